@@ -1,0 +1,35 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.forensics</groupId>
+    <artifactId>forensics-parent</artifactId>
+    <version>0.1.0</version>
+    <relativePath>../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>forensics-tests</artifactId>
+  <description>End-to-end suites, and the rules that span modules.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.forensics</groupId>
+      <artifactId>forensics-record</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.forensics</groupId>
+      <artifactId>forensics-replay</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.forensics</groupId>
+      <artifactId>forensics-cli</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>
