@@ -41,7 +41,7 @@
         <executions>
           <execution>
             <id>copy-runtime-libraries</id>
-            <phase>package</phase>
+            <phase>prepare-package</phase>
             <goals>
               <goal>copy-dependencies</goal>
             </goals>
@@ -56,6 +56,8 @@
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
+          <!-- bin/forensics reads the time of the last build from this jar. -->
+          <forceCreation>true</forceCreation>
           <archive>
             <manifest>
               <mainClass>dev.forensics.cli.Main</mainClass>
