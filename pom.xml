@@ -283,8 +283,6 @@
               <includeTestSourceDirectory>true</includeTestSourceDirectory>
               <includeResources>false</includeResources>
               <includeTestResources>false</includeTestResources>
-              <consoleOutput>true</consoleOutput>
-              <logViolationsToConsole>false</logViolationsToConsole>
             </configuration>
             <executions>
               <execution>
@@ -297,20 +295,31 @@
             </executions>
           </plugin>
           <plugin>
+            <!-- The classes of an earlier plain build would count as up to date, and Error Prone would not run. -->
+            <artifactId>maven-clean-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>drop-unchecked-classes</id>
+                <phase>initialize</phase>
+                <goals>
+                  <goal>clean</goal>
+                </goals>
+                <configuration>
+                  <excludeDefaultDirectories>true</excludeDefaultDirectories>
+                  <filesets>
+                    <fileset>
+                      <directory>${project.build.outputDirectory}</directory>
+                    </fileset>
+                  </filesets>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <executions>
-              <!-- An execution of its own has its own record of what it compiled. Otherwise the classes of an earlier
-                   plain build would count as up to date, and Error Prone would never see them. -->
               <execution>
                 <id>default-compile</id>
-                <phase>none</phase>
-              </execution>
-              <execution>
-                <id>checked-compile</id>
-                <phase>compile</phase>
-                <goals>
-                  <goal>compile</goal>
-                </goals>
                 <configuration>
                   <failOnWarning>true</failOnWarning>
                   <compilerArgs>

@@ -14,7 +14,6 @@ else
     forensics_cli_jar=$forensics_root/lib/cli/forensics-cli.jar
     forensics_daemon_jar=$forensics_root/lib/daemon/quarkus-run.jar
 fi
-forensics_class_archive=${forensics_cli_jar%.jar}.jsa
 
 # is_fresh PRODUCT MODULE...
 is_fresh() {
@@ -75,24 +74,12 @@ build_daemon() {
     package_module daemon
 }
 
-# Class-data sharing only speeds up the start. If the JVM cannot make the archive, an empty one stops further tries.
-archive_cli_classes() {
-    [[ -w ${forensics_cli_jar%/*} && $forensics_cli_jar -nt $forensics_class_archive ]] || return 0
-    local partial=$forensics_class_archive.$$
-    "${forensics_java:?}" "${forensics_jvm_flags[@]:?}" -XX:ArchiveClassesAtExit="$partial" \
-        -cp "$forensics_cli_jar" dev.forensics.cli.Main --help </dev/null >/dev/null 2>&1 || rm -f "$partial"
-    touch "$partial" && mv -f "$partial" "$forensics_class_archive"
-}
-
 ensure_launcher() {
     ensure "the launcher" build_launcher "$forensics_launcher" src/agent
 }
 
 ensure_cli() {
     ensure "the command line" build_cli "$forensics_cli_jar" src/{linux,trace,agent,record,replay} forensics-cli
-    if is_checkout; then
-        archive_cli_classes
-    fi
 }
 
 ensure_daemon() {

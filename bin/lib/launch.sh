@@ -16,7 +16,7 @@ forensics_jvm_flags=(
     # Footprint
     -XX:+UseSerialGC -Xms32m -XX:-UsePerfData
     # Standard output belongs to the recorded program and to --json.
-    -XX:+DisplayVMOutputToStderr -Xlog:disable '-Xlog:all=warning,cds*=off:stderr'
+    -XX:+DisplayVMOutputToStderr -Xlog:disable -Xlog:all=warning:stderr
     "-Dforensics.home=$forensics_root"
 )
 
