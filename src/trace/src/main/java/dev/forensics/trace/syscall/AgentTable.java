@@ -1,0 +1,97 @@
+package dev.forensics.trace.syscall;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * The table as the agent reads it: little-endian rows, the first 512 indexed by call number, then the subcommands. The
+ * variants of one row are adjacent. A number without a call has a row that takes the fallback with six arguments.
+ *
+ * <pre>
+ * row, 64 bytes                                         output, 8 bytes
+ *  0 u8  handling            8 u16 first_variant         0 u8  shape (0 ends the list)
+ *  1 u8  argument_count     10 u16 variant_count         1 u8  argument
+ *  2 u16 flags              12 u32 selector_mask         2 u8  count_argument
+ *  4 u8  selector_argument  16 u32 selector_value        3 u8  flags
+ *  5 u8  mask_argument      20 u32 reserved              4 u16 size
+ *  6 u8  descriptor_argument                             6 u16 extra
+ *  7 u8  error              24 output[5]
+ * </pre>
+ */
+public final class AgentTable {
+    public static final int ROW_BYTES = 64;
+    public static final int NUMBERED_ROWS = SyscallTable.NUMBER_LIMIT;
+    public static final int MAX_OUTPUTS = 5;
+    public static final int MAX_BYTES = 64 * 1024;
+
+    private static final int ARGUMENT_COUNT_OFFSET = 1;
+    private static final byte ALL_ARGUMENTS = 6;
+
+    private final ByteBuffer buffer = ByteBuffer.allocate(MAX_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    private final boolean allowAsynchronousInterfaces;
+    private int rowCount = NUMBERED_ROWS;
+
+    private AgentTable(boolean allowAsynchronousInterfaces) {
+        this.allowAsynchronousInterfaces = allowAsynchronousInterfaces;
+    }
+
+    /** Encodes the table. With {@code allowAsynchronousInterfaces}, io_uring and AIO are executed, not refused. */
+    public static byte[] encode(boolean allowAsynchronousInterfaces) {
+        return new AgentTable(allowAsynchronousInterfaces).encodeAll();
+    }
+
+    private byte[] encodeAll() {
+        for (int number = 0; number < NUMBERED_ROWS; number++) {
+            buffer.put(number * ROW_BYTES + ARGUMENT_COUNT_OFFSET, ALL_ARGUMENTS);
+        }
+        for (Syscall call : SyscallTable.all()) {
+            putRow(call.number(), call);
+        }
+        return Arrays.copyOf(buffer.array(), rowCount * ROW_BYTES);
+    }
+
+    private void putRow(int index, Syscall row) {
+        List<Syscall> variants = row.variants();
+        int firstVariant = variants.isEmpty() ? 0 : rowCount;
+        rowCount += variants.size();
+        Handling handling = allowAsynchronousInterfaces ? row.asynchronousHandling() : row.handling();
+        buffer.position(index * ROW_BYTES)
+                .put((byte) handling.code())
+                .put((byte) row.arguments().size())
+                .putShort((short) flagBits(row))
+                .put((byte) row.selector().argument())
+                .put((byte) row.maskArgument())
+                .put((byte) row.descriptorArgument())
+                .put((byte) (handling == Handling.REFUSED ? row.error() : 0))
+                .putShort((short) firstVariant)
+                .putShort((short) variants.size())
+                .putInt(row.selector().mask())
+                .putInt(row.selectorValue())
+                .putInt(0);
+        for (Output output : row.outputs()) {
+            putOutput(output);
+        }
+        for (int i = 0; i < variants.size(); i++) {
+            putRow(firstVariant + i, variants.get(i));
+        }
+    }
+
+    private void putOutput(Output output) {
+        buffer.put((byte) output.shape().code())
+                .put((byte) output.argument())
+                .put((byte) output.countArgument())
+                .put((byte) (output.onFailure() ? OutputFlag.ON_FAILURE.code() : 0))
+                .putShort((short) output.size())
+                .putShort((short) output.extra());
+    }
+
+    private static int flagBits(Syscall row) {
+        int bits = 0;
+        for (RowFlag flag : row.flags()) {
+            bits |= flag.code();
+        }
+        return bits;
+    }
+}

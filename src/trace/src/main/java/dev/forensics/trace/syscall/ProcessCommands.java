@@ -1,0 +1,86 @@
+package dev.forensics.trace.syscall;
+
+import static dev.forensics.trace.syscall.Row.plain;
+import static dev.forensics.trace.syscall.Row.refused;
+import static dev.forensics.trace.syscall.Row.special;
+
+import dev.forensics.linux.abi.Errno;
+import java.util.List;
+
+/** The options of prctl and arch_prctl. */
+final class ProcessCommands {
+    private ProcessCommands() {}
+
+    static List<Row> prctl() {
+        return List.of(
+                plain(1, "PR_SET_PDEATHSIG(signal)"),
+                plain(2, "PR_GET_PDEATHSIG(out signal)").fixed("signal", Layout.INT),
+                plain(3, "PR_GET_DUMPABLE()"),
+                plain(4, "PR_SET_DUMPABLE(long dumpable)"),
+                plain(7, "PR_GET_KEEPCAPS()"),
+                plain(8, "PR_SET_KEEPCAPS(long keep)"),
+                plain(13, "PR_GET_TIMING()"),
+                plain(14, "PR_SET_TIMING(long method)"),
+                plain(15, "PR_SET_NAME(string name)"),
+                plain(16, "PR_GET_NAME(out name)").fixed("name", Layout.TASK_NAME),
+                plain(21, "PR_GET_SECCOMP()"),
+                plain(22, "PR_SET_SECCOMP(long mode, pointer filter)").partial(CredentialCalls.FILTER_LIMIT),
+                plain(23, "PR_CAPBSET_READ(long capability)"),
+                plain(24, "PR_CAPBSET_DROP(long capability)"),
+                special(25, "PR_GET_TSC(out mode)").fixed("mode", Layout.INT),
+                special(26, "PR_SET_TSC(int mode)"),
+                plain(27, "PR_GET_SECUREBITS()"),
+                plain(28, "PR_SET_SECUREBITS(flags)"),
+                plain(29, "PR_SET_TIMERSLACK(long slack_ns)"),
+                plain(30, "PR_GET_TIMERSLACK()"),
+                plain(31, "PR_TASK_PERF_EVENTS_DISABLE()"),
+                plain(32, "PR_TASK_PERF_EVENTS_ENABLE()"),
+                plain(33, "PR_MCE_KILL(long action, long policy)"),
+                plain(34, "PR_MCE_KILL_GET()"),
+                plain(36, "PR_SET_CHILD_SUBREAPER(long enable)"),
+                plain(37, "PR_GET_CHILD_SUBREAPER(out enabled)").fixed("enabled", Layout.INT),
+                plain(38, "PR_SET_NO_NEW_PRIVS(long enable)"),
+                plain(39, "PR_GET_NO_NEW_PRIVS()"),
+                plain(40, "PR_GET_TID_ADDRESS(out address)").fixed("address", Layout.LONG),
+                plain(41, "PR_SET_THP_DISABLE(long disable, flags)"),
+                plain(42, "PR_GET_THP_DISABLE()"),
+                plain(47, "PR_CAP_AMBIENT(long action, long capability)"),
+                plain(52, "PR_GET_SPECULATION_CTRL(long feature)"),
+                plain(53, "PR_SET_SPECULATION_CTRL(long feature, flags)"),
+                plain(57, "PR_SET_IO_FLUSHER(long enable)"),
+                plain(58, "PR_GET_IO_FLUSHER()"),
+                refused(59, "PR_SET_SYSCALL_USER_DISPATCH", Errno.EINVAL).note("Would hide system calls from the recorder."),
+                plain(65, "PR_SET_MDWE(flags)"),
+                plain(66, "PR_GET_MDWE()"),
+                plain(67, "PR_SET_MEMORY_MERGE(long enable)"),
+                plain(68, "PR_GET_MEMORY_MERGE()"),
+                plain(0x41555856, "PR_GET_AUXV(out buffer, size)").result("buffer", "size"),
+                plain(0x53564d41, "PR_SET_VMA(long attribute, pointer address, size length, string name)"),
+                plain(0x59616d61, "PR_SET_PTRACER(pid)"));
+    }
+
+    static List<Row> archPrctl() {
+        return List.of(
+                special(0x1001, "ARCH_SET_GS(pointer base)"),
+                special(0x1002, "ARCH_SET_FS(pointer base)"),
+                plain(0x1003, "ARCH_GET_FS(out base)").fixed("base", Layout.LONG),
+                special(0x1004, "ARCH_GET_GS(out base)").fixed("base", Layout.LONG),
+                plain(0x1011, "ARCH_GET_CPUID()"),
+                refused(0x1012, "ARCH_SET_CPUID", Errno.ENODEV).note("As on a CPU without CPUID faulting."),
+                plain(0x1021, "ARCH_GET_XCOMP_SUPP(out features)").fixed("features", Layout.LONG),
+                plain(0x1022, "ARCH_GET_XCOMP_PERM(out features)").fixed("features", Layout.LONG),
+                refused(0x1023, "ARCH_REQ_XCOMP_PERM", Errno.EINVAL).note("AMX state is not recorded."),
+                plain(0x1024, "ARCH_GET_XCOMP_GUEST_PERM(out features)").fixed("features", Layout.LONG),
+                refused(0x1025, "ARCH_REQ_XCOMP_GUEST_PERM", Errno.EINVAL),
+                refused(0x2001, "ARCH_MAP_VDSO_X32", Errno.EINVAL),
+                refused(0x2002, "ARCH_MAP_VDSO_32", Errno.EINVAL),
+                refused(0x2003, "ARCH_MAP_VDSO_64", Errno.EINVAL),
+                refused(0x3001, "ARCH_CET_STATUS", Errno.EINVAL).note("Some builds of glibc ask; mainline Linux gives the same answer."),
+                refused(0x4002, "ARCH_ENABLE_TAGGED_ADDR", Errno.EINVAL),
+                refused(0x5001, "ARCH_SHSTK_ENABLE", Errno.EINVAL).note("Shadow stacks are not recorded."),
+                refused(0x5002, "ARCH_SHSTK_DISABLE", Errno.EINVAL),
+                refused(0x5003, "ARCH_SHSTK_LOCK", Errno.EINVAL),
+                refused(0x5004, "ARCH_SHSTK_UNLOCK", Errno.EINVAL),
+                refused(0x5005, "ARCH_SHSTK_STATUS", Errno.EINVAL));
+    }
+}

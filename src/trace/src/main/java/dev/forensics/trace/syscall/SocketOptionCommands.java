@@ -1,0 +1,56 @@
+package dev.forensics.trace.syscall;
+
+import static dev.forensics.trace.syscall.Row.fallback;
+import static dev.forensics.trace.syscall.Row.plain;
+import static dev.forensics.trace.syscall.Row.refused;
+
+import dev.forensics.linux.abi.Errno;
+import java.util.List;
+
+/** The socket options that do more than read or fill a buffer of the given length. */
+final class SocketOptionCommands {
+    private SocketOptionCommands() {}
+
+    static List<Row> getLevels() {
+        return List.of(
+                ordinary(1, "SOL_SOCKET").variants("option", socketOptions()),
+                ordinary(0, "SOL_IP").variants("option", ipOptions()),
+                ordinary(41, "SOL_IPV6").variants("option", List.of(fallback(48, "MCAST_MSFILTER"))),
+                ordinary(6, "SOL_TCP").variants("option", tcpOptions()),
+                ordinary(270, "SOL_NETLINK").variants("option", List.of(measurable(9, "NETLINK_LIST_MEMBERSHIPS"))),
+                fallback(132, "IPPROTO_SCTP").note("Several options write more than the length that they report."),
+                fallback(284, "SOL_MPTCP").note("Writes through pointers in the value."));
+    }
+
+    static List<Row> setLevels() {
+        return List.of(
+                plain(0, "SOL_IP").variants("option", List.of(replacesFirewall("IPT_SO_SET_REPLACE"))),
+                plain(41, "SOL_IPV6").variants("option", List.of(replacesFirewall("IP6T_SO_SET_REPLACE"))));
+    }
+
+    private static List<Row> socketOptions() {
+        return List.of(
+                fallback(26, "SO_GET_FILTER").note("The length counts instructions, not bytes."),
+                measurable(31, "SO_PEERSEC"),
+                measurable(59, "SO_PEERGROUPS"));
+    }
+
+    private static List<Row> ipOptions() {
+        return List.of(
+                fallback(41, "IP_MSFILTER"),
+                fallback(48, "MCAST_MSFILTER"));
+    }
+
+    private static List<Row> tcpOptions() {
+        return List.of(
+                measurable(28, "TCP_SAVED_SYN"),
+                refused(35, "TCP_ZEROCOPY_RECEIVE", Errno.ENOPROTOOPT).note("Maps received packets into the program."));
+    }
+
+private static Row ordinary(int code, String name) { return plain(code, name).lengthPointer("value", "length"); }
+
+/** The kernel reports the length that it needs even if the buffer is too small, or null. */
+private static Row measurable(int code, String name) { return ordinary(code, name).fixed("length", Layout.INT).evenOnFailure(); }
+
+private static Row replacesFirewall(String name) { return fallback(64, name).note("Writes the old counters through a pointer in the value."); }
+}
