@@ -1,0 +1,11 @@
+package dev.forensics.linux.elf;
+
+/** A PT_LOAD entry. Its file range always lies inside the file. */
+public record Segment(
+        long fileOffset, long fileSize, long address, long memorySize, boolean executable, boolean writable) {
+
+    /** The file offset after the segment's last byte. */
+    public long fileEnd() {
+        return fileOffset + fileSize;
+    }
+}
