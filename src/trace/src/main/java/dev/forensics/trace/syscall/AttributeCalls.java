@@ -54,7 +54,8 @@ final class AttributeCalls {
                 plain(LSTAT, "lstat(path, out status)").fixed("status", Layout.STAT),
                 plain(FSTAT, "fstat(fd, out status)").fixed("status", Layout.STAT),
                 plain(NEWFSTATAT, "newfstatat(dirfd, path, out status, flags)").fixed("status", Layout.STAT),
-                plain(STATX, "statx(dirfd, path, flags, flags mask, out status)").fixed("status", Layout.STATX),
+                plain(STATX, "statx(dirfd, path, flags, flags mask, out status)")
+                        .fixed("status", Layout.STATX),
                 plain(ACCESS, "access(path, flags access)"),
                 plain(FACCESSAT, "faccessat(dirfd, path, flags access)"),
                 plain(FACCESSAT2, "faccessat2(dirfd, path, flags access, flags)"),
@@ -76,18 +77,22 @@ final class AttributeCalls {
                 plain(FSETXATTR, "fsetxattr(fd, string name, in value, size, flags)"),
                 plain(SETXATTRAT, "setxattrat(dirfd, path, flags, string name, pointer arguments, size)"),
                 plain(GETXATTR, "getxattr(path, string name, out value, size)").result("value", "size"),
-                plain(LGETXATTR, "lgetxattr(path, string name, out value, size)").result("value", "size"),
+                plain(LGETXATTR, "lgetxattr(path, string name, out value, size)")
+                        .result("value", "size"),
                 plain(FGETXATTR, "fgetxattr(fd, string name, out value, size)").result("value", "size"),
-                fallback(GETXATTRAT, "getxattrat(dirfd, path, flags, string name, pointer arguments, size)").note("Writes through a pointer in its argument."),
+                fallback(GETXATTRAT, "getxattrat(dirfd, path, flags, string name, pointer arguments, size)")
+                        .note("Writes through a pointer in its argument."),
                 plain(LISTXATTR, "listxattr(path, out names, size)").result("names", "size"),
                 plain(LLISTXATTR, "llistxattr(path, out names, size)").result("names", "size"),
                 plain(FLISTXATTR, "flistxattr(fd, out names, size)").result("names", "size"),
-                plain(LISTXATTRAT, "listxattrat(dirfd, path, flags, out names, size)").result("names", "size"),
+                plain(LISTXATTRAT, "listxattrat(dirfd, path, flags, out names, size)")
+                        .result("names", "size"),
                 plain(REMOVEXATTR, "removexattr(path, string name)"),
                 plain(LREMOVEXATTR, "lremovexattr(path, string name)"),
                 plain(FREMOVEXATTR, "fremovexattr(fd, string name)"),
                 plain(REMOVEXATTRAT, "removexattrat(dirfd, path, flags, string name)"),
-                plain(FILE_GETATTR, "file_getattr(dirfd, path, out attributes, size, flags)").array("attributes", "size", Layout.BYTE),
+                plain(FILE_GETATTR, "file_getattr(dirfd, path, out attributes, size, flags)")
+                        .array("attributes", "size", Layout.BYTE),
                 plain(FILE_SETATTR, "file_setattr(dirfd, path, pointer attributes, size, flags)"));
     }
 }

@@ -36,7 +36,7 @@ import java.util.List;
 
 /** Calls about identity, capabilities, keys and sandboxes. */
 final class CredentialCalls {
-static final String FILTER_LIMIT = "The restriction also applies to the agent's own calls.";
+    static final String FILTER_LIMIT = "The restriction also applies to the agent's own calls.";
 
     private CredentialCalls() {}
 
@@ -52,19 +52,32 @@ static final String FILTER_LIMIT = "The restriction also applies to the agent's 
                 plain(SETREGID, "setregid(int real, int effective)"),
                 plain(SETRESUID, "setresuid(int real, int effective, int saved)"),
                 plain(SETRESGID, "setresgid(int real, int effective, int saved)"),
-                plain(GETRESUID, "getresuid(out real, out effective, out saved)").fixed("real", Layout.INT).fixed("effective", Layout.INT).fixed("saved", Layout.INT),
-                plain(GETRESGID, "getresgid(out real, out effective, out saved)").fixed("real", Layout.INT).fixed("effective", Layout.INT).fixed("saved", Layout.INT),
+                plain(GETRESUID, "getresuid(out real, out effective, out saved)")
+                        .fixed("real", Layout.INT)
+                        .fixed("effective", Layout.INT)
+                        .fixed("saved", Layout.INT),
+                plain(GETRESGID, "getresgid(out real, out effective, out saved)")
+                        .fixed("real", Layout.INT)
+                        .fixed("effective", Layout.INT)
+                        .fixed("saved", Layout.INT),
                 plain(SETFSUID, "setfsuid(int uid)"),
                 plain(SETFSGID, "setfsgid(int gid)"),
                 plain(GETGROUPS, "getgroups(int count, out groups)").result("groups", "count", Layout.INT),
                 plain(SETGROUPS, "setgroups(int count, pointer groups)"),
-                // Both replace an unknown version in the header by their own. The obsolete version 1 fills half of the data.
-                plain(CAPGET, "capget(out header, out data)").fixed("header", Layout.INT).evenOnFailure().fixed("data", Layout.CAPABILITIES),
-                plain(CAPSET, "capset(out header, pointer data)").fixed("header", Layout.INT).evenOnFailure(),
+                // Both replace an unknown version in the header by their own. The obsolete version 1 fills half of the
+                // data.
+                plain(CAPGET, "capget(out header, out data)")
+                        .fixed("header", Layout.INT)
+                        .evenOnFailure()
+                        .fixed("data", Layout.CAPABILITIES),
+                plain(CAPSET, "capset(out header, pointer data)")
+                        .fixed("header", Layout.INT)
+                        .evenOnFailure(),
                 plain(ADD_KEY, "add_key(string type, string description, in payload, size, int keyring)"),
                 blocks(REQUEST_KEY, "request_key(string type, string description, string callout, int keyring)"),
                 fallback(KEYCTL, "keyctl(int operation, hex second, hex third, hex fourth, hex fifth)"),
-                fallback(SECCOMP, "seccomp(uint operation, flags, pointer argument)").variants("operation", seccompOperations()),
+                fallback(SECCOMP, "seccomp(uint operation, flags, pointer argument)")
+                        .variants("operation", seccompOperations()),
                 plain(LANDLOCK_CREATE_RULESET, "landlock_create_ruleset(pointer attributes, size, flags)"),
                 plain(LANDLOCK_ADD_RULE, "landlock_add_rule(fd, int type, pointer attributes, flags)"),
                 plain(LANDLOCK_RESTRICT_SELF, "landlock_restrict_self(fd, flags)"),

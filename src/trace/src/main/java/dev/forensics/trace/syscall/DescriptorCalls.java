@@ -44,7 +44,8 @@ final class DescriptorCalls {
                 mayBlock(CREAT, "creat(path, mode)"),
                 mayBlock(OPEN_BY_HANDLE_AT, "open_by_handle_at(dirfd mount, pointer handle, flags)"),
                 mayBlock(CLOSE, "close(fd)").closes("fd"),
-                mayBlock(CLOSE_RANGE, "close_range(uint first, uint last, flags)").flag(RowFlag.CLOSES_MANY),
+                mayBlock(CLOSE_RANGE, "close_range(uint first, uint last, flags)")
+                        .flag(RowFlag.CLOSES_MANY),
                 plain(DUP, "dup(fd)"),
                 mayBlock(DUP2, "dup2(fd old, fd new)").closes("new"),
                 mayBlock(DUP3, "dup3(fd old, fd new, flags)").closes("new"),
@@ -98,5 +99,10 @@ final class DescriptorCalls {
                 plain(1036, "F_SET_RW_HINT(pointer hint)"));
     }
 
-private static List<Row> ioctlCommands() { List<Row> rows = new ArrayList<>(TerminalCommands.rows()); rows.addAll(SocketCommands.rows()); rows.addAll(FileCommands.rows()); return rows; }
+    private static List<Row> ioctlCommands() {
+        List<Row> rows = new ArrayList<>(TerminalCommands.rows());
+        rows.addAll(SocketCommands.rows());
+        rows.addAll(FileCommands.rows());
+        return rows;
+    }
 }

@@ -18,21 +18,32 @@ import java.util.List;
 
 /** Futexes. */
 final class FutexCalls {
-private static final int FUTEX_PRIVATE_FLAG = 128;
-private static final int FUTEX_CLOCK_REALTIME = 256;
-private static final String NUMA_LIMIT = "The node number that FUTEX2_NUMA writes is not recorded.";
+    private static final int FUTEX_PRIVATE_FLAG = 128;
+    private static final int FUTEX_CLOCK_REALTIME = 256;
+    private static final String NUMA_LIMIT = "The node number that FUTEX2_NUMA writes is not recorded.";
 
     private FutexCalls() {}
 
     static List<Row> rows() {
         return List.of(
-                fallback(FUTEX, "futex(pointer word, flags operation, uint value, hex timeout, pointer second_word, uint third)").variants("operation", ~(FUTEX_PRIVATE_FLAG | FUTEX_CLOCK_REALTIME), operations()),
-                blocks(FUTEX_WAITV, "futex_waitv(pointer waiters, uint count, flags, pointer deadline, int clock)").partial(NUMA_LIMIT),
-                blocks(FUTEX_WAIT, "futex_wait(pointer word, hex expected, hex bits, flags, pointer deadline, int clock)").partial(NUMA_LIMIT),
-                plain(FUTEX_WAKE, "futex_wake(pointer word, hex bits, int count, flags)").partial(NUMA_LIMIT),
-                plain(FUTEX_REQUEUE, "futex_requeue(pointer waiters, flags, int wake, int requeue)").partial(NUMA_LIMIT),
+                fallback(
+                                FUTEX,
+                                "futex(pointer word, flags operation, uint value, hex timeout, pointer second_word, uint third)")
+                        .variants("operation", ~(FUTEX_PRIVATE_FLAG | FUTEX_CLOCK_REALTIME), operations()),
+                blocks(FUTEX_WAITV, "futex_waitv(pointer waiters, uint count, flags, pointer deadline, int clock)")
+                        .partial(NUMA_LIMIT),
+                blocks(
+                                FUTEX_WAIT,
+                                "futex_wait(pointer word, hex expected, hex bits, flags, pointer deadline, int clock)")
+                        .partial(NUMA_LIMIT),
+                plain(FUTEX_WAKE, "futex_wake(pointer word, hex bits, int count, flags)")
+                        .partial(NUMA_LIMIT),
+                plain(FUTEX_REQUEUE, "futex_requeue(pointer waiters, flags, int wake, int requeue)")
+                        .partial(NUMA_LIMIT),
                 plain(SET_ROBUST_LIST, "set_robust_list(pointer head, size)"),
-                plain(GET_ROBUST_LIST, "get_robust_list(pid, out head, out size)").fixed("head", Layout.LONG).fixed("size", Layout.LONG));
+                plain(GET_ROBUST_LIST, "get_robust_list(pid, out head, out size)")
+                        .fixed("head", Layout.LONG)
+                        .fixed("size", Layout.LONG));
     }
 
     private static List<Row> operations() {
@@ -42,10 +53,15 @@ private static final String NUMA_LIMIT = "The node number that FUTEX2_NUMA write
                 refused(2, "FUTEX_FD(signal)", Errno.ENOSYS).note("Removed from Linux."),
                 plain(3, "FUTEX_REQUEUE(int wake, int requeue, pointer target)"),
                 plain(4, "FUTEX_CMP_REQUEUE(int wake, int requeue, pointer target, uint expected)"),
-                special(5, "FUTEX_WAKE_OP(int wake, int second_wake, out second_word, flags change)").fixed("second_word", Layout.INT),
+                special(5, "FUTEX_WAKE_OP(int wake, int second_wake, out second_word, flags change)")
+                        .fixed("second_word", Layout.INT),
                 // A lock that times out has still set the waiters bit.
-                special(6, "FUTEX_LOCK_PI(uint unused, pointer deadline)").fixed("word", Layout.INT).evenOnFailure(),
-                special(13, "FUTEX_LOCK_PI2(uint unused, pointer deadline)").fixed("word", Layout.INT).evenOnFailure(),
+                special(6, "FUTEX_LOCK_PI(uint unused, pointer deadline)")
+                        .fixed("word", Layout.INT)
+                        .evenOnFailure(),
+                special(13, "FUTEX_LOCK_PI2(uint unused, pointer deadline)")
+                        .fixed("word", Layout.INT)
+                        .evenOnFailure(),
                 special(8, "FUTEX_TRYLOCK_PI()").fixed("word", Layout.INT).evenOnFailure(),
                 special(7, "FUTEX_UNLOCK_PI()").fixed("word", Layout.INT),
                 blocks(9, "FUTEX_WAIT_BITSET(uint expected, pointer deadline, hex unused, flags bits)"),

@@ -39,15 +39,19 @@ final class IpcCalls {
                 plain(SEMGET, "semget(int key, int count, flags)"),
                 blocks(SEMOP, "semop(int id, pointer operations, uint count)"),
                 blocks(SEMTIMEDOP, "semtimedop(int id, pointer operations, uint count, pointer timeout)"),
-                fallback(SEMCTL, "semctl(int id, int index, int command, hex argument)").variants("command", semaphoreCommands()),
+                fallback(SEMCTL, "semctl(int id, int index, int command, hex argument)")
+                        .variants("command", semaphoreCommands()),
                 plain(MSGGET, "msgget(int key, flags)"),
                 blocks(MSGSND, "msgsnd(int id, pointer message, size, flags)"),
-                blocks(MSGRCV, "msgrcv(int id, out message, size, long type, flags)").resultAfter(Layout.LONG, "message", "size"),
+                blocks(MSGRCV, "msgrcv(int id, out message, size, long type, flags)")
+                        .resultAfter(Layout.LONG, "message", "size"),
                 fallback(MSGCTL, "msgctl(int id, int command, pointer buffer)").variants("command", queueCommands()),
                 plain(MQ_OPEN, "mq_open(string name, flags, mode, pointer attributes)"),
                 plain(MQ_UNLINK, "mq_unlink(string name)"),
                 mayBlock(MQ_TIMEDSEND, "mq_timedsend(fd, in message, size, uint priority, pointer deadline)"),
-                blocks(MQ_TIMEDRECEIVE, "mq_timedreceive(fd, out message, size, out priority, pointer deadline)").result("message", "size").fixed("priority", Layout.INT),
+                blocks(MQ_TIMEDRECEIVE, "mq_timedreceive(fd, out message, size, out priority, pointer deadline)")
+                        .result("message", "size")
+                        .fixed("priority", Layout.INT),
                 mayBlock(MQ_NOTIFY, "mq_notify(fd, pointer event)"),
                 plain(MQ_GETSETATTR, "mq_getsetattr(fd, pointer new, out old)").fixed("old", Layout.MQ_ATTR));
     }

@@ -51,11 +51,15 @@ final class MemoryCalls {
                 special(MUNMAP, "munmap(pointer address, size length)"),
                 special(MPROTECT, "mprotect(pointer address, size length, flags protection)"),
                 special(PKEY_MPROTECT, "pkey_mprotect(pointer address, size length, flags protection, int key)"),
-                special(MREMAP, "mremap(pointer address, size old_length, size new_length, flags, pointer new_address)"),
+                special(
+                        MREMAP,
+                        "mremap(pointer address, size old_length, size new_length, flags, pointer new_address)"),
                 special(BRK, "brk(pointer address)"),
-                refused(MADVISE, "madvise(pointer address, size length, int advice)", Errno.EINVAL).variants("advice", advice()),
+                refused(MADVISE, "madvise(pointer address, size length, int advice)", Errno.EINVAL)
+                        .variants("advice", advice()),
                 blocks(MSYNC, "msync(pointer address, size length, flags)"),
-                plain(MINCORE, "mincore(pointer address, size length, out vector)").writes(Shape.PAGE_VECTOR, "vector", "length"),
+                plain(MINCORE, "mincore(pointer address, size length, out vector)")
+                        .writes(Shape.PAGE_VECTOR, "vector", "length"),
                 plain(MLOCK, "mlock(pointer address, size length)"),
                 plain(MLOCK2, "mlock2(pointer address, size length, flags)"),
                 plain(MUNLOCK, "munlock(pointer address, size length)"),
@@ -64,21 +68,45 @@ final class MemoryCalls {
                 plain(MEMBARRIER, "membarrier(int command, flags, int cpu)"),
                 plain(MBIND, "mbind(pointer address, size length, int policy, pointer nodes, size max_node, flags)"),
                 plain(SET_MEMPOLICY, "set_mempolicy(int policy, pointer nodes, size max_node)"),
-                plain(SET_MEMPOLICY_HOME_NODE, "set_mempolicy_home_node(pointer address, size length, long node, flags)"),
+                plain(
+                        SET_MEMPOLICY_HOME_NODE,
+                        "set_mempolicy_home_node(pointer address, size length, long node, flags)"),
                 // The kernel rounds up max_node - 1, so this covers one word too many when max_node is 64n + 1.
-                plain(GET_MEMPOLICY, "get_mempolicy(out policy, out nodes, size max_node, pointer address, flags)").fixed("policy", Layout.INT).writes(Shape.BITS, "nodes", "max_node"),
+                plain(GET_MEMPOLICY, "get_mempolicy(out policy, out nodes, size max_node, pointer address, flags)")
+                        .fixed("policy", Layout.INT)
+                        .writes(Shape.BITS, "nodes", "max_node"),
                 blocks(MIGRATE_PAGES, "migrate_pages(pid, size max_node, pointer old_nodes, pointer new_nodes)"),
-                plain(MOVE_PAGES, "move_pages(pid, size count, pointer pages, pointer nodes, out status, flags)").array("status", "count", Layout.INT).evenOnFailure(),
-                plain(PROCESS_VM_READV, "process_vm_readv(pid, pointer local, size local_count, pointer remote, size remote_count, flags)").writes(Shape.IOVEC, "local", "local_count"),
-                fallback(PROCESS_VM_WRITEV, "process_vm_writev(pid, pointer local, size local_count, pointer remote, size remote_count, flags)").note("Writes to the caller are recorded, and writes to another process are not."),
+                plain(MOVE_PAGES, "move_pages(pid, size count, pointer pages, pointer nodes, out status, flags)")
+                        .array("status", "count", Layout.INT)
+                        .evenOnFailure(),
+                plain(
+                                PROCESS_VM_READV,
+                                "process_vm_readv(pid, pointer local, size local_count, pointer remote, size remote_count, flags)")
+                        .writes(Shape.IOVEC, "local", "local_count"),
+                fallback(
+                                PROCESS_VM_WRITEV,
+                                "process_vm_writev(pid, pointer local, size local_count, pointer remote, size remote_count, flags)")
+                        .note("Writes to the caller are recorded, and writes to another process are not."),
                 blocks(PROCESS_MRELEASE, "process_mrelease(fd, flags)"),
-                refused(PROCESS_MADVISE, "process_madvise(fd, pointer iov, size count, int advice, flags)", Errno.ENOSYS).note("Could discard pages unseen."),
+                refused(
+                                PROCESS_MADVISE,
+                                "process_madvise(fd, pointer iov, size count, int advice, flags)",
+                                Errno.ENOSYS)
+                        .note("Could discard pages unseen."),
                 refused(USERFAULTFD, "userfaultfd(flags)", Errno.ENOSYS).note("Lets pages be filled at any time."),
-                refused(REMAP_FILE_PAGES, "remap_file_pages(pointer address, size length, flags protection, size page, flags)", Errno.ENOSYS).note("Obsolete; mmap does the same."),
-                refused(MSEAL, "mseal(pointer address, size length, flags)", Errno.ENOSYS).note("Sealed mappings could not be restored."),
-                refused(MAP_SHADOW_STACK, "map_shadow_stack(pointer address, size, flags)", Errno.ENOSYS).note("Shadow stacks are not recorded."),
-                refused(MEMFD_SECRET, "memfd_secret(flags)", Errno.ENOSYS).note("A checkpoint could not read its pages."),
-                refused(PKEY_ALLOC, "pkey_alloc(flags, flags rights)", Errno.ENOSPC).note("As on a CPU without protection keys."),
+                refused(
+                                REMAP_FILE_PAGES,
+                                "remap_file_pages(pointer address, size length, flags protection, size page, flags)",
+                                Errno.ENOSYS)
+                        .note("Obsolete; mmap does the same."),
+                refused(MSEAL, "mseal(pointer address, size length, flags)", Errno.ENOSYS)
+                        .note("Sealed mappings could not be restored."),
+                refused(MAP_SHADOW_STACK, "map_shadow_stack(pointer address, size, flags)", Errno.ENOSYS)
+                        .note("Shadow stacks are not recorded."),
+                refused(MEMFD_SECRET, "memfd_secret(flags)", Errno.ENOSYS)
+                        .note("A checkpoint could not read its pages."),
+                refused(PKEY_ALLOC, "pkey_alloc(flags, flags rights)", Errno.ENOSPC)
+                        .note("As on a CPU without protection keys."),
                 plain(PKEY_FREE, "pkey_free(int key)"));
     }
 

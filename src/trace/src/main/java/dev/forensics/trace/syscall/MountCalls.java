@@ -51,8 +51,10 @@ final class MountCalls {
                 plain(FSMOUNT, "fsmount(fd, flags, flags attributes)"),
                 plain(FSPICK, "fspick(dirfd, path, flags)"),
                 plain(MOUNT_SETATTR, "mount_setattr(dirfd, path, flags, pointer attributes, size)"),
-                fallback(STATMOUNT, "statmount(pointer request, out status, size, flags)").note("The answer holds its own size."),
-                plain(LISTMOUNT, "listmount(pointer request, out ids, size count, flags)").result("ids", "count", Layout.LONG),
+                fallback(STATMOUNT, "statmount(pointer request, out status, size, flags)")
+                        .note("The answer holds its own size."),
+                plain(LISTMOUNT, "listmount(pointer request, out ids, size count, flags)")
+                        .result("ids", "count", Layout.LONG),
                 fallback(QUOTACTL, "quotactl(uint command, path device, int id, pointer data)"),
                 fallback(QUOTACTL_FD, "quotactl_fd(fd, uint command, int id, pointer data)"),
                 blocks(SWAPON, "swapon(path, flags)"),

@@ -50,7 +50,8 @@ final class PathCalls {
                 plain(SYMLINK, "symlink(path target, path)"),
                 plain(SYMLINKAT, "symlinkat(path target, dirfd, path)"),
                 plain(READLINK, "readlink(path, out buffer, int size)").result("buffer", "size"),
-                plain(READLINKAT, "readlinkat(dirfd, path, out buffer, int size)").result("buffer", "size"),
+                plain(READLINKAT, "readlinkat(dirfd, path, out buffer, int size)")
+                        .result("buffer", "size"),
                 plain(UNLINK, "unlink(path)"),
                 plain(UNLINKAT, "unlinkat(dirfd, path, flags)"),
                 plain(RENAME, "rename(path old, path new)"),
@@ -58,6 +59,7 @@ final class PathCalls {
                 plain(RENAMEAT2, "renameat2(dirfd old_dirfd, path old, dirfd new_dirfd, path new, flags)"),
                 // Waits for the holder of a lease, as open does.
                 mayBlock(TRUNCATE, "truncate(path, long length)"),
-                fallback(NAME_TO_HANDLE_AT, "name_to_handle_at(dirfd, path, out handle, out mount_id, flags)").note("The handle holds its own size."));
+                fallback(NAME_TO_HANDLE_AT, "name_to_handle_at(dirfd, path, out handle, out mount_id, flags)")
+                        .note("The handle holds its own size."));
     }
 }

@@ -21,17 +21,44 @@ final class PollCalls {
 
     static List<Row> rows() {
         return List.of(
-                blocks(POLL, "poll(out fds, uint count, int timeout_ms)").array("fds", "count", Layout.POLLFD).evenOnFailure(),
-                blocks(PPOLL, "ppoll(out fds, uint count, out timeout, pointer mask, size mask_size)").array("fds", "count", Layout.POLLFD).evenOnFailure().fixed("timeout", Layout.TIMESPEC).evenOnFailure().masksSignals("mask"),
-                withSets(blocks(SELECT, "select(int count, out read, out write, out except, out timeout)")).fixed("timeout", Layout.TIMEVAL).evenOnFailure(),
-                withSets(blocks(PSELECT6, "pselect6(int count, out read, out write, out except, out timeout, pointer mask)")).fixed("timeout", Layout.TIMESPEC).evenOnFailure().masksSignalsIndirectly("mask"),
+                blocks(POLL, "poll(out fds, uint count, int timeout_ms)")
+                        .array("fds", "count", Layout.POLLFD)
+                        .evenOnFailure(),
+                blocks(PPOLL, "ppoll(out fds, uint count, out timeout, pointer mask, size mask_size)")
+                        .array("fds", "count", Layout.POLLFD)
+                        .evenOnFailure()
+                        .fixed("timeout", Layout.TIMESPEC)
+                        .evenOnFailure()
+                        .masksSignals("mask"),
+                withSets(blocks(SELECT, "select(int count, out read, out write, out except, out timeout)"))
+                        .fixed("timeout", Layout.TIMEVAL)
+                        .evenOnFailure(),
+                withSets(blocks(
+                                PSELECT6,
+                                "pselect6(int count, out read, out write, out except, out timeout, pointer mask)"))
+                        .fixed("timeout", Layout.TIMESPEC)
+                        .evenOnFailure()
+                        .masksSignalsIndirectly("mask"),
                 plain(EPOLL_CREATE, "epoll_create(int size)"),
                 plain(EPOLL_CREATE1, "epoll_create1(flags)"),
                 plain(EPOLL_CTL, "epoll_ctl(fd epoll, int operation, fd, pointer event)"),
-                blocks(EPOLL_WAIT, "epoll_wait(fd, out events, int count, int timeout_ms)").result("events", "count", Layout.EPOLL_EVENT),
-                blocks(EPOLL_PWAIT, "epoll_pwait(fd, out events, int count, int timeout_ms, pointer mask, size mask_size)").result("events", "count", Layout.EPOLL_EVENT).masksSignals("mask"),
-                blocks(EPOLL_PWAIT2, "epoll_pwait2(fd, out events, int count, pointer timeout, pointer mask, size mask_size)").result("events", "count", Layout.EPOLL_EVENT).masksSignals("mask"));
+                blocks(EPOLL_WAIT, "epoll_wait(fd, out events, int count, int timeout_ms)")
+                        .result("events", "count", Layout.EPOLL_EVENT),
+                blocks(
+                                EPOLL_PWAIT,
+                                "epoll_pwait(fd, out events, int count, int timeout_ms, pointer mask, size mask_size)")
+                        .result("events", "count", Layout.EPOLL_EVENT)
+                        .masksSignals("mask"),
+                blocks(
+                                EPOLL_PWAIT2,
+                                "epoll_pwait2(fd, out events, int count, pointer timeout, pointer mask, size mask_size)")
+                        .result("events", "count", Layout.EPOLL_EVENT)
+                        .masksSignals("mask"));
     }
 
-private static Row withSets(Row row) { return row.writes(Shape.BITS, "read", "count").writes(Shape.BITS, "write", "count").writes(Shape.BITS, "except", "count"); }
+    private static Row withSets(Row row) {
+        return row.writes(Shape.BITS, "read", "count")
+                .writes(Shape.BITS, "write", "count")
+                .writes(Shape.BITS, "except", "count");
+    }
 }

@@ -46,14 +46,19 @@ import java.util.List;
 
 /** Calls that start, end, await and configure processes and threads. */
 final class ProcessCalls {
-private static final int CLONE_PIDFD = 0x1000;
-private static final int CLONE_PARENT_SETTID = 0x100000;
+    private static final int CLONE_PIDFD = 0x1000;
+    private static final int CLONE_PARENT_SETTID = 0x100000;
 
     private ProcessCalls() {}
 
     static List<Row> rows() {
         return List.of(
-                special(CLONE, "clone(hex flags, pointer stack, out parent_tid, pointer child_tid, pointer tls)").fixed("parent_tid", Layout.INT).variants("flags", CLONE_PIDFD | CLONE_PARENT_SETTID, List.of(special(0, "no id for the parent"))),
+                special(CLONE, "clone(hex flags, pointer stack, out parent_tid, pointer child_tid, pointer tls)")
+                        .fixed("parent_tid", Layout.INT)
+                        .variants(
+                                "flags",
+                                CLONE_PIDFD | CLONE_PARENT_SETTID,
+                                List.of(special(0, "no id for the parent"))),
                 special(CLONE3, "clone3(pointer arguments, size)"),
                 special(FORK, "fork()"),
                 special(VFORK, "vfork()"),
@@ -62,8 +67,13 @@ private static final int CLONE_PARENT_SETTID = 0x100000;
                 special(EXIT, "exit(int status)"),
                 special(EXIT_GROUP, "exit_group(int status)"),
                 special(SET_TID_ADDRESS, "set_tid_address(pointer address)"),
-                blocks(WAIT4, "wait4(pid, out status, flags, out usage)").fixed("status", Layout.INT).fixed("usage", Layout.RUSAGE),
-                blocks(WAITID, "waitid(int type, int id, out info, flags, out usage)").fixed("info", Layout.SIGINFO).evenOnFailure().fixed("usage", Layout.RUSAGE),
+                blocks(WAIT4, "wait4(pid, out status, flags, out usage)")
+                        .fixed("status", Layout.INT)
+                        .fixed("usage", Layout.RUSAGE),
+                blocks(WAITID, "waitid(int type, int id, out info, flags, out usage)")
+                        .fixed("info", Layout.SIGINFO)
+                        .evenOnFailure()
+                        .fixed("usage", Layout.RUSAGE),
                 plain(GETPID, "getpid()"),
                 plain(GETPPID, "getppid()"),
                 plain(GETTID, "gettid()"),
@@ -74,18 +84,23 @@ private static final int CLONE_PARENT_SETTID = 0x100000;
                 plain(SETSID, "setsid()"),
                 plain(GETRLIMIT, "getrlimit(int resource, out limit)").fixed("limit", Layout.RLIMIT),
                 plain(SETRLIMIT, "setrlimit(int resource, pointer limit)"),
-                plain(PRLIMIT64, "prlimit64(pid, int resource, pointer new, out old)").fixed("old", Layout.RLIMIT),
+                plain(PRLIMIT64, "prlimit64(pid, int resource, pointer new, out old)")
+                        .fixed("old", Layout.RLIMIT),
                 plain(GETRUSAGE, "getrusage(int who, out usage)").fixed("usage", Layout.RUSAGE),
                 plain(PERSONALITY, "personality(flags persona)"),
                 mayBlock(UNSHARE, "unshare(flags)").flag(RowFlag.CLOSES_MANY),
                 plain(SETNS, "setns(fd, flags type)"),
-                plain(LISTNS, "listns(pointer request, out ids, size count, flags)").result("ids", "count", Layout.LONG),
+                plain(LISTNS, "listns(pointer request, out ids, size count, flags)")
+                        .result("ids", "count", Layout.LONG),
                 plain(PIDFD_OPEN, "pidfd_open(pid, flags)"),
                 plain(PIDFD_GETFD, "pidfd_getfd(fd, int target, flags)"),
                 plain(KCMP, "kcmp(pid first, pid second, int type, hex first_index, hex second_index)"),
-                fallback(PRCTL, "prctl(int option, hex second, hex third, hex fourth, hex fifth)").variants("option", ProcessCommands.prctl()),
-                fallback(ARCH_PRCTL, "arch_prctl(int option, hex argument)").variants("option", ProcessCommands.archPrctl()),
+                fallback(PRCTL, "prctl(int option, hex second, hex third, hex fourth, hex fifth)")
+                        .variants("option", ProcessCommands.prctl()),
+                fallback(ARCH_PRCTL, "arch_prctl(int option, hex argument)")
+                        .variants("option", ProcessCommands.archPrctl()),
                 fallback(PTRACE, "ptrace(long request, pid, pointer address, hex data)"),
-                refused(MODIFY_LDT, "modify_ldt(int function, pointer entry, size)", Errno.ENOSYS).note("Segments are not recorded."));
+                refused(MODIFY_LDT, "modify_ldt(int function, pointer entry, size)", Errno.ENOSYS)
+                        .note("Segments are not recorded."));
     }
 }

@@ -49,7 +49,8 @@ final class ProcessCommands {
                 plain(53, "PR_SET_SPECULATION_CTRL(long feature, flags)"),
                 plain(57, "PR_SET_IO_FLUSHER(long enable)"),
                 plain(58, "PR_GET_IO_FLUSHER()"),
-                refused(59, "PR_SET_SYSCALL_USER_DISPATCH", Errno.EINVAL).note("Would hide system calls from the recorder."),
+                refused(59, "PR_SET_SYSCALL_USER_DISPATCH", Errno.EINVAL)
+                        .note("Would hide system calls from the recorder."),
                 plain(65, "PR_SET_MDWE(flags)"),
                 plain(66, "PR_GET_MDWE()"),
                 plain(67, "PR_SET_MEMORY_MERGE(long enable)"),
@@ -75,7 +76,8 @@ final class ProcessCommands {
                 refused(0x2001, "ARCH_MAP_VDSO_X32", Errno.EINVAL),
                 refused(0x2002, "ARCH_MAP_VDSO_32", Errno.EINVAL),
                 refused(0x2003, "ARCH_MAP_VDSO_64", Errno.EINVAL),
-                refused(0x3001, "ARCH_CET_STATUS", Errno.EINVAL).note("Some builds of glibc ask; mainline Linux gives the same answer."),
+                refused(0x3001, "ARCH_CET_STATUS", Errno.EINVAL)
+                        .note("Some builds of glibc ask; mainline Linux gives the same answer."),
                 refused(0x4002, "ARCH_ENABLE_TAGGED_ADDR", Errno.EINVAL),
                 refused(0x5001, "ARCH_SHSTK_ENABLE", Errno.EINVAL).note("Shadow stacks are not recorded."),
                 refused(0x5002, "ARCH_SHSTK_DISABLE", Errno.EINVAL),

@@ -30,7 +30,9 @@ final class SchedulingCalls {
     static List<Row> rows() {
         return List.of(
                 blocks(SCHED_YIELD, "sched_yield()"),
-                special(GETCPU, "getcpu(out cpu, out node)").fixed("cpu", Layout.INT).fixed("node", Layout.INT),
+                special(GETCPU, "getcpu(out cpu, out node)")
+                        .fixed("cpu", Layout.INT)
+                        .fixed("node", Layout.INT),
                 plain(GETPRIORITY, "getpriority(int which, int who)"),
                 plain(SETPRIORITY, "setpriority(int which, int who, int priority)"),
                 plain(IOPRIO_GET, "ioprio_get(int which, int who)"),
@@ -41,11 +43,16 @@ final class SchedulingCalls {
                 plain(SCHED_GETSCHEDULER, "sched_getscheduler(pid)"),
                 plain(SCHED_GET_PRIORITY_MAX, "sched_get_priority_max(int policy)"),
                 plain(SCHED_GET_PRIORITY_MIN, "sched_get_priority_min(int policy)"),
-                plain(SCHED_RR_GET_INTERVAL, "sched_rr_get_interval(pid, out interval)").fixed("interval", Layout.TIMESPEC),
+                plain(SCHED_RR_GET_INTERVAL, "sched_rr_get_interval(pid, out interval)")
+                        .fixed("interval", Layout.TIMESPEC),
                 plain(SCHED_SETAFFINITY, "sched_setaffinity(pid, uint size, pointer cpus)"),
-                plain(SCHED_GETAFFINITY, "sched_getaffinity(pid, uint size, out cpus)").result("cpus", "size"),
+                plain(SCHED_GETAFFINITY, "sched_getaffinity(pid, uint size, out cpus)")
+                        .result("cpus", "size"),
                 // With E2BIG the kernel writes the size that it knows into the first field.
-                plain(SCHED_SETATTR, "sched_setattr(pid, out attributes, flags)").fixed("attributes", Layout.INT).evenOnFailure(),
-                plain(SCHED_GETATTR, "sched_getattr(pid, out attributes, uint size, flags)").array("attributes", "size", Layout.BYTE));
+                plain(SCHED_SETATTR, "sched_setattr(pid, out attributes, flags)")
+                        .fixed("attributes", Layout.INT)
+                        .evenOnFailure(),
+                plain(SCHED_GETATTR, "sched_getattr(pid, out attributes, uint size, flags)")
+                        .array("attributes", "size", Layout.BYTE));
     }
 }

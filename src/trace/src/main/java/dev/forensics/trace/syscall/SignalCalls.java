@@ -30,14 +30,18 @@ final class SignalCalls {
 
     static List<Row> rows() {
         return List.of(
-                special(RT_SIGACTION, "rt_sigaction(signal, pointer new, out old, size mask_size)").fixed("old", Layout.SIGACTION),
-                special(RT_SIGPROCMASK, "rt_sigprocmask(int how, pointer new, out old, size mask_size)").fixed("old", Layout.SIGSET),
+                special(RT_SIGACTION, "rt_sigaction(signal, pointer new, out old, size mask_size)")
+                        .fixed("old", Layout.SIGACTION),
+                special(RT_SIGPROCMASK, "rt_sigprocmask(int how, pointer new, out old, size mask_size)")
+                        .fixed("old", Layout.SIGSET),
                 special(RT_SIGPENDING, "rt_sigpending(out set, size mask_size)").array("set", "mask_size", Layout.BYTE),
                 special(RT_SIGRETURN, "rt_sigreturn()"),
                 special(SIGALTSTACK, "sigaltstack(pointer new, out old)").fixed("old", Layout.STACK),
                 blocks(PAUSE, "pause()"),
-                blocks(RT_SIGSUSPEND, "rt_sigsuspend(pointer mask, size mask_size)").masksSignals("mask"),
-                blocks(RT_SIGTIMEDWAIT, "rt_sigtimedwait(pointer set, out info, pointer timeout, size mask_size)").fixed("info", Layout.SIGINFO),
+                blocks(RT_SIGSUSPEND, "rt_sigsuspend(pointer mask, size mask_size)")
+                        .masksSignals("mask"),
+                blocks(RT_SIGTIMEDWAIT, "rt_sigtimedwait(pointer set, out info, pointer timeout, size mask_size)")
+                        .fixed("info", Layout.SIGINFO),
                 blocks(KILL, "kill(pid, signal)"),
                 blocks(TKILL, "tkill(pid tid, signal)"),
                 blocks(TGKILL, "tgkill(pid, pid tid, signal)"),

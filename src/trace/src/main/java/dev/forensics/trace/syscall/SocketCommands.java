@@ -41,5 +41,7 @@ final class SocketCommands {
                 fallback(0x8946, "SIOCETHTOOL(pointer interface)").note("Writes through a pointer in its argument."));
     }
 
-private static Row query(int request, String signature) { return plain(request, signature).fixed("interface", Layout.IFREQ); }
+    private static Row query(int request, String signature) {
+        return plain(request, signature).fixed("interface", Layout.IFREQ);
+    }
 }

@@ -36,9 +36,7 @@ final class SocketOptionCommands {
     }
 
     private static List<Row> ipOptions() {
-        return List.of(
-                fallback(41, "IP_MSFILTER"),
-                fallback(48, "MCAST_MSFILTER"));
+        return List.of(fallback(41, "IP_MSFILTER"), fallback(48, "MCAST_MSFILTER"));
     }
 
     private static List<Row> tcpOptions() {
@@ -47,10 +45,16 @@ final class SocketOptionCommands {
                 refused(35, "TCP_ZEROCOPY_RECEIVE", Errno.ENOPROTOOPT).note("Maps received packets into the program."));
     }
 
-private static Row ordinary(int code, String name) { return plain(code, name).lengthPointer("value", "length"); }
+    private static Row ordinary(int code, String name) {
+        return plain(code, name).lengthPointer("value", "length");
+    }
 
-/** The kernel reports the length that it needs even if the buffer is too small, or null. */
-private static Row measurable(int code, String name) { return ordinary(code, name).fixed("length", Layout.INT).evenOnFailure(); }
+    /** The kernel reports the length that it needs even if the buffer is too small, or null. */
+    private static Row measurable(int code, String name) {
+        return ordinary(code, name).fixed("length", Layout.INT).evenOnFailure();
+    }
 
-private static Row replacesFirewall(String name) { return fallback(64, name).note("Writes the old counters through a pointer in the value."); }
+    private static Row replacesFirewall(String name) {
+        return fallback(64, name).note("Writes the old counters through a pointer in the value.");
+    }
 }

@@ -28,7 +28,7 @@ public final class SyscallTable {
             TimeCalls.rows(),
             FutexCalls.rows(),
             IpcCalls.rows(),
-            SystemCalls.rows(),
+            MachineCalls.rows(),
             AsynchronousCalls.rows(),
             UnimplementedCalls.rows()));
 

@@ -36,25 +36,37 @@ final class TimeCalls {
         return List.of(
                 special(CLOCK_GETTIME, "clock_gettime(int clock, out time)").fixed("time", Layout.TIMESPEC),
                 special(CLOCK_GETRES, "clock_getres(int clock, out resolution)").fixed("resolution", Layout.TIMESPEC),
-                special(GETTIMEOFDAY, "gettimeofday(out time, out zone)").fixed("time", Layout.TIMEVAL).fixed("zone", Layout.TIMEZONE),
+                special(GETTIMEOFDAY, "gettimeofday(out time, out zone)")
+                        .fixed("time", Layout.TIMEVAL)
+                        .fixed("zone", Layout.TIMEZONE),
                 special(TIME, "time(out seconds)").fixed("seconds", Layout.LONG),
                 plain(TIMES, "times(out times)").fixed("times", Layout.TMS),
                 plain(CLOCK_SETTIME, "clock_settime(int clock, pointer time)"),
                 plain(SETTIMEOFDAY, "settimeofday(pointer time, pointer zone)"),
-                plain(ADJTIMEX, "adjtimex(out state)").fixed("state", Layout.TIMEX).evenOnFailure(),
+                plain(ADJTIMEX, "adjtimex(out state)")
+                        .fixed("state", Layout.TIMEX)
+                        .evenOnFailure(),
                 plain(CLOCK_ADJTIME, "clock_adjtime(int clock, out state)").fixed("state", Layout.TIMEX),
-                blocks(NANOSLEEP, "nanosleep(pointer duration, out remaining)").fixed("remaining", Layout.TIMESPEC).evenOnFailure(),
-                blocks(CLOCK_NANOSLEEP, "clock_nanosleep(int clock, flags, pointer duration, out remaining)").fixed("remaining", Layout.TIMESPEC).evenOnFailure().variants("flags", 1, List.of(blocks(1, "TIMER_ABSTIME(pointer deadline)"))),
+                blocks(NANOSLEEP, "nanosleep(pointer duration, out remaining)")
+                        .fixed("remaining", Layout.TIMESPEC)
+                        .evenOnFailure(),
+                blocks(CLOCK_NANOSLEEP, "clock_nanosleep(int clock, flags, pointer duration, out remaining)")
+                        .fixed("remaining", Layout.TIMESPEC)
+                        .evenOnFailure()
+                        .variants("flags", 1, List.of(blocks(1, "TIMER_ABSTIME(pointer deadline)"))),
                 plain(ALARM, "alarm(uint seconds)"),
                 plain(GETITIMER, "getitimer(int which, out value)").fixed("value", Layout.ITIMERVAL),
                 plain(SETITIMER, "setitimer(int which, pointer new, out old)").fixed("old", Layout.ITIMERVAL),
-                plain(TIMER_CREATE, "timer_create(int clock, pointer event, out timer)").fixed("timer", Layout.INT),
-                plain(TIMER_SETTIME, "timer_settime(int timer, flags, pointer new, out old)").fixed("old", Layout.ITIMERSPEC),
+                plain(TIMER_CREATE, "timer_create(int clock, pointer event, out timer)")
+                        .fixed("timer", Layout.INT),
+                plain(TIMER_SETTIME, "timer_settime(int timer, flags, pointer new, out old)")
+                        .fixed("old", Layout.ITIMERSPEC),
                 plain(TIMER_GETTIME, "timer_gettime(int timer, out value)").fixed("value", Layout.ITIMERSPEC),
                 plain(TIMER_GETOVERRUN, "timer_getoverrun(int timer)"),
                 plain(TIMER_DELETE, "timer_delete(int timer)"),
                 plain(TIMERFD_CREATE, "timerfd_create(int clock, flags)"),
-                plain(TIMERFD_SETTIME, "timerfd_settime(fd, flags, pointer new, out old)").fixed("old", Layout.ITIMERSPEC),
+                plain(TIMERFD_SETTIME, "timerfd_settime(fd, flags, pointer new, out old)")
+                        .fixed("old", Layout.ITIMERSPEC),
                 plain(TIMERFD_GETTIME, "timerfd_gettime(fd, out value)").fixed("value", Layout.ITIMERSPEC));
     }
 }

@@ -40,24 +40,49 @@ final class TransferCalls {
     static List<Row> rows() {
         return List.of(
                 mayBlock(READ, "read(fd, out buffer, size count)").result("buffer", "count"),
-                mayBlock(PREAD64, "pread64(fd, out buffer, size count, long offset)").result("buffer", "count"),
+                mayBlock(PREAD64, "pread64(fd, out buffer, size count, long offset)")
+                        .result("buffer", "count"),
                 mayBlock(READV, "readv(fd, pointer iov, size count)").writes(Shape.IOVEC, "iov", "count"),
-                mayBlock(PREADV, "preadv(fd, pointer iov, size count, long offset)").writes(Shape.IOVEC, "iov", "count"),
-                mayBlock(PREADV2, "preadv2(fd, pointer iov, size count, long offset, hex unused, flags)").writes(Shape.IOVEC, "iov", "count"),
-                mayBlock(WRITE, "write(fd, in buffer, size count)").sends(Shape.SENT, "buffer", "count").changesFile("fd"),
-                mayBlock(PWRITE64, "pwrite64(fd, in buffer, size count, long offset)").sends(Shape.SENT, "buffer", "count").changesFile("fd"),
-                mayBlock(WRITEV, "writev(fd, pointer iov, size count)").sends(Shape.SENT_IOVEC, "iov", "count").changesFile("fd"),
-                mayBlock(PWRITEV, "pwritev(fd, pointer iov, size count, long offset)").sends(Shape.SENT_IOVEC, "iov", "count").changesFile("fd"),
-                mayBlock(PWRITEV2, "pwritev2(fd, pointer iov, size count, long offset, hex unused, flags)").sends(Shape.SENT_IOVEC, "iov", "count").changesFile("fd"),
-                mayBlock(SENDFILE, "sendfile(fd to, fd from, out offset, size count)").fixed("offset", Layout.LONG).changesFile("to"),
-                mayBlock(COPY_FILE_RANGE, "copy_file_range(fd from, out from_offset, fd to, out to_offset, size count, flags)").fixed("from_offset", Layout.LONG).fixed("to_offset", Layout.LONG).changesFile("to"),
+                mayBlock(PREADV, "preadv(fd, pointer iov, size count, long offset)")
+                        .writes(Shape.IOVEC, "iov", "count"),
+                mayBlock(PREADV2, "preadv2(fd, pointer iov, size count, long offset, hex unused, flags)")
+                        .writes(Shape.IOVEC, "iov", "count"),
+                mayBlock(WRITE, "write(fd, in buffer, size count)")
+                        .sends(Shape.SENT, "buffer", "count")
+                        .changesFile("fd"),
+                mayBlock(PWRITE64, "pwrite64(fd, in buffer, size count, long offset)")
+                        .sends(Shape.SENT, "buffer", "count")
+                        .changesFile("fd"),
+                mayBlock(WRITEV, "writev(fd, pointer iov, size count)")
+                        .sends(Shape.SENT_IOVEC, "iov", "count")
+                        .changesFile("fd"),
+                mayBlock(PWRITEV, "pwritev(fd, pointer iov, size count, long offset)")
+                        .sends(Shape.SENT_IOVEC, "iov", "count")
+                        .changesFile("fd"),
+                mayBlock(PWRITEV2, "pwritev2(fd, pointer iov, size count, long offset, hex unused, flags)")
+                        .sends(Shape.SENT_IOVEC, "iov", "count")
+                        .changesFile("fd"),
+                mayBlock(SENDFILE, "sendfile(fd to, fd from, out offset, size count)")
+                        .fixed("offset", Layout.LONG)
+                        .changesFile("to"),
+                mayBlock(
+                                COPY_FILE_RANGE,
+                                "copy_file_range(fd from, out from_offset, fd to, out to_offset, size count, flags)")
+                        .fixed("from_offset", Layout.LONG)
+                        .fixed("to_offset", Layout.LONG)
+                        .changesFile("to"),
                 // These two can wait on either side, so one descriptor does not tell whether they will.
-                blocks(SPLICE, "splice(fd from, out from_offset, fd to, out to_offset, size count, flags)").fixed("from_offset", Layout.LONG).fixed("to_offset", Layout.LONG).changesFile("to"),
+                blocks(SPLICE, "splice(fd from, out from_offset, fd to, out to_offset, size count, flags)")
+                        .fixed("from_offset", Layout.LONG)
+                        .fixed("to_offset", Layout.LONG)
+                        .changesFile("to"),
                 blocks(TEE, "tee(fd from, fd to, size count, flags)"),
-                fallback(VMSPLICE, "vmsplice(fd, pointer iov, size count, flags)").note("Reads or writes memory, depending on the end of the pipe."),
+                fallback(VMSPLICE, "vmsplice(fd, pointer iov, size count, flags)")
+                        .note("Reads or writes memory, depending on the end of the pipe."),
                 plain(LSEEK, "lseek(fd, long offset, int whence)"),
                 mayBlock(FTRUNCATE, "ftruncate(fd, long length)").changesFile("fd"),
-                mayBlock(FALLOCATE, "fallocate(fd, flags, long offset, long length)").changesFile("fd"),
+                mayBlock(FALLOCATE, "fallocate(fd, flags, long offset, long length)")
+                        .changesFile("fd"),
                 plain(FADVISE64, "fadvise64(fd, long offset, size length, int advice)"),
                 mayBlock(READAHEAD, "readahead(fd, long offset, size count)"),
                 blocks(FSYNC, "fsync(fd)"),

@@ -47,5 +47,7 @@ final class UnimplementedCalls {
                 absent(VSERVER, "vserver()"));
     }
 
-private static Row absent(int number, String signature) { return refused(number, signature, Errno.ENOSYS).note("Linux does not implement it either."); }
+    private static Row absent(int number, String signature) {
+        return refused(number, signature, Errno.ENOSYS).note("Linux does not implement it either.");
+    }
 }

@@ -28,10 +28,10 @@ import static dev.forensics.trace.syscall.SyscallNumbers.VHANGUP;
 import java.util.List;
 
 /** Calls about the machine and its kernel. */
-final class SystemCalls {
-private static final String PORT_LIMIT = "What the program reads from a port is not recorded.";
+final class MachineCalls {
+    private static final String PORT_LIMIT = "What the program reads from a port is not recorded.";
 
-    private SystemCalls() {}
+    private MachineCalls() {}
 
     static List<Row> rows() {
         return List.of(
@@ -50,9 +50,12 @@ private static final String PORT_LIMIT = "What the program reads from a port is 
                 blocks(FINIT_MODULE, "finit_module(fd, string parameters, flags)"),
                 blocks(DELETE_MODULE, "delete_module(string name, flags)"),
                 blocks(KEXEC_LOAD, "kexec_load(pointer entry, size count, pointer segments, hex flags)"),
-                blocks(KEXEC_FILE_LOAD, "kexec_file_load(fd kernel, fd initrd, size length, string command_line, hex flags)"),
+                blocks(
+                        KEXEC_FILE_LOAD,
+                        "kexec_file_load(fd kernel, fd initrd, size length, string command_line, hex flags)"),
                 fallback(BPF, "bpf(int command, pointer attributes, uint size)"),
-                fallback(PERF_EVENT_OPEN, "perf_event_open(pointer attributes, pid, int cpu, int group, flags)").note("Counters that are read through a mapping or with RDPMC are not recorded."),
+                fallback(PERF_EVENT_OPEN, "perf_event_open(pointer attributes, pid, int cpu, int group, flags)")
+                        .note("Counters that are read through a mapping or with RDPMC are not recorded."),
                 fallback(URETPROBE, "uretprobe()").note("Only the kernel's probe trampoline may call it."),
                 fallback(UPROBE, "uprobe()").note("Only the kernel's probe trampoline may call it."));
     }
