@@ -1,0 +1,46 @@
+package dev.forensics.trace.store;
+
+import com.dynatrace.hash4j.hashing.Hasher64;
+import com.dynatrace.hash4j.hashing.Hashing;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/** Byte order and checksum of everything that is stored. */
+final class Binary {
+    private static final Hasher64 XXH3 = Hashing.xxh3_64();
+
+    private Binary() {}
+
+    static ByteBuffer wrap(byte[] bytes) {
+        return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    static ByteBuffer allocate(int length) {
+        return wrap(new byte[length]);
+    }
+
+    static long checksum(byte[] bytes, int offset, int length) {
+        return XXH3.hashBytesToLong(bytes, offset, length);
+    }
+
+    /** Fills the last eight bytes of a record with the checksum of the others. */
+    static void sign(byte[] bytes, int offset, int length) {
+        wrap(bytes).putLong(offset + length - Long.BYTES, checksum(bytes, offset, length - Long.BYTES));
+    }
+
+    static boolean isSigned(byte[] bytes, int offset, int length) {
+        return wrap(bytes).getLong(offset + length - Long.BYTES) == checksum(bytes, offset, length - Long.BYTES);
+    }
+
+    static byte[] toBytes(long... values) {
+        ByteBuffer bytes = allocate(values.length * Long.BYTES);
+        bytes.asLongBuffer().put(values);
+        return bytes.array();
+    }
+
+    static long[] toLongs(byte[] bytes, int offset, int count) {
+        long[] values = new long[count];
+        wrap(bytes).position(offset).asLongBuffer().get(values);
+        return values;
+    }
+}

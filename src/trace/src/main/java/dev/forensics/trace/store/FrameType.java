@@ -1,0 +1,47 @@
+package dev.forensics.trace.store;
+
+import org.jspecify.annotations.Nullable;
+
+/** The first byte of a frame. */
+enum FrameType {
+    EVENTS(1, ChunkKind.EVENTS),
+    CHECKPOINT(2, ChunkKind.CHECKPOINT),
+    PAGES(3, ChunkKind.PAGES),
+    RETAIN(4, ChunkKind.RETAIN),
+    NOTE(5, ChunkKind.NOTE),
+    MANIFEST(16, null),
+    FILE_TABLE(17, null),
+    FILE_BLOCK(18, null),
+    END(19, null),
+    /** Only in a ring: a segment needs a file. */
+    FILE_USE(32, null);
+
+    private static final FrameType[] ALL = values();
+
+    final int code;
+    final @Nullable ChunkKind kind;
+
+    FrameType(int code, @Nullable ChunkKind kind) {
+        this.code = code;
+        this.kind = kind;
+    }
+
+    static FrameType of(ChunkKind kind) {
+        return switch (kind) {
+            case EVENTS -> EVENTS;
+            case CHECKPOINT -> CHECKPOINT;
+            case PAGES -> PAGES;
+            case RETAIN -> RETAIN;
+            case NOTE -> NOTE;
+        };
+    }
+
+    static FrameType ofCode(int code) throws DamageException {
+        for (FrameType type : ALL) {
+            if (type.code == code) {
+                return type;
+            }
+        }
+        throw new DamageException("a frame has the unknown type " + code);
+    }
+}
