@@ -1,0 +1,5 @@
+// A library that tells which build it is.
+
+int version(void) {
+    return VERSION;
+}
