@@ -67,7 +67,8 @@ final class AtomicFile implements Closeable {
 
     @Override
     public void close() throws IOException {
-        try (descriptor; data) {
+        try (descriptor;
+                data) {
             Files.deleteIfExists(hidden);
         }
     }

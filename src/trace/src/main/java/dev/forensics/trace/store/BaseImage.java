@@ -95,16 +95,19 @@ final class BaseImage {
 
     /** Gives the free slots back to the file system if they break the budget or outnumber the used ones. */
     void trim(long budgetBytes) throws IOException {
-        if (!Files.exists(pageFile) || (budgetBytes > 0 && bytes <= Math.min(budgetBytes, 2 * usedBytes() + SPARE_SLOTS * PAGE))) {
+        if (!Files.exists(pageFile)
+                || (budgetBytes > 0 && bytes <= Math.min(budgetBytes, 2 * usedBytes() + SPARE_SLOTS * PAGE))) {
             return;
         }
-        try (DataFile pages = DataFile.forWriting(pageFile); Descriptor descriptor = Descriptor.openOrCreate(pageFile)) {
+        try (DataFile pages = DataFile.forWriting(pageFile);
+                Descriptor descriptor = Descriptor.openOrCreate(pageFile)) {
             pages.resize((long) used.length() * PAGE);
             allocated.clear(used.length(), Math.max(used.length(), allocated.length()));
             int start = used.nextClearBit(0);
             while (start < used.length()) {
                 int end = used.nextSetBit(start);
-                if (allocated.nextSetBit(start) < end && descriptor.punchHole((long) start * PAGE, (long) (end - start) * PAGE)) {
+                if (allocated.nextSetBit(start) < end
+                        && descriptor.punchHole((long) start * PAGE, (long) (end - start) * PAGE)) {
                     allocated.clear(start, end);
                 }
                 start = used.nextClearBit(end);

@@ -44,7 +44,8 @@ record BaseIndex(int lastFolded, Map<Long, PageTable> spaces) {
 
     static BaseIndex read(Path file) throws IOException {
         CRC32C checksum = new CRC32C();
-        try (DataInputStream in = new DataInputStream(new CheckedInputStream(new BufferedInputStream(Files.newInputStream(file), BUFFER_BYTES), checksum))) {
+        try (DataInputStream in = new DataInputStream(
+                new CheckedInputStream(new BufferedInputStream(Files.newInputStream(file), BUFFER_BYTES), checksum))) {
             if (in.readInt() != VERSION) {
                 throw new DamageException("the base image's index has another version");
             }
@@ -69,7 +70,8 @@ record BaseIndex(int lastFolded, Map<Long, PageTable> spaces) {
 
     void write(Path file) throws IOException {
         CRC32C checksum = new CRC32C();
-        try (DataOutputStream out = new DataOutputStream(new BufferedOutputStream(new CheckedOutputStream(Files.newOutputStream(file), checksum), BUFFER_BYTES))) {
+        try (DataOutputStream out = new DataOutputStream(new BufferedOutputStream(
+                new CheckedOutputStream(Files.newOutputStream(file), checksum), BUFFER_BYTES))) {
             out.writeInt(VERSION);
             out.writeInt(lastFolded);
             out.writeInt(spaces.size());

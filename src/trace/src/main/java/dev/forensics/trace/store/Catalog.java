@@ -45,7 +45,9 @@ final class Catalog {
     }
 
     List<FileEntry> incompleteFiles() {
-        return files.values().stream().filter(entry -> blocks(entry).size() != entry.blockCount()).toList();
+        return files.values().stream()
+                .filter(entry -> blocks(entry).size() != entry.blockCount())
+                .toList();
     }
 
     void add(FrameHeader header) throws IOException {
@@ -60,7 +62,8 @@ final class Catalog {
         if (kind != null) {
             firstChunkFrame = frames.size() - chunks.size();
             segment = header.sequence();
-            chunks.add(new ChunkRef(chunks.size(), segment, kind, header.owner(), header.rawLength(), header.frameLength()));
+            chunks.add(new ChunkRef(
+                    chunks.size(), segment, kind, header.owner(), header.rawLength(), header.frameLength()));
         } else if (header.type() == FrameType.FILE_TABLE) {
             addFiles(FileEntry.decode(location.read(file)));
         } else if (header.type() == FrameType.FILE_BLOCK) {
@@ -75,13 +78,14 @@ final class Catalog {
         if (frames.size() < 2) {
             return header.type() == (frames.isEmpty() ? FrameType.MANIFEST : FrameType.FILE_TABLE);
         }
-        return !complete && switch (header.type()) {
-            case MANIFEST, FILE_TABLE, FILE_USE -> false;
-            case FILE_BLOCK -> chunks.isEmpty();
-            case PAGES -> header.sequence() >= segment;
-            case EVENTS, CHECKPOINT, RETAIN, NOTE -> header.sequence() >= Math.max(segment, 0);
-            case END -> true;
-        };
+        return !complete
+                && switch (header.type()) {
+                    case MANIFEST, FILE_TABLE, FILE_USE -> false;
+                    case FILE_BLOCK -> chunks.isEmpty();
+                    case PAGES -> header.sequence() >= segment;
+                    case EVENTS, CHECKPOINT, RETAIN, NOTE -> header.sequence() >= Math.max(segment, 0);
+                    case END -> true;
+                };
     }
 
     private void addFiles(List<FileEntry> entries) throws DamageException {
@@ -94,7 +98,8 @@ final class Catalog {
     }
 
     private void addBlock(FrameLocation block) throws DamageException {
-        NavigableMap<Integer, FrameLocation> blocks = blocksByContent.get(block.header().owner());
+        NavigableMap<Integer, FrameLocation> blocks =
+                blocksByContent.get(block.header().owner());
         int number = block.header().sequence();
         if (blocks == null || number < 0 || blocks.putIfAbsent(number, block) != null) {
             throw new DamageException("a file block belongs to no file");

@@ -21,7 +21,8 @@ final class CatalogReader {
 
     Catalog fromIndex() throws IOException {
         if (!hasIntactHeader()) {
-            throw new DamageException(size < IncidentLayout.MARK_BYTES ? "it is truncated" : "its header has a wrong checksum");
+            throw new DamageException(
+                    size < IncidentLayout.MARK_BYTES ? "it is truncated" : "its header has a wrong checksum");
         }
         int count = frameCount();
         long indexStart = size - IncidentLayout.MARK_BYTES - (long) count * FrameHeader.BYTES;
@@ -60,9 +61,11 @@ final class CatalogReader {
             }
         } catch (DamageException e) {
             if (catalog.frames.isEmpty()) {
-                throw new ForensicsException("nothing can be salvaged from " + path + ": its manifest is lost; fetch the file again", e);
+                throw new ForensicsException(
+                        "nothing can be salvaged from " + path + ": its manifest is lost; fetch the file again", e);
             }
-            catalog.damage.add("everything from byte " + catalog.end() + " on is lost (" + e.getMessage() + "); " + catalog.chunks.size() + " chunks before it are intact");
+            catalog.damage.add("everything from byte " + catalog.end() + " on is lost (" + e.getMessage() + "); "
+                    + catalog.chunks.size() + " chunks before it are intact");
         }
         List<FileEntry> lost = catalog.incompleteFiles();
         if (!lost.isEmpty()) {

@@ -68,7 +68,9 @@ final class ChunkImage implements PageImage {
             }
             int first = place % PER_CHUNK;
             int count = 1;
-            while (next + count < places.length && first + count < addresses.length && places[next + count] == place + count
+            while (next + count < places.length
+                    && first + count < addresses.length
+                    && places[next + count] == place + count
                     && addresses[first + count] == addresses[first] + (long) count * PAGE_SIZE) {
                 count++;
             }

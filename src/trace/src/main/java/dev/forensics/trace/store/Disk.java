@@ -72,6 +72,8 @@ final class Disk {
             return "a file is in the way";
         }
         String message = failure instanceof FileSystemException system ? system.getReason() : failure.getMessage();
-        return message == null ? failure.getClass().getSimpleName() : message.lines().findFirst().orElse("");
+        return message == null
+                ? failure.getClass().getSimpleName()
+                : message.lines().findFirst().orElse("");
     }
 }

@@ -24,7 +24,8 @@ final class Evictor {
         this.limits = limits;
     }
 
-    @Nullable String shortfall() {
+    @Nullable
+    String shortfall() {
         return shortfall;
     }
 
@@ -50,7 +51,8 @@ final class Evictor {
         if (lastDue != null) {
             fold(ring, closed.values(), lastDue.number);
         }
-        if (!ring.segments.isEmpty() && isBeforeWindow(ring.segments.firstEntry().getValue(), nowNs)) {
+        if (!ring.segments.isEmpty()
+                && isBeforeWindow(ring.segments.firstEntry().getValue(), nowNs)) {
             shortfall = null;
         }
     }

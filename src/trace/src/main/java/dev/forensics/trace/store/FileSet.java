@@ -12,7 +12,8 @@ record FileSet(Path directory, Map<Long, FileContent> contentById) {
     /** Passes on the file table, and then the blocks of each distinct content. */
     void copyTo(FrameSink sink, FrameEncoder encoder) throws IOException {
         if (contentById.size() > Limits.MAX_FILES) {
-            throw new IOException("the recording has more than " + Limits.MAX_FILES + " mapped files and needs a shorter window");
+            throw new IOException(
+                    "the recording has more than " + Limits.MAX_FILES + " mapped files and needs a shorter window");
         }
         Map<FileContent, Integer> numbers = new LinkedHashMap<>();
         List<FileEntry> table = new ArrayList<>();

@@ -29,10 +29,15 @@ final class FileShelf {
 
     /** The disk that these files alone would take. */
     long bytesOf(Set<Long> fileIds) {
-        return fileIds.stream().map(contentById::get).distinct().mapToLong(content -> storedBytes.getOrDefault(content, 0L)).sum();
+        return fileIds.stream()
+                .map(contentById::get)
+                .distinct()
+                .mapToLong(content -> storedBytes.getOrDefault(content, 0L))
+                .sum();
     }
 
-    @Nullable FileContent content(long fileId) {
+    @Nullable
+    FileContent content(long fileId) {
         return contentById.get(fileId);
     }
 
@@ -54,7 +59,8 @@ final class FileShelf {
     }
 
     /** Stores content unless it is there already, in at most {@code roomBytes}. */
-    FileContent store(FileChannel source, long offset, long length, FrameEncoder encoder, long roomBytes) throws IOException {
+    FileContent store(FileChannel source, long offset, long length, FrameEncoder encoder, long roomBytes)
+            throws IOException {
         // Hashing is much cheaper than compressing, and the same libraries come again and again.
         FileContent seen = FileContent.scan(source, offset, length, (number, block) -> {});
         if (storedBytes.containsKey(seen)) {

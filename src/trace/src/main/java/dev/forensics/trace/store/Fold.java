@@ -99,7 +99,11 @@ final class Fold {
                 while (first + count < slots.length && slots[first + count] == slots[first] + count) {
                     count++;
                 }
-                pageFile.write((long) slots[first] * PageImage.PAGE_SIZE, pages, first * PageImage.PAGE_SIZE, count * PageImage.PAGE_SIZE);
+                pageFile.write(
+                        (long) slots[first] * PageImage.PAGE_SIZE,
+                        pages,
+                        first * PageImage.PAGE_SIZE,
+                        count * PageImage.PAGE_SIZE);
             }
             first += count;
         }

@@ -62,7 +62,8 @@ final class Frame {
         verifyChecksums();
         long length;
         try {
-            length = Zstd.decompressByteArray(payload, 0, header.rawLength(), bytes, header.bodyOffset(), header.bodyLength());
+            length = Zstd.decompressByteArray(
+                    payload, 0, header.rawLength(), bytes, header.bodyOffset(), header.bodyLength());
         } catch (ZstdException e) {
             throw new DamageException("a frame cannot be decompressed", e);
         }

@@ -24,7 +24,8 @@ final class FrameEncoder implements AutoCloseable {
 
     private Frame encode(FrameType type, int sequence, long owner, long[] addresses, byte[] payload, int length) {
         if (length > Limits.MAX_PAYLOAD_BYTES) {
-            throw new ForensicsException("cannot store " + length + " bytes of " + type + " at once: the limit is 64 MiB");
+            throw new ForensicsException(
+                    "cannot store " + length + " bytes of " + type + " at once: the limit is 64 MiB");
         }
         int addressBytes = addresses.length * Long.BYTES;
         int bodyOffset = FrameHeader.BYTES + addressBytes;
@@ -33,8 +34,15 @@ final class FrameEncoder implements AutoCloseable {
         Binary.wrap(bytes).position(FrameHeader.BYTES).asLongBuffer().put(addresses);
         int end = bodyOffset + zstd.compressByteArray(bytes, bodyOffset, capacity, payload, 0, length);
         int bodyLength = padToExpansionLimit(bytes, end, length) - bodyOffset;
-        FrameHeader header = new FrameHeader(type, addresses.length, sequence, owner, length, bodyLength,
-                Binary.checksum(bytes, FrameHeader.BYTES, addressBytes), Binary.checksum(bytes, bodyOffset, bodyLength));
+        FrameHeader header = new FrameHeader(
+                type,
+                addresses.length,
+                sequence,
+                owner,
+                length,
+                bodyLength,
+                Binary.checksum(bytes, FrameHeader.BYTES, addressBytes),
+                Binary.checksum(bytes, bodyOffset, bodyLength));
         header.writeTo(bytes, 0);
         return new Frame(header, bytes);
     }

@@ -18,7 +18,14 @@ import java.nio.ByteBuffer;
  * @param owner a chunk's stream or space, or the content that a file block belongs to
  */
 record FrameHeader(
-        FrameType type, int pageCount, int sequence, long owner, int rawLength, int bodyLength, long addressChecksum, long bodyChecksum) {
+        FrameType type,
+        int pageCount,
+        int sequence,
+        long owner,
+        int rawLength,
+        int bodyLength,
+        long addressChecksum,
+        long bodyChecksum) {
     static final int BYTES = 48;
 
     static FrameHeader parse(byte[] bytes, int offset) throws DamageException {
@@ -27,7 +34,14 @@ record FrameHeader(
         }
         ByteBuffer in = Binary.wrap(bytes).position(offset);
         FrameHeader header = new FrameHeader(
-                FrameType.ofCode(in.getChar()), in.getChar(), in.getInt(), in.getLong(), in.getInt(), in.getInt(), in.getLong(), in.getLong());
+                FrameType.ofCode(in.getChar()),
+                in.getChar(),
+                in.getInt(),
+                in.getLong(),
+                in.getInt(),
+                in.getInt(),
+                in.getLong(),
+                in.getLong());
         if (!header.isWithinLimits()) {
             throw new DamageException("a frame's sizes are outside the limits of the format");
         }
@@ -40,14 +54,20 @@ record FrameHeader(
     }
 
     private boolean isWithinLimits() {
-        if (rawLength < 0 || rawLength > Limits.MAX_PAYLOAD_BYTES || bodyLength < 1 || bodyLength > maxBodyLength(rawLength)) {
+        if (rawLength < 0
+                || rawLength > Limits.MAX_PAYLOAD_BYTES
+                || bodyLength < 1
+                || bodyLength > maxBodyLength(rawLength)) {
             return false;
         }
         if (rawLength > (long) frameLength() * Limits.MAX_EXPANSION) {
             return false;
         }
         return switch (type) {
-            case PAGES -> pageCount >= 1 && pageCount <= Limits.MAX_PAGES_PER_CHUNK && rawLength == pageCount * PageImage.PAGE_SIZE;
+            case PAGES ->
+                pageCount >= 1
+                        && pageCount <= Limits.MAX_PAGES_PER_CHUNK
+                        && rawLength == pageCount * PageImage.PAGE_SIZE;
             case RETAIN -> pageCount == 0 && rawLength % (2 * Long.BYTES) == 0;
             case FILE_BLOCK -> pageCount == 0 && rawLength == Limits.FILE_BLOCK_BYTES;
             default -> pageCount == 0;
@@ -55,13 +75,22 @@ record FrameHeader(
     }
 
     void writeTo(byte[] bytes, int offset) {
-        Binary.wrap(bytes).position(offset).putChar((char) type.code).putChar((char) pageCount).putInt(sequence).putLong(owner)
-                .putInt(rawLength).putInt(bodyLength).putLong(addressChecksum).putLong(bodyChecksum);
+        Binary.wrap(bytes)
+                .position(offset)
+                .putChar((char) type.code)
+                .putChar((char) pageCount)
+                .putInt(sequence)
+                .putLong(owner)
+                .putInt(rawLength)
+                .putInt(bodyLength)
+                .putLong(addressChecksum)
+                .putLong(bodyChecksum);
         Binary.sign(bytes, offset, BYTES);
     }
 
     FrameHeader withOwner(long newOwner) {
-        return new FrameHeader(type, pageCount, sequence, newOwner, rawLength, bodyLength, addressChecksum, bodyChecksum);
+        return new FrameHeader(
+                type, pageCount, sequence, newOwner, rawLength, bodyLength, addressChecksum, bodyChecksum);
     }
 
     int bodyOffset() {

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads an incident's frames for all threads, caches payloads that are read piecemeal, and words the failures. */
 final class FrameSource {
-    private static final long CACHE_BYTES = Math.min(128 << 20, Runtime.getRuntime().maxMemory() / 8);
+    private static final long CACHE_BYTES =
+            Math.min(128 << 20, Runtime.getRuntime().maxMemory() / 8);
 
     final Path path;
     final DataFile file;
@@ -25,7 +26,10 @@ final class FrameSource {
 
     static ForensicsException failure(Path path, IOException cause) {
         return cause instanceof DamageException
-                ? new ForensicsException(path + " is damaged: " + cause.getMessage() + "; fetch it again, or try `forensics replay --salvage`", cause)
+                ? new ForensicsException(
+                        path + " is damaged: " + cause.getMessage()
+                                + "; fetch it again, or try `forensics replay --salvage`",
+                        cause)
                 : new ForensicsException("cannot read " + path + ": " + Disk.reason(cause), cause);
     }
 

@@ -64,9 +64,10 @@ public final class IncidentFile implements AutoCloseable {
     private static IncidentFile load(Path path, boolean scan) {
         // Opening a FIFO would hang.
         if (!Files.isRegularFile(path)) {
-            throw new ForensicsException(Files.exists(path)
-                    ? path + " is not a regular file; name an incident file"
-                    : "cannot read " + path + ": no such file; check the path and its permissions");
+            throw new ForensicsException(
+                    Files.exists(path)
+                            ? path + " is not a regular file; name an incident file"
+                            : "cannot read " + path + ": no such file; check the path and its permissions");
         }
         if (!Files.isReadable(path)) {
             throw new ForensicsException("cannot read " + path + ": permission denied; run as its owner");

@@ -26,7 +26,10 @@ final class IncidentLayout {
 
     /** A header or a trailer. */
     static byte[] mark(String magic, long value) {
-        byte[] mark = Binary.allocate(MARK_BYTES).put(magic.getBytes(StandardCharsets.US_ASCII)).putLong(value).array();
+        byte[] mark = Binary.allocate(MARK_BYTES)
+                .put(magic.getBytes(StandardCharsets.US_ASCII))
+                .putLong(value)
+                .array();
         Binary.sign(mark, 0, MARK_BYTES);
         return mark;
     }

@@ -18,7 +18,8 @@ final class IncidentRewriter {
     }
 
     void writeTo(Path target) {
-        try (FrameEncoder encoder = new FrameEncoder(); IncidentWriter out = new IncidentWriter(target)) {
+        try (FrameEncoder encoder = new FrameEncoder();
+                IncidentWriter out = new IncidentWriter(target)) {
             for (FrameLocation location : catalog.frames) {
                 FrameType type = location.header().type();
                 if (type == FrameType.MANIFEST) {
@@ -42,7 +43,9 @@ final class IncidentRewriter {
         return switch (chunk.kind()) {
             case RETAIN -> frame;
             case PAGES -> editPages(chunk, frame, encoder);
-            case EVENTS, CHECKPOINT, NOTE -> encoder.encode(frame.header.type(), chunk.segment(), chunk.stream(), editor.chunk(chunk, frame.payload()));
+            case EVENTS, CHECKPOINT, NOTE ->
+                encoder.encode(
+                        frame.header.type(), chunk.segment(), chunk.stream(), editor.chunk(chunk, frame.payload()));
         };
     }
 

@@ -21,7 +21,8 @@ final class IncidentWriter implements FrameSink, Closeable {
     @Override
     public void accept(Frame frame) throws IOException {
         if (++frameCount > Limits.MAX_FRAMES) {
-            throw new IOException("the recording has more than " + Limits.MAX_FRAMES + " chunks and needs a shorter window");
+            throw new IOException(
+                    "the recording has more than " + Limits.MAX_FRAMES + " chunks and needs a shorter window");
         }
         frame.verifyChecksums();
         write(frame.bytes, frame.length());

@@ -24,7 +24,9 @@ final class PageHistory {
         this.catalog = catalog;
         for (ChunkRef chunk : catalog.chunks) {
             if (chunk.kind() == ChunkKind.PAGES || chunk.kind() == ChunkKind.RETAIN) {
-                changesBySpace.computeIfAbsent(chunk.stream(), space -> new ArrayList<>()).add(chunk);
+                changesBySpace
+                        .computeIfAbsent(chunk.stream(), space -> new ArrayList<>())
+                        .add(chunk);
             }
         }
     }
@@ -32,7 +34,9 @@ final class PageHistory {
     synchronized PageImage image(long space, int beforeChunkIndex) throws IOException {
         List<ChunkRef> changes = changesBySpace.getOrDefault(space, List.of());
         Version version = latest.get(space);
-        if (version == null || (version.changeCount > 0 && changes.get(version.changeCount - 1).index() >= beforeChunkIndex)) {
+        if (version == null
+                || (version.changeCount > 0
+                        && changes.get(version.changeCount - 1).index() >= beforeChunkIndex)) {
             version = new Version(0, new PageTable());
         }
         int count = version.changeCount;

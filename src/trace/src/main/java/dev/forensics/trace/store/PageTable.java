@@ -91,7 +91,8 @@ final class PageTable {
     }
 
     private void visit(long fromPage, long toPage, Visitor visitor) throws IOException {
-        for (Map.Entry<Long, Block> entry : blocks.subMap(fromPage >> BLOCK_SHIFT, true, toPage >> BLOCK_SHIFT, true).entrySet()) {
+        for (Map.Entry<Long, Block> entry : blocks.subMap(fromPage >> BLOCK_SHIFT, true, toPage >> BLOCK_SHIFT, true)
+                .entrySet()) {
             long first = entry.getKey() << BLOCK_SHIFT;
             long[] values = entry.getValue().values;
             for (long page = Math.max(first, fromPage); page < Math.min(first + BLOCK_PAGES, toPage); page++) {

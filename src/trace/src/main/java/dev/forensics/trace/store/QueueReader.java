@@ -34,7 +34,8 @@ final class QueueReader implements AutoCloseable {
     }
 
     /** The next frame, or null at the end. Of a frame that is not wanted, only the header is read. */
-    @Nullable Frame next(Predicate<FrameType> wanted) throws IOException {
+    @Nullable
+    Frame next(Predicate<FrameType> wanted) throws IOException {
         try {
             return assemble(wanted);
         } catch (RuntimeException e) {
@@ -53,7 +54,10 @@ final class QueueReader implements AutoCloseable {
                 Bytes<?> in = Objects.requireNonNull(document.wire()).bytes();
                 int frameLength = in.readInt();
                 int count = Math.min(Queues.FRAGMENT_BYTES, frameLength - filled);
-                if (in.readInt() != filled || count < 0 || count > in.readRemaining() || frameLength > MAX_FRAME_BYTES) {
+                if (in.readInt() != filled
+                        || count < 0
+                        || count > in.readRemaining()
+                        || frameLength > MAX_FRAME_BYTES) {
                     throw new DamageException("a queue's fragments do not fit together");
                 }
                 if (frameLength == 0) {

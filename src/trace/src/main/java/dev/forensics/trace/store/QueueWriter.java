@@ -56,7 +56,9 @@ final class QueueWriter implements AutoCloseable {
     }
 
     private static Path findDataFile(Path directory) throws IOException {
-        return Disk.list(directory).stream().filter(file -> Disk.name(file).endsWith(Queues.DATA_SUFFIX)).findFirst()
+        return Disk.list(directory).stream()
+                .filter(file -> Disk.name(file).endsWith(Queues.DATA_SUFFIX))
+                .findFirst()
                 .orElseThrow(() -> new IOException("the queue has no file"));
     }
 
@@ -103,7 +105,8 @@ final class QueueWriter implements AutoCloseable {
 
     @Override
     public void close() {
-        try (dataFile; queue) {
+        try (dataFile;
+                queue) {
             appender.close();
         }
     }

@@ -37,7 +37,13 @@ final class Queues {
     private Queues() {}
 
     static SingleChronicleQueue open(Path directory, boolean readOnly) {
-        return SingleChronicleQueueBuilder.binary(directory).rollCycle(RollCycles.FAST_DAILY).timeProvider(() -> FIXED_TIME_MS)
-                .blockSize(BLOCK_BYTES).indexCount(256).indexSpacing(64).readOnly(readOnly).build();
+        return SingleChronicleQueueBuilder.binary(directory)
+                .rollCycle(RollCycles.FAST_DAILY)
+                .timeProvider(() -> FIXED_TIME_MS)
+                .blockSize(BLOCK_BYTES)
+                .indexCount(256)
+                .indexSpacing(64)
+                .readOnly(readOnly)
+                .build();
     }
 }

@@ -88,7 +88,8 @@ public final class Ring implements AutoCloseable {
         if (kind == ChunkKind.PAGES || kind == ChunkKind.RETAIN) {
             throw new ForensicsException(kind + " chunks are stored with appendPages and retainPages");
         }
-        change(() -> current.append(current.segment(segment), encoder.encode(FrameType.of(kind), segment, stream, payload)));
+        change(() ->
+                current.append(current.segment(segment), encoder.encode(FrameType.of(kind), segment, stream, payload)));
     }
 
     /** Stores up to 256 pages from the start of {@code pages}. They replace earlier versions. */
@@ -98,14 +99,16 @@ public final class Ring implements AutoCloseable {
         }
         Addresses.requireAligned(addresses);
         if (addresses.length > 0) {
-            change(() -> current.append(current.segment(segment), encoder.encodePages(segment, space, addresses, pages)));
+            change(() ->
+                    current.append(current.segment(segment), encoder.encodePages(segment, space, addresses, pages)));
         }
     }
 
     /** Gives up the space's pages outside the sorted start,end pairs. */
     public synchronized void retainPages(int segment, long space, long[] ranges) {
         Addresses.requireSortedRanges(ranges);
-        change(() -> current.append(current.segment(segment), encoder.encode(FrameType.RETAIN, segment, space, Binary.toBytes(ranges))));
+        change(() -> current.append(
+                current.segment(segment), encoder.encode(FrameType.RETAIN, segment, space, Binary.toBytes(ranges))));
     }
 
     /**
@@ -114,7 +117,8 @@ public final class Ring implements AutoCloseable {
      */
     public synchronized void addFile(int segment, long fileId, FileChannel source, long offset, long length) {
         if (offset < 0 || length < 0 || length > Limits.MAX_FILE_BYTES || offset + length < 0) {
-            throw new ForensicsException("cannot store " + length + " bytes at offset " + offset + " of a mapped file: the limit is 1 TiB");
+            throw new ForensicsException(
+                    "cannot store " + length + " bytes at offset " + offset + " of a mapped file: the limit is 1 TiB");
         }
         change(() -> {
             Segment user = current.segment(segment);
@@ -189,7 +193,8 @@ public final class Ring implements AutoCloseable {
     public synchronized void close() {
         if (!closed) {
             closed = true;
-            try (directory; encoder) {
+            try (directory;
+                    encoder) {
                 current.closeWriters();
             }
         }
@@ -237,8 +242,15 @@ public final class Ring implements AutoCloseable {
     }
 
     private RingUsage measure() {
-        Segment first = current.segments.isEmpty() ? null : current.segments.firstEntry().getValue();
-        return new RingUsage(current.ringBytes(), current.base.bytes(), current.files.bytes(),
-                first == null ? nextSegment : first.number, first == null ? 0 : first.startNs, evictor.shortfall());
+        Segment first = current.segments.isEmpty()
+                ? null
+                : current.segments.firstEntry().getValue();
+        return new RingUsage(
+                current.ringBytes(),
+                current.base.bytes(),
+                current.files.bytes(),
+                first == null ? nextSegment : first.number,
+                first == null ? 0 : first.startNs,
+                evictor.shortfall());
     }
 }

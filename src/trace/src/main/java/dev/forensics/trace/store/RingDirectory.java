@@ -24,7 +24,8 @@ final class RingDirectory implements AutoCloseable {
         lock = Descriptor.openOrCreate(path.resolve(LOCK_FILE));
         try {
             if (!lock.tryLock()) {
-                throw new ForensicsException("the ring in " + path + " is in use; stop the other recorder, or use another directory");
+                throw new ForensicsException(
+                        "the ring in " + path + " is in use; stop the other recorder, or use another directory");
             }
             Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
         } catch (IOException | RuntimeException e) {
@@ -82,7 +83,9 @@ final class RingDirectory implements AutoCloseable {
     }
 
     private List<Path> generations() throws IOException {
-        return Disk.list(path).stream().filter(entry -> Disk.name(entry).matches(GENERATION + "[01]\\d{9}")).toList();
+        return Disk.list(path).stream()
+                .filter(entry -> Disk.name(entry).matches(GENERATION + "[01]\\d{9}"))
+                .toList();
     }
 
     @Override

@@ -43,7 +43,8 @@ public final class RingSnapshot implements AutoCloseable {
     /** Creates or replaces {@code file} atomically, synced and with mode 0600. */
     public void writeIncident(Path file, byte[] manifest) {
         requireOpen();
-        try (FrameEncoder encoder = new FrameEncoder(); IncidentWriter out = new IncidentWriter(file)) {
+        try (FrameEncoder encoder = new FrameEncoder();
+                IncidentWriter out = new IncidentWriter(file)) {
             out.accept(encoder.encode(FrameType.MANIFEST, 0, 0, manifest));
             files.copyTo(out, encoder);
             base.copyTo(out, encoder);
@@ -52,7 +53,8 @@ public final class RingSnapshot implements AutoCloseable {
             }
             out.commit(encoder);
         } catch (DamageException e) {
-            throw new ForensicsException("cannot write " + file + ": the ring in " + directory + " is damaged: " + e.getMessage(), e);
+            throw new ForensicsException(
+                    "cannot write " + file + ": the ring in " + directory + " is damaged: " + e.getMessage(), e);
         } catch (IOException e) {
             throw new ForensicsException("cannot write " + file + ": " + Disk.reason(e), e);
         }

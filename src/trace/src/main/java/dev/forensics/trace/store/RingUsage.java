@@ -10,4 +10,9 @@ import org.jspecify.annotations.Nullable;
  * @param shortfall why the window is shorter than asked, if it is
  */
 public record RingUsage(
-        long ringBytes, long baseBytes, long fileBytes, int firstSegment, long firstSegmentStartNs, @Nullable String shortfall) {}
+        long ringBytes,
+        long baseBytes,
+        long fileBytes,
+        int firstSegment,
+        long firstSegmentStartNs,
+        @Nullable String shortfall) {}

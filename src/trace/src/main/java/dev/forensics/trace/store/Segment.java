@@ -43,14 +43,17 @@ final class Segment {
     }
 
     static Segment create(Path parent, int number, long startNs) throws IOException {
-        return new Segment(Files.createDirectory(parent.resolve(Disk.numbered(number) + "_" + startNs)), number, startNs);
+        return new Segment(
+                Files.createDirectory(parent.resolve(Disk.numbered(number) + "_" + startNs)), number, startNs);
     }
 
     /** The segment in a directory, to be filled by {@link #recover}, or null if the name is not a segment's. */
     static @Nullable Segment at(Path directory) {
         Matcher name = NAME.matcher(Disk.name(directory));
         try {
-            return name.matches() ? new Segment(directory, Integer.parseInt(name.group(1)), Long.parseLong(name.group(2))) : null;
+            return name.matches()
+                    ? new Segment(directory, Integer.parseInt(name.group(1)), Long.parseLong(name.group(2)))
+                    : null;
         } catch (NumberFormatException e) {
             return null;
         }
@@ -60,7 +63,9 @@ final class Segment {
     boolean recover(FrameSink sink) throws IOException {
         boolean intact = true;
         for (Path queue : Disk.list(directory)) {
-            if (!intact || !Disk.name(queue).matches("0\\d{9}") || !Files.exists(queue.resolve(QueueWriter.READY_FILE))) {
+            if (!intact
+                    || !Disk.name(queue).matches("0\\d{9}")
+                    || !Files.exists(queue.resolve(QueueWriter.READY_FILE))) {
                 Disk.deleteTree(queue);
                 continue;
             }

@@ -56,7 +56,8 @@ class RingModelTest {
         int newest = segments.size();
         ring.beginSegment(newest, newest * 10L);
         segments.add(new ArrayList<>());
-        int[] segmentOf = random.ints(SPACES, Math.max(0, newest - 1), newest + 1).toArray();
+        int[] segmentOf =
+                random.ints(SPACES, Math.max(0, newest - 1), newest + 1).toArray();
         for (int i = random.nextInt(14); i > 0; i--) {
             int owner = random.nextInt(SPACES);
             segmentOf[owner] = random.nextBoolean() ? newest : segmentOf[owner];
@@ -94,19 +95,26 @@ class RingModelTest {
     }
 
     private static long[] ranges(Random random) {
-        return random.longs(2L * random.nextInt(4), 0, PAGES + 1).sorted().map(page -> page * Samples.PAGE).toArray();
+        return random.longs(2L * random.nextInt(4), 0, PAGES + 1)
+                .sorted()
+                .map(page -> page * Samples.PAGE)
+                .toArray();
     }
 
     private void compare(IncidentFile incident, Random random) {
         List<Step> all = segments.stream().flatMap(List::stream).toList();
-        int evicted = segments.subList(0, firstSegment).stream().mapToInt(List::size).sum();
-        int base = (int) incident.chunks().stream().filter(chunk -> chunk.segment() == ChunkRef.BASE_SEGMENT).count();
+        int evicted =
+                segments.subList(0, firstSegment).stream().mapToInt(List::size).sum();
+        int base = (int) incident.chunks().stream()
+                .filter(chunk -> chunk.segment() == ChunkRef.BASE_SEGMENT)
+                .count();
         assertThat(incident.chunks()).hasSize(base + all.size() - evicted);
         for (int i = evicted; i < all.size(); i++) {
             ChunkRef chunk = incident.chunks().get(base + i - evicted);
             assertThat(chunk.kind()).isEqualTo(all.get(i).kind);
             assertThat(chunk.stream()).isEqualTo(all.get(i).owner);
-            assertThat(Arrays.mismatch(incident.read(chunk), all.get(i).payload)).isEqualTo(-1);
+            assertThat(Arrays.mismatch(incident.read(chunk), all.get(i).payload))
+                    .isEqualTo(-1);
         }
         for (long space = 0; space < SPACES; space++) {
             // Images are compared only after later and earlier ones were made, which must not change them.

@@ -28,7 +28,9 @@ final class Samples {
     }
 
     static long[] adjacent(long firstPage, int count) {
-        return LongStream.range(firstPage, firstPage + count).map(page -> page * PAGE).toArray();
+        return LongStream.range(firstPage, firstPage + count)
+                .map(page -> page * PAGE)
+                .toArray();
     }
 
     static void addFile(Ring ring, int segment, long fileId, Path scratch, byte[] content) throws IOException {
@@ -57,7 +59,9 @@ final class Samples {
         Map<Long, Long> stamps = new TreeMap<>();
         image.forEach(ranges, (address, data, offset, count) -> {
             for (int i = 0; i < count; i++) {
-                assertThat(stamps.put(address + (long) i * PAGE, Binary.wrap(data).getLong(offset + i * PAGE))).isNull();
+                assertThat(stamps.put(
+                                address + (long) i * PAGE, Binary.wrap(data).getLong(offset + i * PAGE)))
+                        .isNull();
             }
         });
         return stamps;
