@@ -5,6 +5,7 @@ import java.util.Arrays;
 /** Collects machine code for a known address. Nothing that it emits by name changes a flag. */
 final class Assembler {
     static final int JUMP_BYTES = 5;
+    static final int SHORT_JUMP_BYTES = 2;
     static final int RAX = 0;
     static final int RCX = 1;
     static final int R11 = 11;

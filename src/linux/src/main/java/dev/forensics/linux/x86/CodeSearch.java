@@ -13,7 +13,7 @@ import java.util.List;
  */
 final class CodeSearch {
     /** Small, so that a cold JVM compiles the inner loops early. */
-    private static final int CHUNK_BYTES = 16 * 1024;
+    private static final int CHUNK_BYTES = 4096;
 
     private static final int LOOKAHEAD_BYTES = 8;
 

@@ -1,5 +1,8 @@
 package dev.forensics.linux.x86;
 
+import static dev.forensics.linux.x86.Assembler.JUMP_BYTES;
+import static dev.forensics.linux.x86.Assembler.SHORT_JUMP_BYTES;
+
 import com.github.icedland.iced.x86.Code;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
@@ -19,6 +22,9 @@ final class DeadPadding {
     private static final int LABEL_ALIGNMENT = 8;
     private static final int MAX_PADDING_BYTES = 128;
 
+    /** Dead bytes: five for a long jump, or, at the end of a run of padding, two for a short one. */
+    record Slot(long offset, int length) {}
+
     private record Run(long start, long end) {}
 
     private final FileCode file;
@@ -28,8 +34,8 @@ final class DeadPadding {
         this.file = file;
     }
 
-    /** The file offsets, from {@code first} to {@code last}, of slots that are large enough for a jump. */
-    static List<Long> slots(FileCode file, long first, long last) {
+    /** The slots that start between two file offsets, both included. */
+    static List<Slot> slots(FileCode file, long first, long last) {
         DeadPadding padding = new DeadPadding(file);
         long at = first - MAX_PADDING_BYTES;
         while (at <= last) {
@@ -40,11 +46,11 @@ final class DeadPadding {
             at = function == null ? at + 1 : function.end();
         }
         padding.dropBranchTargets();
-        List<Long> slots = new ArrayList<>();
+        List<Slot> slots = new ArrayList<>();
         for (Run run : padding.runs) {
-            for (long slot = run.start(); slot + Assembler.JUMP_BYTES <= run.end(); slot += Assembler.JUMP_BYTES) {
+            for (long slot = run.start(); slot + SHORT_JUMP_BYTES <= run.end(); slot += JUMP_BYTES) {
                 if (slot >= first && slot <= last) {
-                    slots.add(slot);
+                    slots.add(new Slot(slot, slot + JUMP_BYTES <= run.end() ? JUMP_BYTES : SHORT_JUMP_BYTES));
                 }
             }
         }
@@ -75,7 +81,7 @@ final class DeadPadding {
             }
             end = filler.getNextIP();
         }
-        if (end - start >= Assembler.JUMP_BYTES && end % LABEL_ALIGNMENT == 0) {
+        if (end - start >= SHORT_JUMP_BYTES && end % LABEL_ALIGNMENT == 0) {
             runs.add(new Run(start, end));
         }
     }

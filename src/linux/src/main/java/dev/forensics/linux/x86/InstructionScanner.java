@@ -49,7 +49,9 @@ public final class InstructionScanner {
         for (long opcode : candidates) {
             Optional<FunctionRange> range = file.elf.functionAt(opcode);
             if (range.isEmpty()) {
-                uncovered.add(opcode);
+                if (UncoveredCode.mayBeCode(file, opcode)) {
+                    uncovered.add(opcode);
+                }
             } else if (opcode - range.get().start() <= LEAD_IN_BYTES || mayBeOpcode(opcode)) {
                 patchIfConfirmed(opcode, file.function(range.get())::confirms);
             }

@@ -6,7 +6,9 @@ import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.Register;
 import dev.forensics.linux.elf.ElfImage;
+import dev.forensics.linux.x86.DeadPadding.Slot;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
@@ -20,6 +22,7 @@ import java.util.Optional;
  *
  * <ul>
  *   <li><b>Through padding.</b> The syscall becomes a short jump to {@link DeadPadding}, which holds the long jump.
+ *       A scrap of padding can hold a second short jump, to double the reach.
  *   <li><b>From the lead-in.</b> A long instruction shortly before becomes the jump, and the trampoline repeats the
  *       instructions from there. Whoever arrives after it still meets the real syscall, and takes the slow path.
  * </ul>
@@ -30,10 +33,11 @@ public final class SyscallRewriter {
     private static final byte[] SYSCALL = {0x0F, 0x05};
     private static final byte[] MOVE_15_TO_EAX = {(byte) 0xB8, 15, 0, 0, 0};
     private static final byte[] MOVE_15_TO_RAX = {0x48, (byte) 0xC7, (byte) 0xC0, 15, 0, 0, 0};
-    private static final int MAX_LEAD_IN = 6;
+    private static final int MAX_LEAD_IN = 7;
+    private static final int PADDING_REACH = 256;
 
     /** No trampoline is longer than this. */
-    public static final int MAX_TRAMPOLINE_BYTES = MAX_LEAD_IN * Disassembler.MAX_INSTRUCTION_BYTES + 20;
+    public static final int MAX_TRAMPOLINE_BYTES = 128;
 
     private final FileCode file;
     private final Disassembler code;
@@ -98,15 +102,48 @@ public final class SyscallRewriter {
     }
 
     private Optional<Rewrite> throughPadding() {
-        long next = site + SYSCALL.length;
-        for (long slot : DeadPadding.slots(file, next + Byte.MIN_VALUE, next + Byte.MAX_VALUE)) {
-            if (isUnchanged(slot, Assembler.JUMP_BYTES)) {
-                Patch shortJump = new Patch(site + bias, SYSCALL.clone(), new byte[] {(byte) 0xEB, (byte) (slot - next)});
-                byte[] trampoline = enterAgent(new Assembler(trampolineAddress));
-                return Optional.of(new Rewrite(trampoline, List.of(jumpAt(slot), shortJump)));
+        List<Slot> free = new ArrayList<>();
+        for (Slot slot : DeadPadding.slots(file, site - PADDING_REACH, site + PADDING_REACH)) {
+            if (isUnchanged(slot.offset(), slot.length())) {
+                free.add(slot);
+            }
+        }
+        long direct = longJumpSlot(site, free);
+        if (direct >= 0) {
+            return withBareTrampoline(List.of(jumpAt(direct), shortJump(site, direct)));
+        }
+        for (Slot step : free) {
+            long far = shortJumpReaches(site, step.offset()) ? longJumpSlot(step.offset(), free) : -1;
+            if (far >= 0) {
+                return withBareTrampoline(
+                        List.of(jumpAt(far), shortJump(step.offset(), far), shortJump(site, step.offset())));
             }
         }
         return Optional.empty();
+    }
+
+    /** A slot for a long jump that a short jump reaches from an offset, or -1. */
+    private static long longJumpSlot(long from, List<Slot> slots) {
+        for (Slot slot : slots) {
+            if (slot.length() == Assembler.JUMP_BYTES && shortJumpReaches(from, slot.offset())) {
+                return slot.offset();
+            }
+        }
+        return -1;
+    }
+
+    private static boolean shortJumpReaches(long from, long to) {
+        long distance = to - (from + Assembler.SHORT_JUMP_BYTES);
+        return distance == (byte) distance;
+    }
+
+    private Patch shortJump(long from, long to) {
+        byte[] jump = {(byte) 0xEB, (byte) (to - (from + Assembler.SHORT_JUMP_BYTES))};
+        return new Patch(from + bias, code.copy(from, jump.length), jump);
+    }
+
+    private Optional<Rewrite> withBareTrampoline(List<Patch> patches) {
+        return Optional.of(new Rewrite(enterAgent(new Assembler(trampolineAddress)), patches));
     }
 
     private Optional<Rewrite> fromLeadIn(List<Displaced> leadIn) {
@@ -131,7 +168,8 @@ public final class SyscallRewriter {
     private List<Displaced> leadIn(FunctionCode function) {
         Deque<Displaced> run = new ArrayDeque<>();
         long at = function.instructionAround(site - 1);
-        while (at >= 0 && run.size() < MAX_LEAD_IN && cannotFault(code.decode(at))) {
+        // A long conditional jump may be the one that is replaced, and then it ends the search.
+        while (at >= 0 && run.size() < MAX_LEAD_IN && (cannotFault(code.decode(at)) || code.decode(at).isJccNear())) {
             run.addFirst(code.displace(at, at + bias));
             if (run.getFirst().length() >= Assembler.JUMP_BYTES) {
                 return List.copyOf(run);

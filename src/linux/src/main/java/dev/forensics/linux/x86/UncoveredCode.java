@@ -17,7 +17,30 @@ final class UncoveredCode {
 
     private static final int BYTES_AFTER = 512;
 
+    private static final int INSTRUCTIONS_AHEAD = 32;
+
     private UncoveredCode() {}
+
+    /** Looks ahead to a call or return. Data soon shows junk or a wild branch, which spares the search for a way in. */
+    static boolean mayBeCode(FileCode file, long offset) {
+        long at = offset;
+        for (int i = 0; i < INSTRUCTIONS_AHEAD; i++) {
+            Instruction instruction = file.disassembler.decode(at);
+            boolean hasTarget = Disassembler.hasTarget(instruction);
+            if (file.disassembler.isJunk(instruction)
+                    || (hasTarget && file.elf.codeSegmentAt(instruction.getNearBranchTarget()).isEmpty())) {
+                return false;
+            }
+            if (hasTarget && instruction.isJmpShortOrNear()) {
+                at = instruction.getNearBranchTarget();
+            } else if (Disassembler.fallsThrough(instruction) && !Disassembler.isCall(instruction)) {
+                at = instruction.getNextIP();
+            } else {
+                break;
+            }
+        }
+        return true;
+    }
 
     static ControlFlow near(FileCode file, List<Long> offsets) {
         ElfImage elf = file.elf;
