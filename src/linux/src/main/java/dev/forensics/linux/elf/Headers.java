@@ -66,7 +66,8 @@ final class Headers {
         return -1;
     }
 
-    @Nullable Segment codeSegmentAt(long offset) {
+    @Nullable
+    Segment codeSegmentAt(long offset) {
         for (Segment segment : segments) {
             if (segment.executable() && offset >= segment.fileOffset() && offset < segment.fileEnd()) {
                 return segment;
@@ -75,7 +76,8 @@ final class Headers {
         return null;
     }
 
-    @Nullable Part section(String name) {
+    @Nullable
+    Part section(String name) {
         for (Part section : sections) {
             if (section.name().equals(name)) {
                 return section;
@@ -129,8 +131,8 @@ final class Headers {
             // An unusable section stays in the list, empty, because links count positions.
             boolean usable = type != SHT_NOBITS && bytes.holds(offset, size);
             String name = bytes.string(names + bytes.u32(at), MAX_SECTION_NAME);
-            sections.add(
-                    new Part(type, name, usable ? offset : 0, usable ? size : 0, bytes.s64(at + 16), bytes.u32(at + 40)));
+            sections.add(new Part(
+                    type, name, usable ? offset : 0, usable ? size : 0, bytes.s64(at + 16), bytes.u32(at + 40)));
         }
     }
 }

@@ -18,7 +18,8 @@ final class FileCode {
         disassembler = new Disassembler(elf.bytes());
     }
 
-    @Nullable FunctionCode functionAt(long offset) {
+    @Nullable
+    FunctionCode functionAt(long offset) {
         Optional<FunctionRange> range = elf.functionAt(offset);
         return range.isPresent() ? function(range.get()) : null;
     }

@@ -169,7 +169,9 @@ public final class SyscallRewriter {
         Deque<Displaced> run = new ArrayDeque<>();
         long at = function.instructionAround(site - 1);
         // A long conditional jump may be the one that is replaced, and then it ends the search.
-        while (at >= 0 && run.size() < MAX_LEAD_IN && (cannotFault(code.decode(at)) || code.decode(at).isJccNear())) {
+        while (at >= 0
+                && run.size() < MAX_LEAD_IN
+                && (cannotFault(code.decode(at)) || code.decode(at).isJccNear())) {
             run.addFirst(code.displace(at, at + bias));
             if (run.getFirst().length() >= Assembler.JUMP_BYTES) {
                 return List.copyOf(run);

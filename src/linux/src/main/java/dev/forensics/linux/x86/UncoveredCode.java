@@ -28,7 +28,10 @@ final class UncoveredCode {
             Instruction instruction = file.disassembler.decode(at);
             boolean hasTarget = Disassembler.hasTarget(instruction);
             if (file.disassembler.isJunk(instruction)
-                    || (hasTarget && file.elf.codeSegmentAt(instruction.getNearBranchTarget()).isEmpty())) {
+                    || (hasTarget
+                            && file.elf
+                                    .codeSegmentAt(instruction.getNearBranchTarget())
+                                    .isEmpty())) {
                 return false;
             }
             if (hasTarget && instruction.isJmpShortOrNear()) {

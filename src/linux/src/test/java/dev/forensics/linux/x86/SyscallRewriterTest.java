@@ -1,0 +1,152 @@
+package dev.forensics.linux.x86;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forensics.linux.elf.ElfImage;
+import dev.forensics.linux.elf.FunctionRange;
+import dev.forensics.linux.elf.Toolchain;
+import dev.forensics.linux.x86.Machine.Stop;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SyscallRewriterTest {
+    private static final int R11 = 11;
+
+    @TempDir
+    static Path folder;
+
+    /** The body, far from any other padding, and an agent that only shows its registers. */
+    private static Machine machine(String body) throws Exception {
+        return new Machine(folder, """
+                .macro busy count; .fill \\count, 1, 0xF5; .endm
+                func subject; busy 304; %s; busy 300; ret; endfunc
+                func agent; int3; jmp rcx; endfunc
+                .data; number: .quad 39
+                """.formatted(body));
+    }
+
+    private static Optional<Rewrite> plan(Machine machine) {
+        return SyscallRewriter.plan(
+                machine.elf,
+                machine.offset("site"),
+                machine.address("site"),
+                machine::read,
+                Machine.END,
+                machine.address("agent"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            1 | mov eax, 39; site: syscall; ret; .p2align 5
+            1 | mov rax, [rip + number]; mov rdi, [rsp]; xor esi, esi; site: syscall
+            1 | {disp32} jo agent; xor eax, eax; site: syscall
+            2 | xor eax, eax; site: syscall; ret; .p2align 4
+            2 | mov eax, 39; site: syscall; ret; .p2align 4; jmp site
+            3 | xor eax, eax; site: syscall; busy 104; ret; .p2align 4; busy 96; ret; .p2align 4
+            """)
+    void entersTheAgentAsTheSyscallWouldEnterTheKernel(int patches, String body) throws Exception {
+        Machine machine = machine(body);
+        long site = machine.address("site");
+        machine.write(site, new byte[] {(byte) 0xCC, (byte) 0x90});
+        List<Stop> plain = machine.run();
+        List<Long> expected = new ArrayList<>(plain.get(0).state().registers());
+        expected.set(1, site + 2);
+        expected.set(R11, machine.address("agent"));
+
+        Rewrite rewrite = plan(machine).orElseThrow();
+        machine.write(Machine.END, rewrite.trampoline());
+        machine.apply(rewrite.patches());
+        List<Stop> stops = machine.run();
+        assertThat(rewrite.patches()).hasSize(patches);
+        assertThat(stops).hasSize(2);
+        assertThat(stops.get(0).state().registers()).isEqualTo(expected);
+        assertThat(stops.get(0).state().flags()).isEqualTo(plain.get(0).state().flags());
+        assertThat(stops.get(0).state().redZone())
+                .isEqualTo(plain.get(0).state().redZone());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "mov eax, 15; site: syscall; ret; .p2align 5",
+                "mov rax, 15; site: syscall; ret; .p2align 5",
+                "mov eax, 39; mov rdi, [rsi]; site: syscall",
+                "site: syscall; .p2align 4",
+                "site: syscall; jz 1f; ret; 1: .p2align 4",
+                "site: syscall; ret; 1: .p2align 4; busy 300; endfunc; func cold; jmp 1b",
+                "site: syscall; jmp rax; .p2align 4",
+                "site: syscall; ret; endfunc; .cfi_startproc; .p2align 4",
+                ".byte 0xB8; site: syscall; .byte 0, 0; ret; .p2align 4"
+            })
+    void leavesUnsafeSitesAlone(String body) throws Exception {
+        assertThat(plan(machine(body))).isEmpty();
+    }
+
+    /** Rewrites each site on top of those before it, and returns the sites that stay. */
+    private static List<Long> rewriteAll(Path file, int requiredPercent) throws Exception {
+        ElfImage elf = Toolchain.load(file);
+        byte[] memory = Files.readAllBytes(file);
+        CodeReader reader = (address, length) -> Arrays.copyOfRange(memory, (int) address, (int) address + length);
+        List<Long> sites = Toolchain.instructions(file, "syscall");
+        List<Long> left = new ArrayList<>();
+        for (long site : sites) {
+            Optional<Rewrite> rewrite = SyscallRewriter.plan(elf, site, site, reader, 1 << 30, 1);
+            if (rewrite.isEmpty()) {
+                left.add(site);
+            }
+            for (Patch patch : rewrite.map(Rewrite::patches).orElse(List.of())) {
+                assertThat(reader.read(patch.position(), patch.original().length))
+                        .isEqualTo(patch.original());
+                System.arraycopy(patch.replacement(), 0, memory, (int) patch.position(), patch.replacement().length);
+            }
+        }
+        assertThat(100 * (sites.size() - left.size()) / sites.size()).isGreaterThanOrEqualTo(requiredPercent);
+        return left;
+    }
+
+    @Test
+    void rewritesTheHotSitesOfLibc() throws Exception {
+        List<Long> left = rewriteAll(Toolchain.LIBC, 95);
+        ElfImage libc = Toolchain.load(Toolchain.LIBC);
+        Map<String, Long> exports = libc.dynamicFunctions();
+        for (String name : List.of(
+                "read",
+                "write",
+                "writev",
+                "recv",
+                "send",
+                "accept4",
+                "epoll_wait",
+                "poll",
+                "syscall",
+                "__lll_lock_wait_private",
+                "__lll_lock_wake_private",
+                "pthread_cond_signal",
+                "sem_post")) {
+            FunctionRange range =
+                    libc.functionAt(Objects.requireNonNull(exports.get(name))).orElseThrow();
+            assertThat(left).as(name).noneMatch(site -> site >= range.start() && site < range.end());
+        }
+    }
+
+    @Test
+    void rewritesMostOfTheLoader() throws Exception {
+        rewriteAll(Toolchain.LIBRARIES.resolve("ld-linux-x86-64.so.2"), 85);
+    }
+
+    @Test
+    void rewritesAllOfStrippedGoButItsSignalRestorer() throws Exception {
+        assertThat(rewriteAll(Toolchain.strip(Toolchain.buildGo(folder)), 90)).hasSize(1);
+    }
+}
