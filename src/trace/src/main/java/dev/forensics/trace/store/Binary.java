@@ -15,10 +15,6 @@ final class Binary {
         return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
     }
 
-    static ByteBuffer allocate(int length) {
-        return wrap(new byte[length]);
-    }
-
     static long checksum(byte[] bytes, int offset, int length) {
         return XXH3.hashBytesToLong(bytes, offset, length);
     }
@@ -33,9 +29,9 @@ final class Binary {
     }
 
     static byte[] toBytes(long... values) {
-        ByteBuffer bytes = allocate(values.length * Long.BYTES);
-        bytes.asLongBuffer().put(values);
-        return bytes.array();
+        byte[] bytes = new byte[values.length * Long.BYTES];
+        wrap(bytes).asLongBuffer().put(values);
+        return bytes;
     }
 
     static long[] toLongs(byte[] bytes, int offset, int count) {

@@ -14,11 +14,12 @@ record FileEntry(long fileId, long content, long size, long blockCount) {
     private static final int BYTES = 4 * Long.BYTES;
 
     static byte[] encode(List<FileEntry> entries) {
-        ByteBuffer out = Binary.allocate(entries.size() * BYTES);
+        byte[] bytes = new byte[entries.size() * BYTES];
+        ByteBuffer out = Binary.wrap(bytes);
         for (FileEntry entry : entries) {
             out.putLong(entry.fileId).putLong(entry.content).putLong(entry.size).putLong(entry.blockCount);
         }
-        return out.array();
+        return bytes;
     }
 
     static List<FileEntry> decode(Frame table) throws DamageException {

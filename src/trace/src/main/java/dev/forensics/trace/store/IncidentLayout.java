@@ -26,10 +26,8 @@ final class IncidentLayout {
 
     /** A header or a trailer. */
     static byte[] mark(String magic, long value) {
-        byte[] mark = Binary.allocate(MARK_BYTES)
-                .put(magic.getBytes(StandardCharsets.US_ASCII))
-                .putLong(value)
-                .array();
+        byte[] mark = new byte[MARK_BYTES];
+        Binary.wrap(mark).put(magic.getBytes(StandardCharsets.US_ASCII)).putLong(value);
         Binary.sign(mark, 0, MARK_BYTES);
         return mark;
     }

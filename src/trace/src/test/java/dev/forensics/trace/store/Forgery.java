@@ -37,12 +37,13 @@ final class Forgery {
                 .putLong(Binary.checksum(frame, header.bodyOffset(), header.bodyLength()));
         Binary.sign(frame, 0, FrameHeader.BYTES);
 
-        ByteBuffer out = Binary.allocate(incident.length * 3).put(incident, 0, IncidentLayout.MARK_BYTES);
+        byte[] forged = new byte[incident.length * 3];
+        ByteBuffer out = Binary.wrap(forged).put(incident, 0, IncidentLayout.MARK_BYTES);
         frames.forEach(out::put);
         frames.forEach(each -> out.put(each, 0, FrameHeader.BYTES));
         out.put(IncidentLayout.mark(
                 IncidentLayout.TRAILER_MAGIC, random.nextInt(30) == 0 ? random.nextInt(-2, 40) : frames.size()));
-        return Arrays.copyOf(out.array(), out.position());
+        return Arrays.copyOf(forged, out.position());
     }
 
     private static byte[] withChangedPayload(Frame frame, Random random) throws IOException {
