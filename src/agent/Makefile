@@ -1,0 +1,54 @@
+# Builds the two agents, the injection stub, the launcher, and the Java class that describes their layouts.
+OUT ?= $(CURDIR)/target
+SOURCE := src/main/c
+WORK := $(OUT)/native
+RESOURCES := $(OUT)/generated-resources/dev/forensics/agent
+ABI := $(OUT)/generated-sources/abi/dev/forensics/agent/Abi.java
+HEADERS := $(wildcard $(SOURCE)/*/*.h $(SOURCE)/*/*.inc) Makefile
+
+COMMON := -std=gnu11 -O2 -g -Wall -Wextra -Werror -I$(SOURCE) -ffile-prefix-map=$(CURDIR)=.
+# No libc, no vector registers, and no use of the program's thread-local storage.
+FREESTANDING := $(COMMON) -ffreestanding -fpie -fvisibility=hidden -mgeneral-regs-only -fno-stack-protector \
+	-fcf-protection=none -fno-asynchronous-unwind-tables -fno-strict-aliasing -U_FORTIFY_SOURCE -flto \
+	-nostdlib -static -no-pie -Wl,-T,$(WORK)/agent.ld,--build-id=none,--no-relax
+
+all: $(ABI) $(WORK)/forensics-launch $(addprefix $(RESOURCES)/,recorder.bin boot.bin replayer.elf forensics-launch)
+
+$(WORK) $(RESOURCES) $(dir $(ABI)):
+	mkdir -p $@
+
+$(WORK)/agent.ld: $(SOURCE)/common/agent.ld $(HEADERS) | $(WORK)
+	$(CC) -E -P -x c -I$(SOURCE) $< -o $@
+
+$(WORK)/recorder.elf: $(wildcard $(SOURCE)/recorder/*.c) $(SOURCE)/recorder/entry.S $(SOURCE)/common/routines.S \
+		$(WORK)/agent.ld
+	$(CC) $(FREESTANDING) -Wl,-e,0 $(filter %.c %.S,$^) -o $@
+
+$(WORK)/replayer.elf: $(wildcard $(SOURCE)/replayer/*.[cS]) $(SOURCE)/common/routines.S $(WORK)/agent.ld
+	$(CC) $(FREESTANDING) $(filter %.c %.S,$^) -o $@
+
+$(WORK)/boot.o: $(SOURCE)/recorder/boot.S $(HEADERS) | $(WORK)
+	$(CC) $(COMMON) -c $< -o $@
+
+# Static, so that it starts inside any sandbox and on any distribution.
+$(WORK)/forensics-launch: $(wildcard $(SOURCE)/launcher/*.c) $(HEADERS) | $(WORK)
+	$(CC) $(COMMON) -static -s $(filter %.c,$^) -o $@
+
+$(RESOURCES)/recorder.bin: $(WORK)/recorder.elf | $(RESOURCES)
+	objcopy -O binary $< $@
+
+$(RESOURCES)/boot.bin: $(WORK)/boot.o | $(RESOURCES)
+	objcopy -O binary -j .text $< $@
+
+$(RESOURCES)/replayer.elf: $(WORK)/replayer.elf | $(RESOURCES)
+	strip $< -o $@
+
+$(RESOURCES)/forensics-launch: $(WORK)/forensics-launch | $(RESOURCES)
+	cp $< $@
+
+$(ABI): $(SOURCE)/abi/export.c $(HEADERS) | $(WORK) $(dir $(ABI))
+	$(CC) $(COMMON) $< -o $(WORK)/export-abi
+	$(WORK)/export-abi > $@
+
+.PHONY: all
+.DELETE_ON_ERROR:

@@ -1,0 +1,137 @@
+/*
+ * The arena: memory shared by the recorder and every process of one service.
+ *
+ * Any of them can overwrite it, so it holds no pointers, every index is masked before use, and nothing in it can make
+ * another process do more than wait until a deadline.
+ */
+#pragma once
+
+#include "abi/events.h"
+
+#define ARENA_MAGIC 0x414e455241524f46
+
+enum {
+    AGENT_VERSION = 1,
+    MAX_GROUPS = 1024,
+    MAX_PROCESSES = 2048,
+    BLOCK_BYTES = 128 * 1024,
+    MAX_BLOCKS = 16384,
+    GROUP_QUEUE_LENGTH = 512,
+    WATCHED_BITS = 65536,
+    WAIT_BUCKETS = 8,
+    COUNTED_CALLS = 512,
+};
+
+enum group_state {
+    GROUP_UNUSED = 0,
+    GROUP_RECORDING = 1,
+    GROUP_GAP = 2,       /* threads run without the token, and log nothing */
+    GROUP_GATHERING = 3, /* threads stop, so that a checkpoint can start or resume the recording */
+};
+
+enum gap_cause { GAP_BUFFER_FULL = 1, GAP_RECORDER_SILENT = 2, GAP_TOKEN_STUCK = 3, GAP_UNSUPPORTED = 4 };
+enum attention { ATTENTION_WAITER = 1, ATTENTION_RECORDER = 2 };
+
+/* Otherwise the token holds its owner's process slot plus one. */
+enum { TOKEN_FREE = 0, TOKEN_RECORDER = 0x7fffffff };
+
+/* Processes that share writable memory: one token, one event stream. */
+struct group {
+    u32 state;
+    u32 token;
+    u32 waiters;
+    u32 attention;
+    u32 turn; /* the futex that waiters sleep on */
+    u32 handovers;
+    u32 holder_awaits_recorder;
+    u32 gap_cause;
+    u64 head; /* bytes of events published */
+    u64 last_thread;
+    u32 last_thread_at_call; /* it let go inside a call that the stream does not show yet */
+    u32 segment;
+    u64 last_time_stamp;
+    u64 last_time_us;
+    u64 serial;
+    u64 blocks_claimed;
+    u64 blocks_drained;
+    u64 clocks[CLOCK_SLOTS];
+    u16 queue[GROUP_QUEUE_LENGTH];
+} __attribute__((aligned(64)));
+
+enum process_state { PROCESS_UNUSED, PROCESS_CLAIMED, PROCESS_FORKING, PROCESS_LIVE, PROCESS_ENDED };
+
+/* The low bits of a mailbox word. The rest is a sequence number, so that a late answer finds no taker. */
+enum mailbox_state { MAILBOX_IDLE = 0, MAILBOX_CLAIMED = 1, MAILBOX_POSTED = 2, MAILBOX_ANSWERED = 3 };
+
+enum request {
+    REQUEST_HELLO = 1,        /* userfaultfd or -errno */
+    REQUEST_REWRITE, /* address of a syscall instruction */
+    REQUEST_MAPPED,           /* address, length, descriptor or -1 */
+    REQUEST_FILE_CHANGED,     /* inode, offset, length */
+    REQUEST_BEFORE_UNKNOWN,   /* - */
+    REQUEST_AFTER_UNKNOWN,    /* - */
+    REQUEST_PREPARE_PREEMPT,  /* - */
+    REQUEST_PREEMPT,          /* - */
+    REQUEST_EXEC,             /* directory descriptor, path */
+    REQUEST_EXEC_FAILED,      /* - */
+    REQUEST_FINAL_CHECKPOINT, /* - */
+    REQUEST_LEAVE,            /* reason */
+};
+
+enum leave_reason { LEAVE_SECCOMP = 1, LEAVE_GS_BASE = 2, LEAVE_ASYNCHRONOUS_IO = 3, LEAVE_TOO_MANY_THREADS = 4 };
+
+enum answer {
+    ANSWER_NONE = 0,
+    ANSWER_DONE,
+    ANSWER_REFUSED,
+    ANSWER_NEED_TRAMPOLINES, /* map an area near `value`, and ask again */
+    ANSWER_STEP,             /* run the `value` bytes in the step pad, and ask again */
+};
+
+struct process {
+    u32 state;
+    u32 group;
+    u32 pid; /* as the process sees it */
+    u32 parent;
+    u32 free_runners; /* threads that run without the token */
+    u32 shares_memory;
+    u32 wants_tracker;
+    u32 must_leave;
+    u32 end_kind;
+    u32 end_code;
+    u32 end_tid;
+    u32 has_logged_end;
+    u64 end_pc;
+    u64 serial;
+    u64 events;
+    u64 trapped_calls;
+    u64 unknown_calls;
+    u32 started_by_checkpoint;
+    u32 mailbox;
+    u32 request;
+    u32 request_thread;
+    u64 arguments[3];
+    u32 answer;
+    u64 value;
+} __attribute__((aligned(64)));
+
+struct arena {
+    u64 magic;
+    u32 version;
+    u32 doorbell;
+    u32 recorder_sleeps;
+    u32 process_limit; /* one more than the highest slot ever claimed */
+    u32 unlisted_processes;
+    u64 heartbeat; /* a counter, because a service may have a clock of its own */
+    u64 next_serial;
+    u64 output_sequence __attribute__((aligned(64)));
+    u64 wait_ns;
+    u64 waits[WAIT_BUCKETS]; /* up to 4 us, then four times as long for each */
+    u32 watched_generation __attribute__((aligned(64)));
+    u8 watched[WATCHED_BITS / 8]; /* inode numbers of mapped data files, modulo the size */
+    u32 unknown_calls[COUNTED_CALLS];
+    u64 used_blocks[MAX_BLOCKS / 64];
+    struct process processes[MAX_PROCESSES];
+    struct group groups[MAX_GROUPS];
+    u8 blocks[] __attribute__((aligned(PAGE_BYTES)));
+};

@@ -1,0 +1,54 @@
+/* The event stream as the agents write and read it. docs/events.md describes the format. */
+#pragma once
+
+#include "abi/types.h"
+
+enum event_tag {
+    /* Compact events, which replay feeds from inside the process. */
+    EVENT_CALL = 1,
+    EVENT_TIME = 2,
+    EVENT_REACH = 3,
+    EVENT_SWITCH = 4,
+    EVENT_CLOCK = 16, /* plus the clock's slot */
+    /* From here on a length follows the tag. */
+    EVENT_MEMORY = 32,
+    EVENT_REGISTERS = 33,
+    EVENT_SIGNAL = 34,
+    EVENT_INSTRUCTION = 35,
+    EVENT_THREAD_START = 36,
+    EVENT_THREAD_END = 37,
+    EVENT_FORK = 38,
+    EVENT_PROCESS_END = 39,
+    EVENT_ADDRESS_SPACE = 40,
+};
+
+enum { CLOCK_SLOTS = 16, CLOCK_SLOT_TIME_OF_DAY = 15 };
+
+/* An effect of a call starts with its kind, or-ed with the argument that holds its address. */
+enum effect { EFFECT_END = 0, EFFECT_WRITE = 8, EFFECT_SENT = 16, EFFECT_STREAM = 24 };
+enum { EFFECT_KIND_MASK = 24, EFFECT_SOURCE_MASK = 7, EFFECT_EXPLICIT_ADDRESS = 6 };
+
+/* More output than this goes into memory events, so that no event outgrows a buffer. */
+enum { MAX_INLINE_BYTES = 256 * 1024 };
+
+enum signal_origin { SIGNAL_HERE = 0, SIGNAL_FAULT = 1, SIGNAL_EMULATED_FAULT = 2 };
+enum end_kind { END_NONE = 0, END_EXIT = 1, END_SIGNAL = 2 };
+enum space_change { SPACE_MAP = 1, SPACE_UNMAP, SPACE_PROTECT, SPACE_MOVE, SPACE_DISCARD, SPACE_ZERO, SPACE_DETACH };
+
+/* The cheap fingerprint of a call that replay compares: which call, from where, with what. */
+static inline u32 call_check(const struct registers *registers, u64 number, unsigned argument_count)
+{
+    const u64 words[] = {registers->rip, registers->rsp, registers->rdi, registers->rsi,
+                         registers->rdx, registers->r10, registers->r8,  registers->r9};
+    u64 check = (u32)number;
+    for (unsigned i = 0; i < 2 + argument_count; i++) {
+        __asm__("crc32q %1, %0" : "+r"(check) : "rm"(words[i]));
+    }
+    return (u32)check;
+}
+
+static inline u64 call_argument(const struct registers *registers, unsigned index)
+{
+    static const u8 order[8] = {7, 6, 2, 10, 8, 9};
+    return registers->general[order[index & 7]];
+}

@@ -1,0 +1,163 @@
+/* The recording agent's private memory. The recorder reads and writes parts of it from outside. */
+#pragma once
+
+#include "abi/arena.h"
+#include "abi/call_table.h"
+
+enum { MAX_CPUID_MASKS = 16, XSAVE_COMPONENTS = 32, MAX_XSAVE_BYTES = 4096, MAX_TRAMPOLINE_AREAS = 64 };
+enum { SIGNAL_COUNT = 64, SIGINFO_BYTES = 128, RESERVED_SIGNAL_COUNT = 7, MAX_PIECES = 400 };
+enum vdso_function { VDSO_CLOCK_GETTIME, VDSO_GETTIMEOFDAY, VDSO_TIME, VDSO_GETCPU, VDSO_CLOCK_GETRES, VDSO_COUNT };
+
+/* Clears feature bits from what CPUID tells the program. A subleaf of -1 matches all. */
+struct cpuid_mask {
+    u32 leaf, subleaf, hidden[4];
+};
+
+struct file_identity {
+    u64 device, inode;
+};
+
+/* Whatever the recorder decides for a whole service. */
+struct settings {
+    u64 deadline_ns;
+    u32 waits_for_recorder; /* past the deadline, while the heartbeat goes on */
+    u32 block_count;
+    u32 rewrite_after_traps; /* 0: never */
+    u32 tracks_writes;
+    u32 has_cpuid_faulting;
+    u32 traps_generated_code;
+    u32 has_xsaveopt;
+    u32 xsave_bytes;
+    u64 xsave_mask;
+    u64 enabled_components;
+    u64 hidden_components;
+    u32 component_offsets[XSAVE_COMPONENTS];
+    u32 component_sizes[XSAVE_COMPONENTS];
+    struct cpuid_mask cpuid_masks[MAX_CPUID_MASKS];
+    struct call_row rows[MAX_ROWS];
+};
+
+struct signal_action {
+    u64 handler, flags, restorer, mask;
+};
+
+/* This process. A forked child starts with a copy. */
+struct local {
+    u32 may_start; /* the recorder's last write of an injection */
+    u32 slot;
+    u32 thread_limit; /* blocks mapped */
+    u32 live_threads;
+    u32 checkpoint_at_exit;
+    u32 uses_fork_advice;
+    u32 has_unscanned_code;
+    u32 has_left;
+    struct file_identity streams[2]; /* the service's stdout and stderr */
+    u64 vdso[VDSO_COUNT];
+    u64 trampoline_areas[MAX_TRAMPOLINE_AREAS];
+    /* The recorder has no use for the rest. */
+    u32 handlers_installed;
+    u32 is_dying;
+    u32 is_leaving;
+    u32 threads_at_exit_door;
+    u32 is_init;
+    u32 has_unshared; /* so its children may be in another pid namespace */
+    u32 block_lock;
+    u32 preempt_rest_ticks;
+    u64 silent_heartbeat; /* the heartbeat, plus one, at which the recorder last failed to answer */
+    u64 program_break;
+    struct signal_action actions[SIGNAL_COUNT];
+};
+
+/* At the start of the data segment. */
+struct agent_data {
+    u64 version;
+    struct local local;
+    struct settings settings;
+};
+
+enum run_mode { MODE_PARKED = 0, MODE_HOLDER, MODE_FREE };
+enum vector_place { VECTORS_IN_CPU = 0, VECTORS_COPIED, VECTORS_IN_BLOCK };
+
+/* A stretch of the program's memory that a call may write, and the scratch copy that the kernel gets instead. */
+struct piece {
+    u64 address; /* of the iovec array, if `vector_count` is set */
+    u8 *copy;
+    u64 capacity;
+    const u32 *length; /* null: the call's result gives the length, or the whole piece is written */
+    u32 vector_count;
+    u16 result_unit, result_extra;
+    u8 source;        /* the argument that holds the address */
+    u8 needed_result; /* in a batch of messages, the one that this belongs to */
+    bool also_on_failure;
+};
+
+struct alternate_stack {
+    u64 base;
+    u32 flags, padding;
+    u64 size;
+};
+
+struct thread {
+    struct registers registers; /* the program's */
+    struct thread *self;
+    u64 stack_top;
+    u64 mask; /* the signals that the program believes are blocked */
+    volatile u32 interrupted;
+    u32 tid;
+    u32 is_visible; /* the event stream knows it, so checkpoints include it */
+    u32 is_at_call; /* its registers are those at the entry of a system call */
+    u32 occupied;   /* the kernel clears it when the thread is gone */
+    u32 rseq_bytes;
+    u64 rseq_address;
+    u32 rseq_signature;
+    u32 index;
+
+    u8 mode;
+    u8 vectors;
+    volatile u8 dispatch_selector;
+    bool was_trapped;
+    volatile bool mask_is_stale;
+    bool restores_mask;
+    volatile bool had_needless_signal;
+    bool is_guest; /* shares the memory of this process but is another one, as after vfork */
+    bool is_vfork_child;
+    bool clears_handlers;
+    bool is_at_exit_door;
+    bool traps_unscanned_code;
+    bool program_traps_tsc;
+    bool is_preempt_prepared;
+    struct group *group;
+    u64 identity;
+    u8 *log_cursor, *log_limit;
+    u64 log_position_at_limit;
+    u64 entries, entries_at_tick;
+    u32 quiet_ticks;
+    int timer;
+
+    u64 answer_value;
+    u64 mask_to_restore;
+    u64 clear_tid_address, set_tid_address;
+    u64 step_return, step_origin;
+    struct signal_action *actions;
+    struct alternate_stack alternate_stack;
+    u64 fault_error, fault_number, fault_address;
+    volatile u32 held_signal;
+    volatile u32 deferred_signals;
+    u8 held_info[SIGINFO_BYTES] __attribute__((aligned(8)));
+
+    u64 scratch_used, large_scratch_used, large_scratch_mapped;
+    u32 piece_count;
+    bool writes_in_place;
+    bool has_bad_pointer;
+    u8 log_sink[64];
+
+    u8 xsave[MAX_XSAVE_BYTES] __attribute__((aligned(64)));
+    struct piece pieces[MAX_PIECES];
+    u8 deferred_info[RESERVED_SIGNAL_COUNT][SIGINFO_BYTES] __attribute__((aligned(8)));
+    struct signal_action own_actions[SIGNAL_COUNT];
+};
+_Static_assert(offsetof(struct thread, self) == THREAD_SELF, "layout.h");
+_Static_assert(offsetof(struct thread, stack_top) == THREAD_STACK, "layout.h");
+_Static_assert(offsetof(struct thread, mask) == THREAD_MASK, "layout.h");
+_Static_assert(offsetof(struct thread, interrupted) == THREAD_INTERRUPTED, "layout.h");
+_Static_assert(sizeof(struct thread) <= THREAD_STACK_TOP / 2, "the agent's stack shares the space");

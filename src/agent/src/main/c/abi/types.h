@@ -1,0 +1,30 @@
+/* Integer names and the register set, shared by both agents. */
+#pragma once
+
+#include "abi/layout.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int64_t s64;
+
+struct registers {
+    union {
+        struct {
+            u64 rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15;
+        };
+        u64 general[16];
+    };
+    u64 rip, flags, fs;
+};
+_Static_assert(sizeof(struct registers) == REGISTERS_BYTES, "layout.h describes this struct");
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define ALIGN_UP(value, to) (((value) + (to)-1) & ~((u64)(to)-1))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define NORETURN __attribute__((noreturn))

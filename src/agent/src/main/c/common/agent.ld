@@ -1,0 +1,17 @@
+/* Two segments at the addresses of layout.h, through the C preprocessor. */
+#include "abi/layout.h"
+
+PHDRS {
+    text PT_LOAD FLAGS(5);
+    data PT_LOAD FLAGS(6);
+}
+
+SECTIONS {
+    . = TEXT_START;
+    .text : { KEEP(*(.entries)) *(.text .text.*) *(.rodata .rodata.*) } :text
+    . = DATA_START;
+    .data : { KEEP(*(.exported)) *(.data .data.*) *(.got .got.*) } :data
+    .bss : { *(.bss .bss.*) *(COMMON) } :data
+    ASSERT(. <= AGENT_END, "the agent's data has outgrown its mapping")
+    /DISCARD/ : { *(.note*) *(.eh_frame*) *(.comment) }
+}

@@ -1,0 +1,74 @@
+/* Leaf routines of both agents. None uses a vector register or the stack. */
+    .text
+    .globl memcpy, memset, guarded_copy, guarded_checksum, guarded_exchange
+    .globl guarded_start, guarded_end, guarded_failure
+
+memcpy:
+    mov %rdi, %rax
+    mov %rdx, %rcx
+    rep movsb
+    ret
+
+memset:
+    mov %rdi, %r8
+    mov %esi, %eax
+    mov %rdx, %rcx
+    rep stosb
+    mov %r8, %rax
+    ret
+
+guarded_start:
+guarded_copy:
+    /* Starting a string move costs more than a short loop. */
+    cmp $64, %rdx
+    ja 3f
+    jmp 2f
+1:  mov (%rsi), %rax
+    mov %rax, (%rdi)
+    add $8, %rsi
+    add $8, %rdi
+    sub $8, %rdx
+2:  cmp $8, %rdx
+    jae 1b
+    test %rdx, %rdx
+    jz 5f
+4:  movzbl (%rsi), %eax
+    mov %al, (%rdi)
+    inc %rsi
+    inc %rdi
+    dec %rdx
+    jnz 4b
+    jmp 5f
+3:  mov %rdx, %rcx
+    rep movsb
+5:  xor %eax, %eax
+    ret
+
+/* CRC-32C, starting from zero and not inverted. */
+guarded_checksum:
+    xor %eax, %eax
+    jmp 2f
+1:  crc32q (%rdi), %rax
+    add $8, %rdi
+    sub $8, %rsi
+2:  cmp $8, %rsi
+    jae 1b
+    jmp 4f
+3:  crc32b (%rdi), %eax
+    inc %rdi
+    dec %rsi
+4:  test %rsi, %rsi
+    jnz 3b
+    ret
+
+guarded_exchange:
+    mov %esi, %eax
+    lock cmpxchg %edx, (%rdi)
+    ret
+guarded_end:
+
+guarded_failure:
+    mov $-1, %rax
+    ret
+
+    .section .note.GNU-stack, "", @progbits

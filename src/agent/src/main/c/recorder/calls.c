@@ -1,0 +1,253 @@
+/* A system call of the program, from its row in the table to its event. */
+#include "recorder/log.h"
+#include "recorder/outputs.h"
+#include "recorder/signals.h"
+#include <asm/prctl.h>
+#include <linux/prctl.h>
+
+enum { SYSCALL_INSTRUCTION_BYTES = 2 };
+
+static const struct call_row *find_row(const struct call *call)
+{
+    static const struct call_row beyond_the_table = {.handling = HANDLING_FALLBACK, .argument_count = 6};
+    if ((u64)call->number >= DIRECT_ROWS) {
+        return &beyond_the_table;
+    }
+    const struct call_row *row = &settings.rows[call->number];
+    for (u32 i = 0; i < row->variant_count;) {
+        const struct call_row *variant = &settings.rows[row->first_variant + i++];
+        if (((u32)call->arguments[row->selector_argument] & row->selector_mask) == variant->selector_value) {
+            row = variant;
+            i = 0;
+        }
+    }
+    return row;
+}
+
+void finish_call(struct thread *thread, struct call *call, long result)
+{
+    call->result = result;
+    copy_outputs_back(thread, call);
+    log_call(thread, call);
+    thread->registers.rax = (u64)call->result;
+    thread->is_at_call = false;
+}
+
+/* Puts the thread back before its syscall instruction, so that a signal is delivered first. */
+void restart_call(struct thread *thread)
+{
+    log_reach(thread);
+    take_vectors(thread);
+    thread->registers.rip -= SYSCALL_INSTRUCTION_BYTES;
+    thread->is_at_call = false;
+    log_context(thread, EVENT_REGISTERS);
+}
+
+static long call_without_token(struct thread *thread, struct call *call, bool *was_slow)
+{
+    struct group *group = thread->group;
+    u32 handovers = group->handovers;
+    bool is_quick = call->row->handling == HANDLING_MAY_BLOCK && !descriptor_blocked_before(call);
+    if (call->number == __NR_sched_yield && LOAD(group->waiters)) {
+        __atomic_or_fetch(&group->attention, ATTENTION_WAITER, __ATOMIC_SEQ_CST);
+    }
+    release_token(thread, is_quick ? RELEASE_QUIETLY : RELEASE_AND_WAKE);
+    long result = interruptible_call(call->number, call->arguments);
+    *was_slow = LOAD(group->handovers) != handovers;
+    acquire_token(thread);
+    return result;
+}
+
+void make_call(struct thread *thread, struct call *call)
+{
+    const struct call_row *row = call->row;
+    struct temporary_mask mask;
+    bool was_slow = false;
+    long result;
+    if (row->flags & ROW_CLOSES_DESCRIPTOR) {
+        forget_closing_descriptor(thread, call);
+    } else if (row->flags & (ROW_HAS_DESCRIPTOR | ROW_CHANGES_FILE)) {
+        inspect_descriptor(thread, call);
+    }
+    redirect_outputs(thread, call);
+    bool has_mask = row->flags & (ROW_HAS_MASK | ROW_HAS_INDIRECT_MASK) && prepare_temporary_mask(call, &mask);
+    if (has_mask && has_deferred_signal(thread, mask.asked)) {
+        result = -EINTR;
+    } else if (call->stream && call->number == __NR_copy_file_range) {
+        /* Data that never passes through memory could not be printed again, and every caller has a fallback. */
+        result = -EXDEV;
+    } else if (row->handling == HANDLING_PLAIN || thread->writes_in_place || call->changes_mapped_file) {
+        result = interruptible_call(call->number, call->arguments);
+    } else {
+        result = call_without_token(thread, call, &was_slow);
+    }
+    if (UNLIKELY(result == -CALL_NOT_MADE || (result == -EINTR && was_interrupted_by_agent(thread, has_mask ? mask.asked : thread->mask)))) {
+        restart_call(thread);
+        return;
+    }
+    if (has_mask && result == -EINTR) {
+        adopt_temporary_mask(thread, &mask);
+    }
+    finish_call(thread, call, result);
+    if (UNLIKELY(call->number == __NR_unshare || call->number == __NR_setns)) {
+        local.has_unshared = 1;
+    }
+    if (row->flags) {
+        note_descriptor_use(thread, call, was_slow);
+    }
+}
+
+/* The recorder finds out which pages the call changed. Nobody else may run meanwhile. */
+static void make_unknown_call(struct thread *thread, struct call *call)
+{
+    bool is_recorded = thread->mode == MODE_HOLDER;
+    this_process()->unknown_calls++;
+    ADD(arena.unknown_calls[MIN((u64)call->number, (u64)COUNTED_CALLS - 1)], 1);
+    if (is_recorded) {
+        ask_recorder(thread, REQUEST_BEFORE_UNKNOWN, 0, 0, 0);
+    }
+    long result = interruptible_call(call->number, call->arguments);
+    if (result == -CALL_NOT_MADE) {
+        restart_call(thread);
+        return;
+    }
+    finish_call(thread, call, result);
+    if (is_recorded && result != -ENOSYS) {
+        ask_recorder(thread, REQUEST_AFTER_UNKNOWN, 0, 0, 0);
+    }
+}
+
+/* GS is the agent's, and the program believes it is zero. */
+static void control_segments(struct thread *thread, struct call *call)
+{
+    const u64 zero = 0;
+    if ((u32)call->arguments[0] == ARCH_SET_FS) {
+        finish_call(thread, call, pass_to_kernel(call));
+        save_context(thread);
+        __asm__ volatile("rdfsbase %0" : "=r"(thread->registers.fs));
+        log_context(thread, EVENT_REGISTERS);
+    } else if ((u32)call->arguments[0] == ARCH_GET_GS) {
+        finish_with_output(thread, call, call->arguments[1], &zero, sizeof zero);
+    } else if (call->arguments[1] == 0) {
+        finish_call(thread, call, 0);
+    } else {
+        leave_before_call(thread, call, LEAVE_GS_BASE);
+    }
+}
+
+void finish_with_output(struct thread *thread, struct call *call, u64 address, const void *value, u64 bytes)
+{
+    u8 *copy = address ? allocate_scratch(thread, bytes, sizeof(u64)) : NULL;
+    if (copy) {
+        add_piece_in_place(thread, address, bytes);
+        thread->pieces[thread->piece_count - 1].copy = memcpy(copy, value, bytes);
+    }
+    finish_call(thread, call, 0);
+}
+
+static void make_special_call(struct thread *thread, struct call *call)
+{
+    switch (call->number) {
+    case __NR_clock_gettime:
+    case __NR_gettimeofday:
+    case __NR_time:
+    case __NR_getcpu:
+    case __NR_clock_getres:
+        return read_clock(thread, call);
+    case __NR_clone:
+    case __NR_clone3:
+    case __NR_fork:
+    case __NR_vfork:
+        return clone_task(thread, call);
+    case __NR_execve:
+    case __NR_execveat:
+        return exec_program(thread, call);
+    case __NR_exit:
+        return exit_thread(thread, call);
+    case __NR_exit_group:
+        return exit_process(thread, call);
+    case __NR_set_tid_address:
+        thread->clear_tid_address = call->arguments[0];
+        return finish_call(thread, call, thread->tid);
+    case __NR_rt_sigaction:
+        return change_action(thread, call);
+    case __NR_rt_sigprocmask:
+        return change_mask(thread, call);
+    case __NR_rt_sigpending:
+        return report_pending(thread, call);
+    case __NR_sigaltstack:
+        return change_alternate_stack(thread, call);
+    case __NR_rt_sigreturn:
+        return return_from_handler(thread, call);
+    case __NR_arch_prctl:
+        return control_segments(thread, call);
+    case __NR_prctl:
+        if ((u32)call->arguments[0] != PR_SET_SECCOMP) {
+            return control_tsc(thread, call);
+        }
+        return leave_before_call(thread, call, LEAVE_SECCOMP);
+    case __NR_seccomp:
+        return leave_before_call(thread, call, LEAVE_SECCOMP);
+    case __NR_io_setup:
+    case __NR_io_uring_setup:
+        return leave_before_call(thread, call, LEAVE_ASYNCHRONOUS_IO);
+    case __NR_futex:
+        return special_futex(thread, call);
+    default:
+        return change_memory(thread, call);
+    }
+}
+
+static void begin_call(struct thread *thread, struct call *call)
+{
+    const struct registers *registers = &thread->registers;
+    *call = (struct call){
+        .number = (int)registers->rax,
+        .arguments = {registers->rdi, registers->rsi, registers->rdx, registers->r10, registers->r8, registers->r9},
+    };
+    call->row = find_row(call);
+    thread->vectors = VECTORS_IN_CPU;
+    thread->is_at_call = true;
+    thread->entries++;
+    reset_scratch(thread);
+}
+
+static void end_call(struct thread *thread)
+{
+    settle(thread);
+    if (UNLIKELY(thread->vectors == VECTORS_IN_BLOCK)) {
+        load_vectors(thread);
+        resume_registers(&thread->registers);
+    }
+}
+
+void on_system_call(struct thread *thread)
+{
+    struct call call;
+    begin_call(thread, &call);
+    if (UNLIKELY(thread->was_trapped)) {
+        note_trapped_call(thread);
+    }
+    /* The interrupted context of a returning handler is not in the registers yet, so its signal has to wait. */
+    if (UNLIKELY(thread->interrupted) && call.number != __NR_rt_sigreturn) {
+        restart_call(thread);
+    } else if (call.row->handling == HANDLING_SPECIAL) {
+        make_special_call(thread, &call);
+    } else if (call.row->handling == HANDLING_REFUSED) {
+        finish_call(thread, &call, -call.row->error);
+    } else if (call.row->handling == HANDLING_FALLBACK) {
+        make_unknown_call(thread, &call);
+    } else {
+        make_call(thread, &call);
+    }
+    end_call(thread);
+}
+
+/* There is no syscall instruction to go back to, so this never blocks or restarts. */
+void on_vdso_call(struct thread *thread)
+{
+    struct call call;
+    begin_call(thread, &call);
+    read_clock(thread, &call);
+    end_call(thread);
+}

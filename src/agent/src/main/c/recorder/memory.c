@@ -1,0 +1,148 @@
+/* Calls that change the address space. Replay repeats the change that is logged here, not the call. */
+#include "recorder/log.h"
+#include <linux/mman.h>
+#include <linux/shm.h>
+
+#ifndef MADV_DONTNEED_LOCKED
+#define MADV_DONTNEED_LOCKED 24
+#endif
+
+static void log_change(struct thread *thread, enum space_change change, u64 address, u64 bytes, u64 a, u64 b, u64 c)
+{
+    LOG_WORDS(thread, EVENT_ADDRESS_SPACE, change, address, ALIGN_UP(bytes, PAGE_BYTES), a, b, c);
+}
+
+/* The recorder adds what the mapping holds, and rewrites its code, before the program can touch it. */
+static void report_mapping(struct thread *thread, u64 address, u64 bytes, long descriptor)
+{
+    if (thread->mode == MODE_HOLDER) {
+        ask_recorder(thread, REQUEST_MAPPED, address, ALIGN_UP(bytes, PAGE_BYTES), (u64)descriptor);
+    }
+}
+
+static void note_generated_code(u64 protection)
+{
+    if (protection & PROT_EXEC && settings.traps_generated_code) {
+        local.has_unscanned_code = 1;
+    }
+}
+
+static bool touches_agent(u64 address, u64 bytes)
+{
+    return address < AGENT_END && bytes > 0 && (address >= AGENT_START || bytes > AGENT_START - address);
+}
+
+static void map(struct thread *thread, struct call *call)
+{
+    u64 *a = call->arguments;
+    if (touches_agent(a[0], a[1])) {
+        if (a[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE)) {
+            return finish_call(thread, call, -ENOMEM);
+        }
+        a[0] = 0;
+    }
+    finish_call(thread, call, pass_to_kernel(call));
+    if (is_error(call->result)) {
+        return;
+    }
+    bool is_anonymous = a[3] & MAP_ANONYMOUS;
+    log_change(thread, SPACE_MAP, (u64)call->result, a[1], a[2], a[3] & MAP_GROWSDOWN, 0);
+    if (is_anonymous) {
+        note_generated_code(a[2]);
+    }
+    if (!is_anonymous || (a[3] & MAP_TYPE) != MAP_PRIVATE) {
+        report_mapping(thread, (u64)call->result, a[1], is_anonymous ? -1 : (int)a[4]);
+    }
+}
+
+static void remap(struct thread *thread, struct call *call)
+{
+    const u64 *a = call->arguments;
+    finish_call(thread, call, pass_to_kernel(call));
+    if (is_error(call->result)) {
+        return;
+    }
+    u64 old_bytes = ALIGN_UP(a[1], PAGE_BYTES), new_bytes = ALIGN_UP(a[2], PAGE_BYTES);
+    log_change(thread, SPACE_MOVE, a[0], old_bytes, (u64)call->result, new_bytes, a[3] & MREMAP_DONTUNMAP);
+    if (new_bytes > old_bytes) {
+        report_mapping(thread, (u64)call->result + old_bytes, new_bytes - old_bytes, -1);
+    }
+}
+
+static void move_break(struct thread *thread, struct call *call)
+{
+    finish_call(thread, call, pass_to_kernel(call));
+    u64 old_end = ALIGN_UP(local.program_break, PAGE_BYTES), new_end = ALIGN_UP((u64)call->result, PAGE_BYTES);
+    local.program_break = (u64)call->result;
+    if (new_end > old_end) {
+        log_change(thread, SPACE_MAP, old_end, new_end - old_end, PROT_READ | PROT_WRITE, 0, 0);
+    } else if (new_end < old_end) {
+        log_change(thread, SPACE_UNMAP, new_end, old_end - new_end, 0, 0, 0);
+    }
+}
+
+static void advise(struct thread *thread, struct call *call)
+{
+    u64 *a = call->arguments;
+    /* Freed pages would keep their content for an unknown time. */
+    if ((u32)a[2] == MADV_FREE) {
+        a[2] = MADV_DONTNEED;
+    }
+    finish_call(thread, call, pass_to_kernel(call));
+    /* ENOMEM reports a hole, after the rest has been done. */
+    if (call->result != 0 && call->result != -ENOMEM) {
+        return;
+    }
+    if ((u32)a[2] == MADV_DONTNEED || (u32)a[2] == MADV_DONTNEED_LOCKED) {
+        log_change(thread, SPACE_DISCARD, a[0], a[1], 0, 0, 0);
+    } else if ((u32)a[2] == MADV_REMOVE) {
+        log_change(thread, SPACE_ZERO, a[0], a[1], 0, 0, 0);
+    } else {
+        local.uses_fork_advice = 1;
+    }
+}
+
+static void attach_segment(struct thread *thread, struct call *call)
+{
+    struct shmid64_ds segment;
+    finish_call(thread, call, pass_to_kernel(call));
+    if (!is_error(call->result) && kernel(shmctl, call->arguments[0], IPC_STAT, &segment) == 0) {
+        report_mapping(thread, (u64)call->result, segment.shm_segsz, -1);
+    }
+}
+
+void change_memory(struct thread *thread, struct call *call)
+{
+    const u64 *a = call->arguments;
+    switch (call->number) {
+    case __NR_mmap:
+        return map(thread, call);
+    case __NR_mremap:
+        return remap(thread, call);
+    case __NR_brk:
+        return move_break(thread, call);
+    case __NR_shmat:
+        return attach_segment(thread, call);
+    case __NR_shmdt:
+        finish_call(thread, call, pass_to_kernel(call));
+        if (call->result == 0) {
+            log_change(thread, SPACE_DETACH, a[0], 0, 0, 0, 0);
+        }
+        return;
+    }
+    if (touches_agent(a[0], a[1])) {
+        return finish_call(thread, call, -EINVAL);
+    }
+    if (call->number == __NR_madvise) {
+        return advise(thread, call);
+    }
+    finish_call(thread, call, pass_to_kernel(call));
+    if (call->number == __NR_munmap) {
+        if (call->result == 0) {
+            log_change(thread, SPACE_UNMAP, a[0], a[1], 0, 0, 0);
+        }
+    } else if (call->result == 0 || call->result == -ENOMEM) {
+        log_change(thread, SPACE_PROTECT, a[0], a[1], a[2], (u64)-call->result, 0);
+        note_generated_code(a[2]);
+    }
+}

@@ -1,0 +1,44 @@
+/* The end of a process, by exit or by a signal. */
+#include "recorder/log.h"
+#include "recorder/signals.h"
+
+/* Returns without the token. All but the fault signals are blocked. */
+void end_process(struct thread *thread, enum end_kind kind, u32 code, bool is_crash)
+{
+    struct process *process = this_process();
+    if (thread->is_guest) {
+        return withdraw_thread(thread);
+    }
+    STORE(local.is_dying, thread->tid);
+    process->end_code = code;
+    process->end_pc = thread->registers.rip;
+    process->end_tid = thread->tid;
+    STORE(process->end_kind, kind);
+    if (is_crash || local.checkpoint_at_exit) {
+        release_token(thread, RELEASE_AND_WAKE);
+        ask_recorder(thread, REQUEST_FINAL_CHECKPOINT, 0, 0, 0);
+        acquire_token(thread);
+    }
+    for (u32 index = 0; process->shares_memory && index < local.thread_limit; index++) {
+        if (thread_block(index)->is_visible) {
+            release_robust_futexes(thread, thread_block(index)->tid);
+        }
+    }
+    LOG_WORDS(thread, EVENT_PROCESS_END, process->serial, kind, code);
+    if (thread->mode == MODE_HOLDER) {
+        thread->group->last_thread = 0;
+    }
+    /* Marked before the token goes, so that no checkpoint includes a process that the stream has ended. */
+    STORE(process->has_logged_end, 1);
+    release_token(thread, RELEASE_AND_WAKE);
+    STORE(process->state, PROCESS_ENDED);
+    ring_doorbell();
+}
+
+void exit_process(struct thread *thread, struct call *call)
+{
+    set_real_mask(~FAULT_SIGNALS);
+    finish_call(thread, call, 0);
+    end_process(thread, END_EXIT, (u8)call->arguments[0], false);
+    pass_to_kernel(call);
+}

@@ -1,0 +1,58 @@
+/* Per-call scratch space: the rest of the thread's block, and beyond that a mapping made on demand. */
+#include "recorder/outputs.h"
+#include <linux/mman.h>
+
+enum { SMALL_SCRATCH_BYTES = THREAD_BLOCK_BYTES - THREAD_SCRATCH_OFFSET, KEPT_LARGE_BYTES = 4 << 20 };
+
+static u64 large_scratch(const struct thread *thread)
+{
+    return AGENT_START + (u64)thread->index * LARGE_SCRATCH_BYTES;
+}
+
+void drop_large_scratch(struct thread *thread)
+{
+    if (thread->large_scratch_mapped) {
+        kernel(munmap, large_scratch(thread), thread->large_scratch_mapped);
+        thread->large_scratch_mapped = 0;
+    }
+}
+
+void reset_scratch(struct thread *thread)
+{
+    thread->scratch_used = thread->large_scratch_used = 0;
+    thread->piece_count = 0;
+    thread->writes_in_place = thread->has_bad_pointer = false;
+    if (UNLIKELY(thread->large_scratch_mapped > KEPT_LARGE_BYTES)) {
+        drop_large_scratch(thread);
+    }
+}
+
+static void *allocate_large(struct thread *thread, u64 bytes)
+{
+    u64 start = thread->large_scratch_used, mapped = thread->large_scratch_mapped;
+    if (bytes > LARGE_SCRATCH_BYTES - start) {
+        return NULL;
+    }
+    u64 end = ALIGN_UP(start + bytes, PAGE_BYTES);
+    if (end > mapped) {
+        /* Shared, so that it has a name in the maps and programs that walk their own memory leave it alone. */
+        if (is_error(kernel(mmap, large_scratch(thread) + mapped, end - mapped, PROT_READ | PROT_WRITE,
+                            MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0))) {
+            return NULL;
+        }
+        thread->large_scratch_mapped = end;
+    }
+    thread->large_scratch_used = end;
+    return (void *)(large_scratch(thread) + start);
+}
+
+/* Null if there is no room. */
+void *allocate_scratch(struct thread *thread, u64 bytes, u64 alignment)
+{
+    u64 start = ALIGN_UP(thread->scratch_used, alignment);
+    if (UNLIKELY(start > SMALL_SCRATCH_BYTES || bytes > SMALL_SCRATCH_BYTES - start)) {
+        return allocate_large(thread, bytes);
+    }
+    thread->scratch_used = start + bytes;
+    return (u8 *)thread + THREAD_SCRATCH_OFFSET + start;
+}

@@ -1,0 +1,236 @@
+/*
+ * The run token. Only its holder runs program code, so the order of events fixes the order of all memory accesses in
+ * a group, data races included.
+ *
+ * A thread lets go before any call that may block. If the call probably will not, it wakes nobody and takes the token
+ * back afterwards; a wrong guess costs a waiter one timeout. A waiter that times out asks for attention, and the holder
+ * yields at its next event, or is preempted. If the token does not move for a whole deadline, the waiter declares a
+ * gap, and everyone runs free until the recorder gathers the group for a checkpoint.
+ */
+#include "recorder/log.h"
+
+#define FIRST_TIMEOUT_NS MILLISECOND_NS
+#define LONGEST_TIMEOUT_NS (16 * MILLISECOND_NS)
+enum { EVERYONE = 0x7fffffff };
+
+static void call_waiters(struct group *group, int count)
+{
+    ADD(group->turn, 1);
+    wake_sleepers(&group->turn, count);
+}
+
+void declare_gap(struct group *group, enum gap_cause cause)
+{
+    u32 state = LOAD(group->state);
+    if (state == GROUP_RECORDING || state == GROUP_GATHERING) {
+        STORE(group->gap_cause, cause);
+        SWAP_IF(group->state, state, GROUP_GAP);
+        call_waiters(group, EVERYONE);
+        ring_doorbell();
+    }
+}
+
+static void free_token(struct group *group, enum release_style style)
+{
+    SWAP_IF(group->token, local.slot + 1, TOKEN_FREE);
+    u32 attention = LOAD(group->attention);
+    if (UNLIKELY(attention & ATTENTION_RECORDER)) {
+        ring_doorbell();
+    } else if (LOAD(group->waiters) && (style == RELEASE_AND_WAKE || attention)) {
+        call_waiters(group, 1);
+    }
+}
+
+static void stop_running_free(struct group *group)
+{
+    ADD(this_process()->free_runners, -1U);
+    if (LOAD(group->state) == GROUP_GATHERING) {
+        ring_doorbell();
+    }
+}
+
+void release_token(struct thread *thread, enum release_style style)
+{
+    struct group *group = thread->group;
+    u8 mode = thread->mode;
+    save_context(thread);
+    thread->mode = MODE_PARKED;
+    if (mode == MODE_HOLDER) {
+        group->last_thread_at_call = thread->is_at_call && thread->is_visible;
+        free_token(group, style);
+    } else if (mode == MODE_FREE) {
+        stop_running_free(group);
+    }
+}
+
+static void log_switch(struct thread *thread, struct group *group)
+{
+    if (log_begin(thread)) {
+        if (group->last_thread_at_call) {
+            log_byte(thread, EVENT_REACH);
+        }
+        log_time(thread);
+        log_byte(thread, EVENT_SWITCH);
+        log_varint(thread, this_process()->serial);
+        log_varint(thread, thread->tid);
+        log_commit(thread);
+    }
+    group->last_thread = thread->identity;
+    STORE(group->handovers, group->handovers + 1);
+}
+
+static bool try_token(struct thread *thread, struct group *group)
+{
+    if ((LOAD(group->attention) & ATTENTION_RECORDER) || !SWAP_IF(group->token, TOKEN_FREE, local.slot + 1)) {
+        return false;
+    }
+    if (UNLIKELY(LOAD(group->state) != GROUP_RECORDING || group != this_group() ||
+                 (LOAD(group->attention) & ATTENTION_RECORDER))) {
+        free_token(group, RELEASE_AND_WAKE);
+        return false;
+    }
+    thread->group = group;
+    thread->mode = MODE_HOLDER;
+    return true;
+}
+
+static bool try_running_free(struct thread *thread, struct group *group)
+{
+    ADD(this_process()->free_runners, 1);
+    if (!LOAD(local.is_leaving) && (LOAD(group->state) != GROUP_GAP || group != this_group())) {
+        stop_running_free(group);
+        return false;
+    }
+    thread->group = group;
+    thread->mode = MODE_FREE;
+    return true;
+}
+
+/* Another thread is taking the process down. Running on would change memory behind the last event. */
+static void stop_if_process_is_dying(struct thread *thread)
+{
+    u32 dying = LOAD(local.is_dying);
+    if (UNLIKELY(dying && dying != thread->tid && !thread->is_guest)) {
+        if (thread->mode == MODE_HOLDER) {
+            free_token(thread->group, RELEASE_AND_WAKE);
+        } else if (thread->mode == MODE_FREE) {
+            stop_running_free(thread->group);
+        }
+        for (thread->mode = MODE_PARKED;;) {
+            sleep_on(&local.is_dying, dying, SECOND_NS);
+        }
+    }
+}
+
+static bool try_to_run(struct thread *thread, struct group *group)
+{
+    if (UNLIKELY(LOAD(this_process()->must_leave))) {
+        STORE(local.is_leaving, 1);
+    }
+    if (LOAD(group->state) == GROUP_RECORDING && !LOAD(local.is_leaving)) {
+        return try_token(thread, group);
+    }
+    return try_running_free(thread, group);
+}
+
+static bool is_recorder_in_the_way(const struct group *group)
+{
+    u32 token = LOAD(group->token);
+    return token == TOKEN_RECORDER || LOAD(group->holder_awaits_recorder) || LOAD(group->state) != GROUP_RECORDING ||
+           (token == TOKEN_FREE && (LOAD(group->attention) & ATTENTION_RECORDER));
+}
+
+static void count_wait(u64 waited_ns)
+{
+    unsigned bucket = 0;
+    for (u64 limit = 4 * MICROSECOND_NS; waited_ns > limit && bucket < WAIT_BUCKETS - 1; limit *= 4) {
+        bucket++;
+    }
+    ADD(arena.waits[bucket], 1);
+    ADD(arena.wait_ns, waited_ns);
+}
+
+/* Counts timeouts rather than the time of day, so that a process that was stopped does not find its deadline gone. */
+static bool has_waited_too_long(struct group *group, struct patience *patience, u64 *stuck_ns, u64 timeout_ns)
+{
+    if (is_recorder_in_the_way(group)) {
+        patience->waited_ns += timeout_ns;
+        if (!keeps_waiting_for_recorder(patience, settings.deadline_ns)) {
+            declare_gap(group, GAP_RECORDER_SILENT);
+            return true;
+        }
+    } else if ((*stuck_ns += timeout_ns) > settings.deadline_ns) {
+        declare_gap(group, GAP_TOKEN_STUCK);
+        return true;
+    }
+    return false;
+}
+
+/* A thread that `gives_way` lets another go first, if one comes within a timeout. */
+static void wait_for_token(struct thread *thread, bool gives_way)
+{
+    u64 started_ns = monotonic_ns(thread), timeout_ns = FIRST_TIMEOUT_NS, stuck_ns = 0;
+    struct patience patience = {0};
+    u32 handovers = LOAD(this_group()->handovers);
+    while (thread->mode == MODE_PARKED) {
+        struct group *group = this_group();
+        stop_if_process_is_dying(thread);
+        ADD(group->waiters, 1);
+        u32 turn = LOAD(group->turn);
+        if (LOAD(group->handovers) != handovers) {
+            handovers = LOAD(group->handovers);
+            gives_way = false;
+            stuck_ns = 0;
+            patience = (struct patience){0};
+        }
+        if (gives_way || !try_to_run(thread, group)) {
+            gives_way = false;
+            if (!sleep_on(&group->turn, turn, timeout_ns) && !try_to_run(thread, group)) {
+                __atomic_or_fetch(&group->attention, ATTENTION_WAITER, __ATOMIC_SEQ_CST);
+                /* An overwritten arena must not hold the service: whatever the state says, a gap follows. */
+                if (has_waited_too_long(group, &patience, &stuck_ns, timeout_ns) &&
+                    LOAD(group->state) != GROUP_RECORDING) {
+                    STORE(group->state, GROUP_GAP);
+                }
+                timeout_ns = MIN(timeout_ns * 2, (u64)LONGEST_TIMEOUT_NS);
+            }
+        }
+        ADD(group->waiters, -1U);
+    }
+    if (thread->mode == MODE_HOLDER) {
+        __atomic_and_fetch(&thread->group->attention, ~(u32)ATTENTION_WAITER, __ATOMIC_SEQ_CST);
+    }
+    count_wait(monotonic_ns(thread) - started_ns);
+}
+
+static void enter_run(struct thread *thread)
+{
+    stop_if_process_is_dying(thread);
+    if (thread->mode == MODE_HOLDER && thread->group->last_thread != thread->identity) {
+        log_switch(thread, thread->group);
+    }
+}
+
+void acquire_token(struct thread *thread)
+{
+    struct group *group = this_group();
+    bool is_overdue = UNLIKELY(LOAD(group->attention) == ATTENTION_WAITER) && group->last_thread == thread->identity &&
+                      LOAD(group->waiters);
+    stop_if_process_is_dying(thread);
+    if (is_overdue || !try_to_run(thread, group)) {
+        wait_for_token(thread, is_overdue);
+    }
+    enter_run(thread);
+}
+
+void yield_token(struct thread *thread)
+{
+    struct group *group = thread->group;
+    if (LOAD(group->waiters)) {
+        __atomic_or_fetch(&group->attention, ATTENTION_WAITER, __ATOMIC_SEQ_CST);
+    } else {
+        __atomic_and_fetch(&group->attention, ~(u32)ATTENTION_WAITER, __ATOMIC_SEQ_CST);
+    }
+    release_token(thread, RELEASE_AND_WAKE);
+    acquire_token(thread);
+}

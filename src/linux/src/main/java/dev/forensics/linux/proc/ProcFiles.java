@@ -1,0 +1,86 @@
+package dev.forensics.linux.proc;
+
+import dev.forensics.linux.sys.Descriptor;
+import java.io.File;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+
+/** Small files under /proc. A process may vanish at any time, and then they are all empty. */
+public final class ProcFiles {
+    private ProcFiles() {}
+
+    public static byte[] bytes(int pid, String name) {
+        return Descriptor.open("/proc/" + pid + "/" + name, Descriptor.READ_ONLY)
+                .map(file -> {
+                    try (file) {
+                        return file.readAll();
+                    }
+                })
+                .orElse(new byte[0]);
+    }
+
+    public static String text(int pid, String name) {
+        return new String(bytes(pid, name), StandardCharsets.UTF_8);
+    }
+
+    public static String link(int pid, String name) {
+        try {
+            return Files.readSymbolicLink(Path.of("/proc/" + pid + "/" + name)).toString();
+        } catch (IOException gone) {
+            return "";
+        }
+    }
+
+    /** The words after "key:" in a file such as status. */
+    public static List<String> field(int pid, String name, String key) {
+        return text(pid, name)
+                .lines()
+                .filter(line -> line.startsWith(key + ":"))
+                .findFirst()
+                .map(line -> List.of(line.substring(key.length() + 1).trim().split("\\s+", -1)))
+                .orElse(List.of());
+    }
+
+    /** The last number of a field of status, or zero. For NSpid that is the id as the task sees it. */
+    public static int statusNumber(int pid, String key) {
+        List<String> words = field(pid, "status", key);
+        return words.isEmpty() ? 0 : Integer.parseInt(words.get(words.size() - 1));
+    }
+
+    /** The arguments, decoded as UTF-8. */
+    public static List<String> commandLine(int pid) {
+        return splitAtZeros(text(pid, "cmdline"));
+    }
+
+    public static List<String> splitAtZeros(String text) {
+        List<String> parts = List.of(text.split("\0", -1));
+        return text.isEmpty() || text.endsWith("\0") ? parts.subList(0, parts.size() - 1) : parts;
+    }
+
+    public static List<Integer> threads(int pid) {
+        return numbersIn("/proc/" + pid + "/task");
+    }
+
+    public static List<Integer> descriptors(int pid) {
+        return numbersIn("/proc/" + pid + "/fd");
+    }
+
+    public static List<Integer> allProcesses() {
+        return numbersIn("/proc");
+    }
+
+    private static List<Integer> numbersIn(String directory) {
+        String[] names = new File(directory).list();
+        return names == null
+                ? List.of()
+                : Arrays.stream(names)
+                        .filter(name -> Character.isDigit(name.charAt(0)))
+                        .map(Integer::valueOf)
+                        .sorted()
+                        .toList();
+    }
+}

@@ -1,0 +1,131 @@
+package dev.forensics.linux.sys;
+
+import dev.forensics.linux.abi.Errno;
+import dev.forensics.linux.sys.Kernel.Call;
+import java.io.ByteArrayOutputStream;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** An open file descriptor of this JVM. */
+public final class Descriptor implements AutoCloseable {
+    public static final int READ_ONLY = 0;
+    public static final int READ_WRITE = 2;
+    public static final int CLOSE_ON_EXEC = 0x80000;
+    private static final int NO_BLOCKING = 0x800;
+    private static final int NO_TERMINAL = 0x100;
+    private static final int MEMFD_CLOSE_ON_EXEC_AND_SEALABLE = 3;
+    private static final int MEMFD_EXECUTABLE = 0x10;
+    private static final int ADD_SEALS = 1033;
+    private static final int SEAL_SIZE_AND_SEALS = 7;
+    private static final int SEAL_WRITE = 8;
+
+    private int number;
+
+    private Descriptor(int number) {
+        this.number = number;
+    }
+
+    /** Takes over a call's result, if it is no error. */
+    public static Optional<Descriptor> of(long result) {
+        return result < 0 ? Optional.empty() : Optional.of(new Descriptor((int) result));
+    }
+
+    public static Descriptor require(long result, String action) {
+        return new Descriptor((int) Kernel.require(result, action));
+    }
+
+    public static long openRaw(String path, int flags) {
+        return Kernel.callToEnd(Call.OPEN, NativeBuffer.string(path), flags | CLOSE_ON_EXEC | NO_BLOCKING | NO_TERMINAL);
+    }
+
+    public static Optional<Descriptor> open(String path, int flags) {
+        return of(openRaw(path, flags));
+    }
+
+    /** A file that exists only in memory, and may be executed. */
+    public static Descriptor memoryFile(String name, long size) {
+        long result =
+                Kernel.call(Call.MEMFD_CREATE, NativeBuffer.string(name), MEMFD_CLOSE_ON_EXEC_AND_SEALABLE | MEMFD_EXECUTABLE);
+        if (result == -Errno.EINVAL) {
+            // Before Linux 6.3 there is no such flag, and every memfd is executable.
+            result = Kernel.call(Call.MEMFD_CREATE, NativeBuffer.string(name), MEMFD_CLOSE_ON_EXEC_AND_SEALABLE);
+        }
+        Descriptor file = require(result, "create a memfd (check vm.memfd_noexec and the seccomp profile)");
+        Kernel.require(Kernel.call(Call.FTRUNCATE, file.number, size), "size a memfd");
+        return file;
+    }
+
+    public int number() {
+        return number;
+    }
+
+    /** A name by which Java's own file classes can open it again. */
+    public Path path() {
+        return Path.of("/proc/self/fd/" + number);
+    }
+
+    public void seal(boolean contentToo) {
+        Kernel.require(
+                Kernel.call(Call.FCNTL, number, ADD_SEALS, SEAL_SIZE_AND_SEALS | (contentToo ? SEAL_WRITE : 0)),
+                "seal a memfd");
+    }
+
+    /** Returns how many bytes there were before the end, or an error. */
+    public int read(long position, byte[] into, int offset, int length) {
+        NativeBuffer buffer = NativeBuffer.data();
+        int done = 0;
+        while (done < length) {
+            int wanted = Math.min(length - done, buffer.bytes().capacity());
+            int got = (int) Kernel.callToEnd(Call.PREAD, number, buffer.address(), wanted, position + done);
+            if (got <= 0) {
+                break;
+            }
+            buffer.bytes().get(0, into, offset + done, got);
+            done += got;
+        }
+        return done;
+    }
+
+    /** Returns whether all was written. */
+    public boolean write(long position, byte[] from, int offset, int length) {
+        NativeBuffer buffer = NativeBuffer.data();
+        for (int done = 0; done < length; ) {
+            int part = Math.min(length - done, buffer.bytes().capacity());
+            buffer.bytes().put(0, from, offset + done, part);
+            int written = (int) Kernel.callToEnd(Call.PWRITE, number, buffer.address(), part, position + done);
+            if (written <= 0) {
+                return false;
+            }
+            done += written;
+        }
+        return true;
+    }
+
+    public byte[] readAll() {
+        ByteArrayOutputStream all = new ByteArrayOutputStream();
+        byte[] part = new byte[16384];
+        for (int got; (got = read(all.size(), part, 0, part.length)) > 0; ) {
+            all.write(part, 0, got);
+        }
+        return all.toByteArray();
+    }
+
+    public Optional<FileStatus> status() {
+        return FileStatus.ofDescriptor(number);
+    }
+
+    /** Waits until it can be read; a negative timeout means for ever. */
+    public boolean awaitReadable(int timeoutMs) {
+        NativeBuffer entry = NativeBuffer.arguments(8);
+        entry.bytes().putInt(0, number).putShort(4, (short) 1);
+        return Kernel.callToEnd(Call.POLL, entry.address(), 1, timeoutMs) > 0;
+    }
+
+    @Override
+    public void close() {
+        if (number >= 0) {
+            Kernel.call(Call.CLOSE, number);
+            number = -1;
+        }
+    }
+}

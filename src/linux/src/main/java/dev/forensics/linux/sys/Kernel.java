@@ -1,0 +1,123 @@
+package dev.forensics.linux.sys;
+
+import com.sun.jna.Native;
+import com.sun.jna.Platform;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.abi.Errno;
+
+/** Raw system calls. As in the kernel's own interface, a failure is a negative error number. */
+public final class Kernel {
+    public static final int PAGE_BYTES = 4096;
+    public static final int PROT_READ = 1;
+    public static final int PROT_WRITE = 2;
+    public static final int PROT_EXEC = 4;
+    public static final int MAP_SHARED = 1;
+    public static final int MAP_PRIVATE = 2;
+    public static final int MAP_FIXED = 0x10;
+    public static final int MAP_ANONYMOUS = 0x20;
+    public static final int MAP_NORESERVE = 0x4000;
+    public static final int MAP_FIXED_NOREPLACE = 0x100000;
+
+    private static final long[] NO_ARGUMENTS = new long[6];
+
+    static {
+        Native.register(Kernel.class, Platform.C_LIBRARY_NAME);
+    }
+
+    /** The calls that this JVM makes itself, or makes a tracee execute. */
+    public enum Call {
+        READ(0),
+        WRITE(1),
+        OPEN(2),
+        CLOSE(3),
+        STAT(4),
+        FSTAT(5),
+        POLL(7),
+        LSEEK(8),
+        MMAP(9),
+        MPROTECT(10),
+        MUNMAP(11),
+        IOCTL(16),
+        PREAD(17),
+        PWRITE(18),
+        MREMAP(25),
+        MADVISE(28),
+        SENDMSG(46),
+        GETSOCKNAME(51),
+        GETPEERNAME(52),
+        SOCKETPAIR(53),
+        GETSOCKOPT(55),
+        CLONE(56),
+        WAIT4(61),
+        KILL(62),
+        FCNTL(72),
+        FTRUNCATE(77),
+        PTRACE(101),
+        GETEUID(107),
+        PRCTL(157),
+        ARCH_PRCTL(158),
+        GETXATTR(191),
+        FUTEX(202),
+        TIMER_CREATE(222),
+        TIMER_SETTIME(223),
+        TIMER_DELETE(226),
+        TGSIGQUEUEINFO(297),
+        PROCESS_VM_READV(310),
+        PROCESS_VM_WRITEV(311),
+        MEMFD_CREATE(319),
+        USERFAULTFD(323),
+        PIDFD_SEND_SIGNAL(424),
+        PIDFD_OPEN(434),
+        PIDFD_GETFD(438);
+
+        private final int number;
+
+        Call(int number) {
+            this.number = number;
+        }
+
+        public int number() {
+            return number;
+        }
+    }
+
+    private Kernel() {}
+
+    private static native long syscall(long number, long a, long b, long c, long d, long e, long f);
+
+    public static long call(Call call, long... arguments) {
+        long[] a = NO_ARGUMENTS.clone();
+        System.arraycopy(arguments, 0, a, 0, arguments.length);
+        long result = syscall(call.number, a[0], a[1], a[2], a[3], a[4], a[5]);
+        return result == -1 ? -Native.getLastError() : result;
+    }
+
+    /** Repeats the call when a signal for the JVM interrupts it. */
+    public static long callToEnd(Call call, long... arguments) {
+        long result;
+        do {
+            result = call(call, arguments);
+        } while (result == -Errno.EINTR);
+        return result;
+    }
+
+    public static boolean isError(long result) {
+        return result < 0 && result >= -4095;
+    }
+
+    /** Returns the result, or throws "cannot {@code action}: reason". */
+    public static long require(long result, String action) {
+        if (isError(result)) {
+            throw new ForensicsException("cannot " + action + ": " + Errno.describe((int) -result));
+        }
+        return result;
+    }
+
+    public static long pageStart(long address) {
+        return address & -PAGE_BYTES;
+    }
+
+    public static long pageEnd(long address) {
+        return pageStart(address + PAGE_BYTES - 1);
+    }
+}

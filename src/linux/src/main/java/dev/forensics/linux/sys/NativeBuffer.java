@@ -1,0 +1,79 @@
+package dev.forensics.linux.sys;
+
+import com.sun.jna.Native;
+import com.sun.jna.Pointer;
+import dev.forensics.linux.sys.Kernel.Call;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+
+/** Memory outside the heap that the kernel can be pointed at. It is freed by {@link #close}, never by the collector. */
+public final class NativeBuffer implements AutoCloseable {
+    private static final int SCRATCH_BYTES = 1 << 20;
+    private static final ThreadLocal<ByteBuffer> SCRATCH =
+            ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(SCRATCH_BYTES + 32768));
+    private static final ThreadLocal<NativeBuffer> DATA = ThreadLocal.withInitial(() -> view(0, SCRATCH_BYTES));
+    private static final ThreadLocal<NativeBuffer> ARGUMENTS = ThreadLocal.withInitial(() -> view(SCRATCH_BYTES, 32768));
+
+    private final long address;
+    private final ByteBuffer bytes;
+    private final Runnable release;
+
+    private NativeBuffer(long address, ByteBuffer bytes, Runnable release) {
+        this.address = address;
+        this.bytes = bytes.order(ByteOrder.LITTLE_ENDIAN);
+        this.release = release;
+    }
+
+    private static NativeBuffer view(int offset, int length) {
+        long start = Pointer.nativeValue(Native.getDirectBufferPointer(SCRATCH.get()));
+        return new NativeBuffer(start + offset, SCRATCH.get().slice(offset, length), () -> {});
+    }
+
+    /** This thread's 1 MiB for the data of one call. Whoever is called next may overwrite it. */
+    public static NativeBuffer data() {
+        return DATA.get();
+    }
+
+    /** This thread's 32 KiB for the structures of one call, with the first {@code zeroedBytes} cleared. */
+    public static NativeBuffer arguments(int zeroedBytes) {
+        NativeBuffer buffer = ARGUMENTS.get();
+        for (int at = 0; at < zeroedBytes; at += Long.BYTES) {
+            buffer.bytes.putLong(at, 0);
+        }
+        return buffer;
+    }
+
+    /** A terminated string in {@link #data}. */
+    public static long string(String text) {
+        byte[] encoded = text.getBytes(StandardCharsets.UTF_8);
+        data().bytes.put(0, encoded).put(encoded.length, (byte) 0);
+        return data().address;
+    }
+
+    public static NativeBuffer map(int length, int protection, int flags, int descriptor) {
+        long address = Kernel.require(Kernel.call(Call.MMAP, 0, length, protection, flags, descriptor, 0), "map memory");
+        return new NativeBuffer(
+                address, new Pointer(address).getByteBuffer(0, length), () -> Kernel.call(Call.MUNMAP, address, length));
+    }
+
+    public long address() {
+        return address;
+    }
+
+    /** Little-endian; use absolute positions only. */
+    public ByteBuffer bytes() {
+        return bytes;
+    }
+
+    public byte[] copy(int offset, int length) {
+        byte[] copy = new byte[length];
+        bytes.get(offset, copy);
+        return copy;
+    }
+
+    @Override
+    public void close() {
+        release.run();
+    }
+}

@@ -1,0 +1,18 @@
+package dev.forensics.trace.checkpoint;
+
+import dev.forensics.linux.cpu.Registers;
+import dev.forensics.linux.cpu.VectorState;
+import dev.forensics.trace.Decoder;
+import dev.forensics.trace.Encoder;
+
+/** A thread at rest. If it is {@code atCall}, rip is just after a syscall instruction whose event is still to come. */
+public record ThreadImage(int tid, String name, boolean atCall, Registers registers, VectorState vectors) {
+    void encode(Encoder out) {
+        out.varint(tid).string(name).flag(atCall).registers(registers).raw(vectors.toBytes());
+    }
+
+    static ThreadImage decode(Decoder in) {
+        return new ThreadImage(
+                (int) in.varint(), in.string(), in.flag(), in.registers(), VectorState.of(in.raw(VectorState.BYTES)));
+    }
+}

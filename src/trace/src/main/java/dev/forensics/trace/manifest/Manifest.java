@@ -1,0 +1,111 @@
+package dev.forensics.trace.manifest;
+
+import dev.forensics.trace.Decoder;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an incident holds, for people and for finding one's way in it. Times are on the recording machine's monotonic
+ * clock; {@link Host#wallClockOffsetNs} turns them into times of day.
+ *
+ * @param fromStart false if the window begins in mid-run
+ */
+public record Manifest(
+        String service,
+        Trigger trigger,
+        Host host,
+        long startNs,
+        long endNs,
+        boolean fromStart,
+        List<ProcessInfo> processes,
+        List<CheckpointInfo> checkpoints,
+        List<Gap> gaps,
+        List<Warning> warnings) {
+
+    /**
+     * Why the incident was sealed.
+     *
+     * @param kind signal, exit or snapshot
+     * @param process the serial of the process that caused it, or zero
+     */
+    public record Trigger(String kind, long process) {
+        public static final Trigger SNAPSHOT = new Trigger("snapshot", 0);
+    }
+
+    /** {@code cpuFeatures} are those that the program was shown, and so may have used. */
+    public record Host(
+            String name,
+            String kernel,
+            String cpuVendor,
+            List<String> cpuFeatures,
+            List<Integer> xsaveOffsets,
+            long wallClockOffsetNs) {}
+
+    /** The executable and the command are those of its last exec. Pids are as the process saw them. */
+    public record ProcessInfo(
+            long serial,
+            int pid,
+            int parentPid,
+            String executable,
+            List<String> command,
+            long startNs,
+            @Nullable End end) {
+        public ProcessInfo ended(End how) {
+            return new ProcessInfo(serial, pid, parentPid, executable, command, startNs, how);
+        }
+    }
+
+    /**
+     * @param kind exit, signal, or unrecorded if the process ran on without the agent
+     * @param code the exit code or the signal's number
+     * @param pc zero if it is not known, as after SIGKILL
+     */
+    public record End(String kind, int code, int tid, long pc, long timeNs, boolean inGap) {
+        public static final String EXIT = "exit";
+        public static final String SIGNAL = "signal";
+        public static final String UNRECORDED = "unrecorded";
+    }
+
+    /**
+     * People name a checkpoint by its place in the list, counting from one.
+     *
+     * @param reason exec, attach, fork, periodic, resumed, shared-memory, unknown-call or final
+     */
+    public record CheckpointInfo(long id, long stream, long timeNs, String reason, long pauseNs, List<Position> processes) {}
+
+    /** How many events a process had had. */
+    public record Position(long serial, int pid, long events) {}
+
+    /** {@code endNs} is zero if the recording never resumed. */
+    public record Gap(long stream, List<Integer> pids, String cause, long startNs, long endNs) {}
+
+    /** {@code file} is the mapped file that it is about, or empty. */
+    public record Warning(String text, String file) {}
+
+    public byte[] encode() {
+        return Json.encode(this);
+    }
+
+    public static Manifest decode(byte[] json) {
+        Manifest manifest = Json.decode(json, Manifest.class, "manifest");
+        if (manifest.host == null || manifest.trigger == null) {
+            throw Decoder.damaged("manifest");
+        }
+        List<Integer> offsets = manifest.host.xsaveOffsets;
+        if (offsets.size() < Byte.SIZE || offsets.stream().anyMatch(offset -> offset < 0 || offset > 4096)) {
+            throw Decoder.damaged("manifest");
+        }
+        return manifest;
+    }
+
+    public Optional<ProcessInfo> process(long serial) {
+        return processes.stream().filter(process -> process.serial == serial).findFirst();
+    }
+
+    /** The process that crashed, else the first. */
+    public Optional<ProcessInfo> mainProcess() {
+        return process(trigger.process).or(() -> processes.stream().min(Comparator.comparingLong(ProcessInfo::serial)));
+    }
+}

@@ -1,0 +1,102 @@
+package dev.forensics.trace.manifest;
+
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
+import dev.forensics.trace.manifest.Manifest.Gap;
+import dev.forensics.trace.manifest.Manifest.Host;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.trace.manifest.Manifest.Trigger;
+import dev.forensics.trace.manifest.Manifest.Warning;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One fact in the ring. The manifest is made from the notes that eviction has left, so a ring can be sealed even after
+ * its recorder has died. A later note about a process or a gap replaces an earlier one.
+ */
+public record Note(
+        long timeNs,
+        @Nullable Segment segment,
+        @Nullable ProcessInfo process,
+        @Nullable CheckpointInfo checkpoint,
+        @Nullable Gap gap,
+        @Nullable Warning warning) {
+
+    /** Opens every segment. */
+    public record Segment(Host host, boolean fromStart) {}
+
+    public static Note of(Segment segment) {
+        return new Note(System.nanoTime(), segment, null, null, null, null);
+    }
+
+    public static Note of(ProcessInfo process) {
+        return new Note(System.nanoTime(), null, process, null, null, null);
+    }
+
+    public static Note of(CheckpointInfo checkpoint) {
+        return new Note(System.nanoTime(), null, null, checkpoint, null, null);
+    }
+
+    public static Note of(Gap gap) {
+        return new Note(System.nanoTime(), null, null, null, gap, null);
+    }
+
+    public static Note of(Warning warning) {
+        return new Note(System.nanoTime(), null, null, null, null, warning);
+    }
+
+    /** Says only that the recording was still going on. */
+    public static Note now() {
+        return new Note(System.nanoTime(), null, null, null, null, null);
+    }
+
+    public byte[] encode() {
+        return Json.encode(this);
+    }
+
+    public static Manifest summarise(String service, Trigger trigger, List<byte[]> encodedNotes) {
+        Segment first = null;
+        long endNs = 0;
+        Map<Long, ProcessInfo> processes = new TreeMap<>();
+        List<CheckpointInfo> checkpoints = new ArrayList<>();
+        Map<List<Long>, Gap> gaps = new LinkedHashMap<>();
+        Set<Warning> warnings = new LinkedHashSet<>();
+        for (byte[] encoded : encodedNotes) {
+            Note note = Json.decode(encoded, Note.class, "note");
+            endNs = Math.max(endNs, note.timeNs);
+            first = first == null ? note.segment : first;
+            if (note.process != null) {
+                processes.merge(note.process.serial(), note.process, (old, next) -> old.end() == null ? next : old);
+            } else if (note.checkpoint != null) {
+                checkpoints.add(note.checkpoint);
+            } else if (note.gap != null) {
+                gaps.put(List.of(note.gap.stream(), note.gap.startNs()), note.gap);
+            } else if (note.warning != null) {
+                warnings.add(note.warning);
+            }
+        }
+        if (first == null || checkpoints.isEmpty()) {
+            throw new ForensicsException(
+                    "nothing of " + service + " has been recorded, so there is no incident. `forensics status` says why.");
+        }
+        checkpoints.sort(Comparator.comparingLong(CheckpointInfo::timeNs));
+        return new Manifest(
+                service,
+                trigger,
+                first.host,
+                checkpoints.get(0).timeNs(),
+                endNs,
+                first.fromStart && checkpoints.get(0).reason().equals("exec"),
+                List.copyOf(processes.values()),
+                checkpoints,
+                List.copyOf(gaps.values()),
+                List.copyOf(warnings));
+    }
+}
