@@ -14,7 +14,16 @@ public final class ProcFiles {
     private ProcFiles() {}
 
     public static byte[] bytes(int pid, String name) {
-        return Descriptor.open("/proc/" + pid + "/" + name, Descriptor.READ_ONLY)
+        return read("/proc/" + pid + "/" + name);
+    }
+
+    /** A file under /proc/sys/kernel. */
+    public static String kernelSetting(String name) {
+        return new String(read("/proc/sys/kernel/" + name), StandardCharsets.UTF_8).strip();
+    }
+
+    private static byte[] read(String path) {
+        return Descriptor.open(path, Descriptor.READ_ONLY)
                 .map(file -> {
                     try (file) {
                         return file.readAll();

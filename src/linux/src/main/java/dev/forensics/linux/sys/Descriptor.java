@@ -3,6 +3,8 @@ package dev.forensics.linux.sys;
 import dev.forensics.linux.abi.Errno;
 import dev.forensics.linux.sys.Kernel.Call;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -16,6 +18,7 @@ public final class Descriptor implements AutoCloseable {
     private static final int MEMFD_CLOSE_ON_EXEC_AND_SEALABLE = 3;
     private static final int MEMFD_EXECUTABLE = 0x10;
     private static final int ADD_SEALS = 1033;
+    private static final int GET_SEALS = 1034;
     private static final int SEAL_SIZE_AND_SEALS = 7;
     private static final int SEAL_WRITE = 8;
 
@@ -68,6 +71,19 @@ public final class Descriptor implements AutoCloseable {
         Kernel.require(
                 Kernel.call(Call.FCNTL, number, ADD_SEALS, SEAL_SIZE_AND_SEALS | (contentToo ? SEAL_WRITE : 0)),
                 "seal a memfd");
+    }
+
+    public boolean isUserfaultfd() {
+        try {
+            return Files.readSymbolicLink(path()).toString().equals("anon_inode:[userfaultfd]");
+        } catch (IOException closed) {
+            return false;
+        }
+    }
+
+    public boolean hasSealedSize() {
+        long seals = Kernel.call(Call.FCNTL, number, GET_SEALS);
+        return seals >= 0 && (seals & SEAL_SIZE_AND_SEALS) == SEAL_SIZE_AND_SEALS;
     }
 
     /** Returns how many bytes there were before the end, or an error. */

@@ -29,9 +29,9 @@ public record ProcessImage(
         List<Long> trampolineAreas,
         Map<Integer, String> descriptors) {
 
-    public ProcessImage withDescriptors(Map<Integer, String> named) {
+    public ProcessImage withLabels(List<ThreadImage> namedThreads, Map<Integer, String> named) {
         return new ProcessImage(
-                serial, pid, space, events, mappings, storedPages, threads, executable, auxiliaryVector, trampolineAreas, named);
+                serial, pid, space, events, mappings, storedPages, namedThreads, executable, auxiliaryVector, trampolineAreas, named);
     }
 
     void encode(Encoder out) {

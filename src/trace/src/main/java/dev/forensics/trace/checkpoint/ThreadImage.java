@@ -7,6 +7,10 @@ import dev.forensics.trace.Encoder;
 
 /** A thread at rest. If it is {@code atCall}, rip is just after a syscall instruction whose event is still to come. */
 public record ThreadImage(int tid, String name, boolean atCall, Registers registers, VectorState vectors) {
+    public ThreadImage withName(String changed) {
+        return new ThreadImage(tid, changed, atCall, registers, vectors);
+    }
+
     void encode(Encoder out) {
         out.varint(tid).string(name).flag(atCall).registers(registers).raw(vectors.toBytes());
     }

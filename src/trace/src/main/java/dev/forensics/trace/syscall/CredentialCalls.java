@@ -3,6 +3,7 @@ package dev.forensics.trace.syscall;
 import static dev.forensics.trace.syscall.Row.blocks;
 import static dev.forensics.trace.syscall.Row.fallback;
 import static dev.forensics.trace.syscall.Row.plain;
+import static dev.forensics.trace.syscall.Row.special;
 import static dev.forensics.trace.syscall.SyscallNumbers.ADD_KEY;
 import static dev.forensics.trace.syscall.SyscallNumbers.CAPGET;
 import static dev.forensics.trace.syscall.SyscallNumbers.CAPSET;
@@ -36,7 +37,7 @@ import java.util.List;
 
 /** Calls about identity, capabilities, keys and sandboxes. */
 final class CredentialCalls {
-    static final String FILTER_LIMIT = "The restriction also applies to the agent's own calls.";
+    static final String FILTER_LIMIT = "The agent leaves first, and the process runs on unrecorded.";
 
     private CredentialCalls() {}
 
@@ -88,8 +89,8 @@ final class CredentialCalls {
 
     private static List<Row> seccompOperations() {
         return List.of(
-                plain(0, "SECCOMP_SET_MODE_STRICT").partial(FILTER_LIMIT),
-                plain(1, "SECCOMP_SET_MODE_FILTER(flags, pointer filter)").partial(FILTER_LIMIT),
+                special(0, "SECCOMP_SET_MODE_STRICT").partial(FILTER_LIMIT),
+                special(1, "SECCOMP_SET_MODE_FILTER(flags, pointer filter)").partial(FILTER_LIMIT),
                 plain(2, "SECCOMP_GET_ACTION_AVAIL(flags, pointer action)"),
                 plain(3, "SECCOMP_GET_NOTIF_SIZES(flags, out sizes)").fixed("sizes", Layout.SECCOMP_NOTIF_SIZES));
     }

@@ -24,7 +24,7 @@ final class ProcessCommands {
                 plain(15, "PR_SET_NAME(string name)"),
                 plain(16, "PR_GET_NAME(out name)").fixed("name", Layout.TASK_NAME),
                 plain(21, "PR_GET_SECCOMP()"),
-                plain(22, "PR_SET_SECCOMP(long mode, pointer filter)").partial(CredentialCalls.FILTER_LIMIT),
+                special(22, "PR_SET_SECCOMP(long mode, pointer filter)").partial(CredentialCalls.FILTER_LIMIT),
                 plain(23, "PR_CAPBSET_READ(long capability)"),
                 plain(24, "PR_CAPBSET_DROP(long capability)"),
                 special(25, "PR_GET_TSC(out mode)").fixed("mode", Layout.INT),

@@ -1,0 +1,93 @@
+package dev.forensics.record;
+
+import dev.forensics.agent.Abi;
+import java.util.List;
+
+/**
+ * One group's way to a checkpoint: copy pages while it runs, bring it to rest, then copy the remainder. It advances in
+ * short steps, because the same thread must go on draining events and answering agents.
+ */
+final class CheckpointJob {
+    private static final long COPY_STEP_BYTES = 1 << 20;
+    /** Few enough to copy during the pause. */
+    private static final int SMALL_REMAINDER_PAGES = 128;
+
+    private static final int MOST_ROUNDS = 6;
+    private static final long REST_DEADLINE_NS = 2_000_000_000L;
+    private static final long PATIENT_REST_DEADLINE_NS = 20_000_000_000L;
+
+    /** What the recorder's loop should do next. */
+    enum Need {
+        MORE_TIME,
+        THE_GROUP,
+        NOTHING
+    }
+
+    private final Service service;
+    private final RecordedGroup group;
+    private int rounds;
+    private boolean isStopping;
+    private long stoppingSinceNs;
+
+    CheckpointJob(Service service, RecordedGroup group) {
+        this.service = service;
+        this.group = group;
+    }
+
+    Need advance() {
+        boolean isHeldUp = group.slot.isRecorderWanted()
+                || group.slot.state() == Abi.GROUP_GATHERING
+                || group.members.stream().anyMatch(member -> member.parkedRequest != null);
+        if (!isStopping && !isHeldUp && copyWhileRunning()) {
+            return service.journal.writer().isBusy() ? Need.THE_GROUP : Need.MORE_TIME;
+        }
+        if (!isStopping) {
+            isStopping = true;
+            stoppingSinceNs = System.nanoTime();
+            group.slot.changeState(Abi.GROUP_GAP, group.isLive ? Abi.GROUP_GAP : Abi.GROUP_GATHERING);
+            group.slot.wantToken();
+        }
+        if (group.slot.state() != (group.isLive ? Abi.GROUP_RECORDING : Abi.GROUP_GATHERING)) {
+            group.declareGap(GapCause.fromAgent(group.slot.gapCause()));
+        } else if (isAtRest()) {
+            new CheckpointTaker(service, group).take();
+        } else if (System.nanoTime() - stoppingSinceNs
+                > (service.options.waitsForRecorder() ? PATIENT_REST_DEADLINE_NS : REST_DEADLINE_NS)) {
+            group.declareGap(GapCause.TOKEN_STUCK);
+        } else {
+            return Need.THE_GROUP;
+        }
+        return Need.NOTHING;
+    }
+
+    private boolean isAtRest() {
+        return group.slot.takeToken()
+                && group.activeMembers().stream().noneMatch(member -> member.slot.isRunningFree())
+                && !Discovery.hasUnknownMember(service, group);
+    }
+
+    /** False when the rest is best copied in the pause. */
+    private boolean copyWhileRunning() {
+        if (service.journal.writer().isBusy()) {
+            return true;
+        }
+        List<RecordedProcess> tracked = group.activeMembers().stream()
+                .filter(member -> member.pages.tracker().isExact())
+                .toList();
+        for (RecordedProcess member : tracked) {
+            if (rounds > 0 && member.pages.stalePageCount() > SMALL_REMAINDER_PAGES / 2) {
+                member.pages.copySome(COPY_STEP_BYTES);
+                return true;
+            }
+        }
+        if (rounds == 0) {
+            new CheckpointTaker(service, group).prepare();
+        }
+        long stale = 0;
+        for (RecordedProcess member : tracked) {
+            member.collectWrites();
+            stale += member.pages.stalePageCount();
+        }
+        return ++rounds <= MOST_ROUNDS && stale > SMALL_REMAINDER_PAGES;
+    }
+}

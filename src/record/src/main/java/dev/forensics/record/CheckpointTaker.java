@@ -1,0 +1,227 @@
+package dev.forensics.record;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.record.memory.FileKey;
+import dev.forensics.record.memory.MappedFile;
+import dev.forensics.record.memory.SharedObject;
+import dev.forensics.trace.checkpoint.Checkpoint;
+import dev.forensics.trace.checkpoint.Checkpoint.SharedImage;
+import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.trace.checkpoint.ProcessImage;
+import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.trace.event.EventCodec;
+import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
+import dev.forensics.trace.manifest.Manifest.Position;
+import dev.forensics.trace.manifest.Note;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/** Takes one checkpoint of a group that is at rest, and lets it go on. */
+final class CheckpointTaker {
+    private final Service service;
+    private final RecordedGroup group;
+    private final Map<RecordedProcess, List<MapsEntry>> maps = new LinkedHashMap<>();
+    private final Map<FileKey, List<SharedObject.View>> views = new LinkedHashMap<>();
+    private final Set<MappedFile> checkedFiles = new HashSet<>();
+
+    CheckpointTaker(Service service, RecordedGroup group) {
+        this.service = service;
+        this.group = group;
+    }
+
+    /** Does, while the group still runs, the slow things that need not be exact: scanning code and a first copy. */
+    void prepare() {
+        readMaps();
+        maps.forEach((member, entries) -> entries.stream()
+                .filter(entry -> member.needsPatching && entry.isExecutable())
+                .forEach(entry -> service.files.find(member.pid, entry, -1).ifPresent(MappedFile::code)));
+        views.forEach((key, mappings) -> {
+            if (!group.objects.containsKey(key) || !group.isLive) {
+                objectFor(key).capture(mappings);
+            }
+        });
+    }
+
+    private void readMaps() {
+        group.activeMembers().forEach(member -> maps.put(member, member.maps()));
+        Set<FileKey> writable = new HashSet<>(group.objects.keySet());
+        maps.values().forEach(entries -> entries.stream()
+                .filter(MappingChanges::isSharedObject)
+                .forEach(entry -> writable.add(FileKey.of(entry))));
+        maps.forEach((member, entries) -> entries.stream()
+                .filter(entry -> entry.shared() && writable.contains(FileKey.of(entry)))
+                .forEach(entry -> views.computeIfAbsent(FileKey.of(entry), key -> new ArrayList<>())
+                        .add(new SharedObject.View(member.pid, member.memory, entry))));
+    }
+
+    private SharedObject objectFor(FileKey key) {
+        return group.objects.computeIfAbsent(key, unused -> new SharedObject(service.journal));
+    }
+
+    void take() {
+        long startNs = System.nanoTime();
+        group.drain();
+        if (group.job == null) {
+            return;
+        }
+        readMaps();
+        if (Departure.begin(service, group) || joinsAnotherGroup()) {
+            return;
+        }
+        if (maps.isEmpty()) {
+            group.job = null;
+            group.slot.releaseToken();
+            return;
+        }
+        boolean isContinuous = group.isLive && !group.isOutOfStep;
+        if (!patchNewCode()) {
+            group.declareGap(GapCause.UNSUPPORTED);
+            return;
+        }
+        if (group.isLive && group.slot.isLastThreadAtCall()) {
+            group.append(EventCodec.encodeReach());
+        }
+        List<SharedImage> objects = captureObjects();
+        List<ProcessImage> images = new ArrayList<>();
+        maps.forEach((member, entries) -> images.add(capture(member, entries)));
+        if (service.files.takeNewDataFiles() || !objects.isEmpty()) {
+            service.watchFiles();
+        }
+        if (maps.keySet().stream().anyMatch(member -> !member.agent.isPresent())) {
+            // One was killed meanwhile. The attempt is repeated once it has been removed.
+            return;
+        }
+        if (release()) {
+            store(new Checkpoint(service.journal.nextId(), startNs, isContinuous, images, objects), System.nanoTime() - startNs);
+        } else {
+            group.declareGap(GapCause.RECORDER_SILENT);
+        }
+    }
+
+    /** Mappings made during a gap were not reported, so groups may have come to share memory unnoticed. */
+    private boolean joinsAnotherGroup() {
+        for (FileKey key : group.isLive ? Set.<FileKey>of() : views.keySet()) {
+            Optional<RecordedGroup> owner = service.otherOwnerOf(key, group);
+            if (owner.isPresent()) {
+                owner.get().isOutOfStep = true;
+                service.merge(group, owner.get());
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean patchNewCode() {
+        return maps.entrySet().stream()
+                .filter(entry -> entry.getKey().needsPatching)
+                .allMatch(entry -> MappingChanges.patchAll(service, entry.getKey(), entry.getValue()));
+    }
+
+    private List<SharedImage> captureObjects() {
+        group.objects.entrySet().removeIf(entry -> {
+            boolean isUnmapped = !views.containsKey(entry.getKey());
+            if (isUnmapped) {
+                entry.getValue().startOver();
+            }
+            return isUnmapped;
+        });
+        return views.entrySet().stream()
+                .map(entry -> objectFor(entry.getKey()).capture(entry.getValue()))
+                .toList();
+    }
+
+    private ProcessImage capture(RecordedProcess member, List<MapsEntry> entries) {
+        List<Mapping> mappings = new ArrayList<>();
+        RangeSet.Builder sourceless = new RangeSet.Builder();
+        RangeSet.Builder privateFiles = new RangeSet.Builder();
+        for (MapsEntry entry : entries) {
+            Mapping mapping = describe(member, entry);
+            mappings.add(mapping);
+            if (entry.isVdso() || (entry.isFile() && mapping.kind() == Mapping.Kind.ANONYMOUS)) {
+                sourceless.add(entry.start(), entry.end());
+            } else if (mapping.kind() == Mapping.Kind.FILE && entry.isWritable()) {
+                privateFiles.add(entry.start(), entry.end());
+            }
+        }
+        member.setSharesMemory(mappings.stream().anyMatch(mapping -> mapping.kind() == Mapping.Kind.SHARED));
+        member.collectWrites();
+        RangeSet forced = sourceless.build();
+        RangeSet stored = member.pages.complete(forced, forced.union(member.pages.tracker().doubtfulPages(privateFiles.build())));
+        member.pages.markMoment();
+        List<ThreadImage> threads = member.agent.threads();
+        return new ProcessImage(
+                member.info.serial(),
+                member.info.pid(),
+                member.pages.space(),
+                member.slot.events(),
+                mappings,
+                stored,
+                threads,
+                member.info.executable(),
+                member.auxiliaryVector,
+                member.agent.trampolineAreas(),
+                Labels.readDescriptors(member));
+    }
+
+    private Mapping describe(RecordedProcess member, MapsEntry entry) {
+        if (entry.shared() && views.containsKey(FileKey.of(entry))) {
+            return objectFor(FileKey.of(entry)).describe(entry);
+        }
+        Optional<MappedFile> file = service.files.find(member.pid, entry, -1);
+        if (file.isPresent()) {
+            if (checkedFiles.add(file.get())) {
+                service.files.checkUnchanged(file.get(), entry);
+            }
+            return service.files.describe(file.get(), entry, service.journal.segment());
+        }
+        return MappingChanges.withoutSource(entry);
+    }
+
+    /** False if an agent lost patience first, so that what was read may be torn. */
+    private boolean release() {
+        if (!group.isLive) {
+            group.slot.resetBuffer();
+        }
+        group.drain();
+        group.slot.startAfresh(service.journal.segment());
+        if (group.job == null
+                || !group.slot.changeState(group.isLive ? Abi.GROUP_RECORDING : Abi.GROUP_GATHERING, Abi.GROUP_RECORDING)) {
+            return false;
+        }
+        group.slot.releaseToken();
+        return true;
+    }
+
+    private void store(Checkpoint checkpoint, long pauseNs) {
+        List<ProcessImage> labelled = new ArrayList<>();
+        List<Position> positions = new ArrayList<>();
+        String reason = group.gap() != null ? "resumed" : Objects.requireNonNullElse(group.checkpointReason, "periodic");
+        for (RecordedProcess member : maps.keySet()) {
+            ProcessImage image = checkpoint.processes().get(labelled.size());
+            labelled.add(Labels.add(member, image));
+            positions.add(new Position(image.serial(), image.pid(), image.events()));
+            Request parked = member.parkedRequest;
+            member.parkedRequest = null;
+            if (parked != null) {
+                member.slot.answer(parked, Abi.ANSWER_DONE, 0);
+            }
+        }
+        Checkpoint complete = new Checkpoint(
+                checkpoint.id(), checkpoint.timeNs(), checkpoint.continuous(), labelled, checkpoint.sharedObjects());
+        group.stream.appendCheckpoint(service.journal.segment(), complete.encode());
+        service.journal.note(
+                Note.of(new CheckpointInfo(complete.id(), group.stream.id(), complete.timeNs(), reason, pauseNs, positions)));
+        group.resume(complete.continuous());
+        service.checkpoints++;
+        service.listener.checkpointTaken(pauseNs);
+    }
+}

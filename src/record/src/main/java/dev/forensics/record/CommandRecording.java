@@ -1,0 +1,183 @@
+package dev.forensics.record;
+
+import dev.forensics.agent.Binaries;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.proc.PidHandle;
+import dev.forensics.linux.ptrace.Tracee;
+import dev.forensics.linux.ptrace.TraceeState;
+import dev.forensics.linux.sys.Descriptor;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.Kernel.Call;
+import dev.forensics.linux.sys.NativeBuffer;
+import dev.forensics.linux.sys.Spawner;
+import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.manifest.Manifest.End;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.trace.manifest.Manifest.Trigger;
+import dev.forensics.trace.store.Ring;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Starts a command as a child of this JVM, and records it and its children until the last of them has ended. */
+public final class CommandRecording implements AutoCloseable {
+    private static final int HANDSHAKE_TIMEOUT_MS = 30_000;
+    private static final int SIGNAL_EXIT_BASE = 128;
+    private static final Set<Integer> CRASH_SIGNALS = Set.of(
+            Signals.SIGSEGV, Signals.SIGBUS, Signals.SIGILL, Signals.SIGFPE, Signals.SIGABRT, Signals.SIGTRAP, Signals.SIGSYS);
+
+    /**
+     * Arguments and environment hold one byte a character (see {@link Spawner#BYTES}).
+     *
+     * @param descriptors the child's numbers, and this JVM's descriptors that they get; 0 to 2 are inherited if absent
+     */
+    public record Command(List<String> arguments, List<String> environment, Map<Integer, Integer> descriptors, @Nullable String directory) {}
+
+    private final Path ringDirectory;
+    private final ServiceRecorder recorder;
+    private final CompletableFuture<Boolean> allEnded = new CompletableFuture<>();
+    private final AtomicReference<String> startFailure = new AtomicReference<>("");
+    private final AtomicReference<Trigger> crash = new AtomicReference<>(Trigger.SNAPSHOT);
+    private final AtomicReference<Trigger> rootEnd = new AtomicReference<>(Trigger.SNAPSHOT);
+    private volatile int pid;
+    private @Nullable PidHandle child;
+    private int exitStatus = -1;
+
+    /** The ring's directory is created, and deleted by {@link #close}. The program waits for a slow recorder. */
+    public CommandRecording(String name, Path ringDirectory, RecordingOptions options, Consumer<String> warnings) {
+        this.ringDirectory = ringDirectory;
+        this.recorder = ServiceRecorder.open(name, ringDirectory, options.waitsForRecorder(true), new RecorderListener() {
+            @Override
+            public void processEnded(ProcessInfo process) {
+                noteEnd(process);
+            }
+
+            @Override
+            public void allEnded() {
+                allEnded.complete(true);
+            }
+
+            @Override
+            public void warned(String text) {
+                warnings.accept(text);
+            }
+        });
+    }
+
+    private void noteEnd(ProcessInfo process) {
+        End end = process.end();
+        if (end == null || end.kind().equals(End.UNRECORDED)) {
+            return;
+        }
+        Trigger trigger = new Trigger(end.kind(), process.serial());
+        boolean isSignal = end.kind().equals(End.SIGNAL);
+        if (process.pid() == pid) {
+            rootEnd.compareAndSet(Trigger.SNAPSHOT, trigger);
+        }
+        if (isSignal && CRASH_SIGNALS.contains(end.code())) {
+            crash.compareAndSet(Trigger.SNAPSHOT, trigger);
+        }
+    }
+
+    /** If recording cannot start, this or {@link #awaitEnd} fails, and the command has not run. */
+    public void start(Command command) {
+        List<Descriptor> sockets = Spawner.socketPair();
+        try (Descriptor ours = sockets.get(0)) {
+            try (Descriptor theirs = sockets.get(1);
+                    Descriptor launcher = Spawner.executable("forensics-launch", Binaries.LAUNCHER.read())) {
+                Map<Integer, Integer> descriptors = new HashMap<>(command.descriptors);
+                String kept = descriptors.keySet().stream().map(String::valueOf).collect(Collectors.joining(","));
+                descriptors.put(theirs.number(), theirs.number());
+                List<String> arguments = new ArrayList<>(List.of("forensics-launch", "hold", String.valueOf(theirs.number()), kept));
+                arguments.addAll(command.arguments);
+                pid = Spawner.spawn(launcher, arguments, command.environment, descriptors, command.directory);
+            }
+            PidHandle started = PidHandle.open(pid);
+            child = started;
+            NativeBuffer message = NativeBuffer.data();
+            if (!ours.awaitReadable(HANDSHAKE_TIMEOUT_MS)
+                    || Kernel.callToEnd(Call.READ, ours.number(), message.address(), 1) != 1
+                    || message.bytes().get(0) != 'y') {
+                throw new ForensicsException("Syscall User Dispatch is not available. Recording needs Linux 5.11 or later,"
+                        + " and a sandbox that allows prctl.");
+            }
+            recorder.recordAtExec(pid, reason -> {
+                startFailure.set(reason);
+                started.signal(Signals.SIGKILL);
+            });
+            Kernel.callToEnd(Call.WRITE, ours.number(), NativeBuffer.data().address(), 1);
+        }
+    }
+
+    public int pid() {
+        return pid;
+    }
+
+    public ServiceRecorder recorder() {
+        return recorder;
+    }
+
+    public CompletableFuture<Boolean> allEnded() {
+        return allEnded.copy();
+    }
+
+    /** To the command, or once that has ended, to the processes that it left behind. */
+    public void signal(int signal) {
+        PidHandle command = child;
+        if (command != null && !command.hasEnded()) {
+            command.signal(signal);
+        } else {
+            recorder.signalAll(signal);
+        }
+    }
+
+    /** Returns the command's exit code, or 128 plus its signal. */
+    public int awaitEnd() {
+        allEnded.join();
+        reap();
+        if (!startFailure.get().isEmpty()) {
+            throw new ForensicsException("recording cannot start, so the command was not run: " + startFailure.get());
+        }
+        return exitStatus;
+    }
+
+    private void reap() {
+        PidHandle command = child;
+        if (command != null && exitStatus < 0) {
+            command.awaitEnd(-1);
+            int status = new Tracee(pid).await() instanceof TraceeState.Gone gone ? gone.status() : -1;
+            // If it ended while it was traced, the recorder's thread has taken the status: a failed exec, or a kill.
+            status = status < 0 ? recorder.statusOfTraced(pid) : status;
+            exitStatus = (status & 0x7f) == 0 ? (status >> 8) & 0xff : SIGNAL_EXIT_BASE + (status & 0x7f);
+        }
+    }
+
+    /** The trigger is the first crash of any process, else the end of the command. */
+    public Manifest seal(Path incident) {
+        return recorder.seal(incident, crash.get().equals(Trigger.SNAPSHOT) ? rootEnd.get() : crash.get());
+    }
+
+    /** Kills whatever still runs. */
+    @Override
+    public void close() {
+        PidHandle command = child;
+        if (command != null) {
+            command.signal(Signals.SIGKILL);
+            recorder.signalAll(Signals.SIGKILL);
+            reap();
+            command.close();
+            child = null;
+        }
+        recorder.close();
+        Ring.delete(ringDirectory);
+    }
+}

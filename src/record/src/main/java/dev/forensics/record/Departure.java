@@ -1,0 +1,87 @@
+package dev.forensics.record;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.Kernel.Call;
+import dev.forensics.linux.sys.NativeBuffer;
+import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.record.code.CodePatcher;
+import dev.forensics.record.memory.MappedFile;
+import dev.forensics.trace.event.Event;
+import dev.forensics.trace.event.EventCodec;
+import java.util.List;
+
+/** Gives processes back: their code is restored while they rest, and then their agents unhook themselves. */
+final class Departure {
+    static final String DETACHED = "was detached";
+    private static final int SI_QUEUE = -1;
+
+    private Departure() {}
+
+    static String describe(int reason) {
+        return switch (reason) {
+            case Abi.LEAVE_SECCOMP -> "installed a seccomp filter, which might punish the agent's calls";
+            case Abi.LEAVE_GS_BASE -> "uses the GS register, which the agent needs";
+            case Abi.LEAVE_ASYNCHRONOUS_IO -> "uses io_uring or AIO, through which memory changes at any time";
+            default -> "has more than " + Abi.MAX_THREADS + " threads";
+        };
+    }
+
+    /** For a group at rest. False if nobody is leaving. Those that stay share memory with them, and so leave too. */
+    static boolean begin(Service service, RecordedGroup group) {
+        List<RecordedProcess> members = group.activeMembers();
+        if (members.stream().allMatch(member -> member.leavesBecause == null)) {
+            return false;
+        }
+        if (group.slot.isLastThreadAtCall()) {
+            group.append(EventCodec.encodeReach());
+        }
+        for (RecordedProcess member : members) {
+            if (member.leavesBecause == null) {
+                member.leavesBecause = "shares memory with a process that cannot be recorded";
+            }
+            group.append(EventCodec.encode(new Event.ProcessEnd(member.info.serial(), Event.EndKind.LEFT, 0)));
+            restoreCode(service, member);
+        }
+        for (RecordedProcess member : members) {
+            Request parked = member.parkedRequest;
+            member.parkedRequest = null;
+            kick(member);
+            member.hasLeaveOrder = true;
+            member.slot.askToLeave();
+            if (parked != null) {
+                member.slot.answer(parked, Abi.ANSWER_DONE, 0);
+            }
+        }
+        group.job = null;
+        group.slot.releaseToken();
+        return true;
+    }
+
+    private static void restoreCode(Service service, RecordedProcess process) {
+        CodePatcher patcher = new CodePatcher(process.memory, process.memory::write);
+        patcher.undoRewrites();
+        for (MapsEntry entry : process.maps()) {
+            if (entry.isExecutable() && !entry.shared()) {
+                service.files.find(process.pid, entry, -1).flatMap(MappedFile::code).ifPresent(code -> patcher.removeTraps(entry, code));
+            }
+        }
+    }
+
+    /**
+     * Gets one thread out of a blocking call; it fetches the others. It comes before the order to leave,
+     * since the signal would kill a process whose agent had already left.
+     */
+    private static void kick(RecordedProcess process) {
+        List<Integer> threads = ProcFiles.threads(process.pid);
+        // The first thread may have exited, and then takes no signal.
+        for (int tid : threads.subList(0, Math.min(2, threads.size()))) {
+            NativeBuffer info = NativeBuffer.arguments(128);
+            info.bytes().putInt(0, Signals.SIGSTKFLT).putInt(8, SI_QUEUE).putLong(24, Abi.ARENA_MAGIC);
+            Kernel.call(Call.TGSIGQUEUEINFO, process.pid, tid, Signals.SIGSTKFLT, info.address());
+        }
+    }
+}

@@ -1,0 +1,173 @@
+package dev.forensics.record;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.record.Admission.Heritage;
+import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.record.inject.ExecWatch;
+import dev.forensics.record.inject.Injector.StoppedThread;
+import dev.forensics.record.inject.Privileges;
+import dev.forensics.trace.event.Event;
+import dev.forensics.trace.event.EventCodec;
+import dev.forensics.trace.manifest.Manifest.End;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Follows processes through exec, which wipes out the agent, and injects it again. */
+final class Execs implements AutoCloseable {
+    private static final int LONGEST_PATH = 4096;
+    /** A launcher that has been told to go, or a thread that has asked, execs at once or not at all. */
+    private static final long DEADLINE_NS = 30_000_000_000L;
+
+    /**
+     * @param before the address space that the exec ends, unless the thread is a guest in it
+     * @param watch null if the new program is not to be recorded
+     */
+    private record Pending(
+            @Nullable ExecWatch watch,
+            @Nullable RecordedProcess before,
+            long asker,
+            Heritage heritage,
+            Consumer<String> onFailure,
+            long sinceNs) {}
+
+    private final Service service;
+    private final List<Pending> pending = new ArrayList<>();
+
+    private @Nullable ExecWatch lastEnded;
+
+    Execs(Service service) {
+        this.service = service;
+    }
+
+    boolean isEmpty() {
+        return pending.isEmpty();
+    }
+
+    /** Whether one has begun so lately that it is worth looking often. */
+    boolean isUnderWay(long nowNs) {
+        return pending.stream().anyMatch(exec -> nowNs - exec.sinceNs < 50_000_000);
+    }
+
+    int lastStatusOf(int pid) {
+        return lastEnded != null && lastEnded.pid() == pid && lastEnded.waitStatus() >= 0
+                ? lastEnded.waitStatus()
+                : Signals.SIGKILL;
+    }
+
+    boolean involves(RecordedProcess process) {
+        return pending.stream().anyMatch(exec -> process.equals(exec.before));
+    }
+
+    /** For a launcher. {@code onFailure} runs while the new program has not yet executed anything. */
+    void expectLaunch(int pid, Consumer<String> onFailure) {
+        pending.add(new Pending(new ExecWatch(pid, pid), null, -1, Heritage.ofRoot(service, pid), onFailure, System.nanoTime()));
+    }
+
+    private static long askerOf(RecordedProcess process, Request request) {
+        return process.info.serial() * Abi.MAX_THREADS + request.thread();
+    }
+
+    void expect(RecordedProcess process, Request request) {
+        boolean isGuest = request.third() != 0;
+        int ownTid = process.memory.readInt(request.threadBlock() + Abi.THREAD_AT_TID);
+        String path = process.memory.readString(request.second(), LONGEST_PATH);
+        Heritage heritage = isGuest
+                ? new Heritage(service.arena.nextSerial(), 0, process.info.pid(), System.nanoTime(), process.agent.streams(), false)
+                : new Heritage(
+                        process.info.serial(),
+                        process.slot.events(),
+                        process.info.parentPid(),
+                        process.info.startNs(),
+                        process.agent.streams(),
+                        process.agent.local(Abi.LOCAL_AT_CHECKPOINT_AT_EXIT) != 0);
+        Consumer<String> onFailure = reason -> service.journal.warn(path + " ran unrecorded: " + reason, "");
+        ExecWatch watch = null;
+        try {
+            int tid = isGuest ? Discovery.findGuest(service, process, ownTid) : Discovery.findThread(process, ownTid);
+            if (Privileges.areRaisedBy(tid, (int) request.first(), path)) {
+                onFailure.accept("it is setuid, setgid or has file capabilities.");
+            } else if (process.leavesBecause == null) {
+                watch = new ExecWatch(isGuest ? tid : process.pid, tid);
+            }
+        } catch (ForensicsException e) {
+            onFailure.accept(String.valueOf(e.getMessage()));
+        }
+        Pending exec = new Pending(watch, isGuest ? null : process, askerOf(process, request), heritage, onFailure, System.nanoTime());
+        if (watch != null && !process.slot.isWaitingFor(request)) {
+            // The thread has gone ahead, and may be past its exec already.
+            watch.close();
+        } else if (watch != null || !isGuest) {
+            pending.add(exec);
+        }
+    }
+
+    void cancel(RecordedProcess process, Request request) {
+        List.copyOf(pending).stream().filter(exec -> exec.asker == askerOf(process, request)).forEach(this::drop);
+    }
+
+    private void drop(Pending exec) {
+        pending.remove(exec);
+        if (exec.watch != null) {
+            exec.watch.close();
+        }
+    }
+
+    void poll(long nowNs) {
+        for (Pending exec : List.copyOf(pending)) {
+            ExecWatch.Progress progress = exec.watch != null ? exec.watch.poll() : progressUnwatched(exec);
+            if (progress == ExecWatch.Progress.NEW_PROGRAM) {
+                try {
+                    begin(exec);
+                } finally {
+                    drop(exec);
+                }
+            } else if (progress == ExecWatch.Progress.GONE || nowNs - exec.sinceNs > DEADLINE_NS) {
+                lastEnded = exec.watch;
+                drop(exec);
+            }
+        }
+    }
+
+    private static ExecWatch.Progress progressUnwatched(Pending exec) {
+        return exec.before != null && exec.before.agent.isPresent() ? ExecWatch.Progress.NOT_YET : ExecWatch.Progress.NEW_PROGRAM;
+    }
+
+    private void begin(Pending exec) {
+        RecordedProcess before = exec.before;
+        if (before != null && before.group.slot.isHeldBy(before.slot)) {
+            before.group.append(EventCodec.encode(new Event.ProcessEnd(before.info.serial(), Event.EndKind.EXEC, 0)));
+        }
+        boolean isRecorded = exec.watch != null && inject(exec, exec.watch);
+        if (before != null) {
+            if (!isRecorded) {
+                service.reportEnd(before, new End(End.UNRECORDED, 0, 0, 0, System.nanoTime(), !before.group.isLive));
+            }
+            service.remove(before);
+        }
+    }
+
+    private boolean inject(Pending exec, ExecWatch watch) {
+        try {
+            Optional<StoppedThread> thread = watch.firstThread();
+            if (thread.isEmpty()) {
+                throw new ForensicsException(ProcFiles.link(watch.pid(), "exe") + " is a 32-bit program.");
+            }
+            Admission.admit(service, watch.pid(), List.of(thread.get()), exec.heritage, "exec");
+            return true;
+        } catch (ForensicsException e) {
+            exec.onFailure.accept(String.valueOf(e.getMessage()));
+            return false;
+        }
+    }
+
+    @Override
+    public void close() {
+        List.copyOf(pending).forEach(this::drop);
+    }
+}

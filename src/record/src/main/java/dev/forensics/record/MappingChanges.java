@@ -1,0 +1,186 @@
+package dev.forensics.record;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.record.code.CodeFile;
+import dev.forensics.record.code.CodePatcher;
+import dev.forensics.record.memory.FileKey;
+import dev.forensics.record.memory.MappedFile;
+import dev.forensics.record.memory.SharedObject;
+import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.trace.event.Event;
+import dev.forensics.trace.event.EventCodec;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+
+/** Tells the stream what new mappings hold, and what writes to a mapped file have changed. */
+final class MappingChanges {
+    private static final int ACCESS_MODE_MASK = 3;
+    private static final int READ_WRITE = 2;
+
+    private MappingChanges() {}
+
+    /** Whether a mapping is, by its looks, of memory that someone can write and others see. */
+    static boolean isSharedObject(MapsEntry entry) {
+        return entry.shared() && (entry.isWritable() || entry.path().equals("/dev/zero (deleted)") || FileKey.of(entry).isSystemV());
+    }
+
+    static Mapping withoutSource(MapsEntry entry) {
+        Mapping.Kind kind = entry.isStack()
+                ? Mapping.Kind.STACK
+                : entry.isVdso() ? Mapping.Kind.VDSO : entry.isKernelData() ? Mapping.Kind.KERNEL_DATA : Mapping.Kind.ANONYMOUS;
+        return new Mapping(entry.start(), entry.end(), entry.protection(), kind, 0, 0, entry.name());
+    }
+
+    /** Changes code for a thread that waits in {@code request}, and logs the change. */
+    static CodePatcher loggingPatcher(RecordedProcess process, Request request) {
+        return new CodePatcher(process.memory, (address, bytes) -> {
+            if (process.slot.isWaitingFor(request) && process.memory.write(address, bytes)) {
+                process.group.append(EventCodec.encodePatch(process.info.serial(), address, bytes));
+            }
+        });
+    }
+
+    static void onMapped(Service service, RecordedProcess process, Request request) {
+        long end = request.first() + request.second();
+        int descriptor = (int) request.third();
+        for (MapsEntry whole : process.maps()) {
+            if (whole.isFile() && whole.start() < end && whole.end() > request.first()) {
+                MapsEntry entry = whole.within(request.first(), end);
+                boolean isObject = isSharedObject(entry)
+                        || (entry.shared() && (process.group.objects.containsKey(FileKey.of(entry)) || isOpenForWriting(process, descriptor)));
+                Optional<RecordedGroup> owner = entry.shared() ? service.otherOwnerOf(FileKey.of(entry), process.group) : Optional.empty();
+                if (owner.isPresent()) {
+                    process.setSharesMemory(true);
+                    service.merge(process.group, owner.get());
+                } else if (isObject) {
+                    mapObject(service, process, whole, entry);
+                } else {
+                    mapFile(service, process, request, service.files.find(process.pid, whole, descriptor), entry);
+                }
+            }
+        }
+    }
+
+    private static boolean isOpenForWriting(RecordedProcess process, int descriptor) {
+        List<String> flags = descriptor < 0 ? List.of() : ProcFiles.field(process.pid, "fdinfo/" + descriptor, "flags");
+        return !flags.isEmpty() && (Long.parseLong(flags.get(0), 8) & ACCESS_MODE_MASK) == READ_WRITE;
+    }
+
+    private static void mapFile(Service service, RecordedProcess process, Request request, Optional<MappedFile> file, MapsEntry entry) {
+        if (file.isEmpty()) {
+            process.group.append(EventCodec.encode(new Event.Mapped(withoutSource(entry), false)));
+            logContent(process, RangeSet.of(entry.start(), entry.end()));
+            return;
+        }
+        service.files.refresh(file.get());
+        Mapping mapping = service.files.describe(file.get(), entry, process.group.stream.segment());
+        process.group.append(EventCodec.encode(new Event.Mapped(mapping, false)));
+        if (service.files.takeNewDataFiles()) {
+            service.watchFiles();
+        }
+        if (entry.isExecutable()) {
+            setTraps(service, process, loggingPatcher(process, request), entry);
+        }
+    }
+
+    private static void setTraps(Service service, RecordedProcess process, CodePatcher patcher, MapsEntry entry) {
+        Optional<CodeFile> code = entry.shared() ? Optional.empty() : service.files.find(process.pid, entry, -1).flatMap(MappedFile::code);
+        code.ifPresent(scanned -> patcher.setTraps(entry, scanned));
+        if (service.options.trapsGeneratedCode() && !code.map(scanned -> scanned.elf().hasFunctionStarts()).orElse(false)) {
+            process.agent.setLocal(Abi.LOCAL_AT_HAS_UNSCANNED_CODE, 1);
+        }
+    }
+
+    /** Before a checkpoint that starts afresh. False if it is the wrong moment, because a thread is inside the vDSO. */
+    static boolean patchAll(Service service, RecordedProcess process, List<MapsEntry> maps) {
+        CodePatcher patcher = new CodePatcher(process.memory, process.memory::write);
+        RangeSet trampolines = process.agent.trampolineAreas().stream()
+                .map(area -> RangeSet.of(area, area + Abi.TRAMPOLINE_AREA_BYTES))
+                .reduce(RangeSet.EMPTY, RangeSet::union);
+        for (MapsEntry entry : maps) {
+            if (entry.isVdso()) {
+                if (process.agent.threads().stream().anyMatch(thread -> entry.contains(thread.registers().pc())) || !patcher.rewriteVdso(entry)) {
+                    return false;
+                }
+            } else if (entry.isExecutable() && !RangeSet.of(entry.start(), entry.end()).minus(trampolines).isEmpty()) {
+                setTraps(service, process, patcher, entry);
+            }
+        }
+        process.needsPatching = false;
+        return true;
+    }
+
+    private static void mapObject(Service service, RecordedProcess process, MapsEntry whole, MapsEntry entry) {
+        RecordedGroup group = process.group;
+        FileKey key = FileKey.of(entry);
+        boolean isNew = !group.objects.containsKey(key);
+        SharedObject object = group.objects.computeIfAbsent(key, unused -> new SharedObject(service.journal));
+        process.setSharesMemory(true);
+        group.append(EventCodec.encode(new Event.Mapped(object.describe(entry), true)));
+        long distance = entry.start() - entry.offset();
+        SharedObject.readContent(
+                new SharedObject.View(process.pid, process.memory, whole),
+                RangeSet.of(entry.start(), entry.end()).shifted(-distance),
+                (offset, pages, at) -> group.append(EventCodec.encodePatch(
+                        process.info.serial(), offset + distance, Arrays.copyOfRange(pages, at, at + Kernel.PAGE_BYTES))));
+        if (isNew) {
+            service.watchFiles();
+            if (hasOtherViews(group, process, whole)) {
+                // Replay has been treating those as copies of a file.
+                group.isOutOfStep = true;
+                group.requireCheckpoint("shared-memory");
+            }
+        }
+    }
+
+    private static boolean hasOtherViews(RecordedGroup group, RecordedProcess mapper, MapsEntry mapped) {
+        return !mapped.path().equals("/dev/zero (deleted)")
+                && group.activeMembers().stream().anyMatch(member -> member.maps().stream()
+                        .anyMatch(entry -> entry.shared()
+                                && FileKey.of(entry).equals(FileKey.of(mapped))
+                                && !(member.equals(mapper) && entry.start() == mapped.start())));
+    }
+
+    static void onFileChanged(Service service, RecordedProcess writer, Request request) {
+        service.files.noteOwnWrite(request.first());
+        long first = Kernel.pageStart(Math.max(0, request.second()));
+        long last = Kernel.pageEnd(first + Kernel.PAGE_BYTES + Math.max(0, Math.min(request.third(), 1L << 60)));
+        for (RecordedProcess process : service.allProcesses()) {
+            for (MapsEntry entry : process.isActive() ? process.maps() : List.<MapsEntry>of()) {
+                if (!entry.isFile() || entry.inode() != request.first()) {
+                    continue;
+                }
+                RangeSet offsets = RangeSet.of(first, last).within(entry.offset(), entry.offset() + entry.length());
+                if (process.group.equals(writer.group)) {
+                    logContent(process, offsets.shifted(entry.start() - entry.offset()));
+                } else if (!offsets.isEmpty()) {
+                    service.journal.warn(
+                            entry.name() + " was written by process " + writer.info.pid() + " while process "
+                                    + process.info.pid() + " had it mapped, so replay may diverge there",
+                            entry.name());
+                }
+            }
+        }
+    }
+
+    /** Pages that cannot be read lie beyond the end of their file. */
+    static void logContent(RecordedProcess process, RangeSet pages) {
+        int batchBytes = ProcessMemory.MAX_PAGES_PER_READ * Kernel.PAGE_BYTES / 4;
+        for (int range = 0; range < pages.rangeCount(); range++) {
+            for (long at = pages.start(range); at < pages.end(range); at += batchBytes) {
+                byte[] content = process.memory.read(at, (int) Math.min(batchBytes, pages.end(range) - at));
+                if (content.length == 0) {
+                    break;
+                }
+                process.group.append(EventCodec.encodePatch(process.info.serial(), at, content));
+            }
+        }
+    }
+}

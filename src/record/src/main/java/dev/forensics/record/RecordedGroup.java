@@ -1,0 +1,121 @@
+package dev.forensics.record;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.record.arena.GroupSlot;
+import dev.forensics.record.memory.FileKey;
+import dev.forensics.record.memory.SharedObject;
+import dev.forensics.record.ring.EventStream;
+import dev.forensics.trace.manifest.Manifest.Gap;
+import dev.forensics.trace.manifest.Note;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Processes that share writable memory, and so a token and an event stream. */
+final class RecordedGroup {
+    private static final long FIRST_RETRY_NS = 20_000_000;
+    private static final long LONGEST_RETRY_NS = 5_000_000_000L;
+
+    final GroupSlot slot;
+    final EventStream stream;
+    final List<RecordedProcess> members = new ArrayList<>();
+    final Map<FileKey, SharedObject> objects = new HashMap<>();
+
+    @Nullable CheckpointJob job;
+    /** Why the group needs a checkpoint before the next periodic one. */
+    @Nullable String checkpointReason;
+    /** Whether the stream can be replayed up to now. It cannot before the first checkpoint, or in a gap. */
+    boolean isLive;
+    /** Whether memory has changed in a way that the stream does not show, so that no checkpoint can verify it. */
+    boolean isOutOfStep;
+
+    boolean wasMerged;
+    long nextAttemptNs;
+    private final Service service;
+    private long retryNs = FIRST_RETRY_NS;
+    private @Nullable Gap gap;
+
+    RecordedGroup(Service service, GroupSlot slot, int segment, boolean isLive) {
+        this.service = service;
+        this.slot = slot;
+        this.stream = new EventStream(service.journal.writer(), slot.serial(), segment);
+        this.isLive = isLive;
+        this.nextAttemptNs = System.nanoTime();
+    }
+
+    List<RecordedProcess> activeMembers() {
+        return members.stream().filter(RecordedProcess::isActive).toList();
+    }
+
+    @Nullable Gap gap() {
+        return gap;
+    }
+
+    /** Moves the published events into the stream, and notices a gap that an agent has declared. */
+    void drain() {
+        int state = slot.state();
+        long pending = isLive ? slot.pendingBytes() : 0;
+        if (pending > 0) {
+            stream.drain(slot, pending);
+            service.eventBytes += pending;
+        }
+        if (pending < 0 || (isLive ? state != Abi.GROUP_RECORDING : state != Abi.GROUP_GATHERING && gap == null)) {
+            noteGap(pending < 0 ? GapCause.UNSUPPORTED : GapCause.fromAgent(slot.gapCause()));
+        }
+    }
+
+    /** Adds an event of the recorder's. The token's holder must be waiting for the recorder, or gone. */
+    void append(byte[] event) {
+        drain();
+        if (isLive) {
+            stream.append(event);
+        }
+    }
+
+    void declareGap(GapCause cause) {
+        long pending = isLive ? slot.pendingBytes() : 0;
+        stream.drain(slot, Math.max(0, pending));
+        noteGap(cause);
+    }
+
+    private void noteGap(GapCause cause) {
+        slot.openGap();
+        stream.flush();
+        isLive = false;
+        job = null;
+        members.forEach(member -> member.needsPatching = true);
+        nextAttemptNs = System.nanoTime() + retryNs;
+        retryNs = Math.min(retryNs * 2, LONGEST_RETRY_NS);
+        if (gap == null) {
+            List<Integer> pids = members.stream().map(member -> member.info.pid()).toList();
+            gap = new Gap(stream.id(), pids, cause.label(), System.nanoTime(), 0);
+            service.journal.note(Note.of(gap));
+            service.gaps++;
+            service.listener.gapBegan(cause);
+        }
+    }
+
+    /** After a checkpoint. */
+    void resume(boolean wasContinuous) {
+        isLive = true;
+        isOutOfStep = false;
+        checkpointReason = null;
+        job = null;
+        // Only a recording that has lasted from one checkpoint to the next has shown that it can keep up.
+        retryNs = wasContinuous ? FIRST_RETRY_NS : retryNs;
+        if (gap != null) {
+            service.journal.note(Note.of(new Gap(gap.stream(), gap.pids(), gap.cause(), gap.startNs(), System.nanoTime())));
+            gap = null;
+        }
+    }
+
+    /** No thread takes the token until the checkpoint is done. */
+    void requireCheckpoint(String reason) {
+        checkpointReason = reason;
+        if (isLive) {
+            slot.wantToken();
+        }
+    }
+}

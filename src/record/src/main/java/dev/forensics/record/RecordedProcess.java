@@ -1,0 +1,119 @@
+package dev.forensics.record;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.proc.PidHandle;
+import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.record.arena.AgentMemory;
+import dev.forensics.record.arena.ProcessSlot;
+import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.record.memory.PrivatePages;
+import dev.forensics.record.ring.Journal;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One address space with the agent in it. An exec ends it, and begins another with the same serial. */
+final class RecordedProcess implements AutoCloseable {
+    private static final int LONGEST_COMMAND_WORDS = 64;
+    private static final int LONGEST_WORD = 256;
+
+    final int pid;
+    final ProcessSlot slot;
+    final PidHandle handle;
+    final ProcessMemory memory;
+    final AgentMemory agent;
+    final PrivatePages pages;
+    final long eventsAtStart;
+    final List<Long> auxiliaryVector = new ArrayList<>();
+    /** Socket names by the link in /proc/PID/fd, which holds the socket's inode. */
+    final Map<String, String> socketNames = new HashMap<>();
+
+    RecordedGroup group;
+    ProcessInfo info;
+    /** A request that is answered by the group's next checkpoint. */
+    @Nullable Request parkedRequest;
+
+    Preemption.@Nullable Sample sample;
+    /** Why it goes on without the agent, once that has been decided. */
+    @Nullable String leavesBecause;
+
+    boolean hasLeaveOrder;
+    boolean isEndReported;
+    boolean crashedInGap;
+    /** Whether its code may hold instructions that are not yet trapped. */
+    boolean needsPatching = true;
+
+    boolean hasSharedMappings;
+    long agentMissingSinceNs;
+
+    RecordedProcess(
+            int pid, PidHandle handle, ProcessMemory memory, ProcessSlot slot, RecordedGroup group, ProcessInfo info, Journal journal) {
+        this.pid = pid;
+        this.handle = handle;
+        this.memory = memory;
+        this.slot = slot;
+        this.group = group;
+        this.info = info;
+        this.agent = new AgentMemory(memory);
+        this.pages = new PrivatePages(pid, memory, journal);
+        this.eventsAtStart = slot.events();
+        ByteBuffer auxv = ByteBuffer.wrap(ProcFiles.bytes(pid, "auxv")).order(ByteOrder.LITTLE_ENDIAN);
+        while (auxv.remaining() >= Long.BYTES) {
+            auxiliaryVector.add(auxv.getLong());
+        }
+    }
+
+    static ProcessInfo describe(int pid, long serial, int parentPid, long startNs) {
+        List<String> command = ProcFiles.commandLine(pid).stream()
+                .limit(LONGEST_COMMAND_WORDS)
+                .map(word -> word.substring(0, Math.min(word.length(), LONGEST_WORD)))
+                .toList();
+        return new ProcessInfo(
+                serial, ProcFiles.statusNumber(pid, "NSpid"), parentPid, ProcFiles.link(pid, "exe"), command, startNs, null);
+    }
+
+    /** Whether its threads may still run as part of the group. */
+    boolean isActive() {
+        return !slot.hasLoggedEnd() && slot.state() != Abi.PROCESS_ENDED && !hasLeaveOrder;
+    }
+
+    /** The program's mappings, without the agent's. */
+    List<MapsEntry> maps() {
+        return memory.maps().stream()
+                .filter(entry -> AgentMemory.PROGRAM_ADDRESSES.contains(entry.start()))
+                .toList();
+    }
+
+    RangeSet collectWrites() {
+        return pages.collect(slot::events);
+    }
+
+    /** What it has written through its shared mappings since the last call. */
+    RangeSet collectSharedWrites() {
+        RangeSet.Builder shared = new RangeSet.Builder();
+        if (hasSharedMappings) {
+            maps().stream().filter(entry -> entry.shared() && entry.isWritable()).forEach(entry -> shared.add(entry.start(), entry.end()));
+        }
+        return pages.tracker().collectShared(shared.build());
+    }
+
+    void setSharesMemory(boolean shares) {
+        hasSharedMappings = shares;
+        slot.setSharesMemory(shares);
+    }
+
+    @Override
+    public void close() {
+        pages.close();
+        memory.close();
+        handle.close();
+    }
+}

@@ -1,0 +1,18 @@
+package dev.forensics.record;
+
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+
+/** What happens to a recorded service. It is called on the recorder's own thread, and so must return at once. */
+public interface RecorderListener {
+    /** {@code process.end()} says how. Its events are already on their way to the ring. */
+    default void processEnded(ProcessInfo process) {}
+
+    /** No recorded process is left. */
+    default void allEnded() {}
+
+    default void checkpointTaken(long pauseNs) {}
+
+    default void gapBegan(GapCause cause) {}
+
+    default void warned(String text) {}
+}

@@ -1,0 +1,168 @@
+package dev.forensics.record;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.record.ring.Futures;
+import dev.forensics.trace.manifest.Manifest.Gap;
+import dev.forensics.trace.store.RingUsage;
+import dev.forensics.trace.syscall.SyscallTable;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** One turn of a service's thread: new processes, their requests, ends, events, checkpoints. */
+final class RecorderLoop implements AutoCloseable {
+    private static final long IDLE_SLEEP_NS = 100_000_000;
+    private static final long WAITING_SLEEP_NS = 1_000_000;
+    private static final long EXEC_SLEEP_NS = 50_000;
+
+    final Service service;
+    final Execs execs;
+    final Discovery discovery;
+    final Reaper reaper;
+    final Schedule schedule;
+
+    private final Requests requests;
+    private int unlistedProcesses;
+    private boolean isOccupied;
+
+    RecorderLoop(Service service) {
+        this.service = service;
+        this.execs = new Execs(service);
+        this.discovery = new Discovery(service);
+        this.reaper = new Reaper(service, execs);
+        this.schedule = new Schedule(service);
+        this.requests = new Requests(service, execs);
+    }
+
+    boolean hasProcesses() {
+        return !service.processes.isEmpty() || !execs.isEmpty() || discovery.isExpectingChildren();
+    }
+
+    /** Returns how long the thread may sleep, unless the doorbell rings. */
+    long turn() {
+        long nowNs = System.nanoTime();
+        isOccupied |= hasProcesses();
+        execs.poll(nowNs);
+        discovery.findNewProcesses(nowNs, false);
+        for (RecordedProcess process : service.allProcesses()) {
+            Request request = process.slot.request();
+            if (process.parkedRequest != null && !process.slot.isWaitingFor(process.parkedRequest)) {
+                process.parkedRequest = null;
+            }
+            if (request != null && process.parkedRequest == null) {
+                guard(process.group, () -> requests.serve(process, request));
+            }
+        }
+        reaper.reap(nowNs, false);
+        schedule.advance(nowNs);
+        long sleepNs = execs.isUnderWay(nowNs) ? EXEC_SLEEP_NS : reaper.isAwaitingDeath() || !execs.isEmpty() ? WAITING_SLEEP_NS : IDLE_SLEEP_NS;
+        for (RecordedGroup group : service.allGroups()) {
+            sleepNs = Math.min(sleepNs, tend(group, nowNs));
+        }
+        if (service.arena.unlistedProcesses() != unlistedProcesses) {
+            unlistedProcesses = service.arena.unlistedProcesses();
+            service.journal.warn("some processes ran unrecorded: the service has more than can be recorded at once", "");
+        }
+        if (isOccupied && !hasProcesses()) {
+            // The last one may have forked just before it ended.
+            discovery.findNewProcesses(nowNs, false);
+            isOccupied = hasProcesses();
+            if (!isOccupied) {
+                service.listener.allEnded();
+            }
+            return 0;
+        }
+        return sleepNs;
+    }
+
+    /** A failure costs one group a gap, unless its process has simply died under the recorder's hands. */
+    private void guard(RecordedGroup group, Runnable work) {
+        try {
+            work.run();
+        } catch (RuntimeException e) {
+            if (group.activeMembers().stream().allMatch(member -> member.agent.isPresent())) {
+                service.journal.warn("recording was interrupted: " + Futures.reason(e), "");
+                group.declareGap(GapCause.RECORDER_ERROR);
+            }
+        }
+    }
+
+    private long tend(RecordedGroup group, long nowNs) {
+        if (group.wasMerged) {
+            return IDLE_SLEEP_NS;
+        }
+        group.drain();
+        group.stream.flushIfOld(nowNs);
+        if (group.job == null && needsCheckpoint(group, nowNs)) {
+            group.job = new CheckpointJob(service, group);
+        }
+        CheckpointJob job = group.job;
+        if (job == null) {
+            return group.isLive ? IDLE_SLEEP_NS : IDLE_SLEEP_NS / 10;
+        }
+        CheckpointJob.Need[] need = {CheckpointJob.Need.THE_GROUP};
+        guard(group, () -> need[0] = job.advance());
+        return need[0] == CheckpointJob.Need.MORE_TIME || (need[0] == CheckpointJob.Need.NOTHING && group.job == null) ? 0 : WAITING_SLEEP_NS;
+    }
+
+    private boolean needsCheckpoint(RecordedGroup group, long nowNs) {
+        if (group.activeMembers().isEmpty()) {
+            return false;
+        }
+        if (group.isLive) {
+            return group.checkpointReason != null
+                    || group.slot.isRecorderWanted()
+                    || group.stream.segment() < service.journal.segment();
+        }
+        boolean isLeaving = group.members.stream().anyMatch(member -> member.leavesBecause != null);
+        boolean isAwaited = group.members.stream().anyMatch(member -> member.parkedRequest != null);
+        boolean isSuspended = nowNs - service.suspendedUntilNs < 0 && !isLeaving && !isAwaited;
+        if (isSuspended && group.slot.state() == Abi.GROUP_GATHERING) {
+            group.declareGap(service.journal.writer().failure() == null ? GapCause.TOKEN_BUDGET : GapCause.STORAGE);
+        }
+        return !isSuspended && (isAwaited || nowNs - group.nextAttemptNs >= 0 || group.slot.state() == Abi.GROUP_GATHERING);
+    }
+
+    RecorderStatus status() {
+        long nowNs = System.nanoTime();
+        Map<String, Long> unknownCalls = new TreeMap<>();
+        for (int number = 0; number < Abi.COUNTED_CALLS; number++) {
+            if (service.arena.unknownCalls(number) != 0) {
+                unknownCalls.put(SyscallTable.name(number), service.arena.unknownCalls(number));
+            }
+        }
+        Optional<Gap> gap = service.groups.values().stream().filter(group -> !group.members.isEmpty()).map(RecordedGroup::gap).filter(Objects::nonNull).findFirst();
+        RingUsage ring = service.journal.writer().usage();
+        String problem = Optional.ofNullable(schedule.problem(nowNs))
+                .or(() -> gap.map(open -> "in a gap: " + open.cause()))
+                .orElse(ring.shortfall());
+        return new RecorderStatus(
+                service.processes.values().stream().map(process -> process.pid).toList(),
+                gap.isPresent(),
+                service.eventsOfEnded + service.processes.values().stream().mapToLong(process -> process.slot.events() - process.eventsAtStart).sum(),
+                service.trappedCallsOfEnded + service.processes.values().stream().mapToLong(process -> process.slot.trappedCalls()).sum(),
+                service.eventBytes,
+                service.checkpoints,
+                service.gaps,
+                unknownCalls,
+                service.arena.tokenWaits(),
+                service.arena.tokenWaitNs(),
+                service.checkpoints == 0 || ring.firstSegmentStartNs() == 0 ? 0 : nowNs - ring.firstSegmentStartNs(),
+                ring,
+                problem);
+    }
+
+    /** Agents that remain run on in a gap, and a later recorder can take them over. */
+    @Override
+    public void close() {
+        execs.close();
+        for (RecordedGroup group : service.allGroups()) {
+            group.drain();
+            group.stream.flush();
+            group.slot.openGap();
+        }
+        service.close();
+    }
+}

@@ -1,0 +1,146 @@
+package dev.forensics.record;
+
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.record.arena.Arena;
+import dev.forensics.record.ring.Futures;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** The one thread that owns a service's state. Others send it commands. */
+final class RecorderThread implements AutoCloseable {
+    private static final long HEARTBEAT_MS = 100;
+    private static final long COMMAND_SLEEP_NS = 2_000_000;
+    /** On a thread of its own, because it says that the recorder is alive, however busy. */
+    private static final ScheduledExecutorService HEART = Executors.newSingleThreadScheduledExecutor(task -> daemon(task, "heartbeat"));
+
+    private final RecorderLoop loop;
+    private final Arena arena;
+    private final Thread thread;
+    private final ScheduledFuture<?> heartbeat;
+    /** Each is run once a turn, until it says that it is done. */
+    private final Queue<BooleanSupplier> commands = new ConcurrentLinkedQueue<>();
+
+    private volatile boolean isClosed;
+    private boolean isStarted;
+
+    RecorderThread(String name, RecorderLoop loop) {
+        this.loop = loop;
+        this.arena = loop.service.arena;
+        this.thread = daemon(this::run, "record " + name);
+        this.heartbeat = HEART.scheduleWithFixedDelay(this::beat, 0, HEARTBEAT_MS, TimeUnit.MILLISECONDS);
+        thread.start();
+    }
+
+    private static Thread daemon(Runnable task, String name) {
+        Thread thread = new Thread(task, name);
+        thread.setDaemon(true);
+        return thread;
+    }
+
+    private synchronized void beat() {
+        if (!isClosed) {
+            arena.beat();
+        }
+    }
+
+    private void run() {
+        List<BooleanSupplier> waiting = new ArrayList<>();
+        while (!isClosed || !commands.isEmpty() || !waiting.isEmpty()) {
+            int doorbell = arena.doorbell();
+            for (BooleanSupplier command; (command = commands.poll()) != null; ) {
+                waiting.add(command);
+            }
+            waiting.removeIf(BooleanSupplier::getAsBoolean);
+            long sleepNs = isStarted ? turn() : TimeUnit.SECONDS.toNanos(1);
+            if (sleepNs > 0 && !isClosed) {
+                arena.sleep(doorbell, waiting.isEmpty() ? sleepNs : Math.min(sleepNs, COMMAND_SLEEP_NS));
+            }
+        }
+        loop.close();
+    }
+
+    private long turn() {
+        try {
+            return loop.turn();
+        } catch (RuntimeException | OutOfMemoryError e) {
+            loop.service.listener.warned("recording was interrupted: " + Futures.reason(e));
+            loop.service.groups.values().forEach(group -> group.declareGap(GapCause.RECORDER_ERROR));
+            return TimeUnit.MILLISECONDS.toNanos(HEARTBEAT_MS);
+        }
+    }
+
+    private <T> T submit(Predicate<CompletableFuture<T>> step) {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        synchronized (this) {
+            if (isClosed) {
+                throw new ForensicsException("the recorder has been closed.");
+            }
+            commands.add(() -> {
+                try {
+                    return step.test(result);
+                } catch (RuntimeException e) {
+                    return result.completeExceptionally(e);
+                }
+            });
+            arena.ringDoorbell();
+        }
+        return Futures.await(result);
+    }
+
+    <T> T call(Function<RecorderLoop, T> command) {
+        return submit(result -> result.complete(command.apply(loop)));
+    }
+
+    /** For a command that begins the first segment, before which there is nothing to do. */
+    void start(Consumer<RecorderLoop> command) {
+        call(started -> {
+            command.accept(started);
+            isStarted = true;
+            return true;
+        });
+    }
+
+    /** Tests the condition between turns. False if it has not come true by the deadline. */
+    boolean await(Duration deadline, Predicate<RecorderLoop> condition) {
+        long endNs = System.nanoTime() + deadline.toNanos();
+        return this.<Boolean>submit(result -> {
+            boolean isTrue = condition.test(loop);
+            return (isTrue || isClosed || System.nanoTime() - endNs > 0) && result.complete(isTrue);
+        });
+    }
+
+    @Override
+    public void close() {
+        synchronized (this) {
+            if (isClosed) {
+                return;
+            }
+            isClosed = true;
+            arena.ringDoorbell();
+        }
+        heartbeat.cancel(false);
+        boolean wasInterrupted = false;
+        while (thread.isAlive()) {
+            try {
+                thread.join();
+            } catch (InterruptedException e) {
+                wasInterrupted = true;
+            }
+        }
+        if (wasInterrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,113 @@
+package dev.forensics.record;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.sys.Descriptor;
+import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.record.code.CodeFile;
+import dev.forensics.record.code.CodePatcher;
+import dev.forensics.record.code.FreeGaps;
+import dev.forensics.record.memory.MappedFile;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** Answers what an agent asks for (see {@code enum request} in arena.h). Its thread waits meanwhile. */
+final class Requests {
+    private final Service service;
+    private final Execs execs;
+
+    Requests(Service service, Execs execs) {
+        this.service = service;
+        this.execs = execs;
+    }
+
+    void serve(RecordedProcess process, Request request) {
+        process.group.drain();
+        switch (request.kind()) {
+            case Abi.REQUEST_HELLO -> {
+                if (request.first() >= 0) {
+                    Descriptor.of(process.handle.borrow((int) request.first())).ifPresent(file -> {
+                        if (process.slot.isWaitingFor(request) && file.isUserfaultfd()) {
+                            process.pages.tracker().use(file);
+                        } else {
+                            file.close();
+                        }
+                    });
+                }
+            }
+            case Abi.REQUEST_EXEC -> execs.expect(process, request);
+            case Abi.REQUEST_EXEC_FAILED -> execs.cancel(process, request);
+            case Abi.REQUEST_FINAL_CHECKPOINT, Abi.REQUEST_LEAVE -> park(process, request);
+            default -> {
+                if (process.group.isLive) {
+                    serveHolder(process, request);
+                }
+            }
+        }
+        if (process.parkedRequest == null) {
+            process.slot.answer(request, Abi.ANSWER_DONE, 0);
+        }
+    }
+
+    private void serveHolder(RecordedProcess process, Request request) {
+        switch (request.kind()) {
+            case Abi.REQUEST_REWRITE -> rewrite(process, request);
+            case Abi.REQUEST_MAPPED -> MappingChanges.onMapped(service, process, request);
+            case Abi.REQUEST_FILE_CHANGED -> MappingChanges.onFileChanged(service, process, request);
+            case Abi.REQUEST_BEFORE_UNKNOWN -> collectAllWrites(process);
+            case Abi.REQUEST_AFTER_UNKNOWN -> afterUnknownCall(process);
+            case Abi.REQUEST_PREPARE_PREEMPT -> Preemption.prepare(process, request);
+            case Abi.REQUEST_PREEMPT -> Preemption.preempt(process, request);
+            default -> process.group.declareGap(GapCause.UNSUPPORTED);
+        }
+    }
+
+    /** The answer comes with the group's next checkpoint. */
+    private void park(RecordedProcess process, Request request) {
+        if (request.kind() == Abi.REQUEST_LEAVE) {
+            process.leavesBecause = Departure.describe((int) request.first());
+        } else {
+            process.crashedInGap = !process.group.isLive;
+            if (service.journal.writer().failure() != null) {
+                return;
+            }
+        }
+        process.parkedRequest = request;
+        process.group.requireCheckpoint("final");
+    }
+
+    private static RangeSet collectAllWrites(RecordedProcess process) {
+        return process.pages.tracker().isExact() ? process.collectWrites().union(process.collectSharedWrites()) : RangeSet.EMPTY;
+    }
+
+    private static void afterUnknownCall(RecordedProcess process) {
+        if (process.pages.tracker().isExact()) {
+            MappingChanges.logContent(process, collectAllWrites(process));
+        } else {
+            process.group.isOutOfStep = true;
+            process.group.requireCheckpoint("unknown-call");
+        }
+    }
+
+    private void rewrite(RecordedProcess process, Request request) {
+        long site = request.first();
+        List<MapsEntry> maps = process.memory.maps();
+        Optional<MapsEntry> mapping =
+                maps.stream().filter(entry -> entry.contains(site) && !entry.shared() && !entry.isWritable()).findFirst();
+        Optional<CodeFile> code = mapping.flatMap(entry -> service.files.find(process.pid, entry, -1)).flatMap(MappedFile::code);
+        if (mapping.isEmpty() || code.isEmpty()) {
+            return;
+        }
+        CodePatcher patcher = MappingChanges.loggingPatcher(process, request);
+        if (patcher.hasRoomNear(site)) {
+            patcher.rewriteCall(site, mapping.get(), code.get());
+            return;
+        }
+        OptionalLong area = FreeGaps.near(maps, site, Abi.TRAMPOLINE_AREA_BYTES);
+        if (area.isPresent() && process.agent.trampolineAreas().size() < Abi.MAX_TRAMPOLINE_AREAS) {
+            process.slot.answer(request, Abi.ANSWER_NEED_TRAMPOLINES, area.getAsLong());
+        }
+    }
+}

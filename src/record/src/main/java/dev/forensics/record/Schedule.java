@@ -1,0 +1,115 @@
+package dev.forensics.record;
+
+import dev.forensics.record.memory.SharedObject;
+import dev.forensics.trace.manifest.Manifest.Gap;
+import dev.forensics.trace.manifest.Note;
+import org.jspecify.annotations.Nullable;
+
+/** When segments begin and are evicted, and when the whole service's recording is suspended. */
+final class Schedule {
+    private static final long SECOND_NS = 1_000_000_000;
+    private static final long SHORTEST_SEGMENT_NS = SECOND_NS / 10;
+    private static final long BUDGET_SUSPENSION_NS = 30 * SECOND_NS;
+    private static final long LONGEST_STORAGE_RETRY_NS = 60 * SECOND_NS;
+
+    private final Service service;
+    private long lastSecondNs = System.nanoTime();
+    private long waitedAtLastSecondNs;
+    private int evictedBefore = -1;
+    private int storageFailures;
+    private long lastStorageFailureNs;
+    private boolean isStorageDown;
+    private @Nullable String problem;
+
+    Schedule(Service service) {
+        this.service = service;
+    }
+
+    /** Why the recording is suspended. */
+    @Nullable String problem(long nowNs) {
+        return isStorageDown || nowNs - service.suspendedUntilNs < 0 ? problem : null;
+    }
+
+    void advance(long nowNs) {
+        String failure = service.journal.writer().failure();
+        if (failure != null) {
+            handleStorageFailure(failure, nowNs);
+            return;
+        }
+        long age = nowNs - service.journal.segmentStartNs();
+        boolean isSettled = service.firstOpenSegment() == service.journal.segment();
+        boolean isDue = age >= service.options.checkpointInterval().toNanos()
+                || (service.journal.writer().isOverBudget() && age > SHORTEST_SEGMENT_NS && evictedBefore == service.journal.segment());
+        if (isDue && isSettled && !service.processes.isEmpty()) {
+            beginSegment();
+        }
+        boolean isNewSecond = nowNs - lastSecondNs >= SECOND_NS;
+        if (isNewSecond) {
+            checkTokenBudget(nowNs);
+        }
+        // With no process left the window stands still, so that it can be sealed later.
+        if (!service.processes.isEmpty() && (isNewSecond || service.firstOpenSegment() != evictedBefore)) {
+            evict(nowNs);
+        }
+    }
+
+    /** Every group follows with a checkpoint. */
+    void beginSegment() {
+        service.files.dropUnusedBefore(service.firstOpenSegment());
+        service.journal.beginSegment();
+        service.processes.values().forEach(process -> service.journal.note(Note.of(process.info)));
+        for (RecordedGroup group : service.groups.values()) {
+            Gap gap = group.gap();
+            if (gap != null) {
+                service.journal.note(Note.of(gap));
+            }
+        }
+    }
+
+    private void evict(long nowNs) {
+        int firstOpen = service.firstOpenSegment();
+        evictedBefore = firstOpen;
+        // A gap keeps the last good minute, for a crash that falls into it.
+        if (service.groups.values().stream().anyMatch(group -> group.isLive)) {
+            service.files.dropCopiesBefore(firstOpen);
+            service.journal.writer().submit(0, ring -> ring.evict(nowNs, firstOpen));
+        }
+    }
+
+    private void checkTokenBudget(long nowNs) {
+        long waitedNs = service.arena.tokenWaitNs();
+        double share = (double) (waitedNs - waitedAtLastSecondNs) / (nowNs - lastSecondNs);
+        if (share > service.options.tokenWaitBudget()) {
+            suspend(GapCause.TOKEN_BUDGET, "its threads wait for each other more than token-wait-budget allows", nowNs + BUDGET_SUSPENSION_NS);
+        }
+        waitedAtLastSecondNs = waitedNs;
+        lastSecondNs = nowNs;
+    }
+
+    private void suspend(GapCause cause, String reason, long untilNs) {
+        problem = reason;
+        service.suspendedUntilNs = untilNs;
+        service.groups.values().forEach(group -> group.declareGap(cause));
+    }
+
+    /** What the ring holds is kept for one retry, and then given up for the room. */
+    private void handleStorageFailure(String failure, long nowNs) {
+        if (!isStorageDown) {
+            isStorageDown = true;
+            storageFailures = storageFailures > 0 && nowNs - lastStorageFailureNs < 2 * LONGEST_STORAGE_RETRY_NS ? storageFailures + 1 : 1;
+            lastStorageFailureNs = nowNs;
+            service.listener.warned(failure);
+            suspend(GapCause.STORAGE, failure, nowNs + Math.min(LONGEST_STORAGE_RETRY_NS, SECOND_NS << Math.min(storageFailures - 1, 6)));
+        } else if (nowNs - service.suspendedUntilNs >= 0) {
+            service.suspendedUntilNs = nowNs + SECOND_NS;
+            service.groups.values().forEach(group -> group.declareGap(GapCause.STORAGE));
+            service.journal.writer().recover(storageFailures > 2);
+            isStorageDown = false;
+            service.suspendedUntilNs = nowNs;
+            service.files.forgetCopies();
+            beginSegment();
+            service.processes.values().forEach(process -> process.pages.startOver());
+            service.groups.values().forEach(group -> group.objects.values().forEach(SharedObject::startOver));
+        }
+    }
+}

@@ -1,0 +1,193 @@
+package dev.forensics.record;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.record.arena.Arena;
+import dev.forensics.record.ring.Futures;
+import dev.forensics.record.ring.Journal;
+import dev.forensics.record.ring.RingWriter;
+import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.manifest.Note;
+import dev.forensics.trace.store.Ring;
+import dev.forensics.trace.store.RingLimits;
+import dev.forensics.trace.store.RingSnapshot;
+import java.io.File;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/**
+ * Records one service into its ring: any number of processes, and all that they start. Any thread may call it; the work
+ * is done by a thread of its own, as ptrace demands. Every failure is a {@link ForensicsException}.
+ */
+public final class ServiceRecorder implements AutoCloseable {
+    private static final Duration CHECKPOINT_DEADLINE = Duration.ofSeconds(30);
+    private static final Duration DETACH_DEADLINE = Duration.ofSeconds(15);
+
+    private final String name;
+    private final RingWriter writer;
+    private final Arena arena;
+    private final RecorderThread thread;
+
+    private ServiceRecorder(String name, Path ringDirectory, RecordingOptions options, RecorderListener listener, Optional<Arena> adopted) {
+        this.name = name;
+        String[] leftOver = new File(ringDirectory.toString()).list();
+        long windowNs = options.window().map(Duration::toNanos).orElse(Long.MAX_VALUE);
+        this.writer = new RingWriter(name, ringDirectory, new RingLimits(windowNs, options.maxRingBytes(), options.maxBaseBytes()));
+        try {
+            // An empty ring starts at zero, so the service need not wait for it to open.
+            int firstSegment = leftOver == null || leftOver.length == 0 ? 0 : Futures.await(writer.query(Ring::nextSegment));
+            Journal journal = new Journal(writer, listener, firstSegment, options.cpuLevel());
+            this.arena = adopted.orElseGet(() -> Arena.create(options.arenaBytes(), journal.firstId() >> Byte.SIZE));
+            this.thread = new RecorderThread(name, new RecorderLoop(new Service(options, listener, journal, arena)));
+        } catch (ForensicsException e) {
+            writer.close();
+            throw e;
+        }
+    }
+
+    /** What an earlier recorder left in the ring stays there, and is evicted in its time. */
+    public static ServiceRecorder open(String name, Path ringDirectory, RecordingOptions options, RecorderListener listener) {
+        return new ServiceRecorder(name, ringDirectory, options, listener, Optional.empty());
+    }
+
+    /**
+     * Takes over the agents that an earlier recorder left, in {@code pid} and all processes of the same service. Empty if
+     * that process has no working agent of this version, or this recorder may not open its arena, which takes root.
+     */
+    public static Optional<ServiceRecorder> adopt(
+            String name, Path ringDirectory, RecordingOptions options, RecorderListener listener, int pid) {
+        return LeftAgent.openArena(pid).map(left -> {
+            ServiceRecorder recorder = new ServiceRecorder(name, ringDirectory, options, listener, Optional.of(left));
+            recorder.thread.start(loop -> {
+                loop.service.journal.showAllCpuFeatures();
+                loop.schedule.beginSegment();
+                loop.discovery.findNewProcesses(System.nanoTime(), true);
+            });
+            return recorder;
+        });
+    }
+
+    /** Loads what the first exec would otherwise wait for. */
+    public static void warmUp() {
+        WarmUp.run();
+    }
+
+    /** Records the process from its next exec on. If that cannot be done, the program runs unrecorded. */
+    public void recordAtExec(int pid) {
+        recordAtExec(pid, reason -> {});
+    }
+
+    /** {@code onFailure} gets the reason while the new program has not yet executed anything. */
+    void recordAtExec(int pid, Consumer<String> onFailure) {
+        thread.start(loop -> {
+            beginIfIdle(loop);
+            loop.execs.expectLaunch(pid, reason -> {
+                loop.service.journal.warn("process " + pid + " ran unrecorded: " + reason, "");
+                onFailure.accept(reason);
+            });
+        });
+    }
+
+    /** Records a running process, and the children that it starts from now on. Does nothing if it is recorded already. */
+    public void attach(int pid) {
+        thread.start(loop -> {
+            if (loop.service.processes.values().stream().noneMatch(process -> process.pid == pid)) {
+                LeftAgent.requireNone(pid);
+                loop.service.journal.showAllCpuFeatures();
+                beginIfIdle(loop);
+                Admission.attach(loop.service, pid);
+            }
+        });
+    }
+
+    private static void beginIfIdle(RecorderLoop loop) {
+        if (!loop.hasProcesses()) {
+            loop.schedule.beginSegment();
+        }
+    }
+
+    /** Restores every process's code and unhooks its agent. The ring stays, and can still be sealed. */
+    public void detach() {
+        boolean isDone = thread.await(DETACH_DEADLINE, loop -> {
+            for (RecordedProcess process : loop.service.allProcesses()) {
+                if (process.leavesBecause == null) {
+                    process.leavesBecause = Departure.DETACHED;
+                    process.group.requireCheckpoint("final");
+                }
+            }
+            return !loop.hasProcesses();
+        });
+        if (!isDone) {
+            throw new ForensicsException("some processes of " + name + " have not left the agent yet. Are they stopped?");
+        }
+    }
+
+    /** Begins a segment now, and returns when every group has its checkpoint, or is in a gap. */
+    public void checkpoint() {
+        int segment = thread.call(loop -> {
+            loop.schedule.beginSegment();
+            return loop.service.journal.segment();
+        });
+        thread.await(CHECKPOINT_DEADLINE, loop -> loop.service.groups.values().stream()
+                .filter(group -> !group.activeMembers().isEmpty())
+                .allMatch(group -> group.job == null && (group.isLive ? group.stream.segment() >= segment : group.slot.state() == Abi.GROUP_GAP)));
+    }
+
+    /** Writes the window as an incident. Recording goes on meanwhile. For a snapshot, call {@link #checkpoint} first. */
+    public Manifest seal(Path incident, Manifest.Trigger trigger) {
+        return write(name, incident, trigger, Futures.await(thread.call(loop -> {
+            loop.reaper.reap(System.nanoTime(), true);
+            for (RecordedGroup group : loop.service.allGroups()) {
+                if (!group.wasMerged) {
+                    group.drain();
+                    group.stream.flush();
+                }
+            }
+            if (loop.hasProcesses()) {
+                loop.service.journal.note(Note.now());
+            }
+            return writer.snapshot();
+        })));
+    }
+
+    /** Seals a ring that no recorder has open, such as one that was left by a recorder that died. */
+    public static Manifest sealLeftRing(String name, Path ringDirectory, Path incident, Manifest.Trigger trigger) {
+        try (Ring ring = Ring.open(ringDirectory, new RingLimits(Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE))) {
+            return write(name, incident, trigger, ring.snapshot());
+        }
+    }
+
+    private static Manifest write(String name, Path incident, Manifest.Trigger trigger, RingSnapshot snapshot) {
+        try (snapshot) {
+            Manifest manifest = Note.summarise(name, trigger, snapshot.notes());
+            snapshot.writeIncident(incident, manifest.encode());
+            return manifest;
+        }
+    }
+
+    void signalAll(int signal) {
+        thread.call(loop -> {
+            loop.service.processes.values().forEach(process -> process.handle.signal(signal));
+            return true;
+        });
+    }
+
+    /** The wait status of a launcher that ended before its exec, or SIGKILL's. */
+    int statusOfTraced(int pid) {
+        return thread.call(loop -> loop.execs.lastStatusOf(pid));
+    }
+
+    public RecorderStatus status() {
+        return thread.call(RecorderLoop::status);
+    }
+
+    /** Stops recording without detaching. The ring's directory stays. */
+    @Override
+    public void close() {
+        thread.close();
+        writer.close();
+        arena.close();
+    }
+}

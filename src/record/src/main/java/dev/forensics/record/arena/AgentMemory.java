@@ -1,0 +1,82 @@
+package dev.forensics.record.arena;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.cpu.HostCpu;
+import dev.forensics.linux.cpu.Registers;
+import dev.forensics.linux.cpu.VectorState;
+import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.trace.Decoder;
+import dev.forensics.trace.checkpoint.ThreadImage;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** The agent's private memory in one process (see private.h), as seen from outside. */
+public record AgentMemory(ProcessMemory memory) {
+    public static final long LOCAL = Abi.DATA_START + Abi.AGENT_DATA_AT_LOCAL;
+
+    /** Every address that can be the program's. The last page of the lower half is never mapped. */
+    public static final RangeSet PROGRAM_ADDRESSES =
+            RangeSet.of(0, Decoder.ADDRESS_LIMIT - 4096).minus(RangeSet.of(Abi.AGENT_START, Abi.AGENT_END));
+
+    private static final int XSAVE_BYTES = 4096;
+
+    /** False after an exec or the end of the process. */
+    public boolean isPresent() {
+        return memory.readLong(Abi.DATA_START + Abi.AGENT_DATA_AT_VERSION) != 0;
+    }
+
+    public int local(int field) {
+        return memory.readInt(LOCAL + field);
+    }
+
+    public void setLocal(int field, int value) {
+        memory.writeInt(LOCAL + field, value);
+    }
+
+    public byte[] streams() {
+        return memory.readBuffer(LOCAL + Abi.LOCAL_AT_STREAMS, 4 * Long.BYTES).array();
+    }
+
+    public List<Long> trampolineAreas() {
+        ByteBuffer list = memory.readBuffer(LOCAL + Abi.LOCAL_AT_TRAMPOLINE_AREAS, Abi.MAX_TRAMPOLINE_AREAS * Long.BYTES);
+        List<Long> areas = new ArrayList<>();
+        for (long area; list.hasRemaining() && (area = list.getLong()) != 0; ) {
+            areas.add(area);
+        }
+        return areas;
+    }
+
+    /** The threads that the recording knows. None of them may be running. */
+    public List<ThreadImage> threads() {
+        int limit = Math.min(local(Abi.LOCAL_AT_THREAD_LIMIT), Abi.MAX_THREADS);
+        List<ThreadImage> threads = new ArrayList<>();
+        for (int index = 0; index < limit; index++) {
+            ByteBuffer block = readBlock(Abi.THREADS_START + (long) index * Abi.THREAD_BLOCK_BYTES);
+            if (block.getInt(Abi.THREAD_AT_IS_VISIBLE) != 0) {
+                threads.add(decode(block));
+            }
+        }
+        return threads;
+    }
+
+    public ThreadImage thread(long block) {
+        return decode(readBlock(block));
+    }
+
+    private ByteBuffer readBlock(long block) {
+        return memory.readBuffer(block, Abi.THREAD_AT_XSAVE + XSAVE_BYTES);
+    }
+
+    private static ThreadImage decode(ByteBuffer block) {
+        byte[] xsave = Arrays.copyOfRange(block.array(), Abi.THREAD_AT_XSAVE, block.capacity());
+        return new ThreadImage(
+                block.getInt(Abi.THREAD_AT_TID),
+                "",
+                block.getInt(Abi.THREAD_AT_IS_AT_CALL) != 0,
+                Registers.read(block.position(Abi.THREAD_AT_REGISTERS)),
+                VectorState.fromXsave(xsave, HostCpu.get().componentOffsets()));
+    }
+}

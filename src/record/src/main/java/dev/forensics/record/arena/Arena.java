@@ -1,0 +1,188 @@
+package dev.forensics.record.arena;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.sys.Descriptor;
+import dev.forensics.linux.sys.FileStatus;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.NativeBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+
+/** The recorder's view of a service's arena (see arena.h). Whatever it reads here, a process may have overwritten. */
+public final class Arena implements AutoCloseable {
+    private static final int MIN_BLOCKS = 8;
+    private static final int MAX_BLOCKS = 8192;
+
+    private final Descriptor file;
+    private final NativeBuffer mapping;
+    private final SharedWords words;
+    private final int blockCount;
+    private final long inode;
+
+    private Arena(Descriptor file, int blockCount) {
+        this.file = file;
+        this.blockCount = blockCount;
+        this.inode = file.status().map(FileStatus::inode).orElse(0L);
+        this.mapping = NativeBuffer.map(
+                bytesFor(blockCount), Kernel.PROT_READ | Kernel.PROT_WRITE, Kernel.MAP_SHARED, file.number());
+        this.words = new SharedWords(mapping, 0);
+    }
+
+    private static int bytesFor(int blockCount) {
+        return Abi.ARENA_AT_BLOCKS + blockCount * Abi.BLOCK_BYTES;
+    }
+
+    public static Arena create(long bufferBytes, long firstSerial) {
+        int blocks = (int) Math.max(MIN_BLOCKS, Math.min(MAX_BLOCKS, bufferBytes / Abi.BLOCK_BYTES));
+        Descriptor file = Descriptor.memoryFile("forensics-arena", bytesFor(blocks));
+        file.seal(false);
+        Arena arena = new Arena(file, blocks);
+        arena.words.setLong(Abi.ARENA_AT_MAGIC, Abi.ARENA_MAGIC);
+        arena.words.setInt(Abi.ARENA_AT_VERSION, Abi.AGENT_VERSION);
+        arena.words.setLong(Abi.ARENA_AT_NEXT_SERIAL, firstSerial);
+        return arena;
+    }
+
+    /** Takes over the arena that an earlier recorder left, if it is of this version. */
+    public static Optional<Arena> adopt(Descriptor file) {
+        long blocks = (file.status().map(FileStatus::size).orElse(0L) - Abi.ARENA_AT_BLOCKS) / Abi.BLOCK_BYTES;
+        // Only a sealed file cannot shrink under the mapping.
+        if (blocks < MIN_BLOCKS || blocks > MAX_BLOCKS || !file.hasSealedSize()) {
+            file.close();
+            return Optional.empty();
+        }
+        Arena arena = new Arena(file, (int) blocks);
+        if (arena.words.getLong(Abi.ARENA_AT_MAGIC) != Abi.ARENA_MAGIC
+                || arena.words.getInt(Abi.ARENA_AT_VERSION) != Abi.AGENT_VERSION) {
+            arena.close();
+            return Optional.empty();
+        }
+        return Optional.of(arena);
+    }
+
+    public Descriptor file() {
+        return file;
+    }
+
+    public long inode() {
+        return inode;
+    }
+
+    public int size() {
+        return bytesFor(blockCount);
+    }
+
+    public int blockCount() {
+        return blockCount;
+    }
+
+    public long nextSerial() {
+        return words.addLong(Abi.ARENA_AT_NEXT_SERIAL, 1);
+    }
+
+    public void beat() {
+        words.addLong(Abi.ARENA_AT_HEARTBEAT, 1);
+    }
+
+    public int doorbell() {
+        return words.getInt(Abi.ARENA_AT_DOORBELL);
+    }
+
+    /** Returns at once if the doorbell has been rung since it showed {@code seen}. */
+    public void sleep(int seen, long timeoutNs) {
+        words.setInt(Abi.ARENA_AT_RECORDER_SLEEPS, 1);
+        words.sleep(Abi.ARENA_AT_DOORBELL, seen, timeoutNs);
+        words.setInt(Abi.ARENA_AT_RECORDER_SLEEPS, 0);
+    }
+
+    public void ringDoorbell() {
+        words.addAndWake(Abi.ARENA_AT_DOORBELL, 1);
+    }
+
+    public int processLimit() {
+        return Math.min(words.getInt(Abi.ARENA_AT_PROCESS_LIMIT) & Integer.MAX_VALUE, Abi.MAX_PROCESSES);
+    }
+
+    public ProcessSlot process(int index) {
+        return new ProcessSlot(index, new SharedWords(mapping, Abi.ARENA_AT_PROCESSES + index * Abi.PROCESS_SIZE));
+    }
+
+    public int processState(int index) {
+        return words.getInt(Abi.ARENA_AT_PROCESSES + index * Abi.PROCESS_SIZE + Abi.PROCESS_AT_STATE);
+    }
+
+    public GroupSlot group(int index) {
+        return new GroupSlot(index, new SharedWords(mapping, Abi.ARENA_AT_GROUPS + index * Abi.GROUP_SIZE), this);
+    }
+
+    public Optional<ProcessSlot> claimProcess() {
+        for (int index = 0; index < Abi.MAX_PROCESSES; index++) {
+            if (processState(index) == Abi.PROCESS_UNUSED && process(index).claim()) {
+                for (int limit; (limit = words.getInt(Abi.ARENA_AT_PROCESS_LIMIT)) <= index; ) {
+                    words.swapInt(Abi.ARENA_AT_PROCESS_LIMIT, limit, index + 1);
+                }
+                return Optional.of(process(index));
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** The group starts out gathering, for its first checkpoint. */
+    public Optional<GroupSlot> claimGroup() {
+        for (int index = 0; index < Abi.MAX_GROUPS; index++) {
+            GroupSlot group = group(index);
+            if (group.changeState(Abi.GROUP_UNUSED, Abi.GROUP_GATHERING)) {
+                group.setSerial(nextSerial());
+                return Optional.of(group);
+            }
+        }
+        return Optional.empty();
+    }
+
+    void copyFromBlock(int block, int offset, byte[] into, int at, int length) {
+        mapping.bytes().get(Abi.ARENA_AT_BLOCKS + block % blockCount * Abi.BLOCK_BYTES + offset, into, at, length);
+    }
+
+    void freeBlock(int block) {
+        words.clearBits(Abi.ARENA_AT_USED_BLOCKS + block % blockCount / Long.SIZE * Long.BYTES, 1L << (block % blockCount));
+    }
+
+    /** Tells the agents which files to report writes to. */
+    public void watchFiles(Collection<Long> inodes) {
+        byte[] bits = new byte[Abi.WATCHED_BITS / Byte.SIZE];
+        for (long watched : inodes) {
+            int bit = (int) (watched & (Abi.WATCHED_BITS - 1));
+            bits[bit / Byte.SIZE] |= (byte) (1 << (bit % Byte.SIZE));
+        }
+        mapping.bytes().put(Abi.ARENA_AT_WATCHED, bits);
+        words.setInt(Abi.ARENA_AT_WATCHED_GENERATION, words.getInt(Abi.ARENA_AT_WATCHED_GENERATION) + 1);
+    }
+
+    public int unlistedProcesses() {
+        return words.getInt(Abi.ARENA_AT_UNLISTED_PROCESSES);
+    }
+
+    public long unknownCalls(int number) {
+        return Integer.toUnsignedLong(words.getInt(Abi.ARENA_AT_UNKNOWN_CALLS + number * Integer.BYTES));
+    }
+
+    public long tokenWaitNs() {
+        return words.getLong(Abi.ARENA_AT_WAIT_NS);
+    }
+
+    public List<Long> tokenWaits() {
+        List<Long> buckets = new ArrayList<>();
+        for (int bucket = 0; bucket < Abi.WAIT_BUCKETS; bucket++) {
+            buckets.add(words.getLong(Abi.ARENA_AT_WAITS + bucket * Long.BYTES));
+        }
+        return buckets;
+    }
+
+    @Override
+    public void close() {
+        mapping.close();
+        file.close();
+    }
+}

@@ -1,0 +1,104 @@
+package dev.forensics.record.code;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.x86.Patch;
+import dev.forensics.linux.x86.SyscallRewriter;
+import dev.forensics.linux.x86.VdsoRewrite;
+import dev.forensics.linux.x86.VdsoRewriter;
+import dev.forensics.record.arena.AgentMemory;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Every change to one process's code, and its undoing. No thread of the process may be running program code. */
+public final class CodePatcher {
+    private static final Map<String, Integer> VDSO_FUNCTIONS = Map.of(
+            "clock_gettime", Abi.VDSO_CLOCK_GETTIME,
+            "gettimeofday", Abi.VDSO_GETTIMEOFDAY,
+            "time", Abi.VDSO_TIME,
+            "getcpu", Abi.VDSO_GETCPU,
+            "clock_getres", Abi.VDSO_CLOCK_GETRES);
+
+    private final ProcessMemory memory;
+    private final AgentMemory agent;
+    private final CodeWriter writer;
+
+    public CodePatcher(ProcessMemory memory, CodeWriter writer) {
+        this.memory = memory;
+        this.agent = new AgentMemory(memory);
+        this.writer = writer;
+    }
+
+    /** Does nothing where the traps are already set. */
+    public void setTraps(MapsEntry mapping, CodeFile code) {
+        for (Patch trap : trapsIn(mapping, code)) {
+            replace(trap.position(), trap.original(), trap.replacement());
+        }
+    }
+
+    public void removeTraps(MapsEntry mapping, CodeFile code) {
+        for (Patch trap : trapsIn(mapping, code)) {
+            replace(trap.position(), trap.replacement(), trap.original());
+        }
+    }
+
+    private static List<Patch> trapsIn(MapsEntry mapping, CodeFile code) {
+        long distance = mapping.start() - mapping.offset();
+        return code.traps().stream()
+                .filter(trap -> mapping.contains(trap.position() + distance))
+                .map(trap -> new Patch(trap.position() + distance, trap.original(), trap.replacement()))
+                .toList();
+    }
+
+    private void replace(long address, byte[] expected, byte[] bytes) {
+        if (Arrays.equals(memory.read(address, expected.length), expected)) {
+            writer.write(address, bytes);
+        }
+    }
+
+    private Optional<TrampolineArea> areaFor(long site, int bytes) {
+        return agent.trampolineAreas().stream()
+                .map(start -> new TrampolineArea(memory, start))
+                .filter(area -> area.canServe(site, bytes))
+                .findFirst();
+    }
+
+    public boolean hasRoomNear(long site) {
+        return areaFor(site, SyscallRewriter.MAX_TRAMPOLINE_BYTES).isPresent();
+    }
+
+    /** A site that cannot be rewritten safely stays as it is. */
+    public void rewriteCall(long site, MapsEntry mapping, CodeFile code) {
+        long fileOffset = site - mapping.start() + mapping.offset();
+        areaFor(site, SyscallRewriter.MAX_TRAMPOLINE_BYTES)
+                .ifPresent(area -> SyscallRewriter.plan(
+                                code.elf(), fileOffset, site, memory::read, area.nextCodeAddress(), Abi.SYSCALL_ENTRY)
+                        .ifPresent(plan -> area.install(plan.trampoline(), plan.patches(), writer)));
+    }
+
+    /** False if there is no room near the vDSO. */
+    public boolean rewriteVdso(MapsEntry vdso) {
+        Optional<TrampolineArea> area = areaFor(vdso.start(), 1024);
+        if (area.isPresent() && area.get().journal().stream().noneMatch(patch -> vdso.contains(patch.position()))) {
+            byte[] image = memory.read(vdso.start(), (int) vdso.length());
+            VdsoRewrite plan = VdsoRewriter.plan(image, vdso.start(), area.get().nextCodeAddress(), Abi.VDSO_ENTRY);
+            area.get().install(plan.trampoline(), plan.patches(), writer);
+            VDSO_FUNCTIONS.forEach((name, place) -> memory.writeLong(
+                    AgentMemory.LOCAL + Abi.LOCAL_AT_VDSO + (long) place * Long.BYTES,
+                    plan.originals().getOrDefault(name, 0L)));
+        }
+        return area.isPresent();
+    }
+
+    /** The trampolines stay, since a thread may still be in one. */
+    public void undoRewrites() {
+        for (long start : agent.trampolineAreas()) {
+            for (Patch patch : new TrampolineArea(memory, start).journal()) {
+                replace(patch.position(), patch.replacement(), patch.original());
+            }
+        }
+    }
+}

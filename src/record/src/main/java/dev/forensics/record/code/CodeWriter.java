@@ -1,0 +1,7 @@
+package dev.forensics.record.code;
+
+/** Changes a process's code, and tells the recording where that is needed. */
+@FunctionalInterface
+public interface CodeWriter {
+    void write(long address, byte[] bytes);
+}

@@ -1,0 +1,44 @@
+package dev.forensics.record.inject;
+
+import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.linux.sys.FileStatus;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.Kernel.Call;
+import dev.forensics.linux.sys.NativeBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+
+/**
+ * Whether an exec would raise a process's privileges. Tracing it would either take them away, or share the arena between
+ * a privileged program and whoever started it, so such a program runs unrecorded.
+ */
+public final class Privileges {
+    private static final int SET_USER = 0x800;
+    private static final int SET_GROUP_AND_EXECUTABLE = 0x408;
+    private static final int CURRENT_DIRECTORY = -100;
+
+    private Privileges() {}
+
+    /** The path, as given to execve or execveat by that thread. */
+    public static boolean areRaisedBy(int tid, int directory, String path) {
+        String base = path.startsWith("/") ? "root" : directory == CURRENT_DIRECTORY ? "cwd" : "fd/" + directory;
+        String file = "/proc/" + tid + "/" + base + (path.isEmpty() ? "" : "/" + path);
+        return FileStatus.ofPath(file)
+                .map(status -> ((status.mode() & SET_USER) != 0 && status.owner() != effective(tid, "Uid"))
+                        || ((status.mode() & SET_GROUP_AND_EXECUTABLE) == SET_GROUP_AND_EXECUTABLE
+                                && status.group() != effective(tid, "Gid"))
+                        || (hasCapabilities(file) && effective(tid, "Uid") != 0))
+                .orElse(false);
+    }
+
+    private static int effective(int tid, String key) {
+        List<String> ids = ProcFiles.field(tid, "status", key);
+        return ids.size() < 2 ? -1 : Integer.parseUnsignedInt(ids.get(1));
+    }
+
+    private static boolean hasCapabilities(String file) {
+        NativeBuffer name = NativeBuffer.arguments(32);
+        name.bytes().put(0, "security.capability".getBytes(StandardCharsets.US_ASCII));
+        return Kernel.call(Call.GETXATTR, NativeBuffer.string(file), name.address(), 0, 0) > 0;
+    }
+}

@@ -1,0 +1,173 @@
+package dev.forensics.record.memory;
+
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.sys.Descriptor;
+import dev.forensics.linux.sys.FileStatus;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.record.code.CodeFile;
+import dev.forensics.record.ring.Journal;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.StandardOpenOption;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+
+/** A file that the service has mapped, held open so that a deploy cannot take it away, and its copies in the ring. */
+public final class MappedFile implements AutoCloseable {
+    /** Of a larger file that is not ELF, only the mapped parts are kept. */
+    private static final long LARGEST_WHOLE_FILE = 16 << 20;
+    /** Up to this size a data file is copied before the program goes on, so that its next write cannot get in. */
+    private static final long LARGEST_IMMEDIATE_COPY = 16 << 20;
+    /** A time of modification is coarse: within this, a second change may not show. */
+    private static final long TIME_GRAIN_NS = 20_000_000;
+
+    private static final byte[] ELF_MAGIC = {0x7f, 'E', 'L', 'F'};
+
+    private final Descriptor file;
+    private final Journal journal;
+    private final boolean isElf;
+    private final List<Copy> copies = new ArrayList<>();
+    private FileStatus status;
+    private boolean wasFresh;
+    private boolean wasWrittenByService;
+    private int lastUsedSegment = -1;
+
+    /** {@code start} is the offset in the file at which the stored copy begins. */
+    public static final class Copy {
+        private final long id;
+        private final long start;
+        private final long end;
+        private int usedInSegment;
+
+        private Copy(long id, long start, long end, int segment) {
+            this.id = id;
+            this.start = start;
+            this.end = end;
+            this.usedInSegment = segment;
+        }
+
+        public long id() {
+            return id;
+        }
+
+        public long start() {
+            return start;
+        }
+    }
+
+    MappedFile(Descriptor file, FileStatus status, Journal journal) {
+        this.file = file;
+        this.status = status;
+        this.journal = journal;
+        byte[] magic = new byte[ELF_MAGIC.length];
+        file.read(0, magic, 0, magic.length);
+        this.isElf = Arrays.equals(magic, ELF_MAGIC);
+    }
+
+    public boolean isElf() {
+        return isElf;
+    }
+
+    public Optional<CodeFile> code() {
+        return isElf ? CodeFile.of(file, status) : Optional.empty();
+    }
+
+    int lastUsedSegment() {
+        return lastUsedSegment;
+    }
+
+    void noteOwnWrite() {
+        wasWrittenByService = true;
+    }
+
+    void forgetCopies() {
+        copies.clear();
+    }
+
+    /** Drops copies that are out of date. Returns whether someone other than the service has changed the file. */
+    boolean refresh() {
+        FileStatus now = file.status().orElse(status);
+        boolean hasChanged = !now.hasSameContentAs(status);
+        boolean isForeign = hasChanged && !wasWrittenByService;
+        if (hasChanged || wasWrittenByService || wasFresh) {
+            copies.clear();
+        }
+        status = now;
+        wasWrittenByService = false;
+        wasFresh = false;
+        return isForeign;
+    }
+
+    /** A copy that covers the mapping, and that the ring keeps for as long as {@code segment}. */
+    Copy copyFor(MapsEntry entry, int segment) {
+        lastUsedSegment = journal.segment();
+        for (Copy copy : copies) {
+            if (copy.start <= entry.offset() && entry.offset() + entry.length() <= copy.end) {
+                if (copy.usedInSegment < segment) {
+                    copy.usedInSegment = segment;
+                    journal.writer().submit(0, ring -> ring.useFile(segment, copy.id));
+                }
+                return copy;
+            }
+        }
+        boolean isWhole = isElf || status.size() <= LARGEST_WHOLE_FILE;
+        Copy copy = new Copy(
+                journal.nextId(),
+                isWhole ? 0 : entry.offset(),
+                isWhole ? Long.MAX_VALUE : entry.offset() + entry.length(),
+                segment);
+        store(copy, Math.max(0, Math.min(copy.end, status.size()) - copy.start));
+        copies.add(copy);
+        wasFresh |= ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now()) - status.modifiedNs() < TIME_GRAIN_NS;
+        return copy;
+    }
+
+    /** Copies that the ring has evicted, or is about to, cannot be used again. */
+    void dropCopiesBefore(int segment) {
+        copies.removeIf(copy -> copy.usedInSegment < segment);
+    }
+
+    private void store(Copy copy, long length) {
+        boolean isImmediate = !isElf && length <= LARGEST_IMMEDIATE_COPY;
+        int segment = copy.usedInSegment;
+        try {
+            FileChannel source = isImmediate ? snapshot(copy.start, length) : FileChannel.open(file.path());
+            long offset = isImmediate ? 0 : copy.start;
+            journal.writer()
+                    .submit(
+                            isImmediate ? (int) length : 0,
+                            ring -> ring.addFile(segment, copy.id, source, offset, length),
+                            () -> closeQuietly(source));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private FileChannel snapshot(long start, long length) throws IOException {
+        try (Descriptor copy = Descriptor.memoryFile("forensics-copy", length)) {
+            byte[] part = new byte[(int) Math.min(Kernel.pageEnd(length), 1 << 20)];
+            for (long at = 0; at < length; at += part.length) {
+                copy.write(at, part, 0, file.read(start + at, part, 0, part.length));
+            }
+            return FileChannel.open(copy.path(), StandardOpenOption.READ);
+        }
+    }
+
+    private static void closeQuietly(FileChannel channel) {
+        try {
+            channel.close();
+        } catch (IOException onlyRead) {
+            // Nothing was written through it, so nothing is lost.
+        }
+    }
+
+    @Override
+    public void close() {
+        file.close();
+    }
+}

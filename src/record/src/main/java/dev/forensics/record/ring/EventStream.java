@@ -1,0 +1,88 @@
+package dev.forensics.record.ring;
+
+import dev.forensics.record.arena.GroupSlot;
+import dev.forensics.trace.store.ChunkKind;
+import java.util.Arrays;
+
+/** Collects one group's events into chunks. The agent's bytes are copied, never parsed. */
+public final class EventStream {
+    private static final int CHUNK_BYTES = 1 << 20;
+    /** What a killed recorder can lose. */
+    private static final long LONGEST_HOLD_NS = 1_000_000_000;
+
+    private final RingWriter writer;
+    private final long id;
+    private byte[] buffer = new byte[0];
+    private int size;
+    private long heldSinceNs;
+    private int segment;
+
+    public EventStream(RingWriter writer, long id, int segment) {
+        this.writer = writer;
+        this.id = id;
+        this.segment = segment;
+    }
+
+    public long id() {
+        return id;
+    }
+
+    public int segment() {
+        return segment;
+    }
+
+    private void reserve(int bytes) {
+        heldSinceNs = size == 0 ? System.nanoTime() : heldSinceNs;
+        if (size + bytes > buffer.length) {
+            buffer = Arrays.copyOf(buffer, Math.max(size + bytes, Math.min(CHUNK_BYTES, buffer.length * 4)));
+        }
+    }
+
+    public void drain(GroupSlot slot, long bytes) {
+        for (long left = bytes; left > 0; ) {
+            int part = (int) Math.min(left, CHUNK_BYTES - size);
+            reserve(part);
+            slot.drain(buffer, size, part);
+            left -= part;
+            grow(part);
+        }
+    }
+
+    public void append(byte[] event) {
+        reserve(event.length);
+        System.arraycopy(event, 0, buffer, size, event.length);
+        grow(event.length);
+    }
+
+    private void grow(int bytes) {
+        size += bytes;
+        if (size >= CHUNK_BYTES) {
+            flush();
+        }
+    }
+
+    public void flushIfOld(long nowNs) {
+        if (size > 0 && nowNs - heldSinceNs > LONGEST_HOLD_NS) {
+            flush();
+        }
+    }
+
+    public void flush() {
+        if (size > 0) {
+            write(ChunkKind.EVENTS, Arrays.copyOf(buffer, size));
+            size = 0;
+        }
+    }
+
+    /** The checkpoint, and all that follows it, belongs to {@code nextSegment}. */
+    public void appendCheckpoint(int nextSegment, byte[] checkpoint) {
+        flush();
+        segment = nextSegment;
+        write(ChunkKind.CHECKPOINT, checkpoint);
+    }
+
+    private void write(ChunkKind kind, byte[] payload) {
+        int into = segment;
+        writer.submit(payload.length, ring -> ring.append(into, kind, id, payload));
+    }
+}

@@ -1,0 +1,101 @@
+package dev.forensics.record.ring;
+
+import dev.forensics.linux.cpu.CpuFeature;
+import dev.forensics.linux.cpu.HostCpu;
+import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.record.RecorderListener;
+import dev.forensics.trace.manifest.Manifest.Host;
+import dev.forensics.trace.manifest.Manifest.Warning;
+import dev.forensics.trace.manifest.Note;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.HashSet;
+import java.util.Set;
+
+/** The ring's current segment, the ids in it, and the notes from which a manifest is made. */
+public final class Journal {
+    private static final int MOST_WARNINGS_PER_SEGMENT = 100;
+
+    private final RingWriter writer;
+    private final RecorderListener listener;
+    private final Set<Warning> warnings = new HashSet<>();
+    private final long firstId;
+    private int cpuLevel;
+    private int segment;
+    private long segmentStartNs;
+    private long lastId;
+    private boolean isFirst = true;
+
+    /** Ids depend on the first segment, so that none repeats one that an earlier recorder left in the ring. */
+    public Journal(RingWriter writer, RecorderListener listener, int firstSegment, int cpuLevel) {
+        this.writer = writer;
+        this.listener = listener;
+        this.cpuLevel = cpuLevel;
+        this.segment = firstSegment - 1;
+        this.firstId = (long) firstSegment << Integer.SIZE;
+        this.lastId = firstId;
+    }
+
+    public RingWriter writer() {
+        return writer;
+    }
+
+    public long firstId() {
+        return firstId;
+    }
+
+    /** For a space, a file or a checkpoint. */
+    public long nextId() {
+        return ++lastId;
+    }
+
+    public int segment() {
+        return segment;
+    }
+
+    public long segmentStartNs() {
+        return segmentStartNs;
+    }
+
+    /** An attached process has already seen the whole CPU. */
+    public void showAllCpuFeatures() {
+        cpuLevel = CpuFeature.NEWEST_LEVEL;
+    }
+
+    public void beginSegment() {
+        int number = ++segment;
+        long startNs = System.nanoTime();
+        segmentStartNs = startNs;
+        warnings.clear();
+        writer.submit(0, ring -> ring.beginSegment(number, startNs));
+        note(Note.of(new Note.Segment(describeHost(), isFirst)));
+        isFirst = false;
+    }
+
+    private Host describeHost() {
+        HostCpu cpu = HostCpu.get();
+        return new Host(
+                ProcFiles.kernelSetting("hostname"),
+                ProcFiles.kernelSetting("osrelease"),
+                cpu.vendor(),
+                cpu.features().stream()
+                        .filter(feature -> feature.level() <= cpuLevel)
+                        .map(CpuFeature::label)
+                        .toList(),
+                cpu.componentOffsets(),
+                ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now()) - System.nanoTime());
+    }
+
+    public void note(Note note) {
+        writer.note(segment, note);
+    }
+
+    /** {@code file} is the mapped file that the warning is about, or empty. */
+    public void warn(String text, String file) {
+        Warning warning = new Warning(text, file);
+        if (warnings.size() < MOST_WARNINGS_PER_SEGMENT && warnings.add(warning)) {
+            note(Note.of(warning));
+            listener.warned(text);
+        }
+    }
+}

@@ -1,0 +1,120 @@
+package dev.forensics.record.ring;
+
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.trace.manifest.Note;
+import dev.forensics.trace.store.ChunkKind;
+import dev.forensics.trace.store.Ring;
+import dev.forensics.trace.store.RingLimits;
+import dev.forensics.trace.store.RingSnapshot;
+import dev.forensics.trace.store.RingUsage;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The thread that owns a service's ring, so that compression and a slow disk never keep a waiting agent from its answer.
+ * After a failed write it drops everything until {@link #recover}: what follows a hole would be worse than nothing.
+ */
+public final class RingWriter implements AutoCloseable {
+    private static final int QUEUE_KIB = 48 * 1024;
+
+    private final ExecutorService thread;
+    private final CompletableFuture<Ring> ring;
+    private final Semaphore room = new Semaphore(QUEUE_KIB);
+    private volatile @Nullable String failure;
+    private volatile boolean isOverBudget;
+
+    /** Opening takes a second the first time, and goes on in the background. */
+    public RingWriter(String service, Path directory, RingLimits limits) {
+        thread = Executors.newSingleThreadExecutor(task -> {
+            Thread writer = new Thread(task, "ring " + service);
+            writer.setDaemon(true);
+            return writer;
+        });
+        ring = CompletableFuture.supplyAsync(() -> Ring.open(directory, limits), thread);
+    }
+
+    /** Waits while the queue is full. */
+    public void submit(int bytes, Consumer<Ring> write) {
+        submit(bytes, write, () -> {});
+    }
+
+    /** {@code cleanUp} runs whether the write happens or not. */
+    public void submit(int bytes, Consumer<Ring> write, Runnable cleanUp) {
+        int weight = Math.min(QUEUE_KIB, 1 + bytes / 1024);
+        room.acquireUninterruptibly(weight);
+        thread.execute(() -> {
+            try {
+                if (failure == null) {
+                    write.accept(ring.join());
+                    isOverBudget = ring.join().overBudget();
+                }
+            } catch (RuntimeException e) {
+                failure = Futures.reason(e);
+            } finally {
+                room.release(weight);
+                cleanUp.run();
+            }
+        });
+    }
+
+    public void note(int segment, Note note) {
+        submit(0, open -> open.append(segment, ChunkKind.NOTE, 0, note.encode()));
+    }
+
+    /** Whether work that can wait should leave the queue to work that cannot. */
+    public boolean isBusy() {
+        return room.availablePermits() < QUEUE_KIB * 3 / 4;
+    }
+
+    public boolean isOverBudget() {
+        return isOverBudget;
+    }
+
+    public @Nullable String failure() {
+        return failure;
+    }
+
+    /** Accepts writes again, once those that were queued have been dropped. */
+    public void recover(boolean clears) {
+        Futures.await(query(open -> {
+            if (clears) {
+                open.clear();
+            }
+            failure = null;
+            return true;
+        }));
+    }
+
+    /** Runs after every write that was submitted before. */
+    public <T> CompletableFuture<T> query(Function<Ring, T> question) {
+        return CompletableFuture.supplyAsync(() -> question.apply(ring.join()), thread);
+    }
+
+    public CompletableFuture<RingSnapshot> snapshot() {
+        return query(Ring::snapshot);
+    }
+
+    public RingUsage usage() {
+        return ring.isDone() && !ring.isCompletedExceptionally() ? ring.join().usage() : new RingUsage(0, 0, 0, 0, 0, null);
+    }
+
+    @Override
+    public void close() {
+        try {
+            Futures.await(query(open -> {
+                open.close();
+                return true;
+            }));
+        } catch (ForensicsException neverOpened) {
+            // Every write has already reported it.
+        } finally {
+            thread.shutdown();
+        }
+    }
+}
