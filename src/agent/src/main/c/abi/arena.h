@@ -65,7 +65,7 @@ enum mailbox_state { MAILBOX_IDLE = 0, MAILBOX_CLAIMED = 1, MAILBOX_POSTED = 2, 
 
 enum request {
     REQUEST_HELLO = 1,        /* userfaultfd or -errno */
-    REQUEST_REWRITE, /* address of a syscall instruction */
+    REQUEST_REWRITE,          /* address of a syscall instruction */
     REQUEST_MAPPED,           /* address, length, descriptor or -1 */
     REQUEST_FILE_CHANGED,     /* inode, offset, length */
     REQUEST_BEFORE_UNKNOWN,   /* - */

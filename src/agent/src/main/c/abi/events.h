@@ -36,8 +36,7 @@ enum end_kind { END_NONE = 0, END_EXIT = 1, END_SIGNAL = 2 };
 enum space_change { SPACE_MAP = 1, SPACE_UNMAP, SPACE_PROTECT, SPACE_MOVE, SPACE_DISCARD, SPACE_ZERO, SPACE_DETACH };
 
 /* The cheap fingerprint of a call that replay compares: which call, from where, with what. */
-static inline u32 call_check(const struct registers *registers, u64 number, unsigned argument_count)
-{
+static inline u32 call_check(const struct registers *registers, u64 number, unsigned argument_count) {
     const u64 words[] = {registers->rip, registers->rsp, registers->rdi, registers->rsi,
                          registers->rdx, registers->r10, registers->r8,  registers->r9};
     u64 check = (u32)number;
@@ -47,8 +46,7 @@ static inline u32 call_check(const struct registers *registers, u64 number, unsi
     return (u32)check;
 }
 
-static inline u64 call_argument(const struct registers *registers, unsigned index)
-{
+static inline u64 call_argument(const struct registers *registers, unsigned index) {
     static const u8 order[8] = {7, 6, 2, 10, 8, 9};
     return registers->general[order[index & 7]];
 }

@@ -4,14 +4,13 @@
 #include <ctype.h>
 #include <stdio.h>
 
-static void print_value(const char *name, unsigned long long value)
-{
-    printf(value <= 0x7fffffff ? "    public static final int %s = %llu;\n" : "    public static final long %s = 0x%llxL;\n",
+static void print_value(const char *name, unsigned long long value) {
+    printf(value <= 0x7fffffff ? "    public static final int %s = %llu;\n"
+                               : "    public static final long %s = 0x%llxL;\n",
            name, value);
 }
 
-static void print_member(const char *prefix, const char *member, size_t value)
-{
+static void print_member(const char *prefix, const char *member, size_t value) {
     char name[128];
     snprintf(name, sizeof name, "%s_%s", prefix, member);
     for (char *letter = name; *letter; letter++) {
@@ -24,8 +23,7 @@ static void print_member(const char *prefix, const char *member, size_t value)
 #define FIELD(type, member) print_member(#type "_at", #member, offsetof(struct type, member))
 #define SIZE(type) print_member(#type, "size", sizeof(struct type))
 
-int main(void)
-{
+int main(void) {
     puts("package dev.forensics.agent;\n\n/** Generated from the agent's headers. */\npublic final class Abi {");
 #include "abi/exported.inc"
     puts("    private Abi() {}\n}");

@@ -5,8 +5,7 @@
 #include <asm/unistd.h>
 #include <linux/errno.h>
 
-static inline long raw_call(long number, u64 a, u64 b, u64 c, u64 d, u64 e, u64 f)
-{
+static inline long raw_call(long number, u64 a, u64 b, u64 c, u64 d, u64 e, u64 f) {
     register u64 r10 __asm__("r10") = d;
     register u64 r8 __asm__("r8") = e;
     register u64 r9 __asm__("r9") = f;
@@ -23,8 +22,7 @@ static inline long raw_call(long number, u64 a, u64 b, u64 c, u64 d, u64 e, u64 
 /* kernel(close, descriptor): a call on the agent's own behalf. */
 #define kernel(name, ...) KERNEL_PADDED(__NR_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0)
 
-static inline bool is_error(long result)
-{
+static inline bool is_error(long result) {
     return (u64)result >= (u64)-4095;
 }
 

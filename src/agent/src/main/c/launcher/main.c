@@ -8,8 +8,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-int become(char **command)
-{
+int become(char **command) {
     execvp(command[0], command);
     int problem = errno;
     fprintf(stderr, "forensics: cannot run %s: %s. Check the name, PATH and the file's permissions.\n", command[0],
@@ -17,8 +16,7 @@ int become(char **command)
     return problem == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
 }
 
-static int is_listed(int descriptor, const char *list)
-{
+static int is_listed(int descriptor, const char *list) {
     for (char *end; *list; list = end + (*end == ',')) {
         long listed = strtol(list, &end, 10);
         if (end == list || listed == descriptor) {
@@ -29,8 +27,7 @@ static int is_listed(int descriptor, const char *list)
 }
 
 /* The JVM's own descriptors must not reach the program; those that its caller passed in must. */
-static void close_others(const char *kept)
-{
+static void close_others(const char *kept) {
     unsigned first = 3;
     for (int descriptor = 3; descriptor < 1024; descriptor++) {
         if (is_listed(descriptor, kept)) {
@@ -44,8 +41,7 @@ static void close_others(const char *kept)
 }
 
 /* hold SOCKET KEPT-DESCRIPTORS COMMAND...: reports whether dispatch works, and runs nothing without a go-ahead. */
-static int hold(char **arguments)
-{
+static int hold(char **arguments) {
     int socket = atoi(arguments[0]);
     char message = prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0, 0, 0) == 0 ? 'y' : 'n';
     if (write(socket, &message, 1) != 1 || read(socket, &message, 1) != 1) {
@@ -55,8 +51,7 @@ static int hold(char **arguments)
     return become(arguments + 2);
 }
 
-int main(int count, char **arguments)
-{
+int main(int count, char **arguments) {
     if (count > 4 && strcmp(arguments[1], "hold") == 0) {
         return hold(arguments + 2);
     }

@@ -16,8 +16,7 @@ static const char usage[] = "Usage: forensics run --service NAME [--socket PATH]
                             "Becomes CMD, under the same pid, recorded by the daemon from its first instruction.\n"
                             "With no daemon, it warns and runs CMD unrecorded.\n";
 
-static const char *default_socket(void)
-{
+static const char *default_socket(void) {
     static char path[sizeof(struct sockaddr_un)];
     const char *chosen = getenv("FORENSICS_SOCKET"), *runtime = getenv("XDG_RUNTIME_DIR");
     if (chosen && *chosen) {
@@ -32,8 +31,7 @@ static const char *default_socket(void)
     return geteuid() != 0 && access(path, F_OK) == 0 ? path : "/run/forensics/control.sock";
 }
 
-static int connect_to(const char *path)
-{
+static int connect_to(const char *path) {
     const struct timeval timeout = {.tv_sec = DAEMON_TIMEOUT_SECONDS};
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     if (strlen(path) >= sizeof address.sun_path) {
@@ -48,8 +46,7 @@ static int connect_to(const char *path)
 }
 
 /* Returns null, or why the command will not be recorded. */
-static const char *ask_daemon(int connection, const char *service)
-{
+static const char *ask_daemon(int connection, const char *service) {
     static char text[1024];
     struct ucred daemon;
     socklen_t size = sizeof daemon;
@@ -74,15 +71,13 @@ static const char *ask_daemon(int connection, const char *service)
     return strncmp(text, "HTTP/1.1 2", 10) == 0 ? NULL : body + 4;
 }
 
-static int is_valid_name(const char *name)
-{
+static int is_valid_name(const char *name) {
     size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
     return length > 0 && length <= LONGEST_NAME && !name[length] && name[0] != '.' && name[0] != '-';
 }
 
 /* Accepts both `--option VALUE` and `--option=VALUE`. */
-static int take_option(char ***arguments, const char *option, const char **value)
-{
+static int take_option(char ***arguments, const char *option, const char **value) {
     char **next = *arguments;
     size_t length = strlen(option);
     if (strncmp(*next, option, length) != 0 || ((*next)[length] != '=' && ((*next)[length] || !next[1]))) {
@@ -93,14 +88,12 @@ static int take_option(char ***arguments, const char *option, const char **value
     return 1;
 }
 
-static int refuse(const char *problem)
-{
+static int refuse(const char *problem) {
     fprintf(stderr, "forensics: %s. Use: forensics run --service NAME -- CMD...\n", problem);
     return EXIT_USAGE;
 }
 
-int run_under_daemon(char **arguments)
-{
+int run_under_daemon(char **arguments) {
     const char *service = NULL, *path = default_socket();
     while (*arguments && **arguments == '-' && strcmp(*arguments, "--") != 0) {
         if (strcmp(*arguments, "--help") == 0 || strcmp(*arguments, "-h") == 0) {

@@ -30,33 +30,27 @@ enum { NO_SLOT = MAX_PROCESSES };
 extern struct process unlisted_process __attribute__((visibility("hidden")));
 extern struct group unlisted_group __attribute__((visibility("hidden")));
 
-static inline struct process *this_process(void)
-{
+static inline struct process *this_process(void) {
     return local.slot < NO_SLOT ? &arena.processes[local.slot] : &unlisted_process;
 }
 
-static inline struct group *this_group(void)
-{
+static inline struct group *this_group(void) {
     return local.slot < NO_SLOT ? &arena.groups[LOAD(this_process()->group) % MAX_GROUPS] : &unlisted_group;
 }
 
-static inline struct thread *thread_block(u32 index)
-{
+static inline struct thread *thread_block(u32 index) {
     return (struct thread *)(THREADS_START + (u64)index * THREAD_BLOCK_BYTES);
 }
 
-static inline u32 own_pid(void)
-{
+static inline u32 own_pid(void) {
     return (u32)kernel(getpid);
 }
 
-static inline bool read_program(void *to, u64 from, u64 bytes)
-{
+static inline bool read_program(void *to, u64 from, u64 bytes) {
     return guarded_copy(to, (const void *)from, bytes) == 0;
 }
 
-static inline bool write_program(u64 to, const void *from, u64 bytes)
-{
+static inline bool write_program(u64 to, const void *from, u64 bytes) {
     return guarded_copy((void *)to, from, bytes) == 0;
 }
 
@@ -85,8 +79,7 @@ void finish_call(struct thread *thread, struct call *call, long result);
 void restart_call(struct thread *thread);
 void finish_with_output(struct thread *thread, struct call *call, u64 address, const void *value, u64 bytes);
 void make_call(struct thread *thread, struct call *call);
-static inline long pass_to_kernel(const struct call *call)
-{
+static inline long pass_to_kernel(const struct call *call) {
     const u64 *a = call->arguments;
     return raw_call(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }

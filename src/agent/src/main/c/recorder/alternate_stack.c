@@ -3,8 +3,7 @@
 
 enum { SMALLEST_ALTERNATE_STACK = 2048 };
 
-u32 alternate_stack_state(const struct thread *thread, u64 stack)
-{
+u32 alternate_stack_state(const struct thread *thread, u64 stack) {
     const struct alternate_stack *alternate = &thread->alternate_stack;
     if (!alternate->size) {
         return ALTERNATE_STACK_DISABLED;
@@ -13,8 +12,7 @@ u32 alternate_stack_state(const struct thread *thread, u64 stack)
     return is_on_it ? ALTERNATE_STACK_IN_USE : 0;
 }
 
-long set_alternate_stack(struct thread *thread, const struct alternate_stack *wanted)
-{
+long set_alternate_stack(struct thread *thread, const struct alternate_stack *wanted) {
     u32 mode = wanted->flags & ~ALTERNATE_STACK_AUTODISARM;
     if (alternate_stack_state(thread, thread->registers.rsp) == ALTERNATE_STACK_IN_USE) {
         return -EPERM;
@@ -31,10 +29,10 @@ long set_alternate_stack(struct thread *thread, const struct alternate_stack *wa
     return 0;
 }
 
-void change_alternate_stack(struct thread *thread, struct call *call)
-{
+void change_alternate_stack(struct thread *thread, struct call *call) {
     struct alternate_stack wanted, previous = thread->alternate_stack;
-    previous.flags = alternate_stack_state(thread, thread->registers.rsp) | (previous.flags & ALTERNATE_STACK_AUTODISARM);
+    previous.flags =
+        alternate_stack_state(thread, thread->registers.rsp) | (previous.flags & ALTERNATE_STACK_AUTODISARM);
     if (call->arguments[0]) {
         long result =
             read_program(&wanted, call->arguments[0], sizeof wanted) ? set_alternate_stack(thread, &wanted) : -EFAULT;

@@ -7,8 +7,7 @@
 
 enum { SYSCALL_INSTRUCTION_BYTES = 2 };
 
-static const struct call_row *find_row(const struct call *call)
-{
+static const struct call_row *find_row(const struct call *call) {
     static const struct call_row beyond_the_table = {.handling = HANDLING_FALLBACK, .argument_count = 6};
     if ((u64)call->number >= DIRECT_ROWS) {
         return &beyond_the_table;
@@ -24,8 +23,7 @@ static const struct call_row *find_row(const struct call *call)
     return row;
 }
 
-void finish_call(struct thread *thread, struct call *call, long result)
-{
+void finish_call(struct thread *thread, struct call *call, long result) {
     call->result = result;
     copy_outputs_back(thread, call);
     log_call(thread, call);
@@ -34,8 +32,7 @@ void finish_call(struct thread *thread, struct call *call, long result)
 }
 
 /* Puts the thread back before its syscall instruction, so that a signal is delivered first. */
-void restart_call(struct thread *thread)
-{
+void restart_call(struct thread *thread) {
     log_reach(thread);
     take_vectors(thread);
     thread->registers.rip -= SYSCALL_INSTRUCTION_BYTES;
@@ -43,8 +40,7 @@ void restart_call(struct thread *thread)
     log_context(thread, EVENT_REGISTERS);
 }
 
-static long call_without_token(struct thread *thread, struct call *call, bool *was_slow)
-{
+static long call_without_token(struct thread *thread, struct call *call, bool *was_slow) {
     struct group *group = thread->group;
     u32 handovers = group->handovers;
     bool is_quick = call->row->handling == HANDLING_MAY_BLOCK && !descriptor_blocked_before(call);
@@ -58,8 +54,7 @@ static long call_without_token(struct thread *thread, struct call *call, bool *w
     return result;
 }
 
-void make_call(struct thread *thread, struct call *call)
-{
+void make_call(struct thread *thread, struct call *call) {
     const struct call_row *row = call->row;
     struct temporary_mask mask;
     bool was_slow = false;
@@ -81,7 +76,8 @@ void make_call(struct thread *thread, struct call *call)
     } else {
         result = call_without_token(thread, call, &was_slow);
     }
-    if (UNLIKELY(result == -CALL_NOT_MADE || (result == -EINTR && was_interrupted_by_agent(thread, has_mask ? mask.asked : thread->mask)))) {
+    if (UNLIKELY(result == -CALL_NOT_MADE ||
+                 (result == -EINTR && was_interrupted_by_agent(thread, has_mask ? mask.asked : thread->mask)))) {
         restart_call(thread);
         return;
     }
@@ -98,8 +94,7 @@ void make_call(struct thread *thread, struct call *call)
 }
 
 /* The recorder finds out which pages the call changed. Nobody else may run meanwhile. */
-static void make_unknown_call(struct thread *thread, struct call *call)
-{
+static void make_unknown_call(struct thread *thread, struct call *call) {
     bool is_recorded = thread->mode == MODE_HOLDER;
     this_process()->unknown_calls++;
     ADD(arena.unknown_calls[MIN((u64)call->number, (u64)COUNTED_CALLS - 1)], 1);
@@ -118,8 +113,7 @@ static void make_unknown_call(struct thread *thread, struct call *call)
 }
 
 /* GS is the agent's, and the program believes it is zero. */
-static void control_segments(struct thread *thread, struct call *call)
-{
+static void control_segments(struct thread *thread, struct call *call) {
     const u64 zero = 0;
     if ((u32)call->arguments[0] == ARCH_SET_FS) {
         finish_call(thread, call, pass_to_kernel(call));
@@ -135,8 +129,7 @@ static void control_segments(struct thread *thread, struct call *call)
     }
 }
 
-void finish_with_output(struct thread *thread, struct call *call, u64 address, const void *value, u64 bytes)
-{
+void finish_with_output(struct thread *thread, struct call *call, u64 address, const void *value, u64 bytes) {
     u8 *copy = address ? allocate_scratch(thread, bytes, sizeof(u64)) : NULL;
     if (copy) {
         add_piece_in_place(thread, address, bytes);
@@ -145,8 +138,7 @@ void finish_with_output(struct thread *thread, struct call *call, u64 address, c
     finish_call(thread, call, 0);
 }
 
-static void make_special_call(struct thread *thread, struct call *call)
-{
+static void make_special_call(struct thread *thread, struct call *call) {
     switch (call->number) {
     case __NR_clock_gettime:
     case __NR_gettimeofday:
@@ -198,8 +190,7 @@ static void make_special_call(struct thread *thread, struct call *call)
     }
 }
 
-static void begin_call(struct thread *thread, struct call *call)
-{
+static void begin_call(struct thread *thread, struct call *call) {
     const struct registers *registers = &thread->registers;
     *call = (struct call){
         .number = (int)registers->rax,
@@ -212,8 +203,7 @@ static void begin_call(struct thread *thread, struct call *call)
     reset_scratch(thread);
 }
 
-static void end_call(struct thread *thread)
-{
+static void end_call(struct thread *thread) {
     settle(thread);
     if (UNLIKELY(thread->vectors == VECTORS_IN_BLOCK)) {
         load_vectors(thread);
@@ -221,8 +211,7 @@ static void end_call(struct thread *thread)
     }
 }
 
-void on_system_call(struct thread *thread)
-{
+void on_system_call(struct thread *thread) {
     struct call call;
     begin_call(thread, &call);
     if (UNLIKELY(thread->was_trapped)) {
@@ -244,8 +233,7 @@ void on_system_call(struct thread *thread)
 }
 
 /* There is no syscall instruction to go back to, so this never blocks or restarts. */
-void on_vdso_call(struct thread *thread)
-{
+void on_vdso_call(struct thread *thread) {
     struct call call;
     begin_call(thread, &call);
     read_clock(thread, &call);

@@ -6,15 +6,13 @@
 
 enum { HIGHEST_FIXED_CLOCK = 11 };
 
-static bool can_use_vdso(const struct thread *thread, enum vdso_function function, u64 clock)
-{
+static bool can_use_vdso(const struct thread *thread, enum vdso_function function, u64 clock) {
     bool is_coarse = function == VDSO_TIME || (function == VDSO_CLOCK_GETTIME &&
                                                (clock == CLOCK_MONOTONIC_COARSE || clock == CLOCK_REALTIME_COARSE));
     return local.vdso[function] && (is_coarse || !(thread->traps_unscanned_code || thread->program_traps_tsc));
 }
 
-static long call_vdso(struct thread *thread, enum vdso_function function, long number, u64 a, u64 b, u64 c)
-{
+static long call_vdso(struct thread *thread, enum vdso_function function, long number, u64 a, u64 b, u64 c) {
     if (!can_use_vdso(thread, function, a)) {
         return raw_call(number, a, b, c, 0, 0, 0);
     }
@@ -25,21 +23,18 @@ static long call_vdso(struct thread *thread, enum vdso_function function, long n
     return function == VDSO_TIME ? result : (int)result;
 }
 
-static u64 read_ns(struct thread *thread, u64 clock)
-{
+static u64 read_ns(struct thread *thread, u64 clock) {
     struct __kernel_timespec now = {0};
     call_vdso(thread, VDSO_CLOCK_GETTIME, __NR_clock_gettime, clock, (u64)&now, 0);
     return (u64)(now.tv_sec * SECOND_NS + now.tv_nsec);
 }
 
-u64 monotonic_ns(struct thread *thread)
-{
+u64 monotonic_ns(struct thread *thread) {
     return read_ns(thread, CLOCK_MONOTONIC);
 }
 
 /* A number that changes often enough to time events by, and is cheaper than the clock. */
-u64 time_stamp(struct thread *thread)
-{
+u64 time_stamp(struct thread *thread) {
     enum { TENTH_OF_A_MILLISECOND_SHIFT = 18 };
     if (thread->traps_unscanned_code || thread->program_traps_tsc) {
         return read_ns(thread, CLOCK_MONOTONIC_COARSE);
@@ -47,8 +42,7 @@ u64 time_stamp(struct thread *thread)
     return __builtin_ia32_rdtsc() >> TENTH_OF_A_MILLISECOND_SHIFT;
 }
 
-static bool finish_as_clock_event(struct thread *thread, const struct call *call, unsigned slot, u64 address)
-{
+static bool finish_as_clock_event(struct thread *thread, const struct call *call, unsigned slot, u64 address) {
     bool is_time_of_day = slot == CLOCK_SLOT_TIME_OF_DAY;
     s64 now[2];
     long result = is_time_of_day ? call_vdso(thread, VDSO_GETTIMEOFDAY, call->number, (u64)now, 0, 0)
@@ -68,8 +62,7 @@ static bool finish_as_clock_event(struct thread *thread, const struct call *call
     return true;
 }
 
-void read_clock(struct thread *thread, struct call *call)
-{
+void read_clock(struct thread *thread, struct call *call) {
     u64 *arguments = call->arguments;
     enum vdso_function function;
     switch (call->number) {

@@ -5,8 +5,7 @@
 
 enum { SMALLEST_CLONE3_REQUEST = 64 };
 
-static long read_request(const struct call *call, struct clone_request *request)
-{
+static long read_request(const struct call *call, struct clone_request *request) {
     const u64 *a = call->arguments;
     if (call->number == __NR_clone3) {
         if (a[1] < SMALLEST_CLONE3_REQUEST || a[1] > PAGE_BYTES) {
@@ -33,8 +32,7 @@ static long read_request(const struct call *call, struct clone_request *request)
 }
 
 /* What the kernel would have done to the child's registers. */
-void adopt_clone_request(struct thread *child, const struct clone_request *request)
-{
+void adopt_clone_request(struct thread *child, const struct clone_request *request) {
     child->registers.rax = 0;
     if (request->stack) {
         child->registers.rsp = request->stack + request->stack_size;
@@ -48,8 +46,7 @@ void adopt_clone_request(struct thread *child, const struct clone_request *reque
     child->is_at_call = false;
 }
 
-void clear_handlers(struct thread *thread)
-{
+void clear_handlers(struct thread *thread) {
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
         struct signal_action *action = &thread->actions[number - 1];
         if (action->handler > IGNORING_HANDLER) {
@@ -59,8 +56,7 @@ void clear_handlers(struct thread *thread)
     }
 }
 
-void expect_clone_outputs(struct thread *thread, const struct clone_request *request)
-{
+void expect_clone_outputs(struct thread *thread, const struct clone_request *request) {
     u32 word;
     if (request->flags & CLONE_PARENT_SETTID && read_program(&word, request->parent_tid, sizeof word)) {
         add_piece_in_place(thread, request->parent_tid, sizeof word);
@@ -74,8 +70,7 @@ void expect_clone_outputs(struct thread *thread, const struct clone_request *req
  * The call is of the kind that the program made, which a seccomp filter may care about. The child keeps the agent's
  * stack pointer: without `child` it returns from here, as after fork.
  */
-long submit_clone(struct call *call, struct clone_request *request, struct thread *child)
-{
+long submit_clone(struct call *call, struct clone_request *request, struct thread *child) {
     struct clone_request real = *request;
     real.flags &= ~CLONE_CLEAR_SIGHAND;
     real.stack = real.stack_size = 0;
@@ -91,8 +86,7 @@ long submit_clone(struct call *call, struct clone_request *request, struct threa
     return child ? spawn_task(call->number, call->arguments, child) : pass_to_kernel(call);
 }
 
-void clone_task(struct thread *thread, struct call *call)
-{
+void clone_task(struct thread *thread, struct call *call) {
     struct clone_request request = {0};
     long problem = read_request(call, &request);
     if (problem) {

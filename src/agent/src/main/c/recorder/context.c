@@ -2,8 +2,7 @@
 #include "recorder/signals.h"
 
 /* Completes the copy of the program's state, so that the recorder can read it. */
-void save_context(struct thread *thread)
-{
+void save_context(struct thread *thread) {
     if (thread->vectors != VECTORS_IN_CPU) {
         return;
     }
@@ -18,20 +17,17 @@ void save_context(struct thread *thread)
 }
 
 /* From here on the block alone counts, and any register in it may be changed. */
-void take_vectors(struct thread *thread)
-{
+void take_vectors(struct thread *thread) {
     save_context(thread);
     thread->vectors = VECTORS_IN_BLOCK;
 }
 
-void load_vectors(struct thread *thread)
-{
+void load_vectors(struct thread *thread) {
     __asm__ volatile("xrstor64 %0" ::"m"(thread->xsave), "a"((u32)settings.xsave_mask),
                      "d"((u32)(settings.xsave_mask >> 32)));
 }
 
-static bool must_give_way(const struct thread *thread)
-{
+static bool must_give_way(const struct thread *thread) {
     const struct group *group = thread->group;
     if (thread->mode == MODE_HOLDER) {
         return LOAD(group->attention) || LOAD(group->state) != GROUP_RECORDING || group != this_group();
@@ -40,8 +36,7 @@ static bool must_give_way(const struct thread *thread)
 }
 
 /* Does whatever waited for an event. The stream already shows the thread at exactly these registers. */
-void settle(struct thread *thread)
-{
+void settle(struct thread *thread) {
     thread->is_at_call = false;
     if (UNLIKELY(must_give_way(thread)) && !LOAD(local.is_leaving)) {
         yield_token(thread);
@@ -60,8 +55,7 @@ void settle(struct thread *thread)
     }
 }
 
-void resume_program(struct thread *thread)
-{
+void resume_program(struct thread *thread) {
     settle(thread);
     load_vectors(thread);
     resume_registers(&thread->registers);

@@ -5,8 +5,7 @@
 
 enum { RED_ZONE_BYTES = 128, DIRECTION_FLAG = 0x400, TRAP_FLAG = 0x100, RESUME_FLAG = 0x10000 };
 
-static u8 *deferred_info(struct thread *thread, int number)
-{
+static u8 *deferred_info(struct thread *thread, int number) {
     unsigned place = 0;
     for (int lower = 1; lower < number; lower++) {
         place += (RESERVED_SIGNALS & SIGNAL_BIT(lower)) != 0;
@@ -14,24 +13,20 @@ static u8 *deferred_info(struct thread *thread, int number)
     return thread->deferred_info[place];
 }
 
-void defer_signal(struct thread *thread, const siginfo_t *info)
-{
+void defer_signal(struct thread *thread, const siginfo_t *info) {
     memcpy(deferred_info(thread, info->si_signo), info, sizeof *info);
     __atomic_or_fetch(&thread->deferred_signals, (u32)SIGNAL_BIT(info->si_signo), __ATOMIC_RELAXED);
 }
 
-bool has_deferred_signal(const struct thread *thread, u64 mask)
-{
+bool has_deferred_signal(const struct thread *thread, u64 mask) {
     return thread->deferred_signals & ~mask;
 }
 
-void requeue_signal(const struct thread *thread, const siginfo_t *info)
-{
+void requeue_signal(const struct thread *thread, const siginfo_t *info) {
     kernel(rt_tgsigqueueinfo, own_pid(), thread->tid, info->si_signo, info);
 }
 
-static void log_signal(struct thread *thread, const siginfo_t *info, enum signal_origin origin, bool is_fatal)
-{
+static void log_signal(struct thread *thread, const siginfo_t *info, enum signal_origin origin, bool is_fatal) {
     if (log_begin(thread)) {
         const u64 words[] = {origin, is_fatal};
         log_time(thread);
@@ -44,8 +39,7 @@ static void log_signal(struct thread *thread, const siginfo_t *info, enum signal
 }
 
 /* The signal is queued again and the kernel resumes the original context, so a core dump shows the real thing. */
-static NORETURN void die(struct thread *thread, const siginfo_t *info, enum signal_origin origin)
-{
+static NORETURN void die(struct thread *thread, const siginfo_t *info, enum signal_origin origin) {
     const struct signal_action fatal = {0};
     int number = info->si_signo;
     set_real_mask(~FAULT_SIGNALS);
@@ -63,14 +57,12 @@ static NORETURN void die(struct thread *thread, const siginfo_t *info, enum sign
     return_through_frame((void *)(frame + sizeof(u64)));
 }
 
-static NORETURN void die_of_bad_frame(struct thread *thread, enum signal_origin origin, const siginfo_t *cause)
-{
+static NORETURN void die_of_bad_frame(struct thread *thread, enum signal_origin origin, const siginfo_t *cause) {
     const siginfo_t info = {.si_signo = SIGSEGV, .si_code = SI_KERNEL};
     die(thread, cause && cause->si_signo == SIGSEGV ? cause : &info, origin);
 }
 
-static void enter_handler(struct thread *thread, const siginfo_t *info, enum signal_origin origin)
-{
+static void enter_handler(struct thread *thread, const siginfo_t *info, enum signal_origin origin) {
     struct signal_action *action = &thread->actions[info->si_signo - 1];
     struct registers *registers = &thread->registers;
     u64 end, stack = registers->rsp - RED_ZONE_BYTES;
@@ -96,7 +88,8 @@ static void enter_handler(struct thread *thread, const siginfo_t *info, enum sig
     reset_vectors(thread);
     log_context(thread, EVENT_REGISTERS);
     thread->restores_mask = false;
-    thread->mask |= (action->mask | (action->flags & SA_NODEFER ? 0 : SIGNAL_BIT(info->si_signo))) & ~UNBLOCKABLE_SIGNALS;
+    thread->mask |=
+        (action->mask | (action->flags & SA_NODEFER ? 0 : SIGNAL_BIT(info->si_signo))) & ~UNBLOCKABLE_SIGNALS;
     thread->mask_is_stale = true;
     if (action->flags & SA_RESETHAND) {
         action->handler = DEFAULT_HANDLER;
@@ -104,8 +97,7 @@ static void enter_handler(struct thread *thread, const siginfo_t *info, enum sig
     }
 }
 
-void deliver_fault(struct thread *thread, const siginfo_t *info, enum signal_origin origin)
-{
+void deliver_fault(struct thread *thread, const siginfo_t *info, enum signal_origin origin) {
     if (thread->actions[info->si_signo - 1].handler <= IGNORING_HANDLER || thread->mask & SIGNAL_BIT(info->si_signo)) {
         die(thread, info, origin);
     }
@@ -113,8 +105,7 @@ void deliver_fault(struct thread *thread, const siginfo_t *info, enum signal_ori
 }
 
 /* The disposition and the mask may have changed since the signal was held. */
-static void deliver(struct thread *thread, const siginfo_t *info)
-{
+static void deliver(struct thread *thread, const siginfo_t *info) {
     u64 bit = SIGNAL_BIT(info->si_signo), handler = thread->actions[info->si_signo - 1].handler;
     if (thread->mask & bit || (handler == DEFAULT_HANDLER && bit & STOP_SIGNALS)) {
         return requeue_signal(thread, info);
@@ -129,8 +120,7 @@ static void deliver(struct thread *thread, const siginfo_t *info)
     enter_handler(thread, info, SIGNAL_HERE);
 }
 
-void deliver_waiting_signals(struct thread *thread)
-{
+void deliver_waiting_signals(struct thread *thread) {
     siginfo_t info;
     for (;;) {
         thread->interrupted = 0;
@@ -159,8 +149,7 @@ void deliver_waiting_signals(struct thread *thread)
     }
 }
 
-void return_from_handler(struct thread *thread, struct call *call)
-{
+void return_from_handler(struct thread *thread, struct call *call) {
     finish_call(thread, call, 0);
     take_vectors(thread);
     if (!load_frame(thread, thread->registers.rsp)) {

@@ -12,13 +12,11 @@ enum fact { IS_STDOUT = 1, IS_STDERR = 2, IS_INSPECTED = 4, IS_MAPPED = 8, HAS_B
 static u8 facts[REMEMBERED_DESCRIPTORS];
 static u32 descriptor_limit, watched_generation;
 
-static u32 descriptor_of(const struct call *call)
-{
+static u32 descriptor_of(const struct call *call) {
     return (u32)call->arguments[call->row->descriptor_argument];
 }
 
-static void remember(u32 descriptor, u8 fact)
-{
+static void remember(u32 descriptor, u8 fact) {
     if (descriptor < REMEMBERED_DESCRIPTORS) {
         facts[descriptor] = fact;
         if (descriptor >= descriptor_limit) {
@@ -27,13 +25,11 @@ static void remember(u32 descriptor, u8 fact)
     }
 }
 
-static u8 recall(u32 descriptor)
-{
+static u8 recall(u32 descriptor) {
     return descriptor < REMEMBERED_DESCRIPTORS ? facts[descriptor] : 0;
 }
 
-static u8 inspect(u32 descriptor)
-{
+static u8 inspect(u32 descriptor) {
     struct stat status;
     if (kernel(fstat, descriptor, &status) != 0) {
         return 0;
@@ -51,13 +47,11 @@ static u8 inspect(u32 descriptor)
     return fact;
 }
 
-static bool sends_data(const struct call_row *row)
-{
+static bool sends_data(const struct call_row *row) {
     return row->flags & ROW_CHANGES_FILE || row->outputs[0].shape >= SHAPE_SENT;
 }
 
-void inspect_descriptor(struct thread *thread, struct call *call)
-{
+void inspect_descriptor(struct thread *thread, struct call *call) {
     if (!sends_data(call->row) || thread->mode != MODE_HOLDER) {
         return;
     }
@@ -84,13 +78,11 @@ void inspect_descriptor(struct thread *thread, struct call *call)
     call->changes_mapped_file = fact & IS_MAPPED && call->row->flags & ROW_CHANGES_FILE;
 }
 
-bool descriptor_blocked_before(const struct call *call)
-{
+bool descriptor_blocked_before(const struct call *call) {
     return call->row->flags & ROW_HAS_DESCRIPTOR && recall(descriptor_of(call)) & HAS_BLOCKED;
 }
 
-static void report_file_change(struct thread *thread, const struct call *call)
-{
+static void report_file_change(struct thread *thread, const struct call *call) {
     u32 descriptor = descriptor_of(call);
     u64 offset = 0, bytes = ~0UL >> 1;
     struct stat status;
@@ -106,8 +98,7 @@ static void report_file_change(struct thread *thread, const struct call *call)
     }
 }
 
-void note_descriptor_use(struct thread *thread, const struct call *call, bool was_slow)
-{
+void note_descriptor_use(struct thread *thread, const struct call *call, bool was_slow) {
     u16 flags = call->row->flags;
     u32 descriptor = descriptor_of(call);
     if (call->changes_mapped_file && call->result >= 0) {
@@ -129,8 +120,7 @@ void note_descriptor_use(struct thread *thread, const struct call *call, bool wa
 }
 
 /* Before the call, because another thread may get the number as soon as the kernel has closed it. */
-void forget_closing_descriptor(const struct thread *thread, const struct call *call)
-{
+void forget_closing_descriptor(const struct thread *thread, const struct call *call) {
     if (!thread->is_guest) {
         remember(descriptor_of(call), 0);
     }

@@ -5,8 +5,7 @@
     (SA_NOCLDSTOP | SA_NOCLDWAIT | SA_SIGINFO | SA_ONSTACK | SA_RESTART | SA_NODEFER | SA_RESETHAND | SA_RESTORER |    \
      0x800 /* SA_EXPOSE_TAGBITS */)
 
-static bool needs_agent(int number, const struct signal_action *action)
-{
+static bool needs_agent(int number, const struct signal_action *action) {
     u64 bit = SIGNAL_BIT(number);
     if (bit & RESERVED_SIGNALS || action->handler > IGNORING_HANDLER) {
         return true;
@@ -16,13 +15,11 @@ static bool needs_agent(int number, const struct signal_action *action)
            !local.is_init;
 }
 
-void restore_action(const struct thread *thread, int number)
-{
+void restore_action(const struct thread *thread, int number) {
     kernel(rt_sigaction, number, &thread->actions[number - 1], 0, sizeof(u64));
 }
 
-void install_action(const struct thread *thread, int number)
-{
+void install_action(const struct thread *thread, int number) {
     const struct signal_action *asked = &thread->actions[number - 1];
     if (!needs_agent(number, asked)) {
         return restore_action(thread, number);
@@ -42,8 +39,7 @@ void install_action(const struct thread *thread, int number)
     kernel(rt_sigaction, number, &real, 0, sizeof real.mask);
 }
 
-void adopt_actions(struct thread *thread)
-{
+void adopt_actions(struct thread *thread) {
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
         struct signal_action *action = &thread->actions[number - 1];
         kernel(rt_sigaction, number, 0, action, sizeof action->mask);
@@ -53,8 +49,7 @@ void adopt_actions(struct thread *thread)
     }
 }
 
-void change_action(struct thread *thread, struct call *call)
-{
+void change_action(struct thread *thread, struct call *call) {
     const u64 *a = call->arguments;
     int number = (int)a[0];
     struct signal_action wanted;

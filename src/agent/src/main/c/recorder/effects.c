@@ -2,8 +2,7 @@
 #include "recorder/log.h"
 #include "recorder/outputs.h"
 
-static u64 written_bytes(const struct piece *piece, long result)
-{
+static u64 written_bytes(const struct piece *piece, long result) {
     if (is_error(result) ? !piece->also_on_failure : result < piece->needed_result) {
         return 0;
     }
@@ -16,8 +15,7 @@ static u64 written_bytes(const struct piece *piece, long result)
     return piece->capacity;
 }
 
-static bool scatter(const struct piece *piece)
-{
+static bool scatter(const struct piece *piece) {
     const struct iovec *vector = (const struct iovec *)piece->address;
     for (u64 done = 0; done < piece->capacity; vector++) {
         u64 part = MIN(vector->length, piece->capacity - done);
@@ -30,8 +28,7 @@ static bool scatter(const struct piece *piece)
 }
 
 /* After a fault, shortens the piece to the pages before it, which did change. */
-static void keep_what_was_written(struct piece *piece)
-{
+static void keep_what_was_written(struct piece *piece) {
     const struct iovec whole = {piece->address, piece->capacity};
     const struct iovec *vector = piece->vector_count ? (const struct iovec *)piece->address : &whole;
     u64 done = 0;
@@ -51,8 +48,7 @@ static void keep_what_was_written(struct piece *piece)
 }
 
 /* Leaves in each piece's capacity the number of bytes that it got. */
-void copy_outputs_back(struct thread *thread, struct call *call)
-{
+void copy_outputs_back(struct thread *thread, struct call *call) {
     long result = call->result;
     for (struct piece *piece = thread->pieces; piece < thread->pieces + thread->piece_count; piece++) {
         piece->capacity = written_bytes(piece, result);
@@ -66,8 +62,7 @@ void copy_outputs_back(struct thread *thread, struct call *call)
     }
 }
 
-static void log_effect(struct thread *thread, enum effect kind, u8 source, u64 address, u64 bytes)
-{
+static void log_effect(struct thread *thread, enum effect kind, u8 source, u64 address, u64 bytes) {
     log_byte(thread, kind | source);
     if (source == EFFECT_EXPLICIT_ADDRESS) {
         log_varint(thread, address);
@@ -75,8 +70,7 @@ static void log_effect(struct thread *thread, enum effect kind, u8 source, u64 a
     log_varint(thread, bytes);
 }
 
-static void log_write(struct thread *thread, u8 source, u64 address, u64 bytes, bool is_inline)
-{
+static void log_write(struct thread *thread, u8 source, u64 address, u64 bytes, bool is_inline) {
     if (!is_inline) {
         log_memory(thread, address, bytes);
     } else if (bytes) {
@@ -85,8 +79,7 @@ static void log_write(struct thread *thread, u8 source, u64 address, u64 bytes, 
     }
 }
 
-static void log_writes(struct thread *thread, bool is_inline)
-{
+static void log_writes(struct thread *thread, bool is_inline) {
     for (const struct piece *piece = thread->pieces; piece < thread->pieces + thread->piece_count; piece++) {
         if (!piece->vector_count) {
             log_write(thread, piece->source, piece->address, piece->capacity, is_inline);
@@ -101,8 +94,7 @@ static void log_writes(struct thread *thread, bool is_inline)
     }
 }
 
-static void log_sent(struct thread *thread, u8 source, u64 address, u64 bytes)
-{
+static void log_sent(struct thread *thread, u8 source, u64 address, u64 bytes) {
     long checksum = bytes ? guarded_checksum((const void *)address, bytes) : GUARD_FAULTED;
     if (checksum != GUARD_FAULTED) {
         log_effect(thread, EFFECT_SENT, source, address, bytes);
@@ -112,8 +104,7 @@ static void log_sent(struct thread *thread, u8 source, u64 address, u64 bytes)
     }
 }
 
-static void log_sent_vectors(struct thread *thread, u64 vectors, u64 count, u64 bytes)
-{
+static void log_sent_vectors(struct thread *thread, u64 vectors, u64 count, u64 bytes) {
     struct iovec vector;
     for (u64 i = 0; i < count && bytes && read_program(&vector, vectors + i * sizeof vector, sizeof vector); i++) {
         u64 part = MIN(vector.length, bytes);
@@ -122,8 +113,7 @@ static void log_sent_vectors(struct thread *thread, u64 vectors, u64 count, u64 
     }
 }
 
-static void log_sent_output(struct thread *thread, const struct output *output, u64 result)
-{
+static void log_sent_output(struct thread *thread, const struct output *output, u64 result) {
     u64 address = call_argument(&thread->registers, output->argument);
     struct mmsghdr message;
     if (output->shape == SHAPE_SENT) {
@@ -139,8 +129,7 @@ static void log_sent_output(struct thread *thread, const struct output *output, 
     }
 }
 
-void log_call(struct thread *thread, const struct call *call)
-{
+void log_call(struct thread *thread, const struct call *call) {
     if (!log_begin(thread)) {
         return;
     }

@@ -8,8 +8,7 @@
 #include <linux/fcntl.h>
 
 /* The new program inherits the mask and what is ignored, so for a moment the kernel must have the program's own. */
-static long exec_with_real_state(struct thread *thread, const struct call *call)
-{
+static long exec_with_real_state(struct thread *thread, const struct call *call) {
     long result = -CALL_NOT_MADE;
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
         if (SIGNAL_BIT(number) & RESERVED_SIGNALS && thread->actions[number - 1].handler == IGNORING_HANDLER) {
@@ -30,8 +29,7 @@ static long exec_with_real_state(struct thread *thread, const struct call *call)
     return result;
 }
 
-void exec_program(struct thread *thread, struct call *call)
-{
+void exec_program(struct thread *thread, struct call *call) {
     bool is_relative = call->number == __NR_execveat;
     u64 directory = is_relative ? call->arguments[0] : (u64)AT_FDCWD, path = call->arguments[is_relative];
     /* A search along PATH mostly fails, and need not trouble the recorder. */

@@ -12,8 +12,7 @@ struct birth {
     u64 serial, group_serial;
 };
 
-static u32 claim_process_slot(void)
-{
+static u32 claim_process_slot(void) {
     for (u32 slot = 0; slot < MAX_PROCESSES; slot++) {
         if (SWAP_IF(arena.processes[slot].state, PROCESS_UNUSED, PROCESS_CLAIMED)) {
             for (u32 limit; (limit = LOAD(arena.process_limit)) <= slot;) {
@@ -26,8 +25,7 @@ static u32 claim_process_slot(void)
 }
 
 /* The recorder clears a slot when it frees it. */
-static long claim_group_slot(enum group_state state, u32 segment)
-{
+static long claim_group_slot(enum group_state state, u32 segment) {
     for (u32 slot = 0; slot < MAX_GROUPS; slot++) {
         struct group *group = &arena.groups[slot];
         if (SWAP_IF(group->state, GROUP_UNUSED, state)) {
@@ -40,8 +38,7 @@ static long claim_group_slot(enum group_state state, u32 segment)
     return -1;
 }
 
-static u32 enrol_child(const struct thread *thread, bool starts_by_checkpoint)
-{
+static u32 enrol_child(const struct thread *thread, bool starts_by_checkpoint) {
     u32 slot = local.slot == NO_SLOT || LOAD(local.is_leaving) ? NO_SLOT : claim_process_slot();
     if (slot == NO_SLOT) {
         return NO_SLOT;
@@ -68,8 +65,7 @@ static u32 enrol_child(const struct thread *thread, bool starts_by_checkpoint)
     return slot;
 }
 
-static void withdraw_child(struct process *child)
-{
+static void withdraw_child(struct process *child) {
     if (!child->shares_memory) {
         STORE(arena.groups[child->group % MAX_GROUPS].state, GROUP_UNUSED);
     }
@@ -77,8 +73,7 @@ static void withdraw_child(struct process *child)
     STORE(child->state, PROCESS_UNUSED);
 }
 
-static NORETURN void become_child(struct thread *thread, u32 slot, const struct clone_request *request)
-{
+static NORETURN void become_child(struct thread *thread, u32 slot, const struct clone_request *request) {
     for (u32 index = 0; index < local.thread_limit; index++) {
         struct thread *other = thread_block(index);
         if (other->occupied && other != thread) {
@@ -109,19 +104,17 @@ static NORETURN void become_child(struct thread *thread, u32 slot, const struct 
     run_new_thread(thread);
 }
 
-static void log_fork(struct thread *thread, const struct clone_request *request, const struct birth *birth, long pid)
-{
+static void log_fork(struct thread *thread, const struct clone_request *request, const struct birth *birth, long pid) {
     u64 stack = request->stack ? request->stack + request->stack_size : thread->registers.rsp;
     LOG_WORDS(thread, EVENT_FORK, birth->serial, birth->group_serial, (u64)pid, stack,
               request->flags & CLONE_SETTLS ? request->tls : thread->registers.fs,
               request->flags & CLONE_CHILD_SETTID ? request->child_tid : 0);
 }
 
-void fork_process(struct thread *thread, struct call *call, struct clone_request *request)
-{
+void fork_process(struct thread *thread, struct call *call, struct clone_request *request) {
     /* Replay's own fork could not reproduce what the child loses to fork advice, nor its pid in a new namespace. */
-    bool starts_by_checkpoint = local.uses_fork_advice || local.has_unshared || request->flags & CLONE_NEWPID ||
-                                thread->mode != MODE_HOLDER;
+    bool starts_by_checkpoint =
+        local.uses_fork_advice || local.has_unshared || request->flags & CLONE_NEWPID || thread->mode != MODE_HOLDER;
     u32 slot = enrol_child(thread, starts_by_checkpoint);
     struct process *child = slot == NO_SLOT ? &unlisted_process : &arena.processes[slot];
     bool joins_group = child->shares_memory;

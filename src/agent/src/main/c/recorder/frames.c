@@ -18,16 +18,14 @@ struct frame {
 /* Where each register of struct registers lies in struct sigcontext, in words. */
 static const u8 sigcontext_places[] = {13, 14, 12, 11, 15, 10, 9, 8, 0, 1, 2, 3, 4, 5, 6, 7};
 
-static void read_machine(struct registers *registers, const struct sigcontext *machine)
-{
+static void read_machine(struct registers *registers, const struct sigcontext *machine) {
     for (unsigned i = 0; i < COUNT_OF(sigcontext_places); i++) {
         registers->general[i] = ((const u64 *)machine)[sigcontext_places[i]];
     }
     registers->rip = machine->rip;
 }
 
-void capture_context(struct thread *thread, const struct ucontext *context)
-{
+void capture_context(struct thread *thread, const struct ucontext *context) {
     read_machine(&thread->registers, &context->machine);
     thread->registers.flags = context->machine.eflags & ~(u64)RESUME_FLAG;
     __asm__ volatile("rdfsbase %0" : "=r"(thread->registers.fs));
@@ -41,15 +39,13 @@ void capture_context(struct thread *thread, const struct ucontext *context)
     thread->mask_is_stale = true;
 }
 
-static bool fits_alternate_stack(const struct thread *thread, u64 top, u64 frame)
-{
+static bool fits_alternate_stack(const struct thread *thread, u64 top, u64 frame) {
     const struct alternate_stack *stack = &thread->alternate_stack;
     return top - stack->base - 1 >= stack->size || frame > stack->base;
 }
 
 /* Returns the frame's address, or zero if it does not fit. */
-u64 push_frame(struct thread *thread, u64 stack, const siginfo_t *info, u64 restorer, u64 *end)
-{
+u64 push_frame(struct thread *thread, u64 stack, const siginfo_t *info, u64 restorer, u64 *end) {
     const u32 magic = FP_XSTATE_MAGIC2;
     u64 vectors = (stack - settings.xsave_bytes - sizeof magic) & ~63UL;
     u64 address = ((vectors - sizeof(struct frame)) & ~15UL) - sizeof(u64);
@@ -85,8 +81,7 @@ u64 push_frame(struct thread *thread, u64 stack, const siginfo_t *info, u64 rest
 }
 
 /* XRSTOR faults on stray bits, so the program's version is cleaned. */
-static bool load_frame_vectors(struct thread *thread, u64 address)
-{
+static bool load_frame_vectors(struct thread *thread, u64 address) {
     u8 *xsave = thread->xsave;
     u32 valid_mxcsr = *(u32 *)(xsave + MXCSR_MASK_AT) ?: 0xffbf;
     if (!address) {
@@ -106,8 +101,7 @@ static bool load_frame_vectors(struct thread *thread, u64 address)
     return is_readable;
 }
 
-bool load_frame(struct thread *thread, u64 context_address)
-{
+bool load_frame(struct thread *thread, u64 context_address) {
     struct ucontext context;
     if (!read_program(&context, context_address, sizeof context) ||
         !load_frame_vectors(thread, (u64)context.machine.fpstate)) {

@@ -5,8 +5,7 @@
 
 enum { EVERYONE = 0x7fffffff, PRIORITY_INHERITANCE_BIT = 1 };
 
-static bool replace_word(struct thread *thread, u64 address, u32 expected, u32 replacement)
-{
+static bool replace_word(struct thread *thread, u64 address, u32 expected, u32 replacement) {
     if (guarded_exchange((u32 *)address, expected, replacement) != expected) {
         return false;
     }
@@ -14,14 +13,13 @@ static bool replace_word(struct thread *thread, u64 address, u32 expected, u32 r
     return true;
 }
 
-static long wait_for_owner(struct thread *thread, const struct call *call, u32 word)
-{
+static long wait_for_owner(struct thread *thread, const struct call *call, u32 word) {
     u32 operation = (u32)call->arguments[1];
     u32 flags = operation & (FUTEX_PRIVATE_FLAG | FUTEX_CLOCK_REALTIME);
     if ((operation & FUTEX_CMD_MASK) == FUTEX_LOCK_PI) {
         flags |= FUTEX_CLOCK_REALTIME;
     }
-    const u64 wait[6] = {call->arguments[0], FUTEX_WAIT_BITSET | flags, word, call->arguments[3], 0,
+    const u64 wait[6] = {call->arguments[0],    FUTEX_WAIT_BITSET | flags, word, call->arguments[3], 0,
                          FUTEX_BITSET_MATCH_ANY};
     release_token(thread, RELEASE_AND_WAKE);
     long result = interruptible_call(__NR_futex, wait);
@@ -30,8 +28,7 @@ static long wait_for_owner(struct thread *thread, const struct call *call, u32 w
 }
 
 /* Priority-inheritance locks become plain ones: under one token a boost would have nothing to speed up. */
-static long lock(struct thread *thread, const struct call *call, bool waits)
-{
+static long lock(struct thread *thread, const struct call *call, bool waits) {
     u64 address = call->arguments[0];
     for (u32 word; read_program(&word, address, sizeof word);) {
         u32 owner = word & FUTEX_TID_MASK;
@@ -53,8 +50,7 @@ static long lock(struct thread *thread, const struct call *call, bool waits)
     return -EFAULT;
 }
 
-static long unlock(struct thread *thread, const struct call *call)
-{
+static long unlock(struct thread *thread, const struct call *call) {
     u64 address = call->arguments[0];
     for (u32 word; read_program(&word, address, sizeof word);) {
         if ((word & FUTEX_TID_MASK) != thread->tid) {
@@ -68,13 +64,11 @@ static long unlock(struct thread *thread, const struct call *call)
     return -EFAULT;
 }
 
-static bool is_writable_word(u64 address)
-{
+static bool is_writable_word(u64 address) {
     return address % sizeof(u32) == 0 && guarded_exchange((u32 *)address, 0, 0) != GUARD_FAULTED;
 }
 
-void special_futex(struct thread *thread, struct call *call)
-{
+void special_futex(struct thread *thread, struct call *call) {
     u32 command = call->arguments[1] & FUTEX_CMD_MASK;
     if (command == FUTEX_WAKE_OP) {
         add_piece_in_place(thread, call->arguments[4], sizeof(u32));
@@ -91,8 +85,7 @@ void special_futex(struct thread *thread, struct call *call)
     finish_call(thread, call, result);
 }
 
-static void abandon(struct thread *thread, u64 address, u32 tid)
-{
+static void abandon(struct thread *thread, u64 address, u32 tid) {
     u32 word;
     while (is_writable_word(address) && read_program(&word, address, sizeof word) && (word & FUTEX_TID_MASK) == tid) {
         if (replace_word(thread, address, word, (word & FUTEX_WAITERS) | FUTEX_OWNER_DIED)) {
@@ -102,8 +95,7 @@ static void abandon(struct thread *thread, u64 address, u32 tid)
 }
 
 /* Does under the token what the kernel would do after the thread's death, and so leaves it nothing to do. */
-void release_robust_futexes(struct thread *thread, u32 tid)
-{
+void release_robust_futexes(struct thread *thread, u32 tid) {
     u64 list = 0, bytes;
     struct {
         u64 next, futex_offset, pending;

@@ -3,48 +3,41 @@
 #include <linux/audit.h>
 #include <linux/prctl.h>
 
-static struct thread *this_thread(void)
-{
+static struct thread *this_thread(void) {
     struct thread *thread;
     __asm__ volatile("rdgsbase %0" : "=r"(thread));
     return thread;
 }
 
-static bool is_between(u64 address, const char *start, const char *end)
-{
+static bool is_between(u64 address, const char *start, const char *end) {
     return address >= (u64)start && address < (u64)end;
 }
 
-static bool is_in_agent(const struct thread *thread, u64 pc)
-{
+static bool is_in_agent(const struct thread *thread, u64 pc) {
     return (pc >= TEXT_START && pc < DATA_START) || thread->dispatch_selector == SYSCALL_DISPATCH_FILTER_ALLOW;
 }
 
-static void interrupt(struct thread *thread, struct ucontext *context)
-{
+static void interrupt(struct thread *thread, struct ucontext *context) {
     thread->interrupted = 1;
     if (is_between(context->machine.rip, window_start, window_call + 1)) {
         context->machine.rip = (u64)window_missed;
     }
 }
 
-void kick_thread(u32 tid)
-{
+void kick_thread(u32 tid) {
     siginfo_t info = {.si_signo = TICK_SIGNAL, .si_code = SI_QUEUE};
     info.si_ptr = (void *)AGENT_SIGNAL_VALUE;
     kernel(rt_tgsigqueueinfo, own_pid(), tid, TICK_SIGNAL, &info);
 }
 
 /* True if a call got EINTR from a signal that the program will never see. */
-bool was_interrupted_by_agent(struct thread *thread, u64 mask)
-{
+bool was_interrupted_by_agent(struct thread *thread, u64 mask) {
     bool was_needless = thread->had_needless_signal;
     thread->had_needless_signal = false;
     return was_needless && !thread->held_signal && !has_deferred_signal(thread, mask);
 }
 
-static void hold(struct thread *thread, const siginfo_t *info, struct ucontext *context)
-{
+static void hold(struct thread *thread, const siginfo_t *info, struct ucontext *context) {
     u64 bit = SIGNAL_BIT(info->si_signo);
     if (bit & RESERVED_SIGNALS) {
         thread->had_needless_signal = true;
@@ -61,8 +54,7 @@ static void hold(struct thread *thread, const siginfo_t *info, struct ucontext *
     interrupt(thread, context);
 }
 
-static void on_dispatch(struct thread *thread, const siginfo_t *info, struct ucontext *context)
-{
+static void on_dispatch(struct thread *thread, const siginfo_t *info, struct ucontext *context) {
     struct sigcontext *machine = &context->machine;
     if (info->si_arch == AUDIT_ARCH_X86_64) {
         thread->was_trapped = true;
@@ -77,8 +69,7 @@ static void on_dispatch(struct thread *thread, const siginfo_t *info, struct uco
                      : "r8", "r9", "r10", "r11", "memory");
 }
 
-static NORETURN void on_fault(struct thread *thread, siginfo_t *info, struct ucontext *context)
-{
+static NORETURN void on_fault(struct thread *thread, siginfo_t *info, struct ucontext *context) {
     u64 pc = context->machine.rip;
     capture_context(thread, context);
     if (pc >= STEP_PAD && pc <= STEP_PAD + STEP_PAD_BYTES) {
@@ -99,8 +90,7 @@ static NORETURN void on_fault(struct thread *thread, siginfo_t *info, struct uco
     resume_program(thread);
 }
 
-static void on_fault_in_agent(int number, struct ucontext *context)
-{
+static void on_fault_in_agent(int number, struct ucontext *context) {
     if (is_between(context->machine.rip, guarded_start, guarded_end)) {
         context->machine.rip = (u64)guarded_failure;
         return;
@@ -110,8 +100,7 @@ static void on_fault_in_agent(int number, struct ucontext *context)
     kernel(rt_sigaction, number, &fatal, 0, sizeof fatal.mask);
 }
 
-void on_signal(int number, siginfo_t *info, struct ucontext *context)
-{
+void on_signal(int number, siginfo_t *info, struct ucontext *context) {
     struct thread *thread = this_thread();
     if (!thread) {
         return;

@@ -19,18 +19,15 @@ struct instruction {
     u64 written_address, written_bytes;
 };
 
-static void trap_tsc(bool traps)
-{
+static void trap_tsc(bool traps) {
     kernel(prctl, PR_SET_TSC, traps ? PR_TSC_SIGSEGV : PR_TSC_ENABLE);
 }
 
-static bool is_tsc_trapped(const struct thread *thread)
-{
+static bool is_tsc_trapped(const struct thread *thread) {
     return thread->traps_unscanned_code || thread->program_traps_tsc;
 }
 
-void set_instruction_traps(struct thread *thread, bool enabled)
-{
+void set_instruction_traps(struct thread *thread, bool enabled) {
     if (enabled != thread->traps_unscanned_code) {
         thread->traps_unscanned_code = enabled;
         trap_tsc(is_tsc_trapped(thread));
@@ -40,8 +37,7 @@ void set_instruction_traps(struct thread *thread, bool enabled)
     }
 }
 
-void control_tsc(struct thread *thread, struct call *call)
-{
+void control_tsc(struct thread *thread, struct call *call) {
     u32 mode = thread->program_traps_tsc ? PR_TSC_SIGSEGV : PR_TSC_ENABLE, wanted = (u32)call->arguments[1];
     if ((u32)call->arguments[0] == PR_GET_TSC) {
         return finish_with_output(thread, call, call->arguments[1], &mode, sizeof mode);
@@ -54,8 +50,7 @@ void control_tsc(struct thread *thread, struct call *call)
     finish_call(thread, call, 0);
 }
 
-static bool decode(struct instruction *instruction, u64 pc)
-{
+static bool decode(struct instruction *instruction, u64 pc) {
     u8 *bytes = instruction->bytes;
     for (unsigned i = 0; i < sizeof instruction->bytes && read_program(&bytes[i], pc + i, 1); i++) {
     }
@@ -74,13 +69,11 @@ static bool decode(struct instruction *instruction, u64 pc)
     return true;
 }
 
-static u64 *register_operand(struct registers *registers, struct instruction *instruction)
-{
+static u64 *register_operand(struct registers *registers, struct instruction *instruction) {
     return &registers->general[(instruction->bytes[instruction->length++] & 7) | (instruction->rex & REX_B ? 8 : 0)];
 }
 
-static u64 memory_operand(const struct registers *registers, struct instruction *instruction)
-{
+static u64 memory_operand(const struct registers *registers, struct instruction *instruction) {
     const u8 *bytes = instruction->bytes;
     u8 modrm = bytes[instruction->length++], mode = modrm >> 6, base = modrm & 7;
     bool has_index_byte = base == 4;
@@ -105,8 +98,7 @@ static u64 memory_operand(const struct registers *registers, struct instruction 
     return address + registers->general[base | (instruction->rex & REX_B ? 8 : 0)];
 }
 
-static void read_time_stamp(struct thread *thread, bool with_processor)
-{
+static void read_time_stamp(struct thread *thread, bool with_processor) {
     struct registers *registers = &thread->registers;
     if (thread->traps_unscanned_code) {
         trap_tsc(false);
@@ -121,8 +113,7 @@ static void read_time_stamp(struct thread *thread, bool with_processor)
     }
 }
 
-static void identify_cpu(struct thread *thread)
-{
+static void identify_cpu(struct thread *thread) {
     struct registers *registers = &thread->registers;
     u32 leaf = (u32)registers->rax, subleaf = (u32)registers->rcx;
     u64 *results[] = {&registers->rax, &registers->rbx, &registers->rcx, &registers->rdx};
@@ -141,8 +132,7 @@ static void identify_cpu(struct thread *thread)
     }
 }
 
-static void read_control_register(struct thread *thread)
-{
+static void read_control_register(struct thread *thread) {
     struct registers *registers = &thread->registers;
     u64 components = settings.enabled_components & ~settings.hidden_components;
     /* Register 1 tells which components are in use, and may always claim that all are. */
@@ -150,8 +140,7 @@ static void read_control_register(struct thread *thread)
     registers->rdx = components >> 32;
 }
 
-static void read_random(struct registers *registers, struct instruction *instruction)
-{
+static void read_random(struct registers *registers, struct instruction *instruction) {
     u64 *target = register_operand(registers, instruction), value;
     bool is_valid;
     if (instruction->kind == RDRAND) {
@@ -159,12 +148,14 @@ static void read_random(struct registers *registers, struct instruction *instruc
     } else {
         __asm__ volatile("rdseed %0" : "=r"(value), "=@ccc"(is_valid));
     }
-    *target = instruction->rex & REX_W ? value : instruction->is_16_bit ? (*target & ~0xffffUL) | (u16)value : (u32)value;
+    *target = instruction->rex & REX_W ? value
+              : instruction->is_16_bit ? (*target & ~0xffffUL) | (u16)value
+                                       : (u32)value;
     registers->flags = (registers->flags & ~(u64)ARITHMETIC_FLAGS) | (is_valid ? CARRY_FLAG : 0);
 }
 
-static void log_instruction(struct thread *thread, const struct instruction *instruction, const struct registers *before)
-{
+static void log_instruction(struct thread *thread, const struct instruction *instruction,
+                            const struct registers *before) {
     if (log_begin(thread)) {
         const struct registers *after = &thread->registers;
         u64 words[4 + COUNT_OF(after->general)] = {instruction->kind | (u64)instruction->length << 8, before->rip,
@@ -183,8 +174,7 @@ static void log_instruction(struct thread *thread, const struct instruction *ins
     log_memory(thread, instruction->written_address, instruction->written_bytes);
 }
 
-enum emulation emulate_instruction(struct thread *thread)
-{
+enum emulation emulate_instruction(struct thread *thread) {
     struct registers *registers = &thread->registers, before = *registers;
     struct instruction instruction = {0};
     if (!decode(&instruction, registers->rip)) {

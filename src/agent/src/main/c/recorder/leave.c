@@ -7,8 +7,7 @@
 
 #define KICK_INTERVAL_NS (20 * MILLISECOND_NS)
 
-void leave_before_call(struct thread *thread, struct call *call, enum leave_reason reason)
-{
+void leave_before_call(struct thread *thread, struct call *call, enum leave_reason reason) {
     if (!thread->is_guest) {
         restart_call(thread);
         release_token(thread, RELEASE_AND_WAKE);
@@ -21,11 +20,13 @@ void leave_before_call(struct thread *thread, struct call *call, enum leave_reas
     }
     /* With the code still rewritten the agent has to stay. It can pass on a filter, and must refuse the rest. */
     declare_gap(thread->group, GAP_UNSUPPORTED);
-    finish_call(thread, call, reason == LEAVE_SECCOMP ? pass_to_kernel(call) : reason == LEAVE_TOO_MANY_THREADS ? -EAGAIN : -ENOSYS);
+    finish_call(thread, call,
+                reason == LEAVE_SECCOMP            ? pass_to_kernel(call)
+                : reason == LEAVE_TOO_MANY_THREADS ? -EAGAIN
+                                                   : -ENOSYS);
 }
 
-static void kick_others(void)
-{
+static void kick_others(void) {
     for (u32 index = 0; index < local.thread_limit; index++) {
         const struct thread *other = thread_block(index);
         if (other->is_visible && !other->is_guest && !other->is_at_exit_door) {
@@ -34,8 +35,7 @@ static void kick_others(void)
     }
 }
 
-static void restore_actions(const struct thread *thread)
-{
+static void restore_actions(const struct thread *thread) {
     /* Ignoring a signal discards the pending ones: no tick or kick may outlive the agent's handler. */
     const struct signal_action ignoring = {.handler = IGNORING_HANDLER};
     kernel(rt_sigaction, TICK_SIGNAL, &ignoring, 0, sizeof ignoring.mask);
@@ -44,8 +44,7 @@ static void restore_actions(const struct thread *thread)
     }
 }
 
-static void meet_other_threads(struct thread *thread)
-{
+static void meet_other_threads(struct thread *thread) {
     thread->is_at_exit_door = true;
     bool is_host = ADD(local.threads_at_exit_door, 1) == 1;
     wake_sleepers(&local.threads_at_exit_door, 1);
@@ -68,8 +67,7 @@ static void meet_other_threads(struct thread *thread)
     ring_doorbell();
 }
 
-void leave_agent(struct thread *thread)
-{
+void leave_agent(struct thread *thread) {
     take_vectors(thread);
     set_real_mask(~0UL);
     if (thread->held_signal) {
@@ -85,8 +83,7 @@ void leave_agent(struct thread *thread)
 }
 
 /* Runs on the agent's ordinary stack: the kernel refuses to change an alternate stack that is in use. */
-NORETURN void finish_leaving(struct thread *thread)
-{
+NORETURN void finish_leaving(struct thread *thread) {
     kernel(sigaltstack, &thread->alternate_stack, 0);
     load_vectors(thread);
     __asm__ volatile("wrgsbase %0" ::"r"(0UL));

@@ -4,8 +4,7 @@
  */
 #include "recorder/log.h"
 
-static long claim_block(void)
-{
+static long claim_block(void) {
     for (u32 word = 0; word * 64 < settings.block_count; word++) {
         u64 used;
         while (~(used = LOAD(arena.used_blocks[word]))) {
@@ -21,8 +20,7 @@ static long claim_block(void)
     return -1;
 }
 
-static long wait_for_block(struct group *group)
-{
+static long wait_for_block(struct group *group) {
     struct patience patience = {0};
     long block = -1;
     while (LOAD(group->state) == GROUP_RECORDING) {
@@ -42,8 +40,7 @@ static long wait_for_block(struct group *group)
     return block;
 }
 
-void log_next_block(struct thread *thread)
-{
+void log_next_block(struct thread *thread) {
     struct group *group = thread->group;
     u64 position = thread->log_position_at_limit;
     log_commit(thread);
@@ -63,8 +60,7 @@ void log_next_block(struct thread *thread)
     thread->log_position_at_limit = position + BLOCK_BYTES;
 }
 
-void log_bytes(struct thread *thread, const void *from, u64 bytes)
-{
+void log_bytes(struct thread *thread, const void *from, u64 bytes) {
     while (bytes && LOAD(thread->group->state) == GROUP_RECORDING) {
         if (thread->log_cursor == thread->log_limit) {
             log_next_block(thread);
@@ -80,8 +76,7 @@ void log_bytes(struct thread *thread, const void *from, u64 bytes)
 }
 
 /* Call between log_begin and an event. */
-void log_time(struct thread *thread)
-{
+void log_time(struct thread *thread) {
     struct group *group = thread->group;
     u64 stamp = time_stamp(thread);
     if (stamp != group->last_time_stamp) {
@@ -94,16 +89,14 @@ void log_time(struct thread *thread)
 }
 
 /* Makes replay run this thread up to its call, before an event that is not the call's own. */
-void log_reach(struct thread *thread)
-{
+void log_reach(struct thread *thread) {
     if (log_begin(thread)) {
         log_byte(thread, EVENT_REACH);
         log_commit(thread);
     }
 }
 
-void log_memory(struct thread *thread, u64 address, u64 bytes)
-{
+void log_memory(struct thread *thread, u64 address, u64 bytes) {
     while (bytes && log_begin(thread)) {
         u64 part = MIN(bytes, (u64)MAX_INLINE_BYTES);
         log_header(thread, EVENT_MEMORY, sizeof address + part);
@@ -115,8 +108,7 @@ void log_memory(struct thread *thread, u64 address, u64 bytes)
     }
 }
 
-void log_words(struct thread *thread, enum event_tag tag, const u64 *words, unsigned count)
-{
+void log_words(struct thread *thread, enum event_tag tag, const u64 *words, unsigned count) {
     if (log_begin(thread)) {
         log_header(thread, tag, count * sizeof *words);
         log_bytes(thread, words, count * sizeof *words);
@@ -124,8 +116,7 @@ void log_words(struct thread *thread, enum event_tag tag, const u64 *words, unsi
     }
 }
 
-void log_context(struct thread *thread, enum event_tag tag)
-{
+void log_context(struct thread *thread, enum event_tag tag) {
     if (log_begin(thread)) {
         const u64 words[] = {thread->tid, thread->is_at_call};
         save_context(thread);

@@ -2,14 +2,12 @@
 #include "recorder/signals.h"
 
 /* False if a signal was held first: opening the mask then would let in a second one. */
-bool apply_mask(u64 mask)
-{
+bool apply_mask(u64 mask) {
     const u64 arguments[6] = {SIG_SETMASK, (u64)&mask, 0, sizeof mask};
     return interruptible_call(__NR_rt_sigprocmask, arguments) == 0;
 }
 
-void change_mask(struct thread *thread, struct call *call)
-{
+void change_mask(struct thread *thread, struct call *call) {
     const u64 *a = call->arguments;
     const u64 previous = thread->mask;
     u64 mask;
@@ -36,8 +34,7 @@ void change_mask(struct thread *thread, struct call *call)
     finish_with_output(thread, call, a[2], &previous, sizeof previous);
 }
 
-void report_pending(struct thread *thread, struct call *call)
-{
+void report_pending(struct thread *thread, struct call *call) {
     u64 pending = 0;
     long result = kernel(rt_sigpending, &pending, call->arguments[1]);
     if (result != 0) {
@@ -48,8 +45,7 @@ void report_pending(struct thread *thread, struct call *call)
 }
 
 /* False if the call has no mask, or one that the kernel will refuse. */
-bool prepare_temporary_mask(struct call *call, struct temporary_mask *mask)
-{
+bool prepare_temporary_mask(struct call *call, struct temporary_mask *mask) {
     u64 *argument = &call->arguments[call->row->mask_argument];
     u64 address = *argument;
     bool is_indirect = call->row->flags & ROW_HAS_INDIRECT_MASK;
@@ -67,8 +63,7 @@ bool prepare_temporary_mask(struct call *call, struct temporary_mask *mask)
 }
 
 /* The signal that ended the call is delivered under the call's mask, and its handler returns to the old one. */
-void adopt_temporary_mask(struct thread *thread, const struct temporary_mask *mask)
-{
+void adopt_temporary_mask(struct thread *thread, const struct temporary_mask *mask) {
     thread->mask_to_restore = thread->mask;
     thread->mask = mask->asked;
     thread->restores_mask = true;

@@ -7,33 +7,28 @@
 #define MADV_DONTNEED_LOCKED 24
 #endif
 
-static void log_change(struct thread *thread, enum space_change change, u64 address, u64 bytes, u64 a, u64 b, u64 c)
-{
+static void log_change(struct thread *thread, enum space_change change, u64 address, u64 bytes, u64 a, u64 b, u64 c) {
     LOG_WORDS(thread, EVENT_ADDRESS_SPACE, change, address, ALIGN_UP(bytes, PAGE_BYTES), a, b, c);
 }
 
 /* The recorder adds what the mapping holds, and rewrites its code, before the program can touch it. */
-static void report_mapping(struct thread *thread, u64 address, u64 bytes, long descriptor)
-{
+static void report_mapping(struct thread *thread, u64 address, u64 bytes, long descriptor) {
     if (thread->mode == MODE_HOLDER) {
         ask_recorder(thread, REQUEST_MAPPED, address, ALIGN_UP(bytes, PAGE_BYTES), (u64)descriptor);
     }
 }
 
-static void note_generated_code(u64 protection)
-{
+static void note_generated_code(u64 protection) {
     if (protection & PROT_EXEC && settings.traps_generated_code) {
         local.has_unscanned_code = 1;
     }
 }
 
-static bool touches_agent(u64 address, u64 bytes)
-{
+static bool touches_agent(u64 address, u64 bytes) {
     return address < AGENT_END && bytes > 0 && (address >= AGENT_START || bytes > AGENT_START - address);
 }
 
-static void map(struct thread *thread, struct call *call)
-{
+static void map(struct thread *thread, struct call *call) {
     u64 *a = call->arguments;
     if (touches_agent(a[0], a[1])) {
         if (a[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE)) {
@@ -55,8 +50,7 @@ static void map(struct thread *thread, struct call *call)
     }
 }
 
-static void remap(struct thread *thread, struct call *call)
-{
+static void remap(struct thread *thread, struct call *call) {
     const u64 *a = call->arguments;
     finish_call(thread, call, pass_to_kernel(call));
     if (is_error(call->result)) {
@@ -69,8 +63,7 @@ static void remap(struct thread *thread, struct call *call)
     }
 }
 
-static void move_break(struct thread *thread, struct call *call)
-{
+static void move_break(struct thread *thread, struct call *call) {
     finish_call(thread, call, pass_to_kernel(call));
     u64 old_end = ALIGN_UP(local.program_break, PAGE_BYTES), new_end = ALIGN_UP((u64)call->result, PAGE_BYTES);
     local.program_break = (u64)call->result;
@@ -81,8 +74,7 @@ static void move_break(struct thread *thread, struct call *call)
     }
 }
 
-static void advise(struct thread *thread, struct call *call)
-{
+static void advise(struct thread *thread, struct call *call) {
     u64 *a = call->arguments;
     /* Freed pages would keep their content for an unknown time. */
     if ((u32)a[2] == MADV_FREE) {
@@ -102,8 +94,7 @@ static void advise(struct thread *thread, struct call *call)
     }
 }
 
-static void attach_segment(struct thread *thread, struct call *call)
-{
+static void attach_segment(struct thread *thread, struct call *call) {
     struct shmid64_ds segment;
     finish_call(thread, call, pass_to_kernel(call));
     if (!is_error(call->result) && kernel(shmctl, call->arguments[0], IPC_STAT, &segment) == 0) {
@@ -111,8 +102,7 @@ static void attach_segment(struct thread *thread, struct call *call)
     }
 }
 
-void change_memory(struct thread *thread, struct call *call)
-{
+void change_memory(struct thread *thread, struct call *call) {
     const u64 *a = call->arguments;
     switch (call->number) {
     case __NR_mmap:

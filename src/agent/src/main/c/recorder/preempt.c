@@ -12,8 +12,7 @@
 /* The kernel looks at CPU timers once per scheduler tick, so the real period is 1 to 10 ms. */
 #define TICK_NS MILLISECOND_NS
 
-void start_ticks(struct thread *thread)
-{
+void start_ticks(struct thread *thread) {
     const struct __kernel_itimerspec period = {{0, TICK_NS}, {0, TICK_NS}};
     struct sigevent event = {.sigev_signo = TICK_SIGNAL, .sigev_notify = SIGEV_THREAD_ID};
     event.sigev_value.sival_ptr = (void *)AGENT_SIGNAL_VALUE;
@@ -24,13 +23,11 @@ void start_ticks(struct thread *thread)
     }
 }
 
-static bool is_recording(const struct thread *thread)
-{
+static bool is_recording(const struct thread *thread) {
     return thread->mode == MODE_HOLDER && LOAD(thread->group->state) == GROUP_RECORDING && !LOAD(local.is_leaving);
 }
 
-bool tick_needs_context(struct thread *thread)
-{
+bool tick_needs_context(struct thread *thread) {
     if (!is_recording(thread)) {
         return thread->interrupted || thread->mode == MODE_HOLDER || LOAD(thread->group->state) != GROUP_GAP ||
                LOAD(local.is_leaving) || LOAD(this_process()->must_leave);
@@ -46,8 +43,7 @@ bool tick_needs_context(struct thread *thread)
 }
 
 /* Goes back with no event, so nothing may be settled: the stream does not know this moment. */
-static NORETURN void resume_unnoticed(struct thread *thread)
-{
+static NORETURN void resume_unnoticed(struct thread *thread) {
     thread->mask_is_stale = false;
     if (!apply_mask(thread->mask & ~RESERVED_SIGNALS)) {
         thread->mask_is_stale = true;
@@ -57,8 +53,7 @@ static NORETURN void resume_unnoticed(struct thread *thread)
     resume_registers(&thread->registers);
 }
 
-void preempt(struct thread *thread)
-{
+void preempt(struct thread *thread) {
     enum answer answer = ask_recorder(thread, REQUEST_PREEMPT, 0, 0, 0);
     if (answer == ANSWER_STEP) {
         thread->step_origin = thread->registers.rip;
@@ -77,8 +72,7 @@ void preempt(struct thread *thread)
     resume_program(thread);
 }
 
-void on_tick(struct thread *thread)
-{
+void on_tick(struct thread *thread) {
     if (!is_recording(thread)) {
         resume_program(thread);
     }

@@ -3,8 +3,7 @@
 #include "recorder/signals.h"
 
 /* Returns without the token. All but the fault signals are blocked. */
-void end_process(struct thread *thread, enum end_kind kind, u32 code, bool is_crash)
-{
+void end_process(struct thread *thread, enum end_kind kind, u32 code, bool is_crash) {
     struct process *process = this_process();
     if (thread->is_guest) {
         return withdraw_thread(thread);
@@ -35,8 +34,7 @@ void end_process(struct thread *thread, enum end_kind kind, u32 code, bool is_cr
     ring_doorbell();
 }
 
-void exit_process(struct thread *thread, struct call *call)
-{
+void exit_process(struct thread *thread, struct call *call) {
     set_real_mask(~FAULT_SIGNALS);
     finish_call(thread, call, 0);
     end_process(thread, END_EXIT, (u8)call->arguments[0], false);

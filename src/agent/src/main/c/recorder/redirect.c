@@ -13,21 +13,18 @@ struct ifconf {
     u64 buffer;
 };
 
-static struct piece *add_piece(struct thread *thread, u64 address, void *copy, u64 capacity)
-{
+static struct piece *add_piece(struct thread *thread, u64 address, void *copy, u64 capacity) {
     struct piece *piece = &thread->pieces[thread->piece_count++];
     *piece = (struct piece){.address = address, .copy = copy, .capacity = capacity, .source = EFFECT_EXPLICIT_ADDRESS};
     return piece;
 }
 
-void add_piece_in_place(struct thread *thread, u64 address, u64 bytes)
-{
+void add_piece_in_place(struct thread *thread, u64 address, u64 bytes) {
     add_piece(thread, address, NULL, bytes);
 }
 
 /* A buffer that the kernel only writes. Without room, it is written in place and the token is kept. */
-static struct piece *redirect_buffer(struct thread *thread, u64 *pointer, u64 capacity)
-{
+static struct piece *redirect_buffer(struct thread *thread, u64 *pointer, u64 capacity) {
     u64 address = *pointer;
     void *copy = allocate_scratch(thread, capacity, address % DIRECT_IO_ALIGNMENT ? WORD_ALIGNMENT : PAGE_BYTES);
     if (copy) {
@@ -38,15 +35,13 @@ static struct piece *redirect_buffer(struct thread *thread, u64 *pointer, u64 ca
     return add_piece(thread, address, copy, capacity);
 }
 
-static void *copy_in(struct thread *thread, u64 address, u64 bytes)
-{
+static void *copy_in(struct thread *thread, u64 address, u64 bytes) {
     void *copy = allocate_scratch(thread, bytes, WORD_ALIGNMENT);
     return copy && read_program(copy, address, bytes) ? copy : NULL;
 }
 
 /* Memory that the kernel may also read, or write only in part. */
-static struct piece *redirect_structure(struct thread *thread, u64 *pointer, u64 bytes)
-{
+static struct piece *redirect_structure(struct thread *thread, u64 *pointer, u64 bytes) {
     u64 address = *pointer;
     void *copy = copy_in(thread, address, bytes);
     if (!copy) {
@@ -57,15 +52,14 @@ static struct piece *redirect_structure(struct thread *thread, u64 *pointer, u64
     return add_piece(thread, address, copy, bytes);
 }
 
-void redirect_fixed(struct thread *thread, u64 *pointer, u64 bytes)
-{
+void redirect_fixed(struct thread *thread, u64 *pointer, u64 bytes) {
     redirect_structure(thread, pointer, bytes);
 }
 
 /* The kernel gets one buffer, which is scattered afterwards. */
-static struct piece *redirect_vectors(struct thread *thread, u64 *pointer, u64 *count)
-{
-    struct iovec *vectors = *count && *count <= MAX_VECTORS ? copy_in(thread, *pointer, *count * sizeof *vectors) : NULL;
+static struct piece *redirect_vectors(struct thread *thread, u64 *pointer, u64 *count) {
+    struct iovec *vectors =
+        *count && *count <= MAX_VECTORS ? copy_in(thread, *pointer, *count * sizeof *vectors) : NULL;
     if (!vectors) {
         return NULL;
     }
@@ -88,8 +82,7 @@ static struct piece *redirect_vectors(struct thread *thread, u64 *pointer, u64 *
 }
 
 /* `copy` is the kernel's; `length` is null where the call's result gives it. */
-static void redirect_message(struct thread *thread, u64 address, struct msghdr *copy, const u32 *length)
-{
+static void redirect_message(struct thread *thread, u64 address, struct msghdr *copy, const u32 *length) {
     if (copy->name) {
         redirect_buffer(thread, &copy->name, MIN(copy->name_length, (u32)PAGE_BYTES))->length = &copy->name_length;
         add_piece(thread, address + offsetof(struct msghdr, name_length), &copy->name_length, sizeof(u32));
@@ -107,8 +100,7 @@ static void redirect_message(struct thread *thread, u64 address, struct msghdr *
     }
 }
 
-static void redirect_messages(struct thread *thread, u64 *pointer, u64 *count, bool receives)
-{
+static void redirect_messages(struct thread *thread, u64 *pointer, u64 *count, bool receives) {
     u64 address = *pointer;
     *count = MIN((u32)*count, (u32)MAX_MESSAGES);
     struct mmsghdr *copy = copy_in(thread, address, *count * sizeof *copy);
@@ -128,8 +120,7 @@ static void redirect_messages(struct thread *thread, u64 *pointer, u64 *count, b
     }
 }
 
-static void redirect_with_length(struct thread *thread, u64 *pointer, u64 *length_pointer)
-{
+static void redirect_with_length(struct thread *thread, u64 *pointer, u64 *length_pointer) {
     struct piece *length = *length_pointer ? redirect_structure(thread, length_pointer, sizeof(u32)) : NULL;
     if (!length) {
         return;
@@ -146,8 +137,7 @@ static void redirect_with_length(struct thread *thread, u64 *pointer, u64 *lengt
     }
 }
 
-static void redirect_interface_list(struct thread *thread, u64 *pointer)
-{
+static void redirect_interface_list(struct thread *thread, u64 *pointer) {
     struct piece *header = redirect_structure(thread, pointer, sizeof(struct ifconf));
     if (header) {
         struct ifconf *copy = (struct ifconf *)header->copy;
@@ -158,16 +148,14 @@ static void redirect_interface_list(struct thread *thread, u64 *pointer)
     }
 }
 
-static struct piece *redirect_output(struct thread *thread, const struct output *output, u64 *pointer, u64 *count)
-{
+static struct piece *redirect_output(struct thread *thread, const struct output *output, u64 *pointer, u64 *count) {
     struct piece *piece;
     switch (output->shape) {
     case SHAPE_FIXED:
         return redirect_structure(thread, pointer, output->size);
     case SHAPE_RESULT:
         /* Counts are often ints, with rubbish in the upper half; no call moves more than 2 GiB. */
-        piece = redirect_buffer(thread, pointer,
-                                (*count >> 32 ? 1UL << 32 : *count) * output->size + output->extra);
+        piece = redirect_buffer(thread, pointer, (*count >> 32 ? 1UL << 32 : *count) * output->size + output->extra);
         piece->result_unit = output->size;
         piece->result_extra = output->extra;
         return piece;
@@ -200,8 +188,7 @@ static struct piece *redirect_output(struct thread *thread, const struct output 
     }
 }
 
-void redirect_outputs(struct thread *thread, struct call *call)
-{
+void redirect_outputs(struct thread *thread, struct call *call) {
     const struct output *output = call->row->outputs;
     for (; output < call->row->outputs + MAX_OUTPUTS && output->shape != SHAPE_NONE; output++) {
         u64 *pointer = &call->arguments[output->argument], *count = &call->arguments[output->count_argument];

@@ -12,27 +12,23 @@
 enum { MAILBOX_STATE_MASK = 3, MAILBOX_NEXT_SEQUENCE = 4 };
 
 /* False after a timeout. */
-bool sleep_on(u32 *word, u32 expected, u64 timeout_ns)
-{
+bool sleep_on(u32 *word, u32 expected, u64 timeout_ns) {
     struct __kernel_timespec timeout = {(long)timeout_ns / SECOND_NS, (long)timeout_ns % SECOND_NS};
     return kernel(futex, word, FUTEX_WAIT, expected, &timeout) != -ETIMEDOUT;
 }
 
-void wake_sleepers(u32 *word, int count)
-{
+void wake_sleepers(u32 *word, int count) {
     kernel(futex, word, FUTEX_WAKE, count);
 }
 
-void ring_doorbell(void)
-{
+void ring_doorbell(void) {
     ADD(arena.doorbell, 1);
     if (LOAD(arena.recorder_sleeps)) {
         wake_sleepers(&arena.doorbell, 1);
     }
 }
 
-bool keeps_waiting_for_recorder(struct patience *patience, u64 deadline_ns)
-{
+bool keeps_waiting_for_recorder(struct patience *patience, u64 deadline_ns) {
     u64 heartbeat = LOAD(arena.heartbeat);
     if (heartbeat != patience->heartbeat) {
         patience->heartbeat = heartbeat;
@@ -51,8 +47,7 @@ bool keeps_waiting_for_recorder(struct patience *patience, u64 deadline_ns)
     return true;
 }
 
-static bool wait_in_mailbox(u32 *mailbox, u32 seen, struct patience *patience, u64 deadline_ns)
-{
+static bool wait_in_mailbox(u32 *mailbox, u32 seen, struct patience *patience, u64 deadline_ns) {
     if (!keeps_waiting_for_recorder(patience, deadline_ns)) {
         return false;
     }
@@ -61,8 +56,7 @@ static bool wait_in_mailbox(u32 *mailbox, u32 seen, struct patience *patience, u
     return true;
 }
 
-static enum answer exchange(struct thread *thread, enum request request, const u64 arguments[3])
-{
+static enum answer exchange(struct thread *thread, enum request request, const u64 arguments[3]) {
     struct process *process = this_process();
     struct patience patience = {0};
     u64 deadline_ns = request == REQUEST_FINAL_CHECKPOINT ? FINAL_DEADLINE_NS : settings.deadline_ns;
@@ -90,8 +84,7 @@ static enum answer exchange(struct thread *thread, enum request request, const u
     return answer;
 }
 
-enum answer ask_recorder(struct thread *thread, enum request request, u64 a, u64 b, u64 c)
-{
+enum answer ask_recorder(struct thread *thread, enum request request, u64 a, u64 b, u64 c) {
     if (local.slot == NO_SLOT || LOAD(local.is_leaving)) {
         return ANSWER_NONE;
     }
@@ -111,8 +104,7 @@ enum answer ask_recorder(struct thread *thread, enum request request, u64 a, u64
 }
 
 /* A userfaultfd belongs to the address space that opens it, so it is opened here and the recorder takes it over. */
-void introduce_process(struct thread *thread)
-{
+void introduce_process(struct thread *thread) {
     long tracker = settings.tracks_writes ? kernel(userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY) : -ENOSYS;
     STORE(this_process()->wants_tracker, 0);
     ask_recorder(thread, REQUEST_HELLO, (u64)tracker, 0, 0);

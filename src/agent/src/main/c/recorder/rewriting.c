@@ -4,12 +4,9 @@
 
 enum { SITE_COUNTERS = 1024, SYSCALL_INSTRUCTION_BYTES = 2 };
 
-static struct {
-    u32 site, traps;
-} counters[SITE_COUNTERS];
+static struct { u32 site, traps; } counters[SITE_COUNTERS];
 
-static void enter_area(u64 area)
-{
+static void enter_area(u64 area) {
     for (unsigned i = 0; i < MAX_TRAMPOLINE_AREAS; i++) {
         if (!local.trampoline_areas[i]) {
             local.trampoline_areas[i] = area;
@@ -18,22 +15,21 @@ static void enter_area(u64 area)
     }
 }
 
-static void ask_for_rewrite(struct thread *thread, u64 site)
-{
+static void ask_for_rewrite(struct thread *thread, u64 site) {
     log_reach(thread);
     if (ask_recorder(thread, REQUEST_REWRITE, site, 0, 0) == ANSWER_NEED_TRAMPOLINES) {
         long area = kernel(mmap, thread->answer_value, TRAMPOLINE_AREA_BYTES, PROT_READ | PROT_EXEC,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
         if (!is_error(area)) {
-            LOG_WORDS(thread, EVENT_ADDRESS_SPACE, SPACE_MAP, (u64)area, TRAMPOLINE_AREA_BYTES, PROT_READ | PROT_EXEC, 0, 0);
+            LOG_WORDS(thread, EVENT_ADDRESS_SPACE, SPACE_MAP, (u64)area, TRAMPOLINE_AREA_BYTES, PROT_READ | PROT_EXEC,
+                      0, 0);
             enter_area((u64)area);
             ask_recorder(thread, REQUEST_REWRITE, site, 0, 0);
         }
     }
 }
 
-void note_trapped_call(struct thread *thread)
-{
+void note_trapped_call(struct thread *thread) {
     u64 site = thread->registers.rip - SYSCALL_INSTRUCTION_BYTES;
     thread->was_trapped = false;
     if (thread->mode != MODE_HOLDER) {

@@ -4,21 +4,18 @@
 
 enum { SMALL_SCRATCH_BYTES = THREAD_BLOCK_BYTES - THREAD_SCRATCH_OFFSET, KEPT_LARGE_BYTES = 4 << 20 };
 
-static u64 large_scratch(const struct thread *thread)
-{
+static u64 large_scratch(const struct thread *thread) {
     return AGENT_START + (u64)thread->index * LARGE_SCRATCH_BYTES;
 }
 
-void drop_large_scratch(struct thread *thread)
-{
+void drop_large_scratch(struct thread *thread) {
     if (thread->large_scratch_mapped) {
         kernel(munmap, large_scratch(thread), thread->large_scratch_mapped);
         thread->large_scratch_mapped = 0;
     }
 }
 
-void reset_scratch(struct thread *thread)
-{
+void reset_scratch(struct thread *thread) {
     thread->scratch_used = thread->large_scratch_used = 0;
     thread->piece_count = 0;
     thread->writes_in_place = thread->has_bad_pointer = false;
@@ -27,8 +24,7 @@ void reset_scratch(struct thread *thread)
     }
 }
 
-static void *allocate_large(struct thread *thread, u64 bytes)
-{
+static void *allocate_large(struct thread *thread, u64 bytes) {
     u64 start = thread->large_scratch_used, mapped = thread->large_scratch_mapped;
     if (bytes > LARGE_SCRATCH_BYTES - start) {
         return NULL;
@@ -47,8 +43,7 @@ static void *allocate_large(struct thread *thread, u64 bytes)
 }
 
 /* Null if there is no room. */
-void *allocate_scratch(struct thread *thread, u64 bytes, u64 alignment)
-{
+void *allocate_scratch(struct thread *thread, u64 bytes, u64 alignment) {
     u64 start = ALIGN_UP(thread->scratch_used, alignment);
     if (UNLIKELY(start > SMALL_SCRATCH_BYTES || bytes > SMALL_SCRATCH_BYTES - start)) {
         return allocate_large(thread, bytes);

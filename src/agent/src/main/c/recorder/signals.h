@@ -23,7 +23,8 @@
 #define UNBLOCKABLE_SIGNALS (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
 #define IGNORED_BY_DEFAULT (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
 #define STOP_SIGNALS (SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
-#define CORE_SIGNALS (FAULT_SIGNALS | SIGNAL_BIT(SIGABRT) | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGXCPU) | SIGNAL_BIT(SIGXFSZ))
+#define CORE_SIGNALS                                                                                                   \
+    (FAULT_SIGNALS | SIGNAL_BIT(SIGABRT) | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGXCPU) | SIGNAL_BIT(SIGXFSZ))
 /* Marks a tick or a kick as the agent's own. The recorder sends the same value. */
 #define AGENT_SIGNAL_VALUE ARENA_MAGIC
 
@@ -45,8 +46,7 @@ struct temporary_mask {
     } indirect;
 };
 
-static inline void set_real_mask(u64 mask)
-{
+static inline void set_real_mask(u64 mask) {
     kernel(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
 }
 

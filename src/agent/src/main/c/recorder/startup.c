@@ -11,8 +11,7 @@ struct group unlisted_group = {.state = GROUP_GAP};
 static u32 hooked_threads;
 
 /* No thread runs program code from here on until all have the agent's stacks and the handlers are replaced. */
-static void take_over_signals(struct thread *thread)
-{
+static void take_over_signals(struct thread *thread) {
     if (ADD(hooked_threads, 1) == local.live_threads) {
         local.is_init = own_pid() == 1;
         local.program_break = (u64)kernel(brk, 0);
@@ -27,8 +26,7 @@ static void take_over_signals(struct thread *thread)
     }
 }
 
-NORETURN void on_injected_thread(struct thread *thread)
-{
+NORETURN void on_injected_thread(struct thread *thread) {
     u32 tsc_mode = PR_TSC_ENABLE;
     if (!LOAD(local.may_start)) {
         /* The recorder died half-way. */

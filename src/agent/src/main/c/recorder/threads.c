@@ -7,8 +7,7 @@
 #include <linux/sched.h>
 
 /* Clone, fork and exec all undo this. */
-void hook_thread(struct thread *thread)
-{
+void hook_thread(struct thread *thread) {
     const struct alternate_stack stack = {.base = thread->stack_top, .size = THREAD_SIGNAL_STACK_BYTES};
     thread->tid = (u32)kernel(gettid);
     thread->identity = this_process()->serial << 32 | thread->tid;
@@ -21,8 +20,7 @@ void hook_thread(struct thread *thread)
 }
 
 /* For a thread that the recording already knows, and that counts as running free until it is ready to wait. */
-void run_new_thread(struct thread *thread)
-{
+void run_new_thread(struct thread *thread) {
     thread->is_visible = true;
     thread->mode = MODE_FREE;
     release_token(thread, RELEASE_QUIETLY);
@@ -30,15 +28,13 @@ void run_new_thread(struct thread *thread)
     resume_program(thread);
 }
 
-void announce_thread(struct thread *thread)
-{
+void announce_thread(struct thread *thread) {
     thread->is_visible = true;
     log_context(thread, EVENT_THREAD_START);
 }
 
 /* Leaves the recording, and the token. */
-void withdraw_thread(struct thread *thread)
-{
+void withdraw_thread(struct thread *thread) {
     LOG_WORDS(thread, EVENT_THREAD_END, thread->tid);
     thread->is_visible = false;
     if (thread->mode == MODE_HOLDER) {
@@ -47,8 +43,7 @@ void withdraw_thread(struct thread *thread)
     release_token(thread, RELEASE_AND_WAKE);
 }
 
-NORETURN void on_new_thread(struct thread *thread)
-{
+NORETURN void on_new_thread(struct thread *thread) {
     hook_thread(thread);
     if (thread->clears_handlers) {
         clear_handlers(thread);
@@ -61,15 +56,13 @@ NORETURN void on_new_thread(struct thread *thread)
     resume_program(thread);
 }
 
-static void lock_blocks(void)
-{
+static void lock_blocks(void) {
     while (!SWAP_IF(local.block_lock, 0, 1)) {
         kernel(sched_yield);
     }
 }
 
-static struct thread *claim_thread_block(void)
-{
+static struct thread *claim_thread_block(void) {
     struct thread *found = NULL;
     lock_blocks();
     u32 index = 0;
@@ -92,8 +85,7 @@ static struct thread *claim_thread_block(void)
     return found;
 }
 
-static void prepare_child(struct thread *child, struct thread *parent, const struct clone_request *request)
-{
+static void prepare_child(struct thread *child, struct thread *parent, const struct clone_request *request) {
     u64 flags = request->flags;
     save_context(parent);
     child->registers = parent->registers;
@@ -105,15 +97,15 @@ static void prepare_child(struct thread *child, struct thread *parent, const str
     child->is_guest = parent->is_guest || !(flags & CLONE_THREAD);
     child->is_vfork_child = flags & CLONE_VFORK;
     child->set_tid_address = flags & CLONE_CHILD_SETTID ? request->child_tid : 0;
-    child->alternate_stack = flags & CLONE_VFORK ? parent->alternate_stack
-                                                 : (struct alternate_stack){.flags = ALTERNATE_STACK_DISABLED};
+    child->alternate_stack =
+        flags & CLONE_VFORK ? parent->alternate_stack : (struct alternate_stack){.flags = ALTERNATE_STACK_DISABLED};
     child->actions = flags & CLONE_SIGHAND ? parent->actions
                                            : memcpy(child->own_actions, parent->actions, sizeof child->own_actions);
 }
 
 /* The parent sleeps in the kernel until the child execs or ends, so it gives up the token first. */
-static void wait_for_vfork(struct thread *thread, struct call *call, struct clone_request *request, struct thread *child)
-{
+static void wait_for_vfork(struct thread *thread, struct call *call, struct clone_request *request,
+                           struct thread *child) {
     if (request->flags & CLONE_PARENT_SETTID) {
         redirect_fixed(thread, &request->parent_tid, sizeof(u32));
     }
@@ -133,14 +125,14 @@ static void wait_for_vfork(struct thread *thread, struct call *call, struct clon
     finish_call(thread, call, result);
 }
 
-void share_memory_with_child(struct thread *thread, struct call *call, struct clone_request *request)
-{
+void share_memory_with_child(struct thread *thread, struct call *call, struct clone_request *request) {
     struct thread *child = claim_thread_block();
     if (!child) {
         return leave_before_call(thread, call, LEAVE_TOO_MANY_THREADS);
     }
     prepare_child(child, thread, request);
-    /* The kernel writes these at moments of its own, so the agent does it, and has the kernel free the block instead. */
+    /* The kernel writes these at moments of its own, so the agent does it, and has the kernel free the block instead.
+     */
     request->flags &= ~(u64)(CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID);
     if (request->flags & CLONE_VFORK) {
         return wait_for_vfork(thread, call, request, child);
@@ -158,8 +150,7 @@ void share_memory_with_child(struct thread *thread, struct call *call, struct cl
     finish_call(thread, call, result);
 }
 
-void exit_thread(struct thread *thread, struct call *call)
-{
+void exit_thread(struct thread *thread, struct call *call) {
     const u32 zero = 0;
     if (!apply_mask(~FAULT_SIGNALS)) {
         return restart_call(thread);

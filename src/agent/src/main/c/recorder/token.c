@@ -13,14 +13,12 @@
 #define LONGEST_TIMEOUT_NS (16 * MILLISECOND_NS)
 enum { EVERYONE = 0x7fffffff };
 
-static void call_waiters(struct group *group, int count)
-{
+static void call_waiters(struct group *group, int count) {
     ADD(group->turn, 1);
     wake_sleepers(&group->turn, count);
 }
 
-void declare_gap(struct group *group, enum gap_cause cause)
-{
+void declare_gap(struct group *group, enum gap_cause cause) {
     u32 state = LOAD(group->state);
     if (state == GROUP_RECORDING || state == GROUP_GATHERING) {
         STORE(group->gap_cause, cause);
@@ -30,8 +28,7 @@ void declare_gap(struct group *group, enum gap_cause cause)
     }
 }
 
-static void free_token(struct group *group, enum release_style style)
-{
+static void free_token(struct group *group, enum release_style style) {
     SWAP_IF(group->token, local.slot + 1, TOKEN_FREE);
     u32 attention = LOAD(group->attention);
     if (UNLIKELY(attention & ATTENTION_RECORDER)) {
@@ -41,16 +38,14 @@ static void free_token(struct group *group, enum release_style style)
     }
 }
 
-static void stop_running_free(struct group *group)
-{
+static void stop_running_free(struct group *group) {
     ADD(this_process()->free_runners, -1U);
     if (LOAD(group->state) == GROUP_GATHERING) {
         ring_doorbell();
     }
 }
 
-void release_token(struct thread *thread, enum release_style style)
-{
+void release_token(struct thread *thread, enum release_style style) {
     struct group *group = thread->group;
     u8 mode = thread->mode;
     save_context(thread);
@@ -63,8 +58,7 @@ void release_token(struct thread *thread, enum release_style style)
     }
 }
 
-static void log_switch(struct thread *thread, struct group *group)
-{
+static void log_switch(struct thread *thread, struct group *group) {
     if (log_begin(thread)) {
         if (group->last_thread_at_call) {
             log_byte(thread, EVENT_REACH);
@@ -79,8 +73,7 @@ static void log_switch(struct thread *thread, struct group *group)
     STORE(group->handovers, group->handovers + 1);
 }
 
-static bool try_token(struct thread *thread, struct group *group)
-{
+static bool try_token(struct thread *thread, struct group *group) {
     if ((LOAD(group->attention) & ATTENTION_RECORDER) || !SWAP_IF(group->token, TOKEN_FREE, local.slot + 1)) {
         return false;
     }
@@ -94,8 +87,7 @@ static bool try_token(struct thread *thread, struct group *group)
     return true;
 }
 
-static bool try_running_free(struct thread *thread, struct group *group)
-{
+static bool try_running_free(struct thread *thread, struct group *group) {
     ADD(this_process()->free_runners, 1);
     if (!LOAD(local.is_leaving) && (LOAD(group->state) != GROUP_GAP || group != this_group())) {
         stop_running_free(group);
@@ -107,8 +99,7 @@ static bool try_running_free(struct thread *thread, struct group *group)
 }
 
 /* Another thread is taking the process down. Running on would change memory behind the last event. */
-static void stop_if_process_is_dying(struct thread *thread)
-{
+static void stop_if_process_is_dying(struct thread *thread) {
     u32 dying = LOAD(local.is_dying);
     if (UNLIKELY(dying && dying != thread->tid && !thread->is_guest)) {
         if (thread->mode == MODE_HOLDER) {
@@ -122,8 +113,7 @@ static void stop_if_process_is_dying(struct thread *thread)
     }
 }
 
-static bool try_to_run(struct thread *thread, struct group *group)
-{
+static bool try_to_run(struct thread *thread, struct group *group) {
     if (UNLIKELY(LOAD(this_process()->must_leave))) {
         STORE(local.is_leaving, 1);
     }
@@ -133,15 +123,13 @@ static bool try_to_run(struct thread *thread, struct group *group)
     return try_running_free(thread, group);
 }
 
-static bool is_recorder_in_the_way(const struct group *group)
-{
+static bool is_recorder_in_the_way(const struct group *group) {
     u32 token = LOAD(group->token);
     return token == TOKEN_RECORDER || LOAD(group->holder_awaits_recorder) || LOAD(group->state) != GROUP_RECORDING ||
            (token == TOKEN_FREE && (LOAD(group->attention) & ATTENTION_RECORDER));
 }
 
-static void count_wait(u64 waited_ns)
-{
+static void count_wait(u64 waited_ns) {
     unsigned bucket = 0;
     for (u64 limit = 4 * MICROSECOND_NS; waited_ns > limit && bucket < WAIT_BUCKETS - 1; limit *= 4) {
         bucket++;
@@ -151,8 +139,7 @@ static void count_wait(u64 waited_ns)
 }
 
 /* Counts timeouts rather than the time of day, so that a process that was stopped does not find its deadline gone. */
-static bool has_waited_too_long(struct group *group, struct patience *patience, u64 *stuck_ns, u64 timeout_ns)
-{
+static bool has_waited_too_long(struct group *group, struct patience *patience, u64 *stuck_ns, u64 timeout_ns) {
     if (is_recorder_in_the_way(group)) {
         patience->waited_ns += timeout_ns;
         if (!keeps_waiting_for_recorder(patience, settings.deadline_ns)) {
@@ -167,8 +154,7 @@ static bool has_waited_too_long(struct group *group, struct patience *patience, 
 }
 
 /* A thread that `gives_way` lets another go first, if one comes within a timeout. */
-static void wait_for_token(struct thread *thread, bool gives_way)
-{
+static void wait_for_token(struct thread *thread, bool gives_way) {
     u64 started_ns = monotonic_ns(thread), timeout_ns = FIRST_TIMEOUT_NS, stuck_ns = 0;
     struct patience patience = {0};
     u32 handovers = LOAD(this_group()->handovers);
@@ -203,16 +189,14 @@ static void wait_for_token(struct thread *thread, bool gives_way)
     count_wait(monotonic_ns(thread) - started_ns);
 }
 
-static void enter_run(struct thread *thread)
-{
+static void enter_run(struct thread *thread) {
     stop_if_process_is_dying(thread);
     if (thread->mode == MODE_HOLDER && thread->group->last_thread != thread->identity) {
         log_switch(thread, thread->group);
     }
 }
 
-void acquire_token(struct thread *thread)
-{
+void acquire_token(struct thread *thread) {
     struct group *group = this_group();
     bool is_overdue = UNLIKELY(LOAD(group->attention) == ATTENTION_WAITER) && group->last_thread == thread->identity &&
                       LOAD(group->waiters);
@@ -223,8 +207,7 @@ void acquire_token(struct thread *thread)
     enter_run(thread);
 }
 
-void yield_token(struct thread *thread)
-{
+void yield_token(struct thread *thread) {
     struct group *group = thread->group;
     if (LOAD(group->waiters)) {
         __atomic_or_fetch(&group->attention, ATTENTION_WAITER, __ATOMIC_SEQ_CST);

@@ -4,15 +4,13 @@
 enum { X87_REGISTERS_AT = 32, XMM_AT = 160, XMM_BYTES = 256, DEFAULT_X87_CONTROL = 0x37f, SSE_OR_AVX = 6 };
 
 /* A handler starts with clean vector registers. */
-void reset_vectors(struct thread *thread)
-{
+void reset_vectors(struct thread *thread) {
     *used_components(thread->xsave) &= PROTECTION_KEY_COMPONENT;
     *(u32 *)(thread->xsave + MXCSR_AT) = DEFAULT_MXCSR;
 }
 
 /* XSAVEOPT leaves stale bytes in unused components, and a handler may read them. */
-void clear_unused_components(u8 *xsave)
-{
+void clear_unused_components(u8 *xsave) {
     u64 used = *used_components(xsave);
     if (!(used & 1)) {
         memset(xsave, 0, MXCSR_AT);
@@ -30,14 +28,12 @@ void clear_unused_components(u8 *xsave)
     *used_components(xsave) |= LEGACY_COMPONENTS;
 }
 
-static bool write_part(u64 address, const u8 *xsave, u64 start, u64 end)
-{
+static bool write_part(u64 address, const u8 *xsave, u64 start, u64 end) {
     return write_program(address + start, xsave + start, end - start);
 }
 
 /* Does what XSAVE or XSAVEC would, for the components in edx:eax. Returns the extent written, or zero for a fault. */
-u64 write_xsave_area(struct thread *thread, u64 address, bool is_compact)
-{
+u64 write_xsave_area(struct thread *thread, u64 address, bool is_compact) {
     u8 *xsave = thread->xsave;
     u64 asked = (thread->registers.rdx << 32 | (u32)thread->registers.rax) & settings.enabled_components;
     u64 header[2], end = HEADER_AT + HEADER_BYTES, compact_offset = end;

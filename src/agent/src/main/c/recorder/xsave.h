@@ -14,8 +14,7 @@ enum {
     PROTECTION_KEY_COMPONENT = 1 << 9,
 };
 
-static inline u64 *used_components(u8 *xsave)
-{
+static inline u64 *used_components(u8 *xsave) {
     return (u64 *)(xsave + HEADER_AT);
 }
 

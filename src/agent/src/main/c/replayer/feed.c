@@ -9,8 +9,7 @@ struct feed feed __attribute__((section(".exported")));
 
 static const u8 *cursor;
 
-static u64 read_varint(void)
-{
+static u64 read_varint(void) {
     u64 value = 0;
     for (unsigned shift = 0;; shift += 7) {
         u8 byte = *cursor++;
@@ -21,14 +20,12 @@ static u64 read_varint(void)
     }
 }
 
-static s64 read_signed(void)
-{
+static s64 read_signed(void) {
     u64 value = read_varint();
     return (s64)(value >> 1) ^ -(s64)(value & 1);
 }
 
-static u32 read_bytes(unsigned count)
-{
+static u32 read_bytes(unsigned count) {
     u32 value = 0;
     for (unsigned i = 0; i < count; i++) {
         value |= (u32)*cursor++ << 8 * i;
@@ -36,8 +33,7 @@ static u32 read_bytes(unsigned count)
     return value;
 }
 
-static enum feed_stop apply_effects(void)
-{
+static enum feed_stop apply_effects(void) {
     for (u8 effect; (effect = *cursor++) != EFFECT_END;) {
         u8 source = effect & EFFECT_SOURCE_MASK;
         if ((effect & EFFECT_KIND_MASK) == EFFECT_STREAM) {
@@ -56,8 +52,7 @@ static enum feed_stop apply_effects(void)
     return FEED_DONE;
 }
 
-static enum feed_stop answer_call(void)
-{
+static enum feed_stop answer_call(void) {
     u64 signature = read_varint(), number = signature >> 3;
     if ((u32)feed.registers.rax != number || (u16)call_check(&feed.registers, number, signature & 7) != read_bytes(2)) {
         return FEED_OTHER_CALL;
@@ -70,8 +65,7 @@ static enum feed_stop answer_call(void)
     return stop;
 }
 
-static enum feed_stop answer_clock(unsigned slot)
-{
+static enum feed_stop answer_clock(unsigned slot) {
     bool is_time_of_day = slot == CLOCK_SLOT_TIME_OF_DAY;
     u64 number = is_time_of_day ? __NR_gettimeofday : __NR_clock_gettime;
     if ((u32)feed.registers.rax != number || (u8)call_check(&feed.registers, number, 2) != read_bytes(1)) {
@@ -87,8 +81,7 @@ static enum feed_stop answer_clock(unsigned slot)
 }
 
 /* True if the program goes on. */
-bool feed_call(void)
-{
+bool feed_call(void) {
     if (feed.position >= feed.end) {
         feed.stop = FEED_AT_CALL;
         return false;

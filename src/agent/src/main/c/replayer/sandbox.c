@@ -37,15 +37,13 @@ static struct sock_filter filter[] = {
     REFUSE,
 };
 
-static void require(long result)
-{
+static void require(long result) {
     if (is_error(result)) {
         kernel(exit_group, SETUP_FAILED);
     }
 }
 
-void prepare_sandbox(void)
-{
+void prepare_sandbox(void) {
     const struct sock_fprog program = {COUNT_OF(filter), filter};
     const struct rlimit nothing = {0, 0};
     require(kernel(prctl, PR_SET_PDEATHSIG, SIGKILL));
@@ -55,7 +53,8 @@ void prepare_sandbox(void)
     require(kernel(close_range, 0, ~0U));
     require(kernel(setrlimit, RLIMIT_CORE, &nothing));
     require(kernel(setrlimit, RLIMIT_NOFILE, &nothing));
-    require(kernel(mmap, FEED_START, FEED_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
+    require(
+        kernel(mmap, FEED_START, FEED_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
     /* Shared objects are views of this pool, which forks inherit. Without it, only they cannot be replayed. */
     kernel(mmap, AGENT_START, SHARED_POOL_BYTES, PROT_READ | PROT_WRITE,
            MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);

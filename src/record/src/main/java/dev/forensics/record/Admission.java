@@ -26,7 +26,8 @@ final class Admission {
             ByteBuffer streams = ProcessMemory.littleEndian(4 * Long.BYTES);
             for (int descriptor = 1; descriptor <= 2; descriptor++) {
                 Optional<FileStatus> file = FileStatus.ofPath("/proc/" + pid + "/fd/" + descriptor);
-                streams.putLong(file.map(FileStatus::device).orElse(0L)).putLong(file.map(FileStatus::inode).orElse(0L));
+                streams.putLong(file.map(FileStatus::device).orElse(0L))
+                        .putLong(file.map(FileStatus::inode).orElse(0L));
             }
             int parent = ProcFiles.statusNumber(ProcFiles.statusNumber(pid, "PPid"), "NSpid");
             return new Heritage(service.arena.nextSerial(), 0, parent, System.nanoTime(), streams.array(), true);
@@ -39,7 +40,8 @@ final class Admission {
         boolean hasForkAdvice = Smaps.hasForkAdvice(pid);
         try (StoppedProcess stopped = new StoppedProcess(pid)) {
             try {
-                RecordedProcess process = admit(service, pid, stopped.threads(), Heritage.ofRoot(service, pid), "attach");
+                RecordedProcess process =
+                        admit(service, pid, stopped.threads(), Heritage.ofRoot(service, pid), "attach");
                 process.agent.setLocal(Abi.LOCAL_AT_USES_FORK_ADVICE, hasForkAdvice ? 1 : 0);
             } catch (ForensicsException e) {
                 stopped.restartCalls();
@@ -48,7 +50,8 @@ final class Admission {
         }
     }
 
-    static RecordedProcess admit(Service service, int pid, List<StoppedThread> threads, Heritage heritage, String reason) {
+    static RecordedProcess admit(
+            Service service, int pid, List<StoppedThread> threads, Heritage heritage, String reason) {
         Optional<ProcessSlot> slot = service.arena.claimProcess();
         Optional<GroupSlot> groupSlot = service.arena.claimGroup();
         PidHandle handle = null;
@@ -61,7 +64,10 @@ final class Admission {
             memory = ProcessMemory.open(pid);
             slot.get().open(heritage.serial, heritage.events, groupSlot.get(), threads.size());
             service.injector.inject(
-                    handle, memory, threads, new Assignment(slot.get().index(), heritage.streams, heritage.checkpointAtExit));
+                    handle,
+                    memory,
+                    threads,
+                    new Assignment(slot.get().index(), heritage.streams, heritage.checkpointAtExit));
         } catch (ForensicsException e) {
             slot.ifPresent(ProcessSlot::free);
             groupSlot.ifPresent(GroupSlot::free);

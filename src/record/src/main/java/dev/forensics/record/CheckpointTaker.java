@@ -54,9 +54,10 @@ final class CheckpointTaker {
     private void readMaps() {
         group.activeMembers().forEach(member -> maps.put(member, member.maps()));
         Set<FileKey> writable = new HashSet<>(group.objects.keySet());
-        maps.values().forEach(entries -> entries.stream()
-                .filter(MappingChanges::isSharedObject)
-                .forEach(entry -> writable.add(FileKey.of(entry))));
+        maps.values()
+                .forEach(entries -> entries.stream()
+                        .filter(MappingChanges::isSharedObject)
+                        .forEach(entry -> writable.add(FileKey.of(entry))));
         maps.forEach((member, entries) -> entries.stream()
                 .filter(entry -> entry.shared() && writable.contains(FileKey.of(entry)))
                 .forEach(entry -> views.computeIfAbsent(FileKey.of(entry), key -> new ArrayList<>())
@@ -101,7 +102,9 @@ final class CheckpointTaker {
             return;
         }
         if (release()) {
-            store(new Checkpoint(service.journal.nextId(), startNs, isContinuous, images, objects), System.nanoTime() - startNs);
+            store(
+                    new Checkpoint(service.journal.nextId(), startNs, isContinuous, images, objects),
+                    System.nanoTime() - startNs);
         } else {
             group.declareGap(GapCause.RECORDER_SILENT);
         }
@@ -155,7 +158,8 @@ final class CheckpointTaker {
         member.setSharesMemory(mappings.stream().anyMatch(mapping -> mapping.kind() == Mapping.Kind.SHARED));
         member.collectWrites();
         RangeSet forced = sourceless.build();
-        RangeSet stored = member.pages.complete(forced, forced.union(member.pages.tracker().doubtfulPages(privateFiles.build())));
+        RangeSet stored = member.pages.complete(
+                forced, forced.union(member.pages.tracker().doubtfulPages(privateFiles.build())));
         member.pages.markMoment();
         List<ThreadImage> threads = member.agent.threads();
         return new ProcessImage(
@@ -194,7 +198,8 @@ final class CheckpointTaker {
         group.drain();
         group.slot.startAfresh(service.journal.segment());
         if (group.job == null
-                || !group.slot.changeState(group.isLive ? Abi.GROUP_RECORDING : Abi.GROUP_GATHERING, Abi.GROUP_RECORDING)) {
+                || !group.slot.changeState(
+                        group.isLive ? Abi.GROUP_RECORDING : Abi.GROUP_GATHERING, Abi.GROUP_RECORDING)) {
             return false;
         }
         group.slot.releaseToken();
@@ -204,7 +209,8 @@ final class CheckpointTaker {
     private void store(Checkpoint checkpoint, long pauseNs) {
         List<ProcessImage> labelled = new ArrayList<>();
         List<Position> positions = new ArrayList<>();
-        String reason = group.gap() != null ? "resumed" : Objects.requireNonNullElse(group.checkpointReason, "periodic");
+        String reason =
+                group.gap() != null ? "resumed" : Objects.requireNonNullElse(group.checkpointReason, "periodic");
         for (RecordedProcess member : maps.keySet()) {
             ProcessImage image = checkpoint.processes().get(labelled.size());
             labelled.add(Labels.add(member, image));
@@ -218,8 +224,8 @@ final class CheckpointTaker {
         Checkpoint complete = new Checkpoint(
                 checkpoint.id(), checkpoint.timeNs(), checkpoint.continuous(), labelled, checkpoint.sharedObjects());
         group.stream.appendCheckpoint(service.journal.segment(), complete.encode());
-        service.journal.note(
-                Note.of(new CheckpointInfo(complete.id(), group.stream.id(), complete.timeNs(), reason, pauseNs, positions)));
+        service.journal.note(Note.of(
+                new CheckpointInfo(complete.id(), group.stream.id(), complete.timeNs(), reason, pauseNs, positions)));
         group.resume(complete.continuous());
         service.checkpoints++;
         service.listener.checkpointTaken(pauseNs);

@@ -33,14 +33,24 @@ public final class CommandRecording implements AutoCloseable {
     private static final int HANDSHAKE_TIMEOUT_MS = 30_000;
     private static final int SIGNAL_EXIT_BASE = 128;
     private static final Set<Integer> CRASH_SIGNALS = Set.of(
-            Signals.SIGSEGV, Signals.SIGBUS, Signals.SIGILL, Signals.SIGFPE, Signals.SIGABRT, Signals.SIGTRAP, Signals.SIGSYS);
+            Signals.SIGSEGV,
+            Signals.SIGBUS,
+            Signals.SIGILL,
+            Signals.SIGFPE,
+            Signals.SIGABRT,
+            Signals.SIGTRAP,
+            Signals.SIGSYS);
 
     /**
      * Arguments and environment hold one byte a character (see {@link Spawner#BYTES}).
      *
      * @param descriptors the child's numbers, and this JVM's descriptors that they get; 0 to 2 are inherited if absent
      */
-    public record Command(List<String> arguments, List<String> environment, Map<Integer, Integer> descriptors, @Nullable String directory) {}
+    public record Command(
+            List<String> arguments,
+            List<String> environment,
+            Map<Integer, Integer> descriptors,
+            @Nullable String directory) {}
 
     private final Path ringDirectory;
     private final ServiceRecorder recorder;
@@ -55,22 +65,23 @@ public final class CommandRecording implements AutoCloseable {
     /** The ring's directory is created, and deleted by {@link #close}. The program waits for a slow recorder. */
     public CommandRecording(String name, Path ringDirectory, RecordingOptions options, Consumer<String> warnings) {
         this.ringDirectory = ringDirectory;
-        this.recorder = ServiceRecorder.open(name, ringDirectory, options.waitsForRecorder(true), new RecorderListener() {
-            @Override
-            public void processEnded(ProcessInfo process) {
-                noteEnd(process);
-            }
+        this.recorder =
+                ServiceRecorder.open(name, ringDirectory, options.waitsForRecorder(true), new RecorderListener() {
+                    @Override
+                    public void processEnded(ProcessInfo process) {
+                        noteEnd(process);
+                    }
 
-            @Override
-            public void allEnded() {
-                allEnded.complete(true);
-            }
+                    @Override
+                    public void allEnded() {
+                        allEnded.complete(true);
+                    }
 
-            @Override
-            public void warned(String text) {
-                warnings.accept(text);
-            }
-        });
+                    @Override
+                    public void warned(String text) {
+                        warnings.accept(text);
+                    }
+                });
     }
 
     private void noteEnd(ProcessInfo process) {
@@ -97,7 +108,8 @@ public final class CommandRecording implements AutoCloseable {
                 Map<Integer, Integer> descriptors = new HashMap<>(command.descriptors);
                 String kept = descriptors.keySet().stream().map(String::valueOf).collect(Collectors.joining(","));
                 descriptors.put(theirs.number(), theirs.number());
-                List<String> arguments = new ArrayList<>(List.of("forensics-launch", "hold", String.valueOf(theirs.number()), kept));
+                List<String> arguments =
+                        new ArrayList<>(List.of("forensics-launch", "hold", String.valueOf(theirs.number()), kept));
                 arguments.addAll(command.arguments);
                 pid = Spawner.spawn(launcher, arguments, command.environment, descriptors, command.directory);
             }
@@ -107,8 +119,9 @@ public final class CommandRecording implements AutoCloseable {
             if (!ours.awaitReadable(HANDSHAKE_TIMEOUT_MS)
                     || Kernel.callToEnd(Call.READ, ours.number(), message.address(), 1) != 1
                     || message.bytes().get(0) != 'y') {
-                throw new ForensicsException("Syscall User Dispatch is not available. Recording needs Linux 5.11 or later,"
-                        + " and a sandbox that allows prctl.");
+                throw new ForensicsException(
+                        "Syscall User Dispatch is not available. Recording needs Linux 5.11 or later,"
+                                + " and a sandbox that allows prctl.");
             }
             recorder.recordAtExec(pid, reason -> {
                 startFailure.set(reason);

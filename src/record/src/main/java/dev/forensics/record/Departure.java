@@ -66,7 +66,10 @@ final class Departure {
         patcher.undoRewrites();
         for (MapsEntry entry : process.maps()) {
             if (entry.isExecutable() && !entry.shared()) {
-                service.files.find(process.pid, entry, -1).flatMap(MappedFile::code).ifPresent(code -> patcher.removeTraps(entry, code));
+                service.files
+                        .find(process.pid, entry, -1)
+                        .flatMap(MappedFile::code)
+                        .ifPresent(code -> patcher.removeTraps(entry, code));
             }
         }
     }

@@ -55,7 +55,8 @@ final class Discovery {
             if (state == Abi.PROCESS_UNUSED || state == Abi.PROCESS_CLAIMED || service.processes.containsKey(index)) {
                 continue;
             }
-            if (state != Abi.PROCESS_FORKING || nowNs - unbornSinceNs.computeIfAbsent(index, key -> nowNs) > BIRTH_DEADLINE_NS) {
+            if (state != Abi.PROCESS_FORKING
+                    || nowNs - unbornSinceNs.computeIfAbsent(index, key -> nowNs) > BIRTH_DEADLINE_NS) {
                 welcome(service.arena.process(index), isAdopting);
             }
         }
@@ -65,7 +66,8 @@ final class Discovery {
         RecordedGroup group = service.groups.get(slot.groupIndex());
         if (group == null) {
             GroupSlot groupSlot = service.arena.group(slot.groupIndex());
-            int segment = Math.max(service.firstOpenSegment(), Math.min(groupSlot.segment(), service.journal.segment()));
+            int segment =
+                    Math.max(service.firstOpenSegment(), Math.min(groupSlot.segment(), service.journal.segment()));
             group = service.addGroup(groupSlot, segment, !isAdopting && !slot.startsByCheckpoint());
         }
         Optional<RecordedProcess> found = open(slot, group);
@@ -122,8 +124,10 @@ final class Discovery {
             AgentMemory agent = new AgentMemory(memory);
             if (agent.isPresent() && agent.local(Abi.LOCAL_AT_SLOT) == slot.index()) {
                 RecordedProcess parent = service.processes.get(slot.parentIndex());
-                ProcessInfo info = RecordedProcess.describe(pid, slot.serial(), parent == null ? 0 : parent.info.pid(), System.nanoTime());
-                return Optional.of(new RecordedProcess(pid, PidHandle.open(pid), memory, slot, group, info, service.journal));
+                ProcessInfo info = RecordedProcess.describe(
+                        pid, slot.serial(), parent == null ? 0 : parent.info.pid(), System.nanoTime());
+                return Optional.of(
+                        new RecordedProcess(pid, PidHandle.open(pid), memory, slot, group, info, service.journal));
             }
         } catch (ForensicsException e) {
             service.journal.warn("process " + slot.ownPid() + " is not recorded: " + e.getMessage(), "");

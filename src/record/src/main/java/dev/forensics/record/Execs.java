@@ -66,7 +66,8 @@ final class Execs implements AutoCloseable {
 
     /** For a launcher. {@code onFailure} runs while the new program has not yet executed anything. */
     void expectLaunch(int pid, Consumer<String> onFailure) {
-        pending.add(new Pending(new ExecWatch(pid, pid), null, -1, Heritage.ofRoot(service, pid), onFailure, System.nanoTime()));
+        pending.add(new Pending(
+                new ExecWatch(pid, pid), null, -1, Heritage.ofRoot(service, pid), onFailure, System.nanoTime()));
     }
 
     private static long askerOf(RecordedProcess process, Request request) {
@@ -78,7 +79,13 @@ final class Execs implements AutoCloseable {
         int ownTid = process.memory.readInt(request.threadBlock() + Abi.THREAD_AT_TID);
         String path = process.memory.readString(request.second(), LONGEST_PATH);
         Heritage heritage = isGuest
-                ? new Heritage(service.arena.nextSerial(), 0, process.info.pid(), System.nanoTime(), process.agent.streams(), false)
+                ? new Heritage(
+                        service.arena.nextSerial(),
+                        0,
+                        process.info.pid(),
+                        System.nanoTime(),
+                        process.agent.streams(),
+                        false)
                 : new Heritage(
                         process.info.serial(),
                         process.slot.events(),
@@ -98,7 +105,8 @@ final class Execs implements AutoCloseable {
         } catch (ForensicsException e) {
             onFailure.accept(String.valueOf(e.getMessage()));
         }
-        Pending exec = new Pending(watch, isGuest ? null : process, askerOf(process, request), heritage, onFailure, System.nanoTime());
+        Pending exec = new Pending(
+                watch, isGuest ? null : process, askerOf(process, request), heritage, onFailure, System.nanoTime());
         if (watch != null && !process.slot.isWaitingFor(request)) {
             // The thread has gone ahead, and may be past its exec already.
             watch.close();
@@ -108,7 +116,9 @@ final class Execs implements AutoCloseable {
     }
 
     void cancel(RecordedProcess process, Request request) {
-        List.copyOf(pending).stream().filter(exec -> exec.asker == askerOf(process, request)).forEach(this::drop);
+        List.copyOf(pending).stream()
+                .filter(exec -> exec.asker == askerOf(process, request))
+                .forEach(this::drop);
     }
 
     private void drop(Pending exec) {
@@ -135,7 +145,9 @@ final class Execs implements AutoCloseable {
     }
 
     private static ExecWatch.Progress progressUnwatched(Pending exec) {
-        return exec.before != null && exec.before.agent.isPresent() ? ExecWatch.Progress.NOT_YET : ExecWatch.Progress.NEW_PROGRAM;
+        return exec.before != null && exec.before.agent.isPresent()
+                ? ExecWatch.Progress.NOT_YET
+                : ExecWatch.Progress.NEW_PROGRAM;
     }
 
     private void begin(Pending exec) {

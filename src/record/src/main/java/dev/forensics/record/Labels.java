@@ -41,8 +41,11 @@ final class Labels {
                                 : link));
         Map<Integer, String> names = new HashMap<>();
         boolean sharesOurPids = process.pid == image.pid();
-        for (int tid : ProcFiles.threads(process.pid).stream().limit(MOST_THREADS).toList()) {
-            names.put(sharesOurPids ? tid : ProcFiles.statusNumber(tid, "NSpid"), ProcFiles.text(tid, "comm").strip());
+        for (int tid :
+                ProcFiles.threads(process.pid).stream().limit(MOST_THREADS).toList()) {
+            names.put(
+                    sharesOurPids ? tid : ProcFiles.statusNumber(tid, "NSpid"),
+                    ProcFiles.text(tid, "comm").strip());
         }
         List<ThreadImage> threads = image.threads().stream()
                 .map(thread -> thread.withName(names.getOrDefault(thread.tid(), "")))
@@ -54,7 +57,9 @@ final class Labels {
         return Descriptor.of(process.handle.borrow(number))
                 .map(socket -> {
                     try (socket) {
-                        boolean isSame = socket.status().map(status -> link.equals("socket:[" + status.inode() + "]")).orElse(false);
+                        boolean isSame = socket.status()
+                                .map(status -> link.equals("socket:[" + status.inode() + "]"))
+                                .orElse(false);
                         return isSame ? SocketName.of(socket).orElse(link) : link;
                     }
                 })

@@ -21,8 +21,9 @@ final class LeftAgent {
     static void requireNone(int pid) {
         try (ProcessMemory memory = ProcessMemory.open(pid)) {
             if (isHooked(memory)) {
-                throw new ForensicsException("process " + pid
-                        + " already has an agent, of another service, recorder or version. Detach it there, or restart it.");
+                throw new ForensicsException(
+                        "process " + pid
+                                + " already has an agent, of another service, recorder or version. Detach it there, or restart it.");
             }
         }
     }
@@ -30,7 +31,10 @@ final class LeftAgent {
     static Optional<Arena> openArena(int pid) {
         try (ProcessMemory memory = ProcessMemory.open(pid)) {
             return memory.maps().stream()
-                    .filter(entry -> entry.start() == Abi.ARENA_START && entry.shared() && entry.isWritable() && isHooked(memory))
+                    .filter(entry -> entry.start() == Abi.ARENA_START
+                            && entry.shared()
+                            && entry.isWritable()
+                            && isHooked(memory))
                     .findFirst()
                     .flatMap(entry -> Descriptor.open(mapFile(pid, entry), Descriptor.READ_WRITE))
                     .flatMap(Arena::adopt);

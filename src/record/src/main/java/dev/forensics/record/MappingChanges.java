@@ -28,13 +28,18 @@ final class MappingChanges {
 
     /** Whether a mapping is, by its looks, of memory that someone can write and others see. */
     static boolean isSharedObject(MapsEntry entry) {
-        return entry.shared() && (entry.isWritable() || entry.path().equals("/dev/zero (deleted)") || FileKey.of(entry).isSystemV());
+        return entry.shared()
+                && (entry.isWritable()
+                        || entry.path().equals("/dev/zero (deleted)")
+                        || FileKey.of(entry).isSystemV());
     }
 
     static Mapping withoutSource(MapsEntry entry) {
         Mapping.Kind kind = entry.isStack()
                 ? Mapping.Kind.STACK
-                : entry.isVdso() ? Mapping.Kind.VDSO : entry.isKernelData() ? Mapping.Kind.KERNEL_DATA : Mapping.Kind.ANONYMOUS;
+                : entry.isVdso()
+                        ? Mapping.Kind.VDSO
+                        : entry.isKernelData() ? Mapping.Kind.KERNEL_DATA : Mapping.Kind.ANONYMOUS;
         return new Mapping(entry.start(), entry.end(), entry.protection(), kind, 0, 0, entry.name());
     }
 
@@ -54,8 +59,11 @@ final class MappingChanges {
             if (whole.isFile() && whole.start() < end && whole.end() > request.first()) {
                 MapsEntry entry = whole.within(request.first(), end);
                 boolean isObject = isSharedObject(entry)
-                        || (entry.shared() && (process.group.objects.containsKey(FileKey.of(entry)) || isOpenForWriting(process, descriptor)));
-                Optional<RecordedGroup> owner = entry.shared() ? service.otherOwnerOf(FileKey.of(entry), process.group) : Optional.empty();
+                        || (entry.shared()
+                                && (process.group.objects.containsKey(FileKey.of(entry))
+                                        || isOpenForWriting(process, descriptor)));
+                Optional<RecordedGroup> owner =
+                        entry.shared() ? service.otherOwnerOf(FileKey.of(entry), process.group) : Optional.empty();
                 if (owner.isPresent()) {
                     process.setSharesMemory(true);
                     service.merge(process.group, owner.get());
@@ -73,7 +81,8 @@ final class MappingChanges {
         return !flags.isEmpty() && (Long.parseLong(flags.get(0), 8) & ACCESS_MODE_MASK) == READ_WRITE;
     }
 
-    private static void mapFile(Service service, RecordedProcess process, Request request, Optional<MappedFile> file, MapsEntry entry) {
+    private static void mapFile(
+            Service service, RecordedProcess process, Request request, Optional<MappedFile> file, MapsEntry entry) {
         if (file.isEmpty()) {
             process.group.append(EventCodec.encode(new Event.Mapped(withoutSource(entry), false)));
             logContent(process, RangeSet.of(entry.start(), entry.end()));
@@ -91,9 +100,12 @@ final class MappingChanges {
     }
 
     private static void setTraps(Service service, RecordedProcess process, CodePatcher patcher, MapsEntry entry) {
-        Optional<CodeFile> code = entry.shared() ? Optional.empty() : service.files.find(process.pid, entry, -1).flatMap(MappedFile::code);
+        Optional<CodeFile> code = entry.shared()
+                ? Optional.empty()
+                : service.files.find(process.pid, entry, -1).flatMap(MappedFile::code);
         code.ifPresent(scanned -> patcher.setTraps(entry, scanned));
-        if (service.options.trapsGeneratedCode() && !code.map(scanned -> scanned.elf().hasFunctionStarts()).orElse(false)) {
+        if (service.options.trapsGeneratedCode()
+                && !code.map(scanned -> scanned.elf().hasFunctionStarts()).orElse(false)) {
             process.agent.setLocal(Abi.LOCAL_AT_HAS_UNSCANNED_CODE, 1);
         }
     }
@@ -106,10 +118,16 @@ final class MappingChanges {
                 .reduce(RangeSet.EMPTY, RangeSet::union);
         for (MapsEntry entry : maps) {
             if (entry.isVdso()) {
-                if (process.agent.threads().stream().anyMatch(thread -> entry.contains(thread.registers().pc())) || !patcher.rewriteVdso(entry)) {
+                if (process.agent.threads().stream()
+                                .anyMatch(thread ->
+                                        entry.contains(thread.registers().pc()))
+                        || !patcher.rewriteVdso(entry)) {
                     return false;
                 }
-            } else if (entry.isExecutable() && !RangeSet.of(entry.start(), entry.end()).minus(trampolines).isEmpty()) {
+            } else if (entry.isExecutable()
+                    && !RangeSet.of(entry.start(), entry.end())
+                            .minus(trampolines)
+                            .isEmpty()) {
                 setTraps(service, process, patcher, entry);
             }
         }
@@ -129,7 +147,9 @@ final class MappingChanges {
                 new SharedObject.View(process.pid, process.memory, whole),
                 RangeSet.of(entry.start(), entry.end()).shifted(-distance),
                 (offset, pages, at) -> group.append(EventCodec.encodePatch(
-                        process.info.serial(), offset + distance, Arrays.copyOfRange(pages, at, at + Kernel.PAGE_BYTES))));
+                        process.info.serial(),
+                        offset + distance,
+                        Arrays.copyOfRange(pages, at, at + Kernel.PAGE_BYTES))));
         if (isNew) {
             service.watchFiles();
             if (hasOtherViews(group, process, whole)) {
@@ -142,10 +162,11 @@ final class MappingChanges {
 
     private static boolean hasOtherViews(RecordedGroup group, RecordedProcess mapper, MapsEntry mapped) {
         return !mapped.path().equals("/dev/zero (deleted)")
-                && group.activeMembers().stream().anyMatch(member -> member.maps().stream()
-                        .anyMatch(entry -> entry.shared()
-                                && FileKey.of(entry).equals(FileKey.of(mapped))
-                                && !(member.equals(mapper) && entry.start() == mapped.start())));
+                && group.activeMembers().stream()
+                        .anyMatch(member -> member.maps().stream()
+                                .anyMatch(entry -> entry.shared()
+                                        && FileKey.of(entry).equals(FileKey.of(mapped))
+                                        && !(member.equals(mapper) && entry.start() == mapped.start())));
     }
 
     static void onFileChanged(Service service, RecordedProcess writer, Request request) {

@@ -109,7 +109,9 @@ final class Preemption {
         RangeSet lately = process.collectWrites().union(process.collectSharedWrites());
         RangeSet written = process.pages.writtenSinceEvent().union(lately).union(sample.sharedWrites);
         boolean isComplete = written.byteCount() <= MOST_HASHED_BYTES;
-        RangeSet hashed = isComplete ? written : choose(lately, thread.registers(), MOST_HASHED_BYTES).union(sample.pages);
+        RangeSet hashed = isComplete
+                ? written
+                : choose(lately, thread.registers(), MOST_HASHED_BYTES).union(sample.pages);
         List<Event.Word> hashes = new ArrayList<>();
         long[] pages = hashed.pages();
         byte[] content = new byte[Math.min(pages.length, MOST_SAMPLED_PAGES) * PAGE_BYTES];
@@ -120,7 +122,8 @@ final class Preemption {
                 hashes.add(new Event.Word(batch[i], EventCodec.hashPage(content, i * PAGE_BYTES)));
             }
         }
-        return new Event.Preempt(thread.registers(), thread.vectors(), changedWords(process, sample), hashes, isComplete);
+        return new Event.Preempt(
+                thread.registers(), thread.vectors(), changedWords(process, sample), hashes, isComplete);
     }
 
     /** Each page gets its share, so that one busy buffer cannot crowd out a counter. */

@@ -51,7 +51,8 @@ final class Reaper {
         boolean isDead = process.handle.hasEnded();
         if (hasSaidSo && process.slot.endKind() == Abi.END_NONE && process.leavesBecause != null) {
             if (!process.leavesBecause.equals(Departure.DETACHED)) {
-                service.journal.warn("process " + process.info.pid() + " ran on unrecorded: it " + process.leavesBecause, "");
+                service.journal.warn(
+                        "process " + process.info.pid() + " ran on unrecorded: it " + process.leavesBecause, "");
             }
             finish(process, new End(End.UNRECORDED, 0, 0, 0, nowNs, false));
         } else if (isDead) {
@@ -63,7 +64,8 @@ final class Reaper {
             process.agentMissingSinceNs = 0;
         } else if (process.agentMissingSinceNs == 0) {
             process.agentMissingSinceNs = nowNs;
-        } else if (nowNs - process.agentMissingSinceNs > LONGEST_TEARDOWN_NS && !ProcFiles.link(process.pid, "exe").isEmpty()) {
+        } else if (nowNs - process.agentMissingSinceNs > LONGEST_TEARDOWN_NS
+                && !ProcFiles.link(process.pid, "exe").isEmpty()) {
             recoverFromUnseenExec(process, nowNs);
         }
     }

@@ -23,9 +23,11 @@ final class RecordedGroup {
     final List<RecordedProcess> members = new ArrayList<>();
     final Map<FileKey, SharedObject> objects = new HashMap<>();
 
-    @Nullable CheckpointJob job;
+    @Nullable
+    CheckpointJob job;
     /** Why the group needs a checkpoint before the next periodic one. */
-    @Nullable String checkpointReason;
+    @Nullable
+    String checkpointReason;
     /** Whether the stream can be replayed up to now. It cannot before the first checkpoint, or in a gap. */
     boolean isLive;
     /** Whether memory has changed in a way that the stream does not show, so that no checkpoint can verify it. */
@@ -49,7 +51,8 @@ final class RecordedGroup {
         return members.stream().filter(RecordedProcess::isActive).toList();
     }
 
-    @Nullable Gap gap() {
+    @Nullable
+    Gap gap() {
         return gap;
     }
 
@@ -89,7 +92,8 @@ final class RecordedGroup {
         nextAttemptNs = System.nanoTime() + retryNs;
         retryNs = Math.min(retryNs * 2, LONGEST_RETRY_NS);
         if (gap == null) {
-            List<Integer> pids = members.stream().map(member -> member.info.pid()).toList();
+            List<Integer> pids =
+                    members.stream().map(member -> member.info.pid()).toList();
             gap = new Gap(stream.id(), pids, cause.label(), System.nanoTime(), 0);
             service.journal.note(Note.of(gap));
             service.gaps++;
@@ -106,7 +110,8 @@ final class RecordedGroup {
         // Only a recording that has lasted from one checkpoint to the next has shown that it can keep up.
         retryNs = wasContinuous ? FIRST_RETRY_NS : retryNs;
         if (gap != null) {
-            service.journal.note(Note.of(new Gap(gap.stream(), gap.pids(), gap.cause(), gap.startNs(), System.nanoTime())));
+            service.journal.note(
+                    Note.of(new Gap(gap.stream(), gap.pids(), gap.cause(), gap.startNs(), System.nanoTime())));
             gap = null;
         }
     }

@@ -39,11 +39,13 @@ final class RecordedProcess implements AutoCloseable {
     RecordedGroup group;
     ProcessInfo info;
     /** A request that is answered by the group's next checkpoint. */
-    @Nullable Request parkedRequest;
+    @Nullable
+    Request parkedRequest;
 
     Preemption.@Nullable Sample sample;
     /** Why it goes on without the agent, once that has been decided. */
-    @Nullable String leavesBecause;
+    @Nullable
+    String leavesBecause;
 
     boolean hasLeaveOrder;
     boolean isEndReported;
@@ -55,7 +57,13 @@ final class RecordedProcess implements AutoCloseable {
     long agentMissingSinceNs;
 
     RecordedProcess(
-            int pid, PidHandle handle, ProcessMemory memory, ProcessSlot slot, RecordedGroup group, ProcessInfo info, Journal journal) {
+            int pid,
+            PidHandle handle,
+            ProcessMemory memory,
+            ProcessSlot slot,
+            RecordedGroup group,
+            ProcessInfo info,
+            Journal journal) {
         this.pid = pid;
         this.handle = handle;
         this.memory = memory;
@@ -77,7 +85,13 @@ final class RecordedProcess implements AutoCloseable {
                 .map(word -> word.substring(0, Math.min(word.length(), LONGEST_WORD)))
                 .toList();
         return new ProcessInfo(
-                serial, ProcFiles.statusNumber(pid, "NSpid"), parentPid, ProcFiles.link(pid, "exe"), command, startNs, null);
+                serial,
+                ProcFiles.statusNumber(pid, "NSpid"),
+                parentPid,
+                ProcFiles.link(pid, "exe"),
+                command,
+                startNs,
+                null);
     }
 
     /** Whether its threads may still run as part of the group. */
@@ -100,7 +114,9 @@ final class RecordedProcess implements AutoCloseable {
     RangeSet collectSharedWrites() {
         RangeSet.Builder shared = new RangeSet.Builder();
         if (hasSharedMappings) {
-            maps().stream().filter(entry -> entry.shared() && entry.isWritable()).forEach(entry -> shared.add(entry.start(), entry.end()));
+            maps().stream()
+                    .filter(entry -> entry.shared() && entry.isWritable())
+                    .forEach(entry -> shared.add(entry.start(), entry.end()));
         }
         return pages.tracker().collectShared(shared.build());
     }

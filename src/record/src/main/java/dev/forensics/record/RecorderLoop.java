@@ -57,13 +57,16 @@ final class RecorderLoop implements AutoCloseable {
         }
         reaper.reap(nowNs, false);
         schedule.advance(nowNs);
-        long sleepNs = execs.isUnderWay(nowNs) ? EXEC_SLEEP_NS : reaper.isAwaitingDeath() || !execs.isEmpty() ? WAITING_SLEEP_NS : IDLE_SLEEP_NS;
+        long sleepNs = execs.isUnderWay(nowNs)
+                ? EXEC_SLEEP_NS
+                : reaper.isAwaitingDeath() || !execs.isEmpty() ? WAITING_SLEEP_NS : IDLE_SLEEP_NS;
         for (RecordedGroup group : service.allGroups()) {
             sleepNs = Math.min(sleepNs, tend(group, nowNs));
         }
         if (service.arena.unlistedProcesses() != unlistedProcesses) {
             unlistedProcesses = service.arena.unlistedProcesses();
-            service.journal.warn("some processes ran unrecorded: the service has more than can be recorded at once", "");
+            service.journal.warn(
+                    "some processes ran unrecorded: the service has more than can be recorded at once", "");
         }
         if (isOccupied && !hasProcesses()) {
             // The last one may have forked just before it ended.
@@ -104,7 +107,9 @@ final class RecorderLoop implements AutoCloseable {
         }
         CheckpointJob.Need[] need = {CheckpointJob.Need.THE_GROUP};
         guard(group, () -> need[0] = job.advance());
-        return need[0] == CheckpointJob.Need.MORE_TIME || (need[0] == CheckpointJob.Need.NOTHING && group.job == null) ? 0 : WAITING_SLEEP_NS;
+        return need[0] == CheckpointJob.Need.MORE_TIME || (need[0] == CheckpointJob.Need.NOTHING && group.job == null)
+                ? 0
+                : WAITING_SLEEP_NS;
     }
 
     private boolean needsCheckpoint(RecordedGroup group, long nowNs) {
@@ -122,7 +127,8 @@ final class RecorderLoop implements AutoCloseable {
         if (isSuspended && group.slot.state() == Abi.GROUP_GATHERING) {
             group.declareGap(service.journal.writer().failure() == null ? GapCause.TOKEN_BUDGET : GapCause.STORAGE);
         }
-        return !isSuspended && (isAwaited || nowNs - group.nextAttemptNs >= 0 || group.slot.state() == Abi.GROUP_GATHERING);
+        return !isSuspended
+                && (isAwaited || nowNs - group.nextAttemptNs >= 0 || group.slot.state() == Abi.GROUP_GATHERING);
     }
 
     RecorderStatus status() {
@@ -133,7 +139,11 @@ final class RecorderLoop implements AutoCloseable {
                 unknownCalls.put(SyscallTable.name(number), service.arena.unknownCalls(number));
             }
         }
-        Optional<Gap> gap = service.groups.values().stream().filter(group -> !group.members.isEmpty()).map(RecordedGroup::gap).filter(Objects::nonNull).findFirst();
+        Optional<Gap> gap = service.groups.values().stream()
+                .filter(group -> !group.members.isEmpty())
+                .map(RecordedGroup::gap)
+                .filter(Objects::nonNull)
+                .findFirst();
         RingUsage ring = service.journal.writer().usage();
         String problem = Optional.ofNullable(schedule.problem(nowNs))
                 .or(() -> gap.map(open -> "in a gap: " + open.cause()))
@@ -141,8 +151,14 @@ final class RecorderLoop implements AutoCloseable {
         return new RecorderStatus(
                 service.processes.values().stream().map(process -> process.pid).toList(),
                 gap.isPresent(),
-                service.eventsOfEnded + service.processes.values().stream().mapToLong(process -> process.slot.events() - process.eventsAtStart).sum(),
-                service.trappedCallsOfEnded + service.processes.values().stream().mapToLong(process -> process.slot.trappedCalls()).sum(),
+                service.eventsOfEnded
+                        + service.processes.values().stream()
+                                .mapToLong(process -> process.slot.events() - process.eventsAtStart)
+                                .sum(),
+                service.trappedCallsOfEnded
+                        + service.processes.values().stream()
+                                .mapToLong(process -> process.slot.trappedCalls())
+                                .sum(),
                 service.eventBytes,
                 service.checkpoints,
                 service.gaps,

@@ -23,7 +23,8 @@ final class RecorderThread implements AutoCloseable {
     private static final long HEARTBEAT_MS = 100;
     private static final long COMMAND_SLEEP_NS = 2_000_000;
     /** On a thread of its own, because it says that the recorder is alive, however busy. */
-    private static final ScheduledExecutorService HEART = Executors.newSingleThreadScheduledExecutor(task -> daemon(task, "heartbeat"));
+    private static final ScheduledExecutorService HEART =
+            Executors.newSingleThreadScheduledExecutor(task -> daemon(task, "heartbeat"));
 
     private final RecorderLoop loop;
     private final Arena arena;

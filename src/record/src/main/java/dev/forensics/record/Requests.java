@@ -79,7 +79,9 @@ final class Requests {
     }
 
     private static RangeSet collectAllWrites(RecordedProcess process) {
-        return process.pages.tracker().isExact() ? process.collectWrites().union(process.collectSharedWrites()) : RangeSet.EMPTY;
+        return process.pages.tracker().isExact()
+                ? process.collectWrites().union(process.collectSharedWrites())
+                : RangeSet.EMPTY;
     }
 
     private static void afterUnknownCall(RecordedProcess process) {
@@ -94,9 +96,11 @@ final class Requests {
     private void rewrite(RecordedProcess process, Request request) {
         long site = request.first();
         List<MapsEntry> maps = process.memory.maps();
-        Optional<MapsEntry> mapping =
-                maps.stream().filter(entry -> entry.contains(site) && !entry.shared() && !entry.isWritable()).findFirst();
-        Optional<CodeFile> code = mapping.flatMap(entry -> service.files.find(process.pid, entry, -1)).flatMap(MappedFile::code);
+        Optional<MapsEntry> mapping = maps.stream()
+                .filter(entry -> entry.contains(site) && !entry.shared() && !entry.isWritable())
+                .findFirst();
+        Optional<CodeFile> code = mapping.flatMap(entry -> service.files.find(process.pid, entry, -1))
+                .flatMap(MappedFile::code);
         if (mapping.isEmpty() || code.isEmpty()) {
             return;
         }

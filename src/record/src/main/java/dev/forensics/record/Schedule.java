@@ -26,7 +26,8 @@ final class Schedule {
     }
 
     /** Why the recording is suspended. */
-    @Nullable String problem(long nowNs) {
+    @Nullable
+    String problem(long nowNs) {
         return isStorageDown || nowNs - service.suspendedUntilNs < 0 ? problem : null;
     }
 
@@ -39,7 +40,9 @@ final class Schedule {
         long age = nowNs - service.journal.segmentStartNs();
         boolean isSettled = service.firstOpenSegment() == service.journal.segment();
         boolean isDue = age >= service.options.checkpointInterval().toNanos()
-                || (service.journal.writer().isOverBudget() && age > SHORTEST_SEGMENT_NS && evictedBefore == service.journal.segment());
+                || (service.journal.writer().isOverBudget()
+                        && age > SHORTEST_SEGMENT_NS
+                        && evictedBefore == service.journal.segment());
         if (isDue && isSettled && !service.processes.isEmpty()) {
             beginSegment();
         }
@@ -80,7 +83,10 @@ final class Schedule {
         long waitedNs = service.arena.tokenWaitNs();
         double share = (double) (waitedNs - waitedAtLastSecondNs) / (nowNs - lastSecondNs);
         if (share > service.options.tokenWaitBudget()) {
-            suspend(GapCause.TOKEN_BUDGET, "its threads wait for each other more than token-wait-budget allows", nowNs + BUDGET_SUSPENSION_NS);
+            suspend(
+                    GapCause.TOKEN_BUDGET,
+                    "its threads wait for each other more than token-wait-budget allows",
+                    nowNs + BUDGET_SUSPENSION_NS);
         }
         waitedAtLastSecondNs = waitedNs;
         lastSecondNs = nowNs;
@@ -96,10 +102,15 @@ final class Schedule {
     private void handleStorageFailure(String failure, long nowNs) {
         if (!isStorageDown) {
             isStorageDown = true;
-            storageFailures = storageFailures > 0 && nowNs - lastStorageFailureNs < 2 * LONGEST_STORAGE_RETRY_NS ? storageFailures + 1 : 1;
+            storageFailures = storageFailures > 0 && nowNs - lastStorageFailureNs < 2 * LONGEST_STORAGE_RETRY_NS
+                    ? storageFailures + 1
+                    : 1;
             lastStorageFailureNs = nowNs;
             service.listener.warned(failure);
-            suspend(GapCause.STORAGE, failure, nowNs + Math.min(LONGEST_STORAGE_RETRY_NS, SECOND_NS << Math.min(storageFailures - 1, 6)));
+            suspend(
+                    GapCause.STORAGE,
+                    failure,
+                    nowNs + Math.min(LONGEST_STORAGE_RETRY_NS, SECOND_NS << Math.min(storageFailures - 1, 6)));
         } else if (nowNs - service.suspendedUntilNs >= 0) {
             service.suspendedUntilNs = nowNs + SECOND_NS;
             service.groups.values().forEach(group -> group.declareGap(GapCause.STORAGE));

@@ -83,7 +83,9 @@ final class Service implements AutoCloseable {
         return groups.values().stream()
                 .filter(group -> !group.equals(asking) && group.objects.containsKey(object))
                 .filter(group -> group.activeMembers().stream()
-                        .anyMatch(member -> member.maps().stream().anyMatch(entry -> entry.shared() && FileKey.of(entry).equals(object))))
+                        .anyMatch(member -> member.maps().stream()
+                                .anyMatch(entry ->
+                                        entry.shared() && FileKey.of(entry).equals(object))))
                 .findFirst();
     }
 

@@ -30,14 +30,21 @@ public final class ServiceRecorder implements AutoCloseable {
     private final Arena arena;
     private final RecorderThread thread;
 
-    private ServiceRecorder(String name, Path ringDirectory, RecordingOptions options, RecorderListener listener, Optional<Arena> adopted) {
+    private ServiceRecorder(
+            String name,
+            Path ringDirectory,
+            RecordingOptions options,
+            RecorderListener listener,
+            Optional<Arena> adopted) {
         this.name = name;
         String[] leftOver = new File(ringDirectory.toString()).list();
         long windowNs = options.window().map(Duration::toNanos).orElse(Long.MAX_VALUE);
-        this.writer = new RingWriter(name, ringDirectory, new RingLimits(windowNs, options.maxRingBytes(), options.maxBaseBytes()));
+        this.writer = new RingWriter(
+                name, ringDirectory, new RingLimits(windowNs, options.maxRingBytes(), options.maxBaseBytes()));
         try {
             // An empty ring starts at zero, so the service need not wait for it to open.
-            int firstSegment = leftOver == null || leftOver.length == 0 ? 0 : Futures.await(writer.query(Ring::nextSegment));
+            int firstSegment =
+                    leftOver == null || leftOver.length == 0 ? 0 : Futures.await(writer.query(Ring::nextSegment));
             Journal journal = new Journal(writer, listener, firstSegment, options.cpuLevel());
             this.arena = adopted.orElseGet(() -> Arena.create(options.arenaBytes(), journal.firstId() >> Byte.SIZE));
             this.thread = new RecorderThread(name, new RecorderLoop(new Service(options, listener, journal, arena)));
@@ -48,7 +55,8 @@ public final class ServiceRecorder implements AutoCloseable {
     }
 
     /** What an earlier recorder left in the ring stays there, and is evicted in its time. */
-    public static ServiceRecorder open(String name, Path ringDirectory, RecordingOptions options, RecorderListener listener) {
+    public static ServiceRecorder open(
+            String name, Path ringDirectory, RecordingOptions options, RecorderListener listener) {
         return new ServiceRecorder(name, ringDirectory, options, listener, Optional.empty());
     }
 
@@ -120,7 +128,8 @@ public final class ServiceRecorder implements AutoCloseable {
             return !loop.hasProcesses();
         });
         if (!isDone) {
-            throw new ForensicsException("some processes of " + name + " have not left the agent yet. Are they stopped?");
+            throw new ForensicsException(
+                    "some processes of " + name + " have not left the agent yet. Are they stopped?");
         }
     }
 
@@ -130,9 +139,14 @@ public final class ServiceRecorder implements AutoCloseable {
             loop.schedule.beginSegment();
             return loop.service.journal.segment();
         });
-        thread.await(CHECKPOINT_DEADLINE, loop -> loop.service.groups.values().stream()
-                .filter(group -> !group.activeMembers().isEmpty())
-                .allMatch(group -> group.job == null && (group.isLive ? group.stream.segment() >= segment : group.slot.state() == Abi.GROUP_GAP)));
+        thread.await(
+                CHECKPOINT_DEADLINE,
+                loop -> loop.service.groups.values().stream()
+                        .filter(group -> !group.activeMembers().isEmpty())
+                        .allMatch(group -> group.job == null
+                                && (group.isLive
+                                        ? group.stream.segment() >= segment
+                                        : group.slot.state() == Abi.GROUP_GAP)));
     }
 
     /** Writes the window as an incident. Recording goes on meanwhile. For a snapshot, call {@link #checkpoint} first. */

@@ -16,8 +16,10 @@ final class WarmUp {
         HostCpu.get();
         AgentTable.encode(false);
         InstructionScanner.warmUp();
-        for (MapsEntry entry : MapsEntry.parse(ProcFiles.bytes((int) ProcessHandle.current().pid(), "maps"))) {
-            if (entry.isExecutable() && (entry.path().contains("/libc.so") || entry.path().contains("/ld-"))) {
+        for (MapsEntry entry :
+                MapsEntry.parse(ProcFiles.bytes((int) ProcessHandle.current().pid(), "maps"))) {
+            if (entry.isExecutable()
+                    && (entry.path().contains("/libc.so") || entry.path().contains("/ld-"))) {
                 Descriptor.open(entry.path(), Descriptor.READ_ONLY).ifPresent(file -> {
                     try (file) {
                         file.status().ifPresent(status -> CodeFile.of(file, status));

@@ -25,7 +25,8 @@ public final class Decoder {
     }
 
     public static ForensicsException damaged(String subject) {
-        return new ForensicsException("the incident is damaged: it holds a malformed " + subject + ". Use another copy.");
+        return new ForensicsException(
+                "the incident is damaged: it holds a malformed " + subject + ". Use another copy.");
     }
 
     public void require(boolean condition) {

@@ -76,6 +76,7 @@ public enum CpuFeature {
 
     @SuppressWarnings("ImmutableEnumChecker") // A record of ints.
     private final Bit bit;
+
     private final int level;
 
     /** {@code register} is 0 to 3 for eax, ebx, ecx, edx. */

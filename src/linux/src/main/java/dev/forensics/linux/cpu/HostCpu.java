@@ -37,7 +37,8 @@ public record HostCpu(
 
     private static HostCpu detect() {
         int writable = Kernel.PROT_READ | Kernel.PROT_WRITE;
-        try (NativeBuffer code = NativeBuffer.map(Kernel.PAGE_BYTES, writable, Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS, -1)) {
+        try (NativeBuffer code =
+                NativeBuffer.map(Kernel.PAGE_BYTES, writable, Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS, -1)) {
             code.bytes().put(0, HexFormat.of().parseHex(CPUID + XGETBV));
             Kernel.require(
                     Kernel.call(Call.MPROTECT, code.address(), Kernel.PAGE_BYTES, Kernel.PROT_READ | Kernel.PROT_EXEC),
@@ -45,7 +46,8 @@ public record HostCpu(
             Function cpuid = Function.getFunction(new Pointer(code.address()));
             Set<CpuFeature> features = readFeatures(cpuid);
             long enabled = features.contains(CpuFeature.XSAVE)
-                    ? Function.getFunction(new Pointer(code.address() + CPUID.length() / 2)).invokeInt(new Object[0])
+                    ? Function.getFunction(new Pointer(code.address() + CPUID.length() / 2))
+                            .invokeInt(new Object[0])
                     : 0;
             List<Integer> offsets = new ArrayList<>();
             List<Integer> sizes = new ArrayList<>();

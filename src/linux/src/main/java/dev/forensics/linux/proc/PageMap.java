@@ -70,9 +70,12 @@ public final class PageMap implements AutoCloseable {
                         .putLong(80, PRESENT | SWAPPED)
                         .putLong(88, required);
                 long count = Kernel.require(
-                        Kernel.callToEnd(Call.IOCTL, file.number(), PAGEMAP_SCAN, request.address()), "scan page tables");
+                        Kernel.callToEnd(Call.IOCTL, file.number(), PAGEMAP_SCAN, request.address()),
+                        "scan page tables");
                 for (int i = 0; i < count; i++) {
-                    found.add(regions.bytes().getLong(i * REGION_BYTES), regions.bytes().getLong(i * REGION_BYTES + 8));
+                    found.add(
+                            regions.bytes().getLong(i * REGION_BYTES),
+                            regions.bytes().getLong(i * REGION_BYTES + 8));
                 }
                 at = count < capacity ? where.end(range) : request.bytes().getLong(32);
             }
@@ -91,7 +94,8 @@ public final class PageMap implements AutoCloseable {
         ByteBuffer entries = ProcessMemory.littleEndian(1 << 16);
         for (int range = 0; range < where.rangeCount(); range++) {
             for (long at = where.start(range); at < where.end(range); ) {
-                int wanted = (int) Math.min(entries.capacity(), (where.end(range) - at) / Kernel.PAGE_BYTES * Long.BYTES);
+                int wanted =
+                        (int) Math.min(entries.capacity(), (where.end(range) - at) / Kernel.PAGE_BYTES * Long.BYTES);
                 int got = file.read(at / Kernel.PAGE_BYTES * Long.BYTES, entries.array(), 0, wanted);
                 if (got == 0) {
                     return found.build();

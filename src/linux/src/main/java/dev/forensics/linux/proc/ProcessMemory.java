@@ -41,7 +41,10 @@ public final class ProcessMemory implements AutoCloseable {
         }
         String action = "open the memory of process " + pid;
         return new ProcessMemory(
-                pid, Descriptor.require(memory, action), Descriptor.require(maps, action), Descriptor.require(pages, action));
+                pid,
+                Descriptor.require(memory, action),
+                Descriptor.require(maps, action),
+                Descriptor.require(pages, action));
     }
 
     public PageMap pageMap() {
@@ -119,7 +122,8 @@ public final class ProcessMemory implements AutoCloseable {
             }
             list.putLong(ranges * IOVEC_BYTES + 8, list.getLong(ranges * IOVEC_BYTES + 8) + PAGE_BYTES);
         }
-        long got = Kernel.call(Call.PROCESS_VM_READV, pid, vectors.address(), 1, vectors.address() + IOVEC_BYTES, ranges);
+        long got =
+                Kernel.call(Call.PROCESS_VM_READV, pid, vectors.address(), 1, vectors.address() + IOVEC_BYTES, ranges);
         int pages = (int) Math.max(0, got / PAGE_BYTES);
         data.bytes().get(0, into, first * PAGE_BYTES, pages * PAGE_BYTES);
         return pages;

@@ -38,7 +38,8 @@ public final class Descriptor implements AutoCloseable {
     }
 
     public static long openRaw(String path, int flags) {
-        return Kernel.callToEnd(Call.OPEN, NativeBuffer.string(path), flags | CLOSE_ON_EXEC | NO_BLOCKING | NO_TERMINAL);
+        return Kernel.callToEnd(
+                Call.OPEN, NativeBuffer.string(path), flags | CLOSE_ON_EXEC | NO_BLOCKING | NO_TERMINAL);
     }
 
     public static Optional<Descriptor> open(String path, int flags) {
@@ -47,8 +48,8 @@ public final class Descriptor implements AutoCloseable {
 
     /** A file that exists only in memory, and may be executed. */
     public static Descriptor memoryFile(String name, long size) {
-        long result =
-                Kernel.call(Call.MEMFD_CREATE, NativeBuffer.string(name), MEMFD_CLOSE_ON_EXEC_AND_SEALABLE | MEMFD_EXECUTABLE);
+        long result = Kernel.call(
+                Call.MEMFD_CREATE, NativeBuffer.string(name), MEMFD_CLOSE_ON_EXEC_AND_SEALABLE | MEMFD_EXECUTABLE);
         if (result == -Errno.EINVAL) {
             // Before Linux 6.3 there is no such flag, and every memfd is executable.
             result = Kernel.call(Call.MEMFD_CREATE, NativeBuffer.string(name), MEMFD_CLOSE_ON_EXEC_AND_SEALABLE);

@@ -13,7 +13,8 @@ public final class NativeBuffer implements AutoCloseable {
     private static final ThreadLocal<ByteBuffer> SCRATCH =
             ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(SCRATCH_BYTES + 32768));
     private static final ThreadLocal<NativeBuffer> DATA = ThreadLocal.withInitial(() -> view(0, SCRATCH_BYTES));
-    private static final ThreadLocal<NativeBuffer> ARGUMENTS = ThreadLocal.withInitial(() -> view(SCRATCH_BYTES, 32768));
+    private static final ThreadLocal<NativeBuffer> ARGUMENTS =
+            ThreadLocal.withInitial(() -> view(SCRATCH_BYTES, 32768));
 
     private final long address;
     private final ByteBuffer bytes;
@@ -52,9 +53,12 @@ public final class NativeBuffer implements AutoCloseable {
     }
 
     public static NativeBuffer map(int length, int protection, int flags, int descriptor) {
-        long address = Kernel.require(Kernel.call(Call.MMAP, 0, length, protection, flags, descriptor, 0), "map memory");
+        long address =
+                Kernel.require(Kernel.call(Call.MMAP, 0, length, protection, flags, descriptor, 0), "map memory");
         return new NativeBuffer(
-                address, new Pointer(address).getByteBuffer(0, length), () -> Kernel.call(Call.MUNMAP, address, length));
+                address,
+                new Pointer(address).getByteBuffer(0, length),
+                () -> Kernel.call(Call.MUNMAP, address, length));
     }
 
     public long address() {

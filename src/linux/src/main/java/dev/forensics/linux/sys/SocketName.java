@@ -22,10 +22,13 @@ public final class SocketName {
     /** Such as {@code tcp 127.0.0.1:6379 <- 127.0.0.1:51234}. */
     public static Optional<String> of(Descriptor socket) {
         byte[] own = address(socket, Call.GETSOCKNAME);
-        String peer = format(address(socket, Call.GETPEERNAME)).map(name -> " <- " + name).orElse("");
+        String peer = format(address(socket, Call.GETPEERNAME))
+                .map(name -> " <- " + name)
+                .orElse("");
         NativeBuffer option = NativeBuffer.arguments(8);
         option.bytes().putInt(4, Integer.BYTES);
-        Kernel.call(Call.GETSOCKOPT, socket.number(), SOCKET_LEVEL, OPTION_TYPE, option.address(), option.address() + 4);
+        Kernel.call(
+                Call.GETSOCKOPT, socket.number(), SOCKET_LEVEL, OPTION_TYPE, option.address(), option.address() + 4);
         String transport = option.bytes().getInt(0) == STREAM ? "tcp " : "udp ";
         return format(own).map(name -> (own[0] == UNIX ? "unix " : transport) + name + peer);
     }
@@ -34,7 +37,8 @@ public final class SocketName {
         NativeBuffer buffer = NativeBuffer.arguments(ADDRESS_BYTES + Long.BYTES);
         buffer.bytes().putInt(ADDRESS_BYTES, ADDRESS_BYTES);
         long result = Kernel.call(call, socket.number(), buffer.address(), buffer.address() + ADDRESS_BYTES);
-        return buffer.copy(0, result < 0 ? 0 : Math.min(ADDRESS_BYTES, buffer.bytes().getInt(ADDRESS_BYTES)));
+        return buffer.copy(
+                0, result < 0 ? 0 : Math.min(ADDRESS_BYTES, buffer.bytes().getInt(ADDRESS_BYTES)));
     }
 
     /** Of a {@code struct sockaddr}. Empty for other families, and for a socket with no name. */
@@ -48,7 +52,8 @@ public final class SocketName {
             return Optional.empty();
         }
         try {
-            String host = InetAddress.getByAddress(isIpv4 ? Arrays.copyOfRange(address, 4, 8) : Arrays.copyOfRange(address, 8, 24))
+            String host = InetAddress.getByAddress(
+                            isIpv4 ? Arrays.copyOfRange(address, 4, 8) : Arrays.copyOfRange(address, 8, 24))
                     .getHostAddress();
             int port = ((address[2] & 0xff) << 8) | (address[3] & 0xff);
             return Optional.of((host.contains(":") ? "[" + host + "]" : host) + ":" + port);

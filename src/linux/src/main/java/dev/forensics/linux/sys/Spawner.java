@@ -85,7 +85,9 @@ public final class Spawner {
     /** Two connected Unix stream sockets. */
     public static List<Descriptor> socketPair() {
         NativeBuffer pair = NativeBuffer.arguments(8);
-        Kernel.require(Kernel.call(Call.SOCKETPAIR, 1, 1 | Descriptor.CLOSE_ON_EXEC, 0, pair.address()), "create a socket pair");
+        Kernel.require(
+                Kernel.call(Call.SOCKETPAIR, 1, 1 | Descriptor.CLOSE_ON_EXEC, 0, pair.address()),
+                "create a socket pair");
         return List.of(
                 Descriptor.require(pair.bytes().getInt(0), "open a socket"),
                 Descriptor.require(pair.bytes().getInt(4), "open a socket"));

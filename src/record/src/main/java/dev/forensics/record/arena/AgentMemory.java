@@ -41,7 +41,8 @@ public record AgentMemory(ProcessMemory memory) {
     }
 
     public List<Long> trampolineAreas() {
-        ByteBuffer list = memory.readBuffer(LOCAL + Abi.LOCAL_AT_TRAMPOLINE_AREAS, Abi.MAX_TRAMPOLINE_AREAS * Long.BYTES);
+        ByteBuffer list =
+                memory.readBuffer(LOCAL + Abi.LOCAL_AT_TRAMPOLINE_AREAS, Abi.MAX_TRAMPOLINE_AREAS * Long.BYTES);
         List<Long> areas = new ArrayList<>();
         for (long area; list.hasRemaining() && (area = list.getLong()) != 0; ) {
             areas.add(area);

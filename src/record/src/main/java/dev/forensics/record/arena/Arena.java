@@ -146,7 +146,8 @@ public final class Arena implements AutoCloseable {
     }
 
     void freeBlock(int block) {
-        words.clearBits(Abi.ARENA_AT_USED_BLOCKS + block % blockCount / Long.SIZE * Long.BYTES, 1L << (block % blockCount));
+        words.clearBits(
+                Abi.ARENA_AT_USED_BLOCKS + block % blockCount / Long.SIZE * Long.BYTES, 1L << (block % blockCount));
     }
 
     /** Tells the agents which files to report writes to. */

@@ -17,12 +17,13 @@ import java.util.Optional;
 public record CodeFile(ElfImage elf, List<Patch> traps) {
     private static final int CACHED_FILES = 512;
     /** Shared by all services: most of them map the same libraries. */
-    private static final Map<FileStatus, CodeFile> CACHE = Collections.synchronizedMap(new LinkedHashMap<>(16, 0.75f, true) {
-        @Override
-        protected boolean removeEldestEntry(Map.Entry<FileStatus, CodeFile> eldest) {
-            return size() > CACHED_FILES;
-        }
-    });
+    private static final Map<FileStatus, CodeFile> CACHE =
+            Collections.synchronizedMap(new LinkedHashMap<>(16, 0.75f, true) {
+                @Override
+                protected boolean removeEldestEntry(Map.Entry<FileStatus, CodeFile> eldest) {
+                    return size() > CACHED_FILES;
+                }
+            });
 
     /** Empty if the file is not x86-64 ELF. */
     public static Optional<CodeFile> of(Descriptor file, FileStatus status) {

@@ -60,7 +60,12 @@ final class TrampolineArea {
             writer.write(entryAddress(count++), entry.array());
         }
         int used = codeBytes + ((code.length + 15) & -16);
-        writer.write(start, ProcessMemory.littleEndian(Long.BYTES).putInt(used).putInt(count).array());
+        writer.write(
+                start,
+                ProcessMemory.littleEndian(Long.BYTES)
+                        .putInt(used)
+                        .putInt(count)
+                        .array());
         patches.forEach(patch -> writer.write(patch.position(), patch.replacement()));
     }
 

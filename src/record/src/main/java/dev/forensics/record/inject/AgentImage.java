@@ -52,8 +52,9 @@ public final class AgentImage {
         requireSuitableCpu();
         byte[] image = Binaries.RECORDER.read();
         int settingsAt = Abi.TEXT_BYTES + Abi.AGENT_DATA_AT_SETTINGS;
-        ByteBuffer settings =
-                ByteBuffer.wrap(image).slice(settingsAt, image.length - settingsAt).order(ByteOrder.LITTLE_ENDIAN);
+        ByteBuffer settings = ByteBuffer.wrap(image)
+                .slice(settingsAt, image.length - settingsAt)
+                .order(ByteOrder.LITTLE_ENDIAN);
         HostCpu cpu = HostCpu.get();
         settings.putLong(Abi.SETTINGS_AT_DEADLINE_NS, options.waitsForRecorder() ? PATIENT_DEADLINE_NS : DEADLINE_NS)
                 .putInt(Abi.SETTINGS_AT_WAITS_FOR_RECORDER, flag(options.waitsForRecorder()))
@@ -65,8 +66,8 @@ public final class AgentImage {
                 .put(Abi.SETTINGS_AT_ROWS, AgentTable.encode(options.allowsAsynchronousIo()));
         describeXsave(settings, cpu, options.cpuLevel());
         hideFeatures(settings, options.cpuLevel());
-        Descriptor file =
-                Descriptor.memoryFile("forensics-agent", THREADS_OFFSET + (long) Abi.MAX_THREADS * Abi.THREAD_BLOCK_BYTES);
+        Descriptor file = Descriptor.memoryFile(
+                "forensics-agent", THREADS_OFFSET + (long) Abi.MAX_THREADS * Abi.THREAD_BLOCK_BYTES);
         file.write(0, image, 0, image.length);
         file.seal(true);
         return file;
@@ -101,7 +102,8 @@ public final class AgentImage {
                 CpuFeature.Bit bit = feature.bit();
                 int subleaf = bit.leaf() == 7 || bit.leaf() == 0xd ? bit.subleaf() : -1;
                 places.putIfAbsent(List.of(bit.leaf(), subleaf), places.size());
-                int at = Abi.SETTINGS_AT_CPUID_MASKS + places.getOrDefault(List.of(bit.leaf(), subleaf), 0) * Abi.CPUID_MASK_SIZE;
+                int at = Abi.SETTINGS_AT_CPUID_MASKS
+                        + places.getOrDefault(List.of(bit.leaf(), subleaf), 0) * Abi.CPUID_MASK_SIZE;
                 int hiddenAt = at + (2 + bit.register()) * Integer.BYTES;
                 settings.putInt(at, bit.leaf()).putInt(at + Integer.BYTES, subleaf);
                 settings.putInt(hiddenAt, settings.getInt(hiddenAt) | (1 << bit.position()));

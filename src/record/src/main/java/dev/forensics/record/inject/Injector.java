@@ -52,10 +52,12 @@ public final class Injector {
         long trampolines = maps.stream()
                 .filter(MapsEntry::isVdso)
                 .findFirst()
-                .map(vdso -> FreeGaps.near(maps, vdso.start(), Abi.TRAMPOLINE_AREA_BYTES).orElse(0))
+                .map(vdso -> FreeGaps.near(maps, vdso.start(), Abi.TRAMPOLINE_AREA_BYTES)
+                        .orElse(0))
                 .orElse(0L);
         StoppedThread first = threads.get(0);
-        ByteBuffer code = ProcessMemory.littleEndian(STUB.length + Registers.BYTES).put(STUB);
+        ByteBuffer code =
+                ProcessMemory.littleEndian(STUB.length + Registers.BYTES).put(STUB);
         first.registers.write(code);
         byte[] overwritten = memory.read(stub, code.capacity());
         if (!memory.write(stub, code.array())) {
@@ -118,7 +120,12 @@ public final class Injector {
                 .put(new long[] {Abi.TEXT_START, Abi.TEXT_BYTES, code, own, 0, 0})
                 .put(new long[] {Abi.DATA_START, Abi.DATA_BYTES, data, own, 0, Abi.TEXT_BYTES})
                 .put(new long[] {
-                    Abi.THREADS_START, (long) threadCount * Abi.THREAD_BLOCK_BYTES, data, own, 0, AgentImage.THREADS_OFFSET
+                    Abi.THREADS_START,
+                    (long) threadCount * Abi.THREAD_BLOCK_BYTES,
+                    data,
+                    own,
+                    0,
+                    AgentImage.THREADS_OFFSET
                 })
                 .put(new long[] {Abi.ARENA_START, arena.size(), data, Kernel.MAP_SHARED | Kernel.MAP_FIXED, 1, 0})
                 .put(new long[] {
@@ -127,7 +134,8 @@ public final class Injector {
                     code,
                     Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS | Kernel.MAP_FIXED_NOREPLACE
                 });
-        memory.write(Abi.BOOT_PAGE + Abi.BOOT_MESSAGE, page.array(), Abi.BOOT_MESSAGE, page.capacity() - Abi.BOOT_MESSAGE);
+        memory.write(
+                Abi.BOOT_PAGE + Abi.BOOT_MESSAGE, page.array(), Abi.BOOT_MESSAGE, page.capacity() - Abi.BOOT_MESSAGE);
         try (Descriptor socket = Descriptor.require(
                 process.borrow(memory.readInt(Abi.BOOT_PAGE + Abi.BOOT_SOCKETS)),
                 "use pidfd_getfd (in a container, add CAP_SYS_PTRACE)")) {

@@ -92,7 +92,8 @@ public final class StoppedProcess implements AutoCloseable {
         Registers registers = stopped.program();
         long result = registers.get(Registers.RAX);
         long number = stopped.callNumber();
-        if (number >= 0 && (RESTART_RESULTS.contains(result) || (result == -Errno.EINTR && number != SyscallNumbers.CLOSE))) {
+        if (number >= 0
+                && (RESTART_RESULTS.contains(result) || (result == -Errno.EINTR && number != SyscallNumbers.CLOSE))) {
             registers.set(Registers.RAX, number).set(Registers.RIP, registers.pc() - SYSCALL_INSTRUCTION_BYTES);
         }
         return registers;

@@ -38,7 +38,9 @@ final class StubSite {
         long mappedEnd = code.offset() + code.length();
         for (int at = (int) table; at < tableEnd; at += PROGRAM_HEADER_BYTES) {
             long end = elf.getLong(at + 8) + elf.getLong(at + 32);
-            if (elf.getInt(at) == LOADED && (elf.getInt(at + 4) & EXECUTABLE) != 0 && Kernel.pageEnd(end) == mappedEnd) {
+            if (elf.getInt(at) == LOADED
+                    && (elf.getInt(at + 4) & EXECUTABLE) != 0
+                    && Kernel.pageEnd(end) == mappedEnd) {
                 return mappedEnd - end;
             }
         }

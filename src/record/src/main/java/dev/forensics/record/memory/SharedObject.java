@@ -55,7 +55,8 @@ public final class SharedObject {
     }
 
     public Mapping describe(MapsEntry entry) {
-        return new Mapping(entry.start(), entry.end(), entry.protection(), Mapping.Kind.SHARED, id, entry.offset(), entry.name());
+        return new Mapping(
+                entry.start(), entry.end(), entry.protection(), Mapping.Kind.SHARED, id, entry.offset(), entry.name());
     }
 
     /** Reading a hole through a mapping would fill it, so holes are skipped where the file can be asked for them. */
@@ -82,7 +83,8 @@ public final class SharedObject {
         while (!left.isEmpty()) {
             RangeSet batch = left.first(BATCH_BYTES);
             left = left.minus(batch);
-            long[] addresses = batch.shifted(view.entry.start() - view.entry.offset()).pages();
+            long[] addresses =
+                    batch.shifted(view.entry.start() - view.entry.offset()).pages();
             view.memory.readPages(addresses, pages);
             for (int i = 0, at = 0; i < addresses.length; i++, at += PAGE_BYTES) {
                 if (!Arrays.equals(pages, at, at + PAGE_BYTES, ZEROS, 0, PAGE_BYTES)) {

@@ -31,6 +31,8 @@ public final class Smaps {
     public static boolean hasForkAdvice(int pid) {
         return ProcFiles.text(pid, "smaps")
                 .lines()
-                .anyMatch(line -> line.startsWith("VmFlags:") && !line.contains(" pf") && (line.contains(" dc") || line.contains(" wf")));
+                .anyMatch(line -> line.startsWith("VmFlags:")
+                        && !line.contains(" pf")
+                        && (line.contains(" dc") || line.contains(" wf")));
     }
 }

@@ -64,8 +64,13 @@ public final class WriteTracker implements AutoCloseable {
                 ? Smaps.mappingsWithoutPrivatePages(pid)
                 : RangeSet.EMPTY;
         RangeSet.Builder mapped = new RangeSet.Builder();
-        maps.stream().filter(entry -> !entry.shared() && !entry.isKernelData()).forEach(entry -> mapped.add(entry.start(), entry.end()));
-        return memory.pageMap().privatePages(mapped.build().intersection(AgentMemory.PROGRAM_ADDRESSES).minus(empty));
+        maps.stream()
+                .filter(entry -> !entry.shared() && !entry.isKernelData())
+                .forEach(entry -> mapped.add(entry.start(), entry.end()));
+        return memory.pageMap()
+                .privatePages(mapped.build()
+                        .intersection(AgentMemory.PROGRAM_ADDRESSES)
+                        .minus(empty));
     }
 
     /** The private pages written since the last call. The process may be running. */

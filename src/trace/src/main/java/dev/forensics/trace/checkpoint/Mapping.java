@@ -56,6 +56,12 @@ public record Mapping(long start, long end, int protection, Kind kind, long back
         in.require(start < end);
         int protection = (int) in.varint() & 7;
         return new Mapping(
-                start, end, protection, in.choice(Kind.values(), in.varint()), in.varint(), in.pagesAfter(0), in.string());
+                start,
+                end,
+                protection,
+                in.choice(Kind.values(), in.varint()),
+                in.varint(),
+                in.pagesAfter(0),
+                in.string());
     }
 }

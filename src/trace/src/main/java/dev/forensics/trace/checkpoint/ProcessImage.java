@@ -31,7 +31,17 @@ public record ProcessImage(
 
     public ProcessImage withLabels(List<ThreadImage> namedThreads, Map<Integer, String> named) {
         return new ProcessImage(
-                serial, pid, space, events, mappings, storedPages, namedThreads, executable, auxiliaryVector, trampolineAreas, named);
+                serial,
+                pid,
+                space,
+                events,
+                mappings,
+                storedPages,
+                namedThreads,
+                executable,
+                auxiliaryVector,
+                trampolineAreas,
+                named);
     }
 
     void encode(Encoder out) {

@@ -37,11 +37,18 @@ public final class EventCodec {
             case EventTag.THREAD_END -> new Event.ThreadEnd((int) in.word());
             case EventTag.SIGNAL -> signal(in);
             case EventTag.INSTRUCTION -> instruction(in);
-            case EventTag.FORK -> new Event.Fork(in.word(), in.word(), (int) in.word(), in.word(), in.word(), in.word());
-            case EventTag.PROCESS_END -> new Event.ProcessEnd(
-                    in.word(), in.choice(Event.EndKind.values(), in.word()), (int) in.word());
-            case EventTag.ADDRESS_SPACE -> new Event.AddressSpace(
-                    in.choice(Event.Change.values(), in.word() - 1), in.word(), in.word(), in.word(), in.word(), in.word());
+            case EventTag.FORK ->
+                new Event.Fork(in.word(), in.word(), (int) in.word(), in.word(), in.word(), in.word());
+            case EventTag.PROCESS_END ->
+                new Event.ProcessEnd(in.word(), in.choice(Event.EndKind.values(), in.word()), (int) in.word());
+            case EventTag.ADDRESS_SPACE ->
+                new Event.AddressSpace(
+                        in.choice(Event.Change.values(), in.word() - 1),
+                        in.word(),
+                        in.word(),
+                        in.word(),
+                        in.word(),
+                        in.word());
             case EventTag.MAP -> new Event.Mapped(Mapping.decode(in), in.flag());
             case EventTag.PREEMPT -> preempt(in);
             default -> throw Decoder.damaged("event");
@@ -92,7 +99,9 @@ public final class EventCodec {
     }
 
     public static byte[] encode(Event.Preempt preempt) {
-        Encoder out = new Encoder().registers(preempt.registers()).raw(preempt.vectors().toBytes());
+        Encoder out = new Encoder()
+                .registers(preempt.registers())
+                .raw(preempt.vectors().toBytes());
         out.list(preempt.words(), word -> out.varint(word.address()).varint(word.value()));
         long[] page = {0};
         out.list(preempt.pageHashes(), hash -> {

@@ -73,7 +73,8 @@ public record Manifest(
      *
      * @param reason exec, attach, fork, periodic, resumed, shared-memory, unknown-call or final
      */
-    public record CheckpointInfo(long id, long stream, long timeNs, String reason, long pauseNs, List<Position> processes) {}
+    public record CheckpointInfo(
+            long id, long stream, long timeNs, String reason, long pauseNs, List<Position> processes) {}
 
     /** How many events a process had had. */
     public record Position(long serial, int pid, long events) {}

@@ -83,8 +83,8 @@ public record Note(
             }
         }
         if (first == null || checkpoints.isEmpty()) {
-            throw new ForensicsException(
-                    "nothing of " + service + " has been recorded, so there is no incident. `forensics status` says why.");
+            throw new ForensicsException("nothing of " + service
+                    + " has been recorded, so there is no incident. `forensics status` says why.");
         }
         checkpoints.sort(Comparator.comparingLong(CheckpointInfo::timeNs));
         return new Manifest(
