@@ -1,0 +1,75 @@
+package dev.forensics.replay;
+
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The part of an incident that {@link ReplayOptions} ask for. */
+final class Selection {
+    private final Manifest manifest;
+    private final int pid;
+    private final Set<Long> skippedCheckpoints;
+    /** The process, and those whose forks lead to it. */
+    private final Set<Integer> lineage = new HashSet<>();
+
+    private final long startNs;
+
+    Selection(Manifest manifest, ReplayOptions options) {
+        this.manifest = manifest;
+        this.pid = options.pid();
+        List<CheckpointInfo> checkpoints = manifest.checkpoints();
+        if (options.fromCheckpoint() < 0 || options.fromCheckpoint() > checkpoints.size()) {
+            throw new ForensicsException("there is no checkpoint " + options.fromCheckpoint() + ": the incident has 1 to " + checkpoints.size() + ".");
+        }
+        int skipped = Math.max(0, options.fromCheckpoint() - 1);
+        this.skippedCheckpoints = checkpoints.subList(0, skipped).stream().map(CheckpointInfo::id).collect(Collectors.toSet());
+        this.startNs = skipped == 0 ? manifest.startNs() : checkpoints.get(skipped).timeNs();
+        if (pid != 0 && withPid(pid).isEmpty()) {
+            throw new ForensicsException("there is no process " + pid + " in the incident. `forensics info` lists them.");
+        }
+        Optional<ProcessInfo> next = withPid(pid);
+        while (next.isPresent() && lineage.add(next.get().pid())) {
+            next = withPid(next.get().parentPid());
+        }
+    }
+
+    private Optional<ProcessInfo> withPid(int wanted) {
+        return manifest.processes().stream().filter(process -> process.pid() == wanted).reduce((earlier, later) -> later);
+    }
+
+    Optional<ProcessInfo> mainProcess() {
+        return pid == 0 ? manifest.mainProcess() : withPid(pid);
+    }
+
+    long startNs() {
+        return startNs;
+    }
+
+    boolean isFromStart() {
+        return manifest.fromStart() && skippedCheckpoints.isEmpty();
+    }
+
+    boolean skips(long checkpoint) {
+        return skippedCheckpoints.contains(checkpoint);
+    }
+
+    boolean needs(int process) {
+        return pid == 0 || lineage.contains(process);
+    }
+
+    boolean showsOutputOf(int process) {
+        return pid == 0 || pid == process;
+    }
+
+    List<Manifest.Gap> gaps() {
+        return manifest.gaps().stream()
+                .filter(gap -> (gap.endNs() == 0 || gap.endNs() > startNs) && gap.pids().stream().anyMatch(this::showsOutputOf))
+                .toList();
+    }
+}

@@ -1,0 +1,113 @@
+package dev.forensics.replay.engine;
+
+import dev.forensics.linux.cpu.Registers;
+import dev.forensics.linux.cpu.VectorState;
+import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.x86.Comparison;
+import dev.forensics.linux.x86.Patch;
+import dev.forensics.replay.process.ReplayProcess;
+import dev.forensics.replay.process.ReplayThread;
+import dev.forensics.trace.event.Event;
+import dev.forensics.trace.event.EventCodec;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A recorded moment, to be compared with a thread that stands at the same pc. Without vectors, only registers count. */
+final class Fingerprint {
+    private final Registers registers;
+    private final @Nullable VectorState vectors;
+    private final List<Event.Word> words;
+    private final List<Event.Word> pageHashes;
+    private final RegisterCheck check;
+
+    Fingerprint(Registers registers, @Nullable VectorState vectors, List<Event.Word> words, List<Event.Word> pageHashes, RegisterCheck check) {
+        this.registers = registers;
+        this.vectors = vectors;
+        this.words = words;
+        this.pageHashes = new ArrayList<>(pageHashes);
+        this.check = check;
+    }
+
+    long pc() {
+        return registers.pc();
+    }
+
+    /** What a probe could compare, each with the value that the thread has now, where the two differ. */
+    Map<Comparison, Long> differences(ReplayProcess process, ReplayThread thread, Registers actual) {
+        Map<Comparison, Long> differing = new LinkedHashMap<>();
+        for (int index = 0; index < Registers.GENERAL_COUNT; index++) {
+            if (actual.get(index) != registers.get(index)) {
+                differing.put(new Comparison.Register(index, registers.get(index)), actual.get(index));
+            }
+        }
+        for (Event.Word word : words) {
+            boolean isReadable = process.space().at(word.address()).filter(mapping -> mapping.protection() != 0).isPresent();
+            long value = isReadable ? process.shell().memory().readLong(word.address()) : word.value();
+            // A probe cannot compare the bytes that it stands in.
+            if (value != word.value() && Math.abs(word.address() - pc()) > 2 * Long.BYTES) {
+                differing.put(new Comparison.Word(word.address(), word.value()), value);
+            }
+        }
+        if (vectors != null) {
+            addVectorDifferences(vectors, process.vectorsOf(thread), differing);
+        }
+        return differing;
+    }
+
+    private static void addVectorDifferences(VectorState recorded, VectorState actual, Map<Comparison, Long> differing) {
+        for (int at = VectorState.X87_AT; at < VectorState.BYTES; at += Long.BYTES) {
+            long value = recorded.word(at);
+            if (value == actual.word(at)) {
+                continue;
+            }
+            if (at >= VectorState.VECTORS_AT) {
+                int lane = (at - VectorState.VECTORS_AT) / Long.BYTES;
+                differing.put(new Comparison.VectorLane(lane / 8, lane % 8, value), actual.word(at));
+            } else if (at >= VectorState.MASKS_AT) {
+                differing.put(new Comparison.MaskRegister((at - VectorState.MASKS_AT) / Long.BYTES, value), actual.word(at));
+            } else if (at % 16 == 0) {
+                differing.put(new Comparison.X87Mantissa((at - VectorState.X87_AT) / 16, value), actual.word(at));
+            }
+        }
+    }
+
+    List<Comparison> allRegisters() {
+        List<Comparison> all = new ArrayList<>();
+        for (int index = 0; index < Registers.GENERAL_COUNT; index++) {
+            all.add(new Comparison.Register(index, registers.get(index)));
+        }
+        return all;
+    }
+
+    /** The costly rest of the comparison. {@code probe} is the change that a probe has made to the code. */
+    boolean matchesWholly(ReplayProcess process, ReplayThread thread, Registers actual, @Nullable Patch probe) {
+        if (check.firstDifference(actual, registers).isPresent()
+                || (vectors != null && process.vectorsOf(thread).firstDifference(vectors).isPresent())) {
+            return false;
+        }
+        byte[] content = new byte[Math.min(pageHashes.size(), ProcessMemory.MAX_PAGES_PER_READ) * Kernel.PAGE_BYTES];
+        // The page that differed last time comes first, and alone.
+        for (int first = 0, count = 1; first < pageHashes.size(); first += count, count = ProcessMemory.MAX_PAGES_PER_READ) {
+            List<Event.Word> batch = pageHashes.subList(first, Math.min(pageHashes.size(), first + count));
+            process.shell().memory().readPages(batch.stream().mapToLong(Event.Word::address).toArray(), content);
+            for (int i = 0; i < batch.size(); i++) {
+                for (int at = 0; probe != null && at < probe.original().length; at++) {
+                    long offset = probe.position() + at - batch.get(i).address();
+                    if (offset >= 0 && offset < Kernel.PAGE_BYTES) {
+                        content[i * Kernel.PAGE_BYTES + (int) offset] = probe.original()[at];
+                    }
+                }
+                if (EventCodec.hashPage(content, i * Kernel.PAGE_BYTES) != batch.get(i).value()) {
+                    Collections.swap(pageHashes, 0, first + i);
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+}

@@ -1,0 +1,224 @@
+package dev.forensics.replay.engine;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.replay.Divergence;
+import dev.forensics.replay.process.Diverged;
+import dev.forensics.replay.process.ReplayProcess;
+import dev.forensics.replay.process.ReplayThread;
+import dev.forensics.replay.process.Sandbox;
+import dev.forensics.replay.process.SharedObjects;
+import dev.forensics.trace.checkpoint.Checkpoint;
+import dev.forensics.trace.checkpoint.Checkpoint.SharedImage;
+import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.trace.checkpoint.ProcessImage;
+import dev.forensics.trace.event.EventCursor;
+import dev.forensics.trace.event.EventTag;
+import dev.forensics.trace.store.ChunkRef;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** One group's processes at one position of its stream. Playing throws {@link Diverged} where they leave the recording. */
+public final class GroupReplay implements AutoCloseable {
+    private static final int LONGEST_RUN_BYTES = Abi.FEED_BYTES - EventCursor.MAX_EVENT_BYTES;
+
+    final Recording recording;
+    final Sandbox sandbox;
+    final SharedObjects objects;
+    final ReplayObserver observer;
+    final Candidates candidates = new Candidates();
+
+    private final long stream;
+    private final Map<Long, ReplayProcess> processes = new LinkedHashMap<>();
+    private final long[] clocks = new long[EventTag.CLOCK_SLOTS];
+    private StreamReader reader;
+    private long currentProcess;
+    private int currentThread;
+    private long timeUs;
+
+    /** It has no processes until it is given a checkpoint, or a forked child. */
+    public GroupReplay(Recording recording, Sandbox sandbox, long stream, ReplayObserver observer) {
+        this.recording = recording;
+        this.sandbox = sandbox;
+        this.stream = stream;
+        this.observer = observer;
+        this.objects = sandbox.newObjects();
+        this.reader = new StreamReader(recording.file(), recording.streams().getOrDefault(stream, List.of()));
+    }
+
+    public long stream() {
+        return stream;
+    }
+
+    public StreamReader reader() {
+        return reader;
+    }
+
+    public void rewindTo(StreamReader position) {
+        reader = position.copy();
+    }
+
+    public Candidates candidates() {
+        return candidates;
+    }
+
+    public Collection<ReplayProcess> processes() {
+        return processes.values();
+    }
+
+    /** Of the last event, on the recording's clock; zero before the first after a checkpoint. */
+    public long timeNs() {
+        return timeUs * 1000;
+    }
+
+    Optional<ReplayProcess> process(long serial) {
+        return Optional.ofNullable(processes.get(serial));
+    }
+
+    public ReplayProcess currentProcess() {
+        return process(currentProcess).orElseThrow(() -> new Diverged(0, "the recording goes on in a process that does not exist"));
+    }
+
+    public ReplayThread currentThread() {
+        return currentProcess().thread(currentThread).orElseThrow(() -> new Diverged(0, "the recording goes on in a thread that does not exist"));
+    }
+
+    void add(ReplayProcess process) {
+        remove(process.serial());
+        processes.put(process.serial(), process);
+    }
+
+    void remove(long serial) {
+        process(serial).ifPresent(ReplayProcess::close);
+        processes.remove(serial);
+    }
+
+    /** Plays the next event, or a run of up to so many calls and clock reads. False at a checkpoint or the end. */
+    public boolean play(long mostEvents) {
+        if (!reader.peek()) {
+            return false;
+        }
+        EventCursor event = reader.cursor();
+        if (event.isFed()) {
+            playRun(mostEvents);
+            return true;
+        }
+        switch (event.tag()) {
+            case EventTag.TIME -> timeUs += event.difference();
+            case EventTag.REACH -> Feeder.reach(currentProcess(), currentThread());
+            case EventTag.SWITCH -> {
+                currentProcess = event.process();
+                currentThread = event.thread();
+            }
+            default -> new EventPlayer(this).play(event.decode(recording.manifest().host().xsaveOffsets()));
+        }
+        reader.advance();
+        return true;
+    }
+
+    private void playRun(long mostEvents) {
+        EventCursor event = reader.cursor();
+        long[] clocksBefore = clocks.clone();
+        int start = reader.offset();
+        int last = start;
+        int end = start;
+        int count = 0;
+        boolean isOutput = false;
+        do {
+            if (event.isFed()) {
+                last = reader.offset();
+                end = event.end();
+                isOutput = event.stream() != 0;
+                count++;
+            }
+            if (event.isClock()) {
+                clocks[event.clockSlot()] += event.difference();
+            } else if (event.tag() == EventTag.TIME) {
+                timeUs += event.difference();
+            }
+            reader.advance();
+        } while (!isOutput
+                && count < mostEvents
+                && end - start < LONGEST_RUN_BYTES / 2
+                && reader.offset() - start < LONGEST_RUN_BYTES
+                && reader.peekInBuffer()
+                && (event.isFed() || event.tag() == EventTag.TIME));
+        Feeder.feed(currentProcess(), currentThread(), reader.buffer(), start, end, clocksBefore, count);
+        if (isOutput) {
+            event.read(reader.buffer(), last);
+            observer.wroteOutput(currentProcess(), currentThread(), event);
+        }
+    }
+
+    /** Checks the processes that are here against the checkpoint that the events have led to. */
+    public void verify(ChunkRef chunk, Checkpoint checkpoint) {
+        loadNewObjects(chunk, checkpoint);
+        CheckpointVerifier verifier = new CheckpointVerifier(recording, chunk, checkpoint);
+        for (ProcessImage image : checkpoint.processes()) {
+            process(image.serial()).ifPresent(process -> {
+                currentThread = currentProcess == image.serial() || image.threads().isEmpty() ? currentThread : image.threads().get(0).tid();
+                currentProcess = image.serial();
+                verifier.verify(image, process, tid -> currentThread = tid);
+            });
+        }
+    }
+
+    private void loadNewObjects(ChunkRef chunk, Checkpoint checkpoint) {
+        for (SharedImage object : checkpoint.sharedObjects()) {
+            if (!objects.has(object.id())) {
+                new CheckpointLoader(recording.file(), chunk).load(object, objects);
+            }
+        }
+    }
+
+    /** Goes on from a checkpoint: processes that it lacks are gone, and those that are not here are restored from it. */
+    public void adopt(ChunkRef chunk, Checkpoint checkpoint) {
+        Set<Long> listed = checkpoint.processes().stream().map(ProcessImage::serial).collect(Collectors.toSet());
+        for (long serial : List.copyOf(processes.keySet())) {
+            if (!listed.contains(serial)) {
+                observer.finished(serial);
+                remove(serial);
+            }
+        }
+        objects.retain(checkpoint.sharedObjects().stream().map(SharedImage::id).collect(Collectors.toSet()));
+        loadNewObjects(chunk, checkpoint);
+        for (ProcessImage image : checkpoint.processes()) {
+            if (!processes.containsKey(image.serial())) {
+                currentProcess = image.serial();
+                add(sandbox.newProcess(image.serial(), image.pid(), objects));
+                new CheckpointLoader(recording.file(), chunk).load(image, currentProcess());
+            }
+        }
+        Arrays.fill(clocks, 0);
+        timeUs = 0;
+    }
+
+    /** Says where the replay stood, and names any mapped file that is known to have changed from outside. */
+    public Divergence locate(Diverged failure) {
+        Optional<ReplayProcess> process = process(currentProcess);
+        String suspects = recording.manifest().warnings().stream()
+                .map(warning -> warning.file())
+                .filter(file -> !file.isEmpty() && process.stream().flatMap(found -> found.space().mappings().stream()).map(Mapping::name).anyMatch(file::equals))
+                .distinct()
+                .map(file -> "; " + file + " was changed from outside while it was mapped")
+                .collect(Collectors.joining());
+        return new Divergence(
+                process.map(ReplayProcess::pid).orElse(0),
+                currentThread,
+                process.map(ReplayProcess::events).orElse(0L) + 1,
+                failure.address(),
+                failure.getMessage() + suspects);
+    }
+
+    /** Ends all processes. The position stays. */
+    @Override
+    public void close() {
+        List.copyOf(processes.keySet()).forEach(this::remove);
+        objects.close();
+    }
+}

@@ -1,0 +1,48 @@
+package dev.forensics.replay.engine;
+
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.x86.Comparison;
+import dev.forensics.linux.x86.Patch;
+import dev.forensics.linux.x86.Probe;
+import dev.forensics.linux.x86.ProbePlanner;
+import dev.forensics.replay.process.ReplayProcess;
+import dev.forensics.trace.checkpoint.Mapping;
+import java.util.List;
+import java.util.Optional;
+
+/** A probe in a replay process: code that one instruction jumps to, and that traps only if its comparisons hold. */
+public record InstalledProbe(ReplayProcess process, Probe probe) implements AutoCloseable {
+    private static final int CODE_BYTES = 32;
+
+    /** Empty if the instruction cannot be probed, or there is no room where its jump would land. */
+    public static Optional<InstalledProbe> install(ReplayProcess process, long pc, List<Comparison> comparisons) {
+        byte[] code = process.shell().memory().read(pc, CODE_BYTES);
+        Optional<Probe> plan = ProbePlanner.canProbe(code) ? ProbePlanner.plan(pc, code, comparisons, process.space()) : Optional.empty();
+        return plan.map(probe -> {
+            long data = probe.dataAddress();
+            process.space().map(Mapping.anonymous(probe.regionAddress(), data, Kernel.PROT_READ | Kernel.PROT_EXEC));
+            process.space().map(Mapping.anonymous(data, data + probe.dataBytes(), Kernel.PROT_READ | Kernel.PROT_WRITE));
+            process.shell().memory().write(probe.regionAddress(), probe.code());
+            process.space().write(probe.patch().position(), probe.patch().replacement(), 0, probe.patch().replacement().length);
+            return new InstalledProbe(process, probe);
+        });
+    }
+
+    public boolean contains(long address) {
+        return address >= probe.regionAddress() && address < probe.dataAddress();
+    }
+
+    /** If the program has written new code over the jump, that stays. */
+    @Override
+    public void close() {
+        Patch patch = probe.patch();
+        byte[] now = process.shell().memory().read(patch.position(), patch.original().length);
+        if (now.length > 0 && now[0] == patch.replacement()[0]) {
+            for (int at = 0; at < now.length; at++) {
+                now[at] = now[at] == patch.replacement()[at] ? patch.original()[at] : now[at];
+            }
+            process.space().write(patch.position(), now, 0, now.length);
+        }
+        process.space().unmap(probe.regionAddress(), probe.dataAddress() + probe.dataBytes());
+    }
+}

@@ -1,0 +1,185 @@
+package dev.forensics.replay.engine;
+
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.cpu.Registers;
+import dev.forensics.linux.x86.Comparison;
+import dev.forensics.replay.process.Diverged;
+import dev.forensics.replay.process.ReplayProcess;
+import dev.forensics.replay.process.ReplayThread;
+import dev.forensics.replay.process.Shell;
+import dev.forensics.replay.process.Shell.Arrival;
+import dev.forensics.replay.process.Stop;
+import dev.forensics.trace.checkpoint.Mapping;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a thread to a moment between two events, of which only a fingerprint is known.
+ *
+ * <p>The first visits of the pc are caught by a hardware breakpoint, which changes no code, and so works for code that is
+ * yet to be generated. They show what tells visits apart. Then a probe compares just that, inside the process, and traps
+ * only on a match. Each false match teaches the probe what else to compare.
+ */
+final class MomentFinder {
+    private static final int VISITS_BEFORE_PROBE = 3;
+    private static final int MOST_COMPARISONS = 64;
+    private static final long RESUME_FLAG = 0x10000;
+
+    private final ReplayProcess process;
+    private final ReplayThread thread;
+    private final Fingerprint target;
+    private final long deadlineNs;
+    private final Set<Comparison> comparisons = new LinkedHashSet<>();
+    private Map<Comparison, Long> lastDifferences = Map.of();
+    private @Nullable InstalledProbe probe;
+    private int matchesToSkip;
+
+    MomentFinder(ReplayProcess process, ReplayThread thread, Fingerprint target, int matchesToSkip) {
+        this.process = process;
+        this.thread = thread;
+        this.target = target;
+        this.matchesToSkip = matchesToSkip;
+        this.deadlineNs = System.nanoTime() + process.shell().longestRunNs();
+    }
+
+    /** Runs to the next visit of an address. */
+    static void runTo(ReplayProcess process, ReplayThread thread, long pc) {
+        process.shell().watch(0, Shell.Watch.EXECUTION, pc);
+        try {
+            Arrival arrival = process.run(thread, thread.registers());
+            thread.moveTo(arrival.registers(), false);
+            requireBreakpoint(arrival, pc);
+        } finally {
+            process.shell().unwatchAll();
+        }
+    }
+
+    private static void requireBreakpoint(Arrival arrival, long pc) {
+        if (!(arrival.stop() instanceof Stop.Signalled stop && stop.isHardwareBreakpoint())) {
+            throw new Diverged(
+                    arrival.registers().pc(),
+                    String.format("the recorded moment at 0x%x was due, but the program %s", pc, arrival.stop().describe()));
+        }
+    }
+
+    void find() {
+        try {
+            Registers registers = thread.registers();
+            boolean isFound = false;
+            while (!isFound) {
+                isFound = searchByBreakpoint(registers) || searchByProbe();
+                registers = thread.registers();
+            }
+        } finally {
+            removeProbe();
+        }
+    }
+
+    /** False once a probe is in place, with the thread at the pc. */
+    private boolean searchByBreakpoint(Registers start) {
+        process.shell().watch(0, Shell.Watch.EXECUTION, target.pc());
+        Registers from = start;
+        for (int visits = 1; ; visits++) {
+            Arrival arrival = process.run(thread, from);
+            thread.moveTo(arrival.registers(), false);
+            requireBreakpoint(arrival, target.pc());
+            if (isTarget()) {
+                return true;
+            }
+            if (visits == VISITS_BEFORE_PROBE && installProbe()) {
+                return false;
+            }
+            from = arrival.registers().copy();
+            from.set(Registers.FLAGS, from.get(Registers.FLAGS) | RESUME_FLAG);
+        }
+    }
+
+    /** False if the program has written over the probed code, so that the search must begin again from here. */
+    private boolean searchByProbe() {
+        for (InstalledProbe current; (current = probe) != null; ) {
+            Arrival arrival = process.run(thread, thread.registers().copy().set(Registers.RIP, current.probe().continuePc()));
+            boolean isTrap = arrival.stop() instanceof Stop.Signalled stop && stop.signal() == Signals.SIGTRAP;
+            if (!isTrap || arrival.registers().pc() != current.probe().trapPc()) {
+                requireBreakpoint(arrival, target.pc());
+                leaveProbe(current, arrival);
+                return false;
+            }
+            thread.moveTo(arrival.registers().set(Registers.RIP, target.pc()), false);
+            List<Comparison> before = List.copyOf(comparisons);
+            if (isTarget()) {
+                return true;
+            }
+            if (!before.equals(List.copyOf(comparisons))) {
+                removeProbe();
+                installProbe();
+            }
+        }
+        return false;
+    }
+
+    private void leaveProbe(InstalledProbe current, Arrival written) {
+        Arrival arrival = written;
+        for (int steps = 0; steps < 16 && current.contains(arrival.registers().pc()); steps++) {
+            arrival = process.run(thread, arrival.registers(), true, unexpected -> false);
+        }
+        thread.moveTo(arrival.registers(), false);
+        removeProbe();
+    }
+
+    private boolean isTarget() {
+        if (System.nanoTime() - deadlineNs > 0) {
+            throw new Diverged(target.pc(), "the program keeps passing this address, but never in the recorded state");
+        }
+        Map<Comparison, Long> differences = target.differences(process, thread, thread.registers());
+        if (differences.isEmpty()) {
+            return target.matchesWholly(process, thread, thread.registers(), probe == null ? null : probe.probe().patch())
+                    && matchesToSkip-- == 0;
+        }
+        learn(differences);
+        return false;
+    }
+
+    /** What has changed since the last visit comes first: it is the likeliest to differ at the next. */
+    private void learn(Map<Comparison, Long> differences) {
+        List<Comparison> ranked = new ArrayList<>();
+        differences.forEach((comparison, value) -> {
+            if (probe == null && !value.equals(lastDifferences.getOrDefault(comparison, value))) {
+                ranked.add(comparison);
+            }
+        });
+        if (probe != null) {
+            ranked.addAll(comparisons.stream().limit(MOST_COMPARISONS / 2).toList());
+        }
+        ranked.addAll(differences.keySet().stream().limit(MOST_COMPARISONS / 4).toList());
+        ranked.addAll(target.allRegisters());
+        ranked.addAll(comparisons);
+        comparisons.clear();
+        ranked.stream().distinct().limit(MOST_COMPARISONS).forEach(comparisons::add);
+        lastDifferences = differences;
+    }
+
+    private boolean installProbe() {
+        List<Comparison> list = comparisons.isEmpty() ? target.allRegisters() : List.copyOf(comparisons);
+        probe = InstalledProbe.install(process, target.pc(), list).orElse(null);
+        if (probe != null) {
+            process.shell().unwatchAll();
+            if (process.space().at(target.pc()).filter(Mapping::isWritable).isPresent()) {
+                process.shell().watch(1, Shell.Watch.WRITES, target.pc() & -Long.BYTES);
+                process.shell().watch(2, Shell.Watch.WRITES, (target.pc() & -Long.BYTES) + Long.BYTES);
+            }
+        }
+        return probe != null;
+    }
+
+    private void removeProbe() {
+        process.shell().unwatchAll();
+        if (probe != null) {
+            probe.close();
+            probe = null;
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package dev.forensics.replay.engine;
+
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.cpu.CpuFeature;
+import dev.forensics.linux.cpu.HostCpu;
+import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.store.ChunkKind;
+import dev.forensics.trace.store.ChunkRef;
+import dev.forensics.trace.store.IncidentFile;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * An open incident, sorted for replay.
+ *
+ * @param streams each group's events and checkpoints in order. A parent's stream comes before its children's.
+ */
+public record Recording(IncidentFile file, Manifest manifest, Map<Long, List<ChunkRef>> streams) {
+    private static final long SECOND_NS = 1_000_000_000;
+
+    public static Recording of(IncidentFile file) {
+        Map<Long, List<ChunkRef>> streams = new TreeMap<>();
+        for (ChunkRef chunk : file.chunks()) {
+            if (chunk.kind() == ChunkKind.EVENTS || chunk.kind() == ChunkKind.CHECKPOINT) {
+                streams.computeIfAbsent(chunk.stream(), unused -> new ArrayList<>()).add(chunk);
+            }
+        }
+        return new Recording(file, Manifest.decode(file.manifest()), streams);
+    }
+
+    public void requireCpuFeatures() {
+        List<String> missing = new ArrayList<>(manifest.host().cpuFeatures());
+        missing.removeAll(HostCpu.get().features().stream().map(CpuFeature::label).toList());
+        if (!missing.isEmpty()) {
+            throw new ForensicsException("this CPU lacks " + String.join(", ", missing)
+                    + ", which the recorded program may use. Replay on another machine, or record with a cpu-baseline.");
+        }
+    }
+
+    /** Flags that an instruction leaves undefined differ between vendors. */
+    public boolean isFromSameVendor() {
+        return manifest.host().cpuVendor().equals(HostCpu.get().vendor());
+    }
+
+    public long durationNs() {
+        return Math.max(0, manifest.endNs() - manifest.startNs());
+    }
+
+    /** How long code may run without reaching its next event before the replay counts as lost. */
+    public long longestRunNs() {
+        return 10 * SECOND_NS + 10 * Math.min(durationNs(), 60 * SECOND_NS);
+    }
+}

@@ -1,0 +1,123 @@
+package dev.forensics.replay.process;
+
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.cpu.Registers;
+import dev.forensics.linux.cpu.VectorState;
+import dev.forensics.replay.process.Shell.Arrival;
+import dev.forensics.trace.checkpoint.ThreadImage;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** A recorded process in replay. One kernel thread plays all its threads in turn. */
+public final class ReplayProcess implements AutoCloseable {
+    private static final int NOT_MAPPED = 1;
+
+    private final long serial;
+    private final int pid;
+    private final Shell shell;
+    private final AddressSpace space;
+    private final Map<Integer, ReplayThread> threads = new LinkedHashMap<>();
+    /** Whose vector registers the kernel thread has. */
+    private @Nullable ReplayThread loaded;
+
+    private long events;
+
+    ReplayProcess(long serial, int pid, Shell shell, AddressSpace space) {
+        this.serial = serial;
+        this.pid = pid;
+        this.shell = shell;
+        this.space = space;
+    }
+
+    public long serial() {
+        return serial;
+    }
+
+    public int pid() {
+        return pid;
+    }
+
+    public Shell shell() {
+        return shell;
+    }
+
+    public AddressSpace space() {
+        return space;
+    }
+
+    /** How many numbered events it has had. */
+    public long events() {
+        return events;
+    }
+
+    public void countEvents(long more) {
+        events += more;
+    }
+
+    public Collection<ReplayThread> threads() {
+        return threads.values();
+    }
+
+    public Optional<ReplayThread> thread(int tid) {
+        return Optional.ofNullable(threads.get(tid));
+    }
+
+    /** Adds a thread, or replaces all registers of one that exists. */
+    public void putThread(ThreadImage image) {
+        ReplayThread old = threads.get(image.tid());
+        threads.put(image.tid(), new ReplayThread(old == null ? image : image.withName(old.name())));
+        loaded = old != null && old.equals(loaded) ? null : loaded;
+    }
+
+    public void removeThread(int tid) {
+        threads.remove(tid);
+    }
+
+    public VectorState vectorsOf(ReplayThread thread) {
+        return thread.equals(loaded) ? shell.tracee().vectors() : thread.vectors;
+    }
+
+    public ThreadImage imageOf(ReplayThread thread) {
+        return new ThreadImage(thread.tid(), thread.name(), thread.isAtCall(), thread.registers().copy(), vectorsOf(thread));
+    }
+
+    /** The same memory with no threads. */
+    public ReplayProcess fork(long childSerial, int childPid, SharedObjects objects) {
+        Shell child = shell.fork();
+        return new ReplayProcess(childSerial, childPid, child, space.copyFor(child, objects));
+    }
+
+    /** Runs from {@code from} with the thread's vector registers. The thread's own record is left to the caller. */
+    public Arrival run(ReplayThread thread, Registers from) {
+        return run(thread, from, false, arrival -> false);
+    }
+
+    /** A fault below a stack grows it, unless it {@code isExpected}. */
+    public Arrival run(ReplayThread thread, Registers from, boolean isOneStep, Predicate<Arrival> isExpected) {
+        if (!thread.equals(loaded)) {
+            if (loaded != null) {
+                loaded.vectors = shell.tracee().vectors();
+            }
+            shell.tracee().setVectors(thread.vectors);
+            loaded = thread;
+        }
+        Arrival arrival = shell.run(from, isOneStep);
+        while (arrival.stop() instanceof Stop.Signalled fault
+                && fault.signal() == Signals.SIGSEGV
+                && fault.code() == NOT_MAPPED
+                && !isExpected.test(arrival)
+                && space.growStackTo(fault.address(), arrival.registers().get(Registers.RSP))) {
+            arrival = shell.run(arrival.registers(), isOneStep);
+        }
+        return arrival;
+    }
+
+    @Override
+    public void close() {
+        shell.close();
+    }
+}

@@ -1,0 +1,46 @@
+package dev.forensics.replay.process;
+
+import dev.forensics.linux.cpu.Registers;
+import dev.forensics.linux.cpu.VectorState;
+import dev.forensics.trace.checkpoint.ThreadImage;
+
+/** A recorded thread's state between two turns on its process's one real thread. */
+public final class ReplayThread {
+    private final int tid;
+    private final String name;
+    private Registers registers;
+    private boolean atCall;
+    /** Stale while the thread is the one that is loaded. */
+    VectorState vectors;
+
+    ReplayThread(ThreadImage image) {
+        this.tid = image.tid();
+        this.name = image.name();
+        this.registers = image.registers().copy();
+        this.atCall = image.atCall();
+        this.vectors = image.vectors();
+    }
+
+    public int tid() {
+        return tid;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** Changing them changes the thread. */
+    public Registers registers() {
+        return registers;
+    }
+
+    /** Whether rip is just after a syscall instruction whose event has not been played. */
+    public boolean isAtCall() {
+        return atCall;
+    }
+
+    public void moveTo(Registers changed, boolean isAtCall) {
+        registers = changed;
+        atCall = isAtCall;
+    }
+}

@@ -1,0 +1,63 @@
+package dev.forensics.replay.process;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.agent.Binaries;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.ptrace.Tracee;
+import dev.forensics.linux.ptrace.TraceeState;
+import dev.forensics.linux.sys.Descriptor;
+import dev.forensics.linux.sys.Kernel.Call;
+import dev.forensics.linux.sys.Spawner;
+import dev.forensics.trace.store.IncidentFile;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The source of replay processes: an empty one, from which all others are forked, so that they inherit its seccomp filter
+ * and its pool of shared memory. It and they belong to the Java thread that made it.
+ */
+public final class Sandbox implements AutoCloseable {
+    private final Shell empty;
+    private final SharedPool pool;
+    private final Watchdog watchdog;
+    private final IncidentFile incident;
+
+    /** {@code longestRunNs} is how long replayed code may run without reaching its next event. */
+    public Sandbox(IncidentFile incident, long longestRunNs) {
+        this.incident = incident;
+        Tracee tracee;
+        try (Descriptor executable = Spawner.executable("forensics-replay", Binaries.REPLAYER.read())) {
+            tracee = new Tracee(Spawner.spawn(executable, List.of("forensics-replay"), List.of(), Map.of(), null));
+        }
+        if (!tracee.await().equals(new TraceeState.AtSignal(Signals.SIGTRAP))) {
+            throw new ForensicsException("cannot set up the replay sandbox: it needs ptrace and seccomp filters."
+                    + " In a container, add CAP_SYS_PTRACE; under a debugger or strace -f, run it directly.");
+        }
+        tracee.setOptions(Tracee.OPTION_MARK_CALLS | Tracee.OPTION_TRACE_FORK | Tracee.OPTION_KILL_ON_EXIT);
+        this.watchdog = new Watchdog(longestRunNs);
+        this.empty = new Shell(tracee, watchdog);
+        for (MapsEntry entry : empty.memory().maps()) {
+            if (entry.end() <= Abi.AGENT_START || entry.start() >= Abi.AGENT_END) {
+                empty.call(Call.MUNMAP, entry.start(), entry.length());
+            }
+        }
+        this.pool = new SharedPool(empty);
+    }
+
+    public ReplayProcess newProcess(long serial, int pid, SharedObjects objects) {
+        Shell shell = empty.fork();
+        return new ReplayProcess(serial, pid, shell, new AddressSpace(shell, incident, objects));
+    }
+
+    public SharedObjects newObjects() {
+        return new SharedObjects(pool);
+    }
+
+    @Override
+    public void close() {
+        empty.close();
+        watchdog.close();
+    }
+}

@@ -1,0 +1,55 @@
+package dev.forensics.replay.process;
+
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.Kernel.Call;
+import java.util.Timer;
+import java.util.TimerTask;
+
+/** Stops replayed code that has diverged into a loop, so that no incident can hang the replayer. */
+final class Watchdog implements AutoCloseable {
+    private static final long PERIOD_MS = 250;
+
+    private final Timer timer = new Timer("replay watchdog", true);
+    private final long limitNs;
+    private int runningPid;
+    private long sinceNs;
+
+    Watchdog(long limitNs) {
+        this.limitNs = limitNs;
+        timer.schedule(
+                new TimerTask() {
+                    @Override
+                    public void run() {
+                        check();
+                    }
+                },
+                PERIOD_MS,
+                PERIOD_MS);
+    }
+
+    long limitNs() {
+        return limitNs;
+    }
+
+    synchronized void watch(int pid) {
+        runningPid = pid;
+        sinceNs = System.nanoTime();
+    }
+
+    synchronized void rest() {
+        runningPid = 0;
+    }
+
+    private synchronized void check() {
+        if (runningPid != 0 && System.nanoTime() - sinceNs > limitNs) {
+            Kernel.call(Call.KILL, runningPid, Signals.SIGSTOP);
+            runningPid = 0;
+        }
+    }
+
+    @Override
+    public void close() {
+        timer.cancel();
+    }
+}
