@@ -1,0 +1,74 @@
+package dev.forensics.cli;
+
+import dev.forensics.cli.output.IncidentSummary;
+import dev.forensics.cli.output.Table;
+import dev.forensics.cli.output.Words;
+import dev.forensics.linux.Units;
+import dev.forensics.trace.store.IncidentFile;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(name = "info", header = "Show an incident's trigger, times, processes, checkpoints and gaps.")
+final class InfoCommand implements Runnable {
+    @Mixin
+    JsonOption json;
+
+    @Mixin
+    IncidentArgument incident;
+
+    @Override
+    public void run() {
+        try (IncidentFile file = incident.open()) {
+            IncidentSummary summary = IncidentSummary.of(file);
+            json.print(summary, () -> print(summary));
+        }
+    }
+
+    private static void print(IncidentSummary summary) {
+        IncidentSummary.Machine host = summary.host();
+        Table facts = new Table()
+                .row("Service", summary.service())
+                .row("Trigger", summary.trigger() + (summary.pid() == null ? "" : ": process " + summary.pid() + " " + summary.end().describe()))
+                .row("Window", Words.seconds(summary.recordedSeconds()) + (summary.fromStart() ? " from the start, " : " from mid-run, ")
+                        + summary.startTime() + " to " + summary.endTime())
+                .row("Host", host.name() + ", Linux " + host.kernel() + ", " + host.cpuVendor())
+                .row("CPU features", Words.joined(summary.cpuFeatures()));
+        if (!summary.missingCpuFeatures().isEmpty()) {
+            facts.row("Missing here", Words.joined(summary.missingCpuFeatures()));
+        }
+        facts.row("File", Units.formatBytes(summary.bytes()) + ", format " + summary.formatVersion());
+        if (summary.gaps().isEmpty()) {
+            facts.row("Gaps", "none");
+        }
+        summary.warnings().forEach(warning -> facts.row("Warning", warning));
+        facts.print();
+        printProcesses(summary.processes());
+        printCheckpoints(summary.checkpoints());
+        if (!summary.gaps().isEmpty()) {
+            printGaps(summary.gaps());
+        }
+    }
+
+    private static void printProcesses(List<IncidentSummary.RecordedProcess> processes) {
+        Table table = new Table().row().row("PID", "PARENT", "END", "COMMAND");
+        processes.forEach(process -> table.row(process.pid(), process.parentPid(), process.end().describe(),
+                Words.joined(process.command().stream().map(Words::quoted).toList())));
+        table.print();
+    }
+
+    private static void printCheckpoints(List<IncidentSummary.Checkpoint> checkpoints) {
+        Table table = new Table().row().row("CHECKPOINT", "AT", "REASON", "PAUSE", "PID:EVENT");
+        checkpoints.forEach(checkpoint -> table.row(checkpoint.number(), Words.seconds(checkpoint.atSeconds()), checkpoint.reason(),
+                Words.seconds(checkpoint.pauseSeconds()),
+                Words.joined(checkpoint.processes().stream().map(at -> at.pid() + ":" + at.events()).toList())));
+        table.print();
+    }
+
+    private static void printGaps(List<IncidentSummary.Gap> gaps) {
+        Table table = new Table().row().row("GAP AT", "LENGTH", "CAUSE", "PIDS");
+        gaps.forEach(gap -> table.row(Words.seconds(gap.atSeconds()), gap.seconds() == null ? "to the end" : Words.seconds(gap.seconds()),
+                gap.cause(), Words.joined(gap.pids())));
+        table.print();
+    }
+}

@@ -1,0 +1,149 @@
+package dev.forensics.cli;
+
+import dev.forensics.cli.files.OutputFile;
+import dev.forensics.cli.files.Scratch;
+import dev.forensics.cli.output.Terminal;
+import dev.forensics.cli.output.Words;
+import dev.forensics.cli.recording.CallersCommand;
+import dev.forensics.cli.recording.Programs;
+import dev.forensics.cli.recording.SignalRelay;
+import dev.forensics.cli.recording.WarmUp;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.Units;
+import dev.forensics.linux.cpu.CpuFeature;
+import dev.forensics.record.CommandRecording;
+import dev.forensics.record.RecordingOptions;
+import dev.forensics.trace.manifest.Manifest;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "record",
+        header = "Record a command and its children into an incident.",
+        description = "Standard streams and signals pass through. Exits as CMD did, with 128+N for signal N."
+                + " If recording cannot start, CMD does not run.",
+        showEndOfOptionsDelimiterInUsageHelp = true)
+final class RecordCommand implements Callable<Integer> {
+    private static final int SIGNAL_EXIT_BASE = 128;
+    private static final Duration SHORTEST_INTERVAL = Duration.ofMillis(1);
+
+    @Option(
+            names = {"-o", "--output"},
+            required = true,
+            paramLabel = "FILE",
+            description = "The incident. An existing file is replaced only at the end.")
+    Path output = Path.of("");
+
+    @Option(
+            names = "--window",
+            paramLabel = "DURATION",
+            description = "Keep only the end, at least this long, such as 30s. Default: everything.")
+    @Nullable
+    Duration window;
+
+    @Option(
+            names = "--checkpoint-interval",
+            paramLabel = "DURATION",
+            description = "The time between checkpoints. Default: 10s.")
+    Duration checkpointInterval = Duration.ofSeconds(10);
+
+    @Option(
+            names = "--cpu-baseline",
+            paramLabel = "LEVEL",
+            converter = Converters.CpuBaseline.class,
+            description = "Hide newer CPU features, so that older machines can replay:"
+                    + " x86-64-v2, x86-64-v3, x86-64-v4 or native, the default.")
+    int cpuLevel = CpuFeature.NEWEST_LEVEL;
+
+    @Option(
+            names = "--max-ring-size",
+            paramLabel = "SIZE",
+            converter = Converters.Bytes.class,
+            description = "Drop the oldest segments beyond this size. Default: 2GiB with --window, else no limit.")
+    @Nullable
+    Long maxRingBytes;
+
+    @Option(
+            names = "--allow-async-io",
+            description = "Let io_uring and AIO through. A process that uses them is no longer recorded.")
+    boolean allowsAsyncIo;
+
+    @Option(names = "--no-rewrite", description = "For diagnosis: trap every system call, and rewrite no call site.")
+    boolean noRewrite;
+
+    @Option(names = "--no-write-tracking", description = "For diagnosis: copy every page at every checkpoint.")
+    boolean noWriteTracking;
+
+    @Parameters(arity = "1..*", paramLabel = "CMD", description = "The command and its arguments.")
+    List<String> words = new ArrayList<>();
+
+    @Override
+    public Integer call() {
+        RecordingOptions options = options();
+        OutputFile.requireWritable(output);
+        Path program = Programs.require(words.get(0));
+        SignalRelay signals = SignalRelay.install();
+        WarmUp warmUp = WarmUp.start();
+        try (warmUp;
+                Scratch ring = Scratch.create("ring");
+                CommandRecording recording = new CommandRecording(
+                        String.valueOf(program.getFileName()), ring.path().resolve("ring"), options, Terminal::warn)) {
+            OptionalInt early = signals.takeEarlyRequestToEnd();
+            if (early.isPresent()) {
+                return SIGNAL_EXIT_BASE + early.getAsInt();
+            }
+            recording.start(CallersCommand.ofLastArguments(words.size()));
+            signals.forwardTo(recording);
+            int status = recording.awaitEnd();
+            signals.stop();
+            summarise(recording.seal(output));
+            return status;
+        }
+    }
+
+    private RecordingOptions options() {
+        if (checkpointInterval.compareTo(SHORTEST_INTERVAL) < 0) {
+            throw new ForensicsException("--checkpoint-interval must be at least 1ms; try 10s");
+        }
+        if (window != null && window.isZero()) {
+            throw new ForensicsException("--window must be longer than zero; leave it out to keep everything");
+        }
+        RecordingOptions options = new RecordingOptions()
+                .window(window)
+                .checkpointInterval(checkpointInterval)
+                .cpuLevel(cpuLevel)
+                .allowsAsynchronousIo(allowsAsyncIo)
+                .rewritesCalls(!noRewrite)
+                .tracksWrites(!noWriteTracking);
+        if (window == null) {
+            options.maxRingBytes(Long.MAX_VALUE).maxBaseBytes(Long.MAX_VALUE);
+        }
+        if (maxRingBytes != null) {
+            if (maxRingBytes < 1 << 20) {
+                throw new ForensicsException("--max-ring-size must be at least 1MiB; try 2GiB");
+            }
+            options.maxRingBytes(maxRingBytes);
+        }
+        return options;
+    }
+
+    /** A script's stderr stays as the command left it, unless something is missing from the recording. */
+    private void summarise(Manifest manifest) {
+        if (!manifest.gaps().isEmpty()) {
+            Terminal.warn("the recording has " + Words.count(manifest.gaps().size(), "gap")
+                    + "; 'forensics info' gives the causes");
+        }
+        if (Terminal.isTerminal(Terminal.STDERR)) {
+            Terminal.say("recorded " + Words.seconds(Words.toSeconds(manifest.endNs() - manifest.startNs())) + " into "
+                    + output + " (" + Units.formatBytes(output.toFile().length()) + ")");
+        }
+    }
+}

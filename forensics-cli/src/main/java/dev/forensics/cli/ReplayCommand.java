@@ -1,0 +1,81 @@
+package dev.forensics.cli;
+
+import dev.forensics.cli.output.ReplaySummary;
+import dev.forensics.cli.output.Terminal;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.replay.ReplayOptions;
+import dev.forensics.replay.ReplayResult;
+import dev.forensics.replay.Replayer;
+import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.trace.store.IncidentFile;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "replay",
+        header = "Re-execute an incident, and check it against the recording.",
+        description = "What the program wrote to stdout and stderr is written again, except under --json."
+                + " Exits 0 if the replay was faithful, 1 if it diverged, and 2 if it could not run.")
+final class ReplayCommand implements Callable<Integer> {
+    private static final int DIVERGED = 1;
+
+    @Option(names = "--pid", paramLabel = "PID", description = "Replay this process only.")
+    @Nullable
+    Integer pid;
+
+    @Option(names = "--from", paramLabel = "CHECKPOINT", description = "Start at this checkpoint, as 'info' numbers them.")
+    @Nullable
+    Integer from;
+
+    @Option(names = "--salvage", description = "Replay what comes before the damage in a truncated or damaged file.")
+    boolean salvage;
+
+    @Mixin
+    JsonOption json;
+
+    @Mixin
+    IncidentArgument incident;
+
+    @Override
+    public Integer call() throws IOException {
+        try (IncidentFile file = salvage ? IncidentFile.salvage(incident.path()) : incident.open()) {
+            file.damage().forEach(Terminal::warn);
+            requireChoicesExist(file);
+            return replay(file);
+        }
+    }
+
+    private void requireChoicesExist(IncidentFile file) {
+        Manifest manifest = Manifest.decode(file.manifest());
+        if (pid != null && manifest.processes().stream().map(ProcessInfo::pid).noneMatch(pid::equals)) {
+            throw new ForensicsException("the incident has no process " + pid + "; 'forensics info' lists them");
+        }
+        if (from != null && (from < 1 || from > manifest.checkpoints().size())) {
+            throw new ForensicsException("there is no checkpoint " + from + ": the incident has "
+                    + manifest.checkpoints().size() + ", counted from 1; 'forensics info' lists them");
+        }
+    }
+
+    private int replay(IncidentFile file) throws IOException {
+        ReplayResult result;
+        try (OutputStream out = outputTo(Terminal.STDOUT);
+                OutputStream err = outputTo(Terminal.STDERR)) {
+            result = Replayer.replay(
+                    file, new ReplayOptions(pid == null ? 0 : pid, from == null ? 0 : from, out, err, Terminal::warn));
+        }
+        result.divergences().forEach(divergence -> Terminal.say("divergence in " + divergence.describe()));
+        ReplaySummary summary = ReplaySummary.of(result);
+        json.print(summary, () -> Terminal.say(summary.describe()));
+        return result.isFaithful() ? 0 : DIVERGED;
+    }
+
+    private OutputStream outputTo(int descriptor) {
+        return json.isSet() ? OutputStream.nullOutputStream() : Terminal.forReplayed(descriptor);
+    }
+}

@@ -1,0 +1,61 @@
+package dev.forensics.cli.files;
+
+import dev.forensics.cli.output.Words;
+import dev.forensics.linux.ForensicsException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Objects;
+
+/** A file that a command writes: private to its owner, and under its name only once it is complete. */
+public final class OutputFile {
+    private OutputFile() {}
+
+    /** Fails now, rather than after the work, and leaves an existing file as it is. */
+    public static void requireWritable(Path file) {
+        try {
+            Files.delete(createBeside(file));
+        } catch (IOException e) {
+            throw unwritable(file, e);
+        }
+    }
+
+    public static void write(Path file, InputStream content) {
+        try {
+            Path partial = createBeside(file);
+            partial.toFile().deleteOnExit();
+            try (FileChannel channel = FileChannel.open(partial, StandardOpenOption.WRITE)) {
+                content.transferTo(Channels.newOutputStream(channel));
+                channel.force(true);
+                Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
+            } finally {
+                Files.deleteIfExists(partial);
+            }
+        } catch (IOException e) {
+            throw unwritable(file, e);
+        }
+    }
+
+    private static Path createBeside(Path file) throws IOException {
+        try {
+            if (!Files.readAttributes(file, BasicFileAttributes.class).isRegularFile()) {
+                throw new IOException(Files.isDirectory(file) ? "it is a directory" : "it is not a regular file");
+            }
+        } catch (NoSuchFileException expected) {
+            // Any other failure, such as a name that is too long, would come back at the end.
+        }
+        return Files.createTempFile(Objects.requireNonNull(file.toAbsolutePath().getParent()), ".forensics-", ".partial");
+    }
+
+    private static ForensicsException unwritable(Path file, IOException cause) {
+        String reason = cause instanceof NoSuchFileException ? "its directory does not exist" : Words.reason(cause);
+        return new ForensicsException("cannot write " + file + ": " + reason + "; choose another place with -o", cause);
+    }
+}

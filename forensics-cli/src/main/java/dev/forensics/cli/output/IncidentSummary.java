@@ -1,0 +1,104 @@
+package dev.forensics.cli.output;
+
+import dev.forensics.linux.cpu.CpuFeature;
+import dev.forensics.linux.cpu.HostCpu;
+import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.trace.store.IncidentFile;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A manifest as {@code info} shows it. Times of day are UTC, and {@code atSeconds} counts from the start of the window.
+ *
+ * @param pid the process that crashed, else the first; {@code end} is its end
+ * @param missingCpuFeatures those of {@code cpuFeatures} that this machine lacks
+ */
+public record IncidentSummary(
+        String service,
+        String trigger,
+        @Nullable Integer pid,
+        Ending end,
+        String startTime,
+        String endTime,
+        double recordedSeconds,
+        boolean fromStart,
+        Machine host,
+        List<String> cpuFeatures,
+        List<String> missingCpuFeatures,
+        long bytes,
+        int formatVersion,
+        List<RecordedProcess> processes,
+        List<Checkpoint> checkpoints,
+        List<Gap> gaps,
+        List<String> warnings) {
+
+    public record Machine(String name, String kernel, String cpuVendor) {}
+
+    public record RecordedProcess(int pid, int parentPid, String executable, List<String> command, Ending end) {}
+
+    public record Checkpoint(int number, double atSeconds, String reason, double pauseSeconds, List<Position> processes) {}
+
+    public record Position(int pid, long events) {}
+
+    /** {@code seconds} is null if the recording never resumed. */
+    public record Gap(double atSeconds, @Nullable Double seconds, String cause, List<Integer> pids) {}
+
+    public static IncidentSummary of(IncidentFile file) {
+        Manifest manifest = Manifest.decode(file.manifest());
+        Manifest.Host host = manifest.host();
+        Optional<ProcessInfo> main = manifest.mainProcess();
+        Set<String> here = HostCpu.get().features().stream().map(CpuFeature::label).collect(Collectors.toSet());
+        return new IncidentSummary(
+                manifest.service(),
+                manifest.trigger().kind(),
+                main.map(ProcessInfo::pid).orElse(null),
+                Ending.of(main.map(ProcessInfo::end).orElse(null)),
+                timeOfDay(manifest.startNs() + host.wallClockOffsetNs()),
+                timeOfDay(manifest.endNs() + host.wallClockOffsetNs()),
+                Words.toSeconds(manifest.endNs() - manifest.startNs()),
+                manifest.fromStart(),
+                new Machine(host.name(), host.kernel(), host.cpuVendor()),
+                host.cpuFeatures(),
+                host.cpuFeatures().stream().filter(feature -> !here.contains(feature)).toList(),
+                file.size(),
+                file.formatVersion(),
+                manifest.processes().stream().map(IncidentSummary::process).toList(),
+                IntStream.range(0, manifest.checkpoints().size()).mapToObj(index -> checkpoint(manifest, index)).toList(),
+                manifest.gaps().stream().map(gap -> gap(manifest, gap)).toList(),
+                manifest.warnings().stream().map(Manifest.Warning::text).toList());
+    }
+
+    private static RecordedProcess process(ProcessInfo process) {
+        return new RecordedProcess(process.pid(), process.parentPid(), process.executable(), process.command(), Ending.of(process.end()));
+    }
+
+    private static Checkpoint checkpoint(Manifest manifest, int index) {
+        CheckpointInfo checkpoint = manifest.checkpoints().get(index);
+        return new Checkpoint(
+                index + 1,
+                Words.toSeconds(checkpoint.timeNs() - manifest.startNs()),
+                checkpoint.reason(),
+                Words.toSeconds(checkpoint.pauseNs()),
+                checkpoint.processes().stream().map(at -> new Position(at.pid(), at.events())).toList());
+    }
+
+    private static Gap gap(Manifest manifest, Manifest.Gap gap) {
+        return new Gap(
+                Words.toSeconds(gap.startNs() - manifest.startNs()),
+                gap.endNs() == 0 ? null : Words.toSeconds(gap.endNs() - gap.startNs()),
+                gap.cause(),
+                gap.pids());
+    }
+
+    private static String timeOfDay(long epochNs) {
+        return Instant.EPOCH.plusNanos(epochNs).truncatedTo(ChronoUnit.MILLIS).toString();
+    }
+}
