@@ -29,9 +29,18 @@ final class InfoCommand implements Runnable {
         IncidentSummary.Machine host = summary.host();
         Table facts = new Table()
                 .row("Service", summary.service())
-                .row("Trigger", summary.trigger() + (summary.pid() == null ? "" : ": process " + summary.pid() + " " + summary.end().describe()))
-                .row("Window", Words.seconds(summary.recordedSeconds()) + (summary.fromStart() ? " from the start, " : " from mid-run, ")
-                        + summary.startTime() + " to " + summary.endTime())
+                .row(
+                        "Trigger",
+                        summary.trigger()
+                                + (summary.pid() == null
+                                        ? ""
+                                        : ": process " + summary.pid() + " "
+                                                + summary.end().describe()))
+                .row(
+                        "Window",
+                        Words.seconds(summary.recordedSeconds())
+                                + (summary.fromStart() ? " from the start, " : " from mid-run, ") + summary.startTime()
+                                + " to " + summary.endTime())
                 .row("Host", host.name() + ", Linux " + host.kernel() + ", " + host.cpuVendor())
                 .row("CPU features", Words.joined(summary.cpuFeatures()));
         if (!summary.missingCpuFeatures().isEmpty()) {
@@ -52,23 +61,34 @@ final class InfoCommand implements Runnable {
 
     private static void printProcesses(List<IncidentSummary.RecordedProcess> processes) {
         Table table = new Table().row().row("PID", "PARENT", "END", "COMMAND");
-        processes.forEach(process -> table.row(process.pid(), process.parentPid(), process.end().describe(),
+        processes.forEach(process -> table.row(
+                process.pid(),
+                process.parentPid(),
+                process.end().describe(),
                 Words.joined(process.command().stream().map(Words::quoted).toList())));
         table.print();
     }
 
     private static void printCheckpoints(List<IncidentSummary.Checkpoint> checkpoints) {
         Table table = new Table().row().row("CHECKPOINT", "AT", "REASON", "PAUSE", "PID:EVENT");
-        checkpoints.forEach(checkpoint -> table.row(checkpoint.number(), Words.seconds(checkpoint.atSeconds()), checkpoint.reason(),
+        checkpoints.forEach(checkpoint -> table.row(
+                checkpoint.number(),
+                Words.seconds(checkpoint.atSeconds()),
+                checkpoint.reason(),
                 Words.seconds(checkpoint.pauseSeconds()),
-                Words.joined(checkpoint.processes().stream().map(at -> at.pid() + ":" + at.events()).toList())));
+                Words.joined(checkpoint.processes().stream()
+                        .map(at -> at.pid() + ":" + at.events())
+                        .toList())));
         table.print();
     }
 
     private static void printGaps(List<IncidentSummary.Gap> gaps) {
         Table table = new Table().row().row("GAP AT", "LENGTH", "CAUSE", "PIDS");
-        gaps.forEach(gap -> table.row(Words.seconds(gap.atSeconds()), gap.seconds() == null ? "to the end" : Words.seconds(gap.seconds()),
-                gap.cause(), Words.joined(gap.pids())));
+        gaps.forEach(gap -> table.row(
+                Words.seconds(gap.atSeconds()),
+                gap.seconds() == null ? "to the end" : Words.seconds(gap.seconds()),
+                gap.cause(),
+                Words.joined(gap.pids())));
         table.print();
     }
 }

@@ -32,7 +32,16 @@ public final class Main {
             RecordCommand.class,
             ReplayCommand.class,
             InfoCommand.class,
-            VerifyCommand.class);
+            VerifyCommand.class,
+            RunCommand.class,
+            AttachCommand.class,
+            DetachCommand.class,
+            SnapshotCommand.class,
+            StatusCommand.class,
+            ListCommand.class,
+            ExportCommand.class,
+            PinCommand.class,
+            DeleteCommand.class);
 
     @Option(
             names = {"-h", "--help"},

@@ -29,7 +29,10 @@ final class ReplayCommand implements Callable<Integer> {
     @Nullable
     Integer pid;
 
-    @Option(names = "--from", paramLabel = "CHECKPOINT", description = "Start at this checkpoint, as 'info' numbers them.")
+    @Option(
+            names = "--from",
+            paramLabel = "CHECKPOINT",
+            description = "Start at this checkpoint, as 'info' numbers them.")
     @Nullable
     Integer from;
 

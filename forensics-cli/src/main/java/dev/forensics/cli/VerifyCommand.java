@@ -18,7 +18,8 @@ import picocli.CommandLine.Mixin;
 @Command(
         name = "verify",
         header = "Check an incident file, and run nothing in it.",
-        description = "Checks every checksum, and decodes every event and checkpoint. Exits 0 if the file is intact, else 2.")
+        description =
+                "Checks every checksum, and decodes every event and checkpoint. Exits 0 if the file is intact, else 2.")
 final class VerifyCommand implements Callable<Integer> {
     @Mixin
     JsonOption json;
@@ -42,9 +43,12 @@ final class VerifyCommand implements Callable<Integer> {
             }
             throw e;
         }
-        json.print(result, () -> Terminal.print(incident.name() + " is intact: " + Units.formatBytes(result.bytes) + ", "
-                + Words.count(result.chunks, "chunk") + ", " + Words.count(result.checkpoints, "checkpoint") + ", "
-                + Words.count(result.mappedFiles, "mapped file")));
+        json.print(
+                result,
+                () -> Terminal.print(incident.name() + " is intact: " + Units.formatBytes(result.bytes) + ", "
+                        + Words.count(result.chunks, "chunk") + ", " + Words.count(result.checkpoints, "checkpoint")
+                        + ", "
+                        + Words.count(result.mappedFiles, "mapped file")));
         return 0;
     }
 
@@ -53,7 +57,13 @@ final class VerifyCommand implements Callable<Integer> {
             file.verify();
             Replayer.check(file);
             int checkpoints = Manifest.decode(file.manifest()).checkpoints().size();
-            return new Intact("intact", file.formatVersion(), file.size(), file.chunks().size(), checkpoints, file.fileIds().size());
+            return new Intact(
+                    "intact",
+                    file.formatVersion(),
+                    file.size(),
+                    file.chunks().size(),
+                    checkpoints,
+                    file.fileIds().size());
         }
     }
 }

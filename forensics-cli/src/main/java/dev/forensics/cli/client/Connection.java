@@ -35,8 +35,10 @@ final class Connection extends InputStream {
             channel.connect(UnixDomainSocketAddress.of(socket));
             return new Connection(socket, channel, patience);
         } catch (IOException e) {
-            throw new ForensicsException("no daemon answers at " + socket + " (" + Words.reason(e)
-                    + "); start forensicsd, or name its socket with --socket", e);
+            throw new ForensicsException(
+                    "no daemon answers at " + socket + " (" + Words.reason(e)
+                            + "); start forensicsd, or name its socket with --socket",
+                    e);
         }
     }
 

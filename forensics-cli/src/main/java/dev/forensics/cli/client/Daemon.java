@@ -81,7 +81,8 @@ public final class Daemon {
     }
 
     public void pin(String id, boolean isPinned) {
-        Exchange.send(socket, isPinned ? "PUT" : "DELETE", ofIncident(id) + "/pin", PROMPT).close();
+        Exchange.send(socket, isPinned ? "PUT" : "DELETE", ofIncident(id) + "/pin", PROMPT)
+                .close();
     }
 
     public void delete(String id) {
@@ -92,7 +93,8 @@ public final class Daemon {
         try (Exchange exchange = Exchange.send(socket, method, target, patience)) {
             return Json.read(exchange, type);
         } catch (IOException e) {
-            throw new ForensicsException("cannot understand the daemon at " + socket + "; use the same version of both", e);
+            throw new ForensicsException(
+                    "cannot understand the daemon at " + socket + "; use the same version of both", e);
         }
     }
 
@@ -112,7 +114,8 @@ public final class Daemon {
 
     private static String segment(String text, String kind) {
         if (text.isEmpty() || text.startsWith(".") || text.contains("/")) {
-            throw new ForensicsException("'" + text + "' is not a valid " + kind + "; see 'forensics status' and 'forensics list'");
+            throw new ForensicsException(
+                    "'" + text + "' is not a valid " + kind + "; see 'forensics status' and 'forensics list'");
         }
         return URLEncoder.encode(text, StandardCharsets.UTF_8).replace("+", "%20");
     }

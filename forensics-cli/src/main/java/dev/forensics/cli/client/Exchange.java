@@ -47,7 +47,8 @@ final class Exchange extends InputStream {
     }
 
     private void request(String method, String target) throws IOException, HttpException {
-        connection.send(method + " " + target + " HTTP/1.1\r\nHost: localhost\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
+        connection.send(method + " " + target
+                + " HTTP/1.1\r\nHost: localhost\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
         SessionInputBuffer buffer = new SessionInputBufferImpl(BUFFER_BYTES);
         ClassicHttpResponse response = new DefaultHttpResponseParser().parse(buffer, connection);
         if (response == null) {
@@ -57,13 +58,17 @@ final class Exchange extends InputStream {
         if (length == ContentLengthStrategy.CHUNKED) {
             body = new ChunkedInputStream(buffer, connection);
         } else {
-            body = length < 0 ? new IdentityInputStream(buffer, connection) : new ContentLengthInputStream(buffer, connection, length);
+            body = length < 0
+                    ? new IdentityInputStream(buffer, connection)
+                    : new ContentLengthInputStream(buffer, connection, length);
         }
         if (response.getCode() >= HttpStatus.SC_REDIRECTION) {
             String line = new String(body.readNBytes(LONGEST_ERROR_BYTES), StandardCharsets.UTF_8).strip();
-            throw new ForensicsException(line.isEmpty()
-                    ? "the daemon at " + socket + " answered with status " + response.getCode() + "; see its log"
-                    : line);
+            throw new ForensicsException(
+                    line.isEmpty()
+                            ? "the daemon at " + socket + " answered with status " + response.getCode()
+                                    + "; see its log"
+                            : line);
         }
     }
 
@@ -83,7 +88,8 @@ final class Exchange extends InputStream {
     }
 
     private ForensicsException broken(Exception cause) {
-        return new ForensicsException("the daemon at " + socket + " gave no complete answer; see its log, and try again", cause);
+        return new ForensicsException(
+                "the daemon at " + socket + " gave no complete answer; see its log, and try again", cause);
     }
 
     @Override

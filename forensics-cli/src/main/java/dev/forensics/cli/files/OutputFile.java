@@ -51,7 +51,8 @@ public final class OutputFile {
         } catch (NoSuchFileException expected) {
             // Any other failure, such as a name that is too long, would come back at the end.
         }
-        return Files.createTempFile(Objects.requireNonNull(file.toAbsolutePath().getParent()), ".forensics-", ".partial");
+        return Files.createTempFile(
+                Objects.requireNonNull(file.toAbsolutePath().getParent()), ".forensics-", ".partial");
     }
 
     private static ForensicsException unwritable(Path file, IOException cause) {

@@ -44,7 +44,8 @@ public record IncidentSummary(
 
     public record RecordedProcess(int pid, int parentPid, String executable, List<String> command, Ending end) {}
 
-    public record Checkpoint(int number, double atSeconds, String reason, double pauseSeconds, List<Position> processes) {}
+    public record Checkpoint(
+            int number, double atSeconds, String reason, double pauseSeconds, List<Position> processes) {}
 
     public record Position(int pid, long events) {}
 
@@ -55,7 +56,8 @@ public record IncidentSummary(
         Manifest manifest = Manifest.decode(file.manifest());
         Manifest.Host host = manifest.host();
         Optional<ProcessInfo> main = manifest.mainProcess();
-        Set<String> here = HostCpu.get().features().stream().map(CpuFeature::label).collect(Collectors.toSet());
+        Set<String> here =
+                HostCpu.get().features().stream().map(CpuFeature::label).collect(Collectors.toSet());
         return new IncidentSummary(
                 manifest.service(),
                 manifest.trigger().kind(),
@@ -67,17 +69,22 @@ public record IncidentSummary(
                 manifest.fromStart(),
                 new Machine(host.name(), host.kernel(), host.cpuVendor()),
                 host.cpuFeatures(),
-                host.cpuFeatures().stream().filter(feature -> !here.contains(feature)).toList(),
+                host.cpuFeatures().stream()
+                        .filter(feature -> !here.contains(feature))
+                        .toList(),
                 file.size(),
                 file.formatVersion(),
                 manifest.processes().stream().map(IncidentSummary::process).toList(),
-                IntStream.range(0, manifest.checkpoints().size()).mapToObj(index -> checkpoint(manifest, index)).toList(),
+                IntStream.range(0, manifest.checkpoints().size())
+                        .mapToObj(index -> checkpoint(manifest, index))
+                        .toList(),
                 manifest.gaps().stream().map(gap -> gap(manifest, gap)).toList(),
                 manifest.warnings().stream().map(Manifest.Warning::text).toList());
     }
 
     private static RecordedProcess process(ProcessInfo process) {
-        return new RecordedProcess(process.pid(), process.parentPid(), process.executable(), process.command(), Ending.of(process.end()));
+        return new RecordedProcess(
+                process.pid(), process.parentPid(), process.executable(), process.command(), Ending.of(process.end()));
     }
 
     private static Checkpoint checkpoint(Manifest manifest, int index) {
@@ -87,7 +94,9 @@ public record IncidentSummary(
                 Words.toSeconds(checkpoint.timeNs() - manifest.startNs()),
                 checkpoint.reason(),
                 Words.toSeconds(checkpoint.pauseNs()),
-                checkpoint.processes().stream().map(at -> new Position(at.pid(), at.events())).toList());
+                checkpoint.processes().stream()
+                        .map(at -> new Position(at.pid(), at.events()))
+                        .toList());
     }
 
     private static Gap gap(Manifest manifest, Manifest.Gap gap) {

@@ -30,7 +30,8 @@ public record ReplaySummary(
                 Words.rounded(result.replaySeconds()),
                 Ending.of(result.end()),
                 result.divergences().stream()
-                        .map(at -> new Difference(at.pid(), at.tid(), at.event(), Words.address(at.address()), at.detail()))
+                        .map(at -> new Difference(
+                                at.pid(), at.tid(), at.event(), Words.address(at.address()), at.detail()))
                         .toList());
     }
 

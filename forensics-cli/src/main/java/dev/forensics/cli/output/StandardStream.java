@@ -49,7 +49,9 @@ final class StandardStream extends OutputStream {
 
     private boolean isPipeOrSocket() {
         try {
-            return Files.readSymbolicLink(Path.of("/proc/self/fd/" + number)).toString().matches("(pipe|socket):.*");
+            return Files.readSymbolicLink(Path.of("/proc/self/fd/" + number))
+                    .toString()
+                    .matches("(pipe|socket):.*");
         } catch (IOException closed) {
             return false;
         }

@@ -10,7 +10,9 @@ public final class Table {
     private final List<List<String>> rows = new ArrayList<>();
 
     public Table row(Object... cells) {
-        rows.add(Arrays.stream(cells).map(cell -> SafeText.escape(String.valueOf(cell))).toList());
+        rows.add(Arrays.stream(cells)
+                .map(cell -> SafeText.escape(String.valueOf(cell)))
+                .toList());
         return this;
     }
 

@@ -32,7 +32,12 @@ public final class Terminal {
     }
 
     public static boolean isTerminal(int descriptor) {
-        return Kernel.call(Call.IOCTL, descriptor, TCGETS, NativeBuffer.arguments(0).address()) == 0;
+        return Kernel.call(
+                        Call.IOCTL,
+                        descriptor,
+                        TCGETS,
+                        NativeBuffer.arguments(0).address())
+                == 0;
     }
 
     /** Where replayed output goes: byte for byte into a pipe or file, and harmless on a terminal. */

@@ -30,7 +30,10 @@ final class VisibleOutput extends OutputStream {
 
     @Override
     public synchronized void write(byte[] bytes, int offset, int length) throws IOException {
-        unfinished = ByteBuffer.allocate(unfinished.remaining() + length).put(unfinished).put(bytes, offset, length).flip();
+        unfinished = ByteBuffer.allocate(unfinished.remaining() + length)
+                .put(unfinished)
+                .put(bytes, offset, length)
+                .flip();
         show(false);
     }
 
@@ -46,7 +49,9 @@ final class VisibleOutput extends OutputStream {
         while (decoder.decode(unfinished, text, isEnd).isError()) {
             text.put("\\x" + HexFormat.of().toHexDigits(unfinished.get()));
         }
-        String shown = WITHIN_LINE.matcher(text.flip()).replaceAll(part -> Matcher.quoteReplacement(SafeText.escape(part.group())));
+        String shown = WITHIN_LINE
+                .matcher(text.flip())
+                .replaceAll(part -> Matcher.quoteReplacement(SafeText.escape(part.group())));
         terminal.write(shown.getBytes(StandardCharsets.UTF_8));
     }
 }

@@ -40,7 +40,8 @@ public final class CallersCommand {
     private static List<String> entries(String file) {
         Path path = Path.of("/proc/self", file);
         try {
-            String[] entries = Files.readString(path, StandardCharsets.ISO_8859_1).split("\0", -1);
+            String[] entries =
+                    Files.readString(path, StandardCharsets.ISO_8859_1).split("\0", -1);
             return List.of(entries).subList(0, entries.length - 1);
         } catch (IOException e) {
             throw new ForensicsException("cannot read " + path + "; recording needs /proc to be mounted", e);

@@ -63,10 +63,7 @@ public final class SignalRelay {
 
     private static long mapHandler(Descriptor socket) {
         NativeBuffer code = NativeBuffer.map(
-                Kernel.PAGE_BYTES,
-                Kernel.PROT_READ | Kernel.PROT_WRITE,
-                Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS,
-                -1);
+                Kernel.PAGE_BYTES, Kernel.PROT_READ | Kernel.PROT_WRITE, Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS, -1);
         code.bytes().put(0, HexFormat.of().parseHex(HANDLER)).putInt(1, socket.number());
         Kernel.require(
                 Kernel.call(Call.MPROTECT, code.address(), Kernel.PAGE_BYTES, Kernel.PROT_READ | Kernel.PROT_EXEC),

@@ -15,8 +15,18 @@ public final class WarmUp implements AutoCloseable {
     public static WarmUp start() {
         WarmUp warmUp = new WarmUp();
         CompletableFuture<Void> unused = inBackground(() -> {
-            new Manifest("", Manifest.Trigger.SNAPSHOT, new Manifest.Host("", "", "", List.of(), List.of(), 0),
-                    0, 0, true, List.of(), List.of(), List.of(), List.of()).encode();
+            new Manifest(
+                            "",
+                            Manifest.Trigger.SNAPSHOT,
+                            new Manifest.Host("", "", "", List.of(), List.of(), 0),
+                            0,
+                            0,
+                            true,
+                            List.of(),
+                            List.of(),
+                            List.of(),
+                            List.of())
+                    .encode();
         });
         unused = inBackground(ServiceRecorder::warmUp);
         return warmUp;

@@ -1,0 +1,54 @@
+package dev.forensics.cli;
+
+import dev.forensics.cli.client.StoredIncident;
+import dev.forensics.cli.output.Table;
+import dev.forensics.cli.output.Terminal;
+import dev.forensics.cli.output.Words;
+import dev.forensics.linux.Units;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "list", header = "List the stored incidents, the newest first.")
+final class ListCommand implements Runnable {
+    @Option(names = "--service", paramLabel = "NAME", description = "Only those of this service.")
+    @Nullable
+    String service;
+
+    @Mixin
+    JsonOption json;
+
+    @Mixin
+    SocketOption socket;
+
+    @Override
+    public void run() {
+        List<StoredIncident> incidents = socket.daemon().incidents().stream()
+                .filter(incident -> service == null || service.equals(incident.service()))
+                .toList();
+        json.print(new StoredIncident.Listing(incidents), () -> print(incidents));
+    }
+
+    private static void print(List<StoredIncident> incidents) {
+        if (incidents.isEmpty()) {
+            Terminal.say("no incidents");
+            return;
+        }
+        Table table = new Table().row("ID", "SERVICE", "TIME", "TRIGGER", "PID", "WINDOW", "SIZE", "REPEATS", "PINNED");
+        for (StoredIncident incident : incidents) {
+            table.row(
+                    incident.id(),
+                    incident.service(),
+                    incident.time(),
+                    incident.cause(),
+                    incident.pid(),
+                    Words.seconds(incident.seconds()),
+                    Units.formatBytes(incident.bytes()),
+                    incident.repeats(),
+                    incident.pinned() ? "yes" : "no");
+        }
+        table.print();
+    }
+}

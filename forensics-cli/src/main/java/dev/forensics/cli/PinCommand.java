@@ -1,0 +1,33 @@
+package dev.forensics.cli;
+
+import dev.forensics.cli.client.Daemon;
+import dev.forensics.cli.output.Terminal;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "pin", header = "Keep a stored incident, whatever the limits on age and size.")
+final class PinCommand implements Runnable {
+    @Parameters(paramLabel = "ID", description = "An id from 'list', or 'latest'.")
+    String id = "";
+
+    @Option(names = "--remove", description = "Remove the pin instead.")
+    boolean remove;
+
+    @Mixin
+    JsonOption json;
+
+    @Mixin
+    SocketOption socket;
+
+    record Pinned(String id, boolean pinned) {}
+
+    @Override
+    public void run() {
+        Daemon daemon = socket.daemon();
+        String resolved = daemon.incident(id).id();
+        daemon.pin(resolved, !remove);
+        json.print(new Pinned(resolved, !remove), () -> Terminal.say((remove ? "unpinned " : "pinned ") + resolved));
+    }
+}

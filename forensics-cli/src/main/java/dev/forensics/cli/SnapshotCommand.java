@@ -1,0 +1,29 @@
+package dev.forensics.cli;
+
+import dev.forensics.cli.client.StoredIncident;
+import dev.forensics.cli.output.Terminal;
+import java.util.Objects;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "snapshot",
+        header = "Seal a service's current window as an incident, and print its path.",
+        description = "The service runs on, and so does its recording.")
+final class SnapshotCommand implements Runnable {
+    @Parameters(paramLabel = "NAME", description = "A service from 'status'.")
+    String service = "";
+
+    @Mixin
+    JsonOption json;
+
+    @Mixin
+    SocketOption socket;
+
+    @Override
+    public void run() {
+        StoredIncident incident = socket.daemon().snapshot(service);
+        json.print(incident, () -> Terminal.print(Objects.requireNonNullElse(incident.path(), incident.id())));
+    }
+}

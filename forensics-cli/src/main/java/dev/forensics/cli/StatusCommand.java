@@ -1,0 +1,58 @@
+package dev.forensics.cli;
+
+import dev.forensics.cli.client.DaemonStatus;
+import dev.forensics.cli.client.ServiceStatus;
+import dev.forensics.cli.output.Table;
+import dev.forensics.cli.output.Terminal;
+import dev.forensics.cli.output.Words;
+import dev.forensics.linux.Units;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(name = "status", header = "Show what the daemon is recording.")
+final class StatusCommand implements Runnable {
+    @Mixin
+    JsonOption json;
+
+    @Mixin
+    SocketOption socket;
+
+    @Override
+    public void run() {
+        DaemonStatus status = socket.daemon().status();
+        json.print(status, () -> print(status));
+    }
+
+    private static void print(DaemonStatus status) {
+        Terminal.print("forensicsd " + status.version() + ", pid " + status.pid() + ", "
+                + Units.formatBytes(status.diskBytes()) + " in " + status.dataDir()
+                + (status.listen() == null ? "" : ", metrics on " + status.listen()));
+        if (status.services().isEmpty()) {
+            Terminal.print("No services. Name one in the configuration, or use 'forensics run' or 'forensics attach'.");
+            return;
+        }
+        Table table =
+                new Table().row().row("SERVICE", "STATE", "WINDOW", "EVENTS", "GAPS", "DISK", "LONGEST PAUSE", "PIDS");
+        for (ServiceStatus service : status.services()) {
+            table.row(
+                    service.name(),
+                    service.state(),
+                    Words.seconds(service.windowSeconds()),
+                    service.events(),
+                    service.gaps(),
+                    Units.formatBytes(service.ringBytes() + service.baseBytes()),
+                    Words.seconds(service.longestPauseSeconds()),
+                    Words.joined(service.pids()));
+        }
+        table.print();
+        for (ServiceStatus service : status.services()) {
+            if (service.problem() != null && !service.problem().isEmpty()) {
+                Terminal.print(service.name() + ": " + service.problem());
+            }
+            if (!service.unknownCalls().isEmpty()) {
+                Terminal.print(service.name() + ": unknown calls: "
+                        + Words.joined(service.unknownCalls().entrySet()));
+            }
+        }
+    }
+}

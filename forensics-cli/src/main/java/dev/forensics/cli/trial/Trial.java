@@ -1,0 +1,122 @@
+package dev.forensics.cli.trial;
+
+import dev.forensics.cli.client.Daemon;
+import dev.forensics.cli.client.ServiceStatus;
+import dev.forensics.cli.files.Scratch;
+import dev.forensics.cli.output.ReplaySummary;
+import dev.forensics.cli.output.Terminal;
+import dev.forensics.cli.output.Words;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.Units;
+import dev.forensics.replay.ReplayOptions;
+import dev.forensics.replay.Replayer;
+import dev.forensics.trace.store.IncidentFile;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+
+/** Measures a process, records it for a while, detaches, and replays what was recorded. */
+public final class Trial {
+    private static final Duration LONGEST_BASELINE = Duration.ofSeconds(5);
+    private static final long POLL_MS = 100;
+
+    private final Daemon daemon;
+    private final String service;
+    private final int pid;
+    private boolean isAttached;
+
+    private record Usage(double seconds, double cores) {}
+
+    public Trial(Daemon daemon, String service, int pid) {
+        this.daemon = daemon;
+        this.service = service;
+        this.pid = pid;
+    }
+
+    public TrialReport run(Duration length) throws InterruptedException {
+        // A missing daemon should fail before the wait.
+        daemon.status();
+        Duration baseline = Collections.min(List.of(length, LONGEST_BASELINE));
+        Terminal.say("measuring process " + pid + " for " + Units.formatDuration(baseline) + ", then recording it for "
+                + Units.formatDuration(length));
+        Usage before = measure(baseline);
+        Path incident = Scratch.untilExit("trial").path().resolve("trial.incident");
+        Runtime.getRuntime().addShutdownHook(new Thread(this::abandon));
+        attach();
+        Usage during = measure(length);
+        ServiceStatus status = daemon.status()
+                .service(service)
+                .orElseThrow(
+                        () -> new ForensicsException("the daemon has lost the trial of " + service + "; see its log"));
+        end(incident);
+        ReplaySummary replay = null;
+        String problem = status.problem();
+        try (IncidentFile file = IncidentFile.open(incident)) {
+            Terminal.say("detached; replaying");
+            replay = ReplaySummary.of(Replayer.replay(file, ReplayOptions.quiet()));
+        } catch (ForensicsException e) {
+            problem = e.getMessage();
+        }
+        return new TrialReport(
+                service,
+                pid,
+                during.seconds,
+                status.events(),
+                status.trappedCalls(),
+                status.eventBytes(),
+                incident.toFile().length(),
+                status.longestPauseSeconds(),
+                status.tokenWaitSeconds(),
+                status.gaps(),
+                status.unknownCalls(),
+                before.cores,
+                during.cores,
+                replay != null && replay.divergences().isEmpty(),
+                replay,
+                problem);
+    }
+
+    private synchronized void attach() {
+        daemon.attach(service, pid, true);
+        isAttached = true;
+    }
+
+    private synchronized void end(Path incident) {
+        daemon.endTrial(service, incident);
+        isAttached = false;
+    }
+
+    /** Neither Ctrl-C nor a failure may leave the process recorded. */
+    private synchronized void abandon() {
+        try {
+            if (isAttached) {
+                daemon.detach(service);
+            }
+        } catch (ForensicsException e) {
+            Terminal.warn("could not end the trial (" + e.getMessage() + "); run 'forensics detach " + service + "'");
+        }
+    }
+
+    /** Ends early if the process does. */
+    private Usage measure(Duration length) throws InterruptedException {
+        long startNs = System.nanoTime();
+        Duration first = cpuTime().orElseThrow(() -> new ForensicsException("process " + pid + " has ended"));
+        Optional<Duration> now = Optional.of(first);
+        Duration last = first;
+        while (now.isPresent() && System.nanoTime() - startNs < length.toNanos()) {
+            Thread.sleep(POLL_MS);
+            now = cpuTime();
+            last = now.orElse(last);
+        }
+        long elapsedNs = System.nanoTime() - startNs;
+        return new Usage(
+                Words.toSeconds(elapsedNs),
+                Words.rounded((double) last.minus(first).toNanos() / elapsedNs));
+    }
+
+    private Optional<Duration> cpuTime() {
+        return ProcessHandle.of(pid).flatMap(process -> process.info().totalCpuDuration());
+    }
+}

@@ -1,0 +1,65 @@
+package dev.forensics.cli.trial;
+
+import dev.forensics.cli.output.ReplaySummary;
+import dev.forensics.cli.output.Table;
+import dev.forensics.cli.output.Words;
+import dev.forensics.linux.Units;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What recording cost a process. Its CPU use is in cores, without its children's or the daemon's. */
+public record TrialReport(
+        String service,
+        int pid,
+        double seconds,
+        long events,
+        long trappedCalls,
+        long eventBytes,
+        long incidentBytes,
+        double longestPauseSeconds,
+        double tokenWaitSeconds,
+        long gaps,
+        Map<String, Long> unknownCalls,
+        double cpuBefore,
+        double cpuDuring,
+        boolean replays,
+        @Nullable ReplaySummary replay,
+        @Nullable String problem) {
+
+    public void print() {
+        Table table = new Table()
+                .row("Recorded", "process " + pid + " for " + Words.seconds(seconds))
+                .row(
+                        "Events",
+                        events + " (" + Math.round(events / seconds) + "/s), " + trappedCalls + " of them trapped")
+                .row(
+                        "Event data",
+                        Units.formatBytes(eventBytes) + " (" + Units.formatBytes(Math.round(eventBytes / seconds))
+                                + "/s)")
+                .row("Incident", Units.formatBytes(incidentBytes))
+                .row("Longest pause", Words.seconds(longestPauseSeconds))
+                .row("Token waits", Words.seconds(tokenWaitSeconds))
+                .row("Gaps", gaps)
+                .row(
+                        "CPU",
+                        String.format(
+                                Locale.ROOT,
+                                "%.1f%% of a core before, %.1f%% while recorded",
+                                cpuBefore * 100,
+                                cpuDuring * 100));
+        if (!unknownCalls.isEmpty()) {
+            table.row("Unknown calls", Words.joined(unknownCalls.entrySet()));
+        }
+        table.row("Replays", (replays ? "yes" : "no") + (replay == null ? "" : "; " + replay.describe()));
+        if (replay != null) {
+            replay.divergences()
+                    .forEach(at -> table.row(
+                            "Divergence", "process " + at.pid() + ", event " + at.event() + ": " + at.detail()));
+        }
+        if (problem != null && !problem.isEmpty()) {
+            table.row("Problem", problem);
+        }
+        table.print();
+    }
+}
