@@ -25,7 +25,7 @@ $(WORK)/recorder.elf: $(wildcard $(SOURCE)/recorder/*.c) $(SOURCE)/recorder/entr
 	$(CC) $(FREESTANDING) -Wl,-e,0 $(filter %.c %.S,$^) -o $@
 
 $(WORK)/replayer.elf: $(wildcard $(SOURCE)/replayer/*.[cS]) $(SOURCE)/common/routines.S $(WORK)/agent.ld
-	$(CC) $(FREESTANDING) $(filter %.c %.S,$^) -o $@
+	$(CC) $(FREESTANDING) -Wl,-e,_start $(filter %.c %.S,$^) -o $@
 
 $(WORK)/boot.o: $(SOURCE)/recorder/boot.S $(HEADERS) | $(WORK)
 	$(CC) $(COMMON) -c $< -o $@

@@ -1,7 +1,7 @@
 /* Leaf routines of both agents. None uses a vector register or the stack. */
     .text
     .globl memcpy, memset, guarded_copy, guarded_checksum, guarded_exchange
-    .globl guarded_start, guarded_end, guarded_failure
+    .globl guarded_touch, guarded_start, guarded_end, guarded_failure
 
 memcpy:
     mov %rdi, %rax
@@ -59,6 +59,11 @@ guarded_checksum:
     dec %rsi
 4:  test %rsi, %rsi
     jnz 3b
+    ret
+
+guarded_touch:
+    lock orb $0, (%rdi)
+    xor %eax, %eax
     ret
 
 guarded_exchange:

@@ -26,6 +26,10 @@ void add_piece_in_place(struct thread *thread, u64 address, u64 bytes) {
 /* A buffer that the kernel only writes. Without room, it is written in place and the token is kept. */
 static struct piece *redirect_buffer(struct thread *thread, u64 *pointer, u64 capacity) {
     u64 address = *pointer;
+    if (capacity && guarded_touch((void *)address) == GUARD_FAULTED) {
+        /* The kernel must meet the fault itself, or it would use up the data. */
+        return add_piece(thread, address, NULL, 0);
+    }
     void *copy = allocate_scratch(thread, capacity, address % DIRECT_IO_ALIGNMENT ? WORD_ALIGNMENT : PAGE_BYTES);
     if (copy) {
         *pointer = (u64)copy;
@@ -68,7 +72,11 @@ static struct piece *redirect_vectors(struct thread *thread, u64 *pointer, u64 *
     for (u64 i = 0; i < *count; i++) {
         total += MIN(vectors[i].length, (u64)LARGE_SCRATCH_BYTES + 1);
     }
-    u64 buffer = vectors[0].base;
+    const struct iovec *first = vectors;
+    while (total && !first->length) {
+        first++;
+    }
+    u64 buffer = first->base;
     struct piece *piece = redirect_buffer(thread, &buffer, single ? total : ~0UL);
     piece->address = (u64)vectors;
     piece->vector_count = (u32)*count;

@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** How one service is recorded. The defaults are the daemon's. */
 public final class RecordingOptions {
+    /** A rewrite costs about as much as this many traps. */
+    private static final int USUAL_TRAPS_BEFORE_REWRITE = 12;
+
     private @Nullable Duration window = Duration.ofSeconds(60);
     private Duration checkpointInterval = Duration.ofSeconds(10);
     private long maxRingBytes = 2L << 30;
@@ -15,7 +18,7 @@ public final class RecordingOptions {
     private int cpuLevel = CpuFeature.NEWEST_LEVEL;
     private double tokenWaitBudget = Double.POSITIVE_INFINITY;
     private boolean waitsForRecorder;
-    private boolean rewritesCalls = true;
+    private int trapsBeforeRewrite = USUAL_TRAPS_BEFORE_REWRITE;
     private boolean tracksWrites = true;
     private boolean usesCpuidFaulting = true;
     private boolean trapsGeneratedCode = true;
@@ -100,12 +103,17 @@ public final class RecordingOptions {
 
     /** Off, every system call goes through a signal. */
     public RecordingOptions rewritesCalls(boolean value) {
-        rewritesCalls = value;
+        return trapsBeforeRewrite(value ? USUAL_TRAPS_BEFORE_REWRITE : 0);
+    }
+
+    /** How often a call site goes through a signal before it is rewritten; zero for never. */
+    public RecordingOptions trapsBeforeRewrite(int value) {
+        trapsBeforeRewrite = value;
         return this;
     }
 
-    public boolean rewritesCalls() {
-        return rewritesCalls;
+    public int trapsBeforeRewrite() {
+        return trapsBeforeRewrite;
     }
 
     /** Off, every checkpoint copies every resident page, as on kernels before 6.7. */

@@ -26,8 +26,6 @@ public final class AgentImage {
     private static final long DEADLINE_NS = 400_000_000;
 
     private static final long PATIENT_DEADLINE_NS = 3_000_000_000L;
-    /** A rewrite costs about as much as this many traps. */
-    private static final int TRAPS_BEFORE_REWRITE = 12;
 
     /** x87, SSE, AVX, the three of AVX-512, and the protection keys. */
     private static final long SAVED_COMPONENTS = 0x2e7;
@@ -59,7 +57,7 @@ public final class AgentImage {
         settings.putLong(Abi.SETTINGS_AT_DEADLINE_NS, options.waitsForRecorder() ? PATIENT_DEADLINE_NS : DEADLINE_NS)
                 .putInt(Abi.SETTINGS_AT_WAITS_FOR_RECORDER, flag(options.waitsForRecorder()))
                 .putInt(Abi.SETTINGS_AT_BLOCK_COUNT, blockCount)
-                .putInt(Abi.SETTINGS_AT_REWRITE_AFTER_TRAPS, options.rewritesCalls() ? TRAPS_BEFORE_REWRITE : 0)
+                .putInt(Abi.SETTINGS_AT_REWRITE_AFTER_TRAPS, options.trapsBeforeRewrite())
                 .putInt(Abi.SETTINGS_AT_TRACKS_WRITES, flag(options.tracksWrites() && PageMap.canScan()))
                 .putInt(Abi.SETTINGS_AT_HAS_CPUID_FAULTING, flag(options.usesCpuidFaulting() && cpu.hasCpuidFaulting()))
                 .putInt(Abi.SETTINGS_AT_TRAPS_GENERATED_CODE, flag(options.trapsGeneratedCode()))

@@ -1,0 +1,22 @@
+package dev.forensics.tests.programs;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Programs made from a seed. -Dforensics.seeds=1000 is the long form. */
+class RandomProgramTest {
+    static IntStream seeds() {
+        return IntStream.rangeClosed(1, Integer.getInteger("forensics.seeds", 20));
+    }
+
+    @ParameterizedTest(name = "seed {0}")
+    @MethodSource("seeds")
+    void replays(int seed, @TempDir Path directory) throws IOException {
+        RoundTrip.Mode mode = seed % 4 == 0 ? RoundTrip.Mode.TRAPPED_AND_UNTRACKED : RoundTrip.Mode.REWRITTEN_AND_TRACKED;
+        RoundTrip.recordAndReplay("random/random_program.c", mode, directory, String.valueOf(seed));
+    }
+}

@@ -1,0 +1,72 @@
+package dev.forensics.tests.programs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forensics.record.RecordingOptions;
+import dev.forensics.tests.support.Native;
+import dev.forensics.tests.support.Programs;
+import dev.forensics.tests.support.Recorded;
+import dev.forensics.tests.support.Replayed;
+import dev.forensics.trace.manifest.Manifest;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What every test program goes through: recorded, replayed from the start, and replayed from its midpoint. */
+public final class RoundTrip {
+    /** The back ends that the suite runs over. */
+    public enum Mode {
+        REWRITTEN_AND_TRACKED,
+        TRAPPED_AND_UNTRACKED;
+
+        RecordingOptions options() {
+            boolean isFast = this == REWRITTEN_AND_TRACKED;
+            return Recorded.whole().trapsBeforeRewrite(isFast ? 1 : 0).tracksWrites(isFast);
+        }
+    }
+
+    private RoundTrip() {}
+
+    private static int expectedStatus(String program) {
+        return Programs.directives(program, "exit:").stream().mapToInt(words -> Integer.parseInt(words.get(0))).sum();
+    }
+
+    public static void runNatively(String program, Path directory) throws IOException {
+        Path work = Recorded.workIn(directory);
+        Programs.provideLibraries(program, work);
+        Native.Result result = Native.run(work, Programs.build(program).toString());
+        assertThat(result.status()).as(result.output()).isEqualTo(expectedStatus(program));
+    }
+
+    public static void recordAndReplay(String program, Mode mode, Path directory, String... arguments) throws IOException {
+        List<String> command = new ArrayList<>(List.of(Programs.build(program).toString()));
+        command.addAll(List.of(arguments));
+        Programs.provideLibraries(program, Recorded.workIn(directory));
+        try (Recorded run = new Recorded(directory, mode.options(), command, "MIDPOINT=1")) {
+            assertThat(run.awaitEnd()).as(() -> run.stderr() + run.warnings()).isEqualTo(expectedStatus(program));
+            Manifest manifest = run.seal();
+            assertThat(manifest.gaps()).as("gaps; %s", run.warnings()).isEmpty();
+            Replayed whole = Replayed.of(run.incident()).assertFaithful();
+            if (!Programs.directives(program, "unrecorded").isEmpty()) {
+                assertThat(run.warnings()).isNotEmpty().allMatch(warning -> warning.contains("unrecorded"));
+                assertThat(run.stdout().lines()).containsAll(whole.stdout().lines().toList());
+                return;
+            }
+            assertThat(run.warnings()).isEmpty();
+            // Writes that were in the kernel at the same time have no defined order.
+            assertThat(whole.stdout().lines().sorted()).containsExactlyElementsOf(run.stdout().lines().sorted().toList());
+            assertThat(whole.result().fromStart()).isTrue();
+            assertThat(whole.result().checkpointsVerified()).as("checkpoints verified").isPositive();
+            Replayed later = Replayed.of(run.incident(), 0, firstMidpoint(manifest)).assertFaithful();
+            assertThat(later.result().fromStart()).isFalse();
+            assertThat(later.result().events()).isLessThan(whole.result().events());
+        }
+    }
+
+    private static int firstMidpoint(Manifest manifest) {
+        int index = manifest.checkpoints().stream().map(Manifest.CheckpointInfo::reason).toList().indexOf("periodic");
+        assertThat(index).as("a checkpoint at the midpoint").isPositive();
+        return index + 1;
+    }
+}

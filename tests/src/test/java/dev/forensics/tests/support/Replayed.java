@@ -1,0 +1,36 @@
+package dev.forensics.tests.support;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forensics.replay.Divergence;
+import dev.forensics.replay.ReplayOptions;
+import dev.forensics.replay.ReplayResult;
+import dev.forensics.replay.Replayer;
+import dev.forensics.trace.store.IncidentFile;
+import java.io.ByteArrayOutputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+
+/** A replay through the library, with what it printed, one character a byte. */
+public record Replayed(ReplayResult result, String stdout, String stderr) {
+    public static Replayed of(Path incident) {
+        return of(incident, 0, 0);
+    }
+
+    public static Replayed of(Path incident, int pid, int fromCheckpoint) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        ByteArrayOutputStream err = new ByteArrayOutputStream();
+        try (IncidentFile file = IncidentFile.open(incident)) {
+            ReplayResult result = Replayer.replay(file, new ReplayOptions(pid, fromCheckpoint, out, err, warning -> {}));
+            return new Replayed(result, out.toString(StandardCharsets.ISO_8859_1), err.toString(StandardCharsets.ISO_8859_1));
+        }
+    }
+
+    /** Faithful to its end, with no gaps. */
+    public Replayed assertFaithful() {
+        assertThat(result.divergences().stream().map(Divergence::describe)).as("divergences").isEmpty();
+        assertThat(result.gaps()).as("gaps").isZero();
+        assertThat(result.endReplayed()).as("end replayed").isTrue();
+        return this;
+    }
+}
