@@ -9,10 +9,12 @@ if is_checkout; then
     forensics_launcher=$forensics_root/src/agent/target/native/forensics-launch
     forensics_cli_jar=$forensics_root/forensics-cli/target/forensics-cli.jar
     forensics_daemon_jar=$forensics_root/daemon/target/quarkus-app/quarkus-run.jar
+    forensics_demo=$forensics_root/target/demo/server
 else
     forensics_launcher=$forensics_root/lib/forensics-launch
     forensics_cli_jar=$forensics_root/lib/cli/forensics-cli.jar
     forensics_daemon_jar=$forensics_root/lib/daemon/quarkus-run.jar
+    forensics_demo=$forensics_root/lib/demo/server
 fi
 
 # is_fresh PRODUCT MODULE...
@@ -20,7 +22,7 @@ is_fresh() {
     local product=$1 module sources=("$forensics_root/pom.xml")
     shift
     for module in "$@"; do
-        sources+=("$forensics_root/$module"/{pom.xml,Makefile,src/main})
+        sources+=("$forensics_root/$module"/{pom.xml,Makefile,src/main,*.c})
     done
     [[ -f $product && -z $(find "${sources[@]}" -newer "$product" -print -quit 2>/dev/null) ]]
 }
@@ -72,6 +74,15 @@ build_cli() {
 
 build_daemon() {
     package_module daemon
+}
+
+build_demo() {
+    require_commands gcc:build-essential make:make
+    make -s -C "$forensics_root/demo"
+}
+
+ensure_demo() {
+    ensure "the demo" build_demo "$forensics_demo" demo
 }
 
 ensure_launcher() {

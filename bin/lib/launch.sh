@@ -45,6 +45,13 @@ export_inherited_descriptors() {
     export FORENSICS_INHERITED_FDS="${descriptors[*]}"
 }
 
+# Under the C locale of cron and containers, the JVM could open no file whose name is not ASCII. A recorded program
+# gets the caller's LC_ALL back.
+use_utf8_file_names() {
+    export FORENSICS_CALLERS_LOCALE=${LC_ALL+LC_ALL=$LC_ALL}
+    export LC_ALL=C.UTF-8 2>/dev/null
+}
+
 # Execs a command after undoing what bash itself does to the environment. Only those few variables go through env's
 # arguments, which every user can read.
 exec_in_callers_environment() {

@@ -2,12 +2,15 @@ package dev.forensics.cli;
 
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
+import java.nio.file.Path;
 import java.util.function.Function;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Option values with units. */
 public final class Converters {
+    private static final int REPLACEMENT_CHARACTER = 0xfffd;
+
     private Converters() {}
 
     public static final class Bytes implements ITypeConverter<Long> {
@@ -22,6 +25,14 @@ public final class Converters {
         public Integer convert(String text) {
             return Converters.convert(Units::parseCpuBaseline, text);
         }
+    }
+
+    /** The JVM has replaced bytes that are not UTF-8, so such a name would mean another file. */
+    static Path path(String text) {
+        if (text.isEmpty() || text.indexOf(REPLACEMENT_CHARACTER) >= 0) {
+            throw new TypeConversionException("'" + text + "' is not a file name in UTF-8");
+        }
+        return Path.of(text);
     }
 
     static <T> T convert(Function<String, T> parser, String text) {

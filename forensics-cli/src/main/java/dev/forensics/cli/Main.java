@@ -4,6 +4,7 @@ import dev.forensics.cli.output.Terminal;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -29,10 +30,12 @@ public final class Main {
 
     /** In the order of the help. */
     private static final List<Class<?>> COMMANDS = List.of(
+            DemoCommand.class,
             RecordCommand.class,
             ReplayCommand.class,
             InfoCommand.class,
             VerifyCommand.class,
+            DoctorCommand.class,
             RunCommand.class,
             AttachCommand.class,
             DetachCommand.class,
@@ -103,6 +106,7 @@ public final class Main {
                 .setUsageHelpWidth(100)
                 .setUsageHelpLongOptionsMaxWidth(30)
                 .registerConverter(Duration.class, text -> Converters.convert(Units::parseDuration, text))
+                .registerConverter(Path.class, Converters::path)
                 .setParameterExceptionHandler((problem, arguments) -> refuse(problem))
                 .setExecutionExceptionHandler((failure, command, parsed) -> fail(failure));
     }

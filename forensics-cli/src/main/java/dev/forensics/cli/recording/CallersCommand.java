@@ -15,6 +15,8 @@ import java.util.regex.Pattern;
 /** The command to record, byte for byte as the caller gave it. Java's own strings have been through a charset. */
 public final class CallersCommand {
     private static final String DESCRIPTORS = "FORENSICS_INHERITED_FDS=";
+    /** The caller's own LC_ALL entry, or nothing. The script sets another for the JVM. */
+    private static final String LOCALE = "FORENSICS_CALLERS_LOCALE=";
 
     private CallersCommand() {}
 
@@ -22,14 +24,20 @@ public final class CallersCommand {
         List<String> arguments = entries("cmdline");
         List<String> environment = new ArrayList<>();
         Map<Integer, Integer> descriptors = new HashMap<>();
-        for (String entry : entries("environ")) {
+        List<String> own = entries("environ");
+        boolean isLocaleReplaced = own.stream().anyMatch(entry -> entry.startsWith(LOCALE));
+        for (String entry : own) {
             if (entry.startsWith(DESCRIPTORS)) {
                 Pattern.compile(",")
                         .splitAsStream(entry.substring(DESCRIPTORS.length()))
                         .filter(number -> !number.isEmpty())
                         .map(Integer::valueOf)
                         .forEach(number -> descriptors.put(number, number));
-            } else {
+            } else if (entry.startsWith(LOCALE)) {
+                if (!entry.equals(LOCALE)) {
+                    environment.add(entry.substring(LOCALE.length()));
+                }
+            } else if (!(isLocaleReplaced && entry.startsWith("LC_ALL="))) {
                 environment.add(entry);
             }
         }

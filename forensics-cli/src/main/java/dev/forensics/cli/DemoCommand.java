@@ -1,0 +1,79 @@
+package dev.forensics.cli;
+
+import dev.forensics.cli.demo.Demo;
+import dev.forensics.cli.demo.Installation;
+import dev.forensics.cli.files.OutputFile;
+import dev.forensics.cli.files.Scratch;
+import dev.forensics.cli.output.ReplaySummary;
+import dev.forensics.cli.output.Table;
+import dev.forensics.cli.output.Terminal;
+import dev.forensics.cli.output.Words;
+import dev.forensics.replay.ReplayOptions;
+import dev.forensics.replay.ReplayResult;
+import dev.forensics.replay.Replayer;
+import dev.forensics.trace.store.IncidentFile;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "demo",
+        header = "Record a small server until a race crashes it, and replay the crash.",
+        description = "Starts a private daemon, a server on loopback and some load, and ends them all again.")
+final class DemoCommand implements Callable<Integer> {
+    private static final String NAME = "forensics-demo.incident";
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FILE",
+            description = "Where to keep the incident. Default: " + NAME + ", in this directory if it is writable.")
+    @Nullable
+    Path output;
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        Path file = output == null ? defaultOutput() : output;
+        OutputFile.requireWritable(file);
+        Installation installation = Installation.current();
+        new Demo(installation).recordCrash(file);
+
+        Terminal.print("");
+        Terminal.print("Replaying. The server's own code runs again, with no clients and no network:");
+        ReplayResult result;
+        try (IncidentFile incident = IncidentFile.open(file);
+                OutputStream out = Terminal.forReplayed(Terminal.STDOUT)) {
+            result = Replayer.replay(incident, new ReplayOptions(0, 0, out, out, Terminal::warn));
+        }
+        result.divergences().forEach(divergence -> Terminal.say("divergence in " + divergence.describe()));
+        Terminal.print("");
+        Terminal.print("Result: " + ReplaySummary.of(result).describe());
+        suggest(installation, Words.quoted(file.toString()));
+        return result.isFaithful() ? 0 : 1;
+    }
+
+    private static Path defaultOutput() {
+        return Files.isWritable(Path.of("."))
+                ? Path.of(NAME)
+                : Scratch.create("demo").path().resolve(NAME);
+    }
+
+    private static void suggest(Installation installation, String file) throws IOException {
+        String forensics = "  " + installation.commandAsTyped();
+        Terminal.print("");
+        Terminal.print("Try next:");
+        new Table()
+                .row(forensics + " report " + file, "# explain the crash")
+                .row(
+                        forensics + " replay " + file + " --gdb" + installation.gdbArguments(),
+                        "# debug it, forwards and backwards")
+                .row(forensics + " events " + file, "# every system call, as strace would show it")
+                .row(forensics + " info " + file, "# processes and checkpoints")
+                .row(forensics + " record -o my.incident -- CMD", "# record a program of your own")
+                .print();
+    }
+}

@@ -1,0 +1,68 @@
+package dev.forensics.cli.doctor;
+
+import dev.forensics.cli.client.Daemon;
+import dev.forensics.cli.client.DaemonStatus;
+import dev.forensics.cli.output.Words;
+import dev.forensics.cli.recording.Programs;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.cpu.CpuFeature;
+import dev.forensics.linux.cpu.HostCpu;
+import java.nio.file.Files;
+import java.util.Arrays;
+import java.util.List;
+
+/** The processor, and the programs that Forensics works with. None of them is needed in order to record. */
+public final class HostChecks {
+    private HostChecks() {}
+
+    public static List<Finding> run(Daemon daemon) {
+        return List.of(cpu(), cpuidFaulting(), gdb(), daemon(daemon));
+    }
+
+    private static Finding cpu() {
+        HostCpu cpu = HostCpu.get();
+        int level = Arrays.stream(CpuFeature.values())
+                .filter(feature -> !cpu.features().contains(feature))
+                .mapToInt(feature -> feature.level() - 1)
+                .reduce(4, Math::min);
+        if (level < 2) {
+            return Finding.warning(
+                    "cpu",
+                    cpu.vendor() + " lacks XSAVE or part of x86-64-v2",
+                    "give the virtual machine a newer CPU model");
+        }
+        return Finding.ok(
+                "cpu", cpu.vendor() + ", replays incidents recorded with --cpu-baseline up to x86-64-v" + level);
+    }
+
+    private static Finding cpuidFaulting() {
+        return HostCpu.get().hasCpuidFaulting()
+                ? Finding.ok("cpuid-faulting", "available")
+                : Finding.warning(
+                        "cpuid-faulting",
+                        "not available, so CPUID in generated code, such as a JVM's, cannot be trapped",
+                        "to record such a program, use a CPU or hypervisor that offers it");
+    }
+
+    private static Finding gdb() {
+        return Programs.find("gdb")
+                .map(path -> Finding.ok("gdb", path.toString()))
+                .orElseGet(
+                        () -> Finding.warning("gdb", "not in PATH; only 'replay --gdb' needs it", "apt install gdb"));
+    }
+
+    private static Finding daemon(Daemon daemon) {
+        try {
+            DaemonStatus status = daemon.status();
+            return Finding.ok(
+                    "daemon",
+                    "forensicsd " + status.version() + " at " + daemon.socket() + ", "
+                            + Words.count(status.services().size(), "service"));
+        } catch (ForensicsException e) {
+            return Finding.warning(
+                    "daemon",
+                    Files.exists(daemon.socket()) ? String.valueOf(e.getMessage()) : "none at " + daemon.socket(),
+                    "systemctl start forensicsd, or run forensicsd; 'record' and 'replay' need no daemon");
+        }
+    }
+}
