@@ -1,4 +1,5 @@
 // Points GS at its own data, and reads through it after calls.
+// unrecorded: it takes GS from the agent
 #include "check.h"
 
 #include <asm/prctl.h>

@@ -1,6 +1,7 @@
 /* After a call: its outputs go to the program and into the event, and what it sent is checksummed. */
 #include "recorder/log.h"
 #include "recorder/outputs.h"
+#include <linux/fs.h>
 
 static u64 written_bytes(const struct piece *piece, long result) {
     if (is_error(result) ? !piece->also_on_failure : result < piece->needed_result) {
@@ -47,6 +48,17 @@ static void keep_what_was_written(struct piece *piece) {
     piece->capacity = done;
 }
 
+/* As the kernel would, a read stops short at the fault. A file takes the rest back; a stream's is lost. */
+static long result_after_fault(const struct call *call, const struct piece *piece) {
+    if (piece->result_unit != 1 || piece->length) {
+        return -EFAULT;
+    }
+    if (call->number == __NR_read || call->number == __NR_readv) {
+        kernel(lseek, call->arguments[0], (long)piece->capacity - call->result, SEEK_CUR);
+    }
+    return piece->capacity ? (long)piece->capacity : -EFAULT;
+}
+
 /* Leaves in each piece's capacity the number of bytes that it got. */
 void copy_outputs_back(struct thread *thread, struct call *call) {
     long result = call->result;
@@ -57,7 +69,7 @@ void copy_outputs_back(struct thread *thread, struct call *call) {
         }
         if (!(piece->vector_count ? scatter(piece) : write_program(piece->address, piece->copy, piece->capacity))) {
             keep_what_was_written(piece);
-            call->result = is_error(result) ? result : -EFAULT;
+            call->result = is_error(result) ? result : result_after_fault(call, piece);
         }
     }
 }

@@ -207,6 +207,11 @@ void redirect_outputs(struct thread *thread, struct call *call) {
             if (piece) {
                 piece->source = output->argument;
                 piece->also_on_failure = output->flags & OUTPUT_ALSO_ON_FAILURE;
+                /* A call that keeps the token can write in place, and may read more of a structure than it writes. */
+                if (call->row->handling == HANDLING_PLAIN) {
+                    *pointer = piece->address;
+                    piece->copy = NULL;
+                }
             }
         }
     }
