@@ -1,0 +1,137 @@
+package dev.forensics.daemon;
+
+import dev.forensics.daemon.config.Config;
+import dev.forensics.daemon.control.ControlApi;
+import dev.forensics.daemon.control.ControlServer;
+import dev.forensics.daemon.host.Background;
+import dev.forensics.daemon.host.Failures;
+import dev.forensics.daemon.host.Log;
+import dev.forensics.daemon.host.Posix;
+import dev.forensics.daemon.host.SystemdNotifier;
+import dev.forensics.daemon.incident.IncidentStore;
+import dev.forensics.daemon.metrics.Metrics;
+import dev.forensics.daemon.service.ServiceReport;
+import dev.forensics.daemon.service.Services;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.record.ServiceRecorder;
+import dev.forensics.trace.store.Ring;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Start, the once-a-second round, reload and stop. */
+final class Daemon {
+    private static final Duration ROUND = Duration.ofSeconds(1);
+    private static final Duration SWEEP = Duration.ofSeconds(30);
+    private static final Duration LONGEST_SILENCE = Duration.ofSeconds(15);
+
+    private final Main.Start start;
+    private final Metrics metrics;
+    private final IncidentStore incidents;
+    private final Services services;
+    private final SystemdNotifier systemd = new SystemdNotifier(System.getenv());
+
+    private @Nullable ControlServer control;
+    private volatile boolean isRunning;
+    private volatile long lastRoundNs;
+
+    Daemon(Main.Start start, Metrics metrics) {
+        this.start = start;
+        this.metrics = metrics;
+        this.incidents = new IncidentStore(start.data(), start.config().incidents(), metrics);
+        this.services = new Services(start.data(), start.config(), incidents, metrics);
+    }
+
+    static String version() {
+        try (InputStream text = Objects.requireNonNull(Daemon.class.getResourceAsStream("version.txt"))) {
+            return new String(text.readAllBytes(), StandardCharsets.UTF_8).strip();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    synchronized void start(Vertx vertx, @Nullable String listen) {
+        Posix.onSignal(Signals.SIGHUP, this::reload);
+        CompletableFuture<Void> ringIsWarm = CompletableFuture.runAsync(Ring::warmUp, Background.POOL);
+        ServiceRecorder.warmUp();
+        incidents.load();
+        ringIsWarm.join();
+        services.recover();
+        lastRoundNs = System.nanoTime();
+        isRunning = true;
+        Path socket = start.config().socket();
+        control = new ControlServer(
+                vertx, socket, new ControlApi(version(), listen, start.data(), services, incidents).routes(vertx));
+        Background.repeat(ROUND, this::round);
+        Background.repeat(SWEEP, incidents::sweep);
+        systemd.keepWatchdogQuietWhile(this::isHealthy);
+        systemd.ready();
+        Log.info("ready: control socket " + socket + ", data in " + start.data().root()
+                + (listen == null ? "" : ", metrics at http://" + listen + "/metrics"));
+    }
+
+    private void round() {
+        if (isRunning) {
+            services.tend();
+            lastRoundNs = System.nanoTime();
+        }
+    }
+
+    boolean isHealthy() {
+        return isRunning && System.nanoTime() - lastRoundNs < LONGEST_SILENCE.toNanos();
+    }
+
+    String scrape() {
+        List<ServiceReport> reports = services.reports(service -> !service.isTrial());
+        return metrics.scrape(
+                reports.stream().map(ServiceReport::sample).toList(),
+                new Metrics.Disk(
+                        reports.stream().mapToLong(ServiceReport::diskBytes).sum(),
+                        incidents.totalBytes(),
+                        start.data().freeBytes()));
+    }
+
+    private synchronized void reload() {
+        if (!isRunning) {
+            return;
+        }
+        systemd.reloading();
+        try {
+            Config config = start.arguments().readConfig();
+            if (!config.hasSamePlacesAs(start.config())) {
+                Log.warning("a change of data-dir, socket or listen takes effect at the next start");
+            }
+            incidents.configure(config.incidents());
+            services.configure(config);
+            metrics.reloaded(true);
+            Log.info("reloaded the configuration");
+        } catch (ForensicsException e) {
+            metrics.reloaded(false);
+            Log.error("keeping the old configuration: " + Failures.reason(e));
+        } finally {
+            systemd.ready();
+        }
+    }
+
+    synchronized void stop() {
+        if (isRunning) {
+            isRunning = false;
+            systemd.stopping();
+            if (control != null) {
+                control.close();
+            }
+            services.stop();
+            incidents.awaitCommands();
+            Log.info("stopped");
+        }
+    }
+}

@@ -1,0 +1,181 @@
+package dev.forensics.daemon.config;
+
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.Units;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The configuration's keys, their defaults and their limits. */
+public final class ConfigReader {
+    private static final long MIB = 1 << 20;
+    private static final long LARGEST_SIZE = 1L << 60;
+    private static final int LONGEST_SOCKET_PATH = 107;
+    private static final Duration SHORTEST = Duration.ofMillis(100);
+    private static final List<String> TOP_KEYS =
+            List.of("data-dir", "socket", "listen", "defaults", "incidents", "services");
+    private static final List<String> SETTING_KEYS = List.of(
+            "window",
+            "checkpoint-interval",
+            "max-ring-size",
+            "max-base-size",
+            "arena-size",
+            "cpu-baseline",
+            "token-wait-budget",
+            "allow-async-io",
+            "trap-generated-code",
+            "exit-codes",
+            "record-after-trigger");
+    private static final List<String> SERVICE_KEYS = Stream.concat(
+                    Stream.of("unit", "cgroup", "executable", "pid-file", "user"), SETTING_KEYS.stream())
+            .toList();
+    private static final List<String> INCIDENT_KEYS = List.of(
+            "max-total-size",
+            "max-age",
+            "min-free-space",
+            "rate-period",
+            "max-per-signature",
+            "max-per-service",
+            "on-incident",
+            "on-incident-timeout");
+
+    private ConfigReader() {}
+
+    public static Config defaults() {
+        return read(new Section(Path.of(""), "", null));
+    }
+
+    public static Config read(Path file) {
+        return read(YamlFile.read(file).allowing(TOP_KEYS));
+    }
+
+    private static Config read(Section top) {
+        Settings defaults = settings(top.section("defaults").allowing(SETTING_KEYS), Settings.BUILT_IN);
+        return new Config(
+                top.path("data-dir").orElseGet(DefaultPaths::dataDir),
+                socket(top),
+                top.value("listen", Values::address)
+                        .orElseGet(() -> Values.address("9477"))
+                        .orElse(null),
+                top.has("listen"),
+                defaults,
+                incidents(top.section("incidents").allowing(INCIDENT_KEYS)),
+                services(top.section("services"), defaults));
+    }
+
+    private static Path socket(Section top) {
+        Path socket = top.path("socket").orElseGet(DefaultPaths::socket);
+        if (socket.toString().getBytes(StandardCharsets.UTF_8).length > LONGEST_SOCKET_PATH) {
+            String problem =
+                    socket + " is longer than the 107 bytes that a socket's path may have. Set a shorter `socket`.";
+            throw top.has("socket") ? top.error("socket", problem) : new ForensicsException(problem);
+        }
+        return socket;
+    }
+
+    private static Settings settings(Section section, Settings inherited) {
+        Settings.Recorder base = inherited.recorder();
+        Settings.Recorder recorder = new Settings.Recorder(
+                section.value("window", Values.durationFrom(SHORTEST)).orElse(base.window()),
+                section.value("checkpoint-interval", Values.durationFrom(SHORTEST))
+                        .orElse(base.checkpointInterval()),
+                section.value("max-ring-size", Values.bytesFrom(MIB, LARGEST_SIZE))
+                        .orElse(base.maxRingBytes()),
+                section.value("max-base-size", Values.bytesFrom(MIB, LARGEST_SIZE))
+                        .orElse(base.maxBaseBytes()),
+                section.value("arena-size", Values.bytesFrom(MIB, 1024 * MIB)).orElse(base.arenaBytes()),
+                section.value("cpu-baseline", Units::parseCpuBaseline).orElse(base.cpuLevel()),
+                section.value("token-wait-budget", Values::budget).orElse(base.tokenWaitBudget()),
+                section.value("allow-async-io", Values::flag).orElse(base.allowsAsyncIo()),
+                section.value("trap-generated-code", Values::flag).orElse(base.trapsGeneratedCode()));
+        Duration after = section.value("record-after-trigger", Values.durationFrom(Duration.ZERO))
+                .orElse(inherited.recordAfterTrigger());
+        if (after.compareTo(recorder.window()) >= 0) {
+            throw section.error(
+                    section.has("record-after-trigger") ? "record-after-trigger" : "window",
+                    "record-after-trigger must be shorter than the window, or the crash itself would be dropped.");
+        }
+        Set<Integer> exitCodes = section.list("exit-codes", Values::exitCodes)
+                .map(sets -> sets.stream().flatMap(Set::stream).collect(Collectors.toUnmodifiableSet()))
+                .orElse(inherited.exitCodes());
+        return new Settings(recorder, exitCodes, after);
+    }
+
+    private static IncidentPolicy incidents(Section section) {
+        List<String> command = section.list("on-incident", text -> text).orElse(List.of());
+        if (!command.isEmpty()
+                && !section.isList("on-incident")
+                && command.get(0).matches("(?s).*\\s.*")) {
+            throw section.error(
+                    "on-incident", "no shell runs this. Write a list, such as [/usr/local/bin/upload, \"{path}\"].");
+        }
+        return new IncidentPolicy(
+                section.value("max-total-size", Values.bytesFrom(MIB, LARGEST_SIZE))
+                        .orElse(20 * 1024 * MIB),
+                section.value("max-age", Values.durationFrom(Duration.ofSeconds(1)))
+                        .orElse(Duration.ofDays(30)),
+                section.value("min-free-space", Values.bytesFrom(0, LARGEST_SIZE))
+                        .orElse(null),
+                section.value("rate-period", Values.durationFrom(Duration.ZERO)).orElse(Duration.ofHours(1)),
+                section.value("max-per-signature", Values::count).orElse(3),
+                section.value("max-per-service", Values::count).orElse(10),
+                command,
+                section.value("on-incident-timeout", Values.durationFrom(SHORTEST))
+                        .orElse(Duration.ofMinutes(10)));
+    }
+
+    private static Map<String, ServiceConfig> services(Section all, Settings defaults) {
+        Map<String, ServiceConfig> services = new TreeMap<>();
+        for (String name : all.keys()) {
+            if (!Config.isServiceName(name)) {
+                throw all.error(name, Config.NAME_RULE + ".");
+            }
+            Section section = all.section(name).allowing(SERVICE_KEYS);
+            ServiceConfig service = new ServiceConfig(
+                    selector(section), section.value("user", Values::user).orElse(null), settings(section, defaults));
+            services.forEach((otherName, other) -> {
+                if (service.selector() != null
+                        && service.selector().equals(other.selector())
+                        && Objects.equals(service.user(), other.user())) {
+                    throw all.error(name, "it selects the same processes as " + otherName + ". Keep one of them.");
+                }
+            });
+            services.put(name, service);
+        }
+        return services;
+    }
+
+    private static @Nullable Selector selector(Section section) {
+        List<Selector.Kind> kinds = Stream.of(Selector.Kind.values())
+                .filter(kind -> section.has(kind.key()))
+                .toList();
+        if (kinds.isEmpty()) {
+            return null;
+        }
+        Selector.Kind kind = kinds.get(0);
+        if (kinds.size() > 1) {
+            throw section.error(
+                    kinds.get(1).key(), "the service is already selected by " + kind.key() + ". Keep one of them.");
+        }
+        Optional<String> value = switch (kind) {
+            case UNIT -> section.value(kind.key(), Values::unit);
+            case CGROUP -> section.value(kind.key(), Values::cgroup);
+            case EXECUTABLE, PID_FILE -> section.path(kind.key()).map(Path::toString);
+        };
+        if (kind == Selector.Kind.EXECUTABLE
+                && !section.value(kind.key(), text -> text.contains("/")).orElseThrow()) {
+            throw section.error(
+                    kind.key(), "PATH is not searched. Write the program's path, such as /usr/bin/redis-server.");
+        }
+        return new Selector(kind, value.orElseThrow());
+    }
+}

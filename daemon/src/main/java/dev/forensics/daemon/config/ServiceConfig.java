@@ -1,0 +1,12 @@
+package dev.forensics.daemon.config;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One entry under {@code services}.
+ *
+ * @param selector null if the service comes only by {@code run} or {@code attach}
+ * @param user the uid that its main process must have, if any
+ */
+public record ServiceConfig(
+        @Nullable Selector selector, @Nullable Integer user, Settings settings) {}

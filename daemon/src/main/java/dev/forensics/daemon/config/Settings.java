@@ -1,0 +1,66 @@
+package dev.forensics.daemon.config;
+
+import dev.forensics.linux.Units;
+import dev.forensics.record.RecordingOptions;
+import java.time.Duration;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** What {@code defaults} and each service may set. */
+public record Settings(Recorder recorder, Set<Integer> exitCodes, Duration recordAfterTrigger) {
+    static final Settings BUILT_IN = new Settings(Recorder.of(new RecordingOptions()), Set.of(), Duration.ZERO);
+
+    /** The part that a running recorder cannot change. */
+    public record Recorder(
+            Duration window,
+            Duration checkpointInterval,
+            long maxRingBytes,
+            long maxBaseBytes,
+            long arenaBytes,
+            int cpuLevel,
+            double tokenWaitBudget,
+            boolean allowsAsyncIo,
+            boolean trapsGeneratedCode) {
+        static Recorder of(RecordingOptions options) {
+            return new Recorder(
+                    options.window().orElseThrow(),
+                    options.checkpointInterval(),
+                    options.maxRingBytes(),
+                    options.maxBaseBytes(),
+                    options.arenaBytes(),
+                    options.cpuLevel(),
+                    options.tokenWaitBudget(),
+                    options.allowsAsynchronousIo(),
+                    options.trapsGeneratedCode());
+        }
+
+        public RecordingOptions options() {
+            return new RecordingOptions()
+                    .window(window)
+                    .checkpointInterval(checkpointInterval)
+                    .maxRingBytes(maxRingBytes)
+                    .maxBaseBytes(maxBaseBytes)
+                    .arenaBytes(arenaBytes)
+                    .cpuLevel(cpuLevel)
+                    .tokenWaitBudget(tokenWaitBudget)
+                    .allowsAsynchronousIo(allowsAsyncIo)
+                    .trapsGeneratedCode(trapsGeneratedCode);
+        }
+    }
+
+    String describe() {
+        return "window " + Units.formatDuration(recorder.window)
+                + ", checkpoint-interval " + Units.formatDuration(recorder.checkpointInterval)
+                + ", max-ring-size " + Units.formatBytes(recorder.maxRingBytes)
+                + ", max-base-size " + Units.formatBytes(recorder.maxBaseBytes)
+                + ", arena-size " + Units.formatBytes(recorder.arenaBytes)
+                + ", cpu-baseline "
+                + (recorder.cpuLevel == BUILT_IN.recorder.cpuLevel ? "native" : "x86-64-v" + recorder.cpuLevel)
+                + ", token-wait-budget "
+                + (Double.isInfinite(recorder.tokenWaitBudget) ? "off" : recorder.tokenWaitBudget)
+                + ", allow-async-io " + recorder.allowsAsyncIo
+                + ", trap-generated-code " + recorder.trapsGeneratedCode
+                + ", exit-codes " + (exitCodes.equals(Values.NONZERO_CODES) ? "nonzero" : new TreeSet<>(exitCodes))
+                + ", record-after-trigger " + Units.formatDuration(recordAfterTrigger);
+    }
+}

@@ -1,0 +1,139 @@
+package dev.forensics.daemon.config;
+
+import dev.forensics.daemon.host.Posix;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.Units;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** The kinds of value that the configuration has. */
+final class Values {
+    static final Set<Integer> NONZERO_CODES =
+            IntStream.rangeClosed(1, 255).boxed().collect(Collectors.toUnmodifiableSet());
+
+    private static final Duration LONGEST = Duration.ofDays(36_500);
+    private static final Pattern ADDRESS = Pattern.compile("(?:(\\[[0-9a-fA-F:.]+]|[^:\\s/]+):)?([0-9]{1,5})");
+    private static final Pattern SHARE = Pattern.compile("([0-9]+(?:\\.[0-9]+)?|\\.[0-9]+) ?(%?)");
+
+    private Values() {}
+
+    static Function<String, Duration> durationFrom(Duration least) {
+        return text -> {
+            Duration value = Units.parseDuration(text);
+            if (value.compareTo(least) < 0 || value.compareTo(LONGEST) > 0) {
+                throw new ForensicsException(
+                        text + " is out of range. Use " + Units.formatDuration(least) + " to 36500d.");
+            }
+            return value;
+        };
+    }
+
+    static Function<String, Long> bytesFrom(long least, long most) {
+        return text -> {
+            long value = Units.parseBytes(text);
+            if (value < least) {
+                throw new ForensicsException(text + " is too small. Use at least " + Units.formatBytes(least) + ".");
+            } else if (value > most) {
+                throw new ForensicsException(text + " is too large. Use at most " + Units.formatBytes(most) + ".");
+            }
+            return value;
+        };
+    }
+
+    static boolean flag(String text) {
+        return switch (word(text)) {
+            case "true", "yes", "on" -> true;
+            case "false", "no", "off" -> false;
+            default -> throw new ForensicsException("expected true or false, not " + text + ".");
+        };
+    }
+
+    static int count(String text) {
+        if (!text.strip().matches("[1-9][0-9]{0,8}")) {
+            throw new ForensicsException("expected a whole number from 1 up, not " + text + ".");
+        }
+        return Integer.parseInt(text.strip());
+    }
+
+    static Set<Integer> exitCodes(String text) {
+        String code = word(text);
+        if (code.equals("nonzero") || code.equals("non-zero")) {
+            return NONZERO_CODES;
+        } else if (!code.matches("[0-9]{1,3}") || Integer.parseInt(code) > 255) {
+            throw new ForensicsException("expected codes up to 255 such as [1, 70], or nonzero, not " + text + ".");
+        }
+        return Set.of(Integer.parseInt(code));
+    }
+
+    static double budget(String text) {
+        Matcher share = SHARE.matcher(text.strip());
+        if (isOff(text)) {
+            return Double.POSITIVE_INFINITY;
+        } else if (!share.matches() || Double.parseDouble(share.group(1)) == 0) {
+            throw new ForensicsException(
+                    "expected seconds of waiting per second, such as 0.5 or 50%, or off, not " + text + ".");
+        }
+        return Double.parseDouble(share.group(1)) / (share.group(2).isEmpty() ? 1 : 100);
+    }
+
+    /** Empty for off. A port alone is on loopback. */
+    static Optional<InetSocketAddress> address(String text) {
+        Matcher parts = ADDRESS.matcher(text.strip());
+        if (isOff(text)) {
+            return Optional.empty();
+        } else if (!parts.matches() || Integer.parseInt(parts.group(2)) > 65_535) {
+            throw new ForensicsException(
+                    "expected an address and a port such as 127.0.0.1:9477, or off, not " + text + ".");
+        }
+        InetSocketAddress address = new InetSocketAddress(
+                Objects.requireNonNullElse(parts.group(1), "127.0.0.1"), Integer.parseInt(parts.group(2)));
+        if (address.isUnresolved()) {
+            throw new ForensicsException("there is no host " + parts.group(1) + ". Use an address of this machine.");
+        }
+        return Optional.of(address);
+    }
+
+    /** As for systemctl, a name without a type is a service. */
+    static String unit(String text) {
+        String name = text.strip();
+        if (!name.matches("[A-Za-z0-9:_.@\\\\-]+")) {
+            throw new ForensicsException(
+                    "expected the name of a unit, such as redis-server.service, not " + text + ".");
+        }
+        return name.matches(".*\\.(service|scope|slice)") ? name : name + ".service";
+    }
+
+    static String cgroup(String text) {
+        String path = Path.of("/", text.strip()).normalize().toString().replaceFirst("^/sys/fs/cgroup(?=/|$)", "");
+        if (path.length() <= 1) {
+            throw new ForensicsException("the root cgroup holds every process. Name one below it.");
+        }
+        return path;
+    }
+
+    static int user(String text) {
+        if (text.strip().matches("[0-9]{1,9}")) {
+            return Integer.parseInt(text.strip());
+        }
+        return Posix.uidOf(text.strip())
+                .orElseThrow(() -> new ForensicsException("there is no user " + text + ". Give a name or a uid."));
+    }
+
+    private static boolean isOff(String text) {
+        return Set.of("off", "none", "false", "no").contains(word(text));
+    }
+
+    private static String word(String text) {
+        return text.strip().toLowerCase(Locale.ROOT);
+    }
+}

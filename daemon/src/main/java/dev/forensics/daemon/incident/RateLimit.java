@@ -1,0 +1,44 @@
+package dev.forensics.daemon.incident;
+
+import dev.forensics.daemon.config.IncidentPolicy;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Counts the crashes of the last period. It remembers those that retention has deleted, or a loop would never slow down. */
+final class RateLimit {
+    private record Sealed(String source, String signature, Instant time) {}
+
+    private final List<Sealed> sealed = new ArrayList<>();
+    private final Map<String, Instant> lastCrashes = new HashMap<>();
+
+    /** Notes a crash, and says whether its service had another within the period. */
+    boolean noteCrash(String source, Instant time, IncidentPolicy policy) {
+        Instant since = time.minus(policy.ratePeriod());
+        lastCrashes.values().removeIf(last -> !last.isAfter(since));
+        sealed.removeIf(crash -> !crash.time.isAfter(since));
+        return lastCrashes.put(source, time) != null;
+    }
+
+    /** Counts the crash as sealed, if the limits allow that. */
+    boolean tryTake(String source, String signature, Instant time, IncidentPolicy policy) {
+        List<Sealed> own =
+                sealed.stream().filter(crash -> crash.source.equals(source)).toList();
+        return own.size() < policy.maxPerService()
+                && own.stream()
+                                .filter(crash -> crash.signature.equals(signature))
+                                .count()
+                        < policy.maxPerSignature()
+                && sealed.add(new Sealed(source, signature, time));
+    }
+
+    /** For a crash that could not be written, or whose incident a person has deleted. */
+    void giveBack(String source, String signature) {
+        sealed.stream()
+                .filter(crash -> crash.source.equals(source) && crash.signature.equals(signature))
+                .findFirst()
+                .ifPresent(sealed::remove);
+    }
+}

@@ -1,0 +1,32 @@
+package dev.forensics.daemon.incident;
+
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.trace.manifest.Manifest.End;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+
+/** Tells one kind of crash from another, without reading the recording. */
+final class Signature {
+    private static final int BYTES = 6;
+
+    private Signature() {}
+
+    /** Of the address, only the offset in its page counts, because randomisation moves the rest. */
+    static String of(String service, String trigger, @Nullable ProcessInfo process) {
+        End end = process == null ? null : process.end();
+        String text = process == null || end == null
+                ? service + "\0" + trigger
+                : service + "\0" + trigger + "\0" + process.executable() + "\0" + end.code() + "\0"
+                        + (end.pc() - Kernel.pageStart(end.pc()));
+        try {
+            byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8));
+            return HexFormat.of().formatHex(hash, 0, BYTES);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

@@ -1,0 +1,175 @@
+package dev.forensics.daemon.metrics;
+
+import dev.forensics.record.GapCause;
+import dev.forensics.record.RecorderStatus;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.prometheus.PrometheusMeterRegistry;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The daemon's meters. Labels come from closed sets, or are service names, whose number is limited. */
+public final class Metrics {
+    private static final List<String> TRIGGERS = List.of("signal", "exit", "snapshot", "lost");
+    private static final Duration[] PAUSE_BUCKETS = IntStream.of(1, 2, 5, 10, 25, 50, 100, 250, 500, 1000)
+            .mapToObj(Duration::ofMillis)
+            .toArray(Duration[]::new);
+
+    /** Why a trigger left no incident. */
+    public enum Drop {
+        RATE_LIMIT,
+        NO_ROOM,
+        ERROR
+    }
+
+    /** A service at the time of a scrape. */
+    public record Sample(String service, boolean isRecording, RecorderStatus status) {}
+
+    public record Disk(long ringBytes, long incidentBytes, long freeBytes) {}
+
+    private record Series(String name, Tags tags) {}
+
+    private final PrometheusMeterRegistry registry;
+    private final TokenWaitHistogram tokenWaits = new TokenWaitHistogram();
+    private final Counter commandFailures;
+    /** What the recorders count themselves, as of the last scrape. */
+    private final Map<Series, Double> values = new ConcurrentHashMap<>();
+
+    public Metrics(PrometheusMeterRegistry registry) {
+        this.registry = registry;
+        registry.getPrometheusRegistry().register(tokenWaits);
+        commandFailures = counter("on_incident.failures", "Runs of the on-incident command that failed.", Tags.empty());
+        reloaded(true);
+    }
+
+    /** Counters exist at zero from the start, so that increase() sees the first step. */
+    public void add(String service) {
+        pauses(service);
+        TRIGGERS.forEach(trigger -> incidents(service, trigger));
+        Stream.of(GapCause.values()).forEach(cause -> gaps(service, cause));
+        Stream.of(Drop.values()).forEach(reason -> drops(service, reason));
+    }
+
+    public synchronized void remove(String service) {
+        for (Meter meter : registry.getMeters()) {
+            if (service.equals(meter.getId().getTag("service"))) {
+                registry.remove(meter);
+            }
+        }
+        values.keySet().removeIf(series -> series.tags.and("service", service).equals(series.tags));
+    }
+
+    public void checkpointTaken(String service, long pauseNs) {
+        pauses(service).record(pauseNs, TimeUnit.NANOSECONDS);
+    }
+
+    public void gapBegan(String service, GapCause cause) {
+        gaps(service, cause).increment();
+    }
+
+    public void incidentStored(String service, String trigger) {
+        incidents(service, trigger).increment();
+    }
+
+    public void incidentDropped(String service, Drop reason) {
+        drops(service, reason).increment();
+    }
+
+    public void commandFailed() {
+        commandFailures.increment();
+    }
+
+    public void reloaded(boolean isGood) {
+        gauge(
+                "config.last_reload_successful",
+                "Whether the last configuration read was accepted.",
+                Tags.empty(),
+                isGood ? 1 : 0);
+    }
+
+    public synchronized String scrape(List<Sample> samples, Disk disk) {
+        samples.forEach(this::update);
+        tokenWaits.update(samples);
+        gauge("disk.bytes", "Disk space in use.", Tags.of("kind", "rings"), disk.ringBytes);
+        gauge("disk.bytes", "Disk space in use.", Tags.of("kind", "incidents"), disk.incidentBytes);
+        gauge("disk.free.bytes", "Free space on the data directory's file system.", Tags.empty(), disk.freeBytes);
+        return registry.scrape();
+    }
+
+    private void update(Sample sample) {
+        Tags service = Tags.of("service", sample.service);
+        RecorderStatus status = sample.status;
+        gauge("recording", "Whether the service has recorded processes.", service, sample.isRecording ? 1 : 0);
+        gauge("in_gap", "Whether the recording is interrupted.", service, status.inGap() ? 1 : 0);
+        gauge("window.seconds", "How far back the ring reaches.", service, status.windowNs() / 1e9);
+        String events = "Events recorded, by how they reached the agent.";
+        total("events", events, service.and("path", "rewritten"), status.events() - status.trappedCalls());
+        total("events", events, service.and("path", "trapped"), status.trappedCalls());
+        total("event.bytes", "Bytes of events, before compression.", service, status.eventBytes());
+        status.unknownCalls()
+                .forEach((call, count) -> total(
+                        "unknown_calls",
+                        "System calls that the table does not describe.",
+                        service.and("call", call),
+                        count));
+    }
+
+    private void gauge(String name, String help, Tags tags, Number value) {
+        Series series = new Series(name, tags);
+        if (values.put(series, value.doubleValue()) == null) {
+            Gauge.builder("forensics." + name, values, all -> all.getOrDefault(series, 0.0))
+                    .description(help)
+                    .tags(tags)
+                    .register(registry);
+        }
+    }
+
+    /** Two of the agent's counters are not read at one instant, and a step back would look like a reset. */
+    private void total(String name, String help, Tags tags, long value) {
+        Series series = new Series(name, tags);
+        if (values.putIfAbsent(series, 0.0) == null) {
+            FunctionCounter.builder("forensics." + name, values, all -> all.getOrDefault(series, 0.0))
+                    .description(help)
+                    .tags(tags)
+                    .register(registry);
+        }
+        values.merge(series, (double) value, Math::max);
+    }
+
+    private Timer pauses(String service) {
+        return Timer.builder("forensics.checkpoint.pause")
+                .description("How long checkpoints held the service.")
+                .tag("service", service)
+                .serviceLevelObjectives(PAUSE_BUCKETS)
+                .register(registry);
+    }
+
+    private Counter gaps(String service, GapCause cause) {
+        return counter("gaps", "Interruptions of the recording.", Tags.of("service", service, "cause", cause.label()));
+    }
+
+    private Counter incidents(String service, String trigger) {
+        return counter("incidents", "Incidents stored.", Tags.of("service", service, "trigger", trigger));
+    }
+
+    private Counter drops(String service, Drop reason) {
+        return counter(
+                "incidents.dropped",
+                "Triggers that left no incident.",
+                Tags.of("service", service, "reason", reason.name().toLowerCase(Locale.ROOT)));
+    }
+
+    private Counter counter(String name, String help, Tags tags) {
+        return Counter.builder("forensics." + name).description(help).tags(tags).register(registry);
+    }
+}

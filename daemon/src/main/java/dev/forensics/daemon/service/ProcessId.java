@@ -1,0 +1,78 @@
+package dev.forensics.daemon.service;
+
+import dev.forensics.daemon.host.Failures;
+import dev.forensics.daemon.host.Posix;
+import dev.forensics.linux.proc.ProcFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** A pid with its start time, in clock ticks since boot, which together name one process for good. */
+record ProcessId(int pid, long startTicks) {
+    private static final int STATE = 0;
+    private static final int PARENT = 1;
+    private static final int THREADS = 17;
+    private static final int START = 19;
+    private static final int MILLISECONDS_PER_TICK = 10;
+
+    /** Empty if the process has ended, even if nobody has waited for it yet. */
+    static Optional<ProcessId> of(int pid) {
+        List<String> stat = stat(pid);
+        return stat.size() <= START || (stat.get(STATE).matches("[ZX]") && Integer.parseInt(stat.get(THREADS)) <= 1)
+                ? Optional.empty()
+                : Optional.of(new ProcessId(pid, Long.parseLong(stat.get(START))));
+    }
+
+    /** Zero if the process is gone. */
+    static int parentOf(int pid) {
+        List<String> stat = stat(pid);
+        return stat.size() <= PARENT ? 0 : Integer.parseInt(stat.get(PARENT));
+    }
+
+    /** The real uid, or -1 if the process is gone. */
+    static int userOf(int pid) {
+        List<String> ids = ProcFiles.field(pid, "status", "Uid");
+        return ids.isEmpty() ? -1 : Integer.parseUnsignedInt(ids.get(0));
+    }
+
+    /** The fields after the name, which may itself hold spaces and parentheses. */
+    private static List<String> stat(int pid) {
+        String text = ProcFiles.text(pid, "stat");
+        return text.isEmpty()
+                ? List.of()
+                : List.of(text.substring(text.lastIndexOf(')') + 2).split(" ", -1));
+    }
+
+    boolean stillRuns() {
+        return of(pid).equals(Optional.of(this));
+    }
+
+    Duration age() {
+        try {
+            double uptime =
+                    Double.parseDouble(Files.readString(Path.of("/proc/uptime")).split(" ", -1)[0]);
+            return Duration.ofMillis((long) (uptime * 1000) - startTicks * MILLISECONDS_PER_TICK);
+        } catch (IOException e) {
+            throw Failures.cannot("read /proc/uptime", e);
+        }
+    }
+
+    /** Parents before their children. */
+    static List<Integer> descendantsOf(int pid) {
+        Map<Integer, List<Integer>> children =
+                ProcFiles.allProcesses().stream().collect(Collectors.groupingBy(ProcessId::parentOf));
+        List<Integer> found = new ArrayList<>(List.of(pid));
+        for (int next = 0; next < found.size(); next++) {
+            found.addAll(Objects.requireNonNullElse(children.remove(found.get(next)), List.of()));
+            found.remove(Integer.valueOf(Posix.PID));
+        }
+        return found.subList(1, found.size());
+    }
+}

@@ -1,0 +1,38 @@
+package dev.forensics.daemon.service;
+
+import dev.forensics.daemon.metrics.Metrics;
+import dev.forensics.record.RecorderStatus;
+import dev.forensics.trace.store.RingUsage;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A service at one moment. */
+public record ServiceReport(
+        String name,
+        State state,
+        RecorderStatus status,
+        long longestPauseNs,
+        @Nullable String problem) {
+    static final RecorderStatus NOTHING = new RecorderStatus(
+            List.of(), false, 0, 0, 0, 0, 0, Map.of(), List.of(), 0, 0, new RingUsage(0, 0, 0, 0, 0, null), null);
+
+    public enum State {
+        RECORDING,
+        GAP,
+        WAITING,
+        STOPPED,
+        DETACHED,
+        FAILED
+    }
+
+    public long diskBytes() {
+        return status.ring().ringBytes()
+                + status.ring().baseBytes()
+                + status.ring().fileBytes();
+    }
+
+    public Metrics.Sample sample() {
+        return new Metrics.Sample(name, state == State.RECORDING || state == State.GAP, status);
+    }
+}
