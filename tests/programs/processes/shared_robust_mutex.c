@@ -1,4 +1,4 @@
-// Recovers a shared mutex from a child that was killed while it held it.
+// Recovers a shared mutex from a child that exited while it held it.
 #include "check.h"
 
 int main(void) {
@@ -13,12 +13,12 @@ int main(void) {
     if (child == 0) {
         CHECK(pthread_mutex_lock(lock) == 0);
         send_byte(ready[1], 1);
-        pause();
-        _exit(1);
+        sleep_ms(20);
+        _exit(7);
     }
     receive_byte(ready[0]);
     midpoint();
-    CHECK(kill(child, SIGKILL) == 0 && pthread_mutex_lock(lock) == EOWNERDEAD);
-    CHECK(reap(child) == 128 + SIGKILL);
+    CHECK(pthread_mutex_lock(lock) == EOWNERDEAD);
+    CHECK(reap(child) == 7);
     show("lock word", lock->__data.__lock);
 }

@@ -155,7 +155,8 @@ final class CheckpointTaker {
                 privateFiles.add(entry.start(), entry.end());
             }
         }
-        member.setSharesMemory(mappings.stream().anyMatch(mapping -> mapping.kind() == Mapping.Kind.SHARED));
+        member.setSharesMemory(mappings.stream().anyMatch(mapping -> mapping.kind() == Mapping.Kind.SHARED)
+                || checkedFiles.stream().anyMatch(MappedFile::isWritableByService));
         member.collectWrites();
         RangeSet forced = sourceless.build();
         RangeSet stored = member.pages.complete(

@@ -70,7 +70,13 @@ final class MappingChanges {
                 } else if (isObject) {
                     mapObject(service, process, whole, entry);
                 } else {
-                    mapFile(service, process, request, service.files.find(process.pid, whole, descriptor), entry);
+                    Optional<MappedFile> file = service.files.find(process.pid, whole, descriptor);
+                    mapFile(service, process, request, file, entry);
+                    if (file.isPresent() && !file.get().isElf() && isOpenForWriting(process, descriptor)) {
+                        // A write to the file shows in the mapping, also in that of a child.
+                        file.get().expectOwnWrites();
+                        process.setSharesMemory(true);
+                    }
                 }
             }
         }
@@ -180,7 +186,12 @@ final class MappingChanges {
                 }
                 RangeSet offsets = RangeSet.of(first, last).within(entry.offset(), entry.offset() + entry.length());
                 if (process.group.equals(writer.group)) {
-                    logContent(process, offsets.shifted(entry.start() - entry.offset()));
+                    RangeSet pages = offsets.shifted(entry.start() - entry.offset());
+                    process.setSharesMemory(true);
+                    RangeSet lost = logContent(process, pages);
+                    if (!lost.isEmpty() && process.equals(writer)) {
+                        logTruncation(process, entry.within(lost.start(0), lost.end(0)));
+                    }
                 } else if (!offsets.isEmpty()) {
                     service.journal.warn(
                             entry.name() + " was written by process " + writer.info.pid() + " while process "
@@ -191,17 +202,27 @@ final class MappingChanges {
         }
     }
 
-    /** Pages that cannot be read lie beyond the end of their file. */
-    static void logContent(RecordedProcess process, RangeSet pages) {
+    /** Should the file grow again, these pages come back as zeros. */
+    private static void logTruncation(RecordedProcess process, MapsEntry tail) {
+        SharedObject object = tail.shared() ? process.group.objects.get(FileKey.of(tail)) : null;
+        Mapping mapping = object == null ? withoutSource(tail) : object.describe(tail);
+        process.group.append(EventCodec.encode(new Event.Mapped(mapping, object != null)));
+    }
+
+    /** Returns the pages that cannot be read, which lie beyond the end of their file. */
+    static RangeSet logContent(RecordedProcess process, RangeSet pages) {
+        RangeSet.Builder unreadable = new RangeSet.Builder();
         int batchBytes = ProcessMemory.MAX_PAGES_PER_READ * Kernel.PAGE_BYTES / 4;
         for (int range = 0; range < pages.rangeCount(); range++) {
             for (long at = pages.start(range); at < pages.end(range); at += batchBytes) {
                 byte[] content = process.memory.read(at, (int) Math.min(batchBytes, pages.end(range) - at));
-                if (content.length == 0) {
+                process.group.append(EventCodec.encodePatch(process.info.serial(), at, content));
+                if (content.length < batchBytes) {
+                    unreadable.add(at + content.length, pages.end(range));
                     break;
                 }
-                process.group.append(EventCodec.encodePatch(process.info.serial(), at, content));
             }
         }
+        return unreadable.build();
     }
 }

@@ -35,6 +35,7 @@ public final class MappedFile implements AutoCloseable {
     private FileStatus status;
     private boolean wasFresh;
     private boolean wasWrittenByService;
+    private boolean isWritableByService;
     private int lastUsedSegment = -1;
 
     /** {@code start} is the offset in the file at which the stored copy begins. */
@@ -83,6 +84,16 @@ public final class MappedFile implements AutoCloseable {
 
     void noteOwnWrite() {
         wasWrittenByService = true;
+        expectOwnWrites();
+    }
+
+    public void expectOwnWrites() {
+        isWritableByService = true;
+    }
+
+    /** If so, processes that map it depend on each other as if they shared memory. */
+    public boolean isWritableByService() {
+        return isWritableByService;
     }
 
     void forgetCopies() {

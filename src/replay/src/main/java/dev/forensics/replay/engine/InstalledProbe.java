@@ -1,5 +1,8 @@
 package dev.forensics.replay.engine;
 
+import dev.forensics.replay.process.Stop;
+import dev.forensics.linux.sys.Kernel.Call;
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.x86.Comparison;
 import dev.forensics.linux.x86.Patch;
@@ -32,17 +35,34 @@ public record InstalledProbe(ReplayProcess process, Probe probe) implements Auto
         return address >= probe.regionAddress() && address < probe.dataAddress();
     }
 
-    /** If the program has written new code over the jump, that stays. */
+    /** A punned jump also relies on the bytes after its instruction. */
+    private List<Mapping> writableCode() {
+        long start = probe.patch().position();
+        return process.space().within(Kernel.pageStart(start), Kernel.pageEnd(start + CODE_BYTES / 2)).stream()
+                .filter(Mapping::isWritable)
+                .toList();
+    }
+
+    /** Makes a program that generates code fault before it writes over the jump. No event may be played meanwhile. */
+    public void guardCode() {
+        writableCode()
+                .forEach(pages -> process.shell()
+                        .call(Call.MPROTECT, pages.start(), pages.length(), pages.protection() & ~Kernel.PROT_WRITE));
+    }
+
+    public boolean isAboutToBeOverwritten(Stop stop) {
+        return stop instanceof Stop.Signalled fault
+                && fault.signal() == Signals.SIGSEGV
+                && writableCode().stream()
+                        .anyMatch(pages -> fault.address() >= pages.start() && fault.address() < pages.end());
+    }
+
     @Override
     public void close() {
         Patch patch = probe.patch();
-        byte[] now = process.shell().memory().read(patch.position(), patch.original().length);
-        if (now.length > 0 && now[0] == patch.replacement()[0]) {
-            for (int at = 0; at < now.length; at++) {
-                now[at] = now[at] == patch.replacement()[at] ? patch.original()[at] : now[at];
-            }
-            process.space().write(patch.position(), now, 0, now.length);
-        }
+        process.space().write(patch.position(), patch.original(), 0, patch.original().length);
+        writableCode()
+                .forEach(pages -> process.shell().call(Call.MPROTECT, pages.start(), pages.length(), pages.protection()));
         process.space().unmap(probe.regionAddress(), probe.dataAddress() + probe.dataBytes());
     }
 }

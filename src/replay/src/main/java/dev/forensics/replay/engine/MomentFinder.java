@@ -9,7 +9,7 @@ import dev.forensics.replay.process.ReplayThread;
 import dev.forensics.replay.process.Shell;
 import dev.forensics.replay.process.Shell.Arrival;
 import dev.forensics.replay.process.Stop;
-import dev.forensics.trace.checkpoint.Mapping;
+
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -98,13 +98,12 @@ final class MomentFinder {
         }
     }
 
-    /** False if the program has written over the probed code, so that the search must begin again from here. */
+    /** False if the program is about to write near the probed code, so that the search must begin again from here. */
     private boolean searchByProbe() {
         for (InstalledProbe current; (current = probe) != null; ) {
             Arrival arrival = process.run(thread, thread.registers().copy().set(Registers.RIP, current.probe().continuePc()));
             boolean isTrap = arrival.stop() instanceof Stop.Signalled stop && stop.signal() == Signals.SIGTRAP;
             if (!isTrap || arrival.registers().pc() != current.probe().trapPc()) {
-                requireBreakpoint(arrival, target.pc());
                 leaveProbe(current, arrival);
                 return false;
             }
@@ -121,12 +120,12 @@ final class MomentFinder {
         return false;
     }
 
-    private void leaveProbe(InstalledProbe current, Arrival written) {
-        Arrival arrival = written;
-        for (int steps = 0; steps < 16 && current.contains(arrival.registers().pc()); steps++) {
-            arrival = process.run(thread, arrival.registers(), true, unexpected -> false);
+    private void leaveProbe(InstalledProbe current, Arrival arrival) {
+        Registers registers = arrival.registers();
+        if (!current.isAboutToBeOverwritten(arrival.stop())) {
+            requireBreakpoint(arrival, target.pc());
         }
-        thread.moveTo(arrival.registers(), false);
+        thread.moveTo(current.contains(registers.pc()) ? registers.set(Registers.RIP, target.pc()) : registers, false);
         removeProbe();
     }
 
@@ -167,10 +166,7 @@ final class MomentFinder {
         probe = InstalledProbe.install(process, target.pc(), list).orElse(null);
         if (probe != null) {
             process.shell().unwatchAll();
-            if (process.space().at(target.pc()).filter(Mapping::isWritable).isPresent()) {
-                process.shell().watch(1, Shell.Watch.WRITES, target.pc() & -Long.BYTES);
-                process.shell().watch(2, Shell.Watch.WRITES, (target.pc() & -Long.BYTES) + Long.BYTES);
-            }
+            probe.guardCode();
         }
         return probe != null;
     }
