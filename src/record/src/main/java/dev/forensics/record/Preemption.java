@@ -1,5 +1,6 @@
 package dev.forensics.record;
 
+import dev.forensics.record.code.FreeGaps;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.ProcessMemory;
@@ -31,6 +32,8 @@ final class Preemption {
     private static final int MOST_WORDS = 256;
     private static final int STACK_PAGES = 2;
     private static final int LONGEST_INSTRUCTION = 15;
+    private static final int JUMP_BYTES = 5;
+    private static final int MOST_POOR_PLACES = 16;
     private static final long TICK_NS = 4_000_000;
     private static final byte BREAKPOINT = (byte) 0xcc;
 
@@ -87,7 +90,7 @@ final class Preemption {
             prepare(process, request);
         }
         Sample sample = process.sample;
-        if (sample == null || !ProbePlanner.canProbe(code) || isInTrampoline(process.agent, pc)) {
+        if (sample == null || !ProbePlanner.canProbe(code) || isInTrampoline(process.agent, pc) || isPoorPlace(process, pc)) {
             process.slot.answer(request, Abi.ANSWER_REFUSED, 0);
             return;
         }
@@ -99,6 +102,16 @@ final class Preemption {
         }
         // The thread gets enough ticks before the next one to spend most of its time on its own work.
         process.slot.answer(request, Abi.ANSWER_DONE, 4 * (sample.costNs + System.nanoTime() - startNs) / TICK_NS);
+    }
+
+    /** Without room for a probe, replay would have to stop at every visit. A few more ticks may find a better place. */
+    private static boolean isPoorPlace(RecordedProcess process, long pc) {
+        byte[] code = process.memory.read(pc, 2 * LONGEST_INSTRUCTION);
+        boolean isPoor = ProbePlanner.instructionLength(code) < JUMP_BYTES
+                && process.poorPlaces < MOST_POOR_PLACES
+                && ProbePlanner.plan(pc, code, List.of(), new FreeGaps(process.memory.maps())).isEmpty();
+        process.poorPlaces = isPoor ? process.poorPlaces + 1 : 0;
+        return isPoor;
     }
 
     private static boolean isInTrampoline(AgentMemory agent, long pc) {
@@ -123,11 +136,11 @@ final class Preemption {
             }
         }
         return new Event.Preempt(
-                thread.registers(), thread.vectors(), changedWords(process, sample), hashes, isComplete);
+                thread.registers(), thread.vectors(), changedWords(process, sample, thread.registers().pc()), hashes, isComplete);
     }
 
     /** Each page gets its share, so that one busy buffer cannot crowd out a counter. */
-    private static List<Event.Word> changedWords(RecordedProcess process, Sample sample) {
+    private static List<Event.Word> changedWords(RecordedProcess process, Sample sample, long pc) {
         ByteBuffer now = read(process, sample.pages);
         long[] pages = sample.pages.pages();
         List<Integer> changed = new ArrayList<>();
@@ -137,6 +150,10 @@ final class Preemption {
             }
         }
         List<Event.Word> words = new ArrayList<>();
+        // With the code itself, replay can wait until it has been generated.
+        for (long at = pc & -Long.BYTES; at <= pc + Long.BYTES; at += Long.BYTES) {
+            words.add(new Event.Word(at, process.memory.readLong(at)));
+        }
         for (int start : changed) {
             int limit = words.size() + Math.max(1, MOST_WORDS / changed.size());
             // From the top: on a stack, that is where the frames of the outer loops are.

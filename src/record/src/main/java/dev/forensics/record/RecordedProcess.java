@@ -54,6 +54,7 @@ final class RecordedProcess implements AutoCloseable {
     boolean needsPatching = true;
 
     boolean hasSharedMappings;
+    int poorPlaces;
     long agentMissingSinceNs;
 
     RecordedProcess(

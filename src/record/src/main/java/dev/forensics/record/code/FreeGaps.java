@@ -1,21 +1,33 @@
 package dev.forensics.record.code;
 
+import dev.forensics.record.arena.AgentMemory;
+import dev.forensics.linux.x86.FreeSpace;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import java.util.List;
 import java.util.OptionalLong;
 
 /** Finds room for trampolines that a 32-bit jump can reach and that the program will not miss. */
-public final class FreeGaps {
+public record FreeGaps(List<MapsEntry> maps) implements FreeSpace {
     /** Leaves slack for the size of the code that jumps there. */
     static final long REACH = 0x60000000;
 
     private static final long LOWEST_ADDRESS = 0x100000;
 
-    private FreeGaps() {}
+    /** Below a stack, this much may be needed for its growth. */
+    private static final long STACK_ROOM = 1L << 28;
+
+    @Override
+    public boolean isFree(long start, long end) {
+        return start >= LOWEST_ADDRESS
+                && AgentMemory.PROGRAM_ADDRESSES.within(start, end).byteCount() == end - start
+                && maps.stream()
+                        .noneMatch(entry -> entry.end() > start && entry.start() < end + (entry.isStack() ? STACK_ROOM : 0));
+    }
 
     /** The top of a gap is used, because a heap grows up from the bottom of one. */
-    public static OptionalLong near(List<MapsEntry> maps, long address, long bytes) {
+    @Override
+    public OptionalLong findNear(long address, long bytes) {
         long best = 0;
         long gapStart = LOWEST_ADDRESS;
         for (MapsEntry above : maps) {

@@ -52,7 +52,7 @@ public final class Injector {
         long trampolines = maps.stream()
                 .filter(MapsEntry::isVdso)
                 .findFirst()
-                .map(vdso -> FreeGaps.near(maps, vdso.start(), Abi.TRAMPOLINE_AREA_BYTES)
+                .map(vdso -> new FreeGaps(maps).findNear( vdso.start(), Abi.TRAMPOLINE_AREA_BYTES)
                         .orElse(0))
                 .orElse(0L);
         StoppedThread first = threads.get(0);

@@ -37,6 +37,17 @@ final class Fingerprint {
         return registers.pc();
     }
 
+    /** The words of code at the pc that the program has yet to generate. */
+    List<Event.Word> missingCode(ReplayProcess process) {
+        return words.stream()
+                .filter(word -> isCode(word) && process.shell().memory().readLong(word.address()) != word.value())
+                .toList();
+    }
+
+    private boolean isCode(Event.Word word) {
+        return word.address() % Long.BYTES == 0 && Math.abs(word.address() - pc()) <= 2 * Long.BYTES;
+    }
+
     /** What a probe could compare, each with the value that the thread has now, where the two differ. */
     Map<Comparison, Long> differences(ReplayProcess process, ReplayThread thread, Registers actual) {
         Map<Comparison, Long> differing = new LinkedHashMap<>();
@@ -49,7 +60,7 @@ final class Fingerprint {
             boolean isReadable = process.space().at(word.address()).filter(mapping -> mapping.protection() != 0).isPresent();
             long value = isReadable ? process.shell().memory().readLong(word.address()) : word.value();
             // A probe cannot compare the bytes that it stands in.
-            if (value != word.value() && Math.abs(word.address() - pc()) > 2 * Long.BYTES) {
+            if (value != word.value() && !isCode(word)) {
                 differing.put(new Comparison.Word(word.address(), word.value()), value);
             }
         }

@@ -68,18 +68,33 @@ final class MomentFinder {
 
     void find() {
         try {
-            Registers registers = thread.registers();
-            boolean isFound = false;
-            while (!isFound) {
-                isFound = searchByBreakpoint(registers) || searchByProbe();
-                registers = thread.registers();
-            }
+            do {
+                awaitCode();
+            } while (!searchByBreakpoint(thread.registers()) && !searchByProbe());
         } finally {
             removeProbe();
         }
     }
 
-    /** False once a probe is in place, with the thread at the pc. */
+    /** Visits of the pc do not matter while other code stands there. */
+    private void awaitCode() {
+        for (List<Event.Word> missing; !(missing = target.missingCode(process)).isEmpty(); ) {
+            requireTimeLeft();
+            process.shell().watch(1, Shell.Watch.WRITES, missing.get(0).address());
+            Arrival arrival = process.run(thread, thread.registers());
+            thread.moveTo(arrival.registers(), false);
+            requireBreakpoint(arrival, target.pc());
+            process.shell().unwatchAll();
+        }
+    }
+
+    private void requireTimeLeft() {
+        if (System.nanoTime() - deadlineNs > 0) {
+            throw new Diverged(target.pc(), "the program keeps passing this address, but never in the recorded state");
+        }
+    }
+
+    /** False once a probe is in place, or the code has changed, with the thread at the pc. */
     private boolean searchByBreakpoint(Registers start) {
         process.shell().watch(0, Shell.Watch.EXECUTION, target.pc());
         Registers from = start;
@@ -90,7 +105,8 @@ final class MomentFinder {
             if (isTarget()) {
                 return true;
             }
-            if (visits == VISITS_BEFORE_PROBE && installProbe()) {
+            if (!target.missingCode(process).isEmpty() || (visits % VISITS_BEFORE_PROBE == 0 && installProbe())) {
+                process.shell().unwatchAll();
                 return false;
             }
             from = arrival.registers().copy();
@@ -130,9 +146,7 @@ final class MomentFinder {
     }
 
     private boolean isTarget() {
-        if (System.nanoTime() - deadlineNs > 0) {
-            throw new Diverged(target.pc(), "the program keeps passing this address, but never in the recorded state");
-        }
+        requireTimeLeft();
         Map<Comparison, Long> differences = target.differences(process, thread, thread.registers());
         if (differences.isEmpty()) {
             return target.matchesWholly(process, thread, thread.registers(), probe == null ? null : probe.probe().patch())
