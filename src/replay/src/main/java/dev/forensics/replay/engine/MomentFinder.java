@@ -1,5 +1,6 @@
 package dev.forensics.replay.engine;
 
+import dev.forensics.trace.event.Event;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.x86.Comparison;
