@@ -1,0 +1,143 @@
+# Run with: promtool test rules alerts-test.yml
+# Every alert is quiet at 18 minutes, and fires at 38.
+rule_files:
+  - alerts.yml
+
+tests:
+  - interval: 1m
+    input_series:
+      - series: 'up{job="forensics",instance="a"}'
+        values: 1x20 0x20
+    alert_rule_test:
+      - {eval_time: 18m, alertname: ForensicsDown}
+      - eval_time: 38m
+        alertname: ForensicsDown
+        exp_alerts:
+          - exp_labels: {job: forensics, instance: a, severity: warning}
+            exp_annotations:
+              summary: "The recorder on a is down"
+              description: Services run on unrecorded. See systemctl status forensicsd.
+
+  - interval: 1m
+    input_series:
+      - series: 'forensics_incidents_total{instance="a",trigger="signal"}'
+        values: 0x30 1x10
+      - series: 'forensics_incidents_total{instance="b",trigger="snapshot"}'
+        values: 0x30 1x10
+      - series: 'forensics_incidents_total{instance="c",trigger="signal"}'
+        values: 4x40
+    alert_rule_test:
+      - {eval_time: 18m, alertname: ForensicsIncident}
+      - eval_time: 38m
+        alertname: ForensicsIncident
+        exp_alerts:
+          - exp_labels: {instance: a, trigger: signal, severity: info}
+            exp_annotations:
+              summary: "A service on a left an incident"
+              description: Run forensics list, then forensics report latest.
+
+  - interval: 1m
+    input_series:
+      - series: 'forensics_incidents_dropped_total{instance="a",reason="disk"}'
+        values: 0x30 2x10
+    alert_rule_test:
+      - {eval_time: 18m, alertname: ForensicsIncidentsDropped}
+      - eval_time: 38m
+        alertname: ForensicsIncidentsDropped
+        exp_alerts:
+          - exp_labels: {instance: a, reason: disk, severity: warning}
+            exp_annotations:
+              summary: "Incidents on a were not kept (disk)"
+              description: Look for a crash loop or a full disk in the log of forensicsd.
+
+  - interval: 1m
+    input_series:
+      - series: 'forensics_recording{service="api"}'
+        values: 1x20 0x20
+      - series: 'forensics_recording{service="restarted"}'
+        values: 1x32 0x8
+    alert_rule_test:
+      - {eval_time: 18m, alertname: ForensicsNotRecording}
+      - eval_time: 38m
+        alertname: ForensicsNotRecording
+        exp_alerts:
+          - exp_labels: {service: api, severity: warning}
+            exp_annotations:
+              summary: "api is not being recorded"
+              description: A crash would leave no incident. forensics status gives the reason.
+
+  - interval: 1m
+    input_series:
+      - series: 'forensics_in_gap{service="api"}'
+        values: 0x20 1x20
+      - series: 'forensics_in_gap{service="once"}'
+        values: 0x28 1 0x10
+    alert_rule_test:
+      - {eval_time: 18m, alertname: ForensicsGaps}
+      - eval_time: 38m
+        alertname: ForensicsGaps
+        exp_alerts:
+          - exp_labels: {service: api, severity: warning}
+            exp_annotations:
+              summary: "The recording of api is in a gap more than a quarter of the time"
+              description: forensics_gaps_total gives the cause.
+
+  - interval: 1m
+    input_series:
+      - series: 'forensics_checkpoint_pause_seconds_bucket{service="api",le="0.1"}'
+        values: 0+6x19 114x20
+      - series: 'forensics_checkpoint_pause_seconds_bucket{service="api",le="1"}'
+        values: 0+6x40
+      - series: 'forensics_checkpoint_pause_seconds_bucket{service="api",le="+Inf"}'
+        values: 0+6x40
+    alert_rule_test:
+      - {eval_time: 18m, alertname: ForensicsLongPauses}
+      - eval_time: 38m
+        alertname: ForensicsLongPauses
+        exp_alerts:
+          - exp_labels: {service: api, severity: warning}
+            exp_annotations:
+              summary: "Checkpoints pause api for more than 100 ms"
+              description: Run forensics doctor to see whether write tracking works.
+
+  - interval: 1m
+    input_series:
+      - series: 'forensics_token_wait_seconds_sum{service="api"}'
+        values: 0+1x19 20+60x20
+    alert_rule_test:
+      - {eval_time: 18m, alertname: ForensicsThrottling}
+      - eval_time: 38m
+        alertname: ForensicsThrottling
+        exp_alerts:
+          - exp_labels: {service: api, severity: warning}
+            exp_annotations:
+              summary: "The threads of api wait for each other because it is recorded"
+              description: Recorded threads share one core. Lower its token wait budget, or detach it.
+
+  - interval: 1m
+    input_series:
+      - series: 'forensics_unknown_calls_total{service="api",call="ioctl"}'
+        values: 0x30 9x10
+    alert_rule_test:
+      - {eval_time: 18m, alertname: ForensicsUnknownCalls}
+      - eval_time: 38m
+        alertname: ForensicsUnknownCalls
+        exp_alerts:
+          - exp_labels: {service: api, call: ioctl, severity: info}
+            exp_annotations:
+              summary: "api makes a call that the recorder does not know: ioctl"
+              description: The call works, but is slow to record.
+
+  - interval: 1m
+    input_series:
+      - series: 'forensics_disk_free_bytes{instance="a"}'
+        values: 9000000000x20 1000000000x20
+    alert_rule_test:
+      - {eval_time: 18m, alertname: ForensicsDiskLow}
+      - eval_time: 38m
+        alertname: ForensicsDiskLow
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: "The data directory on a has less than 2 GiB free"
+              description: Delete incidents, or lower max-total-size.
