@@ -20,34 +20,34 @@ tests:
 
   - interval: 1m
     input_series:
-      - series: 'forensics_incidents_total{instance="a",trigger="signal"}'
+      - series: 'forensics_incidents_total{service="api",trigger="signal"}'
         values: 0x30 1x10
-      - series: 'forensics_incidents_total{instance="b",trigger="snapshot"}'
+      - series: 'forensics_incidents_total{service="b",trigger="snapshot"}'
         values: 0x30 1x10
-      - series: 'forensics_incidents_total{instance="c",trigger="signal"}'
+      - series: 'forensics_incidents_total{service="c",trigger="signal"}'
         values: 4x40
     alert_rule_test:
       - {eval_time: 18m, alertname: ForensicsIncident}
       - eval_time: 38m
         alertname: ForensicsIncident
         exp_alerts:
-          - exp_labels: {instance: a, trigger: signal, severity: info}
+          - exp_labels: {service: api, trigger: signal, severity: info}
             exp_annotations:
-              summary: "A service on a left an incident"
+              summary: "api left an incident"
               description: Run forensics list, then forensics report latest.
 
   - interval: 1m
     input_series:
-      - series: 'forensics_incidents_dropped_total{instance="a",reason="disk"}'
+      - series: 'forensics_incidents_dropped_total{service="api",reason="no_room"}'
         values: 0x30 2x10
     alert_rule_test:
       - {eval_time: 18m, alertname: ForensicsIncidentsDropped}
       - eval_time: 38m
         alertname: ForensicsIncidentsDropped
         exp_alerts:
-          - exp_labels: {instance: a, reason: disk, severity: warning}
+          - exp_labels: {service: api, reason: no_room, severity: warning}
             exp_annotations:
-              summary: "Incidents on a were not kept (disk)"
+              summary: "Incidents of api were not kept (no_room)"
               description: Look for a crash loop or a full disk in the log of forensicsd.
 
   - interval: 1m

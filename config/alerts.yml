@@ -10,20 +10,20 @@ groups:
           description: Services run on unrecorded. See systemctl status forensicsd.
 
       - alert: ForensicsIncident
-        # The second half catches a series that begins with its first incident.
+        # The second half catches a service that crashed before its first scrape.
         expr: >-
           increase(forensics_incidents_total{trigger!="snapshot"}[15m]) > 0
           or (forensics_incidents_total{trigger!="snapshot"} > 0 unless forensics_incidents_total offset 15m)
         labels: {severity: info}
         annotations:
-          summary: "A service on {{ $labels.instance }} left an incident"
+          summary: "{{ $labels.service }} left an incident"
           description: Run forensics list, then forensics report latest.
 
       - alert: ForensicsIncidentsDropped
         expr: increase(forensics_incidents_dropped_total[15m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: "Incidents on {{ $labels.instance }} were not kept ({{ $labels.reason }})"
+          summary: "Incidents of {{ $labels.service }} were not kept ({{ $labels.reason }})"
           description: Look for a crash loop or a full disk in the log of forensicsd.
 
       - alert: ForensicsNotRecording

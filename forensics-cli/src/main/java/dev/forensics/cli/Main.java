@@ -127,11 +127,24 @@ public final class Main {
     }
 
     private static int fail(Throwable failure) {
+        if (isEnding()) {
+            // After Ctrl-C, the clean-up pulls files and processes from under the command. That is no news.
+            return FAILED;
+        }
         Terminal.say(describe(failure));
         if ("1".equals(System.getenv("FORENSICS_DEBUG"))) {
             failure.printStackTrace(System.err);
         }
         return FAILED;
+    }
+
+    private static boolean isEnding() {
+        try {
+            Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
+            return false;
+        } catch (IllegalStateException shuttingDown) {
+            return true;
+        }
     }
 
     private static String describe(Throwable failure) {

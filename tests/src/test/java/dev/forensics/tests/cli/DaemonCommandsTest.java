@@ -1,0 +1,141 @@
+package dev.forensics.tests.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.forensics.tests.cli.Shell.Running;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DaemonCommandsTest {
+    private static final String TICKER =
+            "exec perl -e '$| = 1; while (1) { print qq(tick\\n); select undef, undef, undef, 0.01 }'";
+
+    @TempDir
+    static Path directory;
+
+    private static Shell shell;
+    private static Running daemon;
+
+    @BeforeAll
+    static void startDaemon() throws Exception {
+        shell = new Shell(directory);
+        int port;
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            port = free.getLocalPort();
+        }
+        Files.writeString(
+                directory.resolve("forensics.yml"),
+                "{data-dir: %s/data, socket: %1$s/socket, listen: '127.0.0.1:%d'}".formatted(directory, port));
+        daemon = shell.start("exec forensicsd --config forensics.yml");
+        Awaitility.await()
+                .atMost(Shell.DEADLINE)
+                .until(() -> Files.exists(directory.resolve("socket"))
+                        || !daemon.process().isAlive());
+    }
+
+    @AfterAll
+    static void stopDaemon() {
+        daemon.close();
+    }
+
+    @Test
+    void anIncidentGoesFromSnapshotToDeletion() throws Exception {
+        try (Running ticker = shell.start(TICKER)) {
+            ticker.awaitOutput("tick");
+            shell.run("forensics attach --service ticker " + ticker.process().pid())
+                    .succeeded();
+            assertThat(shell.run("forensics status").succeeded().out()).containsPattern("ticker +recording");
+            Path stored = Path.of(
+                    shell.run("forensics snapshot ticker").succeeded().out().strip());
+            JsonNode detached =
+                    shell.run("forensics detach ticker --json").succeeded().json();
+            assertThat(detached.get("state").asText()).isEqualTo("detached");
+            assertThat(Shell.fields(detached))
+                    .contains(
+                            "name",
+                            "state",
+                            "pids",
+                            "window_seconds",
+                            "events",
+                            "trapped_calls",
+                            "event_bytes",
+                            "checkpoints",
+                            "gaps",
+                            "unknown_calls",
+                            "ring_bytes",
+                            "base_bytes",
+                            "token_wait_seconds",
+                            "longest_pause_seconds");
+
+            shell.run("forensics pin latest").succeeded();
+            JsonNode listed =
+                    shell.run("forensics list --json").succeeded().json().at("/incidents/0");
+            assertThat(Shell.fields(listed))
+                    .containsExactly(
+                            "id",
+                            "service",
+                            "path",
+                            "time",
+                            "trigger",
+                            "pid",
+                            "bytes",
+                            "seconds",
+                            "pinned",
+                            "signature",
+                            "repeats");
+            assertThat(listed.get("pinned").asBoolean()).isTrue();
+            String id = listed.get("id").asText();
+            assertThat(shell.run("forensics replay " + id).succeeded().out()).startsWith("tick\n");
+            shell.run("forensics export " + id + " -o copy").succeeded();
+            assertThat(directory.resolve("copy")).hasSameBinaryContentAs(stored);
+
+            shell.run("forensics pin --remove " + id).succeeded();
+            shell.run("forensics delete " + id + " mistyped").refusedWith("mistyped");
+            assertThat(stored).exists();
+            shell.run("forensics delete " + id).succeeded();
+            assertThat(stored).doesNotExist();
+        }
+    }
+
+    @Test
+    void aTrialReportsItsCostAndDetaches() throws Exception {
+        try (Running ticker = shell.start(TICKER)) {
+            ticker.awaitOutput("tick");
+
+            JsonNode trial = shell.run("forensics attach --service tried --trial 500ms --json "
+                            + ticker.process().pid())
+                    .succeeded()
+                    .json();
+
+            assertThat(Shell.fields(trial))
+                    .containsExactly(
+                            "service",
+                            "pid",
+                            "seconds",
+                            "events",
+                            "trapped_calls",
+                            "event_bytes",
+                            "incident_bytes",
+                            "longest_pause_seconds",
+                            "token_wait_seconds",
+                            "gaps",
+                            "unknown_calls",
+                            "cpu_before",
+                            "cpu_during",
+                            "replays",
+                            "replay");
+            assertThat(trial.get("events").asLong()).isPositive();
+            assertThat(trial.at("/replay/verdict").asText()).isEqualTo("faithful");
+            assertThat(shell.run("forensics status").succeeded().out()).doesNotContainPattern("tried +recording");
+            assertThat(ticker.process().isAlive()).isTrue();
+        }
+    }
+}

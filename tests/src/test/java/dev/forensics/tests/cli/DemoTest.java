@@ -1,0 +1,48 @@
+package dev.forensics.tests.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.tests.cli.Shell.Running;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DemoTest {
+    @TempDir
+    Path directory;
+
+    @Test
+    void theDemoCrashesReplaysAndLeavesOnlyItsIncident() throws Exception {
+        Shell shell = new Shell(directory);
+        try (Running demo = shell.start("exec forensics demo")) {
+            demo.awaitOutput("Sending it load");
+            List<ProcessHandle> children = demo.process().descendants().toList();
+
+            String out = demo.finish().succeeded().out();
+
+            assertThat(out).contains("died of SIGSEGV", "session 5 expired", "faithful replay", "Try next");
+            assertThat(children).hasSizeGreaterThanOrEqualTo(2).noneMatch(ProcessHandle::isAlive);
+        }
+        assertThat(shell.temporaryFiles()).isEmptyDirectory();
+        shell.run("forensics verify forensics-demo.incident").succeeded();
+    }
+
+    @Test
+    void anInterruptedDemoLeavesNothing() throws Exception {
+        Shell shell = new Shell(directory);
+        try (Running demo = shell.start("exec env --default-signal forensics demo")) {
+            demo.awaitOutput("Sending it load");
+            List<ProcessHandle> children = demo.process().descendants().toList();
+
+            shell.run("kill -INT " + demo.process().pid()).succeeded();
+
+            Shell.Result result = demo.finish();
+            assertThat(result.status()).isEqualTo(128 + Signals.SIGINT);
+            assertThat(result.err()).doesNotContain("doctor");
+            assertThat(children).hasSizeGreaterThanOrEqualTo(2).noneMatch(ProcessHandle::isAlive);
+        }
+        assertThat(shell.temporaryFiles()).isEmptyDirectory();
+    }
+}
