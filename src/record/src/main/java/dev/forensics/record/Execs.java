@@ -170,6 +170,10 @@ final class Execs implements AutoCloseable {
             if (thread.isEmpty()) {
                 throw new ForensicsException(ProcFiles.link(watch.pid(), "exe") + " is a 32-bit program.");
             }
+            if (Privileges.wereRaisedIn(watch.pid())) {
+                throw new ForensicsException(
+                        "it is setuid, setgid, has file capabilities or may not be read by its user.");
+            }
             Admission.admit(service, watch.pid(), List.of(thread.get()), exec.heritage, "exec");
             return true;
         } catch (ForensicsException e) {

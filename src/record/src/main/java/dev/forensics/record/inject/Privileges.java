@@ -15,6 +15,8 @@ import java.util.List;
 public final class Privileges {
     private static final int SET_USER = 0x800;
     private static final int SET_GROUP_AND_EXECUTABLE = 0x408;
+    private static final int REAL = 0;
+    private static final int EFFECTIVE = 1;
     private static final int CURRENT_DIRECTORY = -100;
 
     private Privileges() {}
@@ -31,9 +33,25 @@ public final class Privileges {
                 .orElse(false);
     }
 
+    /**
+     * After the exec, for a launcher's program, whose path is not known before. The kernel gives a process's memory
+     * file to root if the exec raised privileges or ran a file that its user may not read.
+     */
+    public static boolean wereRaisedIn(int pid) {
+        int user = id(pid, "Uid", REAL);
+        return user != 0
+                && FileStatus.ofPath("/proc/" + pid + "/mem")
+                        .filter(memory -> memory.owner() != user || memory.group() != id(pid, "Gid", REAL))
+                        .isPresent();
+    }
+
     private static int effective(int tid, String key) {
+        return id(tid, key, EFFECTIVE);
+    }
+
+    private static int id(int tid, String key, int which) {
         List<String> ids = ProcFiles.field(tid, "status", key);
-        return ids.size() < 2 ? -1 : Integer.parseUnsignedInt(ids.get(1));
+        return ids.size() < 2 ? -1 : Integer.parseUnsignedInt(ids.get(which));
     }
 
     private static boolean hasCapabilities(String file) {
