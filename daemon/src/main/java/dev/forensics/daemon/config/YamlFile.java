@@ -5,9 +5,12 @@ import dev.forensics.linux.ForensicsException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.StringReader;
+import java.io.StringWriter;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -31,8 +34,11 @@ final class YamlFile {
             if (bytes.length > LARGEST_BYTES) {
                 throw new ForensicsException(file + " is larger than 1 MiB, so it is hardly a configuration.");
             }
+            StringWriter text = new StringWriter();
+            new UnicodeReader(new ByteArrayInputStream(bytes)).transferTo(text);
+            rejectNoBreakSpaces(file, text.toString().lines().toList());
             Node root = null;
-            for (Node document : new Yaml(options).composeAll(new UnicodeReader(new ByteArrayInputStream(bytes)))) {
+            for (Node document : new Yaml(options).composeAll(new StringReader(text.toString()))) {
                 if (!document.getTag().equals(Tag.NULL)) {
                     if (root != null) {
                         throw new ForensicsException(file + ":" + Section.lineOf(document)
@@ -42,6 +48,8 @@ final class YamlFile {
                 }
             }
             return new Section(file, "", root);
+        } catch (CharacterCodingException e) {
+            throw new ForensicsException(file + " is not UTF-8 text. Save it as UTF-8.", e);
         } catch (IOException e) {
             throw Failures.cannot("read " + file, e);
         } catch (MarkedYAMLException e) {
@@ -54,12 +62,17 @@ final class YamlFile {
                             + (problem.contains("(TAB)") ? "indent with spaces, not tabs" : problem) + ".",
                     e);
         } catch (YAMLException e) {
-            throw new ForensicsException(
-                    file
-                            + (e.getCause() instanceof CharacterCodingException
-                                    ? " is not UTF-8 text. Save it as UTF-8."
-                                    : " is not valid YAML: " + e.getMessage()),
-                    e);
+            throw new ForensicsException(file + " is not valid YAML: " + e.getMessage(), e);
+        }
+    }
+
+    /** They come with text copied from a web page, look like spaces, and are none to YAML. */
+    private static void rejectNoBreakSpaces(Path file, List<String> lines) {
+        for (int index = 0; index < lines.size(); index++) {
+            if (lines.get(index).split("#", 2)[0].contains("\u00a0")) {
+                throw new ForensicsException(
+                        file + ":" + (index + 1) + ": this line has a no-break space. Replace it with a plain one.");
+            }
         }
     }
 }

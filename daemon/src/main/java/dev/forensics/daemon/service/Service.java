@@ -5,7 +5,6 @@ import dev.forensics.daemon.config.ServiceConfig;
 import dev.forensics.daemon.host.Background;
 import dev.forensics.daemon.host.DataDirectory;
 import dev.forensics.daemon.host.Failures;
-import dev.forensics.daemon.host.Json;
 import dev.forensics.daemon.host.Log;
 import dev.forensics.daemon.host.Peer;
 import dev.forensics.daemon.host.Posix;
@@ -22,7 +21,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -38,23 +36,17 @@ import org.jspecify.annotations.Nullable;
  * <p>Changes hold this object's lock. Reports and seals do not, so a restarting service never waits for its own incident.
  */
 public final class Service {
-    private static final Duration RETRY_AFTER = Duration.ofSeconds(30);
-    /** A launcher that is about to ask is better left to do so, and a short helper is not worth attaching. */
-    private static final Duration YOUNGEST_SELECTED = Duration.ofMillis(300);
-
-    private record Failure(String reason, long timeNs) {}
+    private static final Duration LAUNCH_DEADLINE = Duration.ofSeconds(30);
 
     private final String name;
     private final boolean isTrial;
     private final Surroundings surroundings;
     private final Path ring;
-    private final Path memoryFile;
+    private final MemoryFile memory;
+    private final Candidates candidates;
     private final AtomicBoolean isBeingTended = new AtomicBoolean();
-    private final Map<ProcessId, Failure> failures = new ConcurrentHashMap<>();
     /** Launchers that have their answer, and have not been seen among the recorded processes yet. */
     private final Map<ProcessId, Long> launches = new HashMap<>();
-
-    private final Map<ProcessId, Long> attachedAtNs = new HashMap<>();
 
     private volatile ServiceConfig config;
     private volatile @Nullable Recording recording;
@@ -65,8 +57,6 @@ public final class Service {
     private volatile RecorderStatus earlier = ServiceReport.NOTHING;
     private volatile RecorderStatus latest = ServiceReport.NOTHING;
     private List<ProcessId> processes = List.of();
-    private @Nullable Remembered remembered;
-    private boolean cannotRemember;
 
     Service(String name, ServiceConfig config, int owner, boolean isTrial, Surroundings surroundings) {
         this.name = name;
@@ -77,7 +67,8 @@ public final class Service {
         this.ring = isTrial
                 ? surroundings.data().newScratchPath()
                 : surroundings.data().rings().resolve(name);
-        this.memoryFile = surroundings.data().services().resolve(name + ".json");
+        this.memory = new MemoryFile(surroundings.data(), name);
+        this.candidates = new Candidates(name);
     }
 
     String name() {
@@ -122,6 +113,10 @@ public final class Service {
                             IncidentStore.LOST,
                             null,
                             file -> ServiceRecorder.sealLeftRing(name, ring, file, IncidentStore.LOST));
+        }
+        if (!left.bootId().equals(Remembered.THIS_BOOT)) {
+            // Its times are on a clock that has started again.
+            DataDirectory.delete(ring);
         }
         List<ProcessId> survivors = left.survivors();
         if (!survivors.isEmpty()) {
@@ -261,7 +256,6 @@ public final class Service {
                 }
             });
         }
-        failures.remove(process);
     }
 
     private void tryAttach(ProcessId process, Peer peer) {
@@ -274,11 +268,7 @@ public final class Service {
 
     private void noteFailure(ProcessId process, RuntimeException cause) {
         if (process.stillRuns() && !status().pids().contains(process.pid())) {
-            String reason = Failures.reason(cause);
-            Failure before = failures.put(process, new Failure(reason, System.nanoTime()));
-            if (before == null || !before.reason.equals(reason)) {
-                Log.warning(name + ": cannot record process " + process.pid() + ": " + reason);
-            }
+            candidates.noteFailure(process, Failures.reason(cause));
         }
     }
 
@@ -299,66 +289,23 @@ public final class Service {
 
     private synchronized void tend(List<ProcessTable.Entry> table, Predicate<Integer> isTaken) {
         refresh();
-        Selector selector = config.selector();
-        if (selector == null || isDetached || isClosed || isTrial) {
-            return;
+        if (!isDetached && !isClosed) {
+            candidates.due(config, table, isTaken, latest.pids()).stream()
+                    .filter(process -> !launches.containsKey(process))
+                    .forEach(this::select);
         }
-        List<Integer> found = Selection.find(selector, table);
-        for (int pid : found) {
-            if (!isTaken.test(pid)) {
-                // Children come with their parents.
-                int parent = ProcessId.parentOf(pid);
-                ProcessId.of(pid)
-                        .filter(process -> !found.contains(parent) || hasFailed(parent))
-                        .filter(process ->
-                                (!records(parent) || failures.containsKey(process)) && isDue(process, selector))
-                        .ifPresent(this::select);
-            }
-        }
-    }
-
-    private boolean hasFailed(int pid) {
-        return failures.keySet().stream().anyMatch(process -> process.pid() == pid);
-    }
-
-    private boolean isDue(ProcessId process, Selector selector) {
-        Failure failure = failures.get(process);
-        Integer user = config.user();
-        return (failure == null || System.nanoTime() - failure.timeNs > RETRY_AFTER.toNanos())
-                && !launches.containsKey(process)
-                && !attachedAtNs.containsKey(process)
-                && (user == null || user == ProcessId.userOf(process.pid()))
-                && process.age().compareTo(YOUNGEST_SELECTED) >= 0
-                // systemd puts parentheses around the name of a process that it is still setting up.
-                && !ProcFiles.text(process.pid(), "comm").startsWith("(")
-                && Selection.matches(selector, process.pid());
     }
 
     private void select(ProcessId process) {
         try {
-            Selector selector = config.selector();
-            if (selector != null
-                    && selector.kind() == Selector.Kind.EXECUTABLE
-                    && !sharesUserWithMainProcesses(process.pid())) {
-                throw new ForensicsException(
-                        "it runs the same executable as another user. Set `user` to say whose is meant.");
-            }
+            Candidates.requireSameUser(config, process.pid(), latest.pids());
             takeFor(Posix.UID);
+            candidates.noteAttempt(process);
             attachTree(process, ownerFor(process.pid()));
-            // A process that leaves the recording, as on its first io_uring, is not attached again at once.
-            attachedAtNs.put(process, System.nanoTime());
         } catch (ForensicsException | Refusal e) {
             noteFailure(process, e);
         }
         refresh();
-    }
-
-    /** Anyone may run an executable, and must not get into another user's arena that way. */
-    private boolean sharesUserWithMainProcesses(int pid) {
-        return latest.pids().stream()
-                .filter(other -> !records(ProcessId.parentOf(other)))
-                .map(ProcessId::userOf)
-                .allMatch(user -> user == -1 || user == ProcessId.userOf(pid));
     }
 
     private synchronized void refresh() {
@@ -369,10 +316,9 @@ public final class Service {
         long nowNs = System.nanoTime();
         launches.entrySet()
                 .removeIf(launch -> pids.contains(launch.getKey().pid())
-                        || nowNs - launch.getValue() > RETRY_AFTER.toNanos()
+                        || nowNs - launch.getValue() > LAUNCH_DEADLINE.toNanos()
                         || !launch.getKey().stillRuns());
-        failures.keySet().removeIf(process -> pids.contains(process.pid()) || !process.stillRuns());
-        attachedAtNs.values().removeIf(timeNs -> nowNs - timeNs > RETRY_AFTER.toNanos());
+        candidates.update(pids);
         List<Integer> all = Stream.concat(
                         pids.stream(), launches.keySet().stream().map(ProcessId::pid))
                 .sorted()
@@ -386,26 +332,10 @@ public final class Service {
                         .forEach(open::noteMainProcess);
             }
         }
-        if (!processes.isEmpty() && !isTrial) {
-            lastUsedNs = nowNs;
-        }
-        remember(
-                new Remembered(Remembered.THIS_BOOT, owner, processes, open != null && open.hasUnsealedCrash(), false));
-    }
-
-    private void remember(Remembered now) {
-        if (isTrial || now.equals(remembered)) {
-            return;
-        }
-        try {
-            Json.write(memoryFile, now, false);
-            remembered = now;
-            cannotRemember = false;
-        } catch (ForensicsException e) {
-            if (!cannotRemember) {
-                Log.warning(name + ": a restarted daemon may not find this service: " + Failures.reason(e));
-            }
-            cannotRemember = true;
+        if (!isTrial) {
+            lastUsedNs = processes.isEmpty() ? lastUsedNs : nowNs;
+            memory.write(new Remembered(
+                    Remembered.THIS_BOOT, owner, processes, open != null && open.hasUnsealedCrash(), false));
         }
     }
 
@@ -429,10 +359,8 @@ public final class Service {
     ServiceReport report() {
         RecorderStatus status = latest;
         Recording open = recording;
-        String failure = failures.entrySet().stream()
-                .map(entry -> "cannot record process " + entry.getKey().pid() + ": " + entry.getValue().reason)
-                .findFirst()
-                .orElse(open != null && status.pids().isEmpty() ? open.lastWarning() : null);
+        String failure =
+                candidates.problem().orElse(open != null && status.pids().isEmpty() ? open.lastWarning() : null);
         ServiceReport.State state;
         if (!status.pids().isEmpty()) {
             state = status.inGap() ? ServiceReport.State.GAP : ServiceReport.State.RECORDING;
@@ -477,7 +405,7 @@ public final class Service {
     synchronized void detach(Peer peer) {
         requireReach(peer);
         isDetached = true;
-        failures.clear();
+        candidates.clear();
         Recording open = recording;
         if (open != null) {
             open.recorder().detach();
@@ -498,8 +426,7 @@ public final class Service {
         boolean hasLostItsProcesses = config.selector() != null
                 && (!config.selector().equals(next.selector()) || !Objects.equals(config.user(), next.user()));
         config = next;
-        failures.clear();
-        attachedAtNs.clear();
+        candidates.clear();
         Recording open = recording;
         if (open != null && !isClosed && (hasLostItsProcesses || open.hasOldSettings())) {
             refresh();
@@ -532,7 +459,7 @@ public final class Service {
             refresh();
             isClosed = true;
             closeRecording(true);
-            remember(new Remembered(
+            memory.write(new Remembered(
                     Remembered.THIS_BOOT,
                     owner,
                     processes.stream().filter(ProcessId::stillRuns).toList(),
@@ -547,7 +474,7 @@ public final class Service {
         closeRecording(true);
         DataDirectory.delete(ring);
         if (!isTrial) {
-            DataDirectory.delete(memoryFile);
+            memory.delete();
         }
     }
 

@@ -5,7 +5,6 @@ import dev.forensics.daemon.config.Selector;
 import dev.forensics.daemon.config.ServiceConfig;
 import dev.forensics.daemon.host.Background;
 import dev.forensics.daemon.host.DataDirectory;
-import dev.forensics.daemon.host.Json;
 import dev.forensics.daemon.host.Peer;
 import dev.forensics.daemon.host.Posix;
 import dev.forensics.daemon.host.Refusal;
@@ -57,9 +56,9 @@ public final class Services {
     public void recover() {
         DataDirectory data = surroundings.data();
         Map<Service, Remembered> left = new HashMap<>();
-        for (String name : DataDirectory.names(data.services(), ".json")) {
-            Json.read(data.services().resolve(name + ".json"), Remembered.class)
-                    .filter(remembered -> Config.isServiceName(name))
+        for (String name : MemoryFile.services(data)) {
+            new MemoryFile(data, name)
+                    .read()
                     .ifPresent(remembered -> left.put(add(name, remembered.owner()), remembered));
         }
         // Nothing says whose these are.

@@ -1,0 +1,35 @@
+# The configuration of forensicsd. The values shown are the defaults; operations.md explains every key.
+# Check a change with `forensicsd --config FILE --check-config`, and apply it with SIGHUP.
+
+# data-dir: /var/lib/forensics
+# socket: /run/forensics/control.sock
+# listen: 127.0.0.1:9477          # /metrics and /health, or off
+
+# Each service may set any of these for itself.
+defaults:
+  window: 60s                     # how much of the past an incident holds
+  checkpoint-interval: 10s
+  max-ring-size: 2GiB             # these two limits win over the window
+  max-base-size: 16GiB
+  arena-size: 64MiB               # counts against the service's memory limit
+  cpu-baseline: native            # x86-64-v2, -v3 or -v4 lets an older machine replay
+  token-wait-budget: off          # such as 0.5, to suspend recording rather than slow a parallel service
+  allow-async-io: false
+  trap-generated-code: true
+  exit-codes: []                  # such as [1, 70], or nonzero
+  record-after-trigger: 0s
+
+incidents:
+  max-total-size: 20GiB
+  max-age: 30d
+  # min-free-space: 1GiB
+  rate-period: 1h
+  max-per-signature: 3
+  max-per-service: 10
+  # on-incident: [/usr/local/bin/upload-incident, "{path}", "{id}"]
+
+services:
+  # cache: {unit: redis-server.service}
+  # api: {executable: /opt/api/server, user: api, window: 5m}
+  # worker: {pid-file: /run/worker.pid}
+  # jobs: {cgroup: /batch.slice/jobs.scope}

@@ -1,0 +1,100 @@
+package dev.forensics.daemon.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.forensics.linux.ForensicsException;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ConfigReaderTest {
+    private static final String SAMPLE = """
+            listen: 127.0.0.1:9477
+            defaults: {window: 5m, max-ring-size: 2GiB, exit-codes: [1, 70]}
+            services:
+              cache: {unit: redis-server}
+              api: {executable: bin/server, window: 30s, user: root, token-wait-budget: 50%}
+            """;
+
+    @TempDir
+    Path directory;
+
+    private Config read(String text, Charset charset) throws IOException {
+        return ConfigReader.read(Files.writeString(directory.resolve("f.yaml"), text, charset));
+    }
+
+    private Config read(String text) throws IOException {
+        return read(text, StandardCharsets.UTF_8);
+    }
+
+    @Test
+    void servicesInheritWhatTheyDoNotSet() throws IOException {
+        Config config = read(SAMPLE);
+        ServiceConfig api = config.service("api");
+        assertThat(api.selector()).isEqualTo(new Selector(Selector.Kind.EXECUTABLE, directory + "/bin/server"));
+        assertThat(api.user()).isZero();
+        assertThat(api.settings().recorder().window()).hasSeconds(30);
+        assertThat(api.settings().recorder().maxRingBytes()).isEqualTo(2L << 30);
+        assertThat(api.settings().recorder().tokenWaitBudget()).isEqualTo(0.5);
+        assertThat(api.settings().exitCodes()).containsExactlyInAnyOrder(1, 70);
+        assertThat(config.service("cache").selector())
+                .isEqualTo(new Selector(Selector.Kind.UNIT, "redis-server.service"));
+        assertThat(config.service("unnamed").settings().recorder().window()).hasMinutes(5);
+    }
+
+    @Test
+    void otherSpellingsMeanTheSame() throws IOException {
+        Config expected = read(SAMPLE);
+        assertThat(read("\uFEFF" + SAMPLE.replace("\n", "\r\n"))).isEqualTo(expected);
+        assertThat(read(SAMPLE, StandardCharsets.UTF_16)).isEqualTo(expected);
+        assertThat(read(SAMPLE.replace("5m", "300s").replace("2GiB", "2G").replace("127.0.0.1:", "")))
+                .isEqualTo(expected);
+        assertThat(read("---\n" + SAMPLE + "---\n")).isEqualTo(expected);
+        assertThat(read("# nothing\n")).isEqualTo(ConfigReader.defaults());
+    }
+
+    @Test
+    void anchorsShareSettings() throws IOException {
+        Config config = read("services:\n  a: &long {window: 5m}\n  b: {<<: *long, arena-size: 8M}\n");
+        assertThat(config.service("b").settings().recorder().window()).hasMinutes(5);
+    }
+
+    @Test
+    void theExampleStatesTheDefaults() {
+        Config example = ConfigReader.read(Path.of(System.getProperty("forensics.home"), "config/forensics.yaml"));
+        assertThat(example.defaults()).isEqualTo(ConfigReader.defaults().defaults());
+        assertThat(example.incidents()).isEqualTo(ConfigReader.defaults().incidents());
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            defaults:/  windw: 5m                       | :2: defaults.windw: unknown key. Did you mean window?
+            data_dir: x                                 | :1: data_dir: unknown key. Did you mean data-dir?
+            services:/  a:/    window: 60               | :3: services.a.window: '60' is not a duration
+            services:/  a: {unit: x, pid-file: y}       | :2: services.a.pid-file: the service is already selected
+            services:/  a: {unit: x}/  b: {unit: x}     | :3: services.b: it selects the same processes as a
+            services:/  a:/  a:                         | :3: services.a: it is also on line 2
+            services:/  .a:                             | :2: services..a: a service name has
+            services: [a]                               | :1: services: expected entries
+            defaults: {arena-size: 2G}                  | :1: defaults.arena-size: 2G is too large
+            defaults: {record-after-trigger: 2m}        | :1: defaults.record-after-trigger: record-after-trigger must
+            incidents: {on-incident: upload now}        | :1: incidents.on-incident: no shell runs this
+            listen:\u00a09477                           | :1: this line has a no-break space
+            listen: 99999                               | :1: listen: expected an address
+            socket:                                     | :1: socket: it has no value
+            defaults: {window: 5m/listen: 1             | :2: this is not valid YAML
+            """)
+    void anErrorNamesFileLineAndKey(String lines, String message) {
+        assertThatThrownBy(() -> read(lines.replace('/', '\n')))
+                .isInstanceOf(ForensicsException.class)
+                .hasMessageStartingWith(directory.resolve("f.yaml") + message)
+                .hasMessageNotContaining("\n");
+    }
+}
