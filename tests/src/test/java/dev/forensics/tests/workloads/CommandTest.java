@@ -1,0 +1,54 @@
+package dev.forensics.tests.workloads;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forensics.tests.support.Native;
+import dev.forensics.tests.support.Recorded;
+import dev.forensics.tests.support.Replayed;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Everyday commands, one script each under tests/workloads/commands. A script's stdout is the same in every run, so
+ * recorded it must be what it is natively. What differs between runs goes to stderr, and must be the same in replay.
+ */
+class CommandTest {
+    private static final Path SCRIPTS = Service.SOURCES.resolve("commands");
+
+    static Stream<String> commands() throws IOException {
+        try (Stream<Path> files = Files.list(SCRIPTS)) {
+            List<String> names = files.map(file -> file.getFileName().toString())
+                    .filter(name -> name.endsWith(".sh"))
+                    .map(name -> name.substring(0, name.lastIndexOf('.')))
+                    .sorted()
+                    .toList();
+            return Workloads.chosen(names.stream());
+        }
+    }
+
+    @ParameterizedTest(name = "{0}", allowZeroInvocations = true)
+    @MethodSource("commands")
+    void behavesAsNativelyAndReplays(String name, @TempDir Path directory) throws IOException {
+        String script = SCRIPTS.resolve(name + ".sh").toString();
+        Path plain = Files.createDirectory(directory.resolve("native"));
+        String natively = "env -i PATH=/usr/bin:/bin LANG=C.UTF-8 HOME=\"$PWD\" bash \"$0\" >../expected";
+        Native.Result result = Native.run(plain, "sh", "-c", natively, script);
+        assertThat(result.status()).as(result.output()).isZero();
+
+        Duration interval = Duration.ofMillis(300);
+        try (Recorded run = new Recorded(directory, Recorded.whole().checkpointInterval(interval), List.of("bash", script))) {
+            Replayed replayed = Workloads.replayToEnd(run);
+            assertThat(run.stdout()).isNotEmpty().isEqualTo(Files.readString(directory.resolve("expected")));
+            assertThat(replayed.result().fromStart()).as("from the start").isTrue();
+            assertThat(replayed.stdout()).isEqualTo(run.stdout());
+            Workloads.assertSameOutput(replayed, run);
+        }
+    }
+}

@@ -1,0 +1,66 @@
+package dev.forensics.tests.workloads;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.forensics.linux.cpu.HostCpu;
+import dev.forensics.record.RecordingOptions;
+import dev.forensics.replay.ReplayResult;
+import dev.forensics.tests.support.Recorded;
+import dev.forensics.tests.support.Replayed;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Real services under load. -Dforensics.load=SECONDS lengthens the load, and the window with it. */
+class ServiceTest {
+    private static final Duration LOAD = Duration.ofSeconds(Integer.getInteger("forensics.load", 4));
+    private static final Duration SECOND = Duration.ofSeconds(1);
+
+    @TempDir
+    Path directory;
+
+    static Stream<Services> services() {
+        return Workloads.chosen(Stream.of(Services.values()));
+    }
+
+    @ParameterizedTest(name = "{0}", allowZeroInvocations = true)
+    @MethodSource("services")
+    void replaysAWindowUnderLoad(Services kind) throws IOException {
+        Service service = kind.in(Recorded.workIn(directory));
+        RecordingOptions options = new RecordingOptions().window(LOAD.dividedBy(2)).checkpointInterval(SECOND);
+        try (Recorded run = new Recorded(directory, options, service.prepare())) {
+            ReplayResult result = serveAndReplay(service, run, LOAD).result();
+            assertThat(result.fromStart()).as("from the start").isFalse();
+            assertThat(result.checkpointsVerified()).as("checkpoints verified").isPositive();
+        }
+    }
+
+    @ParameterizedTest(name = "{0}", allowZeroInvocations = true)
+    @MethodSource("services")
+    void replaysFromItsStart(Services kind) throws IOException {
+        Service service = kind.in(Recorded.workIn(directory));
+        assumeTrue(!service.generatesCpuid() || HostCpu.get().hasCpuidFaulting(), "needs CPUID faulting");
+        try (Recorded run = new Recorded(directory, Recorded.whole().checkpointInterval(SECOND), service.prepare())) {
+            Replayed replayed = serveAndReplay(service, run, SECOND);
+            assertThat(replayed.result().fromStart()).as("from the start").isTrue();
+            assertThat(replayed.result().checkpointsVerified()).as("checkpoints verified").isPositive();
+            Workloads.assertSameOutput(replayed, run);
+        }
+    }
+
+    private static Replayed serveAndReplay(Service service, Recorded run, Duration load) throws IOException {
+        try {
+            service.awaitReady();
+            assertThat(service.load(load)).as("replies").isPositive();
+        } catch (RuntimeException | AssertionError e) {
+            throw new AssertionError("the service failed: " + run.status() + run.warnings() + run.stderr(), e);
+        }
+        run.recording().signal(service.stopSignal());
+        return Workloads.replayToEnd(run);
+    }
+}
