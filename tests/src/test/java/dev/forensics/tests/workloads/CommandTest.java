@@ -43,7 +43,8 @@ class CommandTest {
         assertThat(result.status()).as(result.output()).isZero();
 
         Duration interval = Duration.ofMillis(300);
-        try (Recorded run = new Recorded(directory, Recorded.whole().checkpointInterval(interval), List.of("bash", script))) {
+        try (Recorded run =
+                new Recorded(directory, Recorded.whole().checkpointInterval(interval), List.of("bash", script))) {
             Replayed replayed = Workloads.replayToEnd(run);
             assertThat(run.stdout()).isNotEmpty().isEqualTo(Files.readString(directory.resolve("expected")));
             assertThat(replayed.result().fromStart()).as("from the start").isTrue();

@@ -62,7 +62,8 @@ final class Connection implements AutoCloseable {
         int length = 0;
         for (String header = line(); !header.isEmpty(); header = line()) {
             if (header.toLowerCase(Locale.ROOT).startsWith(LENGTH_HEADER)) {
-                length = Integer.parseInt(header.substring(LENGTH_HEADER.length()).strip());
+                length = Integer.parseInt(
+                        header.substring(LENGTH_HEADER.length()).strip());
             }
         }
         return text(length);

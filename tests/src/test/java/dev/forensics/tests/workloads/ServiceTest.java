@@ -32,7 +32,8 @@ class ServiceTest {
     @MethodSource("services")
     void replaysAWindowUnderLoad(Services kind) throws IOException {
         Service service = kind.in(Recorded.workIn(directory));
-        RecordingOptions options = new RecordingOptions().window(LOAD.dividedBy(2)).checkpointInterval(SECOND);
+        RecordingOptions options =
+                new RecordingOptions().window(LOAD.dividedBy(2)).checkpointInterval(SECOND);
         try (Recorded run = new Recorded(directory, options, service.prepare())) {
             ReplayResult result = serveAndReplay(service, run, LOAD).result();
             assertThat(result.fromStart()).as("from the start").isFalse();
@@ -48,7 +49,9 @@ class ServiceTest {
         try (Recorded run = new Recorded(directory, Recorded.whole().checkpointInterval(SECOND), service.prepare())) {
             Replayed replayed = serveAndReplay(service, run, SECOND);
             assertThat(replayed.result().fromStart()).as("from the start").isTrue();
-            assertThat(replayed.result().checkpointsVerified()).as("checkpoints verified").isPositive();
+            assertThat(replayed.result().checkpointsVerified())
+                    .as("checkpoints verified")
+                    .isPositive();
             Workloads.assertSameOutput(replayed, run);
         }
     }

@@ -28,10 +28,16 @@ final class Workloads {
         assertThat(run.awaitEnd()).as(() -> run.stderr() + run.warnings()).isZero();
         RecorderStatus status = run.status();
         assertThat(run.seal().gaps()).as("gaps; %s", run.warnings()).isEmpty();
-        assertThat(status.gaps()).as("gaps before the window; %s", run.warnings()).isZero();
+        assertThat(status.gaps())
+                .as("gaps before the window; %s", run.warnings())
+                .isZero();
         assertThat(run.warnings()).isEmpty();
-        long fallbacks = status.unknownCalls().values().stream().mapToLong(Long::longValue).sum();
-        assertThat(fallbacks * CALLS_PER_FALLBACK).as("%s", status.unknownCalls()).isLessThan(status.events());
+        long fallbacks = status.unknownCalls().values().stream()
+                .mapToLong(Long::longValue)
+                .sum();
+        assertThat(fallbacks * CALLS_PER_FALLBACK)
+                .as("%s", status.unknownCalls())
+                .isLessThan(status.events());
         return Replayed.of(run.incident()).assertFaithful();
     }
 
