@@ -156,6 +156,16 @@ static void redirect_interface_list(struct thread *thread, u64 *pointer) {
     }
 }
 
+static void redirect_shortened_vector(struct thread *thread, u64 *pointer) {
+    u64 address = *pointer;
+    struct iovec *copy = copy_in(thread, address, sizeof *copy);
+    if (copy) {
+        *pointer = (u64)copy;
+        add_piece(thread, address + offsetof(struct iovec, length), &copy->length, sizeof copy->length);
+        redirect_buffer(thread, &copy->base, copy->length)->length = (const u32 *)&copy->length;
+    }
+}
+
 static struct piece *redirect_output(struct thread *thread, const struct output *output, u64 *pointer, u64 *count) {
     struct piece *piece;
     switch (output->shape) {
@@ -187,6 +197,9 @@ static struct piece *redirect_output(struct thread *thread, const struct output 
     case SHAPE_MMSGHDR:
     case SHAPE_SENT_MMSGHDR:
         redirect_messages(thread, pointer, count, output->shape == SHAPE_MMSGHDR);
+        return NULL;
+    case SHAPE_SHORTENED_IOVEC:
+        redirect_shortened_vector(thread, pointer);
         return NULL;
     case SHAPE_IFCONF:
         redirect_interface_list(thread, pointer);

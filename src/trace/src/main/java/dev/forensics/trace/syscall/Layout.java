@@ -47,6 +47,8 @@ enum Layout {
     TIMEX(208, "struct __kernel_timex"),
     TIMEZONE(8, "struct timezone"),
     TMS(32, "struct tms"),
+    USER_FPREGS(512, "struct user_fpregs_struct"),
+    USER_REGS(216, "struct user_regs_struct"),
     USTAT(32, "struct { int free_blocks; long free_inodes; char names[2][6]; }"),
     UTSNAME(390, "struct new_utsname"),
     WINSIZE(8, "struct winsize");

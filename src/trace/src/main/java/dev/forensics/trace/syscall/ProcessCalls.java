@@ -99,7 +99,8 @@ final class ProcessCalls {
                         .variants("option", ProcessCommands.prctl()),
                 fallback(ARCH_PRCTL, "arch_prctl(int option, hex argument)")
                         .variants("option", ProcessCommands.archPrctl()),
-                fallback(PTRACE, "ptrace(long request, pid, pointer address, hex data)"),
+                fallback(PTRACE, "ptrace(long request, pid, pointer address, hex data)")
+                        .variants("request", ProcessCommands.ptrace()),
                 refused(MODIFY_LDT, "modify_ldt(int function, pointer entry, size)", Errno.ENOSYS)
                         .note("Segments are not recorded."));
     }

@@ -7,7 +7,7 @@ import static dev.forensics.trace.syscall.Row.special;
 import dev.forensics.linux.abi.Errno;
 import java.util.List;
 
-/** The options of prctl and arch_prctl. */
+/** The options of prctl, arch_prctl and ptrace. */
 final class ProcessCommands {
     private ProcessCommands() {}
 
@@ -58,6 +58,26 @@ final class ProcessCommands {
                 plain(0x41555856, "PR_GET_AUXV(out buffer, size)").result("buffer", "size"),
                 plain(0x53564d41, "PR_SET_VMA(long attribute, pointer address, size length, string name)"),
                 plain(0x59616d61, "PR_SET_PTRACER(pid)"));
+    }
+
+    /** What it takes to stop another process and look at it, as leak checkers and crash reporters do. */
+    static List<Row> ptrace() {
+        return List.of(
+                plain(1, "PTRACE_PEEKTEXT(pid, pointer address, out word)").fixed("word", Layout.LONG),
+                plain(2, "PTRACE_PEEKDATA(pid, pointer address, out word)").fixed("word", Layout.LONG),
+                plain(3, "PTRACE_PEEKUSR(pid, long offset, out word)").fixed("word", Layout.LONG),
+                plain(7, "PTRACE_CONT(pid, hex unused, signal)"),
+                plain(12, "PTRACE_GETREGS(pid, hex unused, out registers)").fixed("registers", Layout.USER_REGS),
+                plain(14, "PTRACE_GETFPREGS(pid, hex unused, out registers)").fixed("registers", Layout.USER_FPREGS),
+                plain(16, "PTRACE_ATTACH(pid)"),
+                plain(17, "PTRACE_DETACH(pid, hex unused, signal)"),
+                plain(0x4200, "PTRACE_SETOPTIONS(pid, hex unused, flags)"),
+                plain(0x4201, "PTRACE_GETEVENTMSG(pid, hex unused, out message)")
+                        .fixed("message", Layout.LONG),
+                plain(0x4202, "PTRACE_GETSIGINFO(pid, hex unused, out info)").fixed("info", Layout.SIGINFO),
+                plain(0x4204, "PTRACE_GETREGSET(pid, hex kind, out vector)").writes(Shape.SHORTENED_IOVEC, "vector"),
+                plain(0x4206, "PTRACE_SEIZE(pid, hex unused, flags)"),
+                plain(0x4207, "PTRACE_INTERRUPT(pid)"));
     }
 
     static List<Row> archPrctl() {

@@ -22,14 +22,16 @@ public enum Shape {
     PAGE_VECTOR(9),
     /** A struct ifconf and its buffer. */
     IFCONF(10),
+    /** One iovec and its buffer. The kernel shortens the iovec to what it wrote. */
+    SHORTENED_IOVEC(11),
     /** {@code result} bytes that the program sent. These and the following are checksummed, not stored. */
-    SENT(11),
+    SENT(12),
     /** {@code result} bytes gathered from {@code count} iovecs. */
-    SENT_IOVEC(12),
+    SENT_IOVEC(13),
     /** What sendmsg sent. */
-    SENT_MSGHDR(13),
+    SENT_MSGHDR(14),
     /** What sendmmsg sent, and the msg_len fields that the kernel wrote. */
-    SENT_MMSGHDR(14);
+    SENT_MMSGHDR(15);
 
     private final int code;
 

@@ -21,12 +21,12 @@ class SystemHeadersTest {
             asm/signal.h asm/siginfo.h asm/stat.h asm/statfs.h asm/termbits.h asm/termios.h linux/aio_abi.h
             linux/capability.h linux/eventpoll.h linux/fcntl.h linux/fs.h linux/io_uring.h linux/mqueue.h linux/msg.h
             linux/poll.h linux/resource.h linux/seccomp.h linux/sem.h linux/shm.h linux/stat.h linux/sysinfo.h
-            linux/time.h linux/times.h linux/timex.h linux/utsname.h""";
+            linux/time.h linux/times.h linux/timex.h linux/utsname.h sys/user.h""";
 
     private static final String CODE_HEADERS = """
             sys/socket.h netinet/in.h netinet/tcp.h asm/ioctls.h asm/prctl.h asm/termbits.h linux/fcntl.h
             linux/fiemap.h linux/fs.h linux/futex.h linux/mman.h linux/msg.h linux/netlink.h linux/prctl.h
-            linux/random.h linux/seccomp.h linux/sem.h linux/shm.h linux/sockios.h time.h""";
+            linux/ptrace.h linux/random.h linux/seccomp.h linux/sem.h linux/shm.h linux/sockios.h time.h""";
 
     /** Subcommands that are newer than the headers of Linux 6.1, or that the headers above do not define. */
     private static final String MAY_BE_UNDEFINED = "ARCH_(CET|SHSTK|ENABLE)_.*|F_(DUPFD|CREATED)_QUERY|MADV_GUARD_.*"
