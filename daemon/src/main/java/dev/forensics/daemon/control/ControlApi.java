@@ -135,7 +135,7 @@ public final class ControlApi {
                 try {
                     work.accept(request, peer);
                 } catch (Refusal e) {
-                    fail(request, e.status(), e.toString());
+                    fail(request, e.status(), Failures.reason(e));
                 } catch (ForensicsException e) {
                     fail(request, 409, Failures.reason(e));
                 } catch (RuntimeException | OutOfMemoryError e) {

@@ -24,7 +24,8 @@ public final class Failures {
         } else if (failure instanceof CompletionException && failure.getCause() != null) {
             return reason(failure.getCause());
         }
-        boolean isExpected = failure instanceof ForensicsException || failure instanceof IOException;
+        boolean isExpected =
+                failure instanceof ForensicsException || failure instanceof Refusal || failure instanceof IOException;
         return isExpected && failure.getMessage() != null ? failure.getMessage() : failure.toString();
     }
 

@@ -30,9 +30,4 @@ public final class Refusal extends RuntimeException {
     public int status() {
         return status;
     }
-
-    @Override
-    public String toString() {
-        return String.valueOf(getMessage());
-    }
 }

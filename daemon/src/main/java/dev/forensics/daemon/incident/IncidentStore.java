@@ -80,7 +80,7 @@ public final class IncidentStore {
         try {
             store(service, owner, isFollowUp, writer);
         } catch (Refusal noRoom) {
-            Log.error(service + ": " + noRoom);
+            Log.error(service + ": " + Failures.reason(noRoom));
             countRepeat(source, signature);
         } catch (RuntimeException e) {
             Log.error(service + ": cannot seal an incident: " + Failures.reason(e));
