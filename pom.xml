@@ -24,6 +24,7 @@
     <module>forensics-cli</module>
     <module>daemon</module>
     <module>tests</module>
+    <module>bench</module>
   </modules>
 
   <properties>

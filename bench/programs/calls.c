@@ -1,0 +1,27 @@
+// calls clock|getppid: prints the nanoseconds that one clock read or one empty system call takes.
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { ROUNDS = 7, CALLS = 300000 };
+
+static double now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1e9 + now.tv_nsec;
+}
+
+int main(int count, char **arguments) {
+    int reads_clock = count > 1 && strcmp(arguments[1], "clock") == 0;
+    double best = 1e9;
+    for (int round = 0; round < ROUNDS; round++) {
+        double start = now_ns();
+        for (int call = 0; call < CALLS; call++) {
+            reads_clock ? (void)now_ns() : (void)getppid();
+        }
+        double each = (now_ns() - start) / CALLS;
+        best = each < best ? each : best;
+    }
+    printf("%.1f\n", best);
+}

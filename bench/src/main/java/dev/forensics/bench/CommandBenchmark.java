@@ -1,0 +1,39 @@
+package dev.forensics.bench;
+
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * A shell command, run natively and recorded in turns. It is timed from inside the recording, so the recorder's own
+ * start-up and sealing are left out. {@code setUp} runs once, and {@code reset} before each run.
+ */
+record CommandBenchmark(String name, String setUp, String reset, String command) implements Benchmark {
+    @Override
+    public String columns() {
+        return "native s | recorded / native | under strace -f";
+    }
+
+    @Override
+    public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
+        workspace.compile("busy_threads");
+        workspace.shell(setUp);
+        Samples seconds = new Samples();
+        Samples ratios = new Samples();
+        for (int pair = 0; pair < pairs; pair++) {
+            double plain = time(workspace, List.of());
+            seconds.add(plain);
+            ratios.add(time(workspace, Workspace.recording("--checkpoint-interval 10s")) / plain);
+        }
+        workspace.replay();
+        double traced = time(workspace, Workspace.words("strace -f -o /dev/null"));
+        return String.format("%.2f | %s | %.2f", seconds.median(), ratios.withSpread(2), traced / seconds.median());
+    }
+
+    private double time(Workspace workspace, List<String> wrapper) throws IOException, InterruptedException {
+        workspace.shell(reset);
+        // The pause lets the recorder's JVM finish starting.
+        String script = "LC_ALL=C; sleep " + (wrapper.isEmpty() ? 0 : 3) + "; start=$EPOCHREALTIME; " + command + "; echo $start $EPOCHREALTIME";
+        List<String> times = Workspace.words(workspace.run(Workspace.join(wrapper, List.of("bash", "-ec", script))).strip());
+        return Double.parseDouble(times.get(1)) - Double.parseDouble(times.get(0));
+    }
+}

@@ -1,0 +1,101 @@
+package dev.forensics.bench;
+
+import static dev.forensics.bench.Workspace.words;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * A native and a recorded server run side by side, and take the same load in turns, so that a noisy machine slows both.
+ * The server is pinned to the first core and the client to the second. The recorder has no core of its own.
+ */
+record ServerBenchmark(String name, Workload workload) implements Benchmark {
+    static final List<String> SERVER_CORE = words("taskset -c 0");
+    static final List<String> CLIENT_CORE = words("taskset -c 1");
+
+    /** What one turn of load achieved. */
+    record Turn(double requests, double perSecond, double p99Ms) {}
+
+    /** A server and its client. */
+    interface Workload {
+        List<String> server(Workspace workspace, int port) throws IOException;
+
+        /** {@code scale} shortens the turn. */
+        Turn load(Workspace workspace, int port, double scale) throws IOException, InterruptedException;
+    }
+
+    @Override
+    public String columns() {
+        return "native requests/s | recorded / native | p99 ratio | server CPU µs a request, native, recorded | under strace -f"
+                + " | recorder CPU, peak MiB | rewritten | stored bytes a request | replay s / recorded s under load";
+    }
+
+    private Server start(Workspace workspace, List<String> wrapper) throws IOException, InterruptedException {
+        int port = Workspace.freePort();
+        return new Server(workspace, wrapper, workload.server(workspace, port), port);
+    }
+
+    @Override
+    public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
+        Samples rates = new Samples();
+        Samples ratios = new Samples();
+        Samples latencies = new Samples();
+        Samples nativeCost = new Samples();
+        Samples recordedCost = new Samples();
+        Samples recorderShare = new Samples();
+        double peakMebibytes;
+        double requests;
+        double loadedSeconds;
+        try (Server plain = start(workspace, List.of());
+                Server recorded = start(workspace, Workspace.recording("--checkpoint-interval 10s"))) {
+            workload.load(workspace, plain.port, 1);
+            Turn warmUp = workload.load(workspace, recorded.port, 1);
+            requests = warmUp.requests;
+            loadedSeconds = warmUp.requests / warmUp.perSecond;
+            for (int pair = 0; pair < pairs; pair++) {
+                Turn before = costed(workspace, plain, nativeCost);
+                double recorderBefore = recorded.wrapperCpuSeconds();
+                Turn after = costed(workspace, recorded, recordedCost);
+                recorderShare.add(100 * (recorded.wrapperCpuSeconds() - recorderBefore) * after.perSecond / after.requests);
+                rates.add(before.perSecond);
+                ratios.add(after.perSecond / before.perSecond);
+                latencies.add(after.p99Ms / before.p99Ms);
+                requests += after.requests;
+                loadedSeconds += after.requests / after.perSecond;
+            }
+            peakMebibytes = recorded.wrapperMebibytes("VmHWM");
+        }
+        long startNs = System.nanoTime();
+        workspace.replay();
+        double replaySeconds = (System.nanoTime() - startNs) / 1e9;
+        JsonNode stats = workspace.stats();
+        return String.format(
+                "%.0f | %s | %.2f | %.2f, %.2f | %.2f | %.0f%%, %.0f | %.3f%% | %.1f | %.1f / %.1f",
+                rates.median(),
+                ratios.withSpread(2),
+                latencies.median(),
+                nativeCost.median(),
+                recordedCost.median(),
+                rateUnderStrace(workspace) / rates.median(),
+                recorderShare.median(),
+                peakMebibytes,
+                100 - 100 * stats.path("trapped_calls").asDouble() / stats.path("events").asDouble(),
+                stats.path("stored_event_bytes").asDouble() / requests,
+                replaySeconds,
+                loadedSeconds);
+    }
+
+    private Turn costed(Workspace workspace, Server server, Samples microseconds) throws IOException, InterruptedException {
+        double before = server.serviceCpuSeconds();
+        Turn turn = workload.load(workspace, server.port, 1);
+        microseconds.add((server.serviceCpuSeconds() - before) * 1e6 / turn.requests);
+        return turn;
+    }
+
+    private double rateUnderStrace(Workspace workspace) throws IOException, InterruptedException {
+        try (Server traced = start(workspace, words("strace -f -o /dev/null"))) {
+            return workload.load(workspace, traced.port, 0.15).perSecond;
+        }
+    }
+}

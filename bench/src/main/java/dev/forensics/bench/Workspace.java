@@ -1,0 +1,107 @@
+package dev.forensics.bench;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.File;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** A scratch folder, and the commands that run in it. */
+final class Workspace implements AutoCloseable {
+    static final Path HOME = Path.of(System.getProperty("forensics.home"));
+    static final String FORENSICS = HOME.resolve("bin/forensics").toString();
+    private static final int DEADLINE_MINUTES = 15;
+
+    final Path directory = Files.createTempDirectory("forensics-bench");
+
+    Workspace() throws IOException {
+        // nginx's workers drop their privileges.
+        Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxr-xr-x"));
+    }
+
+    static List<String> words(String line) {
+        return List.of(line.split(" ", -1));
+    }
+
+    static List<String> join(List<String> first, List<String> second) {
+        List<String> both = new ArrayList<>(first);
+        both.addAll(second);
+        return both;
+    }
+
+    /** What comes before a command to record it into run.incident, with its counters in stats.json. */
+    static List<String> recording(String options) {
+        return join(List.of(FORENSICS), words("record -o run.incident --stats stats.json " + options + " --"));
+    }
+
+    Process start(List<String> command, File output) throws IOException {
+        ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
+        builder.environment().put("TMPDIR", directory.toString());
+        return builder.redirectInput(new File("/dev/null"))
+                .redirectOutput(output)
+                .redirectError(ProcessBuilder.Redirect.appendTo(directory.resolve("errors").toFile()))
+                .start();
+    }
+
+    /** Returns its stdout, and fails unless it exits with zero. */
+    String run(List<String> command) throws IOException, InterruptedException {
+        Path output = Files.createTempFile("forensics-bench", ".out");
+        Process process = start(command, output.toFile());
+        try {
+            if (!process.waitFor(DEADLINE_MINUTES, TimeUnit.MINUTES) || process.exitValue() != 0) {
+                throw new IOException(command + " failed: " + Files.readString(output) + Files.readString(directory.resolve("errors")));
+            }
+            return Files.readString(output);
+        } finally {
+            process.descendants().forEach(ProcessHandle::destroyForcibly);
+            process.destroyForcibly();
+            Files.delete(output);
+        }
+    }
+
+    String shell(String script) throws IOException, InterruptedException {
+        return run(List.of("bash", "-ec", script));
+    }
+
+    /** Returns the executable. */
+    String compile(String program) throws IOException, InterruptedException {
+        String source = HOME.resolve("bench/programs/" + program + ".c").toString();
+        run(join(words("gcc -O2 -Wall -Wextra -Werror -pthread -o " + program), List.of(source)));
+        return "./" + program;
+    }
+
+    JsonNode stats() throws IOException {
+        return new ObjectMapper().readTree(directory.resolve("stats.json").toFile());
+    }
+
+    JsonNode ask(String command) throws IOException, InterruptedException {
+        return new ObjectMapper().readTree(run(List.of(FORENSICS, command, "--json", "run.incident")));
+    }
+
+    /** A figure only counts if what was recorded replays faithfully, without gaps. */
+    JsonNode replay() throws IOException, InterruptedException {
+        JsonNode result = ask("replay");
+        if (stats().path("gaps").asInt() != 0 || !result.path("end_replayed").asBoolean()) {
+            throw new IOException("the recording is incomplete: " + result + stats());
+        }
+        return result;
+    }
+
+    static int freePort() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        new ProcessBuilder("rm", "-rf", directory.toString()).start().onExit().join();
+    }
+}
