@@ -1,5 +1,6 @@
 package dev.forensics.cli;
 
+import dev.forensics.cli.recording.RecordingStats;
 import dev.forensics.cli.files.OutputFile;
 import dev.forensics.cli.files.Scratch;
 import dev.forensics.cli.output.Terminal;
@@ -82,6 +83,10 @@ final class RecordCommand implements Callable<Integer> {
     @Option(names = "--no-write-tracking", description = "For diagnosis: copy every page at every checkpoint.")
     boolean noWriteTracking;
 
+    @Option(names = "--stats", paramLabel = "FILE", description = "Write the recording's counters there, as JSON.")
+    @Nullable
+    Path stats;
+
     @Parameters(arity = "1..*", paramLabel = "CMD", description = "The command and its arguments.")
     List<String> words = new ArrayList<>();
 
@@ -89,6 +94,9 @@ final class RecordCommand implements Callable<Integer> {
     public Integer call() {
         RecordingOptions options = options();
         OutputFile.requireWritable(output);
+        if (stats != null) {
+            OutputFile.requireWritable(stats);
+        }
         Path program = Programs.require(words.get(0));
         SignalRelay signals = SignalRelay.install();
         WarmUp warmUp = WarmUp.start();
@@ -105,6 +113,9 @@ final class RecordCommand implements Callable<Integer> {
             int status = recording.awaitEnd();
             signals.stop();
             summarise(recording.seal(output));
+            if (stats != null) {
+                RecordingStats.of(recording.recorder().status(), output).writeTo(stats);
+            }
             return status;
         }
     }

@@ -1,5 +1,6 @@
 package dev.forensics.cli.output;
 
+import java.nio.charset.StandardCharsets;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
@@ -27,6 +28,10 @@ public final class Json {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    public static byte[] toBytes(Object value) {
+        return MAPPER.valueToTree(value).toString().getBytes(StandardCharsets.UTF_8);
     }
 
     public static <T> T read(InputStream json, Class<T> type) throws IOException {

@@ -1,0 +1,44 @@
+package dev.forensics.cli.recording;
+
+import dev.forensics.cli.files.OutputFile;
+import dev.forensics.cli.output.Json;
+import dev.forensics.record.RecorderStatus;
+import dev.forensics.trace.store.ChunkKind;
+import dev.forensics.trace.store.ChunkRef;
+import dev.forensics.trace.store.IncidentFile;
+import java.io.ByteArrayInputStream;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** What {@code record --stats} writes. Only {@code storedEventBytes} is limited to the window. */
+public record RecordingStats(
+        long events,
+        long trappedCalls,
+        Map<String, Long> unknownCalls,
+        long eventBytes,
+        long storedEventBytes,
+        long checkpoints,
+        long gaps,
+        double tokenWaitSeconds) {
+
+    public static RecordingStats of(RecorderStatus status, Path incident) {
+        try (IncidentFile file = IncidentFile.open(incident)) {
+            return new RecordingStats(
+                    status.events(),
+                    status.trappedCalls(),
+                    status.unknownCalls(),
+                    status.eventBytes(),
+                    file.chunks().stream()
+                            .filter(chunk -> chunk.kind() == ChunkKind.EVENTS)
+                            .mapToLong(ChunkRef::storedLength)
+                            .sum(),
+                    status.checkpoints(),
+                    status.gaps(),
+                    status.tokenWaitNs() / 1e9);
+        }
+    }
+
+    public void writeTo(Path file) {
+        OutputFile.write(file, new ByteArrayInputStream(Json.toBytes(this)));
+    }
+}
