@@ -224,6 +224,9 @@ final class CheckpointTaker {
         }
         Checkpoint complete = new Checkpoint(
                 checkpoint.id(), checkpoint.timeNs(), checkpoint.continuous(), labelled, checkpoint.sharedObjects());
+        if (group.stream.segment() < service.journal.segment() && complete.continuous()) {
+            service.journal.noteSegmentEntered(complete.timeNs());
+        }
         group.stream.appendCheckpoint(service.journal.segment(), complete.encode());
         service.journal.note(Note.of(
                 new CheckpointInfo(complete.id(), group.stream.id(), complete.timeNs(), reason, pauseNs, positions)));

@@ -75,7 +75,8 @@ final class Schedule {
         // A gap keeps the last good minute, for a crash that falls into it.
         if (service.groups.values().stream().anyMatch(group -> group.isLive)) {
             service.files.dropCopiesBefore(firstOpen);
-            service.journal.writer().submit(0, ring -> ring.evict(nowNs, firstOpen));
+            long usableNs = nowNs - service.journal.longestCheckpointDelayNs();
+            service.journal.writer().submit(0, ring -> ring.evict(usableNs, firstOpen));
         }
     }
 

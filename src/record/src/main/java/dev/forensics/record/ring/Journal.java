@@ -1,5 +1,7 @@
 package dev.forensics.record.ring;
 
+import java.util.TreeMap;
+import java.util.SortedMap;
 import dev.forensics.linux.cpu.CpuFeature;
 import dev.forensics.linux.cpu.HostCpu;
 import dev.forensics.linux.proc.ProcFiles;
@@ -19,6 +21,7 @@ public final class Journal {
     private final RingWriter writer;
     private final RecorderListener listener;
     private final Set<Warning> warnings = new HashSet<>();
+    private final SortedMap<Integer, Long> checkpointDelaysNs = new TreeMap<>();
     private final long firstId;
     private int cpuLevel;
     private int segment;
@@ -55,6 +58,17 @@ public final class Journal {
 
     public long segmentStartNs() {
         return segmentStartNs;
+    }
+
+    /** A group's first checkpoint of the segment has been taken at this time. */
+    public void noteSegmentEntered(long timeNs) {
+        checkpointDelaysNs.put(segment, timeNs - segmentStartNs);
+    }
+
+    /** The window counts from a checkpoint, which comes this much after the start of its segment at most. */
+    public long longestCheckpointDelayNs() {
+        checkpointDelaysNs.headMap(writer.usage().firstSegment()).clear();
+        return checkpointDelaysNs.values().stream().max(Long::compare).orElse(0L);
     }
 
     /** An attached process has already seen the whole CPU. */
