@@ -16,6 +16,8 @@ else
     forensics_daemon_jar=$forensics_root/lib/daemon/quarkus-run.jar
     forensics_demo=$forensics_root/lib/demo/server
 fi
+# shellcheck disable=SC2034 # Read by the scripts that source this one.
+forensics_class_archive=${forensics_cli_jar%.jar}.jsa
 
 # is_fresh PRODUCT MODULE...
 is_fresh() {
@@ -90,7 +92,11 @@ ensure_launcher() {
 }
 
 ensure_cli() {
+    local forensics_was_built=
+    [[ ! -d ${forensics_cli_jar%/*} ]] || forensics_was_built=yes
     ensure "the command line" build_cli "$forensics_cli_jar" src/{linux,trace,agent,record,replay} forensics-cli
+    # A user builds once. A developer should not wait for the archive after every edit.
+    [[ -n $forensics_was_built ]] || "$forensics_root/bin/lib/share-classes" || true
 }
 
 ensure_daemon() {

@@ -63,17 +63,18 @@ final class DemoCommand implements Callable<Integer> {
     }
 
     private static void suggest(Installation installation, String file) throws IOException {
-        String forensics = "  " + installation.commandAsTyped();
+        String forensics = installation.commandAsTyped();
         Terminal.print("");
         Terminal.print("Try next:");
         new Table()
-                .row(forensics + " report " + file, "# explain the crash")
+                .row("", "Explain the crash", forensics + " report " + file)
                 .row(
-                        forensics + " replay " + file + " --gdb" + installation.gdbArguments(),
-                        "# debug it, forwards and backwards")
-                .row(forensics + " events " + file, "# every system call, as strace would show it")
-                .row(forensics + " info " + file, "# processes and checkpoints")
-                .row(forensics + " record -o my.incident -- CMD", "# record a program of your own")
+                        "",
+                        "Debug it, also backwards",
+                        forensics + " replay " + file + " --gdb" + installation.gdbArguments())
+                .row("", "List its system calls", forensics + " events " + file)
+                .row("", "See what the file holds", forensics + " info " + file)
+                .row("", "Record your own program", forensics + " record -o my.incident -- CMD")
                 .print();
     }
 }

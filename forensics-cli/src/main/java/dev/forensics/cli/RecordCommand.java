@@ -7,6 +7,7 @@ import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.cli.recording.CallersCommand;
 import dev.forensics.cli.recording.Programs;
+import dev.forensics.cli.recording.RingScratch;
 import dev.forensics.cli.recording.SignalRelay;
 import dev.forensics.cli.recording.WarmUp;
 import dev.forensics.linux.ForensicsException;
@@ -101,9 +102,12 @@ final class RecordCommand implements Callable<Integer> {
         SignalRelay signals = SignalRelay.install();
         WarmUp warmUp = WarmUp.start();
         try (warmUp;
-                Scratch ring = Scratch.create("ring");
+                Scratch ring = RingScratch.create();
                 CommandRecording recording = new CommandRecording(
-                        String.valueOf(program.getFileName()), ring.path().resolve("ring"), options, Terminal::warn)) {
+                        String.valueOf(program.getFileName()),
+                        RingScratch.ringIn(ring.path()),
+                        options,
+                        Terminal::warn)) {
             OptionalInt early = signals.takeEarlyRequestToEnd();
             if (early.isPresent()) {
                 return SIGNAL_EXIT_BASE + early.getAsInt();

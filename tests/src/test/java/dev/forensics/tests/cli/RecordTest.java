@@ -8,6 +8,7 @@ import dev.forensics.tests.cli.Shell.Running;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -94,6 +95,24 @@ class RecordTest {
             assertThat(result.out()).containsOnlyOnce("2 from a").contains("into a.incident");
             assertThat(result.status()).isEqualTo(7);
         }
+    }
+
+    @Test
+    void aKilledRecordersRingIsRemovedByTheNext() throws Exception {
+        try (Running killed = shell.start("exec forensics record -o a.incident -- sh -c 'echo ready; read line'")) {
+            killed.awaitOutput("ready");
+            Awaitility.await()
+                    .atMost(Shell.DEADLINE)
+                    .until(() -> shell.run("ls tmp/*/ring/lock").status() == 0);
+            List<ProcessHandle> command = killed.process().descendants().toList();
+            killed.process().destroyForcibly().waitFor();
+            command.forEach(ProcessHandle::destroyForcibly);
+        }
+        assertThat(shell.temporaryFiles()).isNotEmptyDirectory();
+
+        shell.run("forensics record -o a.incident -- true").succeeded();
+
+        assertThat(shell.temporaryFiles()).isEmptyDirectory();
     }
 
     @Test

@@ -76,9 +76,9 @@ final class Shell {
         this.directory = directory;
         Files.createDirectories(temporaryFiles());
         Files.createDirectories(directory.resolve("streams"));
-        // A stale checkout is built now, so that no test sees the build's messages.
+        // A stale checkout is built now, so that no test sees the build's messages. The archive saves time.
         if (!Built.isDone) {
-            run("forensics --version").succeeded();
+            run("forensics --version && '" + HOME + "/bin/lib/share-classes'").succeeded();
             Built.isDone = true;
         }
     }
