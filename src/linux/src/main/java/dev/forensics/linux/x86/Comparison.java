@@ -41,4 +41,7 @@ public sealed interface Comparison {
      * when it reaches zero. Only visits that pass the comparisons before it are counted.
      */
     record HitCount(long remaining) implements Comparison {}
+
+    /** Increments the counter at the start of the data page, and always matches. */
+    record Tally() implements Comparison {}
 }

@@ -104,6 +104,11 @@ final class ProbeCode {
             out.emit(0x48, 0x0F, 0xAE).memory(0, data + FXSAVE_AREA);
             load(RCX, FXSAVE_ST0 + 16 * mantissa.stackIndex());
             subtract(mantissa.value());
+        } else if (comparison instanceof Comparison.Tally) {
+            load(RCX, COUNTER);
+            subtract(-1);
+            store(RCX, COUNTER);
+            out.moveImmediate(RCX, 0);
         } else {
             load(RCX, COUNTER);
             subtract(1);

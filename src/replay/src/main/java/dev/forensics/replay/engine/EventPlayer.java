@@ -74,7 +74,7 @@ record EventPlayer(GroupReplay group) {
                 || (signal.origin() == Event.SignalOrigin.FAULT && signal.number() == Signals.SIGBUS)) {
             // These depend on the kernel's state, so they do not happen again. Had the registers been the same at an
             // earlier visit, the fault would have come then.
-            new MomentFinder(process, thread, new Fingerprint(signal.registers(), null, List.of(), List.of(), check), 0).find();
+            group.countedVisits = new MomentFinder(process, thread, new Fingerprint(signal.registers(), null, List.of(), List.of(), check), 0).find(group.countsVisits());
         } else if (signal.origin() == Event.SignalOrigin.FAULT) {
             Arrival arrival = process.run(
                     thread, thread.registers(), false, fault -> check.firstDifference(fault.registers(), signal.registers()).isEmpty());
@@ -92,7 +92,7 @@ record EventPlayer(GroupReplay group) {
         long ordinal = group.reader().ordinal();
         Fingerprint fingerprint = new Fingerprint(
                 preempt.registers(), preempt.vectors(), preempt.words(), preempt.pageHashes(), RegisterCheck.of(group.recording));
-        new MomentFinder(group.currentProcess(), group.currentThread(), fingerprint, group.candidates.matchesToSkip(ordinal)).find();
+        group.countedVisits = new MomentFinder(group.currentProcess(), group.currentThread(), fingerprint, group.candidates.matchesToSkip(ordinal)).find(group.countsVisits());
         if (!preempt.complete()) {
             group.candidates.noteUncertainMatch(ordinal);
         }

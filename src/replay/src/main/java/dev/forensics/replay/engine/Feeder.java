@@ -1,5 +1,6 @@
 package dev.forensics.replay.engine;
 
+import java.util.OptionalInt;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.ProcessMemory;
@@ -36,8 +37,11 @@ final class Feeder {
         }
     }
 
-    /** Plays the events between two offsets, the last of which is a call or a clock read. It counts those that it played. */
-    static void feed(ReplayProcess process, ReplayThread thread, byte[] events, int start, int end, long[] clocks, int count) {
+    /**
+     * Plays the events between two offsets, the last of which is a call or a clock read. It counts those that it played.
+     * If the debugger cuts the run short, it returns the offset of the first event that was not played.
+     */
+    static OptionalInt feed(ReplayProcess process, ReplayThread thread, byte[] events, int start, int end, long[] clocks, int count, Debugger debugger) {
         ProcessMemory memory = process.shell().memory();
         ByteBuffer state = ProcessMemory.littleEndian(Abi.FEED_SIZE).putLong(Abi.FEED_AT_END, end - start);
         for (int slot = 0; slot < clocks.length; slot++) {
@@ -46,21 +50,42 @@ final class Feeder {
         memory.write(FEED, state.array());
         memory.write(Abi.FEED_START, events, start, end - start);
         Arrival arrival = process.run(thread, thread.isAtCall() ? intoAgent(thread.registers()) : thread.registers());
-        while (arrival.stop() instanceof Stop.AtCall) {
-            arrival = process.run(thread, intoAgent(arrival.registers()));
+        boolean isStopped = false;
+        boolean isShortened = false;
+        while (!isStopped && !(arrival.stop() instanceof Stop.FeedStopped)) {
+            if (arrival.stop() instanceof Stop.AtCall) {
+                arrival = process.run(thread, intoAgent(arrival.registers()));
+                continue;
+            }
+            Debugger.Verdict verdict = debugger.examine(arrival);
+            if (verdict == Debugger.Verdict.NOT_MINE) {
+                break;
+            }
+            if (verdict == Debugger.Verdict.STOP_AFTER_EVENT) {
+                isShortened = true;
+                memory.writeLong(FEED + Abi.FEED_AT_END, memory.readLong(FEED + Abi.FEED_AT_POSITION) + 1);
+            }
+            isStopped = verdict == Debugger.Verdict.STOP_HERE;
+            arrival = isStopped ? arrival : process.run(thread, arrival.registers());
         }
         thread.moveTo(arrival.registers(), false);
         state = memory.readBuffer(FEED, Abi.FEED_SIZE);
         long position = state.getLong(Abi.FEED_AT_POSITION);
         if (arrival.stop() instanceof Stop.FeedStopped && position == end - start) {
             process.countEvents(count);
-            return;
+            return isShortened ? OptionalInt.of(end) : OptionalInt.empty();
         }
         starve(process);
         EventCursor due = new EventCursor();
         int at = start;
         for (; at < end && due.read(events, at) && (at - start < position || !due.isFed()); at = due.end()) {
             process.countEvents(due.isFed() ? 1 : 0);
+        }
+        if (isStopped) {
+            return OptionalInt.of(at);
+        }
+        if (isShortened && arrival.stop() instanceof Stop.FeedStopped && state.getLong(Abi.FEED_AT_STOP) == Abi.FEED_DONE) {
+            return OptionalInt.of(start + (int) position);
         }
         throw explain(arrival, state, due);
     }

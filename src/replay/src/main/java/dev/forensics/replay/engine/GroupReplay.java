@@ -1,5 +1,6 @@
 package dev.forensics.replay.engine;
 
+import java.util.OptionalInt;
 import dev.forensics.agent.Abi;
 import dev.forensics.replay.Divergence;
 import dev.forensics.replay.process.Diverged;
@@ -40,6 +41,8 @@ public final class GroupReplay implements AutoCloseable {
     private long currentProcess;
     private int currentThread;
     private long timeUs;
+    private boolean countsVisits;
+    long countedVisits;
 
     /** It has no processes until it is given a checkpoint, or a forked child. */
     public GroupReplay(Recording recording, Sandbox sandbox, long stream, ReplayObserver observer) {
@@ -49,6 +52,41 @@ public final class GroupReplay implements AutoCloseable {
         this.observer = observer;
         this.objects = sandbox.newObjects();
         this.reader = new StreamReader(recording.file(), recording.streams().getOrDefault(stream, List.of()));
+    }
+
+    /** Forks every process, and copies the memory that they share, so that the two go on independently. */
+    public GroupReplay copy(ReplayObserver copyObserver) {
+        GroupReplay copy = new GroupReplay(recording, sandbox, stream, copyObserver);
+        copy.reader = reader.copy();
+        copy.currentProcess = currentProcess;
+        copy.currentThread = currentThread;
+        copy.timeUs = timeUs;
+        System.arraycopy(clocks, 0, copy.clocks, 0, clocks.length);
+        objects.copyTo(copy.objects);
+        for (ReplayProcess process : processes.values()) {
+            ReplayProcess twin = process.fork(process.serial(), process.pid(), copy.objects);
+            copy.add(twin);
+            twin.countEvents(process.events());
+            process.threads().forEach(thread -> twin.putThread(process.imageOf(thread)));
+            process.space().mappings().stream()
+                    .filter(mapping -> mapping.kind() == Mapping.Kind.SHARED && objects.has(mapping.backing()))
+                    .forEach(twin.space()::map);
+        }
+        return copy;
+    }
+
+    /** Whether the search for a fingerprint counts the visits of its pc, which slows it a little. */
+    public void countVisits(boolean isWanted) {
+        countsVisits = isWanted;
+    }
+
+    boolean countsVisits() {
+        return countsVisits;
+    }
+
+    /** Which visit of its pc, from one, the last fingerprint turned out to be. */
+    public long countedVisits() {
+        return countedVisits;
     }
 
     public long stream() {
@@ -76,7 +114,7 @@ public final class GroupReplay implements AutoCloseable {
         return timeUs * 1000;
     }
 
-    Optional<ReplayProcess> process(long serial) {
+    public Optional<ReplayProcess> process(long serial) {
         return Optional.ofNullable(processes.get(serial));
     }
 
@@ -100,12 +138,17 @@ public final class GroupReplay implements AutoCloseable {
 
     /** Plays the next event, or a run of up to so many calls and clock reads. False at a checkpoint or the end. */
     public boolean play(long mostEvents) {
+        return play(mostEvents, Debugger.NONE);
+    }
+
+    /** The times between the calls of a run count as events too. */
+    public boolean play(long mostEvents, Debugger debugger) {
         if (!reader.peek()) {
             return false;
         }
         EventCursor event = reader.cursor();
         if (event.isFed()) {
-            playRun(mostEvents);
+            playRun(mostEvents, debugger);
             return true;
         }
         switch (event.tag()) {
@@ -121,7 +164,9 @@ public final class GroupReplay implements AutoCloseable {
         return true;
     }
 
-    private void playRun(long mostEvents) {
+    private void playRun(long mostEvents, Debugger debugger) {
+        StreamReader readerBefore = reader.copy();
+        long timeUsBefore = timeUs;
         EventCursor event = reader.cursor();
         long[] clocksBefore = clocks.clone();
         int start = reader.offset();
@@ -136,23 +181,34 @@ public final class GroupReplay implements AutoCloseable {
                 isOutput = event.stream() != 0;
                 count++;
             }
-            if (event.isClock()) {
-                clocks[event.clockSlot()] += event.difference();
-            } else if (event.tag() == EventTag.TIME) {
-                timeUs += event.difference();
-            }
-            reader.advance();
+            pass(event);
         } while (!isOutput
-                && count < mostEvents
+                && reader.ordinal() - readerBefore.ordinal() < mostEvents
                 && end - start < LONGEST_RUN_BYTES / 2
                 && reader.offset() - start < LONGEST_RUN_BYTES
                 && reader.peekInBuffer()
                 && (event.isFed() || event.tag() == EventTag.TIME));
-        Feeder.feed(currentProcess(), currentThread(), reader.buffer(), start, end, clocksBefore, count);
-        if (isOutput) {
+        OptionalInt cut = Feeder.feed(currentProcess(), currentThread(), reader.buffer(), start, end, clocksBefore, count, debugger);
+        if (cut.isPresent()) {
+            reader = readerBefore;
+            timeUs = timeUsBefore;
+            System.arraycopy(clocksBefore, 0, clocks, 0, clocks.length);
+            while (reader.offset() < cut.getAsInt() && reader.peekInBuffer()) {
+                pass(reader.cursor());
+            }
+        } else if (isOutput) {
             event.read(reader.buffer(), last);
             observer.wroteOutput(currentProcess(), currentThread(), event);
         }
+    }
+
+    private void pass(EventCursor event) {
+        if (event.isClock()) {
+            clocks[event.clockSlot()] += event.difference();
+        } else if (event.tag() == EventTag.TIME) {
+            timeUs += event.difference();
+        }
+        reader.advance();
     }
 
     /** Checks the processes that are here against the checkpoint that the events have led to. */

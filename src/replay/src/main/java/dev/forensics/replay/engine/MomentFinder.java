@@ -1,5 +1,6 @@
 package dev.forensics.replay.engine;
 
+import java.util.stream.Stream;
 import dev.forensics.trace.event.Event;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.cpu.Registers;
@@ -38,6 +39,8 @@ final class MomentFinder {
     private Map<Comparison, Long> lastDifferences = Map.of();
     private @Nullable InstalledProbe probe;
     private int matchesToSkip;
+    private boolean isCounting;
+    private long allVisits;
 
     MomentFinder(ReplayProcess process, ReplayThread thread, Fingerprint target, int matchesToSkip) {
         this.process = process;
@@ -67,14 +70,19 @@ final class MomentFinder {
         }
     }
 
-    void find() {
+    /** Returns which visit of the pc it was, if it {@code counts} them. */
+    long find(boolean counts) {
+        isCounting = counts;
         try {
             do {
-                awaitCode();
+                if (!isCounting) {
+                    awaitCode();
+                }
             } while (!searchByBreakpoint(thread.registers()) && !searchByProbe());
         } finally {
             removeProbe();
         }
+        return allVisits;
     }
 
     /** Visits of the pc do not matter while other code stands there. */
@@ -103,10 +111,11 @@ final class MomentFinder {
             Arrival arrival = process.run(thread, from);
             thread.moveTo(arrival.registers(), false);
             requireBreakpoint(arrival, target.pc());
+            allVisits++;
             if (isTarget()) {
                 return true;
             }
-            if (!target.missingCode(process).isEmpty() || (visits % VISITS_BEFORE_PROBE == 0 && installProbe())) {
+            if (target.missingCode(process).isEmpty() ? visits % VISITS_BEFORE_PROBE == 0 && installProbe() : !isCounting) {
                 process.shell().unwatchAll();
                 return false;
             }
@@ -134,6 +143,8 @@ final class MomentFinder {
                 installProbe();
             }
         }
+        // The breakpoint will see this visit again.
+        allVisits--;
         return false;
     }
 
@@ -142,6 +153,7 @@ final class MomentFinder {
         if (!current.isAboutToBeOverwritten(arrival.stop())) {
             requireBreakpoint(arrival, target.pc());
         }
+        allVisits -= current.contains(registers.pc()) ? 1 : 0;
         thread.moveTo(current.contains(registers.pc()) ? registers.set(Registers.RIP, target.pc()) : registers, false);
         removeProbe();
     }
@@ -178,6 +190,9 @@ final class MomentFinder {
 
     private boolean installProbe() {
         List<Comparison> list = comparisons.isEmpty() ? target.allRegisters() : List.copyOf(comparisons);
+        if (isCounting) {
+            list = Stream.concat(Stream.of(new Comparison.Tally()), list.stream()).limit(MOST_COMPARISONS).toList();
+        }
         probe = InstalledProbe.install(process, target.pc(), list).orElse(null);
         if (probe != null) {
             process.shell().unwatchAll();
@@ -189,6 +204,7 @@ final class MomentFinder {
     private void removeProbe() {
         process.shell().unwatchAll();
         if (probe != null) {
+            allVisits += process.shell().memory().readLong(probe.probe().dataAddress());
             probe.close();
             probe = null;
         }

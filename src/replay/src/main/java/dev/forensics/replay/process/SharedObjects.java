@@ -54,6 +54,14 @@ public final class SharedObjects implements AutoCloseable {
         }
     }
 
+    public void copyTo(SharedObjects copy) {
+        objects.forEach((object, extents) -> extents.values().forEach(extent -> {
+            for (Extent piece : copy.extents(object, extent.offset, extent.length)) {
+                pool.copy(extent.poolAddress + piece.offset - extent.offset, piece.poolAddress, piece.length);
+            }
+        }));
+    }
+
     /** Gives back the room of all others. Nothing may map them any more. */
     public void retain(Set<Long> kept) {
         objects.entrySet().removeIf(object -> {

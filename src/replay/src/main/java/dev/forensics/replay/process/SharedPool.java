@@ -1,5 +1,6 @@
 package dev.forensics.replay.process;
 
+import java.util.Arrays;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.sys.Kernel.Call;
@@ -11,6 +12,7 @@ import dev.forensics.linux.sys.RangeSet;
  */
 final class SharedPool {
     private static final int MADV_REMOVE = 9;
+    private static final int COPY_BYTES = 1 << 16;
 
     private final Shell owner;
     private RangeSet free = RangeSet.of(Abi.AGENT_START, Abi.AGENT_START + Abi.SHARED_POOL_BYTES);
@@ -37,6 +39,18 @@ final class SharedPool {
     void release(long start, long bytes) {
         clear(start, bytes);
         free = free.union(RangeSet.of(start, start + bytes));
+    }
+
+    /** Into room that is still empty, which stays so wherever the source is zero. */
+    void copy(long from, long to, long bytes) {
+        byte[] zeros = new byte[COPY_BYTES];
+        byte[] part = new byte[COPY_BYTES];
+        for (long done = 0; done < bytes; done += COPY_BYTES) {
+            int length = owner.memory().read(from + done, part, 0, (int) Math.min(COPY_BYTES, bytes - done));
+            if (!Arrays.equals(part, 0, length, zeros, 0, length)) {
+                write(to + done, part, 0, length);
+            }
+        }
     }
 
     void write(long address, byte[] bytes, int offset, int length) {

@@ -17,6 +17,8 @@ public final class Shell implements AutoCloseable {
     /** The child becomes this JVM's, to be reaped by it. */
     private static final long CLONE_AS_SIBLING = 0x8000 | Signals.SIGCHLD;
 
+    public static final int DEBUG_REGISTERS = 4;
+
     private static final int DEBUG_CONTROL = 7;
     private static final int DEBUG_STATUS = 6;
 
@@ -109,10 +111,19 @@ public final class Shell implements AutoCloseable {
         return new Shell(child, watchdog);
     }
 
-    /** There are four debug registers. */
     public void watch(int register, Watch what, long address) {
+        watch(register, what.bits, address);
+    }
+
+    /** Watches 1, 2, 4 or 8 aligned bytes for writes, and perhaps for reads too. */
+    public void watchData(int register, long address, int length, boolean includesReads) {
+        long lengthBits = length == Long.BYTES ? 0b10 : length - 1;
+        watch(register, (lengthBits << 2) | (includesReads ? 0b11 : 0b01), address);
+    }
+
+    private void watch(int register, long bits, long address) {
         tracee.setDebugRegister(register, address);
-        debugControl |= (1L << (2 * register)) | (what.bits << (16 + 4 * register));
+        debugControl |= (1L << (2 * register)) | (bits << (16 + 4 * register));
         tracee.setDebugRegister(DEBUG_CONTROL, debugControl);
     }
 

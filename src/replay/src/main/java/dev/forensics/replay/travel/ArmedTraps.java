@@ -1,0 +1,138 @@
+package dev.forensics.replay.travel;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import dev.forensics.replay.process.Shell.Arrival;
+import java.util.Collection;
+import java.util.Comparator;
+import dev.forensics.linux.ForensicsException;
+import java.util.HashMap;
+import java.util.HashSet;
+import dev.forensics.linux.sys.Kernel;
+import java.util.List;
+import java.util.Map;
+import dev.forensics.trace.checkpoint.Mapping;
+import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
+import dev.forensics.linux.x86.Patch;
+import dev.forensics.replay.process.ReplayProcess;
+import java.util.Set;
+import dev.forensics.replay.process.Shell;
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.replay.process.Stop;
+import java.util.TreeMap;
+/** Breakpoints, counters and watchpoints while they are in a process. None may be there when mappings change. */
+final class ArmedTraps implements AutoCloseable {
+    private final ReplayProcess process;
+    private final OriginalCode code;
+    private final List<Watchpoint> watchpoints;
+    /** Highest first, because a probe's jump may depend on the bytes after it. */
+    private final NavigableMap<Long, Site> sites = new TreeMap<>(Comparator.<Long>reverseOrder());
+
+    private final Map<Long, Patch> undone = new HashMap<>();
+    private final List<Watchpoint> byRegister = new ArrayList<>();
+    private final Map<Watchpoint, byte[]> values = new HashMap<>();
+    private final Set<Watchpoint> touched = new HashSet<>();
+
+    ArmedTraps(Machine machine, List<Watchpoint> watchpoints) {
+        this.process = machine.process();
+        this.code = machine.code();
+        this.watchpoints = watchpoints;
+        for (Watchpoint watchpoint : watchpoints) {
+            values.put(watchpoint, valueOf(watchpoint));
+            for (Watchpoint piece : watchpoint.pieces()) {
+                process.shell().watchData(byRegister.size(), piece.address(), piece.length(), piece.kind() == Watchpoint.Kind.ACCESS);
+                byRegister.add(watchpoint);
+            }
+        }
+    }
+
+    Site add(long pc) {
+        return sites.computeIfAbsent(pc, Site::new);
+    }
+
+    void addBreakpoints(Set<Long> breakpoints) {
+        breakpoints.forEach(pc -> add(pc).stopAt(1));
+    }
+
+    @Nullable Site at(long pc) {
+        return sites.get(pc);
+    }
+
+    Collection<Site> sites() {
+        return sites.values();
+    }
+
+    /** Sites that are not installed still count the arrivals of single steps. */
+    void installSites() {
+        List<Site> reachable = sites.values().stream()
+                .filter(site -> !code.isCovered(site.pc) && process.space().at(site.pc).filter(mapping -> (mapping.protection() & Kernel.PROT_EXEC) != 0).isPresent())
+                .toList();
+        reachable.forEach(site -> code.bypassing(site.pc).forEach(patch -> undone.put(patch.position(), patch)));
+        undone.values().forEach(patch -> process.shell().memory().write(patch.position(), patch.original()));
+        int register = byRegister.size();
+        for (Site site : reachable) {
+            if (process.space().at(site.pc).filter(mapping -> mapping.isWritable() || mapping.kind() == Mapping.Kind.SHARED).isEmpty()) {
+                site.install(process);
+            } else if (register < Shell.DEBUG_REGISTERS) {
+                // The program may yet write this code, or read it as data.
+                process.shell().watch(register++, Shell.Watch.EXECUTION, site.pc);
+            } else {
+                throw new ForensicsException("the CPU's four debug registers are too few for these watchpoints and breakpoints in generated code; delete one.");
+            }
+        }
+    }
+
+    /** Whether a stop was caused by a debug register or a single step. It notes the watchpoints that were touched. */
+    boolean isDebugTrap(Stop stop) {
+        if (!(stop instanceof Stop.Signalled trap) || trap.signal() != Signals.SIGTRAP || isInt3(stop)) {
+            return false;
+        }
+        int triggered = byRegister.isEmpty() ? 0 : process.shell().triggeredWatches();
+        for (int register = 0; register < byRegister.size(); register++) {
+            if (((triggered >> register) & 1) != 0) {
+                touched.add(byRegister.get(register));
+            }
+        }
+        return true;
+    }
+
+    static boolean isInt3(Stop stop) {
+        return stop instanceof Stop.Signalled trap && trap.signal() == Signals.SIGTRAP && trap.code() == Stop.Signalled.FROM_KERNEL;
+    }
+
+    /** The site whose int3 caused a stop. */
+    @Nullable Site trappedAt(Arrival arrival) {
+        Site site = isInt3(arrival.stop()) ? sites.get(arrival.registers().pc() - 1) : null;
+        return site != null && site.hasInt3() ? site : null;
+    }
+
+    boolean isTouched() {
+        return !touched.isEmpty();
+    }
+
+    /** The first watchpoint that has been hit since this was last asked. */
+    @Nullable Watchpoint takeHit() {
+        Watchpoint hit = null;
+        for (Watchpoint watchpoint : watchpoints) {
+            if (touched.contains(watchpoint)) {
+                byte[] value = valueOf(watchpoint);
+                boolean isChanged = !Arrays.equals(values.put(watchpoint, value), value);
+                hit = hit == null && (isChanged || watchpoint.kind() != Watchpoint.Kind.CHANGE) ? watchpoint : hit;
+            }
+        }
+        touched.clear();
+        return hit;
+    }
+
+    private byte[] valueOf(Watchpoint watchpoint) {
+        return process.shell().memory().read(watchpoint.address(), watchpoint.length());
+    }
+
+    @Override
+    public void close() {
+        process.shell().unwatchAll();
+        sites.descendingMap().values().forEach(site -> site.remove(process));
+        undone.values().forEach(patch -> process.shell().memory().write(patch.position(), patch.replacement()));
+    }
+}

@@ -1,0 +1,6 @@
+package dev.forensics.replay.travel;
+
+public enum Direction {
+    FORWARD,
+    BACKWARD
+}

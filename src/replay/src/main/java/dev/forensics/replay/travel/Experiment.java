@@ -1,0 +1,142 @@
+package dev.forensics.replay.travel;
+
+import java.util.Arrays;
+import dev.forensics.replay.process.Shell.Arrival;
+import java.util.function.Consumer;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.sys.Kernel;
+import java.util.List;
+import dev.forensics.trace.checkpoint.Mapping;
+import java.util.OptionalLong;
+import dev.forensics.linux.cpu.Registers;
+import dev.forensics.replay.process.ReplayProcess;
+import dev.forensics.replay.process.ReplayThread;
+import java.util.Set;
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.replay.process.Stop;
+import dev.forensics.trace.syscall.SyscallNumbers;
+import dev.forensics.trace.checkpoint.ThreadImage;
+/**
+ * A throw-away copy of a process, which has left the recording. One thread runs at a time. There is no kernel: it can map
+ * anonymous memory and write to stdout and stderr, and any other call fails with ENOSYS.
+ */
+public final class Experiment implements ProgramState, AutoCloseable {
+    private static final int ENOSYS = 38;
+    private static final int ENOMEM = 12;
+    private static final int MOST_CALLS = 10_000;
+    private static final int LONGEST_WRITE = 1 << 16;
+
+    private final Machine machine;
+    private final ReplayProcess process;
+
+    Experiment(Machine machine) {
+        this.machine = machine;
+        this.process = machine.process();
+    }
+
+    @Override
+    public List<ThreadImage> threads() {
+        return machine.threads();
+    }
+
+    @Override
+    public byte[] read(long address, int length) {
+        return machine.code().read(address, length);
+    }
+
+    @Override
+    public List<Mapping> mappings() {
+        return List.copyOf(process.space().mappings());
+    }
+
+    /** False if not all of it is mapped. */
+    public boolean write(long address, byte[] bytes) {
+        boolean isMapped = read(address, bytes.length).length == bytes.length;
+        if (isMapped) {
+            process.space().write(address, bytes, 0, bytes.length);
+        }
+        return isMapped;
+    }
+
+    public void setRegisters(ThreadImage thread) {
+        process.putThread(thread);
+    }
+
+    /** Runs to a breakpoint or a fault. A thread that tries to exit, or keeps making calls, gets SIGSYS. */
+    public TravelStop run(int tid, Set<Long> breakpoints, boolean isOneStep, Consumer<byte[]> output) {
+        ReplayThread thread = process.thread(tid).orElseThrow(() -> new ForensicsException("there is no thread " + tid));
+        for (int calls = 0; calls < MOST_CALLS; calls++) {
+            Arrival arrival = runToStop(thread, breakpoints, isOneStep);
+            Registers registers = arrival.registers();
+            thread.moveTo(registers, false);
+            if (arrival.stop() instanceof Stop.Signalled stop) {
+                if (!isOneStep && breakpoints.contains(registers.pc())) {
+                    return new TravelStop.Breakpoint(registers.pc());
+                }
+                if (Stepper.isDone(arrival)) {
+                    return new TravelStop.Stepped();
+                }
+                if (!removeTrap(registers.pc())) {
+                    return new TravelStop.Signal(stop.signal(), stop.code(), stop.address(), false);
+                }
+            } else if (!answer(registers, output)) {
+                break;
+            } else if (isOneStep) {
+                return new TravelStop.Stepped();
+            }
+        }
+        return new TravelStop.Signal(Signals.SIGSYS, 0, 0, false);
+    }
+
+    private Arrival runToStop(ReplayThread thread, Set<Long> breakpoints, boolean isOneStep) {
+        try (ArmedTraps traps = new ArmedTraps(machine, List.of())) {
+            Stepper stepper = new Stepper(process, thread, machine.code(), traps, arrival -> false);
+            if (isOneStep) {
+                return stepper.step(thread.registers());
+            }
+            traps.addBreakpoints(breakpoints);
+            traps.installSites();
+            Arrival arrival = stepper.run(thread.registers(), false);
+            Site trapped = traps.trappedAt(arrival);
+            if (trapped != null) {
+                arrival.registers().set(Registers.RIP, trapped.pc);
+            }
+            return arrival;
+        }
+    }
+
+    /** Instructions that read the outside world may do so here. */
+    private boolean removeTrap(long pc) {
+        byte[] original = read(pc, 2);
+        return machine.code().isTrap(pc) && !Arrays.equals(original, process.shell().memory().read(pc, 2)) && write(pc, original);
+    }
+
+    private boolean answer(Registers call, Consumer<byte[]> output) {
+        long number = call.get(Registers.RAX);
+        long result = -ENOSYS;
+        if (number == SyscallNumbers.EXIT || number == SyscallNumbers.EXIT_GROUP) {
+            return false;
+        } else if (number == SyscallNumbers.WRITE && (call.callArgument(0) == 1 || call.callArgument(0) == 2)) {
+            byte[] bytes = read(call.callArgument(1), (int) Math.max(0, Math.min(LONGEST_WRITE, call.callArgument(2))));
+            output.accept(bytes);
+            result = bytes.length;
+        } else if (number == SyscallNumbers.MMAP && (call.callArgument(3) & (Kernel.MAP_ANONYMOUS | Kernel.MAP_FIXED)) == Kernel.MAP_ANONYMOUS) {
+            result = map(call.pc(), Kernel.pageEnd(call.callArgument(1)), (int) call.callArgument(2) & 7);
+        } else if (number == SyscallNumbers.BRK) {
+            result = 0;
+        }
+        call.set(Registers.RAX, result);
+        return true;
+    }
+
+    private long map(long near, long bytes, int protection) {
+        OptionalLong start = bytes > 0 && bytes <= Integer.MAX_VALUE ? process.space().findNear(near, bytes) : OptionalLong.empty();
+        start.ifPresent(address -> process.space().map(Mapping.anonymous(address, address + bytes, protection)));
+        return start.orElse(-ENOMEM);
+    }
+
+    @Override
+    public void close() {
+        machine.close();
+    }
+}

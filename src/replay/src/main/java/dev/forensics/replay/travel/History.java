@@ -1,0 +1,128 @@
+package dev.forensics.replay.travel;
+
+import dev.forensics.linux.ForensicsException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.replay.engine.Recording;
+import dev.forensics.replay.process.Sandbox;
+/** The part of one process's life, since its last exec, that lies in the window. */
+final class History implements AutoCloseable {
+    final Recording recording;
+    final Sandbox sandbox;
+    final ProcessInfo process;
+    /** For legs that end at a fingerprint: which visit of its address that is. */
+    final Map<Place, Long> visitsToEnd = new HashMap<>();
+
+    private final List<Stretch> stretches;
+
+    History(Recording recording, Sandbox sandbox, ProcessInfo process) {
+        this.recording = recording;
+        this.sandbox = sandbox;
+        this.process = process;
+        stretches = Stretch.fromCheckpoints(recording, process.serial());
+        for (int i = stretches.size() - 1; i > 0; i--) {
+            if (stretches.get(i).beginsWithExec()) {
+                stretches.subList(0, i).clear();
+                break;
+            }
+        }
+        if (stretches.isEmpty() || (!stretches.get(0).beginsWithExec() && process.startNs() >= recording.manifest().startNs())) {
+            new Births(recording, sandbox).of(process).ifPresent(birth -> stretches.add(0, birth));
+        }
+        if (stretches.isEmpty()) {
+            throw new ForensicsException("there is nothing to replay: the incident holds no checkpoint for process " + process.pid() + ".");
+        }
+        // A checkpoint may follow the fatal signal.
+        int last = stretches.size() - 1;
+        if (last > 0 && index(last).events() == 0 && index(last - 1).isFatal()) {
+            stretches.remove(last);
+        }
+    }
+
+    Stretch stretch(int number) {
+        return stretches.get(number);
+    }
+
+    StretchIndex index(int stretch) {
+        return stretches.get(stretch).index();
+    }
+
+    /** Whether nothing is missing between this stretch and the next. */
+    boolean isContinued(int stretch) {
+        return stretch + 1 < stretches.size() && stretch(stretch + 1).continues(stretch(stretch));
+    }
+
+    Position end() {
+        int last = stretches.size() - 1;
+        Place after = new Place(last, index(last).length());
+        return index(last).isFatal() ? after.plus(-1).end() : after.start();
+    }
+
+    long firstEvent() {
+        return stretch(0).image.events() + 1;
+    }
+
+    long lastEvent() {
+        int last = stretches.size() - 1;
+        return stretch(last).image.events() + index(last).events();
+    }
+
+    Position ofEvent(long number) {
+        if (number < firstEvent() || number > lastEvent()) {
+            throw new ForensicsException("there is no event " + number + ": process " + process.pid() + " has " + firstEvent() + " to " + lastEvent() + " in the window.");
+        }
+        int stretch = lastStretch(candidate -> candidate.image.events() < number);
+        int record = index(stretch)
+                .recordOfEvent(number - 1 - stretch(stretch).image.events())
+                .orElseThrow(() -> new ForensicsException("event " + number + " lies in a gap of the recording; choose another."));
+        return new Place(stretch, record).end();
+    }
+
+    /** A time outside the history stands for its nearer end. */
+    Position ofTime(long timeNs) {
+        int stretch = lastStretch(candidate -> candidate.timeNs <= timeNs);
+        if (timeNs <= stretch(stretch).timeNs) {
+            return new Place(stretch, 0).start();
+        }
+        int record = Math.min(index(stretch).length(), stretch(stretch).recordAt(timeNs).orElse(Integer.MAX_VALUE));
+        Place place = new Place(stretch, record);
+        return place.isBefore(end().place) ? place.start() : end();
+    }
+
+    private int lastStretch(Predicate<Stretch> test) {
+        int stretch = stretches.size() - 1;
+        while (stretch > 0 && !test.test(stretch(stretch))) {
+            stretch--;
+        }
+        return stretch;
+    }
+
+    Optional<Place> nextLeg(int tid, Place from) {
+        for (int stretch = from.stretch(); stretch < stretches.size(); stretch++) {
+            int leg = index(stretch).nextLeg(tid, stretch == from.stretch() ? from.record() : 0);
+            if (leg >= 0) {
+                return Optional.of(new Place(stretch, leg));
+            }
+        }
+        return Optional.empty();
+    }
+
+    Optional<Place> previousLeg(int tid, Place before) {
+        for (int stretch = before.stretch(); stretch >= 0; stretch--) {
+            int leg = index(stretch).previousLeg(tid, stretch == before.stretch() ? before.record() : index(stretch).length());
+            if (leg >= 0) {
+                return Optional.of(new Place(stretch, leg));
+            }
+        }
+        return Optional.empty();
+    }
+
+    @Override
+    public void close() {
+        stretches.forEach(Stretch::close);
+    }
+}

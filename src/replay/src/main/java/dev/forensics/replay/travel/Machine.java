@@ -1,0 +1,202 @@
+package dev.forensics.replay.travel;
+
+import dev.forensics.replay.engine.Debugger;
+import dev.forensics.replay.process.Diverged;
+import dev.forensics.trace.event.Event;
+import dev.forensics.trace.event.EventTag;
+import dev.forensics.replay.engine.GroupReplay;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.OptionalLong;
+import dev.forensics.replay.process.ReplayProcess;
+import dev.forensics.replay.process.ReplayThread;
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.trace.checkpoint.ThreadImage;
+/** A replay that stands at one position of a history. It can only go forwards, or be copied. */
+final class Machine implements AutoCloseable {
+    final History history;
+    /** In a leg that has an {@link #endPc}: how many more arrivals there end it. */
+    long visitsLeft;
+
+    private GroupReplay group;
+    private Position position;
+    private @Nullable OriginalCode code;
+
+    Machine(History history, int stretch) {
+        this(history, history.stretch(stretch).restore(history.sandbox), new Place(stretch, 0).start());
+    }
+
+    private Machine(History history, GroupReplay group, Position position) {
+        this.history = history;
+        this.group = group;
+        this.position = position;
+    }
+
+    Machine copy() {
+        Machine copy = new Machine(history, Stretch.copyOf(group), position);
+        copy.visitsLeft = visitsLeft;
+        return copy;
+    }
+
+    Position position() {
+        return position;
+    }
+
+    Place place() {
+        return position.place;
+    }
+
+    /** Notes where a run inside the leg has led. */
+    void arriveAt(Position reached) {
+        position = reached;
+    }
+
+    GroupReplay group() {
+        return group;
+    }
+
+    Stretch stretch() {
+        return history.stretch(place().stretch());
+    }
+
+    ReplayProcess process() {
+        return group.process(history.process.serial()).orElseThrow(() -> new Diverged(0, "the process has ended too early"));
+    }
+
+    /** Whose turn it is, or {@link StretchIndex#OTHER}. */
+    int tid() {
+        return stretch().index().threadAt(place().record());
+    }
+
+    ReplayThread thread() {
+        return group.currentThread();
+    }
+
+    long pc() {
+        return thread().registers().pc();
+    }
+
+    List<ThreadImage> threads() {
+        return process().threads().stream().map(process()::imageOf).toList();
+    }
+
+    OriginalCode code() {
+        if (code == null) {
+            code = new OriginalCode(process(), history.recording.file(), stretch().image.trampolineAreas());
+        }
+        return code;
+    }
+
+    boolean isLeg() {
+        return stretch().index().isLeg(place().record());
+    }
+
+    boolean isAfterLastRecord() {
+        return place().record() >= stretch().index().length();
+    }
+
+    /** The next record's tag, or zero after the last. */
+    int tag() {
+        return !isAfterLastRecord() && group.reader().peek() ? group.reader().cursor().tag() : 0;
+    }
+
+    boolean isAtFedRecord() {
+        return tag() != 0 && group.reader().cursor().isFed();
+    }
+
+    /** The next record, if it is one of the rare kinds. */
+    @Nullable Event event() {
+        return tag() < EventTag.MEMORY ? null : group.reader().cursor().decode(history.recording.manifest().host().xsaveOffsets());
+    }
+
+    Optional<TravelStop.Signal> signal() {
+        return tag() == EventTag.SIGNAL && tid() != StretchIndex.OTHER && event() instanceof Event.Signal signal
+                ? Optional.of(new TravelStop.Signal(signal.number(), signal.code(), signal.address(), signal.fatal()))
+                : Optional.empty();
+    }
+
+    /** Where this leg ends, if the thread would not stop there by itself. */
+    OptionalLong endPc() {
+        Event event = event();
+        if (event instanceof Event.Preempt preempt) {
+            return OptionalLong.of(preempt.registers().pc());
+        }
+        if (event instanceof Event.Signal signal
+                && (signal.origin() == Event.SignalOrigin.EMULATED_FAULT || signal.number() == Signals.SIGBUS)) {
+            return OptionalLong.of(signal.registers().pc());
+        }
+        return event instanceof Event.Instruction instruction && !code().isTrap(instruction.pc())
+                ? OptionalLong.of(instruction.pc())
+                : OptionalLong.empty();
+    }
+
+    /** Whether the thread has an instruction left to execute before the next record. */
+    boolean canRun() {
+        if (!isLeg() || position.isEnd()) {
+            return false;
+        }
+        OptionalLong endPc = position.moves.isEmpty() ? endPc() : OptionalLong.empty();
+        if (endPc.isEmpty()) {
+            return true;
+        }
+        if (tag() != EventTag.INSTRUCTION && !history.visitsToEnd.containsKey(place())) {
+            try (Machine scout = copy()) {
+                scout.play(1, Debugger.NONE);
+            }
+        }
+        visitsLeft = history.visitsToEnd.getOrDefault(place(), 1L) - (pc() == endPc.getAsLong() ? 1 : 0);
+        return visitsLeft > 0;
+    }
+
+    void make(Move move) {
+        if (!canRun()) {
+            position = place().end();
+            return;
+        }
+        try (Leg leg = new Leg(this, move, Traps.NONE, Leg.Pace.RUNNING)) {
+            leg.finish();
+        }
+    }
+
+    /** Has the engine play at least one record, and at most so many. After the last it passes to the next stretch. */
+    void play(int mostRecords, Debugger debugger) {
+        if (isAfterLastRecord()) {
+            passCheckpoint();
+            return;
+        }
+        int tag = tag();
+        boolean findsMoment = (tag == EventTag.PREEMPT || tag == EventTag.SIGNAL) && isLeg() && position.moves.isEmpty();
+        group.countVisits(findsMoment);
+        group.play(Math.min(mostRecords, stretch().index().length() - place().record()), debugger);
+        if (findsMoment) {
+            history.visitsToEnd.put(place(), group.countedVisits());
+        }
+        if (tag == EventTag.PATCH || tag == EventTag.MAP || tag == EventTag.ADDRESS_SPACE || tag == EventTag.MEMORY) {
+            code = null;
+        }
+        position = new Place(place().stretch(), stretch().recordOf(group.reader())).start();
+    }
+
+    private void passCheckpoint() {
+        int next = place().stretch() + 1;
+        if (history.isContinued(next - 1)) {
+            history.stretch(next).receive(group);
+        } else {
+            group.close();
+            group = history.stretch(next).restore(history.sandbox);
+        }
+        code = null;
+        position = new Place(next, 0).start();
+    }
+
+    /** How many records may be played without passing a place. */
+    int recordsBefore(Place limit) {
+        return limit.stretch() == place().stretch() ? limit.record() - place().record() : Integer.MAX_VALUE;
+    }
+
+    @Override
+    public void close() {
+        group.close();
+    }
+}

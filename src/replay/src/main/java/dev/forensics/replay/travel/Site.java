@@ -1,0 +1,78 @@
+package dev.forensics.replay.travel;
+
+import dev.forensics.linux.x86.Comparison;
+import dev.forensics.replay.engine.InstalledProbe;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.forensics.replay.process.ReplayProcess;
+/** An address whose visits are counted, and the means by which they are caught. */
+final class Site {
+    static final byte[] INT3 = {(byte) 0xcc};
+    /** For fewer visits, trapping each is cheaper than a probe. */
+    private static final long VISITS_WORTH_A_PROBE = 8;
+
+    final long pc;
+    long visits;
+
+    private long stopAt = Long.MAX_VALUE;
+    private byte[] covered = new byte[0];
+    private @Nullable InstalledProbe probe;
+
+    Site(long pc) {
+        this.pc = pc;
+    }
+
+    /** The thread must stop at this visit, and may stop at any other. */
+    void stopAt(long visit) {
+        stopAt = Math.min(stopAt, visit);
+    }
+
+    void install(ReplayProcess process) {
+        if (stopAt > VISITS_WORTH_A_PROBE) {
+            probe = InstalledProbe.install(process, pc, List.of(new Comparison.HitCount(stopAt))).orElse(null);
+        }
+        if (probe == null) {
+            covered = process.shell().memory().read(pc, 1);
+            cover(process);
+        }
+    }
+
+    boolean hasInt3() {
+        return covered.length > 0;
+    }
+
+    @Nullable InstalledProbe probe() {
+        return probe;
+    }
+
+    void cover(ReplayProcess process) {
+        if (hasInt3()) {
+            process.shell().memory().write(pc, INT3);
+        }
+    }
+
+    void uncover(ReplayProcess process) {
+        if (hasInt3()) {
+            process.shell().memory().write(pc, covered);
+        }
+    }
+
+    void beforeRun(ReplayProcess process) {
+        if (probe != null) {
+            process.shell().memory().writeLong(probe.probe().dataAddress(), stopAt - visits);
+        }
+    }
+
+    void afterRun(ReplayProcess process) {
+        if (probe != null) {
+            visits = stopAt - process.shell().memory().readLong(probe.probe().dataAddress());
+        }
+    }
+
+    void remove(ReplayProcess process) {
+        uncover(process);
+        if (probe != null) {
+            probe.close();
+        }
+    }
+}

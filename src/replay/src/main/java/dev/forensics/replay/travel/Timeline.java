@@ -1,0 +1,246 @@
+package dev.forensics.replay.travel;
+
+import dev.forensics.replay.process.Diverged;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.trace.store.IncidentFile;
+import java.util.List;
+import dev.forensics.trace.manifest.Manifest;
+import java.util.Map;
+import dev.forensics.trace.checkpoint.Mapping;
+import java.util.Optional;
+import dev.forensics.trace.checkpoint.ProcessImage;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.replay.engine.Recording;
+import dev.forensics.replay.process.ReplayThread;
+import dev.forensics.replay.process.Sandbox;
+import java.util.Set;
+import java.util.function.Supplier;
+import dev.forensics.trace.checkpoint.ThreadImage;
+/**
+ * One recorded process, which can be moved to any moment of the window since its last exec. It belongs to the Java thread
+ * that opened it. A divergence is a {@link ForensicsException}, after which the position is as before the call.
+ */
+public final class Timeline implements ProgramState, AutoCloseable {
+    private final History history;
+    private final Traveller traveller;
+    private Position position = Place.FIRST.start();
+    private boolean isInterruptible;
+    private volatile boolean isInterrupted;
+    private Runnable progress = () -> {};
+
+    private static final class Interruption extends RuntimeException {
+        private static final long serialVersionUID = 1;
+    }
+
+    private Timeline(History history) {
+        this.history = history;
+        this.traveller = new Traveller(history);
+        traveller.onProgress(() -> {
+            progress.run();
+            if (isInterruptible && isInterrupted) {
+                throw new Interruption();
+            }
+        });
+    }
+
+    /** A pid of zero means the process that crashed, else the first. It stands at the start. */
+    public static Timeline open(IncidentFile incident, int pid) {
+        Recording recording = Recording.of(incident);
+        recording.requireCpuFeatures();
+        Optional<ProcessInfo> process = pid == 0
+                ? recording.manifest().mainProcess()
+                : recording.manifest().processes().stream().filter(each -> each.pid() == pid).reduce((earlier, later) -> later);
+        if (process.isEmpty()) {
+            throw new ForensicsException("there is no process " + pid + " in the incident. `forensics info` lists them.");
+        }
+        Sandbox sandbox = new Sandbox(incident, recording.longestRunNs());
+        try {
+            return new Timeline(new History(recording, sandbox, process.get()));
+        } catch (RuntimeException e) {
+            sandbox.close();
+            throw e instanceof Diverged ? new ForensicsException("the replay diverged before process " + process.get().pid() + " was forked: " + e.getMessage(), e) : e;
+        }
+    }
+
+    public Manifest manifest() {
+        return history.recording.manifest();
+    }
+
+    public ProcessInfo process() {
+        return history.process;
+    }
+
+    /** It is called often during long moves, and must not use this timeline. */
+    public void onProgress(Runnable listener) {
+        progress = listener;
+    }
+
+    private <T> T travel(Supplier<T> journey) {
+        try {
+            T result = journey.get();
+            position = traveller.machine().position();
+            return result;
+        } catch (Diverged failure) {
+            String where = traveller.describe(failure);
+            traveller.discard();
+            throw new ForensicsException("divergence in " + where, failure);
+        } catch (ForensicsException failure) {
+            traveller.discard();
+            throw failure;
+        }
+    }
+
+    private Machine machine() {
+        return travel(() -> traveller.seek(position));
+    }
+
+    public Position position() {
+        return position;
+    }
+
+    public void seek(Position target) {
+        travel(() -> traveller.seek(target));
+    }
+
+    public void seekStart() {
+        seek(Place.FIRST.start());
+    }
+
+    /** At the fatal signal, else after the last thing that the process did. */
+    public void seekEnd() {
+        seek(history.end());
+    }
+
+    /** The thread stands at that event, which has not yet taken effect. */
+    public void seekEvent(long number) {
+        seek(history.ofEvent(number));
+    }
+
+    /** On the recording's monotonic clock. A time outside the history stands for its nearer end. */
+    public void seekTime(long timeNs) {
+        seek(history.ofTime(timeNs));
+    }
+
+    /** The number of the next event to take effect. */
+    public long event() {
+        return machine().process().events() + 1;
+    }
+
+    public long firstEvent() {
+        return history.firstEvent();
+    }
+
+    public long lastEvent() {
+        return history.lastEvent();
+    }
+
+    /** The last time that the recording noted before this moment. */
+    public long timeNs() {
+        Machine machine = machine();
+        return Math.max(machine.group().timeNs(), machine.stretch().timeNs);
+    }
+
+    public long startNs() {
+        return history.stretch(0).timeNs;
+    }
+
+    public long endNs() {
+        Manifest.End end = process().end();
+        return end == null ? manifest().endNs() : end.timeNs();
+    }
+
+    @Override
+    public List<ThreadImage> threads() {
+        return machine().threads();
+    }
+
+    /** The thread whose turn it is, else the first. */
+    public int currentTid() {
+        Machine machine = machine();
+        return machine.process().thread(machine.tid()).or(() -> machine.process().threads().stream().findFirst()).map(ReplayThread::tid).orElse(process().pid());
+    }
+
+    /** The signal that the current thread stands at. */
+    public Optional<TravelStop.Signal> signal() {
+        return position.isEnd() ? machine().signal() : Optional.empty();
+    }
+
+    @Override
+    public byte[] read(long address, int length) {
+        return machine().code().read(address, length);
+    }
+
+    @Override
+    public List<Mapping> mappings() {
+        return List.copyOf(machine().process().space().mappings());
+    }
+
+    private ProcessImage lastImage() {
+        return history.stretch(position.place.stretch()).image;
+    }
+
+    /** Key and value in turn. */
+    public List<Long> auxiliaryVector() {
+        return lastImage().auxiliaryVector();
+    }
+
+    public String executable() {
+        return lastImage().executable();
+    }
+
+    /** As of the last checkpoint passed. */
+    public Map<Integer, String> descriptors() {
+        return lastImage().descriptors();
+    }
+
+    /** It stops for every signal too, in both directions, but not for what holds at the present position. */
+    public TravelStop run(Direction direction, Set<Long> breakpoints, List<Watchpoint> watchpoints) {
+        return run(direction, new Traps(breakpoints, watchpoints, signal -> true));
+    }
+
+    public TravelStop run(Direction direction, Traps traps) {
+        return interruptibly(direction, () -> direction == Direction.FORWARD ? new Advance(traveller, traps).run() : new Rewind(traveller, traps).run());
+    }
+
+    /** One instruction of one thread. A call counts as one, and so does a repeated string instruction. */
+    public TravelStop step(Direction direction, int tid) {
+        return step(direction, tid, Traps.NONE);
+    }
+
+    /** The traps also catch the other threads, where those run before this one does. */
+    public TravelStop step(Direction direction, int tid, Traps traps) {
+        return interruptibly(direction, () -> direction == Direction.FORWARD ? new Advance(traveller, traps).step(tid) : new Rewind(traveller, traps).step(tid));
+    }
+
+    private TravelStop interruptibly(Direction direction, Supplier<TravelStop> journey) {
+        machine();
+        isInterruptible = true;
+        try {
+            return travel(journey);
+        } catch (Interruption e) {
+            // A search backwards has been looking around, and has no place of its own to stop at.
+            position = direction == Direction.FORWARD ? traveller.machine().position() : position;
+            return new TravelStop.Interrupted();
+        } finally {
+            isInterruptible = false;
+            isInterrupted = false;
+        }
+    }
+
+    /** Ends the present run or step soon, or else the next. Any thread may call it. */
+    public void interrupt() {
+        isInterrupted = true;
+    }
+
+    /** A copy of the process as it is now, which may be changed and run, and must be closed before this is. */
+    public Experiment experiment() {
+        return new Experiment(machine().copy());
+    }
+
+    @Override
+    public void close() {
+        traveller.close();
+        history.close();
+        history.sandbox.close();
+    }
+}
