@@ -1,6 +1,8 @@
 package dev.forensics.record;
 
 import dev.forensics.agent.Abi;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.record.ring.RingWriter;
 import java.util.List;
 
 /**
@@ -9,6 +11,7 @@ import java.util.List;
  */
 final class CheckpointJob {
     private static final long COPY_STEP_BYTES = 1 << 20;
+    private static final long LARGEST_STEP_BYTES = 8 << 20;
     /** Few enough to copy during the pause. */
     private static final int SMALL_REMAINDER_PAGES = 128;
 
@@ -26,6 +29,8 @@ final class CheckpointJob {
     private final Service service;
     private final RecordedGroup group;
     private int rounds;
+    private long staleAtLastRound;
+    private long finishedBytesAtLastStep;
     private boolean isStopping;
     private long stoppingSinceNs;
 
@@ -39,7 +44,7 @@ final class CheckpointJob {
                 || group.slot.state() == Abi.GROUP_GATHERING
                 || group.members.stream().anyMatch(member -> member.parkedRequest != null);
         if (!isStopping && !isHeldUp && copyWhileRunning()) {
-            return service.journal.writer().isBusy() ? Need.THE_GROUP : Need.MORE_TIME;
+            return mustWaitForWriter() ? Need.THE_GROUP : Need.MORE_TIME;
         }
         if (!isStopping) {
             isStopping = true;
@@ -66,17 +71,31 @@ final class CheckpointJob {
                 && !Discovery.hasUnknownMember(service, group);
     }
 
+    /** Events go first, but pages get a share: without checkpoints, a flood of events could never be evicted. */
+    private boolean mustWaitForWriter() {
+        RingWriter writer = service.journal.writer();
+        return writer.isBusy() && writer.finishedBytes() - finishedBytesAtLastStep < 2 * COPY_STEP_BYTES;
+    }
+
+    private long takeStep() {
+        RingWriter writer = service.journal.writer();
+        long share = Kernel.pageStart((writer.finishedBytes() - finishedBytesAtLastStep) / 2);
+        finishedBytesAtLastStep = writer.finishedBytes();
+        return writer.isBusy() ? Math.max(COPY_STEP_BYTES, Math.min(share, LARGEST_STEP_BYTES)) : COPY_STEP_BYTES;
+    }
+
     /** False when the rest is best copied in the pause. */
     private boolean copyWhileRunning() {
-        if (service.journal.writer().isBusy()) {
+        if (mustWaitForWriter()) {
             return true;
         }
+        long stepBytes = takeStep();
         List<RecordedProcess> tracked = group.activeMembers().stream()
                 .filter(member -> member.pages.tracker().isExact())
                 .toList();
         for (RecordedProcess member : tracked) {
             if (rounds > 0 && member.pages.stalePageCount() > SMALL_REMAINDER_PAGES / 2) {
-                member.pages.copySome(COPY_STEP_BYTES);
+                member.pages.copySome(stepBytes);
                 return true;
             }
         }
@@ -88,6 +107,8 @@ final class CheckpointJob {
             member.collectWrites();
             stale += member.pages.stalePageCount();
         }
-        return ++rounds <= MOST_ROUNDS && stale > SMALL_REMAINDER_PAGES;
+        boolean isGainingGround = stale < staleAtLastRound || rounds < 2;
+        staleAtLastRound = stale;
+        return ++rounds <= MOST_ROUNDS && stale > SMALL_REMAINDER_PAGES && isGainingGround;
     }
 }

@@ -6,6 +6,7 @@ import dev.forensics.record.ring.Futures;
 import dev.forensics.trace.manifest.Manifest.Gap;
 import dev.forensics.trace.store.RingUsage;
 import dev.forensics.trace.syscall.SyscallTable;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -82,10 +83,12 @@ final class RecorderLoop implements AutoCloseable {
 
     /** A failure costs one group a gap, unless its process has simply died under the recorder's hands. */
     private void guard(RecordedGroup group, Runnable work) {
+        // One that ends meanwhile is no longer active afterwards.
+        List<RecordedProcess> members = group.activeMembers();
         try {
             work.run();
         } catch (RuntimeException e) {
-            if (group.activeMembers().stream().allMatch(member -> member.agent.isPresent())) {
+            if (members.stream().allMatch(member -> member.agent.isPresent())) {
                 service.journal.warn("recording was interrupted: " + Futures.reason(e), "");
                 group.declareGap(GapCause.RECORDER_ERROR);
             }

@@ -45,7 +45,7 @@ class CommandTest {
         Duration interval = Duration.ofMillis(300);
         try (Recorded run =
                 new Recorded(directory, Recorded.whole().checkpointInterval(interval), List.of("bash", script))) {
-            Replayed replayed = Workloads.replayToEnd(run);
+            Replayed replayed = Workloads.replayToEnd(name, run);
             assertThat(run.stdout()).isNotEmpty().isEqualTo(Files.readString(directory.resolve("expected")));
             assertThat(replayed.result().fromStart()).as("from the start").isTrue();
             assertThat(replayed.stdout()).isEqualTo(run.stdout());

@@ -19,6 +19,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Real services under load. -Dforensics.load=SECONDS lengthens the load, and the window with it. */
 class ServiceTest {
     private static final Duration LOAD = Duration.ofSeconds(Integer.getInteger("forensics.load", 4));
+    private static final Duration WINDOW = LOAD.dividedBy(2);
     private static final Duration SECOND = Duration.ofSeconds(1);
 
     @TempDir
@@ -33,10 +34,11 @@ class ServiceTest {
     void replaysAWindowUnderLoad(Services kind) throws IOException {
         Service service = kind.in(Recorded.workIn(directory));
         RecordingOptions options =
-                new RecordingOptions().window(LOAD.dividedBy(2)).checkpointInterval(SECOND);
+                new RecordingOptions().window(WINDOW).checkpointInterval(SECOND);
         try (Recorded run = new Recorded(directory, options, service.prepare())) {
             ReplayResult result = serveAndReplay(service, run, LOAD).result();
             assertThat(result.fromStart()).as("from the start").isFalse();
+            assertThat(result.recordedSeconds()).as("window").isGreaterThanOrEqualTo(WINDOW.toSeconds());
             assertThat(result.checkpointsVerified()).as("checkpoints verified").isPositive();
         }
     }
@@ -64,6 +66,6 @@ class ServiceTest {
             throw new AssertionError("the service failed: " + run.status() + run.warnings() + run.stderr(), e);
         }
         run.recording().signal(service.stopSignal());
-        return Workloads.replayToEnd(run);
+        return Workloads.replayToEnd(service.getClass().getSimpleName(), run);
     }
 }

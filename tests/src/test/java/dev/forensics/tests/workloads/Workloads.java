@@ -3,6 +3,7 @@ package dev.forensics.tests.workloads;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.record.RecorderStatus;
+import dev.forensics.replay.ReplayResult;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
 import java.io.IOException;
@@ -24,7 +25,7 @@ final class Workloads {
     }
 
     /** Waits for a clean end, and replays a recording that has no gaps and hardly any unknown calls. */
-    static Replayed replayToEnd(Recorded run) throws IOException {
+    static Replayed replayToEnd(String name, Recorded run) throws IOException {
         assertThat(run.awaitEnd()).as(() -> run.stderr() + run.warnings()).isZero();
         RecorderStatus status = run.status();
         assertThat(run.seal().gaps()).as("gaps; %s", run.warnings()).isEmpty();
@@ -38,7 +39,17 @@ final class Workloads {
         assertThat(fallbacks * CALLS_PER_FALLBACK)
                 .as("%s", status.unknownCalls())
                 .isLessThan(status.events());
-        return Replayed.of(run.incident()).assertFaithful();
+        Replayed replayed = Replayed.of(run.incident()).assertFaithful();
+        ReplayResult result = replayed.result();
+        System.out.printf(
+                "%s: %d events recorded, %d by the fallback; %.1f s replayed in %.1f s, %d checkpoints verified%n",
+                name,
+                status.events(),
+                fallbacks,
+                result.recordedSeconds(),
+                result.replaySeconds(),
+                result.checkpointsVerified());
+        return replayed;
     }
 
     /** Writes that were in the kernel at the same time have no defined order. */

@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,7 @@ public final class RingWriter implements AutoCloseable {
     private final ExecutorService thread;
     private final CompletableFuture<Ring> ring;
     private final Semaphore room = new Semaphore(QUEUE_KIB);
+    private final AtomicLong finishedBytes = new AtomicLong();
     private volatile @Nullable String failure;
     private volatile boolean isOverBudget;
 
@@ -57,6 +59,7 @@ public final class RingWriter implements AutoCloseable {
             } catch (RuntimeException e) {
                 failure = Futures.reason(e);
             } finally {
+                finishedBytes.addAndGet(bytes);
                 room.release(weight);
                 cleanUp.run();
             }
@@ -70,6 +73,11 @@ public final class RingWriter implements AutoCloseable {
     /** Whether work that can wait should leave the queue to work that cannot. */
     public boolean isBusy() {
         return room.availablePermits() < QUEUE_KIB * 3 / 4;
+    }
+
+    /** How much has left the queue so far. */
+    public long finishedBytes() {
+        return finishedBytes.get();
     }
 
     public boolean isOverBudget() {
