@@ -3,11 +3,16 @@ package dev.forensics.daemon.config;
 import dev.forensics.linux.Units;
 import dev.forensics.record.RecordingOptions;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** What {@code defaults} and each service may set. */
 public record Settings(Recorder recorder, Set<Integer> exitCodes, Duration recordAfterTrigger) {
+    private static final Duration LONGEST_QUIET_INTERVAL = Duration.ofMinutes(1);
+
     static final Settings BUILT_IN = new Settings(Recorder.of(new RecordingOptions()), Set.of(), Duration.ZERO);
 
     /** The part that a running recorder cannot change. */
@@ -34,10 +39,19 @@ public record Settings(Recorder recorder, Set<Integer> exitCodes, Duration recor
                     options.trapsGeneratedCode());
         }
 
+        /** Whoever asks for frequent checkpoints gets them, however quiet the service. */
+        private @Nullable Duration quietCheckpointInterval() {
+            Duration longest = Collections.min(List.of(window, LONGEST_QUIET_INTERVAL));
+            return checkpointInterval.compareTo(BUILT_IN.recorder.checkpointInterval) < 0
+                    ? null
+                    : Collections.max(List.of(checkpointInterval, longest));
+        }
+
         public RecordingOptions options() {
             return new RecordingOptions()
                     .window(window)
                     .checkpointInterval(checkpointInterval)
+                    .quietCheckpointInterval(quietCheckpointInterval())
                     .maxRingBytes(maxRingBytes)
                     .maxBaseBytes(maxBaseBytes)
                     .arenaBytes(arenaBytes)

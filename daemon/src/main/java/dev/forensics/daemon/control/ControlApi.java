@@ -48,6 +48,10 @@ public final class ControlApi {
         Router router = Router.router(vertx);
         json(router.get("/status"), (request, peer) -> status(peer));
         handle(router.post("/services/:name/launch"), (request, peer) -> {
+            // A launcher that has given up is already running its command.
+            if (request.response().closed()) {
+                return;
+            }
             services.launch(name(request), peer);
             request.response().setStatusCode(204).end();
         });

@@ -112,11 +112,14 @@ final class Recording implements RecorderListener {
     public void processEnded(ProcessInfo process) {
         End end = process.end();
         Settings now = settings.get();
+        boolean isMain = mainPids.remove(process.pid());
         if (end != null
-                && Triggers.fires(end, mainPids.remove(process.pid()), now.exitCodes())
+                && Triggers.fires(end, isMain, now.exitCodes())
                 && crashed.compareAndSet(null, process)
                 && !identity.isTrial) {
             Background.after(now.recordAfterTrigger().plus(SETTLING_TIME), () -> sealCrash(process));
+            onChange.run();
+        } else if (isMain) {
             onChange.run();
         }
     }

@@ -37,6 +37,7 @@ import org.jspecify.annotations.Nullable;
 public final class Services {
     private static final int MOST_UNCONFIGURED = 256;
     private static final int MOST_PER_USER = 16;
+    private static final int ROUNDS_BETWEEN_LOOKS = 5;
     private static final Duration FORGET_AFTER = Duration.ofHours(1);
     private static final Duration STATUS_DEADLINE = Duration.ofSeconds(2);
 
@@ -46,6 +47,7 @@ public final class Services {
     private final Map<Service, CompletableFuture<RecorderStatus>> questions = new ConcurrentHashMap<>();
     private final ProcessTable table = new ProcessTable();
     private volatile Config config;
+    private long round;
 
     public Services(DataDirectory data, Config config, IncidentStore incidents, Metrics metrics) {
         this.surroundings = new Surroundings(data, incidents, metrics);
@@ -108,13 +110,18 @@ public final class Services {
     }
 
     public void tend() {
+        round++;
         boolean needsTable = config.services().values().stream()
                 .anyMatch(service ->
                         service.selector() != null && service.selector().kind() != Selector.Kind.PID_FILE);
         List<ProcessTable.Entry> processes = needsTable ? table.scan() : List.of();
         all().forEach(service -> {
-            service.tendSoon(
-                    processes, pid -> service.records(pid) || recorderOf(pid).isPresent());
+            // A recorder reports the ends of its processes by itself, so the service seldom needs a look.
+            if (service.isIdle() || round % ROUNDS_BETWEEN_LOOKS == 0) {
+                service.tendSoon(
+                        processes,
+                        pid -> service.records(pid) || recorderOf(pid).isPresent());
+            }
             if (service.idleTime().compareTo(FORGET_AFTER) > 0) {
                 if (service.isTrial()) {
                     Background.run(() -> endTrial(service));

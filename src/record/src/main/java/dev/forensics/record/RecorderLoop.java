@@ -15,6 +15,7 @@ import java.util.TreeMap;
 /** One turn of a service's thread: new processes, their requests, ends, events, checkpoints. */
 final class RecorderLoop implements AutoCloseable {
     private static final long IDLE_SLEEP_NS = 100_000_000;
+    private static final long QUIET_SLEEP_NS = 500_000_000;
     private static final long WAITING_SLEEP_NS = 1_000_000;
     private static final long EXEC_SLEEP_NS = 50_000;
 
@@ -60,7 +61,7 @@ final class RecorderLoop implements AutoCloseable {
         schedule.advance(nowNs);
         long sleepNs = execs.isUnderWay(nowNs)
                 ? EXEC_SLEEP_NS
-                : reaper.isAwaitingDeath() || !execs.isEmpty() ? WAITING_SLEEP_NS : IDLE_SLEEP_NS;
+                : reaper.isAwaitingDeath() || !execs.isEmpty() ? WAITING_SLEEP_NS : idleSleepNs();
         for (RecordedGroup group : service.allGroups()) {
             sleepNs = Math.min(sleepNs, tend(group, nowNs));
         }
@@ -81,6 +82,10 @@ final class RecorderLoop implements AutoCloseable {
         return sleepNs;
     }
 
+    private long idleSleepNs() {
+        return schedule.isQuiet() ? QUIET_SLEEP_NS : IDLE_SLEEP_NS;
+    }
+
     /** A failure costs one group a gap, unless its process has simply died under the recorder's hands. */
     private void guard(RecordedGroup group, Runnable work) {
         // One that ends meanwhile is no longer active afterwards.
@@ -97,7 +102,7 @@ final class RecorderLoop implements AutoCloseable {
 
     private long tend(RecordedGroup group, long nowNs) {
         if (group.wasMerged) {
-            return IDLE_SLEEP_NS;
+            return idleSleepNs();
         }
         group.drain();
         group.stream.flushIfOld(nowNs);
@@ -106,7 +111,7 @@ final class RecorderLoop implements AutoCloseable {
         }
         CheckpointJob job = group.job;
         if (job == null) {
-            return group.isLive ? IDLE_SLEEP_NS : IDLE_SLEEP_NS / 10;
+            return group.isLive ? idleSleepNs() : IDLE_SLEEP_NS / 10;
         }
         CheckpointJob.Need[] need = {CheckpointJob.Need.THE_GROUP};
         guard(group, () -> need[0] = job.advance());

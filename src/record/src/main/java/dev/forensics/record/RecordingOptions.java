@@ -17,6 +17,7 @@ public final class RecordingOptions {
     private long arenaBytes = 64L << 20;
     private int cpuLevel = CpuFeature.NEWEST_LEVEL;
     private double tokenWaitBudget = Double.POSITIVE_INFINITY;
+    private @Nullable Duration quietCheckpointInterval;
     private boolean waitsForRecorder;
     private int trapsBeforeRewrite = USUAL_TRAPS_BEFORE_REWRITE;
     private boolean tracksWrites = true;
@@ -41,6 +42,16 @@ public final class RecordingOptions {
 
     public Duration checkpointInterval() {
         return checkpointInterval;
+    }
+
+    /** Lets a service with few events cost less: it gets checkpoints this far apart, and is looked at less often. */
+    public RecordingOptions quietCheckpointInterval(@Nullable Duration value) {
+        quietCheckpointInterval = value;
+        return this;
+    }
+
+    public Optional<Duration> quietCheckpointInterval() {
+        return Optional.ofNullable(quietCheckpointInterval);
     }
 
     public RecordingOptions maxRingBytes(long value) {

@@ -11,10 +11,15 @@ final class Schedule {
     private static final long SHORTEST_SEGMENT_NS = SECOND_NS / 10;
     private static final long BUDGET_SUSPENSION_NS = 30 * SECOND_NS;
     private static final long LONGEST_STORAGE_RETRY_NS = 60 * SECOND_NS;
+    /** An idle Redis has a third of this. */
+    private static final long QUIET_BYTES_PER_SECOND = 16 << 10;
 
     private final Service service;
     private long lastSecondNs = System.nanoTime();
     private long waitedAtLastSecondNs;
+    private long eventBytesAtLastSecond;
+    private long eventBytesAtSegmentStart;
+    private boolean isQuiet;
     private int evictedBefore = -1;
     private int storageFailures;
     private long lastStorageFailureNs;
@@ -31,6 +36,22 @@ final class Schedule {
         return isStorageDown || nowNs - service.suspendedUntilNs < 0 ? problem : null;
     }
 
+    /** Whether the last second had so few events that the recorder may look less often. */
+    boolean isQuiet() {
+        return isQuiet;
+    }
+
+    private boolean hasFewEvents(long bytesBefore, long elapsedNs) {
+        return service.options.quietCheckpointInterval().isPresent()
+                && service.eventBytes - bytesBefore < elapsedNs / SECOND_NS * QUIET_BYTES_PER_SECOND;
+    }
+
+    private long intervalNs(long ageNs) {
+        return hasFewEvents(eventBytesAtSegmentStart, ageNs)
+                ? service.options.quietCheckpointInterval().orElseThrow().toNanos()
+                : service.options.checkpointInterval().toNanos();
+    }
+
     void advance(long nowNs) {
         String failure = service.journal.writer().failure();
         if (failure != null) {
@@ -39,7 +60,7 @@ final class Schedule {
         }
         long age = nowNs - service.journal.segmentStartNs();
         boolean isSettled = service.firstOpenSegment() == service.journal.segment();
-        boolean isDue = age >= service.options.checkpointInterval().toNanos()
+        boolean isDue = age >= intervalNs(age)
                 || (service.journal.writer().isOverBudget()
                         && age > SHORTEST_SEGMENT_NS
                         && evictedBefore == service.journal.segment());
@@ -48,6 +69,8 @@ final class Schedule {
         }
         boolean isNewSecond = nowNs - lastSecondNs >= SECOND_NS;
         if (isNewSecond) {
+            isQuiet = hasFewEvents(eventBytesAtLastSecond, nowNs - lastSecondNs);
+            eventBytesAtLastSecond = service.eventBytes;
             checkTokenBudget(nowNs);
         }
         // With no process left the window stands still, so that it can be sealed later.
@@ -60,6 +83,7 @@ final class Schedule {
     void beginSegment() {
         service.files.dropUnusedBefore(service.firstOpenSegment());
         service.journal.beginSegment();
+        eventBytesAtSegmentStart = service.eventBytes;
         service.processes.values().forEach(process -> service.journal.note(Note.of(process.info)));
         for (RecordedGroup group : service.groups.values()) {
             Gap gap = group.gap();
