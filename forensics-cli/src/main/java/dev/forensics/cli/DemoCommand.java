@@ -8,14 +8,21 @@ import dev.forensics.cli.output.ReplaySummary;
 import dev.forensics.cli.output.Table;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
+import dev.forensics.cli.report.GdbCommand;
+import dev.forensics.cli.report.ReportText;
+import dev.forensics.cli.report.Reports;
+import dev.forensics.cli.report.Sources;
 import dev.forensics.replay.ReplayOptions;
 import dev.forensics.replay.ReplayResult;
 import dev.forensics.replay.Replayer;
+import dev.forensics.replay.cause.Investigation;
+import dev.forensics.replay.cause.Report;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -23,7 +30,7 @@ import picocli.CommandLine.Option;
 
 @Command(
         name = "demo",
-        header = "Record a small server until a race crashes it, and replay the crash.",
+        header = "Record a small server until a race crashes it, then replay and explain the crash.",
         description = "Starts a private daemon, a server on loopback and some load, and ends them all again.")
 final class DemoCommand implements Callable<Integer> {
     private static final String NAME = "forensics-demo.incident";
@@ -52,6 +59,10 @@ final class DemoCommand implements Callable<Integer> {
         result.divergences().forEach(divergence -> Terminal.say("divergence in " + divergence.describe()));
         Terminal.print("");
         Terminal.print("Result: " + ReplaySummary.of(result).describe());
+        Terminal.print("");
+        Terminal.print("The report goes backwards from the crash to its cause:");
+        Report report = Reports.investigate(file, 0, List.of(), Investigation.DEFAULT_TIME_LIMIT).report();
+        new ReportText(report, new Sources(installation.demoSources()), new GdbCommand(file.toString(), report.pid())).printCause();
         suggest(installation, Words.quoted(file.toString()));
         return result.isFaithful() ? 0 : 1;
     }
@@ -67,7 +78,7 @@ final class DemoCommand implements Callable<Integer> {
         Terminal.print("");
         Terminal.print("Try next:");
         new Table()
-                .row("", "Explain the crash", forensics + " report " + file)
+                .row("", "See the whole report", forensics + " report " + file + " --html report.html")
                 .row(
                         "",
                         "Debug it, also backwards",

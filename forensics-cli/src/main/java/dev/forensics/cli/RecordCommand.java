@@ -1,12 +1,12 @@
 package dev.forensics.cli;
 
-import dev.forensics.cli.recording.RecordingStats;
 import dev.forensics.cli.files.OutputFile;
 import dev.forensics.cli.files.Scratch;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.cli.recording.CallersCommand;
 import dev.forensics.cli.recording.Programs;
+import dev.forensics.cli.recording.RecordingStats;
 import dev.forensics.cli.recording.RingScratch;
 import dev.forensics.cli.recording.SignalRelay;
 import dev.forensics.cli.recording.WarmUp;

@@ -26,6 +26,10 @@ public record Installation(Path home) {
         return home.resolve(isCheckout() ? "target/demo" : "lib/demo").resolve(name);
     }
 
+    public Path demoSources() {
+        return home.resolve(isCheckout() ? "demo" : "lib/demo");
+    }
+
     /** A release's demo was compiled elsewhere, so gdb has to be told where its source is. */
     public String gdbArguments() {
         return isCheckout()

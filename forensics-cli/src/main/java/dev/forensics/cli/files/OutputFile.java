@@ -27,12 +27,32 @@ public final class OutputFile {
         }
     }
 
+    /** Keeps a slip of the hand from replacing the file that a command reads. */
+    public static void requireOtherThan(Path file, Path input) {
+        try {
+            if (Files.exists(file) && Files.exists(input) && Files.isSameFile(file, input)) {
+                throw new ForensicsException(file + " is the incident itself; choose another name for the output");
+            }
+        } catch (IOException e) {
+            throw unwritable(file, e);
+        }
+    }
+
+    /** Fills a new, empty file. */
+    public interface Content {
+        void writeTo(FileChannel channel) throws IOException;
+    }
+
     public static void write(Path file, InputStream content) {
+        write(file, channel -> content.transferTo(Channels.newOutputStream(channel)));
+    }
+
+    public static void write(Path file, Content content) {
         try {
             Path partial = createBeside(file);
             partial.toFile().deleteOnExit();
             try (FileChannel channel = FileChannel.open(partial, StandardOpenOption.WRITE)) {
-                content.transferTo(Channels.newOutputStream(channel));
+                content.writeTo(channel);
                 channel.force(true);
                 Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
             } finally {
@@ -57,6 +77,6 @@ public final class OutputFile {
 
     private static ForensicsException unwritable(Path file, IOException cause) {
         String reason = cause instanceof NoSuchFileException ? "its directory does not exist" : Words.reason(cause);
-        return new ForensicsException("cannot write " + file + ": " + reason + "; choose another place with -o", cause);
+        return new ForensicsException("cannot write " + file + ": " + reason + "; choose another place", cause);
     }
 }

@@ -1,6 +1,5 @@
 package dev.forensics.cli.output;
 
-import java.nio.charset.StandardCharsets;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
@@ -10,6 +9,7 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 
 /** JSON as every command prints it: one line of ASCII, snake_case names, and no fields for absent values. */
 public final class Json {
@@ -23,8 +23,12 @@ public final class Json {
     private Json() {}
 
     public static void print(Object value) {
+        Terminal.print(text(value));
+    }
+
+    public static String text(Object value) {
         try {
-            Terminal.print(MAPPER.writeValueAsString(value));
+            return MAPPER.writeValueAsString(value);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -47,6 +47,10 @@ final class StandardStream extends OutputStream {
         }
     }
 
+    synchronized boolean readerHasLeft() {
+        return readerHasLeft;
+    }
+
     private boolean isPipeOrSocket() {
         try {
             return Files.readSymbolicLink(Path.of("/proc/self/fd/" + number))

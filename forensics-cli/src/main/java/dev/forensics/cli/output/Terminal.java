@@ -21,6 +21,11 @@ public final class Terminal {
         StandardStream.OUT.write((SafeText.escape(line) + "\n").getBytes(StandardCharsets.UTF_8));
     }
 
+    /** Whether nothing reads stdout any more, as when head has had its lines. */
+    public static boolean readerHasLeft() {
+        return StandardStream.OUT.readerHasLeft();
+    }
+
     /** One message, on stderr. */
     public static void say(String message) {
         System.err.writeBytes(("forensics: " + SafeText.escape(message) + "\n").getBytes(StandardCharsets.UTF_8));

@@ -1,6 +1,5 @@
 package dev.forensics.record;
 
-import dev.forensics.record.code.FreeGaps;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.ProcessMemory;
@@ -9,6 +8,7 @@ import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.linux.x86.ProbePlanner;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.record.code.FreeGaps;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCodec;

@@ -1,9 +1,9 @@
 package dev.forensics.record.code;
 
-import dev.forensics.record.arena.AgentMemory;
-import dev.forensics.linux.x86.FreeSpace;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.x86.FreeSpace;
+import dev.forensics.record.arena.AgentMemory;
 import java.util.List;
 import java.util.OptionalLong;
 

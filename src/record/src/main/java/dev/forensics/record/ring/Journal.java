@@ -1,7 +1,5 @@
 package dev.forensics.record.ring;
 
-import java.util.TreeMap;
-import java.util.SortedMap;
 import dev.forensics.linux.cpu.CpuFeature;
 import dev.forensics.linux.cpu.HostCpu;
 import dev.forensics.linux.proc.ProcFiles;
@@ -13,6 +11,8 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 
 /** The ring's current segment, the ids in it, and the notes from which a manifest is made. */
 public final class Journal {

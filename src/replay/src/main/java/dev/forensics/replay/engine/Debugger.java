@@ -1,6 +1,7 @@
 package dev.forensics.replay.engine;
 
 import dev.forensics.replay.process.Shell.Arrival;
+
 /** Owns the breakpoints and watchpoints that are in a process during a run of calls, and may cut the run short. */
 public interface Debugger {
     Debugger NONE = arrival -> Verdict.NOT_MINE;

@@ -1,6 +1,5 @@
 package dev.forensics.replay.engine;
 
-import java.util.OptionalInt;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.ProcessMemory;
@@ -14,6 +13,7 @@ import dev.forensics.trace.event.EventTag;
 import dev.forensics.trace.syscall.SyscallNumbers;
 import dev.forensics.trace.syscall.SyscallTable;
 import java.nio.ByteBuffer;
+import java.util.OptionalInt;
 
 /** Hands runs of calls and clock reads to the replay agent (feed.c), which answers them from inside the process. */
 final class Feeder {

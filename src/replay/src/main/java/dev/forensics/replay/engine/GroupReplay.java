@@ -1,6 +1,5 @@
 package dev.forensics.replay.engine;
 
-import java.util.OptionalInt;
 import dev.forensics.agent.Abi;
 import dev.forensics.replay.Divergence;
 import dev.forensics.replay.process.Diverged;
@@ -21,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Collectors;
 

@@ -1,14 +1,14 @@
 package dev.forensics.replay.engine;
 
-import dev.forensics.replay.process.Stop;
-import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.x86.Comparison;
 import dev.forensics.linux.x86.Patch;
 import dev.forensics.linux.x86.Probe;
 import dev.forensics.linux.x86.ProbePlanner;
 import dev.forensics.replay.process.ReplayProcess;
+import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.checkpoint.Mapping;
 import java.util.List;
 import java.util.Optional;

@@ -1,7 +1,5 @@
 package dev.forensics.replay.engine;
 
-import java.util.stream.Stream;
-import dev.forensics.trace.event.Event;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.x86.Comparison;
@@ -11,12 +9,13 @@ import dev.forensics.replay.process.ReplayThread;
 import dev.forensics.replay.process.Shell;
 import dev.forensics.replay.process.Shell.Arrival;
 import dev.forensics.replay.process.Stop;
-
+import dev.forensics.trace.event.Event;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**

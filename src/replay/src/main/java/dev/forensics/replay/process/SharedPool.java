@@ -1,10 +1,10 @@
 package dev.forensics.replay.process;
 
-import java.util.Arrays;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.sys.RangeSet;
+import java.util.Arrays;
 
 /**
  * One large shared mapping that every replay process inherits. A process without descriptors can still show a part of it

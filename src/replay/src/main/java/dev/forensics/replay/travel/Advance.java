@@ -1,8 +1,9 @@
 package dev.forensics.replay.travel;
 
+import dev.forensics.replay.process.ReplayThread;
 import dev.forensics.trace.event.EventTag;
 import java.util.Optional;
-import dev.forensics.replay.process.ReplayThread;
+
 /** Running and stepping forwards. */
 record Advance(Traveller traveller, Traps traps) {
     TravelStop run() {

@@ -1,26 +1,27 @@
 package dev.forensics.replay.travel;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import dev.forensics.replay.process.Shell.Arrival;
-import java.util.Collection;
-import java.util.Comparator;
 import dev.forensics.linux.ForensicsException;
-import java.util.HashMap;
-import java.util.HashSet;
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.sys.Kernel;
-import java.util.List;
-import java.util.Map;
-import dev.forensics.trace.checkpoint.Mapping;
-import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
 import dev.forensics.linux.x86.Patch;
 import dev.forensics.replay.process.ReplayProcess;
-import java.util.Set;
 import dev.forensics.replay.process.Shell;
-import dev.forensics.linux.abi.Signals;
+import dev.forensics.replay.process.Shell.Arrival;
 import dev.forensics.replay.process.Stop;
+import dev.forensics.trace.checkpoint.Mapping;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
 /** Breakpoints, counters and watchpoints while they are in a process. None may be there when mappings change. */
 final class ArmedTraps implements AutoCloseable {
     private final ReplayProcess process;

@@ -1,16 +1,17 @@
 package dev.forensics.replay.travel;
 
 import dev.forensics.replay.engine.Debugger;
-import java.util.ArrayList;
-import java.util.Comparator;
 import dev.forensics.replay.engine.GroupReplay;
-import java.util.List;
-import java.util.Optional;
-import java.util.OptionalInt;
-import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.replay.engine.Recording;
 import dev.forensics.replay.engine.ReplayObserver;
 import dev.forensics.replay.process.Sandbox;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+
 /** A forked child has no checkpoint at first, so its history begins with a replay of its parent up to the fork. */
 record Births(Recording recording, Sandbox sandbox) {
     private static final int MOST_GENERATIONS = 64;

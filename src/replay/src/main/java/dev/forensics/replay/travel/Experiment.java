@@ -1,21 +1,22 @@
 package dev.forensics.replay.travel;
 
-import java.util.Arrays;
-import dev.forensics.replay.process.Shell.Arrival;
-import java.util.function.Consumer;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.linux.sys.Kernel;
-import java.util.List;
-import dev.forensics.trace.checkpoint.Mapping;
-import java.util.OptionalLong;
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.cpu.Registers;
+import dev.forensics.linux.sys.Kernel;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.ReplayThread;
-import java.util.Set;
-import dev.forensics.linux.abi.Signals;
+import dev.forensics.replay.process.Shell.Arrival;
 import dev.forensics.replay.process.Stop;
-import dev.forensics.trace.syscall.SyscallNumbers;
+import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.trace.syscall.SyscallNumbers;
+import java.util.Arrays;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Consumer;
+
 /**
  * A throw-away copy of a process, which has left the recording. One thread runs at a time. There is no kernel: it can map
  * anonymous memory and write to stdout and stderr, and any other call fails with ENOSYS.

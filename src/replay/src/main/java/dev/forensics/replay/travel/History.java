@@ -1,14 +1,15 @@
 package dev.forensics.replay.travel;
 
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.replay.engine.Recording;
+import dev.forensics.replay.process.Sandbox;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import dev.forensics.trace.manifest.Manifest.ProcessInfo;
-import dev.forensics.replay.engine.Recording;
-import dev.forensics.replay.process.Sandbox;
+
 /** The part of one process's life, since its last exec, that lies in the window. */
 final class History implements AutoCloseable {
     final Recording recording;

@@ -1,20 +1,21 @@
 package dev.forensics.replay.travel;
 
-import dev.forensics.replay.process.Shell.Arrival;
-import dev.forensics.replay.process.Diverged;
-import dev.forensics.trace.event.Event;
-import dev.forensics.replay.engine.InstalledProbe;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.OptionalLong;
-import java.util.function.Predicate;
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.cpu.Registers;
+import dev.forensics.replay.engine.InstalledProbe;
+import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.ReplayThread;
-import java.util.Set;
-import dev.forensics.linux.abi.Signals;
+import dev.forensics.replay.process.Shell.Arrival;
 import dev.forensics.replay.process.Stop;
+import dev.forensics.trace.event.Event;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 /** Takes a machine that {@link Machine#canRun} towards a goal in its leg, halting at traps on the way. */
 final class Leg implements AutoCloseable {
     private static final int LONGEST_WAY_OUT_OF_PROBE = 16;

@@ -1,6 +1,7 @@
 package dev.forensics.replay.travel;
 
 import java.util.Optional;
+
 /** Looks backwards inside one leg. */
 record LegSearch(Traveller traveller) {
     private static final int MOST_HITS = 100;

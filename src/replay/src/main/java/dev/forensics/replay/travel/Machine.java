@@ -1,18 +1,19 @@
 package dev.forensics.replay.travel;
 
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.engine.Debugger;
-import dev.forensics.replay.process.Diverged;
-import dev.forensics.trace.event.Event;
-import dev.forensics.trace.event.EventTag;
 import dev.forensics.replay.engine.GroupReplay;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.OptionalLong;
+import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.ReplayThread;
-import dev.forensics.linux.abi.Signals;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.trace.event.Event;
+import dev.forensics.trace.event.EventTag;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
 /** A replay that stands at one position of a history. It can only go forwards, or be copied. */
 final class Machine implements AutoCloseable {
     final History history;

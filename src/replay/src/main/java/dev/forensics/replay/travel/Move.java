@@ -2,6 +2,7 @@ package dev.forensics.replay.travel;
 
 import java.util.List;
 import java.util.Optional;
+
 /** A way forward inside a leg. What it counts comes strictly after its start. */
 sealed interface Move {
     Move END = new End();

@@ -1,22 +1,23 @@
 package dev.forensics.replay.travel;
 
 import dev.forensics.agent.Abi;
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import dev.forensics.trace.Decoder;
-import java.util.HashSet;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.x86.Patch;
+import dev.forensics.replay.process.ReplayProcess;
+import dev.forensics.trace.Decoder;
+import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.trace.store.IncidentFile;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import dev.forensics.trace.checkpoint.Mapping;
 import java.util.NavigableMap;
 import java.util.Optional;
-import dev.forensics.linux.x86.Patch;
-import dev.forensics.linux.proc.ProcessMemory;
-import dev.forensics.replay.process.ReplayProcess;
 import java.util.Set;
 import java.util.TreeMap;
+
 /**
  * Sees through the recorder's changes to a process's code. Jumps to trampolines are listed in the journal at the end of
  * each trampoline area, and traps show as an {@code int} where the file has something else.

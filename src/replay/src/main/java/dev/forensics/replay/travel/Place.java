@@ -1,6 +1,7 @@
 package dev.forensics.replay.travel;
 
 import java.util.List;
+
 /** Just before a record of a stretch. One past the last record stands for the passage to the next stretch. */
 record Place(int stretch, int record) implements Comparable<Place> {
     static final Place FIRST = new Place(0, 0);

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
+
 /** A moment of one {@link Timeline}, to come back to. One moment may have several positions that are not equal. */
 public final class Position {
     final Place place;

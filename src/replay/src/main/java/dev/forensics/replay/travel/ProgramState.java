@@ -1,10 +1,11 @@
 package dev.forensics.replay.travel;
 
-import java.util.List;
-import dev.forensics.trace.checkpoint.Mapping;
-import java.util.Optional;
 import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import java.util.List;
+import java.util.Optional;
+
 /** A stopped process as the program itself would see it. */
 public interface ProgramState {
     List<ThreadImage> threads();

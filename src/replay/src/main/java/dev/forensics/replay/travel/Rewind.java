@@ -1,6 +1,7 @@
 package dev.forensics.replay.travel;
 
 import java.util.Optional;
+
 /** Running and stepping backwards. */
 final class Rewind {
     private static final int MOST_HITS = 200;

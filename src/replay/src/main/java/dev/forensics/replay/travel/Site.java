@@ -2,9 +2,10 @@ package dev.forensics.replay.travel;
 
 import dev.forensics.linux.x86.Comparison;
 import dev.forensics.replay.engine.InstalledProbe;
+import dev.forensics.replay.process.ReplayProcess;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.forensics.replay.process.ReplayProcess;
+
 /** An address whose visits are counted, and the means by which they are caught. */
 final class Site {
     static final byte[] INT3 = {(byte) 0xcc};

@@ -4,6 +4,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+
 /** Copies of the machine at earlier positions. When there are too many, the one that was used longest ago goes. */
 final class Snapshots implements AutoCloseable {
     private static final int MOST = 40;

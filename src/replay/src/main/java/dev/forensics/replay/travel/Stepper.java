@@ -1,17 +1,18 @@
 package dev.forensics.replay.travel;
 
-import java.util.Arrays;
-import dev.forensics.replay.process.Shell.Arrival;
-import java.util.Optional;
-import dev.forensics.linux.x86.Patch;
-import java.util.function.Predicate;
-import dev.forensics.linux.x86.ProbePlanner;
-import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.cpu.Registers;
+import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.x86.Patch;
+import dev.forensics.linux.x86.ProbePlanner;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.ReplayThread;
-import dev.forensics.linux.abi.Signals;
+import dev.forensics.replay.process.Shell.Arrival;
 import dev.forensics.replay.process.Stop;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.function.Predicate;
+
 /** Executes one of the program's instructions as it was written, leaving no trace of the trap flag. */
 final class Stepper {
     private static final long TRAP_FLAG = 0x100;

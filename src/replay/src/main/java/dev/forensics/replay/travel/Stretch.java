@@ -1,24 +1,25 @@
 package dev.forensics.replay.travel;
 
-import java.util.ArrayList;
-import dev.forensics.trace.checkpoint.Checkpoint;
-import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
-import dev.forensics.trace.store.ChunkRef;
-import java.util.Comparator;
-import dev.forensics.trace.event.EventTag;
-import dev.forensics.replay.engine.GroupReplay;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.OptionalInt;
-import dev.forensics.trace.checkpoint.ProcessImage;
-import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.replay.engine.GroupReplay;
 import dev.forensics.replay.engine.Recording;
 import dev.forensics.replay.engine.ReplayObserver;
+import dev.forensics.replay.engine.StreamReader;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.Sandbox;
-import dev.forensics.replay.engine.StreamReader;
+import dev.forensics.trace.checkpoint.Checkpoint;
+import dev.forensics.trace.checkpoint.ProcessImage;
+import dev.forensics.trace.event.EventTag;
+import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.trace.store.ChunkRef;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
 /** A process's records from a checkpoint, or from its birth, up to the next checkpoint. */
 final class Stretch implements AutoCloseable {
     private static final ReplayObserver UNOBSERVED = new ReplayObserver() {};

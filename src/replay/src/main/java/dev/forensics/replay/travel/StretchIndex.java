@@ -1,9 +1,12 @@
 package dev.forensics.replay.travel;
 
-import java.util.BitSet;
+import dev.forensics.replay.engine.StreamReader;
+import dev.forensics.trace.checkpoint.ProcessImage;
+import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCursor;
 import dev.forensics.trace.event.EventTag;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -11,11 +14,9 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.OptionalInt;
-import dev.forensics.trace.checkpoint.ProcessImage;
 import java.util.Set;
-import dev.forensics.replay.engine.StreamReader;
-import dev.forensics.trace.checkpoint.ThreadImage;
 import java.util.TreeMap;
+
 /** What one process's records in a stretch are, learnt without running any. It takes a few bits for each. */
 final class StretchIndex {
     /** Stands for the threads of all other processes. */

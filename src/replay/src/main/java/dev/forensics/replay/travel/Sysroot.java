@@ -1,21 +1,22 @@
 package dev.forensics.replay.travel;
 
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.store.StoredFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
-import java.nio.file.Files;
-import dev.forensics.linux.ForensicsException;
 import java.util.HashMap;
-import java.io.IOException;
-import dev.forensics.trace.store.IncidentFile;
 import java.util.List;
 import java.util.Map;
-import dev.forensics.trace.checkpoint.Mapping;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
-import dev.forensics.trace.store.StoredFile;
 import java.util.stream.Stream;
+
 /**
  * An incident's ELF files, in a private temporary folder under their recorded paths, for gdb and elfutils. The paths are
  * untrusted: every character that could mean something to a terminal, a shell or gdb becomes an underscore.

@@ -1,21 +1,23 @@
 package dev.forensics.replay.travel;
 
-import dev.forensics.replay.process.Diverged;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.trace.store.IncidentFile;
-import java.util.List;
-import dev.forensics.trace.manifest.Manifest;
-import java.util.Map;
-import dev.forensics.trace.checkpoint.Mapping;
-import java.util.Optional;
-import dev.forensics.trace.checkpoint.ProcessImage;
-import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.replay.engine.Recording;
+import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayThread;
 import dev.forensics.replay.process.Sandbox;
+import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.trace.checkpoint.ProcessImage;
+import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.trace.store.IncidentFile;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import dev.forensics.trace.checkpoint.ThreadImage;
+
 /**
  * One recorded process, which can be moved to any moment of the window since its last exec. It belongs to the Java thread
  * that opened it. A divergence is a {@link ForensicsException}, after which the position is as before the call.
@@ -173,6 +175,11 @@ public final class Timeline implements ProgramState, AutoCloseable {
     @Override
     public List<Mapping> mappings() {
         return List.copyOf(machine().process().space().mappings());
+    }
+
+    /** The pages of a private mapping that may differ from its file, or from zeros. */
+    public RangeSet touchedPages(Mapping mapping) {
+        return machine().process().shell().memory().pageMap().privatePages(RangeSet.of(mapping.start(), mapping.end()));
     }
 
     private ProcessImage lastImage() {

@@ -1,11 +1,12 @@
 package dev.forensics.replay.travel;
 
-import dev.forensics.replay.engine.Debugger;
 import dev.forensics.agent.Abi;
+import dev.forensics.linux.cpu.Registers;
+import dev.forensics.replay.engine.Debugger;
 import dev.forensics.replay.process.Shell.Arrival;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import dev.forensics.linux.cpu.Registers;
+
 /** Plays a run of calls at full speed, inside the process, until a trap is hit. */
 final class TrappedCalls implements Debugger {
     /** The agent keeps the registers of the last call that it answered at the start of its data. */

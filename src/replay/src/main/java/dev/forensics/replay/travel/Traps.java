@@ -1,9 +1,10 @@
 package dev.forensics.replay.travel;
 
 import dev.forensics.linux.ForensicsException;
-import java.util.function.IntPredicate;
 import java.util.List;
 import java.util.Set;
+import java.util.function.IntPredicate;
+
 /** What a run stops for. A fatal signal always stops it. */
 public record Traps(Set<Long> breakpoints, List<Watchpoint> watchpoints, IntPredicate signals) {
     public static final Traps NONE = new Traps(Set.of(), List.of(), signal -> false);

@@ -2,8 +2,9 @@ package dev.forensics.replay.travel;
 
 import dev.forensics.replay.engine.Debugger;
 import dev.forensics.replay.process.Diverged;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
 /** Brings a machine to any position, and leaves snapshots behind: sparse far from the target, dense near it. */
 final class Traveller implements AutoCloseable {
     private static final long SNAPSHOT_PERIOD_NS = 250_000_000;

@@ -1,12 +1,13 @@
 package dev.forensics.replay.travel;
 
 import dev.forensics.replay.engine.Debugger;
-import java.util.Arrays;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventTag;
+import java.util.Arrays;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
 /** Takes the traveller forwards from hit to hit. */
 final class Walk {
     private static final int SHORTEST_RUN = 16;

@@ -1,10 +1,11 @@
 package dev.forensics.replay.travel;
 
-import java.util.ArrayList;
-import dev.forensics.trace.Decoder;
 import dev.forensics.linux.sys.Kernel;
-import java.util.List;
 import dev.forensics.replay.process.Shell;
+import dev.forensics.trace.Decoder;
+import java.util.ArrayList;
+import java.util.List;
+
 /** Bytes to watch. The CPU has room for four aligned pieces of up to eight bytes. */
 public record Watchpoint(long address, int length, Kind kind) {
     public enum Kind {

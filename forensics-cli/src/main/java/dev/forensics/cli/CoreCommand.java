@@ -1,0 +1,103 @@
+package dev.forensics.cli;
+
+import dev.forensics.cli.files.OutputFile;
+import dev.forensics.cli.output.Terminal;
+import dev.forensics.cli.output.Words;
+import dev.forensics.cli.report.Progress;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.Units;
+import dev.forensics.replay.inspect.Cores;
+import dev.forensics.replay.travel.Sysroot;
+import dev.forensics.replay.travel.Timeline;
+import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.trace.store.IncidentFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "core",
+        header = "Write an ELF core file of any moment in the window.",
+        description = "The core holds all of the process's memory, code included. Any gdb opens it.")
+final class CoreCommand implements Callable<Integer> {
+    @Option(names = {"-o", "--output"}, required = true, paramLabel = "FILE", description = "The core file to write.")
+    Path output = Path.of("");
+
+    @Option(names = "--at", paramLabel = "EVENT", description = "Just before this event; or a time such as 12.5s; or crash, the default.")
+    String at = "crash";
+
+    @Option(names = "--pid", paramLabel = "PID", description = "This process, not the one that crashed.")
+    int pid;
+
+    @Option(names = "--sysroot", paramLabel = "DIR", description = "Also copy the recorded program and its libraries into this new directory.")
+    @Nullable
+    Path sysroot;
+
+    @Mixin
+    IncidentArgument incident;
+
+    @Override
+    public Integer call() throws IOException {
+        OutputFile.requireOtherThan(output, incident.path());
+        OutputFile.requireWritable(output);
+        if (sysroot != null && Files.exists(sysroot)) {
+            throw new ForensicsException(sysroot + " exists; give --sysroot the name of a new directory");
+        }
+        try (IncidentFile file = incident.open();
+                Timeline timeline = Timeline.open(file, pid)) {
+            try (Progress progress = new Progress(true)) {
+                progress.show("replaying");
+                seek(timeline);
+                progress.show("writing the core");
+                OutputFile.write(output, channel -> Cores.write(timeline, channel));
+            }
+            String program = sysroot == null ? Words.quoted(timeline.executable()) : copyFiles(file, timeline, sysroot);
+            Terminal.say("wrote " + output + "; open it with: gdb " + program + " " + Words.quoted(output.toString()));
+        }
+        return 0;
+    }
+
+    private void seek(Timeline timeline) {
+        if (at.equals("crash")) {
+            timeline.seekEnd();
+        } else if (at.matches("\\d{1,18}")) {
+            timeline.seekEvent(Long.parseLong(at));
+        } else if (at.matches("[\\d.]+[a-z]+")) {
+            long timeNs = Units.parseDuration(at).toNanos();
+            long windowNs = timeline.manifest().endNs() - timeline.manifest().startNs();
+            if (timeNs > windowNs) {
+                throw new ForensicsException("--at " + at + " is past the end of the window, which lasts " + Words.seconds(windowNs / 1e9));
+            }
+            timeline.seekTime(timeline.manifest().startNs() + timeNs);
+        } else {
+            throw new ForensicsException("--at takes an event's number, a time such as 12.5s, or crash, and not " + at);
+        }
+    }
+
+    /** Returns the arguments with which gdb finds them. */
+    private static String copyFiles(IncidentFile file, Timeline timeline, Path directory) {
+        try (Sysroot extracted = Sysroot.create(file)) {
+            Path program = directory;
+            Files.createDirectory(directory);
+            for (Mapping mapping : timeline.mappings()) {
+                for (Path source : extracted.extract(mapping).stream().toList()) {
+                    Path target = directory.resolve(extracted.root().relativize(source));
+                    if (!Files.exists(target)) {
+                        Files.createDirectories(Objects.requireNonNull(target.getParent()));
+                        Files.copy(source, target);
+                    }
+                    program = mapping.name().equals(timeline.executable()) ? target : program;
+                }
+            }
+            return "-iex " + Words.quoted("set sysroot " + directory) + " " + Words.quoted(program.toString());
+        } catch (IOException e) {
+            throw new ForensicsException("cannot write " + directory + ": " + Words.reason(e) + "; choose another place with --sysroot", e);
+        }
+    }
+}

@@ -1,0 +1,74 @@
+package dev.forensics.cli;
+
+import dev.forensics.cli.files.OutputFile;
+import dev.forensics.cli.output.Terminal;
+import dev.forensics.cli.report.GdbCommand;
+import dev.forensics.cli.report.ReportPage;
+import dev.forensics.cli.report.ReportText;
+import dev.forensics.cli.report.Reports;
+import dev.forensics.cli.report.Sources;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.replay.cause.Findings;
+import dev.forensics.replay.cause.Investigation;
+import java.io.ByteArrayInputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "report",
+        header = "Explain a crash or a hang, and name the guilty line.",
+        description = "Replays the incident, and follows the bad value backwards to the write and the input that it came from.")
+final class ReportCommand implements Callable<Integer> {
+    @Option(names = "--pid", paramLabel = "PID", description = "Explain this process, not the one that crashed.")
+    int pid;
+
+    @Option(names = "--html", paramLabel = "FILE", description = "Also write the report as one page, with a timeline and the events.")
+    @Nullable
+    Path html;
+
+    @Option(names = "--debug-dir", paramLabel = "DIR", description = "Look here for debug files, under .build-id.")
+    List<Path> debugDirectories = new ArrayList<>();
+
+    @Option(names = "--source-dir", paramLabel = "DIR", description = "Quote source lines from the files under this directory.")
+    @Nullable
+    Path sourceDirectory;
+
+    @Option(names = "--time-limit", paramLabel = "DURATION", description = "Stop following the trail after this long (default 40s).")
+    Duration timeLimit = Investigation.DEFAULT_TIME_LIMIT;
+
+    @Mixin
+    JsonOption json;
+
+    @Mixin
+    IncidentArgument incident;
+
+    @Override
+    public Integer call() {
+        Stream.concat(debugDirectories.stream(), Stream.ofNullable(sourceDirectory)).filter(path -> !Files.isDirectory(path)).forEach(path -> {
+            throw new ForensicsException(path + " is not a directory");
+        });
+        if (html != null) {
+            OutputFile.requireOtherThan(html, incident.path());
+            OutputFile.requireWritable(html);
+        }
+        Findings findings = Reports.investigate(incident.path(), pid, debugDirectories, timeLimit);
+        Sources sources = new Sources(sourceDirectory);
+        GdbCommand gdb = new GdbCommand(incident.name(), findings.report().pid());
+        json.print(findings.report(), () -> new ReportText(findings.report(), sources, gdb).print());
+        if (html != null) {
+            OutputFile.write(html, new ByteArrayInputStream(ReportPage.render(findings, sources, gdb).getBytes(StandardCharsets.UTF_8)));
+            Terminal.say("wrote " + html);
+        }
+        return 0;
+    }
+}

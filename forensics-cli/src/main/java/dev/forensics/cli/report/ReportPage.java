@@ -1,0 +1,114 @@
+package dev.forensics.cli.report;
+
+import dev.forensics.cli.output.Json;
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.replay.cause.Findings;
+import dev.forensics.replay.cause.Overview;
+import dev.forensics.replay.cause.Report;
+import dev.forensics.trace.manifest.Manifest;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+
+/**
+ * A report as one page that needs no network. Recorded text reaches it only as JSON without angle brackets, the script
+ * puts it into text nodes, and the content security policy allows that one script and nothing else.
+ */
+public final class ReportPage {
+    private record Lane(int tid, String name, List<int[]> buckets) {}
+
+    private record Mark(String kind, int tid, long startNs, long endNs, String text) {}
+
+    private record Row(long event, long timeNs, int tid, String text, boolean isBad) {}
+
+    private record Page(
+            Report report, List<String> sourceLines, String gdb, String host, String ended, long durationNs, int bucketCount,
+            List<Lane> lanes, List<Mark> marks, List<Row> events) {}
+
+    private ReportPage() {}
+
+    public static String render(Findings findings, Sources sources, GdbCommand gdb) {
+        Manifest manifest = findings.manifest();
+        Page page = new Page(
+                findings.report(),
+                findings.report().trail().stream().map(link -> sources.line(link.at()).orElse("")).toList(),
+                gdb.prefix(),
+                manifest.host().name(),
+                Instant.ofEpochSecond(Math.floorDiv(manifest.endNs() + manifest.host().wallClockOffsetNs(), 1_000_000_000L)).toString(),
+                Math.max(1, manifest.endNs() - manifest.startNs()),
+                Overview.BUCKETS,
+                lanes(findings.overview()),
+                marks(findings),
+                findings.events().stream()
+                        .map(event -> new Row(event.event(), event.timeNs(), event.tid(), event.text(), event.error() != null || event.kind().equals("signal")))
+                        .toList());
+        String style = resource("report.css");
+        String script = resource("report.js");
+        return resource("report.html")
+                .replace("@POLICY@", "default-src 'none'; style-src " + hash(style) + "; script-src " + hash(script))
+                .replace("@STYLE@", style)
+                .replace("@SCRIPT@", script)
+                .replace("@DATA@", Json.text(page).replace("<", "\\u003c").replace(">", "\\u003e").replace("&", "\\u0026"));
+    }
+
+    private static List<Lane> lanes(Overview overview) {
+        List<Lane> lanes = new ArrayList<>();
+        overview.lanes().forEach((tid, lane) -> {
+            int[] counts = lane.counts();
+            lanes.add(new Lane(tid, lane.name(), IntStream.range(0, counts.length)
+                    .filter(bucket -> counts[bucket] > 0)
+                    .mapToObj(bucket -> new int[] {bucket, counts[bucket]})
+                    .toList()));
+        });
+        return lanes;
+    }
+
+    private static List<Mark> marks(Findings findings) {
+        Manifest manifest = findings.manifest();
+        int pid = findings.report().pid();
+        List<Mark> marks = new ArrayList<>();
+        for (int index = 0; index < manifest.checkpoints().size(); index++) {
+            Manifest.CheckpointInfo checkpoint = manifest.checkpoints().get(index);
+            long timeNs = checkpoint.timeNs() - manifest.startNs();
+            if (checkpoint.processes().stream().anyMatch(process -> process.pid() == pid)) {
+                marks.add(new Mark("checkpoint", 0, timeNs, timeNs, "checkpoint " + (index + 1)));
+            }
+        }
+        for (Manifest.Gap gap : manifest.gaps()) {
+            long endNs = gap.endNs() == 0 ? manifest.endNs() : gap.endNs();
+            if (gap.pids().contains(pid)) {
+                marks.add(new Mark("gap", 0, gap.startNs() - manifest.startNs(), endNs - manifest.startNs(), "gap: " + gap.cause()));
+            }
+        }
+        for (Overview.Delivery delivery : findings.overview().signals()) {
+            marks.add(new Mark("signal", delivery.tid(), delivery.timeNs(), delivery.timeNs(), Signals.name(delivery.signal().number())));
+        }
+        return marks;
+    }
+
+    private static String resource(String name) {
+        try (InputStream in = Objects.requireNonNull(ReportPage.class.getResourceAsStream(name))) {
+            return new String(in.readAllBytes(), StandardCharsets.UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static String hash(String content) {
+        try {
+            byte[] digest = MessageDigest.getInstance("SHA-256").digest(content.getBytes(StandardCharsets.UTF_8));
+            return "'sha256-" + Base64.getEncoder().encodeToString(digest) + "'";
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

@@ -1,0 +1,22 @@
+package dev.forensics.cli.report;
+
+import dev.forensics.cli.files.Scratch;
+import dev.forensics.replay.cause.Findings;
+import dev.forensics.replay.cause.Investigation;
+import dev.forensics.trace.store.IncidentFile;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+
+/** Runs an investigation with a progress line and a scratch directory that Ctrl-C removes. */
+public final class Reports {
+    private Reports() {}
+
+    public static Findings investigate(Path incident, int pid, List<Path> debugDirectories, Duration timeLimit) {
+        try (IncidentFile file = IncidentFile.open(incident);
+                Scratch scratch = Scratch.untilExit("report");
+                Progress progress = new Progress(true)) {
+            return Investigation.run(file, new Investigation.Options(pid, scratch.path(), debugDirectories, timeLimit, progress::show));
+        }
+    }
+}

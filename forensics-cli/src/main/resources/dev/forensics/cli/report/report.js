@@ -1,0 +1,267 @@
+'use strict';
+// Recorded text only ever becomes text nodes, with control and bidirectional characters spelled out.
+const visible = (text) => text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (c) => `\\u{${c.codePointAt(0).toString(16)}}`);
+const byId = (id) => document.getElementById(id);
+const page = JSON.parse(byId('data').textContent, (key, value) => (typeof value === 'string' ? visible(value) : value));
+const report = page.report;
+const chain = [...report.trail].reverse();
+const guilty = report.culprit && report.trail[report.culprit.link];
+const seconds = (ns) => (ns / 1e9).toFixed(6);
+const baseName = (path) => path.slice(path.lastIndexOf('/') + 1);
+
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  made.className = className;
+  made.append(...children.filter((child) => child));
+  return made;
+}
+
+function frameText(frame) {
+  if (frame.is_signal_frame) return '<signal handler called>';
+  const inModule = frame.module ? `${baseName(frame.module)}+${frame.offset}` : frame.pc;
+  return `${frame.function ?? '??'} (${frame.file ? `${baseName(frame.file)}:${frame.line}` : inModule})`;
+}
+
+const stackOf = (frames) => element('div', 'stack', frames.map((frame, depth) => `#${depth} ${frameText(frame)}`).join('\n'));
+
+function commandFor(event) {
+  const copy = element('button', '', 'Copy');
+  copy.onclick = () => navigator.clipboard.writeText(page.gdb + event).then(() => (copy.textContent = 'Copied'));
+  return element('div', 'command', element('code', '', page.gdb + event), copy);
+}
+
+function sourceOf(link) {
+  const text = page.source_lines[report.trail.indexOf(link)];
+  return text && element('code', 'source', text);
+}
+
+function showCause() {
+  document.title = `${report.service}: Forensics report`;
+  byId('context').textContent = `Forensics report · ${report.service} on ${page.host} · ${page.ended}`;
+  byId('summary').textContent = report.summary;
+  byId('warnings').append(...report.warnings.map((warning) => element('p', '', `Warning: ${warning}`)));
+  byId('culprit').append(element('h2', '', guilty ? `Culprit: ${report.culprit.location}` : 'No culprit was found'));
+  if (guilty) {
+    byId('culprit').append(element('div', '', sourceOf(guilty), element('p', '', report.culprit.reason), commandFor(guilty.event)));
+  }
+  byId('trail-end').textContent = report.trail_end ?? '';
+  for (const link of chain) {
+    const when = link.kind === 'crash' ? '' : ` · ${link.seconds_before.toFixed(3)} s before the ${report.signal ? 'crash' : 'end'}`;
+    const where = `${link.at ? `${frameText(link.at)} · ` : ''}thread ${link.tid} · event ${link.event}${when}`;
+    byId('chain').append(element('li', link === guilty ? 'guilty' : '',
+        element('p', '', link.text),
+        link.call && element('code', 'call', link.call.text),
+        sourceOf(link),
+        element('details', '', element('summary', 'quiet', where),
+            link.instruction && element('code', 'call', link.instruction), stackOf(link.stack), commandFor(link.event))));
+  }
+}
+
+function showThreads() {
+  for (const thread of report.threads) {
+    const state = (thread.crashed ? ', which got the signal' : '') + (thread.waits_for ? `, waits ${thread.waits_for}` : '');
+    const details = element('details', '', element('summary', '', `${thread.tid} ${thread.name}${state}`), stackOf(thread.stack));
+    details.open = thread.crashed || report.deadlock.includes(thread.tid);
+    byId('threads').append(details);
+  }
+}
+
+function rowOf(event) {
+  const cells = [seconds(event.time_ns), `${event.tid}`, `#${event.event}`].map((text) => element('td', '', text));
+  return element('tr', '', ...cells, element('td', event.is_bad ? 'bad' : '', event.text));
+}
+
+function showRecent() {
+  const lists = {
+    'Last input of the crashing thread': report.last_input_of_thread ? [report.last_input_of_thread] : [],
+    'Last inputs on each connection': report.last_inputs,
+    'Last output': report.last_output,
+    'Last failed calls': report.last_failures,
+  };
+  for (const [title, events] of Object.entries(lists).filter(([, events]) => events.length)) {
+    byId('recent').append(element('h2', '', title), element('table', '', ...events.map(rowOf)));
+  }
+}
+
+const MOST_ROWS = 500;
+
+// Shows the last matches, or those around one event.
+function showEvents(around) {
+  const words = byId('search').value.toLowerCase().split(/\s+/);
+  const matches = page.events.filter((event) => {
+    const text = `${event.tid} #${event.event} ${event.text}`.toLowerCase();
+    return words.every((word) => text.includes(word));
+  });
+  const first = Math.max(0, around ? matches.indexOf(around) - MOST_ROWS / 2 : matches.length - MOST_ROWS);
+  const shown = matches.slice(first, first + MOST_ROWS);
+  const rows = shown.map(rowOf);
+  rows.forEach((row, index) => {
+    row.tabIndex = 0;
+    row.onclick = row.onfocus = () => {
+      rows.forEach((other) => other.classList.toggle('chosen', other === row));
+      byId('chosen').replaceChildren(commandFor(shown[index].event));
+    };
+  });
+  byId('events').replaceChildren(...rows);
+  byId('event-count').textContent = `${shown.length} shown of ${matches.length} matches, from event ${report.recent_from_event} on`;
+  byId('event-list').scrollTop = byId('event-list').scrollHeight;
+  rows[around ? shown.indexOf(around) : rows.length - 1]?.click();
+  if (around) rows[shown.indexOf(around)].focus();
+}
+
+const LABEL_WIDTH = 170, AXIS_HEIGHT = 36, LANE_HEIGHT = 28, MARGIN = 14, NARROWEST_NS = 1e4;
+const canvas = byId('timeline');
+const view = {start: 0, span: page.duration_ns};
+const plotWidth = () => canvas.clientWidth - LABEL_WIDTH - 2 * MARGIN;
+const xOf = (ns) => LABEL_WIDTH + MARGIN + ((ns - view.start) / view.span) * plotWidth();
+const timeAt = (x) => view.start + ((x - LABEL_WIDTH - MARGIN) / plotWidth()) * view.span;
+const laneIndex = new Map(page.lanes.map((lane, index) => [lane.tid, index]));
+const yOf = (tid) => AXIS_HEIGHT + (laneIndex.get(tid) + 0.5) * LANE_HEIGHT;
+const colour = (name) => getComputedStyle(canvas).getPropertyValue(`--${name}`);
+
+function drawAxis(pen, height) {
+  const power = 10 ** Math.floor(Math.log10(view.span / 5));
+  const step = power * ([1, 2, 5].find((factor) => view.span / (power * factor) <= 12) ?? 10);
+  for (let ns = Math.ceil(view.start / step) * step; ns <= view.start + view.span; ns += step) {
+    pen.fillStyle = colour('line');
+    pen.fillRect(xOf(ns), AXIS_HEIGHT - 4, 1, height);
+    pen.fillStyle = colour('quiet');
+    pen.fillText(`${+(ns / 1e9).toFixed(6)} s`, xOf(ns), AXIS_HEIGHT - 12);
+  }
+}
+
+// Buckets cover the whole window. From where the page has every call, those are drawn, each at its own time.
+function drawActivity(pen) {
+  const bucketNs = page.duration_ns / page.bucket_count;
+  const exactFromNs = page.events.find((event) => event.event >= report.recent_from_event)?.time_ns ?? Infinity;
+  const busiest = page.lanes.reduce((most, lane) => lane.buckets.reduce((m, [, count]) => Math.max(m, count), most), 1);
+  const bucketWidth = xOf(bucketNs) - xOf(0);
+  pen.fillStyle = colour('activity');
+  for (const lane of page.lanes) {
+    for (const [bucket, count] of lane.buckets) {
+      if (bucketWidth > 2 && bucket * bucketNs >= exactFromNs) break;
+      const height = 6 + (14 * Math.log(count)) / Math.log(busiest + 1);
+      pen.fillRect(xOf(bucket * bucketNs), yOf(lane.tid) - height / 2, Math.max(1, bucketWidth), height);
+    }
+  }
+  if (bucketWidth > 2) page.events.forEach((event) => pen.fillRect(xOf(event.time_ns), yOf(event.tid) - 7, 1, 14));
+}
+
+function drawMarks(pen, height) {
+  let labelledUpTo = 0;
+  for (const mark of page.marks) {
+    const x = xOf(mark.start_ns);
+    pen.fillStyle = colour({gap: 'gap', signal: 'bad', checkpoint: 'quiet'}[mark.kind]);
+    if (mark.kind === 'signal') {
+      pen.fillRect(x - 1, yOf(mark.tid) - LANE_HEIGHT / 2, 3, LANE_HEIGHT);
+    } else {
+      pen.fillRect(x, 14, Math.max(1, xOf(mark.end_ns) - x), height);
+    }
+    const half = pen.measureText(mark.text).width / 2;
+    const centre = Math.min(Math.max(x, LABEL_WIDTH + half), canvas.clientWidth - half);
+    if (x >= LABEL_WIDTH && x <= canvas.clientWidth && (mark.kind === 'gap' || centre - half > labelledUpTo)) {
+      pen.fillStyle = colour(mark.kind === 'checkpoint' ? 'quiet' : 'bad');
+      pen.fillText(mark.text, centre, 7);
+      labelledUpTo = centre + half + 6;
+    }
+  }
+}
+
+function drawChain(pen) {
+  // Links that fall on the same spot move left, so that each number can be read.
+  const spots = [];
+  for (const link of report.trail) {
+    const spot = {link, x: xOf(link.time_ns), y: yOf(link.tid)};
+    while (spots.some((other) => other.y === spot.y && Math.abs(other.x - spot.x) < 19)) spot.x -= 4;
+    spots.unshift(spot);
+  }
+  pen.strokeStyle = colour('bad');
+  pen.beginPath();
+  spots.forEach((spot) => pen.lineTo(spot.x, spot.y));
+  pen.stroke();
+  spots.forEach((spot, index) => {
+    pen.fillStyle = colour(spot.link === guilty ? 'bad' : 'text');
+    pen.beginPath();
+    pen.arc(spot.x, spot.y, 9, 0, 2 * Math.PI);
+    pen.fill();
+    pen.fillStyle = colour('card');
+    pen.fillText(`${index + 1}`, spot.x, spot.y + 1);
+  });
+}
+
+function draw() {
+  const height = AXIS_HEIGHT + page.lanes.length * LANE_HEIGHT;
+  canvas.style.height = `${height}px`;
+  canvas.width = canvas.clientWidth * devicePixelRatio;
+  canvas.height = height * devicePixelRatio;
+  canvas.setAttribute('aria-label', `${page.lanes.length} threads from ${seconds(view.start)} to ${seconds(view.start + view.span)} s`);
+  const pen = canvas.getContext('2d');
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.font = '11px system-ui, sans-serif';
+  pen.textBaseline = 'middle';
+  for (const lane of page.lanes) {
+    pen.fillStyle = colour('line');
+    pen.fillRect(0, yOf(lane.tid) - LANE_HEIGHT / 2, canvas.clientWidth, 1);
+    pen.fillStyle = colour('text');
+    pen.fillText(`${lane.tid} ${lane.name}`, 0, yOf(lane.tid), LABEL_WIDTH - 8);
+  }
+  pen.rect(LABEL_WIDTH, 0, canvas.clientWidth, height);
+  pen.clip();
+  pen.textAlign = 'center';
+  drawAxis(pen, height);
+  drawActivity(pen);
+  drawMarks(pen, height);
+  drawChain(pen);
+}
+
+function moveTo(start, span) {
+  view.span = span;
+  view.start = Math.min(Math.max(start, 0), page.duration_ns - span);
+  draw();
+}
+
+function zoom(factor, aroundNs) {
+  const span = Math.min(Math.max(view.span * factor, NARROWEST_NS), page.duration_ns);
+  moveTo(aroundNs - ((aroundNs - view.start) * span) / view.span, span);
+}
+
+function findEvent(x, y) {
+  const tid = page.lanes[Math.floor((y - AXIS_HEIGHT) / LANE_HEIGHT)]?.tid;
+  const distance = (event) => Math.abs(event.time_ns - timeAt(x));
+  const candidates = page.events.filter((event) => event.tid === tid);
+  if (candidates.length) {
+    byId('search').value = '';
+    showEvents(candidates.reduce((best, event) => (distance(event) < distance(best) ? event : best)));
+  }
+}
+
+function listen() {
+  const focusNs = () => (guilty && guilty.time_ns >= view.start && guilty.time_ns <= view.start + view.span
+      ? guilty.time_ns : view.start + view.span / 2);
+  byId('zoom-in').onclick = () => zoom(0.5, focusNs());
+  byId('zoom-out').onclick = () => zoom(2, focusNs());
+  byId('zoom-all').onclick = () => moveTo(0, page.duration_ns);
+  byId('search').oninput = () => showEvents();
+  canvas.addEventListener('wheel', (wheel) => {
+    if (!wheel.ctrlKey && !wheel.metaKey) return;
+    wheel.preventDefault();
+    zoom(wheel.deltaY < 0 ? 0.7 : 1 / 0.7, timeAt(wheel.offsetX));
+  }, {passive: false});
+  canvas.onpointerdown = (down) => {
+    const start = view.start;
+    canvas.setPointerCapture(down.pointerId);
+    canvas.onpointermove = (move) => moveTo(start - ((move.clientX - down.clientX) / plotWidth()) * view.span, view.span);
+    canvas.onpointerup = canvas.onpointercancel = (up) => {
+      canvas.onpointermove = null;
+      if (Math.abs(up.clientX - down.clientX) < 3) findEvent(up.offsetX, up.offsetY);
+    };
+  };
+  addEventListener('resize', draw);
+}
+
+showCause();
+showThreads();
+showRecent();
+showEvents();
+listen();
+draw();

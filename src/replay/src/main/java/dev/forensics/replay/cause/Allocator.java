@@ -1,0 +1,29 @@
+package dev.forensics.replay.cause;
+
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** How glibc's allocator and jemalloc show in a stack. */
+final class Allocator {
+    /** Each takes the block as its first argument. */
+    static final List<String> RELEASES = List.of("free", "sdallocx", "dallocx", "je_free", "je_sdallocx", "_ZdlPv", "_ZdlPvm", "_ZdaPv", "_ZdaPvm");
+    static final List<String> RESIZES = List.of("realloc", "rallocx", "je_realloc");
+    static final Pattern RELEASING = Pattern.compile("(__GI_)?(__libc_|_int_|je_)?(c?free|realloc)");
+
+    private static final Pattern FUNCTIONS = Pattern.compile(
+            "(__GI_)?(__libc_|_int_|_mid_|je_)?(c?free|malloc|calloc|realloc|memalign|aligned_alloc|s?[dmr]allocx)|operator (new|delete).*");
+
+    private Allocator() {}
+
+    /** Whether the innermost frames are the allocator's, with none of the program's own between. */
+    static boolean isIn(List<Frame> stack) {
+        for (Frame frame : stack) {
+            if (Frame.anyCalls(List.of(frame), FUNCTIONS) || (frame.module() != null && frame.module().contains("/libjemalloc."))) {
+                return true;
+            } else if (!frame.inRuntime()) {
+                return false;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,72 @@
+package dev.forensics.replay.cause;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.forensics.linux.ForensicsException;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Writer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * A gdb that stays for the whole report, and answers one JSON line with another (see stacks.py). It is only ever told
+ * numbers, plain words, and names that this package made up, so nothing from a recording can become a command.
+ */
+final class Gdb implements AutoCloseable {
+    private static final int DEADLINE_SECONDS = 120;
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private final Process process;
+    private final BufferedReader answers;
+    private final Writer questions;
+
+    Gdb(Path directory, List<Path> debugDirectories) {
+        try (InputStream script = Objects.requireNonNull(Gdb.class.getResourceAsStream("stacks.py"))) {
+            Files.copy(script, directory.resolve("stacks.py"));
+            ProcessBuilder builder = new ProcessBuilder("gdb", "-nx", "-batch", "-iex", "set auto-load off", "-x", "stacks.py")
+                    .directory(directory.toFile())
+                    .redirectError(ProcessBuilder.Redirect.DISCARD);
+            builder.environment().remove("DEBUGINFOD_URLS");
+            process = builder.start();
+        } catch (IOException e) {
+            throw new ForensicsException("a report needs gdb for its stacks, and it did not start; install the gdb package", e);
+        }
+        answers = process.inputReader(StandardCharsets.UTF_8);
+        questions = process.outputWriter(StandardCharsets.UTF_8);
+        ask("debug_directories", debugDirectories.stream().map(path -> path.toAbsolutePath().toString()).toList());
+    }
+
+    JsonNode ask(String question, Object argument) {
+        CompletableFuture<Boolean> deadline = new CompletableFuture<Boolean>().completeOnTimeout(true, DEADLINE_SECONDS, TimeUnit.SECONDS);
+        var unused = deadline.thenAccept(isLate -> {
+            if (isLate) {
+                process.destroyForcibly();
+            }
+        });
+        try {
+            questions.write(JSON.writeValueAsString(List.of(question, argument)) + "\n");
+            questions.flush();
+            String answer = answers.readLine();
+            if (answer == null) {
+                throw new IOException("gdb has ended");
+            }
+            return JSON.readTree(answer);
+        } catch (IOException e) {
+            throw new ForensicsException("gdb ended without an answer; a report needs a gdb with Python, which gdb-minimal lacks", e);
+        } finally {
+            deadline.complete(false);
+        }
+    }
+
+    @Override
+    public void close() {
+        process.destroyForcibly().onExit().join();
+    }
+}

@@ -1,0 +1,35 @@
+package dev.forensics.replay.cause;
+
+import dev.forensics.replay.inspect.DecodedEvent;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One step of the chain from a crash back to its cause.
+ *
+ * @param kind crash, write, input, result, origin, free, throw, assertion, wait or lock
+ * @param event the next event after it, or the event itself if it is a call
+ * @param timeNs the last time that the recording noted before it, from the start of the window
+ * @param at the innermost frame of the program's own code
+ * @param call the decoded event, if it is one
+ */
+public record Link(
+        String kind,
+        String text,
+        int tid,
+        long event,
+        long timeNs,
+        double secondsBefore,
+        @Nullable String instruction,
+        @Nullable Frame at,
+        List<Frame> stack,
+        @Nullable DecodedEvent call) {
+
+    boolean needsCall() {
+        return kind.equals("input") || kind.equals("result");
+    }
+
+    Link withCall(@Nullable DecodedEvent decoded) {
+        return new Link(kind, text, tid, event, timeNs, secondsBefore, instruction, at, stack, decoded);
+    }
+}

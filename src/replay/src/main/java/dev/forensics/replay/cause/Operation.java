@@ -1,0 +1,156 @@
+package dev.forensics.replay.cause;
+
+import com.github.icedland.iced.x86.Instruction;
+import com.github.icedland.iced.x86.MemorySize;
+import com.github.icedland.iced.x86.Mnemonic;
+import com.github.icedland.iced.x86.OpKind;
+import com.github.icedland.iced.x86.Register;
+import com.github.icedland.iced.x86.dec.ByteArrayCodeReader;
+import com.github.icedland.iced.x86.dec.Decoder;
+import com.github.icedland.iced.x86.fmt.StringOutput;
+import com.github.icedland.iced.x86.fmt.gas.GasFormatter;
+import com.github.icedland.iced.x86.info.InstructionInfo;
+import com.github.icedland.iced.x86.info.InstructionInfoFactory;
+import com.github.icedland.iced.x86.info.OpAccess;
+import com.github.icedland.iced.x86.info.UsedMemory;
+import com.github.icedland.iced.x86.info.UsedRegister;
+import dev.forensics.linux.cpu.Registers;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/** An instruction that is about to run, with the registers that say which memory it touches. */
+final class Operation {
+    static final int LONGEST = 15;
+
+    final Instruction instruction;
+    final Registers registers;
+    private final InstructionInfo info;
+
+    Operation(byte[] code, Registers registers) {
+        Decoder decoder = new Decoder(64, new ByteArrayCodeReader(code));
+        decoder.setIP(registers.pc());
+        this.instruction = decoder.decode();
+        this.registers = registers;
+        this.info = new InstructionInfoFactory().getInfo(instruction);
+    }
+
+    /** In capitals, as in Intel's manual. */
+    String mnemonic() {
+        return instruction.getOpCode().toInstructionString().split(" ", 2)[0];
+    }
+
+    /** As gdb shows it. */
+    String text() {
+        StringOutput text = new StringOutput();
+        GasFormatter formatter = new GasFormatter();
+        formatter.getOptions().setUppercaseHex(false);
+        formatter.getOptions().setBranchLeadingZeros(false);
+        formatter.format(instruction, text);
+        return text.toString();
+    }
+
+    long value(int register) {
+        if (!Register.isGPR(register)) {
+            return register == Register.FS ? registers.get(Registers.FS_BASE) : 0;
+        }
+        Place.InRegister place = Place.InRegister.of(register);
+        long whole = registers.get(place.register() - Register.RAX) >>> (Byte.SIZE * place.offset());
+        return place.size() == Long.BYTES ? whole : whole & ((1L << (Byte.SIZE * place.size())) - 1);
+    }
+
+    private static boolean reads(int access) {
+        return access == OpAccess.READ || access == OpAccess.COND_READ || access == OpAccess.READ_WRITE || access == OpAccess.READ_COND_WRITE;
+    }
+
+    private static boolean writes(int access) {
+        return access >= OpAccess.WRITE && access <= OpAccess.READ_COND_WRITE;
+    }
+
+    List<UsedMemory> memory() {
+        List<UsedMemory> used = new ArrayList<>();
+        info.getUsedMemory().forEach(used::add);
+        return used;
+    }
+
+    /** A repeated string instruction covers all that it has left to do. */
+    Place.InMemory placeOf(UsedMemory memory) {
+        long address = Objects.requireNonNullElse(memory.getVirtualAddress(0, (register, index, size) -> value(register)), 0L);
+        if (instruction.isStringInstruction()) {
+            long count = instruction.getRepPrefix() ? Math.min(value(Register.RCX), 1 << 27) : 1;
+            return new Place.InMemory(address, (int) count * MemorySize.getSize(instruction.getMemorySize()));
+        }
+        return new Place.InMemory(address, Math.max(1, MemorySize.getSize(memory.getMemorySize())));
+    }
+
+    Optional<UsedMemory> load() {
+        return memory().stream().filter(memory -> reads(memory.getAccess())).findFirst();
+    }
+
+    Optional<UsedMemory> store() {
+        return memory().stream().filter(memory -> writes(memory.getAccess())).findFirst();
+    }
+
+    /** Empty for a constant. */
+    Optional<Place> operand(int index) {
+        int kind = instruction.getOpKind(index);
+        if (kind == OpKind.REGISTER) {
+            return Optional.of(Place.InRegister.of(instruction.getOpRegister(index)));
+        }
+        boolean isMemory = kind >= OpKind.MEMORY_SEG_SI && kind <= OpKind.MEMORY;
+        return isMemory ? (writes(info.getOpAccess(index)) ? store() : load()).map(this::placeOf) : Optional.empty();
+    }
+
+    boolean writes(Place.InRegister place) {
+        if (instruction.getMnemonic() == Mnemonic.VZEROUPPER) {
+            return place.offset() >= 16 && place.register() >= Register.ZMM0 && place.register() < Register.ZMM0 + 16;
+        }
+        for (UsedRegister used : info.getUsedRegisters()) {
+            Place.InRegister written = Place.InRegister.of(used.getRegister());
+            if (writes(used.getAccess())
+                    && written.register() == place.register()
+                    && written.offset() < place.offset() + place.size()
+                    && place.offset() < written.offset() + written.size()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Everything that it computes with. Registers that only form an address are left out. */
+    List<Place> inputs() {
+        Set<Integer> addressing = new HashSet<>();
+        memory().forEach(memory -> addressing.addAll(List.of(memory.getBase(), memory.getIndex())));
+        for (int index = 0; index < instruction.getOpCount(); index++) {
+            if (instruction.getOpKind(index) == OpKind.REGISTER) {
+                addressing.remove(instruction.getOpRegister(index));
+            }
+        }
+        Map<Integer, Place> inputs = new LinkedHashMap<>();
+        load().ifPresent(memory -> inputs.put(Register.NONE, placeOf(memory)));
+        for (UsedRegister used : info.getUsedRegisters()) {
+            int register = used.getRegister();
+            if (reads(used.getAccess()) && !addressing.contains(register) && (Register.isGPR(register) || Register.isVectorRegister(register))) {
+                inputs.putIfAbsent(Register.getFullRegister(register), Place.InRegister.of(register));
+            }
+        }
+        return List.copyOf(inputs.values());
+    }
+
+    /** Of a conditional move. Conditions come in pairs, of which the second is the opposite of the first. */
+    boolean conditionHolds() {
+        long flags = registers.get(Registers.FLAGS);
+        boolean carry = (flags & 0x1) != 0;
+        boolean zero = (flags & 0x40) != 0;
+        boolean sign = (flags & 0x80) != 0;
+        boolean overflow = (flags & 0x800) != 0;
+        boolean[] conditions = {overflow, carry, zero, carry || zero, sign, (flags & 0x4) != 0, sign != overflow, zero || sign != overflow};
+        int code = instruction.getConditionCode() - 1;
+        return conditions[code / 2] == (code % 2 == 0);
+    }
+}

@@ -1,0 +1,152 @@
+package dev.forensics.replay.cause;
+
+import dev.forensics.replay.engine.Recording;
+import dev.forensics.replay.engine.StreamReader;
+import dev.forensics.trace.checkpoint.Checkpoint;
+import dev.forensics.trace.checkpoint.ProcessImage;
+import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.trace.event.Event;
+import dev.forensics.trace.event.EventCursor;
+import dev.forensics.trace.event.EventTag;
+import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.store.ChunkRef;
+import dev.forensics.trace.syscall.SyscallNumbers;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** What one process's events show without a replay: when each thread was active, its signals, and its last calls. */
+public final class Overview {
+    public static final int BUCKETS = 4000;
+    private static final int RECENT_CALLS = 10_000;
+    private static final int RECENT_OUTPUTS = 15;
+    private static final int MOST_SIGNALS = 2000;
+    static final Set<Integer> INPUT_CALLS = Set.of(
+            SyscallNumbers.READ, SyscallNumbers.READV, SyscallNumbers.RECVFROM, SyscallNumbers.RECVMSG, SyscallNumbers.RECVMMSG);
+
+    /** {@code lastInput} is the event in which the thread last read something, or zero. */
+    public record Delivery(int tid, long event, long timeNs, Event.Signal signal, long lastInput) {}
+
+    /** One thread. */
+    public static final class Lane {
+        private final int[] counts = new int[BUCKETS];
+        private String name = "";
+        private long lastInput;
+
+        /** How many events it had in each equal part of the window. */
+        public int[] counts() {
+            return counts.clone();
+        }
+
+        public String name() {
+            return name;
+        }
+    }
+
+    private final Recording recording;
+    private final long serial;
+    private final Map<Integer, Lane> lanes = new TreeMap<>();
+    private final Deque<Delivery> signals = new ArrayDeque<>();
+    private final Deque<Long> outputs = new ArrayDeque<>();
+    private final long[] recentCalls = new long[RECENT_CALLS];
+    private long calls;
+    private long events;
+
+    Overview(Recording recording, long serial) {
+        this.recording = recording;
+        this.serial = serial;
+        Set<Long> streams = recording.manifest().checkpoints().stream()
+                .filter(checkpoint -> checkpoint.processes().stream().anyMatch(process -> process.serial() == serial))
+                .map(Manifest.CheckpointInfo::stream)
+                .collect(Collectors.toCollection(LinkedHashSet::new));
+        for (long stream : streams.isEmpty() ? recording.streams().keySet() : streams) {
+            StreamReader reader = new StreamReader(recording.file(), recording.streams().getOrDefault(stream, List.of()));
+            scan(reader);
+            for (Optional<ChunkRef> chunk; (chunk = reader.nextCheckpoint()).isPresent(); ) {
+                Checkpoint.decode(recording.file().read(chunk.get())).processes().stream()
+                        .filter(image -> image.serial() == serial)
+                        .forEach(this::adopt);
+                scan(reader);
+            }
+        }
+    }
+
+    private void adopt(ProcessImage image) {
+        events = image.events();
+        image.threads().forEach(thread -> lane(thread.tid()).name = thread.name());
+    }
+
+    private Lane lane(int tid) {
+        return lanes.computeIfAbsent(tid, unused -> new Lane());
+    }
+
+    private void scan(StreamReader reader) {
+        long clockNs = 0;
+        int tid = 0;
+        Lane lane = null;
+        for (; reader.peek(); reader.advance()) {
+            EventCursor event = reader.cursor();
+            if (event.tag() == EventTag.TIME) {
+                clockNs += event.difference() * 1000;
+            } else if (event.tag() == EventTag.SWITCH) {
+                tid = event.thread();
+                lane = event.process() == serial ? lane(tid) : null;
+            } else if (lane != null && event.isNumbered()) {
+                count(event, tid, lane, Math.max(0, clockNs - recording.manifest().startNs()));
+            }
+        }
+    }
+
+    private void count(EventCursor event, int tid, Lane lane, long timeNs) {
+        events++;
+        lane.counts[(int) Math.min(BUCKETS - 1, (double) timeNs / (recording.durationNs() + 1) * BUCKETS)]++;
+        if (event.tag() == EventTag.CALL) {
+            recentCalls[(int) (calls++ % RECENT_CALLS)] = events;
+            if (event.result() > 0 && INPUT_CALLS.contains(event.callNumber())) {
+                lane.lastInput = events;
+            }
+            if (event.stream() != 0) {
+                keepLast(outputs, events, RECENT_OUTPUTS);
+            }
+        } else if (event.tag() == EventTag.SIGNAL && event.decode(recording.manifest().host().xsaveOffsets()) instanceof Event.Signal signal) {
+            keepLast(signals, new Delivery(tid, events, timeNs, signal, lane.lastInput), MOST_SIGNALS);
+        }
+    }
+
+    private static <T> void keepLast(Deque<T> last, T item, int most) {
+        last.addLast(item);
+        if (last.size() > most) {
+            last.removeFirst();
+        }
+    }
+
+    public Map<Integer, Lane> lanes() {
+        return lanes;
+    }
+
+    /** Names are only recorded at checkpoints, so this is the last that one saw. */
+    String nameOf(ThreadImage thread) {
+        return lane(thread.tid()).name.isEmpty() ? thread.name() : lane(thread.tid()).name;
+    }
+
+    /** The last few thousand, in order. */
+    public List<Delivery> signals() {
+        return List.copyOf(signals);
+    }
+
+    /** The events of the last writes to stdout and stderr. */
+    Set<Long> outputs() {
+        return Set.copyOf(outputs);
+    }
+
+    /** Where the stretch begins that a report decodes in full. */
+    long recentFromEvent() {
+        return recentCalls[calls < RECENT_CALLS ? 0 : (int) (calls % RECENT_CALLS)];
+    }
+}

@@ -1,0 +1,104 @@
+package dev.forensics.replay.cause;
+
+import dev.forensics.replay.engine.Recording;
+import dev.forensics.replay.inspect.DecodedEvent;
+import dev.forensics.replay.inspect.EventFilter;
+import dev.forensics.replay.inspect.EventHeader;
+import dev.forensics.replay.inspect.EventWalk;
+import dev.forensics.replay.inspect.Lineage;
+import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses a process's last calls, and some older events by their numbers. */
+final class RecentEvents implements EventFilter {
+    private static final int SHOWN_BYTES = 200;
+    private static final int MOST_CONNECTIONS = 20;
+    private static final int INPUTS_PER_CONNECTION = 3;
+    private static final int MOST_FAILURES = 10;
+    private static final Set<String> ROUTINE_ERRORS = Set.of("EAGAIN", "EINTR", "ETIMEDOUT", "EINPROGRESS");
+
+    private final ProcessInfo process;
+    private final Lineage lineage;
+    private final long from;
+    private final NavigableSet<Long> older;
+    private final List<DecodedEvent> events = new ArrayList<>();
+
+    RecentEvents(Recording recording, ProcessInfo process, long from, Set<Long> older, List<String> warnings) {
+        this.process = process;
+        this.lineage = Lineage.of(recording.manifest(), process.pid());
+        this.from = from;
+        this.older = new TreeSet<>(older);
+        EventWalk.walk(recording, this, SHOWN_BYTES, events::add)
+                .forEach(divergence -> warnings.add("events are missing after a divergence in " + divergence.describe()));
+    }
+
+    @Override
+    public boolean wantsStretch(Manifest.CheckpointInfo start, Manifest.@Nullable CheckpointInfo end) {
+        Optional<Long> first = eventsAt(start);
+        long last = end == null ? Long.MAX_VALUE : eventsAt(end).orElse(Long.MAX_VALUE);
+        if (first.isEmpty()) {
+            return lineage.isIn(start) && start.timeNs() <= process.startNs() && (end == null || end.timeNs() >= process.startNs());
+        }
+        Long next = older.higher(first.get());
+        return last >= from || (next != null && next <= last);
+    }
+
+    private Optional<Long> eventsAt(Manifest.CheckpointInfo checkpoint) {
+        return checkpoint.processes().stream().filter(position -> position.serial() == process.serial()).map(Manifest.Position::events).findFirst();
+    }
+
+    @Override
+    public boolean wantsChild(int pid) {
+        return lineage.pids().contains(pid);
+    }
+
+    @Override
+    public boolean wants(EventHeader header) {
+        return header.pid() == process.pid() && ((header.event() >= from && !header.isClock()) || older.contains(header.event()));
+    }
+
+    List<DecodedEvent> all() {
+        return events;
+    }
+
+    @Nullable
+    DecodedEvent numbered(long event) {
+        return events.stream().filter(decoded -> decoded.event() == event && !decoded.kind().equals("note")).findFirst().orElse(null);
+    }
+
+    /** The last few of each socket, pipe and terminal, for those that were read most recently. */
+    List<DecodedEvent> lastInputs() {
+        Map<String, Integer> counts = new HashMap<>();
+        List<DecodedEvent> last = new ArrayList<>();
+        for (int index = events.size() - 1; index >= 0; index--) {
+            DecodedEvent event = events.get(index);
+            String name = Objects.requireNonNullElse(event.fdName(), "");
+            String key = event.fd() + name;
+            boolean isConnection = name.isEmpty() || name.matches("(?s)(tcp|udp|unix|socket|pipe|/dev/pts/|/dev/tty).*");
+            if ("in".equals(event.direction())
+                    && isConnection
+                    && (counts.size() < MOST_CONNECTIONS || counts.containsKey(key))
+                    && counts.merge(key, 1, Integer::sum) <= INPUTS_PER_CONNECTION) {
+                last.add(0, event);
+            }
+        }
+        return last;
+    }
+
+    List<DecodedEvent> lastFailures() {
+        List<DecodedEvent> failures = events.stream()
+                .filter(event -> event.error() != null && !ROUTINE_ERRORS.contains(event.error()) && !event.error().startsWith("ERESTART"))
+                .toList();
+        return failures.subList(Math.max(0, failures.size() - MOST_FAILURES), failures.size());
+    }
+}

@@ -1,0 +1,282 @@
+package dev.forensics.replay.cause;
+
+import com.github.icedland.iced.x86.Register;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.abi.Errno;
+import dev.forensics.linux.cpu.Registers;
+import dev.forensics.linux.cpu.VectorState;
+import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.replay.engine.Recording;
+import dev.forensics.replay.inspect.Quoting;
+import dev.forensics.replay.travel.Direction;
+import dev.forensics.replay.travel.Position;
+import dev.forensics.replay.travel.Timeline;
+import dev.forensics.replay.travel.Traps;
+import dev.forensics.replay.travel.TravelStop;
+import dev.forensics.replay.travel.Watchpoint;
+import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.trace.manifest.Manifest;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The crashed process at one moment, in the terms that the questions about it need. */
+final class Scene implements AutoCloseable {
+    private static final int LONGEST_TEXT = 300;
+    private static final int MOST_STEPS_TO_CALLER = 4;
+    private static final int RED_ZONE = 128;
+    private static final byte[] SYSCALL = {0x0f, 0x05};
+
+    /** Who is about to write: an instruction of the thread, one of its events, or something that was not recorded. */
+    record Writer(int tid, TravelStop.Cause cause, long event) {}
+
+    private final Timeline timeline;
+    private final Symbols symbols;
+    private final Overview overview;
+    private final long deadlineNs;
+    private long endNs;
+
+    Scene(Recording recording, Manifest.ProcessInfo process, Overview overview, Investigation.Options options) {
+        this.overview = overview;
+        this.deadlineNs = System.nanoTime() + options.timeLimit().toNanos();
+        this.symbols = new Symbols(recording.file(), options.scratch(), options.debugDirectories());
+        try {
+            this.timeline = Timeline.open(recording.file(), process.pid());
+        } catch (RuntimeException e) {
+            symbols.close();
+            throw e;
+        }
+        this.endNs = timeline.endNs();
+        timeline.onProgress(() -> {
+            if (!hasTime()) {
+                timeline.interrupt();
+            }
+        });
+    }
+
+    boolean hasTime() {
+        return System.nanoTime() - deadlineNs < 0;
+    }
+
+    Position position() {
+        return timeline.position();
+    }
+
+    void seek(Position position) {
+        timeline.seek(position);
+    }
+
+    void seekEnd() {
+        timeline.seekEnd();
+    }
+
+    void seekEvent(long event) {
+        timeline.seekEvent(event);
+    }
+
+    /** From now on, links say how long before this they were. */
+    void seekCrash(Overview.Delivery crash) {
+        timeline.seekEvent(crash.event());
+        endNs = timeline.timeNs();
+    }
+
+    /** The number of the next event. */
+    long event() {
+        return timeline.event();
+    }
+
+    boolean stepBack(int tid) {
+        return timeline.step(Direction.BACKWARD, tid) instanceof TravelStop.Stepped;
+    }
+
+    /** False if it ends anywhere but at one of the addresses. */
+    boolean runTo(Direction direction, Set<Long> addresses) {
+        return !addresses.isEmpty() && timeline.run(direction, new Traps(addresses, List.of(), signal -> false)) instanceof TravelStop.Breakpoint;
+    }
+
+    boolean runTo(Direction direction, Set<Long> addresses, int tid) {
+        while (hasTime() && runTo(direction, addresses)) {
+            if (currentTid() == tid) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Goes to just before the last write. */
+    Optional<Writer> backToWrite(Place.InMemory place) {
+        List<Watchpoint> watched = List.of(new Watchpoint(place.address(), place.size()));
+        if (Watchpoint.fit(watched) && timeline.run(Direction.BACKWARD, new Traps(Set.of(), watched, signal -> false)) instanceof TravelStop.Watch watch) {
+            return Optional.of(new Writer(currentTid(), watch.cause(), watch.event()));
+        }
+        return Optional.empty();
+    }
+
+    /** Why a search backwards has found nothing. */
+    Trail.End endAtStart() {
+        if (!hasTime()) {
+            return Trail.End.LIMIT;
+        }
+        return timeline.manifest().fromStart() && timeline.firstEvent() == 1 ? Trail.End.NEVER_WRITTEN : Trail.End.WINDOW;
+    }
+
+    int currentTid() {
+        return timeline.currentTid();
+    }
+
+    List<ThreadImage> threads() {
+        return timeline.threads();
+    }
+
+    private ThreadImage thread(int tid) {
+        return timeline.thread(tid).orElseThrow(() -> new ForensicsException("thread " + tid + " does not exist at event " + event()));
+    }
+
+    Registers registers(int tid) {
+        return thread(tid).registers();
+    }
+
+    Operation operation(int tid) {
+        Registers registers = registers(tid);
+        return new Operation(timeline.read(registers.pc(), Operation.LONGEST), registers);
+    }
+
+    /** The call that the thread is in, or that a signal has just cut short. */
+    Optional<Integer> pendingCall(ThreadImage thread) {
+        long pc = thread.registers().pc();
+        long result = thread.registers().get(Registers.RAX);
+        if (thread.atCall() || Arrays.equals(timeline.read(pc, SYSCALL.length), SYSCALL)) {
+            return Optional.of((int) result);
+        } else if (result != -Errno.EINTR || !Arrays.equals(timeline.read(pc - SYSCALL.length, SYSCALL.length), SYSCALL)) {
+            return Optional.empty();
+        }
+        Position now = position();
+        Optional<Integer> number = stepBack(thread.tid()) ? Optional.of((int) registers(thread.tid()).get(Registers.RAX)) : Optional.empty();
+        seek(now);
+        return number;
+    }
+
+    long readLong(long address) {
+        return timeline.readLong(address);
+    }
+
+    private byte[] readText(long address) {
+        byte[] bytes = timeline.read(address, LONGEST_TEXT);
+        return Arrays.copyOf(bytes, (int) IntStream.range(0, bytes.length).takeWhile(at -> bytes[at] != 0).count());
+    }
+
+    String readQuoted(long address) {
+        byte[] text = readText(address);
+        return Quoting.quote(text, text.length == LONGEST_TEXT);
+    }
+
+    /** Of a std::type_info. A star marks a type that is local to its file. */
+    String typeName(long typeInfo) {
+        String mangled = new String(readText(readLong(typeInfo + Long.BYTES)), StandardCharsets.UTF_8).replaceFirst("^\\*", "");
+        return symbols.demangleType(mangled).orElse(mangled);
+    }
+
+    long value(int tid, Place place) {
+        long word;
+        if (place instanceof Place.InMemory memory) {
+            word = readLong(memory.address());
+        } else {
+            Place.InRegister in = (Place.InRegister) place;
+            if (Register.isGPR(in.register())) {
+                word = registers(tid).get(in.register() - Register.RAX) >>> (Byte.SIZE * in.offset());
+            } else if (Register.isZMM(in.register())) {
+                int at = VectorState.VECTORS_AT + (in.register() - Register.ZMM0) * VectorState.VECTOR_BYTES + in.offset();
+                word = ProcessMemory.littleEndian(Long.BYTES).put(thread(tid).vectors().toBytes(), at, Math.min(Long.BYTES, VectorState.BYTES - at)).getLong(0);
+            } else {
+                word = 0;
+            }
+        }
+        return place.size() >= Long.BYTES ? word : word & ((1L << (Byte.SIZE * place.size())) - 1);
+    }
+
+    private Optional<Mapping> mappingAt(long address) {
+        return timeline.mappings().stream().filter(mapping -> mapping.start() <= address && address < mapping.end()).findFirst();
+    }
+
+    boolean isMapped(long address) {
+        return mappingAt(address).filter(mapping -> mapping.protection() != 0).isPresent();
+    }
+
+    boolean isExecutable(long address) {
+        return mappingAt(address).filter(mapping -> (mapping.protection() & Kernel.PROT_EXEC) != 0).isPresent();
+    }
+
+    /** A thread's own data lies above its stack, in the same mapping. */
+    boolean isOnStack(int tid, long address) {
+        long pointer = registers(tid).get(Registers.RSP);
+        long threadData = registers(tid).get(Registers.FS_BASE);
+        return address >= pointer - RED_ZONE
+                && (threadData < pointer || address < threadData)
+                && mappingAt(pointer).filter(mapping -> address < mapping.end()).isPresent();
+    }
+
+    private Symbols symbols() {
+        symbols.use(timeline.mappings());
+        return symbols;
+    }
+
+    Set<Long> functions(List<String> names) {
+        return symbols().functions(names);
+    }
+
+    List<Frame> stack(int tid) {
+        Set<Long> stackPointers = new HashSet<>(Set.of(registers(tid).get(Registers.RSP)));
+        long event = event();
+        overview.signals().stream()
+                .filter(delivery -> delivery.tid() == tid && delivery.event() < event)
+                .sorted(Comparator.comparingLong(Overview.Delivery::event).reversed())
+                .limit(2)
+                .forEach(delivery -> stackPointers.add(delivery.signal().registers().get(Registers.RSP)));
+        return symbols().stack(thread(tid), timeline.mappings(), stackPointers, timeline::read);
+    }
+
+    /** An address, with the variable that it lies in. */
+    String describe(long address) {
+        return Quoting.hex(address) + symbols().variableAt(address).map(name -> " <" + name + ">").orElse("");
+    }
+
+    /** For what the thread is about to do. */
+    Link link(String kind, String text, int tid, @Nullable String instruction) {
+        return link(kind, text, tid, instruction, Math.min(event(), timeline.lastEvent()));
+    }
+
+    Link link(String kind, String text, int tid, @Nullable String instruction, long event) {
+        List<Frame> stack = stack(tid);
+        long timeNs = timeline.timeNs();
+        double secondsBefore = Math.max(0, endNs - timeNs) / 1000 / 1e6;
+        return new Link(kind, text, tid, event, Math.max(0, timeNs - timeline.manifest().startNs()), secondsBefore, instruction, Frame.ofProgram(stack).orElse(null), stack, null);
+    }
+
+    /** For the call of the function at whose entry the thread stands. It steps back, since a tail call leaves no frame. */
+    Link linkOfCall(String kind, String text, int tid) {
+        Link link = link(kind, text, tid, null);
+        for (int step = 0; step < MOST_STEPS_TO_CALLER && stepBack(tid); step++) {
+            Link earlier = link(kind, text, tid, null);
+            Frame top = earlier.stack().isEmpty() ? null : earlier.stack().get(0);
+            if (top != null && !top.inRuntimeLibrary() && !Frame.anyCalls(List.of(top), Frame.STUB)) {
+                return earlier;
+            }
+        }
+        return link;
+    }
+
+    @Override
+    public void close() {
+        try (symbols) {
+            timeline.close();
+        }
+    }
+}

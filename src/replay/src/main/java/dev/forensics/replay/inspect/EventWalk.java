@@ -1,0 +1,270 @@
+package dev.forensics.replay.inspect;
+
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.x86.OutsideInstruction;
+import dev.forensics.replay.Divergence;
+import dev.forensics.replay.engine.GroupReplay;
+import dev.forensics.replay.engine.Recording;
+import dev.forensics.replay.engine.ReplayObserver;
+import dev.forensics.replay.engine.StreamReader;
+import dev.forensics.replay.process.Diverged;
+import dev.forensics.replay.process.ReplayProcess;
+import dev.forensics.replay.process.Sandbox;
+import dev.forensics.trace.checkpoint.Checkpoint;
+import dev.forensics.trace.event.Event;
+import dev.forensics.trace.event.EventCursor;
+import dev.forensics.trace.event.EventTag;
+import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.store.ChunkRef;
+import dev.forensics.trace.syscall.Syscall;
+import dev.forensics.trace.syscall.SyscallNumbers;
+import dev.forensics.trace.syscall.SyscallTable;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Decodes events by replaying them. The recording holds neither a call's arguments nor what it sent, but both are in
+ * the replayed process just after the call. A stop there costs as much as hundreds of calls played in a run, so the
+ * walk reads ahead, and stops only at events that are wanted or that rename a descriptor.
+ */
+public final class EventWalk {
+    private static final int ARGUMENTS = 6;
+
+    private final Recording recording;
+    private final Sandbox sandbox;
+    private final EventFilter filter;
+    private final int mostBytes;
+    private final Consumer<DecodedEvent> sink;
+    private final Set<Long> walkedStreams = new HashSet<>();
+    private final Map<Long, DescriptorNames> descriptors = new HashMap<>();
+    private final List<Divergence> divergences = new ArrayList<>();
+    private final ReplayObserver observer = new Forks();
+    /** Events have no time of their own until the first time stamp after a checkpoint or a fork. */
+    private long stretchStartNs;
+
+    private EventWalk(Recording recording, Sandbox sandbox, EventFilter filter, int mostBytes, Consumer<DecodedEvent> sink) {
+        this.recording = recording;
+        this.sandbox = sandbox;
+        this.filter = filter;
+        this.mostBytes = mostBytes;
+        this.sink = sink;
+    }
+
+    /**
+     * Each group's events come in order, one group after another. After a divergence, which is returned, the walk goes
+     * on at the next checkpoint.
+     *
+     * @param mostBytes of each buffer's content
+     */
+    public static List<Divergence> walk(Recording recording, EventFilter filter, int mostBytes, Consumer<DecodedEvent> sink) {
+        recording.requireCpuFeatures();
+        try (Sandbox sandbox = new Sandbox(recording.file(), recording.longestRunNs())) {
+            EventWalk walk = new EventWalk(recording, sandbox, filter, mostBytes, sink);
+            for (long stream : recording.streams().keySet()) {
+                try (GroupReplay group = new GroupReplay(recording, sandbox, stream, walk.observer)) {
+                    walk.walk(group);
+                }
+            }
+            return walk.divergences;
+        }
+    }
+
+    private void walk(GroupReplay group) {
+        if (!walkedStreams.add(group.stream())) {
+            return;
+        }
+        List<Manifest.CheckpointInfo> ahead = new ArrayList<>(recording.manifest().checkpoints());
+        ahead.removeIf(info -> info.stream() != group.stream());
+        play(group, () -> {});
+        for (Optional<ChunkRef> chunk; !filter.isSatisfied() && (chunk = group.reader().nextCheckpoint()).isPresent(); ) {
+            Checkpoint checkpoint = Checkpoint.decode(recording.file().read(chunk.get()));
+            int index = ahead.stream().map(Manifest.CheckpointInfo::id).toList().indexOf(checkpoint.id());
+            boolean isWanted = index < 0 || filter.wantsStretch(ahead.get(index), index + 1 < ahead.size() ? ahead.get(index + 1) : null);
+            if (!isWanted || !checkpoint.continuous()) {
+                group.close();
+            }
+            if (isWanted) {
+                ChunkRef start = chunk.get();
+                stretchStartNs = checkpoint.timeNs();
+                checkpoint.processes().forEach(image -> descriptors.put(image.serial(), new DescriptorNames(image.descriptors())));
+                play(group, () -> group.adopt(start, checkpoint));
+            }
+        }
+    }
+
+    private void play(GroupReplay group, Runnable restore) {
+        try {
+            restore.run();
+            while (!group.processes().isEmpty() && group.reader().peek() && !filter.isSatisfied()) {
+                if (!group.reader().cursor().isFed()) {
+                    playRareEvent(group);
+                    continue;
+                }
+                long unwanted = countUnwanted(group);
+                ReplayProcess process = group.currentProcess();
+                for (long last = process.events() + unwanted; process.events() < last; ) {
+                    group.play(last - process.events());
+                }
+                if (unwanted == 0) {
+                    playCall(group);
+                }
+            }
+        } catch (Diverged failure) {
+            divergences.add(group.locate(failure));
+            group.close();
+        }
+    }
+
+    /** How many calls and clock reads come before the next at which to stop. */
+    private long countUnwanted(GroupReplay group) {
+        StreamReader reader = group.reader().copy();
+        long timeNs = group.timeNs();
+        long count = 0;
+        for (; reader.peekInBuffer(); reader.advance()) {
+            EventCursor event = reader.cursor();
+            if (event.tag() == EventTag.TIME) {
+                timeNs += event.difference() * 1000;
+            } else if (!event.isFed()
+                    || (!event.isClock() && DescriptorNames.areChangedBy(event.callNumber(), event.result()))
+                    || filter.wants(callHeader(group, event, count + 1, timeNs))) {
+                break;
+            } else {
+                count++;
+            }
+        }
+        return count;
+    }
+
+    private static int callNumber(EventCursor event) {
+        if (!event.isClock()) {
+            return event.callNumber();
+        }
+        return event.clockSlot() == EventTag.TIME_OF_DAY_SLOT ? SyscallNumbers.GETTIMEOFDAY : SyscallNumbers.CLOCK_GETTIME;
+    }
+
+    private EventHeader callHeader(GroupReplay group, EventCursor event, long ahead, long timeNs) {
+        ReplayProcess process = group.currentProcess();
+        return new EventHeader(
+                process.pid(),
+                group.currentThread().tid(),
+                process.events() + ahead,
+                sinceStart(timeNs),
+                SyscallTable.name(callNumber(event)),
+                event.isClock(),
+                !event.isClock() && PlayedCall.isFailure(event.result()));
+    }
+
+    private void playCall(GroupReplay group) {
+        EventCursor event = group.reader().cursor();
+        EventHeader header = callHeader(group, event, 1, group.timeNs());
+        Optional<Syscall> row = SyscallTable.lookup(callNumber(event));
+        long result = event.isClock() ? 0 : event.result();
+        List<EventCursor.Effect> effects = event.isClock() ? List.of() : event.effects();
+        int stream = event.stream();
+        group.play(1);
+        if (row.isEmpty()) {
+            emit(header, "call", header.name() + "() = " + result);
+            return;
+        }
+        long[] arguments = IntStream.range(0, ARGUMENTS).mapToLong(group.currentThread().registers()::callArgument).toArray();
+        ReplayProcess process = group.currentProcess();
+        PlayedCall call = new PlayedCall(row.get().resolve(arguments), arguments, result, effects, process.shell().memory());
+        if (!filter.wants(header)) {
+            namesOf(process).follow(call);
+            return;
+        }
+        DecodedEvent decoded = new CallDecoder(call, namesOf(process), mostBytes).decode(header, stream);
+        if (filter.wantsDescriptors(Stream.concat(call.descriptors().stream(), Stream.ofNullable(decoded.fd())).toList())) {
+            sink.accept(decoded);
+        }
+    }
+
+    private DescriptorNames namesOf(ReplayProcess process) {
+        return descriptors.computeIfAbsent(process.serial(), serial -> new DescriptorNames(Map.of()));
+    }
+
+    private void playRareEvent(GroupReplay group) {
+        EventCursor cursor = group.reader().cursor();
+        Event event = switch (cursor.tag()) {
+            case EventTag.SIGNAL, EventTag.INSTRUCTION, EventTag.THREAD_START, EventTag.THREAD_END, EventTag.FORK, EventTag.PROCESS_END ->
+                cursor.decode(recording.manifest().host().xsaveOffsets());
+            default -> null;
+        };
+        if (event instanceof Event.Signal signal) {
+            String name = Signals.name(signal.number());
+            String address = signal.origin() == Event.SignalOrigin.HERE ? "" : ", address " + Quoting.hex(signal.address());
+            emit(header(group, 1, name), "signal", "--- " + name + " at pc " + Quoting.hex(signal.registers().pc()) + address + (signal.fatal() ? ", fatal" : "") + " ---");
+        } else if (event instanceof Event.Instruction instruction) {
+            String values = instruction.values().stream().map(Quoting::hex).collect(Collectors.joining(", "));
+            String name = Arrays.stream(OutsideInstruction.values())
+                    .filter(kind -> kind.code() == instruction.kind())
+                    .map(kind -> kind.name().toLowerCase(Locale.ROOT))
+                    .findFirst()
+                    .orElse("instruction");
+            emit(header(group, 1, name), "instruction", name + " at pc " + Quoting.hex(instruction.pc()) + " = [" + values + "]");
+        } else if (event instanceof Event.ThreadStart start) {
+            emit(header(group, 0, "thread_start"), "note", "+++ thread " + start.thread().tid() + " starts +++");
+        } else if (event instanceof Event.ThreadEnd end) {
+            emit(header(group, 0, "thread_end"), "note", "+++ thread " + end.tid() + " ends +++");
+        } else if (event instanceof Event.Fork fork) {
+            descriptors.put(fork.child(), namesOf(group.currentProcess()).copy());
+            stretchStartNs = Math.max(stretchStartNs, group.timeNs());
+            emit(header(group, 0, "process_start"), "note", "+++ process " + fork.pid() + " starts +++");
+        } else if (event instanceof Event.ProcessEnd end) {
+            group.processes().stream().filter(process -> process.serial() == end.process()).forEach(process -> emit(
+                    new EventHeader(process.pid(), process.pid(), process.events(), sinceStart(group.timeNs()), "process_end", false, false),
+                    "note",
+                    "+++ " + describe(end) + " +++"));
+        }
+        group.play(1);
+    }
+
+    private static String describe(Event.ProcessEnd end) {
+        return switch (end.kind()) {
+            case EXIT -> "exited with " + end.code();
+            case SIGNAL -> "killed by " + Signals.name(end.code());
+            case EXEC -> "replaced by exec";
+            case LEFT -> "left the recording";
+        };
+    }
+
+    private long sinceStart(long timeNs) {
+        return Math.max(0, Math.max(timeNs, stretchStartNs) - recording.manifest().startNs());
+    }
+
+    private EventHeader header(GroupReplay group, int ahead, String name) {
+        ReplayProcess process = group.currentProcess();
+        return new EventHeader(process.pid(), group.currentThread().tid(), process.events() + ahead, sinceStart(group.timeNs()), name, false, false);
+    }
+
+    private void emit(EventHeader header, String kind, String text) {
+        if (filter.wants(header) && filter.wantsDescriptors(List.of())) {
+            sink.accept(DecodedEvent.plain(header, kind, text));
+        }
+    }
+
+    private final class Forks implements ReplayObserver {
+        @Override
+        public boolean followsFork(int pid) {
+            return filter.wantsChild(pid);
+        }
+
+        @Override
+        public void forked(GroupReplay child) {
+            long parentStartNs = stretchStartNs;
+            walk(child);
+            stretchStartNs = parentStartNs;
+        }
+    }
+}

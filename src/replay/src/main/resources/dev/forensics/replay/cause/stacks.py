@@ -1,0 +1,90 @@
+# Runs inside gdb for `forensics report`. Each line of stdin is [question, argument], and gets one line of JSON back.
+import json
+import os
+import sys
+
+import gdb
+
+MOST_FRAMES = 64
+loaded = set()
+
+
+def run(command):
+    return gdb.execute(command, to_string=True)
+
+
+def debug_directories(directories):
+    # The core's stack is all there is of the process, so gdb must not look for files that it names.
+    run("set sysroot /nonexistent")
+    run("set confirm off")
+    run("set print frame-arguments none")
+    run("set print frame-info location")
+    run("set debug-file-directory " + ":".join(directories + [gdb.parameter("debug-file-directory")]))
+
+
+def modules(wanted):
+    """Each is a file's name and how far it was moved."""
+    wanted = {(name, bias % 2**64) for name, bias in wanted}
+    for name, bias in loaded - wanted:
+        attempt(run, "remove-symbol-file " + name)
+    for module in sorted(wanted - loaded):
+        attempt(run, "add-symbol-file %s -o %#x" % module)
+    loaded.clear()
+    loaded.update(wanted)
+
+
+def describe(frame):
+    place = frame.find_sal()
+    known = place.symtab is not None and place.line > 0
+    return {
+        "pc": "%x" % frame.pc(),
+        "function": attempt(frame.name),
+        "file": attempt(place.symtab.fullname) if known else None,
+        "line": place.line if known else None,
+        "signal": frame.type() == gdb.SIGTRAMP_FRAME,
+    }
+
+
+def stack(core):
+    attempt(run, "core-file " + core)
+    frames = []
+    frame = attempt(gdb.newest_frame)
+    while frame is not None and len(frames) < MOST_FRAMES:
+        frames.append(attempt(describe, frame))
+        frame = attempt(frame.older)
+    attempt(run, "core-file")
+    return [frame for frame in frames if frame]
+
+
+def symbol(address):
+    text = run("info symbol %#x" % int(address, 16))
+    return text.split(" in section ")[0].replace(" + ", "+") if " in section " in text else None
+
+
+def functions(names):
+    values = [attempt(lambda name: int(gdb.parse_and_eval("(unsigned long) &'%s'" % name)), name) for name in names]
+    return ["%x" % value for value in values if value and "@plt" not in (symbol("%x" % value) or "")]
+
+
+def type_name(mangled):
+    return run("demangle -l c++ _ZTI" + mangled).strip().replace("typeinfo for ", "", 1)
+
+
+def attempt(action, *arguments):
+    try:
+        return action(*arguments)
+    except (gdb.error, UnicodeError):
+        return None
+
+
+def serve():
+    # Whatever gdb prints by itself may quote the recorded program, and must not pass for an answer.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    questions = {action.__name__: action for action in (debug_directories, modules, stack, symbol, functions, type_name)}
+    for line in sys.stdin.buffer:
+        question, argument = json.loads(line)
+        print(json.dumps(attempt(questions[question], argument)), file=answers, flush=True)
+
+
+serve()
