@@ -190,6 +190,8 @@ FIELD(local, has_left);
 FIELD(local, streams);
 FIELD(local, vdso);
 FIELD(local, trampoline_areas);
+FIELD(local, native_vdso);
+FIELD(local, native_vdso_bytes);
 FIELD(agent_data, version);
 FIELD(agent_data, local);
 FIELD(agent_data, settings);

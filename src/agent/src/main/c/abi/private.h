@@ -54,6 +54,7 @@ struct local {
     struct file_identity streams[2]; /* the service's stdout and stderr */
     u64 vdso[VDSO_COUNT];
     u64 trampoline_areas[MAX_TRAMPOLINE_AREAS];
+    u64 native_vdso, native_vdso_bytes; /* until its entries are rewritten */
     /* The recorder has no use for the rest. */
     u32 handlers_installed;
     u32 is_dying;

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 int become(char **command) {
@@ -51,7 +53,25 @@ static int hold(char **arguments) {
     return become(arguments + 2);
 }
 
+/* try NUMBER ARGUMENT...: makes one call, to see what the inherited seccomp filters do. Exits with its errno. */
+static int try_call(char **arguments) {
+    long values[7] = {-1, -1, -1, -1, -1, -1, -1};
+    for (int i = 0; i < 7 && arguments[i]; i++) {
+        values[i] = strtol(arguments[i], NULL, 10);
+    }
+    /* Being killed is an answer, and worth no core dump.  */
+    const struct rlimit no_core = {0, 0};
+    setrlimit(RLIMIT_CORE, &no_core);
+    if (values[0] != SYS_prctl) {
+        prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
+    }
+    _exit(syscall(values[0], values[1], values[2], values[3], values[4], values[5], values[6]) == -1 ? errno : 0);
+}
+
 int main(int count, char **arguments) {
+    if (count > 2 && strcmp(arguments[1], "try") == 0) {
+        return try_call(arguments + 2);
+    }
     if (count > 4 && strcmp(arguments[1], "hold") == 0) {
         return hold(arguments + 2);
     }

@@ -46,6 +46,11 @@
     test %ebp, %ebp
     js unmap
 
+    /* What an earlier agent left would keep the new one's thread blocks and scratch space from growing. */
+    movabs $AGENT_START, %rdi
+    movabs $(BOOT_PAGE - AGENT_START), %rsi
+    CALL_KERNEL __NR_munmap
+
     /* Each mapping is address, length, protection, flags, which descriptor, offset. An address of zero ends them. */
     lea BOOT_MAPPINGS(%rbx), %rbp
 1:  mov (%rbp), %rdi

@@ -19,6 +19,13 @@ void restore_action(const struct thread *thread, int number) {
     kernel(rt_sigaction, number, &thread->actions[number - 1], 0, sizeof(u64));
 }
 
+/* Setting an action that ignores its signal discards the pending ones, even if it is the action in force. */
+void uninstall_action(const struct thread *thread, int number) {
+    if (needs_agent(number, &thread->actions[number - 1])) {
+        restore_action(thread, number);
+    }
+}
+
 void install_action(const struct thread *thread, int number) {
     const struct signal_action *asked = &thread->actions[number - 1];
     if (!needs_agent(number, asked)) {

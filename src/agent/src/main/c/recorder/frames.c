@@ -44,16 +44,12 @@ static bool fits_alternate_stack(const struct thread *thread, u64 top, u64 frame
     return top - stack->base - 1 >= stack->size || frame > stack->base;
 }
 
-/* Returns the frame's address, or zero if it does not fit. */
-u64 push_frame(struct thread *thread, u64 stack, const siginfo_t *info, u64 restorer, u64 *end) {
-    const u32 magic = FP_XSTATE_MAGIC2;
-    u64 vectors = (stack - settings.xsave_bytes - sizeof magic) & ~63UL;
-    u64 address = ((vectors - sizeof(struct frame)) & ~15UL) - sizeof(u64);
-    struct frame frame = {.return_address = restorer, .info = *info};
-    struct sigcontext *machine = &frame.context.machine;
-    frame.context.flags = FRAME_HAS_XSAVE_AND_SS;
-    frame.context.stack = thread->alternate_stack;
-    frame.context.mask = machine->oldmask = thread->restores_mask ? thread->mask_to_restore : thread->mask;
+/* Also readies the thread's vector state for a frame, where it will lie at `vectors`. */
+void describe_context(struct thread *thread, struct ucontext *context, u64 vectors) {
+    struct sigcontext *machine = &context->machine;
+    context->flags = FRAME_HAS_XSAVE_AND_SS;
+    context->stack = thread->alternate_stack;
+    context->mask = machine->oldmask = thread->restores_mask ? thread->mask_to_restore : thread->mask;
     for (unsigned i = 0; i < COUNT_OF(sigcontext_places); i++) {
         ((u64 *)machine)[sigcontext_places[i]] = thread->registers.general[i];
     }
@@ -71,6 +67,15 @@ u64 push_frame(struct thread *thread, u64 stack, const siginfo_t *info, u64 rest
         .xfeatures = settings.xsave_mask,
         .xstate_size = settings.xsave_bytes,
     };
+}
+
+/* Returns the frame's address, or zero if it does not fit. */
+u64 push_frame(struct thread *thread, u64 stack, const siginfo_t *info, u64 restorer, u64 *end) {
+    const u32 magic = FP_XSTATE_MAGIC2;
+    u64 vectors = (stack - settings.xsave_bytes - sizeof magic) & ~63UL;
+    u64 address = ((vectors - sizeof(struct frame)) & ~15UL) - sizeof(u64);
+    struct frame frame = {.return_address = restorer, .info = *info};
+    describe_context(thread, &frame.context, vectors);
     *end = vectors + settings.xsave_bytes + sizeof magic;
     /* The lowest byte is tried first, so that a frame that runs off the stack changes nothing. */
     bool is_written = fits_alternate_stack(thread, stack, address) && write_program(address, &frame, 1) &&

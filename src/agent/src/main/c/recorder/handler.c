@@ -116,7 +116,8 @@ void on_signal(int number, siginfo_t *info, struct ucontext *context) {
             thread->had_needless_signal = true;
             interrupt(thread, context);
         }
-        if (is_in_program && tick_needs_context(thread)) {
+        /* No checkpoint can begin half-way through a clock read, so such a thread is left for a later tick. */
+        if (is_in_program && pc - local.native_vdso >= local.native_vdso_bytes && tick_needs_context(thread)) {
             capture_context(thread, context);
             on_tick(thread);
         }

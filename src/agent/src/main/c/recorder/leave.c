@@ -40,7 +40,7 @@ static void restore_actions(const struct thread *thread) {
     const struct signal_action ignoring = {.handler = IGNORING_HANDLER};
     kernel(rt_sigaction, TICK_SIGNAL, &ignoring, 0, sizeof ignoring.mask);
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
-        restore_action(thread, number);
+        uninstall_action(thread, number);
     }
 }
 
@@ -79,14 +79,20 @@ void leave_agent(struct thread *thread) {
     set_instruction_traps(thread, false);
     kernel(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0, 0, 0);
     kernel(set_tid_address, thread->clear_tid_address);
+    if (thread->rseq_address) {
+        kernel(rseq, thread->rseq_address, thread->rseq_bytes, 0, thread->rseq_signature);
+    }
     unhook_thread(thread);
 }
 
-/* Runs on the agent's ordinary stack: the kernel refuses to change an alternate stack that is in use. */
+/*
+ * Runs on the agent's ordinary stack: the kernel refuses to change an alternate stack that is in use. Returning through
+ * a frame opens the mask and leaves this stack in one step, so that no handler of the program ever runs on it.
+ */
 NORETURN void finish_leaving(struct thread *thread) {
-    kernel(sigaltstack, &thread->alternate_stack, 0);
-    load_vectors(thread);
+    struct ucontext context = {0};
+    describe_context(thread, &context, (u64)thread->xsave);
+    *(u32 *)(thread->xsave + settings.xsave_bytes) = FP_XSTATE_MAGIC2;
     __asm__ volatile("wrgsbase %0" ::"r"(0UL));
-    set_real_mask(thread->mask);
-    resume_registers(&thread->registers);
+    return_through_frame(&context);
 }

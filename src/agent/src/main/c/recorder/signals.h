@@ -65,11 +65,13 @@ void return_from_handler(struct thread *thread, struct call *call);
 
 /* frames.c */
 void capture_context(struct thread *thread, const struct ucontext *context);
+void describe_context(struct thread *thread, struct ucontext *context, u64 vectors);
 u64 push_frame(struct thread *thread, u64 stack, const siginfo_t *info, u64 restorer, u64 *end);
 bool load_frame(struct thread *thread, u64 context_address);
 
 /* dispositions.c */
 void adopt_actions(struct thread *thread);
+void uninstall_action(const struct thread *thread, int number);
 void install_action(const struct thread *thread, int number);
 void restore_action(const struct thread *thread, int number);
 void change_action(struct thread *thread, struct call *call);

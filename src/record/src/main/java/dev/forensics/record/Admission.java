@@ -1,5 +1,6 @@
 package dev.forensics.record;
 
+import dev.forensics.record.inject.Obstacles;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.proc.PidHandle;
@@ -37,16 +38,12 @@ final class Admission {
     private Admission() {}
 
     static void attach(Service service, int pid) {
+        Obstacles.requireNone(pid);
+        LeftAgent.requireNone(pid);
         boolean hasForkAdvice = Smaps.hasForkAdvice(pid);
         try (StoppedProcess stopped = new StoppedProcess(pid)) {
-            try {
-                RecordedProcess process =
-                        admit(service, pid, stopped.threads(), Heritage.ofRoot(service, pid), "attach");
-                process.agent.setLocal(Abi.LOCAL_AT_USES_FORK_ADVICE, hasForkAdvice ? 1 : 0);
-            } catch (ForensicsException e) {
-                stopped.restartCalls();
-                throw e;
-            }
+            RecordedProcess process = admit(service, pid, stopped.threads(), Heritage.ofRoot(service, pid), "attach");
+            process.agent.setLocal(Abi.LOCAL_AT_USES_FORK_ADVICE, hasForkAdvice ? 1 : 0);
         }
     }
 

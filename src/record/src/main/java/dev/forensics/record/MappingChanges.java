@@ -124,10 +124,7 @@ final class MappingChanges {
                 .reduce(RangeSet.EMPTY, RangeSet::union);
         for (MapsEntry entry : maps) {
             if (entry.isVdso()) {
-                if (process.agent.threads().stream()
-                                .anyMatch(thread ->
-                                        entry.contains(thread.registers().pc()))
-                        || !patcher.rewriteVdso(entry)) {
+                if (!patcher.isRewritten(entry) && (isReadingClock(process, entry) || !patcher.rewriteVdso(entry))) {
                     return false;
                 }
             } else if (entry.isExecutable()
@@ -139,6 +136,15 @@ final class MappingChanges {
         }
         process.needsPatching = false;
         return true;
+    }
+
+    /** Whether a thread is in the vDSO, other than at the system call on which it falls back last of all. */
+    private static boolean isReadingClock(RecordedProcess process, MapsEntry vdso) {
+        byte[] syscall = {0x0f, 0x05};
+        return process.agent.threads().stream()
+                .map(thread -> thread.registers().pc())
+                .anyMatch(pc -> vdso.contains(pc)
+                        && !Arrays.equals(process.memory.read(pc - syscall.length, syscall.length), syscall));
     }
 
     private static void mapObject(Service service, RecordedProcess process, MapsEntry whole, MapsEntry entry) {

@@ -1,5 +1,8 @@
 package dev.forensics.record;
 
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.record.arena.Arena;
@@ -100,14 +103,33 @@ public final class ServiceRecorder implements AutoCloseable {
 
     /** Records a running process, and the children that it starts from now on. Does nothing if it is recorded already. */
     public void attach(int pid) {
+        thread.start(loop -> attach(loop, pid));
+    }
+
+    /**
+     * Attaches to all before any gets its checkpoint, which those that share memory need: a write by one that is not
+     * recorded yet could not be replayed. Returns the reasons for those that were refused.
+     */
+    public Map<Integer, String> attachAll(List<Integer> pids) {
+        Map<Integer, String> refusals = new LinkedHashMap<>();
         thread.start(loop -> {
-            if (loop.service.processes.values().stream().noneMatch(process -> process.pid == pid)) {
-                LeftAgent.requireNone(pid);
-                loop.service.journal.showAllCpuFeatures();
-                beginIfIdle(loop);
-                Admission.attach(loop.service, pid);
+            for (int pid : pids) {
+                try {
+                    attach(loop, pid);
+                } catch (ForensicsException e) {
+                    refusals.put(pid, String.valueOf(e.getMessage()));
+                }
             }
         });
+        return refusals;
+    }
+
+    private static void attach(RecorderLoop loop, int pid) {
+        if (loop.service.processes.values().stream().noneMatch(process -> process.pid == pid)) {
+            loop.service.journal.showAllCpuFeatures();
+            beginIfIdle(loop);
+            Admission.attach(loop.service, pid);
+        }
     }
 
     private static void beginIfIdle(RecorderLoop loop) {

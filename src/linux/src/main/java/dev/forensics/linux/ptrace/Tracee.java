@@ -113,6 +113,10 @@ public record Tracee(int tid) {
         return signal == CALL_STOP ? new TraceeState.AtCall() : new TraceeState.AtSignal(signal);
     }
 
+    public boolean isStopped() {
+        return ptrace(GET_REGISTERS, 0, NativeBuffer.arguments(0).address()) == 0;
+    }
+
     public UserRegisters registers() {
         NativeBuffer buffer = NativeBuffer.arguments(0);
         require(GET_REGISTERS, 0, buffer.address());

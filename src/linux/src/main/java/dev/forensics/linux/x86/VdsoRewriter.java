@@ -19,6 +19,7 @@ import java.util.Optional;
 public final class VdsoRewriter {
     private static final String PREFIX = "__vdso_";
     private static final int ENOSYS = 38;
+    private static final int GETRANDOM = 318;
     private static final int STUB_ALIGNMENT = 16;
 
     private record Entry(String name, int syscallNumber) {}
@@ -72,9 +73,19 @@ public final class VdsoRewriter {
         long getrandom = patchOffset("getrandom");
         if (getrandom >= 0) {
             redirect(getrandom);
-            out.moveImmediate(Assembler.RAX, -ENOSYS).emit(0xC3);
+            emitGetrandom();
         }
         return new VdsoRewrite(out.toBytes(), List.copyOf(patches), Map.copyOf(originals));
+    }
+
+    /**
+     * A program that asks how to set up the vDSO's generator, with a state length of -1, is told that there is none. One
+     * that set it up before an attach would pass an error on to its caller, so it gets the system call.
+     */
+    private void emitGetrandom() {
+        out.emit(0x49, 0x83, 0xF8, 0xFF, 0x74, 8); // cmp r8, -1; je past the ret
+        out.emit(0xB8).int32(GETRANDOM).emit(0x0F, 0x05, 0xC3); // mov eax, GETRANDOM; syscall; ret
+        out.moveImmediate(Assembler.RAX, -ENOSYS).emit(0xC3);
     }
 
     /** Where an entry's jump goes, which is after an endbr64, or -1 if the entry is absent or has no room. */

@@ -51,7 +51,7 @@ class VdsoRewriterTest {
         byte[] image = Files.readAllBytes(library);
         Map<String, Long> symbols = Toolchain.symbols(library);
         Machine machine = new Machine(folder, """
-                func subject; jmp [rip + target]; agent: add eax, 1000; ret; endfunc
+                func subject; mov r8, -1; jmp [rip + target]; agent: add eax, 1000; ret; endfunc
                 .data; target: .quad 0
                 """);
         VdsoRewrite rewrite = VdsoRewriter.plan(image, VDSO, TRAMPOLINE, machine.address("agent"));

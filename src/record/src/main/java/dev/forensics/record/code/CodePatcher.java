@@ -15,6 +15,7 @@ import java.util.Optional;
 
 /** Every change to one process's code, and its undoing. No thread of the process may be running program code. */
 public final class CodePatcher {
+    private static final int VDSO_TRAMPOLINE_BYTES = 1024;
     private static final Map<String, Integer> VDSO_FUNCTIONS = Map.of(
             "clock_gettime", Abi.VDSO_CLOCK_GETTIME,
             "gettimeofday", Abi.VDSO_GETTIMEOFDAY,
@@ -79,26 +80,39 @@ public final class CodePatcher {
                         .ifPresent(plan -> area.install(plan.trampoline(), plan.patches(), writer)));
     }
 
+    public boolean isRewritten(MapsEntry vdso) {
+        return agent.trampolineAreas().stream()
+                .flatMap(start -> new TrampolineArea(memory, start).journal().stream())
+                .anyMatch(patch -> vdso.contains(patch.position()));
+    }
+
+    public boolean hasRoomForVdso(MapsEntry vdso) {
+        return areaFor(vdso.start(), VDSO_TRAMPOLINE_BYTES).isPresent();
+    }
+
     /** False if there is no room near the vDSO. */
     public boolean rewriteVdso(MapsEntry vdso) {
-        Optional<TrampolineArea> area = areaFor(vdso.start(), 1024);
-        if (area.isPresent() && area.get().journal().stream().noneMatch(patch -> vdso.contains(patch.position()))) {
+        Optional<TrampolineArea> area = areaFor(vdso.start(), VDSO_TRAMPOLINE_BYTES);
+        if (area.isPresent() && !isRewritten(vdso)) {
             byte[] image = memory.read(vdso.start(), (int) vdso.length());
             VdsoRewrite plan = VdsoRewriter.plan(image, vdso.start(), area.get().nextCodeAddress(), Abi.VDSO_ENTRY);
             area.get().install(plan.trampoline(), plan.patches(), writer);
             VDSO_FUNCTIONS.forEach((name, place) -> memory.writeLong(
                     AgentMemory.LOCAL + Abi.LOCAL_AT_VDSO + (long) place * Long.BYTES,
                     plan.originals().getOrDefault(name, 0L)));
-        }
-        return area.isPresent();
+ agent.setLocal(Abi.LOCAL_AT_NATIVE_VDSO_BYTES, 0);
+ }
+ return isRewritten(vdso);
     }
 
     /** The trampolines stay, since a thread may still be in one. */
     public void undoRewrites() {
         for (long start : agent.trampolineAreas()) {
-            for (Patch patch : new TrampolineArea(memory, start).journal()) {
+            TrampolineArea area = new TrampolineArea(memory, start);
+            for (Patch patch : area.journal()) {
                 replace(patch.position(), patch.replacement(), patch.original());
             }
+            area.clearJournal(writer);
         }
     }
 }

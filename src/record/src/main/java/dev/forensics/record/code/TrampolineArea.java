@@ -69,6 +69,10 @@ final class TrampolineArea {
         patches.forEach(patch -> writer.write(patch.position(), patch.replacement()));
     }
 
+    void clearJournal(CodeWriter writer) {
+        writer.write(start + Integer.BYTES, new byte[Integer.BYTES]);
+    }
+
     /** Newest first. */
     List<Patch> journal() {
         List<Patch> patches = new ArrayList<>();

@@ -20,6 +20,7 @@ import java.util.Map;
  * settings filled in, and zeros for the thread blocks.
  */
 public final class AgentImage {
+    static final String NAME = "forensics-agent";
     static final long THREADS_OFFSET = Abi.TEXT_BYTES + Abi.DATA_BYTES;
 
     /** Under the daemon, the longest that a service stalls for a recorder that has stopped. */
@@ -65,7 +66,7 @@ public final class AgentImage {
         describeXsave(settings, cpu, options.cpuLevel());
         hideFeatures(settings, options.cpuLevel());
         Descriptor file = Descriptor.memoryFile(
-                "forensics-agent", THREADS_OFFSET + (long) Abi.MAX_THREADS * Abi.THREAD_BLOCK_BYTES);
+                NAME, THREADS_OFFSET + (long) Abi.MAX_THREADS * Abi.THREAD_BLOCK_BYTES);
         file.write(0, image, 0, image.length);
         file.seal(true);
         return file;

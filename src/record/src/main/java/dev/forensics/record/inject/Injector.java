@@ -1,5 +1,9 @@
 package dev.forensics.record.inject;
 
+import dev.forensics.record.sandbox.SeccompCheck;
+import dev.forensics.record.code.CodePatcher;
+import java.util.Optional;
+import java.util.ArrayList;
 import dev.forensics.agent.Abi;
 import dev.forensics.agent.Binaries;
 import dev.forensics.linux.ForensicsException;
@@ -33,6 +37,7 @@ public final class Injector {
 
     private final Descriptor image;
     private final Arena arena;
+    private final SeccompCheck seccomp = new SeccompCheck();
 
     /** A thread in a ptrace stop, with the registers that it is to go on with. */
     public record StoppedThread(Tracee tracee, Registers registers, Tracee.Rseq rseq) {}
@@ -47,14 +52,22 @@ public final class Injector {
 
     /** The threads stay stopped. After a failure they go on as if nothing had happened, once detached. */
     public void inject(PidHandle process, ProcessMemory memory, List<StoppedThread> threads, Assignment assignment) {
+        boolean mayTrackWrites = true;
+        for (StoppedThread thread : threads) {
+            mayTrackWrites &= seccomp.examine(thread.tracee, thread.rseq.address() != 0);
+        }
         List<MapsEntry> maps = memory.maps();
         long stub = StubSite.find(memory, maps, STUB.length + Registers.BYTES);
-        long trampolines = maps.stream()
-                .filter(MapsEntry::isVdso)
-                .findFirst()
-                .map(vdso -> new FreeGaps(maps).findNear( vdso.start(), Abi.TRAMPOLINE_AREA_BYTES)
+        Optional<MapsEntry> vdso = maps.stream().filter(MapsEntry::isVdso).findFirst();
+        // A thread may still be in an earlier agent's trampolines, so they stay, and the rest of their space is used.
+        List<Long> areas = new ArrayList<>(new AgentMemory(memory).trampolineAreas());
+        areas.subList(0, Math.max(0, areas.size() - Abi.MAX_TRAMPOLINE_AREAS / 2)).clear();
+        long trampolines = vdso.filter(entry -> !new CodePatcher(memory, memory::write).hasRoomForVdso(entry))
+                .map(entry -> new FreeGaps(maps)
+                        .findNear(entry.start(), Abi.TRAMPOLINE_AREA_BYTES)
                         .orElse(0))
                 .orElse(0L);
+        areas.add(trampolines);
         StoppedThread first = threads.get(0);
         ByteBuffer code =
                 ProcessMemory.littleEndian(STUB.length + Registers.BYTES).put(STUB);
@@ -77,7 +90,17 @@ public final class Injector {
         agent.setLocal(Abi.LOCAL_AT_LIVE_THREADS, threads.size());
         agent.setLocal(Abi.LOCAL_AT_CHECKPOINT_AT_EXIT, assignment.checkpointAtExit ? 1 : 0);
         memory.write(AgentMemory.LOCAL + Abi.LOCAL_AT_STREAMS, assignment.streams);
-        memory.writeLong(AgentMemory.LOCAL + Abi.LOCAL_AT_TRAMPOLINE_AREAS, trampolines);
+        for (int index = 0; index < areas.size(); index++) {
+            memory.writeLong(
+                    AgentMemory.LOCAL + Abi.LOCAL_AT_TRAMPOLINE_AREAS + (long) index * Long.BYTES, areas.get(index));
+        }
+        vdso.ifPresent(entry -> {
+            memory.writeLong(AgentMemory.LOCAL + Abi.LOCAL_AT_NATIVE_VDSO, entry.start());
+            agent.setLocal(Abi.LOCAL_AT_NATIVE_VDSO_BYTES, (int) entry.length());
+        });
+        if (!mayTrackWrites) {
+            memory.writeInt(Abi.DATA_START + Abi.AGENT_DATA_AT_SETTINGS + Abi.SETTINGS_AT_TRACKS_WRITES, 0);
+        }
         agent.setLocal(Abi.LOCAL_AT_MAY_START, 1);
     }
 
@@ -97,7 +120,8 @@ public final class Injector {
                     continue;
                 }
                 long result = registers.program().get(Registers.RAX);
-                if (registers.callNumber() == Call.MUNMAP.number()) {
+                if (registers.callNumber() == Call.MUNMAP.number()
+ && registers.program().get(Registers.RDI) == Abi.BOOT_PAGE) {
                     return;
                 }
                 Kernel.require(result, "map the agent (the process's limits or sandbox forbid it)");

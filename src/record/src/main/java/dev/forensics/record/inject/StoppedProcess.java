@@ -1,5 +1,11 @@
 package dev.forensics.record.inject;
 
+import java.util.concurrent.locks.LockSupport;
+import dev.forensics.record.arena.AgentMemory;
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Errno;
@@ -9,24 +15,36 @@ import dev.forensics.linux.ptrace.Tracee;
 import dev.forensics.linux.ptrace.TraceeState;
 import dev.forensics.linux.ptrace.UserRegisters;
 import dev.forensics.record.inject.Injector.StoppedThread;
-import dev.forensics.trace.syscall.SyscallNumbers;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** A running process with all its threads held in ptrace stops, for an attach. */
 public final class StoppedProcess implements AutoCloseable {
-    private static final int SYSCALL_INSTRUCTION_BYTES = 2;
-    /** ERESTARTSYS, ERESTARTNOINTR, ERESTARTNOHAND and ERESTART_RESTARTBLOCK. */
-    private static final Set<Long> RESTART_RESULTS = Set.of(-512L, -513L, -514L, -516L);
+    private static final long NUDGE_NS = 20_000;
+    private static final long LONGEST_NUDGING_NS = 100_000_000;
 
     private final ThawTimer thaw = new ThawTimer();
     private final Map<Integer, Tracee> seized = new LinkedHashMap<>();
     private final List<StoppedThread> threads = new ArrayList<>();
 
+    private final ProcessMemory memory;
+    private final RangeSet vdso;
+    private final long startedNs;
+
     public StoppedProcess(int pid) {
+        try {
+            memory = ProcessMemory.open(pid);
+        } catch (ForensicsException e) {
+            thaw.close();
+            throw e;
+        }
+        vdso = memory.maps().stream()
+                .filter(MapsEntry::isVdso)
+                .map(entry -> RangeSet.of(entry.start(), entry.end()))
+                .reduce(RangeSet.EMPTY, RangeSet::union);
+        startedNs = System.nanoTime();
         try {
             while (stopNewThreads(pid)) {
                 if (seized.size() > Abi.MAX_THREADS) {
@@ -36,6 +54,7 @@ public final class StoppedProcess implements AutoCloseable {
             if (threads.isEmpty()) {
                 throw new ForensicsException("process " + pid + " is not running. Check the pid.");
             }
+            Obstacles.requireNoneIn(pid, memory.maps());
         } catch (ForensicsException e) {
             close();
             throw e;
@@ -59,7 +78,16 @@ public final class StoppedProcess implements AutoCloseable {
                 throw ExecWatch.refusal(pid, result);
             }
         }
-        found.forEach(this::awaitStop);
+        for (Tracee tracee : found) {
+            try {
+                stopInSafePlace(tracee);
+            } catch (ForensicsException e) {
+                if (!isEnding(tracee.tid())) {
+                    throw e;
+                }
+                seized.remove(tracee.tid());
+            }
+        }
         return !found.isEmpty();
     }
 
@@ -68,13 +96,41 @@ public final class StoppedProcess implements AutoCloseable {
         return state.isEmpty() || state.get(0).equals("Z") || state.get(0).equals("X");
     }
 
-    private void awaitStop(Tracee tracee) {
-        while (Stops.await(tracee) instanceof TraceeState.AtSignal pending) {
+    /** Returns whether the whole process is stopped by a signal. */
+    private static boolean awaitStop(Tracee tracee) {
+        TraceeState state;
+        while ((state = Stops.await(tracee)) instanceof TraceeState.AtSignal pending) {
             // Any stop uses up the request to stop.
             tracee.interrupt();
             tracee.resume(Tracee.Resume.FREELY, pending.signal());
         }
+        return state instanceof TraceeState.AtEvent event && event.signal() != Signals.SIGTRAP;
+    }
+
+    private static boolean isInAgent(UserRegisters registers) {
+        return !AgentMemory.PROGRAM_ADDRESSES.contains(registers.program().pc())
+                || (registers.gsBase() >= Abi.AGENT_START && registers.gsBase() < Abi.AGENT_END);
+    }
+
+    /**
+     * A thread is let run a little further while it is in an earlier agent, which is about to be replaced, or half-way
+     * through a clock read, which could not be replayed. Single steps would be surer, but kill it if the recorder dies.
+     */
+    private void stopInSafePlace(Tracee tracee) {
+        boolean isStoppedBySignal = awaitStop(tracee);
         UserRegisters registers = tracee.registers();
+        while (!isStoppedBySignal
+                && (isInAgent(registers) || (vdso.contains(registers.program().pc()) && registers.callNumber() < 0))
+                && System.nanoTime() - startedNs < LONGEST_NUDGING_NS) {
+            tracee.resume(Tracee.Resume.FREELY, 0);
+            LockSupport.parkNanos(NUDGE_NS);
+            tracee.interrupt();
+            isStoppedBySignal = awaitStop(tracee);
+            registers = tracee.registers();
+        }
+        if (isInAgent(registers)) {
+            throw new ForensicsException("thread " + tracee.tid() + " has not left its last agent yet. Try again.");
+        }
         if (!registers.is64Bit()) {
             throw new ForensicsException("thread " + tracee.tid() + " runs 32-bit code, which cannot be recorded.");
         }
@@ -84,39 +140,36 @@ public final class StoppedProcess implements AutoCloseable {
         Tracee.Rseq rseq = tracee.rseq()
                 .orElseThrow(() -> new ForensicsException(
                         "attaching needs Linux 5.13 or later. Start the service with `forensics run` instead."));
-        threads.add(new StoppedThread(tracee, rewindInterruptedCall(registers), rseq));
-    }
-
-    /** The stop has cut a blocking call short. It starts again, and so goes through the agent. */
-    private static Registers rewindInterruptedCall(UserRegisters stopped) {
-        Registers registers = stopped.program();
-        long result = registers.get(Registers.RAX);
-        long number = stopped.callNumber();
-        if (number >= 0
-                && (RESTART_RESULTS.contains(result) || (result == -Errno.EINTR && number != SyscallNumbers.CLOSE))) {
-            registers.set(Registers.RAX, number).set(Registers.RIP, registers.pc() - SYSCALL_INSTRUCTION_BYTES);
-        }
-        return registers;
+        threads.add(new StoppedThread(tracee, ResumePoint.of(registers, rseq, memory), rseq));
     }
 
     public List<StoppedThread> threads() {
         return threads;
     }
 
-    /** After a failed attach: makes the calls that the stop interrupted start again rather than fail. */
-    public void restartCalls() {
-        for (StoppedThread thread : threads) {
-            UserRegisters now = thread.tracee().registers();
-            if (now.program().get(Registers.RAX) == -Errno.EINTR
-                    && now.program().pc() == thread.registers().pc() + SYSCALL_INSTRUCTION_BYTES) {
-                thread.tracee().setRegisters(thread.registers(), 0);
-            }
+    /** A call such as epoll_wait fails after any stop. A thread that was not sent to the agent makes it again. */
+    private void restartFailedCall(Tracee tracee) {
+        if (!tracee.isStopped()) {
+            tracee.interrupt();
+            awaitStop(tracee);
+        }
+        UserRegisters now = tracee.registers();
+        if (now.is64Bit() && now.callNumber() >= 0 && now.program().get(Registers.RAX) == -Errno.EINTR) {
+            tracee.setRegisters(ResumePoint.of(now, new Tracee.Rseq(0, 0, 0), memory), now.gsBase());
         }
     }
 
     @Override
     public void close() {
-        seized.values().forEach(Stops::release);
+        for (Tracee tracee : seized.values()) {
+            try {
+                restartFailedCall(tracee);
+                tracee.detach(0);
+            } catch (ForensicsException goneOrStuck) {
+                // Gone, it needs no release. Stuck, it gets one when this thread ends.
+            }
+        }
+        memory.close();
         thaw.close();
     }
 }

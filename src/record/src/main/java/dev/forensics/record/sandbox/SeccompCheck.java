@@ -1,0 +1,114 @@
+package dev.forensics.record.sandbox;
+
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.linux.ptrace.Tracee;
+import dev.forensics.linux.seccomp.Filter;
+import dev.forensics.linux.seccomp.Verdict;
+import dev.forensics.record.sandbox.AgentCall.Need;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** Finds out, before anything is injected, whether a thread's seccomp filters would let the agent work. */
+public final class SeccompCheck {
+    private static final int MODE_STRICT = 1;
+    private static final int MOST_REMEMBERED = 16;
+
+    /** A service's threads and children nearly always have the same filters. */
+    private final Map<List<ByteBuffer>, Map<AgentCall, Verdict>> remembered = new HashMap<>();
+
+    public SeccompCheck() {
+        OwnFilter.warmUp();
+    }
+
+    /** Needs no stop, which matters: a strict thread would be killed for the call that resumes a sleep. */
+    public static void refuseStrictMode(int tid) {
+        if (ProcFiles.statusNumber(tid, "Seccomp") == MODE_STRICT) {
+            throw new ForensicsException(
+                    "thread " + tid + " is in seccomp's strict mode, which would kill it for the agent's first call.");
+        }
+    }
+
+    /**
+     * Returns whether the agent may track writes.
+     *
+     * @throws ForensicsException if the stopped thread must not get the agent
+     */
+    public boolean examine(Tracee thread, boolean usesRseq) {
+        if (ProcFiles.statusNumber(thread.tid(), "Seccomp") == 0) {
+            return true;
+        }
+        refuseStrictMode(thread.tid());
+        boolean mayTrackWrites = true;
+        Map<AgentCall, Verdict> verdicts = verdictsFor(thread);
+        for (AgentCall call : AgentCall.ALL) {
+            Verdict verdict = verdicts.getOrDefault(call, Verdict.ALLOWED);
+            if (verdict == Verdict.ALLOWED
+                    || (call.need() == Need.FOR_RSEQ && !usesRseq)
+                    || (call.need() == Need.MAY_FAIL && verdict == Verdict.FAILS)) {
+                continue;
+            }
+            if (call.need() != Need.FOR_WRITE_TRACKING) {
+                throw new ForensicsException("the seccomp filter of thread " + thread.tid()
+                        + (verdict == Verdict.FAILS ? " denies " : " would punish it for ") + call.name()
+                        + ", a call that the agent needs. Allow it; in a unit, with SystemCallFilter=" + call.name()
+                        + ".");
+            }
+            mayTrackWrites = false;
+        }
+        return mayTrackWrites;
+    }
+
+    private Map<AgentCall, Verdict> verdictsFor(Tracee thread) {
+        List<ByteBuffer> programs = new ArrayList<>();
+        for (Optional<byte[]> next; (next = thread.seccompFilter(programs.size())).isPresent(); ) {
+            programs.add(ByteBuffer.wrap(next.get()));
+        }
+        if (!programs.isEmpty() && programs.size() >= ProcFiles.statusNumber(thread.tid(), "Seccomp_filters")) {
+            if (remembered.size() > MOST_REMEMBERED) {
+                remembered.clear();
+            }
+            return remembered.computeIfAbsent(programs, unused -> evaluate(thread.tid(), programs));
+        }
+        if (OwnFilter.isSharedBy(thread.tid())) {
+            return judge(OwnFilter::verdictOn, prompt -> OwnFilter.verdictOn(prompt) == Verdict.ALLOWED);
+        }
+        throw new ForensicsException("thread " + thread.tid() + " has a seccomp filter that might punish the agent's"
+                + " calls, and it cannot be read. Record as root, from a process that has no filter itself.");
+    }
+
+    private static Map<AgentCall, Verdict> evaluate(int tid, List<ByteBuffer> programs) {
+        List<Filter> filters =
+                programs.stream().map(program -> Filter.decode(program.array())).toList();
+        if (filters.stream().anyMatch(Filter::readsAddress)) {
+            throw new ForensicsException("the seccomp filter of thread " + tid + " judges a call by its address, and"
+                    + " the agent makes the program's calls from addresses of its own.");
+        }
+        return judge(
+                call -> filters.stream()
+                        .flatMap(filter -> filter.evaluate(call.number(), call.arguments()).stream())
+                        .reduce(Verdict.ALLOWED, Verdict::orWorse),
+                prompt -> filters.stream()
+                        .allMatch(filter -> filter.evaluate(prompt.number(), prompt.arguments())
+                                .contains(Verdict.ALLOWED)));
+    }
+
+    /** Leaves out the calls that only accompany one which the program cannot make. */
+    private static Map<AgentCall, Verdict> judge(Function<AgentCall, Verdict> worst, Predicate<AgentCall> isPossible) {
+        Map<AgentCall, Verdict> verdicts = new HashMap<>();
+        for (AgentCall call : AgentCall.ALL) {
+            Verdict verdict = worst.apply(call);
+            String prompt = call.prompt();
+            if (verdict != Verdict.ALLOWED && (prompt == null || isPossible.test(AgentCall.withAnyArguments(prompt)))) {
+                verdicts.put(call, verdict);
+            }
+        }
+        return verdicts;
+    }
+}

@@ -1,0 +1,55 @@
+package dev.forensics.tests.attach;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forensics.record.RecorderListener;
+import dev.forensics.record.RecordingOptions;
+import dev.forensics.record.ServiceRecorder;
+import dev.forensics.tests.support.Recorded;
+import dev.forensics.tests.support.Replayed;
+import dev.forensics.trace.manifest.Manifest.Trigger;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** A recorder that is pointed at running processes. Its agents are patient, so a busy machine causes no gap. */
+final class Attached implements AutoCloseable, RecorderListener {
+    final ServiceRecorder recorder;
+    private final Path directory;
+    final List<String> warnings = new CopyOnWriteArrayList<>();
+
+    Attached(Path parent) throws IOException {
+        directory = Files.createTempDirectory(parent, "recorder");
+        RecordingOptions options = Recorded.whole().waitsForRecorder(true);
+        recorder = ServiceRecorder.open("test", directory.resolve("ring"), options, this);
+    }
+
+    @Override
+    public void warned(String text) {
+        warnings.add(text);
+    }
+
+    /** Returns once the recording has begun. */
+    void attach(int pid) {
+        recorder.attach(pid);
+        recorder.checkpoint();
+    }
+
+    Replayed snapshotAndReplay() {
+        Path incident = directory.resolve("snapshot.incident");
+        recorder.checkpoint();
+        recorder.seal(incident, Trigger.SNAPSHOT);
+        recorder.detach();
+        assertThat(warnings).isEmpty();
+        Replayed replayed = Replayed.of(incident).assertFaithful();
+        assertThat(replayed.result().checkpointsVerified()).isPositive();
+        return replayed;
+    }
+
+    @Override
+    public void close() {
+        recorder.close();
+    }
+}

@@ -1,0 +1,47 @@
+package dev.forensics.tests.attach;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.proc.ProcFiles;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class RefusalTest {
+    @TempDir
+    Path directory;
+
+    static void assertRefused(Path directory, Target target, int pid, String reason) throws IOException {
+        try (Attached attached = new Attached(directory)) {
+            assertThatThrownBy(() -> attached.recorder.attach(pid))
+                    .isInstanceOf(ForensicsException.class)
+                    .hasMessageContaining(reason);
+            assertThat(ProcFiles.text(pid, "maps")).doesNotContain("memfd:forensics");
+            target.work();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "io_uring, live io_uring",
+        "aio, live AIO context",
+        "strict, strict mode",
+        "gs, GS register",
+        "address, where the agent goes",
+        "headless, lost its first thread"
+    })
+    void namesTheReasonAndLeavesTheProcessAlone(String obstacle, String reason) throws IOException {
+        try (Target target = new Target(directory, Target.fixture("obstacle"), obstacle)) {
+            assumeFalse(target.nextLine().contains("unavailable"));
+            int pid = target.pidOf("obstacle");
+            target.await("its wait", () -> ProcFiles.field(pid, "status", "State")
+                    .contains(obstacle.equals("headless") ? "Z" : "S"));
+            assertRefused(directory, target, pid, reason);
+        }
+    }
+}

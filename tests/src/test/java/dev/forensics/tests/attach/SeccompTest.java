@@ -1,0 +1,157 @@
+package dev.forensics.tests.attach;
+
+import static dev.forensics.trace.syscall.SyscallNumbers.RT_TGSIGQUEUEINFO;
+import static dev.forensics.trace.syscall.SyscallNumbers.SOCKETPAIR;
+import static dev.forensics.trace.syscall.SyscallNumbers.TIMER_CREATE;
+import static dev.forensics.trace.syscall.SyscallNumbers.USERFAULTFD;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.tests.support.Native;
+import dev.forensics.tests.support.Programs;
+import dev.forensics.trace.syscall.SyscallTable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SeccompTest {
+    private static final int OWN_PID = (int) ProcessHandle.current().pid();
+    private static final int CAP_SYS_ADMIN = 21;
+
+    @TempDir
+    Path directory;
+
+    private static boolean isAdministrator() {
+        return (Long.parseLong(ProcFiles.field(OWN_PID, "status", "CapEff").get(0), 16) >> CAP_SYS_ADMIN & 1) != 0;
+    }
+
+    private static void assumeFiltersCanBeRead() {
+        assumeTrue(isAdministrator() && ProcFiles.statusNumber(OWN_PID, "Seccomp") == 0);
+    }
+
+    private Target filtered(String rule) throws IOException {
+        Target target = new Target(directory, Target.fixture("filtered"), "mdwe", rule, "--", Target.fixture("steady"));
+        assertThat(target.nextLine()).isEqualTo("ready");
+        return target;
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "kill=" + SOCKETPAIR + ", would punish it for socketpair",
+        "trap=" + RT_TGSIGQUEUEINFO + ", would punish it for rt_tgsigqueueinfo",
+        "errno=" + TIMER_CREATE + ", denies timer_create",
+        "address, by its address"
+    })
+    void refusesAFilterThatStandsInTheAgentsWay(String rule, String reason) throws IOException {
+        assumeFiltersCanBeRead();
+        try (Target target = filtered(rule)) {
+            RefusalTest.assertRefused(directory, target, target.pidOf("steady"), reason);
+        }
+    }
+
+    @Test
+    void doesWithoutWriteTrackingAlsoInChildrenAndAfterExec() throws IOException {
+        assumeFiltersCanBeRead();
+        try (Target target = filtered("kill=" + USERFAULTFD)) {
+            AttachTest.recordAndReplay(directory, target, target.pidOf("steady"), "wfw");
+        }
+    }
+
+    @Test
+    void aLaunchedProgramRunsUnrecordedUnderSuchAFilter() throws IOException {
+        assumeFiltersCanBeRead();
+        String script = "echo ready; read -r -n 1; exec \"$0\"";
+        try (Target target = new Target(
+                        directory,
+                        Target.fixture("filtered"),
+                        "kill=" + SOCKETPAIR,
+                        "--",
+                        "bash",
+                        "-c",
+                        script,
+                        Target.fixture("steady"));
+                Attached attached = new Attached(directory)) {
+            assertThat(target.nextLine()).isEqualTo("ready");
+            attached.recorder.recordAtExec(target.pidOf("bash"));
+            assertThat(target.ask('x')).isEqualTo("ready");
+            target.work();
+            assertThat(attached.warnings).singleElement().asString().contains("ran unrecorded", "socketpair");
+        }
+    }
+
+    private Set<String> callsIn(String group) {
+        Set<String> calls = new HashSet<>();
+        Native.run(directory, "systemd-analyze", "syscall-filter", group)
+                .output()
+                .lines()
+                .filter(line -> line.startsWith(" "))
+                .map(String::strip)
+                .forEach(name -> calls.addAll(name.startsWith("@") ? callsIn(name) : Set.of(name)));
+        return calls;
+    }
+
+    @Test
+    void recordsUnderTheRestrictionsOfDebiansRedisUnit() throws IOException {
+        assumeFiltersCanBeRead();
+        Set<String> allowed = callsIn("@system-service");
+        allowed.removeAll(callsIn("@privileged"));
+        allowed.removeAll(callsIn("@resources"));
+        String numbers = SyscallTable.all().stream()
+                .filter(call -> allowed.contains(call.name()))
+                .map(call -> String.valueOf(call.number()))
+                .collect(Collectors.joining(","));
+        String script = "exec unshare -U \"$0\" mdwe \"only=$1\" -- \"$2\"";
+        try (Target target = new Target(
+                directory, "sh", "-c", script, Target.fixture("filtered"), numbers, Target.fixture("steady"))) {
+            assertThat(target.nextLine()).isEqualTo("ready");
+            AttachTest.recordAndReplay(directory, target, target.pidOf("steady"), "wfw");
+            target.work();
+        }
+    }
+
+    /** As in a container: no capabilities, and one filter over both the recorder and the service. */
+    private String outputOfConfinedRecorder(String rule) throws IOException {
+        List<String> command = new ArrayList<>();
+        if (isAdministrator()) {
+            command.addAll(List.of("setpriv", "--bounding-set=-all", "--inh-caps=-all"));
+        }
+        command.addAll(List.of(Target.fixture("filtered"), rule, "--"));
+        command.addAll(List.of(
+                Path.of(System.getProperty("java.home"), "bin/java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "--add-opens=java.base/java.lang.reflect=ALL-UNNAMED",
+                "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
+                "--add-exports=java.base/jdk.internal.ref=ALL-UNNAMED",
+                "-Dchronicle.analytics.disable=true",
+                "-Dchronicle.announcer.disable=true",
+                "-Dforensics.home=" + Programs.HOME,
+                "-cp",
+                System.getProperty("java.class.path"),
+                ConfinedRecorder.class.getName()));
+        Native.Result result = Native.run(directory, command);
+        assertThat(result.status()).as(result.output()).isZero();
+        return result.output();
+    }
+
+    @Test
+    void aRecorderWithoutPrivilegesWorksUnderAFilterThatItShares() throws IOException {
+        assertThat(outputOfConfinedRecorder("errno=" + USERFAULTFD))
+                .contains("same filter: faithful")
+                .containsPattern("further filter: .* cannot be read");
+    }
+
+    @Test
+    void aRecorderWithoutPrivilegesFindsOutWhatTheSharedFilterPunishes() throws IOException {
+        assertThat(outputOfConfinedRecorder("kill=" + RT_TGSIGQUEUEINFO))
+                .containsPattern("same filter: .* would punish it for rt_tgsigqueueinfo");
+    }
+}
