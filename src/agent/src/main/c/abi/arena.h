@@ -96,7 +96,6 @@ struct process {
     u32 free_runners; /* threads that run without the token */
     u32 shares_memory;
     u32 wants_tracker;
-    u32 must_leave;
     u32 end_kind;
     u32 end_code;
     u32 end_tid;
@@ -122,7 +121,9 @@ struct arena {
     u32 recorder_sleeps;
     u32 process_limit; /* one more than the highest slot ever claimed */
     u32 unlisted_processes;
+    u32 unseen_execs;
     u64 heartbeat; /* a counter, because a service may have a clock of its own */
+    u64 silent_heartbeat; /* the heartbeat, plus one, at which it was seen to have stopped */
     u64 next_serial;
     u64 output_sequence __attribute__((aligned(64)));
     u64 wait_ns;

@@ -25,13 +25,14 @@ extern struct agent_data agent_data __attribute__((visibility("hidden")));
 #define settings (agent_data.settings)
 #define arena (*(struct arena *)ARENA_START)
 
-/* A process for which the arena had no room has private slots, and is in a gap for good. */
+/* A process for which the arena had no room, or that has overwritten it, has private slots and a gap for good. */
 enum { NO_SLOT = MAX_PROCESSES };
 extern struct process unlisted_process __attribute__((visibility("hidden")));
 extern struct group unlisted_group __attribute__((visibility("hidden")));
 
 static inline struct process *this_process(void) {
-    return local.slot < NO_SLOT ? &arena.processes[local.slot] : &unlisted_process;
+    u32 slot = LOAD(local.slot);
+    return slot < NO_SLOT ? &arena.processes[slot] : &unlisted_process;
 }
 
 static inline struct group *this_group(void) {

@@ -32,7 +32,7 @@ static bool must_give_way(const struct thread *thread) {
     if (thread->mode == MODE_HOLDER) {
         return LOAD(group->attention) || LOAD(group->state) != GROUP_RECORDING || group != this_group();
     }
-    return LOAD(group->state) != GROUP_GAP || group != this_group() || LOAD(this_process()->must_leave);
+    return LOAD(group->state) != GROUP_GAP || group != this_group() || LOAD(local.must_leave);
 }
 
 /* Does whatever waited for an event. The stream already shows the thread at exactly these registers. */

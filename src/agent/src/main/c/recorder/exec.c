@@ -41,6 +41,9 @@ void exec_program(struct thread *thread, struct call *call) {
         withdraw_thread(thread);
     }
     enum answer answer = ask_recorder(thread, REQUEST_EXEC, directory, path, thread->is_guest);
+    if (answer == ANSWER_NONE && local.slot != NO_SLOT) {
+        ADD(arena.unseen_execs, 1);
+    }
     long result = exec_with_real_state(thread, call);
     if (answer != ANSWER_NONE) {
         ask_recorder(thread, REQUEST_EXEC_FAILED, 0, 0, 0);

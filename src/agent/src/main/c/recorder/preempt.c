@@ -30,7 +30,7 @@ static bool is_recording(const struct thread *thread) {
 bool tick_needs_context(struct thread *thread) {
     if (!is_recording(thread)) {
         return thread->interrupted || thread->mode == MODE_HOLDER || LOAD(thread->group->state) != GROUP_GAP ||
-               LOAD(local.is_leaving) || LOAD(this_process()->must_leave);
+               LOAD(local.is_leaving) || LOAD(local.must_leave);
     }
     if (thread->entries != thread->entries_at_tick) {
         thread->entries_at_tick = thread->entries;

@@ -114,7 +114,7 @@ static void stop_if_process_is_dying(struct thread *thread) {
 }
 
 static bool try_to_run(struct thread *thread, struct group *group) {
-    if (UNLIKELY(LOAD(this_process()->must_leave))) {
+    if (UNLIKELY(LOAD(local.must_leave))) {
         STORE(local.is_leaving, 1);
     }
     if (LOAD(group->state) == GROUP_RECORDING && !LOAD(local.is_leaving)) {

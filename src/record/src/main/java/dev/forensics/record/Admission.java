@@ -17,6 +17,7 @@ import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntPredicate;
 
 /** Takes a stopped process into the recording, in a group of its own that begins with a checkpoint. */
 final class Admission {
@@ -38,12 +39,26 @@ final class Admission {
     private Admission() {}
 
     static void attach(Service service, int pid) {
+        attach(service, pid, any -> true);
+    }
+
+    /** {@code isAllowed} is asked again once the process is stopped, and so cannot change any more. */
+    static RecordedProcess attach(Service service, int pid, IntPredicate isAllowed) {
+        requireAllowed(pid, isAllowed);
         Obstacles.requireNone(pid);
         LeftAgent.requireNone(pid);
         boolean hasForkAdvice = Smaps.hasForkAdvice(pid);
         try (StoppedProcess stopped = new StoppedProcess(pid)) {
+            requireAllowed(pid, isAllowed);
             RecordedProcess process = admit(service, pid, stopped.threads(), Heritage.ofRoot(service, pid), "attach");
             process.agent.setLocal(Abi.LOCAL_AT_USES_FORK_ADVICE, hasForkAdvice ? 1 : 0);
+            return process;
+        }
+    }
+
+    private static void requireAllowed(int pid, IntPredicate isAllowed) {
+        if (!isAllowed.test(pid)) {
+            throw new ForensicsException("it has other privileges than the process that started it.");
         }
     }
 

@@ -16,6 +16,7 @@ final class CheckpointJob {
     private static final int SMALL_REMAINDER_PAGES = 128;
 
     private static final int MOST_ROUNDS = 6;
+    private static final long STOPPED_MEMBER_RETRY_NS = 500_000_000;
     private static final long REST_DEADLINE_NS = 2_000_000_000L;
     private static final long PATIENT_REST_DEADLINE_NS = 20_000_000_000L;
 
@@ -45,6 +46,11 @@ final class CheckpointJob {
                 || group.members.stream().anyMatch(member -> member.parkedRequest != null);
         if (!isStopping && !isHeldUp && copyWhileRunning()) {
             return mustWaitForWriter() ? Need.THE_GROUP : Need.MORE_TIME;
+        }
+        if (!isStopping && group.slot.state() == Abi.GROUP_GAP && group.cannotComeToRest()) {
+            group.job = null;
+            group.nextAttemptNs = System.nanoTime() + STOPPED_MEMBER_RETRY_NS;
+            return Need.NOTHING;
         }
         if (!isStopping) {
             isStopping = true;

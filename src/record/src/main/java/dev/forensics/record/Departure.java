@@ -9,6 +9,7 @@ import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.sys.NativeBuffer;
 import dev.forensics.record.arena.ProcessSlot.Request;
 import dev.forensics.record.code.CodePatcher;
+import dev.forensics.record.inject.ThawTimer;
 import dev.forensics.record.memory.MappedFile;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCodec;
@@ -44,14 +45,14 @@ final class Departure {
                 member.leavesBecause = "shares memory with a process that cannot be recorded";
             }
             group.append(EventCodec.encode(new Event.ProcessEnd(member.info.serial(), Event.EndKind.LEFT, 0)));
-            restoreCode(service, member);
+            ThawTimer.during(() -> restoreCode(service, member));
         }
         for (RecordedProcess member : members) {
             Request parked = member.parkedRequest;
             member.parkedRequest = null;
             kick(member);
             member.hasLeaveOrder = true;
-            member.slot.askToLeave();
+            member.agent.setLocal(Abi.LOCAL_AT_MUST_LEAVE, 1);
             if (parked != null) {
                 member.slot.answer(parked, Abi.ANSWER_DONE, 0);
             }

@@ -9,11 +9,17 @@ import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.GroupSlot;
 import dev.forensics.record.arena.ProcessSlot;
+import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.trace.manifest.Note;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the processes that agents have forked. A slot only claims a pid, in a namespace of its own choosing, so a process
@@ -25,6 +31,8 @@ final class Discovery {
 
     private final Service service;
     private final Map<Integer, Long> unbornSinceNs = new HashMap<>();
+    /** Read once a search, since thousands of children may have come and gone while no recorder answered. */
+    private @Nullable Map<Integer, List<Integer>> pidsByOwnPid;
 
     Discovery(Service service) {
         this.service = service;
@@ -49,15 +57,26 @@ final class Discovery {
 
     /** With {@code isAdopting}, the slots were filled under an earlier recorder. */
     void findNewProcesses(long nowNs, boolean isAdopting) {
+        pidsByOwnPid = null;
         unbornSinceNs.keySet().removeIf(index -> service.arena.processState(index) != Abi.PROCESS_FORKING);
         for (int index = 0, limit = service.arena.processLimit(); index < limit; index++) {
             int state = service.arena.processState(index);
-            if (state == Abi.PROCESS_UNUSED || state == Abi.PROCESS_CLAIMED || service.processes.containsKey(index)) {
+            if (state < Abi.PROCESS_FORKING || state > Abi.PROCESS_ENDED || service.processes.containsKey(index)) {
                 continue;
             }
             if (state != Abi.PROCESS_FORKING
                     || nowNs - unbornSinceNs.computeIfAbsent(index, key -> nowNs) > BIRTH_DEADLINE_NS) {
                 welcome(service.arena.process(index), isAdopting);
+            }
+        }
+    }
+
+    /** After an adoption: the groups that the earlier recorder had not got round to freeing. */
+    void freeUnusedSlots() {
+        for (int index = 0; index < Abi.MAX_GROUPS; index++) {
+            GroupSlot slot = service.arena.group(index);
+            if (slot.state() != Abi.GROUP_UNUSED && slot.serial() != 0 && !service.groups.containsKey(index)) {
+                service.addGroup(slot, service.journal.segment(), false);
             }
         }
     }
@@ -73,8 +92,9 @@ final class Discovery {
         Optional<RecordedProcess> found = open(slot, group);
         if (found.isEmpty()) {
             if (group.slot.isHeldBy(slot) || slot.events() > 0) {
-                group.declareGap(GapCause.HOLDER_KILLED);
+                group.declareGap(isAdopting ? GapCause.RECORDER_RESTARTED : GapCause.HOLDER_KILLED);
             }
+            reportUnseenCrash(slot);
             group.slot.freeTokenOf(slot);
             slot.free();
             return;
@@ -89,14 +109,41 @@ final class Discovery {
         } else if (slot.startsByCheckpoint()) {
             group.requireCheckpoint("fork");
         }
-        if (slot.request() == null) {
+        Request request = slot.request();
+        if (request == null || request.kind() != Abi.REQUEST_HELLO) {
             // It has given up waiting to be introduced.
             slot.askForTracker();
         }
     }
 
+    /** All that is left of it is its slot, so it is described as a copy of its parent. */
+    private void reportUnseenCrash(ProcessSlot slot) {
+        RecordedProcess parent = service.processes.get(slot.parentIndex());
+        if (parent != null && slot.endKind() == Abi.END_SIGNAL) {
+            long nowNs = System.nanoTime();
+            ProcessInfo info = new ProcessInfo(
+                    slot.serial(), slot.ownPid(), parent.info.pid(), parent.info.executable(), parent.info.command(), nowNs,
+                    new End(End.SIGNAL, slot.endCode(), slot.endTid(), slot.endPc(), nowNs, true));
+            service.journal.note(Note.of(info));
+            service.listener.processEnded(info);
+        }
+    }
+
+    private List<Integer> pidsKnownAs(int ownPid) {
+        if (pidsByOwnPid == null) {
+            pidsByOwnPid = ProcFiles.allProcesses().stream()
+                    .collect(Collectors.groupingBy(pid -> ProcFiles.statusNumber(pid, "NSpid")));
+        }
+        return pidsByOwnPid.getOrDefault(ownPid, List.of());
+    }
+
     private Optional<RecordedProcess> open(ProcessSlot slot, RecordedGroup group) {
-        return candidates(slot.ownPid())
+        int ownPid = slot.ownPid();
+        if (slot.request() != null) {
+            // It may be younger than the list.
+            pidsByOwnPid = null;
+        }
+        return Stream.concat(Stream.of(ownPid), Stream.of(ownPid).flatMap(own -> pidsKnownAs(own).stream()))
                 .filter(pid -> mapsArena(service, pid))
                 .map(pid -> tryOpen(pid, slot, group))
                 .flatMap(Optional::stream)
@@ -112,7 +159,7 @@ final class Discovery {
                         .filter(pid -> pid != ownPid && ProcFiles.statusNumber(pid, "NSpid") == ownPid));
     }
 
-    private static boolean mapsArena(Service service, int pid) {
+    static boolean mapsArena(Service service, int pid) {
         return MapsEntry.parse(ProcFiles.bytes(pid, "maps")).stream()
                 .anyMatch(entry -> entry.start() == Abi.ARENA_START && entry.inode() == service.arena.inode());
     }
@@ -122,7 +169,7 @@ final class Discovery {
         try {
             memory = ProcessMemory.open(pid);
             AgentMemory agent = new AgentMemory(memory);
-            if (agent.isPresent() && agent.local(Abi.LOCAL_AT_SLOT) == slot.index()) {
+            if (agent.isHooked() && agent.local(Abi.LOCAL_AT_SLOT) == slot.index()) {
                 RecordedProcess parent = service.processes.get(slot.parentIndex());
                 ProcessInfo info = RecordedProcess.describe(
                         pid, slot.serial(), parent == null ? 0 : parent.info.pid(), System.nanoTime());

@@ -64,6 +64,10 @@ final class Execs implements AutoCloseable {
         return pending.stream().anyMatch(exec -> process.equals(exec.before));
     }
 
+    boolean watches(int pid) {
+        return pending.stream().anyMatch(exec -> exec.watch != null && exec.watch.pid() == pid);
+    }
+
     /** For a launcher. {@code onFailure} runs while the new program has not yet executed anything. */
     void expectLaunch(int pid, Consumer<String> onFailure) {
         pending.add(new Pending(

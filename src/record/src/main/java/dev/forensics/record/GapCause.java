@@ -13,7 +13,8 @@ public enum GapCause {
     STORAGE,
     TOKEN_BUDGET,
     RECORDER_RESTARTED,
-    RECORDER_ERROR;
+    RECORDER_ERROR,
+    ARENA_DAMAGED;
 
     static GapCause fromAgent(int code) {
         return switch (code) {

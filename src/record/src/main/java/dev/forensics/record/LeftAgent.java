@@ -1,26 +1,31 @@
 package dev.forensics.record;
 
 import dev.forensics.agent.Abi;
+import dev.forensics.agent.Binaries;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.Arena;
+import java.util.Arrays;
 import java.util.Optional;
 
 /** An agent that some other recorder put into a process, and that is still hooked. */
 final class LeftAgent {
     private LeftAgent() {}
 
-    private static boolean isHooked(ProcessMemory memory) {
-        AgentMemory agent = new AgentMemory(memory);
-        return agent.isPresent() && agent.local(Abi.LOCAL_AT_MAY_START) != 0 && agent.local(Abi.LOCAL_AT_HAS_LEFT) == 0;
+    /** Every build may have layouts of its own, so the code is compared, and not only the arena's version. */
+    private static boolean isOfThisBuild(ProcessMemory memory) {
+        int start = (int) (Abi.STEP_PAD - Abi.TEXT_START) + Abi.STEP_PAD_BYTES;
+        return Arrays.equals(
+                memory.read(Abi.TEXT_START + start, Abi.TEXT_BYTES - start),
+                Arrays.copyOfRange(Binaries.RECORDER.read(), start, Abi.TEXT_BYTES));
     }
 
     static void requireNone(int pid) {
         try (ProcessMemory memory = ProcessMemory.open(pid)) {
-            if (isHooked(memory)) {
+            if (new AgentMemory(memory).isHooked()) {
                 throw new ForensicsException(
                         "process " + pid
                                 + " already has an agent, of another service, recorder or version. Detach it there, or restart it.");
@@ -34,7 +39,8 @@ final class LeftAgent {
                     .filter(entry -> entry.start() == Abi.ARENA_START
                             && entry.shared()
                             && entry.isWritable()
-                            && isHooked(memory))
+                            && new AgentMemory(memory).isHooked()
+ && isOfThisBuild(memory))
                     .findFirst()
                     .flatMap(entry -> Descriptor.open(mapFile(pid, entry), Descriptor.READ_WRITE))
                     .flatMap(Arena::adopt);

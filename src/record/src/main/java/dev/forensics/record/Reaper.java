@@ -1,7 +1,6 @@
 package dev.forensics.record;
 
 import dev.forensics.agent.Abi;
-import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.trace.manifest.Manifest.End;
@@ -96,10 +95,6 @@ final class Reaper {
     private void recoverFromUnseenExec(RecordedProcess process, long nowNs) {
         process.group.declareGap(GapCause.RECORDER_SILENT);
         finish(process, new End(End.UNRECORDED, 0, 0, 0, nowNs, true));
-        try {
-            Admission.attach(service, process.pid);
-        } catch (ForensicsException e) {
-            service.journal.warn("process " + process.info.pid() + " ran on unrecorded: " + e.getMessage(), "");
-        }
+        Strays.takeIn(service, process.pid, process.identity);
     }
 }

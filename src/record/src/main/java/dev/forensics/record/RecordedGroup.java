@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Processes that share writable memory, and so a token and an event stream. */
 final class RecordedGroup {
     private static final long FIRST_RETRY_NS = 20_000_000;
-    private static final long LONGEST_RETRY_NS = 5_000_000_000L;
+    private static final long LONGEST_RETRY_NS = 30_000_000_000L;
 
     final GroupSlot slot;
     final EventStream stream;
@@ -60,6 +60,10 @@ final class RecordedGroup {
     void drain() {
         int state = slot.state();
         long pending = isLive ? slot.pendingBytes() : 0;
+        if (!service.journal.writer().canTake(pending)) {
+            noteGap(GapCause.BUFFER_FULL);
+            return;
+        }
         if (pending > 0) {
             stream.drain(slot, pending);
             service.eventBytes += pending;
@@ -79,16 +83,25 @@ final class RecordedGroup {
 
     void declareGap(GapCause cause) {
         long pending = isLive ? slot.pendingBytes() : 0;
-        stream.drain(slot, Math.max(0, pending));
+        if (pending > 0 && service.journal.writer().canTake(pending)) {
+            stream.drain(slot, pending);
+        }
         noteGap(cause);
     }
 
-    private void noteGap(GapCause cause) {
+    /** Drains nothing. */
+    void noteGap(GapCause cause) {
         slot.openGap();
         stream.flush();
         isLive = false;
         job = null;
-        members.forEach(member -> member.needsPatching = true);
+        for (RecordedProcess member : members) {
+            member.needsPatching = true;
+            if (!member.pages.tracker().isExact() && service.options.tracksWrites()) {
+                // Its introduction may be what went unanswered.
+                member.slot.askForTracker();
+            }
+        }
         nextAttemptNs = System.nanoTime() + retryNs;
         retryNs = Math.min(retryNs * 2, LONGEST_RETRY_NS);
         if (gap == null) {
@@ -114,6 +127,13 @@ final class RecordedGroup {
                     Note.of(new Gap(gap.stream(), gap.pids(), gap.cause(), gap.startNs(), System.nanoTime())));
             gap = null;
         }
+    }
+
+    /** Whether a member that is stopped, or gone into an exec, would keep the others waiting for a checkpoint. */
+    boolean cannotComeToRest() {
+        return activeMembers().stream()
+                .filter(member -> member.slot.isRunningFree() || slot.isHeldBy(member.slot))
+                .anyMatch(member -> member.isStopped() || !member.agent.isPresent());
     }
 
     /** No thread takes the token until the checkpoint is done. */

@@ -32,6 +32,7 @@ final class RecordedProcess implements AutoCloseable {
     final AgentMemory agent;
     final PrivatePages pages;
     final long eventsAtStart;
+    final Strays.Identity identity;
     final List<Long> auxiliaryVector = new ArrayList<>();
     /** Socket names by the link in /proc/PID/fd, which holds the socket's inode. */
     final Map<String, String> socketNames = new HashMap<>();
@@ -74,6 +75,7 @@ final class RecordedProcess implements AutoCloseable {
         this.agent = new AgentMemory(memory);
         this.pages = new PrivatePages(pid, memory, journal);
         this.eventsAtStart = slot.events();
+        this.identity = Strays.Identity.of(pid);
         ByteBuffer auxv = ByteBuffer.wrap(ProcFiles.bytes(pid, "auxv")).order(ByteOrder.LITTLE_ENDIAN);
         while (auxv.remaining() >= Long.BYTES) {
             auxiliaryVector.add(auxv.getLong());
@@ -98,6 +100,11 @@ final class RecordedProcess implements AutoCloseable {
     /** Whether its threads may still run as part of the group. */
     boolean isActive() {
         return !slot.hasLoggedEnd() && slot.state() != Abi.PROCESS_ENDED && !hasLeaveOrder;
+    }
+
+    /** By a signal or a debugger. */
+    boolean isStopped() {
+        return ProcFiles.field(pid, "status", "State").stream().limit(1).anyMatch("T"::equalsIgnoreCase);
     }
 
     /** The program's mappings, without the agent's. */

@@ -24,8 +24,10 @@ final class RecorderLoop implements AutoCloseable {
     final Discovery discovery;
     final Reaper reaper;
     final Schedule schedule;
+    final ArenaDamage damage;
 
     private final Requests requests;
+    private final Strays strays;
     private int unlistedProcesses;
     private boolean isOccupied;
 
@@ -34,6 +36,8 @@ final class RecorderLoop implements AutoCloseable {
         this.execs = new Execs(service);
         this.discovery = new Discovery(service);
         this.reaper = new Reaper(service, execs);
+        this.damage = new ArenaDamage(service, execs);
+        this.strays = new Strays(service, execs);
         this.schedule = new Schedule(service);
         this.requests = new Requests(service, execs);
     }
@@ -46,6 +50,7 @@ final class RecorderLoop implements AutoCloseable {
     long turn() {
         long nowNs = System.nanoTime();
         isOccupied |= hasProcesses();
+        damage.check(nowNs);
         execs.poll(nowNs);
         discovery.findNewProcesses(nowNs, false);
         for (RecordedProcess process : service.allProcesses()) {
@@ -58,6 +63,7 @@ final class RecorderLoop implements AutoCloseable {
             }
         }
         reaper.reap(nowNs, false);
+        strays.collect(nowNs);
         schedule.advance(nowNs);
         long sleepNs = execs.isUnderWay(nowNs)
                 ? EXEC_SLEEP_NS
@@ -65,7 +71,7 @@ final class RecorderLoop implements AutoCloseable {
         for (RecordedGroup group : service.allGroups()) {
             sleepNs = Math.min(sleepNs, tend(group, nowNs));
         }
-        if (service.arena.unlistedProcesses() != unlistedProcesses) {
+        if (service.arena.unlistedProcesses() != unlistedProcesses && !damage.isRecent(nowNs)) {
             unlistedProcesses = service.arena.unlistedProcesses();
             service.journal.warn(
                     "some processes ran unrecorded: the service has more than can be recorded at once", "");
@@ -181,6 +187,7 @@ final class RecorderLoop implements AutoCloseable {
     /** Agents that remain run on in a gap, and a later recorder can take them over. */
     @Override
     public void close() {
+        service.arena.announceSilence();
         execs.close();
         for (RecordedGroup group : service.allGroups()) {
             group.drain();

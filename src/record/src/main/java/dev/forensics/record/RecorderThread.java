@@ -13,6 +13,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -22,6 +23,7 @@ import java.util.function.Predicate;
 final class RecorderThread implements AutoCloseable {
     private static final long HEARTBEAT_MS = 100;
     private static final long COMMAND_SLEEP_NS = 2_000_000;
+    private static final long DEAF_SLEEP_NS = 50_000_000;
     /** On a thread of its own, because it says that the recorder is alive, however busy. */
     private static final ScheduledExecutorService HEART =
             Executors.newSingleThreadScheduledExecutor(task -> daemon(task, "heartbeat"));
@@ -51,7 +53,7 @@ final class RecorderThread implements AutoCloseable {
     }
 
     private synchronized void beat() {
-        if (!isClosed) {
+        if (!isClosed && !loop.service.journal.writer().isStalled()) {
             arena.beat();
         }
     }
@@ -65,7 +67,10 @@ final class RecorderThread implements AutoCloseable {
             }
             waiting.removeIf(BooleanSupplier::getAsBoolean);
             long sleepNs = isStarted ? turn() : TimeUnit.SECONDS.toNanos(1);
-            if (sleepNs > 0 && !isClosed) {
+            if (sleepNs > 0 && !isClosed && loop.damage.isRecent(System.nanoTime())) {
+                // Random bytes ring the doorbell too.
+                LockSupport.parkNanos(Math.min(sleepNs, DEAF_SLEEP_NS));
+            } else if (sleepNs > 0 && !isClosed) {
                 arena.sleep(doorbell, waiting.isEmpty() ? sleepNs : Math.min(sleepNs, COMMAND_SLEEP_NS));
             }
         }

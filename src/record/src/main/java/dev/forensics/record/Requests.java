@@ -8,6 +8,7 @@ import dev.forensics.record.arena.ProcessSlot.Request;
 import dev.forensics.record.code.CodeFile;
 import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.code.FreeGaps;
+import dev.forensics.record.inject.ThawTimer;
 import dev.forensics.record.memory.MappedFile;
 import java.util.List;
 import java.util.Optional;
@@ -106,7 +107,7 @@ final class Requests {
         }
         CodePatcher patcher = MappingChanges.loggingPatcher(process, request);
         if (patcher.hasRoomNear(site)) {
-            patcher.rewriteCall(site, mapping.get(), code.get());
+            ThawTimer.during(() -> patcher.rewriteCall(site, mapping.get(), code.get()));
             return;
         }
         OptionalLong area = new FreeGaps(maps).findNear( site, Abi.TRAMPOLINE_AREA_BYTES);

@@ -22,12 +22,13 @@ final class Schedule {
     private boolean isQuiet;
     private int evictedBefore = -1;
     private int storageFailures;
-    private long lastStorageFailureNs;
+    private int segmentOfLastFailure;
     private boolean isStorageDown;
     private @Nullable String problem;
 
     Schedule(Service service) {
         this.service = service;
+        this.waitedAtLastSecondNs = service.arena.tokenWaitNs();
     }
 
     /** Why the recording is suspended. */
@@ -97,7 +98,8 @@ final class Schedule {
         int firstOpen = service.firstOpenSegment();
         evictedBefore = firstOpen;
         // A gap keeps the last good minute, for a crash that falls into it.
-        if (service.groups.values().stream().anyMatch(group -> group.isLive)) {
+        if (service.groups.values().stream().anyMatch(group -> group.isLive)
+ && service.processes.values().stream().noneMatch(process -> process.crashedInGap)) {
             service.files.dropCopiesBefore(firstOpen);
             long usableNs = nowNs - service.journal.longestCheckpointDelayNs();
             service.journal.writer().submit(0, ring -> ring.evict(usableNs, firstOpen));
@@ -127,15 +129,17 @@ final class Schedule {
     private void handleStorageFailure(String failure, long nowNs) {
         if (!isStorageDown) {
             isStorageDown = true;
-            storageFailures = storageFailures > 0 && nowNs - lastStorageFailureNs < 2 * LONGEST_STORAGE_RETRY_NS
-                    ? storageFailures + 1
-                    : 1;
-            lastStorageFailureNs = nowNs;
+            // A recording that has since lasted for a whole segment shows that the last failure was another one.
+            storageFailures = service.journal.segment() > segmentOfLastFailure + 2 ? 1 : storageFailures + 1;
+            segmentOfLastFailure = service.journal.segment();
             service.listener.warned(failure);
             suspend(
                     GapCause.STORAGE,
                     failure,
                     nowNs + Math.min(LONGEST_STORAGE_RETRY_NS, SECOND_NS << Math.min(storageFailures - 1, 6)));
+        } else if (!service.journal.writer().isIdle()) {
+            // Recovering would wait for the disk.
+            service.suspendedUntilNs = Math.max(service.suspendedUntilNs - nowNs, SECOND_NS) + nowNs;
         } else if (nowNs - service.suspendedUntilNs >= 0) {
             service.suspendedUntilNs = nowNs + SECOND_NS;
             service.groups.values().forEach(group -> group.declareGap(GapCause.STORAGE));

@@ -43,7 +43,7 @@ public final class ServiceRecorder implements AutoCloseable {
         String[] leftOver = new File(ringDirectory.toString()).list();
         long windowNs = options.window().map(Duration::toNanos).orElse(Long.MAX_VALUE);
         this.writer = new RingWriter(
-                name, ringDirectory, new RingLimits(windowNs, options.maxRingBytes(), options.maxBaseBytes()));
+                name, ringDirectory, new RingLimits(windowNs, options.maxRingBytes(), options.maxBaseBytes()), options.waitsForRecorder());
         try {
             // An empty ring starts at zero, so the service need not wait for it to open.
             int firstSegment =
@@ -75,6 +75,7 @@ public final class ServiceRecorder implements AutoCloseable {
                 loop.service.journal.showAllCpuFeatures();
                 loop.schedule.beginSegment();
                 loop.discovery.findNewProcesses(System.nanoTime(), true);
+                loop.discovery.freeUnusedSlots();
             });
             return recorder;
         });

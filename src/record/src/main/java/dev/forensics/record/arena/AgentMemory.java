@@ -28,6 +28,11 @@ public record AgentMemory(ProcessMemory memory) {
         return memory.readLong(Abi.DATA_START + Abi.AGENT_DATA_AT_VERSION) != 0;
     }
 
+    /** False also after a detach, and after an injection whose recorder died half-way. */
+    public boolean isHooked() {
+        return isPresent() && local(Abi.LOCAL_AT_MAY_START) != 0 && local(Abi.LOCAL_AT_HAS_LEFT) == 0;
+    }
+
     public int local(int field) {
         return memory.readInt(LOCAL + field);
     }

@@ -39,10 +39,26 @@ public final class Arena implements AutoCloseable {
         Descriptor file = Descriptor.memoryFile("forensics-arena", bytesFor(blocks));
         file.seal(false);
         Arena arena = new Arena(file, blocks);
-        arena.words.setLong(Abi.ARENA_AT_MAGIC, Abi.ARENA_MAGIC);
-        arena.words.setInt(Abi.ARENA_AT_VERSION, Abi.AGENT_VERSION);
-        arena.words.setLong(Abi.ARENA_AT_NEXT_SERIAL, firstSerial);
+        arena.writeHeader(firstSerial);
         return arena;
+    }
+
+    private void writeHeader(long firstSerial) {
+        words.setLong(Abi.ARENA_AT_MAGIC, Abi.ARENA_MAGIC);
+        words.setInt(Abi.ARENA_AT_VERSION, Abi.AGENT_VERSION);
+        words.setLong(Abi.ARENA_AT_NEXT_SERIAL, firstSerial);
+    }
+
+    public boolean hasValidHeader() {
+        return words.getLong(Abi.ARENA_AT_MAGIC) == Abi.ARENA_MAGIC
+                && words.getInt(Abi.ARENA_AT_VERSION) == Abi.AGENT_VERSION
+                && Integer.compareUnsigned(words.getInt(Abi.ARENA_AT_PROCESS_LIMIT), Abi.MAX_PROCESSES) <= 0;
+    }
+
+    /** Makes it as new. No agent may have a slot. */
+    public void wipe(long firstSerial) {
+        words.clear(0, Abi.ARENA_AT_BLOCKS);
+        writeHeader(firstSerial);
     }
 
     /** Takes over the arena that an earlier recorder left, if it is of this version. */
@@ -54,8 +70,7 @@ public final class Arena implements AutoCloseable {
             return Optional.empty();
         }
         Arena arena = new Arena(file, (int) blocks);
-        if (arena.words.getLong(Abi.ARENA_AT_MAGIC) != Abi.ARENA_MAGIC
-                || arena.words.getInt(Abi.ARENA_AT_VERSION) != Abi.AGENT_VERSION) {
+        if (!arena.hasValidHeader()) {
             arena.close();
             return Optional.empty();
         }
@@ -84,6 +99,16 @@ public final class Arena implements AutoCloseable {
 
     public void beat() {
         words.addLong(Abi.ARENA_AT_HEARTBEAT, 1);
+    }
+
+    /** Saves the agents the wait that would tell them that the heartbeat has stopped. */
+    public void announceSilence() {
+        words.setLong(Abi.ARENA_AT_SILENT_HEARTBEAT, words.getLong(Abi.ARENA_AT_HEARTBEAT) + 1);
+    }
+
+    /** How often a thread has gone into exec without the recorder's answer. */
+    public int unseenExecs() {
+        return words.getInt(Abi.ARENA_AT_UNSEEN_EXECS);
     }
 
     public int doorbell() {

@@ -127,10 +127,12 @@ public final class GroupSlot {
     }
 
     private void freeBlocksBefore(long position) {
-        for (; blocksFreed < position; blocksFreed++) {
-            arena.freeBlock(queuedBlock(blocksFreed));
+        while (blocksFreed < position) {
+            int block = queuedBlock(blocksFreed);
+            // In this order, a recorder that is killed in between leaves no block for the next one to free again.
+            words.setLong(Abi.GROUP_AT_BLOCKS_DRAINED, ++blocksFreed);
+            arena.freeBlock(block);
         }
-        words.setLong(Abi.GROUP_AT_BLOCKS_DRAINED, blocksFreed);
     }
 
     /** Drops whatever is queued. No thread may be logging. */

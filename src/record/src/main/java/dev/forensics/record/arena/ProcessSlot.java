@@ -94,10 +94,6 @@ public final class ProcessSlot {
         words.setInt(Abi.PROCESS_AT_WANTS_TRACKER, 1);
     }
 
-    public void askToLeave() {
-        words.setInt(Abi.PROCESS_AT_MUST_LEAVE, 1);
-    }
-
     public int endKind() {
         return words.getInt(Abi.PROCESS_AT_END_KIND);
     }

@@ -13,6 +13,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RingWriter implements AutoCloseable {
     private static final int QUEUE_KIB = 48 * 1024;
+    private static final long STALL_MS = 100;
+    private static final long LONGEST_STALL_MS = 2000;
 
     private final ExecutorService thread;
     private final CompletableFuture<Ring> ring;
@@ -30,9 +33,12 @@ public final class RingWriter implements AutoCloseable {
     private final AtomicLong finishedBytes = new AtomicLong();
     private volatile @Nullable String failure;
     private volatile boolean isOverBudget;
+    private volatile boolean isStalled;
+    private final boolean waitsForDisk;
 
     /** Opening takes a second the first time, and goes on in the background. */
-    public RingWriter(String service, Path directory, RingLimits limits) {
+    public RingWriter(String service, Path directory, RingLimits limits, boolean waitsForDisk) {
+        this.waitsForDisk = waitsForDisk;
         thread = Executors.newSingleThreadExecutor(task -> {
             Thread writer = new Thread(task, "ring " + service);
             writer.setDaemon(true);
@@ -41,7 +47,7 @@ public final class RingWriter implements AutoCloseable {
         ring = CompletableFuture.supplyAsync(() -> Ring.open(directory, limits), thread);
     }
 
-    /** Waits while the queue is full. */
+    /** Waits while the queue is full. Unless it waits for the disk, a queue that stays full is a failed write. */
     public void submit(int bytes, Consumer<Ring> write) {
         submit(bytes, write, () -> {});
     }
@@ -49,7 +55,10 @@ public final class RingWriter implements AutoCloseable {
     /** {@code cleanUp} runs whether the write happens or not. */
     public void submit(int bytes, Consumer<Ring> write, Runnable cleanUp) {
         int weight = Math.min(QUEUE_KIB, 1 + bytes / 1024);
-        room.acquireUninterruptibly(weight);
+        if (!awaitRoom(weight)) {
+            cleanUp.run();
+            return;
+        }
         thread.execute(() -> {
             try {
                 if (failure == null) {
@@ -64,6 +73,44 @@ public final class RingWriter implements AutoCloseable {
                 cleanUp.run();
             }
         });
+    }
+
+    private boolean awaitRoom(int weight) {
+        if (waitsForDisk) {
+            room.acquireUninterruptibly(weight);
+            return true;
+        }
+        try {
+            for (long waitedMs = 0; failure == null; waitedMs += STALL_MS) {
+                if (room.tryAcquire(weight, STALL_MS, TimeUnit.MILLISECONDS)) {
+                    return true;
+                }
+                isStalled = true;
+                if (waitedMs >= LONGEST_STALL_MS && ring.isDone()) {
+                    failure = "the disk is too slow for the recording. Put data-dir on a faster one.";
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            failure = "the recorder was interrupted.";
+        } finally {
+            isStalled = false;
+        }
+        return false;
+    }
+
+    /** Whether the recorder has been waiting for room, and so answers nobody. */
+    public boolean isStalled() {
+        return isStalled;
+    }
+
+    /** Whether this much can be submitted without a long wait. */
+    public boolean canTake(long bytes) {
+        return waitsForDisk || bytes / 1024 <= room.availablePermits() + QUEUE_KIB / 16;
+    }
+
+    public boolean isIdle() {
+        return room.availablePermits() == QUEUE_KIB;
     }
 
     public void note(int segment, Note note) {

@@ -1,0 +1,91 @@
+package dev.forensics.record;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.record.inject.Privileges;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Takes back the programs that were started while no recorder answered, and so have no agent. */
+final class Strays {
+    /** An exec that has been counted may not have happened yet, so the search waits, and is made twice. */
+    private static final long SEARCH_DELAY_NS = 500_000_000;
+
+    private static final int SEARCHES = 2;
+
+    private final Service service;
+    private final Execs execs;
+    private int unseenExecs;
+    private int searchesLeft;
+    private long nextSearchNs;
+
+    /** Nobody saw what the exec did to its privileges, so a program is only taken back if it has gained none. */
+    record Identity(List<String> users, List<String> groups, List<String> capabilities) {
+        static Identity of(int pid) {
+            return new Identity(
+                    ProcFiles.field(pid, "status", "Uid"),
+                    ProcFiles.field(pid, "status", "Gid"),
+                    ProcFiles.field(pid, "status", "CapPrm"));
+        }
+
+        boolean covers(int pid) {
+            return (equals(of(pid)) || (!users.isEmpty() && users.stream().allMatch("0"::equals))) && !Privileges.wereRaisedIn(pid);
+        }
+    }
+
+    Strays(Service service, Execs execs) {
+        this.service = service;
+        this.execs = execs;
+    }
+
+    void collect(long nowNs) {
+        if (service.arena.unseenExecs() != unseenExecs) {
+            unseenExecs = service.arena.unseenExecs();
+            nextSearchNs = searchesLeft == 0 ? nowNs + SEARCH_DELAY_NS : nextSearchNs;
+            searchesLeft = SEARCHES;
+        }
+        if (searchesLeft > 0 && nowNs - nextSearchNs >= 0 && nowNs - service.suspendedUntilNs >= 0) {
+            search();
+            searchesLeft--;
+            nextSearchNs = System.nanoTime() + SEARCH_DELAY_NS;
+        }
+    }
+
+    private void search() {
+        Map<Integer, List<Integer>> children = ProcFiles.allProcesses().stream()
+                .collect(Collectors.groupingBy(pid -> ProcFiles.statusNumber(pid, "PPid")));
+        Deque<RecordedProcess> parents = new ArrayDeque<>(service.allProcesses());
+        Set<Integer> known = parents.stream().map(process -> process.pid).collect(Collectors.toSet());
+        for (RecordedProcess parent; (parent = parents.poll()) != null; ) {
+            for (int pid : children.getOrDefault(parent.pid, List.of())) {
+                if (parent.leavesBecause == null && !known.contains(pid) && !execs.watches(pid) && lacksAgent(pid)) {
+                    takeIn(service, pid, parent.identity).ifPresent(parents::add);
+                }
+            }
+        }
+    }
+
+    private static boolean lacksAgent(int pid) {
+        List<MapsEntry> maps = MapsEntry.parse(ProcFiles.bytes(pid, "maps"));
+        return !maps.isEmpty() && maps.stream().noneMatch(entry -> entry.start() == Abi.ARENA_START);
+    }
+
+    /** {@code origin} is who started the program. */
+    static Optional<RecordedProcess> takeIn(Service service, int pid, Identity origin) {
+        try {
+            return Optional.of(Admission.attach(service, pid, origin::covers));
+        } catch (ForensicsException e) {
+            if (!ProcFiles.link(pid, "exe").isEmpty()) {
+                service.journal.warn("process " + pid + " ran on unrecorded: " + e.getMessage(), "");
+            }
+            return Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,109 @@
+package dev.forensics.tests.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forensics.cli.client.Daemon;
+import dev.forensics.cli.client.ServiceStatus;
+import dev.forensics.cli.client.StoredIncident;
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.proc.PidHandle;
+import dev.forensics.tests.support.Programs;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.awaitility.Awaitility;
+
+/** The real bin/forensicsd, with its data on a small disk. It selects the servers by their pid files. */
+final class MortalDaemon implements AutoCloseable {
+    private static final Duration BUILD_AND_START = Duration.ofMinutes(10);
+
+    final Daemon control;
+    private final SmallDisk disk;
+    private final Path configuration;
+    private final Path log;
+    private Process process;
+    private PidHandle handle;
+
+    MortalDaemon(Path directory, SmallDisk disk) throws IOException {
+        this.disk = disk;
+        this.log = directory.resolve("daemon.log");
+        this.control = new Daemon(directory.resolve("control.sock"));
+        this.configuration = Files.writeString(
+                directory.resolve("forensics.yaml"),
+                """
+                data-dir: %s/data
+                socket: %s
+                listen: 127.0.0.1:0
+                defaults: {window: 1s, checkpoint-interval: 500ms}
+                services:
+                """.formatted(disk.mountPoint, control.socket())
+                        + Servers.RECORDED.stream()
+                                .map(name -> "  " + name + ": {pid-file: " + directory.resolve(name + ".pid") + "}\n")
+                                .collect(Collectors.joining()));
+        start();
+    }
+
+    void start() throws IOException {
+        List<String> command = new ArrayList<>(disk.prefix());
+        command.addAll(List.of(Programs.HOME + "/bin/forensicsd", "--config", configuration.toString()));
+        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
+        // It lives for seconds, too short for the optimising compiler to pay.
+        builder.environment().put("FORENSICS_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+        process = builder.start();
+        handle = PidHandle.open((int) process.pid());
+        Awaitility.await().atMost(BUILD_AND_START).until(() -> log().contains("ready:") || !process.isAlive());
+        assertAlive();
+    }
+
+    void assertAlive() throws IOException {
+        assertThat(process.isAlive()).as(log()).isTrue();
+        assertThat(log()).doesNotContain("internal error");
+    }
+
+    String log() throws IOException {
+        return Files.readString(log);
+    }
+
+    void signal(int signal) {
+        handle.signal(signal);
+    }
+
+    void kill() {
+        handle.signal(Signals.SIGKILL);
+        process.onExit().join();
+        handle.close();
+    }
+
+    ServiceStatus status(String name) {
+        return control.status().services().stream().filter(service -> service.name().equals(name)).findFirst().orElseThrow();
+    }
+
+    /** An incident lies in the scratch directory until it is complete. */
+    boolean isWritingIncident() {
+        String[] names = disk.fromOutside(disk.mountPoint.resolve("data/scratch")).toFile().list();
+        return names != null && names.length > 0;
+    }
+
+    /** Moves every stored incident off the small disk. */
+    List<Path> takeIncidents(Path into) {
+        return control.incidents().stream().map(incident -> take(incident, into)).toList();
+    }
+
+    Path take(StoredIncident incident, Path into) {
+        Path file = into.resolve(incident.id() + "-" + System.nanoTime() + ".incident");
+        control.export(incident.id(), file);
+        control.delete(incident.id());
+        return file;
+    }
+
+    @Override
+    public void close() {
+        if (process.isAlive()) {
+            kill();
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.forensics.tests.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forensics.tests.support.Programs;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** A running fixtures/puppet.c. */
+final class Puppet implements AutoCloseable {
+    final Process process;
+    final int pid;
+    private final BufferedReader answers;
+
+    Puppet(Path directory) throws IOException {
+        process = new ProcessBuilder(Programs.build("fixtures/puppet.c").toString())
+                .directory(directory.toFile())
+                .redirectErrorStream(true)
+                .start();
+        pid = (int) process.pid();
+        answers = process.inputReader(StandardCharsets.US_ASCII);
+        check("echo", 1);
+    }
+
+    void tell(String word, long number) throws IOException {
+        process.getOutputStream().write((word + " " + number + "\n").getBytes(StandardCharsets.US_ASCII));
+        process.getOutputStream().flush();
+    }
+
+    long ask(String word, long number) throws IOException {
+        tell(word, number);
+        CompletableFuture<Boolean> answered = new CompletableFuture<>();
+        answered.completeOnTimeout(false, Waiting.DEADLINE.toSeconds(), TimeUnit.SECONDS).thenAccept(inTime -> {
+            if (!inTime) {
+                close();
+            }
+        });
+        String answer = answers.readLine();
+        answered.complete(true);
+        assertThat(answer).as("the answer to %s", word).matches("[0-9]+");
+        return Long.parseLong(answer);
+    }
+
+    /** For the commands that answer with their own number. */
+    void check(String word, long number) throws IOException {
+        assertThat(ask(word, number)).isEqualTo(number);
+    }
+
+    @Override
+    public void close() {
+        Waiting.kill(process);
+    }
+}

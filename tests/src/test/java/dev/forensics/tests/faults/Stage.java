@@ -1,0 +1,163 @@
+package dev.forensics.tests.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.record.GapCause;
+import dev.forensics.record.RecorderListener;
+import dev.forensics.record.RecordingOptions;
+import dev.forensics.record.ServiceRecorder;
+import dev.forensics.replay.Divergence;
+import dev.forensics.tests.support.Replayed;
+import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.manifest.Manifest.End;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.trace.manifest.Manifest.Trigger;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
+import java.util.function.Predicate;
+
+/** A puppet under a recorder in this JVM. As under the daemon, the service never waits for a slow recorder. */
+final class Stage implements AutoCloseable, RecorderListener {
+    static final String NAME = "puppet";
+
+    final Puppet puppet;
+    final List<GapCause> gaps = new CopyOnWriteArrayList<>();
+    final List<ProcessInfo> ended = new CopyOnWriteArrayList<>();
+    final List<String> warnings = new CopyOnWriteArrayList<>();
+    ServiceRecorder recorder;
+
+    private final Path directory;
+    private final RecordingOptions options;
+    private final Semaphore frozen = new Semaphore(0);
+    private volatile CompletableFuture<Boolean> thawed = CompletableFuture.completedFuture(true);
+    private boolean isRecorderOpen = true;
+    private int incidents;
+
+    Stage(Path directory, RecordingOptions options) throws IOException {
+        this.directory = directory;
+        this.options = options;
+        puppet = new Puppet(directory);
+        recorder = ServiceRecorder.open(NAME, ring(), options, this);
+        recorder.attach(puppet.pid);
+        awaitRecording(puppet.pid);
+    }
+
+    Path ring() {
+        return directory.resolve("ring");
+    }
+
+    @Override
+    public void gapBegan(GapCause cause) {
+        gaps.add(cause);
+    }
+
+    @Override
+    public void processEnded(ProcessInfo process) {
+        ended.add(process);
+    }
+
+    @Override
+    public void warned(String text) {
+        warnings.add(text);
+    }
+
+    @Override
+    public void checkpointTaken(long pauseNs) {
+        if (!thawed.isDone()) {
+            frozen.release();
+            thawed.join();
+        }
+    }
+
+    /** Holds the recorder's thread, just after a checkpoint. */
+    void freezeRecorder() {
+        thawed = new CompletableFuture<>();
+        new Thread(recorder::checkpoint).start();
+        frozen.acquireUninterruptibly();
+    }
+
+    void thawRecorder() {
+        thawed.complete(true);
+    }
+
+    /** The agents stay. */
+    void endRecorder() {
+        if (isRecorderOpen) {
+            isRecorderOpen = false;
+            recorder.close();
+        }
+    }
+
+    /** False if the new recorder will not take over the agents. */
+    boolean restartRecorder() {
+        assumeTrue(Kernel.call(Kernel.Call.GETEUID) == 0, "taking over an agent takes root");
+        Optional<ServiceRecorder> adopted = ServiceRecorder.adopt(NAME, ring(), options, this, puppet.pid);
+        recorder = adopted.orElseGet(() -> ServiceRecorder.open(NAME, ring(), options, this));
+        isRecorderOpen = true;
+        return adopted.isPresent();
+    }
+
+    void awaitRecording(Integer... pids) {
+        Waiting.until(
+                "the recording",
+                recorder::status,
+                status -> !status.inGap() && status.checkpoints() > 0 && Set.copyOf(status.pids()).equals(Set.of(pids)));
+    }
+
+    void awaitGap(GapCause cause) {
+        Waiting.until("a gap of " + cause, () -> gaps, seen -> seen.contains(cause));
+    }
+
+    void awaitEndOf(int pid) {
+        Waiting.until("the end", () -> ended, all -> all.stream().anyMatch(process -> process.pid() == pid));
+    }
+
+    ProcessInfo awaitEndBy(int signal) {
+        Predicate<ProcessInfo> isIt = process -> process.end().kind().equals(End.SIGNAL) && process.end().code() == signal;
+        Waiting.until("the end", () -> ended, all -> all.stream().anyMatch(isIt));
+        return ended.stream().filter(isIt).findFirst().orElseThrow();
+    }
+
+    /** An incident, and its replay, which had no divergence. */
+    record Sealed(Path file, Manifest manifest, Replayed replayed) {
+        List<String> gapCauses() {
+            return manifest.gaps().stream().map(Manifest.Gap::cause).toList();
+        }
+    }
+
+    Sealed seal(Trigger trigger) {
+        Path file = directory.resolve(++incidents + ".incident");
+        Manifest manifest = recorder.seal(file, trigger);
+        Replayed replayed = Replayed.of(file);
+        assertThat(replayed.result().divergences().stream().map(Divergence::describe)).isEmpty();
+        return new Sealed(file, manifest, replayed);
+    }
+
+    /** Shows that these processes are recorded again: an answer given from now on comes out of the replay. */
+    Sealed assertResumes(Integer... pids) throws IOException {
+        long marker = 770_000_000L + incidents;
+        awaitRecording(pids);
+        recorder.checkpoint();
+        awaitRecording(pids);
+        puppet.check("echo", marker);
+        recorder.checkpoint();
+        Sealed sealed = seal(Trigger.SNAPSHOT);
+        assertThat(sealed.replayed.stdout()).as("gaps %s, warnings %s", gaps, warnings).contains(marker + "\n");
+        return sealed;
+    }
+
+    @Override
+    public void close() {
+        thawRecorder();
+        puppet.close();
+        endRecorder();
+    }
+}
