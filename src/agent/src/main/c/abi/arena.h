@@ -122,7 +122,7 @@ struct arena {
     u32 process_limit; /* one more than the highest slot ever claimed */
     u32 unlisted_processes;
     u32 unseen_execs;
-    u64 heartbeat; /* a counter, because a service may have a clock of its own */
+    u64 heartbeat;        /* a counter, because a service may have a clock of its own */
     u64 silent_heartbeat; /* the heartbeat, plus one, at which it was seen to have stopped */
     u64 next_serial;
     u64 output_sequence __attribute__((aligned(64)));

@@ -51,7 +51,7 @@ struct local {
     u32 uses_fork_advice;
     u32 has_unscanned_code;
     u32 has_left;
-    u32 must_leave; /* not in the arena: leaving while the code is still rewritten would be fatal */
+    u32 must_leave;                  /* not in the arena: leaving while the code is still rewritten would be fatal */
     struct file_identity streams[2]; /* the service's stdout and stderr */
     u64 vdso[VDSO_COUNT];
     u64 trampoline_areas[MAX_TRAMPOLINE_AREAS];

@@ -34,5 +34,5 @@ void *memset(void *to, int value, size_t bytes);
 long guarded_copy(void *to, const void *from, size_t bytes);
 long guarded_checksum(const void *from, size_t bytes);
 long guarded_exchange(u32 *word, u32 expected, u32 replacement); /* returns what was there */
-long guarded_touch(void *byte); /* a write that changes nothing */
+long guarded_touch(void *byte);                                  /* a write that changes nothing */
 extern const char guarded_start[], guarded_end[], guarded_failure[];

@@ -27,7 +27,8 @@ record BoundedBenchmark(String name) implements Benchmark {
         int port = Workspace.freePort();
         List<String> cells = new ArrayList<>();
         List<String> redis = new RedisWorkload("set", 1, 0).server(workspace, port);
-        try (Server server = new Server(workspace, Workspace.recording("--window 3s --checkpoint-interval 1s"), redis, port);
+        try (Server server = new Server(
+                        workspace, Workspace.recording("--window 3s --checkpoint-interval 1s"), redis, port);
                 Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
             Random random = new Random(1);
             for (int minute = 0; minute < MINUTES; minute++) {
@@ -51,7 +52,11 @@ record BoundedBenchmark(String name) implements Benchmark {
         for (long batch = 0; batch < (long) seconds * BATCHES_PER_SECOND; batch++) {
             StringBuilder requests = new StringBuilder();
             for (int i = 0; i < BATCH; i++) {
-                requests.append("SET key:").append(random.nextInt(KEYS)).append(' ').append(random.nextLong()).append("\r\n");
+                requests.append("SET key:")
+                        .append(random.nextInt(KEYS))
+                        .append(' ')
+                        .append(random.nextLong())
+                        .append("\r\n");
             }
             out.write(requests.toString().getBytes(StandardCharsets.US_ASCII));
             socket.getInputStream().skipNBytes((long) BATCH * "+OK\r\n".length());

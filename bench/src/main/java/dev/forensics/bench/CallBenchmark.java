@@ -18,7 +18,8 @@ record CallBenchmark(String name, String call) implements Benchmark {
         for (int pair = 0; pair < pairs; pair++) {
             double before = Double.parseDouble(workspace.run(command));
             plain.add(before);
-            added.add(Double.parseDouble(workspace.run(Workspace.join(Workspace.recording("--window 60s"), command))) - before);
+            added.add(Double.parseDouble(workspace.run(Workspace.join(Workspace.recording("--window 60s"), command)))
+                    - before);
         }
         workspace.replay();
         return String.format("%.0f | %s", plain.median(), added.withSpread(0));

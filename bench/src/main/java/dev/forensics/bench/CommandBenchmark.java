@@ -32,8 +32,11 @@ record CommandBenchmark(String name, String setUp, String reset, String command)
     private double time(Workspace workspace, List<String> wrapper) throws IOException, InterruptedException {
         workspace.shell(reset);
         // The pause lets the recorder's JVM finish starting.
-        String script = "LC_ALL=C; sleep " + (wrapper.isEmpty() ? 0 : 3) + "; start=$EPOCHREALTIME; " + command + "; echo $start $EPOCHREALTIME";
-        List<String> times = Workspace.words(workspace.run(Workspace.join(wrapper, List.of("bash", "-ec", script))).strip());
+        String script = "LC_ALL=C; sleep " + (wrapper.isEmpty() ? 0 : 3) + "; start=$EPOCHREALTIME; " + command
+                + "; echo $start $EPOCHREALTIME";
+        List<String> times = Workspace.words(workspace
+                .run(Workspace.join(wrapper, List.of("bash", "-ec", script)))
+                .strip());
         return Double.parseDouble(times.get(1)) - Double.parseDouble(times.get(0));
     }
 }

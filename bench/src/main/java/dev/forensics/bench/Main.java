@@ -7,8 +7,7 @@ import java.util.Locale;
 
 /** Runs the benchmarks that are named, or all, and prints a Markdown table for each kind. */
 public final class Main {
-    private static final String WRITE_SOURCES =
-            """
+    private static final String WRITE_SOURCES = """
             for i in $(seq 200); do
                 printf '#include <stdio.h>\\nint f%d(int x) { return printf("%%d", x * %d); }\\n' $i $i > f$i.c
             done
@@ -41,13 +40,18 @@ public final class Main {
         }
         List<String> known = ALL.stream().map(Benchmark::name).toList();
         if (!known.containsAll(names)) {
-            System.err.println("Usage: bench/run [--pairs N] [NAME...], where the names are: " + String.join(" ", known));
+            System.err.println(
+                    "Usage: bench/run [--pairs N] [NAME...], where the names are: " + String.join(" ", known));
             System.exit(names.equals(List.of("--list")) ? 0 : 2);
         }
-        System.out.printf("%d cores, Linux %s, %d pairs%n", Runtime.getRuntime().availableProcessors(), System.getProperty("os.version"), pairs);
+        System.out.printf(
+                "%d cores, Linux %s, %d pairs%n",
+                Runtime.getRuntime().availableProcessors(), System.getProperty("os.version"), pairs);
         String table = "";
         boolean hasFailed = false;
-        for (Benchmark benchmark : ALL.stream().filter(one -> names.isEmpty() || names.contains(one.name())).toList()) {
+        for (Benchmark benchmark : ALL.stream()
+                .filter(one -> names.isEmpty() || names.contains(one.name()))
+                .toList()) {
             if (!benchmark.columns().equals(table)) {
                 table = benchmark.columns();
                 System.out.printf("%n| | %s |%n|%s%n", table, "---|".repeat(table.split("\\|", -1).length + 1));

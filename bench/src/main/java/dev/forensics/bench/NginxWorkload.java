@@ -12,8 +12,7 @@ import java.util.regex.Pattern;
 
 /** wrk with 50 connections, fetching a small file. With two workers nothing is pinned, or they would share a core. */
 record NginxWorkload(int workers) implements ServerBenchmark.Workload {
-    private static final String CONFIGURATION =
-            """
+    private static final String CONFIGURATION = """
             daemon off; worker_processes %d; pid %2$d.pid;
             events { }
             http {
@@ -23,26 +22,31 @@ record NginxWorkload(int workers) implements ServerBenchmark.Workload {
                 server { listen 127.0.0.1:%2$d reuseport; root .; }
             }
             """;
-    private static final Pattern RESULT =
-            Pattern.compile("99%\\s+([\\d.]+)(us|ms|s).*?(\\d+) requests in.*Requests/sec:\\s+([\\d.]+)", Pattern.DOTALL);
+    private static final Pattern RESULT = Pattern.compile(
+            "99%\\s+([\\d.]+)(us|ms|s).*?(\\d+) requests in.*Requests/sec:\\s+([\\d.]+)", Pattern.DOTALL);
 
     @Override
     public List<String> server(Workspace workspace, int port) throws IOException {
         Files.writeString(workspace.directory.resolve("page"), "x".repeat(600));
         Files.writeString(workspace.directory.resolve(port + ".conf"), String.format(CONFIGURATION, workers, port));
-        List<String> nginx = join(words("/usr/sbin/nginx -e stderr -c " + port + ".conf -p"), List.of(workspace.directory + "/"));
+        List<String> nginx =
+                join(words("/usr/sbin/nginx -e stderr -c " + port + ".conf -p"), List.of(workspace.directory + "/"));
         return workers == 1 ? join(ServerBenchmark.SERVER_CORE, nginx) : nginx;
     }
 
     @Override
     public Turn load(Workspace workspace, int port, double scale) throws IOException, InterruptedException {
-        List<String> wrk = words(String.format("wrk -t1 -c50 --latency -d%ds http://127.0.0.1:%d/page", scale < 1 ? 1 : 2, port));
+        List<String> wrk =
+                words(String.format("wrk -t1 -c50 --latency -d%ds http://127.0.0.1:%d/page", scale < 1 ? 1 : 2, port));
         String output = workspace.run(workers == 1 ? join(ServerBenchmark.CLIENT_CORE, wrk) : wrk);
         Matcher result = RESULT.matcher(output);
         if (!result.find() || output.contains("Non-2xx")) {
             throw new IOException("wrk reported: " + output);
         }
         double unitMs = result.group(2).equals("us") ? 1e-3 : result.group(2).equals("ms") ? 1 : 1e3;
-        return new Turn(Double.parseDouble(result.group(3)), Double.parseDouble(result.group(4)), Double.parseDouble(result.group(1)) * unitMs);
+        return new Turn(
+                Double.parseDouble(result.group(3)),
+                Double.parseDouble(result.group(4)),
+                Double.parseDouble(result.group(1)) * unitMs);
     }
 }

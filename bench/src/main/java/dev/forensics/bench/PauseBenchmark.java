@@ -13,7 +13,8 @@ record PauseBenchmark(String name, int mebibytes, int seconds) implements Benchm
 
     @Override
     public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
-        List<String> command = List.of(workspace.compile("scatter"), String.valueOf(mebibytes), String.valueOf(seconds));
+        List<String> command =
+                List.of(workspace.compile("scatter"), String.valueOf(mebibytes), String.valueOf(seconds));
         workspace.run(Workspace.join(Workspace.recording("--checkpoint-interval 3s"), command));
         workspace.replay();
         Samples pauses = new Samples();

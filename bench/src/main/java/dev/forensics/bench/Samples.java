@@ -20,6 +20,7 @@ final class Samples {
     /** The median, and the lowest and highest value. */
     String withSpread(int decimals) {
         String number = "%." + decimals + "f";
-        return String.format(number + " (" + number + " to " + number + ")", median(), values.get(0), values.get(values.size() - 1));
+        return String.format(
+                number + " (" + number + " to " + number + ")", median(), values.get(0), values.get(values.size() - 1));
     }
 }

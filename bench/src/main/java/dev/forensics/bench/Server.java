@@ -19,7 +19,8 @@ final class Server implements AutoCloseable {
     private final Process process;
     private final boolean isWrapped;
 
-    Server(Workspace workspace, List<String> wrapper, List<String> command, int port) throws IOException, InterruptedException {
+    Server(Workspace workspace, List<String> wrapper, List<String> command, int port)
+            throws IOException, InterruptedException {
         this.port = port;
         this.isWrapped = !wrapper.isEmpty();
         this.process = workspace.start(Workspace.join(wrapper, command), new File("/dev/null"));

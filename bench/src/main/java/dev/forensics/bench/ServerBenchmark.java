@@ -57,7 +57,8 @@ record ServerBenchmark(String name, Workload workload) implements Benchmark {
                 Turn before = costed(workspace, plain, nativeCost);
                 double recorderBefore = recorded.wrapperCpuSeconds();
                 Turn after = costed(workspace, recorded, recordedCost);
-                recorderShare.add(100 * (recorded.wrapperCpuSeconds() - recorderBefore) * after.perSecond / after.requests);
+                recorderShare.add(
+                        100 * (recorded.wrapperCpuSeconds() - recorderBefore) * after.perSecond / after.requests);
                 rates.add(before.perSecond);
                 ratios.add(after.perSecond / before.perSecond);
                 latencies.add(after.p99Ms / before.p99Ms);
@@ -80,13 +81,17 @@ record ServerBenchmark(String name, Workload workload) implements Benchmark {
                 rateUnderStrace(workspace) / rates.median(),
                 recorderShare.median(),
                 peakMebibytes,
-                100 - 100 * stats.path("trapped_calls").asDouble() / stats.path("events").asDouble(),
+                100
+                        - 100
+                                * stats.path("trapped_calls").asDouble()
+                                / stats.path("events").asDouble(),
                 stats.path("stored_event_bytes").asDouble() / requests,
                 replaySeconds,
                 loadedSeconds);
     }
 
-    private Turn costed(Workspace workspace, Server server, Samples microseconds) throws IOException, InterruptedException {
+    private Turn costed(Workspace workspace, Server server, Samples microseconds)
+            throws IOException, InterruptedException {
         double before = server.serviceCpuSeconds();
         Turn turn = workload.load(workspace, server.port, 1);
         microseconds.add((server.serviceCpuSeconds() - before) * 1e6 / turn.requests);

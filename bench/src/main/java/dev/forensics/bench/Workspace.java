@@ -46,7 +46,8 @@ final class Workspace implements AutoCloseable {
         builder.environment().put("TMPDIR", directory.toString());
         return builder.redirectInput(new File("/dev/null"))
                 .redirectOutput(output)
-                .redirectError(ProcessBuilder.Redirect.appendTo(directory.resolve("errors").toFile()))
+                .redirectError(ProcessBuilder.Redirect.appendTo(
+                        directory.resolve("errors").toFile()))
                 .start();
     }
 
@@ -56,7 +57,8 @@ final class Workspace implements AutoCloseable {
         Process process = start(command, output.toFile());
         try {
             if (!process.waitFor(DEADLINE_MINUTES, TimeUnit.MINUTES) || process.exitValue() != 0) {
-                throw new IOException(command + " failed: " + Files.readString(output) + Files.readString(directory.resolve("errors")));
+                throw new IOException(command + " failed: " + Files.readString(output)
+                        + Files.readString(directory.resolve("errors")));
             }
             return Files.readString(output);
         } finally {

@@ -26,16 +26,26 @@ import picocli.CommandLine.Option;
         header = "Write an ELF core file of any moment in the window.",
         description = "The core holds all of the process's memory, code included. Any gdb opens it.")
 final class CoreCommand implements Callable<Integer> {
-    @Option(names = {"-o", "--output"}, required = true, paramLabel = "FILE", description = "The core file to write.")
+    @Option(
+            names = {"-o", "--output"},
+            required = true,
+            paramLabel = "FILE",
+            description = "The core file to write.")
     Path output = Path.of("");
 
-    @Option(names = "--at", paramLabel = "EVENT", description = "Just before this event; or a time such as 12.5s; or crash, the default.")
+    @Option(
+            names = "--at",
+            paramLabel = "EVENT",
+            description = "Just before this event; or a time such as 12.5s; or crash, the default.")
     String at = "crash";
 
     @Option(names = "--pid", paramLabel = "PID", description = "This process, not the one that crashed.")
     int pid;
 
-    @Option(names = "--sysroot", paramLabel = "DIR", description = "Also copy the recorded program and its libraries into this new directory.")
+    @Option(
+            names = "--sysroot",
+            paramLabel = "DIR",
+            description = "Also copy the recorded program and its libraries into this new directory.")
     @Nullable
     Path sysroot;
 
@@ -72,7 +82,8 @@ final class CoreCommand implements Callable<Integer> {
             long timeNs = Units.parseDuration(at).toNanos();
             long windowNs = timeline.manifest().endNs() - timeline.manifest().startNs();
             if (timeNs > windowNs) {
-                throw new ForensicsException("--at " + at + " is past the end of the window, which lasts " + Words.seconds(windowNs / 1e9));
+                throw new ForensicsException(
+                        "--at " + at + " is past the end of the window, which lasts " + Words.seconds(windowNs / 1e9));
             }
             timeline.seekTime(timeline.manifest().startNs() + timeNs);
         } else {
@@ -97,7 +108,8 @@ final class CoreCommand implements Callable<Integer> {
             }
             return "-iex " + Words.quoted("set sysroot " + directory) + " " + Words.quoted(program.toString());
         } catch (IOException e) {
-            throw new ForensicsException("cannot write " + directory + ": " + Words.reason(e) + "; choose another place with --sysroot", e);
+            throw new ForensicsException(
+                    "cannot write " + directory + ": " + Words.reason(e) + "; choose another place with --sysroot", e);
         }
     }
 }

@@ -61,8 +61,10 @@ final class DemoCommand implements Callable<Integer> {
         Terminal.print("Result: " + ReplaySummary.of(result).describe());
         Terminal.print("");
         Terminal.print("The report goes backwards from the crash to its cause:");
-        Report report = Reports.investigate(file, 0, List.of(), Investigation.DEFAULT_TIME_LIMIT).report();
-        new ReportText(report, new Sources(installation.demoSources()), new GdbCommand(file.toString(), report.pid())).printCause();
+        Report report = Reports.investigate(file, 0, List.of(), Investigation.DEFAULT_TIME_LIMIT)
+                .report();
+        new ReportText(report, new Sources(installation.demoSources()), new GdbCommand(file.toString(), report.pid()))
+                .printCause();
         suggest(installation, Words.quoted(file.toString()));
         return result.isFaithful() ? 0 : 1;
     }

@@ -38,16 +38,27 @@ final class EventsCommand implements Callable<Integer> {
     @Option(names = "--pid", paramLabel = "PID", split = ",", description = "Only these processes.")
     Set<Integer> pids = new HashSet<>();
 
-    @Option(names = {"--tid", "--thread"}, paramLabel = "TID", split = ",", description = "Only these threads.")
+    @Option(
+            names = {"--tid", "--thread"},
+            paramLabel = "TID",
+            split = ",",
+            description = "Only these threads.")
     Set<Integer> tids = new HashSet<>();
 
-    @Option(names = "--call", paramLabel = "NAME", split = ",", description = "Only these calls or signals, such as read,SIGSEGV.")
+    @Option(
+            names = "--call",
+            paramLabel = "NAME",
+            split = ",",
+            description = "Only these calls or signals, such as read,SIGSEGV.")
     Set<String> names = new HashSet<>();
 
     @Option(names = "--fd", paramLabel = "FD", split = ",", description = "Only calls on these descriptors.")
     Set<Integer> descriptors = new HashSet<>();
 
-    @Option(names = "--since", paramLabel = "TIME", description = "From this time on, such as 12.5s; -2s counts from the end.")
+    @Option(
+            names = "--since",
+            paramLabel = "TIME",
+            description = "From this time on, such as 12.5s; -2s counts from the end.")
     @Nullable
     String since;
 
@@ -61,7 +72,10 @@ final class EventsCommand implements Callable<Integer> {
     @Option(names = "--clocks", description = "Also show clock reads.")
     boolean clocks;
 
-    @Option(names = {"-s", "--bytes"}, paramLabel = "N", description = "Show this much of each buffer (default 64).")
+    @Option(
+            names = {"-s", "--bytes"},
+            paramLabel = "N",
+            description = "Show this much of each buffer (default 64).")
     int bytes = 64;
 
     @Mixin
@@ -85,30 +99,50 @@ final class EventsCommand implements Callable<Integer> {
             if (sinceNs > untilNs) {
                 throw new ForensicsException("--since is later than --until, which leaves no events; swap them");
             }
-            recording.manifest().gaps().forEach(gap -> Terminal.warn("events of process " + Words.joined(gap.pids()) + " are missing in a gap (" + gap.cause() + ")"));
+            recording
+                    .manifest()
+                    .gaps()
+                    .forEach(gap -> Terminal.warn("events of process " + Words.joined(gap.pids())
+                            + " are missing in a gap (" + gap.cause() + ")"));
             progress.show("replaying");
             List<Divergence> divergences = EventWalk.walk(
                     recording,
-                    new EventQuery(recording.manifest(), pids, tids, names, descriptors, sinceNs, untilNs, failed, clocks, Terminal::readerHasLeft),
+                    new EventQuery(
+                            recording.manifest(),
+                            pids,
+                            tids,
+                            names,
+                            descriptors,
+                            sinceNs,
+                            untilNs,
+                            failed,
+                            clocks,
+                            Terminal::readerHasLeft),
                     bytes,
                     event -> json.print(event, () -> Terminal.print(ReportText.line(event))));
-            divergences.forEach(divergence -> Terminal.say("events are missing after a divergence in " + divergence.describe()));
+            divergences.forEach(
+                    divergence -> Terminal.say("events are missing after a divergence in " + divergence.describe()));
             return divergences.isEmpty() ? 0 : 1;
         }
     }
 
     private static long timeNs(String text, Recording recording) {
         return text.startsWith("-")
-                ? recording.durationNs() - Units.parseDuration(text.substring(1)).toNanos()
+                ? recording.durationNs()
+                        - Units.parseDuration(text.substring(1)).toNanos()
                 : Units.parseDuration(text).toNanos();
     }
 
     private static void requireKnown(String name) {
-        boolean isKnown = SyscallTable.all().stream().anyMatch(call -> call.name().equals(name))
-                || IntStream.rangeClosed(1, Signals.SIGRTMAX).anyMatch(signal -> Signals.name(signal).equals(name))
-                || Arrays.stream(OutsideInstruction.values()).anyMatch(kind -> kind.name().toLowerCase(Locale.ROOT).equals(name));
+        boolean isKnown = SyscallTable.all().stream()
+                        .anyMatch(call -> call.name().equals(name))
+                || IntStream.rangeClosed(1, Signals.SIGRTMAX)
+                        .anyMatch(signal -> Signals.name(signal).equals(name))
+                || Arrays.stream(OutsideInstruction.values())
+                        .anyMatch(kind -> kind.name().toLowerCase(Locale.ROOT).equals(name));
         if (!isKnown) {
-            throw new ForensicsException("there is no call or signal named " + name + "; use the kernel's names, such as openat or SIGTERM");
+            throw new ForensicsException(
+                    "there is no call or signal named " + name + "; use the kernel's names, such as openat or SIGTERM");
         }
     }
 }

@@ -27,23 +27,33 @@ import picocli.CommandLine.Option;
 @Command(
         name = "report",
         header = "Explain a crash or a hang, and name the guilty line.",
-        description = "Replays the incident, and follows the bad value backwards to the write and the input that it came from.")
+        description =
+                "Replays the incident, and follows the bad value backwards to the write and the input that it came from.")
 final class ReportCommand implements Callable<Integer> {
     @Option(names = "--pid", paramLabel = "PID", description = "Explain this process, not the one that crashed.")
     int pid;
 
-    @Option(names = "--html", paramLabel = "FILE", description = "Also write the report as one page, with a timeline and the events.")
+    @Option(
+            names = "--html",
+            paramLabel = "FILE",
+            description = "Also write the report as one page, with a timeline and the events.")
     @Nullable
     Path html;
 
     @Option(names = "--debug-dir", paramLabel = "DIR", description = "Look here for debug files, under .build-id.")
     List<Path> debugDirectories = new ArrayList<>();
 
-    @Option(names = "--source-dir", paramLabel = "DIR", description = "Quote source lines from the files under this directory.")
+    @Option(
+            names = "--source-dir",
+            paramLabel = "DIR",
+            description = "Quote source lines from the files under this directory.")
     @Nullable
     Path sourceDirectory;
 
-    @Option(names = "--time-limit", paramLabel = "DURATION", description = "Stop following the trail after this long (default 40s).")
+    @Option(
+            names = "--time-limit",
+            paramLabel = "DURATION",
+            description = "Stop following the trail after this long (default 40s).")
     Duration timeLimit = Investigation.DEFAULT_TIME_LIMIT;
 
     @Mixin
@@ -54,9 +64,11 @@ final class ReportCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Stream.concat(debugDirectories.stream(), Stream.ofNullable(sourceDirectory)).filter(path -> !Files.isDirectory(path)).forEach(path -> {
-            throw new ForensicsException(path + " is not a directory");
-        });
+        Stream.concat(debugDirectories.stream(), Stream.ofNullable(sourceDirectory))
+                .filter(path -> !Files.isDirectory(path))
+                .forEach(path -> {
+                    throw new ForensicsException(path + " is not a directory");
+                });
         if (html != null) {
             OutputFile.requireOtherThan(html, incident.path());
             OutputFile.requireWritable(html);
@@ -66,7 +78,10 @@ final class ReportCommand implements Callable<Integer> {
         GdbCommand gdb = new GdbCommand(incident.name(), findings.report().pid());
         json.print(findings.report(), () -> new ReportText(findings.report(), sources, gdb).print());
         if (html != null) {
-            OutputFile.write(html, new ByteArrayInputStream(ReportPage.render(findings, sources, gdb).getBytes(StandardCharsets.UTF_8)));
+            OutputFile.write(
+                    html,
+                    new ByteArrayInputStream(
+                            ReportPage.render(findings, sources, gdb).getBytes(StandardCharsets.UTF_8)));
             Terminal.say("wrote " + html);
         }
         return 0;

@@ -16,12 +16,15 @@ public final class Progress implements AutoCloseable {
 
     public Progress(boolean isWanted) {
         if (isWanted && Terminal.isTerminal(Terminal.STDERR)) {
-            timer.schedule(new TimerTask() {
-                @Override
-                public void run() {
-                    draw();
-                }
-            }, 1000, 250);
+            timer.schedule(
+                    new TimerTask() {
+                        @Override
+                        public void run() {
+                            draw();
+                        }
+                    },
+                    1000,
+                    250);
         }
     }
 
@@ -31,7 +34,8 @@ public final class Progress implements AutoCloseable {
 
     private synchronized void draw() {
         if (!activity.isEmpty()) {
-            System.err.print(ERASE_LINE + activity + "... " + TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - startedNs) + " s\r");
+            System.err.print(ERASE_LINE + activity + "... "
+                    + TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - startedNs) + " s\r");
             System.err.flush();
             isDrawn = true;
         }

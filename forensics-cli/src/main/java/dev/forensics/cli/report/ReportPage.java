@@ -31,8 +31,16 @@ public final class ReportPage {
     private record Row(long event, long timeNs, int tid, String text, boolean isBad) {}
 
     private record Page(
-            Report report, List<String> sourceLines, String gdb, String host, String ended, long durationNs, int bucketCount,
-            List<Lane> lanes, List<Mark> marks, List<Row> events) {}
+            Report report,
+            List<String> sourceLines,
+            String gdb,
+            String host,
+            String ended,
+            long durationNs,
+            int bucketCount,
+            List<Lane> lanes,
+            List<Mark> marks,
+            List<Row> events) {}
 
     private ReportPage() {}
 
@@ -40,16 +48,25 @@ public final class ReportPage {
         Manifest manifest = findings.manifest();
         Page page = new Page(
                 findings.report(),
-                findings.report().trail().stream().map(link -> sources.line(link.at()).orElse("")).toList(),
+                findings.report().trail().stream()
+                        .map(link -> sources.line(link.at()).orElse(""))
+                        .toList(),
                 gdb.prefix(),
                 manifest.host().name(),
-                Instant.ofEpochSecond(Math.floorDiv(manifest.endNs() + manifest.host().wallClockOffsetNs(), 1_000_000_000L)).toString(),
+                Instant.ofEpochSecond(
+                                Math.floorDiv(manifest.endNs() + manifest.host().wallClockOffsetNs(), 1_000_000_000L))
+                        .toString(),
                 Math.max(1, manifest.endNs() - manifest.startNs()),
                 Overview.BUCKETS,
                 lanes(findings.overview()),
                 marks(findings),
                 findings.events().stream()
-                        .map(event -> new Row(event.event(), event.timeNs(), event.tid(), event.text(), event.error() != null || event.kind().equals("signal")))
+                        .map(event -> new Row(
+                                event.event(),
+                                event.timeNs(),
+                                event.tid(),
+                                event.text(),
+                                event.error() != null || event.kind().equals("signal")))
                         .toList());
         String style = resource("report.css");
         String script = resource("report.js");
@@ -57,17 +74,25 @@ public final class ReportPage {
                 .replace("@POLICY@", "default-src 'none'; style-src " + hash(style) + "; script-src " + hash(script))
                 .replace("@STYLE@", style)
                 .replace("@SCRIPT@", script)
-                .replace("@DATA@", Json.text(page).replace("<", "\\u003c").replace(">", "\\u003e").replace("&", "\\u0026"));
+                .replace(
+                        "@DATA@",
+                        Json.text(page)
+                                .replace("<", "\\u003c")
+                                .replace(">", "\\u003e")
+                                .replace("&", "\\u0026"));
     }
 
     private static List<Lane> lanes(Overview overview) {
         List<Lane> lanes = new ArrayList<>();
         overview.lanes().forEach((tid, lane) -> {
             int[] counts = lane.counts();
-            lanes.add(new Lane(tid, lane.name(), IntStream.range(0, counts.length)
-                    .filter(bucket -> counts[bucket] > 0)
-                    .mapToObj(bucket -> new int[] {bucket, counts[bucket]})
-                    .toList()));
+            lanes.add(new Lane(
+                    tid,
+                    lane.name(),
+                    IntStream.range(0, counts.length)
+                            .filter(bucket -> counts[bucket] > 0)
+                            .mapToObj(bucket -> new int[] {bucket, counts[bucket]})
+                            .toList()));
         });
         return lanes;
     }
@@ -86,11 +111,21 @@ public final class ReportPage {
         for (Manifest.Gap gap : manifest.gaps()) {
             long endNs = gap.endNs() == 0 ? manifest.endNs() : gap.endNs();
             if (gap.pids().contains(pid)) {
-                marks.add(new Mark("gap", 0, gap.startNs() - manifest.startNs(), endNs - manifest.startNs(), "gap: " + gap.cause()));
+                marks.add(new Mark(
+                        "gap",
+                        0,
+                        gap.startNs() - manifest.startNs(),
+                        endNs - manifest.startNs(),
+                        "gap: " + gap.cause()));
             }
         }
         for (Overview.Delivery delivery : findings.overview().signals()) {
-            marks.add(new Mark("signal", delivery.tid(), delivery.timeNs(), delivery.timeNs(), Signals.name(delivery.signal().number())));
+            marks.add(new Mark(
+                    "signal",
+                    delivery.tid(),
+                    delivery.timeNs(),
+                    delivery.timeNs(),
+                    Signals.name(delivery.signal().number())));
         }
         return marks;
     }

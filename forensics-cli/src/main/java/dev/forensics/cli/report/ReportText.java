@@ -15,11 +15,19 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
     /** Time, process/thread, number and text. */
     public static String line(DecodedEvent event) {
         String number = event.kind().equals("note") ? "" : "#" + event.event();
-        return String.format(Locale.ROOT, "%10.6f  %d/%d  %-7s %s", event.timeNs() / 1e9, event.pid(), event.tid(), number, event.text());
+        return String.format(
+                Locale.ROOT,
+                "%10.6f  %d/%d  %-7s %s",
+                event.timeNs() / 1e9,
+                event.pid(),
+                event.tid(),
+                number,
+                event.text());
     }
 
     private String before(double seconds) {
-        return (seconds < 0.001 ? "under 1 ms" : String.format(Locale.ROOT, "%.3f s", seconds)) + (report.signal() == null ? " before the end" : " before the crash");
+        return (seconds < 0.001 ? "under 1 ms" : String.format(Locale.ROOT, "%.3f s", seconds))
+                + (report.signal() == null ? " before the end" : " before the crash");
     }
 
     public void print() {
@@ -28,7 +36,8 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
             printEvents("Last input of the crashing thread", List.of(report.lastInputOfThread()));
         }
         printThreads();
-        printEvents("Last inputs on each connection, from event " + report.recentFromEvent() + " on", report.lastInputs());
+        printEvents(
+                "Last inputs on each connection, from event " + report.recentFromEvent() + " on", report.lastInputs());
         printEvents("Last output", report.lastOutput());
         printEvents("Last failed calls", report.lastFailures());
     }
@@ -42,7 +51,8 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
         if (culprit != null) {
             sources.line(report.trail().get(culprit.link()).at()).ifPresent(text -> Terminal.print("  | " + text));
             Terminal.print("  " + culprit.reason());
-            Terminal.print("  Thread " + culprit.tid() + ", " + before(culprit.secondsBefore()) + ". To open gdb just after it:");
+            Terminal.print("  Thread " + culprit.tid() + ", " + before(culprit.secondsBefore())
+                    + ". To open gdb just after it:");
             Terminal.print("  " + gdb.prefix() + culprit.event());
         }
         if (!report.trail().isEmpty()) {
@@ -58,12 +68,14 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
 
     private void printLink(int number, Link link, boolean isCulprit) {
         String indent = "      ";
-        Terminal.print(String.format(Locale.ROOT, "  %2d. %s%s", number, link.text(), isCulprit ? "  <-- culprit" : ""));
+        Terminal.print(
+                String.format(Locale.ROOT, "  %2d. %s%s", number, link.text(), isCulprit ? "  <-- culprit" : ""));
         if (link.call() != null) {
             Terminal.print(indent + link.call().text());
         }
         String when = link.kind().equals("crash") ? "" : ", " + before(link.secondsBefore());
-        Terminal.print(indent + "thread " + link.tid() + ", event " + link.event() + when + (link.instruction() == null ? "" : ": " + link.instruction()));
+        Terminal.print(indent + "thread " + link.tid() + ", event " + link.event() + when
+                + (link.instruction() == null ? "" : ": " + link.instruction()));
         int own = link.at() == null ? 0 : link.stack().indexOf(link.at());
         for (int depth = 0; depth < Math.min(link.stack().size(), own + LINK_FRAMES); depth++) {
             Terminal.print(indent + "  " + link.stack().get(depth).describe());
@@ -79,7 +91,11 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
                     + (thread.crashed() ? ", which got the signal" : "")
                     + (thread.waitsFor() == null ? "" : ", waits " + thread.waitsFor()));
             for (int depth = 0; depth < Math.min(thread.stack().size(), THREAD_FRAMES); depth++) {
-                Terminal.print(String.format(Locale.ROOT, "  #%-2d %s", depth, thread.stack().get(depth).describe()));
+                Terminal.print(String.format(
+                        Locale.ROOT,
+                        "  #%-2d %s",
+                        depth,
+                        thread.stack().get(depth).describe()));
             }
             if (thread.stack().size() > THREAD_FRAMES) {
                 Terminal.print("  ...");

@@ -16,7 +16,8 @@ public final class Reports {
         try (IncidentFile file = IncidentFile.open(incident);
                 Scratch scratch = Scratch.untilExit("report");
                 Progress progress = new Progress(true)) {
-            return Investigation.run(file, new Investigation.Options(pid, scratch.path(), debugDirectories, timeLimit, progress::show));
+            return Investigation.run(
+                    file, new Investigation.Options(pid, scratch.path(), debugDirectories, timeLimit, progress::show));
         }
     }
 }

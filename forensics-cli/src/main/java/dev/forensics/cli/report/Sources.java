@@ -24,7 +24,8 @@ public record Sources(@Nullable Path directory) {
             for (int skipped = 0; skipped < named.getNameCount(); skipped++) {
                 Path file = root.resolve(named.subpath(skipped, named.getNameCount()));
                 if (Files.isRegularFile(file) && file.toRealPath().startsWith(root)) {
-                    return new String(Files.readAllBytes(file), StandardCharsets.UTF_8).lines()
+                    return new String(Files.readAllBytes(file), StandardCharsets.UTF_8)
+                            .lines()
                             .skip(frame.line() - 1L)
                             .findFirst()
                             .map(text -> text.strip().replace('\t', ' '))

@@ -3,7 +3,6 @@ package dev.forensics.cli.client;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.forensics.cli.client.Daemon;
 import dev.forensics.linux.ForensicsException;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -118,7 +118,9 @@ public final class Units {
     }
 
     private static String tenths(double value) {
-        return BigDecimal.valueOf(Math.round(value * 10), 1).stripTrailingZeros().toPlainString();
+        return BigDecimal.valueOf(Math.round(value * 10), 1)
+                .stripTrailingZeros()
+                .toPlainString();
     }
 
     private static String twoUnits(long major, String majorUnit, int minor, String minorUnit) {

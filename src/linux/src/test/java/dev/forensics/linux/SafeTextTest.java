@@ -2,7 +2,6 @@ package dev.forensics.linux;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.linux.SafeText;
 import org.junit.jupiter.api.Test;
 
 class SafeTextTest {

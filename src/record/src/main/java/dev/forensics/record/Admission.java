@@ -1,6 +1,5 @@
 package dev.forensics.record;
 
-import dev.forensics.record.inject.Obstacles;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.proc.PidHandle;
@@ -11,6 +10,7 @@ import dev.forensics.record.arena.GroupSlot;
 import dev.forensics.record.arena.ProcessSlot;
 import dev.forensics.record.inject.Injector.Assignment;
 import dev.forensics.record.inject.Injector.StoppedThread;
+import dev.forensics.record.inject.Obstacles;
 import dev.forensics.record.inject.StoppedProcess;
 import dev.forensics.record.memory.Smaps;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;

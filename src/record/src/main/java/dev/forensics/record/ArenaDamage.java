@@ -34,7 +34,8 @@ final class ArenaDamage {
     }
 
     void check(long nowNs) {
-        if (service.arena.hasValidHeader() && service.processes.values().stream().allMatch(ArenaDamage::hasValidSlots)) {
+        if (service.arena.hasValidHeader()
+                && service.processes.values().stream().allMatch(ArenaDamage::hasValidSlots)) {
             return;
         }
         foundNs = nowNs;
@@ -60,7 +61,9 @@ final class ArenaDamage {
         service.processes.values().forEach(process -> dismiss(process.agent));
         dismissUnknownChildren();
         service.groups.values().forEach(group -> group.noteGap(GapCause.ARENA_DAMAGED));
-        service.journal.warn("the service has overwritten the recorder's memory, and runs on unrecorded. Restart it to record it again.", "");
+        service.journal.warn(
+                "the service has overwritten the recorder's memory, and runs on unrecorded. Restart it to record it again.",
+                "");
         long events = service.eventsOfEnded;
         long trappedCalls = service.trappedCallsOfEnded;
         for (RecordedProcess process : service.allProcesses()) {
@@ -73,7 +76,8 @@ final class ArenaDamage {
     }
 
     private void dismissUnknownChildren() {
-        Set<Integer> parents = service.processes.values().stream().map(process -> process.pid).collect(Collectors.toSet());
+        Set<Integer> parents =
+                service.processes.values().stream().map(process -> process.pid).collect(Collectors.toSet());
         for (int pid : ProcFiles.allProcesses()) {
             if (parents.contains(ProcFiles.statusNumber(pid, "PPid")) && Discovery.mapsArena(service, pid)) {
                 try (ProcessMemory memory = ProcessMemory.open(pid)) {

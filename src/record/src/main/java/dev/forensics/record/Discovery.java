@@ -122,7 +122,12 @@ final class Discovery {
         if (parent != null && slot.endKind() == Abi.END_SIGNAL) {
             long nowNs = System.nanoTime();
             ProcessInfo info = new ProcessInfo(
-                    slot.serial(), slot.ownPid(), parent.info.pid(), parent.info.executable(), parent.info.command(), nowNs,
+                    slot.serial(),
+                    slot.ownPid(),
+                    parent.info.pid(),
+                    parent.info.executable(),
+                    parent.info.command(),
+                    nowNs,
                     new End(End.SIGNAL, slot.endCode(), slot.endTid(), slot.endPc(), nowNs, true));
             service.journal.note(Note.of(info));
             service.listener.processEnded(info);

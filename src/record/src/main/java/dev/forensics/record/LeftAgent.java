@@ -40,7 +40,7 @@ final class LeftAgent {
                             && entry.shared()
                             && entry.isWritable()
                             && new AgentMemory(memory).isHooked()
- && isOfThisBuild(memory))
+                            && isOfThisBuild(memory))
                     .findFirst()
                     .flatMap(entry -> Descriptor.open(mapFile(pid, entry), Descriptor.READ_WRITE))
                     .flatMap(Arena::adopt);

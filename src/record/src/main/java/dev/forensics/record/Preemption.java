@@ -90,7 +90,10 @@ final class Preemption {
             prepare(process, request);
         }
         Sample sample = process.sample;
-        if (sample == null || !ProbePlanner.canProbe(code) || isInTrampoline(process.agent, pc) || isPoorPlace(process, pc)) {
+        if (sample == null
+                || !ProbePlanner.canProbe(code)
+                || isInTrampoline(process.agent, pc)
+                || isPoorPlace(process, pc)) {
             process.slot.answer(request, Abi.ANSWER_REFUSED, 0);
             return;
         }
@@ -109,7 +112,8 @@ final class Preemption {
         byte[] code = process.memory.read(pc, 2 * LONGEST_INSTRUCTION);
         boolean isPoor = ProbePlanner.instructionLength(code) < JUMP_BYTES
                 && process.poorPlaces < MOST_POOR_PLACES
-                && ProbePlanner.plan(pc, code, List.of(), new FreeGaps(process.memory.maps())).isEmpty();
+                && ProbePlanner.plan(pc, code, List.of(), new FreeGaps(process.memory.maps()))
+                        .isEmpty();
         process.poorPlaces = isPoor ? process.poorPlaces + 1 : 0;
         return isPoor;
     }
@@ -136,7 +140,11 @@ final class Preemption {
             }
         }
         return new Event.Preempt(
-                thread.registers(), thread.vectors(), changedWords(process, sample, thread.registers().pc()), hashes, isComplete);
+                thread.registers(),
+                thread.vectors(),
+                changedWords(process, sample, thread.registers().pc()),
+                hashes,
+                isComplete);
     }
 
     /** Each page gets its share, so that one busy buffer cannot crowd out a counter. */

@@ -110,7 +110,7 @@ final class Requests {
             ThawTimer.during(() -> patcher.rewriteCall(site, mapping.get(), code.get()));
             return;
         }
-        OptionalLong area = new FreeGaps(maps).findNear( site, Abi.TRAMPOLINE_AREA_BYTES);
+        OptionalLong area = new FreeGaps(maps).findNear(site, Abi.TRAMPOLINE_AREA_BYTES);
         if (area.isPresent() && process.agent.trampolineAreas().size() < Abi.MAX_TRAMPOLINE_AREAS) {
             process.slot.answer(request, Abi.ANSWER_NEED_TRAMPOLINES, area.getAsLong());
         }

@@ -99,7 +99,7 @@ final class Schedule {
         evictedBefore = firstOpen;
         // A gap keeps the last good minute, for a crash that falls into it.
         if (service.groups.values().stream().anyMatch(group -> group.isLive)
- && service.processes.values().stream().noneMatch(process -> process.crashedInGap)) {
+                && service.processes.values().stream().noneMatch(process -> process.crashedInGap)) {
             service.files.dropCopiesBefore(firstOpen);
             long usableNs = nowNs - service.journal.longestCheckpointDelayNs();
             service.journal.writer().submit(0, ring -> ring.evict(usableNs, firstOpen));

@@ -1,8 +1,5 @@
 package dev.forensics.record;
 
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.record.arena.Arena;
@@ -17,6 +14,9 @@ import dev.forensics.trace.store.RingSnapshot;
 import java.io.File;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -43,7 +43,10 @@ public final class ServiceRecorder implements AutoCloseable {
         String[] leftOver = new File(ringDirectory.toString()).list();
         long windowNs = options.window().map(Duration::toNanos).orElse(Long.MAX_VALUE);
         this.writer = new RingWriter(
-                name, ringDirectory, new RingLimits(windowNs, options.maxRingBytes(), options.maxBaseBytes()), options.waitsForRecorder());
+                name,
+                ringDirectory,
+                new RingLimits(windowNs, options.maxRingBytes(), options.maxBaseBytes()),
+                options.waitsForRecorder());
         try {
             // An empty ring starts at zero, so the service need not wait for it to open.
             int firstSegment =

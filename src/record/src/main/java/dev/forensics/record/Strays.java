@@ -36,7 +36,8 @@ final class Strays {
         }
 
         boolean covers(int pid) {
-            return (equals(of(pid)) || (!users.isEmpty() && users.stream().allMatch("0"::equals))) && !Privileges.wereRaisedIn(pid);
+            return (equals(of(pid)) || (!users.isEmpty() && users.stream().allMatch("0"::equals)))
+                    && !Privileges.wereRaisedIn(pid);
         }
     }
 

@@ -15,10 +15,16 @@ import org.junit.jupiter.api.Test;
 class AgentAbiTest {
     @Test
     void eventTagsAgree() throws ReflectiveOperationException {
-        List<Field> tags = Arrays.stream(Abi.class.getFields()).filter(field -> field.getName().startsWith("EVENT_")).toList();
+        List<Field> tags = Arrays.stream(Abi.class.getFields())
+                .filter(field -> field.getName().startsWith("EVENT_"))
+                .toList();
         assertThat(tags).hasSizeGreaterThan(10);
         for (Field tag : tags) {
-            assertThat(EventTag.class.getField(tag.getName().substring("EVENT_".length())).get(null)).as(tag.getName()).isEqualTo(tag.get(null));
+            assertThat(EventTag.class
+                            .getField(tag.getName().substring("EVENT_".length()))
+                            .get(null))
+                    .as(tag.getName())
+                    .isEqualTo(tag.get(null));
         }
         assertThat(List.of(Event.EndKind.EXIT.ordinal(), Event.EndKind.SIGNAL.ordinal(), EventTag.CLOCK_SLOTS))
                 .containsExactly(Abi.END_EXIT, Abi.END_SIGNAL, Abi.CLOCK_SLOTS);

@@ -35,7 +35,8 @@ final class OutputMerger implements AutoCloseable {
             pieces.add(new Piece(sequence, stream, spooledBytes, bytes.length));
             spooledBytes += bytes.length;
         } else {
-            throw new ForensicsException("there is not enough memory to sort the output. Replay one process with --pid.");
+            throw new ForensicsException(
+                    "there is not enough memory to sort the output. Replay one process with --pid.");
         }
     }
 

@@ -60,19 +60,25 @@ final class ReplayRun {
             throw new ForensicsException("there is nothing to replay: the incident holds no checkpoint to start from.");
         }
         List<Gap> gaps = selection.gaps();
-        gaps.forEach(gap -> options.warnings().accept("the recording of process " + gap.pids().get(0) + " has a gap (" + gap.cause() + ")"));
+        gaps.forEach(gap -> options.warnings()
+                .accept("the recording of process " + gap.pids().get(0) + " has a gap (" + gap.cause() + ")"));
         Optional<ProcessInfo> main = selection.mainProcess();
         End end = main.map(ProcessInfo::end).orElse(null);
         boolean isEndInGap = end != null
                 ? end.inGap()
-                : gaps.stream().anyMatch(gap -> gap.endNs() == 0 && gap.pids().contains(main.map(ProcessInfo::pid).orElse(0)));
+                : gaps.stream()
+                        .anyMatch(gap -> gap.endNs() == 0
+                                && gap.pids()
+                                        .contains(main.map(ProcessInfo::pid).orElse(0)));
         return new ReplayResult(
                 List.copyOf(divergences),
                 events,
                 checkpointsVerified,
                 gaps.size(),
                 selection.isFromStart(),
-                !isEndInGap && main.filter(process -> finishedProcesses.contains(process.serial())).isPresent(),
+                !isEndInGap
+                        && main.filter(process -> finishedProcesses.contains(process.serial()))
+                                .isPresent(),
                 Math.max(0, recording.manifest().endNs() - selection.startNs()) / 1e9,
                 (System.nanoTime() - startedNs) / 1e9,
                 end);
@@ -133,7 +139,8 @@ final class ReplayRun {
     private @Nullable Start findCheckpoint(GroupReplay group) {
         for (Optional<ChunkRef> chunk; (chunk = group.reader().nextCheckpoint()).isPresent(); ) {
             Checkpoint checkpoint = Checkpoint.decode(recording.file().read(chunk.get()));
-            boolean isWanted = !selection.skips(checkpoint.id()) && checkpoint.processes().stream().anyMatch(process -> selection.needs(process.pid()));
+            boolean isWanted = !selection.skips(checkpoint.id())
+                    && checkpoint.processes().stream().anyMatch(process -> selection.needs(process.pid()));
             if (isWanted || !group.processes().isEmpty()) {
                 return new Start(chunk.get(), checkpoint, group.reader().copy());
             }
@@ -160,10 +167,15 @@ final class ReplayRun {
                 return;
             }
             for (EventCursor.Effect effect : call.effects()) {
-                long address = effect.argument() < 0 ? effect.address() : thread.registers().callArgument(effect.argument());
+                long address = effect.argument() < 0
+                        ? effect.address()
+                        : thread.registers().callArgument(effect.argument());
                 for (long done = 0; effect.sent() && done < effect.length(); done += OutputMerger.PIECE_BYTES) {
                     int length = (int) Math.min(OutputMerger.PIECE_BYTES, effect.length() - done);
-                    output.add(call.outputSequence(), call.stream(), process.shell().memory().read(address + done, length));
+                    output.add(
+                            call.outputSequence(),
+                            call.stream(),
+                            process.shell().memory().read(address + done, length));
                 }
             }
         }

@@ -20,7 +20,8 @@ public final class Replayer {
         recording.requireCpuFeatures();
         Selection selection = new Selection(recording.manifest(), options);
         try (Sandbox sandbox = new Sandbox(incident, recording.longestRunNs());
-                OutputMerger output = new OutputMerger(options, recording.streams().size() > 1)) {
+                OutputMerger output =
+                        new OutputMerger(options, recording.streams().size() > 1)) {
             return new ReplayRun(recording, sandbox, selection, output).replayAll(options, startedNs);
         }
     }

@@ -25,13 +25,17 @@ final class Selection {
         this.pid = options.pid();
         List<CheckpointInfo> checkpoints = manifest.checkpoints();
         if (options.fromCheckpoint() < 0 || options.fromCheckpoint() > checkpoints.size()) {
-            throw new ForensicsException("there is no checkpoint " + options.fromCheckpoint() + ": the incident has 1 to " + checkpoints.size() + ".");
+            throw new ForensicsException("there is no checkpoint " + options.fromCheckpoint()
+                    + ": the incident has 1 to " + checkpoints.size() + ".");
         }
         int skipped = Math.max(0, options.fromCheckpoint() - 1);
-        this.skippedCheckpoints = checkpoints.subList(0, skipped).stream().map(CheckpointInfo::id).collect(Collectors.toSet());
-        this.startNs = skipped == 0 ? manifest.startNs() : checkpoints.get(skipped).timeNs();
+        this.skippedCheckpoints =
+                checkpoints.subList(0, skipped).stream().map(CheckpointInfo::id).collect(Collectors.toSet());
+        this.startNs =
+                skipped == 0 ? manifest.startNs() : checkpoints.get(skipped).timeNs();
         if (pid != 0 && withPid(pid).isEmpty()) {
-            throw new ForensicsException("there is no process " + pid + " in the incident. `forensics info` lists them.");
+            throw new ForensicsException(
+                    "there is no process " + pid + " in the incident. `forensics info` lists them.");
         }
         Optional<ProcessInfo> next = withPid(pid);
         while (next.isPresent() && lineage.add(next.get().pid())) {
@@ -40,7 +44,9 @@ final class Selection {
     }
 
     private Optional<ProcessInfo> withPid(int wanted) {
-        return manifest.processes().stream().filter(process -> process.pid() == wanted).reduce((earlier, later) -> later);
+        return manifest.processes().stream()
+                .filter(process -> process.pid() == wanted)
+                .reduce((earlier, later) -> later);
     }
 
     Optional<ProcessInfo> mainProcess() {
@@ -69,7 +75,8 @@ final class Selection {
 
     List<Manifest.Gap> gaps() {
         return manifest.gaps().stream()
-                .filter(gap -> (gap.endNs() == 0 || gap.endNs() > startNs) && gap.pids().stream().anyMatch(this::showsOutputOf))
+                .filter(gap -> (gap.endNs() == 0 || gap.endNs() > startNs)
+                        && gap.pids().stream().anyMatch(this::showsOutputOf))
                 .toList();
     }
 }

@@ -39,8 +39,9 @@ class RefusalTest {
         try (Target target = new Target(directory, Target.fixture("obstacle"), obstacle)) {
             assumeFalse(target.nextLine().contains("unavailable"));
             int pid = target.pidOf("obstacle");
-            target.await("its wait", () -> ProcFiles.field(pid, "status", "State")
-                    .contains(obstacle.equals("headless") ? "Z" : "S"));
+            target.await(
+                    "its wait",
+                    () -> ProcFiles.field(pid, "status", "State").contains(obstacle.equals("headless") ? "Z" : "S"));
             assertRefused(directory, target, pid, reason);
         }
     }

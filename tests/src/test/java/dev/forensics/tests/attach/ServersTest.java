@@ -95,7 +95,8 @@ class ServersTest {
                     server { listen 127.0.0.1:PORT reuseport; return 200 "$uri\\n"; }
                 }
                 """.replace("PORT", "" + port));
-        try (Target server = new Target(work, "/usr/sbin/nginx", "-p", work + "/", "-c", "nginx.conf", "-e", "stderr")) {
+        try (Target server =
+                new Target(work, "/usr/sbin/nginx", "-p", work + "/", "-c", "nginx.conf", "-e", "stderr")) {
             server.await("the workers", () -> server.pidsOf("nginx").size() == 3);
             attachTwiceUnderLoad(
                     server,

@@ -60,7 +60,11 @@ class AbsentRecorderTest {
             ProcessInfo crashed = stage.awaitEndBy(Signals.SIGSEGV);
             stage.awaitRecording(stage.puppet.pid);
             assertThat(crashed.parentPid()).isEqualTo(stage.puppet.pid);
-            assertThat(stage.seal(new Trigger(End.SIGNAL, crashed.serial())).replayed().result().endReplayed()).isFalse();
+            assertThat(stage.seal(new Trigger(End.SIGNAL, crashed.serial()))
+                            .replayed()
+                            .result()
+                            .endReplayed())
+                    .isFalse();
         }
     }
 
@@ -89,7 +93,8 @@ class AbsentRecorderTest {
             stage.endRecorder();
             setWord(stage.puppet.pid, difference);
             assertThat(stage.restartRecorder()).isFalse();
-            assertThatThrownBy(() -> stage.recorder.attach(stage.puppet.pid)).hasMessageContaining("already has an agent");
+            assertThatThrownBy(() -> stage.recorder.attach(stage.puppet.pid))
+                    .hasMessageContaining("already has an agent");
             stage.puppet.check("read", 100);
             stage.puppet.check("forks", 20);
             stage.puppet.check("threads", 5);

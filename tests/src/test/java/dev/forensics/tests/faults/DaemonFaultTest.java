@@ -22,10 +22,13 @@ class DaemonFaultTest {
     private static final long STALL_LIMIT_MS = 1000;
 
     @Test
-    void serversLoseNoRequestAndAreRecordedAgain(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory) throws IOException {
+    void serversLoseNoRequestAndAreRecordedAgain(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory)
+            throws IOException {
         assumeTrue(Kernel.call(Kernel.Call.GETEUID) == 0, "mounting a disk and taking over agents take root");
         Random random = new Random(SEED);
-        List<Round> rounds = RANDOM_ROUNDS == 0 ? Round.few() : Stream.generate(() -> Round.draw(random)).limit(RANDOM_ROUNDS).toList();
+        List<Round> rounds = RANDOM_ROUNDS == 0
+                ? Round.few()
+                : Stream.generate(() -> Round.draw(random)).limit(RANDOM_ROUNDS).toList();
         Map<String, Long> longestMs = new TreeMap<>();
         try (Servers servers = new Servers(directory);
                 SmallDisk disk = new SmallDisk(directory.resolve("disk"))) {
@@ -39,14 +42,22 @@ class DaemonFaultTest {
                     boolean wasOnTime = storm.play(rounds.get(index));
                     System.out.printf(
                             "round %d, %s%s: %d ms, longest replies in ms %s%n",
-                            index + 1, rounds.get(index), wasOnTime ? "" : " (not seen)", (System.nanoTime() - startNs) / 1_000_000, takeStalls(servers, longestMs));
+                            index + 1,
+                            rounds.get(index),
+                            wasOnTime ? "" : " (not seen)",
+                            (System.nanoTime() - startNs) / 1_000_000,
+                            takeStalls(servers, longestMs));
                 }
-                servers.clients.forEach(client -> System.out.printf("%s: %d replies, none lost, longest %d ms%n", client.name, client.answered(), longestMs.get(client.name)));
+                servers.clients.forEach(client -> System.out.printf(
+                        "%s: %d replies, none lost, longest %d ms%n",
+                        client.name, client.answered(), longestMs.get(client.name)));
                 System.out.println(storm.assertAllFaithful() + " incidents replayed faithfully");
             }
         }
         if (RANDOM_ROUNDS > 0) {
-            assertThat(Math.max(longestMs.get("redis"), longestMs.get("nginx"))).as("the longest stall in ms").isLessThan(STALL_LIMIT_MS);
+            assertThat(Math.max(longestMs.get("redis"), longestMs.get("nginx")))
+                    .as("the longest stall in ms")
+                    .isLessThan(STALL_LIMIT_MS);
         }
     }
 

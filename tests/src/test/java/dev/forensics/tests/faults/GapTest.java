@@ -39,9 +39,12 @@ class GapTest {
                 stage.puppet.check("echo", i);
                 LockSupport.parkNanos(20_000_000);
             }
-            assertThat(stage.recorder.status().tokenWaitNs()).as("waits while the holder stays stopped").isEqualTo(waitedNs);
+            assertThat(stage.recorder.status().tokenWaitNs())
+                    .as("waits while the holder stays stopped")
+                    .isEqualTo(waitedNs);
             Waiting.signal(holder, Signals.SIGCONT);
-            assertThat(stage.assertResumes(stage.puppet.pid, holder).gapCauses()).contains("token_stuck");
+            assertThat(stage.assertResumes(stage.puppet.pid, holder).gapCauses())
+                    .contains("token_stuck");
         }
     }
 
@@ -95,13 +98,19 @@ class GapTest {
 
     @Test
     void crashInGapLeavesTheEarlierSegmentsAndTheFinalRegisters() throws IOException {
-        RecordingOptions options = new RecordingOptions().tokenWaitBudget(0.5).window(Duration.ofSeconds(2)).checkpointInterval(Duration.ofMillis(500));
+        RecordingOptions options = new RecordingOptions()
+                .tokenWaitBudget(0.5)
+                .window(Duration.ofSeconds(2))
+                .checkpointInterval(Duration.ofMillis(500));
         try (Stage stage = new Stage(directory, options)) {
             stage.puppet.check("contend", 3);
             stage.awaitGap(GapCause.TOKEN_BUDGET);
             stage.puppet.check("contend", 0);
             long windowNs = stage.recorder.status().windowNs();
-            Waiting.until("a gap longer than the window", stage.recorder::status, status -> status.windowNs() > windowNs + 2_600_000_000L);
+            Waiting.until(
+                    "a gap longer than the window",
+                    stage.recorder::status,
+                    status -> status.windowNs() > windowNs + 2_600_000_000L);
             stage.puppet.tell("crash", 123_456);
             ProcessInfo crashed = stage.awaitEndBy(Signals.SIGSEGV);
             Stage.Sealed sealed = stage.seal(new Trigger(End.SIGNAL, crashed.serial()));
@@ -112,14 +121,18 @@ class GapTest {
             assertThat(lastCheckpoint(sealed.file()).processes().get(0).threads())
                     .filteredOn(thread -> thread.tid() == stage.puppet.pid)
                     .singleElement()
-                    .satisfies(thread -> assertThat(thread.registers().pc()).isEqualTo(crashed.end().pc()))
-                    .satisfies(thread -> assertThat(thread.registers().get(Registers.RBX)).isEqualTo(123_456));
+                    .satisfies(thread -> assertThat(thread.registers().pc())
+                            .isEqualTo(crashed.end().pc()))
+                    .satisfies(thread ->
+                            assertThat(thread.registers().get(Registers.RBX)).isEqualTo(123_456));
         }
     }
 
     private static Checkpoint lastCheckpoint(Path incident) {
         try (IncidentFile file = IncidentFile.open(incident)) {
-            List<ChunkRef> all = file.chunks().stream().filter(chunk -> chunk.kind() == ChunkKind.CHECKPOINT).toList();
+            List<ChunkRef> all = file.chunks().stream()
+                    .filter(chunk -> chunk.kind() == ChunkKind.CHECKPOINT)
+                    .toList();
             return Checkpoint.decode(file.read(all.get(all.size() - 1)));
         }
     }

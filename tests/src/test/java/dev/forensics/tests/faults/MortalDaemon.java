@@ -50,7 +50,8 @@ final class MortalDaemon implements AutoCloseable {
     void start() throws IOException {
         List<String> command = new ArrayList<>(disk.prefix());
         command.addAll(List.of(Programs.HOME + "/bin/forensicsd", "--config", configuration.toString()));
-        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
+        ProcessBuilder builder =
+                new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
         // It lives for seconds, too short for the optimising compiler to pay.
         builder.environment().put("FORENSICS_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
         process = builder.start();
@@ -79,18 +80,25 @@ final class MortalDaemon implements AutoCloseable {
     }
 
     ServiceStatus status(String name) {
-        return control.status().services().stream().filter(service -> service.name().equals(name)).findFirst().orElseThrow();
+        return control.status().services().stream()
+                .filter(service -> service.name().equals(name))
+                .findFirst()
+                .orElseThrow();
     }
 
     /** An incident lies in the scratch directory until it is complete. */
     boolean isWritingIncident() {
-        String[] names = disk.fromOutside(disk.mountPoint.resolve("data/scratch")).toFile().list();
+        String[] names = disk.fromOutside(disk.mountPoint.resolve("data/scratch"))
+                .toFile()
+                .list();
         return names != null && names.length > 0;
     }
 
     /** Moves every stored incident off the small disk. */
     List<Path> takeIncidents(Path into) {
-        return control.incidents().stream().map(incident -> take(incident, into)).toList();
+        return control.incidents().stream()
+                .map(incident -> take(incident, into))
+                .toList();
     }
 
     Path take(StoredIncident incident, Path into) {

@@ -34,11 +34,12 @@ final class Puppet implements AutoCloseable {
     long ask(String word, long number) throws IOException {
         tell(word, number);
         CompletableFuture<Boolean> answered = new CompletableFuture<>();
-        answered.completeOnTimeout(false, Waiting.DEADLINE.toSeconds(), TimeUnit.SECONDS).thenAccept(inTime -> {
-            if (!inTime) {
-                close();
-            }
-        });
+        answered.completeOnTimeout(false, Waiting.DEADLINE.toSeconds(), TimeUnit.SECONDS)
+                .thenAccept(inTime -> {
+                    if (!inTime) {
+                        close();
+                    }
+                });
         String answer = answers.readLine();
         answered.complete(true);
         assertThat(answer).as("the answer to %s", word).matches("[0-9]+");

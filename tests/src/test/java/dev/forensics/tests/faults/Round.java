@@ -23,7 +23,11 @@ record Round(Fault fault, Moment moment) {
 
     /** For CI. */
     static List<Round> few() {
-        return List.of(new Round(Fault.STOP, Moment.EXEC), new Round(Fault.KILL, Moment.ATTACH), new Round(Fault.STOP, Moment.CHECKPOINT), new Round(Fault.FULL_DISK, Moment.SEAL));
+        return List.of(
+                new Round(Fault.STOP, Moment.EXEC),
+                new Round(Fault.KILL, Moment.ATTACH),
+                new Round(Fault.STOP, Moment.CHECKPOINT),
+                new Round(Fault.FULL_DISK, Moment.SEAL));
     }
 
     /** Stops are the most frequent, since a restart takes seconds. */

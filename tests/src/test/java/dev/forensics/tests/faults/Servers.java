@@ -65,7 +65,9 @@ final class Servers implements AutoCloseable {
     }
 
     private void start(String name, int port, String... command) throws IOException {
-        remember(name, new ProcessBuilder(command)
+        remember(
+                name,
+                new ProcessBuilder(command)
                         .directory(directory.toFile())
                         .redirectErrorStream(true)
                         .redirectOutput(directory.resolve(name + ".log").toFile())
@@ -96,7 +98,8 @@ final class Servers implements AutoCloseable {
         start(name, port, "redis-server", "--bind", "127.0.0.1", "--port", String.valueOf(port), "--save", "");
         Socket socket = connect(port);
         sockets.add(socket);
-        BufferedReader replies = new BufferedReader(new InputStreamReader(socket.getInputStream(), StandardCharsets.US_ASCII));
+        BufferedReader replies =
+                new BufferedReader(new InputStreamReader(socket.getInputStream(), StandardCharsets.US_ASCII));
         clients.add(new Client(name, number -> {
             send(socket, "INCR count\r\n");
             assertThat(replies.readLine()).isEqualTo(":" + number);
@@ -124,7 +127,9 @@ final class Servers implements AutoCloseable {
     /** The main process, and its children. */
     List<Integer> pids(String name) {
         Process process = processes.get(name);
-        return Stream.concat(Stream.of(process.toHandle()), process.children()).map(handle -> (int) handle.pid()).toList();
+        return Stream.concat(Stream.of(process.toHandle()), process.children())
+                .map(handle -> (int) handle.pid())
+                .toList();
     }
 
     void reloadNginx() {

@@ -19,7 +19,12 @@ final class SmallDisk implements AutoCloseable {
     SmallDisk(Path mountPoint) throws IOException {
         this.mountPoint = Files.createDirectory(mountPoint);
         keeper = new ProcessBuilder(
-                        "unshare", "--mount", "--propagation", "private", "sh", "-c",
+                        "unshare",
+                        "--mount",
+                        "--propagation",
+                        "private",
+                        "sh",
+                        "-c",
                         "mount -t tmpfs -o size=256m,mode=755 tmpfs \"$0\" && echo mounted && read -r never",
                         mountPoint.toString())
                 .redirectErrorStream(true)
@@ -44,7 +49,8 @@ final class SmallDisk implements AutoCloseable {
     /** Takes whatever room there is now. */
     void fill() throws IOException {
         byte[] block = new byte[1 << 16];
-        try (OutputStream out = Files.newOutputStream(ballast(), StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
+        try (OutputStream out =
+                Files.newOutputStream(ballast(), StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
             while (true) {
                 out.write(block);
             }

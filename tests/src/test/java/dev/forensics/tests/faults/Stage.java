@@ -109,7 +109,9 @@ final class Stage implements AutoCloseable, RecorderListener {
         Waiting.until(
                 "the recording",
                 recorder::status,
-                status -> !status.inGap() && status.checkpoints() > 0 && Set.copyOf(status.pids()).equals(Set.of(pids)));
+                status -> !status.inGap()
+                        && status.checkpoints() > 0
+                        && Set.copyOf(status.pids()).equals(Set.of(pids)));
     }
 
     void awaitGap(GapCause cause) {
@@ -121,7 +123,8 @@ final class Stage implements AutoCloseable, RecorderListener {
     }
 
     ProcessInfo awaitEndBy(int signal) {
-        Predicate<ProcessInfo> isIt = process -> process.end().kind().equals(End.SIGNAL) && process.end().code() == signal;
+        Predicate<ProcessInfo> isIt = process ->
+                process.end().kind().equals(End.SIGNAL) && process.end().code() == signal;
         Waiting.until("the end", () -> ended, all -> all.stream().anyMatch(isIt));
         return ended.stream().filter(isIt).findFirst().orElseThrow();
     }
@@ -137,7 +140,8 @@ final class Stage implements AutoCloseable, RecorderListener {
         Path file = directory.resolve(++incidents + ".incident");
         Manifest manifest = recorder.seal(file, trigger);
         Replayed replayed = Replayed.of(file);
-        assertThat(replayed.result().divergences().stream().map(Divergence::describe)).isEmpty();
+        assertThat(replayed.result().divergences().stream().map(Divergence::describe))
+                .isEmpty();
         return new Sealed(file, manifest, replayed);
     }
 
@@ -150,7 +154,9 @@ final class Stage implements AutoCloseable, RecorderListener {
         puppet.check("echo", marker);
         recorder.checkpoint();
         Sealed sealed = seal(Trigger.SNAPSHOT);
-        assertThat(sealed.replayed.stdout()).as("gaps %s, warnings %s", gaps, warnings).contains(marker + "\n");
+        assertThat(sealed.replayed.stdout())
+                .as("gaps %s, warnings %s", gaps, warnings)
+                .contains(marker + "\n");
         return sealed;
     }
 

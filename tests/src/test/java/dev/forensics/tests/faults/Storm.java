@@ -118,7 +118,8 @@ final class Storm {
 
     /** The fault may well make the request fail. */
     private void begin(Runnable request) {
-        activity = CompletableFuture.runAsync(request, task -> new Thread(task).start()).exceptionally(failed -> null);
+        activity = CompletableFuture.runAsync(request, task -> new Thread(task).start())
+                .exceptionally(failed -> null);
     }
 
     private boolean isTraced(String name) {
@@ -154,13 +155,21 @@ final class Storm {
             Waiting.until(
                     "a snapshot of " + name + " without an open gap",
                     () -> {
-                        Waiting.until(name + " is recorded", () -> daemon.status(name), status -> status.state().equals("recording") && status.checkpoints() > 0 && status.pids().containsAll(servers.pids(name)));
+                        Waiting.until(
+                                name + " is recorded",
+                                () -> daemon.status(name),
+                                status -> status.state().equals("recording")
+                                        && status.checkpoints() > 0
+                                        && status.pids().containsAll(servers.pids(name)));
                         incidents.add(daemon.take(daemon.control.snapshot(name), directory));
                         return lastCheckpointOf(incidents.get(incidents.size() - 1), servers.pid(name));
                     },
-                    last -> last.isPresent() && last.get().timeNs() > sinceNs && last.get().reason().equals("periodic"));
+                    last -> last.isPresent()
+                            && last.get().timeNs() > sinceNs
+                            && last.get().reason().equals("periodic"));
         }
-        replaying = CompletableFuture.runAsync(() -> incidents.forEach(incident -> replay(incident, after)), task -> new Thread(task).start());
+        replaying = CompletableFuture.runAsync(
+                () -> incidents.forEach(incident -> replay(incident, after)), task -> new Thread(task).start());
         servers.assertServing();
         daemon.assertAlive();
     }
@@ -176,7 +185,9 @@ final class Storm {
     private void replay(Path incident, String after) {
         List<String> problems;
         try {
-            problems = Replayed.of(incident).result().divergences().stream().map(Divergence::describe).toList();
+            problems = Replayed.of(incident).result().divergences().stream()
+                    .map(Divergence::describe)
+                    .toList();
         } catch (ForensicsException e) {
             problems = List.of(String.valueOf(e.getMessage()));
         }

@@ -51,7 +51,9 @@ class UnrulyServiceTest {
             stage.puppet.check("read", 4);
             assertThat(stage.recorder.status().pids()).isEmpty();
             assertThat(stage.warnings).anyMatch(warning -> warning.contains("overwritten"));
-            assertThat(ProcFiles.text(next.pid, "maps")).as("a bystander's mappings").doesNotContain("memfd:");
+            assertThat(ProcFiles.text(next.pid, "maps"))
+                    .as("a bystander's mappings")
+                    .doesNotContain("memfd:");
             assertRecorderRests();
 
             Path incident = directory.resolve("before.incident");
@@ -72,7 +74,8 @@ class UnrulyServiceTest {
         long beforeNs = ManagementFactory.getThreadMXBean().getThreadCpuTime(thread);
         long startNs = System.nanoTime();
         LockSupport.parkNanos(300_000_000);
-        assertThat(ManagementFactory.getThreadMXBean().getThreadCpuTime(thread) - beforeNs).isLessThan((System.nanoTime() - startNs) / 4);
+        assertThat(ManagementFactory.getThreadMXBean().getThreadCpuTime(thread) - beforeNs)
+                .isLessThan((System.nanoTime() - startNs) / 4);
     }
 
     static Stream<Arguments> excesses() {
@@ -91,8 +94,14 @@ class UnrulyServiceTest {
             stage.puppet.check(word, count);
             stage.recorder.checkpoint();
             stage.puppet.check("echo", 2);
-            Waiting.until("the children's ends", stage.recorder::status, status -> status.pids().size() == 1);
-            Waiting.until("the closing of descriptors", UnrulyServiceTest::descriptorsOfProcesses, now -> now.size() <= descriptors.size());
+            Waiting.until(
+                    "the children's ends",
+                    stage.recorder::status,
+                    status -> status.pids().size() == 1);
+            Waiting.until(
+                    "the closing of descriptors",
+                    UnrulyServiceTest::descriptorsOfProcesses,
+                    now -> now.size() <= descriptors.size());
             System.out.println(word + " " + count + ": gaps " + stage.gaps + ", " + stage.recorder.status());
             stage.seal(Trigger.SNAPSHOT);
             stage.puppet.check("echo", 3);

@@ -1,34 +1,36 @@
 package dev.forensics.tests.gdb;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.stream.Collectors;
-import dev.forensics.replay.travel.Direction;
-import java.util.HexFormat;
-import java.io.IOException;
-import dev.forensics.trace.store.IncidentFile;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.forensics.trace.checkpoint.Mapping;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import dev.forensics.replay.travel.Position;
-import dev.forensics.tests.support.Programs;
-import java.util.Random;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.forensics.linux.cpu.Registers;
-import java.util.Set;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
-import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.replay.travel.Direction;
+import dev.forensics.replay.travel.Position;
 import dev.forensics.replay.travel.Timeline;
 import dev.forensics.replay.travel.Traps;
 import dev.forensics.replay.travel.TravelStop;
 import dev.forensics.replay.travel.Watchpoint;
-import static org.assertj.core.api.Assertions.assertThat;
+import dev.forensics.tests.support.Programs;
+import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.trace.store.IncidentFile;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
 /** Backwards must be the exact opposite of forwards. {@code -Dforensics.travel=signals/} tries other programs. */
 class TimelineTest {
     private static final long SEED = 20261225;
@@ -46,15 +48,22 @@ class TimelineTest {
     @MethodSource("programs")
     void goingBackRestoresEveryRegister(String program, @TempDir Path directory) throws IOException {
         Random random = new Random(SEED);
-        try (IncidentFile incident = IncidentFile.open(Fixtures.record(directory, program).incident());
+        try (IncidentFile incident =
+                        IncidentFile.open(Fixtures.record(directory, program).incident());
                 Timeline timeline = Timeline.open(incident, 0)) {
             for (int round = 0; round < Integer.getInteger("forensics.rounds", 8); round++) {
-                timeline.seekEvent(timeline.firstEvent() + random.nextLong(timeline.lastEvent() - timeline.firstEvent() + 1));
+                timeline.seekEvent(
+                        timeline.firstEvent() + random.nextLong(timeline.lastEvent() - timeline.firstEvent() + 1));
                 List<Registers> seen = stepThereAndBack(timeline, timeline.currentTid());
                 if (!seen.isEmpty()) {
                     Registers some = seen.get(random.nextInt(seen.size()));
                     runThereAndBack(timeline, new Traps(Set.of(some.pc()), List.of(), signal -> false));
-                    runThereAndBack(timeline, new Traps(Set.of(), List.of(new Watchpoint(some.get(Registers.RSP), 8, Watchpoint.Kind.CHANGE)), signal -> false));
+                    runThereAndBack(
+                            timeline,
+                            new Traps(
+                                    Set.of(),
+                                    List.of(new Watchpoint(some.get(Registers.RSP), 8, Watchpoint.Kind.CHANGE)),
+                                    signal -> false));
                 }
             }
             timeline.seekStart();
@@ -79,7 +88,9 @@ class TimelineTest {
         timeline.seek(last);
         for (int step = states.size() - 2; step >= 0; step--) {
             assertThat(timeline.step(Direction.BACKWARD, tid)).isEqualTo(new TravelStop.Stepped());
-            assertThat(stateOf(timeline, tid)).as("step %d at %s", step, timeline.position()).isEqualTo(states.get(step));
+            assertThat(stateOf(timeline, tid))
+                    .as("step %d at %s", step, timeline.position())
+                    .isEqualTo(states.get(step));
         }
         return seen;
     }
@@ -88,7 +99,8 @@ class TimelineTest {
     private static void runThereAndBack(Timeline timeline, Traps traps) {
         Supplier<String> state = () -> traps.watchpoints().isEmpty()
                 ? timeline.event() + " " + stateOf(timeline, timeline.currentTid())
-                : HexFormat.of().formatHex(timeline.read(traps.watchpoints().get(0).address(), 8));
+                : HexFormat.of()
+                        .formatHex(timeline.read(traps.watchpoints().get(0).address(), 8));
         List<String> states = new ArrayList<>(traps.watchpoints().isEmpty() ? List.of() : List.of(state.get()));
         Position last = timeline.position();
         while (states.size() < STOPS && isTrap(timeline.run(Direction.FORWARD, traps))) {
@@ -98,7 +110,9 @@ class TimelineTest {
         timeline.seek(last);
         for (int stop = states.size() - 2; stop >= 0; stop--) {
             assertThat(timeline.run(Direction.BACKWARD, traps)).matches(TimelineTest::isTrap);
-            assertThat(state.get()).as("stop %d of %s at %s", stop, traps, timeline.position()).isEqualTo(states.get(stop));
+            assertThat(state.get())
+                    .as("stop %d of %s at %s", stop, traps, timeline.position())
+                    .isEqualTo(states.get(stop));
         }
     }
 
@@ -109,7 +123,8 @@ class TimelineTest {
     private static String stateOf(Timeline timeline, int tid) {
         ThreadImage thread = timeline.thread(tid).orElseThrow();
         return IntStream.range(0, Registers.COUNT)
-                        .mapToObj(index -> Registers.name(index) + "=" + Long.toHexString(thread.registers().get(index)))
+                        .mapToObj(index -> Registers.name(index) + "="
+                                + Long.toHexString(thread.registers().get(index)))
                         .collect(Collectors.joining(" "))
                 + " vectors=" + Arrays.hashCode(thread.vectors().toBytes());
     }
@@ -118,10 +133,16 @@ class TimelineTest {
     void findsTheLastOfMillionsOfWritesInAForkedChild(@TempDir Path directory) throws IOException {
         Fixtures.Run run = Fixtures.record(directory, "fixtures/gdb_long_loop.c");
         try (IncidentFile incident = IncidentFile.open(run.incident());
-                Timeline timeline = Timeline.open(incident, Integer.parseInt(run.stdout().replace("child", "").trim()))) {
+                Timeline timeline = Timeline.open(
+                        incident,
+                        Integer.parseInt(run.stdout().replace("child", "").trim()))) {
             timeline.seekEnd();
             assertThat(timeline.signal().orElseThrow().fatal()).isTrue();
-            long shared = timeline.mappings().stream().filter(mapping -> mapping.kind() == Mapping.Kind.SHARED).findFirst().orElseThrow().start();
+            long shared = timeline.mappings().stream()
+                    .filter(mapping -> mapping.kind() == Mapping.Kind.SHARED)
+                    .findFirst()
+                    .orElseThrow()
+                    .start();
             for (long left = 20_000_000; left > 19_999_997; left--) {
                 assertThat(timeline.readLong(shared)).isEqualTo(left);
                 assertThat(timeline.run(Direction.BACKWARD, Set.of(), List.of(new Watchpoint(shared, 8))))

@@ -14,7 +14,8 @@ class ProgramSuiteTest {
     Path directory;
 
     static Stream<String> programs() throws IOException {
-        return Programs.behaviours().stream().filter(name -> name.contains(System.getProperty("forensics.programs", "")));
+        return Programs.behaviours().stream()
+                .filter(name -> name.contains(System.getProperty("forensics.programs", "")));
     }
 
     @ParameterizedTest(name = "{0}")

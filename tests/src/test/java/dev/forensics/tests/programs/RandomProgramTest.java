@@ -16,7 +16,8 @@ class RandomProgramTest {
     @ParameterizedTest(name = "seed {0}")
     @MethodSource("seeds")
     void replays(int seed, @TempDir Path directory) throws IOException {
-        RoundTrip.Mode mode = seed % 4 == 0 ? RoundTrip.Mode.TRAPPED_AND_UNTRACKED : RoundTrip.Mode.REWRITTEN_AND_TRACKED;
+        RoundTrip.Mode mode =
+                seed % 4 == 0 ? RoundTrip.Mode.TRAPPED_AND_UNTRACKED : RoundTrip.Mode.REWRITTEN_AND_TRACKED;
         RoundTrip.recordAndReplay("random/random_program.c", mode, directory, String.valueOf(seed));
     }
 }

@@ -29,7 +29,9 @@ public final class RoundTrip {
     private RoundTrip() {}
 
     private static int expectedStatus(String program) {
-        return Programs.directives(program, "exit:").stream().mapToInt(words -> Integer.parseInt(words.get(0))).sum();
+        return Programs.directives(program, "exit:").stream()
+                .mapToInt(words -> Integer.parseInt(words.get(0)))
+                .sum();
     }
 
     public static void runNatively(String program, Path directory) throws IOException {
@@ -39,7 +41,8 @@ public final class RoundTrip {
         assertThat(result.status()).as(result.output()).isEqualTo(expectedStatus(program));
     }
 
-    public static void recordAndReplay(String program, Mode mode, Path directory, String... arguments) throws IOException {
+    public static void recordAndReplay(String program, Mode mode, Path directory, String... arguments)
+            throws IOException {
         List<String> command = new ArrayList<>(List.of(Programs.build(program).toString()));
         command.addAll(List.of(arguments));
         Programs.provideLibraries(program, Recorded.workIn(directory));
@@ -50,22 +53,30 @@ public final class RoundTrip {
             Replayed whole = Replayed.of(run.incident()).assertFaithful();
             if (!Programs.directives(program, "unrecorded").isEmpty()) {
                 assertThat(run.warnings()).isNotEmpty().allMatch(warning -> warning.contains("unrecorded"));
-                assertThat(run.stdout().lines()).containsAll(whole.stdout().lines().toList());
+                assertThat(run.stdout().lines())
+                        .containsAll(whole.stdout().lines().toList());
                 return;
             }
             assertThat(run.warnings()).isEmpty();
             // Writes that were in the kernel at the same time have no defined order.
-            assertThat(whole.stdout().lines().sorted()).containsExactlyElementsOf(run.stdout().lines().sorted().toList());
+            assertThat(whole.stdout().lines().sorted())
+                    .containsExactlyElementsOf(run.stdout().lines().sorted().toList());
             assertThat(whole.result().fromStart()).isTrue();
-            assertThat(whole.result().checkpointsVerified()).as("checkpoints verified").isPositive();
-            Replayed later = Replayed.of(run.incident(), 0, firstMidpoint(manifest)).assertFaithful();
+            assertThat(whole.result().checkpointsVerified())
+                    .as("checkpoints verified")
+                    .isPositive();
+            Replayed later =
+                    Replayed.of(run.incident(), 0, firstMidpoint(manifest)).assertFaithful();
             assertThat(later.result().fromStart()).isFalse();
             assertThat(later.result().events()).isLessThan(whole.result().events());
         }
     }
 
     private static int firstMidpoint(Manifest manifest) {
-        int index = manifest.checkpoints().stream().map(Manifest.CheckpointInfo::reason).toList().indexOf("periodic");
+        int index = manifest.checkpoints().stream()
+                .map(Manifest.CheckpointInfo::reason)
+                .toList()
+                .indexOf("periodic");
         assertThat(index).as("a checkpoint at the midpoint").isPositive();
         return index + 1;
     }

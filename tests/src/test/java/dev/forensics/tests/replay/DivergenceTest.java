@@ -53,7 +53,8 @@ class DivergenceTest {
     }
 
     private static Native.Result replayCommand(Path file, String... options) {
-        List<String> command = new ArrayList<>(List.of(Programs.HOME.resolve("bin/forensics").toString(), "replay", file.toString()));
+        List<String> command =
+                new ArrayList<>(List.of(Programs.HOME.resolve("bin/forensics").toString(), "replay", file.toString()));
         command.addAll(List.of(options));
         return Native.run(directory, command);
     }
@@ -69,7 +70,8 @@ class DivergenceTest {
             public byte[] chunk(ChunkRef chunk, byte[] payload) {
                 String bytes = new String(payload, StandardCharsets.ISO_8859_1);
                 return chunk.kind() == ChunkKind.EVENTS
-                        ? bytes.replace(MARKER, "a-Marker" + MARKER.substring(8)).getBytes(StandardCharsets.ISO_8859_1)
+                        ? bytes.replace(MARKER, "a-Marker" + MARKER.substring(8))
+                                .getBytes(StandardCharsets.ISO_8859_1)
                         : payload;
             }
         });
@@ -77,8 +79,11 @@ class DivergenceTest {
         Native.Result result = replayCommand(file);
 
         assertThat(result.status()).isEqualTo(1);
-        assertThat(result.output()).contains("event " + eventAfterCheckpoint(2), "0x" + Long.toHexString(keptAddress + 2));
-        assertThat(Replayed.of(file).result().divergences()).as("the later segments are unharmed").hasSize(1);
+        assertThat(result.output())
+                .contains("event " + eventAfterCheckpoint(2), "0x" + Long.toHexString(keptAddress + 2));
+        assertThat(Replayed.of(file).result().divergences())
+                .as("the later segments are unharmed")
+                .hasSize(1);
     }
 
     @Test
@@ -94,7 +99,8 @@ class DivergenceTest {
         Native.Result started = replayCommand(file, "--from", "3");
 
         assertThat(reached.status()).isEqualTo(1);
-        assertThat(reached.output()).contains("event " + eventAfterCheckpoint(2), "0x" + Long.toHexString(keptAddress + 5));
+        assertThat(reached.output())
+                .contains("event " + eventAfterCheckpoint(2), "0x" + Long.toHexString(keptAddress + 5));
         assertThat(started.status()).isEqualTo(1);
         assertThat(started.output()).contains("write sends differ");
     }
@@ -120,7 +126,10 @@ class DivergenceTest {
     @Test
     void aFileThatIsChangedFromOutsideIsNamed(@TempDir Path own) throws IOException {
         Path watched = Files.writeString(Recorded.workIn(own).resolve("watched"), "1");
-        try (Recorded run = new Recorded(own, Recorded.whole(), List.of(Programs.build("fixtures/watches_mapping.c").toString()))) {
+        try (Recorded run = new Recorded(
+                own,
+                Recorded.whole(),
+                List.of(Programs.build("fixtures/watches_mapping.c").toString()))) {
             await().until(() -> run.stdout().contains("before"));
             Files.writeString(watched, "2", StandardOpenOption.WRITE);
             Files.createFile(watched.resolveSibling("changed"));

@@ -34,12 +34,15 @@ class RedisCrashTest {
     /** The crash, as often as asked, and then one kill. */
     static IntStream signals() {
         return IntStream.concat(
-                IntStream.range(0, Integer.getInteger("forensics.runs", 1)).map(run -> Signals.SIGSEGV), IntStream.of(Signals.SIGKILL));
+                IntStream.range(0, Integer.getInteger("forensics.runs", 1)).map(run -> Signals.SIGSEGV),
+                IntStream.of(Signals.SIGKILL));
     }
 
     private Process start(String log, String line) throws IOException {
         List<String> command = new ArrayList<>(List.of(line.split(" ", -1)));
-        command.replaceAll(word -> word.equals("forensics") ? Programs.HOME.resolve("bin/forensics").toString() : word);
+        command.replaceAll(word -> word.equals("forensics")
+                ? Programs.HOME.resolve("bin/forensics").toString()
+                : word);
         started.add(new ProcessBuilder(command)
                 .directory(directory.toFile())
                 .redirectErrorStream(true)
@@ -57,9 +60,13 @@ class RedisCrashTest {
                     "forensics record -o redis.incident --window 3s --checkpoint-interval 1s --"
                             + " redis-server --bind 127.0.0.1 --enable-debug-command yes --port " + port + " --save ");
             await().atMost(Duration.ofMinutes(3))
-                    .until(() -> Native.run(directory, "redis-cli", "-p", port, "ping").output().startsWith("PONG"));
+                    .until(() -> Native.run(directory, "redis-cli", "-p", port, "ping")
+                            .output()
+                            .startsWith("PONG"));
             Process load = start("load.log", "redis-benchmark -q -t set,get -r 100000 -n 50000000 -p " + port);
-            assertThat(load.waitFor(LOAD.toMillis(), TimeUnit.MILLISECONDS)).as("the load has ended").isFalse();
+            assertThat(load.waitFor(LOAD.toMillis(), TimeUnit.MILLISECONDS))
+                    .as("the load has ended")
+                    .isFalse();
             if (signal == Signals.SIGSEGV) {
                 Native.run(directory, "redis-cli", "-p", port, "debug", "segfault");
             } else {
@@ -83,7 +90,8 @@ class RedisCrashTest {
         assertThat(result.end().code()).isEqualTo(signal);
         if (signal == Signals.SIGSEGV) {
             assertThat(replayed.stdout()).contains("REDIS BUG REPORT START", "REDIS BUG REPORT END");
-            assertThat(Files.readString(directory.resolve("redis.log"), StandardCharsets.ISO_8859_1)).endsWith(replayed.stdout());
+            assertThat(Files.readString(directory.resolve("redis.log"), StandardCharsets.ISO_8859_1))
+                    .endsWith(replayed.stdout());
         }
     }
 }

@@ -24,7 +24,8 @@ class SandboxTest {
     void replayedCodeCannotGetOut(@TempDir Path directory) throws IOException, InterruptedException {
         Path file = directory.resolve("escaped");
         Process bystander = new ProcessBuilder("sleep", "300").start();
-        try (ServerSocketChannel listener = ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+        try (ServerSocketChannel listener =
+                        ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
                 Recorded run = new Recorded(
                         directory,
                         Recorded.whole(),
@@ -38,7 +39,8 @@ class SandboxTest {
             run.seal();
             long choiceAddress = Long.decode(run.stdout().strip());
 
-            for (int choice : new int[] {1, 2, 3, 1 + THROUGH_THE_GADGET, 2 + THROUGH_THE_GADGET, 3 + THROUGH_THE_GADGET}) {
+            for (int choice :
+                    new int[] {1, 2, 3, 1 + THROUGH_THE_GADGET, 2 + THROUGH_THE_GADGET, 3 + THROUGH_THE_GADGET}) {
                 Path altered = directory.resolve(choice + ".incident");
                 IncidentFile.rewrite(run.incident(), altered, new IncidentFile.Editor() {
                     @Override
@@ -46,7 +48,11 @@ class SandboxTest {
                         bytes[8] = address == choiceAddress ? (byte) choice : bytes[8];
                     }
                 });
-                assertThat(Replayed.of(altered, 0, 2).result().divergences().get(0).detail())
+                assertThat(Replayed.of(altered, 0, 2)
+                                .result()
+                                .divergences()
+                                .get(0)
+                                .detail())
                         .endsWith("the program called " + ATTEMPTS.get(choice % THROUGH_THE_GADGET));
             }
 

@@ -23,12 +23,22 @@ class SelectionTest {
 
     @Test
     void outputOfSeparateGroupsKeepsItsOrderAndOneProcessCanBePicked() throws IOException {
-        try (Recorded run = new Recorded(directory, Recorded.whole(), List.of(Programs.build("fixtures/takes_turns.c").toString()))) {
+        try (Recorded run = new Recorded(
+                directory,
+                Recorded.whole(),
+                List.of(Programs.build("fixtures/takes_turns.c").toString()))) {
             assertThat(run.awaitEnd()).isZero();
             int child = run.seal().processes().get(1).pid();
 
-            assertThat(Replayed.of(run.incident()).assertFaithful().stdout()).isEqualTo(run.stdout()).startsWith("parent 0\nchild 0\nparent 1\n");
-            assertThat(Replayed.of(run.incident(), child, 0).assertFaithful().stdout().lines()).hasSize(20).allMatch(line -> line.startsWith("child"));
+            assertThat(Replayed.of(run.incident()).assertFaithful().stdout())
+                    .isEqualTo(run.stdout())
+                    .startsWith("parent 0\nchild 0\nparent 1\n");
+            assertThat(Replayed.of(run.incident(), child, 0)
+                            .assertFaithful()
+                            .stdout()
+                            .lines())
+                    .hasSize(20)
+                    .allMatch(line -> line.startsWith("child"));
         }
     }
 
@@ -52,11 +62,14 @@ class SelectionTest {
     @ValueSource(strings = {"instructions/cpuid.c", "instructions/random_device.cpp"})
     void mappedCodeNeedsNoCpuidFaulting(String program) throws IOException {
         List<String> command = List.of(Programs.build(program).toString());
-        try (Recorded run = new Recorded(directory, Recorded.whole().usesCpuidFaulting(false).trapsGeneratedCode(false), command)) {
+        try (Recorded run = new Recorded(
+                directory, Recorded.whole().usesCpuidFaulting(false).trapsGeneratedCode(false), command)) {
             assertThat(run.awaitEnd()).isZero();
             run.seal();
 
-            assertThat(Replayed.of(run.incident()).assertFaithful().stdout()).isNotEmpty().isEqualTo(run.stdout());
+            assertThat(Replayed.of(run.incident()).assertFaithful().stdout())
+                    .isNotEmpty()
+                    .isEqualTo(run.stdout());
         }
     }
 }

@@ -12,7 +12,8 @@ import java.util.stream.Stream;
 
 /** The C programs under tests/programs. Comments at the top of each say how to build it and how it ends. */
 public final class Programs {
-    public static final Path HOME = Path.of(System.getProperty("forensics.home")).toAbsolutePath();
+    public static final Path HOME =
+            Path.of(System.getProperty("forensics.home")).toAbsolutePath();
     public static final Path SOURCES = HOME.resolve("tests/programs");
     private static final Path BUILT = HOME.resolve("tests/target/programs");
     private static final List<String> NOT_BEHAVIOURS = List.of("libraries", "random", "fixtures");
@@ -23,7 +24,8 @@ public final class Programs {
     public static List<String> behaviours() throws IOException {
         try (Stream<Path> files = Files.walk(SOURCES, 2)) {
             return files.map(SOURCES::relativize)
-                    .filter(file -> file.getNameCount() == 2 && !NOT_BEHAVIOURS.contains(file.getName(0).toString()))
+                    .filter(file -> file.getNameCount() == 2
+                            && !NOT_BEHAVIOURS.contains(file.getName(0).toString()))
                     .map(Path::toString)
                     .filter(name -> name.endsWith(".c") || name.endsWith(".cpp"))
                     .sorted()
@@ -45,7 +47,8 @@ public final class Programs {
     }
 
     public static Path build(String program) throws IOException {
-        List<String> flags = directives(program, "flags:").stream().flatMap(List::stream).toList();
+        List<String> flags =
+                directives(program, "flags:").stream().flatMap(List::stream).toList();
         return compile(SOURCES.resolve(program), BUILT.resolve(program.replaceAll("\\.c(pp)?$", "")), flags);
     }
 
@@ -55,7 +58,9 @@ public final class Programs {
             List<String> flags = new ArrayList<>(List.of("-shared", "-fPIC"));
             flags.addAll(words.subList(3, words.size()));
             Path built = compile(
-                    SOURCES.resolve("libraries").resolve(words.get(2)), BUILT.resolve(program + "-" + words.get(0)), flags);
+                    SOURCES.resolve("libraries").resolve(words.get(2)),
+                    BUILT.resolve(program + "-" + words.get(0)),
+                    flags);
             Files.copy(built, directory.resolve(words.get(0)));
         }
     }
@@ -76,7 +81,9 @@ public final class Programs {
 
     private static long newestInput(Path source) throws IOException {
         try (Stream<Path> siblings = Files.list(source.getParent())) {
-            return Stream.concat(Stream.of(source, SOURCES.resolve("check.h")), siblings.filter(file -> file.toString().endsWith(".h")))
+            return Stream.concat(
+                            Stream.of(source, SOURCES.resolve("check.h")),
+                            siblings.filter(file -> file.toString().endsWith(".h")))
                     .mapToLong(file -> file.toFile().lastModified())
                     .max()
                     .orElseThrow();

@@ -28,16 +28,19 @@ public final class Recorded implements AutoCloseable {
     private final List<String> warnings = new CopyOnWriteArrayList<>();
 
     /** The command runs in {@link #workIn} of the directory. Environment entries are added to a minimal set. */
-    public Recorded(Path directory, RecordingOptions options, List<String> command, String... environment) throws IOException {
+    public Recorded(Path directory, RecordingOptions options, List<String> command, String... environment)
+            throws IOException {
         this.directory = directory;
-        List<String> variables = new ArrayList<>(List.of("PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LANG=C.UTF-8", "HOME=" + workIn(directory)));
+        List<String> variables = new ArrayList<>(
+                List.of("PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LANG=C.UTF-8", "HOME=" + workIn(directory)));
         variables.addAll(List.of(environment));
         recording = new CommandRecording("test", directory.resolve("ring"), options, warnings::add);
         try (Descriptor in = Descriptor.open("/dev/null", Descriptor.READ_ONLY).orElseThrow();
                 Descriptor out = create("stdout");
                 Descriptor err = create("stderr")) {
             Map<Integer, Integer> streams = Map.of(0, in.number(), 1, out.number(), 2, err.number());
-            recording.start(new CommandRecording.Command(command, variables, streams, workIn(directory).toString()));
+            recording.start(new CommandRecording.Command(
+                    command, variables, streams, workIn(directory).toString()));
         } catch (RuntimeException e) {
             recording.close();
             throw e;

@@ -21,14 +21,18 @@ public record Replayed(ReplayResult result, String stdout, String stderr) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         ByteArrayOutputStream err = new ByteArrayOutputStream();
         try (IncidentFile file = IncidentFile.open(incident)) {
-            ReplayResult result = Replayer.replay(file, new ReplayOptions(pid, fromCheckpoint, out, err, warning -> {}));
-            return new Replayed(result, out.toString(StandardCharsets.ISO_8859_1), err.toString(StandardCharsets.ISO_8859_1));
+            ReplayResult result =
+                    Replayer.replay(file, new ReplayOptions(pid, fromCheckpoint, out, err, warning -> {}));
+            return new Replayed(
+                    result, out.toString(StandardCharsets.ISO_8859_1), err.toString(StandardCharsets.ISO_8859_1));
         }
     }
 
     /** Faithful to its end, with no gaps. */
     public Replayed assertFaithful() {
-        assertThat(result.divergences().stream().map(Divergence::describe)).as("divergences").isEmpty();
+        assertThat(result.divergences().stream().map(Divergence::describe))
+                .as("divergences")
+                .isEmpty();
         assertThat(result.gaps()).as("gaps").isZero();
         assertThat(result.endReplayed()).as("end replayed").isTrue();
         return this;

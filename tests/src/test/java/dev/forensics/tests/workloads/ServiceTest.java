@@ -33,8 +33,7 @@ class ServiceTest {
     @MethodSource("services")
     void replaysAWindowUnderLoad(Services kind) throws IOException {
         Service service = kind.in(Recorded.workIn(directory));
-        RecordingOptions options =
-                new RecordingOptions().window(WINDOW).checkpointInterval(SECOND);
+        RecordingOptions options = new RecordingOptions().window(WINDOW).checkpointInterval(SECOND);
         try (Recorded run = new Recorded(directory, options, service.prepare())) {
             ReplayResult result = serveAndReplay(service, run, LOAD).result();
             assertThat(result.fromStart()).as("from the start").isFalse();

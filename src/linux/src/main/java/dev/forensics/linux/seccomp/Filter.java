@@ -47,8 +47,8 @@ public record Filter(List<Instruction> instructions) {
     /** Whether it looks at the address from which a call is made. */
     public boolean readsAddress() {
         return instructions.stream()
-                .anyMatch(step ->
-                        step.code == LOAD_DATA && step.constant >= ADDRESS_AT && step.constant < ARGUMENTS_AT);
+                .anyMatch(
+                        step -> step.code == LOAD_DATA && step.constant >= ADDRESS_AT && step.constant < ARGUMENTS_AT);
     }
 
     /** Everything that may happen to a 64-bit call. The address, and arguments that are empty or left out, are unknown. */
@@ -122,13 +122,12 @@ public record Filter(List<Instruction> instructions) {
         if (state[A] == UNKNOWN || operand == UNKNOWN) {
             return new int[] {step.ifTrue, step.ifFalse};
         }
-        boolean holds =
-                switch (step.code & 0xf0) {
-                    case 0x10 -> state[A] == operand;
-                    case 0x20 -> state[A] > operand;
-                    case 0x30 -> state[A] >= operand;
-                    default -> (state[A] & operand) != 0;
-                };
+        boolean holds = switch (step.code & 0xf0) {
+            case 0x10 -> state[A] == operand;
+            case 0x20 -> state[A] > operand;
+            case 0x30 -> state[A] >= operand;
+            default -> (state[A] & operand) != 0;
+        };
         return new int[] {holds ? step.ifTrue : step.ifFalse};
     }
 

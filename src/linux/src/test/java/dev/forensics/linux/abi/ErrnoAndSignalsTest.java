@@ -2,8 +2,6 @@ package dev.forensics.linux.abi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.linux.abi.Errno;
-import dev.forensics.linux.abi.Signals;
 import org.junit.jupiter.api.Test;
 
 class ErrnoAndSignalsTest {

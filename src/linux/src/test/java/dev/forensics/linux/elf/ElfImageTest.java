@@ -2,8 +2,6 @@ package dev.forensics.linux.elf;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.linux.elf.ElfImage;
-import dev.forensics.linux.elf.FunctionRange;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;

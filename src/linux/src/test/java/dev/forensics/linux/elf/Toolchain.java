@@ -2,7 +2,6 @@ package dev.forensics.linux.elf;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.linux.elf.ElfImage;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;

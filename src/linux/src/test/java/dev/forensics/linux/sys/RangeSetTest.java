@@ -2,7 +2,6 @@ package dev.forensics.linux.sys;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.linux.sys.RangeSet;
 import java.util.BitSet;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;

@@ -4,11 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.elf.ElfImage;
 import dev.forensics.linux.elf.Toolchain;
-import dev.forensics.linux.x86.CodeReader;
-import dev.forensics.linux.x86.InstructionScanner;
-import dev.forensics.linux.x86.Patch;
-import dev.forensics.linux.x86.SyscallRewriter;
-import dev.forensics.linux.x86.VdsoRewriter;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;

@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.elf.ElfImage;
 import dev.forensics.linux.elf.Toolchain;
-import dev.forensics.linux.x86.InstructionScanner;
-import dev.forensics.linux.x86.Patch;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;

@@ -2,7 +2,6 @@ package dev.forensics.linux.x86;
 
 import dev.forensics.linux.elf.ElfImage;
 import dev.forensics.linux.elf.Toolchain;
-import dev.forensics.linux.x86.Patch;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -3,11 +3,7 @@ package dev.forensics.linux.x86;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.forensics.linux.x86.Comparison;
-import dev.forensics.linux.x86.FreeSpace;
 import dev.forensics.linux.x86.Machine.Stop;
-import dev.forensics.linux.x86.Probe;
-import dev.forensics.linux.x86.ProbePlanner;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

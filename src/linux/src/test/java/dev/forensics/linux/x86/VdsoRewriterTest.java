@@ -6,8 +6,6 @@ import com.sun.jna.Function;
 import com.sun.jna.Pointer;
 import dev.forensics.linux.elf.Toolchain;
 import dev.forensics.linux.x86.Machine.Stop;
-import dev.forensics.linux.x86.VdsoRewrite;
-import dev.forensics.linux.x86.VdsoRewriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

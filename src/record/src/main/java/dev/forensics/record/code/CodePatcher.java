@@ -100,9 +100,9 @@ public final class CodePatcher {
             VDSO_FUNCTIONS.forEach((name, place) -> memory.writeLong(
                     AgentMemory.LOCAL + Abi.LOCAL_AT_VDSO + (long) place * Long.BYTES,
                     plan.originals().getOrDefault(name, 0L)));
- agent.setLocal(Abi.LOCAL_AT_NATIVE_VDSO_BYTES, 0);
- }
- return isRewritten(vdso);
+            agent.setLocal(Abi.LOCAL_AT_NATIVE_VDSO_BYTES, 0);
+        }
+        return isRewritten(vdso);
     }
 
     /** The trampolines stay, since a thread may still be in one. */

@@ -22,7 +22,8 @@ public record FreeGaps(List<MapsEntry> maps) implements FreeSpace {
         return start >= LOWEST_ADDRESS
                 && AgentMemory.PROGRAM_ADDRESSES.within(start, end).byteCount() == end - start
                 && maps.stream()
-                        .noneMatch(entry -> entry.end() > start && entry.start() < end + (entry.isStack() ? STACK_ROOM : 0));
+                        .noneMatch(entry ->
+                                entry.end() > start && entry.start() < end + (entry.isStack() ? STACK_ROOM : 0));
     }
 
     /** The top of a gap is used, because a heap grows up from the bottom of one. */

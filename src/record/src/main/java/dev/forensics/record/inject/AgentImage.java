@@ -65,8 +65,7 @@ public final class AgentImage {
                 .put(Abi.SETTINGS_AT_ROWS, AgentTable.encode(options.allowsAsynchronousIo()));
         describeXsave(settings, cpu, options.cpuLevel());
         hideFeatures(settings, options.cpuLevel());
-        Descriptor file = Descriptor.memoryFile(
-                NAME, THREADS_OFFSET + (long) Abi.MAX_THREADS * Abi.THREAD_BLOCK_BYTES);
+        Descriptor file = Descriptor.memoryFile(NAME, THREADS_OFFSET + (long) Abi.MAX_THREADS * Abi.THREAD_BLOCK_BYTES);
         file.write(0, image, 0, image.length);
         file.seal(true);
         return file;

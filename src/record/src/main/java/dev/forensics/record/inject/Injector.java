@@ -1,9 +1,5 @@
 package dev.forensics.record.inject;
 
-import dev.forensics.record.sandbox.SeccompCheck;
-import dev.forensics.record.code.CodePatcher;
-import java.util.Optional;
-import java.util.ArrayList;
 import dev.forensics.agent.Abi;
 import dev.forensics.agent.Binaries;
 import dev.forensics.linux.ForensicsException;
@@ -20,9 +16,13 @@ import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.sys.NativeBuffer;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.Arena;
+import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.code.FreeGaps;
+import dev.forensics.record.sandbox.SeccompCheck;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Maps the agent into a stopped process and sends its threads there.
@@ -61,7 +61,8 @@ public final class Injector {
         Optional<MapsEntry> vdso = maps.stream().filter(MapsEntry::isVdso).findFirst();
         // A thread may still be in an earlier agent's trampolines, so they stay, and the rest of their space is used.
         List<Long> areas = new ArrayList<>(new AgentMemory(memory).trampolineAreas());
-        areas.subList(0, Math.max(0, areas.size() - Abi.MAX_TRAMPOLINE_AREAS / 2)).clear();
+        areas.subList(0, Math.max(0, areas.size() - Abi.MAX_TRAMPOLINE_AREAS / 2))
+                .clear();
         long trampolines = vdso.filter(entry -> !new CodePatcher(memory, memory::write).hasRoomForVdso(entry))
                 .map(entry -> new FreeGaps(maps)
                         .findNear(entry.start(), Abi.TRAMPOLINE_AREA_BYTES)
@@ -121,7 +122,7 @@ public final class Injector {
                 }
                 long result = registers.program().get(Registers.RAX);
                 if (registers.callNumber() == Call.MUNMAP.number()
- && registers.program().get(Registers.RDI) == Abi.BOOT_PAGE) {
+                        && registers.program().get(Registers.RDI) == Abi.BOOT_PAGE) {
                     return;
                 }
                 Kernel.require(result, "map the agent (the process's limits or sandbox forbid it)");

@@ -1,24 +1,24 @@
 package dev.forensics.record.inject;
 
-import java.util.concurrent.locks.LockSupport;
-import dev.forensics.record.arena.AgentMemory;
-import dev.forensics.linux.abi.Signals;
-import dev.forensics.linux.sys.RangeSet;
-import dev.forensics.linux.proc.MapsEntry;
-import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Errno;
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.cpu.Registers;
+import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.ptrace.Tracee;
 import dev.forensics.linux.ptrace.TraceeState;
 import dev.forensics.linux.ptrace.UserRegisters;
+import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.inject.Injector.StoppedThread;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 
 /** A running process with all its threads held in ptrace stops, for an attach. */
 public final class StoppedProcess implements AutoCloseable {

@@ -18,7 +18,10 @@ import org.jspecify.annotations.Nullable;
  * @param prompt the call of the program that it accompanies, if it is made only then
  */
 public record AgentCall(
-        String name, List<OptionalLong> arguments, Need need, @Nullable String prompt) {
+        String name,
+        List<OptionalLong> arguments,
+        Need need,
+        @Nullable String prompt) {
     /** How much the agent depends on a call. */
     public enum Need {
         ESSENTIAL,

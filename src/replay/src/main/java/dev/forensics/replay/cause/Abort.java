@@ -23,6 +23,7 @@ record Abort(Scene scene, Explanation explanation, int tid) {
 
     /** In the Itanium C++ ABI, the thrown object follows the unwinder's header, whose first word says what kind it is. */
     private static final int UNWIND_HEADER_BYTES = 32;
+
     private static final long GNU_PRIMARY_EXCEPTION = 0x474e5543432b2b00L;
     /** One that was rethrown from an exception_ptr points to the original from this far before its header. */
     private static final int PRIMARY_BEFORE_HEADER = 80;
@@ -39,7 +40,9 @@ record Abort(Scene scene, Explanation explanation, int tid) {
         if (Frame.anyCalls(stack, ASSERTION) && backTo("__assert_fail")) {
             String condition = scene.readQuoted(scene.registers(tid).get(Registers.RDI));
             explanation.detail = "the failed assertion " + condition;
-            explanation.blame(scene.linkOfCall("assertion", "The assertion " + condition + " fails.", tid), "This line's assertion fails.");
+            explanation.blame(
+                    scene.linkOfCall("assertion", "The assertion " + condition + " fails.", tid),
+                    "This line's assertion fails.");
         } else if (Frame.anyCalls(stack, STACK_CHECK) && backTo("__stack_chk_fail")) {
             explanation.detail = "a smashed stack";
             explainCanary();
@@ -47,7 +50,8 @@ record Abort(Scene scene, Explanation explanation, int tid) {
             explainTerminate(abort);
         } else if (Allocator.isIn(stack)) {
             explanation.detail = "an abort in the allocator, which found its heap damaged";
-            explanation.end = "The trail cannot be followed: the allocator does not say which of its checks failed on what.";
+            explanation.end =
+                    "The trail cannot be followed: the allocator does not say which of its checks failed on what.";
             if (Frame.anyCalls(stack, Allocator.RELEASING) && backTo("free", "realloc")) {
                 explainFree();
             }
@@ -64,8 +68,14 @@ record Abort(Scene scene, Explanation explanation, int tid) {
     private void explainCanary() {
         for (int step = 0; step < MOST_STEPS_TO_CANARY && scene.stepBack(tid); step++) {
             Instruction instruction = scene.operation(tid).instruction;
-            if (instruction.getSegmentPrefix() == Register.FS && instruction.getMemoryDisplacement64() == CANARY_AT && instruction.getOp0Kind() == OpKind.REGISTER) {
-                new BadValue(scene, explanation).explainOverwrite(tid, Place.InRegister.of(instruction.getOp0Register()), "the canary that guards the return address");
+            if (instruction.getSegmentPrefix() == Register.FS
+                    && instruction.getMemoryDisplacement64() == CANARY_AT
+                    && instruction.getOp0Kind() == OpKind.REGISTER) {
+                new BadValue(scene, explanation)
+                        .explainOverwrite(
+                                tid,
+                                Place.InRegister.of(instruction.getOp0Register()),
+                                "the canary that guards the return address");
                 return;
             }
         }
@@ -75,13 +85,21 @@ record Abort(Scene scene, Explanation explanation, int tid) {
     private void explainFree() {
         Position entry = scene.position();
         long block = scene.registers(tid).get(Registers.RDI);
-        Link again = scene.linkOfCall("free", "The block at " + Quoting.hex(block) + " is given to the allocator, which refuses it.", tid);
+        Link again = scene.linkOfCall(
+                "free", "The block at " + Quoting.hex(block) + " is given to the allocator, which refuses it.", tid);
         explanation.links.add(again);
         scene.seek(entry);
-        Optional<FreedBlock> freed = FreedBlock.find(scene, tid, Place.InRegister.general(Registers.RDI), explanation.warnings);
+        Optional<FreedBlock> freed =
+                FreedBlock.find(scene, tid, Place.InRegister.general(Registers.RDI), explanation.warnings);
         if (freed.isPresent()) {
             explanation.detail = "a double free of " + Quoting.hex(block);
-            freed.get().addTo(explanation, "This line frees a block that " + (again.at() == null ? "the program" : again.at().describe()) + " frees again.");
+            freed.get()
+                    .addTo(
+                            explanation,
+                            "This line frees a block that "
+                                    + (again.at() == null
+                                            ? "the program"
+                                            : again.at().describe()) + " frees again.");
             return;
         }
         // glibc keeps a block's size in the word before it. If the program wrote that last, it has overrun a neighbour.
@@ -90,7 +108,8 @@ record Abort(Scene scene, Explanation explanation, int tid) {
         Optional<Scene.Writer> writer = scene.backToWrite(size);
         if (writer.isPresent() && !Allocator.isIn(scene.stack(writer.get().tid())) && isAllocation(entry, block)) {
             scene.seek(entry);
-            new BadValue(scene, explanation).explainOverwrite(tid, size, "the allocator's header of the block at " + Quoting.hex(block));
+            new BadValue(scene, explanation)
+                    .explainOverwrite(tid, size, "the allocator's header of the block at " + Quoting.hex(block));
         }
     }
 
@@ -124,10 +143,14 @@ record Abort(Scene scene, Explanation explanation, int tid) {
             if (registers.get(Registers.RDI) == object) {
                 String type = scene.typeName(registers.get(Registers.RSI));
                 explanation.detail = "an uncaught " + type;
-                explanation.blame(scene.link("throw", "A " + type + " is thrown.", thrower, null), "This line throws the exception that nothing catches.");
+                explanation.blame(
+                        scene.link("throw", "A " + type + " is thrown.", thrower, null),
+                        "This line throws the exception that nothing catches.");
                 return;
             }
         }
-        explanation.end = scene.hasTime() ? "The trail leaves the window: the exception was thrown before it." : Trail.End.LIMIT.sentence;
+        explanation.end = scene.hasTime()
+                ? "The trail leaves the window: the exception was thrown before it."
+                : Trail.End.LIMIT.sentence;
     }
 }

@@ -6,7 +6,9 @@ import java.util.regex.Pattern;
 /** How glibc's allocator and jemalloc show in a stack. */
 final class Allocator {
     /** Each takes the block as its first argument. */
-    static final List<String> RELEASES = List.of("free", "sdallocx", "dallocx", "je_free", "je_sdallocx", "_ZdlPv", "_ZdlPvm", "_ZdaPv", "_ZdaPvm");
+    static final List<String> RELEASES =
+            List.of("free", "sdallocx", "dallocx", "je_free", "je_sdallocx", "_ZdlPv", "_ZdlPvm", "_ZdaPv", "_ZdaPvm");
+
     static final List<String> RESIZES = List.of("realloc", "rallocx", "je_realloc");
     static final Pattern RELEASING = Pattern.compile("(__GI_)?(__libc_|_int_|je_)?(c?free|realloc)");
 
@@ -18,7 +20,8 @@ final class Allocator {
     /** Whether the innermost frames are the allocator's, with none of the program's own between. */
     static boolean isIn(List<Frame> stack) {
         for (Frame frame : stack) {
-            if (Frame.anyCalls(List.of(frame), FUNCTIONS) || (frame.module() != null && frame.module().contains("/libjemalloc."))) {
+            if (Frame.anyCalls(List.of(frame), FUNCTIONS)
+                    || (frame.module() != null && frame.module().contains("/libjemalloc."))) {
                 return true;
             } else if (!frame.inRuntime()) {
                 return false;

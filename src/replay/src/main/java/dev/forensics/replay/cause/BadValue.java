@@ -44,10 +44,15 @@ record BadValue(Scene scene, Explanation explanation) {
         int flow = operation.instruction.getFlowControl();
         if (access.isPresent()) {
             explainAccess(tid, operation, access.get());
-        } else if (isAccess && (flow == FlowControl.RETURN || flow == FlowControl.INDIRECT_CALL || flow == FlowControl.INDIRECT_BRANCH)) {
+        } else if (isAccess
+                && (flow == FlowControl.RETURN
+                        || flow == FlowControl.INDIRECT_CALL
+                        || flow == FlowControl.INDIRECT_BRANCH)) {
             explainJump(tid, operation);
         } else {
-            explanation.blame(crash(tid, operation, "The instruction faults."), "The instruction itself faults, and no bad value was found to follow.");
+            explanation.blame(
+                    crash(tid, operation, "The instruction faults."),
+                    "The instruction itself faults, and no bad value was found to follow.");
         }
     }
 
@@ -56,40 +61,68 @@ record BadValue(Scene scene, Explanation explanation) {
         return Stream.concat(
                         operation.memory().stream().filter(memory -> {
                             long distance = reported - operation.placeOf(memory).address();
-                            return distance >= 0 && distance < (operation.instruction.isStringInstruction() ? NULL_PAGE : operation.placeOf(memory).size());
+                            return distance >= 0
+                                    && distance
+                                            < (operation.instruction.isStringInstruction()
+                                                    ? NULL_PAGE
+                                                    : operation.placeOf(memory).size());
                         }),
-                        operation.memory().stream().filter(memory -> !scene.isMapped(operation.placeOf(memory).address())))
+                        operation.memory().stream()
+                                .filter(memory -> !scene.isMapped(
+                                        operation.placeOf(memory).address())))
                 .findFirst();
     }
 
     private void explainAccess(int tid, Operation operation, UsedMemory access) {
         long address = operation.placeOf(access).address();
-        String what = (access.getAccess() == OpAccess.READ || access.getAccess() == OpAccess.COND_READ ? "a read of " : "a write to ") + Quoting.hex(address);
+        String what = (access.getAccess() == OpAccess.READ || access.getAccess() == OpAccess.COND_READ
+                        ? "a read of "
+                        : "a write to ")
+                + Quoting.hex(address);
         int base = access.getBase();
         long stackPointer = operation.value(Register.RSP);
-        if (Math.abs(address - stackPointer) < STACK_GUARD_BYTES && (base == Register.RSP || !scene.isMapped(stackPointer))) {
+        if (Math.abs(address - stackPointer) < STACK_GUARD_BYTES
+                && (base == Register.RSP || !scene.isMapped(stackPointer))) {
             explanation.detail = "a stack overflow";
-            explanation.blame(crash(tid, operation, "The stack has no room for " + what + "."), "The thread has used up its stack here.");
+            explanation.blame(
+                    crash(tid, operation, "The stack has no room for " + what + "."),
+                    "The thread has used up its stack here.");
             return;
         }
         boolean isNull = address >= 0 && address < NULL_PAGE;
-        explanation.detail = what + (isNull ? ", through a null pointer" : scene.isMapped(address) ? ", which its mapping does not allow" : ", which is not mapped");
+        explanation.detail = what
+                + (isNull
+                        ? ", through a null pointer"
+                        : scene.isMapped(address) ? ", which its mapping does not allow" : ", which is not mapped");
         boolean blamesIndex = Register.isGPR(access.getIndex())
                 && (!Register.isGPR(base) || (scene.isMapped(operation.value(base)) && !scene.isMapped(address)));
         int register = blamesIndex ? access.getIndex() : base;
         if (!Register.isGPR(register)) {
-            explanation.blame(crash(tid, operation, "The address is part of the instruction."), "The bad address is a constant in this line.");
+            explanation.blame(
+                    crash(tid, operation, "The address is part of the instruction."),
+                    "The bad address is a constant in this line.");
             return;
         }
         Place.InRegister place = Place.InRegister.of(register);
         String role = blamesIndex ? "index" : "pointer";
-        crash(tid, operation, "The " + role + " in " + Registers.name(place.register() - Register.RAX) + " is " + Quoting.hex(operation.value(register)) + ".");
-        follow(tid, place, blamesIndex ? Follower.Goal.BAD_NUMBER : Follower.Goal.BAD_ADDRESS, operation, isNull && !blamesIndex ? "the null pointer" : "the bad " + role);
+        crash(
+                tid,
+                operation,
+                "The " + role + " in " + Registers.name(place.register() - Register.RAX) + " is "
+                        + Quoting.hex(operation.value(register)) + ".");
+        follow(
+                tid,
+                place,
+                blamesIndex ? Follower.Goal.BAD_NUMBER : Follower.Goal.BAD_ADDRESS,
+                operation,
+                isNull && !blamesIndex ? "the null pointer" : "the bad " + role);
     }
 
     private void explainJump(int tid, Operation operation) {
         boolean isReturn = operation.instruction.getFlowControl() == FlowControl.RETURN;
-        Optional<Place> target = isReturn ? operation.load().map(operation::placeOf) : operation.instruction.getOpCount() == 1 ? operation.operand(0) : Optional.empty();
+        Optional<Place> target = isReturn
+                ? operation.load().map(operation::placeOf)
+                : operation.instruction.getOpCount() == 1 ? operation.operand(0) : Optional.empty();
         if (target.isEmpty()) {
             crash(tid, operation, "This is the last instruction that ran.");
             explanation.end = Trail.End.LOST.sentence;
@@ -108,7 +141,8 @@ record BadValue(Scene scene, Explanation explanation) {
     /** For a place that the program must never write, so that the last write is the guilty one. */
     void explainOverwrite(int tid, Place place, String what) {
         Trail trail = Follower.follow(scene, tid, place, Follower.Goal.BAD_NUMBER);
-        Optional<Link> first = trail.writes.stream().findFirst().map(Trail.Write::link).filter(link -> !Allocator.isIn(link.stack()));
+        Optional<Link> first =
+                trail.writes.stream().findFirst().map(Trail.Write::link).filter(link -> !Allocator.isIn(link.stack()));
         add(trail, trail.writes.size(), first);
         first.ifPresent(link -> explanation.blame(link, "This line overwrites " + what + "."));
     }
@@ -123,22 +157,32 @@ record BadValue(Scene scene, Explanation explanation) {
         Position crash = scene.position();
         List<Trail.Load> loads = new ArrayList<>();
         int base = operation.load().map(UsedMemory::getBase).orElse(Register.NONE);
-        if (place instanceof Place.InMemory memory && Register.isGPR64(base) && !scene.isOnStack(tid, memory.address())) {
+        if (place instanceof Place.InMemory memory
+                && Register.isGPR64(base)
+                && !scene.isOnStack(tid, memory.address())) {
             loads.add(new Trail.Load(crash, tid, Place.InRegister.of(base), memory.address(), 0));
         }
         long value = scene.value(tid, place);
         Trail trail = Follower.follow(scene, tid, place, goal);
         loads.addAll(trail.loads);
-        if (goal == Follower.Goal.BAD_ADDRESS && Long.compareUnsigned(value, NULL_PAGE) >= 0 && (trail.end == Trail.End.ALLOCATOR || trail.end == Trail.End.WINDOW)) {
+        if (goal == Follower.Goal.BAD_ADDRESS
+                && Long.compareUnsigned(value, NULL_PAGE) >= 0
+                && (trail.end == Trail.End.ALLOCATOR || trail.end == Trail.End.WINDOW)) {
             loads.add(0, new Trail.Load(crash, tid, place, value, -1));
         }
         for (Trail.Load load : loads.subList(0, Math.min(loads.size(), MOST_LOADS_CHECKED))) {
             scene.seek(load.position());
-            Optional<FreedBlock> freed = Allocator.isIn(scene.stack(load.tid())) ? Optional.empty() : FreedBlock.find(scene, load.tid(), load.pointer(), explanation.warnings);
+            Optional<FreedBlock> freed = Allocator.isIn(scene.stack(load.tid()))
+                    ? Optional.empty()
+                    : FreedBlock.find(scene, load.tid(), load.pointer(), explanation.warnings);
             if (freed.isPresent()) {
                 explanation.detail += ", after a use of freed memory";
                 add(trail, Math.min(load.writesBefore() + 1, trail.writes.size()), Optional.empty());
-                freed.get().addTo(explanation, "This line frees a block that is used afterwards, at " + Quoting.hex(load.address()) + ".");
+                freed.get()
+                        .addTo(
+                                explanation,
+                                "This line frees a block that is used afterwards, at " + Quoting.hex(load.address())
+                                        + ".");
                 return;
             }
         }
@@ -147,7 +191,10 @@ record BadValue(Scene scene, Explanation explanation) {
         if (trail.origin != null && !explanation.links.contains(trail.origin)) {
             explanation.links.add(trail.origin);
         }
-        guilty.ifPresent(link -> explanation.blame(link, "This line " + (link.equals(trail.origin) && !link.kind().equals("write") ? "produces " : "writes ") + what + "."));
+        guilty.ifPresent(link -> explanation.blame(
+                link,
+                "This line " + (link.equals(trail.origin) && !link.kind().equals("write") ? "produces " : "writes ")
+                        + what + "."));
     }
 
     private void add(Trail trail, int count, Optional<Link> guilty) {

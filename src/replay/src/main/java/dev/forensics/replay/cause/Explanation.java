@@ -35,6 +35,15 @@ final class Explanation {
         if (link == null || at == null) {
             return null;
         }
-        return new Report.Culprit(reason, at.function(), at.file(), at.line(), at.describe(), link.tid(), link.event(), link.secondsBefore(), links.indexOf(link));
+        return new Report.Culprit(
+                reason,
+                at.function(),
+                at.file(),
+                at.line(),
+                at.describe(),
+                link.tid(),
+                link.event(),
+                link.secondsBefore(),
+                links.indexOf(link));
     }
 }

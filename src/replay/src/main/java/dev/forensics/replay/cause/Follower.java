@@ -58,7 +58,9 @@ final class Follower {
         while (true) {
             long value = scene.value(tid, place);
             trail.values.add(value);
-            Found found = place instanceof Place.InRegister register ? findWrite(register, value) : findWrite((Place.InMemory) place, value);
+            Found found = place instanceof Place.InRegister register
+                    ? findWrite(register, value)
+                    : findWrite((Place.InMemory) place, value);
             if (found.end != null) {
                 return found.end;
             }
@@ -92,10 +94,18 @@ final class Follower {
             Operation operation = scene.operation(tid);
             boolean isResult = place.register() == Register.RAX;
             if (isResult && operation.instruction.getMnemonic() == Mnemonic.SYSCALL) {
-                trail.origin = scene.link("result", "The value " + Quoting.hex(value) + " is the result of a system call.", tid, null, event - 1);
+                trail.origin = scene.link(
+                        "result",
+                        "The value " + Quoting.hex(value) + " is the result of a system call.",
+                        tid,
+                        null,
+                        event - 1);
                 return new Found(place, Trail.End.KERNEL);
-            } else if (isResult && operation.instruction.getFlowControl() == FlowControl.RETURN && returnsFromAllocator()) {
-                trail.origin = scene.link("origin", "The pointer " + Quoting.hex(value) + " is returned here.", tid, null);
+            } else if (isResult
+                    && operation.instruction.getFlowControl() == FlowControl.RETURN
+                    && returnsFromAllocator()) {
+                trail.origin =
+                        scene.link("origin", "The pointer " + Quoting.hex(value) + " is returned here.", tid, null);
                 return new Found(place, Trail.End.ALLOCATOR);
             } else if (operation.writes(place)) {
                 return new Found(place, null);
@@ -108,9 +118,12 @@ final class Follower {
 
     private boolean returnsFromAllocator() {
         List<Frame> stack = scene.stack(tid);
-        // Without debug files, the allocator's inner functions have no names. To stop early only makes a pointer younger.
+        // Without debug files, the allocator's inner functions have no names. To stop early only makes a pointer
+        // younger.
         return (Allocator.isIn(stack) && !staysInAllocator)
-                || (goal == Goal.AGE_OF_POINTER && (stack.isEmpty() || (stack.get(0).inRuntime() && stack.get(0).function() == null)));
+                || (goal == Goal.AGE_OF_POINTER
+                        && (stack.isEmpty()
+                                || (stack.get(0).inRuntime() && stack.get(0).function() == null)));
     }
 
     private Found findWrite(Place.InMemory place, long value) {
@@ -124,9 +137,13 @@ final class Follower {
                 return new Found(place, Trail.End.ELSEWHERE);
             } else if (writer.cause() == TravelStop.Cause.EVENT) {
                 int call = (int) scene.registers(tid).get(Registers.RAX);
-                boolean isInput = Overview.INPUT_CALLS.contains(call) || call == SyscallNumbers.PREAD64 || call == SyscallNumbers.PREADV;
-                String text = (isInput ? "Input puts " : "The kernel puts ") + Quoting.hex(value) + " at " + scene.describe(place.address()) + ".";
-                noteWrite(scene.link(isInput ? "input" : "result", text, tid, null, writer.event()), place, false, true);
+                boolean isInput = Overview.INPUT_CALLS.contains(call)
+                        || call == SyscallNumbers.PREAD64
+                        || call == SyscallNumbers.PREADV;
+                String text = (isInput ? "Input puts " : "The kernel puts ") + Quoting.hex(value) + " at "
+                        + scene.describe(place.address()) + ".";
+                noteWrite(
+                        scene.link(isInput ? "input" : "result", text, tid, null, writer.event()), place, false, true);
                 return new Found(place, isInput ? Trail.End.INPUT : Trail.End.KERNEL);
             }
             Operation operation = scene.operation(tid);
@@ -139,7 +156,8 @@ final class Follower {
                 long first = Math.max(place.address(), written.address());
                 long end = Math.min(place.address() + place.size(), written.address() + written.size());
                 boolean isByAllocator = goal != Goal.AGE_OF_POINTER && noteStore(place, value, operation, store);
-                return new Found(new Place.InMemory(first, (int) (end - first)), isByAllocator ? Trail.End.ALLOCATOR : null);
+                return new Found(
+                        new Place.InMemory(first, (int) (end - first)), isByAllocator ? Trail.End.ALLOCATOR : null);
             }
         }
         return new Found(place, Trail.End.LIMIT);
@@ -155,10 +173,18 @@ final class Follower {
             return false;
         }
         long old = scene.value(tid, place);
-        String text = Quoting.hex(value) + " is written to " + scene.describe(place.address()) + (old == value ? "." : ", over " + Quoting.hex(old) + ".");
+        String text = Quoting.hex(value) + " is written to " + scene.describe(place.address())
+                + (old == value ? "." : ", over " + Quoting.hex(old) + ".");
         Link link = scene.link("write", text, tid, operation.text());
         boolean isLibrary = !link.stack().isEmpty() && link.stack().get(0).inRuntimeLibrary();
-        noteWrite(link, place, isSpill, !isSpill && (isLibrary || written.size() != place.size() || operation.instruction.isStringInstruction()));
+        noteWrite(
+                link,
+                place,
+                isSpill,
+                !isSpill
+                        && (isLibrary
+                                || written.size() != place.size()
+                                || operation.instruction.isStringInstruction()));
         return !isSpill && !staysInAllocator && Allocator.isIn(link.stack());
     }
 
@@ -169,26 +195,39 @@ final class Follower {
 
     private void noteOrigin(Place place, long value, Operation operation, String how) {
         if (goal != Goal.AGE_OF_POINTER && branchDepth == 0) {
-            Link last = trail.writes.isEmpty() ? null : trail.writes.get(trail.writes.size() - 1).link();
-            Link origin = scene.link("origin", "The value " + Quoting.hex(value) + " " + how + ".", tid, operation.text());
-            boolean isLastWrite = place instanceof Place.InMemory && last != null && last.stack().equals(origin.stack());
+            Link last = trail.writes.isEmpty()
+                    ? null
+                    : trail.writes.get(trail.writes.size() - 1).link();
+            Link origin =
+                    scene.link("origin", "The value " + Quoting.hex(value) + " " + how + ".", tid, operation.text());
+            boolean isLastWrite = place instanceof Place.InMemory
+                    && last != null
+                    && last.stack().equals(origin.stack());
             trail.origin = isLastWrite ? last : origin;
         }
     }
 
     private void noteLoad(Place source, Operation operation) {
         int base = operation.load().map(UsedMemory::getBase).orElse(Register.NONE);
-        if (source instanceof Place.InMemory memory && branchDepth == 0 && Register.isGPR64(base) && !scene.isOnStack(tid, memory.address())) {
-            trail.loads.add(new Trail.Load(scene.position(), tid, Place.InRegister.of(base), memory.address(), trail.writes.size()));
+        if (source instanceof Place.InMemory memory
+                && branchDepth == 0
+                && Register.isGPR64(base)
+                && !scene.isOnStack(tid, memory.address())) {
+            trail.loads.add(new Trail.Load(
+                    scene.position(), tid, Place.InRegister.of(base), memory.address(), trail.writes.size()));
         }
     }
 
     /** In a sum of a valid pointer and a number, the pointer says how old the address is, and the number why it is bad. */
     private List<Place> narrow(List<Place> sources, Operation operation) {
-        if (goal == Goal.BAD_NUMBER || sources.size() != 2 || !Set.of("ADD", "SUB", "LEA").contains(operation.mnemonic())) {
+        if (goal == Goal.BAD_NUMBER
+                || sources.size() != 2
+                || !Set.of("ADD", "SUB", "LEA").contains(operation.mnemonic())) {
             return sources;
         }
-        List<Place> pointers = sources.stream().filter(source -> scene.isMapped(scene.value(tid, source))).toList();
+        List<Place> pointers = sources.stream()
+                .filter(source -> scene.isMapped(scene.value(tid, source)))
+                .toList();
         if (pointers.size() != 1) {
             return sources;
         } else if (goal == Goal.AGE_OF_POINTER) {

@@ -21,14 +21,16 @@ public record Frame(
         @Nullable String offset,
         boolean isSignalFrame) {
     static final Pattern STUB = Pattern.compile(".*@plt");
-    private static final Pattern RUNTIME = Pattern.compile("(ld-linux|ld-musl|lib(c|m|pthread|stdc\\+\\+|c\\+\\+|c\\+\\+abi|gcc_s|jemalloc)[.-]).*");
+    private static final Pattern RUNTIME =
+            Pattern.compile("(ld-linux|ld-musl|lib(c|m|pthread|stdc\\+\\+|c\\+\\+|c\\+\\+abi|gcc_s|jemalloc)[.-]).*");
 
     /** Such as {@code expire (server.c:63)}. */
     public String describe() {
         if (isSignalFrame) {
             return "<signal handler called>";
         }
-        String place = file != null ? baseName(file) + ":" + line : module != null ? baseName(module) + "+" + offset : pc;
+        String place =
+                file != null ? baseName(file) + ":" + line : module != null ? baseName(module) + "+" + offset : pc;
         return Objects.requireNonNullElse(function, "??") + " (" + place + ")";
     }
 
@@ -51,7 +53,9 @@ public record Frame(
     }
 
     static boolean anyCalls(List<Frame> stack, Pattern functions) {
-        return stack.stream().anyMatch(frame -> frame.function != null && functions.matcher(frame.function).matches());
+        return stack.stream()
+                .anyMatch(frame -> frame.function != null
+                        && functions.matcher(frame.function).matches());
     }
 
     private static String baseName(String path) {

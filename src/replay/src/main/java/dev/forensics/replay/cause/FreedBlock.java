@@ -34,7 +34,8 @@ record FreedBlock(long block, Link free, @Nullable Link allocation) {
         entriesAndUse.add(atUse.pc());
         boolean isNearUse = scene.event() == useEvent;
         while (scene.hasTime()) {
-            if (!scene.runTo(Direction.FORWARD, isNearUse ? entriesAndUse : entries) || scene.event() > useEvent - (isNearUse ? 0 : 1)) {
+            if (!scene.runTo(Direction.FORWARD, isNearUse ? entriesAndUse : entries)
+                    || scene.event() > useEvent - (isNearUse ? 0 : 1)) {
                 if (isNearUse || !scene.hasTime()) {
                     break;
                 }
@@ -47,7 +48,9 @@ record FreedBlock(long block, Link free, @Nullable Link allocation) {
             long block = registers.get(Registers.RDI);
             if (isNearUse && freer == tid && registers.equals(atUse)) {
                 return Optional.empty();
-            } else if (entries.contains(registers.pc()) && age.values.contains(block) && (!resizes.contains(registers.pc()) || moves(scene, freer, block))) {
+            } else if (entries.contains(registers.pc())
+                    && age.values.contains(block)
+                    && (!resizes.contains(registers.pc()) || moves(scene, freer, block))) {
                 Link free = scene.linkOfCall("free", "The block at " + Quoting.hex(block) + " is freed.", freer);
                 return Optional.of(new FreedBlock(block, free, age.end == Trail.End.ALLOCATOR ? age.origin : null));
             }
@@ -73,6 +76,8 @@ record FreedBlock(long block, Link free, @Nullable Link allocation) {
         if (allocation != null) {
             explanation.links.add(allocation);
         }
-        explanation.end = allocation != null ? "The trail ends where the block was allocated." : "The block's allocation was not found in the window.";
+        explanation.end = allocation != null
+                ? "The trail ends where the block was allocated."
+                : "The block's allocation was not found in the window.";
     }
 }

@@ -30,21 +30,28 @@ final class Gdb implements AutoCloseable {
     Gdb(Path directory, List<Path> debugDirectories) {
         try (InputStream script = Objects.requireNonNull(Gdb.class.getResourceAsStream("stacks.py"))) {
             Files.copy(script, directory.resolve("stacks.py"));
-            ProcessBuilder builder = new ProcessBuilder("gdb", "-nx", "-batch", "-iex", "set auto-load off", "-x", "stacks.py")
+            ProcessBuilder builder = new ProcessBuilder(
+                            "gdb", "-nx", "-batch", "-iex", "set auto-load off", "-x", "stacks.py")
                     .directory(directory.toFile())
                     .redirectError(ProcessBuilder.Redirect.DISCARD);
             builder.environment().remove("DEBUGINFOD_URLS");
             process = builder.start();
         } catch (IOException e) {
-            throw new ForensicsException("a report needs gdb for its stacks, and it did not start; install the gdb package", e);
+            throw new ForensicsException(
+                    "a report needs gdb for its stacks, and it did not start; install the gdb package", e);
         }
         answers = process.inputReader(StandardCharsets.UTF_8);
         questions = process.outputWriter(StandardCharsets.UTF_8);
-        ask("debug_directories", debugDirectories.stream().map(path -> path.toAbsolutePath().toString()).toList());
+        ask(
+                "debug_directories",
+                debugDirectories.stream()
+                        .map(path -> path.toAbsolutePath().toString())
+                        .toList());
     }
 
     JsonNode ask(String question, Object argument) {
-        CompletableFuture<Boolean> deadline = new CompletableFuture<Boolean>().completeOnTimeout(true, DEADLINE_SECONDS, TimeUnit.SECONDS);
+        CompletableFuture<Boolean> deadline =
+                new CompletableFuture<Boolean>().completeOnTimeout(true, DEADLINE_SECONDS, TimeUnit.SECONDS);
         var unused = deadline.thenAccept(isLate -> {
             if (isLate) {
                 process.destroyForcibly();
@@ -59,7 +66,8 @@ final class Gdb implements AutoCloseable {
             }
             return JSON.readTree(answer);
         } catch (IOException e) {
-            throw new ForensicsException("gdb ended without an answer; a report needs a gdb with Python, which gdb-minimal lacks", e);
+            throw new ForensicsException(
+                    "gdb ended without an answer; a report needs a gdb with Python, which gdb-minimal lacks", e);
         } finally {
             deadline.complete(false);
         }

@@ -14,7 +14,8 @@ import java.util.regex.Pattern;
  * @param isCopy whether the bytes pass unchanged
  */
 record Inflow(List<Place> sources, boolean isCopy) {
-    private static final Pattern MOVES = Pattern.compile("V?(MOV(DQ[AU]\\d*|[AU]P[SD]|NT\\w+|Q|D|S[SDBWQ]|LP[SD]|ZX|SXD?)?|LDDQU)|CMOV\\w+");
+    private static final Pattern MOVES =
+            Pattern.compile("V?(MOV(DQ[AU]\\d*|[AU]P[SD]|NT\\w+|Q|D|S[SDBWQ]|LP[SD]|ZX|SXD?)?|LDDQU)|CMOV\\w+");
     private static final Pattern JOINS_HALVES = Pattern.compile("V?(PUNPCKLQDQ|UNPCKLPD|MOVLHPS|MOVHP[SD])");
     private static final Inflow CONSTANT = new Inflow(List.of(), true);
     private static final int HALF = Long.BYTES;
@@ -35,18 +36,28 @@ record Inflow(List<Place> sources, boolean isCopy) {
             return copy(operation.operand(1), offset % MemorySize.getSize(instruction.getMemorySize()), target);
         } else if (mnemonic.equals("XCHG")) {
             return copy(operation.operand(isOperand(0, target, operation) ? 1 : 0), offset, target);
-        } else if (mnemonic.equals("CMPXCHG") && target instanceof Place.InMemory && target.size() == Register.getSize(instruction.getOp1Register())) {
+        } else if (mnemonic.equals("CMPXCHG")
+                && target instanceof Place.InMemory
+                && target.size() == Register.getSize(instruction.getOp1Register())) {
             boolean stores = old == operation.value(target.size() == Long.BYTES ? Register.RAX : Register.EAX);
             return copy(operation.operand(stores ? 1 : 0), offset, target);
         } else if (count == 2 && MOVES.matcher(mnemonic).matches()) {
-            return copy(operation.operand(mnemonic.startsWith("CMOV") && !operation.conditionHolds() ? 0 : 1), offset, target);
-        } else if (JOINS_HALVES.matcher(mnemonic).matches() && target instanceof Place.InRegister && offset < 2 * HALF) {
+            return copy(
+                    operation.operand(mnemonic.startsWith("CMOV") && !operation.conditionHolds() ? 0 : 1),
+                    offset,
+                    target);
+        } else if (JOINS_HALVES.matcher(mnemonic).matches()
+                && target instanceof Place.InRegister
+                && offset < 2 * HALF) {
             return copy(operation.operand(offset < HALF ? count - 2 : count - 1), offset % HALF, target);
         } else if (mnemonic.endsWith("PINSRQ") && offset < 2 * HALF) {
             boolean isInserted = offset / HALF == (instruction.getImmediate8() & 1);
-            return copy(operation.operand(isInserted ? count - 2 : count - 3), isInserted ? offset % HALF : offset, target);
+            return copy(
+                    operation.operand(isInserted ? count - 2 : count - 3), isInserted ? offset % HALF : offset, target);
         }
-        List<Place> inputs = operation.inputs().stream().map(input -> input.part(0, Long.BYTES)).toList();
+        List<Place> inputs = operation.inputs().stream()
+                .map(input -> input.part(0, Long.BYTES))
+                .toList();
         return inputs.isEmpty() && instruction.getRflagsRead() == 0 ? CONSTANT : new Inflow(inputs, false);
     }
 
@@ -60,9 +71,12 @@ record Inflow(List<Place> sources, boolean isCopy) {
     /** How far the target lies inside what the instruction writes. */
     private static int offsetIn(Place target, Operation operation) {
         if (target instanceof Place.InMemory memory) {
-            return (int) (memory.address() - operation.store().map(operation::placeOf).orElse(memory).address());
+            return (int) (memory.address()
+                    - operation.store().map(operation::placeOf).orElse(memory).address());
         }
-        int written = isOperand(0, target, operation) ? Place.InRegister.of(operation.instruction.getOp0Register()).offset() : 0;
+        int written = isOperand(0, target, operation)
+                ? Place.InRegister.of(operation.instruction.getOp0Register()).offset()
+                : 0;
         return Math.max(0, ((Place.InRegister) target).offset() - written);
     }
 

@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
 /** Finds the moment at which a process went wrong, asks the question that fits, and puts the report together. */
 public final class Investigation {
     public static final Duration DEFAULT_TIME_LIMIT = Duration.ofSeconds(40);
-    private static final Set<Integer> CRASH_SIGNALS = Set.of(Signals.SIGSEGV, Signals.SIGBUS, Signals.SIGFPE, Signals.SIGILL, Signals.SIGTRAP, Signals.SIGABRT);
+    private static final Set<Integer> CRASH_SIGNALS =
+            Set.of(Signals.SIGSEGV, Signals.SIGBUS, Signals.SIGFPE, Signals.SIGILL, Signals.SIGTRAP, Signals.SIGABRT);
 
     /**
      * @param pid zero for the process that crashed, else the first
@@ -35,7 +36,8 @@ public final class Investigation {
      * @param timeLimit after which no further step backwards is begun
      * @param progress is told what is going on
      */
-    public record Options(int pid, Path scratch, List<Path> debugDirectories, Duration timeLimit, Consumer<String> progress) {}
+    public record Options(
+            int pid, Path scratch, List<Path> debugDirectories, Duration timeLimit, Consumer<String> progress) {}
 
     private final Recording recording;
     private final ProcessInfo process;
@@ -61,8 +63,10 @@ public final class Investigation {
 
     private Findings run() {
         Manifest manifest = recording.manifest();
-        manifest.gaps().stream().filter(gap -> gap.pids().contains(process.pid()))
-                .forEach(gap -> explanation.warnings.add("the recording has a gap (" + gap.cause() + "), across which no trail can be followed"));
+        manifest.gaps().stream()
+                .filter(gap -> gap.pids().contains(process.pid()))
+                .forEach(gap -> explanation.warnings.add(
+                        "the recording has a gap (" + gap.cause() + "), across which no trail can be followed"));
         manifest.warnings().forEach(warning -> explanation.warnings.add(warning.text()));
         options.progress.accept("replaying to the end");
         try (Scene scene = new Scene(recording, process, overview, options)) {
@@ -78,7 +82,8 @@ public final class Investigation {
         explanation.links.stream().filter(Link::needsCall).forEach(link -> named.add(link.event()));
         long lastInput = crash == null ? 0 : crash.lastInput();
         named.add(lastInput);
-        RecentEvents recent = new RecentEvents(recording, process, overview.recentFromEvent(), named, explanation.warnings);
+        RecentEvents recent =
+                new RecentEvents(recording, process, overview.recentFromEvent(), named, explanation.warnings);
         Report report = new Report(
                 manifest.service(),
                 process.pid(),
@@ -86,14 +91,19 @@ public final class Investigation {
                 summary(),
                 crash == null ? null : Signals.name(crash.signal().number()),
                 explanation.culprit(),
-                explanation.links.stream().map(link -> link.needsCall() ? link.withCall(recent.numbered(link.event())) : link).toList(),
+                explanation.links.stream()
+                        .map(link -> link.needsCall() ? link.withCall(recent.numbered(link.event())) : link)
+                        .toList(),
                 explanation.end,
                 recent.numbered(lastInput),
                 threads,
                 deadlock,
                 Math.max(1, overview.recentFromEvent()),
                 recent.lastInputs(),
-                overview.outputs().stream().sorted().flatMap(event -> Stream.ofNullable(recent.numbered(event))).toList(),
+                overview.outputs().stream()
+                        .sorted()
+                        .flatMap(event -> Stream.ofNullable(recent.numbered(event)))
+                        .toList(),
                 recent.lastFailures(),
                 explanation.warnings);
         return new Findings(report, manifest, overview, recent.all());
@@ -103,7 +113,8 @@ public final class Investigation {
         scene.seekEnd();
         Manifest.End end = process.end();
         if (end != null && end.inGap()) {
-            explanation.end = "The process ended in a gap of the recording. The threads are shown as they were before it.";
+            explanation.end =
+                    "The process ended in a gap of the recording. The threads are shown as they were before it.";
             noteThreads(scene, new Waits(scene));
             return;
         }
@@ -133,54 +144,82 @@ public final class Investigation {
      */
     private Optional<Overview.Delivery> firstCrash(Scene scene) {
         List<Overview.Delivery> signals = overview.signals();
-        Optional<Overview.Delivery> fatal = signals.stream().filter(delivery -> delivery.signal().fatal()).findFirst();
+        Optional<Overview.Delivery> fatal =
+                signals.stream().filter(delivery -> delivery.signal().fatal()).findFirst();
         Map<String, Overview.Delivery> latest = new HashMap<>();
         signals.stream()
-                .filter(delivery -> !delivery.signal().fatal() && CRASH_SIGNALS.contains(delivery.signal().number()))
-                .forEach(delivery -> latest.put(delivery.tid() + "@" + Quoting.hex(delivery.signal().registers().pc()), delivery));
+                .filter(delivery -> !delivery.signal().fatal()
+                        && CRASH_SIGNALS.contains(delivery.signal().number()))
+                .forEach(delivery -> latest.put(
+                        delivery.tid() + "@"
+                                + Quoting.hex(delivery.signal().registers().pc()),
+                        delivery));
         List<Overview.Delivery> open = new ArrayList<>();
-        for (ThreadImage thread : latest.isEmpty() || process.end() == null ? List.<ThreadImage>of() : scene.threads()) {
+        for (ThreadImage thread :
+                latest.isEmpty() || process.end() == null ? List.<ThreadImage>of() : scene.threads()) {
             List<Frame> stack = scene.stack(thread.tid());
             for (int depth = 0; depth < stack.size(); depth++) {
-                Overview.Delivery delivery = latest.get(thread.tid() + "@" + stack.get(depth).pc());
-                if (delivery != null && (depth == 0 ? fatal.filter(last -> last.tid() == thread.tid()).isPresent() : stack.get(depth - 1).isSignalFrame())) {
+                Overview.Delivery delivery =
+                        latest.get(thread.tid() + "@" + stack.get(depth).pc());
+                if (delivery != null
+                        && (depth == 0
+                                ? fatal.filter(last -> last.tid() == thread.tid())
+                                        .isPresent()
+                                : stack.get(depth - 1).isSignalFrame())) {
                     open.add(delivery);
                 }
             }
         }
-        return open.stream().min(Comparator.comparingLong(Overview.Delivery::event)).or(() -> fatal);
+        return open.stream()
+                .min(Comparator.comparingLong(Overview.Delivery::event))
+                .or(() -> fatal);
     }
 
     private void noteThreads(Scene scene, Waits waits) {
         int crashed = crash == null ? 0 : crash.tid();
         threads = scene.threads().stream()
-                .map(thread -> new Report.ThreadState(thread.tid(), overview.nameOf(thread), thread.tid() == crashed, waits.of(thread.tid()), scene.stack(thread.tid())))
-                .sorted(Comparator.comparing((Report.ThreadState thread) -> !thread.crashed()).thenComparing(Report.ThreadState::tid))
+                .map(thread -> new Report.ThreadState(
+                        thread.tid(),
+                        overview.nameOf(thread),
+                        thread.tid() == crashed,
+                        waits.of(thread.tid()),
+                        scene.stack(thread.tid())))
+                .sorted(Comparator.comparing((Report.ThreadState thread) -> !thread.crashed())
+                        .thenComparing(Report.ThreadState::tid))
                 .toList();
     }
 
     private String summary() {
         Manifest.End end = process.end();
         String executable = process.executable();
-        StringBuilder text = new StringBuilder(executable.substring(executable.lastIndexOf('/') + 1) + " (pid " + process.pid() + ") ");
+        StringBuilder text = new StringBuilder(
+                executable.substring(executable.lastIndexOf('/') + 1) + " (pid " + process.pid() + ") ");
         if (end == null || end.kind().equals(Manifest.End.UNRECORDED)) {
             text.append("was still running");
         } else {
-            text.append(end.kind().equals(Manifest.End.SIGNAL) ? "died of " + Signals.name(end.code()) : "exited with code " + end.code());
+            text.append(
+                    end.kind().equals(Manifest.End.SIGNAL)
+                            ? "died of " + Signals.name(end.code())
+                            : "exited with code " + end.code());
         }
         if (crash != null && !crash.signal().fatal()) {
-            text.append(" after its handler caught ").append(Signals.name(crash.signal().number()));
+            text.append(" after its handler caught ")
+                    .append(Signals.name(crash.signal().number()));
         }
         if (explanation.detail != null) {
             text.append(": ").append(explanation.detail);
-            explanation.links.stream().filter(link -> link.kind().equals("crash")).flatMap(link -> Stream.ofNullable(link.at())).findFirst()
+            explanation.links.stream()
+                    .filter(link -> link.kind().equals("crash"))
+                    .flatMap(link -> Stream.ofNullable(link.at()))
+                    .findFirst()
                     .ifPresent(frame -> text.append(", in ").append(frame.describe()));
         }
         text.append('.');
         if (!deadlock.isEmpty()) {
             text.append(" Deadlock: thread ").append(deadlock.get(0));
             for (int next = 1; next <= deadlock.size(); next++) {
-                text.append(next == 1 ? " waits for " : ", which waits for ").append(deadlock.get(next % deadlock.size()));
+                text.append(next == 1 ? " waits for " : ", which waits for ")
+                        .append(deadlock.get(next % deadlock.size()));
             }
             text.append('.');
         }

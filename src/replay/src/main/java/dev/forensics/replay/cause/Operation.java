@@ -65,7 +65,10 @@ final class Operation {
     }
 
     private static boolean reads(int access) {
-        return access == OpAccess.READ || access == OpAccess.COND_READ || access == OpAccess.READ_WRITE || access == OpAccess.READ_COND_WRITE;
+        return access == OpAccess.READ
+                || access == OpAccess.COND_READ
+                || access == OpAccess.READ_WRITE
+                || access == OpAccess.READ_COND_WRITE;
     }
 
     private static boolean writes(int access) {
@@ -80,7 +83,8 @@ final class Operation {
 
     /** A repeated string instruction covers all that it has left to do. */
     Place.InMemory placeOf(UsedMemory memory) {
-        long address = Objects.requireNonNullElse(memory.getVirtualAddress(0, (register, index, size) -> value(register)), 0L);
+        long address =
+                Objects.requireNonNullElse(memory.getVirtualAddress(0, (register, index, size) -> value(register)), 0L);
         if (instruction.isStringInstruction()) {
             long count = instruction.getRepPrefix() ? Math.min(value(Register.RCX), 1 << 27) : 1;
             return new Place.InMemory(address, (int) count * MemorySize.getSize(instruction.getMemorySize()));
@@ -135,7 +139,9 @@ final class Operation {
         load().ifPresent(memory -> inputs.put(Register.NONE, placeOf(memory)));
         for (UsedRegister used : info.getUsedRegisters()) {
             int register = used.getRegister();
-            if (reads(used.getAccess()) && !addressing.contains(register) && (Register.isGPR(register) || Register.isVectorRegister(register))) {
+            if (reads(used.getAccess())
+                    && !addressing.contains(register)
+                    && (Register.isGPR(register) || Register.isVectorRegister(register))) {
                 inputs.putIfAbsent(Register.getFullRegister(register), Place.InRegister.of(register));
             }
         }
@@ -149,7 +155,9 @@ final class Operation {
         boolean zero = (flags & 0x40) != 0;
         boolean sign = (flags & 0x80) != 0;
         boolean overflow = (flags & 0x800) != 0;
-        boolean[] conditions = {overflow, carry, zero, carry || zero, sign, (flags & 0x4) != 0, sign != overflow, zero || sign != overflow};
+        boolean[] conditions = {
+            overflow, carry, zero, carry || zero, sign, (flags & 0x4) != 0, sign != overflow, zero || sign != overflow
+        };
         int code = instruction.getConditionCode() - 1;
         return conditions[code / 2] == (code % 2 == 0);
     }

@@ -28,7 +28,11 @@ public final class Overview {
     private static final int RECENT_OUTPUTS = 15;
     private static final int MOST_SIGNALS = 2000;
     static final Set<Integer> INPUT_CALLS = Set.of(
-            SyscallNumbers.READ, SyscallNumbers.READV, SyscallNumbers.RECVFROM, SyscallNumbers.RECVMSG, SyscallNumbers.RECVMMSG);
+            SyscallNumbers.READ,
+            SyscallNumbers.READV,
+            SyscallNumbers.RECVFROM,
+            SyscallNumbers.RECVMSG,
+            SyscallNumbers.RECVMMSG);
 
     /** {@code lastInput} is the event in which the thread last read something, or zero. */
     public record Delivery(int tid, long event, long timeNs, Event.Signal signal, long lastInput) {}
@@ -66,7 +70,8 @@ public final class Overview {
                 .map(Manifest.CheckpointInfo::stream)
                 .collect(Collectors.toCollection(LinkedHashSet::new));
         for (long stream : streams.isEmpty() ? recording.streams().keySet() : streams) {
-            StreamReader reader = new StreamReader(recording.file(), recording.streams().getOrDefault(stream, List.of()));
+            StreamReader reader =
+                    new StreamReader(recording.file(), recording.streams().getOrDefault(stream, List.of()));
             scan(reader);
             for (Optional<ChunkRef> chunk; (chunk = reader.nextCheckpoint()).isPresent(); ) {
                 Checkpoint.decode(recording.file().read(chunk.get())).processes().stream()
@@ -98,7 +103,11 @@ public final class Overview {
                 tid = event.thread();
                 lane = event.process() == serial ? lane(tid) : null;
             } else if (lane != null && event.isNumbered()) {
-                count(event, tid, lane, Math.max(0, clockNs - recording.manifest().startNs()));
+                count(
+                        event,
+                        tid,
+                        lane,
+                        Math.max(0, clockNs - recording.manifest().startNs()));
             }
         }
     }
@@ -114,7 +123,8 @@ public final class Overview {
             if (event.stream() != 0) {
                 keepLast(outputs, events, RECENT_OUTPUTS);
             }
-        } else if (event.tag() == EventTag.SIGNAL && event.decode(recording.manifest().host().xsaveOffsets()) instanceof Event.Signal signal) {
+        } else if (event.tag() == EventTag.SIGNAL
+                && event.decode(recording.manifest().host().xsaveOffsets()) instanceof Event.Signal signal) {
             keepLast(signals, new Delivery(tid, events, timeNs, signal, lane.lastInput), MOST_SIGNALS);
         }
     }

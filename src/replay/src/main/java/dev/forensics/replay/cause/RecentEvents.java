@@ -39,7 +39,8 @@ final class RecentEvents implements EventFilter {
         this.from = from;
         this.older = new TreeSet<>(older);
         EventWalk.walk(recording, this, SHOWN_BYTES, events::add)
-                .forEach(divergence -> warnings.add("events are missing after a divergence in " + divergence.describe()));
+                .forEach(divergence ->
+                        warnings.add("events are missing after a divergence in " + divergence.describe()));
     }
 
     @Override
@@ -47,14 +48,19 @@ final class RecentEvents implements EventFilter {
         Optional<Long> first = eventsAt(start);
         long last = end == null ? Long.MAX_VALUE : eventsAt(end).orElse(Long.MAX_VALUE);
         if (first.isEmpty()) {
-            return lineage.isIn(start) && start.timeNs() <= process.startNs() && (end == null || end.timeNs() >= process.startNs());
+            return lineage.isIn(start)
+                    && start.timeNs() <= process.startNs()
+                    && (end == null || end.timeNs() >= process.startNs());
         }
         Long next = older.higher(first.get());
         return last >= from || (next != null && next <= last);
     }
 
     private Optional<Long> eventsAt(Manifest.CheckpointInfo checkpoint) {
-        return checkpoint.processes().stream().filter(position -> position.serial() == process.serial()).map(Manifest.Position::events).findFirst();
+        return checkpoint.processes().stream()
+                .filter(position -> position.serial() == process.serial())
+                .map(Manifest.Position::events)
+                .findFirst();
     }
 
     @Override
@@ -64,7 +70,8 @@ final class RecentEvents implements EventFilter {
 
     @Override
     public boolean wants(EventHeader header) {
-        return header.pid() == process.pid() && ((header.event() >= from && !header.isClock()) || older.contains(header.event()));
+        return header.pid() == process.pid()
+                && ((header.event() >= from && !header.isClock()) || older.contains(header.event()));
     }
 
     List<DecodedEvent> all() {
@@ -73,7 +80,10 @@ final class RecentEvents implements EventFilter {
 
     @Nullable
     DecodedEvent numbered(long event) {
-        return events.stream().filter(decoded -> decoded.event() == event && !decoded.kind().equals("note")).findFirst().orElse(null);
+        return events.stream()
+                .filter(decoded -> decoded.event() == event && !decoded.kind().equals("note"))
+                .findFirst()
+                .orElse(null);
     }
 
     /** The last few of each socket, pipe and terminal, for those that were read most recently. */
@@ -84,7 +94,8 @@ final class RecentEvents implements EventFilter {
             DecodedEvent event = events.get(index);
             String name = Objects.requireNonNullElse(event.fdName(), "");
             String key = event.fd() + name;
-            boolean isConnection = name.isEmpty() || name.matches("(?s)(tcp|udp|unix|socket|pipe|/dev/pts/|/dev/tty).*");
+            boolean isConnection =
+                    name.isEmpty() || name.matches("(?s)(tcp|udp|unix|socket|pipe|/dev/pts/|/dev/tty).*");
             if ("in".equals(event.direction())
                     && isConnection
                     && (counts.size() < MOST_CONNECTIONS || counts.containsKey(key))
@@ -97,7 +108,9 @@ final class RecentEvents implements EventFilter {
 
     List<DecodedEvent> lastFailures() {
         List<DecodedEvent> failures = events.stream()
-                .filter(event -> event.error() != null && !ROUTINE_ERRORS.contains(event.error()) && !event.error().startsWith("ERESTART"))
+                .filter(event -> event.error() != null
+                        && !ROUTINE_ERRORS.contains(event.error())
+                        && !event.error().startsWith("ERESTART"))
                 .toList();
         return failures.subList(Math.max(0, failures.size() - MOST_FAILURES), failures.size());
     }

@@ -44,5 +44,6 @@ public record Report(
             double secondsBefore,
             int link) {}
 
-    public record ThreadState(int tid, String name, boolean crashed, @Nullable String waitsFor, List<Frame> stack) {}
+    public record ThreadState(
+            int tid, String name, boolean crashed, @Nullable String waitsFor, List<Frame> stack) {}
 }

@@ -99,7 +99,9 @@ final class Scene implements AutoCloseable {
 
     /** False if it ends anywhere but at one of the addresses. */
     boolean runTo(Direction direction, Set<Long> addresses) {
-        return !addresses.isEmpty() && timeline.run(direction, new Traps(addresses, List.of(), signal -> false)) instanceof TravelStop.Breakpoint;
+        return !addresses.isEmpty()
+                && timeline.run(direction, new Traps(addresses, List.of(), signal -> false))
+                        instanceof TravelStop.Breakpoint;
     }
 
     boolean runTo(Direction direction, Set<Long> addresses, int tid) {
@@ -114,7 +116,9 @@ final class Scene implements AutoCloseable {
     /** Goes to just before the last write. */
     Optional<Writer> backToWrite(Place.InMemory place) {
         List<Watchpoint> watched = List.of(new Watchpoint(place.address(), place.size()));
-        if (Watchpoint.fit(watched) && timeline.run(Direction.BACKWARD, new Traps(Set.of(), watched, signal -> false)) instanceof TravelStop.Watch watch) {
+        if (Watchpoint.fit(watched)
+                && timeline.run(Direction.BACKWARD, new Traps(Set.of(), watched, signal -> false))
+                        instanceof TravelStop.Watch watch) {
             return Optional.of(new Writer(currentTid(), watch.cause(), watch.event()));
         }
         return Optional.empty();
@@ -125,7 +129,9 @@ final class Scene implements AutoCloseable {
         if (!hasTime()) {
             return Trail.End.LIMIT;
         }
-        return timeline.manifest().fromStart() && timeline.firstEvent() == 1 ? Trail.End.NEVER_WRITTEN : Trail.End.WINDOW;
+        return timeline.manifest().fromStart() && timeline.firstEvent() == 1
+                ? Trail.End.NEVER_WRITTEN
+                : Trail.End.WINDOW;
     }
 
     int currentTid() {
@@ -137,7 +143,8 @@ final class Scene implements AutoCloseable {
     }
 
     private ThreadImage thread(int tid) {
-        return timeline.thread(tid).orElseThrow(() -> new ForensicsException("thread " + tid + " does not exist at event " + event()));
+        return timeline.thread(tid)
+                .orElseThrow(() -> new ForensicsException("thread " + tid + " does not exist at event " + event()));
     }
 
     Registers registers(int tid) {
@@ -155,11 +162,14 @@ final class Scene implements AutoCloseable {
         long result = thread.registers().get(Registers.RAX);
         if (thread.atCall() || Arrays.equals(timeline.read(pc, SYSCALL.length), SYSCALL)) {
             return Optional.of((int) result);
-        } else if (result != -Errno.EINTR || !Arrays.equals(timeline.read(pc - SYSCALL.length, SYSCALL.length), SYSCALL)) {
+        } else if (result != -Errno.EINTR
+                || !Arrays.equals(timeline.read(pc - SYSCALL.length, SYSCALL.length), SYSCALL)) {
             return Optional.empty();
         }
         Position now = position();
-        Optional<Integer> number = stepBack(thread.tid()) ? Optional.of((int) registers(thread.tid()).get(Registers.RAX)) : Optional.empty();
+        Optional<Integer> number = stepBack(thread.tid())
+                ? Optional.of((int) registers(thread.tid()).get(Registers.RAX))
+                : Optional.empty();
         seek(now);
         return number;
     }
@@ -170,7 +180,8 @@ final class Scene implements AutoCloseable {
 
     private byte[] readText(long address) {
         byte[] bytes = timeline.read(address, LONGEST_TEXT);
-        return Arrays.copyOf(bytes, (int) IntStream.range(0, bytes.length).takeWhile(at -> bytes[at] != 0).count());
+        return Arrays.copyOf(bytes, (int)
+                IntStream.range(0, bytes.length).takeWhile(at -> bytes[at] != 0).count());
     }
 
     String readQuoted(long address) {
@@ -180,7 +191,8 @@ final class Scene implements AutoCloseable {
 
     /** Of a std::type_info. A star marks a type that is local to its file. */
     String typeName(long typeInfo) {
-        String mangled = new String(readText(readLong(typeInfo + Long.BYTES)), StandardCharsets.UTF_8).replaceFirst("^\\*", "");
+        String mangled =
+                new String(readText(readLong(typeInfo + Long.BYTES)), StandardCharsets.UTF_8).replaceFirst("^\\*", "");
         return symbols.demangleType(mangled).orElse(mangled);
     }
 
@@ -193,8 +205,12 @@ final class Scene implements AutoCloseable {
             if (Register.isGPR(in.register())) {
                 word = registers(tid).get(in.register() - Register.RAX) >>> (Byte.SIZE * in.offset());
             } else if (Register.isZMM(in.register())) {
-                int at = VectorState.VECTORS_AT + (in.register() - Register.ZMM0) * VectorState.VECTOR_BYTES + in.offset();
-                word = ProcessMemory.littleEndian(Long.BYTES).put(thread(tid).vectors().toBytes(), at, Math.min(Long.BYTES, VectorState.BYTES - at)).getLong(0);
+                int at = VectorState.VECTORS_AT
+                        + (in.register() - Register.ZMM0) * VectorState.VECTOR_BYTES
+                        + in.offset();
+                word = ProcessMemory.littleEndian(Long.BYTES)
+                        .put(thread(tid).vectors().toBytes(), at, Math.min(Long.BYTES, VectorState.BYTES - at))
+                        .getLong(0);
             } else {
                 word = 0;
             }
@@ -203,7 +219,9 @@ final class Scene implements AutoCloseable {
     }
 
     private Optional<Mapping> mappingAt(long address) {
-        return timeline.mappings().stream().filter(mapping -> mapping.start() <= address && address < mapping.end()).findFirst();
+        return timeline.mappings().stream()
+                .filter(mapping -> mapping.start() <= address && address < mapping.end())
+                .findFirst();
     }
 
     boolean isMapped(long address) {
@@ -211,7 +229,9 @@ final class Scene implements AutoCloseable {
     }
 
     boolean isExecutable(long address) {
-        return mappingAt(address).filter(mapping -> (mapping.protection() & Kernel.PROT_EXEC) != 0).isPresent();
+        return mappingAt(address)
+                .filter(mapping -> (mapping.protection() & Kernel.PROT_EXEC) != 0)
+                .isPresent();
     }
 
     /** A thread's own data lies above its stack, in the same mapping. */
@@ -239,13 +259,15 @@ final class Scene implements AutoCloseable {
                 .filter(delivery -> delivery.tid() == tid && delivery.event() < event)
                 .sorted(Comparator.comparingLong(Overview.Delivery::event).reversed())
                 .limit(2)
-                .forEach(delivery -> stackPointers.add(delivery.signal().registers().get(Registers.RSP)));
+                .forEach(delivery ->
+                        stackPointers.add(delivery.signal().registers().get(Registers.RSP)));
         return symbols().stack(thread(tid), timeline.mappings(), stackPointers, timeline::read);
     }
 
     /** An address, with the variable that it lies in. */
     String describe(long address) {
-        return Quoting.hex(address) + symbols().variableAt(address).map(name -> " <" + name + ">").orElse("");
+        return Quoting.hex(address)
+                + symbols().variableAt(address).map(name -> " <" + name + ">").orElse("");
     }
 
     /** For what the thread is about to do. */
@@ -257,7 +279,17 @@ final class Scene implements AutoCloseable {
         List<Frame> stack = stack(tid);
         long timeNs = timeline.timeNs();
         double secondsBefore = Math.max(0, endNs - timeNs) / 1000 / 1e6;
-        return new Link(kind, text, tid, event, Math.max(0, timeNs - timeline.manifest().startNs()), secondsBefore, instruction, Frame.ofProgram(stack).orElse(null), stack, null);
+        return new Link(
+                kind,
+                text,
+                tid,
+                event,
+                Math.max(0, timeNs - timeline.manifest().startNs()),
+                secondsBefore,
+                instruction,
+                Frame.ofProgram(stack).orElse(null),
+                stack,
+                null);
     }
 
     /** For the call of the function at whose entry the thread stands. It steps back, since a tail call leaves no frame. */

@@ -54,12 +54,19 @@ final class Symbols implements AutoCloseable {
     /** Must come before any question about another moment. */
     void use(List<Mapping> mappings) {
         List<Mapping> present = mappings.stream()
-                .filter(mapping -> mapping.kind() == Mapping.Kind.FILE && (mapping.protection() & Kernel.PROT_EXEC) != 0)
+                .filter(mapping ->
+                        mapping.kind() == Mapping.Kind.FILE && (mapping.protection() & Kernel.PROT_EXEC) != 0)
                 .toList();
         if (!present.equals(code)) {
             code = present;
-            modules = present.stream().flatMap(mapping -> moduleOf(mapping).stream()).toList();
-            gdb.ask("modules", modules.stream().map(module -> List.of(nameOf(module.code.backing()), module.bias)).toList());
+            modules = present.stream()
+                    .flatMap(mapping -> moduleOf(mapping).stream())
+                    .toList();
+            gdb.ask(
+                    "modules",
+                    modules.stream()
+                            .map(module -> List.of(nameOf(module.code.backing()), module.bias))
+                            .toList());
         }
     }
 
@@ -68,10 +75,16 @@ final class Symbols implements AutoCloseable {
     }
 
     private Optional<Module> moduleOf(Mapping mapping) {
-        return images.computeIfAbsent(mapping.backing(), this::extract).flatMap(image -> image.segments().stream()
-                .filter(segment -> segment.executable() && segment.fileOffset() < mapping.offset() + mapping.length() && mapping.offset() < segment.fileEnd())
-                .findFirst()
-                .map(segment -> new Module(mapping, image, mapping.start() - mapping.offset() + segment.fileOffset() - segment.address())));
+        return images.computeIfAbsent(mapping.backing(), this::extract)
+                .flatMap(image -> image.segments().stream()
+                        .filter(segment -> segment.executable()
+                                && segment.fileOffset() < mapping.offset() + mapping.length()
+                                && mapping.offset() < segment.fileEnd())
+                        .findFirst()
+                        .map(segment -> new Module(
+                                mapping,
+                                image,
+                                mapping.start() - mapping.offset() + segment.fileOffset() - segment.address())));
     }
 
     private Optional<ElfImage> extract(long file) {
@@ -88,25 +101,33 @@ final class Symbols implements AutoCloseable {
     }
 
     /** {@code stackPointers} say which stacks the thread may be on: there are several when a handler has its own. */
-    List<Frame> stack(ThreadImage thread, List<Mapping> mappings, Collection<Long> stackPointers, CoreFile.Memory memory) {
+    List<Frame> stack(
+            ThreadImage thread, List<Mapping> mappings, Collection<Long> stackPointers, CoreFile.Memory memory) {
         List<Mapping> stacks = new ArrayList<>();
         for (long pointer : new TreeSet<>(stackPointers)) {
             long covered = stacks.isEmpty() ? 0 : stacks.get(stacks.size() - 1).end();
             long start = Math.max(covered, (pointer - RED_ZONE) & -Kernel.PAGE_BYTES);
             // After an overflow the pointer lies just below its stack.
             mappings.stream()
-                    .filter(mapping -> mapping.isWritable() && mapping.end() > Math.max(start, pointer) && mapping.start() < start + STACK_BYTES)
+                    .filter(mapping -> mapping.isWritable()
+                            && mapping.end() > Math.max(start, pointer)
+                            && mapping.start() < start + STACK_BYTES)
                     .findFirst()
-                    .ifPresent(mapping -> stacks.add(Mapping.anonymous(Math.max(start, mapping.start()), Math.min(mapping.end(), start + STACK_BYTES), mapping.protection())));
+                    .ifPresent(mapping -> stacks.add(Mapping.anonymous(
+                            Math.max(start, mapping.start()),
+                            Math.min(mapping.end(), start + STACK_BYTES),
+                            mapping.protection())));
         }
         Path core = directory.resolve(CORE);
         try {
             Files.deleteIfExists(core);
             try (FileChannel out = FileChannel.open(core, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
-                new CoreFile(thread.tid(), List.of(), 0, List.of(thread.withName("")), stacks, List.of(), false).write(out, memory);
+                new CoreFile(thread.tid(), List.of(), 0, List.of(thread.withName("")), stacks, List.of(), false)
+                        .write(out, memory);
             }
         } catch (IOException e) {
-            throw new ForensicsException("cannot write to " + directory + ": " + e.getMessage() + "; set TMPDIR to another place", e);
+            throw new ForensicsException(
+                    "cannot write to " + directory + ": " + e.getMessage() + "; set TMPDIR to another place", e);
         }
         List<Frame> frames = new ArrayList<>();
         gdb.ask("stack", CORE).forEach(frame -> frames.add(frameOf(frame)));
@@ -115,7 +136,9 @@ final class Symbols implements AutoCloseable {
 
     private Frame frameOf(JsonNode frame) {
         long pc = Long.parseUnsignedLong(frame.path("pc").asText(), 16);
-        Optional<Module> module = modules.stream().filter(found -> found.code.start() <= pc && pc < found.code.end()).findFirst();
+        Optional<Module> module = modules.stream()
+                .filter(found -> found.code.start() <= pc && pc < found.code.end())
+                .findFirst();
         String file = frame.path("file").textValue();
         return new Frame(
                 Quoting.hex(pc),
@@ -132,7 +155,8 @@ final class Symbols implements AutoCloseable {
         Set<Long> entries = new HashSet<>();
         for (Module module : modules) {
             Map<String, Long> offsets = module.image.dynamicFunctions();
-            names.stream().flatMap(name -> Stream.ofNullable(offsets.get(name)))
+            names.stream()
+                    .flatMap(name -> Stream.ofNullable(offsets.get(name)))
                     .map(offset -> module.code.start() + offset - module.code.offset())
                     .filter(entry -> entry >= module.code.start() && entry < module.code.end())
                     .forEach(entries::add);
@@ -148,7 +172,9 @@ final class Symbols implements AutoCloseable {
     }
 
     Optional<String> demangleType(String mangled) {
-        return mangled.matches("\\w+") ? Optional.ofNullable(gdb.ask("type_name", mangled).textValue()) : Optional.empty();
+        return mangled.matches("\\w+")
+                ? Optional.ofNullable(gdb.ask("type_name", mangled).textValue())
+                : Optional.empty();
     }
 
     @Override

@@ -16,10 +16,12 @@ final class Trail {
         INPUT("The trail ends here: the bytes came from outside."),
         KERNEL("The trail ends here: the value came from the kernel."),
         ALLOCATOR("The trail ends in the allocator."),
-        COMPUTED("The trail cannot be followed further: the value was computed, and no single input was found behind it."),
+        COMPUTED(
+                "The trail cannot be followed further: the value was computed, and no single input was found behind it."),
         WINDOW("The trail leaves the window: the value is older than the recording."),
         NEVER_WRITTEN("The trail ends at the start of the process: it has not written the value."),
-        ELSEWHERE("The trail cannot be followed further: another process wrote the value, or it changed in a gap of the recording."),
+        ELSEWHERE(
+                "The trail cannot be followed further: another process wrote the value, or it changed in a gap of the recording."),
         LOST("The trail cannot be followed further: the value changed in a way that the report does not understand."),
         LIMIT("The trail was given up at the report's limit of time or steps; --time-limit gives it longer.");
 

@@ -41,19 +41,25 @@ final class Waits {
         long first = thread.registers().callArgument(0);
         if (number != SyscallNumbers.FUTEX) {
             boolean hasDescriptor = SyscallTable.lookup(number).stream()
-                    .anyMatch(call -> !call.arguments().isEmpty() && call.arguments().get(0).type() == ArgumentType.FD);
+                    .anyMatch(call -> !call.arguments().isEmpty()
+                            && call.arguments().get(0).type() == ArgumentType.FD);
             return "in " + SyscallTable.name(number) + (hasDescriptor ? " on descriptor " + (int) first : "");
         }
-        List<Frame> stack = scene.stack(thread.tid()).stream().takeWhile(frame -> frame.inRuntime() || Frame.anyCalls(List.of(frame), LOCKING) || frame.line() == null).toList();
+        List<Frame> stack = scene.stack(thread.tid()).stream()
+                .takeWhile(
+                        frame -> frame.inRuntime() || Frame.anyCalls(List.of(frame), LOCKING) || frame.line() == null)
+                .toList();
         if (Frame.anyCalls(stack, LOCKING)) {
             int owner = (int) scene.readLong(first + OWNER_AT);
             blocked.put(thread.tid(), new Blocked(first, owner));
             boolean lives = scene.threads().stream().anyMatch(other -> other.tid() == owner);
-            return "for the mutex at " + scene.describe(first) + (owner == 0 ? "" : ", held by thread " + owner + (lives ? "" : ", which is not in the process"));
+            return "for the mutex at " + scene.describe(first)
+                    + (owner == 0 ? "" : ", held by thread " + owner + (lives ? "" : ", which is not in the process"));
         } else if (Frame.anyCalls(stack, JOINING)) {
             return "for thread " + (int) thread.registers().callArgument(2) + " to end";
         }
-        return (Frame.anyCalls(stack, CONDITION) ? "on the condition variable at " : "on the futex at ") + scene.describe(first);
+        return (Frame.anyCalls(stack, CONDITION) ? "on the condition variable at " : "on the futex at ")
+                + scene.describe(first);
     }
 
     @Nullable
@@ -83,21 +89,33 @@ final class Waits {
         for (int tid : cycle()) {
             Blocked wait = Objects.requireNonNull(blocked.get(tid));
             String mutex = scene.describe(wait.mutex);
-            if (scene.runTo(Direction.BACKWARD, scene.functions(List.of("pthread_mutex_lock", "pthread_mutex_timedlock", "pthread_mutex_clocklock")), tid)) {
-                links.add(scene.linkOfCall("wait", "Thread " + tid + " asks for the mutex at " + mutex + ", and never gets it.", tid));
+            if (scene.runTo(
+                    Direction.BACKWARD,
+                    scene.functions(
+                            List.of("pthread_mutex_lock", "pthread_mutex_timedlock", "pthread_mutex_clocklock")),
+                    tid)) {
+                links.add(scene.linkOfCall(
+                        "wait", "Thread " + tid + " asks for the mutex at " + mutex + ", and never gets it.", tid));
             }
             scene.seek(end);
-            if (scene.backToWrite(new Place.InMemory(wait.mutex + OWNER_AT, Integer.BYTES)).filter(writer -> writer.tid() == wait.owner).isPresent()) {
-                links.add(scene.link("lock", "Thread " + wait.owner + " takes the mutex at " + mutex + ".", wait.owner, null));
+            if (scene.backToWrite(new Place.InMemory(wait.mutex + OWNER_AT, Integer.BYTES))
+                    .filter(writer -> writer.tid() == wait.owner)
+                    .isPresent()) {
+                links.add(scene.link(
+                        "lock", "Thread " + wait.owner + " takes the mutex at " + mutex + ".", wait.owner, null));
             }
             scene.seek(end);
         }
-        links.sort(Comparator.comparingLong(Link::event).thenComparing(Link::kind).reversed());
+        links.sort(
+                Comparator.comparingLong(Link::event).thenComparing(Link::kind).reversed());
         explanation.links.addAll(links);
         if (links.size() < 2 * cycle().size()) {
             explanation.end = "The trail leaves the window: some of the mutexes were taken or asked for before it.";
         }
-        links.stream().filter(link -> link.kind().equals("wait")).findFirst()
-                .ifPresent(link -> explanation.blame(link, "This line closes the cycle: it is the last to ask for a mutex that another holds."));
+        links.stream()
+                .filter(link -> link.kind().equals("wait"))
+                .findFirst()
+                .ifPresent(link -> explanation.blame(
+                        link, "This line closes the cycle: it is the last to ask for a mutex that another holds."));
     }
 }

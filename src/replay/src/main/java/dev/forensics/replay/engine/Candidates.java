@@ -27,7 +27,9 @@ public final class Candidates {
     public boolean tryAnother() {
         long blamed = lastUncertain;
         lastUncertain = -1;
-        return blamed >= 0 && skips.values().stream().mapToInt(count -> count).sum() < MOST_RETRIES && skips.merge(blamed, 1, Integer::sum) > 0;
+        return blamed >= 0
+                && skips.values().stream().mapToInt(count -> count).sum() < MOST_RETRIES
+                && skips.merge(blamed, 1, Integer::sum) > 0;
     }
 
     public void reset() {

@@ -15,7 +15,8 @@ record CheckpointLoader(IncidentFile file, ChunkRef checkpoint) {
         file.pages(image.space(), checkpoint.index())
                 .forEach(
                         image.storedPages().toArray(),
-                        (address, data, offset, pages) -> process.space().write(address, data, offset, pages * Kernel.PAGE_BYTES));
+                        (address, data, offset, pages) ->
+                                process.space().write(address, data, offset, pages * Kernel.PAGE_BYTES));
         image.threads().forEach(process::putThread);
         process.countEvents(image.events());
     }
@@ -24,6 +25,7 @@ record CheckpointLoader(IncidentFile file, ChunkRef checkpoint) {
         file.pages(image.id(), checkpoint.index())
                 .forEach(
                         image.storedPages().toArray(),
-                        (position, data, offset, pages) -> objects.write(image.id(), position, data, offset, pages * Kernel.PAGE_BYTES));
+                        (position, data, offset, pages) ->
+                                objects.write(image.id(), position, data, offset, pages * Kernel.PAGE_BYTES));
     }
 }

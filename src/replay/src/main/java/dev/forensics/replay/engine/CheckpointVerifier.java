@@ -48,10 +48,12 @@ final class CheckpointVerifier {
         for (ThreadImage recorded : image.threads()) {
             blame.accept(recorded.tid());
             ReplayThread thread = process.thread(recorded.tid())
-                    .orElseThrow(() -> new Diverged(recorded.registers().pc(), "at a checkpoint, this thread is missing"));
+                    .orElseThrow(
+                            () -> new Diverged(recorded.registers().pc(), "at a checkpoint, this thread is missing"));
             RegisterCheck.of(recording).require(thread.registers(), recorded.registers(), "at a checkpoint");
             process.vectorsOf(thread).firstDifference(recorded.vectors()).ifPresent(register -> {
-                throw new Diverged(thread.registers().pc(), "at a checkpoint, " + register + " differs from the recording");
+                throw new Diverged(
+                        thread.registers().pc(), "at a checkpoint, " + register + " differs from the recording");
             });
         }
         if (process.threads().size() != image.threads().size() || process.events() != image.events()) {
@@ -61,13 +63,17 @@ final class CheckpointVerifier {
 
     private static void verifyLayout(ProcessImage image, AddressSpace space) {
         // A call that only reads from the stack grows it too, and leaves no trace.
-        image.mappings().stream().filter(mapping -> mapping.kind() == Kind.STACK).forEach(stack -> space.growStackTo(stack.start(), 0));
+        image.mappings().stream()
+                .filter(mapping -> mapping.kind() == Kind.STACK)
+                .forEach(stack -> space.growStackTo(stack.start(), 0));
         for (int protection = 0; protection < 8; protection++) {
             RangeSet recorded = AddressSpace.withProtection(image.mappings(), protection);
             RangeSet replayed = AddressSpace.withProtection(space.mappings(), protection);
             RangeSet differing = recorded.minus(replayed).union(replayed.minus(recorded));
             if (!differing.isEmpty()) {
-                throw new Diverged(differing.start(0), "at a checkpoint, memory is mapped or protected otherwise than in the recording");
+                throw new Diverged(
+                        differing.start(0),
+                        "at a checkpoint, memory is mapped or protected otherwise than in the recording");
             }
         }
     }
@@ -81,7 +87,8 @@ final class CheckpointVerifier {
             if (mapping.kind() == Kind.SHARED) {
                 verifyShared(memory, mapping);
             } else if (mapping.kind() == Kind.FILE) {
-                compareUnstored(memory, range.minus(image.storedPages().within(mapping.start(), mapping.end())), mapping);
+                compareUnstored(
+                        memory, range.minus(image.storedPages().within(mapping.start(), mapping.end())), mapping);
             } else {
                 anonymous.add(mapping.start(), mapping.end());
             }
@@ -90,10 +97,17 @@ final class CheckpointVerifier {
         compareUnstored(memory, memory.pageMap().privatePages(all).minus(image.storedPages()), null);
         Difference found = first;
         if (found != null) {
-            String where = process.space().at(found.address).map(Mapping::name).filter(name -> !name.isEmpty()).map(name -> " in " + name).orElse("");
+            String where = process.space()
+                    .at(found.address)
+                    .map(Mapping::name)
+                    .filter(name -> !name.isEmpty())
+                    .map(name -> " in " + name)
+                    .orElse("");
             throw new Diverged(
                     found.address,
-                    String.format("at a checkpoint, memory%s holds 0x%02x, but held 0x%02x in the recording", where, found.actual, found.recorded));
+                    String.format(
+                            "at a checkpoint, memory%s holds 0x%02x, but held 0x%02x in the recording",
+                            where, found.actual, found.recorded));
         }
     }
 
@@ -115,7 +129,12 @@ final class CheckpointVerifier {
     private void compareStored(ProcessMemory memory, long space, RangeSet keys, long distance) {
         recording.file().pages(space, chunk.index()).forEach(keys.toArray(), (key, data, offset, pages) -> {
             for (int done = 0; done < pages * Kernel.PAGE_BYTES; done += BATCH_BYTES) {
-                compare(memory, key + distance + done, data, offset + done, Math.min(BATCH_BYTES, pages * Kernel.PAGE_BYTES - done));
+                compare(
+                        memory,
+                        key + distance + done,
+                        data,
+                        offset + done,
+                        Math.min(BATCH_BYTES, pages * Kernel.PAGE_BYTES - done));
             }
         });
     }

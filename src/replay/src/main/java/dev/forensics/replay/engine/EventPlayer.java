@@ -52,11 +52,18 @@ record EventPlayer(GroupReplay group) {
     }
 
     private void write(Event.Memory memory) {
-        ReplayProcess process = memory.process() == 0 ? group.currentProcess() : group.process(memory.process()).orElse(null);
+        ReplayProcess process = memory.process() == 0
+                ? group.currentProcess()
+                : group.process(memory.process()).orElse(null);
         // The recorder may write to a process that a checkpoint is about to bring in.
         if (process != null) {
             process.space().growStackTo(memory.address(), memory.address());
-            process.space().write(memory.address(), memory.bytes().array(), 0, memory.bytes().capacity());
+            process.space()
+                    .write(
+                            memory.address(),
+                            memory.bytes().array(),
+                            0,
+                            memory.bytes().capacity());
         }
     }
 
@@ -74,13 +81,21 @@ record EventPlayer(GroupReplay group) {
                 || (signal.origin() == Event.SignalOrigin.FAULT && signal.number() == Signals.SIGBUS)) {
             // These depend on the kernel's state, so they do not happen again. Had the registers been the same at an
             // earlier visit, the fault would have come then.
-            group.countedVisits = new MomentFinder(process, thread, new Fingerprint(signal.registers(), null, List.of(), List.of(), check), 0).find(group.countsVisits());
+            group.countedVisits = new MomentFinder(
+                            process, thread, new Fingerprint(signal.registers(), null, List.of(), List.of(), check), 0)
+                    .find(group.countsVisits());
         } else if (signal.origin() == Event.SignalOrigin.FAULT) {
             Arrival arrival = process.run(
-                    thread, thread.registers(), false, fault -> check.firstDifference(fault.registers(), signal.registers()).isEmpty());
+                    thread,
+                    thread.registers(),
+                    false,
+                    fault -> check.firstDifference(fault.registers(), signal.registers())
+                            .isEmpty());
             thread.moveTo(arrival.registers(), false);
             if (!(arrival.stop() instanceof Stop.Signalled fault) || fault.signal() != signal.number()) {
-                throw new Diverged(arrival.registers().pc(), name + " was due, but the program " + arrival.stop().describe());
+                throw new Diverged(
+                        arrival.registers().pc(),
+                        name + " was due, but the program " + arrival.stop().describe());
             }
         }
         check.require(thread.registers(), signal.registers(), "at " + name);
@@ -91,8 +106,17 @@ record EventPlayer(GroupReplay group) {
         requireRunnable(group.currentThread());
         long ordinal = group.reader().ordinal();
         Fingerprint fingerprint = new Fingerprint(
-                preempt.registers(), preempt.vectors(), preempt.words(), preempt.pageHashes(), RegisterCheck.of(group.recording));
-        group.countedVisits = new MomentFinder(group.currentProcess(), group.currentThread(), fingerprint, group.candidates.matchesToSkip(ordinal)).find(group.countsVisits());
+                preempt.registers(),
+                preempt.vectors(),
+                preempt.words(),
+                preempt.pageHashes(),
+                RegisterCheck.of(group.recording));
+        group.countedVisits = new MomentFinder(
+                        group.currentProcess(),
+                        group.currentThread(),
+                        fingerprint,
+                        group.candidates.matchesToSkip(ordinal))
+                .find(group.countsVisits());
         if (!preempt.complete()) {
             group.candidates.noteUncertainMatch(ordinal);
         }
@@ -102,13 +126,19 @@ record EventPlayer(GroupReplay group) {
         requireRunnable(thread);
         long pc = instruction.pc();
         if (Arrays.equals(process.shell().memory().read(pc, 1), TRAP_OPCODE)
-                && process.space().at(pc).filter(mapping -> !mapping.isWritable()).isPresent()) {
+                && process.space()
+                        .at(pc)
+                        .filter(mapping -> !mapping.isWritable())
+                        .isPresent()) {
             Arrival arrival = process.run(thread, thread.registers());
             thread.moveTo(arrival.registers(), false);
-            if (!(arrival.stop() instanceof Stop.Signalled) || arrival.registers().pc() != pc) {
+            if (!(arrival.stop() instanceof Stop.Signalled)
+                    || arrival.registers().pc() != pc) {
                 throw new Diverged(
                         arrival.registers().pc(),
-                        String.format("the instruction at 0x%x was due, but the program %s", pc, arrival.stop().describe()));
+                        String.format(
+                                "the instruction at 0x%x was due, but the program %s",
+                                pc, arrival.stop().describe()));
             }
         } else {
             // In generated code it was the recording CPU that trapped.
@@ -142,12 +172,15 @@ record EventPlayer(GroupReplay group) {
 
     /** A failed call has still changed what lay before the hole that it met. */
     private static void protect(AddressSpace space, long start, long end, Event.AddressSpace change) {
-        boolean hasHole = space.within(start, end).stream().mapToLong(Mapping::length).sum() != change.length();
+        boolean hasHole =
+                space.within(start, end).stream().mapToLong(Mapping::length).sum() != change.length();
         if (change.second() == 0) {
             space.growStackTo(start, 0);
         }
         if (change.second() == 0 || hasHole) {
-            long first = (change.first() & PROT_GROWSDOWN) == 0 ? start : space.at(start).map(Mapping::start).orElse(start);
+            long first = (change.first() & PROT_GROWSDOWN) == 0
+                    ? start
+                    : space.at(start).map(Mapping::start).orElse(start);
             space.protect(first, end, (int) change.first() & PROTECTION_MASK);
         }
     }
@@ -181,7 +214,14 @@ record EventPlayer(GroupReplay group) {
                 .set(Registers.FS_BASE, fork.threadPointer());
         child.putThread(new ThreadImage(fork.pid(), parent.name(), false, registers, parent.vectors()));
         if (child.space().at(fork.tidAddress()).filter(Mapping::isWritable).isPresent()) {
-            child.space().write(fork.tidAddress(), ProcessMemory.littleEndian(Integer.BYTES).putInt(fork.pid()).array(), 0, Integer.BYTES);
+            child.space()
+                    .write(
+                            fork.tidAddress(),
+                            ProcessMemory.littleEndian(Integer.BYTES)
+                                    .putInt(fork.pid())
+                                    .array(),
+                            0,
+                            Integer.BYTES);
         }
     }
 }

@@ -32,7 +32,9 @@ final class Feeder {
             Arrival arrival = process.run(thread, thread.registers());
             thread.moveTo(arrival.registers(), true);
             if (arrival.stop() instanceof Stop.Signalled) {
-                throw new Diverged(arrival.registers().pc(), "a call was due, but the program " + arrival.stop().describe());
+                throw new Diverged(
+                        arrival.registers().pc(),
+                        "a call was due, but the program " + arrival.stop().describe());
             }
         }
     }
@@ -41,7 +43,15 @@ final class Feeder {
      * Plays the events between two offsets, the last of which is a call or a clock read. It counts those that it played.
      * If the debugger cuts the run short, it returns the offset of the first event that was not played.
      */
-    static OptionalInt feed(ReplayProcess process, ReplayThread thread, byte[] events, int start, int end, long[] clocks, int count, Debugger debugger) {
+    static OptionalInt feed(
+            ReplayProcess process,
+            ReplayThread thread,
+            byte[] events,
+            int start,
+            int end,
+            long[] clocks,
+            int count,
+            Debugger debugger) {
         ProcessMemory memory = process.shell().memory();
         ByteBuffer state = ProcessMemory.littleEndian(Abi.FEED_SIZE).putLong(Abi.FEED_AT_END, end - start);
         for (int slot = 0; slot < clocks.length; slot++) {
@@ -84,7 +94,9 @@ final class Feeder {
         if (isStopped) {
             return OptionalInt.of(at);
         }
-        if (isShortened && arrival.stop() instanceof Stop.FeedStopped && state.getLong(Abi.FEED_AT_STOP) == Abi.FEED_DONE) {
+        if (isShortened
+                && arrival.stop() instanceof Stop.FeedStopped
+                && state.getLong(Abi.FEED_AT_STOP) == Abi.FEED_DONE) {
             return OptionalInt.of(start + (int) position);
         }
         throw explain(arrival, state, due);
@@ -97,16 +109,20 @@ final class Feeder {
     private static Diverged explain(Arrival arrival, ByteBuffer state, EventCursor due) {
         int number = !due.isClock()
                 ? due.callNumber()
-                : due.clockSlot() == EventTag.TIME_OF_DAY_SLOT ? SyscallNumbers.GETTIMEOFDAY : SyscallNumbers.CLOCK_GETTIME;
+                : due.clockSlot() == EventTag.TIME_OF_DAY_SLOT
+                        ? SyscallNumbers.GETTIMEOFDAY
+                        : SyscallNumbers.CLOCK_GETTIME;
         String recorded = SyscallTable.name(number);
         long pc = arrival.registers().pc();
         if (!(arrival.stop() instanceof Stop.FeedStopped)) {
-            return new Diverged(pc, recorded + " was due, but the program " + arrival.stop().describe());
+            return new Diverged(
+                    pc, recorded + " was due, but the program " + arrival.stop().describe());
         }
         if (state.getLong(Abi.FEED_AT_STOP) == Abi.FEED_OTHER_OUTPUT) {
             return new Diverged(
                     state.getLong(Abi.FEED_AT_ADDRESS),
-                    "the " + state.getLong(Abi.FEED_AT_LENGTH) + " bytes that " + recorded + " sends differ from the recording");
+                    "the " + state.getLong(Abi.FEED_AT_LENGTH) + " bytes that " + recorded
+                            + " sends differ from the recording");
         }
         int actual = (int) arrival.registers().get(Registers.RAX);
         return new Diverged(

@@ -25,7 +25,12 @@ final class Fingerprint {
     private final List<Event.Word> pageHashes;
     private final RegisterCheck check;
 
-    Fingerprint(Registers registers, @Nullable VectorState vectors, List<Event.Word> words, List<Event.Word> pageHashes, RegisterCheck check) {
+    Fingerprint(
+            Registers registers,
+            @Nullable VectorState vectors,
+            List<Event.Word> words,
+            List<Event.Word> pageHashes,
+            RegisterCheck check) {
         this.registers = registers;
         this.vectors = vectors;
         this.words = words;
@@ -57,7 +62,10 @@ final class Fingerprint {
             }
         }
         for (Event.Word word : words) {
-            boolean isReadable = process.space().at(word.address()).filter(mapping -> mapping.protection() != 0).isPresent();
+            boolean isReadable = process.space()
+                    .at(word.address())
+                    .filter(mapping -> mapping.protection() != 0)
+                    .isPresent();
             long value = isReadable ? process.shell().memory().readLong(word.address()) : word.value();
             // A probe cannot compare the bytes that it stands in.
             if (value != word.value() && !isCode(word)) {
@@ -70,7 +78,8 @@ final class Fingerprint {
         return differing;
     }
 
-    private static void addVectorDifferences(VectorState recorded, VectorState actual, Map<Comparison, Long> differing) {
+    private static void addVectorDifferences(
+            VectorState recorded, VectorState actual, Map<Comparison, Long> differing) {
         for (int at = VectorState.X87_AT; at < VectorState.BYTES; at += Long.BYTES) {
             long value = recorded.word(at);
             if (value == actual.word(at)) {
@@ -80,7 +89,8 @@ final class Fingerprint {
                 int lane = (at - VectorState.VECTORS_AT) / Long.BYTES;
                 differing.put(new Comparison.VectorLane(lane / 8, lane % 8, value), actual.word(at));
             } else if (at >= VectorState.MASKS_AT) {
-                differing.put(new Comparison.MaskRegister((at - VectorState.MASKS_AT) / Long.BYTES, value), actual.word(at));
+                differing.put(
+                        new Comparison.MaskRegister((at - VectorState.MASKS_AT) / Long.BYTES, value), actual.word(at));
             } else if (at % 16 == 0) {
                 differing.put(new Comparison.X87Mantissa((at - VectorState.X87_AT) / 16, value), actual.word(at));
             }
@@ -98,14 +108,19 @@ final class Fingerprint {
     /** The costly rest of the comparison. {@code probe} is the change that a probe has made to the code. */
     boolean matchesWholly(ReplayProcess process, ReplayThread thread, Registers actual, @Nullable Patch probe) {
         if (check.firstDifference(actual, registers).isPresent()
-                || (vectors != null && process.vectorsOf(thread).firstDifference(vectors).isPresent())) {
+                || (vectors != null
+                        && process.vectorsOf(thread).firstDifference(vectors).isPresent())) {
             return false;
         }
         byte[] content = new byte[Math.min(pageHashes.size(), ProcessMemory.MAX_PAGES_PER_READ) * Kernel.PAGE_BYTES];
         // The page that differed last time comes first, and alone.
-        for (int first = 0, count = 1; first < pageHashes.size(); first += count, count = ProcessMemory.MAX_PAGES_PER_READ) {
+        for (int first = 0, count = 1;
+                first < pageHashes.size();
+                first += count, count = ProcessMemory.MAX_PAGES_PER_READ) {
             List<Event.Word> batch = pageHashes.subList(first, Math.min(pageHashes.size(), first + count));
-            process.shell().memory().readPages(batch.stream().mapToLong(Event.Word::address).toArray(), content);
+            process.shell()
+                    .memory()
+                    .readPages(batch.stream().mapToLong(Event.Word::address).toArray(), content);
             for (int i = 0; i < batch.size(); i++) {
                 for (int at = 0; probe != null && at < probe.original().length; at++) {
                     long offset = probe.position() + at - batch.get(i).address();
@@ -113,7 +128,8 @@ final class Fingerprint {
                         content[i * Kernel.PAGE_BYTES + (int) offset] = probe.original()[at];
                     }
                 }
-                if (EventCodec.hashPage(content, i * Kernel.PAGE_BYTES) != batch.get(i).value()) {
+                if (EventCodec.hashPage(content, i * Kernel.PAGE_BYTES)
+                        != batch.get(i).value()) {
                     Collections.swap(pageHashes, 0, first + i);
                     return false;
                 }

@@ -119,11 +119,14 @@ public final class GroupReplay implements AutoCloseable {
     }
 
     public ReplayProcess currentProcess() {
-        return process(currentProcess).orElseThrow(() -> new Diverged(0, "the recording goes on in a process that does not exist"));
+        return process(currentProcess)
+                .orElseThrow(() -> new Diverged(0, "the recording goes on in a process that does not exist"));
     }
 
     public ReplayThread currentThread() {
-        return currentProcess().thread(currentThread).orElseThrow(() -> new Diverged(0, "the recording goes on in a thread that does not exist"));
+        return currentProcess()
+                .thread(currentThread)
+                .orElseThrow(() -> new Diverged(0, "the recording goes on in a thread that does not exist"));
     }
 
     void add(ReplayProcess process) {
@@ -158,7 +161,9 @@ public final class GroupReplay implements AutoCloseable {
                 currentProcess = event.process();
                 currentThread = event.thread();
             }
-            default -> new EventPlayer(this).play(event.decode(recording.manifest().host().xsaveOffsets()));
+            default ->
+                new EventPlayer(this)
+                        .play(event.decode(recording.manifest().host().xsaveOffsets()));
         }
         reader.advance();
         return true;
@@ -188,7 +193,8 @@ public final class GroupReplay implements AutoCloseable {
                 && reader.offset() - start < LONGEST_RUN_BYTES
                 && reader.peekInBuffer()
                 && (event.isFed() || event.tag() == EventTag.TIME));
-        OptionalInt cut = Feeder.feed(currentProcess(), currentThread(), reader.buffer(), start, end, clocksBefore, count, debugger);
+        OptionalInt cut = Feeder.feed(
+                currentProcess(), currentThread(), reader.buffer(), start, end, clocksBefore, count, debugger);
         if (cut.isPresent()) {
             reader = readerBefore;
             timeUs = timeUsBefore;
@@ -217,7 +223,10 @@ public final class GroupReplay implements AutoCloseable {
         CheckpointVerifier verifier = new CheckpointVerifier(recording, chunk, checkpoint);
         for (ProcessImage image : checkpoint.processes()) {
             process(image.serial()).ifPresent(process -> {
-                currentThread = currentProcess == image.serial() || image.threads().isEmpty() ? currentThread : image.threads().get(0).tid();
+                currentThread =
+                        currentProcess == image.serial() || image.threads().isEmpty()
+                                ? currentThread
+                                : image.threads().get(0).tid();
                 currentProcess = image.serial();
                 verifier.verify(image, process, tid -> currentThread = tid);
             });
@@ -234,7 +243,8 @@ public final class GroupReplay implements AutoCloseable {
 
     /** Goes on from a checkpoint: processes that it lacks are gone, and those that are not here are restored from it. */
     public void adopt(ChunkRef chunk, Checkpoint checkpoint) {
-        Set<Long> listed = checkpoint.processes().stream().map(ProcessImage::serial).collect(Collectors.toSet());
+        Set<Long> listed =
+                checkpoint.processes().stream().map(ProcessImage::serial).collect(Collectors.toSet());
         for (long serial : List.copyOf(processes.keySet())) {
             if (!listed.contains(serial)) {
                 observer.finished(serial);
@@ -259,7 +269,11 @@ public final class GroupReplay implements AutoCloseable {
         Optional<ReplayProcess> process = process(currentProcess);
         String suspects = recording.manifest().warnings().stream()
                 .map(warning -> warning.file())
-                .filter(file -> !file.isEmpty() && process.stream().flatMap(found -> found.space().mappings().stream()).map(Mapping::name).anyMatch(file::equals))
+                .filter(file -> !file.isEmpty()
+                        && process.stream()
+                                .flatMap(found -> found.space().mappings().stream())
+                                .map(Mapping::name)
+                                .anyMatch(file::equals))
                 .distinct()
                 .map(file -> "; " + file + " was changed from outside while it was mapped")
                 .collect(Collectors.joining());

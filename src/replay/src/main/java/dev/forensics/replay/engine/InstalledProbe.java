@@ -20,13 +20,21 @@ public record InstalledProbe(ReplayProcess process, Probe probe) implements Auto
     /** Empty if the instruction cannot be probed, or there is no room where its jump would land. */
     public static Optional<InstalledProbe> install(ReplayProcess process, long pc, List<Comparison> comparisons) {
         byte[] code = process.shell().memory().read(pc, CODE_BYTES);
-        Optional<Probe> plan = ProbePlanner.canProbe(code) ? ProbePlanner.plan(pc, code, comparisons, process.space()) : Optional.empty();
+        Optional<Probe> plan = ProbePlanner.canProbe(code)
+                ? ProbePlanner.plan(pc, code, comparisons, process.space())
+                : Optional.empty();
         return plan.map(probe -> {
             long data = probe.dataAddress();
             process.space().map(Mapping.anonymous(probe.regionAddress(), data, Kernel.PROT_READ | Kernel.PROT_EXEC));
-            process.space().map(Mapping.anonymous(data, data + probe.dataBytes(), Kernel.PROT_READ | Kernel.PROT_WRITE));
+            process.space()
+                    .map(Mapping.anonymous(data, data + probe.dataBytes(), Kernel.PROT_READ | Kernel.PROT_WRITE));
             process.shell().memory().write(probe.regionAddress(), probe.code());
-            process.space().write(probe.patch().position(), probe.patch().replacement(), 0, probe.patch().replacement().length);
+            process.space()
+                    .write(
+                            probe.patch().position(),
+                            probe.patch().replacement(),
+                            0,
+                            probe.patch().replacement().length);
             return new InstalledProbe(process, probe);
         });
     }
@@ -62,7 +70,8 @@ public record InstalledProbe(ReplayProcess process, Probe probe) implements Auto
         Patch patch = probe.patch();
         process.space().write(patch.position(), patch.original(), 0, patch.original().length);
         writableCode()
-                .forEach(pages -> process.shell().call(Call.MPROTECT, pages.start(), pages.length(), pages.protection()));
+                .forEach(pages ->
+                        process.shell().call(Call.MPROTECT, pages.start(), pages.length(), pages.protection()));
         process.space().unmap(probe.regionAddress(), probe.dataAddress() + probe.dataBytes());
     }
 }

@@ -65,7 +65,9 @@ final class MomentFinder {
         if (!(arrival.stop() instanceof Stop.Signalled stop && stop.isHardwareBreakpoint())) {
             throw new Diverged(
                     arrival.registers().pc(),
-                    String.format("the recorded moment at 0x%x was due, but the program %s", pc, arrival.stop().describe()));
+                    String.format(
+                            "the recorded moment at 0x%x was due, but the program %s",
+                            pc, arrival.stop().describe()));
         }
     }
 
@@ -114,7 +116,9 @@ final class MomentFinder {
             if (isTarget()) {
                 return true;
             }
-            if (target.missingCode(process).isEmpty() ? visits % VISITS_BEFORE_PROBE == 0 && installProbe() : !isCounting) {
+            if (target.missingCode(process).isEmpty()
+                    ? visits % VISITS_BEFORE_PROBE == 0 && installProbe()
+                    : !isCounting) {
                 process.shell().unwatchAll();
                 return false;
             }
@@ -126,7 +130,9 @@ final class MomentFinder {
     /** False if the program is about to write near the probed code, so that the search must begin again from here. */
     private boolean searchByProbe() {
         for (InstalledProbe current; (current = probe) != null; ) {
-            Arrival arrival = process.run(thread, thread.registers().copy().set(Registers.RIP, current.probe().continuePc()));
+            Arrival arrival = process.run(
+                    thread,
+                    thread.registers().copy().set(Registers.RIP, current.probe().continuePc()));
             boolean isTrap = arrival.stop() instanceof Stop.Signalled stop && stop.signal() == Signals.SIGTRAP;
             if (!isTrap || arrival.registers().pc() != current.probe().trapPc()) {
                 leaveProbe(current, arrival);
@@ -161,7 +167,11 @@ final class MomentFinder {
         requireTimeLeft();
         Map<Comparison, Long> differences = target.differences(process, thread, thread.registers());
         if (differences.isEmpty()) {
-            return target.matchesWholly(process, thread, thread.registers(), probe == null ? null : probe.probe().patch())
+            return target.matchesWholly(
+                            process,
+                            thread,
+                            thread.registers(),
+                            probe == null ? null : probe.probe().patch())
                     && matchesToSkip-- == 0;
         }
         learn(differences);
@@ -190,7 +200,9 @@ final class MomentFinder {
     private boolean installProbe() {
         List<Comparison> list = comparisons.isEmpty() ? target.allRegisters() : List.copyOf(comparisons);
         if (isCounting) {
-            list = Stream.concat(Stream.of(new Comparison.Tally()), list.stream()).limit(MOST_COMPARISONS).toList();
+            list = Stream.concat(Stream.of(new Comparison.Tally()), list.stream())
+                    .limit(MOST_COMPARISONS)
+                    .toList();
         }
         probe = InstalledProbe.install(process, target.pc(), list).orElse(null);
         if (probe != null) {

@@ -24,7 +24,8 @@ public record Recording(IncidentFile file, Manifest manifest, Map<Long, List<Chu
         Map<Long, List<ChunkRef>> streams = new TreeMap<>();
         for (ChunkRef chunk : file.chunks()) {
             if (chunk.kind() == ChunkKind.EVENTS || chunk.kind() == ChunkKind.CHECKPOINT) {
-                streams.computeIfAbsent(chunk.stream(), unused -> new ArrayList<>()).add(chunk);
+                streams.computeIfAbsent(chunk.stream(), unused -> new ArrayList<>())
+                        .add(chunk);
             }
         }
         return new Recording(file, Manifest.decode(file.manifest()), streams);
@@ -32,10 +33,12 @@ public record Recording(IncidentFile file, Manifest manifest, Map<Long, List<Chu
 
     public void requireCpuFeatures() {
         List<String> missing = new ArrayList<>(manifest.host().cpuFeatures());
-        missing.removeAll(HostCpu.get().features().stream().map(CpuFeature::label).toList());
+        missing.removeAll(
+                HostCpu.get().features().stream().map(CpuFeature::label).toList());
         if (!missing.isEmpty()) {
-            throw new ForensicsException("this CPU lacks " + String.join(", ", missing)
-                    + ", which the recorded program may use. Replay on another machine, or record with a cpu-baseline.");
+            throw new ForensicsException(
+                    "this CPU lacks " + String.join(", ", missing)
+                            + ", which the recorded program may use. Replay on another machine, or record with a cpu-baseline.");
         }
     }
 

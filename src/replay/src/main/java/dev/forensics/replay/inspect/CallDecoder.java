@@ -19,15 +19,20 @@ import java.util.stream.IntStream;
 record CallDecoder(PlayedCall call, DescriptorNames names, int mostBytes) {
     private static final int AT_FDCWD = -100;
     private static final int MOST_STRINGS = 32;
-    private static final Set<Integer> RETURN_ADDRESSES = Set.of(SyscallNumbers.MMAP, SyscallNumbers.MREMAP, SyscallNumbers.BRK, SyscallNumbers.SHMAT);
-    private static final Set<Integer> WRITE_TEXT = Set.of(SyscallNumbers.READLINK, SyscallNumbers.READLINKAT, SyscallNumbers.GETCWD, SyscallNumbers.GETRANDOM);
-    private static final Set<Integer> WRITE_PAIRS = Set.of(SyscallNumbers.PIPE, SyscallNumbers.PIPE2, SyscallNumbers.SOCKETPAIR);
+    private static final Set<Integer> RETURN_ADDRESSES =
+            Set.of(SyscallNumbers.MMAP, SyscallNumbers.MREMAP, SyscallNumbers.BRK, SyscallNumbers.SHMAT);
+    private static final Set<Integer> WRITE_TEXT =
+            Set.of(SyscallNumbers.READLINK, SyscallNumbers.READLINKAT, SyscallNumbers.GETCWD, SyscallNumbers.GETRANDOM);
+    private static final Set<Integer> WRITE_PAIRS =
+            Set.of(SyscallNumbers.PIPE, SyscallNumbers.PIPE2, SyscallNumbers.SOCKETPAIR);
 
     /** Also brings the descriptors' names up to date: arguments have the old ones, and the result the new. */
     DecodedEvent decode(EventHeader header, int stream) {
         Optional<Payload> payload = Payload.of(call, mostBytes);
         String arguments = IntStream.range(0, call.row().arguments().size())
-                .mapToObj(index -> payload.filter(bytes -> bytes.argument() == index).map(Payload::quoted).orElseGet(() -> argument(index)))
+                .mapToObj(index -> payload.filter(bytes -> bytes.argument() == index)
+                        .map(Payload::quoted)
+                        .orElseGet(() -> argument(index)))
                 .collect(Collectors.joining(", "));
         Integer descriptor = call.descriptors().stream().findFirst().orElse(null);
         String name = descriptor == null ? null : names.of(descriptor);
@@ -43,7 +48,8 @@ record CallDecoder(PlayedCall call, DescriptorNames names, int mostBytes) {
                 header.timeNs(),
                 "call",
                 header.name(),
-                header.name() + "(" + arguments + ") = " + (returnsDescriptor ? names.label((int) call.result()) : result()),
+                header.name() + "(" + arguments + ") = "
+                        + (returnsDescriptor ? names.label((int) call.result()) : result()),
                 call.result(),
                 call.failed() ? Errno.name((int) -call.result()) : null,
                 descriptor,
@@ -88,7 +94,9 @@ record CallDecoder(PlayedCall call, DescriptorNames names, int mostBytes) {
     }
 
     private Optional<String> socketAddress(Argument argument, int index) {
-        return argument.name().equals("address") ? call.socketAddress(index).map(name -> "{" + name + "}") : Optional.empty();
+        return argument.name().equals("address")
+                ? call.socketAddress(index).map(name -> "{" + name + "}")
+                : Optional.empty();
     }
 
     private String written(int index) {
@@ -96,7 +104,8 @@ record CallDecoder(PlayedCall call, DescriptorNames names, int mostBytes) {
         ProcessMemory memory = call.memory();
         if (call.failed() || address == 0) {
             return pointer(address);
-        } else if (call.number() == SyscallNumbers.CLOCK_GETTIME || (call.number() == SyscallNumbers.GETTIMEOFDAY && index == 0)) {
+        } else if (call.number() == SyscallNumbers.CLOCK_GETTIME
+                || (call.number() == SyscallNumbers.GETTIMEOFDAY && index == 0)) {
             return "{" + memory.readLong(address) + ", " + memory.readLong(address + Long.BYTES) + "}";
         } else if (WRITE_PAIRS.contains(call.number())) {
             return "[" + memory.readInt(address) + ", " + memory.readInt(address + Integer.BYTES) + "]";
@@ -110,7 +119,9 @@ record CallDecoder(PlayedCall call, DescriptorNames names, int mostBytes) {
 
     private String bytes(long address, long length) {
         byte[] bytes = call.memory().read(address, (int) Math.max(0, Math.min(length, mostBytes)));
-        return address == 0 || call.result() == -Errno.EFAULT ? pointer(address) : Quoting.quote(bytes, bytes.length < length);
+        return address == 0 || call.result() == -Errno.EFAULT
+                ? pointer(address)
+                : Quoting.quote(bytes, bytes.length < length);
     }
 
     private String string(long address) {

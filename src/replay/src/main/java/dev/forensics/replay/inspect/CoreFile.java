@@ -27,7 +27,14 @@ import java.util.stream.Collectors;
  * @param threads the first is the one that a debugger selects
  * @param signal shown as the reason of the dump, or zero
  */
-public record CoreFile(int pid, List<String> command, int signal, List<ThreadImage> threads, List<Mapping> mappings, List<Long> auxiliaryVector, boolean hasAvx512) {
+public record CoreFile(
+        int pid,
+        List<String> command,
+        int signal,
+        List<ThreadImage> threads,
+        List<Mapping> mappings,
+        List<Long> auxiliaryVector,
+        boolean hasAvx512) {
     private static final int HEADER_BYTES = 64;
     private static final int SEGMENT_BYTES = 56;
     private static final int MANY_SEGMENTS = 0xffff;
@@ -46,6 +53,7 @@ public record CoreFile(int pid, List<String> command, int signal, List<ThreadIma
 
     /** Intel's layout, which is the only one that gdb before version 14 reads. */
     private static final List<Integer> AVX512_OFFSETS = List.of(0, 0, 576, 0, 0, 1088, 1152, 1664);
+
     private static final List<Integer> AVX_OFFSETS = List.of(0, 0, 576, 0, 0, 0, 0, 0);
 
     /** Where a core's content comes from. */
@@ -67,16 +75,37 @@ public record CoreFile(int pid, List<String> command, int signal, List<ThreadIma
         ByteBuffer head = ProcessMemory.littleEndian((notesAt + notes.length + PAGE - 1) / PAGE * PAGE);
         boolean hasMany = count >= MANY_SEGMENTS;
         head.put(new byte[] {0x7f, 'E', 'L', 'F', 2, 1, 1}).position(16);
-        head.putShort((short) 4).putShort((short) 62).putInt(1).putLong(0).putLong(HEADER_BYTES).putLong(hasMany ? sectionAt : 0);
-        head.putInt(0).putShort((short) HEADER_BYTES).putShort((short) SEGMENT_BYTES).putShort((short) Math.min(count, MANY_SEGMENTS));
+        head.putShort((short) 4)
+                .putShort((short) 62)
+                .putInt(1)
+                .putLong(0)
+                .putLong(HEADER_BYTES)
+                .putLong(hasMany ? sectionAt : 0);
+        head.putInt(0)
+                .putShort((short) HEADER_BYTES)
+                .putShort((short) SEGMENT_BYTES)
+                .putShort((short) Math.min(count, MANY_SEGMENTS));
         head.putShort((short) HEADER_BYTES).putShort((short) (hasMany ? 1 : 0)).putShort((short) 0);
-        head.putInt(PT_NOTE).putInt(0).putLong(notesAt).putLong(0).putLong(0).putLong(notes.length).putLong(0).putLong(4);
+        head.putInt(PT_NOTE)
+                .putInt(0)
+                .putLong(notesAt)
+                .putLong(0)
+                .putLong(0)
+                .putLong(notes.length)
+                .putLong(0)
+                .putLong(4);
         long offset = head.capacity();
         for (Mapping mapping : mappings) {
             boolean isStored = mapping.protection() != 0 && mapping.kind() != Mapping.Kind.KERNEL_DATA;
             // ELF numbers read, write and execute the other way round.
-            head.putInt(PT_LOAD).putInt(Integer.reverse(mapping.protection()) >>> 29).putLong(offset).putLong(mapping.start()).putLong(0);
-            head.putLong(isStored ? mapping.length() : 0).putLong(mapping.length()).putLong(PAGE);
+            head.putInt(PT_LOAD)
+                    .putInt(Integer.reverse(mapping.protection()) >>> 29)
+                    .putLong(offset)
+                    .putLong(mapping.start())
+                    .putLong(0);
+            head.putLong(isStored ? mapping.length() : 0)
+                    .putLong(mapping.length())
+                    .putLong(PAGE);
             if (isStored) {
                 copy(mapping, memory, out, offset);
                 offset += mapping.length();
@@ -92,12 +121,12 @@ public record CoreFile(int pid, List<String> command, int signal, List<ThreadIma
     private static void copy(Mapping mapping, Memory memory, FileChannel out, long offset) throws IOException {
         RangeSet ranges = memory.populated(mapping);
         for (int range = 0; range < ranges.rangeCount(); range++) {
-        for (long address = ranges.start(range); address < ranges.end(range); address += PIECE_BYTES) {
-            byte[] piece = memory.read(address, (int) Math.min(PIECE_BYTES, ranges.end(range) - address));
-            for (int at = 0; at + PAGE <= piece.length; at += PAGE) {
-                if (!Arrays.equals(piece, at, at + PAGE, ZEROS, 0, PAGE)) {
-                    put(out, ByteBuffer.wrap(piece, at, PAGE), offset + address - mapping.start() + at);
-}
+            for (long address = ranges.start(range); address < ranges.end(range); address += PIECE_BYTES) {
+                byte[] piece = memory.read(address, (int) Math.min(PIECE_BYTES, ranges.end(range) - address));
+                for (int at = 0; at + PAGE <= piece.length; at += PAGE) {
+                    if (!Arrays.equals(piece, at, at + PAGE, ZEROS, 0, PAGE)) {
+                        put(out, ByteBuffer.wrap(piece, at, PAGE), offset + address - mapping.start() + at);
+                    }
                 }
             }
         }
@@ -119,8 +148,15 @@ public record CoreFile(int pid, List<String> command, int signal, List<ThreadIma
         }
         note(notes, "CORE", NT_FILE, mappedFiles());
         for (ThreadImage thread : threads) {
-            ByteBuffer status = ProcessMemory.littleEndian(336).putInt(0, signal).putShort(12, (short) signal).putInt(32, thread.tid()).putInt(328, 1);
-            UserRegisters.encode(thread.registers(), 0, status.slice(112, UserRegisters.BYTES).order(ByteOrder.LITTLE_ENDIAN));
+            ByteBuffer status = ProcessMemory.littleEndian(336)
+                    .putInt(0, signal)
+                    .putShort(12, (short) signal)
+                    .putInt(32, thread.tid())
+                    .putInt(328, 1);
+            UserRegisters.encode(
+                    thread.registers(),
+                    0,
+                    status.slice(112, UserRegisters.BYTES).order(ByteOrder.LITTLE_ENDIAN));
             note(notes, "CORE", NT_PRSTATUS, status.array());
             byte[] xsave = new byte[hasAvx512 ? 2688 : 832];
             thread.vectors().toXsave(xsave, hasAvx512 ? AVX512_OFFSETS : AVX_OFFSETS);
@@ -134,25 +170,38 @@ public record CoreFile(int pid, List<String> command, int signal, List<ThreadIma
 
     private byte[] processInfo() {
         // A debugger prints these as they are.
-        byte[] name = SafeText.escape(threads.isEmpty() ? "" : threads.get(0).name()).getBytes(StandardCharsets.US_ASCII);
+        byte[] name =
+                SafeText.escape(threads.isEmpty() ? "" : threads.get(0).name()).getBytes(StandardCharsets.US_ASCII);
         byte[] line = SafeText.escape(String.join(" ", command)).getBytes(StandardCharsets.US_ASCII);
-        return ProcessMemory.littleEndian(136).put(1, (byte) 'R').putInt(24, pid)
+        return ProcessMemory.littleEndian(136)
+                .put(1, (byte) 'R')
+                .putInt(24, pid)
                 .put(40, name, 0, Math.min(name.length, 15))
                 .put(56, line, 0, Math.min(line.length, 79))
                 .array();
     }
 
     private byte[] mappedFiles() {
-        List<Mapping> files = mappings.stream().filter(mapping -> mapping.kind() == Mapping.Kind.FILE).toList();
-        byte[] names = files.stream().map(file -> SafeText.escape(file.name()) + "\0").collect(Collectors.joining()).getBytes(StandardCharsets.UTF_8);
-        ByteBuffer note = ProcessMemory.littleEndian((2 + 3 * files.size()) * Long.BYTES + names.length).putLong(files.size()).putLong(PAGE);
+        List<Mapping> files = mappings.stream()
+                .filter(mapping -> mapping.kind() == Mapping.Kind.FILE)
+                .toList();
+        byte[] names = files.stream()
+                .map(file -> SafeText.escape(file.name()) + "\0")
+                .collect(Collectors.joining())
+                .getBytes(StandardCharsets.UTF_8);
+        ByteBuffer note = ProcessMemory.littleEndian((2 + 3 * files.size()) * Long.BYTES + names.length)
+                .putLong(files.size())
+                .putLong(PAGE);
         files.forEach(file -> note.putLong(file.start()).putLong(file.end()).putLong(file.offset() / PAGE));
         return note.put(names).array();
     }
 
     private static void note(ByteArrayOutputStream notes, String owner, int type, byte[] content) {
         ByteBuffer note = ProcessMemory.littleEndian(20 + (content.length + 3) / 4 * 4);
-        note.putInt(owner.length() + 1).putInt(content.length).putInt(type).put(owner.getBytes(StandardCharsets.US_ASCII));
+        note.putInt(owner.length() + 1)
+                .putInt(content.length)
+                .putInt(type)
+                .put(owner.getBytes(StandardCharsets.US_ASCII));
         notes.writeBytes(note.put(20, content).array());
     }
 }

@@ -20,7 +20,9 @@ public final class Cores {
                 timeline.process().pid(),
                 timeline.process().command(),
                 timeline.signal().map(TravelStop.Signal::number).orElse(0),
-                timeline.threads().stream().sorted(Comparator.comparing(thread -> thread.tid() != current)).toList(),
+                timeline.threads().stream()
+                        .sorted(Comparator.comparing(thread -> thread.tid() != current))
+                        .toList(),
                 timeline.mappings(),
                 timeline.auxiliaryVector(),
                 timeline.manifest().host().cpuFeatures().contains(CpuFeature.AVX512F.label()));
@@ -32,7 +34,8 @@ public final class Cores {
 
             @Override
             public RangeSet populated(Mapping mapping) {
-                boolean startsAsZeros = mapping.kind() == Mapping.Kind.ANONYMOUS || mapping.kind() == Mapping.Kind.STACK;
+                boolean startsAsZeros =
+                        mapping.kind() == Mapping.Kind.ANONYMOUS || mapping.kind() == Mapping.Kind.STACK;
                 return startsAsZeros ? timeline.touchedPages(mapping) : CoreFile.Memory.super.populated(mapping);
             }
         });

@@ -30,7 +30,20 @@ public record DecodedEvent(
         @Nullable Integer stream) {
 
     static DecodedEvent plain(EventHeader header, String kind, String text) {
-        return new DecodedEvent(header.pid(), header.tid(), header.event(), header.timeNs(), kind, header.name(), text,
-                null, null, null, null, null, null, null);
+        return new DecodedEvent(
+                header.pid(),
+                header.tid(),
+                header.event(),
+                header.timeNs(),
+                kind,
+                header.name(),
+                text,
+                null,
+                null,
+                null,
+                null,
+                null,
+                null,
+                null);
     }
 }

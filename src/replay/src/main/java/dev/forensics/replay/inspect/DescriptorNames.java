@@ -40,9 +40,36 @@ import org.jspecify.annotations.Nullable;
 /** What a process's descriptors are: as the last checkpoint named them, and as calls have changed them since. */
 final class DescriptorNames {
     private static final Set<Integer> CHANGING_CALLS = Set.of(
-            OPEN, OPENAT, OPENAT2, CREAT, CLOSE, CLOSE_RANGE, DUP, DUP2, DUP3, FCNTL, PIPE, PIPE2, SOCKET, SOCKETPAIR, BIND,
-            CONNECT, ACCEPT, ACCEPT4, GETSOCKNAME, EPOLL_CREATE, EPOLL_CREATE1, EVENTFD, EVENTFD2, TIMERFD_CREATE, SIGNALFD,
-            SIGNALFD4, INOTIFY_INIT, INOTIFY_INIT1, MEMFD_CREATE, PIDFD_OPEN);
+            OPEN,
+            OPENAT,
+            OPENAT2,
+            CREAT,
+            CLOSE,
+            CLOSE_RANGE,
+            DUP,
+            DUP2,
+            DUP3,
+            FCNTL,
+            PIPE,
+            PIPE2,
+            SOCKET,
+            SOCKETPAIR,
+            BIND,
+            CONNECT,
+            ACCEPT,
+            ACCEPT4,
+            GETSOCKNAME,
+            EPOLL_CREATE,
+            EPOLL_CREATE1,
+            EVENTFD,
+            EVENTFD2,
+            TIMERFD_CREATE,
+            SIGNALFD,
+            SIGNALFD4,
+            INOTIFY_INIT,
+            INOTIFY_INIT1,
+            MEMFD_CREATE,
+            PIDFD_OPEN);
     private static final Set<String> DUPLICATING_COMMANDS = Set.of("F_DUPFD", "F_DUPFD_CLOEXEC");
     private static final int CLOSE_RANGE_CLOEXEC = 4;
     private static final int SOCKET_TYPE_MASK = 0xf;
@@ -79,14 +106,19 @@ final class DescriptorNames {
         int first = call.integer(0);
         switch (call.number()) {
             case CLOSE -> names.remove(first);
-            case CLOSE_RANGE -> names.keySet().removeIf(descriptor -> (call.integer(2) & CLOSE_RANGE_CLOEXEC) == 0
-                    && descriptor >= first && descriptor <= Integer.toUnsignedLong(call.integer(1)));
+            case CLOSE_RANGE ->
+                names.keySet()
+                        .removeIf(descriptor -> (call.integer(2) & CLOSE_RANGE_CLOEXEC) == 0
+                                && descriptor >= first
+                                && descriptor <= Integer.toUnsignedLong(call.integer(1)));
             case PIPE, PIPE2 -> namePair(call, 0, "pipe");
             case SOCKETPAIR -> namePair(call, 3, "unix");
-            case BIND, GETSOCKNAME -> call.socketAddress(1).ifPresent(own -> names.put(first, transport(first) + " " + own + peer(first)));
+            case BIND, GETSOCKNAME ->
+                call.socketAddress(1).ifPresent(own -> names.put(first, transport(first) + " " + own + peer(first)));
             case CONNECT -> call.socketAddress(1).ifPresent(peer -> names.put(first, ownEnd(first) + " -> " + peer));
             default -> {
-                boolean creates = call.number() != FCNTL || DUPLICATING_COMMANDS.contains(call.row().name());
+                boolean creates = call.number() != FCNTL
+                        || DUPLICATING_COMMANDS.contains(call.row().name());
                 if (creates) {
                     String name = nameOfResult(call);
                     names.compute((int) call.result(), (descriptor, old) -> name);
@@ -107,7 +139,8 @@ final class DescriptorNames {
             }
             case DUP, DUP2, DUP3, FCNTL -> names.get(first);
             case SOCKET -> socketKind(first, call.integer(1) & SOCKET_TYPE_MASK);
-            case ACCEPT, ACCEPT4 -> ownEnd(first) + call.socketAddress(1).map(peer -> " <- " + peer).orElse("");
+            case ACCEPT, ACCEPT4 ->
+                ownEnd(first) + call.socketAddress(1).map(peer -> " <- " + peer).orElse("");
             case MEMFD_CREATE -> "memfd:" + call.path(0);
             default -> call.row().name().replaceAll("(_create|_init|_open)?\\d?$", "");
         };

@@ -28,17 +28,23 @@ public record EventQuery(
     public boolean wantsStretch(Manifest.CheckpointInfo from, Manifest.@Nullable CheckpointInfo to) {
         long endNs = to == null ? Long.MAX_VALUE : to.timeNs();
         boolean forksChild = manifest.processes().stream()
-                .anyMatch(process -> process.startNs() >= from.timeNs() && process.startNs() <= endNs && process.parentPid() != 0
+                .anyMatch(process -> process.startNs() >= from.timeNs()
+                        && process.startNs() <= endNs
+                        && process.parentPid() != 0
                         && (process.end() == null || process.end().timeNs() >= manifest.startNs() + sinceNs)
                         && from.processes().stream().noneMatch(known -> known.serial() == process.serial()));
         return from.timeNs() - manifest.startNs() <= untilNs
                 && (endNs - manifest.startNs() >= sinceNs || forksChild)
-                && (pids.isEmpty() || pids.stream().anyMatch(pid -> Lineage.of(manifest, pid).isIn(from)));
+                && (pids.isEmpty()
+                        || pids.stream()
+                                .anyMatch(pid -> Lineage.of(manifest, pid).isIn(from)));
     }
 
     @Override
     public boolean wantsChild(int child) {
-        return pids.isEmpty() || pids.stream().anyMatch(pid -> Lineage.of(manifest, pid).pids().contains(child));
+        return pids.isEmpty()
+                || pids.stream()
+                        .anyMatch(pid -> Lineage.of(manifest, pid).pids().contains(child));
     }
 
     @Override

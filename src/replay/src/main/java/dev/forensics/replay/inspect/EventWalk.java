@@ -53,7 +53,8 @@ public final class EventWalk {
     /** Events have no time of their own until the first time stamp after a checkpoint or a fork. */
     private long stretchStartNs;
 
-    private EventWalk(Recording recording, Sandbox sandbox, EventFilter filter, int mostBytes, Consumer<DecodedEvent> sink) {
+    private EventWalk(
+            Recording recording, Sandbox sandbox, EventFilter filter, int mostBytes, Consumer<DecodedEvent> sink) {
         this.recording = recording;
         this.sandbox = sandbox;
         this.filter = filter;
@@ -67,7 +68,8 @@ public final class EventWalk {
      *
      * @param mostBytes of each buffer's content
      */
-    public static List<Divergence> walk(Recording recording, EventFilter filter, int mostBytes, Consumer<DecodedEvent> sink) {
+    public static List<Divergence> walk(
+            Recording recording, EventFilter filter, int mostBytes, Consumer<DecodedEvent> sink) {
         recording.requireCpuFeatures();
         try (Sandbox sandbox = new Sandbox(recording.file(), recording.longestRunNs())) {
             EventWalk walk = new EventWalk(recording, sandbox, filter, mostBytes, sink);
@@ -84,20 +86,25 @@ public final class EventWalk {
         if (!walkedStreams.add(group.stream())) {
             return;
         }
-        List<Manifest.CheckpointInfo> ahead = new ArrayList<>(recording.manifest().checkpoints());
+        List<Manifest.CheckpointInfo> ahead =
+                new ArrayList<>(recording.manifest().checkpoints());
         ahead.removeIf(info -> info.stream() != group.stream());
         play(group, () -> {});
-        for (Optional<ChunkRef> chunk; !filter.isSatisfied() && (chunk = group.reader().nextCheckpoint()).isPresent(); ) {
+        for (Optional<ChunkRef> chunk;
+                !filter.isSatisfied() && (chunk = group.reader().nextCheckpoint()).isPresent(); ) {
             Checkpoint checkpoint = Checkpoint.decode(recording.file().read(chunk.get()));
             int index = ahead.stream().map(Manifest.CheckpointInfo::id).toList().indexOf(checkpoint.id());
-            boolean isWanted = index < 0 || filter.wantsStretch(ahead.get(index), index + 1 < ahead.size() ? ahead.get(index + 1) : null);
+            boolean isWanted = index < 0
+                    || filter.wantsStretch(ahead.get(index), index + 1 < ahead.size() ? ahead.get(index + 1) : null);
             if (!isWanted || !checkpoint.continuous()) {
                 group.close();
             }
             if (isWanted) {
                 ChunkRef start = chunk.get();
                 stretchStartNs = checkpoint.timeNs();
-                checkpoint.processes().forEach(image -> descriptors.put(image.serial(), new DescriptorNames(image.descriptors())));
+                checkpoint
+                        .processes()
+                        .forEach(image -> descriptors.put(image.serial(), new DescriptorNames(image.descriptors())));
                 play(group, () -> group.adopt(start, checkpoint));
             }
         }
@@ -150,7 +157,9 @@ public final class EventWalk {
         if (!event.isClock()) {
             return event.callNumber();
         }
-        return event.clockSlot() == EventTag.TIME_OF_DAY_SLOT ? SyscallNumbers.GETTIMEOFDAY : SyscallNumbers.CLOCK_GETTIME;
+        return event.clockSlot() == EventTag.TIME_OF_DAY_SLOT
+                ? SyscallNumbers.GETTIMEOFDAY
+                : SyscallNumbers.CLOCK_GETTIME;
     }
 
     private EventHeader callHeader(GroupReplay group, EventCursor event, long ahead, long timeNs) {
@@ -177,15 +186,23 @@ public final class EventWalk {
             emit(header, "call", header.name() + "() = " + result);
             return;
         }
-        long[] arguments = IntStream.range(0, ARGUMENTS).mapToLong(group.currentThread().registers()::callArgument).toArray();
+        long[] arguments = IntStream.range(0, ARGUMENTS)
+                .mapToLong(group.currentThread().registers()::callArgument)
+                .toArray();
         ReplayProcess process = group.currentProcess();
-        PlayedCall call = new PlayedCall(row.get().resolve(arguments), arguments, result, effects, process.shell().memory());
+        PlayedCall call = new PlayedCall(
+                row.get().resolve(arguments),
+                arguments,
+                result,
+                effects,
+                process.shell().memory());
         if (!filter.wants(header)) {
             namesOf(process).follow(call);
             return;
         }
         DecodedEvent decoded = new CallDecoder(call, namesOf(process), mostBytes).decode(header, stream);
-        if (filter.wantsDescriptors(Stream.concat(call.descriptors().stream(), Stream.ofNullable(decoded.fd())).toList())) {
+        if (filter.wantsDescriptors(Stream.concat(call.descriptors().stream(), Stream.ofNullable(decoded.fd()))
+                .toList())) {
             sink.accept(decoded);
         }
     }
@@ -197,14 +214,24 @@ public final class EventWalk {
     private void playRareEvent(GroupReplay group) {
         EventCursor cursor = group.reader().cursor();
         Event event = switch (cursor.tag()) {
-            case EventTag.SIGNAL, EventTag.INSTRUCTION, EventTag.THREAD_START, EventTag.THREAD_END, EventTag.FORK, EventTag.PROCESS_END ->
+            case EventTag.SIGNAL,
+                    EventTag.INSTRUCTION,
+                    EventTag.THREAD_START,
+                    EventTag.THREAD_END,
+                    EventTag.FORK,
+                    EventTag.PROCESS_END ->
                 cursor.decode(recording.manifest().host().xsaveOffsets());
             default -> null;
         };
         if (event instanceof Event.Signal signal) {
             String name = Signals.name(signal.number());
-            String address = signal.origin() == Event.SignalOrigin.HERE ? "" : ", address " + Quoting.hex(signal.address());
-            emit(header(group, 1, name), "signal", "--- " + name + " at pc " + Quoting.hex(signal.registers().pc()) + address + (signal.fatal() ? ", fatal" : "") + " ---");
+            String address =
+                    signal.origin() == Event.SignalOrigin.HERE ? "" : ", address " + Quoting.hex(signal.address());
+            emit(
+                    header(group, 1, name),
+                    "signal",
+                    "--- " + name + " at pc " + Quoting.hex(signal.registers().pc()) + address
+                            + (signal.fatal() ? ", fatal" : "") + " ---");
         } else if (event instanceof Event.Instruction instruction) {
             String values = instruction.values().stream().map(Quoting::hex).collect(Collectors.joining(", "));
             String name = Arrays.stream(OutsideInstruction.values())
@@ -212,9 +239,15 @@ public final class EventWalk {
                     .map(kind -> kind.name().toLowerCase(Locale.ROOT))
                     .findFirst()
                     .orElse("instruction");
-            emit(header(group, 1, name), "instruction", name + " at pc " + Quoting.hex(instruction.pc()) + " = [" + values + "]");
+            emit(
+                    header(group, 1, name),
+                    "instruction",
+                    name + " at pc " + Quoting.hex(instruction.pc()) + " = [" + values + "]");
         } else if (event instanceof Event.ThreadStart start) {
-            emit(header(group, 0, "thread_start"), "note", "+++ thread " + start.thread().tid() + " starts +++");
+            emit(
+                    header(group, 0, "thread_start"),
+                    "note",
+                    "+++ thread " + start.thread().tid() + " starts +++");
         } else if (event instanceof Event.ThreadEnd end) {
             emit(header(group, 0, "thread_end"), "note", "+++ thread " + end.tid() + " ends +++");
         } else if (event instanceof Event.Fork fork) {
@@ -222,10 +255,19 @@ public final class EventWalk {
             stretchStartNs = Math.max(stretchStartNs, group.timeNs());
             emit(header(group, 0, "process_start"), "note", "+++ process " + fork.pid() + " starts +++");
         } else if (event instanceof Event.ProcessEnd end) {
-            group.processes().stream().filter(process -> process.serial() == end.process()).forEach(process -> emit(
-                    new EventHeader(process.pid(), process.pid(), process.events(), sinceStart(group.timeNs()), "process_end", false, false),
-                    "note",
-                    "+++ " + describe(end) + " +++"));
+            group.processes().stream()
+                    .filter(process -> process.serial() == end.process())
+                    .forEach(process -> emit(
+                            new EventHeader(
+                                    process.pid(),
+                                    process.pid(),
+                                    process.events(),
+                                    sinceStart(group.timeNs()),
+                                    "process_end",
+                                    false,
+                                    false),
+                            "note",
+                            "+++ " + describe(end) + " +++"));
         }
         group.play(1);
     }
@@ -240,12 +282,20 @@ public final class EventWalk {
     }
 
     private long sinceStart(long timeNs) {
-        return Math.max(0, Math.max(timeNs, stretchStartNs) - recording.manifest().startNs());
+        return Math.max(
+                0, Math.max(timeNs, stretchStartNs) - recording.manifest().startNs());
     }
 
     private EventHeader header(GroupReplay group, int ahead, String name) {
         ReplayProcess process = group.currentProcess();
-        return new EventHeader(process.pid(), group.currentThread().tid(), process.events() + ahead, sinceStart(group.timeNs()), name, false, false);
+        return new EventHeader(
+                process.pid(),
+                group.currentThread().tid(),
+                process.events() + ahead,
+                sinceStart(group.timeNs()),
+                name,
+                false,
+                false);
     }
 
     private void emit(EventHeader header, String kind, String text) {

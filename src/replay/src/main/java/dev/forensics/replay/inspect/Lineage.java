@@ -23,8 +23,13 @@ public record Lineage(Set<Integer> pids) {
 
     /** The last process with this pid. Zero means the one that crashed, else the first. */
     public static ProcessInfo process(Manifest manifest, int pid) {
-        return (pid == 0 ? manifest.mainProcess() : manifest.processes().stream().filter(process -> process.pid() == pid).reduce((earlier, later) -> later))
-                .orElseThrow(() -> new ForensicsException("the incident has no process " + pid + "; 'forensics info' lists them"));
+        return (pid == 0
+                        ? manifest.mainProcess()
+                        : manifest.processes().stream()
+                                .filter(process -> process.pid() == pid)
+                                .reduce((earlier, later) -> later))
+                .orElseThrow(() ->
+                        new ForensicsException("the incident has no process " + pid + "; 'forensics info' lists them"));
     }
 
     public boolean isIn(Manifest.CheckpointInfo checkpoint) {

@@ -10,7 +10,8 @@ import java.util.Set;
 
 /** The first bytes that a call received or sent, and the argument through which they went. */
 record Payload(int argument, boolean isSent, String quoted) {
-    private static final Set<Integer> PLAIN_READS = Set.of(SyscallNumbers.READ, SyscallNumbers.PREAD64, SyscallNumbers.RECVFROM);
+    private static final Set<Integer> PLAIN_READS =
+            Set.of(SyscallNumbers.READ, SyscallNumbers.PREAD64, SyscallNumbers.RECVFROM);
     private static final int IOVEC_BYTES = 16;
     private static final int MOST_IOVECS = 1024;
     private static final int MESSAGE_IOVECS_AT = 16;
@@ -34,19 +35,26 @@ record Payload(int argument, boolean isSent, String quoted) {
                     length = output.shape() == Shape.RESULT ? call.writtenAt(output.argument()) : length;
                     bytes = memory.read(address, (int) Math.max(0, Math.min(length, mostBytes)));
                 }
-                case IOVEC, SENT_IOVEC -> bytes = gather(memory, address, call.arguments()[output.countArgument()], Math.min(length, mostBytes));
+                case IOVEC, SENT_IOVEC ->
+                    bytes = gather(
+                            memory, address, call.arguments()[output.countArgument()], Math.min(length, mostBytes));
                 case MSGHDR, SENT_MSGHDR, MMSGHDR, SENT_MMSGHDR -> {
                     if (output.shape() == Shape.MMSGHDR || output.shape() == Shape.SENT_MMSGHDR) {
                         length = length == 0 ? 0 : memory.readInt(address + MESSAGE_HEADER_BYTES);
                     }
                     long vectors = address + MESSAGE_IOVECS_AT;
-                    bytes = gather(memory, memory.readLong(vectors), memory.readLong(vectors + Long.BYTES), Math.min(length, mostBytes));
+                    bytes = gather(
+                            memory,
+                            memory.readLong(vectors),
+                            memory.readLong(vectors + Long.BYTES),
+                            Math.min(length, mostBytes));
                 }
                 default -> {
                     continue;
                 }
             }
-            return Optional.of(new Payload(output.argument(), output.shape().isSent(), Quoting.quote(bytes, bytes.length < length)));
+            return Optional.of(new Payload(
+                    output.argument(), output.shape().isSent(), Quoting.quote(bytes, bytes.length < length)));
         }
         return Optional.empty();
     }

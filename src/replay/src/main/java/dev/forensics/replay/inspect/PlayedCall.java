@@ -50,7 +50,8 @@ record PlayedCall(Syscall row, long[] arguments, long result, List<EventCursor.E
 
     /** The socket address at an argument, whichever way it went. Its length is in the next argument. */
     Optional<String> socketAddress(int argument) {
-        long length = row.arguments().get(argument).type() == ArgumentType.IN ? integer(argument + 1) : writtenAt(argument);
+        long length =
+                row.arguments().get(argument).type() == ArgumentType.IN ? integer(argument + 1) : writtenAt(argument);
         return SocketName.format(memory.read(arguments[argument], (int) Math.max(0, Math.min(length, ADDRESS_BYTES))));
     }
 

@@ -15,7 +15,11 @@ public final class Quoting {
                 case '\r' -> text.append("\\r");
                 case '\t' -> text.append("\\t");
                 case '"', '\\' -> text.append('\\').append((char) next);
-                default -> text.append(next >= ' ' && next <= '~' ? String.valueOf((char) next) : "\\x" + HexFormat.of().toHexDigits(next));
+                default ->
+                    text.append(
+                            next >= ' ' && next <= '~'
+                                    ? String.valueOf((char) next)
+                                    : "\\x" + HexFormat.of().toHexDigits(next));
             }
         }
         return text.append(isCut ? "\"..." : "\"").toString();

@@ -25,7 +25,8 @@ import java.util.TreeMap;
  * anonymous memory with a copy in it, and only this model knows what it stands for.
  */
 public final class AddressSpace implements FreeSpace {
-    private static final int ANONYMOUS = Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS | Kernel.MAP_FIXED | Kernel.MAP_NORESERVE;
+    private static final int ANONYMOUS =
+            Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS | Kernel.MAP_FIXED | Kernel.MAP_NORESERVE;
     private static final int MOVE_TO_FIXED_ADDRESS = 3;
     private static final int MADV_DONTNEED = 4;
     private static final int COPY_BYTES = 1 << 20;
@@ -54,7 +55,9 @@ public final class AddressSpace implements FreeSpace {
     }
 
     public Optional<Mapping> at(long address) {
-        return Optional.ofNullable(mappings.floorEntry(address)).map(Map.Entry::getValue).filter(found -> address < found.end());
+        return Optional.ofNullable(mappings.floorEntry(address))
+                .map(Map.Entry::getValue)
+                .filter(found -> address < found.end());
     }
 
     /** The parts of mappings between two addresses. */
@@ -71,7 +74,10 @@ public final class AddressSpace implements FreeSpace {
 
     /** Takes a range out of the model, and returns what was there. */
     private List<Mapping> carve(long start, long end) {
-        if (start < 0 || end < start || end > Decoder.ADDRESS_LIMIT || (start < Abi.AGENT_END && end > Abi.AGENT_START)) {
+        if (start < 0
+                || end < start
+                || end > Decoder.ADDRESS_LIMIT
+                || (start < Abi.AGENT_END && end > Abi.AGENT_START)) {
             throw Decoder.damaged("mapping");
         }
         List<Mapping> removed = within(start, end);
@@ -100,7 +106,15 @@ public final class AddressSpace implements FreeSpace {
         carve(mapping.start(), mapping.end());
         put(mapping);
         if (mapping.kind() != Kind.SHARED) {
-            execute(mapping.start(), Call.MMAP, mapping.start(), mapping.length(), mapping.protection(), ANONYMOUS, -1, 0);
+            execute(
+                    mapping.start(),
+                    Call.MMAP,
+                    mapping.start(),
+                    mapping.length(),
+                    mapping.protection(),
+                    ANONYMOUS,
+                    -1,
+                    0);
             fillFromFile(mapping);
             return;
         }
@@ -162,7 +176,10 @@ public final class AddressSpace implements FreeSpace {
             }
         }
         if (newLength > oldLength) {
-            map(Mapping.anonymous(to + oldLength, to + newLength, last.map(Mapping::protection).orElse(0)));
+            map(Mapping.anonymous(
+                    to + oldLength,
+                    to + newLength,
+                    last.map(Mapping::protection).orElse(0)));
         }
     }
 
@@ -198,7 +215,9 @@ public final class AddressSpace implements FreeSpace {
         List<Mapping> parts = mappings.tailMap(address).values().stream()
                 .filter(part -> part.backing() != 0 && part.start() - part.offset() == address)
                 .toList();
-        parts.stream().filter(part -> part.backing() == parts.get(0).backing()).forEach(part -> unmap(part.start(), part.end()));
+        parts.stream()
+                .filter(part -> part.backing() == parts.get(0).backing())
+                .forEach(part -> unmap(part.start(), part.end()));
     }
 
     /**
@@ -212,7 +231,8 @@ public final class AddressSpace implements FreeSpace {
         }
         Mapping above = entry.getValue();
         boolean isInUse = stackPointer >= address - LOWEST_FREE_ADDRESS && stackPointer <= above.end();
-        boolean isStack = above.kind() == Kind.STACK || (above.kind() == Kind.ANONYMOUS && above.isWritable() && isInUse);
+        boolean isStack =
+                above.kind() == Kind.STACK || (above.kind() == Kind.ANONYMOUS && above.isWritable() && isInUse);
         if (!isStack || above.start() - address > LARGEST_STACK_STEP) {
             return false;
         }
@@ -242,7 +262,9 @@ public final class AddressSpace implements FreeSpace {
     /** The addresses that have exactly this protection. */
     public static RangeSet withProtection(Collection<Mapping> sorted, int protection) {
         RangeSet.Builder ranges = new RangeSet.Builder();
-        sorted.stream().filter(mapping -> mapping.protection() == protection).forEach(mapping -> ranges.add(mapping.start(), mapping.end()));
+        sorted.stream()
+                .filter(mapping -> mapping.protection() == protection)
+                .forEach(mapping -> ranges.add(mapping.start(), mapping.end()));
         return ranges.build();
     }
 
@@ -254,7 +276,9 @@ public final class AddressSpace implements FreeSpace {
                 && end < Decoder.ADDRESS_LIMIT - Kernel.PAGE_BYTES
                 && (end <= Abi.AGENT_START || start >= Abi.AGENT_END)
                 && within(start, end).isEmpty()
-                && (above == null || above.getValue().kind() != Kind.STACK || above.getKey() - end > LARGEST_STACK_STEP / 4);
+                && (above == null
+                        || above.getValue().kind() != Kind.STACK
+                        || above.getKey() - end > LARGEST_STACK_STEP / 4);
     }
 
     @Override

@@ -82,7 +82,12 @@ public final class ReplayProcess implements AutoCloseable {
     }
 
     public ThreadImage imageOf(ReplayThread thread) {
-        return new ThreadImage(thread.tid(), thread.name(), thread.isAtCall(), thread.registers().copy(), vectorsOf(thread));
+        return new ThreadImage(
+                thread.tid(),
+                thread.name(),
+                thread.isAtCall(),
+                thread.registers().copy(),
+                vectorsOf(thread));
     }
 
     /** The same memory with no threads. */

@@ -29,7 +29,8 @@ final class SharedPool {
                 return start;
             }
         }
-        throw new ForensicsException("the incident has more than " + (Abi.SHARED_POOL_BYTES >> 30) + " GiB of shared memory.");
+        throw new ForensicsException(
+                "the incident has more than " + (Abi.SHARED_POOL_BYTES >> 30) + " GiB of shared memory.");
     }
 
     void clear(long start, long bytes) {

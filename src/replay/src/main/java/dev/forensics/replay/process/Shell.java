@@ -77,7 +77,8 @@ public final class Shell implements AutoCloseable {
             ByteBuffer info = tracee.signalInfo();
             return new Arrival(new Stop.Signalled(at.signal(), info.getInt(8), info.getLong(16)), registers);
         }
-        return new Arrival(new Stop.AtCall((int) stopped.callNumber()), registers.set(Registers.RAX, stopped.callNumber()));
+        return new Arrival(
+                new Stop.AtCall((int) stopped.callNumber()), registers.set(Registers.RAX, stopped.callNumber()));
     }
 
     private TraceeState resume(Tracee.Resume how) {
@@ -93,7 +94,8 @@ public final class Shell implements AutoCloseable {
 
     /** Makes a call on the replayer's behalf. It leaves the integer registers changed. */
     public long call(Call call, long... arguments) {
-        Registers registers = new Registers().set(Registers.RIP, Abi.SYSCALL_GADGET).set(Registers.RAX, call.number());
+        Registers registers =
+                new Registers().set(Registers.RIP, Abi.SYSCALL_GADGET).set(Registers.RAX, call.number());
         for (int i = 0; i < arguments.length; i++) {
             registers.setCallArgument(i, arguments[i]);
         }
@@ -106,7 +108,8 @@ public final class Shell implements AutoCloseable {
 
     /** A copy of the memory and the vector registers, without the breakpoints. */
     public Shell fork() {
-        Tracee child = new Tracee((int) Kernel.require(call(Call.CLONE, CLONE_AS_SIBLING, 0, 0, 0, 0), "fork a replay process"));
+        Tracee child = new Tracee(
+                (int) Kernel.require(call(Call.CLONE, CLONE_AS_SIBLING, 0, 0, 0, 0), "fork a replay process"));
         child.await();
         return new Shell(child, watchdog);
     }

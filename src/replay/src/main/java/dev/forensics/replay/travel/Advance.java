@@ -26,8 +26,9 @@ record Advance(Traveller traveller, Traps traps) {
     /** A step over a call ends when the thread next runs, which may be after other threads have. */
     TravelStop step(int tid) {
         Machine machine = traveller.machine();
-        boolean isAtEvent = machine.process().thread(tid).filter(ReplayThread::isAtCall).isPresent()
-                || (machine.tid() == tid && machine.position().isEnd() && machine.tag() != EventTag.PREEMPT);
+        boolean isAtEvent =
+                machine.process().thread(tid).filter(ReplayThread::isAtCall).isPresent()
+                        || (machine.tid() == tid && machine.position().isEnd() && machine.tag() != EventTag.PREEMPT);
         if (!isAtEvent) {
             while (machine.tid() != tid || !machine.canRun()) {
                 Optional<TravelStop> stop = walkToNextLeg(tid);
@@ -35,7 +36,8 @@ record Advance(Traveller traveller, Traps traps) {
                     return stop.get();
                 }
             }
-            try (Leg leg = new Leg(machine, new Move.Steps(1), Traps.watching(traps.watchpoints()), Leg.Pace.STEPPING)) {
+            try (Leg leg =
+                    new Leg(machine, new Move.Steps(1), Traps.watching(traps.watchpoints()), Leg.Pace.STEPPING)) {
                 Watchpoint written = leg.next().watch();
                 if (written != null) {
                     return Hit.byInstruction(written, leg.position()).stop();

@@ -42,7 +42,12 @@ final class ArmedTraps implements AutoCloseable {
         for (Watchpoint watchpoint : watchpoints) {
             values.put(watchpoint, valueOf(watchpoint));
             for (Watchpoint piece : watchpoint.pieces()) {
-                process.shell().watchData(byRegister.size(), piece.address(), piece.length(), piece.kind() == Watchpoint.Kind.ACCESS);
+                process.shell()
+                        .watchData(
+                                byRegister.size(),
+                                piece.address(),
+                                piece.length(),
+                                piece.kind() == Watchpoint.Kind.ACCESS);
                 byRegister.add(watchpoint);
             }
         }
@@ -56,7 +61,8 @@ final class ArmedTraps implements AutoCloseable {
         breakpoints.forEach(pc -> add(pc).stopAt(1));
     }
 
-    @Nullable Site at(long pc) {
+    @Nullable
+    Site at(long pc) {
         return sites.get(pc);
     }
 
@@ -67,19 +73,27 @@ final class ArmedTraps implements AutoCloseable {
     /** Sites that are not installed still count the arrivals of single steps. */
     void installSites() {
         List<Site> reachable = sites.values().stream()
-                .filter(site -> !code.isCovered(site.pc) && process.space().at(site.pc).filter(mapping -> (mapping.protection() & Kernel.PROT_EXEC) != 0).isPresent())
+                .filter(site -> !code.isCovered(site.pc)
+                        && process.space()
+                                .at(site.pc)
+                                .filter(mapping -> (mapping.protection() & Kernel.PROT_EXEC) != 0)
+                                .isPresent())
                 .toList();
         reachable.forEach(site -> code.bypassing(site.pc).forEach(patch -> undone.put(patch.position(), patch)));
         undone.values().forEach(patch -> process.shell().memory().write(patch.position(), patch.original()));
         int register = byRegister.size();
         for (Site site : reachable) {
-            if (process.space().at(site.pc).filter(mapping -> mapping.isWritable() || mapping.kind() == Mapping.Kind.SHARED).isEmpty()) {
+            if (process.space()
+                    .at(site.pc)
+                    .filter(mapping -> mapping.isWritable() || mapping.kind() == Mapping.Kind.SHARED)
+                    .isEmpty()) {
                 site.install(process);
             } else if (register < Shell.DEBUG_REGISTERS) {
                 // The program may yet write this code, or read it as data.
                 process.shell().watch(register++, Shell.Watch.EXECUTION, site.pc);
             } else {
-                throw new ForensicsException("the CPU's four debug registers are too few for these watchpoints and breakpoints in generated code; delete one.");
+                throw new ForensicsException(
+                        "the CPU's four debug registers are too few for these watchpoints and breakpoints in generated code; delete one.");
             }
         }
     }
@@ -99,11 +113,14 @@ final class ArmedTraps implements AutoCloseable {
     }
 
     static boolean isInt3(Stop stop) {
-        return stop instanceof Stop.Signalled trap && trap.signal() == Signals.SIGTRAP && trap.code() == Stop.Signalled.FROM_KERNEL;
+        return stop instanceof Stop.Signalled trap
+                && trap.signal() == Signals.SIGTRAP
+                && trap.code() == Stop.Signalled.FROM_KERNEL;
     }
 
     /** The site whose int3 caused a stop. */
-    @Nullable Site trappedAt(Arrival arrival) {
+    @Nullable
+    Site trappedAt(Arrival arrival) {
         Site site = isInt3(arrival.stop()) ? sites.get(arrival.registers().pc() - 1) : null;
         return site != null && site.hasInt3() ? site : null;
     }
@@ -113,7 +130,8 @@ final class ArmedTraps implements AutoCloseable {
     }
 
     /** The first watchpoint that has been hit since this was last asked. */
-    @Nullable Watchpoint takeHit() {
+    @Nullable
+    Watchpoint takeHit() {
         Watchpoint hit = null;
         for (Watchpoint watchpoint : watchpoints) {
             if (touched.contains(watchpoint)) {

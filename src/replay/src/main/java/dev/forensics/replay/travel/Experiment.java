@@ -65,7 +65,8 @@ public final class Experiment implements ProgramState, AutoCloseable {
 
     /** Runs to a breakpoint or a fault. A thread that tries to exit, or keeps making calls, gets SIGSYS. */
     public TravelStop run(int tid, Set<Long> breakpoints, boolean isOneStep, Consumer<byte[]> output) {
-        ReplayThread thread = process.thread(tid).orElseThrow(() -> new ForensicsException("there is no thread " + tid));
+        ReplayThread thread =
+                process.thread(tid).orElseThrow(() -> new ForensicsException("there is no thread " + tid));
         for (int calls = 0; calls < MOST_CALLS; calls++) {
             Arrival arrival = runToStop(thread, breakpoints, isOneStep);
             Registers registers = arrival.registers();
@@ -109,7 +110,9 @@ public final class Experiment implements ProgramState, AutoCloseable {
     /** Instructions that read the outside world may do so here. */
     private boolean removeTrap(long pc) {
         byte[] original = read(pc, 2);
-        return machine.code().isTrap(pc) && !Arrays.equals(original, process.shell().memory().read(pc, 2)) && write(pc, original);
+        return machine.code().isTrap(pc)
+                && !Arrays.equals(original, process.shell().memory().read(pc, 2))
+                && write(pc, original);
     }
 
     private boolean answer(Registers call, Consumer<byte[]> output) {
@@ -121,7 +124,8 @@ public final class Experiment implements ProgramState, AutoCloseable {
             byte[] bytes = read(call.callArgument(1), (int) Math.max(0, Math.min(LONGEST_WRITE, call.callArgument(2))));
             output.accept(bytes);
             result = bytes.length;
-        } else if (number == SyscallNumbers.MMAP && (call.callArgument(3) & (Kernel.MAP_ANONYMOUS | Kernel.MAP_FIXED)) == Kernel.MAP_ANONYMOUS) {
+        } else if (number == SyscallNumbers.MMAP
+                && (call.callArgument(3) & (Kernel.MAP_ANONYMOUS | Kernel.MAP_FIXED)) == Kernel.MAP_ANONYMOUS) {
             result = map(call.pc(), Kernel.pageEnd(call.callArgument(1)), (int) call.callArgument(2) & 7);
         } else if (number == SyscallNumbers.BRK) {
             result = 0;
@@ -131,7 +135,8 @@ public final class Experiment implements ProgramState, AutoCloseable {
     }
 
     private long map(long near, long bytes, int protection) {
-        OptionalLong start = bytes > 0 && bytes <= Integer.MAX_VALUE ? process.space().findNear(near, bytes) : OptionalLong.empty();
+        OptionalLong start =
+                bytes > 0 && bytes <= Integer.MAX_VALUE ? process.space().findNear(near, bytes) : OptionalLong.empty();
         start.ifPresent(address -> process.space().map(Mapping.anonymous(address, address + bytes, protection)));
         return start.orElse(-ENOMEM);
     }

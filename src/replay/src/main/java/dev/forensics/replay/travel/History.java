@@ -31,11 +31,14 @@ final class History implements AutoCloseable {
                 break;
             }
         }
-        if (stretches.isEmpty() || (!stretches.get(0).beginsWithExec() && process.startNs() >= recording.manifest().startNs())) {
+        if (stretches.isEmpty()
+                || (!stretches.get(0).beginsWithExec()
+                        && process.startNs() >= recording.manifest().startNs())) {
             new Births(recording, sandbox).of(process).ifPresent(birth -> stretches.add(0, birth));
         }
         if (stretches.isEmpty()) {
-            throw new ForensicsException("there is nothing to replay: the incident holds no checkpoint for process " + process.pid() + ".");
+            throw new ForensicsException(
+                    "there is nothing to replay: the incident holds no checkpoint for process " + process.pid() + ".");
         }
         // A checkpoint may follow the fatal signal.
         int last = stretches.size() - 1;
@@ -74,12 +77,14 @@ final class History implements AutoCloseable {
 
     Position ofEvent(long number) {
         if (number < firstEvent() || number > lastEvent()) {
-            throw new ForensicsException("there is no event " + number + ": process " + process.pid() + " has " + firstEvent() + " to " + lastEvent() + " in the window.");
+            throw new ForensicsException("there is no event " + number + ": process " + process.pid() + " has "
+                    + firstEvent() + " to " + lastEvent() + " in the window.");
         }
         int stretch = lastStretch(candidate -> candidate.image.events() < number);
         int record = index(stretch)
                 .recordOfEvent(number - 1 - stretch(stretch).image.events())
-                .orElseThrow(() -> new ForensicsException("event " + number + " lies in a gap of the recording; choose another."));
+                .orElseThrow(() ->
+                        new ForensicsException("event " + number + " lies in a gap of the recording; choose another."));
         return new Place(stretch, record).end();
     }
 
@@ -89,7 +94,8 @@ final class History implements AutoCloseable {
         if (timeNs <= stretch(stretch).timeNs) {
             return new Place(stretch, 0).start();
         }
-        int record = Math.min(index(stretch).length(), stretch(stretch).recordAt(timeNs).orElse(Integer.MAX_VALUE));
+        int record = Math.min(
+                index(stretch).length(), stretch(stretch).recordAt(timeNs).orElse(Integer.MAX_VALUE));
         Place place = new Place(stretch, record);
         return place.isBefore(end().place) ? place.start() : end();
     }
@@ -114,7 +120,12 @@ final class History implements AutoCloseable {
 
     Optional<Place> previousLeg(int tid, Place before) {
         for (int stretch = before.stretch(); stretch >= 0; stretch--) {
-            int leg = index(stretch).previousLeg(tid, stretch == before.stretch() ? before.record() : index(stretch).length());
+            int leg = index(stretch)
+                    .previousLeg(
+                            tid,
+                            stretch == before.stretch()
+                                    ? before.record()
+                                    : index(stretch).length());
             if (leg >= 0) {
                 return Optional.of(new Place(stretch, leg));
             }

@@ -27,7 +27,8 @@ final class Leg implements AutoCloseable {
     }
 
     /** Several may hold at once. */
-    record Halt(boolean isGoal, boolean isBreakpoint, @Nullable Watchpoint watch) {}
+    record Halt(
+            boolean isGoal, boolean isBreakpoint, @Nullable Watchpoint watch) {}
 
     private final Machine machine;
     private final ReplayProcess process;
@@ -73,7 +74,9 @@ final class Leg implements AutoCloseable {
     /** The recorded fault must not be taken for a stack that wants to grow. */
     private static Predicate<Arrival> faultOf(@Nullable Event event) {
         return arrival -> event instanceof Event.Signal signal
-                && IntStream.range(0, Registers.GENERAL_COUNT).allMatch(index -> arrival.registers().get(index) == signal.registers().get(index));
+                && IntStream.range(0, Registers.GENERAL_COUNT)
+                        .allMatch(index -> arrival.registers().get(index)
+                                == signal.registers().get(index));
     }
 
     /** Goes to the goal, and returns how often the thread arrives at an address, not counting the end of the leg. */
@@ -118,7 +121,8 @@ final class Leg implements AutoCloseable {
             isReached = hits == wanted.count();
         }
         if (isAtEnd && !isReached) {
-            throw new Diverged(machine.pc(), "the program took another way than the last time that this part was replayed");
+            throw new Diverged(
+                    machine.pc(), "the program took another way than the last time that this part was replayed");
         }
         return isReached;
     }
@@ -134,7 +138,11 @@ final class Leg implements AutoCloseable {
             return;
         }
         traps.sites().forEach(site -> site.beforeRun(process));
-        Arrival arrival = stepper.run(probe == null ? registers : registers.copy().set(Registers.RIP, probe.probe().continuePc()), false);
+        Arrival arrival = stepper.run(
+                probe == null
+                        ? registers
+                        : registers.copy().set(Registers.RIP, probe.probe().continuePc()),
+                false);
         traps.sites().forEach(site -> site.afterRun(process));
         Site trapped = traps.trappedAt(arrival);
         if (trapped != null) {
@@ -160,7 +168,11 @@ final class Leg implements AutoCloseable {
     /** The probe's copy of the instruction has faulted, or touched a watchpoint. */
     private Arrival leave(Site site, InstalledProbe probe, Arrival inside) {
         Arrival arrival = inside;
-        for (int i = 0; i < LONGEST_WAY_OUT_OF_PROBE && Stepper.isDone(arrival) && probe.contains(arrival.registers().pc()); i++) {
+        for (int i = 0;
+                i < LONGEST_WAY_OUT_OF_PROBE
+                        && Stepper.isDone(arrival)
+                        && probe.contains(arrival.registers().pc());
+                i++) {
             arrival = stepper.run(arrival.registers(), true);
         }
         if (probe.contains(arrival.registers().pc())) {
@@ -172,7 +184,9 @@ final class Leg implements AutoCloseable {
     /** A watchpoint can stop a repeated instruction halfway. One that has a site is only ever run by a step. */
     private Arrival finishInstruction(Arrival arrival) {
         long pc = arrival.registers().pc();
-        return Stepper.isDone(arrival) && traps.at(pc) == null && stepper.isRepeatedAt(pc) ? stepper.step(arrival.registers()) : arrival;
+        return Stepper.isDone(arrival) && traps.at(pc) == null && stepper.isRepeatedAt(pc)
+                ? stepper.step(arrival.registers())
+                : arrival;
     }
 
     private void settle(Arrival arrival) {
@@ -209,7 +223,8 @@ final class Leg implements AutoCloseable {
             return from.then(new Move.Hits(watchpoints, hits, machine.pc()));
         }
         // A debugger steps off a breakpoint each time before it goes on, which must not make the way ever longer.
-        boolean isAfterStepOff = fromPc != site.pc && !from.moves.isEmpty() && from.lastMove().equals(new Move.Steps(1));
+        boolean isAfterStepOff =
+                fromPc != site.pc && !from.moves.isEmpty() && from.lastMove().equals(new Move.Steps(1));
         return (isAfterStepOff ? from.withoutLastMove() : from).then(new Move.Visits(site.pc, site.visits));
     }
 

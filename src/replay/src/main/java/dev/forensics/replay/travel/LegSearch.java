@@ -19,7 +19,8 @@ record LegSearch(Traveller traveller) {
             return Optional.of(from.then(new Move.Steps(steps.count() - 1)));
         }
         if (move instanceof Move.Visits visits && visits.count() > 1) {
-            return stepUpTo(from.then(new Move.Visits(visits.pc(), visits.count() - 1)), new Move.Visits(visits.pc(), 1));
+            return stepUpTo(
+                    from.then(new Move.Visits(visits.pc(), visits.count() - 1)), new Move.Visits(visits.pc(), 1));
         }
         return stepUpTo(from, move);
     }
@@ -72,7 +73,9 @@ record LegSearch(Traveller traveller) {
     /** The last hit between the start of a leg and a position in it. */
     Optional<Hit> lastHit(Position before, Traps traps) {
         Optional<Hit> hit = Optional.empty();
-        for (Position to = before; hit.isEmpty() && !to.moves.isEmpty() && !traps.isEmpty(); to = to.withoutLastMove()) {
+        for (Position to = before;
+                hit.isEmpty() && !to.moves.isEmpty() && !traps.isEmpty();
+                to = to.withoutLastMove()) {
             hit = lastHit(to.withoutLastMove(), withoutWatchpoints(to.withoutLastMove(), to.lastMove()), traps);
         }
         return hit;

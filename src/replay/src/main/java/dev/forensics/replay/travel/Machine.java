@@ -62,7 +62,8 @@ final class Machine implements AutoCloseable {
     }
 
     ReplayProcess process() {
-        return group.process(history.process.serial()).orElseThrow(() -> new Diverged(0, "the process has ended too early"));
+        return group.process(history.process.serial())
+                .orElseThrow(() -> new Diverged(0, "the process has ended too early"));
     }
 
     /** Whose turn it is, or {@link StretchIndex#OTHER}. */
@@ -84,7 +85,8 @@ final class Machine implements AutoCloseable {
 
     OriginalCode code() {
         if (code == null) {
-            code = new OriginalCode(process(), history.recording.file(), stretch().image.trampolineAreas());
+            code = new OriginalCode(
+                    process(), history.recording.file(), stretch().image.trampolineAreas());
         }
         return code;
     }
@@ -99,7 +101,9 @@ final class Machine implements AutoCloseable {
 
     /** The next record's tag, or zero after the last. */
     int tag() {
-        return !isAfterLastRecord() && group.reader().peek() ? group.reader().cursor().tag() : 0;
+        return !isAfterLastRecord() && group.reader().peek()
+                ? group.reader().cursor().tag()
+                : 0;
     }
 
     boolean isAtFedRecord() {
@@ -107,8 +111,13 @@ final class Machine implements AutoCloseable {
     }
 
     /** The next record, if it is one of the rare kinds. */
-    @Nullable Event event() {
-        return tag() < EventTag.MEMORY ? null : group.reader().cursor().decode(history.recording.manifest().host().xsaveOffsets());
+    @Nullable
+    Event event() {
+        return tag() < EventTag.MEMORY
+                ? null
+                : group.reader()
+                        .cursor()
+                        .decode(history.recording.manifest().host().xsaveOffsets());
     }
 
     Optional<TravelStop.Signal> signal() {
@@ -167,7 +176,8 @@ final class Machine implements AutoCloseable {
             return;
         }
         int tag = tag();
-        boolean findsMoment = (tag == EventTag.PREEMPT || tag == EventTag.SIGNAL) && isLeg() && position.moves.isEmpty();
+        boolean findsMoment =
+                (tag == EventTag.PREEMPT || tag == EventTag.SIGNAL) && isLeg() && position.moves.isEmpty();
         group.countVisits(findsMoment);
         group.play(Math.min(mostRecords, stretch().index().length() - place().record()), debugger);
         if (findsMoment) {

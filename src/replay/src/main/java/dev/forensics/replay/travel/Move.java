@@ -33,7 +33,10 @@ sealed interface Move {
         if (this instanceof Steps whole && done instanceof Steps part && part.count < whole.count) {
             return Optional.of(new Steps(whole.count - part.count));
         }
-        if (this instanceof Visits whole && done instanceof Visits part && whole.pc == part.pc && part.count < whole.count) {
+        if (this instanceof Visits whole
+                && done instanceof Visits part
+                && whole.pc == part.pc
+                && part.count < whole.count) {
             return Optional.of(new Visits(whole.pc, whole.count - part.count));
         }
         return Optional.empty();

@@ -54,14 +54,18 @@ final class OriginalCode {
 
     /** An entry counts only while its replacement is in place, which also rules out areas that merely look alike. */
     private void readJournal(long area) {
-        int entries = Integer.remainderUnsigned(memory.readInt(area + Integer.BYTES), Abi.TRAMPOLINE_AREA_BYTES / ENTRY_BYTES);
-        ByteBuffer journal = memory.readBuffer(area + Abi.TRAMPOLINE_AREA_BYTES - (long) entries * ENTRY_BYTES, entries * ENTRY_BYTES);
+        int entries = Integer.remainderUnsigned(
+                memory.readInt(area + Integer.BYTES), Abi.TRAMPOLINE_AREA_BYTES / ENTRY_BYTES);
+        ByteBuffer journal = memory.readBuffer(
+                area + Abi.TRAMPOLINE_AREA_BYTES - (long) entries * ENTRY_BYTES, entries * ENTRY_BYTES);
         for (int at = 0; at < entries * ENTRY_BYTES; at += ENTRY_BYTES) {
             long address = journal.getLong(at);
             byte[] original = new byte[journal.getShort(at + 8) & LONGEST_PATCH];
             byte[] replacement = new byte[original.length];
             journal.get(at + 10, original).get(at + 10 + LONGEST_PATCH, replacement);
-            if (original.length > 1 && process.space().at(address).isPresent() && Arrays.equals(memory.read(address, original.length), replacement)) {
+            if (original.length > 1
+                    && process.space().at(address).isPresent()
+                    && Arrays.equals(memory.read(address, original.length), replacement)) {
                 patches.put(address, new Patch(address, original, replacement));
                 areas.add(area);
                 if (replacement[0] == SHORT_JUMP) {
@@ -76,28 +80,40 @@ final class OriginalCode {
     }
 
     boolean isTrampoline(long address) {
-        return paddings.contains(address) || areas.stream().anyMatch(area -> address >= area && address < area + Abi.TRAMPOLINE_AREA_BYTES);
+        return paddings.contains(address)
+                || areas.stream().anyMatch(area -> address >= area && address < area + Abi.TRAMPOLINE_AREA_BYTES);
     }
 
     boolean isTrap(long pc) {
-        return Arrays.equals(memory.read(pc, 1), new byte[] {INT}) && process.space().at(pc).filter(mapping -> !mapping.isWritable()).isPresent();
+        return Arrays.equals(memory.read(pc, 1), new byte[] {INT})
+                && process.space()
+                        .at(pc)
+                        .filter(mapping -> !mapping.isWritable())
+                        .isPresent();
     }
 
     /** Whether no instruction of the running code begins here, because of a rewrite. */
     boolean isCovered(long address) {
         Map.Entry<Long, Patch> below = patches.lowerEntry(address);
-        return isTrampoline(address) || (below != null && address < below.getKey() + below.getValue().original().length);
+        return isTrampoline(address)
+                || (below != null && address < below.getKey() + below.getValue().original().length);
     }
 
     /** The rewrite of the instruction at an address, if the original does the same in replay. The vDSO's do not. */
     Optional<Patch> undoableAt(long pc) {
         return Optional.ofNullable(patches.get(pc))
-                .filter(patch -> !paddings.contains(pc) && process.space().at(pc).filter(mapping -> mapping.kind() == Mapping.Kind.FILE).isPresent());
+                .filter(patch -> !paddings.contains(pc)
+                        && process.space()
+                                .at(pc)
+                                .filter(mapping -> mapping.kind() == Mapping.Kind.FILE)
+                                .isPresent());
     }
 
     /** The rewrites whose trampolines may run a copy of the instruction at an address. */
     List<Patch> bypassing(long pc) {
-        return patches.subMap(pc - LONGEST_LEAD_IN, pc).keySet().stream().flatMap(address -> undoableAt(address).stream()).toList();
+        return patches.subMap(pc - LONGEST_LEAD_IN, pc).keySet().stream()
+                .flatMap(address -> undoableAt(address).stream())
+                .toList();
     }
 
     /** Shorter than asked where the program's memory ends. */

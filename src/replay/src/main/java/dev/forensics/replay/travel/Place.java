@@ -16,7 +16,9 @@ record Place(int stretch, int record) implements Comparable<Place> {
 
     @Override
     public int compareTo(Place other) {
-        return stretch != other.stretch ? Integer.compare(stretch, other.stretch) : Integer.compare(record, other.record);
+        return stretch != other.stretch
+                ? Integer.compare(stretch, other.stretch)
+                : Integer.compare(record, other.record);
     }
 
     Position start() {

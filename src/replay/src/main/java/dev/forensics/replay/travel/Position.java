@@ -53,7 +53,10 @@ public final class Position {
         if (shared > moves.size() || !moves.subList(0, shared - 1).equals(earlier.withoutLastMove().moves)) {
             return Optional.empty();
         }
-        return moves.get(shared - 1).minus(earlier.lastMove()).map(rest -> Stream.concat(Stream.of(rest), moves.stream().skip(shared)).toList());
+        return moves.get(shared - 1)
+                .minus(earlier.lastMove())
+                .map(rest -> Stream.concat(Stream.of(rest), moves.stream().skip(shared))
+                        .toList());
     }
 
     @Override

@@ -17,7 +17,9 @@ public interface ProgramState {
 
     /** Zero where there is no memory. */
     default long readLong(long address) {
-        return ProcessMemory.littleEndian(Long.BYTES).put(read(address, Long.BYTES)).getLong(0);
+        return ProcessMemory.littleEndian(Long.BYTES)
+                .put(read(address, Long.BYTES))
+                .getLong(0);
     }
 
     default Optional<ThreadImage> thread(int tid) {

@@ -36,7 +36,9 @@ final class Rewind {
         Optional<Position> target = Optional.empty();
         if (machine.isLeg() && machine.tid() == tid) {
             // At a fault, the last instruction of the leg has not changed anything.
-            boolean isAtFault = origin.isEnd() && !machine.thread().isAtCall() && machine.endPc().isEmpty();
+            boolean isAtFault = origin.isEnd()
+                    && !machine.thread().isAtCall()
+                    && machine.endPc().isEmpty();
             target = legs.previous(origin).flatMap(last -> isAtFault ? legs.previous(last) : Optional.of(last));
         }
         for (Place place = origin.place; target.isEmpty(); ) {
@@ -62,7 +64,8 @@ final class Rewind {
         Machine machine = traveller.seek(position);
         machine.canRun();
         try (Leg leg = new Leg(machine, new Move.Steps(1), Traps.watching(traps.watchpoints()), Leg.Pace.STEPPING)) {
-            return Optional.ofNullable(leg.next().watch()).map(watchpoint -> Hit.byInstruction(watchpoint, leg.position()));
+            return Optional.ofNullable(leg.next().watch())
+                    .map(watchpoint -> Hit.byInstruction(watchpoint, leg.position()));
         }
     }
 
@@ -72,7 +75,8 @@ final class Rewind {
             target = legs.previous(target).orElseThrow();
             // A hit that is seen at a repeated instruction is reported after that, but may be its predecessor's.
             Machine machine = traveller.seek(target);
-            if (Stepper.isRepeated(machine.code().read(machine.pc(), Long.BYTES)) && writeAt(target).isEmpty()) {
+            if (Stepper.isRepeated(machine.code().read(machine.pc(), Long.BYTES))
+                    && writeAt(target).isEmpty()) {
                 target = legs.previous(target).orElse(target);
             }
         }
@@ -84,7 +88,9 @@ final class Rewind {
     private Optional<Hit> lastHit(Position before, Position floor) {
         Optional<Hit> hit = legs.lastHit(before, traps);
         Place to = before.place;
-        for (long size = FIRST_WINDOW; hit.isEmpty() && floor.place.isBefore(to); size = Math.min(Integer.MAX_VALUE, size * WINDOW_GROWTH)) {
+        for (long size = FIRST_WINDOW;
+                hit.isEmpty() && floor.place.isBefore(to);
+                size = Math.min(Integer.MAX_VALUE, size * WINDOW_GROWTH)) {
             if (to.record() == 0) {
                 int stretch = to.stretch() - 1;
                 to = new Place(stretch, history.index(stretch).length() + (history.isContinued(stretch) ? 0 : 1));

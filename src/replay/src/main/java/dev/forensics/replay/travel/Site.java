@@ -30,7 +30,8 @@ final class Site {
 
     void install(ReplayProcess process) {
         if (stopAt > VISITS_WORTH_A_PROBE) {
-            probe = InstalledProbe.install(process, pc, List.of(new Comparison.HitCount(stopAt))).orElse(null);
+            probe = InstalledProbe.install(process, pc, List.of(new Comparison.HitCount(stopAt)))
+                    .orElse(null);
         }
         if (probe == null) {
             covered = process.shell().memory().read(pc, 1);
@@ -42,7 +43,8 @@ final class Site {
         return covered.length > 0;
     }
 
-    @Nullable InstalledProbe probe() {
+    @Nullable
+    InstalledProbe probe() {
         return probe;
     }
 

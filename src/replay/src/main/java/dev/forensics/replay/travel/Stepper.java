@@ -28,7 +28,12 @@ final class Stepper {
     private final ArmedTraps traps;
     private final Predicate<Arrival> isExpectedFault;
 
-    Stepper(ReplayProcess process, ReplayThread thread, OriginalCode code, ArmedTraps traps, Predicate<Arrival> isExpectedFault) {
+    Stepper(
+            ReplayProcess process,
+            ReplayThread thread,
+            OriginalCode code,
+            ArmedTraps traps,
+            Predicate<Arrival> isExpectedFault) {
         this.process = process;
         this.memory = process.shell().memory();
         this.thread = thread;
@@ -56,7 +61,8 @@ final class Stepper {
             site.uncover(process);
         }
         Optional<Patch> rewrite = code.undoableAt(pc);
-        byte[] present = rewrite.map(patch -> memory.read(pc, patch.original().length)).orElse(new byte[0]);
+        byte[] present =
+                rewrite.map(patch -> memory.read(pc, patch.original().length)).orElse(new byte[0]);
         rewrite.ifPresent(patch -> memory.write(pc, patch.original()));
         Arrival arrival = execute(from);
         rewrite.ifPresent(patch -> memory.write(pc, present));
@@ -104,13 +110,19 @@ final class Stepper {
             arrival = run(pastBreakpoint(arrival.registers()), false);
         }
         memory.write(next, covered);
-        return ArmedTraps.isInt3(arrival.stop()) ? new Arrival(STEPPED, arrival.registers().set(Registers.RIP, next)) : arrival;
+        return ArmedTraps.isInt3(arrival.stop())
+                ? new Arrival(STEPPED, arrival.registers().set(Registers.RIP, next))
+                : arrival;
     }
 
     /** A function of the vDSO counts as one instruction. */
     Arrival leaveTrampoline(Arrival inside) {
         Arrival arrival = inside;
-        for (int steps = 0; steps < LONGEST_TRAMPOLINE && isDone(arrival) && code.isTrampoline(arrival.registers().pc()); steps++) {
+        for (int steps = 0;
+                steps < LONGEST_TRAMPOLINE
+                        && isDone(arrival)
+                        && code.isTrampoline(arrival.registers().pc());
+                steps++) {
             arrival = run(arrival.registers(), true);
         }
         while (isDone(arrival) && OriginalCode.isAgent(arrival.registers().pc())) {

@@ -41,7 +41,8 @@ final class Stretch implements AutoCloseable {
 
     private record Birth(GroupReplay group) implements Origin {}
 
-    private Stretch(Recording recording, long stream, long timeNs, ProcessImage image, StreamReader first, Origin origin) {
+    private Stretch(
+            Recording recording, long stream, long timeNs, ProcessImage image, StreamReader first, Origin origin) {
         this.recording = recording;
         this.stream = stream;
         this.timeNs = timeNs;
@@ -59,12 +60,19 @@ final class Stretch implements AutoCloseable {
                 .distinct()
                 .toList();
         for (long stream : streams) {
-            StreamReader reader = new StreamReader(recording.file(), recording.streams().getOrDefault(stream, List.of()));
+            StreamReader reader =
+                    new StreamReader(recording.file(), recording.streams().getOrDefault(stream, List.of()));
             for (Optional<ChunkRef> chunk; (chunk = reader.nextCheckpoint()).isPresent(); ) {
                 Checkpoint checkpoint = Checkpoint.decode(recording.file().read(chunk.get()));
                 for (ProcessImage image : checkpoint.processes()) {
                     if (image.serial() == serial) {
-                        stretches.add(new Stretch(recording, stream, checkpoint.timeNs(), image, reader.copy(), new Stored(chunk.get(), checkpoint)));
+                        stretches.add(new Stretch(
+                                recording,
+                                stream,
+                                checkpoint.timeNs(),
+                                image,
+                                reader.copy(),
+                                new Stored(chunk.get(), checkpoint)));
                     }
                 }
             }
@@ -78,15 +86,31 @@ final class Stretch implements AutoCloseable {
         ReplayProcess child = group.process(info.serial()).orElseThrow();
         ProcessImage labels = parent.image;
         ProcessImage image = new ProcessImage(
-                info.serial(), info.pid(), 0, child.events(), List.of(), RangeSet.EMPTY,
+                info.serial(),
+                info.pid(),
+                0,
+                child.events(),
+                List.of(),
+                RangeSet.EMPTY,
                 child.threads().stream().map(child::imageOf).toList(),
-                labels.executable(), labels.auxiliaryVector(), labels.trampolineAreas(), labels.descriptors());
-        return new Stretch(parent.recording, group.stream(), info.startNs(), image, group.reader().copy(), new Birth(group));
+                labels.executable(),
+                labels.auxiliaryVector(),
+                labels.trampolineAreas(),
+                labels.descriptors());
+        return new Stretch(
+                parent.recording,
+                group.stream(),
+                info.startNs(),
+                image,
+                group.reader().copy(),
+                new Birth(group));
     }
 
     boolean beginsWithExec() {
         return origin instanceof Stored stored
-                && recording.manifest().checkpoints().stream().anyMatch(info -> info.id() == stored.checkpoint.id() && info.reason().equals("exec"));
+                && recording.manifest().checkpoints().stream()
+                        .anyMatch(info -> info.id() == stored.checkpoint.id()
+                                && info.reason().equals("exec"));
     }
 
     /** Whether the records of an earlier stretch lead up to this one. */
@@ -106,7 +130,8 @@ final class Stretch implements AutoCloseable {
 
     StretchIndex index() {
         if (index == null) {
-            index = new StretchIndex(reader(), image, recording.manifest().host().xsaveOffsets());
+            index = new StretchIndex(
+                    reader(), image, recording.manifest().host().xsaveOffsets());
         }
         return index;
     }

@@ -41,7 +41,8 @@ final class StretchIndex {
                 thread = cursor.process() == image.serial() ? cursor.thread() : OTHER;
                 turns.put(length, thread);
             } else if (tag == EventTag.PROCESS_END) {
-                hasEnded = cursor.decode(xsaveOffsets) instanceof Event.ProcessEnd end && end.process() == image.serial();
+                hasEnded =
+                        cursor.decode(xsaveOffsets) instanceof Event.ProcessEnd end && end.process() == image.serial();
             } else if (thread != OTHER) {
                 noteOwn(cursor, xsaveOffsets);
             }
@@ -56,7 +57,8 @@ final class StretchIndex {
         switch (cursor.tag()) {
             case EventTag.REACH -> legs.set(length, threadsAtCall.add(thread));
             case EventTag.INSTRUCTION, EventTag.PREEMPT -> legs.set(length);
-            case EventTag.SIGNAL, EventTag.REGISTERS, EventTag.THREAD_START, EventTag.FORK -> note(cursor.decode(xsaveOffsets));
+            case EventTag.SIGNAL, EventTag.REGISTERS, EventTag.THREAD_START, EventTag.FORK ->
+                note(cursor.decode(xsaveOffsets));
             default -> legs.set(length, cursor.isFed() && !threadsAtCall.remove(thread));
         }
     }

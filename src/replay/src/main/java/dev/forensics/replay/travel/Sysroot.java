@@ -41,9 +41,12 @@ public final class Sysroot implements AutoCloseable {
     /** Empty at first, under TMPDIR or else /var/tmp. It is also deleted when the JVM ends. */
     public static Sysroot create(IncidentFile incident) {
         String chosen = System.getenv("TMPDIR");
-        Path parent = Path.of(chosen == null || chosen.isEmpty() ? "/var/tmp" : chosen).toAbsolutePath();
+        Path parent = Path.of(chosen == null || chosen.isEmpty() ? "/var/tmp" : chosen)
+                .toAbsolutePath();
         try {
-            return new Sysroot(incident, Files.createTempDirectory(Files.isWritable(parent) ? parent : Path.of("/tmp"), "forensics-files-"));
+            return new Sysroot(
+                    incident,
+                    Files.createTempDirectory(Files.isWritable(parent) ? parent : Path.of("/tmp"), "forensics-files-"));
         } catch (IOException e) {
             throw new ForensicsException("cannot create a directory in " + parent + "; set TMPDIR to another", e);
         }
@@ -103,16 +106,21 @@ public final class Sysroot implements AutoCloseable {
     }
 
     private static Path inside(Path folder, String name) {
-        List<String> parts = Arrays.stream(name.replaceFirst(" \\(deleted\\)$", "").split("/"))
+        List<String> parts = Arrays.stream(
+                        name.replaceFirst(" \\(deleted\\)$", "").split("/"))
                 .filter(part -> !part.isEmpty())
                 .map(part -> part.matches("\\.\\.?") ? "_" : part.replaceAll("[^A-Za-z0-9._+-]", "_"))
                 .map(part -> part.substring(0, Math.min(part.length(), LONGEST_NAME)))
                 .toList();
-        return folder.resolve(parts.isEmpty() ? "_" : String.join("/", parts.subList(Math.max(0, parts.size() - MOST_NAMES), parts.size())));
+        return folder.resolve(
+                parts.isEmpty()
+                        ? "_"
+                        : String.join("/", parts.subList(Math.max(0, parts.size() - MOST_NAMES), parts.size())));
     }
 
     private ForensicsException cannotWrite(IOException cause) {
-        return new ForensicsException("cannot write to " + root + "; free some space or set TMPDIR to another place", cause);
+        return new ForensicsException(
+                "cannot write to " + root + "; free some space or set TMPDIR to another place", cause);
     }
 
     private synchronized void delete() {

@@ -51,16 +51,24 @@ public final class Timeline implements ProgramState, AutoCloseable {
         recording.requireCpuFeatures();
         Optional<ProcessInfo> process = pid == 0
                 ? recording.manifest().mainProcess()
-                : recording.manifest().processes().stream().filter(each -> each.pid() == pid).reduce((earlier, later) -> later);
+                : recording.manifest().processes().stream()
+                        .filter(each -> each.pid() == pid)
+                        .reduce((earlier, later) -> later);
         if (process.isEmpty()) {
-            throw new ForensicsException("there is no process " + pid + " in the incident. `forensics info` lists them.");
+            throw new ForensicsException(
+                    "there is no process " + pid + " in the incident. `forensics info` lists them.");
         }
         Sandbox sandbox = new Sandbox(incident, recording.longestRunNs());
         try {
             return new Timeline(new History(recording, sandbox, process.get()));
         } catch (RuntimeException e) {
             sandbox.close();
-            throw e instanceof Diverged ? new ForensicsException("the replay diverged before process " + process.get().pid() + " was forked: " + e.getMessage(), e) : e;
+            throw e instanceof Diverged
+                    ? new ForensicsException(
+                            "the replay diverged before process "
+                                    + process.get().pid() + " was forked: " + e.getMessage(),
+                            e)
+                    : e;
         }
     }
 
@@ -159,7 +167,11 @@ public final class Timeline implements ProgramState, AutoCloseable {
     /** The thread whose turn it is, else the first. */
     public int currentTid() {
         Machine machine = machine();
-        return machine.process().thread(machine.tid()).or(() -> machine.process().threads().stream().findFirst()).map(ReplayThread::tid).orElse(process().pid());
+        return machine.process()
+                .thread(machine.tid())
+                .or(() -> machine.process().threads().stream().findFirst())
+                .map(ReplayThread::tid)
+                .orElse(process().pid());
     }
 
     /** The signal that the current thread stands at. */
@@ -206,7 +218,11 @@ public final class Timeline implements ProgramState, AutoCloseable {
     }
 
     public TravelStop run(Direction direction, Traps traps) {
-        return interruptibly(direction, () -> direction == Direction.FORWARD ? new Advance(traveller, traps).run() : new Rewind(traveller, traps).run());
+        return interruptibly(
+                direction,
+                () -> direction == Direction.FORWARD
+                        ? new Advance(traveller, traps).run()
+                        : new Rewind(traveller, traps).run());
     }
 
     /** One instruction of one thread. A call counts as one, and so does a repeated string instruction. */
@@ -216,7 +232,11 @@ public final class Timeline implements ProgramState, AutoCloseable {
 
     /** The traps also catch the other threads, where those run before this one does. */
     public TravelStop step(Direction direction, int tid, Traps traps) {
-        return interruptibly(direction, () -> direction == Direction.FORWARD ? new Advance(traveller, traps).step(tid) : new Rewind(traveller, traps).step(tid));
+        return interruptibly(
+                direction,
+                () -> direction == Direction.FORWARD
+                        ? new Advance(traveller, traps).step(tid)
+                        : new Rewind(traveller, traps).step(tid));
     }
 
     private TravelStop interruptibly(Direction direction, Supplier<TravelStop> journey) {

@@ -43,7 +43,12 @@ final class TrappedCalls implements Debugger {
             Watchpoint hit = traps.takeHit();
             return hit == null
                     ? null
-                    : new Hit(new TravelStop.Watch(hit.address(), TravelStop.Cause.EVENT, machine.process().events()), machine.place().plus(-1).end());
+                    : new Hit(
+                            new TravelStop.Watch(
+                                    hit.address(),
+                                    TravelStop.Cause.EVENT,
+                                    machine.process().events()),
+                            machine.place().plus(-1).end());
         }
         long legPc = machine.process().shell().memory().readLong(LAST_RETURN_ADDRESS);
         long pc = machine.pc();

@@ -86,7 +86,8 @@ final class Traveller implements AutoCloseable {
         if (present != null
                 && present.place().stretch() == target.place.stretch()
                 && Snapshots.leadsTo(present.position(), target)
-                && snapshot.filter(other -> Snapshots.isNearer(other.position(), present.position())).isEmpty()) {
+                && snapshot.filter(other -> Snapshots.isNearer(other.position(), present.position()))
+                        .isEmpty()) {
             return present;
         }
         discard();
@@ -100,7 +101,9 @@ final class Traveller implements AutoCloseable {
 
     /** Says where the machine stood when it diverged. */
     String describe(Diverged failure) {
-        return machine == null ? "a checkpoint: " + failure.getMessage() : machine.group().locate(failure).describe();
+        return machine == null
+                ? "a checkpoint: " + failure.getMessage()
+                : machine.group().locate(failure).describe();
     }
 
     /** For a machine whose state is no longer that of its position. */

@@ -27,12 +27,14 @@ final class Walk {
     }
 
     /** Null on reaching the limit. */
-    @Nullable Hit next(Place limit) {
+    @Nullable
+    Hit next(Place limit) {
         Machine machine = traveller.machine();
         while (machine.place().isBefore(limit)) {
             traveller.passBy();
             Hit hit = advance(machine, limit);
-            isReported = hit != null && !hit.isWriteBy(TravelStop.Cause.EVENT) && !hit.isWriteBy(TravelStop.Cause.ELSEWHERE);
+            isReported =
+                    hit != null && !hit.isWriteBy(TravelStop.Cause.EVENT) && !hit.isWriteBy(TravelStop.Cause.ELSEWHERE);
             if (hit != null) {
                 runLength = SHORTEST_RUN;
                 return hit;
@@ -45,16 +47,22 @@ final class Walk {
         boolean isOwnCall = machine.isAtFedRecord() && machine.tid() != StretchIndex.OTHER;
         boolean isFresh = machine.position().moves.isEmpty() && !isReported;
         if (!traps.isEmpty() && !(isOwnCall && isFresh) && machine.canRun()) {
-            return isFresh && traps.breakpoints().contains(machine.pc()) ? Hit.atBreakpoint(machine.pc(), machine.position()) : runLeg(machine);
+            return isFresh && traps.breakpoints().contains(machine.pc())
+                    ? Hit.atBreakpoint(machine.pc(), machine.position())
+                    : runLeg(machine);
         }
-        Optional<TravelStop.Signal> signal = machine.signal().filter(due -> due.fatal() || traps.signals().test(due.number()));
-        if (signal.isPresent() && (signal.get().fatal() || !(isReported && machine.position().isEnd()))) {
+        Optional<TravelStop.Signal> signal =
+                machine.signal().filter(due -> due.fatal() || traps.signals().test(due.number()));
+        if (signal.isPresent()
+                && (signal.get().fatal() || !(isReported && machine.position().isEnd()))) {
             machine.make(Move.END);
             return new Hit(signal.get(), machine.position());
         }
         int records = Math.min(runLength, machine.recordsBefore(limit));
         runLength = Math.min(LONGEST_RUN, 2 * runLength);
-        return isOwnCall && !traps.isEmpty() ? TrappedCalls.play(machine, traps, records) : playRecord(machine, records);
+        return isOwnCall && !traps.isEmpty()
+                ? TrappedCalls.play(machine, traps, records)
+                : playRecord(machine, records);
     }
 
     private @Nullable Hit runLeg(Machine machine) {
@@ -76,14 +84,19 @@ final class Walk {
         }
         Position before = machine.place().end();
         boolean isOwn = tag != 0 && machine.tid() != StretchIndex.OTHER;
-        Event.Memory write = isOwn && tag == EventTag.MEMORY && machine.event() instanceof Event.Memory memory ? memory : null;
+        Event.Memory write =
+                isOwn && tag == EventTag.MEMORY && machine.event() instanceof Event.Memory memory ? memory : null;
         // What belongs to a call comes before the call's record, and a signal's frame after the signal's.
         long event = machine.process().events() + (isOwn && machine.thread().isAtCall() ? 1 : 0);
-        List<byte[]> values = traps.watchpoints().stream().map(watchpoint -> valueOf(machine, watchpoint)).toList();
+        List<byte[]> values = traps.watchpoints().stream()
+                .map(watchpoint -> valueOf(machine, watchpoint))
+                .toList();
         machine.play(records, Debugger.NONE);
         for (int i = 0; i < values.size(); i++) {
             Watchpoint watchpoint = traps.watchpoints().get(i);
-            boolean isWritten = write != null && watchpoint.kind() != Watchpoint.Kind.CHANGE && watchpoint.overlaps(write.address(), write.bytes().capacity());
+            boolean isWritten = write != null
+                    && watchpoint.kind() != Watchpoint.Kind.CHANGE
+                    && watchpoint.overlaps(write.address(), write.bytes().capacity());
             if (isWritten || !Arrays.equals(values.get(i), valueOf(machine, watchpoint))) {
                 return new Hit(
                         isOwn

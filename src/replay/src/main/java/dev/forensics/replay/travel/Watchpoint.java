@@ -27,7 +27,10 @@ public record Watchpoint(long address, int length, Kind kind) {
     }
 
     private boolean isPossible() {
-        return length > 0 && length <= Shell.DEBUG_REGISTERS * Long.BYTES && address >= 0 && address < Decoder.ADDRESS_LIMIT - 2 * Kernel.PAGE_BYTES;
+        return length > 0
+                && length <= Shell.DEBUG_REGISTERS * Long.BYTES
+                && address >= 0
+                && address < Decoder.ADDRESS_LIMIT - 2 * Kernel.PAGE_BYTES;
     }
 
     /** One for each debug register. */

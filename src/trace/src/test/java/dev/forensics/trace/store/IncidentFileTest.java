@@ -4,12 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.trace.store.ChunkKind;
-import dev.forensics.trace.store.ChunkRef;
-import dev.forensics.trace.store.IncidentFile;
-import dev.forensics.trace.store.PageImage;
-import dev.forensics.trace.store.Ring;
-import dev.forensics.trace.store.RingLimits;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,8 +3,6 @@ package dev.forensics.trace.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.forensics.trace.store.IncidentFile;
-import dev.forensics.trace.store.Ring;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

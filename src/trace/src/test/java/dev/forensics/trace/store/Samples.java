@@ -2,12 +2,6 @@ package dev.forensics.trace.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.trace.store.IncidentFile;
-import dev.forensics.trace.store.PageImage;
-import dev.forensics.trace.store.Ring;
-import dev.forensics.trace.store.RingLimits;
-import dev.forensics.trace.store.RingSnapshot;
-import dev.forensics.trace.store.StoredFile;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;

@@ -3,12 +3,6 @@ package dev.forensics.trace.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.forensics.trace.store.ChunkKind;
-import dev.forensics.trace.store.ChunkRef;
-import dev.forensics.trace.store.IncidentFile;
-import dev.forensics.trace.store.Ring;
-import dev.forensics.trace.store.RingFullException;
-import dev.forensics.trace.store.RingLimits;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

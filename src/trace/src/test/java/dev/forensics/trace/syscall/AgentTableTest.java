@@ -3,11 +3,6 @@ package dev.forensics.trace.syscall;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.abi.Errno;
-import dev.forensics.trace.syscall.AgentTable;
-import dev.forensics.trace.syscall.Handling;
-import dev.forensics.trace.syscall.Syscall;
-import dev.forensics.trace.syscall.SyscallNumbers;
-import dev.forensics.trace.syscall.SyscallTable;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.HexFormat;

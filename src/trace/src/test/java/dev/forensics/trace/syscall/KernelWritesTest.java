@@ -2,11 +2,6 @@ package dev.forensics.trace.syscall;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.trace.syscall.Handling;
-import dev.forensics.trace.syscall.Output;
-import dev.forensics.trace.syscall.Syscall;
-import dev.forensics.trace.syscall.SyscallNumbers;
-import dev.forensics.trace.syscall.SyscallTable;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;

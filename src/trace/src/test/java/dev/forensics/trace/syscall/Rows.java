@@ -1,7 +1,5 @@
 package dev.forensics.trace.syscall;
 
-import dev.forensics.trace.syscall.Syscall;
-import dev.forensics.trace.syscall.SyscallTable;
 import java.util.List;
 import java.util.stream.Stream;
 

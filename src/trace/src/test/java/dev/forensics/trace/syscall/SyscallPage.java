@@ -1,12 +1,6 @@
 package dev.forensics.trace.syscall;
 
 import dev.forensics.linux.abi.Errno;
-import dev.forensics.trace.syscall.Handling;
-import dev.forensics.trace.syscall.Output;
-import dev.forensics.trace.syscall.Shape;
-import dev.forensics.trace.syscall.Support;
-import dev.forensics.trace.syscall.Syscall;
-import dev.forensics.trace.syscall.SyscallTable;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;

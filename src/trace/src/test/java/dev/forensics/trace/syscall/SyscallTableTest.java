@@ -3,14 +3,6 @@ package dev.forensics.trace.syscall;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.forensics.trace.syscall.AgentTable;
-import dev.forensics.trace.syscall.Argument;
-import dev.forensics.trace.syscall.ArgumentType;
-import dev.forensics.trace.syscall.Handling;
-import dev.forensics.trace.syscall.Shape;
-import dev.forensics.trace.syscall.Syscall;
-import dev.forensics.trace.syscall.SyscallNumbers;
-import dev.forensics.trace.syscall.SyscallTable;
 import java.lang.reflect.Field;
 import java.util.List;
 import java.util.Locale;

@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.abi.Errno;
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.trace.syscall.Syscall;
-import dev.forensics.trace.syscall.SyscallTable;
 import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Path;
