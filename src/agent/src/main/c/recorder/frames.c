@@ -63,7 +63,7 @@ void describe_context(struct thread *thread, struct ucontext *context, u64 vecto
     clear_unused_components(thread->xsave);
     *(struct _fpx_sw_bytes *)(thread->xsave + SOFTWARE_BYTES_AT) = (struct _fpx_sw_bytes){
         .magic1 = FP_XSTATE_MAGIC1,
-        .extended_size = settings.xsave_bytes + sizeof magic,
+        .extended_size = settings.xsave_bytes + FP_XSTATE_MAGIC2_SIZE,
         .xfeatures = settings.xsave_mask,
         .xstate_size = settings.xsave_bytes,
     };

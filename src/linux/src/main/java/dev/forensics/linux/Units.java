@@ -74,7 +74,7 @@ public final class Units {
         if (duration.isNegative()) {
             return "-" + formatDuration(duration.negated());
         }
-        long seconds = duration.getSeconds();
+        long seconds = duration.toSeconds();
         if (seconds >= 86_400) {
             return twoUnits(duration.toDays(), "d", duration.toHoursPart(), "h");
         } else if (seconds >= 3600) {

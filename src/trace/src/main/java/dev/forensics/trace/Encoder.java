@@ -12,6 +12,10 @@ import java.util.function.Consumer;
 public final class Encoder {
     private final ByteArrayOutputStream out = new ByteArrayOutputStream();
 
+    /** Enums are stored by position, so their order is part of the format. */
+    @SuppressWarnings("EnumOrdinal")
+    public static int positionOf(Enum<?> choice) { return choice.ordinal(); }
+
     public Encoder word(long value) {
         for (int shift = 0; shift < Long.SIZE; shift += Byte.SIZE) {
             out.write((int) (value >>> shift));

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Starts a child with posix_spawn. Java's own launcher will not do: its reaper thread would consume ptrace stops, and
  * it closes inherited descriptors.
  */
+@SuppressWarnings("checkstyle:MethodName") // JNA binds the C library's functions by name.
 public final class Spawner {
     /** Strings are passed as one byte a character, so that arguments in any encoding survive. */
     public static final String BYTES = "ISO-8859-1";
@@ -64,12 +65,12 @@ public final class Spawner {
             StringArray argv = new StringArray(arguments.toArray(String[]::new), BYTES);
             StringArray envp = new StringArray(environment.toArray(String[]::new), BYTES);
             int[] pid = new int[1];
-            int error = posix_spawn(pid, executable.path().toString(), actions, attributes, argv, envp);
+            try { int error = posix_spawn(pid, executable.path().toString(), actions, attributes, argv, envp);
+            Kernel.require(-error, "start " + arguments.get(0));
+            return pid[0]; } finally {
             Reference.reachabilityFence(argv);
             Reference.reachabilityFence(envp);
-            posix_spawn_file_actions_destroy(actions);
-            Kernel.require(-error, "start " + arguments.get(0));
-            return pid[0];
+            posix_spawn_file_actions_destroy(actions);}
         }
     }
 

@@ -46,7 +46,7 @@ public record Mapping(long start, long end, int protection, Kind kind, long back
     }
 
     public void encode(Encoder out) {
-        out.pagesAfter(0, start).pagesAfter(start, end).varint(protection).varint(kind.ordinal());
+        out.pagesAfter(0, start).pagesAfter(start, end).varint(protection).varint(Encoder.positionOf(kind));
         out.varint(backing).pagesAfter(0, offset).string(name);
     }
 

@@ -58,6 +58,8 @@ public record Manifest(
     }
 
     /**
+     * How a process ended.
+     *
      * @param kind exit, signal, or unrecorded if the process ran on without the agent
      * @param code the exit code or the signal's number
      * @param pc zero if it is not known, as after SIGKILL

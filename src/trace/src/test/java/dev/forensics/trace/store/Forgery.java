@@ -1,6 +1,5 @@
 package dev.forensics.trace.store;
 
-import dev.forensics.replay.cause.Frame;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
