@@ -12,7 +12,8 @@ import java.util.regex.Pattern;
 
 /** wrk with 50 connections, fetching a small file. With two workers nothing is pinned, or they would share a core. */
 record NginxWorkload(int workers) implements ServerBenchmark.Workload {
-    private static final String CONFIGURATION = """
+    private String configuration(int port) {
+        return """
             daemon off; worker_processes %d; pid %2$d.pid;
             events { }
             http {
@@ -21,14 +22,16 @@ record NginxWorkload(int workers) implements ServerBenchmark.Workload {
                 uwsgi_temp_path temp; scgi_temp_path temp;
                 server { listen 127.0.0.1:%2$d reuseport; root .; }
             }
-            """;
+            """.formatted(workers, port);
+    }
+
     private static final Pattern RESULT = Pattern.compile(
             "99%\\s+([\\d.]+)(us|ms|s).*?(\\d+) requests in.*Requests/sec:\\s+([\\d.]+)", Pattern.DOTALL);
 
     @Override
     public List<String> server(Workspace workspace, int port) throws IOException {
         Files.writeString(workspace.directory.resolve("page"), "x".repeat(600));
-        Files.writeString(workspace.directory.resolve(port + ".conf"), String.format(CONFIGURATION, workers, port));
+        Files.writeString(workspace.directory.resolve(port + ".conf"), configuration(port));
         List<String> nginx =
                 join(words("/usr/sbin/nginx -e stderr -c " + port + ".conf -p"), List.of(workspace.directory + "/"));
         return workers == 1 ? join(ServerBenchmark.SERVER_CORE, nginx) : nginx;

@@ -22,6 +22,7 @@ import java.util.function.IntPredicate;
 /** Takes a stopped process into the recording, in a group of its own that begins with a checkpoint. */
 final class Admission {
     /** What a process brings from before its exec, or from its parent. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     record Heritage(long serial, long events, int parentPid, long startNs, byte[] streams, boolean checkpointAtExit) {
         /** For a process that the recorder was pointed at. Its stdout and stderr become the service's. */
         static Heritage ofRoot(Service service, int pid) {

@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
@@ -55,7 +56,7 @@ public final class CommandRecording implements AutoCloseable {
     private final Path ringDirectory;
     private final ServiceRecorder recorder;
     private final CompletableFuture<Boolean> allEnded = new CompletableFuture<>();
-    private final AtomicReference<String> startFailure = new AtomicReference<>("");
+    private volatile String startFailure = "";
     private final AtomicReference<Trigger> crash = new AtomicReference<>(Trigger.SNAPSHOT);
     private final AtomicReference<Trigger> rootEnd = new AtomicReference<>(Trigger.SNAPSHOT);
     private volatile int pid;
@@ -124,7 +125,7 @@ public final class CommandRecording implements AutoCloseable {
                                 + " and a sandbox that allows prctl.");
             }
             recorder.recordAtExec(pid, reason -> {
-                startFailure.set(reason);
+                startFailure = reason;
                 started.signal(Signals.SIGKILL);
             });
             Kernel.callToEnd(Call.WRITE, ours.number(), NativeBuffer.data().address(), 1);
@@ -157,8 +158,8 @@ public final class CommandRecording implements AutoCloseable {
     public int awaitEnd() {
         allEnded.join();
         reap();
-        if (!startFailure.get().isEmpty()) {
-            throw new ForensicsException("recording cannot start, so the command was not run: " + startFailure.get());
+        if (!startFailure.isEmpty()) {
+            throw new ForensicsException("recording cannot start, so the command was not run: " + startFailure);
         }
         return exitStatus;
     }
@@ -176,7 +177,8 @@ public final class CommandRecording implements AutoCloseable {
 
     /** The trigger is the first crash of any process, else the end of the command. */
     public Manifest seal(Path incident) {
-        return recorder.seal(incident, crash.get().equals(Trigger.SNAPSHOT) ? rootEnd.get() : crash.get());
+        Trigger trigger = Trigger.SNAPSHOT.equals(crash.get()) ? rootEnd.get() : crash.get();
+        return recorder.seal(incident, Objects.requireNonNull(trigger));
     }
 
     /** Kills whatever still runs. */

@@ -60,7 +60,7 @@ final class Preemption {
         RangeSet near = RangeSet.EMPTY;
         for (int register = 0; register < Registers.GENERAL_COUNT; register++) {
             long page = Kernel.pageStart(registers.get(register));
-            near = near.union(written.within(page, page + (register == Registers.RSP ? STACK_PAGES : 1) * PAGE_BYTES));
+            near = near.union(written.within(page, page + (register == Registers.RSP ? STACK_PAGES : 1L) * PAGE_BYTES));
         }
         return near.union(written.minus(near).first(byteLimit - near.byteCount()));
     }

@@ -14,7 +14,9 @@ public final class Encoder {
 
     /** Enums are stored by position, so their order is part of the format. */
     @SuppressWarnings("EnumOrdinal")
-    public static int positionOf(Enum<?> choice) { return choice.ordinal(); }
+    public static int positionOf(Enum<?> choice) {
+        return choice.ordinal();
+    }
 
     public Encoder word(long value) {
         for (int shift = 0; shift < Long.SIZE; shift += Byte.SIZE) {

@@ -65,12 +65,15 @@ public final class Spawner {
             StringArray argv = new StringArray(arguments.toArray(String[]::new), BYTES);
             StringArray envp = new StringArray(environment.toArray(String[]::new), BYTES);
             int[] pid = new int[1];
-            try { int error = posix_spawn(pid, executable.path().toString(), actions, attributes, argv, envp);
-            Kernel.require(-error, "start " + arguments.get(0));
-            return pid[0]; } finally {
-            Reference.reachabilityFence(argv);
-            Reference.reachabilityFence(envp);
-            posix_spawn_file_actions_destroy(actions);}
+            try {
+                int error = posix_spawn(pid, executable.path().toString(), actions, attributes, argv, envp);
+                Kernel.require(-error, "start " + arguments.get(0));
+                return pid[0];
+            } finally {
+                Reference.reachabilityFence(argv);
+                Reference.reachabilityFence(envp);
+                posix_spawn_file_actions_destroy(actions);
+            }
         }
     }
 

@@ -43,6 +43,7 @@ public final class Injector {
     public record StoppedThread(Tracee tracee, Registers registers, Tracee.Rseq rseq) {}
 
     /** The agent's view of its process. {@code streams} identifies stdout and stderr as in private.h. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     public record Assignment(int slot, byte[] streams, boolean checkpointAtExit) {}
 
     public Injector(Descriptor image, Arena arena) {

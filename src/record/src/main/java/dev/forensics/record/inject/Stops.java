@@ -13,6 +13,7 @@ final class Stops {
     private Stops() {}
 
     /** Returns a stopped state. */
+    @SuppressWarnings("ThreadPriorityCheck") // The tracee may be waiting for this very core.
     static TraceeState await(Tracee tracee) {
         long started = System.nanoTime();
         while (true) {

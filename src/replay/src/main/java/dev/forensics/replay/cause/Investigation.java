@@ -31,6 +31,8 @@ public final class Investigation {
             Set.of(Signals.SIGSEGV, Signals.SIGBUS, Signals.SIGFPE, Signals.SIGILL, Signals.SIGTRAP, Signals.SIGABRT);
 
     /**
+     * Explains the end of one process.
+     *
      * @param pid zero for the process that crashed, else the first
      * @param scratch an empty directory
      * @param timeLimit after which no further step backwards is begun

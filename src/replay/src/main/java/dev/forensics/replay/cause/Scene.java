@@ -278,7 +278,7 @@ final class Scene implements AutoCloseable {
     Link link(String kind, String text, int tid, @Nullable String instruction, long event) {
         List<Frame> stack = stack(tid);
         long timeNs = timeline.timeNs();
-        double secondsBefore = Math.max(0, endNs - timeNs) / 1000 / 1e6;
+        double secondsBefore = Math.round(Math.max(0, endNs - timeNs) / 1e3) / 1e6;
         return new Link(
                 kind,
                 text,

@@ -42,7 +42,7 @@ public final class EventWalk {
     private static final int ARGUMENTS = 6;
 
     private final Recording recording;
-    private final Sandbox sandbox;
+
     private final EventFilter filter;
     private final int mostBytes;
     private final Consumer<DecodedEvent> sink;
@@ -53,10 +53,9 @@ public final class EventWalk {
     /** Events have no time of their own until the first time stamp after a checkpoint or a fork. */
     private long stretchStartNs;
 
-    private EventWalk(
-            Recording recording, Sandbox sandbox, EventFilter filter, int mostBytes, Consumer<DecodedEvent> sink) {
+    private EventWalk(Recording recording, EventFilter filter, int mostBytes, Consumer<DecodedEvent> sink) {
         this.recording = recording;
-        this.sandbox = sandbox;
+
         this.filter = filter;
         this.mostBytes = mostBytes;
         this.sink = sink;
@@ -72,7 +71,7 @@ public final class EventWalk {
             Recording recording, EventFilter filter, int mostBytes, Consumer<DecodedEvent> sink) {
         recording.requireCpuFeatures();
         try (Sandbox sandbox = new Sandbox(recording.file(), recording.longestRunNs())) {
-            EventWalk walk = new EventWalk(recording, sandbox, filter, mostBytes, sink);
+            EventWalk walk = new EventWalk(recording, filter, mostBytes, sink);
             for (long stream : recording.streams().keySet()) {
                 try (GroupReplay group = new GroupReplay(recording, sandbox, stream, walk.observer)) {
                     walk.walk(group);

@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** A call that has just been replayed, while the process's memory still holds what it read and wrote. */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
 record PlayedCall(Syscall row, long[] arguments, long result, List<EventCursor.Effect> effects, ProcessMemory memory) {
     static final int LONGEST_PATH = 4096;
     private static final int HIGHEST_ERRNO = 4095;

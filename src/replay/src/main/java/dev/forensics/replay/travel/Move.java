@@ -5,7 +5,6 @@ import java.util.Optional;
 
 /** A way forward inside a leg. What it counts comes strictly after its start. */
 sealed interface Move {
-    Move END = new End();
 
     record Steps(long count) implements Move {}
 

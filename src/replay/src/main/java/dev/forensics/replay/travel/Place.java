@@ -26,6 +26,6 @@ record Place(int stretch, int record) implements Comparable<Place> {
     }
 
     Position end() {
-        return new Position(this, List.of(Move.END));
+        return new Position(this, List.of(new Move.End()));
     }
 }

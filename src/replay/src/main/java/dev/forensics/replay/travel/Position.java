@@ -17,7 +17,7 @@ public final class Position {
     }
 
     boolean isEnd() {
-        return moves.contains(Move.END);
+        return moves.contains(new Move.End());
     }
 
     Move lastMove() {
@@ -29,7 +29,7 @@ public final class Position {
     }
 
     Position then(Move move) {
-        if (move.equals(Move.END)) {
+        if (move.equals(new Move.End())) {
             return place.end();
         }
         if (move.equals(new Move.Steps(0))) {

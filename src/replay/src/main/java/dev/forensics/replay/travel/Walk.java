@@ -55,7 +55,7 @@ final class Walk {
                 machine.signal().filter(due -> due.fatal() || traps.signals().test(due.number()));
         if (signal.isPresent()
                 && (signal.get().fatal() || !(isReported && machine.position().isEnd()))) {
-            machine.make(Move.END);
+            machine.make(new Move.End());
             return new Hit(signal.get(), machine.position());
         }
         int records = Math.min(runLength, machine.recordsBefore(limit));
@@ -66,7 +66,7 @@ final class Walk {
     }
 
     private @Nullable Hit runLeg(Machine machine) {
-        try (Leg leg = new Leg(machine, Move.END, traps, Leg.Pace.RUNNING)) {
+        try (Leg leg = new Leg(machine, new Move.End(), traps, Leg.Pace.RUNNING)) {
             Leg.Halt halt = leg.next();
             if (halt.watch() != null) {
                 return Hit.byInstruction(halt.watch(), leg.position());

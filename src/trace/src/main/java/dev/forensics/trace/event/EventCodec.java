@@ -120,7 +120,10 @@ public final class EventCodec {
     public static byte[] encode(Event.ProcessEnd end) {
         return frame(
                 EventTag.PROCESS_END,
-                new Encoder().word(end.process()).word(Encoder.positionOf(end.kind())).word(end.code()));
+                new Encoder()
+                        .word(end.process())
+                        .word(Encoder.positionOf(end.kind()))
+                        .word(end.code()));
     }
 
     public static byte[] encodePatch(long process, long address, byte[] bytes) {
