@@ -5,8 +5,8 @@ import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.cli.report.Progress;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.linux.Units;
 import dev.forensics.replay.inspect.Cores;
+import dev.forensics.replay.travel.Moment;
 import dev.forensics.replay.travel.Sysroot;
 import dev.forensics.replay.travel.Timeline;
 import dev.forensics.trace.checkpoint.Mapping;
@@ -63,7 +63,7 @@ final class CoreCommand implements Callable<Integer> {
                 Timeline timeline = Timeline.open(file, pid)) {
             try (Progress progress = new Progress(true)) {
                 progress.show("replaying");
-                seek(timeline);
+                Moment.parse(at).seek(timeline);
                 progress.show("writing the core");
                 OutputFile.write(output, channel -> Cores.write(timeline, channel));
             }
@@ -71,24 +71,6 @@ final class CoreCommand implements Callable<Integer> {
             Terminal.say("wrote " + output + "; open it with: gdb " + program + " " + Words.quoted(output.toString()));
         }
         return 0;
-    }
-
-    private void seek(Timeline timeline) {
-        if (at.equals("crash")) {
-            timeline.seekEnd();
-        } else if (at.matches("\\d{1,18}")) {
-            timeline.seekEvent(Long.parseLong(at));
-        } else if (at.matches("[\\d.]+[a-z]+")) {
-            long timeNs = Units.parseDuration(at).toNanos();
-            long windowNs = timeline.manifest().endNs() - timeline.manifest().startNs();
-            if (timeNs > windowNs) {
-                throw new ForensicsException(
-                        "--at " + at + " is past the end of the window, which lasts " + Words.seconds(windowNs / 1e9));
-            }
-            timeline.seekTime(timeline.manifest().startNs() + timeNs);
-        } else {
-            throw new ForensicsException("--at takes an event's number, a time such as 12.5s, or crash, and not " + at);
-        }
     }
 
     /** Returns the arguments with which gdb finds them. */

@@ -1,8 +1,11 @@
 package dev.forensics.tests.gdb;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import dev.forensics.agent.Abi;
 import dev.forensics.linux.cpu.Registers;
+import dev.forensics.record.RecordingOptions;
 import dev.forensics.replay.travel.Direction;
 import dev.forensics.replay.travel.Position;
 import dev.forensics.replay.travel.Timeline;
@@ -10,6 +13,7 @@ import dev.forensics.replay.travel.Traps;
 import dev.forensics.replay.travel.TravelStop;
 import dev.forensics.replay.travel.Watchpoint;
 import dev.forensics.tests.support.Programs;
+import dev.forensics.tests.support.Recorded;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.store.IncidentFile;
@@ -29,6 +33,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Backwards must be the exact opposite of forwards. {@code -Dforensics.travel=signals/} tries other programs. */
@@ -37,39 +42,50 @@ class TimelineTest {
     private static final int STEPS = 40;
     private static final int STOPS = 12;
 
-    static Stream<String> programs() throws IOException {
+    static Stream<Arguments> programs() throws IOException {
         String chosen = System.getProperty("forensics.travel");
-        return chosen == null
+        Stream<String> programs = chosen == null
                 ? Stream.of("fixtures/gdb_mixed.c")
                 : Programs.behaviours().stream().filter(Pattern.compile(chosen).asPredicate());
+        return programs.flatMap(program -> Stream.of(arguments(program, true), arguments(program, false)));
     }
 
-    @ParameterizedTest
+    @ParameterizedTest(name = "{0}, rewriting {1}")
     @MethodSource("programs")
-    void goingBackRestoresEveryRegister(String program, @TempDir Path directory) throws IOException {
-        Random random = new Random(SEED);
-        try (IncidentFile incident =
-                        IncidentFile.open(Fixtures.record(directory, program).incident());
+    void goingBackRestoresEveryRegister(String program, boolean rewrites, @TempDir Path directory) throws IOException {
+        RecordingOptions options = Recorded.whole().trapsBeforeRewrite(rewrites ? 1 : 0);
+        try (IncidentFile incident = IncidentFile.open(
+                        Fixtures.record(directory, program, "program", options).incident());
                 Timeline timeline = Timeline.open(incident, 0)) {
-            for (int round = 0; round < Integer.getInteger("forensics.rounds", 8); round++) {
-                timeline.seekEvent(
-                        timeline.firstEvent() + random.nextLong(timeline.lastEvent() - timeline.firstEvent() + 1));
-                List<Registers> seen = stepThereAndBack(timeline, timeline.currentTid());
-                if (!seen.isEmpty()) {
-                    Registers some = seen.get(random.nextInt(seen.size()));
-                    runThereAndBack(timeline, new Traps(Set.of(some.pc()), List.of(), signal -> false));
-                    runThereAndBack(
-                            timeline,
-                            new Traps(
-                                    Set.of(),
-                                    List.of(new Watchpoint(some.get(Registers.RSP), 8, Watchpoint.Kind.CHANGE)),
-                                    signal -> false));
-                }
-            }
+            wander(timeline, Integer.getInteger("forensics.rounds", 6));
             timeline.seekStart();
             assertThat(timeline.run(Direction.BACKWARD, Traps.NONE)).isEqualTo(new TravelStop.EndOfHistory());
             timeline.run(Direction.FORWARD, Traps.NONE);
             assertThat(timeline.event()).isGreaterThanOrEqualTo(timeline.lastEvent());
+        }
+    }
+
+    @Test
+    void goingBackRestoresEveryRegisterOfRedis(@TempDir Path directory) throws IOException {
+        try (IncidentFile incident = IncidentFile.open(Fixtures.recordCrashingRedis(directory));
+                Timeline timeline = Timeline.open(incident, 0)) {
+            wander(timeline, Integer.getInteger("forensics.rounds", 3));
+        }
+    }
+
+    /** From random events, it steps, runs to a breakpoint and runs to a watchpoint, and takes each back. */
+    private static void wander(Timeline timeline, int rounds) {
+        Random random = new Random(SEED);
+        for (int round = 0; round < rounds; round++) {
+            timeline.seekEvent(
+                    timeline.firstEvent() + random.nextLong(timeline.lastEvent() - timeline.firstEvent() + 1));
+            List<Registers> seen = stepThereAndBack(timeline, timeline.currentTid());
+            if (!seen.isEmpty()) {
+                Registers some = seen.get(random.nextInt(seen.size()));
+                Watchpoint top = new Watchpoint(some.get(Registers.RSP), 8, Watchpoint.Kind.CHANGE);
+                runThereAndBack(timeline, new Traps(Set.of(some.pc()), List.of(), signal -> false));
+                runThereAndBack(timeline, new Traps(Set.of(), List.of(top), signal -> false));
+            }
         }
     }
 
@@ -121,6 +137,12 @@ class TimelineTest {
     }
 
     private static String stateOf(Timeline timeline, int tid) {
+        for (ThreadImage any : timeline.threads()) {
+            long pc = any.registers().pc();
+            assertThat(timeline.isTrampoline(pc) || (pc >= Abi.AGENT_START && pc < Abi.AGENT_END))
+                    .as("thread %d is in the recorder's code, at %x", any.tid(), pc)
+                    .isFalse();
+        }
         ThreadImage thread = timeline.thread(tid).orElseThrow();
         return IntStream.range(0, Registers.COUNT)
                         .mapToObj(index -> Registers.name(index) + "="

@@ -29,6 +29,7 @@ public final class Experiment implements ProgramState, AutoCloseable {
 
     private final Machine machine;
     private final ReplayProcess process;
+    private boolean isClosed;
 
     Experiment(Machine machine) {
         this.machine = machine;
@@ -74,6 +75,9 @@ public final class Experiment implements ProgramState, AutoCloseable {
             if (arrival.stop() instanceof Stop.Signalled stop) {
                 if (!isOneStep && breakpoints.contains(registers.pc())) {
                     return new TravelStop.Breakpoint(registers.pc());
+                }
+                if (stop.signal() == Signals.SIGSTOP) {
+                    return new TravelStop.Interrupted();
                 }
                 if (Stepper.isDone(arrival)) {
                     return new TravelStop.Stepped();
@@ -141,8 +145,16 @@ public final class Experiment implements ProgramState, AutoCloseable {
         return start.orElse(-ENOMEM);
     }
 
+    /** Ends the present run, or else the next. Any thread may call it. */
+    public synchronized void interrupt() {
+        if (!isClosed) {
+            Kernel.call(Kernel.Call.KILL, process.shell().tracee().tid(), Signals.SIGSTOP);
+        }
+    }
+
     @Override
-    public void close() {
+    public synchronized void close() {
+        isClosed = true;
         machine.close();
     }
 }

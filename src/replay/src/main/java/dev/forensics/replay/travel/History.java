@@ -20,6 +20,9 @@ final class History implements AutoCloseable {
 
     private final List<Stretch> stretches;
 
+    /** The threads' names at the start of each stretch, and perhaps after the last. */
+    private final List<Map<Integer, String>> names;
+
     History(Recording recording, Sandbox sandbox, ProcessInfo process) {
         this.recording = recording;
         this.sandbox = sandbox;
@@ -40,6 +43,7 @@ final class History implements AutoCloseable {
             throw new ForensicsException(
                     "there is nothing to replay: the incident holds no checkpoint for process " + process.pid() + ".");
         }
+        names = stretches.stream().map(Stretch::threadNames).toList();
         // A checkpoint may follow the fatal signal.
         int last = stretches.size() - 1;
         if (last > 0 && index(last).events() == 0 && index(last - 1).isFatal()) {
@@ -49,6 +53,16 @@ final class History implements AutoCloseable {
 
     Stretch stretch(int number) {
         return stretches.get(number);
+    }
+
+    /** Only checkpoints note names, so a thread that is younger than its stretch goes by the next one. */
+    Optional<String> nameOf(int tid, int stretch) {
+        return names.stream()
+                .skip(stretch)
+                .limit(2)
+                .map(known -> known.getOrDefault(tid, ""))
+                .filter(name -> !name.isEmpty())
+                .findFirst();
     }
 
     StretchIndex index(int stretch) {

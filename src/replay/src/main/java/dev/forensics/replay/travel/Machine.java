@@ -80,7 +80,13 @@ final class Machine implements AutoCloseable {
     }
 
     List<ThreadImage> threads() {
-        return process().threads().stream().map(process()::imageOf).toList();
+        return process().threads().stream().map(this::imageOf).toList();
+    }
+
+    ThreadImage imageOf(ReplayThread thread) {
+        return process()
+                .imageOf(thread)
+                .withName(history.nameOf(thread.tid(), place().stretch()).orElse(thread.name()));
     }
 
     OriginalCode code() {

@@ -16,6 +16,11 @@ public final class Position {
         this.moves = List.copyOf(moves);
     }
 
+    /** If so, only one thread runs between the two. */
+    public boolean isInSameLegAs(Position other) {
+        return place.equals(other.place);
+    }
+
     boolean isEnd() {
         return moves.contains(new Move.End());
     }

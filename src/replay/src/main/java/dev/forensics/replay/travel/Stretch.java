@@ -9,6 +9,7 @@ import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.Sandbox;
 import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.checkpoint.ProcessImage;
+import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.EventTag;
 import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
@@ -16,8 +17,10 @@ import dev.forensics.trace.store.ChunkRef;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A process's records from a checkpoint, or from its birth, up to the next checkpoint. */
@@ -104,6 +107,11 @@ final class Stretch implements AutoCloseable {
                 image,
                 group.reader().copy(),
                 new Birth(group));
+    }
+
+    Map<Integer, String> threadNames() {
+        return image.threads().stream()
+                .collect(Collectors.toMap(ThreadImage::tid, ThreadImage::name, (one, other) -> one));
     }
 
     boolean beginsWithExec() {

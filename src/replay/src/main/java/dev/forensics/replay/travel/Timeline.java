@@ -164,6 +164,12 @@ public final class Timeline implements ProgramState, AutoCloseable {
         return machine().threads();
     }
 
+    @Override
+    public Optional<ThreadImage> thread(int tid) {
+        Machine machine = machine();
+        return machine.process().thread(tid).map(machine::imageOf);
+    }
+
     /** The thread whose turn it is, else the first. */
     public int currentTid() {
         Machine machine = machine();
@@ -187,6 +193,11 @@ public final class Timeline implements ProgramState, AutoCloseable {
     @Override
     public List<Mapping> mappings() {
         return List.copyOf(machine().process().space().mappings());
+    }
+
+    /** Whether an address lies in code that the recorder made, which is among the {@link #mappings}. */
+    public boolean isTrampoline(long address) {
+        return machine().code().isTrampoline(address);
     }
 
     /** The pages of a private mapping that may differ from its file, or from zeros. */

@@ -1,6 +1,7 @@
 package dev.forensics.replay.travel;
 
 import dev.forensics.replay.engine.Debugger;
+import dev.forensics.replay.process.ReplayThread;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventTag;
 import java.util.Arrays;
@@ -87,7 +88,11 @@ final class Walk {
         Event.Memory write =
                 isOwn && tag == EventTag.MEMORY && machine.event() instanceof Event.Memory memory ? memory : null;
         // What belongs to a call comes before the call's record, and a signal's frame after the signal's.
-        long event = machine.process().events() + (isOwn && machine.thread().isAtCall() ? 1 : 0);
+        boolean isAtCall = machine.process()
+                .thread(machine.tid())
+                .filter(ReplayThread::isAtCall)
+                .isPresent();
+        long event = machine.process().events() + (isOwn && isAtCall ? 1 : 0);
         List<byte[]> values = traps.watchpoints().stream()
                 .map(watchpoint -> valueOf(machine, watchpoint))
                 .toList();
