@@ -69,7 +69,7 @@ final class EventsCommand implements Callable<Integer> {
     @Option(names = "--failed", description = "Only calls that failed.")
     boolean failed;
 
-    @Option(names = "--clocks", description = "Also show clock reads.")
+    @Option(names = "--clocks", description = "Also show clock reads, and instructions such as RDTSC and CPUID.")
     boolean clocks;
 
     @Option(

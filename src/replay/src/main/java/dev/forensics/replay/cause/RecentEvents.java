@@ -71,7 +71,7 @@ final class RecentEvents implements EventFilter {
     @Override
     public boolean wants(EventHeader header) {
         return header.pid() == process.pid()
-                && ((header.event() >= from && !header.isClock()) || older.contains(header.event()));
+                && ((header.event() >= from && !header.isRoutine()) || older.contains(header.event()));
     }
 
     List<DecodedEvent> all() {

@@ -49,7 +49,7 @@ public record EventQuery(
 
     @Override
     public boolean wants(EventHeader header) {
-        return (!header.isClock() || withClocks || !names.isEmpty())
+        return (!header.isRoutine() || withClocks || !names.isEmpty())
                 && (header.failed() || !onlyFailed)
                 && header.timeNs() >= sinceNs
                 && header.timeNs() <= untilNs

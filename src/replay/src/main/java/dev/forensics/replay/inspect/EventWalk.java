@@ -227,8 +227,7 @@ public final class EventWalk {
             String address =
                     signal.origin() == Event.SignalOrigin.HERE ? "" : ", address " + Quoting.hex(signal.address());
             emit(
-                    header(group, 1, name),
-                    "signal",
+                    header(group, group.currentThread().tid(), 1, name, false), "signal",
                     "--- " + name + " at pc " + Quoting.hex(signal.registers().pc()) + address
                             + (signal.fatal() ? ", fatal" : "") + " ---");
         } else if (event instanceof Event.Instruction instruction) {
@@ -239,20 +238,17 @@ public final class EventWalk {
                     .findFirst()
                     .orElse("instruction");
             emit(
-                    header(group, 1, name),
-                    "instruction",
+                    header(group, group.currentThread().tid(), 1, name, true), "instruction",
                     name + " at pc " + Quoting.hex(instruction.pc()) + " = [" + values + "]");
         } else if (event instanceof Event.ThreadStart start) {
-            emit(
-                    header(group, 0, "thread_start"),
-                    "note",
-                    "+++ thread " + start.thread().tid() + " starts +++");
+            int tid = start.thread().tid();
+            emit(header(group, tid, 0, "thread_start", false), "note", "+++ thread " + tid + " starts +++");
         } else if (event instanceof Event.ThreadEnd end) {
-            emit(header(group, 0, "thread_end"), "note", "+++ thread " + end.tid() + " ends +++");
+            emit(header(group, end.tid(), 0, "thread_end", false), "note", "+++ thread " + end.tid() + " ends +++");
         } else if (event instanceof Event.Fork fork) {
             descriptors.put(fork.child(), namesOf(group.currentProcess()).copy());
             stretchStartNs = Math.max(stretchStartNs, group.timeNs());
-            emit(header(group, 0, "process_start"), "note", "+++ process " + fork.pid() + " starts +++");
+            emit(header(group, group.currentThread().tid(), 0, "process_start", false), "note", "+++ process " + fork.pid() + " starts +++");
         } else if (event instanceof Event.ProcessEnd end) {
             group.processes().stream()
                     .filter(process -> process.serial() == end.process())
@@ -285,15 +281,9 @@ public final class EventWalk {
                 0, Math.max(timeNs, stretchStartNs) - recording.manifest().startNs());
     }
 
-    private EventHeader header(GroupReplay group, int ahead, String name) {
+    private EventHeader header(GroupReplay group, int tid, int ahead, String name, boolean isRoutine) {
         ReplayProcess process = group.currentProcess();
-        return new EventHeader(
-                process.pid(),
-                group.currentThread().tid(),
-                process.events() + ahead,
-                sinceStart(group.timeNs()),
-                name,
-                false,
+        return new EventHeader(process.pid(), tid, process.events() + ahead, sinceStart(group.timeNs()), name, isRoutine,
                 false);
     }
 
