@@ -86,7 +86,15 @@ final class Follower {
     private record Found(Place place, Trail.@Nullable End end) {}
 
     private Found findWrite(Place.InRegister place, long value) {
+        boolean maySkip = true;
         while (stepsLeft-- > 0 && scene.hasTime()) {
+            if (maySkip) {
+                SavedRegister.Skip skip = SavedRegister.skipBack(scene, tid, place);
+                if (skip == SavedRegister.Skip.NOTHING_FOUND) {
+                    return new Found(place, scene.endAtStart());
+                }
+                maySkip = skip == SavedRegister.Skip.DONE;
+            }
             long event = scene.event();
             if (!scene.stepBack(tid)) {
                 return new Found(place, scene.endAtStart());

@@ -27,7 +27,28 @@ final class Gdb implements AutoCloseable {
     private final BufferedReader answers;
     private final Writer questions;
 
-    Gdb(Path directory, List<Path> debugDirectories) {
+    private Gdb(Process process) {
+        this.process = process;
+        answers = process.inputReader(StandardCharsets.UTF_8);
+        questions = process.outputWriter(StandardCharsets.UTF_8);
+    }
+
+    static Gdb start(Path directory, List<Path> debugDirectories) {
+        Gdb gdb = new Gdb(launch(directory));
+        try {
+            gdb.ask(
+                    "debug_directories",
+                    debugDirectories.stream()
+                            .map(path -> path.toAbsolutePath().toString())
+                            .toList());
+            return gdb;
+        } catch (ForensicsException e) {
+            gdb.close();
+            throw new ForensicsException("gdb cannot run Python; install the gdb package, not gdb-minimal", e);
+        }
+    }
+
+    private static Process launch(Path directory) {
         try (InputStream script = Objects.requireNonNull(Gdb.class.getResourceAsStream("stacks.py"))) {
             Files.copy(script, directory.resolve("stacks.py"));
             ProcessBuilder builder = new ProcessBuilder(
@@ -35,18 +56,10 @@ final class Gdb implements AutoCloseable {
                     .directory(directory.toFile())
                     .redirectError(ProcessBuilder.Redirect.DISCARD);
             builder.environment().remove("DEBUGINFOD_URLS");
-            process = builder.start();
+            return builder.start();
         } catch (IOException e) {
-            throw new ForensicsException(
-                    "a report needs gdb for its stacks, and it did not start; install the gdb package", e);
+            throw new ForensicsException("gdb did not start; install the gdb package", e);
         }
-        answers = process.inputReader(StandardCharsets.UTF_8);
-        questions = process.outputWriter(StandardCharsets.UTF_8);
-        ask(
-                "debug_directories",
-                debugDirectories.stream()
-                        .map(path -> path.toAbsolutePath().toString())
-                        .toList());
     }
 
     JsonNode ask(String question, Object argument) {
@@ -66,8 +79,7 @@ final class Gdb implements AutoCloseable {
             }
             return JSON.readTree(answer);
         } catch (IOException e) {
-            throw new ForensicsException(
-                    "gdb ended without an answer; a report needs a gdb with Python, which gdb-minimal lacks", e);
+            throw new ForensicsException("gdb ended without an answer", e);
         } finally {
             deadline.complete(false);
         }

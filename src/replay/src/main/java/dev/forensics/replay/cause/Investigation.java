@@ -97,7 +97,7 @@ public final class Investigation {
                         .map(link -> link.needsCall() ? link.withCall(recent.numbered(link.event())) : link)
                         .toList(),
                 explanation.end,
-                recent.numbered(lastInput),
+                recent.inputNumbered(lastInput),
                 threads,
                 deadlock,
                 Math.max(1, overview.recentFromEvent()),
@@ -112,6 +112,7 @@ public final class Investigation {
     }
 
     private void examine(Scene scene) {
+        scene.missingUnwinder().ifPresent(why -> explanation.warnings.add("there are no stacks, because " + why));
         scene.seekEnd();
         Manifest.End end = process.end();
         if (end != null && end.inGap()) {
@@ -129,7 +130,9 @@ public final class Investigation {
         noteThreads(scene, waits);
         deadlock = waits.cycle();
         options.progress.accept("following the trail backwards");
-        if (first != null && first.signal().origin() != Event.SignalOrigin.HERE) {
+        if (scene.missingUnwinder().isPresent()) {
+            explanation.end = "The trail is not followed without stacks.";
+        } else if (first != null && first.signal().origin() != Event.SignalOrigin.HERE) {
             new BadValue(scene, explanation).explainFault(first.tid(), first.signal());
         } else if (!deadlock.isEmpty()) {
             waits.explainCycle(explanation);

@@ -13,10 +13,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Chooses a process's last calls, and some older events by their numbers. */
@@ -26,6 +26,9 @@ final class RecentEvents implements EventFilter {
     private static final int INPUTS_PER_CONNECTION = 3;
     private static final int MOST_FAILURES = 10;
     private static final Set<String> ROUTINE_ERRORS = Set.of("EAGAIN", "EINTR", "ETIMEDOUT", "EINPROGRESS");
+
+    private static final Pattern CONNECTION = Pattern.compile("tcp|udp|unix|socket|pipe|/dev/pts/|/dev/tty");
+    private static final String QUOTED_ELF_MAGIC = "\"\\x7fELF";
 
     private final ProcessInfo process;
     private final Lineage lineage;
@@ -86,18 +89,26 @@ final class RecentEvents implements EventFilter {
                 .orElse(null);
     }
 
+    /** Null also for the loader's read of a library, which is all that some threads ever read. */
+    @Nullable
+    DecodedEvent inputNumbered(long event) {
+        DecodedEvent input = numbered(event);
+        return input != null && input.data() != null && input.data().startsWith(QUOTED_ELF_MAGIC) ? null : input;
+    }
+
+    private static boolean isOnConnection(DecodedEvent event) {
+        return event.fdName() == null || CONNECTION.matcher(event.fdName()).lookingAt();
+    }
+
     /** The last few of each socket, pipe and terminal, for those that were read most recently. */
     List<DecodedEvent> lastInputs() {
         Map<String, Integer> counts = new HashMap<>();
         List<DecodedEvent> last = new ArrayList<>();
         for (int index = events.size() - 1; index >= 0; index--) {
             DecodedEvent event = events.get(index);
-            String name = Objects.requireNonNullElse(event.fdName(), "");
-            String key = event.fd() + name;
-            boolean isConnection =
-                    name.isEmpty() || name.matches("(?s)(tcp|udp|unix|socket|pipe|/dev/pts/|/dev/tty).*");
+            String key = event.fd() + " " + event.fdName();
             if ("in".equals(event.direction())
-                    && isConnection
+                    && isOnConnection(event)
                     && (counts.size() < MOST_CONNECTIONS || counts.containsKey(key))
                     && counts.merge(key, 1, Integer::sum) <= INPUTS_PER_CONNECTION) {
                 last.add(0, event);

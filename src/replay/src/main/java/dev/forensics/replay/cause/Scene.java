@@ -97,6 +97,10 @@ final class Scene implements AutoCloseable {
         return timeline.step(Direction.BACKWARD, tid) instanceof TravelStop.Stepped;
     }
 
+    void stepForward(int tid) {
+        timeline.step(Direction.FORWARD, tid);
+    }
+
     /** False if it ends anywhere but at one of the addresses. */
     boolean runTo(Direction direction, Set<Long> addresses) {
         return !addresses.isEmpty()
@@ -142,6 +146,10 @@ final class Scene implements AutoCloseable {
         return timeline.threads();
     }
 
+    boolean hasThread(int tid) {
+        return timeline.thread(tid).isPresent();
+    }
+
     private ThreadImage thread(int tid) {
         return timeline.thread(tid)
                 .orElseThrow(() -> new ForensicsException("thread " + tid + " does not exist at event " + event()));
@@ -172,6 +180,10 @@ final class Scene implements AutoCloseable {
                 : Optional.empty();
         seek(now);
         return number;
+    }
+
+    byte[] read(Place.InMemory place) {
+        return timeline.read(place.address(), place.size());
     }
 
     long readLong(long address) {
@@ -250,6 +262,15 @@ final class Scene implements AutoCloseable {
 
     Set<Long> functions(List<String> names) {
         return symbols().functions(names);
+    }
+
+    Optional<Place.InMemory> functionAround(long pc) {
+        return symbols().functionAround(pc);
+    }
+
+    /** Why stacks have only their innermost frame, if so. */
+    Optional<String> missingUnwinder() {
+        return symbols.missingUnwinder();
     }
 
     List<Frame> stack(int tid) {

@@ -1,8 +1,10 @@
 package dev.forensics.replay.cause;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.elf.ElfImage;
+import dev.forensics.linux.elf.FunctionRange;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.replay.inspect.CoreFile;
 import dev.forensics.replay.inspect.Quoting;
@@ -25,6 +27,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stacks and names, from gdb. It gets the incident's own ELF files once, under numbers for names, and for each stack a
@@ -40,7 +43,8 @@ final class Symbols implements AutoCloseable {
 
     private final IncidentFile incident;
     private final Path directory;
-    private final Gdb gdb;
+    private @Nullable Gdb gdb;
+    private @Nullable String whyNoGdb;
     private final Map<Long, Optional<ElfImage>> images = new HashMap<>();
     private List<Mapping> code = List.of();
     private List<Module> modules = List.of();
@@ -48,7 +52,19 @@ final class Symbols implements AutoCloseable {
     Symbols(IncidentFile incident, Path directory, List<Path> debugDirectories) {
         this.incident = incident;
         this.directory = directory;
-        this.gdb = new Gdb(directory, debugDirectories);
+        try {
+            gdb = Gdb.start(directory, debugDirectories);
+        } catch (ForensicsException e) {
+            whyNoGdb = e.getMessage();
+        }
+    }
+
+    Optional<String> missingUnwinder() {
+        return Optional.ofNullable(whyNoGdb);
+    }
+
+    private JsonNode ask(String question, Object argument) {
+        return gdb == null ? MissingNode.getInstance() : gdb.ask(question, argument);
     }
 
     /** Must come before any question about another moment. */
@@ -62,7 +78,7 @@ final class Symbols implements AutoCloseable {
             modules = present.stream()
                     .flatMap(mapping -> moduleOf(mapping).stream())
                     .toList();
-            gdb.ask(
+            ask(
                     "modules",
                     modules.stream()
                             .map(module -> List.of(nameOf(module.code.backing()), module.bias))
@@ -130,15 +146,29 @@ final class Symbols implements AutoCloseable {
                     "cannot write to " + directory + ": " + e.getMessage() + "; set TMPDIR to another place", e);
         }
         List<Frame> frames = new ArrayList<>();
-        gdb.ask("stack", CORE).forEach(frame -> frames.add(frameOf(frame)));
-        return frames;
+        for (JsonNode frame : ask("stack", CORE)) {
+            frames.add(frameOf(Long.parseUnsignedLong(frame.path("pc").asText(), 16), frame));
+        }
+        return frames.isEmpty() ? List.of(frameOf(thread.registers().pc(), MissingNode.getInstance())) : frames;
     }
 
-    private Frame frameOf(JsonNode frame) {
-        long pc = Long.parseUnsignedLong(frame.path("pc").asText(), 16);
-        Optional<Module> module = modules.stream()
-                .filter(found -> found.code.start() <= pc && pc < found.code.end())
+    private Optional<Module> moduleAt(long pc) {
+        return modules.stream()
+                .filter(module -> module.code.start() <= pc && pc < module.code.end())
                 .findFirst();
+    }
+
+    Optional<Place.InMemory> functionAround(long pc) {
+        return moduleAt(pc).flatMap(module -> {
+            long fileStart = module.code.start() - module.code.offset();
+            Optional<FunctionRange> range = module.image.functionAt(pc - fileStart);
+            return range.map(
+                    found -> new Place.InMemory(fileStart + found.start(), (int) (found.end() - found.start())));
+        });
+    }
+
+    private Frame frameOf(long pc, JsonNode frame) {
+        Optional<Module> module = moduleAt(pc);
         String file = frame.path("file").textValue();
         return new Frame(
                 Quoting.hex(pc),
@@ -162,23 +192,25 @@ final class Symbols implements AutoCloseable {
                     .forEach(entries::add);
         }
         // A runtime or an allocator that is linked in is not exported.
-        gdb.ask("functions", names).forEach(entry -> entries.add(Long.parseUnsignedLong(entry.asText(), 16)));
+        ask("functions", names).forEach(entry -> entries.add(Long.parseUnsignedLong(entry.asText(), 16)));
         return entries;
     }
 
     /** Such as {@code sessions+48}, if the address lies in a variable. */
     Optional<String> variableAt(long address) {
-        return Optional.ofNullable(gdb.ask("symbol", Long.toHexString(address)).textValue());
+        return Optional.ofNullable(ask("symbol", Long.toHexString(address)).textValue());
     }
 
     Optional<String> demangleType(String mangled) {
         return mangled.matches("\\w+")
-                ? Optional.ofNullable(gdb.ask("type_name", mangled).textValue())
+                ? Optional.ofNullable(ask("type_name", mangled).textValue())
                 : Optional.empty();
     }
 
     @Override
     public void close() {
-        gdb.close();
+        if (gdb != null) {
+            gdb.close();
+        }
     }
 }

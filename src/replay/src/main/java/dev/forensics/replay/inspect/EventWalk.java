@@ -227,7 +227,8 @@ public final class EventWalk {
             String address =
                     signal.origin() == Event.SignalOrigin.HERE ? "" : ", address " + Quoting.hex(signal.address());
             emit(
-                    header(group, group.currentThread().tid(), 1, name, false), "signal",
+                    header(group, group.currentThread().tid(), 1, name, false),
+                    "signal",
                     "--- " + name + " at pc " + Quoting.hex(signal.registers().pc()) + address
                             + (signal.fatal() ? ", fatal" : "") + " ---");
         } else if (event instanceof Event.Instruction instruction) {
@@ -238,7 +239,8 @@ public final class EventWalk {
                     .findFirst()
                     .orElse("instruction");
             emit(
-                    header(group, group.currentThread().tid(), 1, name, true), "instruction",
+                    header(group, group.currentThread().tid(), 1, name, true),
+                    "instruction",
                     name + " at pc " + Quoting.hex(instruction.pc()) + " = [" + values + "]");
         } else if (event instanceof Event.ThreadStart start) {
             int tid = start.thread().tid();
@@ -248,7 +250,10 @@ public final class EventWalk {
         } else if (event instanceof Event.Fork fork) {
             descriptors.put(fork.child(), namesOf(group.currentProcess()).copy());
             stretchStartNs = Math.max(stretchStartNs, group.timeNs());
-            emit(header(group, group.currentThread().tid(), 0, "process_start", false), "note", "+++ process " + fork.pid() + " starts +++");
+            emit(
+                    header(group, group.currentThread().tid(), 0, "process_start", false),
+                    "note",
+                    "+++ process " + fork.pid() + " starts +++");
         } else if (event instanceof Event.ProcessEnd end) {
             group.processes().stream()
                     .filter(process -> process.serial() == end.process())
@@ -283,8 +288,8 @@ public final class EventWalk {
 
     private EventHeader header(GroupReplay group, int tid, int ahead, String name, boolean isRoutine) {
         ReplayProcess process = group.currentProcess();
-        return new EventHeader(process.pid(), tid, process.events() + ahead, sinceStart(group.timeNs()), name, isRoutine,
-                false);
+        return new EventHeader(
+                process.pid(), tid, process.events() + ahead, sinceStart(group.timeNs()), name, isRoutine, false);
     }
 
     private void emit(EventHeader header, String kind, String text) {

@@ -51,7 +51,7 @@ def stack(core):
     frame = attempt(gdb.newest_frame)
     while frame is not None and len(frames) < MOST_FRAMES:
         frames.append(attempt(describe, frame))
-        frame = attempt(frame.older)
+        frame = None if attempt(frame.name) == "main" else attempt(frame.older)
     attempt(run, "core-file")
     return [frame for frame in frames if frame]
 
