@@ -116,6 +116,7 @@ FIELD(arena, unseen_execs);
 FIELD(arena, heartbeat);
 FIELD(arena, silent_heartbeat);
 FIELD(arena, next_serial);
+FIELD(arena, output_sequence);
 FIELD(arena, wait_ns);
 FIELD(arena, waits);
 FIELD(arena, watched_generation);

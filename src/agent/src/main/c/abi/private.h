@@ -58,6 +58,7 @@ struct local {
     u64 native_vdso, native_vdso_bytes; /* until its entries are rewritten */
     /* The recorder has no use for the rest. */
     u32 handlers_installed;
+    u32 had_rseq; /* when it was attached */
     u32 is_dying;
     u32 is_leaving;
     u32 threads_at_exit_door;

@@ -154,6 +154,9 @@ void exit_process(struct thread *thread, struct call *call);
 /* exec.c */
 void exec_program(struct thread *thread, struct call *call);
 
+/* startup.c */
+void refuse_call(struct thread *thread, struct call *call);
+
 /* leave.c */
 void leave_before_call(struct thread *thread, struct call *call, enum leave_reason reason);
 NORETURN void leave_agent(struct thread *thread);

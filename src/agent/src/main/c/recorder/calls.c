@@ -223,7 +223,7 @@ void on_system_call(struct thread *thread) {
     } else if (call.row->handling == HANDLING_SPECIAL) {
         make_special_call(thread, &call);
     } else if (call.row->handling == HANDLING_REFUSED) {
-        finish_call(thread, &call, -call.row->error);
+        refuse_call(thread, &call);
     } else if (call.row->handling == HANDLING_FALLBACK) {
         make_unknown_call(thread, &call);
     } else {

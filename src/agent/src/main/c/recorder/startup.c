@@ -3,6 +3,7 @@
 #include <linux/prctl.h>
 
 #define RSEQ_FLAG_UNREGISTER 1
+#define RSEQ_CPU_UNKNOWN 0xffffffff
 
 struct agent_data agent_data __attribute__((section(".exported"))) = {.version = AGENT_VERSION};
 struct process unlisted_process;
@@ -41,6 +42,7 @@ NORETURN void on_injected_thread(struct thread *thread) {
     thread->is_visible = true;
     if (thread->rseq_address) {
         kernel(rseq, thread->rseq_address, thread->rseq_bytes, RSEQ_FLAG_UNREGISTER, thread->rseq_signature);
+        STORE(local.had_rseq, 1);
     }
     kernel(sigaltstack, 0, &thread->alternate_stack);
     kernel(prctl, PR_GET_TID_ADDRESS, &thread->clear_tid_address);
@@ -49,4 +51,20 @@ NORETURN void on_injected_thread(struct thread *thread) {
     hook_thread(thread);
     take_over_signals(thread);
     run_new_thread(thread);
+}
+
+/*
+ * glibc decides in the parent whether a new thread registers for rseq, and aborts if that first call fails. A thread
+ * that was on its way at the attach is therefore treated like the others: as registered, and at once unregistered.
+ */
+void refuse_call(struct thread *thread, struct call *call) {
+    const u64 *a = call->arguments;
+    const u32 unregistered[] = {0, RSEQ_CPU_UNKNOWN};
+    if (call->number != __NR_rseq || !LOAD(local.had_rseq) || thread->entries != 1 || thread->rseq_address || a[2]) {
+        return finish_call(thread, call, -call->row->error);
+    }
+    thread->rseq_address = a[0];
+    thread->rseq_bytes = (u32)a[1];
+    thread->rseq_signature = (u32)a[3];
+    finish_with_output(thread, call, a[0], unregistered, sizeof unregistered);
 }

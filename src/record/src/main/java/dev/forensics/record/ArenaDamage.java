@@ -22,6 +22,7 @@ final class ArenaDamage {
 
     private final Service service;
     private final Execs execs;
+    private boolean wasEverFound;
     private long foundNs = System.nanoTime() - RECENT_NS;
 
     ArenaDamage(Service service, Execs execs) {
@@ -42,6 +43,18 @@ final class ArenaDamage {
         if (!service.processes.isEmpty()) {
             giveUp(nowNs);
         }
+        wasEverFound = true;
+        wipe();
+    }
+
+    /** For when no process is recorded. Those that were given up may have gone on writing since the last wipe. */
+    void prepareForNewProcesses() {
+        if (wasEverFound) {
+            wipe();
+        }
+    }
+
+    private void wipe() {
         service.allGroups().forEach(service::removeGroup);
         // Serials name streams in the ring. These lie between those of this recorder and those of the next.
         service.arena.wipe((2L * service.journal.segment() + 1) << 23);

@@ -230,7 +230,7 @@ final class CheckpointTaker {
         group.stream.appendCheckpoint(service.journal.segment(), complete.encode());
         service.journal.note(Note.of(
                 new CheckpointInfo(complete.id(), group.stream.id(), complete.timeNs(), reason, pauseNs, positions)));
-        group.resume(complete.continuous());
+        group.resume(complete.continuous(), complete.timeNs());
         service.checkpoints++;
         service.listener.checkpointTaken(pauseNs);
     }

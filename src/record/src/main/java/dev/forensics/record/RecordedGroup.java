@@ -115,7 +115,7 @@ final class RecordedGroup {
     }
 
     /** After a checkpoint. */
-    void resume(boolean wasContinuous) {
+    void resume(boolean wasContinuous, long checkpointNs) {
         isLive = true;
         isOutOfStep = false;
         checkpointReason = null;
@@ -123,8 +123,7 @@ final class RecordedGroup {
         // Only a recording that has lasted from one checkpoint to the next has shown that it can keep up.
         retryNs = wasContinuous ? FIRST_RETRY_NS : retryNs;
         if (gap != null) {
-            service.journal.note(
-                    Note.of(new Gap(gap.stream(), gap.pids(), gap.cause(), gap.startNs(), System.nanoTime())));
+            service.journal.note(Note.of(new Gap(gap.stream(), gap.pids(), gap.cause(), gap.startNs(), checkpointNs)));
             gap = null;
         }
     }

@@ -139,6 +139,7 @@ public final class ServiceRecorder implements AutoCloseable {
     private static void beginIfIdle(RecorderLoop loop) {
         if (!loop.hasProcesses()) {
             loop.schedule.beginSegment();
+            loop.damage.prepareForNewProcesses();
         }
     }
 

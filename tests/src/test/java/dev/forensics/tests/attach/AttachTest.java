@@ -34,12 +34,14 @@ class AttachTest {
         return List.of(ProcFiles.field(pid, "status", "SigCgt"), ProcFiles.field(pid, "status", "SigIgn"));
     }
 
+    /** With dispatch still on and the handler for SIGSYS gone, the first call would kill it. */
     @Test
     void detachLeavesTheProcessAsItWasAndReadyForAnotherAttach() throws IOException {
         try (Target target = new Target(directory, Target.fixture("steady"))) {
             assertThat(target.nextLine()).isEqualTo("ready");
             int pid = target.pidOf("steady");
             target.work();
+            target.ask('f');
             String before = target.ask('s');
             List<List<String>> signals = dispositionsOf(pid);
             List<Integer> descriptors = ProcFiles.descriptors(pid);
@@ -77,7 +79,7 @@ class AttachTest {
                 target.await("the stop to be back", () -> isStopped(pid));
                 process.signal(Signals.SIGCONT);
             }
-            attached.recorder.checkpoint();
+            attached.awaitRecording();
             String answer = target.work();
             assertThat(attached.snapshotAndReplay().stdout()).isEqualTo(answer + "\n");
         }
@@ -122,7 +124,7 @@ class AttachTest {
                     assertThat(target.nextLine()).startsWith("worked");
                 }
             }
-            recordAndReplay(directory, target, pid, "w");
+            recordAndReplay(directory, target, pid, "rw");
         }
     }
 }

@@ -11,8 +11,10 @@ import dev.forensics.trace.manifest.Manifest.Trigger;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.awaitility.Awaitility;
 
 /** A recorder that is pointed at running processes. Its agents are patient, so a busy machine causes no gap. */
 final class Attached implements AutoCloseable, RecorderListener {
@@ -34,7 +36,16 @@ final class Attached implements AutoCloseable, RecorderListener {
     /** Returns once the recording has begun. */
     void attach(int pid) {
         recorder.attach(pid);
+        awaitRecording();
+    }
+
+    /** The first checkpoint is put off while a thread is half-way through a clock read. */
+    void awaitRecording() {
         recorder.checkpoint();
+        Awaitility.await()
+                .atMost(Duration.ofMinutes(2))
+                .pollDelay(Duration.ZERO)
+                .until(recorder::status, status -> !status.inGap());
     }
 
     Replayed snapshotAndReplay() {

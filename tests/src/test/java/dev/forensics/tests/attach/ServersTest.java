@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.Recorded;
+import dev.forensics.tests.workloads.Service;
+import dev.forensics.tests.workloads.Services;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -14,6 +16,7 @@ import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -21,9 +24,13 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Real servers are attached and detached while a client checks every reply. */
 class ServersTest {
+    private static final Duration SHORT_LOAD = Duration.ofMillis(300);
+
     @TempDir
     Path directory;
 
@@ -59,7 +66,7 @@ class ServersTest {
                 awaitReplies.run();
                 try (Attached attached = new Attached(directory)) {
                     assertThat(attached.recorder.attachAll(pids)).isEmpty();
-                    attached.recorder.checkpoint();
+                    attached.awaitRecording();
                     awaitReplies.run();
                     assertThat(attached.snapshotAndReplay().result().events()).isGreaterThan(300);
                 }
@@ -70,6 +77,26 @@ class ServersTest {
         }
         load.join();
         assertThat(pids).allMatch(pid -> !ProcFiles.link(pid, "exe").isEmpty());
+    }
+
+    /** Each has a collector, and threads that signal each other. Their start is not recorded, so it needs no CPUID. */
+    @ParameterizedTest
+    @CsvSource({"JVM, java", "GO, server"})
+    void managedRuntimes(Services kind, String name) throws IOException {
+        Path work = Recorded.workIn(directory);
+        Service service = kind.in(work);
+        try (Target server = new Target(work, service.prepare().toArray(String[]::new))) {
+            service.awaitReady();
+            for (int round = 0; round < 2; round++) {
+                assertThat(service.load(SHORT_LOAD)).isPositive();
+                try (Attached attached = new Attached(directory)) {
+                    attached.attach(server.pidOf(name));
+                    assertThat(service.load(SHORT_LOAD)).isPositive();
+                    assertThat(attached.snapshotAndReplay().result().events()).isGreaterThan(100);
+                }
+            }
+            assertThat(service.load(SHORT_LOAD)).isPositive();
+        }
     }
 
     @Test

@@ -33,6 +33,17 @@ class GapTest {
     void stoppedTokenHolder() throws IOException {
         try (Stage stage = new Stage(directory, new RecordingOptions())) {
             int holder = (int) stage.puppet.ask("holder", 0);
+            stage.awaitRecording(stage.puppet.pid, holder);
+            Waiting.until(
+                    "a stop while it has the token",
+                    () -> {
+                        Waiting.signal(holder, Signals.SIGCONT);
+                        LockSupport.parkNanos(20_000_000);
+                        Waiting.stop(holder);
+                        stage.puppet.check("echo", 1);
+                        return stage.recorder.status();
+                    },
+                    RecorderStatus::inGap);
             stage.awaitGap(GapCause.TOKEN_STUCK);
             long waitedNs = stage.recorder.status().tokenWaitNs();
             for (int i = 0; i < 30; i++) {

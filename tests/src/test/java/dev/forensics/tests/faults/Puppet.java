@@ -16,14 +16,15 @@ final class Puppet implements AutoCloseable {
     final int pid;
     private final BufferedReader answers;
 
+    /** {@code process} is timeout(1), because the JVM's wait for a child of its own would swallow ptrace stops. */
     Puppet(Path directory) throws IOException {
-        process = new ProcessBuilder(Programs.build("fixtures/puppet.c").toString())
+        String program = Programs.build("fixtures/puppet.c").toString();
+        process = new ProcessBuilder("timeout", "-s", "KILL", "2h", program)
                 .directory(directory.toFile())
                 .redirectErrorStream(true)
                 .start();
-        pid = (int) process.pid();
         answers = process.inputReader(StandardCharsets.US_ASCII);
-        check("echo", 1);
+        pid = (int) ask("pid", 0);
     }
 
     void tell(String word, long number) throws IOException {

@@ -39,7 +39,8 @@ final class Servers implements AutoCloseable {
 
     final List<Client> clients = new ArrayList<>();
     private final Path directory;
-    private final Map<String, Process> processes = new HashMap<>();
+    private final List<Process> processes = new ArrayList<>();
+    private final Map<String, ProcessHandle> mainProcesses = new HashMap<>();
     private final List<Socket> sockets = new ArrayList<>();
     private final Queue<String> puppetWords = new ConcurrentLinkedQueue<>();
 
@@ -51,7 +52,7 @@ final class Servers implements AutoCloseable {
         startRedis("redis");
         startNginx();
         Puppet puppet = new Puppet(directory);
-        remember("puppet", puppet.process);
+        remember("puppet", puppet.process, puppet.pid);
         clients.add(new Client("puppet", number -> {
             String word = Objects.requireNonNullElse(puppetWords.poll(), "echo");
             puppet.check(word, word.equals("execs") ? 1 : number);
@@ -59,19 +60,19 @@ final class Servers implements AutoCloseable {
         startRedis("unrecorded");
     }
 
-    private void remember(String name, Process process) throws IOException {
-        processes.put(name, process);
-        Files.writeString(directory.resolve(name + ".pid"), process.pid() + "\n");
+    private void remember(String name, Process started, long pid) throws IOException {
+        processes.add(started);
+        mainProcesses.put(name, ProcessHandle.of(pid).orElseThrow());
+        Files.writeString(directory.resolve(name + ".pid"), pid + "\n");
     }
 
     private void start(String name, int port, String... command) throws IOException {
-        remember(
-                name,
-                new ProcessBuilder(command)
-                        .directory(directory.toFile())
-                        .redirectErrorStream(true)
-                        .redirectOutput(directory.resolve(name + ".log").toFile())
-                        .start());
+        Process process = new ProcessBuilder(command)
+                .directory(directory.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(directory.resolve(name + ".log").toFile())
+                .start();
+        remember(name, process, process.pid());
         Waiting.until(name + " listens", () -> listens(port), Boolean::booleanValue);
     }
 
@@ -121,13 +122,13 @@ final class Servers implements AutoCloseable {
     }
 
     int pid(String name) {
-        return (int) processes.get(name).pid();
+        return (int) mainProcesses.get(name).pid();
     }
 
     /** The main process, and its children. */
     List<Integer> pids(String name) {
-        Process process = processes.get(name);
-        return Stream.concat(Stream.of(process.toHandle()), process.children())
+        ProcessHandle process = mainProcesses.get(name);
+        return Stream.concat(Stream.of(process), process.children())
                 .map(handle -> (int) handle.pid())
                 .toList();
     }
@@ -150,7 +151,7 @@ final class Servers implements AutoCloseable {
     @Override
     public void close() throws IOException {
         clients.forEach(Client::close);
-        processes.values().forEach(Waiting::kill);
+        processes.forEach(Waiting::kill);
         for (Socket socket : sockets) {
             socket.close();
         }

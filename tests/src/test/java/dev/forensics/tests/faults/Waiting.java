@@ -1,6 +1,8 @@
 package dev.forensics.tests.faults;
 
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.PidHandle;
+import dev.forensics.linux.proc.ProcFiles;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -27,6 +29,11 @@ final class Waiting {
         try (PidHandle handle = PidHandle.open((int) pid)) {
             handle.signal(signal);
         }
+    }
+
+    static void stop(int pid) {
+        signal(pid, Signals.SIGSTOP);
+        until("the stop", () -> ProcFiles.field(pid, "status", "State"), state -> state.contains("T"));
     }
 
     /** With its descendants. */

@@ -14,6 +14,7 @@ import java.util.Optional;
 public final class Arena implements AutoCloseable {
     private static final int MIN_BLOCKS = 8;
     private static final int MAX_BLOCKS = 8192;
+    private static final int OUTPUT_BITS_PER_SERIAL = 12;
 
     private final Descriptor file;
     private final NativeBuffer mapping;
@@ -47,6 +48,8 @@ public final class Arena implements AutoCloseable {
         words.setLong(Abi.ARENA_AT_MAGIC, Abi.ARENA_MAGIC);
         words.setInt(Abi.ARENA_AT_VERSION, Abi.AGENT_VERSION);
         words.setLong(Abi.ARENA_AT_NEXT_SERIAL, firstSerial);
+        // Replay orders output by this number, also across the arenas that have written to one ring.
+        words.setLong(Abi.ARENA_AT_OUTPUT_SEQUENCE, firstSerial << OUTPUT_BITS_PER_SERIAL);
     }
 
     public boolean hasValidHeader() {
