@@ -1,5 +1,7 @@
 package dev.forensics.cli;
 
+import dev.forensics.cli.debug.DebugOptions;
+import dev.forensics.cli.debug.Debugging;
 import dev.forensics.cli.output.ReplaySummary;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.linux.ForensicsException;
@@ -11,17 +13,21 @@ import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 @Command(
         name = "replay",
         header = "Re-execute an incident, and check it against the recording.",
         description = "What the program wrote to stdout and stderr is written again, except under --json."
-                + " Exits 0 if the replay was faithful, 1 if it diverged, and 2 if it could not run.")
+                + " Exits 0 if the replay was faithful, 1 if it diverged, and 2 if it could not run."
+                + " With --gdb it exits as gdb did.")
 final class ReplayCommand implements Callable<Integer> {
     private static final int DIVERGED = 1;
 
@@ -40,17 +46,27 @@ final class ReplayCommand implements Callable<Integer> {
     boolean salvage;
 
     @Mixin
+    DebugOptions debug;
+
+    @Mixin
     JsonOption json;
 
     @Mixin
     IncidentArgument incident;
 
+    @Parameters(index = "1..*", paramLabel = "GDB-ARGS", description = "For gdb, after --.")
+    List<String> gdbArguments = new ArrayList<>();
+
     @Override
     public Integer call() throws IOException {
+        debug.requireConsistent(gdbArguments);
+        if (debug.isDebugging() && (from != null || json.isSet())) {
+            throw new ForensicsException("--from and --json are not for a debugger; choose where it starts with --at");
+        }
         try (IncidentFile file = salvage ? IncidentFile.salvage(incident.path()) : incident.open()) {
             file.damage().forEach(Terminal::warn);
             requireChoicesExist(file);
-            return replay(file);
+            return debug.isDebugging() ? Debugging.run(file, pid == null ? 0 : pid, debug, gdbArguments) : replay(file);
         }
     }
 

@@ -1,0 +1,84 @@
+package dev.forensics.cli.debug;
+
+import dev.forensics.cli.files.Scratch;
+import dev.forensics.cli.output.Terminal;
+import dev.forensics.cli.output.Words;
+import dev.forensics.cli.report.Progress;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.replay.gdb.GdbServer;
+import dev.forensics.replay.gdb.SetupScript;
+import dev.forensics.replay.gdb.transport.Listener;
+import dev.forensics.replay.travel.Moment;
+import dev.forensics.replay.travel.Sysroot;
+import dev.forensics.replay.travel.Timeline;
+import dev.forensics.trace.store.IncidentFile;
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Objects;
+
+/** Serves one process of an incident to a gdb that it starts, or to whichever debugger connects. */
+public final class Debugging {
+    private Debugging() {}
+
+    /** A pid of zero means the process that crashed, else the first. Returns the exit status. */
+    public static int run(IncidentFile file, int pid, DebugOptions options, List<String> gdbArguments)
+            throws IOException {
+        Moment moment = Moment.parse(Objects.requireNonNullElse(options.at, "start"));
+        Path scratch = Scratch.untilExit("gdb").path();
+        SocketAddress address = Listener.parse(Objects.requireNonNullElse(
+                options.listen, scratch.resolve("socket").toString()));
+        try (Timeline timeline = Timeline.open(file, pid);
+                Sysroot sysroot = Sysroot.create(file)) {
+            try (Progress progress = new Progress(true)) {
+                progress.show("replaying");
+                moment.seek(timeline);
+            }
+            try (Listener listener = listen(address)) {
+                // Beside a socket, it has a name that an IDE's configuration can hold.
+                Path script = listener.socketPath()
+                        .map(socket -> Path.of(socket + ".gdb"))
+                        .orElse(scratch.resolve("setup.gdb"));
+                writeUntilExit(script, SetupScript.text(listener.name(), sysroot.root(), options.debugDirectories));
+                GdbServer server = new GdbServer(timeline, sysroot, Terminal::warn);
+                if (options.listen != null) {
+                    Terminal.say("listening on " + listener.name() + "; connect with: gdb -x "
+                            + Words.quoted(script.toString()));
+                    server.serve(listener);
+                    return 0;
+                }
+                try (GdbProcess gdb = GdbProcess.start(script, gdbArguments)) {
+                    gdb.onExit(listener::close);
+                    server.serve(listener);
+                    return gdb.awaitExit();
+                }
+            }
+        }
+    }
+
+    private static Listener listen(SocketAddress address) {
+        try {
+            return Listener.open(address);
+        } catch (IOException e) {
+            throw new ForensicsException(
+                    "cannot listen on " + address.toString().replaceFirst("^/(?=[\\d\\[].*:)", "") + ": "
+                            + Words.reason(e) + "; choose another address",
+                    e);
+        }
+    }
+
+    private static void writeUntilExit(Path script, String text) {
+        try {
+            Files.createFile(script, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))
+                    .toFile()
+                    .deleteOnExit();
+            Files.writeString(script, text);
+        } catch (IOException e) {
+            throw new ForensicsException(
+                    "cannot create " + script + "; if it exists, delete it, or else listen on another path", e);
+        }
+    }
+}
