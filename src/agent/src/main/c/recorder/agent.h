@@ -105,6 +105,7 @@ struct patience {
 };
 bool keeps_waiting_for_recorder(struct patience *patience, u64 deadline_ns);
 bool sleep_on(u32 *word, u32 expected, u64 timeout_ns);
+u64 time_slept(struct thread *thread, u64 before_ns, u64 timeout_ns);
 void wake_sleepers(u32 *word, int count);
 void ring_doorbell(void);
 enum answer ask_recorder(struct thread *thread, enum request request, u64 a, u64 b, u64 c);

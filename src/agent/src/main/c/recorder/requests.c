@@ -5,6 +5,7 @@
 #include <linux/time_types.h>
 
 #define POLL_NS (10 * MILLISECOND_NS)
+#define LONGEST_DELAY_NS (50 * MILLISECOND_NS)
 #define HEARTBEAT_PATIENCE_NS (5 * SECOND_NS)
 /* A crashed process has nothing left to serve, so it can wait longer for its last checkpoint. */
 #define FINAL_DEADLINE_NS (3 * SECOND_NS)
@@ -15,6 +16,13 @@ enum { MAILBOX_STATE_MASK = 3, MAILBOX_NEXT_SEQUENCE = 4 };
 bool sleep_on(u32 *word, u32 expected, u64 timeout_ns) {
     struct __kernel_timespec timeout = {(long)timeout_ns / SECOND_NS, (long)timeout_ns % SECOND_NS};
     return kernel(futex, word, FUTEX_WAIT, expected, &timeout) != -ETIMEDOUT;
+}
+
+/* After a timeout. A busy machine's delays count towards a deadline, but not the time for which a process was stopped.
+ */
+u64 time_slept(struct thread *thread, u64 before_ns, u64 timeout_ns) {
+    u64 slept_ns = monotonic_ns(thread) - before_ns;
+    return slept_ns < timeout_ns ? timeout_ns : MIN(slept_ns, timeout_ns + LONGEST_DELAY_NS);
 }
 
 void wake_sleepers(u32 *word, int count) {
@@ -51,12 +59,13 @@ bool keeps_waiting_for_recorder(struct patience *patience, u64 deadline_ns) {
     return true;
 }
 
-static bool wait_in_mailbox(u32 *mailbox, u32 seen, struct patience *patience, u64 deadline_ns) {
+static bool wait_in_mailbox(struct thread *thread, u32 *mailbox, u32 seen, struct patience *patience, u64 deadline_ns) {
     if (!keeps_waiting_for_recorder(patience, deadline_ns)) {
         return false;
     }
     /* Being woken counts for a little too, so that no stream of wake-ups can make the wait endless. */
-    patience->waited_ns += sleep_on(mailbox, seen, POLL_NS) ? MICROSECOND_NS : POLL_NS;
+    u64 before_ns = monotonic_ns(thread);
+    patience->waited_ns += sleep_on(mailbox, seen, POLL_NS) ? MICROSECOND_NS : time_slept(thread, before_ns, POLL_NS);
     return true;
 }
 
@@ -67,7 +76,7 @@ static enum answer exchange(struct thread *thread, enum request request, const u
     u32 idle;
     while (((idle = LOAD(process->mailbox)) & MAILBOX_STATE_MASK) != MAILBOX_IDLE ||
            !SWAP_IF(process->mailbox, idle, idle | MAILBOX_CLAIMED)) {
-        if (!wait_in_mailbox(&process->mailbox, idle, &patience, deadline_ns)) {
+        if (!wait_in_mailbox(thread, &process->mailbox, idle, &patience, deadline_ns)) {
             return ANSWER_NONE;
         }
     }
@@ -77,7 +86,7 @@ static enum answer exchange(struct thread *thread, enum request request, const u
     STORE(process->mailbox, idle | MAILBOX_POSTED);
     ring_doorbell();
     while (LOAD(process->mailbox) == (idle | MAILBOX_POSTED) &&
-           wait_in_mailbox(&process->mailbox, idle | MAILBOX_POSTED, &patience, deadline_ns)) {
+           wait_in_mailbox(thread, &process->mailbox, idle | MAILBOX_POSTED, &patience, deadline_ns)) {
     }
     enum answer answer = ANSWER_NONE;
     if (!SWAP_IF(process->mailbox, idle | MAILBOX_POSTED, idle + MAILBOX_NEXT_SEQUENCE)) {
@@ -113,7 +122,11 @@ enum answer ask_recorder(struct thread *thread, enum request request, u64 a, u64
 void introduce_process(struct thread *thread) {
     long tracker = settings.tracks_writes ? kernel(userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY) : -ENOSYS;
     STORE(this_process()->wants_tracker, 0);
-    ask_recorder(thread, REQUEST_HELLO, (u64)tracker, 0, 0);
+    if (ask_recorder(thread, REQUEST_HELLO, (u64)tracker, 0, 0) == ANSWER_NONE &&
+        LOAD(this_group()->state) == GROUP_GATHERING) {
+        /* Otherwise the wait for its first checkpoint would take another deadline. */
+        declare_gap(this_group(), GAP_RECORDER_SILENT);
+    }
     if (tracker >= 0) {
         kernel(close, tracker);
     }

@@ -138,15 +138,14 @@ static void count_wait(u64 waited_ns) {
     ADD(arena.wait_ns, waited_ns);
 }
 
-/* Counts timeouts rather than the time of day, so that a process that was stopped does not find its deadline gone. */
-static bool has_waited_too_long(struct group *group, struct patience *patience, u64 *stuck_ns, u64 timeout_ns) {
+static bool has_waited_too_long(struct group *group, struct patience *patience, u64 *stuck_ns, u64 slept_ns) {
     if (is_recorder_in_the_way(group)) {
-        patience->waited_ns += timeout_ns;
+        patience->waited_ns += slept_ns;
         if (!keeps_waiting_for_recorder(patience, settings.deadline_ns)) {
             declare_gap(group, GAP_RECORDER_SILENT);
             return true;
         }
-    } else if ((*stuck_ns += timeout_ns) > settings.deadline_ns) {
+    } else if ((*stuck_ns += slept_ns) > settings.deadline_ns) {
         declare_gap(group, GAP_TOKEN_STUCK);
         return true;
     }
@@ -155,7 +154,7 @@ static bool has_waited_too_long(struct group *group, struct patience *patience, 
 
 /* A thread that `gives_way` lets another go first, if one comes within a timeout. */
 static void wait_for_token(struct thread *thread, bool gives_way) {
-    u64 started_ns = monotonic_ns(thread), timeout_ns = FIRST_TIMEOUT_NS, stuck_ns = 0;
+    u64 started_ns = monotonic_ns(thread), looked_ns = started_ns, timeout_ns = FIRST_TIMEOUT_NS, stuck_ns = 0;
     struct patience patience = {0};
     u32 handovers = LOAD(this_group()->handovers);
     while (thread->mode == MODE_PARKED) {
@@ -172,9 +171,11 @@ static void wait_for_token(struct thread *thread, bool gives_way) {
         if (gives_way || !try_to_run(thread, group)) {
             gives_way = false;
             if (!sleep_on(&group->turn, turn, timeout_ns) && !try_to_run(thread, group)) {
+                u64 slept_ns = time_slept(thread, looked_ns, timeout_ns);
+                looked_ns = monotonic_ns(thread);
                 __atomic_or_fetch(&group->attention, ATTENTION_WAITER, __ATOMIC_SEQ_CST);
                 /* An overwritten arena must not hold the service: whatever the state says, a gap follows. */
-                if (has_waited_too_long(group, &patience, &stuck_ns, timeout_ns) &&
+                if (has_waited_too_long(group, &patience, &stuck_ns, slept_ns) &&
                     LOAD(group->state) != GROUP_RECORDING) {
                     STORE(group->state, GROUP_GAP);
                 }

@@ -137,11 +137,13 @@ public final class Service {
             allowed.forEach(process -> noteFailure(process, e));
             return;
         }
-        for (ProcessId process : allowed) {
-            if (process.stillRuns() && !status().pids().contains(process.pid())) {
-                tryAttach(process, ownerFor(process.pid()));
+        opened().recorder().together(() -> {
+            for (ProcessId process : allowed) {
+                if (process.stillRuns() && !status().pids().contains(process.pid())) {
+                    tryAttach(process, ownerFor(process.pid()));
+                }
             }
-        }
+        });
     }
 
     private Peer ownerFor(int pid) {
@@ -231,6 +233,10 @@ public final class Service {
     }
 
     private void attachTree(ProcessId root, Peer peer) {
+        opened().recorder().together(() -> attachWithDescendants(root, peer));
+    }
+
+    private void attachWithDescendants(ProcessId root, Peer peer) {
         attachOne(root, peer);
         Log.info(name + ": attached to process " + root.pid());
         for (int pid : ProcessId.descendantsOf(root.pid())) {

@@ -2,24 +2,30 @@ package dev.forensics.record;
 
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.FileStatus;
+import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.GroupSlot;
 import dev.forensics.record.arena.ProcessSlot;
 import dev.forensics.record.inject.Injector.Assignment;
 import dev.forensics.record.inject.Injector.StoppedThread;
 import dev.forensics.record.inject.Obstacles;
 import dev.forensics.record.inject.StoppedProcess;
+import dev.forensics.record.memory.FileKey;
 import dev.forensics.record.memory.Smaps;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.nio.ByteBuffer;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
 
-/** Takes a stopped process into the recording, in a group of its own that begins with a checkpoint. */
+/** Takes a process into the recording, in a group that begins with a checkpoint. */
 final class Admission {
     /** What a process brings from before its exec, or from its parent. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
@@ -37,6 +43,8 @@ final class Admission {
         }
     }
 
+    private record Injected(ProcessSlot slot, PidHandle handle, ProcessMemory memory) {}
+
     private Admission() {}
 
     static void attach(Service service, int pid) {
@@ -49,12 +57,49 @@ final class Admission {
         Obstacles.requireNone(pid);
         LeftAgent.requireNone(pid);
         boolean hasForkAdvice = Smaps.hasForkAdvice(pid);
+        Set<FileKey> shared = MapsEntry.parse(ProcFiles.bytes(pid, "maps")).stream()
+                .filter(MappingChanges::isSharedObject)
+                .map(FileKey::of)
+                .collect(Collectors.toSet());
+        Heritage heritage = Heritage.ofRoot(service, pid);
+        RecordedGroup group = groupForAttach(service, shared);
+        Injected injected;
         try (StoppedProcess stopped = new StoppedProcess(pid)) {
             requireAllowed(pid, isAllowed);
-            RecordedProcess process = admit(service, pid, stopped.threads(), Heritage.ofRoot(service, pid), "attach");
-            process.agent.setLocal(Abi.LOCAL_AT_USES_FORK_ADVICE, hasForkAdvice ? 1 : 0);
-            return process;
+            injected = inject(service, pid, stopped.threads(), heritage, group);
+            injected.slot.setSharesMemory(!shared.isEmpty());
+            new AgentMemory(injected.memory).setLocal(Abi.LOCAL_AT_USES_FORK_ADVICE, hasForkAdvice ? 1 : 0);
         }
+        group.sharedAtAttach.addAll(shared);
+        return enrol(service, pid, injected, heritage, group);
+    }
+
+    /**
+     * The process runs on unrecorded while its memory is copied and its code scanned. Those that share memory go into one
+     * group from the start, since a write by one that is not recorded yet could not be replayed.
+     */
+    private static RecordedGroup groupForAttach(Service service, Set<FileKey> shared) {
+        for (RecordedGroup group : service.groups.values()) {
+            if (group.isBeingAttached && group.job == null && !Collections.disjoint(group.sharedAtAttach, shared)) {
+                return group;
+            }
+        }
+        RecordedGroup group = newGroup(service, "attach");
+        group.isBeingAttached = true;
+        group.slot.openGap();
+        return group;
+    }
+
+    /** If it stays empty, the reaper frees it. */
+    private static RecordedGroup newGroup(Service service, String reason) {
+        GroupSlot slot = service.arena.claimGroup().orElseThrow(Admission::noRoom);
+        RecordedGroup group = service.addGroup(slot, service.journal.segment(), false);
+        group.checkpointReason = reason;
+        return group;
+    }
+
+    private static ForensicsException noRoom() {
+        return new ForensicsException("the service has more processes than can be recorded at once.");
     }
 
     private static void requireAllowed(int pid, IntPredicate isAllowed) {
@@ -63,35 +108,37 @@ final class Admission {
         }
     }
 
-    static RecordedProcess admit(
-            Service service, int pid, List<StoppedThread> threads, Heritage heritage, String reason) {
-        Optional<ProcessSlot> slot = service.arena.claimProcess();
-        Optional<GroupSlot> groupSlot = service.arena.claimGroup();
+    /** For a thread at the first instruction of a new program, which waits for its checkpoint. */
+    static void admitAfterExec(Service service, int pid, StoppedThread thread, Heritage heritage) {
+        RecordedGroup group = newGroup(service, "exec");
+        enrol(service, pid, inject(service, pid, List.of(thread), heritage, group), heritage, group);
+    }
+
+    private static Injected inject(
+            Service service, int pid, List<StoppedThread> threads, Heritage heritage, RecordedGroup group) {
+        ProcessSlot slot = service.arena.claimProcess().orElseThrow(Admission::noRoom);
         PidHandle handle = null;
         ProcessMemory memory = null;
         try {
-            if (slot.isEmpty() || groupSlot.isEmpty()) {
-                throw new ForensicsException("the service has more processes than can be recorded at once.");
-            }
             handle = PidHandle.open(pid);
             memory = ProcessMemory.open(pid);
-            slot.get().open(heritage.serial, heritage.events, groupSlot.get(), threads.size());
+            slot.open(heritage.serial, heritage.events, group.slot, threads.size());
             service.injector.inject(
-                    handle,
-                    memory,
-                    threads,
-                    new Assignment(slot.get().index(), heritage.streams, heritage.checkpointAtExit));
+                    handle, memory, threads, new Assignment(slot.index(), heritage.streams, heritage.checkpointAtExit));
+            return new Injected(slot, handle, memory);
         } catch (ForensicsException e) {
-            slot.ifPresent(ProcessSlot::free);
-            groupSlot.ifPresent(GroupSlot::free);
+            slot.free();
             Optional.ofNullable(handle).ifPresent(PidHandle::close);
             Optional.ofNullable(memory).ifPresent(ProcessMemory::close);
             throw e;
         }
-        RecordedGroup group = service.addGroup(groupSlot.get(), service.journal.segment(), false);
-        group.checkpointReason = reason;
+    }
+
+    private static RecordedProcess enrol(
+            Service service, int pid, Injected injected, Heritage heritage, RecordedGroup group) {
         ProcessInfo info = RecordedProcess.describe(pid, heritage.serial, heritage.parentPid, heritage.startNs);
-        RecordedProcess process = new RecordedProcess(pid, handle, memory, slot.get(), group, info, service.journal);
+        RecordedProcess process =
+                new RecordedProcess(pid, injected.handle, injected.memory, injected.slot, group, info, service.journal);
         service.add(process);
         return process;
     }

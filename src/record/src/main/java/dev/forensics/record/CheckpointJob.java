@@ -48,6 +48,9 @@ final class CheckpointJob {
             return mustWaitForWriter() ? Need.THE_GROUP : Need.MORE_TIME;
         }
         if (!isStopping && group.slot.state() == Abi.GROUP_GAP && group.cannotComeToRest()) {
+            if (group.isBeingAttached) {
+                group.noteGap(GapCause.TOKEN_STUCK);
+            }
             group.job = null;
             group.nextAttemptNs = System.nanoTime() + STOPPED_MEMBER_RETRY_NS;
             return Need.NOTHING;

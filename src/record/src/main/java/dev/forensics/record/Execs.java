@@ -178,7 +178,7 @@ final class Execs implements AutoCloseable {
                 throw new ForensicsException(
                         "it is setuid, setgid, has file capabilities or may not be read by its user.");
             }
-            Admission.admit(service, watch.pid(), List.of(thread.get()), exec.heritage, "exec");
+            Admission.admitAfterExec(service, watch.pid(), thread.get(), exec.heritage);
             return true;
         } catch (ForensicsException e) {
             exec.onFailure.accept(String.valueOf(e.getMessage()));

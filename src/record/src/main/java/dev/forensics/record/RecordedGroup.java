@@ -9,8 +9,10 @@ import dev.forensics.trace.manifest.Manifest.Gap;
 import dev.forensics.trace.manifest.Note;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Processes that share writable memory, and so a token and an event stream. */
@@ -32,6 +34,11 @@ final class RecordedGroup {
     boolean isLive;
     /** Whether memory has changed in a way that the stream does not show, so that no checkpoint can verify it. */
     boolean isOutOfStep;
+
+    /** Until its first checkpoint it runs as in a gap, but nothing is missing from the recording yet. */
+    boolean isBeingAttached;
+
+    final Set<FileKey> sharedAtAttach = new HashSet<>();
 
     boolean wasMerged;
     long nextAttemptNs;
@@ -68,7 +75,10 @@ final class RecordedGroup {
             stream.drain(slot, pending);
             service.eventBytes += pending;
         }
-        if (pending < 0 || (isLive ? state != Abi.GROUP_RECORDING : state != Abi.GROUP_GATHERING && gap == null)) {
+        if (pending < 0
+                || (isLive
+                        ? state != Abi.GROUP_RECORDING
+                        : state != Abi.GROUP_GATHERING && gap == null && !isBeingAttached)) {
             noteGap(pending < 0 ? GapCause.UNSUPPORTED : GapCause.fromAgent(slot.gapCause()));
         }
     }
@@ -94,6 +104,7 @@ final class RecordedGroup {
         slot.openGap();
         stream.flush();
         isLive = false;
+        isBeingAttached = false;
         job = null;
         for (RecordedProcess member : members) {
             member.needsPatching = true;
@@ -117,6 +128,7 @@ final class RecordedGroup {
     /** After a checkpoint. */
     void resume(boolean wasContinuous, long checkpointNs) {
         isLive = true;
+        isBeingAttached = false;
         isOutOfStep = false;
         checkpointReason = null;
         job = null;

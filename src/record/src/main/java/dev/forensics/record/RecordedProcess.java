@@ -48,6 +48,7 @@ final class RecordedProcess implements AutoCloseable {
     @Nullable
     String leavesBecause;
 
+    boolean isIntroduced;
     boolean hasLeaveOrder;
     boolean isEndReported;
     boolean crashedInGap;

@@ -18,6 +18,7 @@ final class RecorderLoop implements AutoCloseable {
     private static final long QUIET_SLEEP_NS = 500_000_000;
     private static final long WAITING_SLEEP_NS = 1_000_000;
     private static final long EXEC_SLEEP_NS = 50_000;
+    private static final long INTRODUCTION_NS = 1_000_000_000;
 
     final Service service;
     final Execs execs;
@@ -138,11 +139,21 @@ final class RecorderLoop implements AutoCloseable {
         boolean isLeaving = group.members.stream().anyMatch(member -> member.leavesBecause != null);
         boolean isAwaited = group.members.stream().anyMatch(member -> member.parkedRequest != null);
         boolean isSuspended = nowNs - service.suspendedUntilNs < 0 && !isLeaving && !isAwaited;
-        if (isSuspended && group.slot.state() == Abi.GROUP_GATHERING) {
+        if (group.isBeingAttached && !isLeaving && !isAwaited && isStillAttaching(group, nowNs)) {
+            return false;
+        }
+        if (isSuspended && (group.isBeingAttached || group.slot.state() == Abi.GROUP_GATHERING)) {
             group.declareGap(service.journal.writer().failure() == null ? GapCause.TOKEN_BUDGET : GapCause.STORAGE);
         }
         return !isSuspended
                 && (isAwaited || nowNs - group.nextAttemptNs >= 0 || group.slot.state() == Abi.GROUP_GATHERING);
+    }
+
+    /** A checkpoint begins with slow work, for which a process that has yet to introduce itself would have to wait. */
+    private boolean isStillAttaching(RecordedGroup group, long nowNs) {
+        return service.attachesUnderWay.get() > 0
+                || (nowNs - group.nextAttemptNs < INTRODUCTION_NS
+                        && group.members.stream().anyMatch(member -> !member.isIntroduced));
     }
 
     RecorderStatus status() {

@@ -28,6 +28,7 @@ final class Requests {
         process.group.drain();
         switch (request.kind()) {
             case Abi.REQUEST_HELLO -> {
+                process.isIntroduced = true;
                 if (request.first() >= 0) {
                     Descriptor.of(process.handle.borrow((int) request.first())).ifPresent(file -> {
                         if (process.slot.isWaitingFor(request) && file.isUserfaultfd()) {

@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Everything that the recorder knows about one service. Only the service's own thread touches it. */
 final class Service implements AutoCloseable {
@@ -29,6 +30,9 @@ final class Service implements AutoCloseable {
     final Map<Integer, RecordedProcess> processes = new LinkedHashMap<>();
     /** By slot. */
     final Map<Integer, RecordedGroup> groups = new LinkedHashMap<>();
+
+    /** Any thread may change this. */
+    final AtomicInteger attachesUnderWay = new AtomicInteger();
 
     long eventBytes;
     long checkpoints;

@@ -14,10 +14,8 @@ import dev.forensics.trace.store.RingSnapshot;
 import java.io.File;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /**
@@ -32,6 +30,7 @@ public final class ServiceRecorder implements AutoCloseable {
     private final RingWriter writer;
     private final Arena arena;
     private final RecorderThread thread;
+    private final AtomicInteger attachesUnderWay;
 
     private ServiceRecorder(
             String name,
@@ -53,7 +52,9 @@ public final class ServiceRecorder implements AutoCloseable {
                     leftOver == null || leftOver.length == 0 ? 0 : Futures.await(writer.query(Ring::nextSegment));
             Journal journal = new Journal(writer, listener, firstSegment, options.cpuLevel());
             this.arena = adopted.orElseGet(() -> Arena.create(options.arenaBytes(), journal.firstId() >> Byte.SIZE));
-            this.thread = new RecorderThread(name, new RecorderLoop(new Service(options, listener, journal, arena)));
+            Service service = new Service(options, listener, journal, arena);
+            this.attachesUnderWay = service.attachesUnderWay;
+            this.thread = new RecorderThread(name, new RecorderLoop(service));
         } catch (ForensicsException e) {
             writer.close();
             throw e;
@@ -110,22 +111,14 @@ public final class ServiceRecorder implements AutoCloseable {
         thread.start(loop -> attach(loop, pid));
     }
 
-    /**
-     * Attaches to all before any gets its checkpoint, which those that share memory need: a write by one that is not
-     * recorded yet could not be replayed. Returns the reasons for those that were refused.
-     */
-    public Map<Integer, String> attachAll(List<Integer> pids) {
-        Map<Integer, String> refusals = new LinkedHashMap<>();
-        thread.start(loop -> {
-            for (int pid : pids) {
-                try {
-                    attach(loop, pid);
-                } catch (ForensicsException e) {
-                    refusals.put(pid, String.valueOf(e.getMessage()));
-                }
-            }
-        });
-        return refusals;
+    /** Holds back the first checkpoints until all these attaches are done, as processes that share memory need. */
+    public void together(Runnable attaches) {
+        attachesUnderWay.incrementAndGet();
+        try {
+            attaches.run();
+        } finally {
+            attachesUnderWay.decrementAndGet();
+        }
     }
 
     private static void attach(RecorderLoop loop, int pid) {
@@ -173,7 +166,7 @@ public final class ServiceRecorder implements AutoCloseable {
                         .allMatch(group -> group.job == null
                                 && (group.isLive
                                         ? group.stream.segment() >= segment
-                                        : group.slot.state() == Abi.GROUP_GAP)));
+                                        : group.slot.state() == Abi.GROUP_GAP && !group.isBeingAttached)));
     }
 
     /** Writes the window as an incident. Recording goes on meanwhile. For a snapshot, call {@link #checkpoint} first. */

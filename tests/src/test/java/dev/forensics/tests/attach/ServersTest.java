@@ -65,7 +65,7 @@ class ServersTest {
             for (int round = 0; round < 2; round++) {
                 awaitReplies.run();
                 try (Attached attached = new Attached(directory)) {
-                    assertThat(attached.recorder.attachAll(pids)).isEmpty();
+                    attached.recorder.together(() -> pids.forEach(attached.recorder::attach));
                     attached.awaitRecording();
                     awaitReplies.run();
                     assertThat(attached.snapshotAndReplay().result().events()).isGreaterThan(300);

@@ -60,7 +60,6 @@ public final class Kernel {
         FUTEX(202),
         TIMER_CREATE(222),
         TIMER_SETTIME(223),
-        TIMER_DELETE(226),
         TGSIGQUEUEINFO(297),
         PROCESS_VM_READV(310),
         PROCESS_VM_WRITEV(311),
