@@ -26,6 +26,7 @@ public final class Main {
             new CallBenchmark("clock-read", "clock"),
             new CallBenchmark("system-call", "getppid"),
             new PauseBenchmark("pause-1GiB", 1024, 25),
+            new GdbBenchmark("gdb"),
             new BoundedBenchmark("bounded"));
 
     private Main() {}

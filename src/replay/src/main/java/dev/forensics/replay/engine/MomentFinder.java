@@ -116,9 +116,9 @@ final class MomentFinder {
             if (isTarget()) {
                 return true;
             }
-            if (target.missingCode(process).isEmpty()
-                    ? visits % VISITS_BEFORE_PROBE == 0 && installProbe()
-                    : !isCounting) {
+            // Other code at the pc needs a probe only to have its visits counted.
+            boolean isWanted = isCounting || target.missingCode(process).isEmpty();
+            if (!isWanted || (visits % VISITS_BEFORE_PROBE == 0 && installProbe())) {
                 process.shell().unwatchAll();
                 return false;
             }

@@ -51,6 +51,11 @@ public final class Sandbox implements AutoCloseable {
         return new ReplayProcess(serial, pid, shell, new AddressSpace(shell, incident, objects));
     }
 
+    /** While it is on, replayed code is stopped at once, as if it ran without end. Any thread may call it. */
+    public void haltRuns(boolean isWanted) {
+        watchdog.haltRuns(isWanted);
+    }
+
     public SharedObjects newObjects() {
         return new SharedObjects(pool);
     }

@@ -12,6 +12,7 @@ final class Watchdog implements AutoCloseable {
 
     private final Timer timer = new Timer("replay watchdog", true);
     private final long limitNs;
+    private boolean isHalting;
     private int runningPid;
     private long sinceNs;
 
@@ -35,6 +36,14 @@ final class Watchdog implements AutoCloseable {
     synchronized void watch(int pid) {
         runningPid = pid;
         sinceNs = System.nanoTime();
+        if (isHalting) {
+            check();
+        }
+    }
+
+    synchronized void haltRuns(boolean isWanted) {
+        isHalting = isWanted;
+        check();
     }
 
     synchronized void rest() {
@@ -42,7 +51,7 @@ final class Watchdog implements AutoCloseable {
     }
 
     private synchronized void check() {
-        if (runningPid != 0 && System.nanoTime() - sinceNs > limitNs) {
+        if (runningPid != 0 && (isHalting || System.nanoTime() - sinceNs > limitNs)) {
             Kernel.call(Call.KILL, runningPid, Signals.SIGSTOP);
             runningPid = 0;
         }

@@ -4,6 +4,7 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.x86.Patch;
+import dev.forensics.replay.engine.InstalledProbe;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.Shell;
 import dev.forensics.replay.process.Shell.Arrival;
@@ -15,15 +16,19 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Breakpoints, counters and watchpoints while they are in a process. None may be there when mappings change. */
 final class ArmedTraps implements AutoCloseable {
+    private static final int VISITS_BEFORE_PROBES = 16;
+
     private final ReplayProcess process;
     private final OriginalCode code;
     private final List<Watchpoint> watchpoints;
@@ -31,6 +36,16 @@ final class ArmedTraps implements AutoCloseable {
     private final NavigableMap<Long, Site> sites = new TreeMap<>(Comparator.<Long>reverseOrder());
 
     private final Map<Long, Patch> undone = new HashMap<>();
+    /** Sites in code that the program may write, with their debug registers, highest first. */
+    private final Map<Site, Integer> generated = new LinkedHashMap<>();
+
+    /** Those of them that have a probe instead for now, lowest first. Their pages are closed to writes. */
+    private final List<Site> guarded = new ArrayList<>();
+
+    /** Only these are known to be the start of an instruction in the present code. */
+    private final Set<Site> visited = new HashSet<>();
+
+    private int slowVisits;
     private final List<Watchpoint> byRegister = new ArrayList<>();
     private final Map<Watchpoint, byte[]> values = new HashMap<>();
     private final Set<Watchpoint> touched = new HashSet<>();
@@ -90,12 +105,57 @@ final class ArmedTraps implements AutoCloseable {
                 site.install(process);
             } else if (register < Shell.DEBUG_REGISTERS) {
                 // The program may yet write this code, or read it as data.
+                generated.put(site, register);
                 process.shell().watch(register++, Shell.Watch.EXECUTION, site.pc);
             } else {
                 throw new ForensicsException(
                         "the CPU's four debug registers are too few for these watchpoints and breakpoints in generated code; delete one.");
             }
         }
+    }
+
+    /** Generated code that turns out to be busy gets probes, until the program writes near it. */
+    void noteVisit(Site site) {
+        if (!generated.containsKey(site)
+                || site.probe() != null
+                || site.isNearStop()
+                || process.space()
+                        .at(site.pc)
+                        .filter(mapping -> mapping.kind() == Mapping.Kind.SHARED)
+                        .isPresent()) {
+            return;
+        }
+        visited.add(site);
+        if (++slowVisits % VISITS_BEFORE_PROBES == 0) {
+            removeGuardedProbes();
+            generated.forEach((each, register) -> {
+                if (visited.contains(each) && each.installProbe(process)) {
+                    guarded.add(0, each);
+                    process.shell().watch(register, Shell.Watch.EXECUTION, 0);
+                }
+            });
+            guardedProbes().forEach(InstalledProbe::guardCode);
+        }
+    }
+
+    private Stream<InstalledProbe> guardedProbes() {
+        return guarded.stream().flatMap(site -> Stream.ofNullable(site.probe()));
+    }
+
+    private void removeGuardedProbes() {
+        guarded.forEach(site -> site.remove(process));
+        guarded.clear();
+        generated.forEach((site, register) -> process.shell().watch(register, Shell.Watch.EXECUTION, site.pc));
+    }
+
+    /** Whether a stop was a write to guarded code, which can now be tried again. */
+    boolean liftGuards(Stop stop) {
+        boolean isWrite = guardedProbes().anyMatch(probe -> probe.isAboutToBeOverwritten(stop));
+        if (isWrite) {
+            removeGuardedProbes();
+            visited.clear();
+        }
+        return isWrite;
     }
 
     /** Whether a stop was caused by a debug register or a single step. It notes the watchpoints that were touched. */

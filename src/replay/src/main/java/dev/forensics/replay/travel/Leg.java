@@ -191,6 +191,11 @@ final class Leg implements AutoCloseable {
 
     private void settle(Arrival arrival) {
         Registers registers = arrival.registers();
+        if (traps.liftGuards(arrival.stop())) {
+            thread.moveTo(registers, false);
+            advance();
+            return;
+        }
         isAtEnd = !Stepper.isDone(arrival);
         if (ArmedTraps.isInt3(arrival.stop())) {
             // The program's own, which the engine has to see happen.
@@ -203,6 +208,7 @@ final class Leg implements AutoCloseable {
         Site site = isAtEnd ? null : traps.at(registers.pc());
         if (site != null) {
             site.visits++;
+            traps.noteVisit(site);
         }
     }
 

@@ -6,6 +6,7 @@ import dev.forensics.replay.engine.GroupReplay;
 import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.ReplayThread;
+import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventTag;
@@ -158,7 +159,7 @@ final class Machine implements AutoCloseable {
         }
         if (tag() != EventTag.INSTRUCTION && !history.visitsToEnd.containsKey(place())) {
             try (Machine scout = copy()) {
-                scout.play(1, Debugger.NONE);
+                scout.play(1, Debugger.NONE, true);
             }
         }
         visitsLeft = history.visitsToEnd.getOrDefault(place(), 1L) - (pc() == endPc.getAsLong() ? 1 : 0);
@@ -177,13 +178,20 @@ final class Machine implements AutoCloseable {
 
     /** Has the engine play at least one record, and at most so many. After the last it passes to the next stretch. */
     void play(int mostRecords, Debugger debugger) {
+        play(mostRecords, debugger, false);
+    }
+
+    /** Counting the visits that lead to a fingerprint is nearly free, except in generated code. */
+    private void play(int mostRecords, Debugger debugger, boolean mustCount) {
         if (isAfterLastRecord()) {
             passCheckpoint();
             return;
         }
         int tag = tag();
-        boolean findsMoment =
-                (tag == EventTag.PREEMPT || tag == EventTag.SIGNAL) && isLeg() && position.moves.isEmpty();
+        boolean findsMoment = (tag == EventTag.PREEMPT || tag == EventTag.SIGNAL)
+                && isLeg()
+                && position.moves.isEmpty()
+                && (mustCount || !endsInGeneratedCode());
         group.countVisits(findsMoment);
         group.play(Math.min(mostRecords, stretch().index().length() - place().record()), debugger);
         if (findsMoment) {
@@ -193,6 +201,12 @@ final class Machine implements AutoCloseable {
             code = null;
         }
         position = new Place(place().stretch(), stretch().recordOf(group.reader())).start();
+    }
+
+    private boolean endsInGeneratedCode() {
+        return endPc().stream()
+                .anyMatch(pc ->
+                        process().space().at(pc).filter(Mapping::isWritable).isPresent());
     }
 
     private void passCheckpoint() {

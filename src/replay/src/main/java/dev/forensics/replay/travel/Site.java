@@ -28,12 +28,21 @@ final class Site {
         stopAt = Math.min(stopAt, visit);
     }
 
-    void install(ReplayProcess process) {
-        if (stopAt > VISITS_WORTH_A_PROBE) {
+    boolean isNearStop() {
+        return stopAt - visits <= VISITS_WORTH_A_PROBE;
+    }
+
+    /** False if it would not pay, or cannot be done here. */
+    boolean installProbe(ReplayProcess process) {
+        if (!isNearStop()) {
             probe = InstalledProbe.install(process, pc, List.of(new Comparison.HitCount(stopAt)))
                     .orElse(null);
         }
-        if (probe == null) {
+        return probe != null;
+    }
+
+    void install(ReplayProcess process) {
+        if (!installProbe(process)) {
             covered = process.shell().memory().read(pc, 1);
             cover(process);
         }
@@ -76,6 +85,7 @@ final class Site {
         uncover(process);
         if (probe != null) {
             probe.close();
+            probe = null;
         }
     }
 }

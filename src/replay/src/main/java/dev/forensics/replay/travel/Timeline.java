@@ -26,7 +26,7 @@ public final class Timeline implements ProgramState, AutoCloseable {
     private final History history;
     private final Traveller traveller;
     private Position position = Place.FIRST.start();
-    private boolean isInterruptible;
+    private volatile boolean isInterruptible;
     private volatile boolean isInterrupted;
     private Runnable progress = () -> {};
 
@@ -39,10 +39,14 @@ public final class Timeline implements ProgramState, AutoCloseable {
         this.traveller = new Traveller(history);
         traveller.onProgress(() -> {
             progress.run();
-            if (isInterruptible && isInterrupted) {
-                throw new Interruption();
-            }
+            checkForInterrupt();
         });
+    }
+
+    private void checkForInterrupt() {
+        if (isInterruptible && isInterrupted) {
+            throw new Interruption();
+        }
     }
 
     /** A pid of zero means the process that crashed, else the first. It stands at the start. */
@@ -91,6 +95,7 @@ public final class Timeline implements ProgramState, AutoCloseable {
             position = traveller.machine().position();
             return result;
         } catch (Diverged failure) {
+            checkForInterrupt();
             String where = traveller.describe(failure);
             traveller.discard();
             throw new ForensicsException("divergence in " + where, failure);
@@ -252,22 +257,37 @@ public final class Timeline implements ProgramState, AutoCloseable {
 
     private TravelStop interruptibly(Direction direction, Supplier<TravelStop> journey) {
         machine();
-        isInterruptible = true;
+        setInterruptible(true);
         try {
             return travel(journey);
         } catch (Interruption e) {
             // A search backwards has been looking around, and has no place of its own to stop at.
-            position = direction == Direction.FORWARD ? traveller.machine().position() : position;
+            if (direction == Direction.FORWARD
+                    && position.place.isBefore(traveller.machine().place())) {
+                position = traveller.machine().place().start();
+            }
             return new TravelStop.Interrupted();
         } finally {
-            isInterruptible = false;
-            isInterrupted = false;
+            if (setInterruptible(false)) {
+                // The signal that halts it may be yet to arrive.
+                traveller.discard();
+            }
         }
     }
 
+    /** Returns whether there has been an interrupt, which the end of a move uses up. */
+    private synchronized boolean setInterruptible(boolean isMoving) {
+        boolean wasInterrupted = isInterrupted;
+        isInterruptible = isMoving;
+        isInterrupted = wasInterrupted && isMoving;
+        history.sandbox.haltRuns(isInterrupted);
+        return wasInterrupted;
+    }
+
     /** Ends the present run or step soon, or else the next. Any thread may call it. */
-    public void interrupt() {
+    public synchronized void interrupt() {
         isInterrupted = true;
+        history.sandbox.haltRuns(isInterruptible);
     }
 
     /** A copy of the process as it is now, which may be changed and run, and must be closed before this is. */

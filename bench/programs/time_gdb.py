@@ -1,0 +1,14 @@
+# Runs inside gdb at a crash. Prints when it began, and how long each reverse-stepi takes there and in mid-window.
+import time
+
+import gdb
+
+STEPS = 300
+
+print("prompt", time.time())
+for moment in ("crash", "35s"):
+    gdb.execute("monitor goto " + moment, to_string=True)
+    for step in range(STEPS):
+        start = time.monotonic()
+        gdb.execute("reverse-stepi", to_string=True)
+        print("step", time.monotonic() - start)
