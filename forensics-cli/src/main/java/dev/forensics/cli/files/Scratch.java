@@ -48,12 +48,14 @@ public final class Scratch implements AutoCloseable {
         if (!Files.exists(path)) {
             return;
         }
-        try (Stream<Path> tree = Files.walk(path)) {
+        // After Ctrl-C another thread may still be creating files, which it cannot under a new name.
+        Path doomed = path.resolveSibling(path.getFileName() + ".deleted");
+        try (Stream<Path> tree = Files.walk(Files.move(path, doomed))) {
             for (Path entry : tree.sorted(Comparator.reverseOrder()).toList()) {
                 Files.deleteIfExists(entry);
             }
         } catch (IOException | UncheckedIOException e) {
-            Terminal.warn("could not delete " + path + "; delete it by hand");
+            Terminal.warn("could not delete " + (Files.exists(doomed) ? doomed : path) + "; delete it by hand");
         }
     }
 }

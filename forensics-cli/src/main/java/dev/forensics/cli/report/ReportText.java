@@ -27,7 +27,7 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
 
     private String before(double seconds) {
         return (seconds < 0.001 ? "under 1 ms" : String.format(Locale.ROOT, "%.3f s", seconds))
-                + (report.signal() == null ? " before the end" : " before the crash");
+                + (report.signal() == null || !report.deadlock().isEmpty() ? " before the end" : " before the crash");
     }
 
     public void print() {
@@ -47,12 +47,12 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
         report.warnings().forEach(Terminal::warn);
         Terminal.print(report.summary());
         Report.Culprit culprit = report.culprit();
-        heading(culprit == null ? "Culprit: none found" : "Culprit: " + culprit.location());
+        heading(culprit == null ? "No culprit was found." : "Culprit: " + culprit.location());
         if (culprit != null) {
             sources.line(report.trail().get(culprit.link()).at()).ifPresent(text -> Terminal.print("  | " + text));
             Terminal.print("  " + culprit.reason());
             Terminal.print("  Thread " + culprit.tid() + ", " + before(culprit.secondsBefore())
-                    + ". To open gdb just after it:");
+                    + ". To open gdb at the next event:");
             Terminal.print("  " + gdb.prefix() + culprit.event());
         }
         if (!report.trail().isEmpty()) {

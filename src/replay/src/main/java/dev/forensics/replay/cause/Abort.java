@@ -66,7 +66,7 @@ record Abort(Scene scene, Explanation explanation, int tid) {
     }
 
     private void explainCanary() {
-        for (int step = 0; step < MOST_STEPS_TO_CANARY && scene.stepBack(tid); step++) {
+        for (int step = 0; step < MOST_STEPS_TO_CANARY && scene.stepBackOverBinding(tid); step++) {
             Instruction instruction = scene.operation(tid).instruction;
             if (instruction.getSegmentPrefix() == Register.FS
                     && instruction.getMemoryDisplacement64() == CANARY_AT

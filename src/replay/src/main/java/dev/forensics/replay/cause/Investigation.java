@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -80,7 +81,10 @@ public final class Investigation {
             explanation.end = "The trail cannot be followed further: " + failure.getMessage();
         }
         options.progress.accept("decoding the last events");
-        Set<Long> named = new HashSet<>(overview.outputs());
+        // A crash handler's log would push out what the program said before the crash.
+        Set<Long> outputs = new TreeSet<>(overview.outputs());
+        outputs.addAll(crash == null ? List.of() : crash.lastOutputs());
+        Set<Long> named = new HashSet<>(outputs);
         explanation.links.stream().filter(Link::needsCall).forEach(link -> named.add(link.event()));
         long lastInput = crash == null ? 0 : crash.lastInput();
         named.add(lastInput);
@@ -91,7 +95,7 @@ public final class Investigation {
                 process.pid(),
                 process.command(),
                 summary(),
-                crash == null ? null : Signals.name(crash.signal().number()),
+                signal(),
                 explanation.culprit(),
                 explanation.links.stream()
                         .map(link -> link.needsCall() ? link.withCall(recent.numbered(link.event())) : link)
@@ -102,8 +106,7 @@ public final class Investigation {
                 deadlock,
                 Math.max(1, overview.recentFromEvent()),
                 recent.lastInputs(),
-                overview.outputs().stream()
-                        .sorted()
+                outputs.stream()
                         .flatMap(event -> Stream.ofNullable(recent.numbered(event)))
                         .toList(),
                 recent.lastFailures(),
@@ -116,9 +119,7 @@ public final class Investigation {
         scene.seekEnd();
         Manifest.End end = process.end();
         if (end != null && end.inGap()) {
-            explanation.end =
-                    "The process ended in a gap of the recording. The threads are shown as they were before it.";
-            noteThreads(scene, new Waits(scene));
+            examineAfterGap(scene, end);
             return;
         }
         Overview.Delivery first = firstCrash(scene).orElse(null);
@@ -127,7 +128,7 @@ public final class Investigation {
             scene.seekCrash(first);
         }
         Waits waits = new Waits(scene);
-        noteThreads(scene, waits);
+        noteThreads(scene, waits, first == null ? 0 : first.tid());
         deadlock = waits.cycle();
         options.progress.accept("following the trail backwards");
         if (scene.missingUnwinder().isPresent()) {
@@ -138,9 +139,23 @@ public final class Investigation {
             waits.explainCycle(explanation);
         } else if (first != null && Abort.isIn(scene.stack(first.tid()))) {
             new Abort(scene, explanation, first.tid()).explain();
+        } else if (end != null && end.kind().equals(Manifest.End.SIGNAL) && end.code() == Signals.SIGKILL) {
+            explanation.end =
+                    "SIGKILL cannot be caught, so its sender is unknown; the kernel's log says if memory ran out."
+                            + " The threads are shown at their last events.";
         } else {
             explanation.end = "There is no fault, abort or cycle of mutexes from which to follow a trail.";
         }
+    }
+
+    /** A process that crashes in a gap usually still gets a last checkpoint, which is as good as a core file. */
+    private void examineAfterGap(Scene scene, Manifest.End end) {
+        boolean showsEnd =
+                scene.hasThread(end.tid()) && scene.registers(end.tid()).pc() == end.pc();
+        explanation.end =
+                "The process ended in a gap of the recording, so there is no trail. The threads are shown as they "
+                        + (showsEnd ? "ended." : "were before the gap.");
+        noteThreads(scene, new Waits(scene), showsEnd && end.kind().equals(Manifest.End.SIGNAL) ? end.tid() : 0);
     }
 
     /**
@@ -180,8 +195,7 @@ public final class Investigation {
                 .or(() -> fatal);
     }
 
-    private void noteThreads(Scene scene, Waits waits) {
-        int crashed = crash == null ? 0 : crash.tid();
+    private void noteThreads(Scene scene, Waits waits, int crashed) {
         threads = scene.threads().stream()
                 .map(thread -> new Report.ThreadState(
                         thread.tid(),
@@ -194,11 +208,23 @@ public final class Investigation {
                 .toList();
     }
 
+    private @Nullable String signal() {
+        Manifest.End end = process.end();
+        if (crash != null) {
+            return Signals.name(crash.signal().number());
+        }
+        return end != null && end.kind().equals(Manifest.End.SIGNAL) ? Signals.name(end.code()) : null;
+    }
+
     private String summary() {
         Manifest.End end = process.end();
-        String executable = process.executable();
-        StringBuilder text = new StringBuilder(
-                executable.substring(executable.lastIndexOf('/') + 1) + " (pid " + process.pid() + ") ");
+        // People know a program by the name that started it, which may be a link's.
+        String program = process.command().stream()
+                .findFirst()
+                .filter(word -> word.matches("\\S+"))
+                .orElse(process.executable());
+        StringBuilder text =
+                new StringBuilder(program.substring(program.lastIndexOf('/') + 1) + " (pid " + process.pid() + ") ");
         if (end == null || end.kind().equals(Manifest.End.UNRECORDED)) {
             text.append("was still running");
         } else {
@@ -220,7 +246,9 @@ public final class Investigation {
                     .ifPresent(frame -> text.append(", in ").append(frame.describe()));
         }
         text.append('.');
-        if (!deadlock.isEmpty()) {
+        if (deadlock.size() == 1) {
+            text.append(" Deadlock: thread ").append(deadlock.get(0)).append(" waits for a mutex that it holds.");
+        } else if (!deadlock.isEmpty()) {
             text.append(" Deadlock: thread ").append(deadlock.get(0));
             for (int next = 1; next <= deadlock.size(); next++) {
                 text.append(next == 1 ? " waits for " : ", which waits for ")

@@ -25,7 +25,7 @@ import java.util.stream.Collectors;
 public final class Overview {
     public static final int BUCKETS = 4000;
     private static final int RECENT_CALLS = 10_000;
-    private static final int RECENT_OUTPUTS = 15;
+    private static final int RECENT_OUTPUTS = 10;
     private static final int MOST_SIGNALS = 2000;
     static final Set<Integer> INPUT_CALLS = Set.of(
             SyscallNumbers.READ,
@@ -34,8 +34,14 @@ public final class Overview {
             SyscallNumbers.RECVMSG,
             SyscallNumbers.RECVMMSG);
 
-    /** {@code lastInput} is the event in which the thread last read something, or zero. */
-    public record Delivery(int tid, long event, long timeNs, Event.Signal signal, long lastInput) {}
+    /**
+     * A signal, and what came before it.
+     *
+     * @param lastInput the event in which the thread last read something, or zero
+     * @param lastOutputs the events of the process's last writes to stdout and stderr
+     */
+    public record Delivery(
+            int tid, long event, long timeNs, Event.Signal signal, long lastInput, List<Long> lastOutputs) {}
 
     /** One thread. */
     public static final class Lane {
@@ -125,7 +131,10 @@ public final class Overview {
             }
         } else if (event.tag() == EventTag.SIGNAL
                 && event.decode(recording.manifest().host().xsaveOffsets()) instanceof Event.Signal signal) {
-            keepLast(signals, new Delivery(tid, events, timeNs, signal, lane.lastInput), MOST_SIGNALS);
+            keepLast(
+                    signals,
+                    new Delivery(tid, events, timeNs, signal, lane.lastInput, List.copyOf(outputs)),
+                    MOST_SIGNALS);
         }
     }
 

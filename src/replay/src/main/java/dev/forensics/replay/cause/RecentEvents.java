@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 /** Chooses a process's last calls, and some older events by their numbers. */
 final class RecentEvents implements EventFilter {
     private static final int SHOWN_BYTES = 200;
-    private static final int MOST_CONNECTIONS = 20;
+    private static final int MOST_CONNECTIONS = 100;
+    private static final int LATEST_CONNECTIONS = 10;
     private static final int INPUTS_PER_CONNECTION = 3;
     private static final int MOST_FAILURES = 10;
     private static final Set<String> ROUTINE_ERRORS = Set.of("EAGAIN", "EINTR", "ETIMEDOUT", "EINPROGRESS");
@@ -100,7 +101,7 @@ final class RecentEvents implements EventFilter {
         return event.fdName() == null || CONNECTION.matcher(event.fdName()).lookingAt();
     }
 
-    /** The last few of each socket, pipe and terminal, for those that were read most recently. */
+    /** The last of each socket, pipe and terminal, and a few more of those that were read most recently. */
     List<DecodedEvent> lastInputs() {
         Map<String, Integer> counts = new HashMap<>();
         List<DecodedEvent> last = new ArrayList<>();
@@ -110,7 +111,8 @@ final class RecentEvents implements EventFilter {
             if ("in".equals(event.direction())
                     && isOnConnection(event)
                     && (counts.size() < MOST_CONNECTIONS || counts.containsKey(key))
-                    && counts.merge(key, 1, Integer::sum) <= INPUTS_PER_CONNECTION) {
+                    && counts.merge(key, 1, Integer::sum)
+                            <= (counts.size() <= LATEST_CONNECTIONS ? INPUTS_PER_CONNECTION : 1)) {
                 last.add(0, event);
             }
         }

@@ -1,5 +1,6 @@
 package dev.forensics.replay.cause;
 
+import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Register;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Errno;
@@ -31,7 +32,10 @@ import org.jspecify.annotations.Nullable;
 /** The crashed process at one moment, in the terms that the questions about it need. */
 final class Scene implements AutoCloseable {
     private static final int LONGEST_TEXT = 300;
-    private static final int MOST_STEPS_TO_CALLER = 4;
+    private static final int MOST_STEPS_TO_CALLER = 8;
+    /** The first entry of a procedure linkage table has a push and a jump, and no name. */
+    private static final int STEPS_OF_FIRST_STUB = 2;
+
     private static final int RED_ZONE = 128;
     private static final byte[] SYSCALL = {0x0f, 0x05};
 
@@ -95,6 +99,24 @@ final class Scene implements AutoCloseable {
 
     boolean stepBack(int tid) {
         return timeline.step(Direction.BACKWARD, tid) instanceof TravelStop.Stepped;
+    }
+
+    /** Lazy binding puts thousands of the loader's instructions between a first call and its function. */
+    boolean stepBackOverBinding(int tid) {
+        if (!stepBack(tid)) {
+            return false;
+        }
+        long pc = registers(tid).pc();
+        boolean isBinding = operation(tid).instruction.getFlowControl() == FlowControl.INDIRECT_BRANCH
+                && mappingAt(pc)
+                        .filter(code -> code.name().contains("/ld-linux"))
+                        .isPresent();
+        Optional<Place.InMemory> resolver = isBinding ? functionAround(pc) : Optional.empty();
+        if (resolver.isPresent()
+                && runTo(Direction.BACKWARD, Set.of(resolver.get().address()), tid)) {
+            return IntStream.rangeClosed(0, STEPS_OF_FIRST_STUB).allMatch(step -> stepBack(tid));
+        }
+        return true;
     }
 
     void stepForward(int tid) {
@@ -285,6 +307,15 @@ final class Scene implements AutoCloseable {
         return symbols().stack(thread(tid), timeline.mappings(), stackPointers, timeline::read);
     }
 
+    /** With its name, if a checkpoint is so recent that no call can have changed it. */
+    String descriptor(int number) {
+        boolean isCurrent = timeline.manifest().checkpoints().stream()
+                .flatMap(checkpoint -> checkpoint.processes().stream())
+                .anyMatch(known -> known.serial() == timeline.process().serial() && known.events() + 1 == event());
+        String name = isCurrent ? timeline.descriptors().get(number) : null;
+        return number + (name == null ? "" : "<" + name + ">");
+    }
+
     /** An address, with the variable that it lies in. */
     String describe(long address) {
         return Quoting.hex(address)
@@ -316,7 +347,7 @@ final class Scene implements AutoCloseable {
     /** For the call of the function at whose entry the thread stands. It steps back, since a tail call leaves no frame. */
     Link linkOfCall(String kind, String text, int tid) {
         Link link = link(kind, text, tid, null);
-        for (int step = 0; step < MOST_STEPS_TO_CALLER && stepBack(tid); step++) {
+        for (int step = 0; step < MOST_STEPS_TO_CALLER && stepBackOverBinding(tid); step++) {
             Link earlier = link(kind, text, tid, null);
             Frame top = earlier.stack().isEmpty() ? null : earlier.stack().get(0);
             if (top != null && !top.inRuntimeLibrary() && !Frame.anyCalls(List.of(top), Frame.STUB)) {

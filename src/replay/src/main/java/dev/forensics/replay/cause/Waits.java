@@ -43,7 +43,8 @@ final class Waits {
             boolean hasDescriptor = SyscallTable.lookup(number).stream()
                     .anyMatch(call -> !call.arguments().isEmpty()
                             && call.arguments().get(0).type() == ArgumentType.FD);
-            return "in " + SyscallTable.name(number) + (hasDescriptor ? " on descriptor " + (int) first : "");
+            return "in " + SyscallTable.name(number)
+                    + (hasDescriptor ? " on descriptor " + scene.descriptor((int) first) : "");
         }
         List<Frame> stack = scene.stack(thread.tid()).stream()
                 .takeWhile(
@@ -116,6 +117,6 @@ final class Waits {
                 .filter(link -> link.kind().equals("wait"))
                 .findFirst()
                 .ifPresent(link -> explanation.blame(
-                        link, "This line closes the cycle: it is the last to ask for a mutex that another holds."));
+                        link, "This line closes the cycle: it is the last to ask for one of its mutexes."));
     }
 }
