@@ -3,6 +3,7 @@ package dev.forensics.cli.report;
 import dev.forensics.cli.output.Json;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.cause.Findings;
+import dev.forensics.replay.cause.Link;
 import dev.forensics.replay.cause.Overview;
 import dev.forensics.replay.cause.Report;
 import dev.forensics.trace.manifest.Manifest;
@@ -15,8 +16,11 @@ import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -24,6 +28,9 @@ import java.util.stream.IntStream;
  * puts it into text nodes, and the content security policy allows that one script and nothing else.
  */
 public final class ReportPage {
+    /** Browsers limit the height of a canvas. */
+    private static final int MOST_LANES = 200;
+
     private record Lane(int tid, String name, List<int[]> buckets) {}
 
     private record Mark(String kind, int tid, long startNs, long endNs, String text) {}
@@ -39,6 +46,7 @@ public final class ReportPage {
             long durationNs,
             int bucketCount,
             List<Lane> lanes,
+            int omittedLanes,
             List<Mark> marks,
             List<Row> events) {}
 
@@ -46,6 +54,7 @@ public final class ReportPage {
 
     public static String render(Findings findings, Sources sources, GdbCommand gdb) {
         Manifest manifest = findings.manifest();
+        List<Lane> lanes = lanes(findings);
         Page page = new Page(
                 findings.report(),
                 findings.report().trail().stream()
@@ -58,7 +67,8 @@ public final class ReportPage {
                         .toString(),
                 Math.max(1, manifest.endNs() - manifest.startNs()),
                 Overview.BUCKETS,
-                lanes(findings.overview()),
+                lanes,
+                findings.overview().lanes().size() - lanes.size(),
                 marks(findings),
                 findings.events().stream()
                         .map(event -> new Row(
@@ -82,9 +92,10 @@ public final class ReportPage {
                                 .replace("&", "\\u0026"));
     }
 
-    private static List<Lane> lanes(Overview overview) {
+    /** The threads of the trail, and the busiest of the rest. */
+    private static List<Lane> lanes(Findings findings) {
         List<Lane> lanes = new ArrayList<>();
-        overview.lanes().forEach((tid, lane) -> {
+        findings.overview().lanes().forEach((tid, lane) -> {
             int[] counts = lane.counts();
             lanes.add(new Lane(
                     tid,
@@ -94,7 +105,14 @@ public final class ReportPage {
                             .mapToObj(bucket -> new int[] {bucket, counts[bucket]})
                             .toList()));
         });
-        return lanes;
+        Set<Integer> involved =
+                findings.report().trail().stream().map(Link::tid).collect(Collectors.toSet());
+        return lanes.stream()
+                .sorted(Comparator.comparing((Lane lane) -> !involved.contains(lane.tid))
+                        .thenComparing(lane -> -lane.buckets.size()))
+                .limit(MOST_LANES)
+                .sorted(Comparator.comparing(Lane::tid))
+                .toList();
     }
 
     private static List<Mark> marks(Findings findings) {

@@ -24,10 +24,15 @@ function frameText(frame) {
 
 const stackOf = (frames) => element('div', 'stack', frames.map((frame, depth) => `#${depth} ${frameText(frame)}`).join('\n'));
 
-function commandFor(event) {
+function commandFor(moment) {
+  const command = element('code', '', page.gdb + moment);
   const copy = element('button', '', 'Copy');
-  copy.onclick = () => navigator.clipboard.writeText(page.gdb + event).then(() => (copy.textContent = 'Copied'));
-  return element('div', 'command', element('code', '', page.gdb + event), copy);
+  // A page served over plain HTTP has no clipboard, so the text is selected too.
+  copy.onclick = () => {
+    getSelection().selectAllChildren(command);
+    navigator.clipboard?.writeText(command.textContent).then(() => (copy.textContent = 'Copied'), () => {});
+  };
+  return element('div', 'command', command, copy);
 }
 
 function sourceOf(link) {
@@ -44,12 +49,12 @@ function showCause() {
   if (guilty) {
     byId('culprit').append(element('div', '', sourceOf(guilty), element('p', '', report.culprit.reason), commandFor(guilty.event)));
   }
-  byId('trail-end').textContent = report.trail_end ?? '';
+  if (!chain.length) byId('trail-end').textContent = report.trail_end ?? '';
   for (const link of chain) {
-    const when = link.kind === 'crash' ? '' : ` · ${link.seconds_before.toFixed(3)} s before the ${report.signal ? 'crash' : 'end'}`;
+    const when = link.kind === 'crash' ? '' : ` · ${link.seconds_before.toFixed(3)} s before the ${report.signal && !report.deadlock.length ? 'crash' : 'end'}`;
     const where = `${link.at ? `${frameText(link.at)} · ` : ''}thread ${link.tid} · event ${link.event}${when}`;
     byId('chain').append(element('li', link === guilty ? 'guilty' : '',
-        element('p', '', link.text),
+        element('p', '', link.text, link === chain[0] && report.trail_end && element('span', 'quiet', ` ${report.trail_end}`)),
         link.call && element('code', 'call', link.call.text),
         sourceOf(link),
         element('details', '', element('summary', 'quiet', where),
@@ -103,14 +108,17 @@ function showEvents(around) {
     };
   });
   byId('events').replaceChildren(...rows);
-  byId('event-count').textContent = `${shown.length} shown of ${matches.length} matches, from event ${report.recent_from_event} on`;
+  byId('event-count').textContent =
+      `${shown.length} of ${matches.length} shown. The page has the calls from event ${report.recent_from_event} on.`;
+  byId('chosen').replaceChildren();
   byId('event-list').scrollTop = byId('event-list').scrollHeight;
   rows[around ? shown.indexOf(around) : rows.length - 1]?.click();
   if (around) rows[shown.indexOf(around)].focus();
 }
 
-const LABEL_WIDTH = 170, AXIS_HEIGHT = 36, LANE_HEIGHT = 28, MARGIN = 14, NARROWEST_NS = 1e4;
+const LABEL_WIDTH = 170, AXIS_HEIGHT = 36, LANE_HEIGHT = 28, MARGIN = 14, NEAR = 12, NARROWEST_NS = 1e4;
 const canvas = byId('timeline');
+const exactFromNs = page.events.find((event) => event.event >= report.recent_from_event)?.time_ns ?? Infinity;
 const view = {start: 0, span: page.duration_ns};
 const plotWidth = () => canvas.clientWidth - LABEL_WIDTH - 2 * MARGIN;
 const xOf = (ns) => LABEL_WIDTH + MARGIN + ((ns - view.start) / view.span) * plotWidth();
@@ -124,16 +132,15 @@ function drawAxis(pen, height) {
   const step = power * ([1, 2, 5].find((factor) => view.span / (power * factor) <= 12) ?? 10);
   for (let ns = Math.ceil(view.start / step) * step; ns <= view.start + view.span; ns += step) {
     pen.fillStyle = colour('line');
-    pen.fillRect(xOf(ns), AXIS_HEIGHT - 4, 1, height);
+    pen.fillRect(xOf(ns), AXIS_HEIGHT, 1, height);
     pen.fillStyle = colour('quiet');
-    pen.fillText(`${+(ns / 1e9).toFixed(6)} s`, xOf(ns), AXIS_HEIGHT - 12);
+    pen.fillText(`${+(ns / 1e9).toFixed(6)} s`, xOf(ns), 7);
   }
 }
 
 // Buckets cover the whole window. From where the page has every call, those are drawn, each at its own time.
 function drawActivity(pen) {
   const bucketNs = page.duration_ns / page.bucket_count;
-  const exactFromNs = page.events.find((event) => event.event >= report.recent_from_event)?.time_ns ?? Infinity;
   const busiest = page.lanes.reduce((most, lane) => lane.buckets.reduce((m, [, count]) => Math.max(m, count), most), 1);
   const bucketWidth = xOf(bucketNs) - xOf(0);
   pen.fillStyle = colour('activity');
@@ -147,22 +154,24 @@ function drawActivity(pen) {
   if (bucketWidth > 2) page.events.forEach((event) => pen.fillRect(xOf(event.time_ns), yOf(event.tid) - 7, 1, 14));
 }
 
+// Where labels would overlap, a gap's wins, then the latest signal's.
 function drawMarks(pen, height) {
-  let labelledUpTo = 0;
-  for (const mark of page.marks) {
-    const x = xOf(mark.start_ns);
+  const labels = [];
+  for (const mark of ['gap', 'signal', 'checkpoint'].flatMap((kind) => page.marks.filter((each) => each.kind === kind).reverse())) {
+    const x = xOf(mark.start_ns), end = xOf(mark.end_ns);
     pen.fillStyle = colour({gap: 'gap', signal: 'bad', checkpoint: 'quiet'}[mark.kind]);
     if (mark.kind === 'signal') {
       pen.fillRect(x - 1, yOf(mark.tid) - LANE_HEIGHT / 2, 3, LANE_HEIGHT);
     } else {
-      pen.fillRect(x, 14, Math.max(1, xOf(mark.end_ns) - x), height);
+      pen.fillRect(x, AXIS_HEIGHT - 4, Math.max(1, end - x), height);
     }
     const half = pen.measureText(mark.text).width / 2;
     const centre = Math.min(Math.max(x, LABEL_WIDTH + half), canvas.clientWidth - half);
-    if (x >= LABEL_WIDTH && x <= canvas.clientWidth && (mark.kind === 'gap' || centre - half > labelledUpTo)) {
+    const isFree = labels.every((other) => Math.abs(other.centre - centre) > other.half + half + 6);
+    if (end >= LABEL_WIDTH && x <= canvas.clientWidth && isFree) {
       pen.fillStyle = colour(mark.kind === 'checkpoint' ? 'quiet' : 'bad');
-      pen.fillText(mark.text, centre, 7);
-      labelledUpTo = centre + half + 6;
+      pen.fillText(mark.text, centre, AXIS_HEIGHT - 12);
+      labels.push({centre, half});
     }
   }
 }
@@ -228,8 +237,11 @@ function zoom(factor, aroundNs) {
 function findEvent(x, y) {
   const tid = page.lanes[Math.floor((y - AXIS_HEIGHT) / LANE_HEIGHT)]?.tid;
   const distance = (event) => Math.abs(event.time_ns - timeAt(x));
-  const candidates = page.events.filter((event) => event.tid === tid);
-  if (candidates.length) {
+  const candidates = page.events.filter((event) => event.tid === tid && distance(event) < (NEAR * view.span) / plotWidth());
+  byId('moment').replaceChildren();
+  if (!candidates.length && timeAt(x) >= 0 && timeAt(x) <= page.duration_ns) {
+    byId('moment').append(commandFor(`${Math.floor(timeAt(x) / 1e6)}ms`));
+  } else if (candidates.length) {
     byId('search').value = '';
     showEvents(candidates.reduce((best, event) => (distance(event) < distance(best) ? event : best)));
   }
@@ -259,6 +271,7 @@ function listen() {
   addEventListener('resize', draw);
 }
 
+if (page.omitted_lanes) byId('moment').textContent = `The ${page.omitted_lanes} quietest threads have no lane.`;
 showCause();
 showThreads();
 showRecent();
