@@ -1,20 +1,18 @@
 package dev.forensics.cli;
 
 import dev.forensics.cli.files.OutputFile;
+import dev.forensics.cli.files.ProgramCopy;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.cli.report.Progress;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.replay.inspect.Cores;
 import dev.forensics.replay.travel.Moment;
-import dev.forensics.replay.travel.Sysroot;
 import dev.forensics.replay.travel.Timeline;
-import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -35,7 +33,7 @@ final class CoreCommand implements Callable<Integer> {
 
     @Option(
             names = "--at",
-            paramLabel = "EVENT",
+            paramLabel = "MOMENT",
             description = "Just before this event; or a time such as 12.5s; or crash, the default.")
     String at = "crash";
 
@@ -59,11 +57,12 @@ final class CoreCommand implements Callable<Integer> {
         if (sysroot != null && Files.exists(sysroot)) {
             throw new ForensicsException(sysroot + " exists; give --sysroot the name of a new directory");
         }
+        Moment moment = Moment.parse(at);
         try (IncidentFile file = incident.open();
                 Timeline timeline = Timeline.open(file, pid)) {
             try (Progress progress = new Progress(true)) {
                 progress.show("replaying");
-                Moment.parse(at).seek(timeline);
+                moment.seek(timeline);
                 progress.show("writing the core");
                 OutputFile.write(output, channel -> Cores.write(timeline, channel));
             }
@@ -75,23 +74,9 @@ final class CoreCommand implements Callable<Integer> {
 
     /** Returns the arguments with which gdb finds them. */
     private static String copyFiles(IncidentFile file, Timeline timeline, Path directory) {
-        try (Sysroot extracted = Sysroot.create(file)) {
-            Path program = directory;
-            Files.createDirectory(directory);
-            for (Mapping mapping : timeline.mappings()) {
-                for (Path source : extracted.extract(mapping).stream().toList()) {
-                    Path target = directory.resolve(extracted.root().relativize(source));
-                    if (!Files.exists(target)) {
-                        Files.createDirectories(Objects.requireNonNull(target.getParent()));
-                        Files.copy(source, target);
-                    }
-                    program = mapping.name().equals(timeline.executable()) ? target : program;
-                }
-            }
-            return "-iex " + Words.quoted("set sysroot " + directory) + " " + Words.quoted(program.toString());
-        } catch (IOException e) {
-            throw new ForensicsException(
-                    "cannot write " + directory + ": " + Words.reason(e) + "; choose another place with --sysroot", e);
-        }
+        return "-iex " + Words.quoted("set sysroot " + directory) + " "
+                + ProgramCopy.write(file, timeline, directory)
+                        .map(program -> Words.quoted(program.toString()))
+                        .orElse("--core");
     }
 }

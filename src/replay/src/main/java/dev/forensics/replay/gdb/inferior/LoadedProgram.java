@@ -9,9 +9,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /** What the kernel and the dynamic linker have loaded, read from the program's memory, which may hold anything. */
-record LoadedProgram(ProgramState state, List<Long> auxiliaryVector) {
-    static final int AT_PHDR = 3;
-    static final int AT_BASE = 7;
+public record LoadedProgram(ProgramState state, List<Long> auxiliaryVector) {
+    public static final int AT_PHDR = 3;
+    public static final int AT_BASE = 7;
     static final int PT_TLS = 7;
 
     private static final int AT_PHNUM = 5;
@@ -38,10 +38,10 @@ record LoadedProgram(ProgramState state, List<Long> auxiliaryVector) {
     record Header(long address, long memoryBytes, long alignment) {}
 
     /** An entry of the dynamic linker's list. Its namespace goes by the address of its {@code r_debug}. */
-    record LinkMap(long address, long bias, long dynamic, long namespace) {}
+    public record LinkMap(long address, long bias, long dynamic, long namespace) {}
 
     /** Zero if there is none. */
-    long auxiliary(int key) {
+    public long auxiliary(int key) {
         for (int i = 0; i + 1 < auxiliaryVector.size(); i += 2) {
             if (auxiliaryVector.get(i) == key) {
                 return auxiliaryVector.get(i + 1);
@@ -66,7 +66,7 @@ record LoadedProgram(ProgramState state, List<Long> auxiliaryVector) {
     }
 
     /** The path by which the program names its dynamic linker. */
-    Optional<String> interpreter() {
+    public Optional<String> interpreter() {
         return header(PT_INTERP)
                 .map(name -> new String(state.read(bias() + name.address, LONGEST_PATH), StandardCharsets.UTF_8)
                         .split("\0", 2)[0]);
@@ -87,7 +87,7 @@ record LoadedProgram(ProgramState state, List<Long> auxiliaryVector) {
     }
 
     /** The program's own comes first. Empty in a static program, and before the dynamic linker has started. */
-    List<LinkMap> linkMaps() {
+    public List<LinkMap> linkMaps() {
         List<LinkMap> maps = new ArrayList<>();
         Set<Long> seen = new HashSet<>();
         long namespace = debugRecord();
