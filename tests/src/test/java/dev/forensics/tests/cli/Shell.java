@@ -17,25 +17,25 @@ import java.util.concurrent.TimeUnit;
 import org.awaitility.Awaitility;
 
 /** Runs bash commands in one directory, with bin/ in PATH, and a TMPDIR and a control socket of their own. */
-final class Shell {
+public final class Shell {
     static final Path HOME = Path.of(System.getProperty("forensics.home"));
     static final Duration DEADLINE = Duration.ofMinutes(5);
 
     private final Path directory;
 
-    record Result(int status, String out, String err) {
-        JsonNode json() throws IOException {
+    public record Result(int status, String out, String err) {
+        public JsonNode json() throws IOException {
             return new ObjectMapper()
                     .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
                     .readTree(out);
         }
 
-        Result succeeded() {
+        public Result succeeded() {
             assertThat(status).as(out + err).isZero();
             return this;
         }
 
-        void refusedWith(String... parts) {
+        public void refusedWith(String... parts) {
             assertThat(err.lines())
                     .singleElement()
                     .asString()
@@ -48,17 +48,17 @@ final class Shell {
     }
 
     /** A command that is still running. Closing kills it and its children. */
-    record Running(Process process, Path outFile, Path errFile) implements AutoCloseable {
+    public record Running(Process process, Path outFile, Path errFile) implements AutoCloseable {
         String out() throws IOException {
             return new String(Files.readAllBytes(outFile), StandardCharsets.UTF_8);
         }
 
-        void awaitOutput(String text) {
+        public void awaitOutput(String text) {
             Awaitility.await().atMost(DEADLINE).until(() -> out().contains(text) || !process.isAlive());
             assertThat(outFile).content().contains(text);
         }
 
-        Result finish() throws IOException, InterruptedException {
+        public Result finish() throws IOException, InterruptedException {
             assertThat(process.waitFor(DEADLINE.toSeconds(), TimeUnit.SECONDS))
                     .as("ended in time")
                     .isTrue();
@@ -72,7 +72,7 @@ final class Shell {
         }
     }
 
-    Shell(Path directory) throws IOException, InterruptedException {
+    public Shell(Path directory) throws IOException, InterruptedException {
         this.directory = directory;
         Files.createDirectories(temporaryFiles());
         Files.createDirectories(directory.resolve("streams"));
@@ -87,11 +87,11 @@ final class Shell {
         static boolean isDone;
     }
 
-    Path temporaryFiles() {
+    public Path temporaryFiles() {
         return directory.resolve("tmp");
     }
 
-    Running start(String command) throws IOException {
+    public Running start(String command) throws IOException {
         Path out = Files.createTempFile(directory.resolve("streams"), "out", "");
         Path err = Files.createTempFile(directory.resolve("streams"), "err", "");
         ProcessBuilder builder = new ProcessBuilder("bash", "-o", "pipefail", "-c", command);
@@ -104,7 +104,7 @@ final class Shell {
         return new Running(builder.start(), out, err);
     }
 
-    Result run(String command) throws IOException, InterruptedException {
+    public Result run(String command) throws IOException, InterruptedException {
         try (Running running = start(command)) {
             running.process.getOutputStream().close();
             return running.finish();
@@ -118,7 +118,7 @@ final class Shell {
         run("gcc -O2 -Wall -Wextra -Werror %s.c -o %1$s".formatted(program)).succeeded();
     }
 
-    static List<String> fields(JsonNode object) {
+    public static List<String> fields(JsonNode object) {
         return object.properties().stream().map(Map.Entry::getKey).toList();
     }
 }
