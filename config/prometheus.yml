@@ -1,4 +1,4 @@
-# Scrapes one daemon on the same host. To scrape from elsewhere, change `listen` in forensics.yml.
+# Scrapes one daemon on the same host. To scrape from elsewhere, change `listen` in forensics.yaml.
 global:
   scrape_interval: 15s
   evaluation_interval: 15s

@@ -3,7 +3,6 @@ package dev.forensics.daemon.service;
 import dev.forensics.daemon.config.Selector;
 import dev.forensics.daemon.config.ServiceConfig;
 import dev.forensics.daemon.host.Background;
-import dev.forensics.daemon.host.DataDirectory;
 import dev.forensics.daemon.host.Failures;
 import dev.forensics.daemon.host.Log;
 import dev.forensics.daemon.host.Peer;
@@ -12,19 +11,14 @@ import dev.forensics.daemon.host.Refusal;
 import dev.forensics.daemon.incident.Incident;
 import dev.forensics.daemon.incident.IncidentStore;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.record.RecorderStatus;
 import dev.forensics.record.ServiceRecorder;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One name, and the processes that are recorded under it.
@@ -36,27 +30,21 @@ import org.jspecify.annotations.Nullable;
  * <p>Changes hold this object's lock. Reports and seals do not, so a restarting service never waits for its own incident.
  */
 public final class Service {
-    private static final Duration LAUNCH_DEADLINE = Duration.ofSeconds(30);
-
     private final String name;
     private final boolean isTrial;
     private final Surroundings surroundings;
-    private final Path ring;
+    private final CurrentRecording recording;
+    private final Attacher attacher;
     private final MemoryFile memory;
     private final Candidates candidates;
     private final AtomicBoolean isBeingTended = new AtomicBoolean();
-    /** Launchers that have their answer, and have not been seen among the recorded processes yet. */
-    private final Map<ProcessId, Long> launches = new HashMap<>();
+    private final Roster roster = new Roster();
 
     private volatile ServiceConfig config;
-    private volatile @Nullable Recording recording;
     private volatile int owner;
     private volatile boolean isDetached;
     private volatile boolean isClosed;
     private volatile long lastUsedNs = System.nanoTime();
-    private volatile RecorderStatus earlier = ServiceReport.NOTHING;
-    private volatile RecorderStatus latest = ServiceReport.NOTHING;
-    private List<ProcessId> processes = List.of();
 
     Service(String name, ServiceConfig config, int owner, boolean isTrial, Surroundings surroundings) {
         this.name = name;
@@ -64,11 +52,11 @@ public final class Service {
         this.owner = owner;
         this.isTrial = isTrial;
         this.surroundings = surroundings;
-        this.ring = isTrial
-                ? surroundings.data().newScratchPath()
-                : surroundings.data().rings().resolve(name);
+        this.recording = new CurrentRecording(
+                name, isTrial, surroundings, () -> config().settings(), () -> Background.run(this::refresh));
         this.memory = new MemoryFile(surroundings.data(), name);
         this.candidates = new Candidates(name);
+        this.attacher = new Attacher(name, recording, candidates);
     }
 
     String name() {
@@ -88,7 +76,7 @@ public final class Service {
     }
 
     boolean records(int pid) {
-        return latest.pids().contains(pid);
+        return recording.latest().pids().contains(pid);
     }
 
     /** For a trial, the time since it began. */
@@ -97,8 +85,7 @@ public final class Service {
     }
 
     boolean isIdle() {
-        Recording open = recording;
-        return latest.pids().isEmpty() && (open == null || !open.hasUnsealedCrash());
+        return recording.latest().pids().isEmpty() && !recording.hasUnsealedCrash();
     }
 
     // Starting to record
@@ -112,91 +99,54 @@ public final class Service {
                             left.owner(),
                             IncidentStore.LOST,
                             null,
-                            file -> ServiceRecorder.sealLeftRing(name, ring, file, IncidentStore.LOST));
+                            file -> ServiceRecorder.sealLeftRing(name, recording.ring(), file, IncidentStore.LOST));
         }
         if (!left.bootId().equals(Remembered.THIS_BOOT)) {
             // Its times are on a clock that has started again.
-            DataDirectory.delete(ring);
+            recording.erase(false);
         }
         List<ProcessId> survivors = left.survivors();
         if (!survivors.isEmpty()) {
-            resume(survivors);
-            Log.info(name + ": resumed recording " + latest.pids().size() + " of " + survivors.size() + " processes");
+            attacher.resume(survivors, owner);
+            Log.info(name + ": resumed recording " + status().pids().size() + " of " + survivors.size() + " processes");
         }
         refresh();
     }
 
-    /** Nobody watched these meanwhile, so an ordinary user's may have become privileged. */
-    private void resume(List<ProcessId> survivors) {
-        List<ProcessId> allowed = survivors.stream()
-                .filter(process -> ownerFor(process.pid()).mayRecord(process.pid()))
-                .toList();
-        try {
-            recording = open(allowed);
-        } catch (ForensicsException e) {
-            allowed.forEach(process -> noteFailure(process, e));
-            return;
-        }
-        opened().recorder().together(() -> {
-            for (ProcessId process : allowed) {
-                if (process.stillRuns() && !status().pids().contains(process.pid())) {
-                    tryAttach(process, ownerFor(process.pid()));
-                }
-            }
-        });
-    }
-
-    private Peer ownerFor(int pid) {
-        return new Peer(pid, owner, ProcFiles.statusNumber(pid, "Gid"));
-    }
-
-    private Recording open(List<ProcessId> leftWithAgents) {
-        return new Recording(
-                new Recording.Identity(name, ring, owner, isTrial),
-                surroundings,
-                () -> config.settings(),
-                () -> Background.run(this::refresh),
-                leftWithAgents);
-    }
-
-    private Recording opened() {
+    private void requireNotClosed() {
         if (isClosed) {
             throw Refusal.conflict(name + " is being closed. Try again.");
         }
-        Recording open = recording;
-        if (open == null) {
-            open = open(List.of());
-            recording = open;
-        }
-        return open;
     }
 
     synchronized void launch(Peer peer) {
         ProcessId process = ProcessId.of(peer.pid())
                 .orElseThrow(() -> Refusal.conflict(
                         "the daemon cannot see this process. Run it in the daemon's pid namespace, or one below."));
+        requireNotClosed();
         requireOwn(peer, peer.pid());
-        if (status().pids().contains(peer.pid()) || launches.containsKey(process)) {
+        if (status().pids().contains(peer.pid()) || roster.isLaunching(process)) {
             return;
         }
         Selector selector = config.selector();
         boolean isExpected = selector != null && (config.user() != null || Selection.matches(selector, peer.pid()));
         requireConfiguredUser(peer);
         takeFor(isExpected ? Posix.UID : peer.asOwner());
-        Recording open = opened();
+        Recording open = recording.open(owner);
         open.noteMainProcess(peer.pid());
         open.recorder().recordAtExec(peer.pid());
-        launches.put(process, System.nanoTime());
+        roster.noteLaunch(process);
         began();
         Log.info(name + ": recording process " + peer.pid() + " from its start");
     }
 
     synchronized void attach(int pid, Peer peer) {
         ProcessId process = ProcessId.of(pid).orElseThrow(() -> Refusal.unknown("there is no process " + pid + "."));
+        requireNotClosed();
         requireOwn(peer, pid);
         requireConfiguredUser(peer);
         takeFor(peer.asOwner());
-        attachTree(process, peer);
+        attacher.attachTree(process, peer);
         began();
     }
 
@@ -224,58 +174,11 @@ public final class Service {
             return;
         }
         refresh();
-        if (!processes.isEmpty() || (config.selector() != null && newOwner != Posix.UID)) {
+        if (!roster.processes().isEmpty() || (config.selector() != null && newOwner != Posix.UID)) {
             throw Refusal.forbidden("the service " + name + " belongs to another user. Choose another name.");
         }
-        closeRecording(true);
-        DataDirectory.delete(ring);
+        recording.erase(true);
         owner = newOwner;
-    }
-
-    private void attachTree(ProcessId root, Peer peer) {
-        opened().recorder().together(() -> attachWithDescendants(root, peer));
-    }
-
-    private void attachWithDescendants(ProcessId root, Peer peer) {
-        attachOne(root, peer);
-        Log.info(name + ": attached to process " + root.pid());
-        for (int pid : ProcessId.descendantsOf(root.pid())) {
-            if (peer.mayRecord(pid) && !status().pids().contains(pid)) {
-                ProcessId.of(pid).ifPresent(child -> tryAttach(child, peer));
-            }
-        }
-    }
-
-    private void attachOne(ProcessId process, Peer peer) {
-        Recording open = opened();
-        if (peer.isAdministrator()) {
-            open.recorder().attach(process.pid());
-        } else {
-            // It may have run a setuid program since it was checked. What was read of it then must reach no incident.
-            open.withoutSealing(() -> {
-                open.recorder().attach(process.pid());
-                if (!process.stillRuns() || !peer.mayRecord(process.pid())) {
-                    closeRecording(false);
-                    DataDirectory.delete(ring);
-                    throw new ForensicsException(
-                            "process " + process.pid() + " ended or changed its user while it was being attached.");
-                }
-            });
-        }
-    }
-
-    private void tryAttach(ProcessId process, Peer peer) {
-        try {
-            attachOne(process, peer);
-        } catch (ForensicsException e) {
-            noteFailure(process, e);
-        }
-    }
-
-    private void noteFailure(ProcessId process, RuntimeException cause) {
-        if (process.stillRuns() && !status().pids().contains(process.pid())) {
-            candidates.noteFailure(process, Failures.reason(cause));
-        }
     }
 
     // Every second
@@ -296,20 +199,20 @@ public final class Service {
     private synchronized void tend(List<ProcessTable.Entry> table, Predicate<Integer> isTaken) {
         refresh();
         if (!isDetached && !isClosed) {
-            candidates.due(config, table, isTaken, latest.pids()).stream()
-                    .filter(process -> !launches.containsKey(process))
+            candidates.due(config, table, isTaken, recording.latest().pids()).stream()
+                    .filter(process -> !roster.isLaunching(process))
                     .forEach(this::select);
         }
     }
 
     private void select(ProcessId process) {
         try {
-            Candidates.requireSameUser(config, process.pid(), latest.pids());
+            Candidates.requireSameUser(config, process.pid(), recording.latest().pids());
             takeFor(Posix.UID);
             candidates.noteAttempt(process);
-            attachTree(process, ownerFor(process.pid()));
+            attacher.attachTree(process, Attacher.absentOwner(owner, process));
         } catch (ForensicsException | Refusal e) {
-            noteFailure(process, e);
+            attacher.noteFailure(process, Failures.reason(e));
         }
         refresh();
     }
@@ -319,29 +222,18 @@ public final class Service {
             return;
         }
         List<Integer> pids = status().pids();
-        long nowNs = System.nanoTime();
-        launches.entrySet()
-                .removeIf(launch -> pids.contains(launch.getKey().pid())
-                        || nowNs - launch.getValue() > LAUNCH_DEADLINE.toNanos()
-                        || !launch.getKey().stillRuns());
         candidates.update(pids);
-        List<Integer> all = Stream.concat(
-                        pids.stream(), launches.keySet().stream().map(ProcessId::pid))
-                .sorted()
-                .toList();
-        Recording open = recording;
-        if (!all.equals(processes.stream().map(ProcessId::pid).toList())) {
-            processes = all.stream().flatMap(pid -> ProcessId.of(pid).stream()).toList();
-            if (open != null) {
-                all.stream()
-                        .filter(pid -> !all.contains(ProcessId.parentOf(pid)))
-                        .forEach(open::noteMainProcess);
-            }
+        Recording open = recording.ifOpen();
+        if (open == null) {
+            roster.forgetLaunches();
+        }
+        if (roster.update(pids) && open != null) {
+            roster.mainPids().forEach(open::noteMainProcess);
         }
         if (!isTrial) {
-            lastUsedNs = processes.isEmpty() ? lastUsedNs : nowNs;
+            lastUsedNs = roster.processes().isEmpty() ? lastUsedNs : System.nanoTime();
             memory.write(new Remembered(
-                    Remembered.THIS_BOOT, owner, processes, open != null && open.hasUnsealedCrash(), false));
+                    Remembered.THIS_BOOT, owner, roster.processes(), recording.hasUnsealedCrash(), false));
         }
     }
 
@@ -349,22 +241,13 @@ public final class Service {
 
     /** Asks the recorder's thread, and so may take as long as that is busy. */
     RecorderStatus status() {
-        Recording open = recording;
-        RecorderStatus before = earlier;
-        try {
-            latest = Totals.add(
-                    before,
-                    open == null ? ServiceReport.NOTHING : open.recorder().status());
-        } catch (ForensicsException ignored) {
-            // A reload has just closed that recorder.
-        }
-        return latest;
+        return recording.status();
     }
 
     /** As of the last {@link #status}. */
     ServiceReport report() {
-        RecorderStatus status = latest;
-        Recording open = recording;
+        RecorderStatus status = recording.latest();
+        Recording open = recording.ifOpen();
         String failure =
                 candidates.problem().orElse(open != null && status.pids().isEmpty() ? open.lastWarning() : null);
         ServiceReport.State state;
@@ -391,7 +274,7 @@ public final class Service {
         Recording open;
         synchronized (this) {
             requireReach(peer);
-            open = recording;
+            open = recording.ifOpen();
         }
         if (open == null) {
             throw Refusal.conflict("nothing of " + name + " has been recorded yet. `forensics status` says why.");
@@ -412,7 +295,7 @@ public final class Service {
         requireReach(peer);
         isDetached = true;
         candidates.clear();
-        Recording open = recording;
+        Recording open = recording.ifOpen();
         if (open != null) {
             open.recorder().detach();
         }
@@ -423,7 +306,8 @@ public final class Service {
     synchronized Path endTrial(Peer peer) {
         detach(peer);
         Path file = surroundings.data().newScratchPath();
-        opened().sealTrial(file);
+        requireNotClosed();
+        recording.open(owner).sealTrial(file);
         return file;
     }
 
@@ -433,27 +317,16 @@ public final class Service {
                 && (!config.selector().equals(next.selector()) || !Objects.equals(config.user(), next.user()));
         config = next;
         candidates.clear();
-        Recording open = recording;
+        Recording open = recording.ifOpen();
         if (open != null && !isClosed && (hasLostItsProcesses || open.hasOldSettings())) {
             refresh();
-            List<ProcessId> running = processes;
-            closeRecording(true);
+            List<ProcessId> running = roster.processes();
+            recording.close(true);
+            roster.forgetLaunches();
             if (!hasLostItsProcesses && !running.isEmpty()) {
-                resume(running);
+                attacher.resume(running, owner);
             }
             refresh();
-        }
-    }
-
-    private void closeRecording(boolean sealsPendingCrash) {
-        Recording open = recording;
-        if (open != null) {
-            RecorderStatus last = status();
-            recording = null;
-            earlier = last;
-            open.close(sealsPendingCrash);
-            launches.clear();
-            status();
         }
     }
 
@@ -464,11 +337,11 @@ public final class Service {
         } else if (!isClosed) {
             refresh();
             isClosed = true;
-            closeRecording(true);
+            recording.close(true);
             memory.write(new Remembered(
                     Remembered.THIS_BOOT,
                     owner,
-                    processes.stream().filter(ProcessId::stillRuns).toList(),
+                    roster.processes().stream().filter(ProcessId::stillRuns).toList(),
                     false,
                     true));
         }
@@ -477,8 +350,7 @@ public final class Service {
     /** Detaches, and leaves nothing on disk but incidents. */
     synchronized void discard() {
         isClosed = true;
-        closeRecording(true);
-        DataDirectory.delete(ring);
+        recording.erase(true);
         if (!isTrial) {
             memory.delete();
         }
@@ -486,7 +358,7 @@ public final class Service {
 
     synchronized boolean discardIfIdle() {
         refresh();
-        if (processes.isEmpty() && isIdle()) {
+        if (roster.processes().isEmpty() && isIdle()) {
             discard();
         }
         return isClosed;

@@ -1,5 +1,5 @@
 # The configuration of forensicsd. The commented values are the defaults.
-# After a change: forensicsd --config /etc/forensics/forensics.yml --check-config && systemctl reload forensicsd
+# After a change: forensicsd --config /etc/forensics/forensics.yaml --check-config && systemctl reload forensicsd
 
 data-dir: /var/lib/forensics
 socket: /run/forensics/control.sock

@@ -1,0 +1,62 @@
+package dev.forensics.daemon.service;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The processes of a service: those that are recorded, and launchers that are about to be. Needs the service's lock. */
+final class Roster {
+    private static final Duration LAUNCH_DEADLINE = Duration.ofSeconds(30);
+
+    private final Map<ProcessId, Long> launchTimesNs = new HashMap<>();
+    private List<ProcessId> processes = List.of();
+
+    List<ProcessId> processes() {
+        return processes;
+    }
+
+    boolean isLaunching(ProcessId process) {
+        return launchTimesNs.containsKey(process);
+    }
+
+    void noteLaunch(ProcessId process) {
+        launchTimesNs.put(process, System.nanoTime());
+    }
+
+    void forgetLaunches() {
+        launchTimesNs.clear();
+    }
+
+    /** Returns whether anything changed. */
+    boolean update(List<Integer> recorded) {
+        long nowNs = System.nanoTime();
+        launchTimesNs
+                .entrySet()
+                .removeIf(launch -> recorded.contains(launch.getKey().pid())
+                        || nowNs - launch.getValue() > LAUNCH_DEADLINE.toNanos()
+                        || !launch.getKey().stillRuns());
+        List<Integer> all = Stream.concat(
+                        recorded.stream(), launchTimesNs.keySet().stream().map(ProcessId::pid))
+                .sorted()
+                .toList();
+        if (all.equals(pids())) {
+            return false;
+        }
+        processes = all.stream().flatMap(pid -> ProcessId.of(pid).stream()).toList();
+        return true;
+    }
+
+    /** Those whose parent is not one of them. */
+    List<Integer> mainPids() {
+        List<Integer> all = pids();
+        return all.stream()
+                .filter(pid -> !all.contains(ProcessId.parentOf(pid)))
+                .toList();
+    }
+
+    private List<Integer> pids() {
+        return processes.stream().map(ProcessId::pid).toList();
+    }
+}
