@@ -54,6 +54,7 @@ final class Recording implements RecorderListener {
 
     private volatile boolean isSealingCrash;
     private volatile boolean isClosed;
+    private volatile boolean hasCheckpoint;
     private volatile @Nullable String lastWarning;
 
     /** Takes over the agents in {@code leftWithAgents} if it can, and otherwise opens an empty recorder. */
@@ -136,6 +137,7 @@ final class Recording implements RecorderListener {
     @Override
     public void checkpointTaken(long pauseNs) {
         lastWarning = null;
+        hasCheckpoint = true;
         longestPauseNs.accumulateAndGet(pauseNs, Math::max);
         if (!identity.isTrial) {
             surroundings.metrics().checkpointTaken(identity.name, pauseNs);
@@ -146,6 +148,9 @@ final class Recording implements RecorderListener {
     public void gapBegan(GapCause cause) {
         if (!identity.isTrial) {
             surroundings.metrics().gapBegan(identity.name, cause);
+        }
+        if (!hasCheckpoint && lastWarning == null) {
+            lastWarning = "it ended in a gap (" + cause.label() + "), before its first checkpoint.";
         }
         warnOnce("the recording has a gap: " + cause.label());
     }

@@ -28,6 +28,14 @@ import org.junit.jupiter.api.io.TempDir;
 class DaemonTest {
     private static final String DEFAULTS = "defaults: {window: 3s, checkpoint-interval: 1s}\n";
     private static final List<String> NOBODY = List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups");
+    private static final String COUNT_TOGETHER = """
+            import mmap, os, time
+            shared = mmap.mmap(-1, 4096)
+            os.fork() and os.fork()
+            while True:
+                shared[0] = (shared[0] + 1) % 256
+                time.sleep(0.002)
+            """;
 
     private static Workbench bench;
     private static RunningDaemon daemon;
@@ -61,8 +69,16 @@ class DaemonTest {
         bench.close();
     }
 
-    private static int runScript(String service, String script) throws Exception {
-        return bench.run(join(daemon.launcher(service), "sh", "-c", script)).status();
+    /** On a busy machine a program may begin in a gap, so the script waits until it is recorded. */
+    private static void runScript(String service, String script) throws Exception {
+        long checkpoints = daemon.service(service).path("checkpoints").asLong();
+        Process shell = bench.start(join(daemon.launcher(service), "sh", "-c", "read go; " + script));
+        until(
+                "its first checkpoint",
+                () -> daemon.service(service).path("checkpoints").asLong() > checkpoints);
+        daemon.awaitRecording(service, shell.pid());
+        shell.getOutputStream().close();
+        awaitEnd(shell);
     }
 
     private static String get(String url) throws Exception {
@@ -79,7 +95,11 @@ class DaemonTest {
         Redis killed = new Redis(bench, daemon.launcher("killed"));
         crashing.startLoad();
         killed.startLoad();
-        Thread.sleep(10_000);
+        for (String service : List.of("crashing", "killed")) {
+            until(
+                    "the window has moved on",
+                    () -> daemon.service(service).get("checkpoints").asInt() >= 8);
+        }
         crashing.ask("DEBUG", "SEGFAULT");
         killed.process.destroyForcibly();
         assertThat(awaitEnd(crashing.process)).isEqualTo(139);
@@ -136,13 +156,14 @@ class DaemonTest {
 
     @Test
     void crashesAndChosenExitCodesAreIncidentsAndStopsAreNot() throws Exception {
-        daemon.reload(DEFAULTS + "services: {picky: {exit-codes: [7]}, parent: {record-after-trigger: 2s}}");
+        daemon.reload(
+                DEFAULTS + "services: {picky: {exit-codes: [7]}, parent: {window: 60s, record-after-trigger: 30s}}");
         runScript("calm", "exit 7");
         runScript("calm", "kill -TERM $$");
         runScript("calm", "sh -c 'kill -USR1 $$'; true");
         runScript("alarmed", "kill -ALRM $$");
         runScript("picky", "exit 7");
-        runScript("parent", "sh -c 'kill -SEGV $$'; sleep 0.5; exec /bin/true");
+        runScript("parent", "sh -c 'kill -SEGV $$'; sleep 0.5; /bin/true; /bin/true; :");
 
         assertThat(daemon.awaitIncident("alarmed").get("signal").asText()).isEqualTo("SIGALRM");
         assertThat(daemon.awaitIncident("picky").get("exit_code").asInt()).isEqualTo(7);
@@ -325,7 +346,7 @@ class DaemonTest {
 
     @Test
     void prometheusScrapesCleanMetricsAndTcpOffersNoControl() throws Exception {
-        runScript("measured", "kill -ABRT $$");
+        runScript("measured", "perl -e 'syscall 1000'; kill -ABRT $$");
         daemon.awaitIncident("measured");
         String base = "http://" + daemon.address();
         String metrics = get(base + "/metrics");
@@ -333,10 +354,31 @@ class DaemonTest {
         assertThat(bench.run(List.of("sh", "-c", "promtool check metrics <metrics.txt")))
                 .isEqualTo(new Workbench.Result(0, ""));
         assertThat(metrics.lines()).allMatch(line -> line.startsWith("#") || line.startsWith("forensics_"));
+        assertThat(metrics.lines().filter(line -> line.startsWith("# TYPE ")))
+                .map(line -> line.substring("# TYPE forensics_".length()))
+                .contains(
+                        "recording gauge",
+                        "in_gap gauge",
+                        "window_seconds gauge",
+                        "events_total counter",
+                        "event_bytes_total counter",
+                        "gaps_total counter",
+                        "checkpoint_pause_seconds histogram",
+                        "token_wait_seconds histogram",
+                        "unknown_calls_total counter",
+                        "incidents_total counter",
+                        "incidents_dropped_total counter",
+                        "disk_bytes gauge",
+                        "disk_free_bytes gauge",
+                        "on_incident_failures_total counter",
+                        "config_last_reload_successful gauge");
         assertThat(metrics)
                 .contains(
-                        "# TYPE forensics_token_wait_seconds histogram",
-                        "# TYPE forensics_checkpoint_pause_seconds histogram");
+                        "forensics_events_total{path=\"rewritten\",service=\"measured\"",
+                        "forensics_events_total{path=\"trapped\",service=\"measured\"",
+                        "forensics_gaps_total{cause=\"buffer_full\",service=\"measured\"",
+                        "forensics_incidents_dropped_total{reason=\"rate_limit\",service=\"measured\"",
+                        "forensics_disk_bytes{kind=\"rings\"");
         until(
                 "Prometheus has the incident",
                 () -> bench.run(List.of(
@@ -349,6 +391,44 @@ class DaemonTest {
                         .contains("=> 1 "));
         assertThat(get(base + "/health")).contains("UP");
         assertThat(get(base + "/incidents")).contains("not found");
+    }
+
+    @Test
+    void theControlApiKeepsItsFields() throws Exception {
+        runScript("described", "kill -SEGV $$");
+
+        assertThat(daemon.awaitIncident("described").fieldNames())
+                .toIterable()
+                .contains(
+                        "id",
+                        "service",
+                        "path",
+                        "time",
+                        "trigger",
+                        "signal",
+                        "pid",
+                        "bytes",
+                        "seconds",
+                        "pinned",
+                        "signature",
+                        "repeats",
+                        "owner",
+                        "follow_up");
+        assertThat(daemon.ask("GET", "/status").json().fieldNames())
+                .toIterable()
+                .contains("version", "pid", "data_dir", "listen", "disk_bytes", "services");
+    }
+
+    @Test
+    void aTreeThatSharesMemoryIsAttachedAsOne() throws Exception {
+        Process parent = bench.start(List.of("python3", "-c", COUNT_TOGETHER));
+        until("the children run", () -> parent.children().count() == 2);
+        daemon.ask("POST", "/services/tree/attach?pid=" + parent.pid()).json();
+        daemon.awaitRecording(
+                "tree", parent.children().mapToLong(ProcessHandle::pid).toArray());
+
+        assertThat(replayFaithfully(daemon.snapshot("tree")).checkpointsVerified())
+                .isPositive();
     }
 
     @Test
