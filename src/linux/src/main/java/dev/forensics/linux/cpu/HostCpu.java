@@ -29,6 +29,7 @@ public record HostCpu(
 
     private static final int ARCH_SET_CPUID = 0x1012;
     private static final int XSAVE_LEAF = 0xd;
+    private static final int ENABLED_XSAVE = 1 << 27;
     private static final HostCpu HOST = detect();
 
     public static HostCpu get() {
@@ -79,6 +80,10 @@ public record HostCpu(
                     && ((ask(cpuid, bit.leaf(), bit.subleaf())[bit.register()] >> bit.position()) & 1) != 0) {
                 features.add(feature);
             }
+        }
+        // A kernel may leave XSAVE off, and its instructions then fault.
+        if ((ask(cpuid, 1, 0)[2] & ENABLED_XSAVE) == 0) {
+            features.remove(CpuFeature.XSAVE);
         }
         return features;
     }
