@@ -5,11 +5,7 @@ import dev.forensics.daemon.host.Log;
 import dev.forensics.daemon.host.Peer;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.proc.ProcFiles;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.function.Function;
-import java.util.stream.Stream;
 
 /**
  * Brings running processes into a service's recording. They go in together, since those that share memory can only be
@@ -33,66 +29,52 @@ final class Attacher {
 
     /** Throws if the root is refused. A descendant that is refused is only noted. */
     void attachTree(ProcessId root, Peer peer) {
-        boolean wasEmpty = recording.status().pids().isEmpty();
         Recording open = recording.open(peer.asOwner());
-        String refusal =
-                attach(open, withDescendants(root, peer), unused -> peer).get(root.pid());
-        if (refusal != null) {
-            if (wasEmpty) {
-                open.recorder().detach();
-            }
-            throw new ForensicsException(refusal);
-        }
-        // A child that was born between the listing and its parent's attach has no agent.
-        noteFailures(attach(open, withDescendants(root, peer), unused -> peer));
-        Log.info(name + ": attached to process " + root.pid());
-    }
-
-    private static List<ProcessId> withDescendants(ProcessId root, Peer peer) {
-        return Stream.concat(
-                        Stream.of(root),
-                        ProcessId.descendantsOf(root.pid()).stream()
-                                .filter(peer::mayRecord)
-                                .flatMap(pid -> ProcessId.of(pid).stream()))
-                .toList();
+        open.recorder().together(() -> {
+            attach(root, peer);
+            Log.info(name + ": attached to process " + root.pid());
+            ProcessId.descendantsOf(root.pid()).stream()
+                    .filter(peer::mayRecord)
+                    .flatMap(pid -> ProcessId.of(pid).stream())
+                    .forEach(descendant -> tryAttach(descendant, peer));
+        });
     }
 
     /** Nobody watched these meanwhile, so an ordinary user's may have become privileged. */
     void resume(List<ProcessId> survivors, int owner) {
-        Function<ProcessId, Peer> asker = process -> absentOwner(owner, process);
         List<ProcessId> allowed = survivors.stream()
-                .filter(process -> asker.apply(process).mayRecord(process.pid()))
+                .filter(process -> absentOwner(owner, process).mayRecord(process.pid()))
                 .toList();
         try {
-            noteFailures(attach(recording.open(owner, allowed), allowed, asker));
+            recording
+                    .open(owner, allowed)
+                    .recorder()
+                    .together(() -> allowed.forEach(process -> tryAttach(process, absentOwner(owner, process))));
         } catch (ForensicsException e) {
             allowed.forEach(process -> noteFailure(process, Failures.reason(e)));
         }
     }
 
-    /** Returns the reasons for those that were refused, by pid. */
-    private Map<Integer, String> attach(Recording open, List<ProcessId> processes, Function<ProcessId, Peer> asker) {
-        List<Integer> recorded = recording.status().pids();
-        List<ProcessId> wanted = processes.stream()
-                .filter(process -> !recorded.contains(process.pid()) && process.stillRuns())
-                .toList();
-        Map<Integer, String> refusals = new HashMap<>();
-        if (wanted.isEmpty()) {
-            return refusals;
+    private void tryAttach(ProcessId process, Peer peer) {
+        try {
+            if (isUnrecorded(process)) {
+                attach(process, peer);
+            }
+        } catch (ForensicsException e) {
+            noteFailure(process, Failures.reason(e));
         }
-        Runnable work = () -> refusals.putAll(
-                open.recorder().attachAll(wanted.stream().map(ProcessId::pid).toList()));
-        if (asker.apply(wanted.get(0)).isAdministrator()) {
-            work.run();
+    }
+
+    private void attach(ProcessId process, Peer peer) {
+        Recording open = recording.open(peer.asOwner());
+        if (peer.isAdministrator()) {
+            open.recorder().attach(process.pid());
         } else {
             open.withoutSealing(() -> {
-                work.run();
-                wanted.stream()
-                        .filter(process -> !refusals.containsKey(process.pid()))
-                        .forEach(process -> requireStillOwn(process, asker.apply(process)));
+                open.recorder().attach(process.pid());
+                requireStillOwn(process, peer);
             });
         }
-        return refusals;
     }
 
     /** It may have run a setuid program since it was checked. What was read of it then must reach no incident. */
@@ -104,12 +86,12 @@ final class Attacher {
         }
     }
 
-    private void noteFailures(Map<Integer, String> refusals) {
-        refusals.forEach((pid, reason) -> ProcessId.of(pid).ifPresent(process -> noteFailure(process, reason)));
+    private boolean isUnrecorded(ProcessId process) {
+        return process.stillRuns() && !recording.status().pids().contains(process.pid());
     }
 
     void noteFailure(ProcessId process, String reason) {
-        if (process.stillRuns() && !recording.status().pids().contains(process.pid())) {
+        if (isUnrecorded(process)) {
             candidates.noteFailure(process, reason);
         }
     }
