@@ -11,7 +11,7 @@
 
 #define FIRST_TIMEOUT_NS MILLISECOND_NS
 #define LONGEST_TIMEOUT_NS (16 * MILLISECOND_NS)
-enum { EVERYONE = 0x7fffffff };
+enum { EVERYONE = 0x7fffffff, WAITERS_PER_TIMEOUT = 64, LONGEST_STRETCH = 10 };
 
 static void call_waiters(struct group *group, int count) {
     ADD(group->turn, 1);
@@ -152,6 +152,11 @@ static bool has_waited_too_long(struct group *group, struct patience *patience, 
     return false;
 }
 
+/* Among many waiters one is always about to time out, and thousands that poll would leave the holder no CPU. */
+static u64 longest_timeout_ns(const struct group *group) {
+    return LONGEST_TIMEOUT_NS * MIN(1 + LOAD(group->waiters) / WAITERS_PER_TIMEOUT, (u32)LONGEST_STRETCH);
+}
+
 /* A thread that `gives_way` lets another go first, if one comes within a timeout. */
 static void wait_for_token(struct thread *thread, bool gives_way) {
     u64 started_ns = monotonic_ns(thread), looked_ns = started_ns, timeout_ns = FIRST_TIMEOUT_NS, stuck_ns = 0;
@@ -179,7 +184,7 @@ static void wait_for_token(struct thread *thread, bool gives_way) {
                     LOAD(group->state) != GROUP_RECORDING) {
                     STORE(group->state, GROUP_GAP);
                 }
-                timeout_ns = MIN(timeout_ns * 2, (u64)LONGEST_TIMEOUT_NS);
+                timeout_ns = MIN(timeout_ns * 2, longest_timeout_ns(group));
             }
         }
         ADD(group->waiters, -1U);

@@ -14,6 +14,7 @@ import dev.forensics.daemon.service.ServiceReport;
 import dev.forensics.daemon.service.Services;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
+import dev.forensics.record.Rehearsal;
 import dev.forensics.record.ServiceRecorder;
 import dev.forensics.trace.store.Ring;
 import io.vertx.core.Vertx;
@@ -65,6 +66,7 @@ final class Daemon {
         ServiceRecorder.warmUp();
         incidents.load();
         ringIsWarm.join();
+        Rehearsal.run(start.data().newScratchPath());
         services.recover();
         lastRoundNs = System.nanoTime();
         isRunning = true;

@@ -146,8 +146,21 @@ public final class Service {
         requireOwn(peer, pid);
         requireConfiguredUser(peer);
         takeFor(peer.asOwner());
-        attacher.attachTree(process, peer);
+        attachTree(process, peer);
         began();
+    }
+
+    private void attachTree(ProcessId root, Peer peer) {
+        if (!isTrial && roster.processes().isEmpty()) {
+            // If the daemon dies during the attach, the next one must know whose agent it finds.
+            memory.write(
+                    new Remembered(Remembered.THIS_BOOT, owner, List.of(root), recording.hasUnsealedCrash(), false));
+        }
+        try {
+            attacher.attachTree(root, peer);
+        } finally {
+            refresh();
+        }
     }
 
     private void began() {
@@ -210,7 +223,7 @@ public final class Service {
             Candidates.requireSameUser(config, process.pid(), recording.latest().pids());
             takeFor(Posix.UID);
             candidates.noteAttempt(process);
-            attacher.attachTree(process, Attacher.absentOwner(owner, process));
+            attachTree(process, Attacher.absentOwner(owner, process));
         } catch (ForensicsException | Refusal e) {
             attacher.noteFailure(process, Failures.reason(e));
         }

@@ -85,7 +85,7 @@ final class CheckpointTaker {
         }
         boolean isContinuous = group.isLive && !group.isOutOfStep;
         if (!patchNewCode()) {
-            group.declareGap(GapCause.UNSUPPORTED);
+            group.declareGap(group.slot.state() == Abi.GROUP_GAP ? GapCause.RECORDER_SILENT : GapCause.UNSUPPORTED);
             return;
         }
         if (group.isLive && group.slot.isLastThreadAtCall()) {

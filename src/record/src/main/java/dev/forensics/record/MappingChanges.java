@@ -9,6 +9,7 @@ import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.arena.ProcessSlot.Request;
 import dev.forensics.record.code.CodeFile;
 import dev.forensics.record.code.CodePatcher;
+import dev.forensics.record.inject.ThawTimer;
 import dev.forensics.record.memory.FileKey;
 import dev.forensics.record.memory.MappedFile;
 import dev.forensics.record.memory.SharedObject;
@@ -18,6 +19,7 @@ import dev.forensics.trace.event.EventCodec;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CancellationException;
 
 /** Tells the stream what new mappings hold, and what writes to a mapped file have changed. */
 final class MappingChanges {
@@ -116,9 +118,27 @@ final class MappingChanges {
         }
     }
 
-    /** Before a checkpoint that starts afresh. False if it is the wrong moment, because a thread is inside the vDSO. */
+    /**
+     * Before a checkpoint that starts afresh. False if it is the wrong moment: a thread is inside the vDSO, or the
+     * threads have stopped waiting, and no more code may change under them.
+     */
     static boolean patchAll(Service service, RecordedProcess process, List<MapsEntry> maps) {
-        CodePatcher patcher = new CodePatcher(process.memory, process.memory::write);
+        CodePatcher patcher = new CodePatcher(process.memory, (address, bytes) -> {
+            if (process.group.slot.state() == Abi.GROUP_GAP) {
+                throw new CancellationException();
+            }
+            process.memory.write(address, bytes);
+        });
+        ThawTimer thaw = new ThawTimer();
+        try (thaw) {
+            return patchAll(service, process, maps, patcher);
+        } catch (CancellationException threadsRun) {
+            return false;
+        }
+    }
+
+    private static boolean patchAll(
+            Service service, RecordedProcess process, List<MapsEntry> maps, CodePatcher patcher) {
         RangeSet trampolines = process.agent.trampolineAreas().stream()
                 .map(area -> RangeSet.of(area, area + Abi.TRAMPOLINE_AREA_BYTES))
                 .reduce(RangeSet.EMPTY, RangeSet::union);

@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
@@ -26,9 +25,7 @@ class DaemonFaultTest {
             throws IOException {
         assumeTrue(Kernel.call(Kernel.Call.GETEUID) == 0, "mounting a disk and taking over agents take root");
         Random random = new Random(SEED);
-        List<Round> rounds = RANDOM_ROUNDS == 0
-                ? Round.few()
-                : Stream.generate(() -> Round.draw(random)).limit(RANDOM_ROUNDS).toList();
+        List<Round> rounds = RANDOM_ROUNDS == 0 ? Round.few() : Round.draw(random, RANDOM_ROUNDS);
         Map<String, Long> longestMs = new TreeMap<>();
         try (Servers servers = new Servers(directory);
                 SmallDisk disk = new SmallDisk(directory.resolve("disk"))) {
@@ -51,6 +48,7 @@ class DaemonFaultTest {
                 servers.clients.forEach(client -> System.out.printf(
                         "%s: %d replies, none lost, longest %d ms%n",
                         client.name, client.answered(), longestMs.get(client.name)));
+                storm.playUnrulyService();
                 System.out.println(storm.assertAllFaithful() + " incidents replayed faithfully");
             }
         }

@@ -4,10 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.cpu.Registers;
+import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.sys.Kernel;
 import dev.forensics.record.GapCause;
 import dev.forensics.record.RecorderStatus;
 import dev.forensics.record.RecordingOptions;
 import dev.forensics.trace.checkpoint.Checkpoint;
+import dev.forensics.trace.checkpoint.ProcessImage;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.manifest.Manifest.Trigger;
@@ -15,9 +18,9 @@ import dev.forensics.trace.store.ChunkKind;
 import dev.forensics.trace.store.ChunkRef;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -136,15 +139,37 @@ class GapTest {
                             .isEqualTo(crashed.end().pc()))
                     .satisfies(thread ->
                             assertThat(thread.registers().get(Registers.RBX)).isEqualTo(123_456));
+            assertThat(topOfLastStack(sealed.file(), stage.puppet.pid)).isEqualTo(123_456);
         }
+    }
+
+    private static ChunkRef lastCheckpointChunk(IncidentFile file) {
+        return file.chunks().stream()
+                .filter(chunk -> chunk.kind() == ChunkKind.CHECKPOINT)
+                .reduce((earlier, later) -> later)
+                .orElseThrow();
     }
 
     private static Checkpoint lastCheckpoint(Path incident) {
         try (IncidentFile file = IncidentFile.open(incident)) {
-            List<ChunkRef> all = file.chunks().stream()
-                    .filter(chunk -> chunk.kind() == ChunkKind.CHECKPOINT)
-                    .toList();
-            return Checkpoint.decode(file.read(all.get(all.size() - 1)));
+            return Checkpoint.decode(file.read(lastCheckpointChunk(file)));
         }
+    }
+
+    private static long topOfLastStack(Path incident, int tid) {
+        ProcessImage process = lastCheckpoint(incident).processes().get(0);
+        long top = process.threads().stream()
+                .filter(thread -> thread.tid() == tid)
+                .findFirst()
+                .orElseThrow()
+                .registers()
+                .get(Registers.RSP);
+        long[] page = {Kernel.pageStart(top), Kernel.pageEnd(top + 1)};
+        ByteBuffer content = ProcessMemory.littleEndian(Kernel.PAGE_BYTES);
+        try (IncidentFile file = IncidentFile.open(incident)) {
+            file.pages(process.space(), lastCheckpointChunk(file).index())
+                    .forEach(page, (address, data, offset, count) -> content.put(0, data, offset, Kernel.PAGE_BYTES));
+        }
+        return content.getLong((int) (top - page[0]));
     }
 }

@@ -7,6 +7,7 @@ import dev.forensics.cli.client.ServiceStatus;
 import dev.forensics.cli.client.StoredIncident;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.PidHandle;
+import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.tests.support.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -86,12 +87,11 @@ final class MortalDaemon implements AutoCloseable {
                 .orElseThrow();
     }
 
-    /** An incident lies in the scratch directory until it is complete. */
+    /** An incident is a nameless file in the scratch directory until it is complete. */
     boolean isWritingIncident() {
-        String[] names = disk.fromOutside(disk.mountPoint.resolve("data/scratch"))
-                .toFile()
-                .list();
-        return names != null && names.length > 0;
+        int pid = (int) process.pid();
+        return ProcFiles.descriptors(pid).stream()
+                .anyMatch(number -> ProcFiles.link(pid, "fd/" + number).contains("/data/scratch/"));
     }
 
     /** Moves every stored incident off the small disk. */

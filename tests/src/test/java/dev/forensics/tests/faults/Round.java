@@ -1,5 +1,6 @@
 package dev.forensics.tests.faults;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
@@ -30,11 +31,20 @@ record Round(Fault fault, Moment moment) {
                 new Round(Fault.FULL_DISK, Moment.SEAL));
     }
 
-    /** Stops are the most frequent, since a restart takes seconds. */
-    static Round draw(Random random) {
-        int percent = random.nextInt(100);
-        Fault fault = percent < 25 ? Fault.KILL : percent < 95 ? Fault.STOP : Fault.FULL_DISK;
-        return new Round(fault, Moment.values()[random.nextInt(Moment.values().length)]);
+    /** So many signals, mostly stops since a restart takes seconds, and a full disk after every fortieth. */
+    static List<Round> draw(Random random, int signals) {
+        List<Round> rounds = new ArrayList<>();
+        for (int index = 0; index < signals; index++) {
+            rounds.add(new Round(random.nextInt(5) == 0 ? Fault.KILL : Fault.STOP, drawMoment(random)));
+            if (index % 40 == 0) {
+                rounds.add(new Round(Fault.FULL_DISK, drawMoment(random)));
+            }
+        }
+        return rounds;
+    }
+
+    private static Moment drawMoment(Random random) {
+        return Moment.values()[random.nextInt(Moment.values().length)];
     }
 
     @Override

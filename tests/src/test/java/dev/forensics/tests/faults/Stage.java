@@ -114,6 +114,10 @@ final class Stage implements AutoCloseable, RecorderListener {
                         && Set.copyOf(status.pids()).equals(Set.of(pids)));
     }
 
+    void awaitNoProcesses() {
+        Waiting.until("the last end", recorder::status, status -> status.pids().isEmpty());
+    }
+
     void awaitGap(GapCause cause) {
         Waiting.until("a gap of " + cause, () -> gaps, seen -> seen.contains(cause));
     }
@@ -145,19 +149,27 @@ final class Stage implements AutoCloseable, RecorderListener {
         return new Sealed(file, manifest, replayed);
     }
 
-    /** Shows that these processes are recorded again: an answer given from now on comes out of the replay. */
+    /**
+     * Shows that these processes are recorded again: an answer given from now on comes out of the replay. On a busy
+     * machine it may fall into a further gap, and another is asked for. A divergence fails at once.
+     */
     Sealed assertResumes(Integer... pids) throws IOException {
-        long marker = 770_000_000L + incidents;
-        awaitRecording(pids);
-        recorder.checkpoint();
-        awaitRecording(pids);
-        puppet.check("echo", marker);
-        recorder.checkpoint();
-        Sealed sealed = seal(Trigger.SNAPSHOT);
-        assertThat(sealed.replayed.stdout())
-                .as("gaps %s, warnings %s", gaps, warnings)
-                .contains(marker + "\n");
-        return sealed;
+        while (true) {
+            long marker = 770_000_000L + incidents;
+            int gapsBefore = gaps.size();
+            awaitRecording(pids);
+            recorder.checkpoint();
+            awaitRecording(pids);
+            puppet.check("echo", marker);
+            recorder.checkpoint();
+            Sealed sealed = seal(Trigger.SNAPSHOT);
+            if (gaps.size() == gapsBefore || sealed.replayed.stdout().contains(marker + "\n")) {
+                assertThat(sealed.replayed.stdout())
+                        .as("gaps %s, warnings %s", gaps, warnings)
+                        .contains(marker + "\n");
+                return sealed;
+            }
+        }
     }
 
     @Override

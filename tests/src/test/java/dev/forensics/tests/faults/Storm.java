@@ -27,7 +27,7 @@ final class Storm {
     /** Longer than the agent's deadline, so that most stops make it give up. */
     private static final int LONGEST_STOP_MS = 900;
 
-    private static final long LONGEST_AIM_NS = 1_000_000_000;
+    private static final long LONGEST_AIM_NS = 3_000_000_000L;
 
     private final Path directory;
     private final Servers servers;
@@ -63,7 +63,8 @@ final class Storm {
                 daemon.signal(Signals.SIGCONT);
             }
             case FULL_DISK -> {
-                Waiting.until("a failed write", this::fillAndLook, problem -> problem.contains("space"));
+                Waiting.until(
+                        "a failed write", this::fillAndLook, problem -> problem.matches(".*(space|disk is full).*"));
                 serveWithoutDaemon();
                 disk.free();
             }
@@ -71,6 +72,30 @@ final class Storm {
         activity.join();
         checkRecording(round.toString());
         return isOnTime;
+    }
+
+    /** A fourth service does its worst beside the others, within the real daemon's heap. */
+    void playUnrulyService() throws IOException {
+        try (Puppet unruly = new Puppet(directory)) {
+            daemon.control.attach("unruly", unruly.pid, false);
+            unruly.check("forks", 200);
+            unruly.check("execs", 20);
+            unruly.check("regions", 50_000);
+            unruly.check("threads", 2000);
+            long checkpoints = daemon.status("unruly").checkpoints();
+            long gaps = daemon.status("unruly").gaps();
+            Waiting.until(
+                    "an attempt at a checkpoint",
+                    () -> daemon.status("unruly"),
+                    status -> status.checkpoints() > checkpoints
+                            || status.gaps() > gaps
+                            || status.state().equals("gap"));
+            unruly.check("overwrite", 1);
+            Waiting.until(
+                    "the end of its recording", () -> daemon.status("unruly").pids(), List::isEmpty);
+            checkRecording("an unruly service");
+            unruly.check("echo", 2);
+        }
     }
 
     private String fillAndLook() throws IOException {

@@ -102,9 +102,8 @@ class UnrulyServiceTest {
                     "the closing of descriptors",
                     UnrulyServiceTest::descriptorsOfProcesses,
                     now -> now.size() <= descriptors.size());
-            System.out.println(word + " " + count + ": gaps " + stage.gaps + ", " + stage.recorder.status());
-            stage.seal(Trigger.SNAPSHOT);
-            stage.puppet.check("echo", 3);
+            System.out.println(word + " " + count + ": gaps " + stage.gaps);
+            stage.assertResumes(stage.puppet.pid);
         }
     }
 

@@ -80,7 +80,12 @@ public final class CodePatcher {
                         .ifPresent(plan -> area.install(plan.trampoline(), plan.patches(), writer)));
     }
 
+    /** The size is cleared last, so a rewrite that was cut short does not count. */
     public boolean isRewritten(MapsEntry vdso) {
+        return agent.local(Abi.LOCAL_AT_NATIVE_VDSO_BYTES) == 0 && hasPatchesIn(vdso);
+    }
+
+    private boolean hasPatchesIn(MapsEntry vdso) {
         return agent.trampolineAreas().stream()
                 .flatMap(start -> new TrampolineArea(memory, start).journal().stream())
                 .anyMatch(patch -> vdso.contains(patch.position()));
@@ -94,6 +99,9 @@ public final class CodePatcher {
     public boolean rewriteVdso(MapsEntry vdso) {
         Optional<TrampolineArea> area = areaFor(vdso.start(), VDSO_TRAMPOLINE_BYTES);
         if (area.isPresent() && !isRewritten(vdso)) {
+            if (hasPatchesIn(vdso)) {
+                undoRewrites();
+            }
             byte[] image = memory.read(vdso.start(), (int) vdso.length());
             VdsoRewrite plan = VdsoRewriter.plan(image, vdso.start(), area.get().nextCodeAddress(), Abi.VDSO_ENTRY);
             area.get().install(plan.trampoline(), plan.patches(), writer);

@@ -32,7 +32,7 @@ public final class ThawTimer implements AutoCloseable {
         winder.start();
     }
 
-    ThawTimer() {
+    public ThawTimer() {
         changeUsers(1);
     }
 

@@ -1,0 +1,32 @@
+package dev.forensics.record;
+
+import dev.forensics.linux.ForensicsException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Records a moment of a shell, and throws that away. A JVM runs code many times slower the first time, and a service
+ * would spend that time stopped: during its injection, its first checkpoint and its first rewrite.
+ */
+public final class Rehearsal {
+    private static final long DEADLINE_SECONDS = 10;
+    /** Often enough for its calls to be rewritten. */
+    private static final String SCRIPT = "i=0; while [ $i -lt 20 ]; do kill -0 $$; i=$((i + 1)); done";
+
+    private Rehearsal() {}
+
+    /** The directory is created and deleted. */
+    public static void run(Path ringDirectory) {
+        try (CommandRecording shell =
+                new CommandRecording("rehearsal", ringDirectory, new RecordingOptions(), warning -> {})) {
+            shell.start(new CommandRecording.Command(List.of("/bin/sh", "-c", SCRIPT), List.of(), Map.of(), "/"));
+            shell.allEnded()
+                    .completeOnTimeout(false, DEADLINE_SECONDS, TimeUnit.SECONDS)
+                    .join();
+        } catch (ForensicsException noShellOrNoRoom) {
+            // The first service then waits a little longer.
+        }
+    }
+}
