@@ -27,4 +27,5 @@ _Static_assert(sizeof(struct registers) == REGISTERS_BYTES, "layout.h describes 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define ALIGN_UP(value, to) (((value) + (to)-1) & ~((u64)(to)-1))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NORETURN __attribute__((noreturn))

@@ -9,6 +9,7 @@ PHDRS {
 SECTIONS {
     . = TEXT_START;
     .text : { KEEP(*(.entries)) *(.text .text.*) *(.rodata .rodata.*) } :text
+    .windows ALIGN(8) : { windows_start = .; KEEP(*(.windows)) windows_end = .; } :text
     . = DATA_START;
     .data : { KEEP(*(.exported)) *(.data .data.*) *(.got .got.*) } :data
     .bss : { *(.bss .bss.*) *(COMMON) } :data

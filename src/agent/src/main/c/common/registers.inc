@@ -17,6 +17,19 @@
     \action r15, REG_R15
 .endm
 
+/* Sets from r11 the flags that an agent can change, several times faster than popf. Clobbers rax. */
+.macro RESTORE_FLAGS
+    bt $10, %r11d
+    jnc 1f
+    std
+1:  mov %r11d, %eax
+    shl $8, %eax
+    bt $11, %r11d
+    setc %al
+    add $0x7f, %al /* overflows if the bit was set */
+    sahf
+.endm
+
 /*
  * Both agents enter and leave through these, so that a call leaves the same registers in recording and replay: as
  * after a syscall instruction, rcx is the address to go on at and r11 holds the flags. The including file defines
@@ -36,11 +49,10 @@
 .endm
 
 .macro LEAVE_AGENT
+    LOAD r11, REG_R11
+    RESTORE_FLAGS
     FOR_PLAIN_REGISTERS LOAD
     LOAD rcx, REG_RCX
-    LOAD r11, REG_R11
-    push %r11
-    popfq
     LOAD rsp, REG_RSP
 .endm
 

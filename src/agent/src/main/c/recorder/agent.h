@@ -67,13 +67,13 @@ struct call {
 };
 
 /* entry.S */
-long interruptible_call(long number, const u64 arguments[6]);
+
 long spawn_task(long number, const u64 arguments[6], struct thread *child);
 NORETURN void resume_registers(const struct registers *registers);
 NORETURN void unhook_thread(struct thread *thread);
 NORETURN void return_through_frame(void *context);
 void signal_restorer(void);
-extern const char window_start[], window_call[], window_missed[];
+
 
 /* calls.c */
 void finish_call(struct thread *thread, struct call *call, long result);

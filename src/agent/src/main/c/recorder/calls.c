@@ -2,12 +2,13 @@
 #include "recorder/log.h"
 #include "recorder/outputs.h"
 #include "recorder/signals.h"
+#include "recorder/window.h"
 #include <asm/prctl.h>
 #include <linux/prctl.h>
 
 enum { SYSCALL_INSTRUCTION_BYTES = 2 };
 
-static const struct call_row *find_row(const struct call *call) {
+static ALWAYS_INLINE const struct call_row *find_row(const struct call *call) {
     static const struct call_row beyond_the_table = {.handling = HANDLING_FALLBACK, .argument_count = 6};
     if ((u64)call->number >= DIRECT_ROWS) {
         return &beyond_the_table;
@@ -40,7 +41,7 @@ void restart_call(struct thread *thread) {
     log_context(thread, EVENT_REGISTERS);
 }
 
-static long call_without_token(struct thread *thread, struct call *call, bool *was_slow) {
+static ALWAYS_INLINE long call_without_token(struct thread *thread, struct call *call, bool *was_slow) {
     struct group *group = thread->group;
     u32 handovers = group->handovers;
     bool is_quick = call->row->handling == HANDLING_MAY_BLOCK && !descriptor_blocked_before(call);
@@ -54,7 +55,7 @@ static long call_without_token(struct thread *thread, struct call *call, bool *w
     return result;
 }
 
-void make_call(struct thread *thread, struct call *call) {
+static ALWAYS_INLINE void make_call_inline(struct thread *thread, struct call *call) {
     const struct call_row *row = call->row;
     struct temporary_mask mask;
     bool was_slow = false;
@@ -64,7 +65,8 @@ void make_call(struct thread *thread, struct call *call) {
     } else if (row->flags & (ROW_HAS_DESCRIPTOR | ROW_CHANGES_FILE)) {
         inspect_descriptor(thread, call);
     }
-    redirect_outputs(thread, call);
+    if (row->outputs[0].shape != SHAPE_NONE) {
+ redirect_outputs(thread, call);}
     bool has_mask = row->flags & (ROW_HAS_MASK | ROW_HAS_INDIRECT_MASK) && prepare_temporary_mask(call, &mask);
     if (has_mask && has_deferred_signal(thread, mask.asked)) {
         result = -EINTR;
@@ -91,6 +93,10 @@ void make_call(struct thread *thread, struct call *call) {
     if (row->flags) {
         note_descriptor_use(thread, call, was_slow);
     }
+}
+
+void make_call(struct thread *thread, struct call *call) {
+ make_call_inline(thread, call);
 }
 
 /* The recorder finds out which pages the call changed. Nobody else may run meanwhile. */
@@ -190,12 +196,18 @@ static void make_special_call(struct thread *thread, struct call *call) {
     }
 }
 
-static void begin_call(struct thread *thread, struct call *call) {
+/* Field by field, because the compiler would clear the whole call with a slow string instruction. */
+static ALWAYS_INLINE void begin_call(struct thread *thread, struct call *call) {
     const struct registers *registers = &thread->registers;
-    *call = (struct call){
-        .number = (int)registers->rax,
-        .arguments = {registers->rdi, registers->rsi, registers->rdx, registers->r10, registers->r8, registers->r9},
-    };
+    call->number = (int)registers->rax;
+    call->arguments[0] = registers->rdi;
+    call->arguments[1] = registers->rsi;
+    call->arguments[2] = registers->rdx;
+    call->arguments[3] = registers->r10;
+    call->arguments[4] = registers->r8;
+    call->arguments[5] = registers->r9;
+    call->changes_mapped_file = false;
+    call->stream = 0;
     call->row = find_row(call);
     thread->vectors = VECTORS_IN_CPU;
     thread->is_at_call = true;
@@ -203,7 +215,7 @@ static void begin_call(struct thread *thread, struct call *call) {
     reset_scratch(thread);
 }
 
-static void end_call(struct thread *thread) {
+static ALWAYS_INLINE void end_call(struct thread *thread) {
     settle(thread);
     if (UNLIKELY(thread->vectors == VECTORS_IN_BLOCK)) {
         load_vectors(thread);
@@ -211,7 +223,7 @@ static void end_call(struct thread *thread) {
     }
 }
 
-void on_system_call(struct thread *thread) {
+NORETURN void on_system_call(struct thread *thread) {
     struct call call;
     begin_call(thread, &call);
     if (UNLIKELY(thread->was_trapped)) {
@@ -227,9 +239,11 @@ void on_system_call(struct thread *thread) {
     } else if (call.row->handling == HANDLING_FALLBACK) {
         make_unknown_call(thread, &call);
     } else {
-        make_call(thread, &call);
+        make_call_inline(thread, &call);
     }
     end_call(thread);
+    __asm__ volatile("jmp leave_system_call" ::: "memory");
+    __builtin_unreachable();
 }
 
 /* There is no syscall instruction to go back to, so this never blocks or restarts. */

@@ -27,13 +27,16 @@
     .org STEP_PAD + STEP_PAD_BYTES - TEXT_START, 0xcc
 
     .text
-    .globl interruptible_call, window_start, window_call, window_missed
+    .globl leave_system_call
     .globl resume_registers, spawn_task, signal_restorer, return_through_frame, unhook_thread
 
+/* Jumps rather than calls: the kernel spoils the CPU's predictions of returns that span a system call. */
 syscall_entry:
     ENTER_AGENT
     mov %gs:THREAD_SELF, %rdi
-    call on_system_call
+    sub $8, %rsp
+    jmp on_system_call
+leave_system_call:
     LEAVE_AGENT
     jmp *%rcx
 
@@ -58,30 +61,6 @@ injected_thread_entry:
     cld
     mov %rbx, %rdi
     call on_injected_thread
-
-/*
- * long interruptible_call(number, const u64 arguments[6])
- *
- * A signal that arrives between the check and the call would be held while the thread sleeps. The handler therefore
- * moves a thread that it finds in this window to window_missed. The kernel's own restarts land in the window too.
- */
-interruptible_call:
-    mov %rdi, %rax
-    mov (%rsi), %rdi
-    mov 16(%rsi), %rdx
-    mov 24(%rsi), %r10
-    mov 32(%rsi), %r8
-    mov 40(%rsi), %r9
-    mov 8(%rsi), %rsi
-window_start:
-    cmpl $0, %gs:THREAD_INTERRUPTED
-    jne window_missed
-window_call:
-    syscall
-    ret
-window_missed:
-    mov $-CALL_NOT_MADE, %rax
-    ret
 
 /* void resume_registers(const struct registers *): iretq sets the stack, the flags and the pc in one step. */
 resume_registers:

@@ -5,6 +5,7 @@
  */
 #include "recorder/log.h"
 #include "recorder/signals.h"
+#include "recorder/window.h"
 #include <linux/fcntl.h>
 
 /* The new program inherits the mask and what is ignored, so for a moment the kernel must have the program's own. */

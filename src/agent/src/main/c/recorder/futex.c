@@ -1,6 +1,7 @@
 /* Futex operations in which the kernel would write the program's memory at a moment of its own choosing. */
 #include "recorder/log.h"
 #include "recorder/outputs.h"
+#include "recorder/window.h"
 #include <linux/futex.h>
 
 enum { EVERYONE = 0x7fffffff, PRIORITY_INHERITANCE_BIT = 1 };

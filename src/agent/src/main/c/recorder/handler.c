@@ -1,5 +1,6 @@
 /* The one handler that the kernel knows. */
 #include "recorder/signals.h"
+#include "recorder/window.h"
 #include <linux/audit.h>
 #include <linux/prctl.h>
 
@@ -19,8 +20,10 @@ static bool is_in_agent(const struct thread *thread, u64 pc) {
 
 static void interrupt(struct thread *thread, struct ucontext *context) {
     thread->interrupted = 1;
-    if (is_between(context->machine.rip, window_start, window_call + 1)) {
-        context->machine.rip = (u64)window_missed;
+    for (const struct window *window = windows_start; window < windows_end; window++) {
+        if (context->machine.rip >= window->check && context->machine.rip <= window->call) {
+            context->machine.rip = window->missed;
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 /* The program's signal mask. The kernel gets it without the reserved signals. */
 #include "recorder/signals.h"
+#include "recorder/window.h"
 
 /* False if a signal was held first: opening the mask then would let in a second one. */
 bool apply_mask(u64 mask) {

@@ -56,7 +56,8 @@ final class CheckpointJob {
             return Need.NOTHING;
         }
         if (!isStopping) {
-            isStopping = true;
+            group.activeMembers().forEach(Labels::prepare);
+isStopping = true;
             stoppingSinceNs = System.nanoTime();
             group.slot.changeState(Abi.GROUP_GAP, group.isLive ? Abi.GROUP_GAP : Abi.GROUP_GATHERING);
             group.slot.wantToken();

@@ -157,11 +157,7 @@ final class CheckpointTaker {
         }
         member.setSharesMemory(mappings.stream().anyMatch(mapping -> mapping.kind() == Mapping.Kind.SHARED)
                 || checkedFiles.stream().anyMatch(MappedFile::isWritableByService));
-        member.collectWrites();
-        RangeSet forced = sourceless.build();
-        RangeSet stored = member.pages.complete(
-                forced, forced.union(member.pages.tracker().doubtfulPages(privateFiles.build())));
-        member.pages.markMoment();
+        RangeSet stored = member.pages.complete(entries, sourceless.build(), privateFiles.build());
         List<ThreadImage> threads = member.agent.threads();
         return new ProcessImage(
                 member.info.serial(),
@@ -174,7 +170,7 @@ final class CheckpointTaker {
                 member.info.executable(),
                 member.auxiliaryVector,
                 member.agent.trampolineAreas(),
-                Labels.readDescriptors(member));
+                Map.of());
     }
 
     private Mapping describe(RecordedProcess member, MapsEntry entry) {

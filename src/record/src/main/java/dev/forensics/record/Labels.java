@@ -13,15 +13,26 @@ import java.util.TreeMap;
 
 /** The names of a checkpoint's threads and descriptors. They are for people, so they are kept cheap rather than complete. */
 final class Labels {
-    /** Each costs a few microseconds of the pause. */
-    private static final int MOST_DESCRIPTORS = 256;
+    private static final int MOST_DESCRIPTORS = 1024;
 
     private static final int MOST_THREADS = 256;
 
     private Labels() {}
 
-    /** During the pause, because numbers are reused. */
-    static Map<Integer, String> readDescriptors(RecordedProcess process) {
+    /** Shortly before the pause. */
+    static void prepare(RecordedProcess process) {
+        process.linksBeforePause = readDescriptors(process);
+    }
+
+    /** Numbers are reused, so one that names different things before and after the pause gets no name. */
+    private static Map<Integer, String> linksDuringPause(RecordedProcess process) {
+        Map<Integer, String> links = new TreeMap<>(process.linksBeforePause);
+        readDescriptors(process).forEach((number, link) -> links.merge(number, link, (before, after) -> after.isEmpty() || before.equals(after) ? before : null));
+        process.linksBeforePause = Map.of();
+        return links;
+    }
+
+    private static Map<Integer, String> readDescriptors(RecordedProcess process) {
         Map<Integer, String> links = new TreeMap<>();
         ProcFiles.descriptors(process.pid).stream()
                 .limit(MOST_DESCRIPTORS)
@@ -32,8 +43,9 @@ final class Labels {
     /** After the pause. */
     static ProcessImage add(RecordedProcess process, ProcessImage image) {
         Map<Integer, String> descriptors = new TreeMap<>();
-        process.socketNames.keySet().retainAll(Set.copyOf(image.descriptors().values()));
-        image.descriptors()
+        Map<Integer, String> links = linksDuringPause(process);
+process.socketNames.keySet().retainAll(Set.copyOf(links.values()));
+links
                 .forEach((number, link) -> descriptors.put(
                         number,
                         link.startsWith("socket:")

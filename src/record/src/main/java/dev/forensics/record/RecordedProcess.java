@@ -37,8 +37,9 @@ final class RecordedProcess implements AutoCloseable {
     /** Socket names by the link in /proc/PID/fd, which holds the socket's inode. */
     final Map<String, String> socketNames = new HashMap<>();
 
-    RecordedGroup group;
-    ProcessInfo info;
+    Map<Integer, String> linksBeforePause = Map.of();
+RecordedGroup group;
+ ProcessInfo info;
     /** A request that is answered by the group's next checkpoint. */
     @Nullable
     Request parkedRequest;

@@ -51,7 +51,24 @@ public final class PageMap implements AutoCloseable {
      * {@code protects}, they are write-protected in the same step, so that their next write marks them again.
      */
     public RangeSet scan(RangeSet where, int required, int excluded, boolean protects) {
+        return scan(where, required, excluded, required, protects).all;
+    }
+
+    /** Some pages, and the written ones among them. */
+    public record Survey(RangeSet all, RangeSet written) {
+        public Survey union(Survey other) {
+            return new Survey(all.union(other.all), written.union(other.written));
+        }
+    }
+
+    /** One walk for both answers, which protects the written pages. It passes over mappings that are not tracked. */
+    public Survey survey(RangeSet where, int excluded) {
+        return scan(where, 0, excluded, WRITTEN, true);
+    }
+
+    private Survey scan(RangeSet where, int required, int excluded, int reported, boolean protects) {
         RangeSet.Builder found = new RangeSet.Builder();
+        RangeSet.Builder written = new RangeSet.Builder();
         NativeBuffer regions = NativeBuffer.data();
         // The kernel collects this many at a time; with a larger vector its walk_end can fall behind what it reported.
         int capacity = 512;
@@ -68,19 +85,20 @@ public final class PageMap implements AutoCloseable {
                         .putLong(64, excluded)
                         .putLong(72, required | excluded)
                         .putLong(80, PRESENT | SWAPPED)
-                        .putLong(88, required);
+                        .putLong(88, reported);
                 long count = Kernel.require(
                         Kernel.callToEnd(Call.IOCTL, file.number(), PAGEMAP_SCAN, request.address()),
                         "scan page tables");
                 for (int i = 0; i < count; i++) {
-                    found.add(
-                            regions.bytes().getLong(i * REGION_BYTES),
-                            regions.bytes().getLong(i * REGION_BYTES + 8));
+                    long start = regions.bytes().getLong(i * REGION_BYTES);
+long end = regions.bytes().getLong(i * REGION_BYTES + 8);
+found.add(start, end);
+if ((regions.bytes().getLong(i * REGION_BYTES + 16) & WRITTEN) != 0) { written.add(start, end); }
                 }
                 at = count < capacity ? where.end(range) : request.bytes().getLong(32);
             }
         }
-        return found.build();
+        return new Survey(found.build(), written.build());
     }
 
     /** The pages that the process has to itself: neither a file's nor absent. Works on any kernel. */

@@ -1,5 +1,8 @@
 package dev.forensics.record.memory;
 
+import dev.forensics.linux.proc.PageMap;
+import dev.forensics.linux.proc.MapsEntry;
+import java.util.List;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
@@ -69,10 +72,13 @@ public final class PrivatePages implements AutoCloseable {
     }
 
     /** With the process at rest, brings the ring up to date. {@code forced} pages are stored whatever they are. */
-    public RangeSet complete(RangeSet forced, RangeSet doubtful) {
-        RangeSet needed = tracker.privatePages().union(forced);
-        copy(needed.minus(stored.minus(stale).minus(doubtful)));
+    public RangeSet complete(List<MapsEntry> maps, RangeSet forced, RangeSet privateFiles) {
+        PageMap.Survey survey = tracker.survey(maps);
+        RangeSet needed = survey.all().union(forced);
+        RangeSet changed = stale.union(survey.written()).union(forced).union(tracker.doubtfulPages(privateFiles));
+        copy(needed.minus(stored.minus(changed)));
         stale = RangeSet.EMPTY;
+        markMoment();
         if (!stored.minus(needed).isEmpty()) {
             retain(needed);
         }

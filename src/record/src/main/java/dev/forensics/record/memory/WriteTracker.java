@@ -29,7 +29,9 @@ public final class WriteTracker implements AutoCloseable {
     /** Without PAGEMAP_SCAN each page of a mapping takes time, so larger ones are first looked up in smaps. */
     private static final long LARGE_MAPPING_BYTES = 1L << 30;
 
-    private final int pid;
+    private static final long BULK_BYTES = 4 << 20;
+
+private final int pid;
     private final ProcessMemory memory;
     private @Nullable Descriptor faults;
     private RangeSet untrackable = RangeSet.EMPTY;
@@ -55,7 +57,7 @@ public final class WriteTracker implements AutoCloseable {
     }
 
     /** The pages that exist and are neither a file's nor shared. */
-    public RangeSet privatePages() {
+    private RangeSet privatePages() {
         if (PageMap.canScan()) {
             return memory.pageMap().privatePages(AgentMemory.PROGRAM_ADDRESSES);
         }
@@ -83,7 +85,31 @@ public final class WriteTracker implements AutoCloseable {
         return faults == null || mappings.isEmpty() ? mappings : collect(faults, mappings, PageMap.ZERO_PAGE);
     }
 
+    /** The private pages of a process at rest, and those written since the last collection. */
+    public PageMap.Survey survey(List<MapsEntry> maps) {
+        if (faults == null) {
+            RangeSet all = privatePages();
+            return new PageMap.Survey(all, all);
+        }
+        RangeSet unregistered = registerNew(faults, AgentMemory.PROGRAM_ADDRESSES, NOT_PRIVATE);
+        // Asking whether a page is a file's costs the kernel a cache miss for each, so the bulk is spared the question.
+        RangeSet.Builder builder = new RangeSet.Builder();
+        maps.stream()
+                .filter(entry -> entry.length() >= BULK_BYTES && !entry.isFile() && !entry.shared())
+                .forEach(entry -> builder.add(entry.start(), entry.end()));
+        RangeSet bulk = builder.build();
+        return new PageMap.Survey(unregistered, unregistered)
+                .union(memory.pageMap().survey(bulk, PageMap.ZERO_PAGE))
+                .union(memory.pageMap().survey(AgentMemory.PROGRAM_ADDRESSES.minus(bulk), NOT_PRIVATE));
+    }
+
     private RangeSet collect(Descriptor tracker, RangeSet where, int excluded) {
+        RangeSet unregistered = registerNew(tracker, where, excluded);
+        return unregistered.union(memory.pageMap().scan(where, PageMap.WRITTEN, excluded, true));
+    }
+
+    /** Returns the pages of the mappings that were not tracked. */
+    private RangeSet registerNew(Descriptor tracker, RangeSet where, int excluded) {
         RangeSet unregistered = memory.pageMap().scan(where, 0, excluded | PageMap.TRACKED, false);
         if (!unregistered.minus(untrackable).isEmpty()) {
             for (MapsEntry entry : memory.maps()) {
@@ -92,9 +118,8 @@ public final class WriteTracker implements AutoCloseable {
                 }
             }
             // A moved mapping may keep stale protection marks, so whatever it holds by now counts too.
-            unregistered = unregistered.union(memory.pageMap().scan(unregistered, 0, excluded, true));
-        }
-        return unregistered.union(memory.pageMap().scan(where, PageMap.WRITTEN, excluded, true));
+            unregistered = unregistered.union(memory.pageMap().scan(unregistered, 0, excluded, true));}
+return unregistered;
     }
 
     /** Whole mappings only: splitting one would make the program's own mremap fail. */
