@@ -99,11 +99,6 @@
         <version>1.21.0</version>
       </dependency>
       <dependency>
-        <groupId>net.fornwall</groupId>
-        <artifactId>jelf</artifactId>
-        <version>0.12.0</version>
-      </dependency>
-      <dependency>
         <groupId>com.github.luben</groupId>
         <artifactId>zstd-jni</artifactId>
         <version>1.6.0-1</version>

@@ -22,9 +22,5 @@
       <groupId>io.github.icedland.iced</groupId>
       <artifactId>iced-x86</artifactId>
     </dependency>
-    <dependency>
-      <groupId>net.fornwall</groupId>
-      <artifactId>jelf</artifactId>
-    </dependency>
   </dependencies>
 </project>

@@ -53,5 +53,3 @@ static inline u32 call_check(const struct registers *registers, u64 number, unsi
     }
     return (u32)check;
 }
-
-

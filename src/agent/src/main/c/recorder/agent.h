@@ -74,7 +74,6 @@ NORETURN void unhook_thread(struct thread *thread);
 NORETURN void return_through_frame(void *context);
 void signal_restorer(void);
 
-
 /* calls.c */
 void finish_call(struct thread *thread, struct call *call, long result);
 void restart_call(struct thread *thread);

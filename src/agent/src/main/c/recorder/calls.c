@@ -66,7 +66,8 @@ static ALWAYS_INLINE void make_call_inline(struct thread *thread, struct call *c
         inspect_descriptor(thread, call);
     }
     if (row->outputs[0].shape != SHAPE_NONE) {
- redirect_outputs(thread, call);}
+        redirect_outputs(thread, call);
+    }
     bool has_mask = row->flags & (ROW_HAS_MASK | ROW_HAS_INDIRECT_MASK) && prepare_temporary_mask(call, &mask);
     if (has_mask && has_deferred_signal(thread, mask.asked)) {
         result = -EINTR;
@@ -96,7 +97,7 @@ static ALWAYS_INLINE void make_call_inline(struct thread *thread, struct call *c
 }
 
 void make_call(struct thread *thread, struct call *call) {
- make_call_inline(thread, call);
+    make_call_inline(thread, call);
 }
 
 /* The recorder finds out which pages the call changed. Nobody else may run meanwhile. */

@@ -166,7 +166,7 @@ void log_call(struct thread *thread, const struct call *call) {
     for (u32 i = 0; i < thread->piece_count; i++) {
         total += thread->pieces[i].capacity;
     }
-        if (total && total <= MAX_INLINE_BYTES) {
+    if (total && total <= MAX_INLINE_BYTES) {
         log_writes(thread, true);
     }
     log_byte(thread, EFFECT_END);

@@ -57,7 +57,7 @@ final class CheckpointJob {
         }
         if (!isStopping) {
             group.activeMembers().forEach(Labels::prepare);
-isStopping = true;
+            isStopping = true;
             stoppingSinceNs = System.nanoTime();
             group.slot.changeState(Abi.GROUP_GAP, group.isLive ? Abi.GROUP_GAP : Abi.GROUP_GATHERING);
             group.slot.wantToken();

@@ -27,7 +27,9 @@ final class Labels {
     /** Numbers are reused, so one that names different things before and after the pause gets no name. */
     private static Map<Integer, String> linksDuringPause(RecordedProcess process) {
         Map<Integer, String> links = new TreeMap<>(process.linksBeforePause);
-        readDescriptors(process).forEach((number, link) -> links.merge(number, link, (before, after) -> after.isEmpty() || before.equals(after) ? before : null));
+        readDescriptors(process)
+                .forEach((number, link) -> links.merge(
+                        number, link, (before, after) -> after.isEmpty() || before.equals(after) ? before : null));
         process.linksBeforePause = Map.of();
         return links;
     }
@@ -44,13 +46,12 @@ final class Labels {
     static ProcessImage add(RecordedProcess process, ProcessImage image) {
         Map<Integer, String> descriptors = new TreeMap<>();
         Map<Integer, String> links = linksDuringPause(process);
-process.socketNames.keySet().retainAll(Set.copyOf(links.values()));
-links
-                .forEach((number, link) -> descriptors.put(
-                        number,
-                        link.startsWith("socket:")
-                                ? process.socketNames.computeIfAbsent(link, unused -> nameSocket(process, number, link))
-                                : link));
+        process.socketNames.keySet().retainAll(Set.copyOf(links.values()));
+        links.forEach((number, link) -> descriptors.put(
+                number,
+                link.startsWith("socket:")
+                        ? process.socketNames.computeIfAbsent(link, unused -> nameSocket(process, number, link))
+                        : link));
         Map<Integer, String> names = new HashMap<>();
         boolean sharesOurPids = process.pid == image.pid();
         for (int tid :

@@ -38,8 +38,8 @@ final class RecordedProcess implements AutoCloseable {
     final Map<String, String> socketNames = new HashMap<>();
 
     Map<Integer, String> linksBeforePause = Map.of();
-RecordedGroup group;
- ProcessInfo info;
+    RecordedGroup group;
+    ProcessInfo info;
     /** A request that is answered by the group's next checkpoint. */
     @Nullable
     Request parkedRequest;

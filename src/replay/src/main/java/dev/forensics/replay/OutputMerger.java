@@ -10,8 +10,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes what the replayed program sent to stdout and stderr. Groups are replayed one after another, so with several the
- * output waits in memory, and is then put in the recorded order.
+ * Writes what the replayed program sent to stdout and stderr. Groups and shares are not replayed in step, so with
+ * several the output waits in memory, and is then put in the recorded order.
  */
 final class OutputMerger implements AutoCloseable {
     static final int PIECE_BYTES = 1 << 20;
@@ -28,7 +28,7 @@ final class OutputMerger implements AutoCloseable {
         this.spool = needsSorting ? Descriptor.memoryFile("forensics-output", 0) : null;
     }
 
-    void add(long sequence, int stream, byte[] bytes) {
+    synchronized void add(long sequence, int stream, byte[] bytes) {
         if (spool == null) {
             emit(stream, bytes);
         } else if (spool.write(spooledBytes, bytes, 0, bytes.length)) {

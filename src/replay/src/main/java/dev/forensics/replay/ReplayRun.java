@@ -1,6 +1,5 @@
 package dev.forensics.replay;
 
-import dev.forensics.linux.ForensicsException;
 import dev.forensics.replay.engine.GroupReplay;
 import dev.forensics.replay.engine.Recording;
 import dev.forensics.replay.engine.ReplayObserver;
@@ -11,43 +10,36 @@ import dev.forensics.replay.process.ReplayThread;
 import dev.forensics.replay.process.Sandbox;
 import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.event.EventCursor;
-import dev.forensics.trace.manifest.Manifest.End;
-import dev.forensics.trace.manifest.Manifest.Gap;
-import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.store.ChunkRef;
-import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Replays every stream of an incident from checkpoint to checkpoint, and keeps the score. */
+/** Replays one share of every stream, from checkpoint to checkpoint, and keeps the score. */
 final class ReplayRun {
     private final Recording recording;
     private final Sandbox sandbox;
     private final Selection selection;
     private final OutputMerger output;
-    private final List<Divergence> divergences = new ArrayList<>();
     private final Set<Long> playedStreams = new HashSet<>();
-    private final Set<Long> finishedProcesses = new HashSet<>();
     private final Set<Long> shownOutputs = new HashSet<>();
     private final Observer observer = new Observer();
-    private long events;
-    private int checkpointsVerified;
-    private boolean hasStarted;
+    private final Score score = new Score();
+    private final Share share;
 
     /** A checkpoint from which a stretch can be played again. */
     private record Start(ChunkRef chunk, Checkpoint checkpoint, StreamReader after) {}
 
-    ReplayRun(Recording recording, Sandbox sandbox, Selection selection, OutputMerger output) {
+    ReplayRun(Recording recording, Sandbox sandbox, Selection selection, Share share, OutputMerger output) {
+        this.share = share;
         this.recording = recording;
         this.sandbox = sandbox;
         this.selection = selection;
         this.output = output;
     }
 
-    ReplayResult replayAll(ReplayOptions options, long startedNs) {
+    Score replayAll() {
         for (long stream : recording.streams().keySet()) {
             if (!playedStreams.contains(stream)) {
                 try (GroupReplay group = new GroupReplay(recording, sandbox, stream, observer)) {
@@ -55,33 +47,7 @@ final class ReplayRun {
                 }
             }
         }
-        output.flush();
-        if (!hasStarted) {
-            throw new ForensicsException("there is nothing to replay: the incident holds no checkpoint to start from.");
-        }
-        List<Gap> gaps = selection.gaps();
-        gaps.forEach(gap -> options.warnings()
-                .accept("the recording of process " + gap.pids().get(0) + " has a gap (" + gap.cause() + ")"));
-        Optional<ProcessInfo> main = selection.mainProcess();
-        End end = main.map(ProcessInfo::end).orElse(null);
-        boolean isEndInGap = end != null
-                ? end.inGap()
-                : gaps.stream()
-                        .anyMatch(gap -> gap.endNs() == 0
-                                && gap.pids()
-                                        .contains(main.map(ProcessInfo::pid).orElse(0)));
-        return new ReplayResult(
-                List.copyOf(divergences),
-                events,
-                checkpointsVerified,
-                gaps.size(),
-                selection.isFromStart(),
-                !isEndInGap
-                        && main.filter(process -> finishedProcesses.contains(process.serial()))
-                                .isPresent(),
-                Math.max(0, recording.manifest().endNs() - selection.startNs()) / 1e9,
-                (System.nanoTime() - startedNs) / 1e9,
-                end);
+        return score;
     }
 
     private void replay(GroupReplay group) {
@@ -89,13 +55,16 @@ final class ReplayRun {
         Start start = null;
         do {
             start = playStretch(group, start);
-        } while (start != null);
+        } while (start != null && !share.endsBy(start.chunk));
+        if (start != null) {
+            group.dropThoseMissingFrom(start.checkpoint);
+        }
     }
 
     /** Plays up to the next checkpoint, and returns that. After a divergence it goes on from there all the same. */
     private @Nullable Start playStretch(GroupReplay group, @Nullable Start start) {
         Divergence firstFailure = null;
-        long eventsBefore = events;
+        long eventsBefore = score.events;
         Start next = null;
         boolean isPastCheckpoint = false;
         group.candidates().reset();
@@ -104,7 +73,7 @@ final class ReplayRun {
                 isPastCheckpoint = false;
                 if (start != null) {
                     group.adopt(start.chunk, start.checkpoint);
-                    hasStarted = true;
+                    score.hasStarted = true;
                 }
                 playEvents(group);
                 next = findCheckpoint(group);
@@ -116,10 +85,10 @@ final class ReplayRun {
                 group.close();
                 isDone = start == null || !group.candidates().tryAnother();
                 if (isDone) {
-                    divergences.add(firstFailure);
+                    score.divergences.add(firstFailure);
                     next = isPastCheckpoint ? next : findCheckpoint(group);
                 } else if (start != null) {
-                    events = eventsBefore;
+                    score.events = eventsBefore;
                     group.rewindTo(start.after);
                 }
             }
@@ -132,12 +101,15 @@ final class ReplayRun {
             ReplayProcess counted = group.reader().cursor().isNumbered() ? group.currentProcess() : null;
             long before = counted == null ? 0 : counted.events();
             group.play(Long.MAX_VALUE);
-            events += counted == null ? 0 : counted.events() - before;
+            score.events += counted == null ? 0 : counted.events() - before;
         }
     }
 
     private @Nullable Start findCheckpoint(GroupReplay group) {
         for (Optional<ChunkRef> chunk; (chunk = group.reader().nextCheckpoint()).isPresent(); ) {
+            if (group.processes().isEmpty() && (share.startsAfter(chunk.get()) || share.endsBy(chunk.get()))) {
+                continue;
+            }
             Checkpoint checkpoint = Checkpoint.decode(recording.file().read(chunk.get()));
             boolean isWanted = !selection.skips(checkpoint.id())
                     && checkpoint.processes().stream().anyMatch(process -> selection.needs(process.pid()));
@@ -150,10 +122,10 @@ final class ReplayRun {
 
     private void arrive(GroupReplay group, @Nullable Start next) {
         if (next == null) {
-            group.processes().forEach(process -> finishedProcesses.add(process.serial()));
+            group.processes().forEach(process -> score.finishedProcesses.add(process.serial()));
         } else if (next.checkpoint.continuous() && !group.processes().isEmpty()) {
             group.verify(next.chunk, next.checkpoint);
-            checkpointsVerified++;
+            score.checkpointsVerified++;
         } else {
             group.close();
         }
@@ -194,7 +166,7 @@ final class ReplayRun {
 
         @Override
         public void finished(long process) {
-            finishedProcesses.add(process);
+            score.finishedProcesses.add(process);
         }
     }
 }

@@ -9,21 +9,69 @@ import dev.forensics.trace.store.ChunkRef;
 import dev.forensics.trace.store.IncidentFile;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
 
 /** Re-executes an incident. What keeps it from running at all is a {@link dev.forensics.linux.ForensicsException}. */
 public final class Replayer {
+    private static final int MOST_SHARES = 8;
+
     private Replayer() {}
 
+    /** A long recording is split at checkpoints, and its parts are replayed side by side. */
     public static ReplayResult replay(IncidentFile incident, ReplayOptions options) {
+        int cores = Runtime.getRuntime().availableProcessors();
+        // Segments seldom divide evenly among the cores, and one share more keeps them all busy.
+        return replay(incident, options, cores == 1 ? 1 : Math.min(cores + 1, MOST_SHARES), true);
+    }
+
+    /** Splits the recording into up to so many parts, however short they are. */
+    public static ReplayResult replayInParts(IncidentFile incident, ReplayOptions options, int mostParts) {
+        return replay(incident, options, mostParts, false);
+    }
+
+    private static ReplayResult replay(
+            IncidentFile incident, ReplayOptions options, int mostShares, boolean mustPayOff) {
         long startedNs = System.nanoTime();
         Recording recording = Recording.of(incident);
         recording.requireCpuFeatures();
         Selection selection = new Selection(recording.manifest(), options);
-        try (Sandbox sandbox = new Sandbox(incident, recording.longestRunNs());
-                OutputMerger output =
-                        new OutputMerger(options, recording.streams().size() > 1)) {
-            return new ReplayRun(recording, sandbox, selection, output).replayAll(options, startedNs);
+        List<Share> shares = Share.divide(recording, mostShares, mustPayOff);
+        Score total = new Score();
+        try (OutputMerger output = new OutputMerger(options, recording.streams().size() > 1 || shares.size() > 1)) {
+            inParallel(shares, share -> {
+                        try (Sandbox sandbox = new Sandbox(incident, recording.longestRunNs())) {
+                            return new ReplayRun(recording, sandbox, selection, share, output).replayAll();
+                        }
+                    })
+                    .forEach(total::add);
+            output.flush();
         }
+        ReplayResult result = total.toResult(recording.manifest(), selection, System.nanoTime() - startedNs);
+        selection
+                .gaps()
+                .forEach(gap -> options.warnings()
+                        .accept("the recording of process " + gap.pids().get(0) + " has a gap (" + gap.cause() + ")"));
+        return result;
+    }
+
+    /** A thread for each, because ptrace ties a sandbox to one. All have ended before a failure is passed on. */
+    private static List<Score> inParallel(List<Share> shares, Function<Share, Score> work) {
+        Executor ownThread = task -> new Thread(task, "replay").start();
+        List<CompletableFuture<Score>> running = shares.stream()
+                .map(share -> CompletableFuture.supplyAsync(() -> work.apply(share), ownThread))
+                .toList();
+        try {
+            CompletableFuture.allOf(running.toArray(CompletableFuture[]::new)).join();
+        } catch (CompletionException e) {
+            if (e.getCause() instanceof Error error) {
+                throw error;
+            }
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+        return running.stream().map(CompletableFuture::join).toList();
     }
 
     /** Decodes every event and checkpoint, and runs nothing. */

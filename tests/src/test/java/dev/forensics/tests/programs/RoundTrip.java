@@ -69,7 +69,18 @@ public final class RoundTrip {
                     Replayed.of(run.incident(), 0, firstMidpoint(manifest)).assertFaithful();
             assertThat(later.result().fromStart()).isFalse();
             assertThat(later.result().events()).isLessThan(whole.result().events());
+            if (mode == Mode.REWRITTEN_AND_TRACKED) {
+                assertSameInParts(whole, run.incident());
+            }
         }
+    }
+
+    private static void assertSameInParts(Replayed whole, Path incident) {
+        Replayed split = Replayed.inParts(incident).assertFaithful();
+        assertThat(split.stdout()).isEqualTo(whole.stdout());
+        assertThat(split.result().events()).isEqualTo(whole.result().events());
+        assertThat(split.result().checkpointsVerified())
+                .isEqualTo(whole.result().checkpointsVerified());
     }
 
     private static int firstMidpoint(Manifest manifest) {

@@ -83,7 +83,8 @@ class DivergenceTest {
                 .contains("event " + eventAfterCheckpoint(2), "0x" + Long.toHexString(keptAddress + 2));
         assertThat(Replayed.of(file).result().divergences())
                 .as("the later segments are unharmed")
-                .hasSize(1);
+                .hasSize(1)
+                .isEqualTo(Replayed.inParts(file).result().divergences());
     }
 
     @Test

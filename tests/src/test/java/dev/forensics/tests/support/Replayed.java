@@ -10,6 +10,7 @@ import dev.forensics.trace.store.IncidentFile;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.function.BiFunction;
 
 /** A replay through the library, with what it printed, one character a byte. */
 public record Replayed(ReplayResult result, String stdout, String stderr) {
@@ -18,11 +19,22 @@ public record Replayed(ReplayResult result, String stdout, String stderr) {
     }
 
     public static Replayed of(Path incident, int pid, int fromCheckpoint) {
+        return of(incident, pid, fromCheckpoint, Replayer::replay);
+    }
+
+    public static Replayed inParts(Path incident) {
+        return of(incident, 0, 0, (file, options) -> Replayer.replayInParts(file, options, 64));
+    }
+
+    private static Replayed of(
+            Path incident,
+            int pid,
+            int fromCheckpoint,
+            BiFunction<IncidentFile, ReplayOptions, ReplayResult> replayer) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         ByteArrayOutputStream err = new ByteArrayOutputStream();
         try (IncidentFile file = IncidentFile.open(incident)) {
-            ReplayResult result =
-                    Replayer.replay(file, new ReplayOptions(pid, fromCheckpoint, out, err, warning -> {}));
+            ReplayResult result = replayer.apply(file, new ReplayOptions(pid, fromCheckpoint, out, err, warning -> {}));
             return new Replayed(
                     result, out.toString(StandardCharsets.ISO_8859_1), err.toString(StandardCharsets.ISO_8859_1));
         }

@@ -20,6 +20,7 @@ final class Postgres extends Service {
             + " and sum(delta) = (select sum(tbalance) from pgbench_tellers) from pgbench_history";
 
     private final Path programs = newestInstallation();
+    private long transactions;
 
     Postgres(Path work) {
         super(work);
@@ -68,10 +69,12 @@ final class Postgres extends Service {
     /** Each transaction moves money and leaves a row of history, so the books must balance afterwards. */
     @Override
     public long load(Duration duration) {
-        String report = run(client("pgbench --client=4 --time=" + duration.toSeconds(), "postgres"));
-        String count = report.replaceAll("(?s).*transactions actually processed: (\\d+).*", "$1");
-        assertThat(run(client("psql -X -At -d postgres", "-c", BOOKS)).strip()).isEqualTo(count + "|t");
-        return Long.parseLong(count);
+        String report = run(client("pgbench --no-vacuum --client=4 --time=" + duration.toSeconds(), "postgres"));
+        long count = Long.parseLong(report.replaceAll("(?s).*transactions actually processed: (\\d+).*", "$1"));
+        transactions += count;
+        assertThat(run(client("psql -X -At -d postgres", "-c", BOOKS)).strip())
+                .isEqualTo(transactions == 0 ? "0|" : transactions + "|t");
+        return count;
     }
 
     @Override

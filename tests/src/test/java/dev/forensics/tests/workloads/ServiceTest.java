@@ -11,6 +11,7 @@ import dev.forensics.tests.support.Replayed;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,6 +22,8 @@ class ServiceTest {
     private static final Duration LOAD = Duration.ofSeconds(Integer.getInteger("forensics.load", 4));
     private static final Duration WINDOW = LOAD.dividedBy(2);
     private static final Duration SECOND = Duration.ofSeconds(1);
+
+    private static final int MOST_EXTRA_SECONDS = 60;
 
     @TempDir
     Path directory;
@@ -35,7 +38,8 @@ class ServiceTest {
         Service service = kind.in(Recorded.workIn(directory));
         RecordingOptions options = new RecordingOptions().window(WINDOW).checkpointInterval(SECOND);
         try (Recorded run = new Recorded(directory, options, service.prepare())) {
-            ReplayResult result = serveAndReplay(service, run, LOAD).result();
+            ReplayResult result =
+                    serveAndReplay(service, run, LOAD, ServiceTest::hasEvicted).result();
             assertThat(result.fromStart()).as("from the start").isFalse();
             assertThat(result.recordedSeconds()).as("window").isGreaterThanOrEqualTo(WINDOW.toSeconds());
             assertThat(result.checkpointsVerified()).as("checkpoints verified").isPositive();
@@ -48,7 +52,8 @@ class ServiceTest {
         Service service = kind.in(Recorded.workIn(directory));
         assumeTrue(!service.generatesCpuid() || HostCpu.get().hasCpuidFaulting(), "needs CPUID faulting");
         try (Recorded run = new Recorded(directory, Recorded.whole().checkpointInterval(SECOND), service.prepare())) {
-            Replayed replayed = serveAndReplay(service, run, SECOND);
+            Replayed replayed =
+                    serveAndReplay(service, run, SECOND, any -> run.status().checkpoints() > 1);
             assertThat(replayed.result().fromStart()).as("from the start").isTrue();
             assertThat(replayed.result().checkpointsVerified())
                     .as("checkpoints verified")
@@ -57,10 +62,20 @@ class ServiceTest {
         }
     }
 
-    private static Replayed serveAndReplay(Service service, Recorded run, Duration load) throws IOException {
+    private static boolean hasEvicted(Recorded run) {
+        return run.status().ring().firstSegment() > 0;
+    }
+
+    private static Replayed serveAndReplay(Service service, Recorded run, Duration load, Predicate<Recorded> isEnough)
+            throws IOException {
         try {
             service.awaitReady();
-            assertThat(service.load(load)).as("replies").isPositive();
+            long replies = service.load(load);
+            // A busy machine takes longer to get going, and to move the window past the start.
+            for (int extra = 0; extra < MOST_EXTRA_SECONDS && (replies == 0 || !isEnough.test(run)); extra++) {
+                replies += service.load(SECOND);
+            }
+            assertThat(replies).as("replies").isPositive();
         } catch (RuntimeException | AssertionError e) {
             throw new AssertionError("the service failed: " + run.status() + run.warnings() + run.stderr(), e);
         }

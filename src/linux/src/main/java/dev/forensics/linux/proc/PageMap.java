@@ -91,9 +91,11 @@ public final class PageMap implements AutoCloseable {
                         "scan page tables");
                 for (int i = 0; i < count; i++) {
                     long start = regions.bytes().getLong(i * REGION_BYTES);
-long end = regions.bytes().getLong(i * REGION_BYTES + 8);
-found.add(start, end);
-if ((regions.bytes().getLong(i * REGION_BYTES + 16) & WRITTEN) != 0) { written.add(start, end); }
+                    long end = regions.bytes().getLong(i * REGION_BYTES + 8);
+                    found.add(start, end);
+                    if ((regions.bytes().getLong(i * REGION_BYTES + 16) & WRITTEN) != 0) {
+                        written.add(start, end);
+                    }
                 }
                 at = count < capacity ? where.end(range) : request.bytes().getLong(32);
             }

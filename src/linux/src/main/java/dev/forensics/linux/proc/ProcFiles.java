@@ -22,6 +22,15 @@ public final class ProcFiles {
         return new String(read("/proc/sys/kernel/" + name), StandardCharsets.UTF_8).strip();
     }
 
+    /** What could be allocated without swapping, or zero. */
+    public static long availableMemoryBytes() {
+        return new String(read("/proc/meminfo"), StandardCharsets.UTF_8)
+                .lines()
+                .filter(line -> line.startsWith("MemAvailable:"))
+                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) << 10)
+                .sum();
+    }
+
     private static byte[] read(String path) {
         return Descriptor.open(path, Descriptor.READ_ONLY)
                 .map(file -> {

@@ -1,13 +1,13 @@
 package dev.forensics.record.memory;
 
-import dev.forensics.linux.proc.PageMap;
 import dev.forensics.linux.proc.MapsEntry;
-import java.util.List;
+import dev.forensics.linux.proc.PageMap;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.ring.Journal;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.LongSupplier;
 
 /**

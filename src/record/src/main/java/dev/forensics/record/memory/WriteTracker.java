@@ -31,7 +31,7 @@ public final class WriteTracker implements AutoCloseable {
 
     private static final long BULK_BYTES = 4 << 20;
 
-private final int pid;
+    private final int pid;
     private final ProcessMemory memory;
     private @Nullable Descriptor faults;
     private RangeSet untrackable = RangeSet.EMPTY;
@@ -118,8 +118,9 @@ private final int pid;
                 }
             }
             // A moved mapping may keep stale protection marks, so whatever it holds by now counts too.
-            unregistered = unregistered.union(memory.pageMap().scan(unregistered, 0, excluded, true));}
-return unregistered;
+            unregistered = unregistered.union(memory.pageMap().scan(unregistered, 0, excluded, true));
+        }
+        return unregistered;
     }
 
     /** Whole mappings only: splitting one would make the program's own mremap fail. */

@@ -241,8 +241,7 @@ public final class GroupReplay implements AutoCloseable {
         }
     }
 
-    /** Goes on from a checkpoint: processes that it lacks are gone, and those that are not here are restored from it. */
-    public void adopt(ChunkRef chunk, Checkpoint checkpoint) {
+    public void dropThoseMissingFrom(Checkpoint checkpoint) {
         Set<Long> listed =
                 checkpoint.processes().stream().map(ProcessImage::serial).collect(Collectors.toSet());
         for (long serial : List.copyOf(processes.keySet())) {
@@ -251,6 +250,11 @@ public final class GroupReplay implements AutoCloseable {
                 remove(serial);
             }
         }
+    }
+
+    /** Goes on from a checkpoint: processes that it lacks are gone, and those that are not here are restored from it. */
+    public void adopt(ChunkRef chunk, Checkpoint checkpoint) {
+        dropThoseMissingFrom(checkpoint);
         objects.retain(checkpoint.sharedObjects().stream().map(SharedImage::id).collect(Collectors.toSet()));
         loadNewObjects(chunk, checkpoint);
         for (ProcessImage image : checkpoint.processes()) {

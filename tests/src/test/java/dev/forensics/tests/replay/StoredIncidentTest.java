@@ -1,0 +1,33 @@
+package dev.forensics.tests.replay;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.tests.support.Programs;
+import dev.forensics.tests.support.Replayed;
+import dev.forensics.trace.store.IncidentFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** An incident of each released format version goes on replaying. These files are never recorded again. */
+class StoredIncidentTest {
+    static final Path FIXTURES = Programs.HOME.resolve("tests/fixtures");
+
+    @ParameterizedTest
+    @ValueSource(ints = 1)
+    void replays(int version) throws IOException {
+        Path incident = FIXTURES.resolve("format-" + version + ".incident");
+        try (IncidentFile file = IncidentFile.open(incident)) {
+            assertThat(file.formatVersion()).isEqualTo(version);
+            file.verify();
+        }
+        Replayed replayed = Replayed.of(incident).assertFaithful();
+        assertThat(replayed.stdout()).isEqualTo(Files.readString(FIXTURES.resolve("format-" + version + ".out")));
+        assertThat(replayed.result().checkpointsVerified()).isGreaterThan(1);
+        assertThat(replayed.result().end().code()).isEqualTo(Signals.SIGSEGV);
+        Replayed.of(incident, 0, 2).assertFaithful();
+    }
+}
