@@ -20,9 +20,9 @@ static __attribute__((noipa)) void spin(long steps) {
 }
 
 int main(void) {
-    long start = now_ns(CLOCK_THREAD_CPUTIME_ID);
+    long start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     spin(TRIAL_STEPS);
-    long steps = (long)TRIAL_STEPS * ROUND_NS / (now_ns(CLOCK_THREAD_CPUTIME_ID) - start);
+    long steps = (long)TRIAL_STEPS * ROUND_NS / (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start);
     handle(SIGVTALRM, on_timer, 0);
     midpoint();
     const struct itimerval in_the_third_round = {.it_value.tv_usec = ROUND_NS / 1000 * 5 / 2};
