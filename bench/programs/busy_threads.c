@@ -1,16 +1,27 @@
-// Two threads that compute without making calls.
+// busy_threads [registers|memory]: two threads that compute without making calls, and count in that place.
 #include <pthread.h>
+#include <string.h>
 
-static void *compute(void *unused) {
+enum { STEPS = 1500000000 };
+
+static void *count_in_registers(void *unused) {
     unsigned long state = 1;
-    for (long step = 0; step < 700000000; step++) {
+    for (long step = 0; step < STEPS; step++) {
         state = state * 6364136223846793005UL + 1;
         __asm__ volatile("" : "+r"(state));
     }
     return unused;
 }
 
-int main(void) {
+// The tightest loop, in which no register tells one round from another.
+static void *count_in_memory(void *unused) {
+    long left = 2L * STEPS;
+    __asm__ volatile("1: decq %0; jnz 1b" : "+m"(left));
+    return unused;
+}
+
+int main(int count, char **arguments) {
+    void *(*compute)(void *) = count > 1 && strcmp(arguments[1], "memory") == 0 ? count_in_memory : count_in_registers;
     pthread_t other;
     pthread_create(&other, NULL, compute, NULL);
     compute(NULL);

@@ -10,7 +10,7 @@ import java.util.List;
 record CommandBenchmark(String name, String setUp, String reset, String command) implements Benchmark {
     @Override
     public String columns() {
-        return "native s | recorded / native | under strace -f";
+        return "native s | time recorded / native | " + Baselines.COLUMNS;
     }
 
     @Override
@@ -25,8 +25,8 @@ record CommandBenchmark(String name, String setUp, String reset, String command)
             ratios.add(time(workspace, Workspace.recording("--checkpoint-interval 10s")) / plain);
         }
         workspace.replay();
-        double traced = time(workspace, Workspace.words("strace -f -o /dev/null"));
-        return String.format("%.2f | %s | %.2f", seconds.median(), ratios.withSpread(2), traced / seconds.median());
+        String baselines = Baselines.cells(workspace, wrapper -> time(workspace, wrapper) / seconds.median());
+        return String.format("%.2f | %s | %s", seconds.median(), ratios.withSpread(2), baselines);
     }
 
     private double time(Workspace workspace, List<String> wrapper) throws IOException, InterruptedException {

@@ -7,8 +7,6 @@ import dev.forensics.bench.ServerBenchmark.Turn;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** wrk with 50 connections, fetching a small file. With two workers nothing is pinned, or they would share a core. */
 record NginxWorkload(int workers) implements ServerBenchmark.Workload {
@@ -25,9 +23,6 @@ record NginxWorkload(int workers) implements ServerBenchmark.Workload {
             """.formatted(workers, port);
     }
 
-    private static final Pattern RESULT = Pattern.compile(
-            "99%\\s+([\\d.]+)(us|ms|s).*?(\\d+) requests in.*Requests/sec:\\s+([\\d.]+)", Pattern.DOTALL);
-
     @Override
     public List<String> server(Workspace workspace, int port) throws IOException {
         Files.writeString(workspace.directory.resolve("page"), "x".repeat(600));
@@ -39,17 +34,6 @@ record NginxWorkload(int workers) implements ServerBenchmark.Workload {
 
     @Override
     public Turn load(Workspace workspace, int port, double scale) throws IOException, InterruptedException {
-        List<String> wrk =
-                words(String.format("wrk -t1 -c50 --latency -d%ds http://127.0.0.1:%d/page", scale < 1 ? 1 : 2, port));
-        String output = workspace.run(workers == 1 ? join(ServerBenchmark.CLIENT_CORE, wrk) : wrk);
-        Matcher result = RESULT.matcher(output);
-        if (!result.find() || output.contains("Non-2xx")) {
-            throw new IOException("wrk reported: " + output);
-        }
-        double unitMs = result.group(2).equals("us") ? 1e-3 : result.group(2).equals("ms") ? 1 : 1e3;
-        return new Turn(
-                Double.parseDouble(result.group(3)),
-                Double.parseDouble(result.group(4)),
-                Double.parseDouble(result.group(1)) * unitMs);
+        return Wrk.load(workspace, workers == 1 ? ServerBenchmark.CLIENT_CORE : List.of(), port, "page", scale);
     }
 }

@@ -8,7 +8,7 @@ import java.util.List;
 
 /**
  * A native and a recorded server run side by side, and take the same load in turns, so that a noisy machine slows both.
- * The server is pinned to the first core and the client to the second. The recorder has no core of its own.
+ * A single-threaded server is pinned to the first core and its client to the second. The recorder has no core of its own.
  */
 record ServerBenchmark(String name, Workload workload) implements Benchmark {
     static final List<String> SERVER_CORE = words("taskset -c 0");
@@ -19,7 +19,14 @@ record ServerBenchmark(String name, Workload workload) implements Benchmark {
 
     /** A server and its client. */
     interface Workload {
-        List<String> server(Workspace workspace, int port) throws IOException;
+        List<String> server(Workspace workspace, int port) throws IOException, InterruptedException;
+
+        /** Gives a server that has just started its data. */
+        default void fill(Workspace workspace, int port) throws IOException, InterruptedException {}
+
+        default int warmUpTurns() {
+            return 1;
+        }
 
         /** {@code scale} shortens the turn. */
         Turn load(Workspace workspace, int port, double scale) throws IOException, InterruptedException;
@@ -27,13 +34,21 @@ record ServerBenchmark(String name, Workload workload) implements Benchmark {
 
     @Override
     public String columns() {
-        return "native requests/s | recorded / native | p99 ratio | server CPU µs a request, native, recorded | under strace -f"
+        return "native requests/s | recorded / native | p99 ratio | server CPU µs a request, native, recorded | "
+                + Baselines.COLUMNS
                 + " | recorder CPU, peak MiB | rewritten | stored bytes a request | replay s / recorded s under load";
     }
 
     private Server start(Workspace workspace, List<String> wrapper) throws IOException, InterruptedException {
         int port = Workspace.freePort();
-        return new Server(workspace, wrapper, workload.server(workspace, port), port);
+        Server server = new Server(workspace, wrapper, workload.server(workspace, port), port);
+        try {
+            workload.fill(workspace, port);
+            return server;
+        } catch (IOException e) {
+            server.close();
+            throw e;
+        }
     }
 
     @Override
@@ -45,14 +60,16 @@ record ServerBenchmark(String name, Workload workload) implements Benchmark {
         Samples recordedCost = new Samples();
         Samples recorderShare = new Samples();
         double peakMebibytes;
-        double requests;
-        double loadedSeconds;
+        double requests = 0;
+        double loadedSeconds = 0;
         try (Server plain = start(workspace, List.of());
                 Server recorded = start(workspace, Workspace.recording("--checkpoint-interval 10s"))) {
-            workload.load(workspace, plain.port, 1);
-            Turn warmUp = workload.load(workspace, recorded.port, 1);
-            requests = warmUp.requests;
-            loadedSeconds = warmUp.requests / warmUp.perSecond;
+            for (int turn = 0; turn < workload.warmUpTurns(); turn++) {
+                workload.load(workspace, plain.port, 1);
+                Turn warmUp = workload.load(workspace, recorded.port, 1);
+                requests += warmUp.requests;
+                loadedSeconds += warmUp.requests / warmUp.perSecond;
+            }
             for (int pair = 0; pair < pairs; pair++) {
                 Turn before = costed(workspace, plain, nativeCost);
                 double recorderBefore = recorded.wrapperCpuSeconds();
@@ -72,13 +89,13 @@ record ServerBenchmark(String name, Workload workload) implements Benchmark {
         double replaySeconds = (System.nanoTime() - startNs) / 1e9;
         JsonNode stats = workspace.stats();
         return String.format(
-                "%.0f | %s | %.2f | %.2f, %.2f | %.2f | %.0f%%, %.0f | %.3f%% | %.1f | %.1f / %.1f",
+                "%.0f | %s | %s | %.2f, %.2f | %s | %.0f%%, %.0f | %.3f%% | %.1f | %.1f / %.1f",
                 rates.median(),
                 ratios.withSpread(2),
-                latencies.median(),
+                Double.isNaN(latencies.median()) ? "-" : String.format("%.2f", latencies.median()),
                 nativeCost.median(),
                 recordedCost.median(),
-                rateUnderStrace(workspace) / rates.median(),
+                Baselines.cells(workspace, wrapper -> rateUnder(workspace, wrapper) / rates.median()),
                 recorderShare.median(),
                 peakMebibytes,
                 100
@@ -98,8 +115,8 @@ record ServerBenchmark(String name, Workload workload) implements Benchmark {
         return turn;
     }
 
-    private double rateUnderStrace(Workspace workspace) throws IOException, InterruptedException {
-        try (Server traced = start(workspace, words("strace -f -o /dev/null"))) {
+    private double rateUnder(Workspace workspace, List<String> wrapper) throws IOException, InterruptedException {
+        try (Server traced = start(workspace, wrapper)) {
             return workload.load(workspace, traced.port, 0.15).perSecond;
         }
     }

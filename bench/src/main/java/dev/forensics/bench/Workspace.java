@@ -12,6 +12,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 
 /** A scratch folder, and the commands that run in it. */
 final class Workspace implements AutoCloseable {
@@ -66,6 +67,22 @@ final class Workspace implements AutoCloseable {
             process.destroyForcibly();
             Files.delete(output);
         }
+    }
+
+    double time(List<String> command) throws IOException, InterruptedException {
+        long startNs = System.nanoTime();
+        run(command);
+        return (System.nanoTime() - startNs) / 1e9;
+    }
+
+    /** The last such number in a program's output. */
+    static double numberAfter(String label, String output) throws IOException {
+        return Pattern.compile(Pattern.quote(label) + "([\\d.]+)")
+                .matcher(output)
+                .results()
+                .reduce((earlier, later) -> later)
+                .map(found -> Double.valueOf(found.group(1)))
+                .orElseThrow(() -> new IOException("no " + label + "in: " + output));
     }
 
     String shell(String script) throws IOException, InterruptedException {

@@ -3,6 +3,7 @@ package dev.forensics.replay.process;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
+import java.time.Duration;
 import java.util.Timer;
 import java.util.TimerTask;
 
@@ -14,7 +15,7 @@ final class Watchdog implements AutoCloseable {
     private final long limitNs;
     private boolean isHalting;
     private int runningPid;
-    private long sinceNs;
+    private long cpuAtFirstCheckNs;
 
     Watchdog(long limitNs) {
         this.limitNs = limitNs;
@@ -35,7 +36,7 @@ final class Watchdog implements AutoCloseable {
 
     synchronized void watch(int pid) {
         runningPid = pid;
-        sinceNs = System.nanoTime();
+        cpuAtFirstCheckNs = -1;
         if (isHalting) {
             check();
         }
@@ -51,10 +52,20 @@ final class Watchdog implements AutoCloseable {
     }
 
     private synchronized void check() {
-        if (runningPid != 0 && (isHalting || System.nanoTime() - sinceNs > limitNs)) {
+        if (runningPid != 0 && (isHalting || hasUsedItsTime())) {
             Kernel.call(Call.KILL, runningPid, Signals.SIGSTOP);
             runningPid = 0;
         }
+    }
+
+    /** In CPU time, so that a busy or suspended machine causes no divergence. */
+    private boolean hasUsedItsTime() {
+        long cpuNs = ProcessHandle.of(runningPid)
+                .flatMap(process -> process.info().totalCpuDuration())
+                .map(Duration::toNanos)
+                .orElse(0L);
+        cpuAtFirstCheckNs = cpuAtFirstCheckNs < 0 ? cpuNs : cpuAtFirstCheckNs;
+        return cpuNs - cpuAtFirstCheckNs > limitNs;
     }
 
     @Override

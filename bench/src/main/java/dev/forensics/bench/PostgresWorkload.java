@@ -1,0 +1,49 @@
+package dev.forensics.bench;
+
+import static dev.forensics.bench.Workspace.words;
+
+import dev.forensics.bench.ServerBenchmark.Turn;
+import java.io.IOException;
+import java.util.List;
+
+/** {@code pgbench -S} with four clients. Nothing is pinned. PostgreSQL refuses root, so root runs it as nobody. */
+record PostgresWorkload() implements ServerBenchmark.Workload {
+    private static final boolean IS_ROOT = System.getProperty("user.name").equals("root");
+    private static final String AS_USER = IS_ROOT ? "setpriv --reuid=nobody --regid=nogroup --clear-groups " : "";
+
+    private static String programs(Workspace workspace) throws IOException, InterruptedException {
+        return workspace.shell("ls -dv /usr/lib/postgresql/*/bin | tail -n 1").strip() + "/";
+    }
+
+    @Override
+    public List<String> server(Workspace workspace, int port) throws IOException, InterruptedException {
+        String data = "data" + port;
+        workspace.shell("mkdir " + data + (IS_ROOT ? "; chown nobody " + data : ""));
+        workspace.shell(
+                AS_USER + programs(workspace) + "initdb -U bench --auth=trust --no-sync --no-locale -D " + data);
+        return words(AS_USER + programs(workspace) + "postgres -h 127.0.0.1 -c unix_socket_directories= -D " + data
+                + " -p " + port);
+    }
+
+    private static String pgbench(Workspace workspace, int port, String options)
+            throws IOException, InterruptedException {
+        return workspace.shell(
+                programs(workspace) + "pgbench -h 127.0.0.1 -U bench -p " + port + " " + options + " postgres");
+    }
+
+    @Override
+    public void fill(Workspace workspace, int port) throws IOException, InterruptedException {
+        workspace.shell("until " + programs(workspace) + "pg_isready -q -h 127.0.0.1 -U bench -p " + port
+                + "; do sleep 0.1; done");
+        pgbench(workspace, port, "--initialize --quiet");
+    }
+
+    @Override
+    public Turn load(Workspace workspace, int port, double scale) throws IOException, InterruptedException {
+        String output = pgbench(workspace, port, "-S -n -c 4 -T " + (scale < 1 ? 1 : 2));
+        return new Turn(
+                Workspace.numberAfter("actually processed: ", output),
+                Workspace.numberAfter("tps = ", output),
+                Double.NaN);
+    }
+}

@@ -1,0 +1,27 @@
+package dev.forensics.bench;
+
+import java.io.IOException;
+import java.util.List;
+
+/** How long a command takes from start to end. {@code setUp} runs once. In both, {@code $F} is the forensics command. */
+record StartBenchmark(String name, String setUp, String command) implements Benchmark {
+    @Override
+    public String columns() {
+        return "seconds";
+    }
+
+    @Override
+    public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
+
+        workspace.run(script(setUp));
+        Samples seconds = new Samples();
+        for (int run = 0; run < pairs; run++) {
+            seconds.add(workspace.time(script(command)));
+        }
+        return seconds.withSpread(2);
+    }
+
+    private static List<String> script(String line) {
+        return List.of("bash", "-ec", "F=$0; " + line, Workspace.FORENSICS);
+    }
+}
