@@ -40,7 +40,7 @@ record GdbBenchmark(String name) implements Benchmark {
         return String.format("%,d | %s | %s", events, prompts.withSpread(1), steps.withSpread(0));
     }
 
-    private static void recordCrash(Workspace workspace) throws IOException, InterruptedException {
+    static void recordCrash(Workspace workspace) throws IOException, InterruptedException {
         int port = Workspace.freePort();
         List<String> redis =
                 join(new RedisWorkload("set", 1, 0).server(workspace, port), words("--enable-debug-command yes"));

@@ -46,6 +46,7 @@ public final class Main {
             new GrowthBenchmark("threads-20-to-200", times -> new Shape(6, 20, 20 * times, 200)),
             new GrowthBenchmark("connections-40-to-400", times -> new Shape(6, 20, 4, 40 * times)),
             new GdbBenchmark("gdb"),
+            new ReportBenchmark("report"),
             new BoundedBenchmark("bounded"));
 
     private Main() {}
