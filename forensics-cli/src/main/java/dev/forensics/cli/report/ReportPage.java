@@ -126,16 +126,10 @@ public final class ReportPage {
                 marks.add(new Mark("checkpoint", 0, timeNs, timeNs, "checkpoint " + (index + 1)));
             }
         }
-        for (Manifest.Gap gap : manifest.gaps()) {
+        for (Manifest.Gap gap : findings.overview().gaps(pid)) {
             long endNs = gap.endNs() == 0 ? manifest.endNs() : gap.endNs();
-            if (gap.pids().contains(pid)) {
-                marks.add(new Mark(
-                        "gap",
-                        0,
-                        gap.startNs() - manifest.startNs(),
-                        endNs - manifest.startNs(),
-                        "gap: " + gap.cause()));
-            }
+            marks.add(new Mark(
+                    "gap", 0, gap.startNs() - manifest.startNs(), endNs - manifest.startNs(), "gap: " + gap.cause()));
         }
         for (Overview.Delivery delivery : findings.overview().signals()) {
             marks.add(new Mark(

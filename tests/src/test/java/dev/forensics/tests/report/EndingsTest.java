@@ -103,7 +103,7 @@ class EndingsTest {
     @ParameterizedTest
     @CsvSource({"LD_PRELOAD=", Cases.JEMALLOC})
     void findsOneFreeAmongMany(String allocator) throws IOException {
-        Path incident = Cases.record(directory, List.of(program.toString(), "busy", "2000"), allocator);
+        Path incident = Cases.record(directory, List.of(program.toString(), "busy", "1000000"), allocator);
         Cases.assertBlames(Cases.report(incident), SOURCE, "CULPRIT busy");
     }
 

@@ -67,7 +67,8 @@ final class Follower {
             Operation operation = scene.operation(tid);
             Inflow inflow = Inflow.into(found.place, scene.value(tid, found.place), operation);
             List<Place> sources = inflow.isCopy() ? inflow.sources() : narrow(inflow.sources(), operation);
-            if (sources.contains(Place.InRegister.general(Registers.RSP)) || (sources.isEmpty() && inflow.isCopy())) {
+            if (sources.contains(Place.InRegister.general(Registers.RSP))
+                    || (inflow.isCopy() && sources.stream().allMatch(this::isConstant))) {
                 noteOrigin(place, value, operation, "is set here");
                 return Trail.End.CONSTANT;
             } else if (sources.size() != 1) {
@@ -80,6 +81,10 @@ final class Follower {
             place = sources.get(0);
             noteLoad(place, operation);
         }
+    }
+
+    private boolean isConstant(Place place) {
+        return place instanceof Place.InMemory memory && scene.isConstant(memory.address());
     }
 
     /** The part of a place that an instruction wrote, or else why there is no such instruction. */

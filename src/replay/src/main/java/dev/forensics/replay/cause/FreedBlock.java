@@ -4,6 +4,8 @@ import dev.forensics.linux.cpu.Registers;
 import dev.forensics.replay.inspect.Quoting;
 import dev.forensics.replay.travel.Direction;
 import dev.forensics.replay.travel.Position;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -17,48 +19,69 @@ import org.jspecify.annotations.Nullable;
  * @param allocation null if the pointer is older than the window, or its trail was lost
  */
 record FreedBlock(long block, Link free, @Nullable Link allocation) {
+    /** A stop costs as much as thousands of calls, and a skip as much as this many stops. */
+    private static final int STOPS_BEFORE_SKIP = 32;
+
     /** The scene stands at the use, and is left anywhere. */
     static Optional<FreedBlock> find(Scene scene, int tid, Place pointer, List<String> warnings) {
-        Registers atUse = scene.registers(tid);
-        long useEvent = scene.event();
+        Use use = new Use(tid, scene.registers(tid), scene.event());
         Trail age = Follower.follow(scene, tid, pointer, Follower.Goal.AGE_OF_POINTER);
         if (age.end == Trail.End.CONSTANT || age.end == Trail.End.KERNEL) {
             return Optional.empty();
         }
-        age.values.remove(0L);
+        // The oldest form of the pointer is the likeliest to be the start of its block.
+        List<Long> blocks = new ArrayList<>(age.values);
+        Collections.reverse(blocks);
+        blocks.removeIf(value -> !scene.isMapped(value));
+        if (blocks.isEmpty() || !runToRelease(scene, blocks, use)) {
+            if (!scene.hasTime()) {
+                warnings.add("the time limit ended the search for a use of freed memory; --time-limit gives it longer");
+            }
+            return Optional.empty();
+        }
+        long block = scene.registers(scene.currentTid()).get(Registers.RDI);
+        Link free = scene.linkOfCall("free", "The block at " + Quoting.hex(block) + " is freed.", scene.currentTid());
+        return Optional.of(new FreedBlock(block, free, age.end == Trail.End.ALLOCATOR ? age.origin : null));
+    }
+
+    private record Use(int tid, Registers registers, long event) {}
+
+    /** Goes forwards to the entry of the call that gives one of the blocks up. False if the use comes first. */
+    private static boolean runToRelease(Scene scene, List<Long> blocks, Use use) {
         Set<Long> resizes = scene.functions(Allocator.RESIZES);
         Set<Long> entries = new HashSet<>(scene.functions(Allocator.RELEASES));
         entries.addAll(resizes);
         // The using instruction may be a busy one, so it only gets its breakpoint for the run up to the next event.
         Set<Long> entriesAndUse = new HashSet<>(entries);
-        entriesAndUse.add(atUse.pc());
-        boolean isNearUse = scene.event() == useEvent;
-        while (scene.hasTime()) {
-            if (!scene.runTo(Direction.FORWARD, isNearUse ? entriesAndUse : entries)
-                    || scene.event() > useEvent - (isNearUse ? 0 : 1)) {
+        entriesAndUse.add(use.registers.pc());
+        boolean isNearUse = scene.event() == use.event;
+        long nextSkip = STOPS_BEFORE_SKIP;
+        for (long stops = 0; scene.hasTime(); stops++) {
+            if (stops >= nextSkip && !isNearUse) {
+                long before = scene.event();
+                scene.skipCalls(entries, blocks, use.event - 1);
+                nextSkip = stops + (scene.event() > before ? STOPS_BEFORE_SKIP : stops);
+            } else if (!scene.runTo(Direction.FORWARD, isNearUse ? entriesAndUse : entries)
+                    || scene.event() > use.event - (isNearUse ? 0 : 1)) {
                 if (isNearUse || !scene.hasTime()) {
                     break;
                 }
-                scene.seekEvent(useEvent - 1);
+                scene.seekEvent(use.event - 1);
                 isNearUse = true;
                 continue;
             }
-            int freer = scene.currentTid();
-            Registers registers = scene.registers(freer);
+            int tid = scene.currentTid();
+            Registers registers = scene.registers(tid);
             long block = registers.get(Registers.RDI);
-            if (isNearUse && freer == tid && registers.equals(atUse)) {
-                return Optional.empty();
+            if (isNearUse && tid == use.tid && registers.equals(use.registers)) {
+                break;
             } else if (entries.contains(registers.pc())
-                    && age.values.contains(block)
-                    && (!resizes.contains(registers.pc()) || moves(scene, freer, block))) {
-                Link free = scene.linkOfCall("free", "The block at " + Quoting.hex(block) + " is freed.", freer);
-                return Optional.of(new FreedBlock(block, free, age.end == Trail.End.ALLOCATOR ? age.origin : null));
+                    && blocks.contains(block)
+                    && (!resizes.contains(registers.pc()) || moves(scene, tid, block))) {
+                return true;
             }
         }
-        if (!scene.hasTime()) {
-            warnings.add("the time limit ended the search for a use of freed memory; --time-limit gives it longer");
-        }
-        return Optional.empty();
+        return false;
     }
 
     /** Whether realloc gives the block up. The scene is at its entry, before and after. */

@@ -66,8 +66,7 @@ public final class Investigation {
 
     private Findings run() {
         Manifest manifest = recording.manifest();
-        manifest.gaps().stream()
-                .filter(gap -> gap.pids().contains(process.pid()))
+        overview.gaps(process.pid())
                 .forEach(gap -> explanation.warnings.add(
                         "the recording has a gap (" + gap.cause() + "), across which no trail can be followed"));
         manifest.warnings().forEach(warning -> explanation.warnings.add(warning.text()));

@@ -154,6 +154,15 @@ public final class Overview {
         return lane(thread.tid()).name.isEmpty() ? thread.name() : lane(thread.tid()).name;
     }
 
+    /** One that the window's first checkpoint ended is left out, since it has cost the window nothing. */
+    public List<Manifest.Gap> gaps(int pid) {
+        return recording.manifest().gaps().stream()
+                .filter(gap -> gap.pids().contains(pid))
+                .filter(gap -> gap.endNs() == 0
+                        || gap.startNs() >= recording.manifest().startNs())
+                .toList();
+    }
+
     /** The last few thousand, in order. */
     public List<Delivery> signals() {
         return List.copyOf(signals);

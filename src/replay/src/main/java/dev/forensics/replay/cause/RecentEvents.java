@@ -26,6 +26,7 @@ final class RecentEvents implements EventFilter {
     private static final int LATEST_CONNECTIONS = 10;
     private static final int INPUTS_PER_CONNECTION = 3;
     private static final int MOST_FAILURES = 10;
+    private static final int FAILURES_PER_KIND = 3;
     private static final Set<String> ROUTINE_ERRORS = Set.of("EAGAIN", "EINTR", "ETIMEDOUT", "EINPROGRESS");
 
     private static final Pattern CONNECTION = Pattern.compile("tcp|udp|unix|socket|pipe|/dev/pts/|/dev/tty");
@@ -119,12 +120,20 @@ final class RecentEvents implements EventFilter {
         return last;
     }
 
+    /** A few of each kind, so that one that happens all the time does not hide the others. */
     List<DecodedEvent> lastFailures() {
-        List<DecodedEvent> failures = events.stream()
-                .filter(event -> event.error() != null
-                        && !ROUTINE_ERRORS.contains(event.error())
-                        && !event.error().startsWith("ERESTART"))
-                .toList();
-        return failures.subList(Math.max(0, failures.size() - MOST_FAILURES), failures.size());
+        Map<String, Integer> counts = new HashMap<>();
+        List<DecodedEvent> last = new ArrayList<>();
+        for (int index = events.size() - 1; index >= 0 && last.size() < MOST_FAILURES; index--) {
+            DecodedEvent event = events.get(index);
+            String error = event.error();
+            if (error != null
+                    && !ROUTINE_ERRORS.contains(error)
+                    && !error.startsWith("ERESTART")
+                    && counts.merge(event.name() + " " + error, 1, Integer::sum) <= FAILURES_PER_KIND) {
+                last.add(0, event);
+            }
+        }
+        return last;
     }
 }

@@ -139,6 +139,11 @@ final class Scene implements AutoCloseable {
         return false;
     }
 
+    /** See {@link Timeline#skipCalls}. */
+    void skipCalls(Set<Long> entries, List<Long> arguments, long event) {
+        timeline.skipCalls(entries, arguments, event, this::hasTime);
+    }
+
     /** Goes to just before the last write. */
     Optional<Writer> backToWrite(Place.InMemory place) {
         List<Watchpoint> watched = List.of(new Watchpoint(place.address(), place.size()));
@@ -155,9 +160,17 @@ final class Scene implements AutoCloseable {
         if (!hasTime()) {
             return Trail.End.LIMIT;
         }
-        return timeline.manifest().fromStart() && timeline.firstEvent() == 1
+        boolean startsAtExec = timeline.manifest().checkpoints().stream()
+                .filter(checkpoint -> checkpoint.reason().equals("exec"))
+                .anyMatch(checkpoint -> isJustBefore(checkpoint, timeline.firstEvent()));
+        return startsAtExec || (timeline.manifest().fromStart() && timeline.firstEvent() == 1)
                 ? Trail.End.NEVER_WRITTEN
                 : Trail.End.WINDOW;
+    }
+
+    private boolean isJustBefore(Manifest.CheckpointInfo checkpoint, long event) {
+        return checkpoint.processes().stream()
+                .anyMatch(known -> known.serial() == timeline.process().serial() && known.events() + 1 == event);
     }
 
     int currentTid() {
@@ -262,6 +275,17 @@ final class Scene implements AutoCloseable {
         return mappingAt(address).filter(mapping -> mapping.protection() != 0).isPresent();
     }
 
+    /** Whether the address lies in the read-only part of the program or of a library. */
+    boolean isConstant(long address) {
+        return mappingAt(address)
+                .filter(mapping -> mapping.kind() == Mapping.Kind.FILE && !mapping.isWritable())
+                .filter(data -> timeline.mappings().stream()
+                        .anyMatch(code -> code.kind() == Mapping.Kind.FILE
+                                && code.backing() == data.backing()
+                                && (code.protection() & Kernel.PROT_EXEC) != 0))
+                .isPresent();
+    }
+
     boolean isExecutable(long address) {
         return mappingAt(address)
                 .filter(mapping -> (mapping.protection() & Kernel.PROT_EXEC) != 0)
@@ -309,9 +333,8 @@ final class Scene implements AutoCloseable {
 
     /** With its name, if a checkpoint is so recent that no call can have changed it. */
     String descriptor(int number) {
-        boolean isCurrent = timeline.manifest().checkpoints().stream()
-                .flatMap(checkpoint -> checkpoint.processes().stream())
-                .anyMatch(known -> known.serial() == timeline.process().serial() && known.events() + 1 == event());
+        boolean isCurrent =
+                timeline.manifest().checkpoints().stream().anyMatch(checkpoint -> isJustBefore(checkpoint, event()));
         String name = isCurrent ? timeline.descriptors().get(number) : null;
         return number + (name == null ? "" : "<" + name + ">");
     }

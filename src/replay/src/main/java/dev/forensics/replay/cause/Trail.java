@@ -2,7 +2,7 @@ package dev.forensics.replay.cause;
 
 import dev.forensics.replay.travel.Position;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -51,8 +51,8 @@ final class Trail {
 
     final List<Write> writes = new ArrayList<>();
     final List<Load> loads = new ArrayList<>();
-    /** Every value that a general register had on the way. */
-    final Set<Long> values = new HashSet<>();
+    /** Every value that a general register had on the way, the latest first. */
+    final Set<Long> values = new LinkedHashSet<>();
 
     End end = End.LOST;
     /** The instruction or call that made the value, unless that is the last write. */

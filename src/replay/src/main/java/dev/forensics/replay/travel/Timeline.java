@@ -12,10 +12,12 @@ import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.store.IncidentFile;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
@@ -253,6 +255,18 @@ public final class Timeline implements ProgramState, AutoCloseable {
                 () -> direction == Direction.FORWARD
                         ? new Advance(traveller, traps).step(tid)
                         : new Rewind(traveller, traps).step(tid));
+    }
+
+    /**
+     * Goes forwards to shortly before one of these functions is entered with one of these first arguments, or else to
+     * shortly before the event. It may stop anywhere earlier, as it does once {@code goesOn} is false.
+     */
+    public void skipCalls(Set<Long> entries, Collection<Long> arguments, long event, BooleanSupplier goesOn) {
+        machine();
+        travel(() -> {
+            new CallFilter(traveller, entries, goesOn).skip(arguments, history.ofEvent(event).place);
+            return event;
+        });
     }
 
     private TravelStop interruptibly(Direction direction, Supplier<TravelStop> journey) {
