@@ -15,13 +15,13 @@ import dev.forensics.cli.report.Sources;
 import dev.forensics.replay.ReplayOptions;
 import dev.forensics.replay.ReplayResult;
 import dev.forensics.replay.Replayer;
-import dev.forensics.replay.cause.Investigation;
 import dev.forensics.replay.cause.Report;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +34,9 @@ import picocli.CommandLine.Option;
         description = "Starts a private daemon, a server on loopback and some load, and ends them all again.")
 final class DemoCommand implements Callable<Integer> {
     private static final String NAME = "forensics-demo.incident";
+
+    /** The report takes a few seconds, but the demo must find its culprit on a busy machine too. */
+    private static final Duration TIME_LIMIT = Duration.ofMinutes(10);
 
     @Option(
             names = {"-o", "--output"},
@@ -61,8 +64,7 @@ final class DemoCommand implements Callable<Integer> {
         Terminal.print("Result: " + ReplaySummary.of(result).describe());
         Terminal.print("");
         Terminal.print("The report goes backwards from the crash to its cause:");
-        Report report = Reports.investigate(file, 0, List.of(), Investigation.DEFAULT_TIME_LIMIT)
-                .report();
+        Report report = Reports.investigate(file, 0, List.of(), TIME_LIMIT).report();
         new ReportText(report, new Sources(installation.demoSources()), new GdbCommand(file.toString(), report.pid()))
                 .printCause();
         suggest(installation, Words.quoted(file.toString()));

@@ -22,7 +22,9 @@ class DemoTest {
 
             String out = demo.finish().succeeded().out();
 
-            assertThat(out).contains("died of SIGSEGV", "session 5 expired", "faithful replay", "Try next");
+            assertThat(out).contains("died of SIGSEGV", "session 5 expired", "faithful replay");
+            assertThat(out)
+                    .containsSubsequence("Culprit: expire_session (server.c:", "| session->value = NULL;", "Try next");
             assertThat(children).hasSizeGreaterThanOrEqualTo(2).noneMatch(ProcessHandle::isAlive);
         }
         assertThat(shell.temporaryFiles()).isEmptyDirectory();

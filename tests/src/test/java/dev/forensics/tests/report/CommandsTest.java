@@ -48,8 +48,9 @@ class CommandsTest {
 
     @Test
     void theReportKeepsItsJsonFields() throws Exception {
-        JsonNode report =
-                shell.run("forensics report run.incident --json").succeeded().json();
+        JsonNode report = shell.run("forensics report run.incident --json --time-limit 10m")
+                .succeeded()
+                .json();
 
         assertThat(String.join(" ", Shell.fields(report)))
                 .isEqualTo("service pid command summary signal culprit trail trail_end last_input_of_thread threads"

@@ -42,7 +42,7 @@ class HostileTextTest {
     void inTheReportAndOnItsPage() throws Exception {
         // Even a user who trusts every script must not get an incident's.
         Files.writeString(directory.resolve(".gdbinit"), "set auto-load safe-path /\n");
-        Shell.Result report = shell.run("HOME=$PWD forensics report run.incident --html report.html")
+        Shell.Result report = shell.run("HOME=$PWD forensics report run.incident --html report.html --time-limit 10m")
                 .succeeded();
         assertThat(report.out() + report.err())
                 .doesNotContainPattern(CONTROLS)
