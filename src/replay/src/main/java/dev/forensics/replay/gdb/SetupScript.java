@@ -19,20 +19,20 @@ public final class SetupScript {
             set unwindonsignal on
             # Otherwise gdb warns, on each way back from a crash, that it cannot deliver the signal.
             handle SIGSEGV SIGBUS SIGFPE SIGILL SIGABRT nopass
+            # The thread library's own.
+            handle SIG32 SIG33 nostop noprint
             """;
 
     private SetupScript() {}
 
-    /** The debug directories are searched by build id, before gdb's own. */
+    /** The debug directories are searched by build id, before the usual one. */
     public static String text(String address, Path sysroot, List<Path> debugDirectories) {
         StringBuilder script = new StringBuilder(SETTINGS);
         script.append("set sysroot ").append(oneLine(sysroot.toString())).append('\n');
         if (!debugDirectories.isEmpty()) {
             String directories =
                     debugDirectories.stream().map(SetupScript::listEntry).collect(Collectors.joining(":"));
-            script.append("eval \"set debug-file-directory %s:%s\", \"")
-                    .append(directories)
-                    .append("\", $_gdb_setting_str(\"debug-file-directory\")\n");
+            script.append("set debug-file-directory ").append(directories).append(":/usr/lib/debug\n");
         }
         // A gdb without Python stops at the word python, so that comes last.
         return script + "target remote " + oneLine(address) + "\npython\n" + python() + "end\n";
@@ -44,7 +44,7 @@ public final class SetupScript {
             throw new ForensicsException(
                     "gdb cannot search " + path + ", which has a colon; link to it from another name");
         }
-        return path.replace("\\", "\\\\").replace("\"", "\\\"");
+        return path;
     }
 
     private static String oneLine(String path) {

@@ -10,22 +10,14 @@ import dev.forensics.replay.process.Shell.Arrival;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
-import dev.forensics.trace.syscall.SyscallNumbers;
 import java.util.Arrays;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/**
- * A throw-away copy of a process, which has left the recording. One thread runs at a time. There is no kernel: it can map
- * anonymous memory and write to stdout and stderr, and any other call fails with ENOSYS.
- */
+/** A throw-away copy of a process, which has left the recording. One thread runs at a time, on a {@link MakeshiftKernel}. */
 public final class Experiment implements ProgramState, AutoCloseable {
-    private static final int ENOSYS = 38;
-    private static final int ENOMEM = 12;
     private static final int MOST_CALLS = 10_000;
-    private static final int LONGEST_WRITE = 1 << 16;
 
     private final Machine machine;
     private final ReplayProcess process;
@@ -85,7 +77,7 @@ public final class Experiment implements ProgramState, AutoCloseable {
                 if (!removeTrap(registers.pc())) {
                     return new TravelStop.Signal(stop.signal(), stop.code(), stop.address(), false);
                 }
-            } else if (!answer(registers, output)) {
+            } else if (!new MakeshiftKernel(machine, tid, output).answer(registers)) {
                 break;
             } else if (isOneStep) {
                 return new TravelStop.Stepped();
@@ -117,32 +109,6 @@ public final class Experiment implements ProgramState, AutoCloseable {
         return machine.code().isTrap(pc)
                 && !Arrays.equals(original, process.shell().memory().read(pc, 2))
                 && write(pc, original);
-    }
-
-    private boolean answer(Registers call, Consumer<byte[]> output) {
-        long number = call.get(Registers.RAX);
-        long result = -ENOSYS;
-        if (number == SyscallNumbers.EXIT || number == SyscallNumbers.EXIT_GROUP) {
-            return false;
-        } else if (number == SyscallNumbers.WRITE && (call.callArgument(0) == 1 || call.callArgument(0) == 2)) {
-            byte[] bytes = read(call.callArgument(1), (int) Math.max(0, Math.min(LONGEST_WRITE, call.callArgument(2))));
-            output.accept(bytes);
-            result = bytes.length;
-        } else if (number == SyscallNumbers.MMAP
-                && (call.callArgument(3) & (Kernel.MAP_ANONYMOUS | Kernel.MAP_FIXED)) == Kernel.MAP_ANONYMOUS) {
-            result = map(call.pc(), Kernel.pageEnd(call.callArgument(1)), (int) call.callArgument(2) & 7);
-        } else if (number == SyscallNumbers.BRK) {
-            result = 0;
-        }
-        call.set(Registers.RAX, result);
-        return true;
-    }
-
-    private long map(long near, long bytes, int protection) {
-        OptionalLong start =
-                bytes > 0 && bytes <= Integer.MAX_VALUE ? process.space().findNear(near, bytes) : OptionalLong.empty();
-        start.ifPresent(address -> process.space().map(Mapping.anonymous(address, address + bytes, protection)));
-        return start.orElse(-ENOMEM);
     }
 
     /** Ends the present run, or else the next. Any thread may call it. */

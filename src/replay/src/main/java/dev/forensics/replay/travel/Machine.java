@@ -62,6 +62,10 @@ final class Machine implements AutoCloseable {
         return history.stretch(place().stretch());
     }
 
+    long timeNs() {
+        return Math.max(group.timeNs(), stretch().timeNs);
+    }
+
     ReplayProcess process() {
         return group.process(history.process.serial())
                 .orElseThrow(() -> new Diverged(0, "the process has ended too early"));

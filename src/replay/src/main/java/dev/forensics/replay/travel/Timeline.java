@@ -153,8 +153,7 @@ public final class Timeline implements ProgramState, AutoCloseable {
 
     /** The last time that the recording noted before this moment. */
     public long timeNs() {
-        Machine machine = machine();
-        return Math.max(machine.group().timeNs(), machine.stretch().timeNs);
+        return machine().timeNs();
     }
 
     public long startNs() {

@@ -38,6 +38,17 @@ def forensics_follow_jump():
     gdb.execute("frame 0")
 
 
+def forensics_name_thread():
+    """A backward step names no thread, so the server takes the last that gdb read from. Any read will do."""
+    try:
+        gdb.selected_inferior().read_memory(0, 1)
+    except gdb.error:
+        pass
+
+
 forensics_load_printers()
 forensics_jumped_thread()
 gdb.execute("define hookpost-monitor\npython forensics_follow_jump()\nend")
+# The reverse commands run these too.
+for forensics_command in ("step", "stepi", "next", "nexti", "finish"):
+    gdb.execute("define hook-%s\npython forensics_name_thread()\nend" % forensics_command)
