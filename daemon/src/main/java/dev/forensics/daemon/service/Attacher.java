@@ -33,11 +33,15 @@ final class Attacher {
         open.recorder().together(() -> {
             attach(root, peer);
             Log.info(name + ": attached to process " + root.pid());
-            ProcessId.descendantsOf(root.pid()).stream()
-                    .filter(peer::mayRecord)
-                    .flatMap(pid -> ProcessId.of(pid).stream())
-                    .forEach(descendant -> tryAttach(descendant, peer));
+            attachDescendants(root, peer);
         });
+    }
+
+    private void attachDescendants(ProcessId root, Peer peer) {
+        ProcessId.descendantsOf(root.pid()).stream()
+                .filter(peer::mayRecord)
+                .flatMap(pid -> ProcessId.of(pid).stream())
+                .forEach(descendant -> tryAttach(descendant, peer));
     }
 
     /** Nobody watched these meanwhile, so an ordinary user's may have become privileged. */
@@ -46,13 +50,20 @@ final class Attacher {
                 .filter(process -> absentOwner(owner, process).mayRecord(process.pid()))
                 .toList();
         try {
-            recording
-                    .open(owner, allowed)
-                    .recorder()
-                    .together(() -> allowed.forEach(process -> tryAttach(process, absentOwner(owner, process))));
+            recording.open(owner, allowed).recorder().together(() -> attachSurvivors(allowed, owner));
         } catch (ForensicsException e) {
             allowed.forEach(process -> noteFailure(process, Failures.reason(e)));
         }
+    }
+
+    /** With the children that they have had since a detach, or that the last daemon did not get to. */
+    private void attachSurvivors(List<ProcessId> survivors, int owner) {
+        survivors.forEach(process -> tryAttach(process, absentOwner(owner, process)));
+        List<Integer> recorded = recording.status().pids();
+        survivors.stream()
+                .filter(process ->
+                        recorded.contains(process.pid()) && !recorded.contains(ProcessId.parentOf(process.pid())))
+                .forEach(root -> attachDescendants(root, absentOwner(owner, root)));
     }
 
     private void tryAttach(ProcessId process, Peer peer) {

@@ -48,8 +48,10 @@ class DaemonFaultTest {
                 servers.clients.forEach(client -> System.out.printf(
                         "%s: %d replies, none lost, longest %d ms%n",
                         client.name, client.answered(), longestMs.get(client.name)));
-                storm.playUnrulyService();
                 System.out.println(storm.assertAllFaithful() + " incidents replayed faithfully");
+                storm.playUpgrade();
+                storm.playUnrulyService();
+                storm.assertAllFaithful();
             }
         }
         if (RANDOM_ROUNDS > 0) {

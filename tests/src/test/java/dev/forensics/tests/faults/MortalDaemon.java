@@ -75,7 +75,11 @@ final class MortalDaemon implements AutoCloseable {
     }
 
     void kill() {
-        handle.signal(Signals.SIGKILL);
+        end(Signals.SIGKILL);
+    }
+
+    void end(int signal) {
+        handle.signal(signal);
         process.onExit().join();
         handle.close();
     }

@@ -74,6 +74,16 @@ final class Storm {
         return isOnTime;
     }
 
+    /** The daemon stops in order, and nginx replaces its workers before the next one starts. */
+    void playUpgrade() throws IOException {
+        List<Integer> before = servers.pids("nginx");
+        daemon.end(Signals.SIGTERM);
+        servers.reloadNginx();
+        Waiting.until("new workers", () -> servers.pids("nginx"), now -> !before.containsAll(now));
+        daemon.start();
+        checkRecording("an upgrade");
+    }
+
     /** A fourth service does its worst beside the others, within the real daemon's heap. */
     void playUnrulyService() throws IOException {
         try (Puppet unruly = new Puppet(directory)) {
