@@ -76,6 +76,22 @@ class EndingsTest {
     }
 
     @Test
+    void findsTheAllocatorInAStaticProgram() throws IOException {
+        Path linked = Cases.build(SOURCE, directory.resolve("static"), "-O2", "-static");
+        Cases.assertBlames(
+                Cases.report(Cases.record(directory, List.of(linked.toString(), "heap"))), SOURCE, "CULPRIT heap");
+    }
+
+    @Test
+    void looksOutOfTheCxxRuntime() throws IOException {
+        Path cxx = Cases.build("endings.cpp", directory.resolve("cxx"), "-O2");
+        for (String ending : List.of("deleted", "reallocated", "noexcept")) {
+            Path incident = Cases.record(directory.resolve(ending), List.of(cxx.toString(), ending));
+            Cases.assertBlames(Cases.report(incident), "endings.cpp", "CULPRIT " + ending);
+        }
+    }
+
+    @Test
     void showsTheFailedAssertionAndWhatCameBefore() throws IOException {
         Report report = reportOf("assertion");
         Cases.assertBlames(report, SOURCE, "CULPRIT assertion");
@@ -111,11 +127,14 @@ class EndingsTest {
     void explainsAHangFromASnapshot() throws IOException {
         try (Recorded recorded = start("hang", Recorded.whole())) {
             until(() -> recorded.stdout().contains("ready"));
-            until(() -> {
-                recorded.seal();
-                return !Cases.report(recorded.incident()).deadlock().isEmpty();
-            });
-            Report report = Cases.report(recorded.incident());
+            Report report = await().atMost(Duration.ofMinutes(3))
+                    .until(
+                            () -> {
+                                recorded.recording().recorder().checkpoint();
+                                recorded.seal();
+                                return Cases.report(recorded.incident());
+                            },
+                            found -> found.threads().stream().allMatch(thread -> thread.waitsFor() != null));
             Cases.assertBlames(report, SOURCE, "CULPRIT hang");
             assertThat(report.summary()).contains("was still running", "waits for a mutex that it holds");
             assertThat(report.deadlock()).containsExactly(report.pid());
@@ -163,7 +182,8 @@ class EndingsTest {
             Report report = reportAfterGo(recorded);
             assertThat(report.summary()).contains("through a null pointer");
             assertThat(report.culprit()).isNull();
-            assertThat(report.trail()).extracting(Link::kind).containsExactly("crash");
+            assertThat(report.trail()).extracting(Link::kind).containsExactly("crash", "read");
+            assertThat(report.trail().get(1).text()).contains("<pointer>");
             assertThat(report.trailEnd()).startsWith("The trail leaves the window");
         }
     }

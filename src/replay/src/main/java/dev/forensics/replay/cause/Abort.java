@@ -17,7 +17,10 @@ record Abort(Scene scene, Explanation explanation, int tid) {
     private static final Pattern ABORT = Pattern.compile("(__GI_)?abort");
     private static final Pattern ASSERTION = Pattern.compile("(__GI_)?__assert_fail");
     private static final Pattern STACK_CHECK = Pattern.compile("(__GI_)?__stack_chk_fail");
-    private static final Pattern TERMINATE = Pattern.compile("std::terminate.*|__cxxabiv1::__terminate.*");
+    /** Under noexcept, a stripped runtime shows only the unwinder's call of its personality routine. */
+    private static final Pattern TERMINATE =
+            Pattern.compile("std::terminate.*|__cxxabiv1::__terminate.*|__gxx_personality_v0");
+
     private static final int MOST_STEPS_TO_CANARY = 40;
     private static final int CANARY_AT = 0x28;
 

@@ -17,13 +17,13 @@ final class Allocator {
 
     private Allocator() {}
 
-    /** Whether the innermost frames are the allocator's, with none of the program's own between. */
+    /** Whether the innermost frames are the allocator's. Those of a C library that is linked in have no lines. */
     static boolean isIn(List<Frame> stack) {
         for (Frame frame : stack) {
             if (Frame.anyCalls(List.of(frame), FUNCTIONS)
                     || (frame.module() != null && frame.module().contains("/libjemalloc."))) {
                 return true;
-            } else if (!frame.inRuntime()) {
+            } else if (frame.isSignalFrame() || (!frame.inRuntime() && frame.line() != null)) {
                 return false;
             }
         }

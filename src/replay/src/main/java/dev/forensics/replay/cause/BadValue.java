@@ -188,6 +188,9 @@ record BadValue(Scene scene, Explanation explanation) {
         }
         Optional<Link> guilty = trail.guilty(goal == Follower.Goal.BAD_ADDRESS);
         add(trail, trail.writes.size(), guilty);
+        if (trail.lastRead != null) {
+            explanation.links.add(trail.lastRead);
+        }
         if (trail.origin != null && !explanation.links.contains(trail.origin)) {
             explanation.links.add(trail.origin);
         }

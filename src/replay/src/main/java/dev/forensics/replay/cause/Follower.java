@@ -58,10 +58,13 @@ final class Follower {
         while (true) {
             long value = scene.value(tid, place);
             trail.values.add(value);
+            Link read =
+                    place instanceof Place.InMemory memory && !place.equals(start) ? linkOfRead(memory, value) : null;
             Found found = place instanceof Place.InRegister register
                     ? findWrite(register, value)
                     : findWrite((Place.InMemory) place, value);
             if (found.end != null) {
+                trail.lastRead = found.end.isOpen() ? read : null;
                 return found.end;
             }
             Operation operation = scene.operation(tid);
@@ -83,6 +86,14 @@ final class Follower {
         }
     }
 
+    private @Nullable Link linkOfRead(Place.InMemory place, long value) {
+        if (goal == Goal.AGE_OF_POINTER || branchDepth > 0) {
+            return null;
+        }
+        String text = Quoting.hex(value) + " is read from " + scene.describe(place.address()) + ".";
+        return scene.link("read", text, tid, scene.operation(tid).text());
+    }
+
     private boolean isConstant(Place place) {
         return place instanceof Place.InMemory memory && scene.isConstant(memory.address());
     }
@@ -92,13 +103,13 @@ final class Follower {
 
     private Found findWrite(Place.InRegister place, long value) {
         boolean maySkip = true;
-        while (stepsLeft-- > 0 && scene.hasTime()) {
-            if (maySkip) {
-                SavedRegister.Skip skip = SavedRegister.skipBack(scene, tid, place);
-                if (skip == SavedRegister.Skip.NOTHING_FOUND) {
+        for (int steps = 0; stepsLeft-- > 0 && scene.hasTime(); steps++) {
+            if (maySkip && RegisterSkip.isWorthwhile(place, steps)) {
+                RegisterSkip.Result skip = RegisterSkip.back(scene, tid, place);
+                if (skip == RegisterSkip.Result.NOTHING_FOUND) {
                     return new Found(place, scene.endAtStart());
                 }
-                maySkip = skip == SavedRegister.Skip.DONE;
+                maySkip = skip == RegisterSkip.Result.DONE;
             }
             long event = scene.event();
             if (!scene.stepBack(tid)) {

@@ -40,7 +40,8 @@ record FreedBlock(long block, Link free, @Nullable Link allocation) {
             return Optional.empty();
         }
         long block = scene.registers(scene.currentTid()).get(Registers.RDI);
-        Link free = scene.linkOfCall("free", "The block at " + Quoting.hex(block) + " is freed.", scene.currentTid());
+        Link free = scene.linkOfCall("free", "The block at " + Quoting.hex(block) + " is freed.", scene.currentTid())
+                .outsideDestructors();
         return Optional.of(new FreedBlock(block, free, age.end == Trail.End.ALLOCATOR ? age.origin : null));
     }
 

@@ -109,7 +109,7 @@ public final class Investigation {
                         .flatMap(event -> Stream.ofNullable(recent.numbered(event)))
                         .toList(),
                 recent.lastFailures(),
-                explanation.warnings);
+                explanation.warnings.stream().distinct().toList());
         return new Findings(report, manifest, overview, recent.all());
     }
 
@@ -142,6 +142,8 @@ public final class Investigation {
             explanation.end =
                     "SIGKILL cannot be caught, so its sender is unknown; the kernel's log says if memory ran out."
                             + " The threads are shown at their last events.";
+        } else if (first != null) {
+            explanation.end = "The signal was sent, and not caused by an instruction, so there is no trail to follow.";
         } else {
             explanation.end = "There is no fault, abort or cycle of mutexes from which to follow a trail.";
         }

@@ -2,12 +2,13 @@ package dev.forensics.replay.cause;
 
 import dev.forensics.replay.inspect.DecodedEvent;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One step of the chain from a crash back to its cause.
  *
- * @param kind crash, write, input, result, origin, free, throw, assertion, wait or lock
+ * @param kind crash, write, read, input, result, origin, free, throw, assertion, wait or lock
  * @param event the next event after it, or the event itself if it is a call
  * @param timeNs the last time that the recording noted before it, from the start of the window
  * @param at the innermost frame of the program's own code
@@ -25,8 +26,19 @@ public record Link(
         List<Frame> stack,
         @Nullable DecodedEvent call) {
 
+    private static final Pattern DESTRUCTOR = Pattern.compile("(.*::)?~\\w+[^:]*");
+
     boolean needsCall() {
         return kind.equals("input") || kind.equals("result");
+    }
+
+    /** A virtual destructor frees its own object, but it is the caller that chose the moment. */
+    Link outsideDestructors() {
+        List<Frame> outer = stack.stream()
+                .dropWhile(frame -> frame.inRuntime() || Frame.anyCalls(List.of(frame), DESTRUCTOR))
+                .toList();
+        Frame caller = Frame.ofProgram(outer).orElse(at);
+        return new Link(kind, text, tid, event, timeNs, secondsBefore, instruction, caller, stack, call);
     }
 
     Link withCall(@Nullable DecodedEvent decoded) {

@@ -55,6 +55,11 @@ final class Trail {
     final Set<Long> values = new LinkedHashSet<>();
 
     End end = End.LOST;
+
+    /** The read of the place whose write was not found. */
+    @Nullable
+    Link lastRead;
+
     /** The instruction or call that made the value, unless that is the last write. */
     @Nullable
     Link origin;
