@@ -43,7 +43,7 @@ enum shape {
     SHAPE_SENT_MMSGHDR,
 };
 
-enum { OUTPUT_ALSO_ON_FAILURE = 1 };
+enum { OUTPUT_ALSO_ON_FAILURE = 1, OUTPUT_IF_WRITABLE = 2 };
 
 struct output {
     u8 shape, argument, count_argument, flags;

@@ -91,7 +91,7 @@ struct piece {
     u16 result_unit, result_extra;
     u8 source;        /* the argument that holds the address */
     u8 needed_result; /* in a batch of messages, the one that this belongs to */
-    bool also_on_failure;
+    bool also_on_failure, ignores_fault;
 };
 
 struct alternate_stack {

@@ -4,6 +4,7 @@
 #include "recorder/signals.h"
 #include "recorder/window.h"
 #include <asm/prctl.h>
+#include <linux/fcntl.h>
 #include <linux/prctl.h>
 
 enum { SYSCALL_INSTRUCTION_BYTES = 2 };
@@ -145,6 +146,17 @@ void finish_with_output(struct thread *thread, struct call *call, u64 address, c
     finish_call(thread, call, 0);
 }
 
+/* The first three arguments are those of readv and writev, and the descriptor decides which of them it is. */
+static void splice_memory(struct thread *thread, struct call *call) {
+    const struct call_row *own = call->row;
+    bool reads = (kernel(fcntl, call->arguments[0], F_GETFL) & O_ACCMODE) == O_RDONLY;
+    struct call_row row = settings.rows[reads ? __NR_readv : __NR_writev];
+    row.argument_count = own->argument_count;
+    call->row = &row;
+    make_call(thread, call);
+    call->row = own;
+}
+
 static void make_special_call(struct thread *thread, struct call *call) {
     switch (call->number) {
     case __NR_clock_gettime:
@@ -190,6 +202,8 @@ static void make_special_call(struct thread *thread, struct call *call) {
     case __NR_io_setup:
     case __NR_io_uring_setup:
         return leave_before_call(thread, call, LEAVE_ASYNCHRONOUS_IO);
+    case __NR_vmsplice:
+        return splice_memory(thread, call);
     case __NR_futex:
         return special_futex(thread, call);
     default:

@@ -69,7 +69,9 @@ void copy_outputs_back(struct thread *thread, struct call *call) {
         }
         if (!(piece->vector_count ? scatter(piece) : write_program(piece->address, piece->copy, piece->capacity))) {
             keep_what_was_written(piece);
-            call->result = is_error(result) ? result : result_after_fault(call, piece);
+            if (!is_error(result) && !piece->ignores_fault) {
+                call->result = result_after_fault(call, piece);
+            }
         }
     }
 }

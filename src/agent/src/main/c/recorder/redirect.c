@@ -4,9 +4,12 @@
  * pointer stays as it is, and the kernel reports the fault.
  */
 #include "recorder/outputs.h"
+#include <linux/fcntl.h>
 
 /* A batch is cut to this many messages, which callers must expect anyway. */
 enum { MAX_MESSAGES = 64, DIRECT_IO_ALIGNMENT = 512, WORD_ALIGNMENT = 8 };
+
+enum { FD_SET_BITS = 1024, MSG_TRUNC = 0x20 };
 
 struct ifconf {
     u32 length;
@@ -209,7 +212,52 @@ static struct piece *redirect_output(struct thread *thread, const struct output 
     }
 }
 
+/* Select rejects a closed descriptor only if the kernel's table has a slot for it. */
+static bool has_descriptor_slot(struct thread *thread, u32 descriptor) {
+    u64 bytes = descriptor / 8 + sizeof(u64), no_time[2] = {0, 0};
+    u8 *set = allocate_scratch(thread, bytes, WORD_ALIGNMENT);
+    if (!set || kernel(fcntl, descriptor, F_GETFD) >= 0) {
+        return true;
+    }
+    memset(set, 0, bytes);
+    set[descriptor / 8] = (u8)(1 << descriptor % 8);
+    /* Another thread's call may have opened it meanwhile. */
+    return kernel(select, descriptor + 1, set, 0, 0, no_time) == -EBADF || kernel(fcntl, descriptor, F_GETFD) >= 0;
+}
+
+/* The kernel stops at the end of its table, so select(getdtablesize(), ...) works with sets of the ordinary size. */
+static void limit_descriptor_count(struct thread *thread, u64 *count) {
+    for (long limit = FD_SET_BITS; limit < (int)*count; limit *= 2) {
+        if (!has_descriptor_slot(thread, (u32)limit)) {
+            *count = (u64)limit;
+        }
+    }
+}
+
+static bool may_discard_data(const struct call *call) {
+    if (call->number == __NR_recvmsg) {
+        return call->arguments[2] & MSG_TRUNC;
+    }
+    return (call->number == __NR_recvfrom || call->number == __NR_recvmmsg) && call->arguments[3] & MSG_TRUNC;
+}
+
+/* With MSG_TRUNC, TCP counts bytes that it does not write. What is copied back must then be what was there. */
+static void preload_buffers(const struct thread *thread) {
+    for (const struct piece *piece = thread->pieces; piece < thread->pieces + thread->piece_count; piece++) {
+        const struct iovec whole = {piece->address, piece->capacity};
+        const struct iovec *vector = piece->vector_count ? (const struct iovec *)piece->address : &whole;
+        for (u64 done = 0; piece->copy && piece->result_unit && done < piece->capacity; vector++) {
+            u64 part = MIN(vector->length, piece->capacity - done);
+            read_program(piece->copy + done, vector->base, part);
+            done += part;
+        }
+    }
+}
+
 void redirect_outputs(struct thread *thread, struct call *call) {
+    if (call->number == __NR_select || call->number == __NR_pselect6) {
+        limit_descriptor_count(thread, &call->arguments[0]);
+    }
     const struct output *output = call->row->outputs;
     for (; output < call->row->outputs + MAX_OUTPUTS && output->shape != SHAPE_NONE; output++) {
         u64 *pointer = &call->arguments[output->argument], *count = &call->arguments[output->count_argument];
@@ -220,6 +268,7 @@ void redirect_outputs(struct thread *thread, struct call *call) {
             if (piece) {
                 piece->source = output->argument;
                 piece->also_on_failure = output->flags & OUTPUT_ALSO_ON_FAILURE;
+                piece->ignores_fault = output->flags & OUTPUT_IF_WRITABLE;
                 /* A call that keeps the token can write in place, and may read more of a structure than it writes. */
                 if (call->row->handling == HANDLING_PLAIN) {
                     *pointer = piece->address;
@@ -227,5 +276,8 @@ void redirect_outputs(struct thread *thread, struct call *call) {
                 }
             }
         }
+    }
+    if (UNLIKELY(may_discard_data(call))) {
+        preload_buffers(thread);
     }
 }

@@ -82,9 +82,17 @@ public final class AgentTable {
         buffer.put((byte) output.shape().code())
                 .put((byte) output.argument())
                 .put((byte) output.countArgument())
-                .put((byte) (output.onFailure() ? OutputFlag.ON_FAILURE.code() : 0))
+                .put((byte) flagBits(output))
                 .putShort((short) output.size())
                 .putShort((short) output.extra());
+    }
+
+    private static int flagBits(Output output) {
+        int bits = 0;
+        for (OutputFlag flag : output.flags()) {
+            bits |= flag.code();
+        }
+        return bits;
     }
 
     private static int flagBits(Syscall row) {

@@ -58,8 +58,10 @@ final class MemoryCalls {
                 refused(MADVISE, "madvise(pointer address, size length, int advice)", Errno.EINVAL)
                         .variants("advice", advice()),
                 blocks(MSYNC, "msync(pointer address, size length, flags)"),
+                // The pages before a hole are reported, although the call then fails.
                 plain(MINCORE, "mincore(pointer address, size length, out vector)")
-                        .writes(Shape.PAGE_VECTOR, "vector", "length"),
+                        .writes(Shape.PAGE_VECTOR, "vector", "length")
+                        .evenOnFailure(),
                 plain(MLOCK, "mlock(pointer address, size length)"),
                 plain(MLOCK2, "mlock2(pointer address, size length, flags)"),
                 plain(MUNLOCK, "munlock(pointer address, size length)"),

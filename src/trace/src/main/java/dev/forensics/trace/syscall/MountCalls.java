@@ -5,6 +5,7 @@ import static dev.forensics.trace.syscall.Row.fallback;
 import static dev.forensics.trace.syscall.Row.mayBlock;
 import static dev.forensics.trace.syscall.Row.plain;
 import static dev.forensics.trace.syscall.SyscallNumbers.CHROOT;
+import static dev.forensics.trace.syscall.SyscallNumbers.FCHROOT;
 import static dev.forensics.trace.syscall.SyscallNumbers.FSCONFIG;
 import static dev.forensics.trace.syscall.SyscallNumbers.FSMOUNT;
 import static dev.forensics.trace.syscall.SyscallNumbers.FSOPEN;
@@ -42,6 +43,7 @@ final class MountCalls {
                 blocks(MOUNT, "mount(string source, path target, string type, hex flags, pointer data)"),
                 blocks(UMOUNT2, "umount2(path, flags)"),
                 plain(CHROOT, "chroot(path)"),
+                plain(FCHROOT, "fchroot(fd, flags)"),
                 plain(PIVOT_ROOT, "pivot_root(path new_root, path put_old)"),
                 plain(OPEN_TREE, "open_tree(dirfd, path, flags)"),
                 plain(OPEN_TREE_ATTR, "open_tree_attr(dirfd, path, flags, pointer attributes, size)"),

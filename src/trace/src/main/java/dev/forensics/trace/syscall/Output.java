@@ -1,5 +1,7 @@
 package dev.forensics.trace.syscall;
 
+import java.util.Set;
+
 /**
  * Memory that a call writes, or sends.
  *
@@ -7,6 +9,11 @@ package dev.forensics.trace.syscall;
  * @param countArgument index of the count, or 0 if the shape has none
  * @param size bytes in one element, or 0 if the shape has none
  * @param extra bytes before the first element
- * @param onFailure whether the kernel also writes it when the call fails
+ * @param flags when it applies, beyond a call that succeeds
  */
-public record Output(Shape shape, int argument, int countArgument, int size, int extra, boolean onFailure) {}
+public record Output(Shape shape, int argument, int countArgument, int size, int extra, Set<OutputFlag> flags) {
+    /** Whether the kernel also writes it when the call fails. */
+    public boolean onFailure() {
+        return flags.contains(OutputFlag.ON_FAILURE);
+    }
+}

@@ -27,17 +27,14 @@ final class PollCalls {
                 blocks(PPOLL, "ppoll(out fds, uint count, out timeout, pointer mask, size mask_size)")
                         .array("fds", "count", Layout.POLLFD)
                         .evenOnFailure()
-                        .fixed("timeout", Layout.TIMESPEC)
-                        .evenOnFailure()
+                        .timeLeft("timeout", Layout.TIMESPEC)
                         .masksSignals("mask"),
                 withSets(blocks(SELECT, "select(int count, out read, out write, out except, out timeout)"))
-                        .fixed("timeout", Layout.TIMEVAL)
-                        .evenOnFailure(),
+                        .timeLeft("timeout", Layout.TIMEVAL),
                 withSets(blocks(
                                 PSELECT6,
                                 "pselect6(int count, out read, out write, out except, out timeout, pointer mask)"))
-                        .fixed("timeout", Layout.TIMESPEC)
-                        .evenOnFailure()
+                        .timeLeft("timeout", Layout.TIMESPEC)
                         .masksSignalsIndirectly("mask"),
                 plain(EPOLL_CREATE, "epoll_create(int size)"),
                 plain(EPOLL_CREATE1, "epoll_create1(flags)"),

@@ -22,7 +22,7 @@ import java.util.Set;
 final class Row {
     private static final String NONE = "";
 
-    private record NamedOutput(Shape shape, String pointer, String count, int size, int extra, boolean onFailure) {}
+    private record NamedOutput(Shape shape, String pointer, String count, int size, int extra, Set<OutputFlag> flags) {}
 
     private final int code;
     private final String signature;
@@ -114,8 +114,14 @@ final class Row {
 
     /** Applies to the output before it. */
     Row evenOnFailure() {
-        NamedOutput last = outputs.remove(outputs.size() - 1);
-        outputs.add(new NamedOutput(last.shape(), last.pointer(), last.count(), last.size(), last.extra(), true));
+        outputs.get(outputs.size() - 1).flags().add(OutputFlag.ON_FAILURE);
+        return this;
+    }
+
+    /** What is left of a timeout. The kernel writes it whatever the result, and ignores a fault. */
+    Row timeLeft(String pointer, Layout layout) {
+        fixed(pointer, layout).evenOnFailure();
+        outputs.get(outputs.size() - 1).flags().add(OutputFlag.IF_WRITABLE);
         return this;
     }
 
@@ -205,7 +211,8 @@ final class Row {
         for (NamedOutput output : outputs) {
             int pointer = indexOf(output.pointer(), arguments);
             int count = indexOf(output.count(), arguments);
-            built.add(new Output(output.shape(), pointer, count, output.size(), output.extra(), output.onFailure()));
+            built.add(new Output(
+                    output.shape(), pointer, count, output.size(), output.extra(), Set.copyOf(output.flags())));
         }
         return List.copyOf(built);
     }
@@ -239,7 +246,7 @@ final class Row {
     }
 
     private Row output(Shape shape, String pointer, String count, int size, int extra) {
-        outputs.add(new NamedOutput(shape, pointer, count, size, extra, false));
+        outputs.add(new NamedOutput(shape, pointer, count, size, extra, EnumSet.noneOf(OutputFlag.class)));
         return this;
     }
 

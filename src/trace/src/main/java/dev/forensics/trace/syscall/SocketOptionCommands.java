@@ -1,6 +1,7 @@
 package dev.forensics.trace.syscall;
 
 import static dev.forensics.trace.syscall.Row.fallback;
+import static dev.forensics.trace.syscall.Row.mayBlock;
 import static dev.forensics.trace.syscall.Row.plain;
 import static dev.forensics.trace.syscall.Row.refused;
 
@@ -9,6 +10,8 @@ import java.util.List;
 
 /** The socket options that do more than read or fill a buffer of the given length. */
 final class SocketOptionCommands {
+    private static final String INDIRECT = "Writes through pointers in the value.";
+
     private SocketOptionCommands() {}
 
     static List<Row> getLevels() {
@@ -19,13 +22,27 @@ final class SocketOptionCommands {
                 ordinary(6, "SOL_TCP").variants("option", tcpOptions()),
                 ordinary(270, "SOL_NETLINK").variants("option", List.of(measurable(9, "NETLINK_LIST_MEMBERSHIPS"))),
                 fallback(132, "IPPROTO_SCTP").note("Several options write more than the length that they report."),
-                fallback(284, "SOL_MPTCP").note("Writes through pointers in the value."));
+                fallback(284, "SOL_MPTCP").note(INDIRECT));
     }
 
     static List<Row> setLevels() {
         return List.of(
-                plain(0, "SOL_IP").variants("option", List.of(replacesFirewall("IPT_SO_SET_REPLACE"))),
-                plain(41, "SOL_IPV6").variants("option", List.of(replacesFirewall("IP6T_SO_SET_REPLACE"))));
+                plain(0, "SOL_IP").variants("option", ipSetters()),
+                plain(41, "SOL_IPV6").variants("option", ipv6Setters()),
+                mayBlock(132, "IPPROTO_SCTP").note("Some options connect, and wait for the peer."));
+    }
+
+    private static List<Row> ipSetters() {
+        return List.of(
+                replacesFirewall(64, "IPT_SO_SET_REPLACE"),
+                replacesFirewall(96, "ARPT_SO_SET_REPLACE"),
+                replacesFirewall(128, "EBT_SO_SET_ENTRIES"));
+    }
+
+    private static List<Row> ipv6Setters() {
+        return List.of(
+                fallback(32, "IPV6_FLOWLABEL_MGR").note("Writes the label that it chose into the value."),
+                replacesFirewall(64, "IP6T_SO_SET_REPLACE"));
     }
 
     private static List<Row> socketOptions() {
@@ -36,13 +53,18 @@ final class SocketOptionCommands {
     }
 
     private static List<Row> ipOptions() {
-        return List.of(fallback(41, "IP_MSFILTER"), fallback(48, "MCAST_MSFILTER"));
+        return List.of(
+                fallback(41, "IP_MSFILTER"),
+                fallback(48, "MCAST_MSFILTER"),
+                fallback(129, "EBT_SO_GET_ENTRIES").note(INDIRECT),
+                fallback(131, "EBT_SO_GET_INIT_ENTRIES").note(INDIRECT));
     }
 
     private static List<Row> tcpOptions() {
         return List.of(
                 measurable(28, "TCP_SAVED_SYN"),
-                refused(35, "TCP_ZEROCOPY_RECEIVE", Errno.ENOPROTOOPT).note("Maps received packets into the program."));
+                refused(35, "TCP_ZEROCOPY_RECEIVE", Errno.ENOPROTOOPT).note("Maps received packets into the program."),
+                fallback(41, "TCP_AO_GET_KEYS").note("The length is that of one key, and it writes many."));
     }
 
     private static Row ordinary(int code, String name) {
@@ -54,7 +76,7 @@ final class SocketOptionCommands {
         return ordinary(code, name).fixed("length", Layout.INT).evenOnFailure();
     }
 
-    private static Row replacesFirewall(String name) {
-        return fallback(64, name).note("Writes the old counters through a pointer in the value.");
+    private static Row replacesFirewall(int code, String name) {
+        return fallback(code, name).note("Writes the old counters through a pointer in the value.");
     }
 }

@@ -387,6 +387,7 @@ public final class SyscallNumbers {
     public static final int FILE_SETATTR = 469;
     public static final int LISTNS = 470;
     public static final int RSEQ_SLICE_YIELD = 471;
+    public static final int FCHROOT = 472;
 
     private SyscallNumbers() {}
 }

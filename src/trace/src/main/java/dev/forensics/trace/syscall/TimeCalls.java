@@ -57,8 +57,10 @@ final class TimeCalls {
                 plain(ALARM, "alarm(uint seconds)"),
                 plain(GETITIMER, "getitimer(int which, out value)").fixed("value", Layout.ITIMERVAL),
                 plain(SETITIMER, "setitimer(int which, pointer new, out old)").fixed("old", Layout.ITIMERVAL),
+                // The id is written before the clock is asked, which may still refuse.
                 plain(TIMER_CREATE, "timer_create(int clock, pointer event, out timer)")
-                        .fixed("timer", Layout.INT),
+                        .fixed("timer", Layout.INT)
+                        .evenOnFailure(),
                 plain(TIMER_SETTIME, "timer_settime(int timer, flags, pointer new, out old)")
                         .fixed("old", Layout.ITIMERSPEC),
                 plain(TIMER_GETTIME, "timer_gettime(int timer, out value)").fixed("value", Layout.ITIMERSPEC),

@@ -4,6 +4,7 @@ import static dev.forensics.trace.syscall.Row.blocks;
 import static dev.forensics.trace.syscall.Row.fallback;
 import static dev.forensics.trace.syscall.Row.mayBlock;
 import static dev.forensics.trace.syscall.Row.plain;
+import static dev.forensics.trace.syscall.Row.special;
 import static dev.forensics.trace.syscall.SyscallNumbers.CACHESTAT;
 import static dev.forensics.trace.syscall.SyscallNumbers.COPY_FILE_RANGE;
 import static dev.forensics.trace.syscall.SyscallNumbers.FADVISE64;
@@ -77,8 +78,8 @@ final class TransferCalls {
                         .fixed("to_offset", Layout.LONG)
                         .changesFile("to"),
                 blocks(TEE, "tee(fd from, fd to, size count, flags)"),
-                fallback(VMSPLICE, "vmsplice(fd, pointer iov, size count, flags)")
-                        .note("Reads or writes memory, depending on the end of the pipe."),
+                special(VMSPLICE, "vmsplice(fd, pointer iov, size count, flags)")
+                        .note("Recorded as readv or writev, depending on the end of the pipe."),
                 plain(LSEEK, "lseek(fd, long offset, int whence)"),
                 mayBlock(FTRUNCATE, "ftruncate(fd, long length)").changesFile("fd"),
                 mayBlock(FALLOCATE, "fallocate(fd, flags, long offset, long length)")

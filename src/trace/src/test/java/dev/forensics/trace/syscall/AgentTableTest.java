@@ -22,7 +22,7 @@ class AgentTableTest {
         assertRow(SyscallNumbers.READ, "02030100 00000000", "02010200 01000000");
         assertRow(SyscallNumbers.SENDFILE, "02040300 00000000", "01020000 08000000");
         assertRow(SyscallNumbers.DUP2, "02020500 00000100", "");
-        assertRow(SyscallNumbers.PPOLL, "03052000 00030000", "03000101 08000000 01020001 10000000");
+        assertRow(SyscallNumbers.PPOLL, "03052000 00030000", "03000101 08000000 01020003 10000000");
         assertRow(SyscallNumbers.MSGRCV, "03050000 00000000", "02010200 01000800");
         assertRow(SyscallNumbers.PKEY_ALLOC, "04020000 0000001c", "");
         assertRow(400, "00060000 00000000", "");

@@ -60,6 +60,8 @@ class KernelWritesTest {
                 "clock_getres 1 @",
                 "getitimer 0 @",
                 "timer_create 1 0 @",
+                // The CPU clock of a process that cannot exist.
+                "timer_create -80000006 0 @",
                 "timerfd_gettime timer @",
                 "rt_sigaction 10 0 @ 8",
                 "rt_sigprocmask 0 0 @ 8",

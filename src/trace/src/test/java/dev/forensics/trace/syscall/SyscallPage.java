@@ -36,6 +36,8 @@ final class SyscallPage {
             The Memory column names the arguments that the kernel writes through, with fixed sizes in bytes. Data marked
             "sent" is not stored: replay produces it again and compares a checksum.
 
+            A fallback keeps the token. If it waits, so do all threads that share its memory.
+
             ## Calls
 
             """;

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 class SyscallTableTest {
     @Test
     void everyAssignedNumberHasARow() {
-        IntStream assigned = IntStream.concat(IntStream.rangeClosed(0, 336), IntStream.rangeClosed(424, 471));
+        IntStream assigned = IntStream.concat(IntStream.rangeClosed(0, 336), IntStream.rangeClosed(424, 472));
         assertThat(SyscallTable.all().stream().map(Syscall::number))
                 .containsExactlyElementsOf(assigned.boxed().toList());
     }
