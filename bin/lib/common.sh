@@ -51,5 +51,9 @@ require_build_tools() {
 }
 
 maven() {
-    (cd "$forensics_root" && mvn --batch-mode --no-transfer-progress -Dstyle.color=never "$@" </dev/null)
+    local options=(--batch-mode --no-transfer-progress -Dstyle.color=never) home
+    # Maven ignores HOME, and an account such as nobody has no home of its own.
+    home=$(getent passwd "$EUID" | cut -d : -f 6) || true
+    [[ -w $home ]] || options+=("-Dmaven.repo.local=$forensics_root/target/maven-repository")
+    (cd "$forensics_root" && mvn "${options[@]}" "$@" </dev/null)
 }
