@@ -56,7 +56,7 @@ final class CheckpointJob {
             return Need.NOTHING;
         }
         if (!isStopping) {
-            group.activeMembers().forEach(Labels::prepare);
+            group.activeMembers().forEach(member -> Labels.prepare(member, isHeldUp));
             isStopping = true;
             stoppingSinceNs = System.nanoTime();
             group.slot.changeState(Abi.GROUP_GAP, group.isLive ? Abi.GROUP_GAP : Abi.GROUP_GATHERING);

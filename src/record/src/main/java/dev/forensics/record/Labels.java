@@ -19,17 +19,18 @@ final class Labels {
 
     private Labels() {}
 
-    /** Shortly before the pause. */
-    static void prepare(RecordedProcess process) {
+    /** Shortly before the pause. A process that already stands still needs no second look. */
+    static void prepare(RecordedProcess process, boolean isHeldUp) {
         process.linksBeforePause = readDescriptors(process);
+        process.areLinksExact = isHeldUp;
     }
 
     /** Numbers are reused, so one that names different things before and after the pause gets no name. */
     private static Map<Integer, String> linksDuringPause(RecordedProcess process) {
         Map<Integer, String> links = new TreeMap<>(process.linksBeforePause);
-        readDescriptors(process)
-                .forEach((number, link) -> links.merge(
-                        number, link, (before, after) -> after.isEmpty() || before.equals(after) ? before : null));
+        Map<Integer, String> linksNow = process.areLinksExact ? Map.of() : readDescriptors(process);
+        linksNow.forEach((number, link) ->
+                links.merge(number, link, (before, after) -> after.isEmpty() || before.equals(after) ? before : null));
         process.linksBeforePause = Map.of();
         return links;
     }

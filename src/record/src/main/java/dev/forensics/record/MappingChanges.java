@@ -6,6 +6,7 @@ import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.ProcessSlot.Request;
 import dev.forensics.record.code.CodeFile;
 import dev.forensics.record.code.CodePatcher;
@@ -57,8 +58,8 @@ final class MappingChanges {
     static void onMapped(Service service, RecordedProcess process, Request request) {
         long end = request.first() + request.second();
         int descriptor = (int) request.third();
-        for (MapsEntry whole : process.maps()) {
-            if (whole.isFile() && whole.start() < end && whole.end() > request.first()) {
+        for (MapsEntry whole : process.memory.mapsOverlapping(request.first(), end)) {
+            if (whole.isFile() && AgentMemory.PROGRAM_ADDRESSES.contains(whole.start())) {
                 MapsEntry entry = whole.within(request.first(), end);
                 boolean isObject = isSharedObject(entry)
                         || (entry.shared()

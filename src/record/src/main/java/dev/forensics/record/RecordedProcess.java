@@ -38,6 +38,7 @@ final class RecordedProcess implements AutoCloseable {
     final Map<String, String> socketNames = new HashMap<>();
 
     Map<Integer, String> linksBeforePause = Map.of();
+    boolean areLinksExact;
     RecordedGroup group;
     ProcessInfo info;
     /** A request that is answered by the group's next checkpoint. */

@@ -10,7 +10,6 @@ import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.code.FreeGaps;
 import dev.forensics.record.inject.ThawTimer;
 import dev.forensics.record.memory.MappedFile;
-import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -97,9 +96,8 @@ final class Requests {
 
     private void rewrite(RecordedProcess process, Request request) {
         long site = request.first();
-        List<MapsEntry> maps = process.memory.maps();
-        Optional<MapsEntry> mapping = maps.stream()
-                .filter(entry -> entry.contains(site) && !entry.shared() && !entry.isWritable())
+        Optional<MapsEntry> mapping = process.memory.mapsOverlapping(site, site + 1).stream()
+                .filter(entry -> !entry.shared() && !entry.isWritable())
                 .findFirst();
         Optional<CodeFile> code = mapping.flatMap(entry -> service.files.find(process.pid, entry, -1))
                 .flatMap(MappedFile::code);
@@ -111,7 +109,7 @@ final class Requests {
             ThawTimer.during(() -> patcher.rewriteCall(site, mapping.get(), code.get()));
             return;
         }
-        OptionalLong area = new FreeGaps(maps).findNear(site, Abi.TRAMPOLINE_AREA_BYTES);
+        OptionalLong area = new FreeGaps(process.memory.maps()).findNear(site, Abi.TRAMPOLINE_AREA_BYTES);
         if (area.isPresent() && process.agent.trampolineAreas().size() < Abi.MAX_TRAMPOLINE_AREAS) {
             process.slot.answer(request, Abi.ANSWER_NEED_TRAMPOLINES, area.getAsLong());
         }

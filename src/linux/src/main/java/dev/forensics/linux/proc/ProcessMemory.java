@@ -55,6 +55,13 @@ public final class ProcessMemory implements AutoCloseable {
         return MapsEntry.parse(maps.readAll());
     }
 
+    public List<MapsEntry> mapsOverlapping(long start, long end) {
+        return MapsQuery.overlapping(maps, start, end)
+                .orElseGet(() -> maps().stream()
+                        .filter(entry -> entry.start() < end && entry.end() > start)
+                        .toList());
+    }
+
     /** Returns how many bytes could be read. */
     public int read(long address, byte[] into, int offset, int length) {
         return memory.read(address, into, offset, length);

@@ -6,10 +6,15 @@ import static dev.forensics.linux.x86.Assembler.SHORT_JUMP_BYTES;
 import com.github.icedland.iced.x86.Code;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
+import dev.forensics.linux.elf.ElfImage;
 import dev.forensics.linux.x86.CodeSearch.Branch;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Finds alignment padding that never runs, and so can hold a jump. It follows a return or a jump, so nothing falls into
@@ -27,6 +32,9 @@ final class DeadPadding {
 
     private record Run(long start, long end) {}
 
+    /** A search reads the whole file, and every new process asks about the same few places in libc. */
+    private static final Map<ElfImage, Map<Run, List<Slot>>> KNOWN = Collections.synchronizedMap(new WeakHashMap<>());
+
     private final FileCode file;
     private final List<Run> runs = new ArrayList<>();
 
@@ -36,6 +44,11 @@ final class DeadPadding {
 
     /** The slots that start between two file offsets, both included. */
     static List<Slot> slots(FileCode file, long first, long last) {
+        return KNOWN.computeIfAbsent(file.elf, unused -> new ConcurrentHashMap<>())
+                .computeIfAbsent(new Run(first, last), unused -> search(file, first, last));
+    }
+
+    private static List<Slot> search(FileCode file, long first, long last) {
         DeadPadding padding = new DeadPadding(file);
         long at = first - MAX_PADDING_BYTES;
         while (at <= last) {
