@@ -48,7 +48,7 @@ public final class HostChecks {
         return Programs.find("gdb")
                 .map(path -> Finding.ok("gdb", path.toString()))
                 .orElseGet(
-                        () -> Finding.warning("gdb", "not in PATH; only 'replay --gdb' needs it", "apt install gdb"));
+                        () -> Finding.warning("gdb", "not in PATH; report and --gdb need it", "apt install gdb"));
     }
 
     private static Finding daemon(Daemon daemon) {
