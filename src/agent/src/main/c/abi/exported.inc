@@ -213,6 +213,7 @@ FIELD(feed, stop);
 VALUE(FEED_TRAP);
 FIELD(feed, position);
 FIELD(feed, end);
+FIELD(feed, runs_on);
 FIELD(feed, address);
 FIELD(feed, length);
 FIELD(feed, clocks);

@@ -96,5 +96,5 @@ bool feed_call(void) {
         return false;
     }
     feed.position = (u64)cursor - FEED_START;
-    return feed.position < feed.end;
+    return feed.position < feed.end || feed.runs_on;
 }

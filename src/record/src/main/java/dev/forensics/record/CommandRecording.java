@@ -33,14 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class CommandRecording implements AutoCloseable {
     private static final int HANDSHAKE_TIMEOUT_MS = 30_000;
     private static final int SIGNAL_EXIT_BASE = 128;
-    private static final Set<Integer> CRASH_SIGNALS = Set.of(
-            Signals.SIGSEGV,
-            Signals.SIGBUS,
-            Signals.SIGILL,
-            Signals.SIGFPE,
-            Signals.SIGABRT,
-            Signals.SIGTRAP,
-            Signals.SIGSYS);
+    
 
     /**
      * Arguments and environment hold one byte a character (see {@link Spawner#BYTES}).
@@ -95,7 +88,7 @@ public final class CommandRecording implements AutoCloseable {
         if (process.pid() == pid) {
             rootEnd.compareAndSet(Trigger.SNAPSHOT, trigger);
         }
-        if (isSignal && CRASH_SIGNALS.contains(end.code())) {
+        if (isSignal && Signals.FAULTS.contains(end.code())) {
             crash.compareAndSet(Trigger.SNAPSHOT, trigger);
         }
     }

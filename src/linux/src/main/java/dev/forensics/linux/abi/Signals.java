@@ -1,5 +1,6 @@
 package dev.forensics.linux.abi;
 
+import java.util.Set;
 import java.util.Map;
 
 /**
@@ -43,7 +44,10 @@ public final class Signals {
     public static final int SIGRTMIN = 34;
     public static final int SIGRTMAX = 64;
 
-    private record Text(String name, String description) {}
+    /** The signals with which a program's own fault ends it. */
+public static final Set<Integer> FAULTS = Set.of(SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS);
+
+private record Text(String name, String description) {}
 
     private static final Map<Integer, Text> TEXTS = Map.ofEntries(
             entry(SIGHUP, "SIGHUP", "Hangup"),

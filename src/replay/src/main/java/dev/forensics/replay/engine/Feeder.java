@@ -29,19 +29,21 @@ final class Feeder {
     /** Runs the thread up to its next call, without answering it. */
     static void reach(ReplayProcess process, ReplayThread thread) {
         if (!thread.isAtCall()) {
-            Arrival arrival = process.run(thread, thread.registers());
+            stopAtCall(thread, process.run(thread, thread.registers())); } }
+
+private static void stopAtCall(ReplayThread thread, Arrival arrival) {
             thread.moveTo(arrival.registers(), true);
             if (arrival.stop() instanceof Stop.Signalled) {
                 throw new Diverged(
                         arrival.registers().pc(),
                         "a call was due, but the program " + arrival.stop().describe());
-            }
         }
     }
 
     /**
      * Plays the events between two offsets, the last of which is a call or a clock read. It counts those that it played.
-     * If the debugger cuts the run short, it returns the offset of the first event that was not played.
+     * If the debugger cuts the run short, it returns the offset of the first event that was not played. With {@code runsOn}, the
+     * thread goes on to its next call, which saves {@link #reach} a stop.
      */
     static OptionalInt feed(
             ReplayProcess process,
@@ -50,10 +52,9 @@ final class Feeder {
             int start,
             int end,
             long[] clocks,
-            int count,
-            Debugger debugger) {
+            int count, boolean runsOn, Debugger debugger) {
         ProcessMemory memory = process.shell().memory();
-        ByteBuffer state = ProcessMemory.littleEndian(Abi.FEED_SIZE).putLong(Abi.FEED_AT_END, end - start);
+        ByteBuffer state = ProcessMemory.littleEndian(Abi.FEED_SIZE).putLong(Abi.FEED_AT_END, end - start).putLong(Abi.FEED_AT_RUNS_ON, runsOn ? 1 : 0);
         for (int slot = 0; slot < clocks.length; slot++) {
             state.putLong(Abi.FEED_AT_CLOCKS + slot * Long.BYTES, clocks[slot]);
         }
@@ -81,7 +82,11 @@ final class Feeder {
         thread.moveTo(arrival.registers(), false);
         state = memory.readBuffer(FEED, Abi.FEED_SIZE);
         long position = state.getLong(Abi.FEED_AT_POSITION);
-        if (arrival.stop() instanceof Stop.FeedStopped && position == end - start) {
+        if (runsOn && position == end - start) {
+process.countEvents(count);
+stopAtCall(thread, arrival);
+return OptionalInt.empty(); }
+if (arrival.stop() instanceof Stop.FeedStopped && position == end - start) {
             process.countEvents(count);
             return isShortened ? OptionalInt.of(end) : OptionalInt.empty();
         }
