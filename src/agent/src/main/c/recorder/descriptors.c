@@ -4,6 +4,7 @@
  */
 #include "recorder/agent.h"
 #include <asm/stat.h>
+#include <linux/fcntl.h>
 #include <linux/fs.h>
 
 enum { REMEMBERED_DESCRIPTORS = 65536, FILE_TYPE_MASK = 0170000, REGULAR_FILE = 0100000 };
@@ -89,7 +90,8 @@ static void report_file_change(struct thread *thread, const struct call *call) {
     if (call->number == __NR_write || call->number == __NR_writev) {
         bytes = (u64)call->result;
         offset = (u64)kernel(lseek, descriptor, 0, SEEK_CUR) - bytes;
-    } else if (call->number == __NR_pwrite64 || call->number == __NR_pwritev) {
+    } else if ((call->number == __NR_pwrite64 || call->number == __NR_pwritev) &&
+               !(kernel(fcntl, descriptor, F_GETFL) & O_APPEND)) {
         bytes = (u64)call->result;
         offset = call->arguments[3];
     }

@@ -84,6 +84,7 @@ public record AgentCall(
             // Files and memory.
             call("fstat"),
             call("lseek", ANY, ANY, 1),
+            call("fcntl", ANY, 3).promptedBy("pwrite64"), // F_GETFL
             call("userfaultfd", 0x80001).needed(Need.FOR_WRITE_TRACKING),
             call("access", ANY, 0).promptedBy("execve"),
             call("rt_sigpending").promptedBy("rt_sigpending"),
