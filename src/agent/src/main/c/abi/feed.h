@@ -19,7 +19,7 @@ struct feed {
     u64 stop;
     u64 position; /* in the buffer at FEED_START */
     u64 end;
-    u64 runs_on; /* after the last event, up to the next call */
+    u64 runs_on;         /* after the last event, up to the next call */
     u64 address, length; /* of the output that differed */
     u64 clocks[CLOCK_SLOTS];
 };

@@ -13,17 +13,17 @@ import java.util.Set;
  */
 final class Triggers {
     private static final Set<Integer> STOPS = Set.of(Signals.SIGTERM, Signals.SIGINT, Signals.SIGHUP, Signals.SIGPIPE);
-    private static final Set<Integer> KILLS = Set.of(
-            Signals.SIGQUIT,
-            Signals.SIGXCPU,
-            Signals.SIGXFSZ,
-            Signals.SIGKILL);
+    private static final Set<Integer> KILLS =
+            Set.of(Signals.SIGQUIT, Signals.SIGXCPU, Signals.SIGXFSZ, Signals.SIGKILL);
 
     private Triggers() {}
 
     static boolean fires(End end, boolean isMainProcess, Set<Integer> exitCodes) {
         return switch (end.kind()) {
-            case End.SIGNAL -> Signals.FAULTS.contains(end.code()) || KILLS.contains(end.code()) || (isMainProcess && !STOPS.contains(end.code()));
+            case End.SIGNAL ->
+                Signals.FAULTS.contains(end.code())
+                        || KILLS.contains(end.code())
+                        || (isMainProcess && !STOPS.contains(end.code()));
             case End.EXIT -> exitCodes.contains(end.code());
             default -> false;
         };

@@ -22,7 +22,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -33,7 +32,6 @@ import org.jspecify.annotations.Nullable;
 public final class CommandRecording implements AutoCloseable {
     private static final int HANDSHAKE_TIMEOUT_MS = 30_000;
     private static final int SIGNAL_EXIT_BASE = 128;
-    
 
     /**
      * Arguments and environment hold one byte a character (see {@link Spawner#BYTES}).

@@ -1,7 +1,7 @@
 package dev.forensics.linux.abi;
 
-import java.util.Set;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Signal numbers of x86-64 Linux.
@@ -45,9 +45,9 @@ public final class Signals {
     public static final int SIGRTMAX = 64;
 
     /** The signals with which a program's own fault ends it. */
-public static final Set<Integer> FAULTS = Set.of(SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS);
+    public static final Set<Integer> FAULTS = Set.of(SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS);
 
-private record Text(String name, String description) {}
+    private record Text(String name, String description) {}
 
     private static final Map<Integer, Text> TEXTS = Map.ofEntries(
             entry(SIGHUP, "SIGHUP", "Hangup"),

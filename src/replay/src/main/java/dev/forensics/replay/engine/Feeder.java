@@ -29,14 +29,16 @@ final class Feeder {
     /** Runs the thread up to its next call, without answering it. */
     static void reach(ReplayProcess process, ReplayThread thread) {
         if (!thread.isAtCall()) {
-            stopAtCall(thread, process.run(thread, thread.registers())); } }
+            stopAtCall(thread, process.run(thread, thread.registers()));
+        }
+    }
 
-private static void stopAtCall(ReplayThread thread, Arrival arrival) {
-            thread.moveTo(arrival.registers(), true);
-            if (arrival.stop() instanceof Stop.Signalled) {
-                throw new Diverged(
-                        arrival.registers().pc(),
-                        "a call was due, but the program " + arrival.stop().describe());
+    private static void stopAtCall(ReplayThread thread, Arrival arrival) {
+        thread.moveTo(arrival.registers(), true);
+        if (arrival.stop() instanceof Stop.Signalled) {
+            throw new Diverged(
+                    arrival.registers().pc(),
+                    "a call was due, but the program " + arrival.stop().describe());
         }
     }
 
@@ -52,9 +54,13 @@ private static void stopAtCall(ReplayThread thread, Arrival arrival) {
             int start,
             int end,
             long[] clocks,
-            int count, boolean runsOn, Debugger debugger) {
+            int count,
+            boolean runsOn,
+            Debugger debugger) {
         ProcessMemory memory = process.shell().memory();
-        ByteBuffer state = ProcessMemory.littleEndian(Abi.FEED_SIZE).putLong(Abi.FEED_AT_END, end - start).putLong(Abi.FEED_AT_RUNS_ON, runsOn ? 1 : 0);
+        ByteBuffer state = ProcessMemory.littleEndian(Abi.FEED_SIZE)
+                .putLong(Abi.FEED_AT_END, end - start)
+                .putLong(Abi.FEED_AT_RUNS_ON, runsOn ? 1 : 0);
         for (int slot = 0; slot < clocks.length; slot++) {
             state.putLong(Abi.FEED_AT_CLOCKS + slot * Long.BYTES, clocks[slot]);
         }
@@ -83,10 +89,11 @@ private static void stopAtCall(ReplayThread thread, Arrival arrival) {
         state = memory.readBuffer(FEED, Abi.FEED_SIZE);
         long position = state.getLong(Abi.FEED_AT_POSITION);
         if (runsOn && position == end - start) {
-process.countEvents(count);
-stopAtCall(thread, arrival);
-return OptionalInt.empty(); }
-if (arrival.stop() instanceof Stop.FeedStopped && position == end - start) {
+            process.countEvents(count);
+            stopAtCall(thread, arrival);
+            return OptionalInt.empty();
+        }
+        if (arrival.stop() instanceof Stop.FeedStopped && position == end - start) {
             process.countEvents(count);
             return isShortened ? OptionalInt.of(end) : OptionalInt.empty();
         }

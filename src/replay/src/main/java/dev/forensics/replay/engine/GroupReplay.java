@@ -193,8 +193,9 @@ public final class GroupReplay implements AutoCloseable {
                 && reader.offset() - start < LONGEST_RUN_BYTES
                 && reader.peekInBuffer()
                 && (event.isFed() || event.tag() == EventTag.TIME));
-        boolean runsOn = mostEvents == Long.MAX_VALUE && !isOutput && reader.peekInBuffer() && event.tag() == EventTag.REACH;
-OptionalInt cut = Feeder.feed(
+        boolean runsOn =
+                mostEvents == Long.MAX_VALUE && !isOutput && reader.peekInBuffer() && event.tag() == EventTag.REACH;
+        OptionalInt cut = Feeder.feed(
                 currentProcess(), currentThread(), reader.buffer(), start, end, clocksBefore, count, runsOn, debugger);
         if (cut.isPresent()) {
             reader = readerBefore;
