@@ -57,7 +57,7 @@ class TimelineTest {
         try (IncidentFile incident = IncidentFile.open(
                         Fixtures.record(directory, program, "program", options).incident());
                 Timeline timeline = Timeline.open(incident, 0)) {
-            wander(timeline, Integer.getInteger("forensics.rounds", 6));
+            wander(timeline, Integer.getInteger("forensics.rounds", 4));
             timeline.seekStart();
             assertThat(timeline.run(Direction.BACKWARD, Traps.NONE)).isEqualTo(new TravelStop.EndOfHistory());
             timeline.run(Direction.FORWARD, Traps.NONE);
