@@ -213,7 +213,7 @@ static struct piece *redirect_output(struct thread *thread, const struct output 
 }
 
 /* Select rejects a closed descriptor only if the kernel's table has a slot for it. */
-static bool has_descriptor_slot(struct thread *thread, u32 descriptor) {
+static bool has_descriptor_slot(struct thread *thread, const struct call *call, u32 descriptor) {
     u64 bytes = descriptor / 8 + sizeof(u64), no_time[2] = {0, 0};
     u8 *set = allocate_scratch(thread, bytes, WORD_ALIGNMENT);
     if (!set || kernel(fcntl, descriptor, F_GETFD) >= 0) {
@@ -221,14 +221,16 @@ static bool has_descriptor_slot(struct thread *thread, u32 descriptor) {
     }
     memset(set, 0, bytes);
     set[descriptor / 8] = (u8)(1 << descriptor % 8);
-    /* Another thread's call may have opened it meanwhile. */
-    return kernel(select, descriptor + 1, set, 0, 0, no_time) == -EBADF || kernel(fcntl, descriptor, F_GETFD) >= 0;
+    /* The program's own kind of select, which its sandbox allows. Another thread may open the descriptor meanwhile. */
+    return raw_call(call->number, descriptor + 1, (u64)set, 0, 0, (u64)no_time, 0) == -EBADF ||
+           kernel(fcntl, descriptor, F_GETFD) >= 0;
 }
 
 /* The kernel stops at the end of its table, so select(getdtablesize(), ...) works with sets of the ordinary size. */
-static void limit_descriptor_count(struct thread *thread, u64 *count) {
+static void limit_descriptor_count(struct thread *thread, struct call *call) {
+    u64 *count = &call->arguments[0];
     for (long limit = FD_SET_BITS; limit < (int)*count; limit *= 2) {
-        if (!has_descriptor_slot(thread, (u32)limit)) {
+        if (!has_descriptor_slot(thread, call, (u32)limit)) {
             *count = (u64)limit;
         }
     }
@@ -256,7 +258,7 @@ static void preload_buffers(const struct thread *thread) {
 
 void redirect_outputs(struct thread *thread, struct call *call) {
     if (call->number == __NR_select || call->number == __NR_pselect6) {
-        limit_descriptor_count(thread, &call->arguments[0]);
+        limit_descriptor_count(thread, call);
     }
     const struct output *output = call->row->outputs;
     for (; output < call->row->outputs + MAX_OUTPUTS && output->shape != SHAPE_NONE; output++) {

@@ -85,6 +85,7 @@ public record AgentCall(
             call("fstat"),
             call("lseek", ANY, ANY, 1),
             call("fcntl", ANY, 3).promptedBy("pwrite64"), // F_GETFL
+            call("fcntl", ANY, 1).promptedBy("pselect6"), // F_GETFD
             call("userfaultfd", 0x80001).needed(Need.FOR_WRITE_TRACKING),
             call("access", ANY, 0).promptedBy("execve"),
             call("rt_sigpending").promptedBy("rt_sigpending"),
