@@ -21,7 +21,7 @@ final class Triggers {
     static boolean fires(End end, boolean isMainProcess, Set<Integer> exitCodes) {
         return switch (end.kind()) {
             case End.SIGNAL ->
-                Signals.FAULTS.contains(end.code())
+                Signals.isFault(end.code())
                         || KILLS.contains(end.code())
                         || (isMainProcess && !STOPS.contains(end.code()));
             case End.EXIT -> exitCodes.contains(end.code());

@@ -47,8 +47,7 @@ public final class HostChecks {
     private static Finding gdb() {
         return Programs.find("gdb")
                 .map(path -> Finding.ok("gdb", path.toString()))
-                .orElseGet(
-                        () -> Finding.warning("gdb", "not in PATH; report and --gdb need it", "apt install gdb"));
+                .orElseGet(() -> Finding.warning("gdb", "not in PATH; report and --gdb need it", "apt install gdb"));
     }
 
     private static Finding daemon(Daemon daemon) {

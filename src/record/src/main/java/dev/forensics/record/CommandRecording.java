@@ -86,7 +86,7 @@ public final class CommandRecording implements AutoCloseable {
         if (process.pid() == pid) {
             rootEnd.compareAndSet(Trigger.SNAPSHOT, trigger);
         }
-        if (isSignal && Signals.FAULTS.contains(end.code())) {
+        if (isSignal && Signals.isFault(end.code())) {
             crash.compareAndSet(Trigger.SNAPSHOT, trigger);
         }
     }

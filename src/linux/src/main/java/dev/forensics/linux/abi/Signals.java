@@ -44,9 +44,6 @@ public final class Signals {
     public static final int SIGRTMIN = 34;
     public static final int SIGRTMAX = 64;
 
-    /** The signals with which a program's own fault ends it. */
-    public static final Set<Integer> FAULTS = Set.of(SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS);
-
     private record Text(String name, String description) {}
 
     private static final Map<Integer, Text> TEXTS = Map.ofEntries(
@@ -83,6 +80,11 @@ public final class Signals {
             entry(SIGSYS, "SIGSYS", "Bad system call"));
 
     private Signals() {}
+
+    /** Whether it is one with which a program's own fault ends it. */
+    public static boolean isFault(int signal) {
+        return Set.of(SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS).contains(signal);
+    }
 
     /** The C name, such as "SIGSEGV" or "SIGRTMIN+3", or "SIG99" for a number that has none. */
     public static String name(int signal) {
