@@ -13,7 +13,7 @@ defaults:
   max-base-size: 16GiB
   arena-size: 64MiB               # counts against the service's memory limit
   cpu-baseline: native            # x86-64-v2, -v3 or -v4 lets an older machine replay
-  token-wait-budget: off          # such as 0.5, to suspend recording rather than slow a parallel service
+  token-wait-budget: 2            # threads waiting on average, above which recording is suspended; or off
   allow-async-io: false
   trap-generated-code: true
   exit-codes: []                  # such as [1, 70], or nonzero

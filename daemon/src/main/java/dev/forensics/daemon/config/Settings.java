@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 public record Settings(Recorder recorder, Set<Integer> exitCodes, Duration recordAfterTrigger) {
     private static final Duration LONGEST_QUIET_INTERVAL = Duration.ofMinutes(1);
 
-    static final Settings BUILT_IN = new Settings(Recorder.of(new RecordingOptions()), Set.of(), Duration.ZERO);
+    static final Settings BUILT_IN =
+            new Settings(Recorder.of(new RecordingOptions().tokenWaitBudget(2)), Set.of(), Duration.ZERO);
 
     /** The part that a running recorder cannot change. */
     public record Recorder(

@@ -10,6 +10,9 @@ final class Schedule {
     private static final long SECOND_NS = 1_000_000_000;
     private static final long SHORTEST_SEGMENT_NS = SECOND_NS / 10;
     private static final long BUDGET_SUSPENSION_NS = 30 * SECOND_NS;
+    /** One slow checkpoint, with many threads waiting for it, is no reason. */
+    private static final int SECONDS_BEFORE_SUSPENSION = 3;
+
     private static final long LONGEST_STORAGE_RETRY_NS = 60 * SECOND_NS;
     /** An idle Redis has a third of this. */
     private static final long QUIET_BYTES_PER_SECOND = 16 << 10;
@@ -19,6 +22,7 @@ final class Schedule {
     private long waitedAtLastSecondNs;
     private long eventBytesAtLastSecond;
     private long eventBytesAtSegmentStart;
+    private int secondsOverBudget;
     private boolean isQuiet;
     private int evictedBefore = -1;
     private int storageFailures;
@@ -109,7 +113,8 @@ final class Schedule {
     private void checkTokenBudget(long nowNs) {
         long waitedNs = service.arena.tokenWaitNs();
         double share = (double) (waitedNs - waitedAtLastSecondNs) / (nowNs - lastSecondNs);
-        if (share > service.options.tokenWaitBudget()) {
+        secondsOverBudget = share > service.options.tokenWaitBudget() ? secondsOverBudget + 1 : 0;
+        if (secondsOverBudget >= SECONDS_BEFORE_SUSPENSION) {
             suspend(
                     GapCause.TOKEN_BUDGET,
                     "its threads wait for each other more than token-wait-budget allows",
