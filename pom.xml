@@ -216,6 +216,8 @@
           <version>3.5.4</version>
           <configuration>
             <argLine>${chronicle.jvm.flags}</argLine>
+            <!-- Many tests mostly wait for processes. -->
+            <forkCount>2</forkCount>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <systemPropertyVariables>
               <forensics.home>${forensics.home}</forensics.home>

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -72,11 +73,14 @@ public final class Programs {
         Files.createDirectories(output.getParent());
         List<String> command = new ArrayList<>(List.of(source.toString().endsWith(".cpp") ? "g++" : "gcc"));
         command.addAll(List.of("-O1", "-g", "-Wall", "-Wextra", "-Werror", "-pthread", "-I", SOURCES.toString()));
-        command.addAll(List.of(source.toString(), "-o", output.toString()));
+        // Another test's JVM may be building or running the same program.
+        Path partial = output.resolveSibling(
+                output.getFileName() + "." + ProcessHandle.current().pid());
+        command.addAll(List.of(source.toString(), "-o", partial.toString()));
         command.addAll(flags);
         Native.Result result = Native.run(output.getParent(), command);
         assertThat(result.status()).as(result.output()).isZero();
-        return output;
+        return Files.move(partial, output, StandardCopyOption.ATOMIC_MOVE);
     }
 
     private static long newestInput(Path source) throws IOException {
