@@ -129,6 +129,7 @@ struct thread {
     bool traps_unscanned_code;
     bool program_traps_tsc;
     bool is_preempt_prepared;
+    u8 failed_spins, spins_to_skip;
     struct group *group;
     u64 identity;
     u8 *log_cursor, *log_limit;

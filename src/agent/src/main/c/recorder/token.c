@@ -13,6 +13,8 @@
 #define LONGEST_TIMEOUT_NS (16 * MILLISECOND_NS)
 enum { EVERYONE = 0x7fffffff, WAITERS_PER_TIMEOUT = 64, LONGEST_STRETCH = 10 };
 
+enum { MOST_PAUSES = 1500, MOST_FAILED_SPINS = 8 };
+
 static void call_waiters(struct group *group, int count) {
     ADD(group->turn, 1);
     wake_sleepers(&group->turn, count);
@@ -202,12 +204,33 @@ static void enter_run(struct thread *thread) {
     }
 }
 
+/*
+ * A holder on another core mostly lets go within microseconds, sooner than a sleeper could be woken. A thread whose
+ * spins fail, as when the holder has no core, tries less and less often.
+ */
+static bool spin_for_token(struct thread *thread, struct group *group) {
+    if (thread->spins_to_skip) {
+        thread->spins_to_skip--;
+        return false;
+    }
+    for (int i = 0; i < MOST_PAUSES && !LOAD(group->attention) && LOAD(group->state) == GROUP_RECORDING; i++) {
+        __builtin_ia32_pause();
+        if (LOAD(group->token) == TOKEN_FREE && try_to_run(thread, group)) {
+            thread->failed_spins = 0;
+            return true;
+        }
+    }
+    thread->failed_spins += thread->failed_spins < MOST_FAILED_SPINS;
+    thread->spins_to_skip = (u8)((1 << thread->failed_spins) / 4);
+    return false;
+}
+
 void acquire_token(struct thread *thread) {
     struct group *group = this_group();
     bool is_overdue = UNLIKELY(LOAD(group->attention) == ATTENTION_WAITER) && group->last_thread == thread->identity &&
                       LOAD(group->waiters);
     stop_if_process_is_dying(thread);
-    if (is_overdue || !try_to_run(thread, group)) {
+    if (is_overdue || !(try_to_run(thread, group) || spin_for_token(thread, group))) {
         wait_for_token(thread, is_overdue);
     }
     enter_run(thread);

@@ -7,7 +7,7 @@ import dev.forensics.bench.ServerBenchmark.Turn;
 import java.io.IOException;
 import java.util.List;
 
-/** redis-benchmark with 50 connections. */
+/** Redis under 50 connections of redis_load.c. */
 record RedisWorkload(String command, int pipeline, int requests) implements ServerBenchmark.Workload {
     @Override
     public List<String> server(Workspace workspace, int port) {
@@ -19,14 +19,8 @@ record RedisWorkload(String command, int pipeline, int requests) implements Serv
     @Override
     public Turn load(Workspace workspace, int port, double scale) throws IOException, InterruptedException {
         int count = (int) (requests * scale);
-        String options = String.format("-p %d -t %s -c 50 -P %d -n %d", port, command, pipeline, count);
-        String csv = workspace.run(join(ServerBenchmark.CLIENT_CORE, words("redis-benchmark --csv " + options)));
-        // test, rps, avg, min, p50, p95, p99, max
-        String[] cells = csv.strip()
-                .lines()
-                .reduce("", (earlier, later) -> later)
-                .replace("\"", "")
-                .split(",", -1);
-        return new Turn(count, Double.parseDouble(cells[1]), Double.parseDouble(cells[6]));
+        String client = String.format("%s %d %s %d %d", workspace.compile("redis_load"), port, command, pipeline, count);
+        String output = workspace.run(join(ServerBenchmark.CLIENT_CORE, words(client)));
+        return new Turn(count, Workspace.numberAfter("rate: ", output), Workspace.numberAfter("p99: ", output));
     }
 }

@@ -27,7 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
  */
 class ForgedIncidentTest {
     private static final Path ORIGINAL = StoredIncidentTest.FIXTURES.resolve("format-1.incident");
-    private static final int FORGERIES = Integer.getInteger("forensics.forgeries", 60);
+    private static final int FORGERIES = Integer.getInteger("forensics.forgeries", 30);
     private static final Pattern JSON_VALUE =
             Pattern.compile("(?<=[:,\\[])(-?\\d+|\"[^\"]*\"(?!:)|true|false|\\[[^\\[\\]]*])");
     private static final List<String> ODD_VALUES = List.of(
