@@ -42,7 +42,7 @@ static void send_text(int connection, const char *text) {
 static void expect(int connection, const char *text) {
     char reply[LONGEST_PIPELINE * sizeof GET_REPLY];
     long length = strlen(text);
-    for (long done = 0, got; done < length; done += got > 0 ? got : 0) {
+    for (long done = 0, got; done<length; done += got> 0 ? got : 0) {
         got = recv(connection, reply + done, length - done, MSG_DONTWAIT);
         require(got != 0, "receive");
     }

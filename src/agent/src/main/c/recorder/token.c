@@ -13,7 +13,7 @@
 #define LONGEST_TIMEOUT_NS (16 * MILLISECOND_NS)
 enum { EVERYONE = 0x7fffffff, WAITERS_PER_TIMEOUT = 64, LONGEST_STRETCH = 10 };
 
-enum { MOST_PAUSES = 1500, MOST_FAILED_SPINS = 8 };
+enum { MOST_PAUSES = 2048, PAUSES_PER_YIELD = 128, MOST_FAILED_SPINS = 8 };
 
 static void call_waiters(struct group *group, int count) {
     ADD(group->turn, 1);
@@ -205,8 +205,8 @@ static void enter_run(struct thread *thread) {
 }
 
 /*
- * A holder on another core mostly lets go within microseconds, sooner than a sleeper could be woken. A thread whose
- * spins fail, as when the holder has no core, tries less and less often.
+ * A holder on another core mostly lets go within microseconds, sooner than a sleeper could be woken. One that was
+ * pushed off this core gets it back by a yield. A thread whose spins fail tries less and less often.
  */
 static bool spin_for_token(struct thread *thread, struct group *group) {
     if (thread->spins_to_skip) {
@@ -214,7 +214,11 @@ static bool spin_for_token(struct thread *thread, struct group *group) {
         return false;
     }
     for (int i = 0; i < MOST_PAUSES && !LOAD(group->attention) && LOAD(group->state) == GROUP_RECORDING; i++) {
-        __builtin_ia32_pause();
+        if (i % PAUSES_PER_YIELD == PAUSES_PER_YIELD - 1) {
+            kernel(sched_yield);
+        } else {
+            __builtin_ia32_pause();
+        }
         if (LOAD(group->token) == TOKEN_FREE && try_to_run(thread, group)) {
             thread->failed_spins = 0;
             return true;

@@ -19,7 +19,8 @@ record RedisWorkload(String command, int pipeline, int requests) implements Serv
     @Override
     public Turn load(Workspace workspace, int port, double scale) throws IOException, InterruptedException {
         int count = (int) (requests * scale);
-        String client = String.format("%s %d %s %d %d", workspace.compile("redis_load"), port, command, pipeline, count);
+        String client =
+                String.format("%s %d %s %d %d", workspace.compile("redis_load"), port, command, pipeline, count);
         String output = workspace.run(join(ServerBenchmark.CLIENT_CORE, words(client)));
         return new Turn(count, Workspace.numberAfter("rate: ", output), Workspace.numberAfter("p99: ", output));
     }

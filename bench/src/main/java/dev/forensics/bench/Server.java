@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 /** A server on loopback, started directly or under a wrapper such as the recorder. */
 final class Server implements AutoCloseable {
     private static final int START_ATTEMPTS = 600;
-private static final double TICKS_PER_SECOND = 100;
+    private static final double TICKS_PER_SECOND = 100;
 
     final int port;
     private final Process process;
@@ -48,12 +48,17 @@ private static final double TICKS_PER_SECOND = 100;
     }
 
     /** With the children that have ended, as PostgreSQL's do with each connection. */
-private static double cpuSecondsWithReaped(ProcessHandle handle) {
- String stat = ProcFiles.text((int) handle.pid(), "stat");
- return Stream.of(stat.substring(stat.lastIndexOf(')') + 1).split(" ", -1)).skip(12).limit(4).mapToLong(Long::parseLong).sum() / TICKS_PER_SECOND;
-}
+    private static double cpuSecondsWithReaped(ProcessHandle handle) {
+        String stat = ProcFiles.text((int) handle.pid(), "stat");
+        return Stream.of(stat.substring(stat.lastIndexOf(')') + 1).split(" ", -1))
+                        .skip(12)
+                        .limit(4)
+                        .mapToLong(Long::parseLong)
+                        .sum()
+                / TICKS_PER_SECOND;
+    }
 
-double serviceCpuSeconds() {
+    double serviceCpuSeconds() {
         return Stream.concat(isWrapped ? Stream.empty() : Stream.of(process.toHandle()), process.descendants())
                 .mapToDouble(Server::cpuSecondsWithReaped)
                 .sum();

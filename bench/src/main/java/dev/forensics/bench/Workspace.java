@@ -92,7 +92,9 @@ final class Workspace implements AutoCloseable {
     /** Returns the executable. */
     String compile(String program) throws IOException, InterruptedException {
         String source = HOME.resolve("bench/programs/" + program + ".c").toString();
-        if (!Files.exists(directory.resolve(program))) { run(join(words("gcc -O2 -Wall -Wextra -Werror -pthread -o " + program), List.of(source))); }
+        if (!Files.exists(directory.resolve(program))) {
+            run(join(words("gcc -O2 -Wall -Wextra -Werror -pthread -o " + program), List.of(source)));
+        }
         return "./" + program;
     }
 
