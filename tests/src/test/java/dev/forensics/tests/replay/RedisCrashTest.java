@@ -89,8 +89,10 @@ class RedisCrashTest {
         assertThat(result.checkpointsVerified()).isGreaterThanOrEqualTo(2);
         assertThat(result.end().code()).isEqualTo(signal);
         if (signal == Signals.SIGSEGV) {
-            assertThat(replayed.stdout()).contains("REDIS BUG REPORT START", "REDIS BUG REPORT END");
+            // On a busy machine the report outlasts the window, which then holds only its end.
+            assertThat(replayed.stdout()).contains("REDIS BUG REPORT END");
             assertThat(Files.readString(directory.resolve("redis.log"), StandardCharsets.ISO_8859_1))
+                    .contains("REDIS BUG REPORT START")
                     .endsWith(replayed.stdout());
         }
     }
