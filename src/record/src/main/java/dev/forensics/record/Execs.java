@@ -9,6 +9,7 @@ import dev.forensics.record.arena.ProcessSlot.Request;
 import dev.forensics.record.inject.ExecWatch;
 import dev.forensics.record.inject.Injector.StoppedThread;
 import dev.forensics.record.inject.Privileges;
+import dev.forensics.record.inject.StoppedProcess;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCodec;
 import dev.forensics.trace.manifest.Manifest.End;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Follows processes through exec, which wipes out the agent, and injects it again. */
 final class Execs implements AutoCloseable {
     private static final int LONGEST_PATH = 4096;
+    private static final long LAUNCHER = -1;
     /** A launcher that has been told to go, or a thread that has asked, execs at once or not at all. */
     private static final long DEADLINE_NS = 30_000_000_000L;
 
@@ -71,7 +73,7 @@ final class Execs implements AutoCloseable {
     /** For a launcher. {@code onFailure} runs while the new program has not yet executed anything. */
     void expectLaunch(int pid, Consumer<String> onFailure) {
         pending.add(new Pending(
-                new ExecWatch(pid, pid), null, -1, Heritage.ofRoot(service, pid), onFailure, System.nanoTime()));
+                new ExecWatch(pid, pid), null, LAUNCHER, Heritage.ofRoot(service, pid), onFailure, System.nanoTime()));
     }
 
     private static long askerOf(RecordedProcess process, Request request) {
@@ -181,7 +183,11 @@ final class Execs implements AutoCloseable {
             Admission.admitAfterExec(service, watch.pid(), thread.get(), exec.heritage);
             return true;
         } catch (ForensicsException e) {
-            exec.onFailure.accept(String.valueOf(e.getMessage()));
+            // A program that was killed before its first instruction has not run unrecorded. A launcher must still
+            // hear.
+            if (exec.asker == LAUNCHER || !StoppedProcess.isEnding(watch.pid())) {
+                exec.onFailure.accept(String.valueOf(e.getMessage()));
+            }
             return false;
         }
     }

@@ -91,7 +91,7 @@ public final class StoppedProcess implements AutoCloseable {
         return !found.isEmpty();
     }
 
-    private static boolean isEnding(int tid) {
+    public static boolean isEnding(int tid) {
         List<String> state = ProcFiles.field(tid, "status", "State");
         return state.isEmpty() || state.get(0).equals("Z") || state.get(0).equals("X");
     }
