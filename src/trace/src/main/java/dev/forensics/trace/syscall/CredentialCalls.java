@@ -87,6 +87,17 @@ final class CredentialCalls {
                 fallback(LSM_LIST_MODULES, "lsm_list_modules(out ids, out size, flags)"));
     }
 
+    /** The ioctl requests with which a supervisor answers the calls of a filtered process. */
+    static List<Row> listenerRequests() {
+        return List.of(
+                blocks(0xc0502100, "SECCOMP_IOCTL_NOTIF_RECV(out notification)")
+                        .fixed("notification", Layout.SECCOMP_NOTIF),
+                plain(0xc0182101, "SECCOMP_IOCTL_NOTIF_SEND(pointer response)"),
+                plain(0x40082102, "SECCOMP_IOCTL_NOTIF_ID_VALID(pointer id)"),
+                // Waits until the other process has taken the descriptor.
+                blocks(0x40182103, "SECCOMP_IOCTL_NOTIF_ADDFD(pointer descriptor)"));
+    }
+
     private static List<Row> seccompOperations() {
         return List.of(
                 special(0, "SECCOMP_SET_MODE_STRICT").partial(FILTER_LIMIT),

@@ -103,6 +103,7 @@ final class DescriptorCalls {
         List<Row> rows = new ArrayList<>(TerminalCommands.rows());
         rows.addAll(SocketCommands.rows());
         rows.addAll(FileCommands.rows());
+        rows.addAll(CredentialCalls.listenerRequests());
         return rows;
     }
 }

@@ -25,6 +25,7 @@ enum Layout {
     POLLFD(8, "struct pollfd"),
     RLIMIT(16, "struct rlimit64"),
     RUSAGE(144, "struct rusage"),
+    SECCOMP_NOTIF(80, "struct seccomp_notif"),
     SECCOMP_NOTIF_SIZES(6, "struct seccomp_notif_sizes"),
     SEMID_DS(104, "struct semid64_ds"),
     SEMINFO(40, "struct seminfo"),

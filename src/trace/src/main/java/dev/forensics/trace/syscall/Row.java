@@ -118,7 +118,7 @@ final class Row {
         return this;
     }
 
-    /** What is left of a timeout. The kernel writes it whatever the result, and ignores a fault. */
+    /** What is left of a timeout. It may be written whatever the result, and a call can succeed if it is read-only. */
     Row timeLeft(String pointer, Layout layout) {
         fixed(pointer, layout).evenOnFailure();
         outputs.get(outputs.size() - 1).flags().add(OutputFlag.IF_WRITABLE);

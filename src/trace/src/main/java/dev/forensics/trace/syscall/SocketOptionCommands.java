@@ -29,6 +29,7 @@ final class SocketOptionCommands {
         return List.of(
                 plain(0, "SOL_IP").variants("option", ipSetters()),
                 plain(41, "SOL_IPV6").variants("option", ipv6Setters()),
+                plain(263, "SOL_PACKET").variants("option", packetRings()),
                 mayBlock(132, "IPPROTO_SCTP").note("Some options connect, and wait for the peer."));
     }
 
@@ -43,6 +44,14 @@ final class SocketOptionCommands {
         return List.of(
                 fallback(32, "IPV6_FLOWLABEL_MGR").note("Writes the label that it chose into the value."),
                 replacesFirewall(64, "IP6T_SO_SET_REPLACE"));
+    }
+
+    /** Not refused, since libpcap has no other way to capture. */
+    private static List<Row> packetRings() {
+        String limit = "What the kernel writes into the mapped ring is not recorded.";
+        return List.of(
+                plain(5, "PACKET_RX_RING").partial(limit),
+                plain(13, "PACKET_TX_RING").partial(limit));
     }
 
     private static List<Row> socketOptions() {

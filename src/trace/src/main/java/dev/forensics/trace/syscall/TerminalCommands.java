@@ -46,6 +46,8 @@ final class TerminalCommands {
                 plain(0x5416, "TIOCMBIS(pointer lines)"),
                 plain(0x5417, "TIOCMBIC(pointer lines)"),
                 plain(0x5418, "TIOCMSET(pointer lines)"),
+                blocks(0x545c, "TIOCMIWAIT(flags lines)"),
+                blocks(0x5607, "VT_WAITACTIVE(int console)"),
                 plain(0x541d, "TIOCCONS()"),
                 plain(0x5420, "TIOCPKT(pointer enable)"),
                 plain(0x80045438, "TIOCGPKT(out enabled)").fixed("enabled", Layout.INT),

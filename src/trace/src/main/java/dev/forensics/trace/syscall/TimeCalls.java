@@ -47,12 +47,9 @@ final class TimeCalls {
                         .fixed("state", Layout.TIMEX)
                         .evenOnFailure(),
                 plain(CLOCK_ADJTIME, "clock_adjtime(int clock, out state)").fixed("state", Layout.TIMEX),
-                blocks(NANOSLEEP, "nanosleep(pointer duration, out remaining)")
-                        .fixed("remaining", Layout.TIMESPEC)
-                        .evenOnFailure(),
+                blocks(NANOSLEEP, "nanosleep(pointer duration, out remaining)").timeLeft("remaining", Layout.TIMESPEC),
                 blocks(CLOCK_NANOSLEEP, "clock_nanosleep(int clock, flags, pointer duration, out remaining)")
-                        .fixed("remaining", Layout.TIMESPEC)
-                        .evenOnFailure()
+                        .timeLeft("remaining", Layout.TIMESPEC)
                         .variants("flags", 1, List.of(blocks(1, "TIMER_ABSTIME(pointer deadline)"))),
                 plain(ALARM, "alarm(uint seconds)"),
                 plain(GETITIMER, "getitimer(int which, out value)").fixed("value", Layout.ITIMERVAL),

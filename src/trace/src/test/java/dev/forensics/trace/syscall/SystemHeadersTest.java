@@ -25,8 +25,9 @@ class SystemHeadersTest {
 
     private static final String CODE_HEADERS = """
             sys/socket.h netinet/in.h netinet/tcp.h asm/ioctls.h asm/prctl.h asm/termbits.h linux/fcntl.h
-            linux/fiemap.h linux/fs.h linux/futex.h linux/mman.h linux/msg.h linux/netlink.h linux/prctl.h
-            linux/ptrace.h linux/random.h linux/seccomp.h linux/sem.h linux/shm.h linux/sockios.h time.h""";
+            linux/fiemap.h linux/fs.h linux/futex.h linux/if_packet.h linux/mman.h linux/msg.h linux/netlink.h
+            linux/prctl.h linux/ptrace.h linux/random.h linux/seccomp.h linux/sem.h linux/shm.h linux/sockios.h
+            linux/vt.h time.h""";
 
     /** Subcommands that are newer than the headers of Linux 6.1, or that the headers above do not define. */
     private static final String MAY_BE_UNDEFINED = "ARCH_(CET|SHSTK|ENABLE)_.*|F_(DUPFD|CREATED)_QUERY|MADV_GUARD_.*"

@@ -1,0 +1,56 @@
+// Waits in one thread for a child's seccomp notification, which only another thread can bring about.
+// unrecorded: the child installs a filter
+#include "check.h"
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+
+enum { GIVEN_DESCRIPTOR = 100 };
+
+static int listener, to_child[2], from_child[2];
+
+static int run_child(void) {
+    struct sock_filter code[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getsid, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {sizeof code / sizeof *code, code};
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    send_byte(from_child[1], syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &filter));
+    receive_byte(to_child[0]);
+    return getsid(0) == 42 && fcntl(GIVEN_DESCRIPTOR, F_GETFD) >= 0 ? 0 : 1;
+}
+
+static void *supervise(UNUSED void *argument) {
+    struct seccomp_notif request = {0};
+    CHECK(ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) == 0 && request.data.nr == SYS_getsid);
+    show("request", digest(&request, sizeof request));
+    CHECK(ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request.id) == 0);
+    struct seccomp_notif_addfd gift = {
+        .id = request.id, .flags = SECCOMP_ADDFD_FLAG_SETFD, .srcfd = to_child[0], .newfd = GIVEN_DESCRIPTOR};
+    CHECK(ioctl(listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift) == GIVEN_DESCRIPTOR);
+    struct seccomp_notif_resp response = {.id = request.id, .val = 42};
+    CHECK(ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response) == 0);
+    return NULL;
+}
+
+int main(void) {
+    CHECK(pipe(to_child) == 0 && pipe(from_child) == 0);
+    pid_t child = fork_child();
+    if (child == 0) {
+        close(to_child[1]);
+        _exit(run_child());
+    }
+    listener = syscall(SYS_pidfd_getfd, syscall(SYS_pidfd_open, child, 0), receive_byte(from_child[0]), 0);
+    require(listener >= 0, "a seccomp listener");
+    pthread_t supervisor = start_thread(supervise, NULL);
+    sleep_ms(50);
+    midpoint();
+    send_byte(to_child[1], 1);
+    join_thread(supervisor);
+    CHECK(reap(child) == 0);
+}
