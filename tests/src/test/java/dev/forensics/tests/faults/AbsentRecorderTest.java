@@ -71,7 +71,7 @@ class AbsentRecorderTest {
     @Test
     void crashGoesAheadAndTheRingCanBeSealed() throws Exception {
         try (Stage stage = new Stage(directory, new RecordingOptions())) {
-            stage.puppet.check("echo", 4242);
+            stage.puppet.printForTheRecord(4242);
             stage.recorder.checkpoint();
             stage.endRecorder();
             stage.puppet.tell("crash", 0);

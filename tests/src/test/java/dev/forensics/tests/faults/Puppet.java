@@ -52,6 +52,12 @@ final class Puppet implements AutoCloseable {
         assertThat(ask(word, number)).isEqualTo(number);
     }
 
+    /** A write is logged only after it has returned, which its reader cannot know. The next answer shows it. */
+    void printForTheRecord(long number) throws IOException {
+        check("echo", number);
+        check("pid", pid);
+    }
+
     @Override
     public void close() {
         Waiting.kill(process);

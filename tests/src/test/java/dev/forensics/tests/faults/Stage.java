@@ -160,7 +160,7 @@ final class Stage implements AutoCloseable, RecorderListener {
             awaitRecording(pids);
             recorder.checkpoint();
             awaitRecording(pids);
-            puppet.check("echo", marker);
+            puppet.printForTheRecord(marker);
             recorder.checkpoint();
             Sealed sealed = seal(Trigger.SNAPSHOT);
             if (gaps.size() == gapsBefore || sealed.replayed.stdout().contains(marker + "\n")) {

@@ -39,8 +39,7 @@ class UnrulyServiceTest {
         try (Stage stage = new Stage(directory, new RecordingOptions());
                 Puppet next = new Puppet(directory)) {
             stage.puppet.check("work", 2);
-            stage.puppet.check("echo", 4242);
-            stage.recorder.checkpoint();
+            String printed = stage.assertResumes(stage.puppet.pid).replayed().stdout();
             for (int round = 0; round < 5; round++) {
                 stage.puppet.check(how, seed * 100L + round);
             }
@@ -58,7 +57,7 @@ class UnrulyServiceTest {
 
             Path incident = directory.resolve("before.incident");
             stage.recorder.seal(incident, Trigger.SNAPSHOT);
-            assertThat(Replayed.of(incident).stdout()).contains("4242\n");
+            assertThat(Replayed.of(incident).stdout()).startsWith(printed);
             stage.recorder.attach(next.pid);
             stage.awaitRecording(next.pid);
         }
