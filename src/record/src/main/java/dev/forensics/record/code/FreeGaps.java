@@ -6,6 +6,7 @@ import dev.forensics.linux.x86.FreeSpace;
 import dev.forensics.record.arena.AgentMemory;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.stream.LongStream;
 
 /** Finds room for trampolines that a 32-bit jump can reach and that the program will not miss. */
 public record FreeGaps(List<MapsEntry> maps) implements FreeSpace {
@@ -41,6 +42,16 @@ public record FreeGaps(List<MapsEntry> maps) implements FreeSpace {
             }
             gapStart = Math.max(gapStart, above.end());
         }
-        return best != 0 && Math.abs(best - address) < REACH ? OptionalLong.of(best) : OptionalLong.empty();
+        return best != 0 && Math.abs(best - address) < REACH ? OptionalLong.of(best) : findBesideStack(address, bytes);
+    }
+
+    /** Older kernels put the vDSO just above the stack, at times with no room between them. */
+    private OptionalLong findBesideStack(long address, long bytes) {
+        LongStream aboveVdso = maps.stream().filter(MapsEntry::isVdso).mapToLong(MapsEntry::end);
+        LongStream belowStack =
+                maps.stream().filter(MapsEntry::isStack).mapToLong(stack -> stack.start() - 4 * STACK_ROOM);
+        return LongStream.concat(aboveVdso, belowStack)
+                .filter(start -> Math.abs(start - address) < REACH && isFree(start, start + bytes))
+                .findFirst();
     }
 }
