@@ -29,6 +29,7 @@
 #define THREAD_ENTRY (TEXT_START + 32)
 #define STEP_PAD (TEXT_START + 48)
 #define STEP_PAD_BYTES 16
+#define SYSCALL_INSTRUCTION_BYTES 2
 /* In replay: `syscall; int3`, the only place from which the process can reach the kernel, and where the feed stops. */
 #define SYSCALL_GADGET (TEXT_START + 32)
 #define FEED_TRAP (TEXT_START + 48)

@@ -7,8 +7,6 @@
 #include <linux/fcntl.h>
 #include <linux/prctl.h>
 
-enum { SYSCALL_INSTRUCTION_BYTES = 2 };
-
 static ALWAYS_INLINE const struct call_row *find_row(const struct call *call) {
     static const struct call_row beyond_the_table = {.handling = HANDLING_FALLBACK, .argument_count = 6};
     if ((u64)call->number >= DIRECT_ROWS) {

@@ -2,7 +2,7 @@
 #include "recorder/log.h"
 #include <linux/mman.h>
 
-enum { SITE_COUNTERS = 1024, SYSCALL_INSTRUCTION_BYTES = 2 };
+enum { SITE_COUNTERS = 1024 };
 
 static struct { u32 site, traps; } counters[SITE_COUNTERS];
 

@@ -1,6 +1,6 @@
 package dev.forensics.bench;
 
-import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.linux.proc.TaskStat;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -15,7 +15,6 @@ import java.util.stream.Stream;
 /** A server on loopback, started directly or under a wrapper such as the recorder. */
 final class Server implements AutoCloseable {
     private static final int START_ATTEMPTS = 600;
-    private static final double TICKS_PER_SECOND = 100;
 
     final int port;
     private final Process process;
@@ -49,13 +48,7 @@ final class Server implements AutoCloseable {
 
     /** With the children that have ended, as PostgreSQL's do with each connection. */
     private static double cpuSecondsWithReaped(ProcessHandle handle) {
-        String stat = ProcFiles.text((int) handle.pid(), "stat");
-        return Stream.of(stat.substring(stat.lastIndexOf(')') + 1).split(" ", -1))
-                        .skip(12)
-                        .limit(4)
-                        .mapToLong(Long::parseLong)
-                        .sum()
-                / TICKS_PER_SECOND;
+        return TaskStat.of((int) handle.pid()).map(TaskStat::cpuTicks).orElse(0L) / (double) TaskStat.TICKS_PER_SECOND;
     }
 
     double serviceCpuSeconds() {

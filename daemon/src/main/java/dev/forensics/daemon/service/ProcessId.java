@@ -3,6 +3,7 @@ package dev.forensics.daemon.service;
 import dev.forensics.daemon.host.Failures;
 import dev.forensics.daemon.host.Posix;
 import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.linux.proc.TaskStat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,38 +17,23 @@ import java.util.stream.Collectors;
 
 /** A pid with its start time, in clock ticks since boot, which together name one process for good. */
 record ProcessId(int pid, long startTicks) {
-    private static final int STATE = 0;
-    private static final int PARENT = 1;
-    private static final int THREADS = 17;
-    private static final int START = 19;
-    private static final int MILLISECONDS_PER_TICK = 10;
 
     /** Empty if the process has ended, even if nobody has waited for it yet. */
     static Optional<ProcessId> of(int pid) {
-        List<String> stat = stat(pid);
-        return stat.size() <= START || (stat.get(STATE).matches("[ZX]") && Integer.parseInt(stat.get(THREADS)) <= 1)
-                ? Optional.empty()
-                : Optional.of(new ProcessId(pid, Long.parseLong(stat.get(START))));
+        return TaskStat.of(pid)
+                .filter(stat -> !stat.hasProcessEnded())
+                .map(stat -> new ProcessId(pid, stat.startTicks()));
     }
 
     /** Zero if the process is gone. */
     static int parentOf(int pid) {
-        List<String> stat = stat(pid);
-        return stat.size() <= PARENT ? 0 : Integer.parseInt(stat.get(PARENT));
+        return TaskStat.of(pid).map(TaskStat::parent).orElse(0);
     }
 
     /** The real uid, or -1 if the process is gone. */
     static int userOf(int pid) {
         List<String> ids = ProcFiles.field(pid, "status", "Uid");
         return ids.isEmpty() ? -1 : Integer.parseUnsignedInt(ids.get(0));
-    }
-
-    /** The fields after the name, which may itself hold spaces and parentheses. */
-    private static List<String> stat(int pid) {
-        String text = ProcFiles.text(pid, "stat");
-        return text.isEmpty()
-                ? List.of()
-                : List.of(text.substring(text.lastIndexOf(')') + 2).split(" ", -1));
     }
 
     boolean stillRuns() {
@@ -58,7 +44,7 @@ record ProcessId(int pid, long startTicks) {
         try {
             double uptime =
                     Double.parseDouble(Files.readString(Path.of("/proc/uptime")).split(" ", -1)[0]);
-            return Duration.ofMillis((long) (uptime * 1000) - startTicks * MILLISECONDS_PER_TICK);
+            return Duration.ofMillis((long) (uptime * 1000) - startTicks * 1000 / TaskStat.TICKS_PER_SECOND);
         } catch (IOException e) {
             throw Failures.cannot("read /proc/uptime", e);
         }

@@ -29,6 +29,7 @@ final class CheckpointJob {
 
     private final Service service;
     private final RecordedGroup group;
+    private final Labels labels = new Labels();
     private int rounds;
     private long staleAtLastRound;
     private long finishedBytesAtLastStep;
@@ -56,7 +57,7 @@ final class CheckpointJob {
             return Need.NOTHING;
         }
         if (!isStopping) {
-            group.activeMembers().forEach(member -> Labels.prepare(member, isHeldUp));
+            labels.prepare(group, isHeldUp);
             isStopping = true;
             stoppingSinceNs = System.nanoTime();
             group.slot.changeState(Abi.GROUP_GAP, group.isLive ? Abi.GROUP_GAP : Abi.GROUP_GATHERING);
@@ -65,7 +66,7 @@ final class CheckpointJob {
         if (group.slot.state() != (group.isLive ? Abi.GROUP_RECORDING : Abi.GROUP_GATHERING)) {
             group.declareGap(GapCause.fromAgent(group.slot.gapCause()));
         } else if (isAtRest()) {
-            new CheckpointTaker(service, group).take();
+            new CheckpointTaker(service, group).take(labels);
         } else if (System.nanoTime() - stoppingSinceNs
                 > (service.options.waitsForRecorder() ? PATIENT_REST_DEADLINE_NS : REST_DEADLINE_NS)) {
             group.declareGap(GapCause.TOKEN_STUCK);

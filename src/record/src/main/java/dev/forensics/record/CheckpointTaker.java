@@ -44,11 +44,10 @@ final class CheckpointTaker {
         maps.forEach((member, entries) -> entries.stream()
                 .filter(entry -> member.needsPatching && entry.isExecutable())
                 .forEach(entry -> service.files.find(member.pid, entry, -1).ifPresent(MappedFile::code)));
-        views.forEach((key, mappings) -> {
-            if (!group.objects.containsKey(key) || !group.isLive) {
-                objectFor(key).capture(mappings);
-            }
-        });
+        // A live group's new mapping is left to its agent's report, which may be on its way.
+        if (!group.isLive) {
+            views.forEach((key, mappings) -> objectFor(key).capture(mappings));
+        }
     }
 
     private void readMaps() {
@@ -68,7 +67,7 @@ final class CheckpointTaker {
         return group.objects.computeIfAbsent(key, unused -> new SharedObject(service.journal));
     }
 
-    void take() {
+    void take(Labels labels) {
         long startNs = System.nanoTime();
         group.drain();
         if (group.job == null) {
@@ -91,6 +90,10 @@ final class CheckpointTaker {
         if (group.isLive && group.slot.isLastThreadAtCall()) {
             group.append(EventCodec.encodeReach());
         }
+        group.objects.keySet().forEach(key -> service.files.noteOwnWrite(key.inode()));
+        if (group.isLive) {
+            maps.forEach((member, entries) -> FileWrites.logPrivateViews(member, entries, group.objects.keySet()));
+        }
         List<SharedImage> objects = captureObjects();
         List<ProcessImage> images = new ArrayList<>();
         maps.forEach((member, entries) -> images.add(capture(member, entries)));
@@ -104,7 +107,8 @@ final class CheckpointTaker {
         if (release()) {
             store(
                     new Checkpoint(service.journal.nextId(), startNs, isContinuous, images, objects),
-                    System.nanoTime() - startNs);
+                    System.nanoTime() - startNs,
+                    labels);
         } else {
             group.declareGap(GapCause.RECORDER_SILENT);
         }
@@ -126,7 +130,7 @@ final class CheckpointTaker {
     private boolean patchNewCode() {
         return maps.entrySet().stream()
                 .filter(entry -> entry.getKey().needsPatching)
-                .allMatch(entry -> MappingChanges.patchAll(service, entry.getKey(), entry.getValue()));
+                .allMatch(entry -> CodeChanges.patchAll(service, entry.getKey(), entry.getValue()));
     }
 
     private List<SharedImage> captureObjects() {
@@ -203,14 +207,14 @@ final class CheckpointTaker {
         return true;
     }
 
-    private void store(Checkpoint checkpoint, long pauseNs) {
+    private void store(Checkpoint checkpoint, long pauseNs, Labels labels) {
         List<ProcessImage> labelled = new ArrayList<>();
         List<Position> positions = new ArrayList<>();
         String reason =
                 group.gap() != null ? "resumed" : Objects.requireNonNullElse(group.checkpointReason, "periodic");
         for (RecordedProcess member : maps.keySet()) {
             ProcessImage image = checkpoint.processes().get(labelled.size());
-            labelled.add(Labels.add(member, image));
+            labelled.add(labels.add(member, image));
             positions.add(new Position(image.serial(), image.pid(), image.events()));
             Request parked = member.parkedRequest;
             member.parkedRequest = null;

@@ -182,7 +182,9 @@ final class Discovery {
                         new RecordedProcess(pid, PidHandle.open(pid), memory, slot, group, info, service.journal));
             }
         } catch (ForensicsException e) {
-            service.journal.warn("process " + slot.ownPid() + " is not recorded: " + e.getMessage(), "");
+            if (mapsArena(service, pid)) {
+                service.journal.warn("process " + slot.ownPid() + " is not recorded: " + e.getMessage(), "");
+            }
         }
         Optional.ofNullable(memory).ifPresent(ProcessMemory::close);
         return Optional.empty();

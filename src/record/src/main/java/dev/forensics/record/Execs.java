@@ -9,13 +9,13 @@ import dev.forensics.record.arena.ProcessSlot.Request;
 import dev.forensics.record.inject.ExecWatch;
 import dev.forensics.record.inject.Injector.StoppedThread;
 import dev.forensics.record.inject.Privileges;
-import dev.forensics.record.inject.StoppedProcess;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCodec;
 import dev.forensics.trace.manifest.Manifest.End;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -109,6 +109,10 @@ final class Execs implements AutoCloseable {
                 watch = new ExecWatch(isGuest ? tid : process.pid, tid);
             }
         } catch (ForensicsException e) {
+            if (!process.agent.isPresent() && ProcFiles.link(process.pid, "exe").isEmpty()) {
+                // It has been killed, and will run nothing.
+                return;
+            }
             onFailure.accept(String.valueOf(e.getMessage()));
         }
         Pending exec = new Pending(
@@ -157,20 +161,26 @@ final class Execs implements AutoCloseable {
     }
 
     private void begin(Pending exec) {
+        Optional<End> end = exec.watch == null ? Optional.of(endOf(exec, End.UNRECORDED, 0)) : inject(exec, exec.watch);
         RecordedProcess before = exec.before;
-        if (before != null && before.group.slot.isHeldBy(before.slot)) {
-            before.group.append(EventCodec.encode(new Event.ProcessEnd(before.info.serial(), Event.EndKind.EXEC, 0)));
+        if (before == null) {
+            return;
         }
-        boolean isRecorded = exec.watch != null && inject(exec, exec.watch);
-        if (before != null) {
-            if (!isRecorded) {
-                service.reportEnd(before, new End(End.UNRECORDED, 0, 0, 0, System.nanoTime(), !before.group.isLive));
-            }
-            service.remove(before);
+        if (before.group.slot.isHeldBy(before.slot)) {
+            int signal = end.map(End::code).orElse(0);
+            before.group.append(EventCodec.encode(new Event.ProcessEnd(
+                    before.info.serial(), signal == 0 ? Event.EndKind.EXEC : Event.EndKind.SIGNAL, signal)));
         }
+        end.ifPresent(how -> service.reportEnd(before, how));
+        service.remove(before);
     }
 
-    private boolean inject(Pending exec, ExecWatch watch) {
+    private static End endOf(Pending exec, String kind, int code) {
+        return new End(kind, code, 0, 0, System.nanoTime(), exec.before != null && !exec.before.group.isLive);
+    }
+
+    /** Returns how the process's recording ends, unless it goes on. */
+    private Optional<End> inject(Pending exec, ExecWatch watch) {
         try {
             Optional<StoppedThread> thread = watch.firstThread();
             if (thread.isEmpty()) {
@@ -181,14 +191,14 @@ final class Execs implements AutoCloseable {
                         "it is setuid, setgid, has file capabilities or may not be read by its user.");
             }
             Admission.admitAfterExec(service, watch.pid(), thread.get(), exec.heritage);
-            return true;
+            return Optional.empty();
         } catch (ForensicsException e) {
-            // A program that was killed before its first instruction has not run unrecorded. A launcher must still
-            // hear.
-            if (exec.asker == LAUNCHER || !StoppedProcess.isEnding(watch.pid())) {
+            OptionalInt signal = watch.deathBehind(e);
+            // Whoever launched a program waits to hear of it either way.
+            if (signal.isEmpty() || exec.asker == LAUNCHER) {
                 exec.onFailure.accept(String.valueOf(e.getMessage()));
             }
-            return false;
+            return Optional.of(endOf(exec, signal.isPresent() ? End.SIGNAL : End.UNRECORDED, signal.orElse(0)));
         }
     }
 

@@ -17,21 +17,23 @@ final class Labels {
 
     private static final int MOST_THREADS = 256;
 
-    private Labels() {}
+    private final Map<RecordedProcess, Map<Integer, String>> linksBeforePause = new HashMap<>();
+    private boolean areLinksExact;
 
-    /** Shortly before the pause. A process that already stands still needs no second look. */
-    static void prepare(RecordedProcess process, boolean isHeldUp) {
-        process.linksBeforePause = readDescriptors(process);
-        process.areLinksExact = isHeldUp;
+    /** Shortly before the pause. A group that already stands still needs no second look. */
+    void prepare(RecordedGroup group, boolean isHeldUp) {
+        group.activeMembers().forEach(member -> linksBeforePause.put(member, readDescriptors(member)));
+        areLinksExact = isHeldUp;
     }
 
     /** Numbers are reused, so one that names different things before and after the pause gets no name. */
-    private static Map<Integer, String> linksDuringPause(RecordedProcess process) {
-        Map<Integer, String> links = new TreeMap<>(process.linksBeforePause);
-        Map<Integer, String> linksNow = process.areLinksExact ? Map.of() : readDescriptors(process);
+    private Map<Integer, String> linksDuringPause(RecordedProcess process) {
+        Map<Integer, String> links = new TreeMap<>(linksBeforePause.getOrDefault(process, Map.of()));
+        Map<Integer, String> linksNow =
+                areLinksExact && linksBeforePause.containsKey(process) ? Map.of() : readDescriptors(process);
         linksNow.forEach((number, link) ->
                 links.merge(number, link, (before, after) -> after.isEmpty() || before.equals(after) ? before : null));
-        process.linksBeforePause = Map.of();
+
         return links;
     }
 
@@ -44,7 +46,7 @@ final class Labels {
     }
 
     /** After the pause. */
-    static ProcessImage add(RecordedProcess process, ProcessImage image) {
+    ProcessImage add(RecordedProcess process, ProcessImage image) {
         Map<Integer, String> descriptors = new TreeMap<>();
         Map<Integer, String> links = linksDuringPause(process);
         process.socketNames.keySet().retainAll(Set.copyOf(links.values()));

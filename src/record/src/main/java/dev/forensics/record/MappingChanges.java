@@ -1,6 +1,5 @@
 package dev.forensics.record;
 
-import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
@@ -8,9 +7,6 @@ import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.ProcessSlot.Request;
-import dev.forensics.record.code.CodeFile;
-import dev.forensics.record.code.CodePatcher;
-import dev.forensics.record.inject.ThawTimer;
 import dev.forensics.record.memory.FileKey;
 import dev.forensics.record.memory.MappedFile;
 import dev.forensics.record.memory.SharedObject;
@@ -20,9 +16,8 @@ import dev.forensics.trace.event.EventCodec;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CancellationException;
 
-/** Tells the stream what new mappings hold, and what writes to a mapped file have changed. */
+/** Tells the stream what new mappings hold. */
 final class MappingChanges {
     private static final int ACCESS_MODE_MASK = 3;
     private static final int READ_WRITE = 2;
@@ -44,15 +39,6 @@ final class MappingChanges {
                         ? Mapping.Kind.VDSO
                         : entry.isKernelData() ? Mapping.Kind.KERNEL_DATA : Mapping.Kind.ANONYMOUS;
         return new Mapping(entry.start(), entry.end(), entry.protection(), kind, 0, 0, entry.name());
-    }
-
-    /** Changes code for a thread that waits in {@code request}, and logs the change. */
-    static CodePatcher loggingPatcher(RecordedProcess process, Request request) {
-        return new CodePatcher(process.memory, (address, bytes) -> {
-            if (process.slot.isWaitingFor(request) && process.memory.write(address, bytes)) {
-                process.group.append(EventCodec.encodePatch(process.info.serial(), address, bytes));
-            }
-        });
     }
 
     static void onMapped(Service service, RecordedProcess process, Request request) {
@@ -97,6 +83,9 @@ final class MappingChanges {
             logContent(process, RangeSet.of(entry.start(), entry.end()));
             return;
         }
+        if (process.group.objects.containsKey(FileKey.of(entry))) {
+            service.files.noteOwnWrite(entry.inode());
+        }
         service.files.refresh(file.get());
         Mapping mapping = service.files.describe(file.get(), entry, process.group.stream.segment());
         process.group.append(EventCodec.encode(new Event.Mapped(mapping, false)));
@@ -104,68 +93,8 @@ final class MappingChanges {
             service.watchFiles();
         }
         if (entry.isExecutable()) {
-            setTraps(service, process, loggingPatcher(process, request), entry);
+            CodeChanges.setTraps(service, process, CodeChanges.loggingPatcher(process, request), entry);
         }
-    }
-
-    private static void setTraps(Service service, RecordedProcess process, CodePatcher patcher, MapsEntry entry) {
-        Optional<CodeFile> code = entry.shared()
-                ? Optional.empty()
-                : service.files.find(process.pid, entry, -1).flatMap(MappedFile::code);
-        code.ifPresent(scanned -> patcher.setTraps(entry, scanned));
-        if (service.options.trapsGeneratedCode()
-                && !code.map(scanned -> scanned.elf().hasFunctionStarts()).orElse(false)) {
-            process.agent.setLocal(Abi.LOCAL_AT_HAS_UNSCANNED_CODE, 1);
-        }
-    }
-
-    /**
-     * Before a checkpoint that starts afresh. False if it is the wrong moment: a thread is inside the vDSO, or the
-     * threads have stopped waiting, and no more code may change under them.
-     */
-    static boolean patchAll(Service service, RecordedProcess process, List<MapsEntry> maps) {
-        CodePatcher patcher = new CodePatcher(process.memory, (address, bytes) -> {
-            if (process.group.slot.state() == Abi.GROUP_GAP) {
-                throw new CancellationException();
-            }
-            process.memory.write(address, bytes);
-        });
-        ThawTimer thaw = new ThawTimer();
-        try (thaw) {
-            return patchAll(service, process, maps, patcher);
-        } catch (CancellationException threadsRun) {
-            return false;
-        }
-    }
-
-    private static boolean patchAll(
-            Service service, RecordedProcess process, List<MapsEntry> maps, CodePatcher patcher) {
-        RangeSet trampolines = process.agent.trampolineAreas().stream()
-                .map(area -> RangeSet.of(area, area + Abi.TRAMPOLINE_AREA_BYTES))
-                .reduce(RangeSet.EMPTY, RangeSet::union);
-        for (MapsEntry entry : maps) {
-            if (entry.isVdso()) {
-                if (!patcher.isRewritten(entry) && (isReadingClock(process, entry) || !patcher.rewriteVdso(entry))) {
-                    return false;
-                }
-            } else if (entry.isExecutable()
-                    && !RangeSet.of(entry.start(), entry.end())
-                            .minus(trampolines)
-                            .isEmpty()) {
-                setTraps(service, process, patcher, entry);
-            }
-        }
-        process.needsPatching = false;
-        return true;
-    }
-
-    /** Whether a thread is in the vDSO, other than at the system call on which it falls back last of all. */
-    private static boolean isReadingClock(RecordedProcess process, MapsEntry vdso) {
-        byte[] syscall = {0x0f, 0x05};
-        return process.agent.threads().stream()
-                .map(thread -> thread.registers().pc())
-                .anyMatch(pc -> vdso.contains(pc)
-                        && !Arrays.equals(process.memory.read(pc - syscall.length, syscall.length), syscall));
     }
 
     private static void mapObject(Service service, RecordedProcess process, MapsEntry whole, MapsEntry entry) {
@@ -200,40 +129,6 @@ final class MappingChanges {
                                 .anyMatch(entry -> entry.shared()
                                         && FileKey.of(entry).equals(FileKey.of(mapped))
                                         && !(member.equals(mapper) && entry.start() == mapped.start())));
-    }
-
-    static void onFileChanged(Service service, RecordedProcess writer, Request request) {
-        service.files.noteOwnWrite(request.first());
-        long first = Kernel.pageStart(Math.max(0, request.second()));
-        long last = Kernel.pageEnd(first + Kernel.PAGE_BYTES + Math.max(0, Math.min(request.third(), 1L << 60)));
-        for (RecordedProcess process : service.allProcesses()) {
-            for (MapsEntry entry : process.isActive() ? process.maps() : List.<MapsEntry>of()) {
-                if (!entry.isFile() || entry.inode() != request.first()) {
-                    continue;
-                }
-                RangeSet offsets = RangeSet.of(first, last).within(entry.offset(), entry.offset() + entry.length());
-                if (process.group.equals(writer.group)) {
-                    RangeSet pages = offsets.shifted(entry.start() - entry.offset());
-                    process.setSharesMemory(true);
-                    RangeSet lost = logContent(process, pages);
-                    if (!lost.isEmpty() && process.equals(writer)) {
-                        logTruncation(process, entry.within(lost.start(0), lost.end(0)));
-                    }
-                } else if (!offsets.isEmpty()) {
-                    service.journal.warn(
-                            entry.name() + " was written by process " + writer.info.pid() + " while process "
-                                    + process.info.pid() + " had it mapped, so replay may diverge there",
-                            entry.name());
-                }
-            }
-        }
-    }
-
-    /** Should the file grow again, these pages come back as zeros. */
-    private static void logTruncation(RecordedProcess process, MapsEntry tail) {
-        SharedObject object = tail.shared() ? process.group.objects.get(FileKey.of(tail)) : null;
-        Mapping mapping = object == null ? withoutSource(tail) : object.describe(tail);
-        process.group.append(EventCodec.encode(new Event.Mapped(mapping, object != null)));
     }
 
     /** Returns the pages that cannot be read, which lie beyond the end of their file. */

@@ -5,6 +5,7 @@ import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.proc.TaskStat;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.ProcessSlot;
@@ -37,8 +38,6 @@ final class RecordedProcess implements AutoCloseable {
     /** Socket names by the link in /proc/PID/fd, which holds the socket's inode. */
     final Map<String, String> socketNames = new HashMap<>();
 
-    Map<Integer, String> linksBeforePause = Map.of();
-    boolean areLinksExact;
     RecordedGroup group;
     ProcessInfo info;
     /** A request that is answered by the group's next checkpoint. */
@@ -105,9 +104,8 @@ final class RecordedProcess implements AutoCloseable {
         return !slot.hasLoggedEnd() && slot.state() != Abi.PROCESS_ENDED && !hasLeaveOrder;
     }
 
-    /** By a signal or a debugger. */
     boolean isStopped() {
-        return ProcFiles.field(pid, "status", "State").stream().limit(1).anyMatch("T"::equalsIgnoreCase);
+        return TaskStat.of(pid).filter(TaskStat::isStopped).isPresent();
     }
 
     /** The program's mappings, without the agent's. */

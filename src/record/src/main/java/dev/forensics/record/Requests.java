@@ -24,6 +24,12 @@ final class Requests {
     }
 
     void serve(RecordedProcess process, Request request) {
+        boolean concernsAllMappings =
+                request.kind() == Abi.REQUEST_FILE_CHANGED || request.kind() == Abi.REQUEST_MAPPED;
+        if (concernsAllMappings && Discovery.hasUnknownMember(service, process.group)) {
+            // A child that has yet to run has its parent's mappings. It rings the doorbell when it does.
+            return;
+        }
         process.group.drain();
         switch (request.kind()) {
             case Abi.REQUEST_HELLO -> {
@@ -56,7 +62,7 @@ final class Requests {
         switch (request.kind()) {
             case Abi.REQUEST_REWRITE -> rewrite(process, request);
             case Abi.REQUEST_MAPPED -> MappingChanges.onMapped(service, process, request);
-            case Abi.REQUEST_FILE_CHANGED -> MappingChanges.onFileChanged(service, process, request);
+            case Abi.REQUEST_FILE_CHANGED -> FileWrites.onFileChanged(service, process, request);
             case Abi.REQUEST_BEFORE_UNKNOWN -> collectAllWrites(process);
             case Abi.REQUEST_AFTER_UNKNOWN -> afterUnknownCall(process);
             case Abi.REQUEST_PREPARE_PREEMPT -> Preemption.prepare(process, request);
@@ -104,7 +110,7 @@ final class Requests {
         if (mapping.isEmpty() || code.isEmpty()) {
             return;
         }
-        CodePatcher patcher = MappingChanges.loggingPatcher(process, request);
+        CodePatcher patcher = CodeChanges.loggingPatcher(process, request);
         if (patcher.hasRoomNear(site)) {
             ThawTimer.during(() -> patcher.rewriteCall(site, mapping.get(), code.get()));
             return;

@@ -3,11 +3,12 @@ package dev.forensics.tests.programs;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Programs made from a seed. -Dforensics.seeds=1000 is the long form. */
+/** Programs made from a seed. -Dforensics.seeds=1000 is the long form. A failure leaves its incident. */
 class RandomProgramTest {
     static IntStream seeds() {
         return IntStream.rangeClosed(1, Integer.getInteger("forensics.seeds", 20));
@@ -15,7 +16,7 @@ class RandomProgramTest {
 
     @ParameterizedTest(name = "seed {0}")
     @MethodSource("seeds")
-    void replays(int seed, @TempDir Path directory) throws IOException {
+    void replays(int seed, @TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory) throws IOException {
         RoundTrip.Mode mode =
                 seed % 4 == 0 ? RoundTrip.Mode.TRAPPED_AND_UNTRACKED : RoundTrip.Mode.REWRITTEN_AND_TRACKED;
         RoundTrip.recordAndReplay("random/random_program.c", mode, directory, String.valueOf(seed));

@@ -5,11 +5,15 @@ import dev.forensics.linux.abi.Errno;
 import dev.forensics.linux.ptrace.Tracee;
 import dev.forensics.linux.ptrace.TraceeState;
 import dev.forensics.linux.ptrace.UserRegisters;
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.record.inject.Injector.StoppedThread;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /** Traces a thread that is about to exec, until it stands at the first instruction of the new program. */
 public final class ExecWatch implements AutoCloseable {
+    private static final int SIGNAL_MASK = 0x7f;
+
     private final ThawTimer thaw = new ThawTimer();
     private final int pid;
     private Tracee tracee;
@@ -75,6 +79,18 @@ public final class ExecWatch implements AutoCloseable {
         return registers.is64Bit()
                 ? Optional.of(new StoppedThread(tracee, registers.program(), new Tracee.Rseq(0, 0, 0)))
                 : Optional.empty();
+    }
+
+    /** The signal that killed the new program, if that is what made its injection fail. */
+    public OptionalInt deathBehind(ForensicsException failure) {
+        if (failure instanceof Stops.Ended ended) {
+            int signal = ended.waitStatus & SIGNAL_MASK;
+            return OptionalInt.of(ended.waitStatus < 0 || signal == 0 ? Signals.SIGKILL : signal);
+        }
+        // Nothing else takes a thread out of a ptrace stop.
+        return !tracee.isStopped() && StoppedProcess.isEnding(pid)
+                ? OptionalInt.of(Signals.SIGKILL)
+                : OptionalInt.empty();
     }
 
     @Override

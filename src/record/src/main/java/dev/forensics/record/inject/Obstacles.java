@@ -4,6 +4,7 @@ import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.linux.proc.TaskStat;
 import dev.forensics.record.sandbox.SeccompCheck;
 import java.util.List;
 
@@ -14,12 +15,10 @@ public final class Obstacles {
     private Obstacles() {}
 
     public static void requireNone(int pid) {
-        List<String> state = ProcFiles.field(pid, "status", "State");
-        List<Integer> threads = ProcFiles.threads(pid);
-        if (state.isEmpty() || (state.get(0).equals("Z") && threads.size() <= 1)) {
-            throw refusal(pid, "is not running. Check the pid.");
-        }
-        if (state.get(0).equals("Z")) {
+        TaskStat first = TaskStat.of(pid)
+                .filter(stat -> !stat.hasProcessEnded())
+                .orElseThrow(() -> refusal(pid, "is not running. Check the pid."));
+        if (first.hasEnded()) {
             throw refusal(
                     pid,
                     "has lost its first thread, through which its files are reached."
@@ -28,7 +27,7 @@ public final class Obstacles {
         if (ProcFiles.field(pid, "status", "x86_Thread_features").contains("shstk")) {
             throw refusal(pid, "uses a shadow stack, which the agent's signal delivery would violate.");
         }
-        threads.forEach(SeccompCheck::refuseStrictMode);
+        ProcFiles.threads(pid).forEach(SeccompCheck::refuseStrictMode);
         if (ProcFiles.descriptors(pid).stream()
                 .anyMatch(number -> ProcFiles.link(pid, "fd/" + number).equals(IO_URING))) {
             throw asynchronous(pid, "io_uring");

@@ -1,5 +1,6 @@
 package dev.forensics.record.inject;
 
+import dev.forensics.agent.Abi;
 import dev.forensics.linux.abi.Errno;
 import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.ProcessMemory;
@@ -11,7 +12,7 @@ import java.util.Set;
 
 /** Where a stopped thread goes on. The kernel would see to this, had the thread not been sent into the agent first. */
 final class ResumePoint {
-    private static final int SYSCALL_INSTRUCTION_BYTES = 2;
+
     /** ERESTARTSYS, ERESTARTNOINTR, ERESTARTNOHAND and ERESTART_RESTARTBLOCK. */
     private static final Set<Long> RESTART_RESULTS = Set.of(-512L, -513L, -514L, -516L);
 
@@ -29,7 +30,7 @@ final class ResumePoint {
         if (number >= 0
                 && (RESTART_RESULTS.contains(result) || (result == -Errno.EINTR && number != SyscallNumbers.CLOSE))) {
             // The stop has cut a blocking call short. It starts again, and so goes through the agent.
-            long site = registers.pc() - SYSCALL_INSTRUCTION_BYTES;
+            long site = registers.pc() - Abi.SYSCALL_INSTRUCTION_BYTES;
             return registers
                     .set(Registers.RAX, number == SyscallNumbers.RESTART_SYSCALL ? resumedCall(memory, site) : number)
                     .set(Registers.RIP, site);

@@ -8,6 +8,7 @@ import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.proc.TaskStat;
 import dev.forensics.linux.ptrace.Tracee;
 import dev.forensics.linux.ptrace.TraceeState;
 import dev.forensics.linux.ptrace.UserRegisters;
@@ -91,9 +92,8 @@ public final class StoppedProcess implements AutoCloseable {
         return !found.isEmpty();
     }
 
-    public static boolean isEnding(int tid) {
-        List<String> state = ProcFiles.field(tid, "status", "State");
-        return state.isEmpty() || state.get(0).equals("Z") || state.get(0).equals("X");
+    static boolean isEnding(int tid) {
+        return TaskStat.of(tid).map(TaskStat::hasEnded).orElse(true);
     }
 
     /** Returns whether the whole process is stopped by a signal. */

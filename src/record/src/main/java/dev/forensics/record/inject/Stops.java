@@ -10,6 +10,18 @@ final class Stops {
     private static final long DEADLINE_NS = 5_000_000_000L;
     private static final long SPIN_NS = 200_000;
 
+    /** The tracee has died instead of stopping. */
+    static final class Ended extends ForensicsException {
+        private static final long serialVersionUID = 1L;
+
+        final int waitStatus;
+
+        private Ended(int tid, int waitStatus) {
+            super("thread " + tid + " ended while it was being attached.");
+            this.waitStatus = waitStatus;
+        }
+    }
+
     private Stops() {}
 
     /** Returns a stopped state. */
@@ -18,8 +30,8 @@ final class Stops {
         long started = System.nanoTime();
         while (true) {
             TraceeState state = tracee.poll();
-            if (state instanceof TraceeState.Gone) {
-                throw new ForensicsException("thread " + tracee.tid() + " ended while it was being attached.");
+            if (state instanceof TraceeState.Gone gone) {
+                throw new Ended(tracee.tid(), gone.status());
             }
             if (!(state instanceof TraceeState.Running)) {
                 return state;
