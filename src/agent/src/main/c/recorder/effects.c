@@ -59,6 +59,14 @@ static long result_after_fault(const struct call *call, const struct piece *piec
     return piece->capacity ? (long)piece->capacity : -EFAULT;
 }
 
+/* The kernel writes only revents, so what another thread has meanwhile put into fd and events must stay. */
+static void keep_poll_requests(const struct piece *piece) {
+    enum { POLLFD_BYTES = 8, REQUEST_BYTES = 6 };
+    for (u64 at = 0; at < piece->capacity; at += POLLFD_BYTES) {
+        read_program(piece->copy + at, piece->address + at, REQUEST_BYTES);
+    }
+}
+
 /* Leaves in each piece's capacity the number of bytes that it got. */
 void copy_outputs_back(struct thread *thread, struct call *call) {
     long result = call->result;
@@ -66,6 +74,9 @@ void copy_outputs_back(struct thread *thread, struct call *call) {
         piece->capacity = written_bytes(piece, result);
         if (!piece->copy || !piece->capacity) {
             continue;
+        }
+        if ((call->number == __NR_poll || call->number == __NR_ppoll) && piece->source == 0) {
+            keep_poll_requests(piece);
         }
         if (!(piece->vector_count ? scatter(piece) : write_program(piece->address, piece->copy, piece->capacity))) {
             keep_what_was_written(piece);

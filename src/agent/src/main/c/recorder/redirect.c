@@ -169,6 +169,15 @@ static void redirect_shortened_vector(struct thread *thread, u64 *pointer) {
     }
 }
 
+/* The kernel writes in place. Copying the bytes onto themselves afterwards finds how many it can have written. */
+static struct piece *add_writable_part(struct thread *thread, u64 address, u64 bytes) {
+    return add_piece(thread, address, (void *)address, bytes);
+}
+
+static u64 bit_set_bytes(u64 count) {
+    return ALIGN_UP((u64)(u32)count, 64) / 8;
+}
+
 static struct piece *redirect_output(struct thread *thread, const struct output *output, u64 *pointer, u64 *count) {
     struct piece *piece;
     switch (output->shape) {
@@ -183,7 +192,7 @@ static struct piece *redirect_output(struct thread *thread, const struct output 
     case SHAPE_ARRAY:
         return redirect_structure(thread, pointer, (u64)(u32)*count * output->size + output->extra);
     case SHAPE_BITS:
-        return redirect_structure(thread, pointer, ALIGN_UP((u64)(u32)*count, 64) / 8);
+        return redirect_structure(thread, pointer, bit_set_bytes(*count));
     case SHAPE_PAGE_VECTOR:
         return redirect_structure(thread, pointer, ALIGN_UP(*count, PAGE_BYTES) / PAGE_BYTES);
     case SHAPE_IOVEC:
@@ -266,13 +275,18 @@ void redirect_outputs(struct thread *thread, struct call *call) {
         if (output->shape == SHAPE_LENGTH_POINTER) {
             redirect_with_length(thread, pointer, count);
         } else if (*pointer && *pointer == call_argument(&thread->registers, output->argument)) {
-            struct piece *piece = redirect_output(thread, output, pointer, count);
+            bool is_plain = call->row->handling == HANDLING_PLAIN;
+            bool may_be_read_only = is_plain && output->flags & OUTPUT_IF_WRITABLE;
+            struct piece *piece =
+                may_be_read_only ? add_writable_part(thread, *pointer,
+                                                     output->shape == SHAPE_BITS ? bit_set_bytes(*count) : output->size)
+                                 : redirect_output(thread, output, pointer, count);
             if (piece) {
                 piece->source = output->argument;
                 piece->also_on_failure = output->flags & OUTPUT_ALSO_ON_FAILURE;
                 piece->ignores_fault = output->flags & OUTPUT_IF_WRITABLE;
                 /* A call that keeps the token can write in place, and may read more of a structure than it writes. */
-                if (call->row->handling == HANDLING_PLAIN) {
+                if (is_plain && !may_be_read_only) {
                     *pointer = piece->address;
                     piece->copy = NULL;
                 }

@@ -70,10 +70,13 @@ final class CredentialCalls {
                 plain(CAPGET, "capget(out header, out data)")
                         .fixed("header", Layout.INT)
                         .evenOnFailure()
-                        .fixed("data", Layout.CAPABILITIES),
+                        .ifWritable()
+                        .fixed("data", Layout.CAPABILITIES)
+                        .ifWritable(),
                 plain(CAPSET, "capset(out header, pointer data)")
                         .fixed("header", Layout.INT)
-                        .evenOnFailure(),
+                        .evenOnFailure()
+                        .ifWritable(),
                 plain(ADD_KEY, "add_key(string type, string description, in payload, size, int keyring)"),
                 blocks(REQUEST_KEY, "request_key(string type, string description, string callout, int keyring)"),
                 fallback(KEYCTL, "keyctl(int operation, hex second, hex third, hex fourth, hex fifth)"),

@@ -76,7 +76,8 @@ final class MemoryCalls {
                 // The kernel rounds up max_node - 1, so this covers one word too many when max_node is 64n + 1.
                 plain(GET_MEMPOLICY, "get_mempolicy(out policy, out nodes, size max_node, pointer address, flags)")
                         .fixed("policy", Layout.INT)
-                        .writes(Shape.BITS, "nodes", "max_node"),
+                        .writes(Shape.BITS, "nodes", "max_node")
+                        .ifWritable(),
                 blocks(MIGRATE_PAGES, "migrate_pages(pid, size max_node, pointer old_nodes, pointer new_nodes)"),
                 plain(MOVE_PAGES, "move_pages(pid, size count, pointer pages, pointer nodes, out status, flags)")
                         .array("status", "count", Layout.INT)

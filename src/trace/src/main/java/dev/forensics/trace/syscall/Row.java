@@ -120,7 +120,11 @@ final class Row {
 
     /** What is left of a timeout. It may be written whatever the result, and a call can succeed if it is read-only. */
     Row timeLeft(String pointer, Layout layout) {
-        fixed(pointer, layout).evenOnFailure();
+        return fixed(pointer, layout).evenOnFailure().ifWritable();
+    }
+
+    /** The output before it covers memory that the kernel may leave alone, and that may therefore be read-only. */
+    Row ifWritable() {
         outputs.get(outputs.size() - 1).flags().add(OutputFlag.IF_WRITABLE);
         return this;
     }

@@ -51,7 +51,8 @@ final class SchedulingCalls {
                 // With E2BIG the kernel writes the size that it knows into the first field.
                 plain(SCHED_SETATTR, "sched_setattr(pid, out attributes, flags)")
                         .fixed("attributes", Layout.INT)
-                        .evenOnFailure(),
+                        .evenOnFailure()
+                        .ifWritable(),
                 plain(SCHED_GETATTR, "sched_getattr(pid, out attributes, uint size, flags)")
                         .array("attributes", "size", Layout.BYTE));
     }
