@@ -8,7 +8,10 @@ int main(int count, char **arguments) {
         return 2;
     }
     size_t pages = strtoul(arguments[1], NULL, 10) * 256;
-    volatile char *memory = memset(malloc(pages * 4096), 1, pages * 4096);
+    volatile char *memory = malloc(pages * 4096);
+    for (size_t page = 0; page < pages; page++) {
+        memset((char *)memory + page * 4096, 1, 4096);
+    }
     struct timespec next;
     clock_gettime(CLOCK_MONOTONIC, &next);
     for (long millisecond = 0; millisecond < atol(arguments[2]) * 1000; millisecond++) {

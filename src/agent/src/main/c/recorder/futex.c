@@ -72,8 +72,13 @@ static bool is_writable_word(u64 address) {
 void special_futex(struct thread *thread, struct call *call) {
     u32 command = call->arguments[1] & FUTEX_CMD_MASK;
     if (command == FUTEX_WAKE_OP) {
-        add_piece_in_place(thread, call->arguments[4], sizeof(u32));
-        return finish_call(thread, call, pass_to_kernel(call));
+        long result = pass_to_kernel(call);
+        /* An unknown comparison is refused only after the write. */
+        if (result >= 0 || (result == -ENOSYS && is_writable_word(call->arguments[4]))) {
+            add_piece_in_place(thread, call->arguments[4], sizeof(u32));
+            thread->pieces[thread->piece_count - 1].also_on_failure = true;
+        }
+        return finish_call(thread, call, result);
     }
     if (!is_writable_word(call->arguments[0])) {
         return finish_call(thread, call, call->arguments[0] % sizeof(u32) ? -EINVAL : -EFAULT);

@@ -74,11 +74,34 @@ static void move_break(struct thread *thread, struct call *call) {
     }
 }
 
+static bool is_freed(long result) {
+    return result == 0 || result == -ENOMEM;
+}
+
+/* The kernel stops at the first mapping that cannot be freed, such as a file's, and does not say where that was. */
+static u64 freeable_bytes(u64 address, u64 bytes) {
+    u64 good = 0, bad = ALIGN_UP(bytes, PAGE_BYTES) / PAGE_BYTES;
+    while (good + 1 < bad) {
+        u64 pages = good + (bad - good) / 2;
+        *(is_freed(kernel(madvise, address, pages * PAGE_BYTES, MADV_FREE)) ? &good : &bad) = pages;
+    }
+    return good * PAGE_BYTES;
+}
+
+/* Freed pages would keep their content for an unknown time, so they are dropped at once. */
+static void free_pages(struct thread *thread, struct call *call) {
+    u64 address = call->arguments[0], bytes = call->arguments[1];
+    finish_call(thread, call, pass_to_kernel(call));
+    bytes = is_freed(call->result) ? bytes : freeable_bytes(address, bytes);
+    if (bytes && is_freed(kernel(madvise, address, bytes, MADV_DONTNEED))) {
+        log_change(thread, SPACE_DISCARD, address, bytes, 0, 0, 0);
+    }
+}
+
 static void advise(struct thread *thread, struct call *call) {
-    u64 *a = call->arguments;
-    /* Freed pages would keep their content for an unknown time. */
+    const u64 *a = call->arguments;
     if ((u32)a[2] == MADV_FREE) {
-        a[2] = MADV_DONTNEED;
+        return free_pages(thread, call);
     }
     finish_call(thread, call, pass_to_kernel(call));
     /* ENOMEM reports a hole, after the rest has been done. */

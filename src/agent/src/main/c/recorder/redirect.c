@@ -285,6 +285,8 @@ void redirect_outputs(struct thread *thread, struct call *call) {
                 piece->source = output->argument;
                 piece->also_on_failure = output->flags & OUTPUT_ALSO_ON_FAILURE;
                 piece->ignores_fault = output->flags & OUTPUT_IF_WRITABLE;
+                /* With WNOHANG and no child to report, nothing is written. */
+                piece->needed_result = call->number == __NR_wait4;
                 /* A call that keeps the token can write in place, and may read more of a structure than it writes. */
                 if (is_plain && !may_be_read_only) {
                     *pointer = piece->address;
