@@ -163,7 +163,7 @@ public final class ControlApi {
         if (!response.headWritten() && !response.closed()) {
             response.setStatusCode(status)
                     .putHeader("Content-Type", "text/plain; charset=utf-8")
-                    .end(SafeText.escape(line).replace('\n', ' ') + "\n");
+                    .end(SafeText.escape(line) + "\n");
         }
     }
 }

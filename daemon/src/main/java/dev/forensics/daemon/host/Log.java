@@ -27,6 +27,6 @@ public final class Log {
 
     private static void write(int priority, String label, String text) {
         String prefix = IS_JOURNAL ? "<" + priority + ">" : Instant.now().truncatedTo(ChronoUnit.MILLIS) + " " + label;
-        System.err.println(prefix + SafeText.escape(text).replace('\n', ' '));
+        System.err.println(prefix + SafeText.escape(text));
     }
 }

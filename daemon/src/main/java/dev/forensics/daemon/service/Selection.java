@@ -19,7 +19,6 @@ import java.util.function.Predicate;
 final class Selection {
     private static final int LONGEST_PID_FILE_BYTES = 64;
     private static final int NO_FOLLOW = 0x20000;
-    private static final int NON_BLOCKING = 0x800;
     /** For file systems with coarse times, and a file that is written just before a fork. */
     private static final Duration PID_FILE_SLACK = Duration.ofSeconds(5);
 
@@ -81,21 +80,20 @@ final class Selection {
         if (!Files.isRegularFile(Path.of(path), LinkOption.NOFOLLOW_LINKS)) {
             return Optional.empty();
         }
-        return Descriptor.open(path, Descriptor.READ_ONLY | NO_FOLLOW | NON_BLOCKING)
-                .flatMap(file -> {
-                    try (file) {
-                        byte[] bytes = new byte[LONGEST_PID_FILE_BYTES];
-                        int length = Math.max(0, file.read(0, bytes, 0, bytes.length));
-                        String first = new String(bytes, 0, length, StandardCharsets.US_ASCII)
-                                .strip()
-                                .split("\\s", -1)[0];
-                        return file.status()
-                                .filter(status -> first.matches("[1-9][0-9]{0,8}"))
-                                .flatMap(status -> ProcessId.of(Integer.parseInt(first))
-                                        .filter(process -> mayName(status, process)))
-                                .map(ProcessId::pid);
-                    }
-                });
+        return Descriptor.open(path, Descriptor.READ_ONLY | NO_FOLLOW).flatMap(file -> {
+            try (file) {
+                byte[] bytes = new byte[LONGEST_PID_FILE_BYTES];
+                int length = Math.max(0, file.read(0, bytes, 0, bytes.length));
+                String first = new String(bytes, 0, length, StandardCharsets.US_ASCII)
+                        .strip()
+                        .split("\\s", -1)[0];
+                return file.status()
+                        .filter(status -> first.matches("[1-9][0-9]{0,8}"))
+                        .flatMap(status ->
+                                ProcessId.of(Integer.parseInt(first)).filter(process -> mayName(status, process)))
+                        .map(ProcessId::pid);
+            }
+        });
     }
 
     private static boolean mayName(FileStatus file, ProcessId process) {

@@ -5,12 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.cpu.CpuFeature;
 import dev.forensics.linux.cpu.HostCpu;
-import dev.forensics.linux.elf.ElfImage;
 import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -111,9 +109,9 @@ class GdbInspectionTest {
     @Test
     void findsDebugFilesByBuildId() throws IOException {
         Path program = Files.copy(Programs.build("fixtures/gdb_long_loop.c"), directory.resolve("stripped"));
-        String id = ElfImage.parse(ByteBuffer.wrap(Files.readAllBytes(program)))
-                .flatMap(ElfImage::buildId)
-                .orElseThrow();
+        String id = Native.run(directory, "readelf", "--notes", program.toString())
+                .output()
+                .replaceFirst("(?s).*Build ID: (\\w+).*", "$1");
         Path debug = directory.resolve("debug \"files\"");
         Files.copy(
                 program,

@@ -167,7 +167,9 @@ class TimelineTest {
                     .start();
             for (long left = 20_000_000; left > 19_999_997; left--) {
                 assertThat(timeline.readLong(shared)).isEqualTo(left);
-                assertThat(timeline.run(Direction.BACKWARD, Set.of(), List.of(new Watchpoint(shared, 8))))
+                assertThat(timeline.run(
+                                Direction.BACKWARD,
+                                new Traps(Set.of(), List.of(new Watchpoint(shared, 8)), signal -> true)))
                         .isEqualTo(new TravelStop.Watch(shared, TravelStop.Cause.INSTRUCTION, 0));
             }
             timeline.seekStart();

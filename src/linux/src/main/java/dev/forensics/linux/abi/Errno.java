@@ -136,7 +136,6 @@ public final class Errno {
     public static final int ERFKILL = 132;
     public static final int EHWPOISON = 133;
     public static final int EWOULDBLOCK = EAGAIN;
-    public static final int ENOTSUP = EOPNOTSUPP;
 
     // Internal to the kernel, but visible to a tracer.
     public static final int ERESTARTSYS = 512;

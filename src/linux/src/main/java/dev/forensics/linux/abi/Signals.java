@@ -44,40 +44,38 @@ public final class Signals {
     public static final int SIGRTMIN = 34;
     public static final int SIGRTMAX = 64;
 
-    private record Text(String name, String description) {}
-
-    private static final Map<Integer, Text> TEXTS = Map.ofEntries(
-            entry(SIGHUP, "SIGHUP", "Hangup"),
-            entry(SIGINT, "SIGINT", "Interrupt"),
-            entry(SIGQUIT, "SIGQUIT", "Quit"),
-            entry(SIGILL, "SIGILL", "Illegal instruction"),
-            entry(SIGTRAP, "SIGTRAP", "Trace/breakpoint trap"),
-            entry(SIGABRT, "SIGABRT", "Aborted"),
-            entry(SIGBUS, "SIGBUS", "Bus error"),
-            entry(SIGFPE, "SIGFPE", "Floating point exception"),
-            entry(SIGKILL, "SIGKILL", "Killed"),
-            entry(SIGUSR1, "SIGUSR1", "User defined signal 1"),
-            entry(SIGSEGV, "SIGSEGV", "Segmentation fault"),
-            entry(SIGUSR2, "SIGUSR2", "User defined signal 2"),
-            entry(SIGPIPE, "SIGPIPE", "Broken pipe"),
-            entry(SIGALRM, "SIGALRM", "Alarm clock"),
-            entry(SIGTERM, "SIGTERM", "Terminated"),
-            entry(SIGSTKFLT, "SIGSTKFLT", "Stack fault"),
-            entry(SIGCHLD, "SIGCHLD", "Child exited"),
-            entry(SIGCONT, "SIGCONT", "Continued"),
-            entry(SIGSTOP, "SIGSTOP", "Stopped (signal)"),
-            entry(SIGTSTP, "SIGTSTP", "Stopped"),
-            entry(SIGTTIN, "SIGTTIN", "Stopped (tty input)"),
-            entry(SIGTTOU, "SIGTTOU", "Stopped (tty output)"),
-            entry(SIGURG, "SIGURG", "Urgent I/O condition"),
-            entry(SIGXCPU, "SIGXCPU", "CPU time limit exceeded"),
-            entry(SIGXFSZ, "SIGXFSZ", "File size limit exceeded"),
-            entry(SIGVTALRM, "SIGVTALRM", "Virtual timer expired"),
-            entry(SIGPROF, "SIGPROF", "Profiling timer expired"),
-            entry(SIGWINCH, "SIGWINCH", "Window changed"),
-            entry(SIGIO, "SIGIO", "I/O possible"),
-            entry(SIGPWR, "SIGPWR", "Power failure"),
-            entry(SIGSYS, "SIGSYS", "Bad system call"));
+    private static final Map<Integer, String> NAMES = Map.ofEntries(
+            Map.entry(SIGHUP, "SIGHUP"),
+            Map.entry(SIGINT, "SIGINT"),
+            Map.entry(SIGQUIT, "SIGQUIT"),
+            Map.entry(SIGILL, "SIGILL"),
+            Map.entry(SIGTRAP, "SIGTRAP"),
+            Map.entry(SIGABRT, "SIGABRT"),
+            Map.entry(SIGBUS, "SIGBUS"),
+            Map.entry(SIGFPE, "SIGFPE"),
+            Map.entry(SIGKILL, "SIGKILL"),
+            Map.entry(SIGUSR1, "SIGUSR1"),
+            Map.entry(SIGSEGV, "SIGSEGV"),
+            Map.entry(SIGUSR2, "SIGUSR2"),
+            Map.entry(SIGPIPE, "SIGPIPE"),
+            Map.entry(SIGALRM, "SIGALRM"),
+            Map.entry(SIGTERM, "SIGTERM"),
+            Map.entry(SIGSTKFLT, "SIGSTKFLT"),
+            Map.entry(SIGCHLD, "SIGCHLD"),
+            Map.entry(SIGCONT, "SIGCONT"),
+            Map.entry(SIGSTOP, "SIGSTOP"),
+            Map.entry(SIGTSTP, "SIGTSTP"),
+            Map.entry(SIGTTIN, "SIGTTIN"),
+            Map.entry(SIGTTOU, "SIGTTOU"),
+            Map.entry(SIGURG, "SIGURG"),
+            Map.entry(SIGXCPU, "SIGXCPU"),
+            Map.entry(SIGXFSZ, "SIGXFSZ"),
+            Map.entry(SIGVTALRM, "SIGVTALRM"),
+            Map.entry(SIGPROF, "SIGPROF"),
+            Map.entry(SIGWINCH, "SIGWINCH"),
+            Map.entry(SIGIO, "SIGIO"),
+            Map.entry(SIGPWR, "SIGPWR"),
+            Map.entry(SIGSYS, "SIGSYS"));
 
     private Signals() {}
 
@@ -88,27 +86,9 @@ public final class Signals {
 
     /** The C name, such as "SIGSEGV" or "SIGRTMIN+3", or "SIG99" for a number that has none. */
     public static String name(int signal) {
-        if (isRealTime(signal)) {
+        if (signal >= SIGRTMIN && signal <= SIGRTMAX) {
             return signal == SIGRTMIN ? "SIGRTMIN" : "SIGRTMIN+" + (signal - SIGRTMIN);
         }
-        Text text = TEXTS.get(signal);
-        return text == null ? "SIG" + signal : text.name();
-    }
-
-    /** The usual message, such as "Segmentation fault". */
-    public static String describe(int signal) {
-        if (isRealTime(signal)) {
-            return "Real-time signal " + (signal - SIGRTMIN);
-        }
-        Text text = TEXTS.get(signal);
-        return text == null ? "Unknown signal " + signal : text.description();
-    }
-
-    private static boolean isRealTime(int signal) {
-        return signal >= SIGRTMIN && signal <= SIGRTMAX;
-    }
-
-    private static Map.Entry<Integer, Text> entry(int signal, String name, String description) {
-        return Map.entry(signal, new Text(name, description));
+        return NAMES.getOrDefault(signal, "SIG" + signal);
     }
 }

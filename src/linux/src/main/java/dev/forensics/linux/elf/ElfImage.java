@@ -1,10 +1,8 @@
 package dev.forensics.linux.elf;
 
-import dev.forensics.linux.elf.Headers.Part;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.EnumMap;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,10 +13,6 @@ import java.util.OptionalLong;
  * file is untrusted: damage gives fewer answers, never an exception. Safe for use by several threads.
  */
 public final class ElfImage {
-    private static final int NT_GNU_BUILD_ID = 3;
-    private static final int GNU = 0x00554e47;
-    private static final int MAX_BUILD_ID_BYTES = 64;
-    private static final int MAX_NOTES = 64;
 
     /** Where function ranges come from, best first. */
     private enum Source {
@@ -43,12 +37,6 @@ public final class ElfImage {
     /** A new read-only, little-endian view of the file. */
     public ByteBuffer bytes() {
         return headers.bytes.view();
-    }
-
-    /** The GNU build id, in lower-case hexadecimal. */
-    public Optional<String> buildId() {
-        Optional<String> id = buildIdIn(headers.programParts, Headers.PT_NOTE);
-        return id.isPresent() ? id : buildIdIn(headers.sections, Headers.SHT_NOTE);
     }
 
     public List<Segment> segments() {
@@ -133,22 +121,5 @@ public final class ElfImage {
             tables.put(source, table);
         }
         return table;
-    }
-
-    private Optional<String> buildIdIn(List<Part> parts, int noteType) {
-        Bytes bytes = headers.bytes;
-        for (Part part : parts) {
-            long at = part.offset();
-            for (int note = 0; part.type() == noteType && note < MAX_NOTES && at < part.end(); note++) {
-                long value = at + 12 + ((bytes.u32(at) + 3) & -4);
-                long length = bytes.u32(at + 4);
-                boolean isBuildId = bytes.s32(at + 8) == NT_GNU_BUILD_ID && bytes.s32(at + 12) == GNU;
-                if (isBuildId && length > 0 && length <= MAX_BUILD_ID_BYTES && value + length <= part.end()) {
-                    return Optional.of(HexFormat.of().formatHex(bytes.copy(value, (int) length)));
-                }
-                at = value + ((length + 3) & -4);
-            }
-        }
-        return Optional.empty();
     }
 }

@@ -7,16 +7,13 @@ import org.jspecify.annotations.Nullable;
 /** The program and section headers of an ELF file, without the entries that point outside it. */
 final class Headers {
     static final int PT_DYNAMIC = 2;
-    static final int PT_NOTE = 4;
     static final int PT_GNU_EH_FRAME = 0x6474e550;
     static final int SHT_SYMTAB = 2;
     static final int SHT_RELA = 4;
-    static final int SHT_NOTE = 7;
     static final int SHT_DYNSYM = 11;
 
     private static final int PT_LOAD = 1;
     private static final int PF_X = 1;
-    private static final int PF_W = 2;
     private static final int SHT_NOBITS = 8;
     private static final int PROGRAM_HEADER_BYTES = 56;
     private static final int SECTION_HEADER_BYTES = 64;
@@ -107,8 +104,7 @@ final class Headers {
                 continue;
             }
             if (bytes.s32(at) == PT_LOAD) {
-                long memorySize = bytes.s64(at + 40);
-                loads.add(new Segment(offset, size, address, memorySize, (flags & PF_X) != 0, (flags & PF_W) != 0));
+                loads.add(new Segment(offset, size, address, (flags & PF_X) != 0));
             } else {
                 programParts.add(new Part(bytes.s32(at), "", offset, size, address, 0));
             }

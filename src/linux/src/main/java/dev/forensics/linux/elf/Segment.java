@@ -1,8 +1,7 @@
 package dev.forensics.linux.elf;
 
 /** A PT_LOAD entry. Its file range always lies inside the file. */
-public record Segment(
-        long fileOffset, long fileSize, long address, long memorySize, boolean executable, boolean writable) {
+public record Segment(long fileOffset, long fileSize, long address, boolean executable) {
 
     /** The file offset after the segment's last byte. */
     public long fileEnd() {

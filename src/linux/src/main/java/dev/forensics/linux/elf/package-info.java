@@ -1,2 +1,2 @@
-/** Reads what recording needs from an untrusted ELF file: segments, the build id, and where functions lie. */
+/** Reads what recording needs from an untrusted ELF file: its segments, and where functions lie. */
 package dev.forensics.linux.elf;

@@ -14,12 +14,10 @@ import java.util.Optional;
 /** One task under ptrace. Every method must be called by the Java thread that attached it. */
 public record Tracee(int tid) {
     public static final int OPTION_MARK_CALLS = 1;
-    public static final int OPTION_TRACE_CLONE = 8;
     public static final int OPTION_TRACE_EXEC = 0x10;
     public static final int OPTION_TRACE_FORK = 2;
     public static final int OPTION_KILL_ON_EXIT = 0x100000;
     public static final int EVENT_EXEC = 4;
-    public static final int EVENT_STOP = 128;
 
     private static final int POKE_USER = 6;
     private static final int PEEK_USER = 3;
@@ -42,7 +40,6 @@ public record Tracee(int tid) {
     /** How a tracee goes on. */
     public enum Resume {
         FREELY(7),
-        ONE_STEP(9),
         TO_NEXT_CALL(24),
         WITHOUT_CALLS(31),
         ONE_STEP_WITHOUT_CALLS(32);

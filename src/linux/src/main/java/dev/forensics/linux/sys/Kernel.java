@@ -62,7 +62,6 @@ public final class Kernel {
         TIMER_SETTIME(223),
         TGSIGQUEUEINFO(297),
         PROCESS_VM_READV(310),
-        PROCESS_VM_WRITEV(311),
         MEMFD_CREATE(319),
         USERFAULTFD(323),
         PIDFD_SEND_SIGNAL(424),

@@ -11,7 +11,7 @@ public sealed interface Comparison {
         }
     }
 
-    /** Eight bytes of memory. See {@link Probe#mismatchPc} for an address that is not always mapped. */
+    /** Eight bytes of memory. The address must be readable. */
     record Word(long address, long value) implements Comparison {}
 
     /** 64 bits of a vector register. Lanes from 2 need AVX; lanes from 4 and registers from 16 need AVX-512. */

@@ -10,27 +10,15 @@ package dev.forensics.linux.x86;
  * @param patch makes the instruction jump to the code. One shorter than five bytes relies on the bytes after it, which
  *     must not change while the probe is in place
  * @param trapPc rip after the int3 that signals a match, with all registers and flags as they were at the instruction
- * @param continuePc where to resume in order to run the instruction and go on, without matching again
- * @param displacedPc rip at a fault of the instruction itself
+ * @param continuePc where to resume in order to run the instruction and go on, without matching again. It is also rip
+ *     at a fault of the instruction itself
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record Probe(
-        long regionAddress,
-        int codeBytes,
-        int dataBytes,
-        byte[] code,
-        Patch patch,
-        long trapPc,
-        long continuePc,
-        long displacedPc) {
+        long regionAddress, int codeBytes, int dataBytes, byte[] code, Patch patch, long trapPc, long continuePc) {
 
     /** The start of the data page, which holds the counter of a {@link Comparison.HitCount}. */
     public long dataAddress() {
         return regionAddress + codeBytes;
-    }
-
-    /** Where to resume after the load of a {@link Comparison.Word} faults, to count that visit as a mismatch. */
-    public long mismatchPc() {
-        return continuePc - ProbeCode.RESTORE_BYTES;
     }
 }

@@ -1,5 +1,6 @@
 package dev.forensics.linux.x86;
 
+import static dev.forensics.linux.sys.Kernel.PAGE_BYTES;
 import static dev.forensics.linux.x86.Assembler.RAX;
 import static dev.forensics.linux.x86.Assembler.RCX;
 
@@ -18,9 +19,7 @@ import java.util.List;
  * </pre>
  */
 final class ProbeCode {
-    static final int PAGE_BYTES = 4096;
     static final int MAX_COMPARISONS = 64;
-    static final int RESTORE_BYTES = 7;
 
     /** Enough for the most and longest comparisons, so that the region does not depend on them. */
     private static final int MAX_CODE_BYTES = MAX_COMPARISONS * 52 + 128;
@@ -81,8 +80,7 @@ final class ProbeCode {
         load(RCX, SAVED_RCX);
         long trapPc = out.emit(0xCC).here();
         out.jump(continuePc);
-        return new Probe(
-                region, (int) (data - region), PAGE_BYTES, out.toBytes(), patch, trapPc, continuePc, continuePc);
+        return new Probe(region, (int) (data - region), PAGE_BYTES, out.toBytes(), patch, trapPc, continuePc);
     }
 
     /** Leaves zero in rcx exactly if the comparison matches. */

@@ -1,7 +1,7 @@
 package dev.forensics.linux.x86;
 
+import static dev.forensics.linux.sys.Kernel.PAGE_BYTES;
 import static dev.forensics.linux.x86.Assembler.JUMP_BYTES;
-import static dev.forensics.linux.x86.ProbeCode.PAGE_BYTES;
 
 import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;

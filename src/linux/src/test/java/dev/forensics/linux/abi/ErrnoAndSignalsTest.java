@@ -16,10 +16,10 @@ class ErrnoAndSignalsTest {
     @Test
     void namesSignals() {
         assertThat(Signals.name(11)).isEqualTo("SIGSEGV");
-        assertThat(Signals.describe(11)).isEqualTo("Segmentation fault");
+
         assertThat(Signals.name(33)).isEqualTo("SIG33");
         assertThat(Signals.name(34)).isEqualTo("SIGRTMIN");
         assertThat(Signals.name(37)).isEqualTo("SIGRTMIN+3");
-        assertThat(Signals.describe(65)).isEqualTo("Unknown signal 65");
+        assertThat(Signals.name(65)).isEqualTo("SIG65");
     }
 }

@@ -28,9 +28,7 @@ class ElfImageTest {
     @Test
     void agreesWithReadelfOnLibc() throws Exception {
         ElfImage libc = Toolchain.load(Toolchain.LIBC);
-        String report =
-                Toolchain.run("readelf", "--notes", "--debug-dump=frames,no-follow-links", Toolchain.LIBC.toString());
-        assertThat(report).contains("Build ID: " + libc.buildId().orElseThrow() + "\n");
+        String report = Toolchain.run("readelf", "--debug-dump=frames,no-follow-links", Toolchain.LIBC.toString());
 
         List<MatchResult> frames = Pattern.compile("pc=(\\w+)\\.\\.(\\w+)")
                 .matcher(report)

@@ -78,7 +78,6 @@ class DamagedFileTest {
         }
         ElfImage elf = parsed.get();
         CodeReader reader = (address, length) -> Arrays.copyOfRange(bytes, (int) address, (int) address + length);
-        elf.buildId().ifPresent(id -> assertThat(id).matches("([0-9a-f]{2})+"));
         patches.addAll(InstructionScanner.scan(elf));
         for (long site : sites) {
             elf.functionAt(site).ifPresent(range -> assertThat(range.end()).isBetween(site + 1, (long) bytes.length));

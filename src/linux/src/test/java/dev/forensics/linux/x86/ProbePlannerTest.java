@@ -181,7 +181,7 @@ class ProbePlannerTest {
         Machine machine = loopOver(instruction);
         Stop plain = machine.run().get(0);
         Probe probe = install(machine, List.of(new Comparison.Register(2, 9)), FREE);
-        assertThat(machine.run()).containsExactly(new Stop(probe.displacedPc(), plain.state()));
+        assertThat(machine.run()).containsExactly(new Stop(probe.continuePc(), plain.state()));
     }
 
     @Test

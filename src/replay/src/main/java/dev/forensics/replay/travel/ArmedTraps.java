@@ -185,10 +185,6 @@ final class ArmedTraps implements AutoCloseable {
         return site != null && site.hasInt3() ? site : null;
     }
 
-    boolean isTouched() {
-        return !touched.isEmpty();
-    }
-
     /** The first watchpoint that has been hit since this was last asked. */
     @Nullable
     Watchpoint takeHit() {

@@ -156,10 +156,6 @@ public final class Timeline implements ProgramState, AutoCloseable {
         return machine().timeNs();
     }
 
-    public long startNs() {
-        return history.stretch(0).timeNs;
-    }
-
     public long endNs() {
         Manifest.End end = process().end();
         return end == null ? manifest().endNs() : end.timeNs();
@@ -229,11 +225,7 @@ public final class Timeline implements ProgramState, AutoCloseable {
         return lastImage().descriptors();
     }
 
-    /** It stops for every signal too, in both directions, but not for what holds at the present position. */
-    public TravelStop run(Direction direction, Set<Long> breakpoints, List<Watchpoint> watchpoints) {
-        return run(direction, new Traps(breakpoints, watchpoints, signal -> true));
-    }
-
+    /** It does not stop for what holds at the present position. */
     public TravelStop run(Direction direction, Traps traps) {
         return interruptibly(
                 direction,

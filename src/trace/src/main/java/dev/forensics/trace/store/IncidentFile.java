@@ -29,11 +29,6 @@ public final class IncidentFile implements AutoCloseable {
 
         /** May change the 4096 bytes in place. It is called for every stored version of a page. */
         default void page(long space, long address, byte[] bytes) {}
-
-        /** Like the above, for editors that pick one version. */
-        default void page(ChunkRef chunk, long address, byte[] bytes) {
-            page(chunk.stream(), address, bytes);
-        }
     }
 
     private IncidentFile(FrameSource source, Catalog catalog) throws IOException {

@@ -55,7 +55,7 @@ final class IncidentRewriter {
         for (int i = 0; i < addresses.length; i++) {
             int offset = i * PageImage.PAGE_SIZE;
             byte[] page = Arrays.copyOfRange(pages, offset, offset + PageImage.PAGE_SIZE);
-            editor.page(chunk, addresses[i], page);
+            editor.page(chunk.stream(), addresses[i], page);
             System.arraycopy(page, 0, pages, offset, page.length);
         }
         return encoder.encodePages(chunk.segment(), chunk.stream(), addresses, pages);

@@ -142,10 +142,6 @@ public final class Ring implements AutoCloseable {
         change(() -> use(current.segment(segment), fileId, content));
     }
 
-    public synchronized boolean hasFile(long fileId) {
-        return current.files.content(fileId) != null;
-    }
-
     /**
      * Folds into the base image the oldest segments below {@code firstOpenSegment} that the window does not need or
      * the budget does not allow. Does nothing while a snapshot is open.

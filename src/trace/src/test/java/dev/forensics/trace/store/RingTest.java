@@ -74,7 +74,7 @@ class RingTest {
             }
             ring.beginSegment(2, 2);
             ring.evict(2, 2);
-            assertThat(ring.hasFile(2)).isFalse();
+            assertThatThrownBy(() -> ring.useFile(2, 2)).hasMessageContaining("not in the ring");
             assertThat(ring.usage().fileBytes()).isZero();
         }
     }
