@@ -3,7 +3,6 @@ package dev.forensics.cli;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.cli.report.Progress;
-import dev.forensics.cli.report.ReportText;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import dev.forensics.linux.abi.Signals;
@@ -12,13 +11,11 @@ import dev.forensics.replay.Divergence;
 import dev.forensics.replay.engine.Recording;
 import dev.forensics.replay.inspect.EventQuery;
 import dev.forensics.replay.inspect.EventWalk;
-import dev.forensics.replay.inspect.Lineage;
 import dev.forensics.trace.store.IncidentFile;
 import dev.forensics.trace.syscall.SyscallTable;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
@@ -93,7 +90,7 @@ final class EventsCommand implements Callable<Integer> {
         try (IncidentFile file = incident.open();
                 Progress progress = new Progress(!Terminal.isTerminal(Terminal.STDOUT))) {
             Recording recording = Recording.of(file);
-            pids.forEach(pid -> Lineage.process(recording.manifest(), pid));
+            pids.forEach(recording.manifest()::chosenProcess);
             long sinceNs = since == null ? 0 : timeNs(since, recording);
             long untilNs = until == null ? Long.MAX_VALUE : timeNs(until, recording);
             if (sinceNs > untilNs) {
@@ -119,7 +116,7 @@ final class EventsCommand implements Callable<Integer> {
                             clocks,
                             Terminal::readerHasLeft),
                     bytes,
-                    event -> json.print(event, () -> Terminal.print(ReportText.line(event))));
+                    event -> json.print(event, () -> Terminal.print(event.line())));
             divergences.forEach(
                     divergence -> Terminal.say("events are missing after a divergence in " + divergence.describe()));
             return divergences.isEmpty() ? 0 : 1;
@@ -134,12 +131,12 @@ final class EventsCommand implements Callable<Integer> {
     }
 
     private static void requireKnown(String name) {
-        boolean isKnown = SyscallTable.all().stream()
-                        .anyMatch(call -> call.name().equals(name))
-                || IntStream.rangeClosed(1, Signals.SIGRTMAX)
-                        .anyMatch(signal -> Signals.name(signal).equals(name))
-                || Arrays.stream(OutsideInstruction.values())
-                        .anyMatch(kind -> kind.name().toLowerCase(Locale.ROOT).equals(name));
+        boolean isKnown =
+                SyscallTable.all().stream().anyMatch(call -> call.name().equals(name))
+                        || IntStream.rangeClosed(1, Signals.SIGRTMAX)
+                                .anyMatch(signal -> Signals.name(signal).equals(name))
+                        || Arrays.stream(OutsideInstruction.values())
+                                .anyMatch(kind -> kind.label().equals(name));
         if (!isKnown) {
             throw new ForensicsException(
                     "there is no call or signal named " + name + "; use the kernel's names, such as openat or SIGTERM");

@@ -9,7 +9,6 @@ import dev.forensics.replay.ReplayOptions;
 import dev.forensics.replay.ReplayResult;
 import dev.forensics.replay.Replayer;
 import dev.forensics.trace.manifest.Manifest;
-import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -72,8 +71,8 @@ final class ReplayCommand implements Callable<Integer> {
 
     private void requireChoicesExist(IncidentFile file) {
         Manifest manifest = Manifest.decode(file.manifest());
-        if (pid != null && manifest.processes().stream().map(ProcessInfo::pid).noneMatch(pid::equals)) {
-            throw new ForensicsException("the incident has no process " + pid + "; 'forensics info' lists them");
+        if (pid != null) {
+            manifest.processWithPid(pid);
         }
         if (from != null && (from < 1 || from > manifest.checkpoints().size())) {
             throw new ForensicsException("there is no checkpoint " + from + ": the incident has "

@@ -8,8 +8,8 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.replay.gdb.GdbServer;
 import dev.forensics.replay.gdb.SetupScript;
 import dev.forensics.replay.gdb.transport.Listener;
+import dev.forensics.replay.inspect.Sysroot;
 import dev.forensics.replay.travel.Moment;
-import dev.forensics.replay.travel.Sysroot;
 import dev.forensics.replay.travel.Timeline;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.IOException;
@@ -31,8 +31,8 @@ public final class Debugging {
         Path scratch = Scratch.untilExit("gdb").path();
         SocketAddress address = Listener.parse(Objects.requireNonNullElse(
                 options.listen, scratch.resolve("socket").toString()));
-        try (Timeline timeline = Timeline.open(file, pid);
-                Sysroot sysroot = Sysroot.create(file)) {
+        Sysroot sysroot = new Sysroot(file, Scratch.untilExit("files").path());
+        try (Timeline timeline = Timeline.open(file, pid)) {
             try (Progress progress = new Progress(true)) {
                 progress.show("replaying");
                 moment.seek(timeline);

@@ -1,7 +1,5 @@
 package dev.forensics.cli.output;
 
-import dev.forensics.linux.cpu.CpuFeature;
-import dev.forensics.linux.cpu.HostCpu;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
@@ -10,8 +8,6 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -56,8 +52,6 @@ public record IncidentSummary(
         Manifest manifest = Manifest.decode(file.manifest());
         Manifest.Host host = manifest.host();
         Optional<ProcessInfo> main = manifest.mainProcess();
-        Set<String> here =
-                HostCpu.get().features().stream().map(CpuFeature::label).collect(Collectors.toSet());
         return new IncidentSummary(
                 manifest.service(),
                 manifest.trigger().kind(),
@@ -69,9 +63,7 @@ public record IncidentSummary(
                 manifest.fromStart(),
                 new Machine(host.name(), host.kernel(), host.cpuVendor()),
                 host.cpuFeatures(),
-                host.cpuFeatures().stream()
-                        .filter(feature -> !here.contains(feature))
-                        .toList(),
+                host.featuresMissingHere(),
                 file.size(),
                 file.formatVersion(),
                 manifest.processes().stream().map(IncidentSummary::process).toList(),

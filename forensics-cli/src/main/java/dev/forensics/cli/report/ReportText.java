@@ -12,19 +12,6 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
     private static final int LINK_FRAMES = 6;
     private static final int THREAD_FRAMES = 24;
 
-    /** Time, process/thread, number and text. */
-    public static String line(DecodedEvent event) {
-        String number = event.kind().equals("note") ? "" : "#" + event.event();
-        return String.format(
-                Locale.ROOT,
-                "%10.6f  %d/%d  %-7s %s",
-                event.timeNs() / 1e9,
-                event.pid(),
-                event.tid(),
-                number,
-                event.text());
-    }
-
     private String before(double seconds) {
         return (seconds < 0.001 ? "under 1 ms" : String.format(Locale.ROOT, "%.3f s", seconds))
                 + (report.signal() == null || !report.deadlock().isEmpty() ? " before the end" : " before the crash");
@@ -106,7 +93,7 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
     private static void printEvents(String title, List<DecodedEvent> events) {
         if (!events.isEmpty()) {
             heading(title);
-            events.forEach(event -> Terminal.print(line(event)));
+            events.forEach(event -> Terminal.print(event.line()));
         }
     }
 

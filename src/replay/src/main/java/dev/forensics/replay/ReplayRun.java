@@ -110,7 +110,7 @@ final class ReplayRun {
             if (group.processes().isEmpty() && (share.startsAfter(chunk.get()) || share.endsBy(chunk.get()))) {
                 continue;
             }
-            Checkpoint checkpoint = Checkpoint.decode(recording.file().read(chunk.get()));
+            Checkpoint checkpoint = recording.checkpoint(chunk.get());
             boolean isWanted = !selection.skips(checkpoint.id())
                     && checkpoint.processes().stream().anyMatch(process -> selection.needs(process.pid()));
             if (isWanted || !group.processes().isEmpty()) {
@@ -147,7 +147,7 @@ final class ReplayRun {
                     output.add(
                             call.outputSequence(),
                             call.stream(),
-                            process.shell().memory().read(address + done, length));
+                            process.memory().read(address + done, length));
                 }
             }
         }

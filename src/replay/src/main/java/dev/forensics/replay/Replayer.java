@@ -3,7 +3,6 @@ package dev.forensics.replay;
 import dev.forensics.replay.engine.Recording;
 import dev.forensics.replay.engine.StreamReader;
 import dev.forensics.replay.process.Sandbox;
-import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.event.EventTag;
 import dev.forensics.trace.store.ChunkRef;
 import dev.forensics.trace.store.IncidentFile;
@@ -77,17 +76,17 @@ public final class Replayer {
     /** Decodes every event and checkpoint, and runs nothing. */
     public static void check(IncidentFile incident) {
         Recording recording = Recording.of(incident);
-        for (List<ChunkRef> chunks : recording.streams().values()) {
-            StreamReader reader = new StreamReader(incident, chunks);
+        for (long stream : recording.streams().keySet()) {
+            StreamReader reader = recording.reader(stream);
             Optional<ChunkRef> checkpoint;
             do {
                 for (; reader.peek(); reader.advance()) {
                     if (reader.cursor().tag() >= EventTag.MEMORY) {
-                        reader.cursor().decode(recording.manifest().host().xsaveOffsets());
+                        recording.event(reader.cursor());
                     }
                 }
                 checkpoint = reader.nextCheckpoint();
-                checkpoint.ifPresent(chunk -> Checkpoint.decode(incident.read(chunk)));
+                checkpoint.ifPresent(recording::checkpoint);
             } while (checkpoint.isPresent());
         }
     }

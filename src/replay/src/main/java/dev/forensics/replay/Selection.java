@@ -1,10 +1,10 @@
 package dev.forensics.replay;
 
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.replay.engine.Lineage;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -15,9 +15,8 @@ final class Selection {
     private final Manifest manifest;
     private final int pid;
     private final Set<Long> skippedCheckpoints;
-    /** The process, and those whose forks lead to it. */
-    private final Set<Integer> lineage = new HashSet<>();
-
+    private final Optional<ProcessInfo> mainProcess;
+    private final Lineage lineage;
     private final long startNs;
 
     Selection(Manifest manifest, ReplayOptions options) {
@@ -33,24 +32,12 @@ final class Selection {
                 checkpoints.subList(0, skipped).stream().map(CheckpointInfo::id).collect(Collectors.toSet());
         this.startNs =
                 skipped == 0 ? manifest.startNs() : checkpoints.get(skipped).timeNs();
-        if (pid != 0 && withPid(pid).isEmpty()) {
-            throw new ForensicsException(
-                    "there is no process " + pid + " in the incident. `forensics info` lists them.");
-        }
-        Optional<ProcessInfo> next = withPid(pid);
-        while (next.isPresent() && lineage.add(next.get().pid())) {
-            next = withPid(next.get().parentPid());
-        }
-    }
-
-    private Optional<ProcessInfo> withPid(int wanted) {
-        return manifest.processes().stream()
-                .filter(process -> process.pid() == wanted)
-                .reduce((earlier, later) -> later);
+        this.mainProcess = pid == 0 ? manifest.mainProcess() : Optional.of(manifest.processWithPid(pid));
+        this.lineage = Lineage.of(manifest, pid);
     }
 
     Optional<ProcessInfo> mainProcess() {
-        return pid == 0 ? manifest.mainProcess() : withPid(pid);
+        return mainProcess;
     }
 
     long startNs() {
@@ -66,7 +53,7 @@ final class Selection {
     }
 
     boolean needs(int process) {
-        return pid == 0 || lineage.contains(process);
+        return pid == 0 || lineage.pids().contains(process);
     }
 
     boolean showsOutputOf(int process) {

@@ -2,7 +2,6 @@ package dev.forensics.replay;
 
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.replay.engine.Recording;
-import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.store.ChunkKind;
 import dev.forensics.trace.store.ChunkRef;
 import java.util.ArrayList;
@@ -56,7 +55,7 @@ record Share(int firstSegment, int endSegment) {
                 .flatMap(chunks -> chunks.stream()
                         .filter(chunk -> chunk.kind() == ChunkKind.CHECKPOINT && chunk.segment() == segment)
                         .limit(1))
-                .map(chunk -> Checkpoint.decode(recording.file().read(chunk)))
+                .map(recording::checkpoint)
                 .mapToLong(checkpoint -> checkpoint.processes().stream()
                                 .mapToLong(process -> process.storedPages().byteCount())
                                 .sum()

@@ -6,7 +6,7 @@ import dev.forensics.agent.Abi;
 import dev.forensics.replay.gdb.GdbServer;
 import dev.forensics.replay.gdb.transport.Connection;
 import dev.forensics.replay.gdb.transport.Listener;
-import dev.forensics.replay.travel.Sysroot;
+import dev.forensics.replay.inspect.Sysroot;
 import dev.forensics.replay.travel.Timeline;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.BufferedInputStream;
@@ -15,6 +15,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -81,8 +82,8 @@ class PacketTest {
 
         private void serve() {
             try (IncidentFile file = IncidentFile.open(incident);
-                    Timeline timeline = Timeline.open(file, 0);
-                    Sysroot sysroot = Sysroot.create(file)) {
+                    Timeline timeline = Timeline.open(file, 0)) {
+                Sysroot sysroot = new Sysroot(file, Files.createTempDirectory(directory, "sysroot"));
                 new GdbServer(timeline, sysroot, warning -> {}).serve(listener);
             } catch (IOException e) {
                 throw new UncheckedIOException(e);

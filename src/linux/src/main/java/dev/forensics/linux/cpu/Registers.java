@@ -25,6 +25,9 @@ public final class Registers {
     public static final int COUNT = 19;
     public static final int BYTES = COUNT * Long.BYTES;
 
+    /** In {@link #FLAGS}: the next instruction runs although a debug register watches it. */
+    public static final long RESUME_FLAG = 0x10000;
+
     private static final List<String> NAMES =
             List.of("rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15 rip eflags fs_base".split(" "));
     private static final int[] CALL_ARGUMENTS = {RDI, RSI, RDX, R10, R8, R9};

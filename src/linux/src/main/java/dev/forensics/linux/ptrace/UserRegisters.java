@@ -17,7 +17,6 @@ public final class UserRegisters {
     private static final int GS_BASE_AT = 22 * Long.BYTES;
     private static final long CODE_SEGMENT_64 = 0x33;
     private static final long STACK_SEGMENT = 0x2b;
-    private static final long RESUME_FLAG = 0x10000;
 
     private final ByteBuffer bytes;
 
@@ -41,7 +40,7 @@ public final class UserRegisters {
         for (int register = 0; register < Registers.COUNT; register++) {
             registers.set(register, bytes.getLong(PLACES[register] * Long.BYTES));
         }
-        return registers.set(Registers.FLAGS, registers.get(Registers.FLAGS) & ~RESUME_FLAG);
+        return registers.set(Registers.FLAGS, registers.get(Registers.FLAGS) & ~Registers.RESUME_FLAG);
     }
 
     /** The system call that the thread is in, or a negative number. */

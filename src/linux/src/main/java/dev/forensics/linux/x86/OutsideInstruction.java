@@ -2,6 +2,7 @@ package dev.forensics.linux.x86;
 
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
+import java.util.Locale;
 import java.util.Optional;
 
 /**
@@ -41,6 +42,10 @@ public enum OutsideInstruction {
 
     public int code() {
         return code;
+    }
+
+    public String label() {
+        return name().toLowerCase(Locale.ROOT);
     }
 
     static Optional<OutsideInstruction> of(Instruction instruction) {

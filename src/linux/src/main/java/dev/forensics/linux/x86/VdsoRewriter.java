@@ -1,6 +1,7 @@
 package dev.forensics.linux.x86;
 
 import com.github.icedland.iced.x86.Code;
+import dev.forensics.linux.abi.Errno;
 import dev.forensics.linux.elf.ElfImage;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -18,7 +19,6 @@ import java.util.Optional;
  */
 public final class VdsoRewriter {
     private static final String PREFIX = "__vdso_";
-    private static final int ENOSYS = 38;
     private static final int GETRANDOM = 318;
     private static final int STUB_ALIGNMENT = 16;
 
@@ -85,7 +85,7 @@ public final class VdsoRewriter {
     private void emitGetrandom() {
         out.emit(0x49, 0x83, 0xF8, 0xFF, 0x74, 8); // cmp r8, -1; je past the ret
         out.emit(0xB8).int32(GETRANDOM).emit(0x0F, 0x05, 0xC3); // mov eax, GETRANDOM; syscall; ret
-        out.moveImmediate(Assembler.RAX, -ENOSYS).emit(0xC3);
+        out.moveImmediate(Assembler.RAX, -Errno.ENOSYS).emit(0xC3);
     }
 
     /** Where an entry's jump goes, which is after an endbr64, or -1 if the entry is absent or has no room. */

@@ -3,7 +3,6 @@ package dev.forensics.replay.cause;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.engine.Recording;
-import dev.forensics.replay.inspect.Lineage;
 import dev.forensics.replay.inspect.Quoting;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
@@ -61,7 +60,7 @@ public final class Investigation {
     public static Findings run(IncidentFile file, Options options) {
         options.progress.accept("reading the events");
         Recording recording = Recording.of(file);
-        return new Investigation(recording, Lineage.process(recording.manifest(), options.pid), options).run();
+        return new Investigation(recording, recording.manifest().chosenProcess(options.pid), options).run();
     }
 
     private Findings run() {
@@ -89,12 +88,13 @@ public final class Investigation {
         named.add(lastInput);
         RecentEvents recent =
                 new RecentEvents(recording, process, overview.recentFromEvent(), named, explanation.warnings);
+        Headline headline = new Headline(process, crash, explanation, deadlock);
         Report report = new Report(
                 manifest.service(),
                 process.pid(),
                 process.command(),
-                summary(),
-                signal(),
+                headline.summary(),
+                headline.signal(),
                 explanation.culprit(),
                 explanation.links.stream()
                         .map(link -> link.needsCall() ? link.withCall(recent.numbered(link.event())) : link)
@@ -207,56 +207,5 @@ public final class Investigation {
                 .sorted(Comparator.comparing((Report.ThreadState thread) -> !thread.crashed())
                         .thenComparing(Report.ThreadState::tid))
                 .toList();
-    }
-
-    private @Nullable String signal() {
-        Manifest.End end = process.end();
-        if (crash != null) {
-            return Signals.name(crash.signal().number());
-        }
-        return end != null && end.kind().equals(Manifest.End.SIGNAL) ? Signals.name(end.code()) : null;
-    }
-
-    private String summary() {
-        Manifest.End end = process.end();
-        // People know a program by the name that started it, which may be a link's.
-        String program = process.command().stream()
-                .findFirst()
-                .filter(word -> word.matches("\\S+"))
-                .orElse(process.executable());
-        StringBuilder text =
-                new StringBuilder(program.substring(program.lastIndexOf('/') + 1) + " (pid " + process.pid() + ") ");
-        if (end == null || end.kind().equals(Manifest.End.UNRECORDED)) {
-            text.append("was still running");
-        } else {
-            text.append(
-                    end.kind().equals(Manifest.End.SIGNAL)
-                            ? "died of " + Signals.name(end.code())
-                            : "exited with code " + end.code());
-        }
-        if (crash != null && !crash.signal().fatal()) {
-            text.append(" after its handler caught ")
-                    .append(Signals.name(crash.signal().number()));
-        }
-        if (explanation.detail != null) {
-            text.append(": ").append(explanation.detail);
-            explanation.links.stream()
-                    .filter(link -> link.kind().equals("crash"))
-                    .flatMap(link -> Stream.ofNullable(link.at()))
-                    .findFirst()
-                    .ifPresent(frame -> text.append(", in ").append(frame.describe()));
-        }
-        text.append('.');
-        if (deadlock.size() == 1) {
-            text.append(" Deadlock: thread ").append(deadlock.get(0)).append(" waits for a mutex that it holds.");
-        } else if (!deadlock.isEmpty()) {
-            text.append(" Deadlock: thread ").append(deadlock.get(0));
-            for (int next = 1; next <= deadlock.size(); next++) {
-                text.append(next == 1 ? " waits for " : ", which waits for ")
-                        .append(deadlock.get(next % deadlock.size()));
-            }
-            text.append('.');
-        }
-        return text.toString();
     }
 }

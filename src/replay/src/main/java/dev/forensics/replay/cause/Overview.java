@@ -2,7 +2,6 @@ package dev.forensics.replay.cause;
 
 import dev.forensics.replay.engine.Recording;
 import dev.forensics.replay.engine.StreamReader;
-import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.checkpoint.ProcessImage;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
@@ -13,13 +12,11 @@ import dev.forensics.trace.store.ChunkRef;
 import dev.forensics.trace.syscall.SyscallNumbers;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 
 /** What one process's events show without a replay: when each thread was active, its signals, and its last calls. */
 public final class Overview {
@@ -71,16 +68,12 @@ public final class Overview {
     Overview(Recording recording, long serial) {
         this.recording = recording;
         this.serial = serial;
-        Set<Long> streams = recording.manifest().checkpoints().stream()
-                .filter(checkpoint -> checkpoint.processes().stream().anyMatch(process -> process.serial() == serial))
-                .map(Manifest.CheckpointInfo::stream)
-                .collect(Collectors.toCollection(LinkedHashSet::new));
+        List<Long> streams = recording.streamsOf(serial);
         for (long stream : streams.isEmpty() ? recording.streams().keySet() : streams) {
-            StreamReader reader =
-                    new StreamReader(recording.file(), recording.streams().getOrDefault(stream, List.of()));
+            StreamReader reader = recording.reader(stream);
             scan(reader);
             for (Optional<ChunkRef> chunk; (chunk = reader.nextCheckpoint()).isPresent(); ) {
-                Checkpoint.decode(recording.file().read(chunk.get())).processes().stream()
+                recording.checkpoint(chunk.get()).processes().stream()
                         .filter(image -> image.serial() == serial)
                         .forEach(this::adopt);
                 scan(reader);
@@ -129,8 +122,7 @@ public final class Overview {
             if (event.stream() != 0) {
                 keepLast(outputs, events, RECENT_OUTPUTS);
             }
-        } else if (event.tag() == EventTag.SIGNAL
-                && event.decode(recording.manifest().host().xsaveOffsets()) instanceof Event.Signal signal) {
+        } else if (event.tag() == EventTag.SIGNAL && recording.event(event) instanceof Event.Signal signal) {
             keepLast(
                     signals,
                     new Delivery(tid, events, timeNs, signal, lane.lastInput, List.copyOf(outputs)),

@@ -1,11 +1,11 @@
 package dev.forensics.replay.cause;
 
+import dev.forensics.replay.engine.Lineage;
 import dev.forensics.replay.engine.Recording;
 import dev.forensics.replay.inspect.DecodedEvent;
 import dev.forensics.replay.inspect.EventFilter;
 import dev.forensics.replay.inspect.EventHeader;
 import dev.forensics.replay.inspect.EventWalk;
-import dev.forensics.replay.inspect.Lineage;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.util.ArrayList;

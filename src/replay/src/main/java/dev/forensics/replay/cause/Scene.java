@@ -7,7 +7,6 @@ import dev.forensics.linux.abi.Errno;
 import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.cpu.VectorState;
 import dev.forensics.linux.proc.ProcessMemory;
-import dev.forensics.linux.sys.Kernel;
 import dev.forensics.replay.engine.Recording;
 import dev.forensics.replay.inspect.Quoting;
 import dev.forensics.replay.travel.Direction;
@@ -108,7 +107,7 @@ final class Scene implements AutoCloseable {
         }
         long pc = registers(tid).pc();
         boolean isBinding = operation(tid).instruction.getFlowControl() == FlowControl.INDIRECT_BRANCH
-                && mappingAt(pc)
+                && timeline.mappingAt(pc)
                         .filter(code -> code.name().contains("/ld-linux"))
                         .isPresent();
         Optional<Place.InMemory> resolver = isBinding ? functionAround(pc) : Optional.empty();
@@ -265,31 +264,25 @@ final class Scene implements AutoCloseable {
         return place.size() >= Long.BYTES ? word : word & ((1L << (Byte.SIZE * place.size())) - 1);
     }
 
-    private Optional<Mapping> mappingAt(long address) {
-        return timeline.mappings().stream()
-                .filter(mapping -> mapping.start() <= address && address < mapping.end())
-                .findFirst();
-    }
-
     boolean isMapped(long address) {
-        return mappingAt(address).filter(mapping -> mapping.protection() != 0).isPresent();
+        return timeline.mappingAt(address)
+                .filter(mapping -> mapping.protection() != 0)
+                .isPresent();
     }
 
     /** Whether the address lies in the read-only part of the program or of a library. */
     boolean isConstant(long address) {
-        return mappingAt(address)
+        return timeline.mappingAt(address)
                 .filter(mapping -> mapping.kind() == Mapping.Kind.FILE && !mapping.isWritable())
                 .filter(data -> timeline.mappings().stream()
                         .anyMatch(code -> code.kind() == Mapping.Kind.FILE
                                 && code.backing() == data.backing()
-                                && (code.protection() & Kernel.PROT_EXEC) != 0))
+                                && code.isExecutable()))
                 .isPresent();
     }
 
     boolean isExecutable(long address) {
-        return mappingAt(address)
-                .filter(mapping -> (mapping.protection() & Kernel.PROT_EXEC) != 0)
-                .isPresent();
+        return timeline.mappingAt(address).filter(Mapping::isExecutable).isPresent();
     }
 
     /** A thread's own data lies above its stack, in the same mapping. */
@@ -298,7 +291,9 @@ final class Scene implements AutoCloseable {
         long threadData = registers(tid).get(Registers.FS_BASE);
         return address >= pointer - RED_ZONE
                 && (threadData < pointer || address < threadData)
-                && mappingAt(pointer).filter(mapping -> address < mapping.end()).isPresent();
+                && timeline.mappingAt(pointer)
+                        .filter(mapping -> address < mapping.end())
+                        .isPresent();
     }
 
     private Symbols symbols() {

@@ -70,8 +70,7 @@ final class Symbols implements AutoCloseable {
     /** Must come before any question about another moment. */
     void use(List<Mapping> mappings) {
         List<Mapping> present = mappings.stream()
-                .filter(mapping ->
-                        mapping.kind() == Mapping.Kind.FILE && (mapping.protection() & Kernel.PROT_EXEC) != 0)
+                .filter(mapping -> mapping.kind() == Mapping.Kind.FILE && mapping.isExecutable())
                 .toList();
         if (!present.equals(code)) {
             code = present;
@@ -153,9 +152,7 @@ final class Symbols implements AutoCloseable {
     }
 
     private Optional<Module> moduleAt(long pc) {
-        return modules.stream()
-                .filter(module -> module.code.start() <= pc && pc < module.code.end())
-                .findFirst();
+        return modules.stream().filter(module -> module.code.contains(pc)).findFirst();
     }
 
     Optional<Place.InMemory> functionAround(long pc) {
@@ -188,7 +185,7 @@ final class Symbols implements AutoCloseable {
             names.stream()
                     .flatMap(name -> Stream.ofNullable(offsets.get(name)))
                     .map(offset -> module.code.start() + offset - module.code.offset())
-                    .filter(entry -> entry >= module.code.start() && entry < module.code.end())
+                    .filter(module.code::contains)
                     .forEach(entries::add);
         }
         // A runtime or an allocator that is linked in is not exported.

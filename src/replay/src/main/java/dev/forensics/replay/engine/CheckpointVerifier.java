@@ -79,7 +79,7 @@ final class CheckpointVerifier {
     }
 
     private void verifyMemory(ProcessImage image, ReplayProcess process) {
-        ProcessMemory memory = process.shell().memory();
+        ProcessMemory memory = process.memory();
         compareStored(memory, image.space(), image.storedPages(), 0);
         RangeSet.Builder anonymous = new RangeSet.Builder();
         for (Mapping mapping : image.mappings()) {

@@ -12,13 +12,11 @@ import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
-import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 
 /** Plays the rare events, from outside the process. */
 record EventPlayer(GroupReplay group) {
-    private static final byte[] TRAP_OPCODE = {(byte) 0xcd};
     private static final int PROTECTION_MASK = 7;
     private static final long PROT_GROWSDOWN = 0x01000000;
 
@@ -58,12 +56,7 @@ record EventPlayer(GroupReplay group) {
         // The recorder may write to a process that a checkpoint is about to bring in.
         if (process != null) {
             process.space().growStackTo(memory.address(), memory.address());
-            process.space()
-                    .write(
-                            memory.address(),
-                            memory.bytes().array(),
-                            0,
-                            memory.bytes().capacity());
+            process.space().write(memory.address(), memory.bytes().array());
         }
     }
 
@@ -125,11 +118,7 @@ record EventPlayer(GroupReplay group) {
     private static void emulate(ReplayProcess process, ReplayThread thread, Event.Instruction instruction) {
         requireRunnable(thread);
         long pc = instruction.pc();
-        if (Arrays.equals(process.shell().memory().read(pc, 1), TRAP_OPCODE)
-                && process.space()
-                        .at(pc)
-                        .filter(mapping -> !mapping.isWritable())
-                        .isPresent()) {
+        if (process.hasTrapAt(pc)) {
             Arrival arrival = process.run(thread, thread.registers());
             thread.moveTo(arrival.registers(), false);
             if (!(arrival.stop() instanceof Stop.Signalled)
@@ -172,8 +161,7 @@ record EventPlayer(GroupReplay group) {
 
     /** A failed call has still changed what lay before the hole that it met. */
     private static void protect(AddressSpace space, long start, long end, Event.AddressSpace change) {
-        boolean hasHole =
-                space.within(start, end).stream().mapToLong(Mapping::length).sum() != change.length();
+        boolean hasHole = space.reach(start, end) != end;
         if (change.second() == 0) {
             space.growStackTo(start, 0);
         }
@@ -219,9 +207,7 @@ record EventPlayer(GroupReplay group) {
                             fork.tidAddress(),
                             ProcessMemory.littleEndian(Integer.BYTES)
                                     .putInt(fork.pid())
-                                    .array(),
-                            0,
-                            Integer.BYTES);
+                                    .array());
         }
     }
 }

@@ -9,8 +9,6 @@ import dev.forensics.replay.process.ReplayThread;
 import dev.forensics.replay.process.Shell.Arrival;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.event.EventCursor;
-import dev.forensics.trace.event.EventTag;
-import dev.forensics.trace.syscall.SyscallNumbers;
 import dev.forensics.trace.syscall.SyscallTable;
 import java.nio.ByteBuffer;
 import java.util.OptionalInt;
@@ -23,7 +21,7 @@ final class Feeder {
 
     /** Empties the feed, so that the agent hands back at the next call. */
     static void starve(ReplayProcess process) {
-        process.shell().memory().writeLong(FEED + Abi.FEED_AT_END, 0);
+        process.memory().writeLong(FEED + Abi.FEED_AT_END, 0);
     }
 
     /** Runs the thread up to its next call, without answering it. */
@@ -57,7 +55,7 @@ final class Feeder {
             int count,
             boolean runsOn,
             Debugger debugger) {
-        ProcessMemory memory = process.shell().memory();
+        ProcessMemory memory = process.memory();
         ByteBuffer state = ProcessMemory.littleEndian(Abi.FEED_SIZE)
                 .putLong(Abi.FEED_AT_END, end - start)
                 .putLong(Abi.FEED_AT_RUNS_ON, runsOn ? 1 : 0);
@@ -119,11 +117,7 @@ final class Feeder {
     }
 
     private static Diverged explain(Arrival arrival, ByteBuffer state, EventCursor due) {
-        int number = !due.isClock()
-                ? due.callNumber()
-                : due.clockSlot() == EventTag.TIME_OF_DAY_SLOT
-                        ? SyscallNumbers.GETTIMEOFDAY
-                        : SyscallNumbers.CLOCK_GETTIME;
+        int number = due.callNumber();
         String recorded = SyscallTable.name(number);
         long pc = arrival.registers().pc();
         if (!(arrival.stop() instanceof Stop.FeedStopped)) {

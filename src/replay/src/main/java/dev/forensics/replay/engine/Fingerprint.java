@@ -45,7 +45,7 @@ final class Fingerprint {
     /** The words of code at the pc that the program has yet to generate. */
     List<Event.Word> missingCode(ReplayProcess process) {
         return words.stream()
-                .filter(word -> isCode(word) && process.shell().memory().readLong(word.address()) != word.value())
+                .filter(word -> isCode(word) && process.memory().readLong(word.address()) != word.value())
                 .toList();
     }
 
@@ -66,7 +66,7 @@ final class Fingerprint {
                     .at(word.address())
                     .filter(mapping -> mapping.protection() != 0)
                     .isPresent();
-            long value = isReadable ? process.shell().memory().readLong(word.address()) : word.value();
+            long value = isReadable ? process.memory().readLong(word.address()) : word.value();
             // A probe cannot compare the bytes that it stands in.
             if (value != word.value() && !isCode(word)) {
                 differing.put(new Comparison.Word(word.address(), word.value()), value);
@@ -118,8 +118,7 @@ final class Fingerprint {
                 first < pageHashes.size();
                 first += count, count = ProcessMemory.MAX_PAGES_PER_READ) {
             List<Event.Word> batch = pageHashes.subList(first, Math.min(pageHashes.size(), first + count));
-            process.shell()
-                    .memory()
+            process.memory()
                     .readPages(batch.stream().mapToLong(Event.Word::address).toArray(), content);
             for (int i = 0; i < batch.size(); i++) {
                 for (int at = 0; probe != null && at < probe.original().length; at++) {

@@ -51,7 +51,7 @@ public final class GroupReplay implements AutoCloseable {
         this.stream = stream;
         this.observer = observer;
         this.objects = sandbox.newObjects();
-        this.reader = new StreamReader(recording.file(), recording.streams().getOrDefault(stream, List.of()));
+        this.reader = recording.reader(stream);
     }
 
     /** Forks every process, and copies the memory that they share, so that the two go on independently. */
@@ -161,9 +161,7 @@ public final class GroupReplay implements AutoCloseable {
                 currentProcess = event.process();
                 currentThread = event.thread();
             }
-            default ->
-                new EventPlayer(this)
-                        .play(event.decode(recording.manifest().host().xsaveOffsets()));
+            default -> new EventPlayer(this).play(recording.event(event));
         }
         reader.advance();
         return true;

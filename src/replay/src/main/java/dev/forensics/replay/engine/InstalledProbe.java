@@ -19,7 +19,7 @@ public record InstalledProbe(ReplayProcess process, Probe probe) implements Auto
 
     /** Empty if the instruction cannot be probed, or there is no room where its jump would land. */
     public static Optional<InstalledProbe> install(ReplayProcess process, long pc, List<Comparison> comparisons) {
-        byte[] code = process.shell().memory().read(pc, CODE_BYTES);
+        byte[] code = process.memory().read(pc, CODE_BYTES);
         Optional<Probe> plan = ProbePlanner.canProbe(code)
                 ? ProbePlanner.plan(pc, code, comparisons, process.space())
                 : Optional.empty();
@@ -28,13 +28,8 @@ public record InstalledProbe(ReplayProcess process, Probe probe) implements Auto
             process.space().map(Mapping.anonymous(probe.regionAddress(), data, Kernel.PROT_READ | Kernel.PROT_EXEC));
             process.space()
                     .map(Mapping.anonymous(data, data + probe.dataBytes(), Kernel.PROT_READ | Kernel.PROT_WRITE));
-            process.shell().memory().write(probe.regionAddress(), probe.code());
-            process.space()
-                    .write(
-                            probe.patch().position(),
-                            probe.patch().replacement(),
-                            0,
-                            probe.patch().replacement().length);
+            process.memory().write(probe.regionAddress(), probe.code());
+            process.space().write(probe.patch().position(), probe.patch().replacement());
             return new InstalledProbe(process, probe);
         });
     }
@@ -61,14 +56,13 @@ public record InstalledProbe(ReplayProcess process, Probe probe) implements Auto
     public boolean isAboutToBeOverwritten(Stop stop) {
         return stop instanceof Stop.Signalled fault
                 && fault.signal() == Signals.SIGSEGV
-                && writableCode().stream()
-                        .anyMatch(pages -> fault.address() >= pages.start() && fault.address() < pages.end());
+                && writableCode().stream().anyMatch(pages -> pages.contains(fault.address()));
     }
 
     @Override
     public void close() {
         Patch patch = probe.patch();
-        process.space().write(patch.position(), patch.original(), 0, patch.original().length);
+        process.space().write(patch.position(), patch.original());
         writableCode()
                 .forEach(pages ->
                         process.shell().call(Call.MPROTECT, pages.start(), pages.length(), pages.protection()));

@@ -28,7 +28,6 @@ import org.jspecify.annotations.Nullable;
 final class MomentFinder {
     private static final int VISITS_BEFORE_PROBE = 3;
     private static final int MOST_COMPARISONS = 64;
-    private static final long RESUME_FLAG = 0x10000;
 
     private final ReplayProcess process;
     private final ReplayThread thread;
@@ -123,7 +122,7 @@ final class MomentFinder {
                 return false;
             }
             from = arrival.registers().copy();
-            from.set(Registers.FLAGS, from.get(Registers.FLAGS) | RESUME_FLAG);
+            from.set(Registers.FLAGS, from.get(Registers.FLAGS) | Registers.RESUME_FLAG);
         }
     }
 
@@ -215,7 +214,7 @@ final class MomentFinder {
     private void removeProbe() {
         process.shell().unwatchAll();
         if (probe != null) {
-            allVisits += process.shell().memory().readLong(probe.probe().dataAddress());
+            allVisits += process.memory().readLong(probe.probe().dataAddress());
             probe.close();
             probe = null;
         }

@@ -1,8 +1,10 @@
 package dev.forensics.replay.engine;
 
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.linux.cpu.CpuFeature;
 import dev.forensics.linux.cpu.HostCpu;
+import dev.forensics.trace.checkpoint.Checkpoint;
+import dev.forensics.trace.event.Event;
+import dev.forensics.trace.event.EventCursor;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.store.ChunkKind;
 import dev.forensics.trace.store.ChunkRef;
@@ -31,10 +33,31 @@ public record Recording(IncidentFile file, Manifest manifest, Map<Long, List<Chu
         return new Recording(file, Manifest.decode(file.manifest()), streams);
     }
 
+    /** At the start of a stream, which is empty if the incident lacks it. */
+    public StreamReader reader(long stream) {
+        return new StreamReader(file, streams.getOrDefault(stream, List.of()));
+    }
+
+    /** The streams whose checkpoints hold a process, the earliest first. */
+    public List<Long> streamsOf(long serial) {
+        return manifest.checkpoints().stream()
+                .filter(checkpoint -> checkpoint.processes().stream().anyMatch(process -> process.serial() == serial))
+                .map(Manifest.CheckpointInfo::stream)
+                .distinct()
+                .toList();
+    }
+
+    public Checkpoint checkpoint(ChunkRef chunk) {
+        return Checkpoint.decode(file.read(chunk));
+    }
+
+    /** One of the rare events, which the cursor stands at. */
+    public Event event(EventCursor cursor) {
+        return cursor.decode(manifest.host().xsaveOffsets());
+    }
+
     public void requireCpuFeatures() {
-        List<String> missing = new ArrayList<>(manifest.host().cpuFeatures());
-        missing.removeAll(
-                HostCpu.get().features().stream().map(CpuFeature::label).toList());
+        List<String> missing = manifest.host().featuresMissingHere();
         if (!missing.isEmpty()) {
             throw new ForensicsException(
                     "this CPU lacks " + String.join(", ", missing)

@@ -5,7 +5,7 @@ import dev.forensics.replay.gdb.inferior.Target;
 import dev.forensics.replay.gdb.protocol.Session;
 import dev.forensics.replay.gdb.transport.Connection;
 import dev.forensics.replay.gdb.transport.Listener;
-import dev.forensics.replay.travel.Sysroot;
+import dev.forensics.replay.inspect.Sysroot;
 import dev.forensics.replay.travel.Timeline;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;

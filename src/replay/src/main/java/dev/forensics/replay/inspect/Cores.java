@@ -25,7 +25,7 @@ public final class Cores {
                         .toList(),
                 timeline.mappings(),
                 timeline.auxiliaryVector(),
-                timeline.manifest().host().cpuFeatures().contains(CpuFeature.AVX512F.label()));
+                timeline.manifest().host().has(CpuFeature.AVX512F));
         core.write(out, new CoreFile.Memory() {
             @Override
             public byte[] read(long address, int length) {

@@ -1,5 +1,6 @@
 package dev.forensics.replay.inspect;
 
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +29,12 @@ public record DecodedEvent(
         @Nullable String direction,
         @Nullable String data,
         @Nullable Integer stream) {
+
+    /** Time, process/thread, number and text. */
+    public String line() {
+        String number = kind.equals("note") ? "" : "#" + event;
+        return String.format(Locale.ROOT, "%10.6f  %d/%d  %-7s %s", timeNs / 1e9, pid, tid, number, text);
+    }
 
     static DecodedEvent plain(EventHeader header, String kind, String text) {
         return new DecodedEvent(

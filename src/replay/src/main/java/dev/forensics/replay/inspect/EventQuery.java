@@ -1,5 +1,6 @@
 package dev.forensics.replay.inspect;
 
+import dev.forensics.replay.engine.Lineage;
 import dev.forensics.trace.manifest.Manifest;
 import java.util.List;
 import java.util.Set;

@@ -1,7 +1,6 @@
 package dev.forensics.replay.inspect;
 
-import dev.forensics.linux.abi.Signals;
-import dev.forensics.linux.x86.OutsideInstruction;
+import dev.forensics.linux.sys.Kernel;
 import dev.forensics.replay.Divergence;
 import dev.forensics.replay.engine.GroupReplay;
 import dev.forensics.replay.engine.Recording;
@@ -17,19 +16,15 @@ import dev.forensics.trace.event.EventTag;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.store.ChunkRef;
 import dev.forensics.trace.syscall.Syscall;
-import dev.forensics.trace.syscall.SyscallNumbers;
 import dev.forensics.trace.syscall.SyscallTable;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -91,7 +86,7 @@ public final class EventWalk {
         play(group, () -> {});
         for (Optional<ChunkRef> chunk;
                 !filter.isSatisfied() && (chunk = group.reader().nextCheckpoint()).isPresent(); ) {
-            Checkpoint checkpoint = Checkpoint.decode(recording.file().read(chunk.get()));
+            Checkpoint checkpoint = recording.checkpoint(chunk.get());
             int index = ahead.stream().map(Manifest.CheckpointInfo::id).toList().indexOf(checkpoint.id());
             boolean isWanted = index < 0
                     || filter.wantsStretch(ahead.get(index), index + 1 < ahead.size() ? ahead.get(index + 1) : null);
@@ -142,7 +137,7 @@ public final class EventWalk {
             if (event.tag() == EventTag.TIME) {
                 timeNs += event.difference() * 1000;
             } else if (!event.isFed()
-                    || (!event.isClock() && DescriptorNames.areChangedBy(event.callNumber(), event.result()))
+                    || DescriptorNames.areChangedBy(event.callNumber(), event.result())
                     || filter.wants(callHeader(group, event, count + 1, timeNs))) {
                 break;
             } else {
@@ -152,15 +147,6 @@ public final class EventWalk {
         return count;
     }
 
-    private static int callNumber(EventCursor event) {
-        if (!event.isClock()) {
-            return event.callNumber();
-        }
-        return event.clockSlot() == EventTag.TIME_OF_DAY_SLOT
-                ? SyscallNumbers.GETTIMEOFDAY
-                : SyscallNumbers.CLOCK_GETTIME;
-    }
-
     private EventHeader callHeader(GroupReplay group, EventCursor event, long ahead, long timeNs) {
         ReplayProcess process = group.currentProcess();
         return new EventHeader(
@@ -168,17 +154,17 @@ public final class EventWalk {
                 group.currentThread().tid(),
                 process.events() + ahead,
                 sinceStart(timeNs),
-                SyscallTable.name(callNumber(event)),
+                SyscallTable.name(event.callNumber()),
                 event.isClock(),
-                !event.isClock() && PlayedCall.isFailure(event.result()));
+                Kernel.isError(event.result()));
     }
 
     private void playCall(GroupReplay group) {
         EventCursor event = group.reader().cursor();
         EventHeader header = callHeader(group, event, 1, group.timeNs());
-        Optional<Syscall> row = SyscallTable.lookup(callNumber(event));
-        long result = event.isClock() ? 0 : event.result();
-        List<EventCursor.Effect> effects = event.isClock() ? List.of() : event.effects();
+        Optional<Syscall> row = SyscallTable.lookup(event.callNumber());
+        long result = event.result();
+        List<EventCursor.Effect> effects = event.effects();
         int stream = event.stream();
         group.play(1);
         if (row.isEmpty()) {
@@ -189,12 +175,7 @@ public final class EventWalk {
                 .mapToLong(group.currentThread().registers()::callArgument)
                 .toArray();
         ReplayProcess process = group.currentProcess();
-        PlayedCall call = new PlayedCall(
-                row.get().resolve(arguments),
-                arguments,
-                result,
-                effects,
-                process.shell().memory());
+        PlayedCall call = new PlayedCall(row.get().resolve(arguments), arguments, result, effects, process.memory());
         if (!filter.wants(header)) {
             namesOf(process).follow(call);
             return;
@@ -212,84 +193,47 @@ public final class EventWalk {
 
     private void playRareEvent(GroupReplay group) {
         EventCursor cursor = group.reader().cursor();
-        Event event = switch (cursor.tag()) {
-            case EventTag.SIGNAL,
-                    EventTag.INSTRUCTION,
-                    EventTag.THREAD_START,
-                    EventTag.THREAD_END,
-                    EventTag.FORK,
-                    EventTag.PROCESS_END ->
-                cursor.decode(recording.manifest().host().xsaveOffsets());
-            default -> null;
-        };
-        if (event instanceof Event.Signal signal) {
-            String name = Signals.name(signal.number());
-            String address =
-                    signal.origin() == Event.SignalOrigin.HERE ? "" : ", address " + Quoting.hex(signal.address());
-            emit(
-                    header(group, group.currentThread().tid(), 1, name, false),
-                    "signal",
-                    "--- " + name + " at pc " + Quoting.hex(signal.registers().pc()) + address
-                            + (signal.fatal() ? ", fatal" : "") + " ---");
-        } else if (event instanceof Event.Instruction instruction) {
-            String values = instruction.values().stream().map(Quoting::hex).collect(Collectors.joining(", "));
-            String name = Arrays.stream(OutsideInstruction.values())
-                    .filter(kind -> kind.code() == instruction.kind())
-                    .map(kind -> kind.name().toLowerCase(Locale.ROOT))
-                    .findFirst()
-                    .orElse("instruction");
-            emit(
-                    header(group, group.currentThread().tid(), 1, name, true),
-                    "instruction",
-                    name + " at pc " + Quoting.hex(instruction.pc()) + " = [" + values + "]");
-        } else if (event instanceof Event.ThreadStart start) {
-            int tid = start.thread().tid();
-            emit(header(group, tid, 0, "thread_start", false), "note", "+++ thread " + tid + " starts +++");
-        } else if (event instanceof Event.ThreadEnd end) {
-            emit(header(group, end.tid(), 0, "thread_end", false), "note", "+++ thread " + end.tid() + " ends +++");
-        } else if (event instanceof Event.Fork fork) {
-            descriptors.put(fork.child(), namesOf(group.currentProcess()).copy());
-            stretchStartNs = Math.max(stretchStartNs, group.timeNs());
-            emit(
-                    header(group, group.currentThread().tid(), 0, "process_start", false),
-                    "note",
-                    "+++ process " + fork.pid() + " starts +++");
-        } else if (event instanceof Event.ProcessEnd end) {
-            group.processes().stream()
-                    .filter(process -> process.serial() == end.process())
-                    .forEach(process -> emit(
-                            new EventHeader(
-                                    process.pid(),
-                                    process.pid(),
-                                    process.events(),
-                                    sinceStart(group.timeNs()),
-                                    "process_end",
-                                    false,
-                                    false),
-                            "note",
-                            "+++ " + describe(end) + " +++"));
+        if (RareEvent.isShown(cursor.tag())) {
+            Event event = recording.event(cursor);
+            if (event instanceof Event.Fork fork) {
+                descriptors.put(fork.child(), namesOf(group.currentProcess()).copy());
+                stretchStartNs = Math.max(stretchStartNs, group.timeNs());
+            }
+            Optional<ReplayProcess> subject = event instanceof Event.ProcessEnd end
+                    ? group.process(end.process())
+                    : Optional.of(group.currentProcess());
+            subject.ifPresent(process -> {
+                RareEvent shown = RareEvent.of(event);
+                emit(
+                        new EventHeader(
+                                process.pid(),
+                                threadOf(event, group, process),
+                                process.events() + (cursor.isNumbered() ? 1 : 0),
+                                sinceStart(group.timeNs()),
+                                shown.name(),
+                                event instanceof Event.Instruction,
+                                false),
+                        shown.kind(),
+                        shown.text());
+            });
         }
         group.play(1);
     }
 
-    private static String describe(Event.ProcessEnd end) {
-        return switch (end.kind()) {
-            case EXIT -> "exited with " + end.code();
-            case SIGNAL -> "killed by " + Signals.name(end.code());
-            case EXEC -> "replaced by exec";
-            case LEFT -> "left the recording";
-        };
+    private static int threadOf(Event event, GroupReplay group, ReplayProcess process) {
+        if (event instanceof Event.ThreadStart start) {
+            return start.thread().tid();
+        } else if (event instanceof Event.ThreadEnd end) {
+            return end.tid();
+        }
+        return event instanceof Event.ProcessEnd
+                ? process.pid()
+                : group.currentThread().tid();
     }
 
     private long sinceStart(long timeNs) {
         return Math.max(
                 0, Math.max(timeNs, stretchStartNs) - recording.manifest().startNs());
-    }
-
-    private EventHeader header(GroupReplay group, int tid, int ahead, String name, boolean isRoutine) {
-        ReplayProcess process = group.currentProcess();
-        return new EventHeader(
-                process.pid(), tid, process.events() + ahead, sinceStart(group.timeNs()), name, isRoutine, false);
     }
 
     private void emit(EventHeader header, String kind, String text) {

@@ -1,6 +1,7 @@
 package dev.forensics.replay.inspect;
 
 import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.SocketName;
 import dev.forensics.trace.event.EventCursor;
 import dev.forensics.trace.syscall.ArgumentType;
@@ -13,15 +14,10 @@ import java.util.stream.IntStream;
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record PlayedCall(Syscall row, long[] arguments, long result, List<EventCursor.Effect> effects, ProcessMemory memory) {
     static final int LONGEST_PATH = 4096;
-    private static final int HIGHEST_ERRNO = 4095;
     private static final int ADDRESS_BYTES = 128;
 
-    static boolean isFailure(long result) {
-        return result < 0 && result >= -HIGHEST_ERRNO;
-    }
-
     boolean failed() {
-        return isFailure(result);
+        return Kernel.isError(result);
     }
 
     int number() {

@@ -72,6 +72,15 @@ public final class AddressSpace implements FreeSpace {
         return parts;
     }
 
+    /** How far the mappings reach from {@code start} without a hole, up to {@code end}. */
+    public long reach(long start, long end) {
+        long reached = start;
+        for (Mapping part : within(start, end)) {
+            reached = part.start() == reached ? part.end() : reached;
+        }
+        return reached;
+    }
+
     /** Takes a range out of the model, and returns what was there. */
     private List<Mapping> carve(long start, long end) {
         if (start < 0
@@ -146,10 +155,7 @@ public final class AddressSpace implements FreeSpace {
 
     /** As in the kernel, the change stops at the first hole. */
     public void protect(long start, long end, int protection) {
-        long reached = start;
-        for (Mapping part : within(start, end)) {
-            reached = part.start() == reached ? part.end() : reached;
-        }
+        long reached = reach(start, end);
         carve(start, reached).forEach(part -> put(part.withProtection(protection)));
         execute(start, Call.MPROTECT, start, reached - start, protection);
     }
@@ -240,6 +246,10 @@ public final class AddressSpace implements FreeSpace {
         mappings.remove(above.start());
         put(above.withBounds(Kernel.pageStart(address), above.end()));
         return true;
+    }
+
+    public void write(long address, byte[] bytes) {
+        write(address, bytes, 0, bytes.length);
     }
 
     /** Whatever the protection. */

@@ -3,8 +3,10 @@ package dev.forensics.replay.process;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.cpu.VectorState;
+import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.replay.process.Shell.Arrival;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -15,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** A recorded process in replay. One kernel thread plays all its threads in turn. */
 public final class ReplayProcess implements AutoCloseable {
     private static final int NOT_MAPPED = 1;
+    private static final byte[] TRAP_OPCODE = {(byte) 0xcd};
 
     private final long serial;
     private final int pid;
@@ -45,6 +48,10 @@ public final class ReplayProcess implements AutoCloseable {
         return shell;
     }
 
+    public ProcessMemory memory() {
+        return shell.memory();
+    }
+
     public AddressSpace space() {
         return space;
     }
@@ -56,6 +63,12 @@ public final class ReplayProcess implements AutoCloseable {
 
     public void countEvents(long more) {
         events += more;
+    }
+
+    /** Whether the recorder has put a trap in place of the instruction, as it does for one that reads the outside world. */
+    public boolean hasTrapAt(long pc) {
+        return Arrays.equals(memory().read(pc, 1), TRAP_OPCODE)
+                && space.at(pc).filter(mapping -> !mapping.isWritable()).isPresent();
     }
 
     public Collection<ReplayThread> threads() {

@@ -2,7 +2,6 @@ package dev.forensics.replay.travel;
 
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.x86.Patch;
 import dev.forensics.replay.engine.InstalledProbe;
 import dev.forensics.replay.process.ReplayProcess;
@@ -91,11 +90,11 @@ final class ArmedTraps implements AutoCloseable {
                 .filter(site -> !code.isCovered(site.pc)
                         && process.space()
                                 .at(site.pc)
-                                .filter(mapping -> (mapping.protection() & Kernel.PROT_EXEC) != 0)
+                                .filter(Mapping::isExecutable)
                                 .isPresent())
                 .toList();
         reachable.forEach(site -> code.bypassing(site.pc).forEach(patch -> undone.put(patch.position(), patch)));
-        undone.values().forEach(patch -> process.shell().memory().write(patch.position(), patch.original()));
+        undone.values().forEach(patch -> process.memory().write(patch.position(), patch.original()));
         int register = byRegister.size();
         for (Site site : reachable) {
             if (process.space()
@@ -201,13 +200,13 @@ final class ArmedTraps implements AutoCloseable {
     }
 
     private byte[] valueOf(Watchpoint watchpoint) {
-        return process.shell().memory().read(watchpoint.address(), watchpoint.length());
+        return process.memory().read(watchpoint.address(), watchpoint.length());
     }
 
     @Override
     public void close() {
         process.shell().unwatchAll();
         sites.descendingMap().values().forEach(site -> site.remove(process));
-        undone.values().forEach(patch -> process.shell().memory().write(patch.position(), patch.replacement()));
+        undone.values().forEach(patch -> process.memory().write(patch.position(), patch.replacement()));
     }
 }

@@ -67,7 +67,7 @@ record CallFilter(Traveller traveller, Set<Long> entries, BooleanSupplier goesOn
                 .sorted(Comparator.reverseOrder())
                 .forEach(entry -> InstalledProbe.install(machine.process(), entry, comparisons)
                         .ifPresent(probe -> probes.add(0, probe)));
-        var memory = machine.process().shell().memory();
+        var memory = machine.process().memory();
         probes.forEach(probe -> memory.writeLong(probe.probe().dataAddress(), COUNTER_START));
         boolean isClear = probes.size() == entries.size();
         for (Place end = machine.place().plus(records);

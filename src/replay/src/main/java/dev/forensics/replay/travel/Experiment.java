@@ -47,7 +47,7 @@ public final class Experiment implements ProgramState, AutoCloseable {
     public boolean write(long address, byte[] bytes) {
         boolean isMapped = read(address, bytes.length).length == bytes.length;
         if (isMapped) {
-            process.space().write(address, bytes, 0, bytes.length);
+            process.space().write(address, bytes);
         }
         return isMapped;
     }
@@ -106,8 +106,8 @@ public final class Experiment implements ProgramState, AutoCloseable {
     /** Instructions that read the outside world may do so here. */
     private boolean removeTrap(long pc) {
         byte[] original = read(pc, 2);
-        return machine.code().isTrap(pc)
-                && !Arrays.equals(original, process.shell().memory().read(pc, 2))
+        return process.hasTrapAt(pc)
+                && !Arrays.equals(original, process.memory().read(pc, 2))
                 && write(pc, original);
     }
 

@@ -126,9 +126,7 @@ final class Machine implements AutoCloseable {
     Event event() {
         return tag() < EventTag.MEMORY
                 ? null
-                : group.reader()
-                        .cursor()
-                        .decode(history.recording.manifest().host().xsaveOffsets());
+                : history.recording.event(group.reader().cursor());
     }
 
     Optional<TravelStop.Signal> signal() {
@@ -147,7 +145,7 @@ final class Machine implements AutoCloseable {
                 && (signal.origin() == Event.SignalOrigin.EMULATED_FAULT || signal.number() == Signals.SIGBUS)) {
             return OptionalLong.of(signal.registers().pc());
         }
-        return event instanceof Event.Instruction instruction && !code().isTrap(instruction.pc())
+        return event instanceof Event.Instruction instruction && !process().hasTrapAt(instruction.pc())
                 ? OptionalLong.of(instruction.pc())
                 : OptionalLong.empty();
     }

@@ -1,5 +1,6 @@
 package dev.forensics.replay.travel;
 
+import dev.forensics.linux.abi.Errno;
 import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
@@ -14,9 +15,6 @@ import java.util.function.Consumer;
  * other call fails with ENOSYS.
  */
 record MakeshiftKernel(Machine machine, int tid, Consumer<byte[]> output) {
-    private static final int ENOSYS = 38;
-    private static final int ENOMEM = 12;
-    private static final int EFAULT = 14;
     private static final int LONGEST_WRITE = 1 << 16;
     private static final int MOST_PIECES = 64;
     private static final int IOVEC_BYTES = 16;
@@ -40,12 +38,12 @@ record MakeshiftKernel(Machine machine, int tid, Consumer<byte[]> output) {
         long third = call.callArgument(2);
         boolean isToConsole = first == 1 || first == 2;
         return switch (number) {
-            case SyscallNumbers.WRITE -> isToConsole ? print(second, third) : -ENOSYS;
-            case SyscallNumbers.WRITEV -> isToConsole ? printPieces(second, third) : -ENOSYS;
+            case SyscallNumbers.WRITE -> isToConsole ? print(second, third) : -Errno.ENOSYS;
+            case SyscallNumbers.WRITEV -> isToConsole ? printPieces(second, third) : -Errno.ENOSYS;
             case SyscallNumbers.MMAP ->
                 (call.callArgument(3) & (Kernel.MAP_ANONYMOUS | Kernel.MAP_FIXED)) == Kernel.MAP_ANONYMOUS
                         ? map(call.pc(), Kernel.pageEnd(second), (int) third & 7)
-                        : -ENOSYS;
+                        : -Errno.ENOSYS;
             case SyscallNumbers.MPROTECT -> protect(first, first + Kernel.pageEnd(second), (int) third & 7);
             // A break that never moves makes malloc turn to mmap.
             case SyscallNumbers.BRK -> 0;
@@ -59,7 +57,7 @@ record MakeshiftKernel(Machine machine, int tid, Consumer<byte[]> output) {
                                 : machine.timeNs(),
                         1);
             case SyscallNumbers.GETTIMEOFDAY -> storeTime(first, wallClockNs(), 1000);
-            default -> -ENOSYS;
+            default -> -Errno.ENOSYS;
         };
     }
 
@@ -70,7 +68,7 @@ record MakeshiftKernel(Machine machine, int tid, Consumer<byte[]> output) {
     }
 
     private long printPieces(long vector, long count) {
-        ProcessMemory memory = machine.process().shell().memory();
+        ProcessMemory memory = machine.process().memory();
         long printed = 0;
         for (long i = 0; i < Math.min(count, MOST_PIECES); i++) {
             long piece = vector + i * IOVEC_BYTES;
@@ -84,23 +82,19 @@ record MakeshiftKernel(Machine machine, int tid, Consumer<byte[]> output) {
         OptionalLong start =
                 bytes > 0 && bytes <= Integer.MAX_VALUE ? space.findNear(near, bytes) : OptionalLong.empty();
         start.ifPresent(address -> space.map(Mapping.anonymous(address, address + bytes, protection)));
-        return start.orElse(-ENOMEM);
+        return start.orElse(-Errno.ENOMEM);
     }
 
     private long protect(long start, long end, int protection) {
         if (start != Kernel.pageStart(start) || !isMapped(start, end)) {
-            return -ENOMEM;
+            return -Errno.ENOMEM;
         }
         machine.process().space().protect(start, end, protection);
         return 0;
     }
 
     private boolean isMapped(long start, long end) {
-        return start < end
-                && machine.process().space().within(start, end).stream()
-                                .mapToLong(Mapping::length)
-                                .sum()
-                        == end - start;
+        return start < end && machine.process().space().reach(start, end) == end;
     }
 
     private long wallClockNs() {
@@ -113,9 +107,9 @@ record MakeshiftKernel(Machine machine, int tid, Consumer<byte[]> output) {
                 .putLong(timeNs % SECOND_NS / unitNs)
                 .array();
         if (!isMapped(address, address + time.length)) {
-            return -EFAULT;
+            return -Errno.EFAULT;
         }
-        machine.process().space().write(address, time, 0, time.length);
+        machine.process().space().write(address, time);
         return 0;
     }
 }

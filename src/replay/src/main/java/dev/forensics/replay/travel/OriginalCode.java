@@ -39,7 +39,7 @@ final class OriginalCode {
 
     OriginalCode(ReplayProcess process, IncidentFile file, List<Long> checkpointedAreas) {
         this.process = process;
-        this.memory = process.shell().memory();
+        this.memory = process.memory();
         this.file = file;
         Set<Long> candidates = new HashSet<>(checkpointedAreas);
         for (Mapping mapping : process.space().mappings()) {
@@ -84,14 +84,6 @@ final class OriginalCode {
                 || areas.stream().anyMatch(area -> address >= area && address < area + Abi.TRAMPOLINE_AREA_BYTES);
     }
 
-    boolean isTrap(long pc) {
-        return Arrays.equals(memory.read(pc, 1), new byte[] {INT})
-                && process.space()
-                        .at(pc)
-                        .filter(mapping -> !mapping.isWritable())
-                        .isPresent();
-    }
-
     /** Whether no instruction of the running code begins here, because of a rewrite. */
     boolean isCovered(long address) {
         Map.Entry<Long, Patch> below = patches.lowerEntry(address);
@@ -122,13 +114,10 @@ final class OriginalCode {
             return new byte[0];
         }
         List<Mapping> parts = process.space().within(address, address + length);
-        long end = address;
-        for (Mapping part : parts) {
-            end = part.start() == end ? part.end() : end;
-        }
+        long end = process.space().reach(address, address + length);
         byte[] bytes = memory.read(address, (int) (end - address));
         for (Mapping part : parts) {
-            if (part.kind() == Mapping.Kind.FILE && (part.protection() & Kernel.PROT_EXEC) != 0) {
+            if (part.kind() == Mapping.Kind.FILE && part.isExecutable()) {
                 hideTraps(part, address, bytes);
             }
         }

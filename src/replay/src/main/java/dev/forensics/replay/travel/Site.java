@@ -43,7 +43,7 @@ final class Site {
 
     void install(ReplayProcess process) {
         if (!installProbe(process)) {
-            covered = process.shell().memory().read(pc, 1);
+            covered = process.memory().read(pc, 1);
             cover(process);
         }
     }
@@ -59,25 +59,25 @@ final class Site {
 
     void cover(ReplayProcess process) {
         if (hasInt3()) {
-            process.shell().memory().write(pc, INT3);
+            process.memory().write(pc, INT3);
         }
     }
 
     void uncover(ReplayProcess process) {
         if (hasInt3()) {
-            process.shell().memory().write(pc, covered);
+            process.memory().write(pc, covered);
         }
     }
 
     void beforeRun(ReplayProcess process) {
         if (probe != null) {
-            process.shell().memory().writeLong(probe.probe().dataAddress(), stopAt - visits);
+            process.memory().writeLong(probe.probe().dataAddress(), stopAt - visits);
         }
     }
 
     void afterRun(ReplayProcess process) {
         if (probe != null) {
-            visits = stopAt - process.shell().memory().readLong(probe.probe().dataAddress());
+            visits = stopAt - process.memory().readLong(probe.probe().dataAddress());
         }
     }
 

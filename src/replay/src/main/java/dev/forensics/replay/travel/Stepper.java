@@ -16,7 +16,6 @@ import java.util.function.Predicate;
 /** Executes one of the program's instructions as it was written, leaving no trace of the trap flag. */
 final class Stepper {
     private static final long TRAP_FLAG = 0x100;
-    private static final long RESUME_FLAG = 0x10000;
     private static final int INSTRUCTION_BYTES = 16;
     private static final int LONGEST_TRAMPOLINE = 32;
     private static final Stop STEPPED = new Stop.Signalled(Signals.SIGTRAP, 2, 0);
@@ -35,7 +34,7 @@ final class Stepper {
             ArmedTraps traps,
             Predicate<Arrival> isExpectedFault) {
         this.process = process;
-        this.memory = process.shell().memory();
+        this.memory = process.memory();
         this.thread = thread;
         this.code = code;
         this.traps = traps;
@@ -88,7 +87,7 @@ final class Stepper {
     }
 
     private static Registers pastBreakpoint(Registers registers) {
-        return registers.copy().set(Registers.FLAGS, registers.get(Registers.FLAGS) | RESUME_FLAG);
+        return registers.copy().set(Registers.FLAGS, registers.get(Registers.FLAGS) | Registers.RESUME_FLAG);
     }
 
     boolean isRepeatedAt(long pc) {

@@ -11,7 +11,6 @@ import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.checkpoint.ProcessImage;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.EventTag;
-import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.store.ChunkRef;
 import java.util.ArrayList;
@@ -57,16 +56,10 @@ final class Stretch implements AutoCloseable {
     /** One for each checkpoint that has the process, oldest first. */
     static List<Stretch> fromCheckpoints(Recording recording, long serial) {
         List<Stretch> stretches = new ArrayList<>();
-        List<Long> streams = recording.manifest().checkpoints().stream()
-                .filter(info -> info.processes().stream().anyMatch(process -> process.serial() == serial))
-                .map(CheckpointInfo::stream)
-                .distinct()
-                .toList();
-        for (long stream : streams) {
-            StreamReader reader =
-                    new StreamReader(recording.file(), recording.streams().getOrDefault(stream, List.of()));
+        for (long stream : recording.streamsOf(serial)) {
+            StreamReader reader = recording.reader(stream);
             for (Optional<ChunkRef> chunk; (chunk = reader.nextCheckpoint()).isPresent(); ) {
-                Checkpoint checkpoint = Checkpoint.decode(recording.file().read(chunk.get()));
+                Checkpoint checkpoint = recording.checkpoint(chunk.get());
                 for (ProcessImage image : checkpoint.processes()) {
                     if (image.serial() == serial) {
                         stretches.add(new Stretch(
@@ -138,8 +131,7 @@ final class Stretch implements AutoCloseable {
 
     StretchIndex index() {
         if (index == null) {
-            index = new StretchIndex(
-                    reader(), image, recording.manifest().host().xsaveOffsets());
+            index = new StretchIndex(recording, reader(), image);
         }
         return index;
     }

@@ -1,5 +1,6 @@
 package dev.forensics.replay.travel;
 
+import dev.forensics.replay.engine.Recording;
 import dev.forensics.replay.engine.StreamReader;
 import dev.forensics.trace.checkpoint.ProcessImage;
 import dev.forensics.trace.checkpoint.ThreadImage;
@@ -9,7 +10,6 @@ import dev.forensics.trace.event.EventTag;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
@@ -32,7 +32,7 @@ final class StretchIndex {
     private boolean hasEnded;
     private boolean isFatal;
 
-    StretchIndex(StreamReader reader, ProcessImage image, List<Integer> xsaveOffsets) {
+    StretchIndex(Recording recording, StreamReader reader, ProcessImage image) {
         image.threads().forEach(this::note);
         for (; !hasEnded && reader.peek(); reader.advance(), length++) {
             EventCursor cursor = reader.cursor();
@@ -41,10 +41,9 @@ final class StretchIndex {
                 thread = cursor.process() == image.serial() ? cursor.thread() : OTHER;
                 turns.put(length, thread);
             } else if (tag == EventTag.PROCESS_END) {
-                hasEnded =
-                        cursor.decode(xsaveOffsets) instanceof Event.ProcessEnd end && end.process() == image.serial();
+                hasEnded = recording.event(cursor) instanceof Event.ProcessEnd end && end.process() == image.serial();
             } else if (thread != OTHER) {
-                noteOwn(cursor, xsaveOffsets);
+                noteOwn(recording, cursor);
             }
         }
         if (hasEnded) {
@@ -52,13 +51,13 @@ final class StretchIndex {
         }
     }
 
-    private void noteOwn(EventCursor cursor, List<Integer> xsaveOffsets) {
+    private void noteOwn(Recording recording, EventCursor cursor) {
         numbered.set(length, cursor.isNumbered());
         switch (cursor.tag()) {
             case EventTag.REACH -> legs.set(length, threadsAtCall.add(thread));
             case EventTag.INSTRUCTION, EventTag.PREEMPT -> legs.set(length);
             case EventTag.SIGNAL, EventTag.REGISTERS, EventTag.THREAD_START, EventTag.FORK ->
-                note(cursor.decode(xsaveOffsets));
+                note(recording.event(cursor));
             default -> legs.set(length, cursor.isFed() && !threadsAtCall.remove(thread));
         }
     }

@@ -55,25 +55,15 @@ public final class Timeline implements ProgramState, AutoCloseable {
     public static Timeline open(IncidentFile incident, int pid) {
         Recording recording = Recording.of(incident);
         recording.requireCpuFeatures();
-        Optional<ProcessInfo> process = pid == 0
-                ? recording.manifest().mainProcess()
-                : recording.manifest().processes().stream()
-                        .filter(each -> each.pid() == pid)
-                        .reduce((earlier, later) -> later);
-        if (process.isEmpty()) {
-            throw new ForensicsException(
-                    "there is no process " + pid + " in the incident. `forensics info` lists them.");
-        }
+        ProcessInfo process = recording.manifest().chosenProcess(pid);
         Sandbox sandbox = new Sandbox(incident, recording.longestRunNs());
         try {
-            return new Timeline(new History(recording, sandbox, process.get()));
+            return new Timeline(new History(recording, sandbox, process));
         } catch (RuntimeException e) {
             sandbox.close();
             throw e instanceof Diverged
                     ? new ForensicsException(
-                            "the replay diverged before process "
-                                    + process.get().pid() + " was forked: " + e.getMessage(),
-                            e)
+                            "the replay diverged before process " + process.pid() + " was forked: " + e.getMessage(), e)
                     : e;
         }
     }
@@ -204,7 +194,7 @@ public final class Timeline implements ProgramState, AutoCloseable {
 
     /** The pages of a private mapping that may differ from its file, or from zeros. */
     public RangeSet touchedPages(Mapping mapping) {
-        return machine().process().shell().memory().pageMap().privatePages(RangeSet.of(mapping.start(), mapping.end()));
+        return machine().process().memory().pageMap().privatePages(RangeSet.of(mapping.start(), mapping.end()));
     }
 
     private ProcessImage lastImage() {

@@ -50,7 +50,7 @@ final class TrappedCalls implements Debugger {
                                     machine.process().events()),
                             machine.place().plus(-1).end());
         }
-        long legPc = machine.process().shell().memory().readLong(LAST_RETURN_ADDRESS);
+        long legPc = machine.process().memory().readLong(LAST_RETURN_ADDRESS);
         long pc = machine.pc();
         if (written != null) {
             machine.arriveAt(machine.position().then(new Move.Hits(wanted.watchpoints(), 1, pc)));

@@ -114,6 +114,6 @@ final class Walk {
     }
 
     private static byte[] valueOf(Machine machine, Watchpoint watchpoint) {
-        return machine.process().shell().memory().read(watchpoint.address(), watchpoint.length());
+        return machine.process().memory().read(watchpoint.address(), watchpoint.length());
     }
 }

@@ -28,6 +28,14 @@ public record Mapping(long start, long end, int protection, Kind kind, long back
         return end - start;
     }
 
+    public boolean contains(long address) {
+        return address >= start && address < end;
+    }
+
+    public boolean isExecutable() {
+        return (protection & Kernel.PROT_EXEC) != 0;
+    }
+
     public boolean isWritable() {
         return (protection & Kernel.PROT_WRITE) != 0;
     }

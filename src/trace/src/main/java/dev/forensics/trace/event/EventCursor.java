@@ -1,6 +1,7 @@
 package dev.forensics.trace.event;
 
 import dev.forensics.trace.Decoder;
+import dev.forensics.trace.syscall.SyscallNumbers;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -27,11 +28,8 @@ public final class EventCursor {
     private static final int EFFECT_STREAM = 24;
     private static final int EXPLICIT_ADDRESS = 6;
 
-    /**
-     * Memory that a call wrote or sent. Its address is that in argument {@code argument}, or {@code address} if that
-     * is negative. Written bytes lie at {@code dataOffset} of the array.
-     */
-    public record Effect(boolean sent, int argument, long address, long length, int dataOffset) {}
+    /** Memory that a call wrote or sent: at the address in an {@code argument}, or at {@code address} if that is -1. */
+    public record Effect(boolean sent, int argument, long address, long length) {}
 
     private byte[] data = new byte[0];
     private int start;
@@ -59,6 +57,7 @@ public final class EventCursor {
         } else if (isClock()) {
             at++;
             first = signed();
+            second = 0;
         } else if (tag == EventTag.TIME) {
             first = signed();
         } else if (tag == EventTag.SWITCH) {
@@ -126,6 +125,9 @@ public final class EventCursor {
     }
 
     public List<Effect> effects() {
+        if (isClock()) {
+            return List.of();
+        }
         List<Effect> effects = new ArrayList<>();
         at = bodyAt;
         for (int effect; (effect = nextByte()) != 0; ) {
@@ -137,7 +139,7 @@ public final class EventCursor {
             boolean sent = (effect & EFFECT_KIND_MASK) == EFFECT_SENT;
             long address = source == EXPLICIT_ADDRESS ? varint() : 0;
             long length = varint();
-            effects.add(new Effect(sent, source == EXPLICIT_ADDRESS ? -1 : source, address, length, at));
+            effects.add(new Effect(sent, source == EXPLICIT_ADDRESS ? -1 : source, address, length));
             skip(sent ? Integer.BYTES : length);
         }
         return effects;
@@ -174,7 +176,13 @@ public final class EventCursor {
         return first;
     }
 
+    /** A clock read counts as a call that returns zero and has no effects. */
     public int callNumber() {
+        if (isClock()) {
+            return clockSlot() == EventTag.TIME_OF_DAY_SLOT
+                    ? SyscallNumbers.GETTIMEOFDAY
+                    : SyscallNumbers.CLOCK_GETTIME;
+        }
         return (int) (first >>> 3);
     }
 

@@ -1,5 +1,8 @@
 package dev.forensics.trace.manifest;
 
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.cpu.CpuFeature;
+import dev.forensics.linux.cpu.HostCpu;
 import dev.forensics.trace.Decoder;
 import java.util.Comparator;
 import java.util.List;
@@ -41,7 +44,21 @@ public record Manifest(
             String cpuVendor,
             List<String> cpuFeatures,
             List<Integer> xsaveOffsets,
-            long wallClockOffsetNs) {}
+            long wallClockOffsetNs) {
+
+        public boolean has(CpuFeature feature) {
+            return cpuFeatures.contains(feature.label());
+        }
+
+        /** Those of the {@code cpuFeatures} that this machine lacks. */
+        public List<String> featuresMissingHere() {
+            List<String> here =
+                    HostCpu.get().features().stream().map(CpuFeature::label).toList();
+            return cpuFeatures.stream()
+                    .filter(feature -> !here.contains(feature))
+                    .toList();
+        }
+    }
 
     /** The executable and the command are those of its last exec. Pids are as the process saw them. */
     public record ProcessInfo(
@@ -105,6 +122,23 @@ public record Manifest(
 
     public Optional<ProcessInfo> process(long serial) {
         return processes.stream().filter(process -> process.serial == serial).findFirst();
+    }
+
+    /** The last process that had this pid. */
+    public ProcessInfo processWithPid(int pid) {
+        return processes.stream()
+                .filter(process -> process.pid == pid)
+                .reduce((earlier, later) -> later)
+                .orElseThrow(() -> noProcess(pid));
+    }
+
+    /** As {@code --pid} chooses: zero means the {@link #mainProcess}. */
+    public ProcessInfo chosenProcess(int pid) {
+        return pid == 0 ? mainProcess().orElseThrow(() -> noProcess(pid)) : processWithPid(pid);
+    }
+
+    private static ForensicsException noProcess(int pid) {
+        return new ForensicsException("the incident has no process " + pid + "; 'forensics info' lists them");
     }
 
     /** The process that crashed, else the first. */

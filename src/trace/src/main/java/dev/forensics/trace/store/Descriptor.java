@@ -2,6 +2,7 @@ package dev.forensics.trace.store;
 
 import com.sun.jna.Native;
 import com.sun.jna.Platform;
+import dev.forensics.linux.abi.Errno;
 import java.io.IOException;
 import java.nio.file.Path;
 
@@ -19,9 +20,6 @@ final class Descriptor implements AutoCloseable {
     private static final int LOCK_EX = 2;
     private static final int LOCK_NB = 4;
     private static final int LOCK_UN = 8;
-    private static final int EINTR = 4;
-    private static final int EWOULDBLOCK = 11;
-    private static final int EOPNOTSUPP = 95;
 
     private final int fd;
     private boolean locked;
@@ -76,7 +74,7 @@ final class Descriptor implements AutoCloseable {
     /** Takes an flock, which, unlike Java's locks, survives when this process closes the same file elsewhere. */
     boolean tryLock() throws IOException {
         locked = Libc.flock(fd, LOCK_EX | LOCK_NB) == 0;
-        if (!locked && Native.getLastError() != EWOULDBLOCK) {
+        if (!locked && Native.getLastError() != Errno.EWOULDBLOCK) {
             throw lastError();
         }
         return locked;
@@ -94,10 +92,10 @@ final class Descriptor implements AutoCloseable {
 
     private boolean fallocate(int mode, long offset, long length) throws IOException {
         while (Libc.fallocate(fd, mode, offset, length) != 0) {
-            if (Native.getLastError() == EOPNOTSUPP) {
+            if (Native.getLastError() == Errno.EOPNOTSUPP) {
                 return false;
             }
-            if (Native.getLastError() != EINTR) {
+            if (Native.getLastError() != Errno.EINTR) {
                 throw lastError();
             }
         }

@@ -1,7 +1,6 @@
 package dev.forensics.replay.gdb.inferior;
 
 import dev.forensics.replay.travel.ProgramState;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -23,7 +22,6 @@ public record LoadedProgram(ProgramState state, List<Long> auxiliaryVector) {
     private static final int DT_DEBUG = 21;
     private static final int DYNAMIC_ENTRY_BYTES = 16;
     private static final int LONGEST_DYNAMIC = 1 << 14;
-    private static final int LONGEST_PATH = 4096;
     private static final int MOST_OBJECTS = 1 << 14;
     private static final int MOST_NAMESPACES = 16;
 
@@ -31,6 +29,7 @@ public record LoadedProgram(ProgramState state, List<Long> auxiliaryVector) {
     private static final int R_MAP = 8;
 
     private static final int R_NEXT = 40;
+    private static final int L_NAME = 8;
     private static final int L_LD = 16;
     private static final int L_NEXT = 24;
 
@@ -67,9 +66,12 @@ public record LoadedProgram(ProgramState state, List<Long> auxiliaryVector) {
 
     /** The path by which the program names its dynamic linker. */
     public Optional<String> interpreter() {
-        return header(PT_INTERP)
-                .map(name -> new String(state.read(bias() + name.address, LONGEST_PATH), StandardCharsets.UTF_8)
-                        .split("\0", 2)[0]);
+        return header(PT_INTERP).map(name -> state.readPath(bias() + name.address));
+    }
+
+    /** The path by which the dynamic linker opened it. */
+    public String nameOf(LinkMap object) {
+        return state.readPath(state.readLong(object.address + L_NAME));
     }
 
     private long debugRecord() {

@@ -2,7 +2,7 @@ package dev.forensics.replay.gdb.inferior;
 
 import dev.forensics.linux.SafeText;
 import dev.forensics.linux.sys.Kernel;
-import dev.forensics.replay.travel.Sysroot;
+import dev.forensics.replay.inspect.Sysroot;
 import dev.forensics.trace.checkpoint.Mapping;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,19 +26,16 @@ public final class ProgramFiles {
         // gdb opens the dynamic linker by this name, before that has listed itself.
         LoadedProgram program = program();
         program.interpreter()
-                .ifPresent(name -> extract(target.state().mappings(), program.auxiliary(LoadedProgram.AT_BASE))
-                        .ifPresent(file -> sysroot.alias(file, name)));
+                .ifPresent(name ->
+                        fileAt(program.auxiliary(LoadedProgram.AT_BASE)).ifPresent(file -> sysroot.alias(file, name)));
     }
 
     private LoadedProgram program() {
         return new LoadedProgram(target.state(), target.auxiliaryVector());
     }
 
-    private Optional<Path> extract(List<Mapping> mappings, long address) {
-        return mappings.stream()
-                .filter(mapping -> address >= mapping.start() && address < mapping.end())
-                .findFirst()
-                .flatMap(sysroot::extract);
+    private Optional<Path> fileAt(long address) {
+        return target.state().mappingAt(address).flatMap(sysroot::extract);
     }
 
     private String nameOf(Path file) {
@@ -46,10 +43,9 @@ public final class ProgramFiles {
     }
 
     public Optional<String> executable() {
-        List<Mapping> mappings = target.state().mappings();
         String recorded = target.timeline().executable();
-        return extract(mappings, program().auxiliary(LoadedProgram.AT_PHDR))
-                .or(() -> mappings.stream()
+        return fileAt(program().auxiliary(LoadedProgram.AT_PHDR))
+                .or(() -> target.state().mappings().stream()
                         .filter(mapping -> mapping.name().equals(recorded))
                         .findFirst()
                         .flatMap(sysroot::extract))
@@ -57,11 +53,10 @@ public final class ProgramFiles {
     }
 
     public Libraries libraries() {
-        List<Mapping> mappings = target.state().mappings();
         List<LoadedProgram.LinkMap> maps = program().linkMaps();
         List<Library> others = maps.stream()
                 .skip(1)
-                .flatMap(map -> extract(mappings, map.dynamic()).stream()
+                .flatMap(map -> fileAt(map.dynamic()).stream()
                         .map(file ->
                                 new Library(nameOf(file), map.address(), map.bias(), map.dynamic(), map.namespace())))
                 .toList();
@@ -85,7 +80,7 @@ public final class ProgramFiles {
                         mapping.end(),
                         (mapping.protection() & Kernel.PROT_READ) != 0 ? 'r' : '-',
                         mapping.isWritable() ? 'w' : '-',
-                        (mapping.protection() & Kernel.PROT_EXEC) != 0 ? 'x' : '-',
+                        mapping.isExecutable() ? 'x' : '-',
                         mapping.kind() == Mapping.Kind.SHARED ? 's' : 'p',
                         mapping.offset(),
                         mapping.backing() & Integer.MAX_VALUE,

@@ -47,7 +47,7 @@ public final class Target implements AutoCloseable {
     }
 
     public boolean hasCpuFeature(CpuFeature feature) {
-        return timeline.manifest().host().cpuFeatures().contains(feature.label());
+        return timeline.manifest().host().has(feature);
     }
 
     /** Without the recorder's own. */

@@ -1,8 +1,6 @@
-package dev.forensics.replay.inspect;
+package dev.forensics.replay.engine;
 
-import dev.forensics.linux.ForensicsException;
 import dev.forensics.trace.manifest.Manifest;
-import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -19,17 +17,6 @@ public record Lineage(Set<Integer> pids) {
             next = parents.get(next);
         }
         return new Lineage(pids);
-    }
-
-    /** The last process with this pid. Zero means the one that crashed, else the first. */
-    public static ProcessInfo process(Manifest manifest, int pid) {
-        return (pid == 0
-                        ? manifest.mainProcess()
-                        : manifest.processes().stream()
-                                .filter(process -> process.pid() == pid)
-                                .reduce((earlier, later) -> later))
-                .orElseThrow(() ->
-                        new ForensicsException("the incident has no process " + pid + "; 'forensics info' lists them"));
     }
 
     public boolean isIn(Manifest.CheckpointInfo checkpoint) {

@@ -1,4 +1,4 @@
-package dev.forensics.replay.travel;
+package dev.forensics.replay.inspect;
 
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.trace.checkpoint.Mapping;
@@ -9,19 +9,17 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /**
- * An incident's ELF files, in a private temporary folder under their recorded paths, for gdb and elfutils. The paths are
+ * An incident's ELF files, in a folder under their recorded paths, for gdb and elfutils. The paths are
  * untrusted: every character that could mean something to a terminal, a shell or gdb becomes an underscore.
  */
-public final class Sysroot implements AutoCloseable {
+public final class Sysroot {
     private static final byte[] ELF_MAGIC = {0x7f, 'E', 'L', 'F'};
     private static final int LONGEST_NAME = 200;
     private static final int MOST_NAMES = 16;
@@ -29,27 +27,11 @@ public final class Sysroot implements AutoCloseable {
     private final IncidentFile incident;
     private final Path root;
     private final Map<Long, Optional<Path>> extracted = new HashMap<>();
-    private final Thread cleaner = new Thread(this::delete);
-    private boolean isDeleted;
 
-    private Sysroot(IncidentFile incident, Path root) {
+    /** {@code root} is an empty folder, which stays the caller's to delete. */
+    public Sysroot(IncidentFile incident, Path root) {
         this.incident = incident;
         this.root = root;
-        Runtime.getRuntime().addShutdownHook(cleaner);
-    }
-
-    /** Empty at first, under TMPDIR or else /var/tmp. It is also deleted when the JVM ends. */
-    public static Sysroot create(IncidentFile incident) {
-        String chosen = System.getenv("TMPDIR");
-        Path parent = Path.of(chosen == null || chosen.isEmpty() ? "/var/tmp" : chosen)
-                .toAbsolutePath();
-        try {
-            return new Sysroot(
-                    incident,
-                    Files.createTempDirectory(Files.isWritable(parent) ? parent : Path.of("/tmp"), "forensics-files-"));
-        } catch (IOException e) {
-            throw new ForensicsException("cannot create a directory in " + parent + "; set TMPDIR to another", e);
-        }
     }
 
     public Path root() {
@@ -61,8 +43,8 @@ public final class Sysroot implements AutoCloseable {
     }
 
     /** The copy of the file that a mapping shows, made on first use. Empty if that is not ELF. */
-    public synchronized Optional<Path> extract(Mapping mapping) {
-        if (mapping.kind() != Mapping.Kind.FILE || isDeleted) {
+    public Optional<Path> extract(Mapping mapping) {
+        if (mapping.kind() != Mapping.Kind.FILE) {
             return Optional.empty();
         }
         return extracted.computeIfAbsent(mapping.backing(), id -> {
@@ -79,10 +61,10 @@ public final class Sysroot implements AutoCloseable {
     }
 
     /** Gives an extracted file a second recorded path, such as the one by which a program names its loader. */
-    public synchronized void alias(Path file, String name) {
-        if (!isDeleted && !Files.exists(inside(root, name))) {
+    public void alias(Path file, String name) {
+        if (!Files.exists(inside(root, name))) {
             try {
-                Files.createLink(freePath(name, 0), file);
+                Files.copy(file, freePath(name, 0));
             } catch (IOException e) {
                 throw cannotWrite(e);
             }
@@ -98,11 +80,19 @@ public final class Sysroot implements AutoCloseable {
         }
         Path free = isTaken ? inside(root.resolve("@" + Long.toHexString(id)), name) : path;
         try {
-            Files.createDirectories(Objects.requireNonNull(free.getParent()));
+            createFolder(Objects.requireNonNull(free.getParent()));
         } catch (IOException e) {
             throw cannotWrite(e);
         }
         return free;
+    }
+
+    /** Never the root, so that it stays gone once Ctrl-C has removed it. */
+    private void createFolder(Path folder) throws IOException {
+        if (!folder.equals(root) && !Files.isDirectory(folder)) {
+            createFolder(Objects.requireNonNull(folder.getParent()));
+            Files.createDirectory(folder);
+        }
     }
 
     private static Path inside(Path folder, String name) {
@@ -119,31 +109,6 @@ public final class Sysroot implements AutoCloseable {
     }
 
     private ForensicsException cannotWrite(IOException cause) {
-        return new ForensicsException(
-                "cannot write to " + root + "; free some space or set TMPDIR to another place", cause);
-    }
-
-    private synchronized void delete() {
-        if (isDeleted) {
-            return;
-        }
-        isDeleted = true;
-        try (Stream<Path> tree = Files.walk(root)) {
-            for (Path entry : tree.sorted(Comparator.reverseOrder()).toList()) {
-                Files.deleteIfExists(entry);
-            }
-        } catch (IOException e) {
-            throw new ForensicsException("could not delete " + root + "; delete it by hand", e);
-        }
-    }
-
-    @Override
-    public void close() {
-        delete();
-        try {
-            Runtime.getRuntime().removeShutdownHook(cleaner);
-        } catch (IllegalStateException ignored) {
-            // The JVM is already ending.
-        }
+        return new ForensicsException("cannot write to " + root + "; free some space there", cause);
     }
 }
