@@ -1,10 +1,10 @@
 package dev.forensics.cli;
 
-import dev.forensics.cli.client.ServiceStatus;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.trial.Trial;
 import dev.forensics.cli.trial.TrialReport;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.trace.status.ServiceStatus;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;

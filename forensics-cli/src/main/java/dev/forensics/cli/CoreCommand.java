@@ -2,9 +2,9 @@ package dev.forensics.cli;
 
 import dev.forensics.cli.files.OutputFile;
 import dev.forensics.cli.files.ProgramCopy;
+import dev.forensics.cli.output.Progress;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
-import dev.forensics.cli.report.Progress;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.replay.inspect.Cores;
 import dev.forensics.replay.travel.Moment;

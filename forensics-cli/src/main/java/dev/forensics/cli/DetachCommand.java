@@ -1,7 +1,7 @@
 package dev.forensics.cli;
 
-import dev.forensics.cli.client.ServiceStatus;
 import dev.forensics.cli.output.Terminal;
+import dev.forensics.trace.status.ServiceStatus;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;

@@ -1,8 +1,8 @@
 package dev.forensics.cli;
 
+import dev.forensics.cli.output.Progress;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
-import dev.forensics.cli.report.Progress;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import dev.forensics.linux.abi.Signals;

@@ -10,8 +10,6 @@ import dev.forensics.cli.report.Sources;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.replay.cause.Findings;
 import dev.forensics.replay.cause.Investigation;
-import java.io.ByteArrayInputStream;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -78,10 +76,7 @@ final class ReportCommand implements Callable<Integer> {
         GdbCommand gdb = new GdbCommand(incident.name(), findings.report().pid());
         json.print(findings.report(), () -> new ReportText(findings.report(), sources, gdb).print());
         if (html != null) {
-            OutputFile.write(
-                    html,
-                    new ByteArrayInputStream(
-                            ReportPage.render(findings, sources, gdb).getBytes(StandardCharsets.UTF_8)));
+            OutputFile.write(html, ReportPage.render(findings, sources, gdb));
             Terminal.say("wrote " + html);
         }
         return 0;

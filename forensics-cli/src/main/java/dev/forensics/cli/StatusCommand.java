@@ -1,11 +1,11 @@
 package dev.forensics.cli;
 
-import dev.forensics.cli.client.DaemonStatus;
-import dev.forensics.cli.client.ServiceStatus;
 import dev.forensics.cli.output.Table;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.linux.Units;
+import dev.forensics.trace.status.DaemonStatus;
+import dev.forensics.trace.status.ServiceStatus;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 

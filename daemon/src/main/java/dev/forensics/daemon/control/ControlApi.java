@@ -15,6 +15,8 @@ import dev.forensics.daemon.service.ServiceReport;
 import dev.forensics.daemon.service.Services;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.SafeText;
+import dev.forensics.trace.status.DaemonStatus;
+import dev.forensics.trace.status.ServiceStatus;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.Route;
@@ -58,7 +60,7 @@ public final class ControlApi {
         json(router.post("/services/:name/attach"), this::attach);
         json(
                 router.post("/services/:name/detach"),
-                (request, peer) -> ServiceStatus.of(services.detach(name(request), peer)));
+                (request, peer) -> services.detach(name(request), peer).summary());
         json(router.post("/services/:name/snapshot"), (request, peer) -> services.snapshot(name(request), peer));
         handle(router.post("/services/:name/trial-end"), (request, peer) -> {
             Path file = services.endTrial(name(request), peer);
@@ -84,25 +86,17 @@ public final class ControlApi {
         return router;
     }
 
-    private record Status(
-            String version,
-            int pid,
-            String dataDir,
-            @Nullable String listen,
-            long diskBytes,
-            List<ServiceStatus> services) {}
-
-    private Status status(Peer peer) {
+    private DaemonStatus status(Peer peer) {
         List<ServiceReport> reports = services.reports(service -> peer.mayReach(service.owner()));
         long diskBytes = reports.stream().mapToLong(ServiceReport::diskBytes).sum()
                 + incidents.visibleTo(peer).stream().mapToLong(Incident::bytes).sum();
-        return new Status(
+        return new DaemonStatus(
                 version,
                 Posix.PID,
                 data.root().toString(),
                 listen,
                 diskBytes,
-                reports.stream().map(ServiceStatus::of).toList());
+                reports.stream().map(ServiceReport::summary).toList());
     }
 
     private ServiceStatus attach(RoutingContext request, Peer peer) {
@@ -111,10 +105,10 @@ public final class ControlApi {
         if (!pid.matches("[1-9][0-9]{0,8}") || !trial.matches("true|false")) {
             throw Refusal.malformed("attach needs ?pid=N, and takes &trial=true.");
         }
-        return ServiceStatus.of(
-                trial.equals("true")
-                        ? services.beginTrial(name(request), Integer.parseInt(pid), peer)
-                        : services.attach(name(request), Integer.parseInt(pid), peer));
+        ServiceReport report = trial.equals("true")
+                ? services.beginTrial(name(request), Integer.parseInt(pid), peer)
+                : services.attach(name(request), Integer.parseInt(pid), peer);
+        return report.summary();
     }
 
     private static String name(RoutingContext request) {

@@ -2,8 +2,10 @@ package dev.forensics.daemon.service;
 
 import dev.forensics.daemon.metrics.Metrics;
 import dev.forensics.record.RecorderStatus;
+import dev.forensics.trace.status.ServiceStatus;
 import dev.forensics.trace.store.RingUsage;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +32,26 @@ public record ServiceReport(
         return status.ring().ringBytes()
                 + status.ring().baseBytes()
                 + status.ring().fileBytes();
+    }
+
+    public ServiceStatus summary() {
+
+        return new ServiceStatus(
+                name,
+                state.name().toLowerCase(Locale.ROOT),
+                status.pids(),
+                status.windowNs() / 1e9,
+                status.events(),
+                status.trappedCalls(),
+                status.eventBytes(),
+                status.checkpoints(),
+                status.gaps(),
+                status.unknownCalls(),
+                status.ring().ringBytes(),
+                status.ring().baseBytes(),
+                status.tokenWaitNs() / 1e9,
+                longestPauseNs / 1e9,
+                problem);
     }
 
     public Metrics.Sample sample() {

@@ -5,6 +5,8 @@ import dev.forensics.cli.output.Json;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
+import dev.forensics.trace.status.DaemonStatus;
+import dev.forensics.trace.status.ServiceStatus;
 import java.io.IOException;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;

@@ -3,7 +3,10 @@ package dev.forensics.cli.client;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** An incident in the daemon's store. {@code repeats} counts later crashes with the same signature. */
+/**
+ * An incident in the daemon's store, as the commands print it: without the owner and the follow-up mark that the daemon
+ * keeps. {@code repeats} counts later crashes with the same signature.
+ */
 public record StoredIncident(
         String id,
         String service,

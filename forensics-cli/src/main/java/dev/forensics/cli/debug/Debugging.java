@@ -1,9 +1,9 @@
 package dev.forensics.cli.debug;
 
 import dev.forensics.cli.files.Scratch;
+import dev.forensics.cli.output.Progress;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
-import dev.forensics.cli.report.Progress;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.replay.gdb.GdbServer;
 import dev.forensics.replay.gdb.SetupScript;

@@ -1,12 +1,12 @@
 package dev.forensics.cli.doctor;
 
 import dev.forensics.cli.client.Daemon;
-import dev.forensics.cli.client.DaemonStatus;
 import dev.forensics.cli.output.Words;
 import dev.forensics.cli.recording.Programs;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.cpu.CpuFeature;
 import dev.forensics.linux.cpu.HostCpu;
+import dev.forensics.trace.status.DaemonStatus;
 import java.nio.file.Files;
 import java.util.Arrays;
 import java.util.List;

@@ -12,9 +12,6 @@ import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.sys.NativeBuffer;
 import dev.forensics.linux.sys.Spawner;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -114,11 +111,8 @@ public final class KernelChecks {
     }
 
     private static Finding yama() {
-        String scope;
-        try {
-            scope = Files.readString(Path.of("/proc/sys/kernel/yama/ptrace_scope"))
-                    .strip();
-        } catch (IOException absent) {
+        String scope = ProcFiles.kernelSetting("yama/ptrace_scope");
+        if (scope.isEmpty()) {
             return Finding.ok("yama", "not in this kernel");
         }
         String detail = "kernel.yama.ptrace_scope is " + scope;

@@ -2,10 +2,12 @@ package dev.forensics.cli.files;
 
 import dev.forensics.cli.output.Words;
 import dev.forensics.linux.ForensicsException;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -41,6 +43,10 @@ public final class OutputFile {
     /** Fills a new, empty file. */
     public interface Content {
         void writeTo(FileChannel channel) throws IOException;
+    }
+
+    public static void write(Path file, String text) {
+        write(file, new ByteArrayInputStream(text.getBytes(StandardCharsets.UTF_8)));
     }
 
     public static void write(Path file, InputStream content) {

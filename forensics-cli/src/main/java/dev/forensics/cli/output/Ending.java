@@ -1,6 +1,7 @@
 package dev.forensics.cli.output;
 
 import dev.forensics.linux.abi.Signals;
+import dev.forensics.replay.inspect.Quoting;
 import dev.forensics.trace.manifest.Manifest.End;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,7 @@ public record Ending(
         }
         return switch (end.kind()) {
             case End.SIGNAL ->
-                new Ending(end.kind(), Signals.name(end.code()), null, end.pc() == 0 ? null : Words.address(end.pc()));
+                new Ending(end.kind(), Signals.name(end.code()), null, end.pc() == 0 ? null : Quoting.hex(end.pc()));
             case End.EXIT -> new Ending(end.kind(), null, end.code(), null);
             default -> new Ending(end.kind(), null, null, null);
         };

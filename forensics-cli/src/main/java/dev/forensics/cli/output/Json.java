@@ -9,7 +9,6 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 
 /** JSON as every command prints it: one line of ASCII, snake_case names, and no fields for absent values. */
 public final class Json {
@@ -32,10 +31,6 @@ public final class Json {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-    }
-
-    public static byte[] toBytes(Object value) {
-        return MAPPER.valueToTree(value).toString().getBytes(StandardCharsets.UTF_8);
     }
 
     public static <T> T read(InputStream json, Class<T> type) throws IOException {

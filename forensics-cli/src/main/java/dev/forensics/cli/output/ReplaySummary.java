@@ -1,6 +1,7 @@
 package dev.forensics.cli.output;
 
 import dev.forensics.replay.ReplayResult;
+import dev.forensics.replay.inspect.Quoting;
 import java.util.List;
 
 /** The result of a replay, as JSON and text show it. */
@@ -30,8 +31,8 @@ public record ReplaySummary(
                 Words.rounded(result.replaySeconds()),
                 Ending.of(result.end()),
                 result.divergences().stream()
-                        .map(at -> new Difference(
-                                at.pid(), at.tid(), at.event(), Words.address(at.address()), at.detail()))
+                        .map(at ->
+                                new Difference(at.pid(), at.tid(), at.event(), Quoting.hex(at.address()), at.detail()))
                         .toList());
     }
 

@@ -32,10 +32,6 @@ public final class Words {
         return Units.formatDuration(Duration.ofNanos(Math.round(seconds * 1e9)));
     }
 
-    public static String address(long address) {
-        return "0x" + Long.toHexString(address);
-    }
-
     public static String joined(Collection<?> items) {
         return items.stream().map(String::valueOf).collect(Collectors.joining(" "));
     }

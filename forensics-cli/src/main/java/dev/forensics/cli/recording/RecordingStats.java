@@ -6,7 +6,6 @@ import dev.forensics.record.RecorderStatus;
 import dev.forensics.trace.store.ChunkKind;
 import dev.forensics.trace.store.ChunkRef;
 import dev.forensics.trace.store.IncidentFile;
-import java.io.ByteArrayInputStream;
 import java.nio.file.Path;
 import java.util.Map;
 
@@ -39,6 +38,6 @@ public record RecordingStats(
     }
 
     public void writeTo(Path file) {
-        OutputFile.write(file, new ByteArrayInputStream(Json.toBytes(this)));
+        OutputFile.write(file, Json.text(this));
     }
 }

@@ -10,6 +10,8 @@ import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.sys.NativeBuffer;
 import dev.forensics.linux.sys.Spawner;
 import dev.forensics.record.CommandRecording;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.OptionalInt;
@@ -62,13 +64,9 @@ public final class SignalRelay {
     }
 
     private static long mapHandler(Descriptor socket) {
-        NativeBuffer code = NativeBuffer.map(
-                Kernel.PAGE_BYTES, Kernel.PROT_READ | Kernel.PROT_WRITE, Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS, -1);
-        code.bytes().put(0, HexFormat.of().parseHex(HANDLER)).putInt(1, socket.number());
-        Kernel.require(
-                Kernel.call(Call.MPROTECT, code.address(), Kernel.PAGE_BYTES, Kernel.PROT_READ | Kernel.PROT_EXEC),
-                "make memory executable");
-        return code.address();
+        byte[] code = HexFormat.of().parseHex(HANDLER);
+        ByteBuffer.wrap(code).order(ByteOrder.LITTLE_ENDIAN).putInt(1, socket.number());
+        return NativeBuffer.executable(code).address();
     }
 
     private void handle(int signal, long handler) {

@@ -1,6 +1,7 @@
 package dev.forensics.cli.report;
 
 import dev.forensics.cli.files.Scratch;
+import dev.forensics.cli.output.Progress;
 import dev.forensics.replay.cause.Findings;
 import dev.forensics.replay.cause.Investigation;
 import dev.forensics.trace.store.IncidentFile;

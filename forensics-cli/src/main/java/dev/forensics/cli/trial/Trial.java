@@ -1,7 +1,6 @@
 package dev.forensics.cli.trial;
 
 import dev.forensics.cli.client.Daemon;
-import dev.forensics.cli.client.ServiceStatus;
 import dev.forensics.cli.files.Scratch;
 import dev.forensics.cli.output.ReplaySummary;
 import dev.forensics.cli.output.Terminal;
@@ -10,6 +9,7 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import dev.forensics.replay.ReplayOptions;
 import dev.forensics.replay.Replayer;
+import dev.forensics.trace.status.ServiceStatus;
 import dev.forensics.trace.store.IncidentFile;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -3,12 +3,12 @@ package dev.forensics.tests.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.cli.client.Daemon;
-import dev.forensics.cli.client.ServiceStatus;
 import dev.forensics.cli.client.StoredIncident;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.tests.support.Programs;
+import dev.forensics.trace.status.ServiceStatus;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

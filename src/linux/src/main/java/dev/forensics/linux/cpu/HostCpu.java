@@ -37,13 +37,7 @@ public record HostCpu(
     }
 
     private static HostCpu detect() {
-        int writable = Kernel.PROT_READ | Kernel.PROT_WRITE;
-        try (NativeBuffer code =
-                NativeBuffer.map(Kernel.PAGE_BYTES, writable, Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS, -1)) {
-            code.bytes().put(0, HexFormat.of().parseHex(CPUID + XGETBV));
-            Kernel.require(
-                    Kernel.call(Call.MPROTECT, code.address(), Kernel.PAGE_BYTES, Kernel.PROT_READ | Kernel.PROT_EXEC),
-                    "make memory executable");
+        try (NativeBuffer code = NativeBuffer.executable(HexFormat.of().parseHex(CPUID + XGETBV))) {
             Function cpuid = Function.getFunction(new Pointer(code.address()));
             Set<CpuFeature> features = readFeatures(cpuid);
             long enabled = features.contains(CpuFeature.XSAVE)

@@ -61,6 +61,17 @@ public final class NativeBuffer implements AutoCloseable {
                 () -> Kernel.call(Call.MUNMAP, address, length));
     }
 
+    /** A page that holds machine code, ready to be called. */
+    public static NativeBuffer executable(byte[] code) {
+        NativeBuffer page = map(
+                Kernel.PAGE_BYTES, Kernel.PROT_READ | Kernel.PROT_WRITE, Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS, -1);
+        page.bytes.put(0, code);
+        Kernel.require(
+                Kernel.call(Call.MPROTECT, page.address, Kernel.PAGE_BYTES, Kernel.PROT_READ | Kernel.PROT_EXEC),
+                "make memory executable");
+        return page;
+    }
+
     public long address() {
         return address;
     }

@@ -15,7 +15,7 @@ final class AtomicFile implements Closeable {
     private final Path target;
     private final Path directory;
     private final Path hidden;
-    private final Descriptor descriptor;
+    private final NativeFile descriptor;
     private final DataFile data;
     private boolean named;
 
@@ -26,12 +26,12 @@ final class AtomicFile implements Closeable {
         }
         directory = Objects.requireNonNull(target.getParent());
         hidden = directory.resolve(".forensics-" + UUID.randomUUID() + ".partial");
-        Descriptor opened;
+        NativeFile opened;
         try {
-            opened = Descriptor.unnamedIn(directory);
+            opened = NativeFile.unnamedIn(directory);
         } catch (IOException e) {
             // Some file systems lack O_TMPFILE. Any other cause fails here again.
-            opened = Descriptor.openOrCreate(hidden);
+            opened = NativeFile.openOrCreate(hidden);
             named = true;
         }
         descriptor = opened;

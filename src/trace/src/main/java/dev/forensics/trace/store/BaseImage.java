@@ -100,7 +100,7 @@ final class BaseImage {
             return;
         }
         try (DataFile pages = DataFile.forWriting(pageFile);
-                Descriptor descriptor = Descriptor.openOrCreate(pageFile)) {
+                NativeFile descriptor = NativeFile.openOrCreate(pageFile)) {
             pages.resize((long) used.length() * PAGE);
             allocated.clear(used.length(), Math.max(used.length(), allocated.length()));
             int start = used.nextClearBit(0);

@@ -28,7 +28,7 @@ final class QueueWriter implements AutoCloseable {
     private final Path directory;
     private final SingleChronicleQueue queue;
     private final ExcerptAppender appender;
-    private final Descriptor dataFile;
+    private final NativeFile dataFile;
     private long position;
     private long allocated;
 
@@ -45,7 +45,7 @@ final class QueueWriter implements AutoCloseable {
             // An empty fragment makes Chronicle create its file.
             writeFragment(new byte[0], 0, 0);
             Files.createFile(directory.resolve(READY_FILE));
-            dataFile = Descriptor.openOrCreate(findDataFile(directory));
+            dataFile = NativeFile.openOrCreate(findDataFile(directory));
         } catch (IOException | RuntimeException | InternalError e) {
             if (opened != null) {
                 opened.close();

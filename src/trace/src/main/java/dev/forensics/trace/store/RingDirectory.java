@@ -15,13 +15,13 @@ final class RingDirectory implements AutoCloseable {
     private static final String DISCARDED = "discarded";
 
     final Path path;
-    private final Descriptor lock;
+    private final NativeFile lock;
     private int lastGeneration;
 
     RingDirectory(Path path) throws IOException {
         this.path = path;
         Files.createDirectories(path);
-        lock = Descriptor.openOrCreate(path.resolve(LOCK_FILE));
+        lock = NativeFile.openOrCreate(path.resolve(LOCK_FILE));
         try {
             if (!lock.tryLock()) {
                 throw new ForensicsException(

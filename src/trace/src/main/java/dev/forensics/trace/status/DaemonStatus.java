@@ -1,9 +1,10 @@
-package dev.forensics.cli.client;
+package dev.forensics.trace.status;
 
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
+/** The answer to {@code GET /status}, which {@code forensics status} prints. */
 public record DaemonStatus(
         String version,
         int pid,

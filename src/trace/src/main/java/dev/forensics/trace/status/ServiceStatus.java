@@ -1,4 +1,4 @@
-package dev.forensics.cli.client;
+package dev.forensics.trace.status;
 
 import java.util.List;
 import java.util.Map;

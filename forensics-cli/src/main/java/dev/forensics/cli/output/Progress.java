@@ -1,6 +1,5 @@
-package dev.forensics.cli.report;
+package dev.forensics.cli.output;
 
-import dev.forensics.cli.output.Terminal;
 import java.util.Timer;
 import java.util.TimerTask;
 import java.util.concurrent.TimeUnit;

@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 
 /** A file descriptor, for the few calls on files that Java does not offer. */
-final class Descriptor implements AutoCloseable {
+final class NativeFile implements AutoCloseable {
     private static final int O_RDWR = 2;
     private static final int O_CREAT = 0x40;
     private static final int O_CLOEXEC = 0x80000;
@@ -45,20 +45,20 @@ final class Descriptor implements AutoCloseable {
         static native String strerror(int errno);
     }
 
-    private Descriptor(Path path, int flags) throws IOException {
+    private NativeFile(Path path, int flags) throws IOException {
         fd = Libc.open(path.toString(), flags | O_RDWR | O_CLOEXEC, OWNER_ONLY);
         if (fd < 0) {
             throw lastError();
         }
     }
 
-    static Descriptor openOrCreate(Path file) throws IOException {
-        return new Descriptor(file, O_CREAT);
+    static NativeFile openOrCreate(Path file) throws IOException {
+        return new NativeFile(file, O_CREAT);
     }
 
     /** A file without a name, which vanishes with this process unless it is linked. */
-    static Descriptor unnamedIn(Path directory) throws IOException {
-        return new Descriptor(directory, O_TMPFILE);
+    static NativeFile unnamedIn(Path directory) throws IOException {
+        return new NativeFile(directory, O_TMPFILE);
     }
 
     Path path() {
