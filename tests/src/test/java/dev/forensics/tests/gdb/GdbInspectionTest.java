@@ -107,6 +107,27 @@ class GdbInspectionTest {
     }
 
     @Test
+    void watchesInACopyAndStopsWhereALoneThreadExits() throws IOException {
+        Path incident =
+                Fixtures.record(directory, "fixtures/gdb_short_thread.c").incident();
+        String output = Replay.gdb(directory, incident, """
+                break work
+                continue
+                watch total
+                jump add_up
+                delete
+                reverse-stepi
+                set scheduler-locking on
+                continue
+                print total
+                print is_joined
+                """);
+        assertThat(output)
+                .containsSubsequence(
+                        "Old value = 0", "New value = 1", "No more reverse-execution history", "$1 = 3", "$2 = 0");
+    }
+
+    @Test
     void findsDebugFilesByBuildId() throws IOException {
         Path program = Files.copy(Programs.build("fixtures/gdb_long_loop.c"), directory.resolve("stripped"));
         String id = Native.run(directory, "readelf", "--notes", program.toString())

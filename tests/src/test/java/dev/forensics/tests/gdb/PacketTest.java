@@ -148,6 +148,10 @@ class PacketTest {
                     .isEqualTo("E01");
             assertThat(wire.ask("qXfer:features:read:target.xml:0,5")).isEqualTo("m<?xml");
             assertThat(wire.ask("qXfer:features:read:target.xml:fffff,5")).isEqualTo("l");
+            assertThat(wire.ask("qXfer:features:read:target.xml:0,0")).isEqualTo("E01");
+            assertThat(wire.ask("qXfer:auxv:read:other:0,8")).isEqualTo("E00");
+            assertThat(wire.ask("vFile:close:-1")).isEqualTo("F-1,9");
+            assertThat(wire.ask("P14=01000000")).as("a write to ds").isEqualTo("E01");
             wire.write("\3");
             assertThat(wire.ask("c")).as("an interrupt waits for the next move").startsWith("T02");
             assertThat(wire.ask("c")).startsWith("T05replaylog:end;");

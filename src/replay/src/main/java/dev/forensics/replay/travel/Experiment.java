@@ -12,8 +12,8 @@ import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A throw-away copy of a process, which has left the recording. One thread runs at a time, on a {@link MakeshiftKernel}. */
 public final class Experiment implements ProgramState, AutoCloseable {
@@ -22,6 +22,8 @@ public final class Experiment implements ProgramState, AutoCloseable {
     private final Machine machine;
     private final ReplayProcess process;
     private boolean isClosed;
+
+    private record Outcome(Arrival arrival, @Nullable Watchpoint hit) {}
 
     Experiment(Machine machine) {
         this.machine = machine;
@@ -56,16 +58,20 @@ public final class Experiment implements ProgramState, AutoCloseable {
         process.putThread(thread);
     }
 
-    /** Runs to a breakpoint or a fault. A thread that tries to exit, or keeps making calls, gets SIGSYS. */
-    public TravelStop run(int tid, Set<Long> breakpoints, boolean isOneStep, Consumer<byte[]> output) {
+    /** Runs to a trap or a fault. A thread that tries to exit, or keeps making calls, gets SIGSYS. */
+    public TravelStop run(int tid, Traps traps, boolean isOneStep, Consumer<byte[]> output) {
         ReplayThread thread =
                 process.thread(tid).orElseThrow(() -> new ForensicsException("there is no thread " + tid));
         for (int calls = 0; calls < MOST_CALLS; calls++) {
-            Arrival arrival = runToStop(thread, breakpoints, isOneStep);
+            Outcome outcome = runToStop(thread, traps, isOneStep);
+            Arrival arrival = outcome.arrival();
             Registers registers = arrival.registers();
             thread.moveTo(registers, false);
+            if (outcome.hit() != null) {
+                return new TravelStop.Watch(outcome.hit().address(), TravelStop.Cause.INSTRUCTION, 0);
+            }
             if (arrival.stop() instanceof Stop.Signalled stop) {
-                if (!isOneStep && breakpoints.contains(registers.pc())) {
+                if (!isOneStep && traps.breakpoints().contains(registers.pc())) {
                     return new TravelStop.Breakpoint(registers.pc());
                 }
                 if (stop.signal() == Signals.SIGSTOP) {
@@ -86,20 +92,27 @@ public final class Experiment implements ProgramState, AutoCloseable {
         return new TravelStop.Signal(Signals.SIGSYS, 0, 0, false);
     }
 
-    private Arrival runToStop(ReplayThread thread, Set<Long> breakpoints, boolean isOneStep) {
-        try (ArmedTraps traps = new ArmedTraps(machine, List.of())) {
+    private Outcome runToStop(ReplayThread thread, Traps wanted, boolean isOneStep) {
+        try (ArmedTraps traps = new ArmedTraps(machine, wanted.watchpoints())) {
             Stepper stepper = new Stepper(process, thread, machine.code(), traps, arrival -> false);
             if (isOneStep) {
-                return stepper.step(thread.registers());
+                return new Outcome(stepper.step(thread.registers()), traps.takeHit());
             }
-            traps.addBreakpoints(breakpoints);
+            traps.addBreakpoints(wanted.breakpoints());
             traps.installSites();
-            Arrival arrival = stepper.run(thread.registers(), false);
-            Site trapped = traps.trappedAt(arrival);
-            if (trapped != null) {
-                arrival.registers().set(Registers.RIP, trapped.pc);
+            Outcome outcome = new Outcome(stepper.run(thread.registers(), false), traps.takeHit());
+            // A write that changes nothing is no hit.
+            while (outcome.hit() == null
+                    && Stepper.isDone(outcome.arrival())
+                    && !wanted.breakpoints()
+                            .contains(outcome.arrival().registers().pc())) {
+                outcome = new Outcome(stepper.run(outcome.arrival().registers(), false), traps.takeHit());
             }
-            return arrival;
+            Site trapped = traps.trappedAt(outcome.arrival());
+            if (trapped != null) {
+                outcome.arrival().registers().set(Registers.RIP, trapped.pc);
+            }
+            return outcome;
         }
     }
 

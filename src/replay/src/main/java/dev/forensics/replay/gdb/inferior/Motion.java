@@ -61,7 +61,14 @@ final class Motion {
 
     private Halt run(Resume resume, Traps traps) {
         while (true) {
+            long fromEvent = timeline.event();
             TravelStop stop = move(() -> timeline.run(resume.direction(), traps));
+            if (resume.isAlone()
+                    && resume.direction() == Direction.FORWARD
+                    && timeline.thread(resume.tid()).isEmpty()) {
+                seekExit(resume.tid(), fromEvent);
+                return new Halt(new TravelStop.EndOfHistory(), resume.tid());
+            }
             Halt halt = new Halt(stop, timeline.currentTid());
             if (!resume.isAlone() || halt.tid() == resume.tid()) {
                 return halt;
@@ -69,6 +76,21 @@ final class Motion {
                 return haltOf(resume, isFatal(stop) ? new TravelStop.EndOfHistory() : stop);
             }
         }
+    }
+
+    /** With its only running thread gone, a process has nothing more to do, so the run must not have passed the exit. */
+    private void seekExit(int tid, long eventInLife) {
+        long alive = eventInLife;
+        for (long gone = timeline.event(); gone - alive > 1; ) {
+            long middle = alive + (gone - alive) / 2;
+            timeline.seekEvent(middle);
+            if (timeline.thread(tid).isPresent()) {
+                alive = middle;
+            } else {
+                gone = middle;
+            }
+        }
+        timeline.seekEvent(alive);
     }
 
     private static boolean isTrap(TravelStop stop) {

@@ -121,7 +121,7 @@ public final class Target implements AutoCloseable {
         try {
             return isInterrupted.get()
                     ? new TravelStop.Interrupted()
-                    : copy().run(changedTid, traps.all().breakpoints(), resume.step() != null, output);
+                    : copy().run(changedTid, traps.all(), resume.step() != null, output);
         } finally {
             isCopyRunning = false;
         }

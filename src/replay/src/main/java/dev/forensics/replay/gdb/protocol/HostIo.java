@@ -76,7 +76,7 @@ final class HostIo {
         return switch (operation) {
             case "setfs" -> "F0";
             case "open" -> open(arguments.text(), arguments.after(",").number());
-            case "close" -> open.remove(arguments.number()) == null ? BAD_DESCRIPTOR : "F0";
+            case "close" -> arguments.skip("-") || open.remove(arguments.number()) == null ? BAD_DESCRIPTOR : "F0";
             case "pread", "fstat" -> read(operation, arguments);
             case "pwrite", "unlink" -> READ_ONLY;
             default -> Replies.UNSUPPORTED;
@@ -99,7 +99,7 @@ final class HostIo {
     }
 
     private String read(String operation, Arguments arguments) {
-        Content content = open.get(arguments.number());
+        Content content = arguments.skip("-") ? null : open.get(arguments.number());
         if (content == null) {
             return BAD_DESCRIPTOR;
         }

@@ -180,6 +180,10 @@ final class RegisterFile {
         ByteBuffer image = imageOf(thread);
         int from = 0;
         for (Slice slice : wanted) {
+            boolean isFixed = slice.at > CALL_NUMBER_AT && slice.at != TAGS_AT;
+            Arguments.require(!isFixed
+                    || Arrays.equals(
+                            image.array(), slice.at, slice.at + slice.stored, values, from, from + slice.stored));
             image.put(slice.at, values, from, slice.stored);
             from += slice.bytes;
         }

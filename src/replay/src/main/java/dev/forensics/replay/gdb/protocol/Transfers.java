@@ -37,10 +37,11 @@ final class Transfers {
         String annex = arguments.until(':');
         int offset = arguments.atMost(Integer.MAX_VALUE);
         int length = arguments.after(",").atMost(Replies.LONGEST_DATA);
+        Arguments.require(length > 0);
         Optional<byte[]> whole = switch (object) {
             case "features" -> Optional.of(utf8(registers.description())).filter(unused -> annex.equals("target.xml"));
             case "exec-file" -> files.executable().map(Transfers::utf8);
-            case "auxv" -> Optional.of(auxiliaryVector());
+            case "auxv" -> Optional.of(auxiliaryVector()).filter(unused -> annex.isEmpty());
             case "libraries-svr4" -> Optional.of(utf8(libraries()));
             case "threads" -> Optional.of(utf8(threads()));
             default -> Optional.of(signalInfo());
