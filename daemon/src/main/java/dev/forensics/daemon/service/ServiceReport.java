@@ -16,8 +16,8 @@ public record ServiceReport(
         RecorderStatus status,
         long longestPauseNs,
         @Nullable String problem) {
-    static final RecorderStatus NOTHING = new RecorderStatus(
-            List.of(), false, 0, 0, 0, 0, 0, Map.of(), List.of(), 0, 0, new RingUsage(0, 0, 0, 0, 0, null), null);
+    static final RecorderStatus NOTHING =
+            new RecorderStatus(List.of(), false, 0, 0, 0, 0, 0, Map.of(), List.of(), 0, 0, RingUsage.EMPTY, null);
 
     public enum State {
         RECORDING,

@@ -156,9 +156,7 @@ public final class RingWriter implements AutoCloseable {
     }
 
     public RingUsage usage() {
-        return ring.isDone() && !ring.isCompletedExceptionally()
-                ? ring.join().usage()
-                : new RingUsage(0, 0, 0, 0, 0, null);
+        return ring.isDone() && !ring.isCompletedExceptionally() ? ring.join().usage() : RingUsage.EMPTY;
     }
 
     @Override

@@ -7,8 +7,8 @@ import dev.forensics.linux.x86.Patch;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.trace.Decoder;
 import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.trace.checkpoint.RewriteJournal;
 import dev.forensics.trace.store.IncidentFile;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -26,8 +26,7 @@ final class OriginalCode {
     private static final byte INT = (byte) 0xcd;
     private static final byte SHORT_JUMP = (byte) 0xeb;
     private static final int TRAP_BYTES = 2;
-    private static final int ENTRY_BYTES = 40;
-    private static final int LONGEST_PATCH = 15;
+    private static final int LONGEST_PATCH = RewriteJournal.LONGEST_PATCH;
     private static final int LONGEST_LEAD_IN = 7 * LONGEST_PATCH;
 
     private final ReplayProcess process;
@@ -54,19 +53,13 @@ final class OriginalCode {
 
     /** An entry counts only while its replacement is in place, which also rules out areas that merely look alike. */
     private void readJournal(long area) {
-        int entries = Integer.remainderUnsigned(
-                memory.readInt(area + Integer.BYTES), Abi.TRAMPOLINE_AREA_BYTES / ENTRY_BYTES);
-        ByteBuffer journal = memory.readBuffer(
-                area + Abi.TRAMPOLINE_AREA_BYTES - (long) entries * ENTRY_BYTES, entries * ENTRY_BYTES);
-        for (int at = 0; at < entries * ENTRY_BYTES; at += ENTRY_BYTES) {
-            long address = journal.getLong(at);
-            byte[] original = new byte[journal.getShort(at + 8) & LONGEST_PATCH];
-            byte[] replacement = new byte[original.length];
-            journal.get(at + 10, original).get(at + 10 + LONGEST_PATCH, replacement);
-            if (original.length > 1
+        for (Patch patch : new RewriteJournal(memory, area, Abi.TRAMPOLINE_AREA_BYTES).read()) {
+            long address = patch.position();
+            byte[] replacement = patch.replacement();
+            if (replacement.length > 1
                     && process.space().at(address).isPresent()
-                    && Arrays.equals(memory.read(address, original.length), replacement)) {
-                patches.put(address, new Patch(address, original, replacement));
+                    && Arrays.equals(memory.read(address, replacement.length), replacement)) {
+                patches.put(address, patch);
                 areas.add(area);
                 if (replacement[0] == SHORT_JUMP) {
                     paddings.add(address + 2 + replacement[1]);

@@ -15,4 +15,6 @@ public record RingUsage(
         long fileBytes,
         int firstSegment,
         long firstSegmentStartNs,
-        @Nullable String shortfall) {}
+        @Nullable String shortfall) {
+    public static final RingUsage EMPTY = new RingUsage(0, 0, 0, 0, 0, null);
+}
