@@ -24,7 +24,7 @@ import java.util.Objects;
 public final class Debugging {
     private Debugging() {}
 
-    /** A pid of zero means the process that crashed, else the first. Returns the exit status. */
+    /** A pid of zero means the process that crashed, else the oldest that still ran. Returns the exit status. */
     public static int run(IncidentFile file, int pid, DebugOptions options, List<String> gdbArguments)
             throws IOException {
         Moment moment = Moment.parse(Objects.requireNonNullElse(options.at, "start"));

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A manifest as {@code info} shows it. Times of day are UTC, and {@code atSeconds} counts from the start of the window.
  *
- * @param pid the process that crashed, else the first; {@code end} is its end
+ * @param pid the process that crashed, else the oldest that still ran; {@code end} is its end
  * @param missingCpuFeatures those of {@code cpuFeatures} that this machine lacks
  */
 public record IncidentSummary(

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * How a replay went.
  *
  * @param divergences at most one between two checkpoints of a group, since replay goes on from the next
- * @param end that of the chosen process, else the one that crashed, else the first; null if it still ran
+ * @param end that of the chosen process, else the one that crashed, else the oldest that still ran; null if it still ran
  */
 public record ReplayResult(
         List<Divergence> divergences,

@@ -69,9 +69,9 @@ public final class ProcFiles {
         return words.isEmpty() ? 0 : Integer.parseInt(words.get(words.size() - 1));
     }
 
-    /** The arguments, decoded as UTF-8. */
+    /** The arguments, decoded as UTF-8, without the zeros that pad a title which the program has set. */
     public static List<String> commandLine(int pid) {
-        return splitAtZeros(text(pid, "cmdline"));
+        return splitAtZeros(text(pid, "cmdline").replaceFirst("(?<!\0)\0{3,}+$", ""));
     }
 
     public static List<String> splitAtZeros(String text) {

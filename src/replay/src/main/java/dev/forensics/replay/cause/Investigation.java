@@ -33,7 +33,7 @@ public final class Investigation {
     /**
      * Explains the end of one process.
      *
-     * @param pid zero for the process that crashed, else the first
+     * @param pid zero for the process that crashed, else the oldest that still ran
      * @param scratch an empty directory
      * @param timeLimit after which no further step backwards is begun
      * @param progress is told what is going on

@@ -51,7 +51,7 @@ public final class Timeline implements ProgramState, AutoCloseable {
         }
     }
 
-    /** A pid of zero means the process that crashed, else the first. It stands at the start. */
+    /** A pid of zero means the process that crashed, else the oldest that still ran. It stands at the start. */
     public static Timeline open(IncidentFile incident, int pid) {
         Recording recording = Recording.of(incident);
         recording.requireCpuFeatures();

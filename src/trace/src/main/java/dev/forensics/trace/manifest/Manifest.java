@@ -141,8 +141,11 @@ public record Manifest(
         return new ForensicsException("the incident has no process " + pid + "; 'forensics info' lists them");
     }
 
-    /** The process that crashed, else the first. */
+    /** The process that crashed, else the oldest that still ran, else the oldest. The window may span a restart. */
     public Optional<ProcessInfo> mainProcess() {
-        return process(trigger.process).or(() -> processes.stream().min(Comparator.comparingLong(ProcessInfo::serial)));
+        return process(trigger.process)
+                .or(() -> processes.stream()
+                        .min(Comparator.comparing((ProcessInfo process) -> process.end != null)
+                                .thenComparingLong(ProcessInfo::serial)));
     }
 }
