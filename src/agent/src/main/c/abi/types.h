@@ -28,4 +28,7 @@ _Static_assert(sizeof(struct registers) == REGISTERS_BYTES, "layout.h describes 
 #define ALIGN_UP(value, to) (((value) + (to)-1) & ~((u64)(to)-1))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+/* A hot path is one straight run of code, with all that it calls inlined, but for what is marked as rare. */
+#define HOT_PATH __attribute__((hot, flatten))
+#define RARE __attribute__((cold, noinline))
 #define NORETURN __attribute__((noreturn))

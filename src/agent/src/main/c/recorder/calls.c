@@ -32,7 +32,7 @@ void finish_call(struct thread *thread, struct call *call, long result) {
 }
 
 /* Puts the thread back before its syscall instruction, so that a signal is delivered first. */
-void restart_call(struct thread *thread) {
+RARE void restart_call(struct thread *thread) {
     log_reach(thread);
     take_vectors(thread);
     thread->registers.rip -= SYSCALL_INSTRUCTION_BYTES;
@@ -100,7 +100,7 @@ void make_call(struct thread *thread, struct call *call) {
 }
 
 /* The recorder finds out which pages the call changed. Nobody else may run meanwhile. */
-static void make_unknown_call(struct thread *thread, struct call *call) {
+static RARE void make_unknown_call(struct thread *thread, struct call *call) {
     bool is_recorded = thread->mode == MODE_HOLDER;
     this_process()->unknown_calls++;
     ADD(arena.unknown_calls[MIN((u64)call->number, (u64)COUNTED_CALLS - 1)], 1);
@@ -155,7 +155,7 @@ static void splice_memory(struct thread *thread, struct call *call) {
     call->row = own;
 }
 
-static void make_special_call(struct thread *thread, struct call *call) {
+static RARE void make_special_call(struct thread *thread, struct call *call) {
     switch (call->number) {
     case __NR_clock_gettime:
     case __NR_gettimeofday:
@@ -236,7 +236,7 @@ static ALWAYS_INLINE void end_call(struct thread *thread) {
     }
 }
 
-NORETURN void on_system_call(struct thread *thread) {
+HOT_PATH NORETURN void on_system_call(struct thread *thread) {
     struct call call;
     begin_call(thread, &call);
     if (UNLIKELY(thread->was_trapped)) {
@@ -260,7 +260,7 @@ NORETURN void on_system_call(struct thread *thread) {
 }
 
 /* There is no syscall instruction to go back to, so this never blocks or restarts. */
-void on_vdso_call(struct thread *thread) {
+HOT_PATH void on_vdso_call(struct thread *thread) {
     struct call call;
     begin_call(thread, &call);
     read_clock(thread, &call);

@@ -120,7 +120,7 @@ static void deliver(struct thread *thread, const siginfo_t *info) {
     enter_handler(thread, info, SIGNAL_HERE);
 }
 
-void deliver_waiting_signals(struct thread *thread) {
+RARE void deliver_waiting_signals(struct thread *thread) {
     siginfo_t info;
     for (;;) {
         thread->interrupted = 0;

@@ -30,7 +30,7 @@ static u8 recall(u32 descriptor) {
     return descriptor < REMEMBERED_DESCRIPTORS ? facts[descriptor] : 0;
 }
 
-static u8 inspect(u32 descriptor) {
+static RARE u8 inspect(u32 descriptor) {
     struct stat status;
     if (kernel(fstat, descriptor, &status) != 0) {
         return 0;
@@ -83,7 +83,7 @@ bool descriptor_blocked_before(const struct call *call) {
     return call->row->flags & ROW_HAS_DESCRIPTOR && recall(descriptor_of(call)) & HAS_BLOCKED;
 }
 
-static void report_file_change(struct thread *thread, const struct call *call) {
+static RARE void report_file_change(struct thread *thread, const struct call *call) {
     u32 descriptor = descriptor_of(call);
     u64 offset = 0, bytes = ~0UL >> 1;
     struct stat status;

@@ -16,7 +16,7 @@ static u64 written_bytes(const struct piece *piece, long result) {
     return piece->capacity;
 }
 
-static bool scatter(const struct piece *piece) {
+static RARE bool scatter(const struct piece *piece) {
     const struct iovec *vector = (const struct iovec *)piece->address;
     for (u64 done = 0; done < piece->capacity; vector++) {
         u64 part = MIN(vector->length, piece->capacity - done);
@@ -29,7 +29,7 @@ static bool scatter(const struct piece *piece) {
 }
 
 /* After a fault, shortens the piece to the pages before it, which did change. */
-static void keep_what_was_written(struct piece *piece) {
+static RARE void keep_what_was_written(struct piece *piece) {
     const struct iovec whole = {piece->address, piece->capacity};
     const struct iovec *vector = piece->vector_count ? (const struct iovec *)piece->address : &whole;
     u64 done = 0;
@@ -49,7 +49,7 @@ static void keep_what_was_written(struct piece *piece) {
 }
 
 /* As the kernel would, a read stops short at the fault. A file takes the rest back; a stream's is lost. */
-static long result_after_fault(const struct call *call, const struct piece *piece) {
+static RARE long result_after_fault(const struct call *call, const struct piece *piece) {
     if (piece->result_unit != 1 || piece->length) {
         return -EFAULT;
     }
@@ -60,7 +60,7 @@ static long result_after_fault(const struct call *call, const struct piece *piec
 }
 
 /* The kernel writes only revents, so what another thread has meanwhile put into fd and events must stay. */
-static void keep_poll_requests(const struct piece *piece) {
+static RARE void keep_poll_requests(const struct piece *piece) {
     enum { POLLFD_BYTES = 8, REQUEST_BYTES = 6 };
     for (u64 at = 0; at < piece->capacity; at += POLLFD_BYTES) {
         read_program(piece->copy + at, piece->address + at, REQUEST_BYTES);

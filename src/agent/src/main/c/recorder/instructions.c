@@ -27,7 +27,7 @@ static bool is_tsc_trapped(const struct thread *thread) {
     return thread->traps_unscanned_code || thread->program_traps_tsc;
 }
 
-void set_instruction_traps(struct thread *thread, bool enabled) {
+RARE void set_instruction_traps(struct thread *thread, bool enabled) {
     if (enabled != thread->traps_unscanned_code) {
         thread->traps_unscanned_code = enabled;
         trap_tsc(is_tsc_trapped(thread));

@@ -67,7 +67,7 @@ static void meet_other_threads(struct thread *thread) {
     ring_doorbell();
 }
 
-void leave_agent(struct thread *thread) {
+RARE void leave_agent(struct thread *thread) {
     take_vectors(thread);
     set_real_mask(~0UL);
     if (thread->held_signal) {

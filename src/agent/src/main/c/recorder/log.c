@@ -40,11 +40,17 @@ static long wait_for_block(struct group *group) {
     return block;
 }
 
-void log_next_block(struct thread *thread) {
+/* Each wake-up costs the recorder about as much as a block does, so a few may collect while there is much room. */
+static u32 blocks_to_collect(void) {
+    bool is_filling_up = !~LOAD(arena.used_blocks[0]);
+    return is_filling_up ? 0 : MIN(settings.block_count / 32, 3U);
+}
+
+RARE void log_next_block(struct thread *thread) {
     struct group *group = thread->group;
     u64 position = thread->log_position_at_limit;
     log_commit(thread);
-    if (position != 0) {
+    if (group->blocks_claimed - LOAD(group->blocks_drained) > blocks_to_collect()) {
         ring_doorbell();
     }
     long block = wait_for_block(group);
@@ -96,7 +102,7 @@ void log_reach(struct thread *thread) {
     }
 }
 
-void log_memory(struct thread *thread, u64 address, u64 bytes) {
+RARE void log_memory(struct thread *thread, u64 address, u64 bytes) {
     while (bytes && log_begin(thread)) {
         u64 part = MIN(bytes, (u64)MAX_INLINE_BYTES);
         log_header(thread, EVENT_MEMORY, sizeof address + part);
@@ -116,7 +122,7 @@ void log_words(struct thread *thread, enum event_tag tag, const u64 *words, unsi
     }
 }
 
-void log_context(struct thread *thread, enum event_tag tag) {
+RARE void log_context(struct thread *thread, enum event_tag tag) {
     if (log_begin(thread)) {
         const u64 words[] = {thread->tid, thread->is_at_call};
         save_context(thread);

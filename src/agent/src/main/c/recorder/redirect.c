@@ -64,7 +64,7 @@ void redirect_fixed(struct thread *thread, u64 *pointer, u64 bytes) {
 }
 
 /* The kernel gets one buffer, which is scattered afterwards. */
-static struct piece *redirect_vectors(struct thread *thread, u64 *pointer, u64 *count) {
+static RARE struct piece *redirect_vectors(struct thread *thread, u64 *pointer, u64 *count) {
     struct iovec *vectors =
         *count && *count <= MAX_VECTORS ? copy_in(thread, *pointer, *count * sizeof *vectors) : NULL;
     if (!vectors) {
@@ -93,7 +93,7 @@ static struct piece *redirect_vectors(struct thread *thread, u64 *pointer, u64 *
 }
 
 /* `copy` is the kernel's; `length` is null where the call's result gives it. */
-static void redirect_message(struct thread *thread, u64 address, struct msghdr *copy, const u32 *length) {
+static RARE void redirect_message(struct thread *thread, u64 address, struct msghdr *copy, const u32 *length) {
     if (copy->name) {
         redirect_buffer(thread, &copy->name, MIN(copy->name_length, (u32)PAGE_BYTES))->length = &copy->name_length;
         add_piece(thread, address + offsetof(struct msghdr, name_length), &copy->name_length, sizeof(u32));
@@ -111,7 +111,7 @@ static void redirect_message(struct thread *thread, u64 address, struct msghdr *
     }
 }
 
-static void redirect_messages(struct thread *thread, u64 *pointer, u64 *count, bool receives) {
+static RARE void redirect_messages(struct thread *thread, u64 *pointer, u64 *count, bool receives) {
     u64 address = *pointer;
     *count = MIN((u32)*count, (u32)MAX_MESSAGES);
     struct mmsghdr *copy = copy_in(thread, address, *count * sizeof *copy);
@@ -148,7 +148,7 @@ static void redirect_with_length(struct thread *thread, u64 *pointer, u64 *lengt
     }
 }
 
-static void redirect_interface_list(struct thread *thread, u64 *pointer) {
+static RARE void redirect_interface_list(struct thread *thread, u64 *pointer) {
     struct piece *header = redirect_structure(thread, pointer, sizeof(struct ifconf));
     if (header) {
         struct ifconf *copy = (struct ifconf *)header->copy;
@@ -159,7 +159,7 @@ static void redirect_interface_list(struct thread *thread, u64 *pointer) {
     }
 }
 
-static void redirect_shortened_vector(struct thread *thread, u64 *pointer) {
+static RARE void redirect_shortened_vector(struct thread *thread, u64 *pointer) {
     u64 address = *pointer;
     struct iovec *copy = copy_in(thread, address, sizeof *copy);
     if (copy) {
@@ -236,7 +236,7 @@ static bool has_descriptor_slot(struct thread *thread, const struct call *call, 
 }
 
 /* The kernel stops at the end of its table, so select(getdtablesize(), ...) works with sets of the ordinary size. */
-static void limit_descriptor_count(struct thread *thread, struct call *call) {
+static RARE void limit_descriptor_count(struct thread *thread, struct call *call) {
     u64 *count = &call->arguments[0];
     for (long limit = FD_SET_BITS; limit < (int)*count; limit *= 2) {
         if (!has_descriptor_slot(thread, call, (u32)limit)) {
@@ -253,7 +253,7 @@ static bool may_discard_data(const struct call *call) {
 }
 
 /* With MSG_TRUNC, TCP counts bytes that it does not write. What is copied back must then be what was there. */
-static void preload_buffers(const struct thread *thread) {
+static RARE void preload_buffers(const struct thread *thread) {
     for (const struct piece *piece = thread->pieces; piece < thread->pieces + thread->piece_count; piece++) {
         const struct iovec whole = {piece->address, piece->capacity};
         const struct iovec *vector = piece->vector_count ? (const struct iovec *)piece->address : &whole;

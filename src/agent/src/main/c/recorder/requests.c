@@ -13,7 +13,7 @@
 enum { MAILBOX_STATE_MASK = 3, MAILBOX_NEXT_SEQUENCE = 4 };
 
 /* False after a timeout. */
-bool sleep_on(u32 *word, u32 expected, u64 timeout_ns) {
+RARE bool sleep_on(u32 *word, u32 expected, u64 timeout_ns) {
     struct __kernel_timespec timeout = {(long)timeout_ns / SECOND_NS, (long)timeout_ns % SECOND_NS};
     return kernel(futex, word, FUTEX_WAIT, expected, &timeout) != -ETIMEDOUT;
 }
@@ -29,7 +29,7 @@ void wake_sleepers(u32 *word, int count) {
     kernel(futex, word, FUTEX_WAKE, count);
 }
 
-void ring_doorbell(void) {
+RARE void ring_doorbell(void) {
     ADD(arena.doorbell, 1);
     if (LOAD(arena.recorder_sleeps)) {
         wake_sleepers(&arena.doorbell, 1);
@@ -99,7 +99,7 @@ static enum answer exchange(struct thread *thread, enum request request, const u
     return answer;
 }
 
-enum answer ask_recorder(struct thread *thread, enum request request, u64 a, u64 b, u64 c) {
+RARE enum answer ask_recorder(struct thread *thread, enum request request, u64 a, u64 b, u64 c) {
     if (local.slot == NO_SLOT || LOAD(local.is_leaving)) {
         return ANSWER_NONE;
     }
@@ -119,7 +119,7 @@ enum answer ask_recorder(struct thread *thread, enum request request, u64 a, u64
 }
 
 /* A userfaultfd belongs to the address space that opens it, so it is opened here and the recorder takes it over. */
-void introduce_process(struct thread *thread) {
+RARE void introduce_process(struct thread *thread) {
     long tracker = settings.tracks_writes ? kernel(userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY) : -ENOSYS;
     STORE(this_process()->wants_tracker, 0);
     if (ask_recorder(thread, REQUEST_HELLO, (u64)tracker, 0, 0) == ANSWER_NONE &&

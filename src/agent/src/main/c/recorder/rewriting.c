@@ -29,7 +29,7 @@ static void ask_for_rewrite(struct thread *thread, u64 site) {
     }
 }
 
-void note_trapped_call(struct thread *thread) {
+RARE void note_trapped_call(struct thread *thread) {
     u64 site = thread->registers.rip - SYSCALL_INSTRUCTION_BYTES;
     thread->was_trapped = false;
     if (thread->mode != MODE_HOLDER) {

@@ -8,7 +8,7 @@ static u64 large_scratch(const struct thread *thread) {
     return AGENT_START + (u64)thread->index * LARGE_SCRATCH_BYTES;
 }
 
-void drop_large_scratch(struct thread *thread) {
+RARE void drop_large_scratch(struct thread *thread) {
     if (thread->large_scratch_mapped) {
         kernel(munmap, large_scratch(thread), thread->large_scratch_mapped);
         thread->large_scratch_mapped = 0;
@@ -24,7 +24,7 @@ void reset_scratch(struct thread *thread) {
     }
 }
 
-static void *allocate_large(struct thread *thread, u64 bytes) {
+static RARE void *allocate_large(struct thread *thread, u64 bytes) {
     u64 start = thread->large_scratch_used, mapped = thread->large_scratch_mapped;
     if (bytes > LARGE_SCRATCH_BYTES - start) {
         return NULL;

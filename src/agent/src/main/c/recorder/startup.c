@@ -57,7 +57,7 @@ NORETURN void on_injected_thread(struct thread *thread) {
  * glibc decides in the parent whether a new thread registers for rseq, and aborts if that first call fails. A thread
  * that was on its way at the attach is therefore treated like the others: as registered, and at once unregistered.
  */
-void refuse_call(struct thread *thread, struct call *call) {
+RARE void refuse_call(struct thread *thread, struct call *call) {
     const u64 *a = call->arguments;
     const u32 unregistered[] = {0, RSEQ_CPU_UNKNOWN};
     if (call->number != __NR_rseq || !LOAD(local.had_rseq) || thread->entries != 1 || thread->rseq_address || a[2]) {

@@ -15,12 +15,12 @@ enum { EVERYONE = 0x7fffffff, WAITERS_PER_TIMEOUT = 64, LONGEST_STRETCH = 10 };
 
 enum { MOST_PAUSES = 2048, PAUSES_PER_YIELD = 128, MOST_FAILED_SPINS = 8 };
 
-static void call_waiters(struct group *group, int count) {
+static RARE void call_waiters(struct group *group, int count) {
     ADD(group->turn, 1);
     wake_sleepers(&group->turn, count);
 }
 
-void declare_gap(struct group *group, enum gap_cause cause) {
+RARE void declare_gap(struct group *group, enum gap_cause cause) {
     u32 state = LOAD(group->state);
     if (state == GROUP_RECORDING || state == GROUP_GATHERING) {
         STORE(group->gap_cause, cause);
@@ -40,7 +40,7 @@ static void free_token(struct group *group, enum release_style style) {
     }
 }
 
-static void stop_running_free(struct group *group) {
+static RARE void stop_running_free(struct group *group) {
     ADD(this_process()->free_runners, -1U);
     if (LOAD(group->state) == GROUP_GATHERING) {
         ring_doorbell();
@@ -60,7 +60,7 @@ void release_token(struct thread *thread, enum release_style style) {
     }
 }
 
-static void log_switch(struct thread *thread, struct group *group) {
+static RARE void log_switch(struct thread *thread, struct group *group) {
     if (log_begin(thread)) {
         if (group->last_thread_at_call) {
             log_byte(thread, EVENT_REACH);
@@ -89,7 +89,7 @@ static bool try_token(struct thread *thread, struct group *group) {
     return true;
 }
 
-static bool try_running_free(struct thread *thread, struct group *group) {
+static RARE bool try_running_free(struct thread *thread, struct group *group) {
     ADD(this_process()->free_runners, 1);
     if (!LOAD(local.is_leaving) && (LOAD(group->state) != GROUP_GAP || group != this_group())) {
         stop_running_free(group);
@@ -160,7 +160,7 @@ static u64 longest_timeout_ns(const struct group *group) {
 }
 
 /* A thread that `gives_way` lets another go first, if one comes within a timeout. */
-static void wait_for_token(struct thread *thread, bool gives_way) {
+static RARE void wait_for_token(struct thread *thread, bool gives_way) {
     u64 started_ns = monotonic_ns(thread), looked_ns = started_ns, timeout_ns = FIRST_TIMEOUT_NS, stuck_ns = 0;
     struct patience patience = {0};
     u32 handovers = LOAD(this_group()->handovers);
@@ -208,7 +208,7 @@ static void enter_run(struct thread *thread) {
  * A holder on another core mostly lets go within microseconds, sooner than a sleeper could be woken. One that was
  * pushed off this core gets it back by a yield. A thread whose spins fail tries less and less often.
  */
-static bool spin_for_token(struct thread *thread, struct group *group) {
+static RARE bool spin_for_token(struct thread *thread, struct group *group) {
     if (thread->spins_to_skip) {
         thread->spins_to_skip--;
         return false;
@@ -240,7 +240,7 @@ void acquire_token(struct thread *thread) {
     enter_run(thread);
 }
 
-void yield_token(struct thread *thread) {
+RARE void yield_token(struct thread *thread) {
     struct group *group = thread->group;
     if (LOAD(group->waiters)) {
         __atomic_or_fetch(&group->attention, ATTENTION_WAITER, __ATOMIC_SEQ_CST);

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 /** How one service is recorded. The defaults are the daemon's. */
 public final class RecordingOptions {
     /** A rewrite costs about as much as this many traps. */
-    private static final int USUAL_TRAPS_BEFORE_REWRITE = 12;
+    /** A rewrite costs about as much as this many traps. */
+    private static final int USUAL_TRAPS_BEFORE_REWRITE = 100;
 
     private @Nullable Duration window = Duration.ofSeconds(60);
     private Duration checkpointInterval = Duration.ofSeconds(10);

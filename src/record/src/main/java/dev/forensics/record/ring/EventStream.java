@@ -3,6 +3,9 @@ package dev.forensics.record.ring;
 import dev.forensics.record.arena.GroupSlot;
 import dev.forensics.trace.store.ChunkKind;
 import java.util.Arrays;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /** Collects one group's events into chunks. The agent's bytes are copied, never parsed. */
 public final class EventStream {
@@ -12,6 +15,7 @@ public final class EventStream {
 
     private final RingWriter writer;
     private final long id;
+    private final AtomicReference<byte @Nullable []> spare = new AtomicReference<>();
     private byte[] buffer = new byte[0];
     private int size;
     private long heldSinceNs;
@@ -68,21 +72,26 @@ public final class EventStream {
     }
 
     public void flush() {
-        if (size > 0) {
-            write(ChunkKind.EVENTS, Arrays.copyOf(buffer, size));
-            size = 0;
+        if (size == CHUNK_BYTES && buffer.length == CHUNK_BYTES) {
+            // A busy stream alternates between two buffers, and so copies and allocates nothing.
+            byte[] full = buffer;
+            buffer = Objects.requireNonNullElseGet(spare.getAndSet(null), () -> new byte[CHUNK_BYTES]);
+            write(ChunkKind.EVENTS, full, () -> spare.set(full));
+        } else if (size > 0) {
+            write(ChunkKind.EVENTS, Arrays.copyOf(buffer, size), () -> {});
         }
+        size = 0;
     }
 
     /** The checkpoint, and all that follows it, belongs to {@code nextSegment}. */
     public void appendCheckpoint(int nextSegment, byte[] checkpoint) {
         flush();
         segment = nextSegment;
-        write(ChunkKind.CHECKPOINT, checkpoint);
+        write(ChunkKind.CHECKPOINT, checkpoint, () -> {});
     }
 
-    private void write(ChunkKind kind, byte[] payload) {
+    private void write(ChunkKind kind, byte[] payload, Runnable afterwards) {
         int into = segment;
-        writer.submit(payload.length, ring -> ring.append(into, kind, id, payload));
+        writer.submit(payload.length, ring -> ring.append(into, kind, id, payload), afterwards);
     }
 }
