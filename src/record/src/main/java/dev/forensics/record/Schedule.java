@@ -153,6 +153,7 @@ final class Schedule {
             service.suspendedUntilNs = nowNs;
             service.files.forgetCopies();
             beginSegment();
+            service.journal.releaseAllPages();
             service.processes.values().forEach(process -> process.pages.startOver());
             service.groups.values().forEach(group -> group.objects.values().forEach(SharedObject::startOver));
         }

@@ -49,6 +49,7 @@ class DaemonFaultTest {
                         "%s: %d replies, none lost, longest %d ms%n",
                         client.name, client.answered(), longestMs.get(client.name)));
                 System.out.println(storm.assertAllFaithful() + " incidents replayed faithfully");
+                storm.checkNoPagesAreLeftOver();
                 storm.playUpgrade();
                 storm.playUnrulyService();
                 storm.assertAllFaithful();

@@ -9,8 +9,11 @@ import dev.forensics.replay.Divergence;
 import dev.forensics.tests.support.Replayed;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
+import dev.forensics.trace.store.ChunkKind;
+import dev.forensics.trace.store.ChunkRef;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -207,6 +210,27 @@ final class Storm {
                 () -> incidents.forEach(incident -> replay(incident, after)), task -> new Thread(task).start());
         servers.assertServing();
         daemon.assertAlive();
+    }
+
+    /** Pages of dead recorders, or of processes that ended while the disk was full, must leave with the window. */
+    void checkNoPagesAreLeftOver() {
+        for (String name : List.of("redis", "puppet")) {
+            Waiting.until(
+                    "the ring of " + name + " has the pages of one process", () -> countSpaces(name), n -> n == 1);
+        }
+    }
+
+    private long countSpaces(String name) throws IOException {
+        Path incident = daemon.take(daemon.control.snapshot(name), directory);
+        try (IncidentFile file = IncidentFile.open(incident)) {
+            return file.chunks().stream()
+                    .filter(chunk -> chunk.kind() == ChunkKind.PAGES)
+                    .map(ChunkRef::stream)
+                    .distinct()
+                    .count();
+        } finally {
+            Files.delete(incident);
+        }
     }
 
     private static Optional<CheckpointInfo> lastCheckpointOf(Path incident, int pid) {

@@ -83,7 +83,16 @@ public final class Journal {
         warnings.clear();
         writer.submit(0, ring -> ring.beginSegment(number, startNs));
         note(Note.of(new Note.Segment(describeHost(), isFirst)));
+        if (isFirst) {
+            releaseAllPages();
+        }
         isFirst = false;
+    }
+
+    /** For the spaces that nobody else will give up: a killed recorder's, and those that ended during a failed write. */
+    public void releaseAllPages() {
+        int number = segment;
+        writer.submit(0, ring -> ring.releaseAllPages(number));
     }
 
     private Host describeHost() {

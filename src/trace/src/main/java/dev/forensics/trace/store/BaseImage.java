@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.BitSet;
+import java.util.Set;
 
 /**
  * The pages that evicted segments left behind: a file of 4096-byte slots, and an index.
@@ -49,6 +50,10 @@ final class BaseImage {
 
     int lastFolded() {
         return index.lastFolded();
+    }
+
+    Set<Long> spaces() {
+        return index.spaces().keySet();
     }
 
     /** Disk taken by the slots. */

@@ -26,6 +26,9 @@ final class Generation {
     final BaseImage base;
     final FileShelf files;
 
+    /** The spaces whose pages have not been given up. */
+    final Set<Long> heldSpaces = new HashSet<>();
+
     /** Snapshots that are open. */
     int pins;
 
@@ -43,6 +46,7 @@ final class Generation {
     /** Loads what an earlier process left, up to the first damaged frame, and deletes the rest. */
     void recover() throws IOException {
         base.recover();
+        heldSpaces.addAll(base.spaces());
         boolean intact = true;
         for (Path entry : Disk.list(segmentDirectory)) {
             Segment segment = Segment.at(entry);
@@ -51,6 +55,7 @@ final class Generation {
                 continue;
             }
             intact = segment.recover(frame -> {
+                noteSpace(frame.header);
                 if (frame.header.type() == FrameType.FILE_USE) {
                     files.recover(frame.header.owner(), FileContent.decode(frame.payload()));
                     segment.fileIds.add(frame.header.owner());
@@ -94,8 +99,17 @@ final class Generation {
         long before = segment.bytes();
         try {
             segment.append(frame);
+            noteSpace(frame.header);
         } finally {
             ringBytes += segment.bytes() - before;
+        }
+    }
+
+    private void noteSpace(FrameHeader header) {
+        if (header.type() == FrameType.PAGES) {
+            heldSpaces.add(header.owner());
+        } else if (header.type() == FrameType.RETAIN && header.rawLength() == 0) {
+            heldSpaces.remove(header.owner());
         }
     }
 

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Set;
 
 /**
  * The recent past of one service, on disk and within limits.
@@ -109,6 +110,11 @@ public final class Ring implements AutoCloseable {
         Addresses.requireSortedRanges(ranges);
         change(() -> current.append(
                 current.segment(segment), encoder.encode(FrameType.RETAIN, segment, space, Binary.toBytes(ranges))));
+    }
+
+    /** Gives up the pages of every space. Earlier checkpoints keep theirs until they are evicted. */
+    public synchronized void releaseAllPages(int segment) {
+        Set.copyOf(current.heldSpaces).forEach(space -> retainPages(segment, space, new long[0]));
     }
 
     /**

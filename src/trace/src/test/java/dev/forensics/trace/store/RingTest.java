@@ -54,6 +54,36 @@ class RingTest {
     }
 
     @Test
+    void aLaterWriterCanReleaseThePagesOfTheBaseImageAndOfTheSegments() {
+        RingLimits noWindow = new RingLimits(0, Long.MAX_VALUE, Long.MAX_VALUE);
+        try (Ring ring = open(noWindow)) {
+            for (int segment = 0; segment < 2; segment++) {
+                ring.beginSegment(segment, segment);
+                ring.evict(segment, segment);
+                ring.appendPages(segment, segment, Samples.adjacent(0, 4), Samples.noise(segment, 4 * Samples.PAGE));
+            }
+        }
+        try (Ring ring = open(noWindow)) {
+            ring.beginSegment(2, 2);
+            ring.releaseAllPages(2);
+            ring.appendPages(2, 2, Samples.adjacent(0, 4), Samples.noise(2, 4 * Samples.PAGE));
+            assertThat(spacesIn(ring)).containsExactly(0L, 1L, 2L);
+            ring.beginSegment(3, 3);
+            ring.evict(3, 3);
+            assertThat(spacesIn(ring)).containsExactly(2L);
+        }
+    }
+
+    private List<Long> spacesIn(Ring ring) {
+        try (IncidentFile incident = seal(ring)) {
+            return incident.chunks().stream()
+                    .filter(chunk -> chunk.kind() == ChunkKind.PAGES)
+                    .map(ChunkRef::stream)
+                    .toList();
+        }
+    }
+
+    @Test
     void filesAreKeptOnceAndOnlyWhileUsed() throws IOException {
         byte[] library = Samples.noise(1, 600_000);
         try (Ring ring = open(new RingLimits(0, Long.MAX_VALUE, MIB))) {
