@@ -80,7 +80,8 @@ final class RecorderThread implements AutoCloseable {
     private long turn() {
         try {
             return loop.turn();
-        } catch (RuntimeException | OutOfMemoryError e) {
+        } catch (RuntimeException | Error e) {
+            // If this thread died, the heartbeat would go on without it, and every command would wait for ever.
             loop.service.listener.warned("recording was interrupted: " + Futures.reason(e));
             loop.service.groups.values().forEach(group -> group.declareGap(GapCause.RECORDER_ERROR));
             return TimeUnit.MILLISECONDS.toNanos(HEARTBEAT_MS);
@@ -96,7 +97,7 @@ final class RecorderThread implements AutoCloseable {
             commands.add(() -> {
                 try {
                     return step.test(result);
-                } catch (RuntimeException e) {
+                } catch (RuntimeException | Error e) {
                     return result.completeExceptionally(e);
                 }
             });
