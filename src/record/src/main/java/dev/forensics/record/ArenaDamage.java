@@ -73,7 +73,7 @@ final class ArenaDamage {
         execs.close();
         service.processes.values().forEach(process -> dismiss(process.agent));
         dismissUnknownChildren();
-        service.groups.values().forEach(group -> group.noteGap(GapCause.ARENA_DAMAGED));
+        service.groups.values().forEach(group -> group.noteLastGap(GapCause.ARENA_DAMAGED));
         service.journal.warn(
                 "the service has overwritten the recorder's memory, and runs on unrecorded. Restart it to record it again.",
                 "");

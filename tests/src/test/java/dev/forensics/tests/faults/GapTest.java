@@ -111,6 +111,20 @@ class GapTest {
     }
 
     @Test
+    void aDamagedArenaIsNamedAlsoDuringAnotherGap() throws IOException {
+        try (Stage stage = new Stage(directory, new RecordingOptions().tokenWaitBudget(0.5))) {
+            stage.puppet.check("contend", 3);
+            stage.awaitGap(GapCause.TOKEN_BUDGET);
+            stage.puppet.check("contend", 0);
+            stage.puppet.check("overwrite", 1);
+            stage.awaitGap(GapCause.ARENA_DAMAGED);
+            Path incident = directory.resolve("damaged.incident");
+            assertThat(stage.recorder.seal(incident, Trigger.SNAPSHOT).gaps())
+                    .anyMatch(gap -> gap.cause().equals("arena_damaged"));
+        }
+    }
+
+    @Test
     void crashInGapLeavesTheEarlierSegmentsAndTheFinalRegisters() throws IOException {
         RecordingOptions options = new RecordingOptions()
                 .tokenWaitBudget(0.5)
