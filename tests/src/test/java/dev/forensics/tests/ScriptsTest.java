@@ -64,6 +64,21 @@ class ScriptsTest {
     }
 
     @Test
+    void theDemoAsksForGdbAndRunsWithoutIt() throws Exception {
+        script("jdk/bin/java", "echo ran");
+        for (String product :
+                List.of("forensics-launch", "cli/forensics-cli.jar", "daemon/quarkus-run.jar", "demo/server")) {
+            script("lib/" + product, "");
+        }
+
+        Result result = shell("mkdir few && ln -s /usr/bin/{dirname,readlink,nice} few"
+                + " && PATH=$PWD/few JAVA_HOME='an odd=name/jdk' ./forensics demo");
+
+        assertThat(result.out()).containsExactly("ran");
+        assertThat(result.err()).singleElement().asString().endsWith("packages: gdb");
+    }
+
+    @Test
     void anIncompleteReleaseGetsOneLine() throws Exception {
         Result result = shell("./forensics run");
 
