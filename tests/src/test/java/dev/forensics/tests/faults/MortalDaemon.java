@@ -51,11 +51,10 @@ final class MortalDaemon implements AutoCloseable {
     void start() throws IOException {
         List<String> command = new ArrayList<>(disk.prefix());
         command.addAll(List.of(Programs.HOME + "/bin/forensicsd", "--config", configuration.toString()));
-        ProcessBuilder builder =
-                new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
-        // It lives for seconds, too short for the optimising compiler to pay.
-        builder.environment().put("FORENSICS_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
-        process = builder.start();
+        process = new ProcessBuilder(command)
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile())
+                .start();
         handle = PidHandle.open((int) process.pid());
         Awaitility.await().atMost(BUILD_AND_START).until(() -> log().contains("ready:") || !process.isAlive());
         assertAlive();
