@@ -97,12 +97,16 @@ class GapTest {
         }
     }
 
+    private static void exceedTokenBudget(Stage stage) throws IOException {
+        stage.puppet.check("contend", 3);
+        stage.awaitGap(GapCause.TOKEN_BUDGET);
+        stage.puppet.check("contend", 0);
+    }
+
     @Test
     void tokenWaitBudget() throws IOException {
         try (Stage stage = new Stage(directory, new RecordingOptions().tokenWaitBudget(0.5))) {
-            stage.puppet.check("contend", 3);
-            stage.awaitGap(GapCause.TOKEN_BUDGET);
-            stage.puppet.check("contend", 0);
+            exceedTokenBudget(stage);
             assertThat(stage.recorder.status().problem()).contains("token-wait-budget");
             assertThat(stage.seal(Trigger.SNAPSHOT).gapCauses()).contains("token_budget");
             stage.recorder.detach();
@@ -113,9 +117,7 @@ class GapTest {
     @Test
     void aDamagedArenaIsNamedAlsoDuringAnotherGap() throws IOException {
         try (Stage stage = new Stage(directory, new RecordingOptions().tokenWaitBudget(0.5))) {
-            stage.puppet.check("contend", 3);
-            stage.awaitGap(GapCause.TOKEN_BUDGET);
-            stage.puppet.check("contend", 0);
+            exceedTokenBudget(stage);
             stage.puppet.check("overwrite", 1);
             stage.awaitGap(GapCause.ARENA_DAMAGED);
             Path incident = directory.resolve("damaged.incident");
@@ -131,9 +133,7 @@ class GapTest {
                 .window(Duration.ofSeconds(2))
                 .checkpointInterval(Duration.ofMillis(500));
         try (Stage stage = new Stage(directory, options)) {
-            stage.puppet.check("contend", 3);
-            stage.awaitGap(GapCause.TOKEN_BUDGET);
-            stage.puppet.check("contend", 0);
+            exceedTokenBudget(stage);
             long windowNs = stage.recorder.status().windowNs();
             Waiting.until(
                     "a gap longer than the window",
