@@ -7,11 +7,10 @@ import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Writes what the replayed program sent to stdout and stderr. Groups and shares are not replayed in step, so with
- * several the output waits in memory, and is then put in the recorded order.
+ * Writes what the replayed program sent to stdout and stderr, in the order in which the writes began. Events show them
+ * as they end, and groups and shares are not replayed in step, so output waits in memory until none can come before it.
  */
 final class OutputMerger implements AutoCloseable {
     static final int PIECE_BYTES = 1 << 20;
@@ -19,24 +18,29 @@ final class OutputMerger implements AutoCloseable {
     private record Piece(long sequence, int stream, long position, int length) {}
 
     private final ReplayOptions options;
-    private final @Nullable Descriptor spool;
+    private final boolean hasOneSource;
+    private final Descriptor spool = Descriptor.memoryFile("forensics-output", 0);
     private final List<Piece> pieces = new ArrayList<>();
     private long spooledBytes;
 
-    OutputMerger(ReplayOptions options, boolean needsSorting) {
+    OutputMerger(ReplayOptions options, boolean hasOneSource) {
         this.options = options;
-        this.spool = needsSorting ? Descriptor.memoryFile("forensics-output", 0) : null;
+        this.hasOneSource = hasOneSource;
     }
 
     synchronized void add(long sequence, int stream, byte[] bytes) {
-        if (spool == null) {
-            emit(stream, bytes);
-        } else if (spool.write(spooledBytes, bytes, 0, bytes.length)) {
-            pieces.add(new Piece(sequence, stream, spooledBytes, bytes.length));
-            spooledBytes += bytes.length;
-        } else {
+        if (!spool.write(spooledBytes, bytes, 0, bytes.length)) {
             throw new ForensicsException(
                     "there is not enough memory to sort the output. Replay one process with --pid.");
+        }
+        pieces.add(new Piece(sequence, stream, spooledBytes, bytes.length));
+        spooledBytes += bytes.length;
+    }
+
+    /** The source that calls this has nothing still to come that belongs before what it has added. */
+    void sourceSettled() {
+        if (hasOneSource) {
+            flush();
         }
     }
 
@@ -54,17 +58,16 @@ final class OutputMerger implements AutoCloseable {
         pieces.sort(Comparator.comparingLong(Piece::sequence));
         for (Piece piece : pieces) {
             byte[] bytes = new byte[piece.length];
-            if (spool != null && spool.read(piece.position, bytes, 0, bytes.length) == bytes.length) {
+            if (spool.read(piece.position, bytes, 0, bytes.length) == bytes.length) {
                 emit(piece.stream, bytes);
             }
         }
         pieces.clear();
+        spooledBytes = 0;
     }
 
     @Override
     public void close() {
-        if (spool != null) {
-            spool.close();
-        }
+        spool.close();
     }
 }

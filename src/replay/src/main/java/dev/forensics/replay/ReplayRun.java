@@ -153,6 +153,11 @@ final class ReplayRun {
         }
 
         @Override
+        public void outputSettled() {
+            output.sourceSettled();
+        }
+
+        @Override
         public boolean followsFork(int pid) {
             return selection.needs(pid);
         }

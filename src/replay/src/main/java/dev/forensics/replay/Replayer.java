@@ -39,7 +39,7 @@ public final class Replayer {
         Selection selection = new Selection(recording.manifest(), options);
         List<Share> shares = Share.divide(recording, mostShares, mustPayOff);
         Score total = new Score();
-        try (OutputMerger output = new OutputMerger(options, recording.streams().size() > 1 || shares.size() > 1)) {
+        try (OutputMerger output = new OutputMerger(options, recording.streams().size() == 1 && shares.size() == 1)) {
             inParallel(shares, share -> {
                         try (Sandbox sandbox = new Sandbox(incident, recording.longestRunNs())) {
                             return new ReplayRun(recording, sandbox, selection, share, output).replayAll();

@@ -205,6 +205,11 @@ public final class GroupReplay implements AutoCloseable {
         } else if (isOutput) {
             event.read(reader.buffer(), last);
             observer.wroteOutput(currentProcess(), currentThread(), event);
+            if (processes.values().stream()
+                    .flatMap(process -> process.threads().stream())
+                    .noneMatch(ReplayThread::isSending)) {
+                observer.outputSettled();
+            }
         }
     }
 

@@ -9,6 +9,9 @@ public interface ReplayObserver {
     /** Just after a call that wrote to the service's stdout or stderr. */
     default void wroteOutput(ReplayProcess process, ReplayThread thread, EventCursor call) {}
 
+    /** After such a call, if no other thread of the group is inside a write, which would have begun earlier. */
+    default void outputSettled() {}
+
     /** Whether a child that has a stream of its own is wanted. */
     default boolean followsFork(int pid) {
         return false;

@@ -3,6 +3,7 @@ package dev.forensics.replay.process;
 import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.cpu.VectorState;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.trace.syscall.SyscallTable;
 
 /** A recorded thread's state between two turns on its process's one real thread. */
 public final class ReplayThread {
@@ -37,6 +38,14 @@ public final class ReplayThread {
     /** Whether rip is just after a syscall instruction whose event has not been played. */
     public boolean isAtCall() {
         return atCall;
+    }
+
+    /** Whether it is at a call that hands bytes to a descriptor. */
+    public boolean isSending() {
+        return atCall
+                && SyscallTable.lookup((int) registers.get(Registers.RAX)).stream()
+                        .flatMap(call -> call.outputs().stream())
+                        .anyMatch(output -> output.shape().isSent());
     }
 
     public void moveTo(Registers changed, boolean isAtCall) {
