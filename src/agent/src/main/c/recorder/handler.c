@@ -81,6 +81,9 @@ static NORETURN void on_fault(struct thread *thread, siginfo_t *info, struct uco
             preempt(thread);
         }
         thread->registers.rip = thread->step_origin;
+        if ((u64)info->si_addr == pc) {
+            info->si_addr = (void *)thread->step_origin;
+        }
     }
     thread->entries++;
     enum emulation emulation = NOT_EMULATED;

@@ -5,6 +5,7 @@ import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.linux.x86.OutOfLineStep;
 import dev.forensics.linux.x86.ProbePlanner;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.ProcessSlot.Request;
@@ -16,6 +17,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Takes the fingerprint of a thread that is stopped between events.
@@ -35,7 +37,6 @@ final class Preemption {
     private static final int JUMP_BYTES = 5;
     private static final int MOST_POOR_PLACES = 16;
     private static final long TICK_NS = 4_000_000;
-    private static final byte BREAKPOINT = (byte) 0xcc;
 
     /** Some pages as they were one tick before the preemption. */
     record Sample(RangeSet pages, ByteBuffer content, RangeSet sharedWrites, long costNs) {}
@@ -77,12 +78,8 @@ final class Preemption {
         long pc = thread.registers().pc();
         byte[] code = process.memory.read(pc, LONGEST_INSTRUCTION);
         if (ProbePlanner.isRepeatedString(code)) {
-            // Replay can only stop between instructions, so the agent finishes this one out of line.
-            int length = ProbePlanner.instructionLength(code);
-            byte[] pad = Arrays.copyOf(code, length + 1);
-            pad[length] = BREAKPOINT;
-            process.memory.write(Abi.STEP_PAD, pad);
-            process.slot.answer(request, Abi.ANSWER_STEP, length);
+            // Replay can only stop between instructions, so the agent finishes this one first.
+            step(process, request, code, thread.registers());
             return;
         }
         if (process.sample == null) {
@@ -90,11 +87,13 @@ final class Preemption {
             prepare(process, request);
         }
         Sample sample = process.sample;
-        if (sample == null
-                || !ProbePlanner.canProbe(code)
-                || isInTrampoline(process.agent, pc)
-                || isPoorPlace(process, pc)) {
+        if (sample == null || !ProbePlanner.canProbe(code) || isInTrampoline(process.agent, pc)) {
             process.slot.answer(request, Abi.ANSWER_REFUSED, 0);
+            return;
+        }
+        if (isPoorPlace(process, pc)) {
+            // Another tick would not do: some CPUs take nearly every interrupt of a short loop at one instruction.
+            step(process, request, code, thread.registers());
             return;
         }
         Event.Preempt fingerprint = fingerprint(process, thread, sample);
@@ -107,7 +106,25 @@ final class Preemption {
         process.slot.answer(request, Abi.ANSWER_DONE, 4 * (sample.costNs + System.nanoTime() - startNs) / TICK_NS);
     }
 
-    /** Without room for a probe, replay would have to stop at every visit. A few more ticks may find a better place. */
+    /** The agent asks again after the step, or else at its next tick. */
+    private static void step(RecordedProcess process, Request request, byte[] code, Registers registers) {
+        Optional<OutOfLineStep> step = OutOfLineStep.over(code, registers, () -> returnAddress(process, registers));
+        if (step.isPresent() && process.memory.write(Abi.STEP_PAD, step.get().code())) {
+            process.slot.answer(request, Abi.ANSWER_STEP, step.get().distance());
+        } else {
+            process.slot.answer(request, Abi.ANSWER_REFUSED, 0);
+        }
+    }
+
+    private static Optional<Long> returnAddress(RecordedProcess process, Registers registers) {
+        long address = process.memory.readLong(registers.get(Registers.RSP));
+        return process.memory.maps().stream()
+                .filter(entry -> entry.isExecutable() && entry.contains(address))
+                .findFirst()
+                .map(entry -> address);
+    }
+
+    /** Without room for a probe, replay would have to stop at every visit. A few steps may find a better place. */
     private static boolean isPoorPlace(RecordedProcess process, long pc) {
         byte[] code = process.memory.read(pc, 2 * LONGEST_INSTRUCTION);
         boolean isPoor = ProbePlanner.instructionLength(code) < JUMP_BYTES

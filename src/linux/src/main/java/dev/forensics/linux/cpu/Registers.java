@@ -66,6 +66,19 @@ public final class Registers {
         return values[RIP];
     }
 
+    /** For a condition as x86 encodes it. They come in pairs, of which the second is the opposite of the first. */
+    public boolean meets(int condition) {
+        long flags = values[FLAGS];
+        boolean carry = (flags & 0x1) != 0;
+        boolean zero = (flags & 0x40) != 0;
+        boolean sign = (flags & 0x80) != 0;
+        boolean overflow = (flags & 0x800) != 0;
+        boolean[] conditions = {
+            overflow, carry, zero, carry || zero, sign, (flags & 0x4) != 0, sign != overflow, zero || sign != overflow
+        };
+        return conditions[condition / 2] == (condition % 2 == 0);
+    }
+
     public long callArgument(int index) {
         return values[CALL_ARGUMENTS[index]];
     }

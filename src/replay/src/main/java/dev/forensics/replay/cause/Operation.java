@@ -148,17 +148,8 @@ final class Operation {
         return List.copyOf(inputs.values());
     }
 
-    /** Of a conditional move. Conditions come in pairs, of which the second is the opposite of the first. */
+    /** Of a conditional move. */
     boolean conditionHolds() {
-        long flags = registers.get(Registers.FLAGS);
-        boolean carry = (flags & 0x1) != 0;
-        boolean zero = (flags & 0x40) != 0;
-        boolean sign = (flags & 0x80) != 0;
-        boolean overflow = (flags & 0x800) != 0;
-        boolean[] conditions = {
-            overflow, carry, zero, carry || zero, sign, (flags & 0x4) != 0, sign != overflow, zero || sign != overflow
-        };
-        int code = instruction.getConditionCode() - 1;
-        return conditions[code / 2] == (code % 2 == 0);
+        return registers.meets(instruction.getConditionCode() - 1);
     }
 }
