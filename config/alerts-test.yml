@@ -40,6 +40,8 @@ tests:
     input_series:
       - series: 'forensics_incidents_dropped_total{service="api",reason="no_room"}'
         values: 0x30 2x10
+      - series: 'forensics_incidents_dropped_total{service="new",reason="error"}'
+        values: _x30 1x10
     alert_rule_test:
       - {eval_time: 18m, alertname: ForensicsIncidentsDropped}
       - eval_time: 38m
@@ -48,6 +50,10 @@ tests:
           - exp_labels: {service: api, reason: no_room, severity: warning}
             exp_annotations:
               summary: "Incidents of api were not kept (no_room)"
+              description: Look for a crash loop or a full disk in the log of forensicsd.
+          - exp_labels: {service: new, reason: error, severity: warning}
+            exp_annotations:
+              summary: "Incidents of new were not kept (error)"
               description: Look for a crash loop or a full disk in the log of forensicsd.
 
   - interval: 1m
@@ -117,7 +123,11 @@ tests:
   - interval: 1m
     input_series:
       - series: 'forensics_unknown_calls_total{service="api",call="ioctl"}'
-        values: 0x30 9x10
+        values: _x30 1x10
+      - series: 'forensics_unknown_calls_total{service="api",call="prctl"}'
+        values: 1x30 9x10
+      - series: 'forensics_unknown_calls_total{service="api",call="fcntl"}'
+        values: 1x40
     alert_rule_test:
       - {eval_time: 18m, alertname: ForensicsUnknownCalls}
       - eval_time: 38m
@@ -126,6 +136,10 @@ tests:
           - exp_labels: {service: api, call: ioctl, severity: info}
             exp_annotations:
               summary: "api makes a call that the recorder does not know: ioctl"
+              description: The call works, but is slow to record.
+          - exp_labels: {service: api, call: prctl, severity: info}
+            exp_annotations:
+              summary: "api makes a call that the recorder does not know: prctl"
               description: The call works, but is slow to record.
 
   - interval: 1m

@@ -20,7 +20,9 @@ groups:
           description: Run forensics list, then forensics report latest.
 
       - alert: ForensicsIncidentsDropped
-        expr: increase(forensics_incidents_dropped_total[15m]) > 0
+        expr: >-
+          increase(forensics_incidents_dropped_total[15m]) > 0
+          or (forensics_incidents_dropped_total > 0 unless forensics_incidents_dropped_total offset 15m)
         labels: {severity: warning}
         annotations:
           summary: "Incidents of {{ $labels.service }} were not kept ({{ $labels.reason }})"
@@ -59,7 +61,10 @@ groups:
           description: Recorded threads share one core. Lower its token wait budget, or detach it.
 
       - alert: ForensicsUnknownCalls
-        expr: increase(forensics_unknown_calls_total[15m]) > 0
+        # A call has no series until it is first made, and increase() does not see a series begin.
+        expr: >-
+          increase(forensics_unknown_calls_total[15m]) > 0
+          or (forensics_unknown_calls_total > 0 unless forensics_unknown_calls_total offset 15m)
         labels: {severity: info}
         annotations:
           summary: "{{ $labels.service }} makes a call that the recorder does not know: {{ $labels.call }}"
