@@ -36,6 +36,7 @@ public final class ControlApi {
     private final DataDirectory data;
     private final Services services;
     private final IncidentStore incidents;
+    private final RequestQueue queue = new RequestQueue();
 
     public ControlApi(
             String version, @Nullable String listen, DataDirectory data, Services services, IncidentStore incidents) {
@@ -119,17 +120,17 @@ public final class ControlApi {
         return name;
     }
 
-    private static void json(Route route, BiFunction<RoutingContext, Peer, Object> answer) {
+    private void json(Route route, BiFunction<RoutingContext, Peer, Object> answer) {
         handle(route, (request, peer) -> {
             String body = Json.encode(answer.apply(request, peer));
             request.response().putHeader("Content-Type", "application/json").end(body);
         });
     }
 
-    private static void handle(Route route, BiConsumer<RoutingContext, Peer> work) {
+    private void handle(Route route, BiConsumer<RoutingContext, Peer> work) {
         route.handler(request -> {
             Peer peer = ControlServer.peerOf(request.request().connection());
-            Background.run(() -> {
+            boolean isTaken = queue.offer(peer, () -> {
                 try {
                     work.accept(request, peer);
                 } catch (Refusal e) {
@@ -141,6 +142,9 @@ public final class ControlApi {
                     fail(request, 500, "the daemon failed: " + Failures.reason(e));
                 }
             });
+            if (!isTaken) {
+                fail(request, 503, "the daemon has too many requests waiting. Try again.");
+            }
         });
     }
 

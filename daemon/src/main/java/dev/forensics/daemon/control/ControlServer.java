@@ -14,17 +14,18 @@ import io.vertx.core.net.impl.ConnectionBase;
 import io.vertx.ext.web.Router;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 
 /** HTTP on the Unix socket. It is a server of its own, so that no mistake in routing can put control on TCP. */
 public final class ControlServer {
     private static final int MOST_CONNECTIONS_PER_USER = 64;
+    private static final int MOST_ORDINARY_CONNECTIONS = 2048;
 
     private final Path socket;
     private final HttpServer server;
-    private final Map<Integer, AtomicInteger> connections = new ConcurrentHashMap<>();
+    private final List<Integer> ordinaryConnections = new ArrayList<>();
 
     public ControlServer(Vertx vertx, Path socket, Router routes) {
         this.socket = socket;
@@ -53,13 +54,19 @@ public final class ControlServer {
         }
     }
 
-    /** No user may take all of the daemon's descriptors and threads. */
+    /** No user may take all of the daemon's descriptors, nor may one who has many uids. The event loop calls it. */
     private void count(HttpConnection connection) {
         Peer peer = peerOf(connection);
-        AtomicInteger open = connections.computeIfAbsent(peer.uid(), uid -> new AtomicInteger());
-        connection.closeHandler(closed -> open.decrementAndGet());
-        if (open.incrementAndGet() > MOST_CONNECTIONS_PER_USER && !peer.isAdministrator()) {
+        if (peer.isAdministrator()) {
+            return;
+        }
+        Integer user = peer.uid();
+        if (ordinaryConnections.size() >= MOST_ORDINARY_CONNECTIONS
+                || Collections.frequency(ordinaryConnections, user) >= MOST_CONNECTIONS_PER_USER) {
             connection.close();
+        } else {
+            ordinaryConnections.add(user);
+            connection.closeHandler(closed -> ordinaryConnections.remove(user));
         }
     }
 
