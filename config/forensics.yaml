@@ -16,7 +16,7 @@ defaults:
   token-wait-budget: 2            # threads waiting on average, above which recording is suspended; or off
   allow-async-io: false
   trap-generated-code: true
-  exit-codes: []                  # such as [1, 70], or nonzero
+  exit-codes: auto                # failures of a main process or a long-lived worker; or [1, 70], nonzero, []
   record-after-trigger: 0s
 
 incidents:

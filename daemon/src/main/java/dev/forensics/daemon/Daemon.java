@@ -79,6 +79,7 @@ final class Daemon {
         systemd.ready();
         Log.info("ready: control socket " + socket + ", data in " + start.data().root()
                 + (listen == null ? "" : ", metrics at http://" + listen + "/metrics"));
+        Background.run(services::sealLostRings);
     }
 
     private void round() {

@@ -9,9 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -104,8 +102,8 @@ public final class ConfigReader {
                     section.has("record-after-trigger") ? "record-after-trigger" : "window",
                     "record-after-trigger must be shorter than the window, or the crash itself would be dropped.");
         }
-        Set<Integer> exitCodes = section.list("exit-codes", Values::exitCodes)
-                .map(sets -> sets.stream().flatMap(Set::stream).collect(Collectors.toUnmodifiableSet()))
+        ExitCodes exitCodes = section.list("exit-codes", ExitCodes::parse)
+                .map(ExitCodes::union)
                 .orElse(inherited.exitCodes());
         return new Settings(recorder, exitCodes, after);
     }

@@ -5,16 +5,14 @@ import dev.forensics.record.RecordingOptions;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code defaults} and each service may set. */
-public record Settings(Recorder recorder, Set<Integer> exitCodes, Duration recordAfterTrigger) {
+public record Settings(Recorder recorder, ExitCodes exitCodes, Duration recordAfterTrigger) {
     private static final Duration LONGEST_QUIET_INTERVAL = Duration.ofMinutes(1);
 
     static final Settings BUILT_IN =
-            new Settings(Recorder.of(new RecordingOptions().tokenWaitBudget(2)), Set.of(), Duration.ZERO);
+            new Settings(Recorder.of(new RecordingOptions().tokenWaitBudget(2)), ExitCodes.AUTO, Duration.ZERO);
 
     /** The part that a running recorder cannot change. */
     public record Recorder(
@@ -75,7 +73,7 @@ public record Settings(Recorder recorder, Set<Integer> exitCodes, Duration recor
                 + (Double.isInfinite(recorder.tokenWaitBudget) ? "off" : recorder.tokenWaitBudget)
                 + ", allow-async-io " + recorder.allowsAsyncIo
                 + ", trap-generated-code " + recorder.trapsGeneratedCode
-                + ", exit-codes " + (exitCodes.equals(Values.NONZERO_CODES) ? "nonzero" : new TreeSet<>(exitCodes))
+                + ", exit-codes " + exitCodes.describe()
                 + ", record-after-trigger " + Units.formatDuration(recordAfterTrigger);
     }
 }

@@ -13,14 +13,9 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /** The kinds of value that the configuration has. */
 final class Values {
-    static final Set<Integer> NONZERO_CODES =
-            IntStream.rangeClosed(1, 255).boxed().collect(Collectors.toUnmodifiableSet());
-
     private static final Duration LONGEST = Duration.ofDays(36_500);
     private static final Pattern ADDRESS = Pattern.compile("(?:(\\[[0-9a-fA-F:.]+]|[^:\\s/]+):)?([0-9]{1,5})");
     private static final Pattern SHARE = Pattern.compile("([0-9]+(?:\\.[0-9]+)?|\\.[0-9]+) ?(%?)");
@@ -63,16 +58,6 @@ final class Values {
             throw new ForensicsException("expected a whole number from 1 up, not " + text + ".");
         }
         return Integer.parseInt(text.strip());
-    }
-
-    static Set<Integer> exitCodes(String text) {
-        String code = word(text);
-        if (code.equals("nonzero") || code.equals("non-zero")) {
-            return NONZERO_CODES;
-        } else if (!code.matches("[0-9]{1,3}") || Integer.parseInt(code) > 255) {
-            throw new ForensicsException("expected codes up to 255 such as [1, 70], or nonzero, not " + text + ".");
-        }
-        return Set.of(Integer.parseInt(code));
     }
 
     static double budget(String text) {

@@ -43,7 +43,7 @@ public final class Background {
     public static void logFailureOf(Runnable task) {
         try {
             task.run();
-        } catch (RuntimeException | OutOfMemoryError e) {
+        } catch (RuntimeException | Error e) {
             Log.error(Failures.reason(e));
         }
     }

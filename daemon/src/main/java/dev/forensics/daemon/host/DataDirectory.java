@@ -19,7 +19,9 @@ import java.util.UUID;
  * <pre>
  * incidents/ID.incident
  * catalog/ID.json      an incident's owner, pin, signature and repeats
+ * outbox/ID            on-incident has yet to succeed for it
  * rings/NAME/
+ * lost/                rings that are waiting to be sealed
  * services/NAME.json   the processes to look for after a restart
  * scratch/             trials, and incidents that retention has not yet admitted; emptied at start
  * </pre>
@@ -48,8 +50,14 @@ public final class DataDirectory {
                         "another forensicsd is using " + root + ". Stop it, or choose another data-dir.");
             }
             DataDirectory data = new DataDirectory(root, lock);
-            for (Path folder :
-                    List.of(data.incidents(), data.catalog(), data.rings(), data.services(), data.scratch())) {
+            for (Path folder : List.of(
+                    data.incidents(),
+                    data.catalog(),
+                    data.outbox(),
+                    data.rings(),
+                    data.lost(),
+                    data.services(),
+                    data.scratch())) {
                 Files.createDirectories(folder);
                 if (!Files.getAttribute(folder, "unix:uid").equals(Posix.UID)) {
                     throw new ForensicsException(
@@ -81,6 +89,14 @@ public final class DataDirectory {
 
     public Path rings() {
         return root.resolve("rings");
+    }
+
+    public Path outbox() {
+        return root.resolve("outbox");
+    }
+
+    public Path lost() {
+        return root.resolve("lost");
     }
 
     public Path services() {

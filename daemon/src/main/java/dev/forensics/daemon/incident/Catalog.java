@@ -74,6 +74,10 @@ final class Catalog {
                 .toList();
     }
 
+    Optional<Incident> find(String id) {
+        return Optional.ofNullable(incidents.get(id)).filter(incident -> Files.exists(fileOf(id)));
+    }
+
     void forgetMissing() {
         incidents.values().stream()
                 .filter(incident -> !Files.exists(fileOf(incident.id())))

@@ -23,13 +23,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides which incidents are kept. They are written outside its lock, so one service does not wait for another. */
 public final class IncidentStore {
-    /** The trigger of a service that ended while no daemon was watching. */
-    public static final Trigger LOST = new Trigger("lost", 0);
-
     private final DataDirectory data;
     private final Metrics metrics;
     private final Catalog catalog;
-    private final IncidentCommand command;
+    private final Outbox outbox;
     private final RateLimit rateLimit = new RateLimit();
     private volatile IncidentPolicy policy;
 
@@ -38,7 +35,7 @@ public final class IncidentStore {
         this.policy = policy;
         this.metrics = metrics;
         this.catalog = new Catalog(data);
-        this.command = new IncidentCommand(metrics);
+        this.outbox = new Outbox(data.outbox(), catalog, metrics, () -> this.policy);
     }
 
     public synchronized void load() {
@@ -49,6 +46,7 @@ public final class IncidentStore {
                 rateLimit.tryTake(incident.source(), incident.signature(), incident.instant(), policy);
             }
         }
+        outbox.resume();
     }
 
     public void configure(IncidentPolicy next) {
@@ -82,7 +80,7 @@ public final class IncidentStore {
         } catch (Refusal noRoom) {
             Log.error(service + ": " + Failures.reason(noRoom));
             countRepeat(source, signature);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | OutOfMemoryError e) {
             Log.error(service + ": cannot seal an incident: " + Failures.reason(e));
             synchronized (this) {
                 rateLimit.giveBack(source, signature);
@@ -107,9 +105,9 @@ public final class IncidentStore {
             Log.info(service + ": sealed " + incident.path() + " ("
                     + Objects.toString(incident.signal(), incident.trigger()) + ", "
                     + Units.formatBytes(incident.bytes()) + ")");
-            command.submit(incident, policy);
+            outbox.send(incident.id());
             return incident;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | OutOfMemoryError e) {
             metrics.incidentDropped(service, e instanceof Refusal ? Metrics.Drop.NO_ROOM : Metrics.Drop.ERROR);
             throw e;
         } finally {
@@ -130,6 +128,7 @@ public final class IncidentStore {
                         "an incident of " + Units.formatBytes(incident.bytes()) + " was dropped, because " + limit
                                 + " leaves no room. Change that, or delete or unpin incidents."))
                 .forEach(victim -> evict(victim, limit));
+        outbox.expect(id);
         catalog.add(incident, sealed);
         return incident;
     }
@@ -208,6 +207,6 @@ public final class IncidentStore {
     }
 
     public void awaitCommands() {
-        command.finish();
+        outbox.close();
     }
 }

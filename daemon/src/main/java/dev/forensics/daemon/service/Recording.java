@@ -6,7 +6,6 @@ import dev.forensics.daemon.host.Failures;
 import dev.forensics.daemon.host.Log;
 import dev.forensics.daemon.incident.Incident;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.record.GapCause;
 import dev.forensics.record.RecorderListener;
 import dev.forensics.record.ServiceRecorder;
@@ -49,8 +48,7 @@ final class Recording implements RecorderListener {
     private final AtomicReference<ProcessInfo> crashed = new AtomicReference<>();
     private final AtomicLong longestPauseNs = new AtomicLong();
     private final Set<String> warnings = ConcurrentHashMap.newKeySet();
-    /** Of processes whose parent is not recorded, as they see them. */
-    private final Set<Integer> mainPids = ConcurrentHashMap.newKeySet();
+    private final Roles roles = new Roles();
 
     private volatile boolean isSealingCrash;
     private volatile boolean isClosed;
@@ -105,22 +103,27 @@ final class Recording implements RecorderListener {
         return crashed.get() != null || isSealingCrash;
     }
 
-    void noteMainProcess(int pid) {
-        mainPids.add(ProcFiles.statusNumber(pid, "NSpid"));
+    Roles roles() {
+        return roles;
     }
 
     @Override
     public void processEnded(ProcessInfo process) {
         End end = process.end();
         Settings now = settings.get();
-        boolean isMain = mainPids.remove(process.pid());
+        Roles.Standing standing = roles.takeOut(process);
         if (end != null
-                && Triggers.fires(end, isMain, now.exitCodes())
+                && Triggers.fires(
+                        end,
+                        process.executable(),
+                        standing.role(),
+                        Duration.ofNanos(end.timeNs() - standing.bornNs()),
+                        now.exitCodes())
                 && crashed.compareAndSet(null, process)
                 && !identity.isTrial) {
             Background.after(now.recordAfterTrigger().plus(SETTLING_TIME), () -> sealCrash(process));
             onChange.run();
-        } else if (isMain) {
+        } else if (standing.role() != Triggers.Role.CHILD) {
             onChange.run();
         }
     }
@@ -161,13 +164,12 @@ final class Recording implements RecorderListener {
         warnOnce(text);
     }
 
-    /** On another thread, because a full log pipe must not hold the recorder. */
     private void warnOnce(String text) {
         if (warnings.size() >= WARNINGS_REMEMBERED) {
             warnings.clear();
         }
         if (warnings.add(text)) {
-            Background.run(() -> Log.warning(identity.name + ": " + text));
+            Log.warningLater(identity.name + ": " + text);
         }
     }
 

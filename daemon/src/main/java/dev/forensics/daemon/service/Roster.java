@@ -29,8 +29,7 @@ final class Roster {
         launchTimesNs.clear();
     }
 
-    /** Returns whether anything changed. */
-    boolean update(List<Integer> recorded) {
+    void update(List<Integer> recorded) {
         long nowNs = System.nanoTime();
         launchTimesNs
                 .entrySet()
@@ -41,19 +40,9 @@ final class Roster {
                         recorded.stream(), launchTimesNs.keySet().stream().map(ProcessId::pid))
                 .sorted()
                 .toList();
-        if (all.equals(pids())) {
-            return false;
+        if (!all.equals(pids())) {
+            processes = all.stream().flatMap(pid -> ProcessId.of(pid).stream()).toList();
         }
-        processes = all.stream().flatMap(pid -> ProcessId.of(pid).stream()).toList();
-        return true;
-    }
-
-    /** Those whose parent is not one of them. */
-    List<Integer> mainPids() {
-        List<Integer> all = pids();
-        return all.stream()
-                .filter(pid -> !all.contains(ProcessId.parentOf(pid)))
-                .toList();
     }
 
     private List<Integer> pids() {

@@ -3,16 +3,15 @@ package dev.forensics.daemon.service;
 import dev.forensics.daemon.config.Selector;
 import dev.forensics.daemon.config.ServiceConfig;
 import dev.forensics.daemon.host.Background;
+import dev.forensics.daemon.host.Coalesced;
 import dev.forensics.daemon.host.Failures;
 import dev.forensics.daemon.host.Log;
 import dev.forensics.daemon.host.Peer;
 import dev.forensics.daemon.host.Posix;
 import dev.forensics.daemon.host.Refusal;
 import dev.forensics.daemon.incident.Incident;
-import dev.forensics.daemon.incident.IncidentStore;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.record.RecorderStatus;
-import dev.forensics.record.ServiceRecorder;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -53,7 +52,7 @@ public final class Service {
         this.isTrial = isTrial;
         this.surroundings = surroundings;
         this.recording = new CurrentRecording(
-                name, isTrial, surroundings, () -> config().settings(), () -> Background.run(this::refresh));
+                name, isTrial, surroundings, () -> config().settings(), new Coalesced(this::refresh));
         this.memory = new MemoryFile(surroundings.data(), name);
         this.candidates = new Candidates(name);
         this.attacher = new Attacher(name, recording, candidates);
@@ -92,14 +91,7 @@ public final class Service {
 
     synchronized void recover(Remembered left) {
         if (left.deservesIncident()) {
-            surroundings
-                    .incidents()
-                    .storeCrash(
-                            name,
-                            left.owner(),
-                            IncidentStore.LOST,
-                            null,
-                            file -> ServiceRecorder.sealLeftRing(name, recording.ring(), file, IncidentStore.LOST));
+            surroundings.lostRings().setAside(name, left.owner());
         }
         if (!left.bootId().equals(Remembered.THIS_BOOT)) {
             // Its times are on a clock that has started again.
@@ -133,7 +125,7 @@ public final class Service {
         requireConfiguredUser(peer);
         takeFor(isExpected ? Posix.UID : peer.asOwner());
         Recording open = recording.open(owner);
-        open.noteMainProcess(peer.pid());
+        open.roles().noteLaunch(peer.pid());
         open.recorder().recordAtExec(peer.pid());
         roster.noteLaunch(process);
         began();
@@ -240,8 +232,9 @@ public final class Service {
         if (open == null) {
             roster.forgetLaunches();
         }
-        if (roster.update(pids) && open != null) {
-            roster.mainPids().forEach(open::noteMainProcess);
+        roster.update(pids);
+        if (open != null) {
+            open.roles().update(roster.processes());
         }
         if (!isTrial) {
             lastUsedNs = roster.processes().isEmpty() ? lastUsedNs : System.nanoTime();

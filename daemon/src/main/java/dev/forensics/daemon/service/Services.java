@@ -50,7 +50,7 @@ public final class Services {
     private long round;
 
     public Services(DataDirectory data, Config config, IncidentStore incidents, Metrics metrics) {
-        this.surroundings = new Surroundings(data, incidents, metrics);
+        this.surroundings = new Surroundings(data, incidents, new LostRings(data, incidents), metrics);
         this.config = config;
     }
 
@@ -69,6 +69,11 @@ public final class Services {
                 .forEach(name -> DataDirectory.delete(data.rings().resolve(name)));
         inParallel(left.keySet(), service -> service.recover(Objects.requireNonNull(left.get(service))));
         addConfigured();
+    }
+
+    /** Takes as long as writing the incidents does. */
+    public void sealLostRings() {
+        surroundings.lostRings().sealAll();
     }
 
     private static void inParallel(Collection<Service> all, Consumer<Service> work) {

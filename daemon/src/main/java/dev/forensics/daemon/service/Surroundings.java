@@ -5,4 +5,4 @@ import dev.forensics.daemon.incident.IncidentStore;
 import dev.forensics.daemon.metrics.Metrics;
 
 /** What all services share. */
-record Surroundings(DataDirectory data, IncidentStore incidents, Metrics metrics) {}
+record Surroundings(DataDirectory data, IncidentStore incidents, LostRings lostRings, Metrics metrics) {}

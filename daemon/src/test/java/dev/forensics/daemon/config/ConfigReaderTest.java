@@ -9,6 +9,7 @@ import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -43,7 +44,7 @@ class ConfigReaderTest {
         assertThat(api.settings().recorder().window()).hasSeconds(30);
         assertThat(api.settings().recorder().maxRingBytes()).isEqualTo(2L << 30);
         assertThat(api.settings().recorder().tokenWaitBudget()).isEqualTo(0.5);
-        assertThat(api.settings().exitCodes()).containsExactlyInAnyOrder(1, 70);
+        assertThat(api.settings().exitCodes().ofAnyProcess()).containsExactlyInAnyOrder(1, 70);
         assertThat(config.service("cache").selector())
                 .isEqualTo(new Selector(Selector.Kind.UNIT, "redis-server.service"));
         assertThat(config.service("unnamed").settings().recorder().window()).hasMinutes(5);
@@ -58,6 +59,32 @@ class ConfigReaderTest {
                 .isEqualTo(expected);
         assertThat(read("---\n" + SAMPLE + "---\n")).isEqualTo(expected);
         assertThat(read("# nothing\n")).isEqualTo(ConfigReader.defaults());
+    }
+
+    @Test
+    void tabsSeparateLikeSpaces() throws IOException {
+        Config expected = read(SAMPLE);
+        assertThat(read(SAMPLE.replace(": ", ":\t"))).isEqualTo(expected);
+        assertThat(read(SAMPLE.replace("\n", "\t# why\n"))).isEqualTo(expected);
+        assertThat(read(SAMPLE.replace("\n", "\t\n\t\n \t# why\r\n") + "\t")).isEqualTo(expected);
+        assertThat(read(SAMPLE.replace("[1, 70]", "[\n\t\t1,\t70\t]"))).isEqualTo(expected);
+    }
+
+    @Test
+    void aTabInAValueStaysAndOneThatIndentsIsRefused() throws IOException {
+        assertThat(read("# \uD83D\uDE00\nincidents:\n  on-incident:\n  -\tcut\t# why\n  -\t'a:\t#b'\n  - c\td\n")
+                        .incidents()
+                        .onIncident())
+                .containsExactly("cut", "a:\t#b", "c\td");
+        assertThatThrownBy(() -> read("defaults:\n\twindow: 5m\n"))
+                .hasMessageContainingAll(":2:", "indent with spaces");
+    }
+
+    @Test
+    void exitCodesAddUpAndAnEmptyListMeansNone() throws IOException {
+        assertThat(read("defaults: {exit-codes: [auto, 70]}").defaults().exitCodes())
+                .isEqualTo(new ExitCodes(true, Set.of(70)));
+        assertThat(read("defaults: {exit-codes: []}").defaults().exitCodes()).isEqualTo(new ExitCodes(false, Set.of()));
     }
 
     @Test

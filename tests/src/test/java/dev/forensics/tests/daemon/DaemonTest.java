@@ -157,12 +157,14 @@ class DaemonTest {
     @Test
     void crashesAndChosenExitCodesAreIncidentsAndStopsAreNot() throws Exception {
         daemon.reload(
-                DEFAULTS + "services: {picky: {exit-codes: [7]}, parent: {window: 60s, record-after-trigger: 30s}}");
-        runScript("calm", "exit 7");
+                DEFAULTS
+                        + "services: {picky: {exit-codes: [7]}, unmoved: {exit-codes: []}, parent: {window: 60s, record-after-trigger: 30s}}");
+        runScript("calm", "grep -q absent /dev/null; exit 143");
+        runScript("unmoved", "exit 7");
         runScript("calm", "kill -TERM $$");
         runScript("calm", "sh -c 'kill -USR1 $$'; true");
         runScript("alarmed", "kill -ALRM $$");
-        runScript("picky", "exit 7");
+        runScript("picky", "sh -c 'exit 7'; true");
         runScript("parent", "sh -c 'kill -SEGV $$'; sleep 0.5; /bin/true; /bin/true; :");
 
         assertThat(daemon.awaitIncident("alarmed").get("signal").asText()).isEqualTo("SIGALRM");
@@ -173,6 +175,7 @@ class DaemonTest {
                     .anyMatch(process -> process.executable().endsWith("/true"));
         }
         assertThat(daemon.incidents("calm")).isEmpty();
+        assertThat(daemon.incidents("unmoved")).isEmpty();
     }
 
     @Test

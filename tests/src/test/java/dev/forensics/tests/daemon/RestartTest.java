@@ -51,6 +51,8 @@ class RestartTest {
                             .get("pinned")
                             .asBoolean())
                     .isTrue();
+            until("the lost ring is sealed", () -> stopped.log().contains("doomed: sealed"));
+            assertThat(stopped.log()).containsSubsequence("ready:", "doomed: sealed");
             JsonNode lost = stopped.incidents("doomed").stream()
                     .filter(incident -> incident.get("trigger").asText().equals("lost"))
                     .findFirst()
@@ -66,6 +68,36 @@ class RestartTest {
             assertRecorded(last, redis);
             assertThat(last.incidents("doomed")).hasSize(2);
             assertThat(redis.ask("GET", "count")).isEqualTo("4000");
+        }
+    }
+
+    @Test
+    void onIncidentIsRunAgainAfterItFailsAndAfterItDiesWithTheDaemon(@TempDir Path directory) throws Exception {
+        Files.writeString(directory.resolve("upload"), """
+                echo run >>runs
+                case $(wc -l <runs) in
+                1) exit 1 ;;
+                2) touch hanging; exec sleep 120 ;;
+                *) cp "$1" uploaded ;;
+                esac
+                """);
+        String configuration = CONFIGURATION + "incidents: {on-incident: [sh, upload, '{path}']}";
+        try (Workbench bench = new Workbench(directory)) {
+            RunningDaemon killed = new RunningDaemon(bench, List.of(), configuration);
+            bench.run(join(killed.launcher("crashing"), "sh", "-c", "kill -SEGV $$"));
+            until("the second attempt runs", () -> Files.exists(directory.resolve("hanging")));
+            List<ProcessHandle> command = killed.process.descendants().toList();
+            awaitEnd(killed.process.destroyForcibly());
+            command.forEach(ProcessHandle::destroyForcibly);
+
+            RunningDaemon next = new RunningDaemon(bench, List.of(), configuration);
+            until(
+                    "nothing is left to send",
+                    () -> next.data.resolve("outbox").toFile().list().length == 0);
+            assertThat(directory.resolve("uploaded"))
+                    .hasSameBinaryContentAs(
+                            Path.of(next.awaitIncident("crashing").get("path").asText()));
+            assertThat(Files.readAllLines(directory.resolve("runs"))).hasSize(3);
         }
     }
 

@@ -30,11 +30,14 @@ public record Manifest(
     /**
      * Why the incident was sealed.
      *
-     * @param kind signal, exit or snapshot
+     * @param kind signal, exit, snapshot or lost
      * @param process the serial of the process that caused it, or zero
      */
     public record Trigger(String kind, long process) {
         public static final Trigger SNAPSHOT = new Trigger("snapshot", 0);
+
+        /** The recorder was gone before it could seal. */
+        public static final Trigger LOST = new Trigger("lost", 0);
     }
 
     /** {@code cpuFeatures} are those that the program was shown, and so may have used. */
