@@ -48,9 +48,28 @@ public final class Programs {
     }
 
     public static Path build(String program) throws IOException {
-        List<String> flags =
-                directives(program, "flags:").stream().flatMap(List::stream).toList();
-        return compile(SOURCES.resolve(program), BUILT.resolve(program.replaceAll("\\.c(pp)?$", "")), flags);
+        return compile(SOURCES.resolve(program), outputOf(program, ""), flagsOf(program));
+    }
+
+    /** The program linked with one more object, under a name of its own. */
+    public static Path buildVariant(String program, String variant, Path object, String... moreFlags)
+            throws IOException {
+        Path output = outputOf(program, "-" + variant);
+        if (output.toFile().lastModified() <= object.toFile().lastModified()) {
+            Files.deleteIfExists(output);
+        }
+        List<String> flags = new ArrayList<>(List.of(object.toString()));
+        flags.addAll(flagsOf(program));
+        flags.addAll(List.of(moreFlags));
+        return compile(SOURCES.resolve(program), output, flags);
+    }
+
+    private static Path outputOf(String program, String suffix) {
+        return BUILT.resolve(program.replaceAll("\\.c(pp)?$", suffix));
+    }
+
+    private static List<String> flagsOf(String program) {
+        return directives(program, "flags:").stream().flatMap(List::stream).toList();
     }
 
     /** Puts the libraries that a program loads into its working directory. */
