@@ -1,7 +1,8 @@
 /*
- * The arena: memory shared by the recorder and every process of one service.
+ * The arena: memory shared by the recorder and every process of one service. It lists processes and groups, and holds
+ * each group's token and order. It holds no input, no request and no answer.
  *
- * Any of them can overwrite it, so it holds no pointers, every index is masked before use, and nothing in it can make
+ * Any process can overwrite it, so it holds no pointers, every index is masked before use, and nothing in it can make
  * another process do more than wait until a deadline.
  */
 #pragma once
@@ -11,12 +12,9 @@
 #define ARENA_MAGIC 0x414e455241524f46
 
 enum {
-    AGENT_VERSION = 1,
+    AGENT_VERSION = 2,
     MAX_GROUPS = 1024,
     MAX_PROCESSES = 2048,
-    BLOCK_BYTES = 128 * 1024,
-    MAX_BLOCKS = 16384,
-    GROUP_QUEUE_LENGTH = 512,
     WATCHED_BITS = 65536,
     WAIT_BUCKETS = 8,
     COUNTED_CALLS = 512,
@@ -43,59 +41,26 @@ struct group {
     u32 attention;
     u32 turn; /* the futex that waiters sleep on */
     u32 handovers;
-    u32 holder_awaits_recorder;
+    u32 holder_awaits_room;
     u32 gap_cause;
-    u64 head; /* bytes of events published */
+    u32 slices; /* the number of the latest one */
     u64 last_thread;
     u32 last_thread_at_call; /* it let go inside a call that the stream does not show yet */
     u32 segment;
     u64 last_time_stamp;
     u64 last_time_us;
     u64 serial;
-    u64 blocks_claimed;
-    u64 blocks_drained;
     u64 clocks[CLOCK_SLOTS];
-    u16 queue[GROUP_QUEUE_LENGTH];
 } __attribute__((aligned(64)));
 
 enum process_state { PROCESS_UNUSED, PROCESS_CLAIMED, PROCESS_FORKING, PROCESS_LIVE, PROCESS_ENDED };
-
-/* The low bits of a mailbox word. The rest is a sequence number, so that a late answer finds no taker. */
-enum mailbox_state { MAILBOX_IDLE = 0, MAILBOX_CLAIMED = 1, MAILBOX_POSTED = 2, MAILBOX_ANSWERED = 3 };
-
-enum request {
-    REQUEST_HELLO = 1,        /* userfaultfd or -errno */
-    REQUEST_REWRITE,          /* address of a syscall instruction */
-    REQUEST_MAPPED,           /* address, length, descriptor or -1 */
-    REQUEST_FILE_CHANGED,     /* inode, offset, length */
-    REQUEST_BEFORE_UNKNOWN,   /* - */
-    REQUEST_AFTER_UNKNOWN,    /* - */
-    REQUEST_PREPARE_PREEMPT,  /* - */
-    REQUEST_PREEMPT,          /* - */
-    REQUEST_EXEC,             /* directory descriptor, path */
-    REQUEST_EXEC_FAILED,      /* - */
-    REQUEST_FINAL_CHECKPOINT, /* - */
-    REQUEST_LEAVE,            /* reason */
-};
-
-enum leave_reason { LEAVE_SECCOMP = 1, LEAVE_GS_BASE = 2, LEAVE_ASYNCHRONOUS_IO = 3, LEAVE_TOO_MANY_THREADS = 4 };
-
-enum answer {
-    ANSWER_NONE = 0,
-    ANSWER_DONE,
-    ANSWER_REFUSED,
-    ANSWER_NEED_TRAMPOLINES, /* map an area near `value`, and ask again */
-    ANSWER_STEP,             /* run the `value` bytes in the step pad, and ask again */
-};
 
 struct process {
     u32 state;
     u32 group;
     u32 pid; /* as the process sees it */
     u32 parent;
-    u32 free_runners; /* threads that run without the token */
     u32 shares_memory;
-    u32 wants_tracker;
     u32 end_kind;
     u32 end_code;
     u32 end_tid;
@@ -104,14 +69,8 @@ struct process {
     u64 serial;
     u64 events;
     u64 trapped_calls;
-    u64 unknown_calls;
     u32 started_by_checkpoint;
-    u32 mailbox;
-    u32 request;
-    u32 request_thread;
-    u64 arguments[3];
-    u32 answer;
-    u64 value;
+    u32 posted_ticket; /* tells the recorder to look into the mailbox, and is the futex for its answer */
 } __attribute__((aligned(64)));
 
 struct arena {
@@ -125,14 +84,13 @@ struct arena {
     u64 heartbeat;        /* a counter, because a service may have a clock of its own */
     u64 silent_heartbeat; /* the heartbeat, plus one, at which it was seen to have stopped */
     u64 next_serial;
+    u32 filled_blocks; /* in all event buffers, since the recorder last drained them */
     u64 output_sequence __attribute__((aligned(64)));
     u64 wait_ns;
     u64 waits[WAIT_BUCKETS]; /* up to 4 us, then four times as long for each */
     u32 watched_generation __attribute__((aligned(64)));
     u8 watched[WATCHED_BITS / 8]; /* inode numbers of mapped data files, modulo the size */
     u32 unknown_calls[COUNTED_CALLS];
-    u64 used_blocks[MAX_BLOCKS / 64];
     struct process processes[MAX_PROCESSES];
     struct group groups[MAX_GROUPS];
-    u8 blocks[] __attribute__((aligned(PAGE_BYTES)));
-};
+} __attribute__((aligned(PAGE_BYTES)));

@@ -5,6 +5,7 @@
  *
  *   AGENT_START   large scratch buffers (recording), shared objects (replay)
  *   ARENA_START   the service's arena
+ *   BUFFER_START  the process's event buffer
  *   THREADS_START one block per thread (recording), the event feed (replay)
  *   BOOT_PAGE     used by the injection stub only
  *   TEXT_START    code, then data
@@ -15,6 +16,7 @@
 
 #define AGENT_START 0x690000000000
 #define ARENA_START 0x6a0000000000
+#define BUFFER_START 0x6a0080000000
 #define THREADS_START 0x6a0100000000
 #define BOOT_PAGE 0x6a0180000000
 #define TEXT_START 0x6a0200000000

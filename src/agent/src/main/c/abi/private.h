@@ -2,7 +2,9 @@
 #pragma once
 
 #include "abi/arena.h"
+#include "abi/buffer.h"
 #include "abi/call_table.h"
+#include "abi/mailbox.h"
 
 enum { MAX_CPUID_MASKS = 16, XSAVE_COMPONENTS = 32, MAX_XSAVE_BYTES = 4096, MAX_TRAMPOLINE_AREAS = 64 };
 enum { SIGNAL_COUNT = 64, SIGINFO_BYTES = 128, RESERVED_SIGNAL_COUNT = 7, MAX_PIECES = 400 };
@@ -56,8 +58,15 @@ struct local {
     u64 vdso[VDSO_COUNT];
     u64 trampoline_areas[MAX_TRAMPOLINE_AREAS];
     u64 native_vdso, native_vdso_bytes; /* until its entries are rewritten */
-    /* The recorder has no use for the rest. */
     u32 handlers_installed;
+    u32 wants_tracker;
+    u32 has_buffer;
+    u32 gate_is_closed; /* by the recorder: no thread may begin to run */
+    u32 gate_is_forced; /* by a thread that has waited too long: all run free, whatever the group says */
+    struct mailbox mailbox;
+    u32 runners __attribute__((aligned(64))); /* threads that hold the token or run free */
+    /* The recorder has no use for the rest. */
+    u32 mailbox_lock __attribute__((aligned(64)));
     u32 had_rseq; /* when it was attached */
     u32 is_dying;
     u32 is_leaving;
@@ -133,7 +142,6 @@ struct thread {
     struct group *group;
     u64 identity;
     u8 *log_cursor, *log_limit;
-    u64 log_position_at_limit;
     u64 entries, entries_at_tick;
     u32 quiet_ticks;
     int timer;

@@ -96,6 +96,7 @@ enum release_style { RELEASE_QUIETLY, RELEASE_AND_WAKE };
 void acquire_token(struct thread *thread);
 void release_token(struct thread *thread, enum release_style style);
 void yield_token(struct thread *thread);
+bool may_run_free(const struct group *group);
 void declare_gap(struct group *group, enum gap_cause cause);
 
 /* requests.c */
@@ -104,11 +105,15 @@ struct patience {
 };
 bool keeps_waiting_for_recorder(struct patience *patience, u64 deadline_ns);
 bool sleep_on(u32 *word, u32 expected, u64 timeout_ns);
-u64 time_slept(struct thread *thread, u64 before_ns, u64 timeout_ns);
+u64 time_slept(u64 elapsed_ns, u64 timeout_ns, bool was_woken);
 void wake_sleepers(u32 *word, int count);
 void ring_doorbell(void);
 enum answer ask_recorder(struct thread *thread, enum request request, u64 a, u64 b, u64 c);
+
+/* introduction.c */
 void introduce_process(struct thread *thread);
+void begin_fork(void);
+void end_fork(bool is_child);
 
 /* clocks.c */
 u64 monotonic_ns(struct thread *thread);

@@ -102,7 +102,6 @@ void make_call(struct thread *thread, struct call *call) {
 /* The recorder finds out which pages the call changed. Nobody else may run meanwhile. */
 static RARE void make_unknown_call(struct thread *thread, struct call *call) {
     bool is_recorded = thread->mode == MODE_HOLDER;
-    this_process()->unknown_calls++;
     ADD(arena.unknown_calls[MIN((u64)call->number, (u64)COUNTED_CALLS - 1)], 1);
     if (is_recorded) {
         ask_recorder(thread, REQUEST_BEFORE_UNKNOWN, 0, 0, 0);

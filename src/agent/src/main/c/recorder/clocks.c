@@ -42,6 +42,11 @@ u64 time_stamp(struct thread *thread) {
     return __builtin_ia32_rdtsc() >> TENTH_OF_A_MILLISECOND_SHIFT;
 }
 
+/* The last value of a clock event is kept in the arena, where other processes see it. */
+static bool is_public_clock(u32 clock) {
+    return clock <= HIGHEST_FIXED_CLOCK && clock != CLOCK_PROCESS_CPUTIME_ID && clock != CLOCK_THREAD_CPUTIME_ID;
+}
+
 static bool finish_as_clock_event(struct thread *thread, const struct call *call, unsigned slot, u64 address) {
     bool is_time_of_day = slot == CLOCK_SLOT_TIME_OF_DAY;
     s64 now[2];
@@ -67,7 +72,7 @@ void read_clock(struct thread *thread, struct call *call) {
     enum vdso_function function;
     switch (call->number) {
     case __NR_clock_gettime:
-        if ((u32)arguments[0] <= HIGHEST_FIXED_CLOCK &&
+        if (is_public_clock((u32)arguments[0]) &&
             finish_as_clock_event(thread, call, (u32)arguments[0], arguments[1])) {
             return;
         }

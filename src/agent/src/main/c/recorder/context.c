@@ -32,7 +32,7 @@ static bool must_give_way(const struct thread *thread) {
     if (thread->mode == MODE_HOLDER) {
         return LOAD(group->attention) || LOAD(group->state) != GROUP_RECORDING || group != this_group();
     }
-    return LOAD(group->state) != GROUP_GAP || group != this_group() || LOAD(local.must_leave);
+    return !may_run_free(group) || LOAD(local.must_leave);
 }
 
 /* Does whatever waited for an event. The stream already shows the thread at exactly these registers. */
@@ -41,7 +41,7 @@ void settle(struct thread *thread) {
     if (UNLIKELY(must_give_way(thread)) && !LOAD(local.is_leaving)) {
         yield_token(thread);
     }
-    if (UNLIKELY(this_process()->wants_tracker) && !thread->is_guest) {
+    if (UNLIKELY(local.wants_tracker)) {
         introduce_process(thread);
     }
     if (UNLIKELY(local.has_unscanned_code != thread->traps_unscanned_code)) {

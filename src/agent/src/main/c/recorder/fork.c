@@ -5,6 +5,7 @@
 #include "recorder/log.h"
 #include "recorder/outputs.h"
 #include "recorder/signals.h"
+#include <linux/mman.h>
 #include <linux/sched.h>
 
 /* Read before the fork: by the time the parent logs it, the child may be gone and its slots reused. */
@@ -60,7 +61,6 @@ static u32 enrol_child(const struct thread *thread, bool starts_by_checkpoint) {
     child->serial = ADD(arena.next_serial, 1);
     child->shares_memory = parent->shares_memory;
     child->started_by_checkpoint = starts_by_checkpoint;
-    child->free_runners = 1;
     STORE(child->state, PROCESS_FORKING);
     return slot;
 }
@@ -69,20 +69,30 @@ static void withdraw_child(struct process *child) {
     if (!child->shares_memory) {
         STORE(arena.groups[child->group % MAX_GROUPS].state, GROUP_UNUSED);
     }
-    child->free_runners = 0;
     STORE(child->state, PROCESS_UNUSED);
 }
 
-static NORETURN void become_child(struct thread *thread, u32 slot, const struct clone_request *request) {
-    for (u32 index = 0; index < local.thread_limit; index++) {
-        struct thread *other = thread_block(index);
-        if (other->occupied && other != thread) {
-            other->occupied = other->is_visible = 0;
-        }
-        if (other->large_scratch_mapped) {
-            drop_large_scratch(other);
-        }
+static void discard(u64 start, u64 end) {
+    kernel(madvise, start, end - start, MADV_DONTNEED);
+}
+
+/* The parent goes on writing to what is shared, and the rest holds input of which the program may keep no copy. */
+static void forget_parent(struct thread *thread) {
+    if (thread->actions != local.actions) {
+        thread->actions = memcpy(local.actions, thread->actions, sizeof local.actions);
     }
+    drop_buffer();
+    kernel(munmap, AGENT_START, ARENA_START - AGENT_START);
+    thread->large_scratch_mapped = 0;
+    discard(THREADS_START, (u64)thread);
+    discard(thread->stack_top, (u64)thread_block(local.thread_limit));
+    local.mailbox = (struct mailbox){0};
+    local.mailbox_lock = local.gate_is_closed = local.gate_is_forced = 0;
+    local.runners = local.wants_tracker = 1;
+}
+
+static NORETURN void become_child(struct thread *thread, u32 slot, const struct clone_request *request) {
+    forget_parent(thread);
     local.slot = slot;
     local.live_threads = 1;
     local.checkpoint_at_exit = local.block_lock = local.is_dying = local.threads_at_exit_door = 0;
@@ -96,9 +106,6 @@ static NORETURN void become_child(struct thread *thread, u32 slot, const struct 
         clear_handlers(thread);
     }
     hook_thread(thread);
-    if (slot == NO_SLOT) {
-        unlisted_process.free_runners = 1;
-    }
     SWAP_IF(this_process()->state, PROCESS_FORKING, PROCESS_LIVE);
     introduce_process(thread);
     run_new_thread(thread);
@@ -126,7 +133,9 @@ void fork_process(struct thread *thread, struct call *call, struct clone_request
     }
     save_context(thread);
     expect_clone_outputs(thread, request);
+    begin_fork();
     long result = submit_clone(call, request, NULL);
+    end_fork(result == 0);
     if (result == 0) {
         become_child(thread, slot, request);
     }

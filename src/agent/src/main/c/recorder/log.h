@@ -3,6 +3,19 @@
 
 #include "recorder/agent.h"
 
+/* The latest slice of this process, the end of its published events, and that of its block. */
+struct open_slice {
+    struct slice *header; /* null if there is nowhere to write */
+    u8 *end, *limit;
+};
+extern struct open_slice open_slice __attribute__((visibility("hidden")));
+
+/* buffer.c */
+void map_buffer(int descriptor);
+void drop_buffer(void);
+void begin_slice(struct group *group);
+
+/* log.c */
 void log_next_block(struct thread *thread);
 void log_bytes(struct thread *thread, const void *from, u64 bytes);
 void log_time(struct thread *thread);
@@ -14,28 +27,24 @@ void log_context(struct thread *thread, enum event_tag tag);
 #define LOG_WORDS(thread, tag, ...)                                                                                    \
     log_words(thread, tag, (const u64[]){__VA_ARGS__}, sizeof((const u64[]){__VA_ARGS__}) / sizeof(u64))
 
-static inline u8 *queued_block(const struct group *group, u64 position) {
-    u32 block = group->queue[position / BLOCK_BYTES % GROUP_QUEUE_LENGTH];
-    return arena.blocks + (u64)(block < settings.block_count ? block : 0) * BLOCK_BYTES;
+static inline bool is_logging(const struct thread *thread) {
+    return LOAD(thread->group->state) == GROUP_RECORDING && open_slice.header;
 }
 
 static inline bool log_begin(struct thread *thread) {
-    struct group *group = thread->group;
-    if (UNLIKELY(thread->mode != MODE_HOLDER || LOAD(group->state) != GROUP_RECORDING)) {
+    if (UNLIKELY(thread->mode != MODE_HOLDER || !is_logging(thread))) {
         return false;
     }
-    u64 head = group->head;
-    u64 room = -head % BLOCK_BYTES;
-    thread->log_cursor = queued_block(group, head) + head % BLOCK_BYTES;
-    thread->log_limit = thread->log_cursor + room;
-    thread->log_position_at_limit = head + room;
+    thread->log_cursor = open_slice.end;
+    thread->log_limit = open_slice.limit;
     return true;
 }
 
 /* An event is complete before this check, so nothing that raced with the threads of a gap is ever published. */
 static inline void log_commit(struct thread *thread) {
-    if (LOAD(thread->group->state) == GROUP_RECORDING) {
-        STORE(thread->group->head, thread->log_position_at_limit - (u64)(thread->log_limit - thread->log_cursor));
+    if (is_logging(thread)) {
+        open_slice.end = thread->log_cursor;
+        STORE(open_slice.header->bytes, (u32)(open_slice.end - (u8 *)(open_slice.header + 1)));
     }
 }
 

@@ -29,7 +29,7 @@ static bool is_recording(const struct thread *thread) {
 
 bool tick_needs_context(struct thread *thread) {
     if (!is_recording(thread)) {
-        return thread->interrupted || thread->mode == MODE_HOLDER || LOAD(thread->group->state) != GROUP_GAP ||
+        return thread->interrupted || thread->mode == MODE_HOLDER || !may_run_free(thread->group) ||
                LOAD(local.is_leaving) || LOAD(local.must_leave);
     }
     if (thread->entries != thread->entries_at_tick) {
@@ -79,7 +79,7 @@ void on_tick(struct thread *thread) {
     if (thread->is_preempt_prepared) {
         preempt(thread);
     }
-    if (this_process()->wants_tracker && !thread->is_guest) {
+    if (local.wants_tracker) {
         introduce_process(thread);
     }
     thread->is_preempt_prepared = true;

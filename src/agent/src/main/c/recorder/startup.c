@@ -13,11 +13,13 @@ static u32 hooked_threads;
 
 /* No thread runs program code from here on until all have the agent's stacks and the handlers are replaced. */
 static void take_over_signals(struct thread *thread) {
+    ADD(local.runners, 1);
     if (ADD(hooked_threads, 1) == local.live_threads) {
         local.is_init = own_pid() == 1;
         local.program_break = (u64)kernel(brk, 0);
         this_process()->pid = own_pid();
         adopt_actions(thread);
+        local.wants_tracker = 1;
         introduce_process(thread);
         STORE(local.handlers_installed, 1);
         wake_sleepers(&local.handlers_installed, MAX_THREADS);

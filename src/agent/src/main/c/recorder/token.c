@@ -6,12 +6,15 @@
  * back afterwards; a wrong guess costs a waiter one timeout. A waiter that times out asks for attention, and the holder
  * yields at its next event, or is preempted. If the token does not move for a whole deadline, the waiter declares a
  * gap, and everyone runs free until the recorder gathers the group for a checkpoint.
+ *
+ * Any process of the service can spoil the token. So what keeps this process safe is private: it counts its own running
+ * threads, has at most one holder, runs none past the recorder's gate, and after a deadline ignores the group.
  */
 #include "recorder/log.h"
 
 #define FIRST_TIMEOUT_NS MILLISECOND_NS
 #define LONGEST_TIMEOUT_NS (16 * MILLISECOND_NS)
-enum { EVERYONE = 0x7fffffff, WAITERS_PER_TIMEOUT = 64, LONGEST_STRETCH = 10 };
+enum { EVERYONE = 0x7fffffff, WAITERS_PER_TIMEOUT = 64, LONGEST_STRETCH = 10, MOST_DEADLINES = 5 };
 
 enum { MOST_PAUSES = 2048, PAUSES_PER_YIELD = 128, MOST_FAILED_SPINS = 8 };
 
@@ -31,6 +34,7 @@ RARE void declare_gap(struct group *group, enum gap_cause cause) {
 }
 
 static void free_token(struct group *group, enum release_style style) {
+    ADD(local.runners, -1U);
     SWAP_IF(group->token, local.slot + 1, TOKEN_FREE);
     u32 attention = LOAD(group->attention);
     if (UNLIKELY(attention & ATTENTION_RECORDER)) {
@@ -41,7 +45,7 @@ static void free_token(struct group *group, enum release_style style) {
 }
 
 static RARE void stop_running_free(struct group *group) {
-    ADD(this_process()->free_runners, -1U);
+    ADD(local.runners, -1U);
     if (LOAD(group->state) == GROUP_GATHERING) {
         ring_doorbell();
     }
@@ -61,6 +65,12 @@ void release_token(struct thread *thread, enum release_style style) {
 }
 
 static RARE void log_switch(struct thread *thread, struct group *group) {
+    if (!LOAD(local.has_buffer)) {
+        introduce_process(thread);
+    }
+    if (!group->last_thread || (group->last_thread ^ thread->identity) >> 32) {
+        begin_slice(group);
+    }
     if (log_begin(thread)) {
         if (group->last_thread_at_call) {
             log_byte(thread, EVENT_REACH);
@@ -79,8 +89,8 @@ static bool try_token(struct thread *thread, struct group *group) {
     if ((LOAD(group->attention) & ATTENTION_RECORDER) || !SWAP_IF(group->token, TOKEN_FREE, local.slot + 1)) {
         return false;
     }
-    if (UNLIKELY(LOAD(group->state) != GROUP_RECORDING || group != this_group() ||
-                 (LOAD(group->attention) & ATTENTION_RECORDER))) {
+    if (UNLIKELY(ADD(local.runners, 1) != 1 || LOAD(local.gate_is_closed) || LOAD(group->state) != GROUP_RECORDING ||
+                 group != this_group() || (LOAD(group->attention) & ATTENTION_RECORDER))) {
         free_token(group, RELEASE_AND_WAKE);
         return false;
     }
@@ -89,9 +99,14 @@ static bool try_token(struct thread *thread, struct group *group) {
     return true;
 }
 
+bool may_run_free(const struct group *group) {
+    return LOAD(local.gate_is_forced) ||
+           (LOAD(group->state) == GROUP_GAP && group == this_group() && !LOAD(local.gate_is_closed));
+}
+
 static RARE bool try_running_free(struct thread *thread, struct group *group) {
-    ADD(this_process()->free_runners, 1);
-    if (!LOAD(local.is_leaving) && (LOAD(group->state) != GROUP_GAP || group != this_group())) {
+    ADD(local.runners, 1);
+    if (!LOAD(local.is_leaving) && !may_run_free(group)) {
         stop_running_free(group);
         return false;
     }
@@ -119,7 +134,7 @@ static bool try_to_run(struct thread *thread, struct group *group) {
     if (UNLIKELY(LOAD(local.must_leave))) {
         STORE(local.is_leaving, 1);
     }
-    if (LOAD(group->state) == GROUP_RECORDING && !LOAD(local.is_leaving)) {
+    if (LOAD(group->state) == GROUP_RECORDING && !LOAD(local.is_leaving) && !LOAD(local.gate_is_forced)) {
         return try_token(thread, group);
     }
     return try_running_free(thread, group);
@@ -127,7 +142,9 @@ static bool try_to_run(struct thread *thread, struct group *group) {
 
 static bool is_recorder_in_the_way(const struct group *group) {
     u32 token = LOAD(group->token);
-    return token == TOKEN_RECORDER || LOAD(group->holder_awaits_recorder) || LOAD(group->state) != GROUP_RECORDING ||
+    bool holder_asks = token - 1 < MAX_PROCESSES && LOAD(arena.processes[token - 1].posted_ticket);
+    return token == TOKEN_RECORDER || LOAD(local.gate_is_closed) || holder_asks || LOAD(group->holder_awaits_room) ||
+           LOAD(group->state) != GROUP_RECORDING ||
            (token == TOKEN_FREE && (LOAD(group->attention) & ATTENTION_RECORDER));
 }
 
@@ -140,18 +157,30 @@ static void count_wait(u64 waited_ns) {
     ADD(arena.wait_ns, waited_ns);
 }
 
-static bool has_waited_too_long(struct group *group, struct patience *patience, u64 *stuck_ns, u64 slept_ns) {
+struct token_wait {
+    struct patience patience;
+    u64 stuck_ns; /* since the token last moved */
+    u64 total_ns;
+};
+
+static void give_up(struct group *group, enum gap_cause cause) {
+    STORE(local.gate_is_forced, 1);
+    declare_gap(group, cause);
+}
+
+static void give_up_if_late(struct group *group, struct token_wait *wait, u64 slept_ns) {
     if (is_recorder_in_the_way(group)) {
-        patience->waited_ns += slept_ns;
-        if (!keeps_waiting_for_recorder(patience, settings.deadline_ns)) {
-            declare_gap(group, GAP_RECORDER_SILENT);
-            return true;
+        wait->patience.waited_ns += slept_ns;
+        if (!keeps_waiting_for_recorder(&wait->patience, settings.deadline_ns)) {
+            return give_up(group, GAP_RECORDER_SILENT);
         }
-    } else if ((*stuck_ns += slept_ns) > settings.deadline_ns) {
-        declare_gap(group, GAP_TOKEN_STUCK);
-        return true;
+    } else if ((wait->stuck_ns += slept_ns) > settings.deadline_ns) {
+        return give_up(group, GAP_TOKEN_STUCK);
     }
-    return false;
+    /* The token may move, or seem to, and never come here. */
+    if ((wait->total_ns += slept_ns) > MOST_DEADLINES * settings.deadline_ns && !settings.waits_for_recorder) {
+        give_up(group, GAP_TOKEN_STUCK);
+    }
 }
 
 /* Among many waiters one is always about to time out, and thousands that poll would leave the holder no CPU. */
@@ -161,8 +190,8 @@ static u64 longest_timeout_ns(const struct group *group) {
 
 /* A thread that `gives_way` lets another go first, if one comes within a timeout. */
 static RARE void wait_for_token(struct thread *thread, bool gives_way) {
-    u64 started_ns = monotonic_ns(thread), looked_ns = started_ns, timeout_ns = FIRST_TIMEOUT_NS, stuck_ns = 0;
-    struct patience patience = {0};
+    u64 started_ns = monotonic_ns(thread), looked_ns = started_ns, timeout_ns = FIRST_TIMEOUT_NS;
+    struct token_wait wait = {0};
     u32 handovers = LOAD(this_group()->handovers);
     while (thread->mode == MODE_PARKED) {
         struct group *group = this_group();
@@ -172,21 +201,19 @@ static RARE void wait_for_token(struct thread *thread, bool gives_way) {
         if (LOAD(group->handovers) != handovers) {
             handovers = LOAD(group->handovers);
             gives_way = false;
-            stuck_ns = 0;
-            patience = (struct patience){0};
+            wait = (struct token_wait){.total_ns = wait.total_ns};
         }
         if (gives_way || !try_to_run(thread, group)) {
             gives_way = false;
-            if (!sleep_on(&group->turn, turn, timeout_ns) && !try_to_run(thread, group)) {
-                u64 slept_ns = time_slept(thread, looked_ns, timeout_ns);
-                looked_ns = monotonic_ns(thread);
-                __atomic_or_fetch(&group->attention, ATTENTION_WAITER, __ATOMIC_SEQ_CST);
-                /* An overwritten arena must not hold the service: whatever the state says, a gap follows. */
-                if (has_waited_too_long(group, &patience, &stuck_ns, slept_ns) &&
-                    LOAD(group->state) != GROUP_RECORDING) {
-                    STORE(group->state, GROUP_GAP);
+            bool was_woken = sleep_on(&group->turn, turn, timeout_ns);
+            if (!try_to_run(thread, group)) {
+                u64 now_ns = monotonic_ns(thread);
+                give_up_if_late(group, &wait, time_slept(now_ns - looked_ns, timeout_ns, was_woken));
+                looked_ns = now_ns;
+                if (!was_woken) {
+                    __atomic_or_fetch(&group->attention, ATTENTION_WAITER, __ATOMIC_SEQ_CST);
+                    timeout_ns = MIN(timeout_ns * 2, longest_timeout_ns(group));
                 }
-                timeout_ns = MIN(timeout_ns * 2, longest_timeout_ns(group));
             }
         }
         ADD(group->waiters, -1U);

@@ -122,7 +122,7 @@ final class Admission {
         try {
             handle = PidHandle.open(pid);
             memory = ProcessMemory.open(pid);
-            slot.open(heritage.serial, heritage.events, group.slot, threads.size());
+            slot.open(heritage.serial, heritage.events, group.slot);
             service.injector.inject(
                     handle, memory, threads, new Assignment(slot.index(), heritage.streams, heritage.checkpointAtExit));
             return new Injected(slot, handle, memory);

@@ -60,12 +60,15 @@ final class CheckpointJob {
             labels.prepare(group, isHeldUp);
             isStopping = true;
             stoppingSinceNs = System.nanoTime();
-            group.slot.changeState(Abi.GROUP_GAP, group.isLive ? Abi.GROUP_GAP : Abi.GROUP_GATHERING);
+            if (!group.isLive) {
+                group.activeMembers().forEach(member -> member.gate.repair());
+                group.slot.changeState(Abi.GROUP_GAP, Abi.GROUP_GATHERING);
+            }
             group.slot.wantToken();
         }
         if (group.slot.state() != (group.isLive ? Abi.GROUP_RECORDING : Abi.GROUP_GATHERING)) {
             group.declareGap(GapCause.fromAgent(group.slot.gapCause()));
-        } else if (isAtRest()) {
+        } else if (group.bringToRest()) {
             new CheckpointTaker(service, group).take(labels);
         } else if (System.nanoTime() - stoppingSinceNs
                 > (service.options.waitsForRecorder() ? PATIENT_REST_DEADLINE_NS : REST_DEADLINE_NS)) {
@@ -74,12 +77,6 @@ final class CheckpointJob {
             return Need.THE_GROUP;
         }
         return Need.NOTHING;
-    }
-
-    private boolean isAtRest() {
-        return group.slot.takeToken()
-                && group.activeMembers().stream().noneMatch(member -> member.slot.isRunningFree())
-                && !Discovery.hasUnknownMember(service, group);
     }
 
     /** Events go first, but pages get a share: without checkpoints, a flood of events could never be evicted. */

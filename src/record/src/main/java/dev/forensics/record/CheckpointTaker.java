@@ -3,7 +3,7 @@ package dev.forensics.record;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.RangeSet;
-import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.memory.FileKey;
 import dev.forensics.record.memory.MappedFile;
 import dev.forensics.record.memory.SharedObject;
@@ -79,7 +79,7 @@ final class CheckpointTaker {
         }
         if (maps.isEmpty()) {
             group.job = null;
-            group.slot.releaseToken();
+            group.endRest();
             return;
         }
         boolean isContinuous = group.isLive && !group.isOutOfStep;
@@ -193,17 +193,15 @@ final class CheckpointTaker {
 
     /** False if an agent lost patience first, so that what was read may be torn. */
     private boolean release() {
-        if (!group.isLive) {
-            group.slot.resetBuffer();
-        }
         group.drain();
-        group.slot.startAfresh(service.journal.segment());
-        if (group.job == null
-                || !group.slot.changeState(
-                        group.isLive ? Abi.GROUP_RECORDING : Abi.GROUP_GATHERING, Abi.GROUP_RECORDING)) {
+        if (group.job == null || group.isRestBroken()) {
             return false;
         }
-        group.slot.releaseToken();
+        group.startAfresh();
+        if (!group.slot.changeState(group.isLive ? Abi.GROUP_RECORDING : Abi.GROUP_GATHERING, Abi.GROUP_RECORDING)) {
+            return false;
+        }
+        group.endRest();
         return true;
     }
 
@@ -219,7 +217,7 @@ final class CheckpointTaker {
             Request parked = member.parkedRequest;
             member.parkedRequest = null;
             if (parked != null) {
-                member.slot.answer(parked, Abi.ANSWER_DONE, 0);
+                member.mailbox.answer(parked, Abi.ANSWER_DONE, 0);
             }
         }
         Checkpoint complete = new Checkpoint(

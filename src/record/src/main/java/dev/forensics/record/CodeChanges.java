@@ -3,7 +3,7 @@ package dev.forensics.record;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.RangeSet;
-import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.code.CodeFile;
 import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.inject.ThawTimer;
@@ -21,7 +21,7 @@ final class CodeChanges {
     /** Changes code for a thread that waits in {@code request}, and logs the change. */
     static CodePatcher loggingPatcher(RecordedProcess process, Request request) {
         return new CodePatcher(process.memory, (address, bytes) -> {
-            if (process.slot.isWaitingFor(request) && process.memory.write(address, bytes)) {
+            if (process.mailbox.isWaitingFor(request) && process.memory.write(address, bytes)) {
                 process.group.append(EventCodec.encodePatch(process.info.serial(), address, bytes));
             }
         });
@@ -44,7 +44,7 @@ final class CodeChanges {
      */
     static boolean patchAll(Service service, RecordedProcess process, List<MapsEntry> maps) {
         CodePatcher patcher = new CodePatcher(process.memory, (address, bytes) -> {
-            if (process.group.slot.state() == Abi.GROUP_GAP) {
+            if (process.gate.isForced()) {
                 throw new CancellationException();
             }
             process.memory.write(address, bytes);

@@ -7,7 +7,7 @@ import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.sys.NativeBuffer;
-import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.inject.ThawTimer;
 import dev.forensics.record.memory.MappedFile;
@@ -54,11 +54,11 @@ final class Departure {
             member.hasLeaveOrder = true;
             member.agent.setLocal(Abi.LOCAL_AT_MUST_LEAVE, 1);
             if (parked != null) {
-                member.slot.answer(parked, Abi.ANSWER_DONE, 0);
+                member.mailbox.answer(parked, Abi.ANSWER_DONE, 0);
             }
         }
         group.job = null;
-        group.slot.releaseToken();
+        group.endRest();
         return true;
     }
 

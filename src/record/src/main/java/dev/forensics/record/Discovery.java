@@ -8,8 +8,8 @@ import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.GroupSlot;
+import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.arena.ProcessSlot;
-import dev.forensics.record.arena.ProcessSlot.Request;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.manifest.Note;
@@ -105,14 +105,17 @@ final class Discovery {
         process.hasSharedMappings = parent == null || parent.hasSharedMappings;
         service.add(process);
         if (isAdopting) {
+            // The earlier recorder may have died with the gate closed, and only it had the buffer.
+            process.gate.repair();
+            process.agent.setLocal(Abi.LOCAL_AT_HAS_BUFFER, 0);
             group.declareGap(GapCause.RECORDER_RESTARTED);
         } else if (slot.startsByCheckpoint()) {
             group.requireCheckpoint("fork");
         }
-        Request request = slot.request();
+        Request request = process.mailbox.request();
         if (request == null || request.kind() != Abi.REQUEST_HELLO) {
             // It has given up waiting to be introduced.
-            slot.askForTracker();
+            process.askForTracker();
         }
     }
 
@@ -144,7 +147,7 @@ final class Discovery {
 
     private Optional<RecordedProcess> open(ProcessSlot slot, RecordedGroup group) {
         int ownPid = slot.ownPid();
-        if (slot.request() != null) {
+        if (slot.postedTicket() != 0) {
             // It may be younger than the list.
             pidsByOwnPid = null;
         }

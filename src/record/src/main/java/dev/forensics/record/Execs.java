@@ -5,7 +5,7 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.record.Admission.Heritage;
-import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.inject.ExecWatch;
 import dev.forensics.record.inject.Injector.StoppedThread;
 import dev.forensics.record.inject.Privileges;
@@ -117,7 +117,7 @@ final class Execs implements AutoCloseable {
         }
         Pending exec = new Pending(
                 watch, isGuest ? null : process, askerOf(process, request), heritage, onFailure, System.nanoTime());
-        if (watch != null && !process.slot.isWaitingFor(request)) {
+        if (watch != null && !process.mailbox.isWaitingFor(request)) {
             // The thread has gone ahead, and may be past its exec already.
             watch.close();
         } else if (watch != null || !isGuest) {

@@ -3,7 +3,7 @@ package dev.forensics.record;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
-import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.memory.FileKey;
 import dev.forensics.record.memory.SharedObject;
 import dev.forensics.trace.checkpoint.Mapping;

@@ -6,7 +6,7 @@ import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.arena.AgentMemory;
-import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.memory.FileKey;
 import dev.forensics.record.memory.MappedFile;
 import dev.forensics.record.memory.SharedObject;

@@ -8,7 +8,7 @@ import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.linux.x86.OutOfLineStep;
 import dev.forensics.linux.x86.ProbePlanner;
 import dev.forensics.record.arena.AgentMemory;
-import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.code.FreeGaps;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
@@ -88,7 +88,7 @@ final class Preemption {
         }
         Sample sample = process.sample;
         if (sample == null || !ProbePlanner.canProbe(code) || isInTrampoline(process.agent, pc)) {
-            process.slot.answer(request, Abi.ANSWER_REFUSED, 0);
+            process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
             return;
         }
         if (isPoorPlace(process, pc)) {
@@ -99,20 +99,20 @@ final class Preemption {
         Event.Preempt fingerprint = fingerprint(process, thread, sample);
         process.sample = null;
         process.pages.markMoment();
-        if (process.slot.isWaitingFor(request)) {
+        if (process.mailbox.isWaitingFor(request)) {
             process.group.append(EventCodec.encode(fingerprint));
         }
         // The thread gets enough ticks before the next one to spend most of its time on its own work.
-        process.slot.answer(request, Abi.ANSWER_DONE, 4 * (sample.costNs + System.nanoTime() - startNs) / TICK_NS);
+        process.mailbox.answer(request, Abi.ANSWER_DONE, 4 * (sample.costNs + System.nanoTime() - startNs) / TICK_NS);
     }
 
     /** The agent asks again after the step, or else at its next tick. */
     private static void step(RecordedProcess process, Request request, byte[] code, Registers registers) {
         Optional<OutOfLineStep> step = OutOfLineStep.over(code, registers, () -> returnAddress(process, registers));
         if (step.isPresent() && process.memory.write(Abi.STEP_PAD, step.get().code())) {
-            process.slot.answer(request, Abi.ANSWER_STEP, step.get().distance());
+            process.mailbox.answer(request, Abi.ANSWER_STEP, step.get().distance());
         } else {
-            process.slot.answer(request, Abi.ANSWER_REFUSED, 0);
+            process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
         }
     }
 

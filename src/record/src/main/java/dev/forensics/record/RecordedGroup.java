@@ -1,7 +1,9 @@
 package dev.forensics.record;
 
 import dev.forensics.agent.Abi;
+import dev.forensics.record.arena.EventBuffer;
 import dev.forensics.record.arena.GroupSlot;
+import dev.forensics.record.arena.SliceMerge;
 import dev.forensics.record.memory.FileKey;
 import dev.forensics.record.memory.SharedObject;
 import dev.forensics.record.ring.EventStream;
@@ -12,6 +14,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +25,7 @@ final class RecordedGroup {
 
     final GroupSlot slot;
     final EventStream stream;
+    final SliceMerge slices = new SliceMerge();
     final List<RecordedProcess> members = new ArrayList<>();
     final Map<FileKey, SharedObject> objects = new HashMap<>();
 
@@ -66,21 +70,35 @@ final class RecordedGroup {
     /** Moves the published events into the stream, and notices a gap that an agent has declared. */
     void drain() {
         int state = slot.state();
-        long pending = isLive ? slot.pendingBytes() : 0;
-        if (!service.journal.writer().canTake(pending)) {
-            noteGap(GapCause.BUFFER_FULL);
-            return;
+        SliceMerge.Result result = moveEvents();
+        if (result != SliceMerge.Result.COMPLETE) {
+            noteGap(result == SliceMerge.Result.NO_ROOM ? GapCause.BUFFER_FULL : GapCause.UNSUPPORTED);
+        } else if (isLive
+                ? state != Abi.GROUP_RECORDING
+                : state != Abi.GROUP_GATHERING && gap == null && !isBeingAttached) {
+            noteGap(GapCause.fromAgent(slot.gapCause()));
         }
-        if (pending > 0) {
-            stream.drain(slot, pending);
-            service.eventBytes += pending;
+    }
+
+    private SliceMerge.Result moveEvents() {
+        return isLive ? slices.drain(slot.latestSlice(), this::buffers, this::take) : SliceMerge.Result.COMPLETE;
+    }
+
+    private List<EventBuffer> buffers() {
+        return members.stream()
+                .filter(member -> !member.isJoining)
+                .map(member -> member.buffer)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    private boolean take(EventBuffer buffer, int bytes) {
+        if (!stream.hasRoomFor(bytes)) {
+            return false;
         }
-        if (pending < 0
-                || (isLive
-                        ? state != Abi.GROUP_RECORDING
-                        : state != Abi.GROUP_GATHERING && gap == null && !isBeingAttached)) {
-            noteGap(pending < 0 ? GapCause.UNSUPPORTED : GapCause.fromAgent(slot.gapCause()));
-        }
+        stream.drain(buffer, bytes);
+        service.eventBytes += bytes;
+        return true;
     }
 
     /** Adds an event of the recorder's. The token's holder must be waiting for the recorder, or gone. */
@@ -92,16 +110,44 @@ final class RecordedGroup {
     }
 
     void declareGap(GapCause cause) {
-        long pending = isLive ? slot.pendingBytes() : 0;
-        if (pending > 0 && service.journal.writer().canTake(pending)) {
-            stream.drain(slot, pending);
-        }
+        moveEvents();
         noteGap(cause);
+    }
+
+    /** Lets every thread run free. */
+    void openGap() {
+        members.forEach(member -> member.gate.open());
+        slot.openGap();
+    }
+
+    /** Takes the token and closes every gate, if no thread runs any more. */
+    boolean bringToRest() {
+        return slot.takeToken()
+                && !Discovery.hasUnknownMember(service, this)
+                && activeMembers().stream().allMatch(member -> member.gate.close());
+    }
+
+    /** Whether a thread has lost patience and run on since the group came to rest. */
+    boolean isRestBroken() {
+        return activeMembers().stream().anyMatch(member -> member.gate.isForced());
+    }
+
+    void endRest() {
+        members.forEach(member -> member.gate.open());
+        slot.releaseToken();
+    }
+
+    /** At rest, and drained: nothing in the stream from here on depends on what came before. */
+    void startAfresh() {
+        members.forEach(member -> member.isJoining = false);
+        buffers().forEach(EventBuffer::empty);
+        slices.restart();
+        slot.startAfresh(service.journal.segment());
     }
 
     /** Drains nothing. */
     void noteGap(GapCause cause) {
-        slot.openGap();
+        openGap();
         stream.flush();
         isLive = false;
         isBeingAttached = false;
@@ -110,7 +156,7 @@ final class RecordedGroup {
             member.needsPatching = true;
             if (!member.pages.tracker().isExact() && service.options.tracksWrites()) {
                 // Its introduction may be what went unanswered.
-                member.slot.askForTracker();
+                member.askForTracker();
             }
         }
         nextAttemptNs = System.nanoTime() + retryNs;
@@ -155,7 +201,7 @@ final class RecordedGroup {
     /** Whether a member that is stopped, or gone into an exec, would keep the others waiting for a checkpoint. */
     boolean cannotComeToRest() {
         return activeMembers().stream()
-                .filter(member -> member.slot.isRunningFree() || slot.isHeldBy(member.slot))
+                .filter(member -> member.gate.hasRunners())
                 .anyMatch(member -> member.isStopped() || !member.agent.isPresent());
     }
 

@@ -8,8 +8,11 @@ import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.proc.TaskStat;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.arena.AgentMemory;
+import dev.forensics.record.arena.EventBuffer;
+import dev.forensics.record.arena.Gate;
+import dev.forensics.record.arena.Mailbox;
+import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.arena.ProcessSlot;
-import dev.forensics.record.arena.ProcessSlot.Request;
 import dev.forensics.record.memory.PrivatePages;
 import dev.forensics.record.ring.Journal;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
@@ -31,6 +34,8 @@ final class RecordedProcess implements AutoCloseable {
     final PidHandle handle;
     final ProcessMemory memory;
     final AgentMemory agent;
+    final Mailbox mailbox;
+    final Gate gate;
     final PrivatePages pages;
     final long eventsAtStart;
     final Strays.Identity identity;
@@ -40,6 +45,9 @@ final class RecordedProcess implements AutoCloseable {
 
     RecordedGroup group;
     ProcessInfo info;
+    /** Null until the agent has asked for one. */
+    @Nullable
+    EventBuffer buffer;
     /** A request that is answered by the group's next checkpoint. */
     @Nullable
     Request parkedRequest;
@@ -48,6 +56,9 @@ final class RecordedProcess implements AutoCloseable {
     /** Why it goes on without the agent, once that has been decided. */
     @Nullable
     String leavesBecause;
+
+    /** Until its new group's next checkpoint, its buffer holds slices of the old one. */
+    boolean isJoining;
 
     boolean isIntroduced;
     boolean hasLeaveOrder;
@@ -75,6 +86,8 @@ final class RecordedProcess implements AutoCloseable {
         this.group = group;
         this.info = info;
         this.agent = new AgentMemory(memory);
+        this.mailbox = new Mailbox(memory, slot);
+        this.gate = new Gate(agent);
         this.pages = new PrivatePages(pid, memory, journal);
         this.eventsAtStart = slot.events();
         this.identity = Strays.Identity.of(pid);
@@ -102,6 +115,19 @@ final class RecordedProcess implements AutoCloseable {
     /** Whether its threads may still run as part of the group. */
     boolean isActive() {
         return !slot.hasLoggedEnd() && slot.state() != Abi.PROCESS_ENDED && !hasLeaveOrder;
+    }
+
+    void askForTracker() {
+        agent.setLocal(Abi.LOCAL_AT_WANTS_TRACKER, 1);
+    }
+
+    /** What it holds must have been drained. */
+    void closeBuffer() {
+        if (buffer != null) {
+            group.slices.forget(buffer);
+            buffer.close();
+            buffer = null;
+        }
     }
 
     boolean isStopped() {
@@ -137,6 +163,7 @@ final class RecordedProcess implements AutoCloseable {
 
     @Override
     public void close() {
+        closeBuffer();
         pages.close();
         memory.close();
         handle.close();

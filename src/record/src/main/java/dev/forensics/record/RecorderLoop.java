@@ -1,7 +1,7 @@
 package dev.forensics.record;
 
 import dev.forensics.agent.Abi;
-import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.ring.Futures;
 import dev.forensics.trace.manifest.Manifest.Gap;
 import dev.forensics.trace.store.RingUsage;
@@ -55,8 +55,8 @@ final class RecorderLoop implements AutoCloseable {
         execs.poll(nowNs);
         discovery.findNewProcesses(nowNs, false);
         for (RecordedProcess process : service.allProcesses()) {
-            Request request = process.slot.request();
-            if (process.parkedRequest != null && !process.slot.isWaitingFor(process.parkedRequest)) {
+            Request request = process.mailbox.request();
+            if (process.parkedRequest != null && !process.mailbox.isWaitingFor(process.parkedRequest)) {
                 process.parkedRequest = null;
             }
             if (request != null && process.parkedRequest == null) {
@@ -69,6 +69,7 @@ final class RecorderLoop implements AutoCloseable {
         long sleepNs = execs.isUnderWay(nowNs)
                 ? EXEC_SLEEP_NS
                 : reaper.isAwaitingDeath() || !execs.isEmpty() ? WAITING_SLEEP_NS : idleSleepNs();
+        service.drainAll();
         for (RecordedGroup group : service.allGroups()) {
             sleepNs = Math.min(sleepNs, tend(group, nowNs));
         }
@@ -111,7 +112,6 @@ final class RecorderLoop implements AutoCloseable {
         if (group.wasMerged) {
             return idleSleepNs();
         }
-        group.drain();
         group.stream.flushIfOld(nowNs);
         if (group.job == null && needsCheckpoint(group, nowNs)) {
             group.job = new CheckpointJob(service, group);
@@ -203,7 +203,7 @@ final class RecorderLoop implements AutoCloseable {
         for (RecordedGroup group : service.allGroups()) {
             group.drain();
             group.stream.flush();
-            group.slot.openGap();
+            group.openGap();
         }
         service.close();
     }

@@ -4,7 +4,9 @@ import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.RangeSet;
-import dev.forensics.record.arena.ProcessSlot.Request;
+import dev.forensics.linux.sys.SocketName;
+import dev.forensics.record.arena.EventBuffer;
+import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.code.CodeFile;
 import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.code.FreeGaps;
@@ -12,6 +14,7 @@ import dev.forensics.record.inject.ThawTimer;
 import dev.forensics.record.memory.MappedFile;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Predicate;
 
 /** Answers what an agent asks for (see {@code enum request} in arena.h). Its thread waits meanwhile. */
 final class Requests {
@@ -32,18 +35,7 @@ final class Requests {
         }
         process.group.drain();
         switch (request.kind()) {
-            case Abi.REQUEST_HELLO -> {
-                process.isIntroduced = true;
-                if (request.first() >= 0) {
-                    Descriptor.of(process.handle.borrow((int) request.first())).ifPresent(file -> {
-                        if (process.slot.isWaitingFor(request) && file.isUserfaultfd()) {
-                            process.pages.tracker().use(file);
-                        } else {
-                            file.close();
-                        }
-                    });
-                }
-            }
+            case Abi.REQUEST_HELLO -> greet(process, request);
             case Abi.REQUEST_EXEC -> execs.expect(process, request);
             case Abi.REQUEST_EXEC_FAILED -> execs.cancel(process, request);
             case Abi.REQUEST_FINAL_CHECKPOINT, Abi.REQUEST_LEAVE -> park(process, request);
@@ -54,8 +46,30 @@ final class Requests {
             }
         }
         if (process.parkedRequest == null) {
-            process.slot.answer(request, Abi.ANSWER_DONE, 0);
+            process.mailbox.answer(request, Abi.ANSWER_DONE, 0);
         }
+    }
+
+    private static void greet(RecordedProcess process, Request request) {
+        process.isIntroduced = true;
+        borrow(process, request, request.first(), Descriptor::isUserfaultfd).ifPresent(process.pages.tracker()::use);
+        borrow(process, request, request.second(), SocketName::isHalfOfPair).ifPresent(socket -> {
+            try (socket) {
+                process.closeBuffer();
+                process.buffer = EventBuffer.sendOver(socket);
+            }
+        });
+    }
+
+    /** Once the thread has given up waiting, the number may be that of one of the program's files. */
+    private static Optional<Descriptor> borrow(
+            RecordedProcess process, Request request, long number, Predicate<Descriptor> isRightKind) {
+        Optional<Descriptor> file = number < 0 ? Optional.empty() : Descriptor.of(process.handle.borrow((int) number));
+        if (file.isPresent() && !(process.mailbox.isWaitingFor(request) && isRightKind.test(file.get()))) {
+            file.get().close();
+            return Optional.empty();
+        }
+        return file;
     }
 
     private void serveHolder(RecordedProcess process, Request request) {
@@ -112,12 +126,13 @@ final class Requests {
         }
         CodePatcher patcher = CodeChanges.loggingPatcher(process, request);
         if (patcher.hasRoomNear(site)) {
-            ThawTimer.during(() -> patcher.rewriteCall(site, mapping.get(), code.get()));
+            ThawTimer.during(
+                    () -> process.gate.whileOnlyAskerRuns(() -> patcher.rewriteCall(site, mapping.get(), code.get())));
             return;
         }
         OptionalLong area = new FreeGaps(process.memory.maps()).findNear(site, Abi.TRAMPOLINE_AREA_BYTES);
         if (area.isPresent() && process.agent.trampolineAreas().size() < Abi.MAX_TRAMPOLINE_AREAS) {
-            process.slot.answer(request, Abi.ANSWER_NEED_TRAMPOLINES, area.getAsLong());
+            process.mailbox.answer(request, Abi.ANSWER_NEED_TRAMPOLINES, area.getAsLong());
         }
     }
 }

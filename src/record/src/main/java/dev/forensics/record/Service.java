@@ -49,7 +49,7 @@ final class Service implements AutoCloseable {
         this.listener = listener;
         this.journal = journal;
         this.arena = arena;
-        this.image = AgentImage.create(options, arena.blockCount());
+        this.image = AgentImage.create(options);
         this.injector = new Injector(image, arena);
         this.files = new MappedFiles(journal);
     }
@@ -72,6 +72,11 @@ final class Service implements AutoCloseable {
         processes.put(process.slot.index(), process);
         process.group.members.add(process);
         journal.note(Note.of(process.info));
+    }
+
+    void drainAll() {
+        arena.draining(
+                () -> allGroups().stream().filter(group -> !group.wasMerged).forEach(RecordedGroup::drain));
     }
 
     /** The oldest segment that some group still writes to. */
@@ -112,6 +117,8 @@ final class Service implements AutoCloseable {
         joining.wasMerged = true;
         host.requireCheckpoint("shared-memory");
         for (RecordedProcess member : joining.members) {
+            member.gate.open();
+            member.isJoining = true;
             member.group = host;
             member.slot.moveTo(host.slot);
             host.members.add(member);

@@ -51,7 +51,7 @@ public final class ServiceRecorder implements AutoCloseable {
             int firstSegment =
                     leftOver == null || leftOver.length == 0 ? 0 : Futures.await(writer.query(Ring::nextSegment));
             Journal journal = new Journal(writer, listener, firstSegment, options.cpuLevel());
-            this.arena = adopted.orElseGet(() -> Arena.create(options.arenaBytes(), journal.firstId() >> Byte.SIZE));
+            this.arena = adopted.orElseGet(() -> Arena.create(journal.firstId() >> Byte.SIZE));
             Service service = new Service(options, listener, journal, arena);
             this.attachesUnderWay = service.attachesUnderWay;
             this.thread = new RecorderThread(name, new RecorderLoop(service));

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.record.RecordingOptions;
+import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.trace.manifest.Manifest.Trigger;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.IOException;
@@ -23,7 +24,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 @Timeout(600)
 class ArenaFuzzTest {
-    private static final int SEEDS = 6 * Integer.getInteger("forensics.faults.scale", 1);
+    private static final int SEEDS = 8 * Integer.getInteger("forensics.faults.scale", 1);
     private static final int CHANGES = 150;
     private static final int SLOTS = 3;
     private static final int LAST_REQUEST = Abi.REQUEST_LEAVE;
@@ -45,9 +46,10 @@ class ArenaFuzzTest {
             long[] places =
                     memory.maps().stream().mapToLong(entry -> entry.start()).toArray();
             for (int change = 0; change < CHANGES; change++) {
-                switch (seed % 3) {
+                switch (seed % 4) {
                     case 0 -> postRequest(memory, random, places);
                     case 1 -> changeField(memory, random, places);
+                    case 2 -> changeBuffer(stage.puppet, memory, random, places);
                     default -> inventChild(memory, random, places);
                 }
                 // This takes the recorder through a turn.
@@ -104,15 +106,27 @@ class ArenaFuzzTest {
     }
 
     private static void postRequest(ProcessMemory memory, Random random, long[] places) {
-        long slot = processAt(0);
+        long box = AgentMemory.LOCAL + Abi.LOCAL_AT_MAILBOX;
+        int ticket = random.nextInt();
         // Leaving would end the recording, and an unknown kind would begin a gap, so those are rare.
         int kind = random.nextInt(100) == 0 ? random.nextInt(2 * LAST_REQUEST) : random.nextInt(1, LAST_REQUEST);
-        memory.writeInt(slot + Abi.PROCESS_AT_REQUEST, kind);
-        memory.writeInt(slot + Abi.PROCESS_AT_REQUEST_THREAD, random.nextInt(4) == 0 ? random.nextInt() : 0);
+        memory.writeInt(box + Abi.MAILBOX_AT_REQUEST, kind);
+        memory.writeInt(box + Abi.MAILBOX_AT_THREAD, random.nextInt(4) == 0 ? random.nextInt() : 0);
         for (int argument = 0; argument < 3; argument++) {
-            memory.writeLong(slot + Abi.PROCESS_AT_ARGUMENTS + (long) argument * Long.BYTES, value(random, places));
+            memory.writeLong(box + Abi.MAILBOX_AT_ARGUMENTS + (long) argument * Long.BYTES, value(random, places));
         }
-        memory.writeInt(slot + Abi.PROCESS_AT_MAILBOX, random.nextInt() << 2 | Abi.MAILBOX_POSTED);
+        memory.writeInt(box + Abi.MAILBOX_AT_TICKET, ticket);
+        memory.writeInt(processAt(0) + Abi.PROCESS_AT_POSTED_TICKET, ticket);
+    }
+
+    /** The links between slices, their numbers and their lengths. */
+    private static void changeBuffer(Puppet puppet, ProcessMemory memory, Random random, long[] places)
+            throws IOException {
+        long slice = Abi.BUFFER_START + (random.nextBoolean() ? Abi.EVENT_BUFFER_AT_FIRST : Abi.EVENT_BUFFER_AT_BLOCKS);
+        puppet.check("echo", 1);
+        memory.writeInt(slice + (long) random.nextInt(Abi.SLICE_SIZE / Integer.BYTES) * Integer.BYTES, (int)
+                value(random, places));
+        memory.writeInt(groupAt(0) + Abi.GROUP_AT_SLICES, random.nextInt(3));
     }
 
     private static void inventChild(ProcessMemory memory, Random random, long[] places) {

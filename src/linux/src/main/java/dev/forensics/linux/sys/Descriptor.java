@@ -4,6 +4,7 @@ import dev.forensics.linux.abi.Errno;
 import dev.forensics.linux.sys.Kernel.Call;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -21,6 +22,9 @@ public final class Descriptor implements AutoCloseable {
     private static final int GET_SEALS = 1034;
     private static final int SEAL_SIZE_AND_SEALS = 7;
     private static final int SEAL_WRITE = 8;
+    private static final int MESSAGE_BYTES = 64;
+    private static final int CONTROL_HEADER_BYTES = 16;
+    private static final int NO_WAIT_AND_NO_SIGNAL = 0x4040;
 
     private int number;
 
@@ -125,6 +129,22 @@ public final class Descriptor implements AutoCloseable {
             all.write(part, 0, got);
         }
         return all.toByteArray();
+    }
+
+    /** Sends the files over this socket, in a message with no data. It does not wait. */
+    public void send(Descriptor... files) {
+        int rightsBytes = CONTROL_HEADER_BYTES + files.length * Integer.BYTES;
+        // A msghdr, and after it one SCM_RIGHTS message.
+        NativeBuffer message = NativeBuffer.arguments(MESSAGE_BYTES + rightsBytes);
+        ByteBuffer bytes = message.bytes();
+        bytes.putLong(32, message.address() + MESSAGE_BYTES).putLong(40, rightsBytes);
+        bytes.putLong(MESSAGE_BYTES, rightsBytes).putInt(MESSAGE_BYTES + 8, 1).putInt(MESSAGE_BYTES + 12, 1);
+        for (int i = 0; i < files.length; i++) {
+            bytes.putInt(MESSAGE_BYTES + CONTROL_HEADER_BYTES + i * Integer.BYTES, files[i].number);
+        }
+        Kernel.require(
+                Kernel.call(Call.SENDMSG, number, message.address(), NO_WAIT_AND_NO_SIGNAL),
+                "pass a file to the process");
     }
 
     public Optional<FileStatus> status() {

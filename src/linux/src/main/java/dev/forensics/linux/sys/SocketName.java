@@ -33,6 +33,11 @@ public final class SocketName {
         return format(own).map(name -> (own[0] == UNIX ? "unix " : transport) + name + peer);
     }
 
+    /** Whether it is a Unix socket whose peer has no name, as after socketpair, and so leads to no server. */
+    public static boolean isHalfOfPair(Descriptor socket) {
+        return Arrays.equals(address(socket, Call.GETPEERNAME), new byte[] {UNIX, 0});
+    }
+
     private static byte[] address(Descriptor socket, Call call) {
         NativeBuffer buffer = NativeBuffer.arguments(ADDRESS_BYTES + Long.BYTES);
         buffer.bytes().putInt(ADDRESS_BYTES, ADDRESS_BYTES);

@@ -12,34 +12,25 @@ import java.util.Optional;
 
 /** The recorder's view of a service's arena (see arena.h). Whatever it reads here, a process may have overwritten. */
 public final class Arena implements AutoCloseable {
-    private static final int MIN_BLOCKS = 8;
-    private static final int MAX_BLOCKS = 8192;
     private static final int OUTPUT_BITS_PER_SERIAL = 12;
 
     private final Descriptor file;
     private final NativeBuffer mapping;
     private final SharedWords words;
-    private final int blockCount;
     private final long inode;
 
-    private Arena(Descriptor file, int blockCount) {
+    private Arena(Descriptor file) {
         this.file = file;
-        this.blockCount = blockCount;
         this.inode = file.status().map(FileStatus::inode).orElse(0L);
         this.mapping = NativeBuffer.map(
-                bytesFor(blockCount), Kernel.PROT_READ | Kernel.PROT_WRITE, Kernel.MAP_SHARED, file.number());
+                Abi.ARENA_SIZE, Kernel.PROT_READ | Kernel.PROT_WRITE, Kernel.MAP_SHARED, file.number());
         this.words = new SharedWords(mapping, 0);
     }
 
-    private static int bytesFor(int blockCount) {
-        return Abi.ARENA_AT_BLOCKS + blockCount * Abi.BLOCK_BYTES;
-    }
-
-    public static Arena create(long bufferBytes, long firstSerial) {
-        int blocks = (int) Math.max(MIN_BLOCKS, Math.min(MAX_BLOCKS, bufferBytes / Abi.BLOCK_BYTES));
-        Descriptor file = Descriptor.memoryFile("forensics-arena", bytesFor(blocks));
+    public static Arena create(long firstSerial) {
+        Descriptor file = Descriptor.memoryFile("forensics-arena", Abi.ARENA_SIZE);
         file.seal(false);
-        Arena arena = new Arena(file, blocks);
+        Arena arena = new Arena(file);
         arena.writeHeader(firstSerial);
         return arena;
     }
@@ -60,19 +51,18 @@ public final class Arena implements AutoCloseable {
 
     /** Makes it as new. No agent may have a slot. */
     public void wipe(long firstSerial) {
-        words.clear(0, Abi.ARENA_AT_BLOCKS);
+        words.clear(0, Abi.ARENA_SIZE);
         writeHeader(firstSerial);
     }
 
     /** Takes over the arena that an earlier recorder left, if it is of this version. */
     public static Optional<Arena> adopt(Descriptor file) {
-        long blocks = (file.status().map(FileStatus::size).orElse(0L) - Abi.ARENA_AT_BLOCKS) / Abi.BLOCK_BYTES;
         // Only a sealed file cannot shrink under the mapping.
-        if (blocks < MIN_BLOCKS || blocks > MAX_BLOCKS || !file.hasSealedSize()) {
+        if (file.status().map(FileStatus::size).orElse(0L) != Abi.ARENA_SIZE || !file.hasSealedSize()) {
             file.close();
             return Optional.empty();
         }
-        Arena arena = new Arena(file, (int) blocks);
+        Arena arena = new Arena(file);
         if (!arena.hasValidHeader()) {
             arena.close();
             return Optional.empty();
@@ -89,11 +79,7 @@ public final class Arena implements AutoCloseable {
     }
 
     public int size() {
-        return bytesFor(blockCount);
-    }
-
-    public int blockCount() {
-        return blockCount;
+        return Abi.ARENA_SIZE;
     }
 
     public long nextSerial() {
@@ -142,7 +128,7 @@ public final class Arena implements AutoCloseable {
     }
 
     public GroupSlot group(int index) {
-        return new GroupSlot(index, new SharedWords(mapping, Abi.ARENA_AT_GROUPS + index * Abi.GROUP_SIZE), this);
+        return new GroupSlot(index, new SharedWords(mapping, Abi.ARENA_AT_GROUPS + index * Abi.GROUP_SIZE));
     }
 
     public Optional<ProcessSlot> claimProcess() {
@@ -169,13 +155,11 @@ public final class Arena implements AutoCloseable {
         return Optional.empty();
     }
 
-    void copyFromBlock(int block, int offset, byte[] into, int at, int length) {
-        mapping.bytes().get(Abi.ARENA_AT_BLOCKS + block % blockCount * Abi.BLOCK_BYTES + offset, into, at, length);
-    }
-
-    void freeBlock(int block) {
-        words.clearBits(
-                Abi.ARENA_AT_USED_BLOCKS + block % blockCount / Long.SIZE * Long.BYTES, 1L << (block % blockCount));
+    /** Runs a drain of all event buffers, and then lets the agents fill as many blocks again. */
+    public void draining(Runnable drain) {
+        int filled = words.getInt(Abi.ARENA_AT_FILLED_BLOCKS);
+        drain.run();
+        words.addInt(Abi.ARENA_AT_FILLED_BLOCKS, -filled);
     }
 
     /** Tells the agents which files to report writes to. */

@@ -2,18 +2,14 @@ package dev.forensics.record.arena;
 
 import dev.forensics.agent.Abi;
 
-/** A {@code struct group}: the token, the state, and the queue of event blocks. */
+/** A {@code struct group}: the token, the state, and the counter that orders events. */
 public final class GroupSlot {
     private final int index;
     private final SharedWords words;
-    private final Arena arena;
-    private long drained;
-    private long blocksFreed;
 
-    GroupSlot(int index, SharedWords words, Arena arena) {
+    GroupSlot(int index, SharedWords words) {
         this.index = index;
         this.words = words;
-        this.arena = arena;
     }
 
     public int index() {
@@ -83,7 +79,7 @@ public final class GroupSlot {
         if (isHeldBy(process)) {
             words.setLong(Abi.GROUP_AT_LAST_THREAD, 0);
             words.setInt(Abi.GROUP_AT_LAST_THREAD_AT_CALL, 0);
-            words.setInt(Abi.GROUP_AT_HOLDER_AWAITS_RECORDER, 0);
+            words.setInt(Abi.GROUP_AT_HOLDER_AWAITS_ROOM, 0);
             words.swapInt(Abi.GROUP_AT_TOKEN, process.index() + 1, Abi.TOKEN_FREE);
             wakeWaiters();
         }
@@ -101,54 +97,15 @@ public final class GroupSlot {
         words.setLong(Abi.GROUP_AT_LAST_TIME_STAMP, 0);
         words.setLong(Abi.GROUP_AT_LAST_TIME_US, 0);
         words.setInt(Abi.GROUP_AT_SEGMENT, segment);
+        words.setInt(Abi.GROUP_AT_SLICES, 0);
         words.clear(Abi.GROUP_AT_CLOCKS, Abi.GROUP_AT_CLOCKS + Abi.CLOCK_SLOTS * Long.BYTES);
     }
 
-    /** Published bytes that have not been drained, or -1 if the number cannot be true. */
-    public long pendingBytes() {
-        long pending = words.getLong(Abi.GROUP_AT_HEAD) - drained;
-        return pending >= 0 && pending <= (long) Abi.GROUP_QUEUE_LENGTH * Abi.BLOCK_BYTES ? pending : -1;
-    }
-
-    /** Copies pending bytes, and gives finished blocks back to the pool. */
-    public void drain(byte[] into, int offset, int length) {
-        for (int done = 0; done < length; ) {
-            int inBlock = (int) (drained % Abi.BLOCK_BYTES);
-            int part = Math.min(length - done, Abi.BLOCK_BYTES - inBlock);
-            arena.copyFromBlock(queuedBlock(drained / Abi.BLOCK_BYTES), inBlock, into, offset + done, part);
-            done += part;
-            drained += part;
-            freeBlocksBefore(drained / Abi.BLOCK_BYTES);
-        }
-    }
-
-    private int queuedBlock(long position) {
-        return words.getShort(Abi.GROUP_AT_QUEUE + Math.floorMod(position, Abi.GROUP_QUEUE_LENGTH) * Short.BYTES);
-    }
-
-    private void freeBlocksBefore(long position) {
-        while (blocksFreed < position) {
-            int block = queuedBlock(blocksFreed);
-            // In this order, a recorder that is killed in between leaves no block for the next one to free again.
-            words.setLong(Abi.GROUP_AT_BLOCKS_DRAINED, ++blocksFreed);
-            arena.freeBlock(block);
-        }
-    }
-
-    /** Drops whatever is queued. No thread may be logging. */
-    public void resetBuffer() {
-        blocksFreed = words.getLong(Abi.GROUP_AT_BLOCKS_DRAINED);
-        long queued = words.getLong(Abi.GROUP_AT_BLOCKS_CLAIMED) - blocksFreed;
-        freeBlocksBefore(blocksFreed + Math.max(0, Math.min(queued, Abi.GROUP_QUEUE_LENGTH)));
-        drained = 0;
-        blocksFreed = 0;
-        words.setLong(Abi.GROUP_AT_HEAD, 0);
-        words.setLong(Abi.GROUP_AT_BLOCKS_CLAIMED, 0);
-        words.setLong(Abi.GROUP_AT_BLOCKS_DRAINED, 0);
+    public int latestSlice() {
+        return words.getInt(Abi.GROUP_AT_SLICES);
     }
 
     public void free() {
-        resetBuffer();
         words.clear(Abi.GROUP_AT_TOKEN, Abi.GROUP_SIZE);
         words.setInt(Abi.GROUP_AT_STATE, Abi.GROUP_UNUSED);
     }

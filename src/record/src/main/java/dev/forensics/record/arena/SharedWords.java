@@ -33,8 +33,8 @@ record SharedWords(NativeBuffer memory, int base) {
                 : (int) INTS.getAndBitwiseAnd(memory.bytes(), base + at, ~flag);
     }
 
-    int getShort(int at) {
-        return Short.toUnsignedInt(memory.bytes().getShort(base + at));
+    void addInt(int at, int value) {
+        int unused = (int) INTS.getAndAdd(memory.bytes(), base + at, value);
     }
 
     long getLong(int at) {
@@ -68,7 +68,7 @@ record SharedWords(NativeBuffer memory, int base) {
     }
 
     void addAndWake(int at, int count) {
-        int unused = (int) INTS.getAndAdd(memory.bytes(), base + at, 1);
+        addInt(at, 1);
         wake(at, count);
     }
 }

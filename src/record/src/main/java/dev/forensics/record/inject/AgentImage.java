@@ -47,7 +47,7 @@ public final class AgentImage {
         }
     }
 
-    public static Descriptor create(RecordingOptions options, int blockCount) {
+    public static Descriptor create(RecordingOptions options) {
         requireSuitableCpu();
         byte[] image = Binaries.RECORDER.read();
         int settingsAt = Abi.TEXT_BYTES + Abi.AGENT_DATA_AT_SETTINGS;
@@ -57,7 +57,8 @@ public final class AgentImage {
         HostCpu cpu = HostCpu.get();
         settings.putLong(Abi.SETTINGS_AT_DEADLINE_NS, options.waitsForRecorder() ? PATIENT_DEADLINE_NS : DEADLINE_NS)
                 .putInt(Abi.SETTINGS_AT_WAITS_FOR_RECORDER, flag(options.waitsForRecorder()))
-                .putInt(Abi.SETTINGS_AT_BLOCK_COUNT, blockCount)
+                .putInt(Abi.SETTINGS_AT_BLOCK_COUNT, (int)
+                        Math.max(Abi.HOT_BLOCKS, options.arenaBytes() / Abi.BLOCK_BYTES))
                 .putInt(Abi.SETTINGS_AT_REWRITE_AFTER_TRAPS, options.trapsBeforeRewrite())
                 .putInt(Abi.SETTINGS_AT_TRACKS_WRITES, flag(options.tracksWrites() && PageMap.canScan()))
                 .putInt(Abi.SETTINGS_AT_HAS_CPUID_FAULTING, flag(options.usesCpuidFaulting() && cpu.hasCpuidFaulting()))

@@ -1,6 +1,6 @@
 package dev.forensics.record.ring;
 
-import dev.forensics.record.arena.GroupSlot;
+import dev.forensics.record.arena.EventBuffer;
 import dev.forensics.trace.store.ChunkKind;
 import java.util.Arrays;
 import java.util.Objects;
@@ -42,11 +42,15 @@ public final class EventStream {
         }
     }
 
-    public void drain(GroupSlot slot, long bytes) {
-        for (long left = bytes; left > 0; ) {
-            int part = (int) Math.min(left, CHUNK_BYTES - size);
+    public boolean hasRoomFor(int bytes) {
+        return size + bytes < CHUNK_BYTES || writer.canTake(CHUNK_BYTES);
+    }
+
+    public void drain(EventBuffer events, int bytes) {
+        for (int left = bytes; left > 0; ) {
+            int part = Math.min(left, CHUNK_BYTES - size);
             reserve(part);
-            slot.drain(buffer, size, part);
+            events.read(buffer, size, part);
             left -= part;
             grow(part);
         }

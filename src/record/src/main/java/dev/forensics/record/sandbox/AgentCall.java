@@ -50,6 +50,9 @@ public record AgentCall(
             // Scratch space and thread blocks.
             call("mmap", ANY, ANY, 3, 0x104021),
             call("mremap", Abi.THREADS_START, ANY, ANY, 0),
+            // The event buffer, and what a forked child gives up.
+            call("mmap", Abi.BUFFER_START, ANY, 3, 0x11),
+            call("mremap", Abi.BUFFER_START, ANY, ANY, 0),
             call("brk", 0),
             // Threads.
             call("getpid"),
@@ -91,7 +94,7 @@ public record AgentCall(
             call("access", ANY, 0).promptedBy("execve"),
             call("rt_sigpending").promptedBy("rt_sigpending"),
             call("shmctl", ANY, 2).promptedBy("shmat"),
-            call("madvise", ANY, ANY, 4).promptedBy("madvise"));
+            call("madvise", ANY, ANY, 4));
 
     private static AgentCall call(String name, long... arguments) {
         return new AgentCall(

@@ -1,0 +1,28 @@
+/*
+ * A process's events: a file that only that process and the recorder have mapped. It outlives SIGKILL.
+ *
+ *   | header | block 0: slice, events, slice, events, ... | block 1: slice, events, ... | ...
+ *
+ * A slice is a run of events that no other process of the group interrupts, and that lies in one block. Its number
+ * comes from the group's counter, and the recorder joins the members' slices in that order.
+ */
+#pragma once
+
+#include "abi/types.h"
+
+enum { BLOCK_BYTES = 32 * 1024, MAX_BLOCKS = 2048 };
+/* So many blocks are mapped at first, and stay resident between uses. */
+enum { HOT_BLOCKS = 16 };
+
+struct slice {
+    u32 number;
+    u32 bytes; /* of the events that follow, as far as they are published */
+    u32 next;  /* where this process's next slice is in the file, or 0 */
+};
+
+/* All zeros is an empty buffer. */
+struct event_buffer {
+    struct slice first; /* has no events */
+    u64 used_blocks[MAX_BLOCKS / 64];
+    u8 blocks[] __attribute__((aligned(PAGE_BYTES)));
+};

@@ -1,0 +1,40 @@
+/* How an agent asks the recorder for what cannot be done inside the process. */
+#pragma once
+
+#include "abi/types.h"
+
+enum request {
+    REQUEST_HELLO = 1,        /* userfaultfd, socket that takes an event buffer; negative for none */
+    REQUEST_REWRITE,          /* address of a syscall instruction */
+    REQUEST_MAPPED,           /* address, length, descriptor or -1 */
+    REQUEST_FILE_CHANGED,     /* inode, offset, length */
+    REQUEST_BEFORE_UNKNOWN,   /* - */
+    REQUEST_AFTER_UNKNOWN,    /* - */
+    REQUEST_PREPARE_PREEMPT,  /* - */
+    REQUEST_PREEMPT,          /* - */
+    REQUEST_EXEC,             /* directory descriptor, path */
+    REQUEST_EXEC_FAILED,      /* - */
+    REQUEST_FINAL_CHECKPOINT, /* - */
+    REQUEST_LEAVE,            /* reason */
+};
+
+enum leave_reason { LEAVE_SECCOMP = 1, LEAVE_GS_BASE = 2, LEAVE_ASYNCHRONOUS_IO = 3, LEAVE_TOO_MANY_THREADS = 4 };
+
+enum answer {
+    ANSWER_NONE = 0,
+    ANSWER_DONE,
+    ANSWER_REFUSED,
+    ANSWER_NEED_TRAMPOLINES, /* map an area near `value`, and ask again */
+    ANSWER_STEP,             /* run the `value` bytes in the step pad, and ask again */
+};
+
+/* In private memory, which the recorder reads and writes from outside. Each side writes its ticket last. */
+struct mailbox {
+    u32 ticket; /* 0 while nobody waits, and new for each request, so that a late answer finds no taker */
+    u32 request;
+    u32 thread;
+    u64 arguments[3];
+    u64 value;
+    u32 answer;
+    u32 answered_ticket;
+};

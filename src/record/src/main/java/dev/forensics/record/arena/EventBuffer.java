@@ -1,0 +1,97 @@
+package dev.forensics.record.arena;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.sys.Descriptor;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.Kernel.Call;
+import dev.forensics.linux.sys.NativeBuffer;
+import java.util.OptionalInt;
+
+/** One process's events (see buffer.h), and how far they have been read. The process may have written anything here. */
+public final class EventBuffer implements AutoCloseable {
+    private static final int MADV_REMOVE = 9;
+    private static final int BLOCKS = Abi.EVENT_BUFFER_AT_BLOCKS;
+
+    private final NativeBuffer mapping;
+    private final SharedWords words;
+    private int slice = Abi.EVENT_BUFFER_AT_FIRST;
+    private int nextSlice;
+    private int bytesRead;
+
+    private EventBuffer(NativeBuffer mapping) {
+        this.mapping = mapping;
+        this.words = new SharedWords(mapping, 0);
+    }
+
+    /** Makes a buffer, and sends its file to the process that has the other end of the socket. */
+    public static EventBuffer sendOver(Descriptor socket) {
+        // Every buffer has the greatest size, which costs nothing, since an adopted agent may have other settings.
+        int bytes = BLOCKS + Abi.MAX_BLOCKS * Abi.BLOCK_BYTES;
+        try (Descriptor file = Descriptor.memoryFile("forensics-events", bytes)) {
+            file.seal(false);
+            socket.send(file);
+            return new EventBuffer(
+                    NativeBuffer.map(bytes, Kernel.PROT_READ | Kernel.PROT_WRITE, Kernel.MAP_SHARED, file.number()));
+        }
+    }
+
+    /** The number of the slice after the one being read, if there is one. */
+    OptionalInt nextNumber() {
+        nextSlice = words.getInt(slice + Abi.SLICE_AT_NEXT);
+        boolean isSlice = nextSlice >= BLOCKS
+                && nextSlice <= mapping.bytes().capacity() - Abi.SLICE_SIZE
+                && nextSlice % Integer.BYTES == 0;
+        return isSlice ? OptionalInt.of(words.getInt(nextSlice + Abi.SLICE_AT_NUMBER)) : OptionalInt.empty();
+    }
+
+    /** Goes on to the slice that {@link #nextNumber} has found, and gives back a block that it leaves. */
+    void advance() {
+        if (slice >= BLOCKS && blockOf(slice) != blockOf(nextSlice)) {
+            free(blockOf(slice));
+        }
+        slice = nextSlice;
+        bytesRead = 0;
+    }
+
+    private static int blockOf(int offset) {
+        return (offset - BLOCKS) / Abi.BLOCK_BYTES;
+    }
+
+    private void free(int block) {
+        if (block >= Abi.HOT_BLOCKS) {
+            discard(BLOCKS + block * Abi.BLOCK_BYTES, Abi.BLOCK_BYTES);
+        }
+        words.clearBits(Abi.EVENT_BUFFER_AT_USED_BLOCKS + block / Long.SIZE * Long.BYTES, 1L << block);
+    }
+
+    private void discard(int offset, int bytes) {
+        Kernel.call(Call.MADVISE, mapping.address() + offset, bytes, MADV_REMOVE);
+    }
+
+    /** What has been published of the slice since the last read, or -1 if the number cannot be true. */
+    int unreadBytes() {
+        int bytes = words.getInt(slice + Abi.SLICE_AT_BYTES);
+        int room = BLOCKS + (blockOf(slice) + 1) * Abi.BLOCK_BYTES - slice - Abi.SLICE_SIZE;
+        return bytes >= bytesRead && bytes <= room ? bytes - bytesRead : -1;
+    }
+
+    public void read(byte[] into, int offset, int length) {
+        mapping.bytes().get(slice + Abi.SLICE_SIZE + bytesRead, into, offset, length);
+        bytesRead += length;
+    }
+
+    /** Drops every event, and the memory that held them. No thread of the process may be logging. */
+    public void empty() {
+        if (words.getLong(Abi.EVENT_BUFFER_AT_USED_BLOCKS) != 0 || slice >= BLOCKS) {
+            discard(BLOCKS, mapping.bytes().capacity() - BLOCKS);
+        }
+        words.clear(0, Abi.EVENT_BUFFER_AT_USED_BLOCKS + Abi.MAX_BLOCKS / Byte.SIZE);
+        slice = Abi.EVENT_BUFFER_AT_FIRST;
+        bytesRead = 0;
+    }
+
+    @Override
+    public void close() {
+        mapping.close();
+    }
+}
