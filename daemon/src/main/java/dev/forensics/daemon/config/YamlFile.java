@@ -59,7 +59,10 @@ final class YamlFile {
                             + (e.getProblemMark() == null
                                     ? ""
                                     : ":" + (e.getProblemMark().getLine() + 1)) + ": this is not valid YAML: "
-                            + (problem.contains("(TAB)") ? "indent with spaces, not tabs" : problem) + ".",
+                            + (problem.contains("(TAB)")
+                                    ? "indent with spaces, not tabs"
+                                    : problem.replaceFirst("\\. \\(Do not use .*", ""))
+                            + ".",
                     e);
         } catch (YAMLException e) {
             throw new ForensicsException(file + " is not valid YAML: " + e.getMessage(), e);

@@ -4,8 +4,6 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.record.arena.Arena;
 import dev.forensics.record.ring.Futures;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -36,14 +34,18 @@ final class RecorderThread implements AutoCloseable {
     private final Queue<BooleanSupplier> commands = new ConcurrentLinkedQueue<>();
 
     private volatile boolean isClosed;
+
+    /** While turns fail, agents must not wait for answers. */
+    private volatile boolean isFailing;
+
     private boolean isStarted;
 
     RecorderThread(String name, RecorderLoop loop) {
         this.loop = loop;
         this.arena = loop.service.arena;
         this.thread = daemon(this::run, "record " + name);
-        this.heartbeat = HEART.scheduleWithFixedDelay(this::beat, 0, HEARTBEAT_MS, TimeUnit.MILLISECONDS);
         thread.start();
+        this.heartbeat = HEART.scheduleWithFixedDelay(this::beat, 0, HEARTBEAT_MS, TimeUnit.MILLISECONDS);
     }
 
     private static Thread daemon(Runnable task, String name) {
@@ -53,38 +55,51 @@ final class RecorderThread implements AutoCloseable {
     }
 
     private synchronized void beat() {
-        if (!isClosed && !loop.service.journal.writer().isStalled()) {
+        if (!isClosed && !isFailing && !loop.service.journal.writer().isStalled()) {
             arena.beat();
         }
     }
 
+    /** Nothing may end this thread but {@link #close}: every command would wait for ever. */
     private void run() {
-        List<BooleanSupplier> waiting = new ArrayList<>();
-        while (!isClosed || !commands.isEmpty() || !waiting.isEmpty()) {
-            int doorbell = arena.doorbell();
-            for (BooleanSupplier command; (command = commands.poll()) != null; ) {
-                waiting.add(command);
-            }
-            waiting.removeIf(BooleanSupplier::getAsBoolean);
-            long sleepNs = isStarted ? turn() : TimeUnit.SECONDS.toNanos(1);
-            if (sleepNs > 0 && !isClosed && loop.damage.isRecent(System.nanoTime())) {
-                // Random bytes ring the doorbell too.
-                LockSupport.parkNanos(Math.min(sleepNs, DEAF_SLEEP_NS));
-            } else if (sleepNs > 0 && !isClosed) {
-                arena.sleep(doorbell, waiting.isEmpty() ? sleepNs : Math.min(sleepNs, COMMAND_SLEEP_NS));
+        while (!isClosed || !commands.isEmpty()) {
+            try {
+                turn();
+            } catch (RuntimeException | Error e) {
+                isFailing = true;
+                survive(e);
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(HEARTBEAT_MS));
             }
         }
-        loop.close();
+        try {
+            loop.close();
+        } catch (RuntimeException | Error e) {
+            loop.service.listener.warned("the recorder did not close in order: " + Futures.reason(e));
+        }
     }
 
-    private long turn() {
+    private void turn() {
+        int doorbell = arena.doorbell();
+        commands.removeIf(BooleanSupplier::getAsBoolean);
+        long sleepNs = isStarted ? loop.turn() : TimeUnit.SECONDS.toNanos(1);
+        isFailing = false;
+        if (sleepNs > 0 && !isClosed && loop.damage.isRecent(System.nanoTime())) {
+            // Random bytes ring the doorbell too.
+            LockSupport.parkNanos(Math.min(sleepNs, DEAF_SLEEP_NS));
+        } else if (sleepNs > 0 && !isClosed) {
+            arena.sleep(doorbell, commands.isEmpty() ? sleepNs : Math.min(sleepNs, COMMAND_SLEEP_NS));
+        }
+    }
+
+    private void survive(Throwable failure) {
         try {
-            return loop.turn();
-        } catch (RuntimeException | Error e) {
-            // If this thread died, the heartbeat would go on without it, and every command would wait for ever.
-            loop.service.listener.warned("recording was interrupted: " + Futures.reason(e));
-            loop.service.groups.values().forEach(group -> group.declareGap(GapCause.RECORDER_ERROR));
-            return TimeUnit.MILLISECONDS.toNanos(HEARTBEAT_MS);
+            try {
+                loop.service.groups.values().forEach(group -> group.declareGap(GapCause.RECORDER_ERROR));
+            } finally {
+                loop.service.listener.warned("recording was interrupted: " + Futures.reason(failure));
+            }
+        } catch (RuntimeException | Error ignored) {
+            // As when the heap is still full. The silent heartbeat frees the agents, and the next turn tries again.
         }
     }
 

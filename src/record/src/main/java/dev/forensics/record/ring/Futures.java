@@ -3,9 +3,15 @@ package dev.forensics.record.ring;
 import dev.forensics.linux.ForensicsException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Brings a failure from another thread back as the one line that it was. */
 public final class Futures {
+    static final String OUT_OF_MEMORY = "the recorder ran out of memory. Raise -Xmx in FORENSICS_JAVA_OPTS.";
+
+    private static final int SHOWN_FRAMES = 3;
+
     private Futures() {}
 
     public static <T> T await(CompletableFuture<T> future) {
@@ -21,6 +27,15 @@ public final class Futures {
         while (cause instanceof CompletionException && cause.getCause() != null) {
             cause = cause.getCause();
         }
-        return cause instanceof ForensicsException ? String.valueOf(cause.getMessage()) : "internal error: " + cause;
+        if (cause instanceof ForensicsException) {
+            return String.valueOf(cause.getMessage());
+        } else if (cause instanceof OutOfMemoryError) {
+            return OUT_OF_MEMORY;
+        }
+        return Stream.of(cause.getStackTrace())
+                .filter(frame -> frame.getClassName().startsWith("dev.forensics."))
+                .limit(SHOWN_FRAMES)
+                .map(frame -> " at " + frame.getFileName() + ":" + frame.getLineNumber())
+                .collect(Collectors.joining("", "internal error: " + cause, ""));
     }
 }

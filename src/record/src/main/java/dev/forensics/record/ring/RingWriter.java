@@ -11,8 +11,6 @@ import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -23,13 +21,13 @@ import org.jspecify.annotations.Nullable;
  * After a failed write it drops everything until {@link #recover}: what follows a hole would be worse than nothing.
  */
 public final class RingWriter implements AutoCloseable {
-    private static final int QUEUE_KIB = 48 * 1024;
+    private static final long SLACK_BYTES = 3 << 20;
     private static final long STALL_MS = 100;
     private static final long LONGEST_STALL_MS = 2000;
 
     private final ExecutorService thread;
     private final CompletableFuture<Ring> ring;
-    private final Semaphore room = new Semaphore(QUEUE_KIB);
+    private final QueueBudget.Share share = QueueBudget.OF_THIS_HEAP.new Share();
     private final AtomicLong finishedBytes = new AtomicLong();
     private volatile @Nullable String failure;
     private volatile boolean isOverBudget;
@@ -54,39 +52,53 @@ public final class RingWriter implements AutoCloseable {
 
     /** {@code cleanUp} runs whether the write happens or not. */
     public void submit(int bytes, Consumer<Ring> write, Runnable cleanUp) {
-        int weight = Math.min(QUEUE_KIB, 1 + bytes / 1024);
-        if (!awaitRoom(weight)) {
+        if (!awaitRoom(bytes)) {
             cleanUp.run();
             return;
         }
-        thread.execute(() -> {
-            try {
-                if (failure == null) {
-                    write.accept(ring.join());
-                    isOverBudget = ring.join().overBudget();
-                }
-            } catch (RuntimeException e) {
-                failure = Futures.reason(e);
-            } finally {
-                finishedBytes.addAndGet(bytes);
-                room.release(weight);
-                cleanUp.run();
-            }
-        });
+        try {
+            thread.execute(() -> perform(bytes, write, cleanUp));
+        } catch (RuntimeException | Error e) {
+            fail(e);
+            finish(bytes, cleanUp);
+        }
     }
 
-    private boolean awaitRoom(int weight) {
-        if (waitsForDisk) {
-            room.acquireUninterruptibly(weight);
-            return true;
+    private void perform(int bytes, Consumer<Ring> write, Runnable cleanUp) {
+        try {
+            if (failure == null) {
+                write.accept(ring.join());
+                isOverBudget = ring.join().overBudget();
+            }
+        } catch (RuntimeException | Error e) {
+            fail(e);
+        } finally {
+            finish(bytes, cleanUp);
         }
+    }
+
+    private void fail(Throwable cause) {
+        try {
+            failure = Futures.reason(cause);
+        } catch (OutOfMemoryError e) {
+            failure = Futures.OUT_OF_MEMORY;
+        }
+    }
+
+    private void finish(int bytes, Runnable cleanUp) {
+        finishedBytes.addAndGet(bytes);
+        share.giveBack(bytes);
+        cleanUp.run();
+    }
+
+    private boolean awaitRoom(int bytes) {
         try {
             for (long waitedMs = 0; failure == null; waitedMs += STALL_MS) {
-                if (room.tryAcquire(weight, STALL_MS, TimeUnit.MILLISECONDS)) {
+                if (share.take(bytes, STALL_MS)) {
                     return true;
                 }
-                isStalled = true;
-                if (waitedMs >= LONGEST_STALL_MS && ring.isDone()) {
+                isStalled = !waitsForDisk;
+                if (isStalled && waitedMs >= LONGEST_STALL_MS && ring.isDone()) {
                     failure = "the disk is too slow for the recording. Put data-dir on a faster one.";
                 }
             }
@@ -106,11 +118,11 @@ public final class RingWriter implements AutoCloseable {
 
     /** Whether this much can be submitted without a long wait. */
     public boolean canTake(long bytes) {
-        return waitsForDisk || bytes / 1024 <= room.availablePermits() + QUEUE_KIB / 16;
+        return waitsForDisk || bytes <= share.room() + SLACK_BYTES;
     }
 
     public boolean isIdle() {
-        return room.availablePermits() == QUEUE_KIB;
+        return share.held() == 0;
     }
 
     public void note(int segment, Note note) {
@@ -119,7 +131,7 @@ public final class RingWriter implements AutoCloseable {
 
     /** Whether work that can wait should leave the queue to work that cannot. */
     public boolean isBusy() {
-        return room.availablePermits() < QUEUE_KIB * 3 / 4;
+        return share.held() > share.room() / 3;
     }
 
     /** How much has left the queue so far. */
