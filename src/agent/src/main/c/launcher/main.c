@@ -1,4 +1,4 @@
-/* `run` is the user's command; `hold` is how `forensics record` starts a program. */
+/* `run` is the user's command; `front` and `hold` are how `forensics record` starts itself and a program. */
 #define _GNU_SOURCE
 #include "launcher/launcher.h"
 #include <errno.h>
@@ -74,6 +74,9 @@ int main(int count, char **arguments) {
     }
     if (count > 4 && strcmp(arguments[1], "hold") == 0) {
         return hold(arguments + 2);
+    }
+    if (count > 4 && strcmp(arguments[1], "front") == 0) {
+        return stand_in_front(arguments + 2);
     }
     int skipped = count > 1 && strcmp(arguments[1], "run") == 0 ? 2 : 1;
     return run_under_daemon(arguments + skipped);

@@ -32,6 +32,7 @@ public final class Main {
     private static final List<Class<?>> COMMANDS = List.of(
             DemoCommand.class,
             RecordCommand.class,
+            RecoverCommand.class,
             ReplayCommand.class,
             ReportCommand.class,
             EventsCommand.class,

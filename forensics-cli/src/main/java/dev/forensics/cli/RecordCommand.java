@@ -78,6 +78,9 @@ final class RecordCommand implements Callable<Integer> {
             description = "Let io_uring and AIO through. A process that uses them is no longer recorded.")
     boolean allowsAsyncIo;
 
+    @Option(names = "--wait", description = "Also wait for the processes that have left the session, as daemons do.")
+    boolean waitsForDaemons;
+
     @Option(names = "--no-rewrite", description = "For diagnosis: trap every system call, and rewrite no call site.")
     boolean noRewrite;
 
@@ -99,21 +102,23 @@ final class RecordCommand implements Callable<Integer> {
             OutputFile.requireWritable(stats);
         }
         Path program = Programs.require(words.get(0));
-        SignalRelay signals = SignalRelay.install();
+        SignalRelay signals = SignalRelay.open();
+        String service = String.valueOf(program.getFileName());
+        RingScratch.abandoned().forEach(ring -> ring.recover(output.toAbsolutePath()::equals));
         WarmUp warmUp = WarmUp.start();
         try (warmUp;
-                Scratch ring = RingScratch.create();
-                CommandRecording recording = new CommandRecording(
-                        String.valueOf(program.getFileName()),
-                        RingScratch.ringIn(ring.path()),
-                        options,
-                        Terminal::warn)) {
+                Scratch ring = RingScratch.create(service, output);
+                CommandRecording recording =
+                        new CommandRecording(service, RingScratch.ringIn(ring.path()), options, Terminal::warn)) {
             OptionalInt early = signals.takeEarlyRequestToEnd();
             if (early.isPresent()) {
                 return SIGNAL_EXIT_BASE + early.getAsInt();
             }
-            recording.start(CallersCommand.ofLastArguments(words.size()));
+            recording.start(CallersCommand.ofLastArguments(words.size()), signals::leaveSession);
             signals.forwardTo(recording);
+            if (!waitsForDaemons) {
+                recording.stopWaitingForDaemons();
+            }
             int status = recording.awaitEnd();
             signals.stop();
             summarise(recording.seal(output));

@@ -57,6 +57,7 @@ class ScriptsTest {
     void javaLearnsTheInheritedDescriptors() throws Exception {
         script("jdk/bin/java", PRINT_ENVIRONMENT);
         script("lib/cli/forensics-cli.jar", "");
+        script("lib/forensics-launch", "shift 2; exec \"$@\"");
         String record = "JAVA_HOME='an odd=name/jdk' ./forensics record";
 
         assertThat(shell(record).out()).contains("FORENSICS_INHERITED_FDS=");

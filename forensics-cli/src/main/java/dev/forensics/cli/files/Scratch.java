@@ -18,12 +18,14 @@ public final class Scratch implements AutoCloseable {
         this.path = path;
     }
 
-    public static Scratch create(String purpose) {
+    public static Path parent() {
         String chosen = System.getenv("TMPDIR");
         Path parent = Path.of(chosen == null || chosen.isEmpty() ? "/var/tmp" : chosen);
-        if (!Files.isWritable(parent)) {
-            parent = Path.of("/tmp");
-        }
+        return Files.isWritable(parent) ? parent : Path.of("/tmp");
+    }
+
+    public static Scratch create(String purpose) {
+        Path parent = parent();
         try {
             return new Scratch(Files.createTempDirectory(parent.toAbsolutePath(), "forensics-" + purpose + "-"));
         } catch (IOException e) {

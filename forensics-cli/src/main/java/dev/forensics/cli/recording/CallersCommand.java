@@ -37,7 +37,8 @@ public final class CallersCommand {
                 if (!entry.equals(LOCALE)) {
                     environment.add(entry.substring(LOCALE.length()));
                 }
-            } else if (!(isLocaleReplaced && entry.startsWith("LC_ALL="))) {
+            } else if (!entry.startsWith(SignalRelay.SOCKET_VARIABLE + "=")
+                    && !(isLocaleReplaced && entry.startsWith("LC_ALL="))) {
                 environment.add(entry);
             }
         }

@@ -4,6 +4,7 @@ import dev.forensics.agent.Binaries;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.PidHandle;
+import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.ptrace.Tracee;
 import dev.forensics.linux.ptrace.TraceeState;
 import dev.forensics.linux.sys.Descriptor;
@@ -17,12 +18,15 @@ import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.manifest.Manifest.Trigger;
 import dev.forensics.trace.store.Ring;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -32,6 +36,11 @@ import org.jspecify.annotations.Nullable;
 public final class CommandRecording implements AutoCloseable {
     private static final int HANDSHAKE_TIMEOUT_MS = 30_000;
     private static final int SIGNAL_EXIT_BASE = 128;
+    private static final int ENDS_REMEMBERED = 4096;
+    private static final long LOOK_INTERVAL_MS = 100;
+
+    /** A daemon that fails to start mostly does so at once. */
+    private static final int LOOKS_AT_DAEMONS = 10;
 
     /**
      * Arguments and environment hold one byte a character (see {@link Spawner#BYTES}).
@@ -47,16 +56,21 @@ public final class CommandRecording implements AutoCloseable {
     private final Path ringDirectory;
     private final ServiceRecorder recorder;
     private final CompletableFuture<Boolean> allEnded = new CompletableFuture<>();
+    private final CompletableFuture<Boolean> waitIsOver = allEnded.copy();
+    private final Consumer<String> warnings;
+    private final Deque<Integer> endedPids = new ArrayDeque<>();
+    private final List<String> session = sessionOf((int) ProcessHandle.current().pid());
     private volatile String startFailure = "";
     private final AtomicReference<Trigger> crash = new AtomicReference<>(Trigger.SNAPSHOT);
     private final AtomicReference<Trigger> rootEnd = new AtomicReference<>(Trigger.SNAPSHOT);
     private volatile int pid;
-    private @Nullable PidHandle child;
+    private volatile @Nullable PidHandle child;
     private int exitStatus = -1;
 
     /** The ring's directory is created, and deleted by {@link #close}. The program waits for a slow recorder. */
     public CommandRecording(String name, Path ringDirectory, RecordingOptions options, Consumer<String> warnings) {
         this.ringDirectory = ringDirectory;
+        this.warnings = warnings;
         this.recorder =
                 ServiceRecorder.open(name, ringDirectory, options.waitsForRecorder(true), new RecorderListener() {
                     @Override
@@ -77,6 +91,12 @@ public final class CommandRecording implements AutoCloseable {
     }
 
     private void noteEnd(ProcessInfo process) {
+        synchronized (endedPids) {
+            endedPids.add(process.pid());
+            if (endedPids.size() > ENDS_REMEMBERED) {
+                endedPids.remove();
+            }
+        }
         End end = process.end();
         if (end == null || end.kind().equals(End.UNRECORDED)) {
             return;
@@ -93,6 +113,11 @@ public final class CommandRecording implements AutoCloseable {
 
     /** If recording cannot start, this or {@link #awaitEnd} fails, and the command has not run. */
     public void start(Command command) {
+        start(command, () -> {});
+    }
+
+    /** {@code beforeExec} runs when the command's process exists, and has yet to become the command. */
+    public void start(Command command, Runnable beforeExec) {
         List<Descriptor> sockets = Spawner.socketPair();
         try (Descriptor ours = sockets.get(0)) {
             try (Descriptor theirs = sockets.get(1);
@@ -115,6 +140,7 @@ public final class CommandRecording implements AutoCloseable {
                         "Syscall User Dispatch is not available. Recording needs Linux 5.11 or later,"
                                 + " and a sandbox that allows prctl.");
             }
+            beforeExec.run();
             recorder.recordAtExec(pid, reason -> {
                 startFailure = reason;
                 started.signal(Signals.SIGKILL);
@@ -145,9 +171,66 @@ public final class CommandRecording implements AutoCloseable {
         }
     }
 
-    /** Returns the command's exit code, or 128 plus its signal. */
+    /** Whether that process is recorded, or was until lately. */
+    public boolean hasRecorded(int process) {
+        if (recorder.status().pids().contains(process)) {
+            return true;
+        }
+        synchronized (endedPids) {
+            return endedPids.contains(process);
+        }
+    }
+
+    /** Makes {@link #awaitEnd} detach whatever still runs, and leave it running. Any thread may call it. */
+    public void stopWaiting() {
+        waitIsOver.complete(true);
+    }
+
+    /** Returns when the command has ended and left only daemons: processes that have started a session of their own. */
+    public void stopWaitingForDaemons() {
+        for (int looks = 0;
+                !waitIsOver
+                        .copy()
+                        .completeOnTimeout(false, LOOK_INTERVAL_MS, TimeUnit.MILLISECONDS)
+                        .join(); ) {
+            List<Integer> left =
+                    Objects.requireNonNull(child).hasEnded() ? recorder.status().pids() : List.of();
+            looks = !left.isEmpty()
+                            && left.stream().map(CommandRecording::sessionOf).noneMatch(session::equals)
+                    ? looks + 1
+                    : 0;
+            if (looks == LOOKS_AT_DAEMONS) {
+                warnings.accept("the command has ended, and its daemons " + left
+                        + " run on unrecorded; --wait records until they end");
+                stopWaiting();
+            }
+        }
+    }
+
+    private static List<String> sessionOf(int process) {
+        return ProcFiles.field(process, "status", "NSsid").stream().limit(1).toList();
+    }
+
+    private void letGo() {
+        try {
+            recorder.detach();
+        } catch (ForensicsException e) {
+            warnings.accept(String.valueOf(e.getMessage()));
+        }
+        try (PidHandle command = Objects.requireNonNull(child)) {
+            if (command.hasEnded()) {
+                reap();
+            }
+            child = null;
+        }
+    }
+
+    /** Returns the command's exit code, or 128 plus its signal, or -1 if it was left running. */
     public int awaitEnd() {
-        allEnded.join();
+        waitIsOver.join();
+        if (!allEnded.isDone()) {
+            letGo();
+        }
         reap();
         if (!startFailure.isEmpty()) {
             throw new ForensicsException("recording cannot start, so the command was not run: " + startFailure);

@@ -3,11 +3,15 @@ package dev.forensics.tests.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.proc.TaskStat;
 import dev.forensics.tests.cli.Shell.Result;
 import dev.forensics.tests.cli.Shell.Running;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.Callable;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -98,21 +102,106 @@ class RecordTest {
     }
 
     @Test
-    void aKilledRecordersRingIsRemovedByTheNext() throws Exception {
-        try (Running killed = shell.start("exec forensics record -o a.incident -- sh -c 'echo ready; read line'")) {
-            killed.awaitOutput("ready");
-            Awaitility.await()
-                    .atMost(Shell.DEADLINE)
-                    .until(() -> shell.run("ls tmp/*/ring/lock").status() == 0);
-            List<ProcessHandle> command = killed.process().descendants().toList();
-            killed.process().destroyForcibly().waitFor();
-            command.forEach(ProcessHandle::destroyForcibly);
+    void ctrlZStopsTheJobAndFgGivesItTheTerminalBack() throws Exception {
+        Files.writeString(directory.resolve("job"), """
+                set -m
+                forensics record -o a.incident -- sh -c 'echo $$ >pid; echo ready; read line; echo "got $line"; exit 5'
+                echo "stopped with $?"
+                until grep -q '^State:.T' "/proc/$(<pid)/status"; do sleep 0.05; done
+                echo resuming
+                fg
+                """);
+        try (Running terminal =
+                shell.start("SHELL=/bin/sh exec script -qefc 'env --default-signal bash job' /dev/null")) {
+            OutputStream keys = terminal.process().getOutputStream();
+            terminal.awaitOutput("ready");
+            keys.write('Z' - '@');
+            keys.flush();
+            terminal.awaitOutput("resuming");
+            keys.write("typed\n".getBytes(StandardCharsets.US_ASCII));
+            keys.flush();
+            Result result = terminal.finish();
+            assertThat(result.out()).contains("stopped with 148", "got typed");
+            assertThat(result.status()).isEqualTo(5);
         }
-        assertThat(shell.temporaryFiles()).isNotEmptyDirectory();
+    }
 
-        shell.run("forensics record -o a.incident -- true").succeeded();
+    /** The pipe ends when the recorder does, which may be after the process that the caller knows. */
+    @ParameterizedTest
+    @CsvSource({"ABRT, 134", "SEGV, 139", "KILL, 137"})
+    void aProgramThatSignalsItsWholeGroupLeavesItsIncident(String signal, int status) throws Exception {
+        Result run = shell.run("ulimit -c 0; setsid forensics record -o a.incident -- sh -c 'echo last; kill -" + signal
+                + " 0' | cat");
+        assertThat(run.status()).isEqualTo(status);
+        Result replay = shell.run("forensics replay a.incident").succeeded();
+        assertThat(replay.out()).isEqualTo("last\n");
+        assertThat(replay.err()).contains("SIG" + signal);
+    }
 
-        assertThat(shell.temporaryFiles()).isEmptyDirectory();
+    @Test
+    void aSignalToItsOwnGroupReachesTheProgramOnce() throws Exception {
+        Result run = shell.run(
+                "setsid forensics record -o a.incident -- sh -c 'trap \"echo got\" USR1; kill -USR1 0; sleep 0.5; :'");
+        assertThat(run).isEqualTo(new Result(0, "got\n", ""));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, false", "false, true", "true, true"})
+    void aKilledRecordLeavesAnIncidentAndTheProgramRunning(boolean killsFront, boolean killsJvm) throws Exception {
+        String program = "while [ ! -e stop ]; do echo tick; sleep 0.05; done; touch stopped";
+        try (Running record = shell.start(
+                "exec forensics record -o a.incident --checkpoint-interval 200ms -- sh -c '" + program + "'")) {
+            record.awaitOutput("tick");
+            until(
+                    "segments are on disk",
+                    () -> shell.run("ls -d tmp/*/ring/*/segments/*")
+                                    .out()
+                                    .lines()
+                                    .count()
+                            > 3);
+            ProcessHandle jvm = record.process().children().findAny().orElseThrow();
+            if (killsFront && killsJvm) {
+                shell.run("kill -STOP %d %d; kill -KILL %1$d %2$d"
+                                .formatted(record.process().pid(), jvm.pid()))
+                        .succeeded();
+                until(
+                        "the recorder is gone",
+                        () -> TaskStat.of((int) jvm.pid())
+                                .map(TaskStat::hasProcessEnded)
+                                .orElse(true));
+                assertThat(shell.run("forensics recover").succeeded().err()).contains("a.incident");
+            } else {
+                (killsJvm ? jvm : record.process().toHandle()).destroyForcibly();
+            }
+            assertThat(record.finish().status()).isEqualTo(137);
+            until("the ring is sealed", () -> shell.temporaryFiles().toFile().list().length == 0);
+        } finally {
+            Files.writeString(directory.resolve("stop"), "");
+        }
+        until("the program ends by itself", () -> Files.exists(directory.resolve("stopped")));
+        assertThat(shell.run("forensics replay a.incident").succeeded().out()).startsWith("tick\n");
+    }
+
+    @Test
+    void aDaemonIsLeftRunningUnlessAskedFor() throws Exception {
+        Files.writeString(
+                directory.resolve("daemon"),
+                "for i in $(seq 300); do [ -e stop ] && break; sleep 0.1; done; touch stopped");
+        Result run = shell.run("forensics record -o a.incident -- sh -c 'setsid -f sh daemon; exit 4'");
+        assertThat(directory.resolve("stopped")).doesNotExist();
+        Files.writeString(directory.resolve("stop"), "");
+        assertThat(run.status()).isEqualTo(4);
+        assertThat(run.err()).contains("run on unrecorded", "--wait");
+        until("the daemon ends by itself", () -> Files.exists(directory.resolve("stopped")));
+        shell.run("forensics replay a.incident").succeeded();
+
+        shell.run("forensics record --wait -o a.incident -- setsid -f sh -c 'sleep 2; echo late'")
+                .succeeded();
+        assertThat(shell.run("forensics replay a.incident").succeeded().out()).isEqualTo("late\n");
+    }
+
+    private static void until(String what, Callable<Boolean> condition) {
+        Awaitility.await(what).atMost(Shell.DEADLINE).until(condition);
     }
 
     @Test
