@@ -1,8 +1,8 @@
 /*
- * The injection stub. The recorder copies it into unused bytes of an executable mapping, fills in the registers at its
- * end, and points one thread at it. It fetches the agent's two memfds over a socket pair, maps them, and then puts the
- * thread back exactly as it was. Only a recorder that is still alive at the last call sends the thread on into the
- * agent, so the recorder may die at any instruction. It uses no stack, so signal handlers may run on top of it.
+ * The injection stub. The recorder copies it into unused bytes of an executable mapping, fills in the registers and the
+ * signal mask at its end, and points one thread at it. It fetches the agent's two memfds over a socket pair, maps them,
+ * and then puts the thread back exactly as it was. If a step fails, it undoes the earlier ones. Only a recorder that is
+ * still alive at the end sends the thread on into the agent, so the recorder may die at any instruction. It uses no stack.
  */
 #include "abi/layout.h"
 #include "common/registers.inc"
@@ -35,25 +35,29 @@
     test %eax, %eax
     jnz unmap
 
+    /* The kernel fills in only the descriptors for which the process has room. */
+    orq $-1, BOOT_DESCRIPTORS(%rbx)
+    mov BOOT_SOCKETS(%rbx), %edi
+    CALL_KERNEL __NR_close
     mov BOOT_SOCKETS+4(%rbx), %edi
     lea BOOT_MESSAGE(%rbx), %rsi
     mov $0x40000040, %edx   /* MSG_CMSG_CLOEXEC | MSG_DONTWAIT */
     CALL_KERNEL __NR_recvmsg
-    mov %eax, %ebp
     CALL_KERNEL __NR_close
-    mov BOOT_SOCKETS(%rbx), %edi
-    CALL_KERNEL __NR_close
-    test %ebp, %ebp
-    js unmap
+    cmpl $0, BOOT_DESCRIPTORS+4(%rbx)
+    js close
 
     /* What an earlier agent left would keep the new one's thread blocks and scratch space from growing. */
     movabs $AGENT_START, %rdi
     movabs $(BOOT_PAGE - AGENT_START), %rsi
     CALL_KERNEL __NR_munmap
 
-    /* Each mapping is address, length, protection, flags, which descriptor, offset. An address of zero ends them. */
+    /* Each mapping is address, length, protection, flags, which descriptor, offset. An address of zero lies on each side. */
     lea BOOT_MAPPINGS(%rbx), %rbp
-1:  mov (%rbp), %rdi
+map:
+    mov (%rbp), %rdi
+    test %rdi, %rdi
+    jz close
     mov 8(%rbp), %rsi
     mov 16(%rbp), %edx
     mov 24(%rbp), %r10d
@@ -61,9 +65,20 @@
     mov BOOT_DESCRIPTORS(%rbx,%rax,4), %r8d
     mov 40(%rbp), %r9
     CALL_KERNEL __NR_mmap
+    cmp %rax, %rdi
+    jne undo
     add $BOOT_MAPPING_BYTES, %rbp
-    cmpq $0, (%rbp)
-    jne 1b
+    jmp map
+undo:
+    sub $BOOT_MAPPING_BYTES, %rbp
+    mov (%rbp), %rdi
+    test %rdi, %rdi
+    jz close
+    mov 8(%rbp), %rsi
+    CALL_KERNEL __NR_munmap
+    jmp undo
+
+close:
     mov BOOT_DESCRIPTORS(%rbx), %edi
     CALL_KERNEL __NR_close
     mov BOOT_DESCRIPTORS+4(%rbx), %edi
@@ -75,6 +90,11 @@ unmap:
     CALL_KERNEL __NR_munmap
 
 restore:
+    mov $2, %edi            /* SIG_SETMASK */
+    lea saved+REGISTERS_BYTES(%rip), %rsi
+    xor %edx, %edx
+    mov $8, %r10d
+    CALL_KERNEL __NR_rt_sigprocmask
     /* The overflow flag comes back through an addition, the other arithmetic flags through sahf. */
     mov saved+REG_FLAGS(%rip), %eax
     xchg %al, %ah

@@ -48,13 +48,14 @@ vdso_entry:
     LEAVE_AGENT
     RETURN_FROM_VDSO
 
-/* The recorder has stored the registers. Signals are blocked before the stack changes. */
+/* The recorder has stored the registers, and passes the signal mask in r8. Signals are blocked before the stack changes. */
 injected_thread_entry:
     rdgsbase %rbx
+    mov %r8, THREAD_MASK(%rbx)
     mov $__NR_rt_sigprocmask, %eax
     xor %edi, %edi
     lea all_signals(%rip), %rsi
-    lea THREAD_MASK(%rbx), %rdx
+    xor %edx, %edx
     mov $8, %r10d
     syscall
     lea THREAD_STACK_TOP(%rbx), %rsp

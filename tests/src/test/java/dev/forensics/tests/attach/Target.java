@@ -61,6 +61,15 @@ final class Target implements AutoCloseable {
         }
     }
 
+    /** Returns once every thread sleeps in a call. */
+    void awaitRest(int pid) {
+        await(
+                "its threads to sleep",
+                () -> ProcFiles.threads(pid).stream()
+                        .allMatch(tid -> ProcFiles.field(tid, "status", "State").contains("S")
+                                && !ProcFiles.text(tid, "syscall").startsWith("running")));
+    }
+
     String output() {
         try {
             return Files.readString(output);

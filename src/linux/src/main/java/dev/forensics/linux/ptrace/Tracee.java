@@ -30,6 +30,8 @@ public record Tracee(int tid) {
     private static final int SET_REGISTER_SET = 0x4205;
     private static final int SEIZE = 0x4206;
     private static final int INTERRUPT = 0x4207;
+    private static final int GET_SIGNAL_MASK = 0x420a;
+    private static final int SET_SIGNAL_MASK = 0x420b;
     private static final int GET_SECCOMP_FILTER = 0x420c;
     private static final int GET_RSEQ = 0x420f;
     private static final int XSAVE_REGISTER_SET = 0x202;
@@ -125,6 +127,26 @@ public record Tracee(int tid) {
         NativeBuffer buffer = NativeBuffer.arguments(UserRegisters.BYTES);
         UserRegisters.encode(registers, gsBase, buffer.bytes());
         require(SET_REGISTERS, 0, buffer.address());
+    }
+
+    /** Keeps the system call that the registers name, so the kernel restarts it if its result says so. */
+    public void setRegisters(UserRegisters registers) {
+        NativeBuffer buffer = NativeBuffer.arguments(0);
+        buffer.bytes().put(0, registers.toBytes());
+        require(SET_REGISTERS, 0, buffer.address());
+    }
+
+    /** In a call with a mask of its own, such as ppoll, this is the mask that follows the call. */
+    public long signalMask() {
+        NativeBuffer word = NativeBuffer.arguments(0);
+        require(GET_SIGNAL_MASK, Long.BYTES, word.address());
+        return word.bytes().getLong(0);
+    }
+
+    public void setSignalMask(long mask) {
+        NativeBuffer word = NativeBuffer.arguments(0);
+        word.bytes().putLong(0, mask);
+        require(SET_SIGNAL_MASK, Long.BYTES, word.address());
     }
 
     private byte[] xsave() {

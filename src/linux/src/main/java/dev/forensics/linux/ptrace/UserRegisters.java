@@ -35,6 +35,17 @@ public final class UserRegisters {
                 .putLong(GS_BASE_AT, gsBase);
     }
 
+    byte[] toBytes() {
+        return bytes.array().clone();
+    }
+
+    /** A copy in which the system call has another result. */
+    public UserRegisters withResult(long result) {
+        UserRegisters changed = new UserRegisters(toBytes());
+        changed.bytes.putLong(PLACES[Registers.RAX] * Long.BYTES, result);
+        return changed;
+    }
+
     public Registers program() {
         Registers registers = new Registers();
         for (int register = 0; register < Registers.COUNT; register++) {

@@ -1,15 +1,11 @@
 package dev.forensics.record.inject;
 
 import dev.forensics.agent.Abi;
-import dev.forensics.agent.Binaries;
-import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.ptrace.Tracee;
-import dev.forensics.linux.ptrace.TraceeState;
-import dev.forensics.linux.ptrace.UserRegisters;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
@@ -20,6 +16,7 @@ import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.code.FreeGaps;
 import dev.forensics.record.sandbox.SeccompCheck;
 import java.nio.ByteBuffer;
+import java.nio.LongBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -31,8 +28,7 @@ import java.util.Optional;
  * arrives in the agent before the last write here does the same.
  */
 public final class Injector {
-    private static final byte[] STUB = Binaries.BOOT_STUB.read();
-    private static final int MAX_STOPS = 1000;
+    private static final long ALL_SIGNALS = -1;
     private static final int MSG_DONTWAIT_AND_NOSIGNAL = 0x4040;
 
     private final Descriptor image;
@@ -58,7 +54,6 @@ public final class Injector {
             mayTrackWrites &= seccomp.examine(thread.tracee, thread.rseq.address() != 0);
         }
         List<MapsEntry> maps = memory.maps();
-        long stub = StubSite.find(memory, maps, STUB.length + Registers.BYTES);
         Optional<MapsEntry> vdso = maps.stream().filter(MapsEntry::isVdso).findFirst();
         // A thread may still be in an earlier agent's trampolines, so they stay, and the rest of their space is used.
         List<Long> areas = new ArrayList<>(new AgentMemory(memory).trampolineAreas());
@@ -70,22 +65,16 @@ public final class Injector {
                         .orElse(0))
                 .orElse(0L);
         areas.add(trampolines);
-        StoppedThread first = threads.get(0);
-        ByteBuffer code =
-                ProcessMemory.littleEndian(STUB.length + Registers.BYTES).put(STUB);
-        first.registers.write(code);
-        byte[] overwritten = memory.read(stub, code.capacity());
-        if (!memory.write(stub, code.array())) {
-            throw new ForensicsException("this kernel forbids writing to a process's code (proc_mem.force_override)."
-                    + " Boot with proc_mem.force_override=always.");
+        BootStub stub = new BootStub(memory, maps, threads.get(0));
+        try (stub) {
+            stub.run(() -> handOverFiles(process, memory, threads.size(), trampolines));
+            sendToAgent(memory, threads.get(0), 0, stub.signalMask());
+            stub.keepThread();
         }
-        first.tracee.setRegisters(first.registers.copy().set(Registers.RIP, stub), 0);
-        runStub(first.tracee, stub, () -> handOverFiles(process, memory, threads.size(), trampolines));
-        requireMapped(memory);
-        for (int index = 0; index < threads.size(); index++) {
-            sendToAgent(memory, threads.get(index), index);
+        for (int index = 1; index < threads.size(); index++) {
+            sendToAgent(
+                    memory, threads.get(index), index, threads.get(index).tracee.signalMask());
         }
-        memory.write(stub, overwritten);
         AgentMemory agent = new AgentMemory(memory);
         agent.setLocal(Abi.LOCAL_AT_SLOT, assignment.slot);
         agent.setLocal(Abi.LOCAL_AT_THREAD_LIMIT, threads.size());
@@ -106,60 +95,25 @@ public final class Injector {
         agent.setLocal(Abi.LOCAL_AT_MAY_START, 1);
     }
 
-    /** Returns when the stub's last call is done. Signals are passed on, so their handlers may run in between. */
-    private static void runStub(Tracee tracee, long stub, Runnable whenSocketsExist) {
-        boolean isInCall = false;
-        int signal = 0;
-        for (int stops = 0; stops < MAX_STOPS; stops++) {
-            tracee.resume(Tracee.Resume.TO_NEXT_CALL, signal);
-            TraceeState state = Stops.await(tracee);
-            signal = state instanceof TraceeState.AtSignal pending ? pending.signal() : 0;
-            if (state instanceof TraceeState.AtCall) {
-                isInCall = !isInCall;
-                UserRegisters registers = tracee.registers();
-                long offset = registers.program().pc() - stub;
-                if (isInCall || offset < 0 || offset >= STUB.length) {
-                    continue;
-                }
-                long result = registers.program().get(Registers.RAX);
-                if (registers.callNumber() == Call.MUNMAP.number()
-                        && registers.program().get(Registers.RDI) == Abi.BOOT_PAGE) {
-                    return;
-                }
-                Kernel.require(result, "map the agent (the process's limits or sandbox forbid it)");
-                if (registers.callNumber() == Call.SOCKETPAIR.number()) {
-                    whenSocketsExist.run();
-                }
-            }
-        }
-        throw new ForensicsException("the process is too busy handling signals to take the agent. Try again.");
-    }
-
     private void handOverFiles(PidHandle process, ProcessMemory memory, int threadCount, long trampolines) {
         ByteBuffer page = ProcessMemory.littleEndian(Kernel.PAGE_BYTES);
         page.putLong(Abi.BOOT_MESSAGE + 32, Abi.BOOT_PAGE + Abi.BOOT_CONTROL).putLong(Abi.BOOT_MESSAGE + 40, 24);
         int code = Kernel.PROT_READ | Kernel.PROT_EXEC;
         int data = Kernel.PROT_READ | Kernel.PROT_WRITE;
         int own = Kernel.MAP_PRIVATE | Kernel.MAP_FIXED | Kernel.MAP_NORESERVE;
-        page.position(Abi.BOOT_MAPPINGS)
-                .asLongBuffer()
-                .put(new long[] {Abi.TEXT_START, Abi.TEXT_BYTES, code, own, 0, 0})
-                .put(new long[] {Abi.DATA_START, Abi.DATA_BYTES, data, own, 0, Abi.TEXT_BYTES})
-                .put(new long[] {
-                    Abi.THREADS_START,
-                    (long) threadCount * Abi.THREAD_BLOCK_BYTES,
-                    data,
-                    own,
-                    0,
-                    AgentImage.THREADS_OFFSET
-                })
+        LongBuffer mappings = page.putLong(Abi.BOOT_DESCRIPTORS, -1)
+                .position(Abi.BOOT_MAPPINGS)
+                .asLongBuffer();
+        if (trampolines != 0) {
+            int fresh = Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS | Kernel.MAP_FIXED_NOREPLACE;
+            mappings.put(new long[] {trampolines, Abi.TRAMPOLINE_AREA_BYTES, code, fresh, 0, 0});
+        }
+        long blockBytes = (long) threadCount * Abi.THREAD_BLOCK_BYTES;
+        // An earlier agent's data and code are replaced last, so that a failure leaves them in place.
+        mappings.put(new long[] {Abi.THREADS_START, blockBytes, data, own, 0, AgentImage.THREADS_OFFSET})
                 .put(new long[] {Abi.ARENA_START, arena.size(), data, Kernel.MAP_SHARED | Kernel.MAP_FIXED, 1, 0})
-                .put(new long[] {
-                    trampolines,
-                    Abi.TRAMPOLINE_AREA_BYTES,
-                    code,
-                    Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS | Kernel.MAP_FIXED_NOREPLACE
-                });
+                .put(new long[] {Abi.DATA_START, Abi.DATA_BYTES, data, own, 0, Abi.TEXT_BYTES})
+                .put(new long[] {Abi.TEXT_START, Abi.TEXT_BYTES, code, own, 0, 0});
         memory.write(
                 Abi.BOOT_PAGE + Abi.BOOT_MESSAGE, page.array(), Abi.BOOT_MESSAGE, page.capacity() - Abi.BOOT_MESSAGE);
         try (Descriptor socket = Descriptor.require(
@@ -176,13 +130,8 @@ public final class Injector {
         }
     }
 
-    private static void requireMapped(ProcessMemory memory) {
-        if (memory.readLong(Abi.ARENA_START) != Abi.ARENA_MAGIC || !new AgentMemory(memory).isPresent()) {
-            throw new ForensicsException("the process could not map the agent. Check its limit on open files.");
-        }
-    }
-
-    private static void sendToAgent(ProcessMemory memory, StoppedThread thread, int index) {
+    /** Signals stay blocked until the agent takes them: a handler of the program might never return to the entry. */
+    private static void sendToAgent(ProcessMemory memory, StoppedThread thread, int index, long signalMask) {
         long block = Abi.THREADS_START + (long) index * Abi.THREAD_BLOCK_BYTES;
         ByteBuffer header = ProcessMemory.littleEndian(Abi.THREAD_AT_INDEX + Integer.BYTES);
         thread.registers.write(header);
@@ -192,6 +141,8 @@ public final class Injector {
                 .putInt(Abi.THREAD_AT_RSEQ_BYTES, thread.rseq.length())
                 .putInt(Abi.THREAD_AT_RSEQ_SIGNATURE, thread.rseq.signature());
         memory.write(block, header.array());
-        thread.tracee.setRegisters(thread.registers.copy().set(Registers.RIP, Abi.THREAD_ENTRY), block);
+        thread.tracee.setRegisters(
+                thread.registers.copy().set(Registers.RIP, Abi.THREAD_ENTRY).set(Registers.R8, signalMask), block);
+        thread.tracee.setSignalMask(ALL_SIGNALS);
     }
 }

@@ -12,6 +12,8 @@ import java.util.Set;
 
 /** Where a stopped thread goes on. The kernel would see to this, had the thread not been sent into the agent first. */
 final class ResumePoint {
+    /** ERESTARTNOHAND. */
+    static final long RESTART_WITHOUT_HANDLER = -514;
 
     /** ERESTARTSYS, ERESTARTNOINTR, ERESTARTNOHAND and ERESTART_RESTARTBLOCK. */
     private static final Set<Long> RESTART_RESULTS = Set.of(-512L, -513L, -514L, -516L);
@@ -23,12 +25,18 @@ final class ResumePoint {
 
     private ResumePoint() {}
 
+    /** An interrupted close has still closed its descriptor. */
+    static boolean hasFailedForTheStop(UserRegisters stopped) {
+        return stopped.callNumber() >= 0
+                && stopped.callNumber() != SyscallNumbers.CLOSE
+                && stopped.program().get(Registers.RAX) == -Errno.EINTR;
+    }
+
     static Registers of(UserRegisters stopped, Tracee.Rseq rseq, ProcessMemory memory) {
         Registers registers = stopped.program();
         long result = registers.get(Registers.RAX);
         long number = stopped.callNumber();
-        if (number >= 0
-                && (RESTART_RESULTS.contains(result) || (result == -Errno.EINTR && number != SyscallNumbers.CLOSE))) {
+        if ((number >= 0 && RESTART_RESULTS.contains(result)) || hasFailedForTheStop(stopped)) {
             // The stop has cut a blocking call short. It starts again, and so goes through the agent.
             long site = registers.pc() - Abi.SYSCALL_INSTRUCTION_BYTES;
             return registers

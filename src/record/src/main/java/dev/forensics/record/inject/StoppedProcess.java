@@ -4,7 +4,6 @@ import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Errno;
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
@@ -147,15 +146,15 @@ public final class StoppedProcess implements AutoCloseable {
         return threads;
     }
 
-    /** A call such as epoll_wait fails after any stop. A thread that was not sent to the agent makes it again. */
+    /** A call such as epoll_wait fails after any stop. Now it is made again, unless a handler runs first. */
     private void restartFailedCall(Tracee tracee) {
         if (!tracee.isStopped()) {
             tracee.interrupt();
             awaitStop(tracee);
         }
         UserRegisters now = tracee.registers();
-        if (now.is64Bit() && now.callNumber() >= 0 && now.program().get(Registers.RAX) == -Errno.EINTR) {
-            tracee.setRegisters(ResumePoint.of(now, new Tracee.Rseq(0, 0, 0), memory), now.gsBase());
+        if (ResumePoint.hasFailedForTheStop(now)) {
+            tracee.setRegisters(now.withResult(ResumePoint.RESTART_WITHOUT_HANDLER));
         }
     }
 

@@ -1,0 +1,123 @@
+package dev.forensics.record.inject;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.agent.Binaries;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.abi.Errno;
+import dev.forensics.linux.cpu.Registers;
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.ptrace.Tracee;
+import dev.forensics.linux.ptrace.TraceeState;
+import dev.forensics.linux.ptrace.UserRegisters;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.record.inject.Injector.StoppedThread;
+import dev.forensics.trace.syscall.SyscallNumbers;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One run of the injection stub (boot.S) on a borrowed thread. Closing it gives back the thread and the code. */
+final class BootStub implements AutoCloseable {
+    private static final byte[] CODE = Binaries.BOOT_STUB.read();
+    private static final int BYTES = CODE.length + Registers.BYTES + Long.BYTES;
+
+    private final ProcessMemory memory;
+    private final StoppedThread thread;
+    private final long address;
+    private final byte[] overwritten;
+    private final UserRegisters registersAtStop;
+    private final long signalMask;
+
+    private boolean hasFinished;
+    private boolean isThreadKept;
+    private @Nullable ForensicsException failure;
+
+    BootStub(ProcessMemory memory, List<MapsEntry> maps, StoppedThread thread) {
+        this.memory = memory;
+        this.thread = thread;
+        address = StubSite.find(memory, maps, BYTES);
+        overwritten = memory.read(address, BYTES);
+        registersAtStop = thread.tracee().registers();
+        signalMask = thread.tracee().signalMask();
+    }
+
+    /** The thread's own. While the stub runs, all signals are blocked. */
+    long signalMask() {
+        return signalMask;
+    }
+
+    /** After a failure the stub still runs to its end, since that is what undoes its earlier steps. */
+    void run(Runnable whenSocketsExist) {
+        ByteBuffer code = ProcessMemory.littleEndian(BYTES).put(CODE);
+        thread.registers().write(code);
+        if (!memory.write(address, code.putLong(BYTES - Long.BYTES, signalMask).array())) {
+            throw new ForensicsException("this kernel forbids writing to a process's code (proc_mem.force_override)."
+                    + " Boot with proc_mem.force_override=always.");
+        }
+        thread.tracee().setRegisters(thread.registers().copy().set(Registers.RIP, address), 0);
+        thread.tracee().setSignalMask(-1);
+        while (!hasFinished) {
+            UserRegisters call = finishNextCall();
+            try {
+                examine(call.callNumber(), call.program(), whenSocketsExist);
+            } catch (ForensicsException e) {
+                failure = failure == null ? e : failure;
+            }
+        }
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    /** A call stops the thread twice. The only signal that can come in between is SIGSTOP, which is passed on. */
+    private UserRegisters finishNextCall() {
+        int signal = 0;
+        for (int callStops = 0; callStops < 2; ) {
+            thread.tracee().resume(Tracee.Resume.TO_NEXT_CALL, signal);
+            TraceeState state = Stops.await(thread.tracee());
+            signal = state instanceof TraceeState.AtSignal pending ? pending.signal() : 0;
+            callStops += state instanceof TraceeState.AtCall ? 1 : 0;
+        }
+        return thread.tracee().registers();
+    }
+
+    private void examine(long number, Registers registers, Runnable whenSocketsExist) {
+        long result = registers.get(Registers.RAX);
+        boolean isOnBootPage = registers.callArgument(0) == Abi.BOOT_PAGE;
+        hasFinished = isOnBootPage && (number == SyscallNumbers.MUNMAP || Kernel.isError(result));
+        if (result == -Errno.EMFILE
+                || (number == SyscallNumbers.RECVMSG && memory.readInt(Abi.BOOT_PAGE + Abi.BOOT_DESCRIPTORS + 4) < 0)) {
+            throw new ForensicsException("the process has too few free descriptors. Raise its limit on open files.");
+        }
+        if (result == -Errno.ENOMEM) {
+            throw new ForensicsException("the process has no room for the agent. Raise its limits on memory.");
+        }
+        Kernel.require(result, "map the agent (the process's limits or sandbox forbid it)");
+        if (number == SyscallNumbers.SOCKETPAIR) {
+            whenSocketsExist.run();
+        }
+    }
+
+    /** The thread has been sent elsewhere, and is not to be put back. */
+    void keepThread() {
+        isThreadKept = true;
+    }
+
+    /** A stub that has not finished stays, and puts the thread back by itself. */
+    @Override
+    public void close() {
+        if (!hasFinished) {
+            return;
+        }
+        if (!isThreadKept) {
+            thread.tracee().setSignalMask(signalMask);
+            if (registersAtStop.callNumber() >= 0) {
+                thread.tracee().setRegisters(registersAtStop);
+            } else {
+                thread.tracee().setRegisters(thread.registers(), 0);
+            }
+        }
+        memory.write(address, overwritten);
+    }
+}
