@@ -2,9 +2,7 @@ package dev.forensics.daemon.service;
 
 import dev.forensics.daemon.host.Failures;
 import dev.forensics.daemon.host.Log;
-import dev.forensics.daemon.host.Peer;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.linux.proc.ProcFiles;
 import java.util.List;
 
 /**
@@ -22,75 +20,71 @@ final class Attacher {
         this.candidates = candidates;
     }
 
-    /** Stands in for an owner who is not asking right now. */
-    static Peer absentOwner(int owner, ProcessId process) {
-        return new Peer(process.pid(), owner, ProcFiles.statusNumber(process.pid(), "Gid"));
-    }
-
     /** Throws if the root is refused. A descendant that is refused is only noted. */
-    void attachTree(ProcessId root, Peer peer) {
-        Recording open = recording.open(peer.asOwner());
+    void attachTree(ProcessId root, Claimant claimant) {
+        Recording open = recording.open(claimant.owner());
         open.recorder().together(() -> {
-            attach(root, peer);
+            attach(root, claimant);
             Log.info(name + ": attached to process " + root.pid());
-            attachDescendants(root, peer);
+            attachDescendants(root, claimant);
         });
     }
 
-    private void attachDescendants(ProcessId root, Peer peer) {
+    private void attachDescendants(ProcessId root, Claimant claimant) {
         ProcessId.descendantsOf(root.pid()).stream()
-                .filter(peer::mayRecord)
+                .filter(claimant::mayRecord)
                 .flatMap(pid -> ProcessId.of(pid).stream())
-                .forEach(descendant -> tryAttach(descendant, peer));
+                .forEach(descendant -> tryAttach(descendant, claimant));
     }
 
     /** Nobody watched these meanwhile, so an ordinary user's may have become privileged. */
     void resume(List<ProcessId> survivors, int owner) {
+        Claimant claimant = Claimant.absent(owner);
         List<ProcessId> allowed = survivors.stream()
-                .filter(process -> absentOwner(owner, process).mayRecord(process.pid()))
+                .filter(process -> claimant.mayRecord(process.pid()))
                 .toList();
         try {
-            recording.open(owner, allowed).recorder().together(() -> attachSurvivors(allowed, owner));
+            recording.open(owner, allowed).recorder().together(() -> attachSurvivors(allowed, claimant));
         } catch (ForensicsException e) {
             allowed.forEach(process -> noteFailure(process, Failures.reason(e)));
         }
     }
 
     /** With the children that they have had since a detach, or that the last daemon did not get to. */
-    private void attachSurvivors(List<ProcessId> survivors, int owner) {
-        survivors.forEach(process -> tryAttach(process, absentOwner(owner, process)));
+    private void attachSurvivors(List<ProcessId> survivors, Claimant claimant) {
+        survivors.forEach(process -> tryAttach(process, claimant));
         List<Integer> recorded = recording.status().pids();
         survivors.stream()
                 .filter(process ->
                         recorded.contains(process.pid()) && !recorded.contains(ProcessId.parentOf(process.pid())))
-                .forEach(root -> attachDescendants(root, absentOwner(owner, root)));
+                .forEach(root -> attachDescendants(root, claimant));
     }
 
-    private void tryAttach(ProcessId process, Peer peer) {
+    private void tryAttach(ProcessId process, Claimant claimant) {
         try {
             if (isUnrecorded(process)) {
-                attach(process, peer);
+                attach(process, claimant);
             }
         } catch (ForensicsException e) {
             noteFailure(process, Failures.reason(e));
         }
     }
 
-    private void attach(ProcessId process, Peer peer) {
-        Recording open = recording.open(peer.asOwner());
-        if (peer.isAdministrator()) {
+    private void attach(ProcessId process, Claimant claimant) {
+        Recording open = recording.open(claimant.owner());
+        if (claimant.isAdministrator()) {
             open.recorder().attach(process.pid());
         } else {
             open.withoutSealing(() -> {
                 open.recorder().attach(process.pid());
-                requireStillOwn(process, peer);
+                requireStillOwn(process, claimant);
             });
         }
     }
 
     /** It may have run a setuid program since it was checked. What was read of it then must reach no incident. */
-    private void requireStillOwn(ProcessId process, Peer peer) {
-        if (!process.stillRuns() || !peer.mayRecord(process.pid())) {
+    private void requireStillOwn(ProcessId process, Claimant claimant) {
+        if (!process.stillRuns() || !claimant.mayRecord(process.pid())) {
             recording.erase(false);
             throw new ForensicsException(
                     "process " + process.pid() + " ended or changed its user while it was being attached.");

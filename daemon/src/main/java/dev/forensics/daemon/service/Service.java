@@ -116,7 +116,7 @@ public final class Service {
                 .orElseThrow(() -> Refusal.conflict(
                         "the daemon cannot see this process. Run it in the daemon's pid namespace, or one below."));
         requireNotClosed();
-        requireOwn(peer, peer.pid());
+        Claimant.asking(peer).require(peer.pid());
         if (status().pids().contains(peer.pid()) || roster.isLaunching(process)) {
             return;
         }
@@ -135,21 +135,22 @@ public final class Service {
     synchronized void attach(int pid, Peer peer) {
         ProcessId process = ProcessId.of(pid).orElseThrow(() -> Refusal.unknown("there is no process " + pid + "."));
         requireNotClosed();
-        requireOwn(peer, pid);
+        Claimant claimant = Claimant.asking(peer);
+        claimant.require(pid);
         requireConfiguredUser(peer);
         takeFor(peer.asOwner());
-        attachTree(process, peer);
+        attachTree(process, claimant);
         began();
     }
 
-    private void attachTree(ProcessId root, Peer peer) {
+    private void attachTree(ProcessId root, Claimant claimant) {
         if (!isTrial && roster.processes().isEmpty()) {
             // If the daemon dies during the attach, the next one must know whose agent it finds.
             memory.write(
                     new Remembered(Remembered.THIS_BOOT, owner, List.of(root), recording.hasUnsealedCrash(), false));
         }
         try {
-            attacher.attachTree(root, peer);
+            attacher.attachTree(root, claimant);
         } finally {
             refresh();
         }
@@ -159,12 +160,6 @@ public final class Service {
         isDetached = false;
         lastUsedNs = System.nanoTime();
         refresh();
-    }
-
-    private static void requireOwn(Peer peer, int pid) {
-        if (!peer.mayRecord(pid)) {
-            throw Refusal.forbidden("process " + pid + " is not yours, or has privileges that you lack. Ask as root.");
-        }
     }
 
     private void requireConfiguredUser(Peer peer) {
@@ -215,7 +210,7 @@ public final class Service {
             Candidates.requireSameUser(config, process.pid(), recording.latest().pids());
             takeFor(Posix.UID);
             candidates.noteAttempt(process);
-            attachTree(process, Attacher.absentOwner(owner, process));
+            attachTree(process, Claimant.absent(owner));
         } catch (ForensicsException | Refusal e) {
             attacher.noteFailure(process, Failures.reason(e));
         }

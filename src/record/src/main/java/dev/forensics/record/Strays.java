@@ -2,9 +2,10 @@ package dev.forensics.record;
 
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.proc.Credentials;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcFiles;
-import dev.forensics.record.inject.Privileges;
+import dev.forensics.linux.proc.TraceAccess;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -27,17 +28,16 @@ final class Strays {
     private long nextSearchNs;
 
     /** Nobody saw what the exec did to its privileges, so a program is only taken back if it has gained none. */
-    record Identity(List<String> users, List<String> groups, List<String> capabilities) {
+    record Identity(Optional<Credentials> credentials) {
         static Identity of(int pid) {
-            return new Identity(
-                    ProcFiles.field(pid, "status", "Uid"),
-                    ProcFiles.field(pid, "status", "Gid"),
-                    ProcFiles.field(pid, "status", "CapPrm"));
+            return new Identity(Credentials.of(pid));
         }
 
         boolean covers(int pid) {
-            return (equals(of(pid)) || (!users.isEmpty() && users.stream().allMatch("0"::equals)))
-                    && !Privileges.wereRaisedIn(pid);
+            return credentials
+                    .flatMap(origin ->
+                            Credentials.of(pid).filter(program -> TraceAccess.hasGainedNothing(origin, program)))
+                    .isPresent();
         }
     }
 

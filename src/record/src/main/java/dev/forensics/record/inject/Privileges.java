@@ -1,6 +1,8 @@
 package dev.forensics.record.inject;
 
+import dev.forensics.linux.proc.Credentials;
 import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.linux.proc.TraceAccess;
 import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
@@ -15,7 +17,6 @@ import java.util.List;
 public final class Privileges {
     private static final int SET_USER = 0x800;
     private static final int SET_GROUP_AND_EXECUTABLE = 0x408;
-    private static final int REAL = 0;
     private static final int EFFECTIVE = 1;
     private static final int CURRENT_DIRECTORY = -100;
 
@@ -33,25 +34,14 @@ public final class Privileges {
                 .orElse(false);
     }
 
-    /**
-     * After the exec, for a launcher's program, whose path is not known before. The kernel gives a process's memory
-     * file to root if the exec raised privileges or ran a file that its user may not read.
-     */
+    /** After the exec, for a launcher's program, whose path is not known before. */
     public static boolean wereRaisedIn(int pid) {
-        int user = id(pid, "Uid", REAL);
-        return user != 0
-                && FileStatus.ofPath("/proc/" + pid + "/mem")
-                        .filter(memory -> memory.owner() != user || memory.group() != id(pid, "Gid", REAL))
-                        .isPresent();
+        return Credentials.of(pid).filter(TraceAccess::isHiddenFromItsUser).isPresent();
     }
 
     private static int effective(int tid, String key) {
-        return id(tid, key, EFFECTIVE);
-    }
-
-    private static int id(int tid, String key, int which) {
         List<String> ids = ProcFiles.field(tid, "status", key);
-        return ids.size() < 2 ? -1 : Integer.parseUnsignedInt(ids.get(which));
+        return ids.size() < 2 ? -1 : Integer.parseUnsignedInt(ids.get(EFFECTIVE));
     }
 
     private static boolean hasCapabilities(String file) {
