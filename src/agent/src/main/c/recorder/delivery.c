@@ -26,6 +26,15 @@ void requeue_signal(const struct thread *thread, const siginfo_t *info) {
     kernel(rt_tgsigqueueinfo, own_pid(), thread->tid, info->si_signo, info);
 }
 
+/* Hands those that the program blocks back to the kernel, whose mask must block them too. */
+void requeue_deferred_signals(struct thread *thread) {
+    for (u64 left = thread->deferred_signals & thread->mask; left; left &= left - 1) {
+        int number = __builtin_ctzl(left) + 1;
+        __atomic_and_fetch(&thread->deferred_signals, ~(u32)SIGNAL_BIT(number), __ATOMIC_RELAXED);
+        requeue_signal(thread, (const siginfo_t *)deferred_info(thread, number));
+    }
+}
+
 static void log_signal(struct thread *thread, const siginfo_t *info, enum signal_origin origin, bool is_fatal) {
     if (log_begin(thread)) {
         const u64 words[] = {origin, is_fatal};

@@ -18,6 +18,7 @@ static long exec_with_real_state(struct thread *thread, const struct call *call)
     }
     set_instruction_traps(thread, false);
     if (!(thread->mask & RESERVED_SIGNALS) || apply_mask(thread->mask)) {
+        requeue_deferred_signals(thread);
         result = interruptible_call(call->number, call->arguments);
     }
     set_real_mask(~RESERVED_SIGNALS);

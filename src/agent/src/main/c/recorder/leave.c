@@ -76,6 +76,7 @@ RARE void leave_agent(struct thread *thread) {
     kernel(timer_delete, thread->timer);
     release_token(thread, RELEASE_AND_WAKE);
     meet_other_threads(thread);
+    requeue_deferred_signals(thread);
     set_instruction_traps(thread, false);
     kernel(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0, 0, 0);
     kernel(set_tid_address, thread->clear_tid_address);

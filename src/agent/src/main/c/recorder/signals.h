@@ -60,6 +60,7 @@ void deliver_waiting_signals(struct thread *thread);
 bool has_deferred_signal(const struct thread *thread, u64 mask);
 void defer_signal(struct thread *thread, const siginfo_t *info);
 void requeue_signal(const struct thread *thread, const siginfo_t *info);
+void requeue_deferred_signals(struct thread *thread);
 void deliver_fault(struct thread *thread, const siginfo_t *info, enum signal_origin origin);
 void return_from_handler(struct thread *thread, struct call *call);
 
