@@ -6,6 +6,7 @@ import dev.forensics.linux.x86.FreeSpace;
 import dev.forensics.record.arena.AgentMemory;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Finds room for trampolines that a 32-bit jump can reach and that the program will not miss. */
@@ -45,12 +46,18 @@ public record FreeGaps(List<MapsEntry> maps) implements FreeSpace {
         return best != 0 && Math.abs(best - address) < REACH ? OptionalLong.of(best) : findBesideStack(address, bytes);
     }
 
-    /** Older kernels put the vDSO just above the stack, at times with no room between them. */
+    /**
+     * Older kernels put the vDSO just above the stack, at times with no room between them. And a huge reservation below
+     * the libraries leaves room only above the last of them.
+     */
     private OptionalLong findBesideStack(long address, long bytes) {
         LongStream aboveVdso = maps.stream().filter(MapsEntry::isVdso).mapToLong(MapsEntry::end);
         LongStream belowStack =
                 maps.stream().filter(MapsEntry::isStack).mapToLong(stack -> stack.start() - 4 * STACK_ROOM);
-        return LongStream.concat(aboveVdso, belowStack)
+        LongStream aboveLibraries = IntStream.range(1, maps.size())
+                .filter(index -> maps.get(index).isStack())
+                .mapToLong(index -> maps.get(index - 1).end());
+        return LongStream.concat(LongStream.concat(aboveVdso, belowStack), aboveLibraries)
                 .filter(start -> Math.abs(start - address) < REACH && isFree(start, start + bytes))
                 .findFirst();
     }
