@@ -13,6 +13,7 @@ import dev.forensics.record.arena.ProcessSlot;
 import dev.forensics.record.inject.Injector.Assignment;
 import dev.forensics.record.inject.Injector.StoppedThread;
 import dev.forensics.record.inject.Obstacles;
+import dev.forensics.record.inject.RestartableSequences;
 import dev.forensics.record.inject.StoppedProcess;
 import dev.forensics.record.memory.FileKey;
 import dev.forensics.record.memory.Smaps;
@@ -61,11 +62,13 @@ final class Admission {
                 .filter(MappingChanges::isSharedObject)
                 .map(FileKey::of)
                 .collect(Collectors.toSet());
+        RestartableSequences sequences = RestartableSequences.findIn(pid, service.files);
         Heritage heritage = Heritage.ofRoot(service, pid);
         RecordedGroup group = groupForAttach(service, shared);
         Injected injected;
         try (StoppedProcess stopped = new StoppedProcess(pid)) {
             requireAllowed(pid, isAllowed);
+            sequences.requireUnusedBy(stopped.threads());
             injected = inject(service, pid, stopped.threads(), heritage, group);
             injected.slot.setSharesMemory(!shared.isEmpty());
             new AgentMemory(injected.memory).setLocal(Abi.LOCAL_AT_USES_FORK_ADVICE, hasForkAdvice ? 1 : 0);

@@ -8,6 +8,7 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.proc.ProcFiles;
 import java.io.IOException;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -43,6 +44,23 @@ class RefusalTest {
                     "its wait",
                     () -> ProcFiles.field(pid, "status", "State").contains(obstacle.equals("headless") ? "Z" : "S"));
             assertRefused(directory, target, pid, reason);
+        }
+    }
+
+    @Test
+    void aProcessThatReliesOnRestartableSequencesKeepsThem() throws IOException {
+        try (Target target = new Target(directory, Target.fixture("sequences"))) {
+            assumeFalse(target.nextLine().contains("unavailable"));
+            assertRefused(directory, target, target.pidOf("sequences"), "restartable sequences");
+        }
+    }
+
+    @Test
+    void oneThatHasTakenItsFallbackIsRecorded() throws IOException {
+        String withoutRseq = "GLIBC_TUNABLES=glibc.pthread.rseq=0";
+        try (Target target = new Target(directory, "env", withoutRseq, Target.fixture("sequences"))) {
+            assertThat(target.nextLine()).isEqualTo("unavailable");
+            AttachTest.recordAndReplay(directory, target, target.pidOf("sequences"), "w");
         }
     }
 }

@@ -101,6 +101,10 @@ public final class ElfImage {
         return offsets;
     }
 
+    public boolean hasSection(String name) {
+        return headers.section(name) != null;
+    }
+
     public boolean hasFunctionStarts() {
         for (Source source : Source.values()) {
             if (table(source).count() > 0) {
