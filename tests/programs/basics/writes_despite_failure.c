@@ -1,4 +1,5 @@
 // Makes calls that write to memory and then fail.
+// differs: the agent's timers take ids too
 #include "check.h"
 
 int main(void) {

@@ -1,4 +1,5 @@
 // Reads the vendor, and a leaf that differs between processors.
+// differs: some features are hidden
 #include "check.h"
 
 #include <cpuid.h>

@@ -1,5 +1,6 @@
 // Waits in one thread for a child's seccomp notification, which only another thread can bring about.
 // unrecorded: the child installs a filter
+// differs: an attach makes the child ask again
 #include "check.h"
 
 #include <linux/filter.h>
@@ -25,16 +26,26 @@ static int run_child(void) {
     return getsid(0) == 42 && fcntl(GIVEN_DESCRIPTOR, F_GETFD) >= 0 ? 0 : 1;
 }
 
-static void *supervise(UNUSED void *argument) {
+// A signal or a ptrace stop of the child withdraws its request with ENOENT or ESRCH, and it then asks again.
+static bool answer_request(void) {
     struct seccomp_notif request = {0};
-    CHECK(ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) == 0 && request.data.nr == SYS_getsid);
+    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) != 0) {
+        return false;
+    }
+    CHECK(request.data.nr == SYS_getsid);
     show("request", digest(&request, sizeof request));
-    CHECK(ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request.id) == 0);
     struct seccomp_notif_addfd gift = {
         .id = request.id, .flags = SECCOMP_ADDFD_FLAG_SETFD, .srcfd = to_child[0], .newfd = GIVEN_DESCRIPTOR};
-    CHECK(ioctl(listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift) == GIVEN_DESCRIPTOR);
     struct seccomp_notif_resp response = {.id = request.id, .val = 42};
-    CHECK(ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response) == 0);
+    return ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request.id) == 0 &&
+           ioctl(listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift) == GIVEN_DESCRIPTOR &&
+           ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response) == 0;
+}
+
+static void *supervise(UNUSED void *argument) {
+    while (!answer_request()) {
+        CHECK(errno == ENOENT || errno == ESRCH);
+    }
     return NULL;
 }
 
