@@ -43,7 +43,8 @@ struct group {
     u32 handovers;
     u32 holder_awaits_room;
     u32 gap_cause;
-    u32 slices; /* the number of the latest one */
+    u32 slices;  /* the number of the latest one */
+    u32 unlocks; /* the futex that waiters for a priority-inheritance lock sleep on */
     u64 last_thread;
     u32 last_thread_at_call; /* it let go inside a call that the stream does not show yet */
     u32 segment;

@@ -114,6 +114,7 @@ final class Service implements AutoCloseable {
         joining.stream.flush();
         joining.job = null;
         joining.isLive = false;
+        joining.isBeingAttached = false;
         joining.wasMerged = true;
         host.requireCheckpoint("shared-memory");
         for (RecordedProcess member : joining.members) {

@@ -111,6 +111,25 @@ class ServersTest {
         }
     }
 
+    /** The workers take turns at accept through a robust priority-inheritance mutex in shared memory. */
+    @Test
+    void uwsgiWithItsThunderLock() throws IOException {
+        Files.writeString(directory.resolve("echo.py"), """
+                def application(request, respond):
+                    respond("200 OK", [])
+                    return [request["PATH_INFO"].encode()]
+                """);
+        String command = "uwsgi-core --plugin python3 --wsgi-file echo.py --master --processes 4 --thunder-lock"
+                + " --disable-logging --http-socket 127.0.0.1:" + port;
+        try (Target server = new Target(directory, command.split(" "))) {
+            server.await("the workers", () -> server.output().contains("spawned uWSGI worker 4"));
+            attachTwiceUnderLoad(
+                    server,
+                    server.pidsOf("uwsgi-core"),
+                    () -> keepAsking(number -> "GET /" + number + " HTTP/1.0\r\n\r\n", number -> "/" + number));
+        }
+    }
+
     @Test
     void nginxWithWorkersThatShareMemory() throws IOException {
         Path work = Recorded.workIn(directory);
