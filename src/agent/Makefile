@@ -13,7 +13,7 @@ FREESTANDING := $(COMMON) -ffreestanding -fpie -fvisibility=hidden -mgeneral-reg
 	-flto -flto-partition=one -mstringop-strategy=unrolled_loop \
 	-nostdlib -static -no-pie -Wl,-T,$(WORK)/agent.ld,--build-id=none,--no-relax
 
-all: $(ABI) $(WORK)/forensics-launch $(addprefix $(RESOURCES)/,recorder.bin boot.bin replayer.elf forensics-launch)
+all: $(ABI) $(WORK)/forensics-launch $(addprefix $(RESOURCES)/,recorder.bin boot.bin calls.bin replayer.elf forensics-launch)
 
 $(WORK) $(RESOURCES) $(dir $(ABI)):
 	mkdir -p $@
@@ -40,6 +40,15 @@ $(RESOURCES)/recorder.bin: $(WORK)/recorder.elf | $(RESOURCES)
 
 $(RESOURCES)/boot.bin: $(WORK)/boot.o | $(RESOURCES)
 	objcopy -O binary -j .text $< $@
+
+# A system call without its note (call_notes.h) could get a sandboxed service killed.
+$(WORK)/%.notes: $(WORK)/%
+	objcopy --dump-section .call_notes=$@ $< $@.unused
+	test $$(objdump -d -j .text $< | grep -cw syscall) -eq $$(($$(wc -c < $@) / 64)) \
+		|| { echo "$*: a syscall instruction lacks its note. Use kernel() or OWN_CALL." >&2; exit 1; }
+
+$(RESOURCES)/calls.bin: $(WORK)/boot.o.notes $(WORK)/recorder.elf.notes | $(RESOURCES)
+	cat $^ > $@
 
 $(RESOURCES)/replayer.elf: $(WORK)/replayer.elf | $(RESOURCES)
 	strip $< -o $@

@@ -8,11 +8,13 @@ PHDRS {
 
 SECTIONS {
     . = TEXT_START;
-    .text : { KEEP(*(.entries)) *(.text .text.*) *(.rodata .rodata.*) } :text
+    .text : { KEEP(*(.entries)) *(.text .text.*) } :text
+    .rodata : { *(.rodata .rodata.*) } :text
     .windows ALIGN(8) : { windows_start = .; KEEP(*(.windows)) windows_end = .; } :text
     . = DATA_START;
     .data : { KEEP(*(.exported)) *(.data .data.*) *(.got .got.*) } :data
     .bss : { *(.bss .bss.*) *(COMMON) } :data
     ASSERT(. <= AGENT_END, "the agent's data has outgrown its mapping")
+    .call_notes 0 (INFO) : { KEEP(*(.call_notes)) }
     /DISCARD/ : { *(.note*) *(.eh_frame*) *(.comment) }
 }

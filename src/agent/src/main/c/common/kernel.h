@@ -2,21 +2,24 @@
 #pragma once
 
 #include "abi/types.h"
+#include "common/call_notes.h"
 #include <asm/unistd.h>
 #include <linux/errno.h>
 
-static inline long raw_call(long number, u64 a, u64 b, u64 c, u64 d, u64 e, u64 f) {
+static ALWAYS_INLINE long noted_call(long noted, long number, u64 a, u64 b, u64 c, u64 d, u64 e, u64 f) {
     register u64 r10 __asm__("r10") = d;
     register u64 r8 __asm__("r8") = e;
     register u64 r9 __asm__("r9") = f;
     long result;
-    __asm__ volatile("syscall"
+    __asm__ volatile("syscall\n" CALL_NOTE
                      : "=a"(result)
-                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9),
+                       CALL_NOTE_OPERANDS(noted, a, b, c, d, e, f)
                      : "rcx", "r11", "memory");
     return result;
 }
 
+#define raw_call(number, ...) noted_call(NOTED_NUMBER(number), number, __VA_ARGS__)
 #define KERNEL_PADDED(number, a, b, c, d, e, f, ...)                                                                   \
     raw_call(number, (u64)(a), (u64)(b), (u64)(c), (u64)(d), (u64)(e), (u64)(f))
 /* kernel(close, descriptor): a call on the agent's own behalf. */

@@ -5,13 +5,10 @@
  * still alive at the end sends the thread on into the agent, so the recorder may die at any instruction. It uses no stack.
  */
 #include "abi/layout.h"
+#include "common/call_notes.h"
 #include "common/registers.inc"
 #include <asm/unistd.h>
 
-.macro CALL_KERNEL number
-    mov $\number, %eax
-    syscall
-.endm
 .macro RESTORE register, offset
     mov saved+\offset(%rip), %\register
 .endm
@@ -19,38 +16,38 @@
     .text
     movabs $BOOT_PAGE, %rbx
     mov %rbx, %rdi
-    mov $PAGE_BYTES, %esi
-    mov $3, %edx            /* PROT_READ | PROT_WRITE */
-    mov $0x32, %r10d        /* MAP_PRIVATE | MAP_FIXED | MAP_ANONYMOUS */
-    xor %r9d, %r9d
-    CALL_KERNEL __NR_mmap
+    ARGUMENT 1, PAGE_BYTES, esi
+    ARGUMENT 2, 3, edx              /* PROT_READ | PROT_WRITE */
+    ARGUMENT 3, 0x32, r10d          /* MAP_PRIVATE | MAP_FIXED | MAP_ANONYMOUS */
+    ARGUMENT 5, 0, r9d
+    OWN_CALL __NR_mmap
     cmp %rax, %rbx
     jne restore
 
-    mov $1, %edi            /* AF_UNIX */
-    mov $0x80002, %esi      /* SOCK_DGRAM | SOCK_CLOEXEC */
-    xor %edx, %edx
+    ARGUMENT 0, 1, edi              /* AF_UNIX */
+    ARGUMENT 1, 0x80002, esi        /* SOCK_DGRAM | SOCK_CLOEXEC */
+    ARGUMENT 2, 0, edx
     mov %rbx, %r10
-    CALL_KERNEL __NR_socketpair
+    OWN_CALL __NR_socketpair
     test %eax, %eax
     jnz unmap
 
     /* The kernel fills in only the descriptors for which the process has room. */
     orq $-1, BOOT_DESCRIPTORS(%rbx)
     mov BOOT_SOCKETS(%rbx), %edi
-    CALL_KERNEL __NR_close
+    OWN_CALL __NR_close
     mov BOOT_SOCKETS+4(%rbx), %edi
     lea BOOT_MESSAGE(%rbx), %rsi
-    mov $0x40000040, %edx   /* MSG_CMSG_CLOEXEC | MSG_DONTWAIT */
-    CALL_KERNEL __NR_recvmsg
-    CALL_KERNEL __NR_close
+    ARGUMENT 2, 0x40000040, edx     /* MSG_CMSG_CLOEXEC | MSG_DONTWAIT */
+    OWN_CALL __NR_recvmsg
+    OWN_CALL __NR_close
     cmpl $0, BOOT_DESCRIPTORS+4(%rbx)
     js close
 
     /* What an earlier agent left would keep the new one's thread blocks and scratch space from growing. */
-    movabs $AGENT_START, %rdi
-    movabs $(BOOT_PAGE - AGENT_START), %rsi
-    CALL_KERNEL __NR_munmap
+    ARGUMENT 0, AGENT_START, rdi
+    ARGUMENT 1, (BOOT_PAGE-AGENT_START), rsi
+    OWN_CALL __NR_munmap
 
     /* Each mapping is address, length, protection, flags, which descriptor, offset. An address of zero lies on each side. */
     lea BOOT_MAPPINGS(%rbx), %rbp
@@ -64,7 +61,8 @@ map:
     mov 32(%rbp), %eax
     mov BOOT_DESCRIPTORS(%rbx,%rax,4), %r8d
     mov 40(%rbp), %r9
-    CALL_KERNEL __NR_mmap
+    mov $__NR_mmap, %eax
+    NOTED_SYSCALL NOT_OWN_CALL
     cmp %rax, %rdi
     jne undo
     add $BOOT_MAPPING_BYTES, %rbp
@@ -75,26 +73,26 @@ undo:
     test %rdi, %rdi
     jz close
     mov 8(%rbp), %rsi
-    CALL_KERNEL __NR_munmap
+    OWN_CALL __NR_munmap
     jmp undo
 
 close:
     mov BOOT_DESCRIPTORS(%rbx), %edi
-    CALL_KERNEL __NR_close
+    OWN_CALL __NR_close
     mov BOOT_DESCRIPTORS+4(%rbx), %edi
-    CALL_KERNEL __NR_close
+    OWN_CALL __NR_close
 
 unmap:
     mov %rbx, %rdi
-    mov $PAGE_BYTES, %esi
-    CALL_KERNEL __NR_munmap
+    ARGUMENT 1, PAGE_BYTES, esi
+    OWN_CALL __NR_munmap
 
 restore:
-    mov $2, %edi            /* SIG_SETMASK */
+    ARGUMENT 0, 2, edi              /* SIG_SETMASK */
     lea saved+REGISTERS_BYTES(%rip), %rsi
-    xor %edx, %edx
-    mov $8, %r10d
-    CALL_KERNEL __NR_rt_sigprocmask
+    ARGUMENT 2, 0, edx
+    ARGUMENT 3, 8, r10d
+    OWN_CALL __NR_rt_sigprocmask
     /* The overflow flag comes back through an addition, the other arithmetic flags through sahf. */
     mov saved+REG_FLAGS(%rip), %eax
     xchg %al, %ah

@@ -12,9 +12,25 @@ static bool can_use_vdso(const struct thread *thread, enum vdso_function functio
     return local.vdso[function] && (is_coarse || !(thread->traps_unscanned_code || thread->program_traps_tsc));
 }
 
-static long call_vdso(struct thread *thread, enum vdso_function function, long number, u64 a, u64 b, u64 c) {
+/* Each is spelt out, since the program itself might never have made it. */
+static RARE long call_kernel_instead(enum vdso_function function, u64 a, u64 b, u64 c) {
+    switch (function) {
+    case VDSO_CLOCK_GETTIME:
+        return kernel(clock_gettime, a, b);
+    case VDSO_GETTIMEOFDAY:
+        return kernel(gettimeofday, a, b);
+    case VDSO_TIME:
+        return kernel(time, a);
+    case VDSO_GETCPU:
+        return kernel(getcpu, a, b, c);
+    default:
+        return kernel(clock_getres, a, b);
+    }
+}
+
+static long call_vdso(struct thread *thread, enum vdso_function function, u64 a, u64 b, u64 c) {
     if (!can_use_vdso(thread, function, a)) {
-        return raw_call(number, a, b, c, 0, 0, 0);
+        return call_kernel_instead(function, a, b, c);
     }
     /* The vDSO may fall back on a real call, and a signal that finds us in it must know that we are in the agent. */
     thread->dispatch_selector = SYSCALL_DISPATCH_FILTER_ALLOW;
@@ -25,7 +41,7 @@ static long call_vdso(struct thread *thread, enum vdso_function function, long n
 
 static u64 read_ns(struct thread *thread, u64 clock) {
     struct __kernel_timespec now = {0};
-    call_vdso(thread, VDSO_CLOCK_GETTIME, __NR_clock_gettime, clock, (u64)&now, 0);
+    call_vdso(thread, VDSO_CLOCK_GETTIME, clock, (u64)&now, 0);
     return (u64)(now.tv_sec * SECOND_NS + now.tv_nsec);
 }
 
@@ -50,8 +66,8 @@ static bool is_public_clock(u32 clock) {
 static bool finish_as_clock_event(struct thread *thread, const struct call *call, unsigned slot, u64 address) {
     bool is_time_of_day = slot == CLOCK_SLOT_TIME_OF_DAY;
     s64 now[2];
-    long result = is_time_of_day ? call_vdso(thread, VDSO_GETTIMEOFDAY, call->number, (u64)now, 0, 0)
-                                 : call_vdso(thread, VDSO_CLOCK_GETTIME, call->number, slot, (u64)now, 0);
+    long result = is_time_of_day ? call_vdso(thread, VDSO_GETTIMEOFDAY, (u64)now, 0, 0)
+                                 : call_vdso(thread, VDSO_CLOCK_GETTIME, slot, (u64)now, 0);
     if (result != 0 || now[0] < 0 || !write_program(address, now, sizeof now)) {
         return false;
     }
@@ -96,7 +112,6 @@ void read_clock(struct thread *thread, struct call *call) {
     redirect_outputs(thread, call);
     /* A pointer that could not be redirected is a bad one, which the kernel refuses and the vDSO would follow. */
     finish_call(thread, call,
-                thread->has_bad_pointer
-                    ? pass_to_kernel(call)
-                    : call_vdso(thread, function, call->number, arguments[0], arguments[1], arguments[2]));
+                thread->has_bad_pointer ? pass_to_kernel(call)
+                                        : call_vdso(thread, function, arguments[0], arguments[1], arguments[2]));
 }

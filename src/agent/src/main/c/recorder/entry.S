@@ -1,5 +1,6 @@
 /* Every way into and out of the recording agent. GS points at the thread's block. */
 #include "abi/layout.h"
+#include "common/call_notes.h"
 #include "common/registers.inc"
 #include <asm/unistd.h>
 
@@ -52,12 +53,11 @@ vdso_entry:
 injected_thread_entry:
     rdgsbase %rbx
     mov %r8, THREAD_MASK(%rbx)
-    mov $__NR_rt_sigprocmask, %eax
-    xor %edi, %edi
+    ARGUMENT 0, 0, edi /* SIG_BLOCK */
     lea all_signals(%rip), %rsi
-    xor %edx, %edx
-    mov $8, %r10d
-    syscall
+    ARGUMENT 2, 0, edx
+    ARGUMENT 3, 8, r10d
+    OWN_CALL __NR_rt_sigprocmask
     lea THREAD_STACK_TOP(%rbx), %rsp
     cld
     mov %rbx, %rdi
@@ -87,7 +87,7 @@ spawn_task:
     mov 24(%rsi), %r10
     mov 32(%rsi), %r8
     mov 8(%rsi), %rsi
-    syscall
+    NOTED_SYSCALL NOT_OWN_CALL
     test %rax, %rax
     jz 1f
     ret
@@ -104,8 +104,7 @@ unhook_thread:
 return_through_frame:
     mov %rdi, %rsp
 signal_restorer:
-    mov $__NR_rt_sigreturn, %eax
-    syscall
+    OWN_CALL __NR_rt_sigreturn
 
     .section .rodata
 all_signals:

@@ -9,8 +9,10 @@ import java.util.Objects;
 public enum Binaries {
     /** The recording agent's memory image, from {@link Abi#TEXT_START}. */
     RECORDER("recorder.bin"),
-    /** The injection stub, which expects the thread's registers directly after it. */
+    /** The injection stub, which expects the thread's registers and signal mask directly after it. */
     BOOT_STUB("boot.bin"),
+    /** The system calls in those two, as call_notes.h lays them out. */
+    CALL_NOTES("calls.bin"),
     /** The executable that becomes a replay process. */
     REPLAYER("replayer.elf"),
     LAUNCHER("forensics-launch");

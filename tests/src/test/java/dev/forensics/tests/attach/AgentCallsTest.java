@@ -2,48 +2,34 @@ package dev.forensics.tests.attach;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.record.sandbox.AgentCall;
-import dev.forensics.tests.support.Programs;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import dev.forensics.record.sandbox.AgentCalls;
+import dev.forensics.record.sandbox.AgentCalls.Call;
+import java.util.List;
+import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 
-/** A call that is added to the agent but not to {@link AgentCall#ALL} could get a sandboxed service killed. */
+/** {@link SeccompTest} records a program under a filter that allows little more than this list. */
 class AgentCallsTest {
-    private static final Pattern OWN_CALL = Pattern.compile(
-            "(?:\\bkernel\\(|(?:_call\\(|CALL_KERNEL |mov \\$|call_vdso\\(thread, \\w+, )__NR_|\\bnumber = __NR_)(\\w+)");
-
-    private static Set<String> matchesInSources(Pattern pattern) throws IOException {
-        Set<String> found = new TreeSet<>();
-        try (Stream<Path> files = Files.list(Programs.HOME.resolve("src/agent/src/main/c/recorder"))) {
-            for (Path file : files.toList()) {
-                pattern.matcher(Files.readString(file)).results().forEach(match -> found.add(match.group(1)));
-            }
-        }
-        return found;
+    private static List<OptionalLong> valuesOf(String name, int argument) {
+        return AgentCalls.ALL.stream()
+                .filter(call -> call.name().equals(name))
+                .map(call -> call.arguments().get(argument))
+                .toList();
     }
 
     @Test
-    void theListNamesExactlyTheCallsInTheSources() throws IOException {
-        Set<String> made = matchesInSources(OWN_CALL);
-        // The program's own call, with MADV_FREE turned into MADV_DONTNEED.
-        made.add("madvise");
-        assertThat(AgentCall.ALL.stream().map(AgentCall::name).collect(Collectors.toSet()))
-                .containsExactlyInAnyOrderElementsOf(made);
+    void hasTheAgentsOwnCallsAndNoneThatItOnlyPassesOn() {
+        assertThat(AgentCalls.ALL.stream().map(Call::name))
+                .contains("socketpair", "rt_sigreturn", "gettimeofday", "time", "getcpu", "clock_getres", "getrandom")
+                .doesNotContain("clone", "execve", "exit_group", "seccomp", "pselect6");
     }
 
+    /** A filter that judges by an argument would be taken at its worst if the argument were unknown. */
     @Test
-    void theListHasEveryOptionOfPrctl() throws IOException {
-        assertThat(AgentCall.ALL.stream()
-                        .filter(call -> call.name().equals("prctl"))
-                        .map(call -> call.arguments().get(0))
-                        .distinct())
-                .hasSameSizeAs(matchesInSources(Pattern.compile("\\bkernel\\(prctl, (\\w+)")));
+    void knowsTheArgumentsByWhichFiltersJudge() {
+        assertThat(valuesOf("mmap", 2)).isNotEmpty().allMatch(OptionalLong::isPresent);
+        assertThat(valuesOf("prctl", 0)).isNotEmpty().allMatch(OptionalLong::isPresent);
+        assertThat(valuesOf("futex", 1)).isNotEmpty().allMatch(OptionalLong::isPresent);
+        assertThat(valuesOf("socketpair", 0)).containsOnly(OptionalLong.of(1));
     }
 }

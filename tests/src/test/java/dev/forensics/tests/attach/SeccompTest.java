@@ -1,5 +1,9 @@
 package dev.forensics.tests.attach;
 
+import static dev.forensics.trace.syscall.SyscallNumbers.CLOCK_GETRES;
+import static dev.forensics.trace.syscall.SyscallNumbers.GETCPU;
+import static dev.forensics.trace.syscall.SyscallNumbers.GETRANDOM;
+import static dev.forensics.trace.syscall.SyscallNumbers.GETTIMEOFDAY;
 import static dev.forensics.trace.syscall.SyscallNumbers.RT_TGSIGQUEUEINFO;
 import static dev.forensics.trace.syscall.SyscallNumbers.SOCKETPAIR;
 import static dev.forensics.trace.syscall.SyscallNumbers.TIMER_CREATE;
@@ -8,6 +12,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.record.sandbox.AgentCalls;
+import dev.forensics.record.sandbox.AgentCalls.Call;
 import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.Programs;
 import dev.forensics.trace.syscall.SyscallTable;
@@ -17,11 +23,13 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SeccompTest {
     private static final int OWN_PID = (int) ProcessHandle.current().pid();
@@ -55,6 +63,19 @@ class SeccompTest {
         assumeFiltersCanBeRead();
         try (Target target = filtered(rule)) {
             RefusalTest.assertRefused(directory, target, target.pidOf("steady"), reason);
+        }
+    }
+
+    /** The vDSO spares the program these calls, so its filter need not allow them. */
+    @ParameterizedTest
+    @ValueSource(ints = {GETTIMEOFDAY, GETCPU, CLOCK_GETRES, GETRANDOM})
+    void refusesAFilterThatDeniesACallBehindTheVdso(int number) throws IOException {
+        assumeFiltersCanBeRead();
+        try (Target target = new Target(
+                directory, Target.fixture("filtered"), "errno=" + number, "--", Target.fixture("obstacle"), "none")) {
+            assertThat(target.nextLine()).isEqualTo("ready");
+            RefusalTest.assertRefused(
+                    directory, target, target.pidOf("obstacle"), "denies " + SyscallTable.name(number));
         }
     }
 
@@ -99,16 +120,40 @@ class SeccompTest {
         return calls;
     }
 
+    private static String numbersOf(Set<String> names) {
+        return SyscallTable.all().stream()
+                .filter(call -> names.contains(call.name()))
+                .map(call -> String.valueOf(call.number()))
+                .collect(Collectors.joining(","));
+    }
+
+    /** Generated code makes the agent trap RDTSC, and so turn reads of the vDSO into real calls. */
+    @Test
+    void recordsUnderAFilterThatAddsOnlyTheListedCallsToTheProgramsOwn() throws IOException {
+        assumeFiltersCanBeRead();
+        String program = Target.fixture("clock_reader");
+        Set<String> allowed = new HashSet<>();
+        Pattern.compile("(?m)^(\\w+)\\(")
+                .matcher(Native.run(directory, "sh", "-c", "printf w | strace \"$0\"", program)
+                        .output())
+                .results()
+                .forEach(call -> allowed.add(call.group(1)));
+        AgentCalls.ALL.stream().map(Call::name).forEach(allowed::add);
+        try (Target target =
+                new Target(directory, Target.fixture("filtered"), "only=" + numbersOf(allowed), "--", program)) {
+            assertThat(target.nextLine()).isEqualTo("ready");
+            AttachTest.recordAndReplay(directory, target, target.pidOf("clock_reader"), "ww");
+            target.work();
+        }
+    }
+
     @Test
     void recordsUnderTheRestrictionsOfDebiansRedisUnit() throws IOException {
         assumeFiltersCanBeRead();
         Set<String> allowed = callsIn("@system-service");
         allowed.removeAll(callsIn("@privileged"));
         allowed.removeAll(callsIn("@resources"));
-        String numbers = SyscallTable.all().stream()
-                .filter(call -> allowed.contains(call.name()))
-                .map(call -> String.valueOf(call.number()))
-                .collect(Collectors.joining(","));
+        String numbers = numbersOf(allowed);
         String script = "exec unshare -U \"$0\" mdwe \"only=$1\" -- \"$2\"";
         try (Target target = new Target(
                 directory, "sh", "-c", script, Target.fixture("filtered"), numbers, Target.fixture("steady"))) {

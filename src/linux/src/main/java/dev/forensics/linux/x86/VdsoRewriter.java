@@ -22,6 +22,9 @@ public final class VdsoRewriter {
     private static final int GETRANDOM = 318;
     private static final int STUB_ALIGNMENT = 16;
 
+    /** The system calls that the generated code makes itself, in place of the vDSO's work. */
+    public static final List<Integer> CALLS_OF_TRAMPOLINES = List.of(GETRANDOM);
+
     private record Entry(String name, int syscallNumber) {}
 
     private static final List<Entry> ENTRIES = List.of(

@@ -98,22 +98,10 @@ public final class Injector {
     private void handOverFiles(PidHandle process, ProcessMemory memory, int threadCount, long trampolines) {
         ByteBuffer page = ProcessMemory.littleEndian(Kernel.PAGE_BYTES);
         page.putLong(Abi.BOOT_MESSAGE + 32, Abi.BOOT_PAGE + Abi.BOOT_CONTROL).putLong(Abi.BOOT_MESSAGE + 40, 24);
-        int code = Kernel.PROT_READ | Kernel.PROT_EXEC;
-        int data = Kernel.PROT_READ | Kernel.PROT_WRITE;
-        int own = Kernel.MAP_PRIVATE | Kernel.MAP_FIXED | Kernel.MAP_NORESERVE;
         LongBuffer mappings = page.putLong(Abi.BOOT_DESCRIPTORS, -1)
                 .position(Abi.BOOT_MAPPINGS)
                 .asLongBuffer();
-        if (trampolines != 0) {
-            int fresh = Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS | Kernel.MAP_FIXED_NOREPLACE;
-            mappings.put(new long[] {trampolines, Abi.TRAMPOLINE_AREA_BYTES, code, fresh, 0, 0});
-        }
-        long blockBytes = (long) threadCount * Abi.THREAD_BLOCK_BYTES;
-        // An earlier agent's data and code are replaced last, so that a failure leaves them in place.
-        mappings.put(new long[] {Abi.THREADS_START, blockBytes, data, own, 0, AgentImage.THREADS_OFFSET})
-                .put(new long[] {Abi.ARENA_START, arena.size(), data, Kernel.MAP_SHARED | Kernel.MAP_FIXED, 1, 0})
-                .put(new long[] {Abi.DATA_START, Abi.DATA_BYTES, data, own, 0, Abi.TEXT_BYTES})
-                .put(new long[] {Abi.TEXT_START, Abi.TEXT_BYTES, code, own, 0, 0});
+        BootMapping.all(threadCount, arena.size(), trampolines).forEach(mapping -> mapping.write(mappings));
         memory.write(
                 Abi.BOOT_PAGE + Abi.BOOT_MESSAGE, page.array(), Abi.BOOT_MESSAGE, page.capacity() - Abi.BOOT_MESSAGE);
         try (Descriptor socket = Descriptor.require(

@@ -9,6 +9,7 @@ import dev.forensics.linux.ptrace.TraceeState;
 import dev.forensics.linux.seccomp.Verdict;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.Spawner;
+import dev.forensics.record.sandbox.AgentCalls.Call;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -22,10 +23,12 @@ import java.util.Set;
  */
 final class OwnFilter {
     private static final int OWN_PID = (int) ProcessHandle.current().pid();
-    /** With -1 for every variable argument, none of the agent's calls would fail with one of these by itself. */
+    /** No address, and -1 as an int. */
+    private static final long INVALID = Long.MAX_VALUE;
+    /** With that for every variable argument, none of the agent's calls would fail with one of these by itself. */
     private static final Set<Integer> DENIALS = Set.of(Errno.EPERM, Errno.EACCES, Errno.ENOSYS);
 
-    private static final Map<AgentCall, Verdict> VERDICTS = new HashMap<>();
+    private static final Map<Call, Verdict> VERDICTS = new HashMap<>();
 
     private OwnFilter() {}
 
@@ -62,23 +65,23 @@ final class OwnFilter {
     /** Tries the calls now, so that no stopped process has to wait for it. */
     static void warmUp() {
         if (countOf(OWN_PID) > 0) {
-            verdictOn(AgentCall.ALL.get(0));
+            verdictOn(AgentCalls.ALL.get(0));
         }
     }
 
-    static synchronized Verdict verdictOn(AgentCall call) {
+    static synchronized Verdict verdictOn(Call call) {
         if (!VERDICTS.containsKey(call)) {
             try (Descriptor launcher = Spawner.executable("forensics-launch", Binaries.LAUNCHER.read())) {
-                AgentCall.ALL.forEach(each -> VERDICTS.computeIfAbsent(each, unused -> tryInChild(launcher, each)));
+                AgentCalls.ALL.forEach(each -> VERDICTS.computeIfAbsent(each, unused -> tryInChild(launcher, each)));
                 VERDICTS.computeIfAbsent(call, unused -> tryInChild(launcher, call));
             }
         }
         return VERDICTS.getOrDefault(call, Verdict.PUNISHED);
     }
 
-    private static Verdict tryInChild(Descriptor launcher, AgentCall call) {
+    private static Verdict tryInChild(Descriptor launcher, Call call) {
         List<String> command = new ArrayList<>(List.of("forensics-launch", "try", String.valueOf(call.number())));
-        call.arguments().forEach(argument -> command.add(String.valueOf(argument.orElse(-1))));
+        call.arguments().forEach(argument -> command.add(String.valueOf(argument.orElse(INVALID))));
         TraceeState end = new Tracee(Spawner.spawn(launcher, command, List.of(), Map.of(), null)).await();
         if (!(end instanceof TraceeState.Gone gone) || gone.status() < 0 || (gone.status() & 0x7f) == Signals.SIGSYS) {
             return Verdict.PUNISHED;

@@ -5,7 +5,8 @@ import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.ptrace.Tracee;
 import dev.forensics.linux.seccomp.Filter;
 import dev.forensics.linux.seccomp.Verdict;
-import dev.forensics.record.sandbox.AgentCall.Need;
+import dev.forensics.record.sandbox.AgentCalls.Call;
+import dev.forensics.record.sandbox.AgentCalls.Call.Need;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,7 +22,7 @@ public final class SeccompCheck {
     private static final int MOST_REMEMBERED = 16;
 
     /** A service's threads and children nearly always have the same filters. */
-    private final Map<List<ByteBuffer>, Map<AgentCall, Verdict>> remembered = new HashMap<>();
+    private final Map<List<ByteBuffer>, Map<Call, Verdict>> remembered = new HashMap<>();
 
     public SeccompCheck() {
         OwnFilter.warmUp();
@@ -46,8 +47,8 @@ public final class SeccompCheck {
         }
         refuseStrictMode(thread.tid());
         boolean mayTrackWrites = true;
-        Map<AgentCall, Verdict> verdicts = verdictsFor(thread);
-        for (AgentCall call : AgentCall.ALL) {
+        Map<Call, Verdict> verdicts = verdictsFor(thread);
+        for (Call call : AgentCalls.ALL) {
             Verdict verdict = verdicts.getOrDefault(call, Verdict.ALLOWED);
             if (verdict == Verdict.ALLOWED
                     || (call.need() == Need.FOR_RSEQ && !usesRseq)
@@ -65,7 +66,7 @@ public final class SeccompCheck {
         return mayTrackWrites;
     }
 
-    private Map<AgentCall, Verdict> verdictsFor(Tracee thread) {
+    private Map<Call, Verdict> verdictsFor(Tracee thread) {
         List<ByteBuffer> programs = new ArrayList<>();
         for (Optional<byte[]> next; (next = thread.seccompFilter(programs.size())).isPresent(); ) {
             programs.add(ByteBuffer.wrap(next.get()));
@@ -83,7 +84,7 @@ public final class SeccompCheck {
                 + " calls, and it cannot be read. Record as root, from a process that has no filter itself.");
     }
 
-    private static Map<AgentCall, Verdict> evaluate(int tid, List<ByteBuffer> programs) {
+    private static Map<Call, Verdict> evaluate(int tid, List<ByteBuffer> programs) {
         List<Filter> filters =
                 programs.stream().map(program -> Filter.decode(program.array())).toList();
         if (filters.stream().anyMatch(Filter::readsAddress)) {
@@ -100,12 +101,12 @@ public final class SeccompCheck {
     }
 
     /** Leaves out the calls that only accompany one which the program cannot make. */
-    private static Map<AgentCall, Verdict> judge(Function<AgentCall, Verdict> worst, Predicate<AgentCall> isPossible) {
-        Map<AgentCall, Verdict> verdicts = new HashMap<>();
-        for (AgentCall call : AgentCall.ALL) {
+    private static Map<Call, Verdict> judge(Function<Call, Verdict> worst, Predicate<Call> isPossible) {
+        Map<Call, Verdict> verdicts = new HashMap<>();
+        for (Call call : AgentCalls.ALL) {
             Verdict verdict = worst.apply(call);
-            String prompt = call.prompt();
-            if (verdict != Verdict.ALLOWED && (prompt == null || isPossible.test(AgentCall.withAnyArguments(prompt)))) {
+            if (verdict != Verdict.ALLOWED
+                    && call.prompt().map(isPossible::test).orElse(true)) {
                 verdicts.put(call, verdict);
             }
         }

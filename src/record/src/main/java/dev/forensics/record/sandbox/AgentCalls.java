@@ -1,0 +1,100 @@
+package dev.forensics.record.sandbox;
+
+import dev.forensics.agent.Binaries;
+import dev.forensics.linux.x86.VdsoRewriter;
+import dev.forensics.record.inject.BootMapping;
+import dev.forensics.trace.syscall.SyscallNumbers;
+import dev.forensics.trace.syscall.SyscallTable;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.LongBuffer;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+
+/** Every call that a process makes only because it is recorded. The agent's build notes them: see call_notes.h. */
+public final class AgentCalls {
+    private static final int ARGUMENTS = 6;
+
+    public static final List<Call> ALL = derive();
+
+    /**
+     * A call that the injection stub or the agent makes on its own behalf.
+     *
+     * @param arguments those that are always the same
+     */
+    public record Call(int number, List<OptionalLong> arguments) {
+        private static final int MADV_FREE = 8;
+
+        /** How much the agent depends on a call. */
+        enum Need {
+            ESSENTIAL,
+            /** Essential, but made only for a thread that has registered rseq. */
+            FOR_RSEQ,
+            MAY_FAIL,
+            /** Can be switched off for a process, whose checkpoints then copy every resident page. */
+            FOR_WRITE_TRACKING
+        }
+
+        static Call withAnyArguments(int number) {
+            return new Call(number, List.of());
+        }
+
+        public String name() {
+            return SyscallTable.name(number);
+        }
+
+        Need need() {
+            return switch (number) {
+                case SyscallNumbers.SCHED_YIELD, SyscallNumbers.ARCH_PRCTL, SyscallNumbers.KILL -> Need.MAY_FAIL;
+                case SyscallNumbers.RSEQ -> Need.FOR_RSEQ;
+                case SyscallNumbers.USERFAULTFD -> Need.FOR_WRITE_TRACKING;
+                default -> Need.ESSENTIAL;
+            };
+        }
+
+        /** The call of the program that it accompanies, if it is made only then. */
+        Optional<Call> prompt() {
+            return switch (number) {
+                case SyscallNumbers.ACCESS -> Optional.of(withAnyArguments(SyscallNumbers.EXECVE));
+                case SyscallNumbers.SHMCTL -> Optional.of(withAnyArguments(SyscallNumbers.SHMAT));
+                case SyscallNumbers.RT_SIGPENDING -> Optional.of(withAnyArguments(number));
+                case SyscallNumbers.MADVISE ->
+                    Optional.of(this).filter(call -> arguments.get(2).equals(OptionalLong.of(MADV_FREE)));
+                default -> Optional.empty();
+            };
+        }
+    }
+
+    private AgentCalls() {}
+
+    private static List<Call> derive() {
+        Set<Call> calls = new LinkedHashSet<>();
+        LongBuffer notes = ByteBuffer.wrap(Binaries.CALL_NOTES.read())
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .asLongBuffer();
+        while (notes.hasRemaining()) {
+            long number = notes.get();
+            long known = notes.get();
+            List<OptionalLong> arguments = new ArrayList<>();
+            for (int index = 0; index < ARGUMENTS; index++) {
+                long value = notes.get();
+                arguments.add((known >> index & 1) != 0 ? OptionalLong.of(value) : OptionalLong.empty());
+            }
+            if (number >= 0) {
+                calls.add(new Call((int) number, arguments));
+            }
+        }
+        OptionalLong any = OptionalLong.empty();
+        for (BootMapping mapping : BootMapping.kinds()) {
+            calls.add(new Call(
+                    SyscallNumbers.MMAP,
+                    List.of(any, any, OptionalLong.of(mapping.protection()), OptionalLong.of(mapping.flags()))));
+        }
+        VdsoRewriter.CALLS_OF_TRAMPOLINES.forEach(number -> calls.add(Call.withAnyArguments(number)));
+        return List.copyOf(calls);
+    }
+}
