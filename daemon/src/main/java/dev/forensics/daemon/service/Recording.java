@@ -155,6 +155,11 @@ final class Recording implements RecorderListener {
         if (!hasCheckpoint && lastWarning == null) {
             lastWarning = "it ended in a gap (" + cause.label() + "), before its first checkpoint.";
         }
+        gapRelabelled(cause);
+    }
+
+    @Override
+    public void gapRelabelled(GapCause cause) {
         warnOnce("the recording has a gap: " + cause.label());
     }
 

@@ -164,23 +164,24 @@ final class RecordedGroup {
         if (gap == null) {
             List<Integer> pids =
                     members.stream().map(member -> member.info.pid()).toList();
-            announce(pids, cause, System.nanoTime());
+            describeGap(pids, cause, System.nanoTime());
+            service.gaps++;
+            service.listener.gapBegan(cause);
         }
     }
 
     /** The recording will never resume, so this cause replaces that of an open gap, which may be its first symptom. */
     void noteLastGap(GapCause cause) {
         if (gap != null) {
-            announce(gap.pids(), cause, gap.startNs());
+            describeGap(gap.pids(), cause, gap.startNs());
+            service.listener.gapRelabelled(cause);
         }
         noteGap(cause);
     }
 
-    private void announce(List<Integer> pids, GapCause cause, long startNs) {
+    private void describeGap(List<Integer> pids, GapCause cause, long startNs) {
         gap = new Gap(stream.id(), pids, cause.label(), startNs, 0);
         service.journal.note(Note.of(gap));
-        service.gaps++;
-        service.listener.gapBegan(cause);
     }
 
     /** After a checkpoint. */

@@ -14,5 +14,8 @@ public interface RecorderListener {
 
     default void gapBegan(GapCause cause) {}
 
+    /** An open gap has turned out to have this cause. */
+    default void gapRelabelled(GapCause cause) {}
+
     default void warned(String text) {}
 }

@@ -1,6 +1,7 @@
 package dev.forensics.record;
 
 import dev.forensics.agent.Abi;
+import dev.forensics.linux.ForensicsException;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.ring.Futures;
 import dev.forensics.trace.manifest.Manifest.Gap;
@@ -52,6 +53,22 @@ final class RecorderLoop implements AutoCloseable {
         long nowNs = System.nanoTime();
         isOccupied |= hasProcesses();
         damage.check(nowNs);
+        long sleepNs;
+        try {
+            answer(nowNs);
+        } finally {
+            // However often the rest fails, an end must be noticed: it is what seals an incident.
+            try {
+                reaper.reap(nowNs, false);
+                sleepNs = advance(nowNs);
+            } finally {
+                noticeLastEnd(nowNs);
+            }
+        }
+        return sleepNs;
+    }
+
+    private void answer(long nowNs) {
         execs.poll(nowNs);
         discovery.findNewProcesses(nowNs, false);
         for (RecordedProcess process : service.allProcesses()) {
@@ -63,7 +80,9 @@ final class RecorderLoop implements AutoCloseable {
                 guard(process.group, () -> requests.serve(process, request));
             }
         }
-        reaper.reap(nowNs, false);
+    }
+
+    private long advance(long nowNs) {
         strays.collect(nowNs);
         schedule.advance(nowNs);
         long sleepNs = execs.isUnderWay(nowNs)
@@ -78,6 +97,10 @@ final class RecorderLoop implements AutoCloseable {
             service.journal.warn(
                     "some processes ran unrecorded: the service has more than can be recorded at once", "");
         }
+        return isOccupied && !hasProcesses() ? 0 : sleepNs;
+    }
+
+    private void noticeLastEnd(long nowNs) {
         if (isOccupied && !hasProcesses()) {
             // The last one may have forked just before it ended.
             discovery.findNewProcesses(nowNs, false);
@@ -85,9 +108,7 @@ final class RecorderLoop implements AutoCloseable {
             if (!isOccupied) {
                 service.listener.allEnded();
             }
-            return 0;
         }
-        return sleepNs;
     }
 
     private long idleSleepNs() {
@@ -102,8 +123,10 @@ final class RecorderLoop implements AutoCloseable {
             work.run();
         } catch (RuntimeException e) {
             if (members.stream().allMatch(member -> member.agent.isPresent())) {
-                service.journal.warn("recording was interrupted: " + Futures.reason(e), "");
                 group.declareGap(GapCause.RECORDER_ERROR);
+                service.journal.warn("recording was interrupted: " + Futures.reason(e), "");
+            } else if (!(e instanceof ForensicsException)) {
+                service.journal.warn("while a process ended: " + Futures.reason(e), "");
             }
         }
     }
@@ -198,13 +221,14 @@ final class RecorderLoop implements AutoCloseable {
     /** Agents that remain run on in a gap, and a later recorder can take them over. */
     @Override
     public void close() {
-        service.arena.announceSilence();
-        execs.close();
-        for (RecordedGroup group : service.allGroups()) {
-            group.drain();
-            group.stream.flush();
-            group.openGap();
+        try (service) {
+            service.arena.announceSilence();
+            execs.close();
+            for (RecordedGroup group : service.allGroups()) {
+                group.drain();
+                group.stream.flush();
+                group.openGap();
+            }
         }
-        service.close();
     }
 }

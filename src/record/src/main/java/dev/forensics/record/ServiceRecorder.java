@@ -46,16 +46,21 @@ public final class ServiceRecorder implements AutoCloseable {
                 ringDirectory,
                 new RingLimits(windowNs, options.maxRingBytes(), options.maxBaseBytes()),
                 options.waitsForRecorder());
+        Arena opened = adopted.orElse(null);
+        Service service = null;
         try {
             // An empty ring starts at zero, so the service need not wait for it to open.
             int firstSegment =
                     leftOver == null || leftOver.length == 0 ? 0 : Futures.await(writer.query(Ring::nextSegment));
             Journal journal = new Journal(writer, listener, firstSegment, options.cpuLevel());
-            this.arena = adopted.orElseGet(() -> Arena.create(journal.firstId() >> Byte.SIZE));
-            Service service = new Service(options, listener, journal, arena);
+            opened = opened != null ? opened : Arena.create(journal.firstId() >> Byte.SIZE);
+            service = new Service(options, listener, journal, opened);
+            this.arena = opened;
             this.attachesUnderWay = service.attachesUnderWay;
             this.thread = new RecorderThread(name, new RecorderLoop(service));
-        } catch (ForensicsException e) {
+        } catch (RuntimeException | Error e) {
+            Optional.ofNullable(service).ifPresent(Service::close);
+            Optional.ofNullable(opened).ifPresent(Arena::close);
             writer.close();
             throw e;
         }
@@ -75,12 +80,17 @@ public final class ServiceRecorder implements AutoCloseable {
             String name, Path ringDirectory, RecordingOptions options, RecorderListener listener, int pid) {
         return LeftAgent.openArena(pid).map(left -> {
             ServiceRecorder recorder = new ServiceRecorder(name, ringDirectory, options, listener, Optional.of(left));
-            recorder.thread.start(loop -> {
-                loop.service.journal.showAllCpuFeatures();
-                loop.schedule.beginSegment();
-                loop.discovery.findNewProcesses(System.nanoTime(), true);
-                loop.discovery.freeUnusedSlots();
-            });
+            try {
+                recorder.thread.start(loop -> {
+                    loop.service.journal.showAllCpuFeatures();
+                    loop.schedule.beginSegment();
+                    loop.discovery.findNewProcesses(System.nanoTime(), true);
+                    loop.discovery.freeUnusedSlots();
+                });
+            } catch (RuntimeException | Error e) {
+                recorder.close();
+                throw e;
+            }
             return recorder;
         });
     }

@@ -118,8 +118,10 @@ class GapTest {
     void aDamagedArenaIsNamedAlsoDuringAnotherGap() throws IOException {
         try (Stage stage = new Stage(directory, new RecordingOptions().tokenWaitBudget(0.5))) {
             exceedTokenBudget(stage);
+            long gaps = stage.recorder.status().gaps();
             stage.puppet.check("overwrite", 1);
             stage.awaitGap(GapCause.ARENA_DAMAGED);
+            assertThat(stage.recorder.status().gaps()).isEqualTo(gaps).isEqualTo(stage.gaps.size());
             Path incident = directory.resolve("damaged.incident");
             assertThat(stage.recorder.seal(incident, Trigger.SNAPSHOT).gaps())
                     .anyMatch(gap -> gap.cause().equals("arena_damaged"));

@@ -60,6 +60,11 @@ final class Stage implements AutoCloseable, RecorderListener {
     }
 
     @Override
+    public void gapRelabelled(GapCause cause) {
+        gaps.set(gaps.size() - 1, cause);
+    }
+
+    @Override
     public void processEnded(ProcessInfo process) {
         ended.add(process);
     }
