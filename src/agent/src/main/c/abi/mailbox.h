@@ -16,6 +16,7 @@ enum request {
     REQUEST_EXEC_FAILED,      /* - */
     REQUEST_FINAL_CHECKPOINT, /* - */
     REQUEST_LEAVE,            /* reason */
+    REQUEST_FAILING_EXIT,     /* - */
 };
 
 enum leave_reason { LEAVE_SECCOMP = 1, LEAVE_GS_BASE = 2, LEAVE_ASYNCHRONOUS_IO = 3, LEAVE_TOO_MANY_THREADS = 4 };

@@ -8,6 +8,8 @@
 
 enum { MAX_CPUID_MASKS = 16, XSAVE_COMPONENTS = 32, MAX_XSAVE_BYTES = 4096, MAX_TRAMPOLINE_AREAS = 64 };
 enum { SIGNAL_COUNT = 64, SIGINFO_BYTES = 128, RESERVED_SIGNAL_COUNT = 7, MAX_PIECES = 400 };
+enum { LAST_WORDS_BYTES = 8192 };
+
 enum vdso_function { VDSO_CLOCK_GETTIME, VDSO_GETTIMEOFDAY, VDSO_TIME, VDSO_GETCPU, VDSO_CLOCK_GETRES, VDSO_COUNT };
 
 /* Clears feature bits from what CPUID tells the program. A subleaf of -1 matches all. */
@@ -64,6 +66,8 @@ struct local {
     u32 gate_is_closed; /* by the recorder: no thread may begin to run */
     u32 gate_is_forced; /* by a thread that has waited too long: all run free, whatever the group says */
     struct mailbox mailbox;
+    u32 last_words_end;
+    u8 last_words[LAST_WORDS_BYTES];          /* a ring */
     u32 runners __attribute__((aligned(64))); /* threads that hold the token or run free */
     /* The recorder has no use for the rest. */
     u32 mailbox_lock __attribute__((aligned(64)));
@@ -74,6 +78,7 @@ struct local {
     u32 is_init;
     u32 has_unshared; /* so its children may be in another pid namespace */
     u32 block_lock;
+    u32 watched_guests;
     u32 preempt_rest_ticks;
     u64 silent_heartbeat; /* the heartbeat, plus one, at which the recorder last failed to answer */
     u64 program_break;
@@ -149,6 +154,8 @@ struct thread {
     u64 answer_value;
     u64 mask_to_restore;
     u64 clear_tid_address, set_tid_address;
+    u32 watched_pid, has_memory; /* of a guest (see guests.c) */
+    volatile bool had_thread_id;
     u64 step_return, step_origin;
     struct signal_action *actions;
     struct alternate_stack alternate_stack;

@@ -1,4 +1,5 @@
 /* A system call of the program, from its row in the table to its event. */
+#include "recorder/guests.h"
 #include "recorder/log.h"
 #include "recorder/outputs.h"
 #include "recorder/signals.h"
@@ -176,6 +177,9 @@ static RARE void make_special_call(struct thread *thread, struct call *call) {
         return exit_process(thread, call);
     case __NR_set_tid_address:
         thread->clear_tid_address = call->arguments[0];
+        if (thread->watched_pid) {
+            kernel(set_tid_address, word_for_kernel(thread));
+        }
         return finish_call(thread, call, thread->tid);
     case __NR_rt_sigaction:
         return change_action(thread, call);

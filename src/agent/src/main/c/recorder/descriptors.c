@@ -2,6 +2,7 @@
  * What is known about descriptors that the program writes to: whether one is the service's stdout or stderr, whether
  * its file is also mapped, and whether calls on it have blocked. The first two cost one fstat in a descriptor's life.
  */
+#include "recorder/last_words.h"
 #include "recorder/agent.h"
 #include <asm/stat.h>
 #include <linux/fcntl.h>
@@ -108,6 +109,9 @@ void note_descriptor_use(struct thread *thread, const struct call *call, bool wa
     }
     if (thread->is_guest) {
         return;
+    }
+    if (UNLIKELY(descriptor == 2) && call->result > 0 && (call->number == __NR_write || call->number == __NR_writev)) {
+        keep_last_words(thread, call);
     }
     if (flags & ROW_CLOSES_MANY) {
         memset(facts, 0, descriptor_limit);

@@ -1,4 +1,5 @@
 /* The life of a thread, or of a guest: another process that shares this one's memory. */
+#include "recorder/guests.h"
 #include "recorder/log.h"
 #include "recorder/outputs.h"
 #include "recorder/signals.h"
@@ -37,6 +38,10 @@ void announce_thread(struct thread *thread) {
 void withdraw_thread(struct thread *thread) {
     LOG_WORDS(thread, EVENT_THREAD_END, thread->tid);
     thread->is_visible = false;
+    if (thread->watched_pid && thread->clear_tid_address) {
+        /* It is about to exec, and the kernel will clear that word at a moment of its own. */
+        declare_gap(thread->group, GAP_UNSUPPORTED);
+    }
     if (thread->mode == MODE_HOLDER) {
         thread->group->last_thread = 0;
     }
@@ -52,6 +57,7 @@ NORETURN void on_new_thread(struct thread *thread) {
     announce_thread(thread);
     if (thread->set_tid_address && write_program(thread->set_tid_address, &thread->tid, sizeof thread->tid)) {
         log_memory(thread, thread->set_tid_address, sizeof thread->tid);
+        thread->had_thread_id = true;
     }
     resume_program(thread);
 }
@@ -114,15 +120,11 @@ static void wait_for_vfork(struct thread *thread, struct call *call, struct clon
     }
     release_token(thread, RELEASE_AND_WAKE);
     long result = submit_clone(call, request, child);
-    /* Only SIGKILL takes a child that is still part of the recording. */
-    if (child->is_visible) {
-        declare_gap(child->group, GAP_UNSUPPORTED);
-        child->is_visible = false;
-        release_token(child, RELEASE_AND_WAKE);
-    }
-    STORE(child->occupied, 0);
+    u64 id_word = result < 0 ? 0 : child->clear_tid_address;
+    bury_guest(child);
     acquire_token(thread);
     finish_call(thread, call, result);
+    clear_thread_id(thread, id_word);
 }
 
 void share_memory_with_child(struct thread *thread, struct call *call, struct clone_request *request) {
@@ -138,20 +140,24 @@ void share_memory_with_child(struct thread *thread, struct call *call, struct cl
         return wait_for_vfork(thread, call, request, child);
     }
     request->flags |= CLONE_CHILD_CLEARTID;
-    request->child_tid = (u64)&child->occupied;
-    u32 new_threads = !child->is_guest;
+    child->watched_pid = child->is_guest ? GUEST_UNBORN : 0;
+    child->has_memory = 1;
+    request->child_tid = child->is_guest ? word_for_kernel(child) : (u64)&child->occupied;
+    bool is_guest = child->is_guest;
+    u32 new_threads = !is_guest;
     ADD(local.live_threads, new_threads);
     expect_clone_outputs(thread, request);
     long result = submit_clone(call, request, child);
     if (result < 0) {
         ADD(local.live_threads, -new_threads);
         STORE(child->occupied, 0);
+    } else if (is_guest) {
+        watch_guest(child, (u32)result);
     }
     finish_call(thread, call, result);
 }
 
 void exit_thread(struct thread *thread, struct call *call) {
-    const u32 zero = 0;
     if (!apply_mask(~FAULT_SIGNALS)) {
         return restart_call(thread);
     }
@@ -161,10 +167,7 @@ void exit_thread(struct thread *thread, struct call *call) {
     finish_call(thread, call, 0);
     kernel(timer_delete, thread->timer);
     release_robust_futexes(thread, thread->tid);
-    if (thread->clear_tid_address && write_program(thread->clear_tid_address, &zero, sizeof zero)) {
-        log_memory(thread, thread->clear_tid_address, sizeof zero);
-        kernel(futex, thread->clear_tid_address, FUTEX_WAKE, 1);
-    }
+    clear_thread_id(thread, thread->clear_tid_address);
     /* Once the token is gone, the list may be freed and its memory reused. */
     kernel(set_robust_list, 0, sizeof(struct robust_list_head));
     kernel(set_tid_address, &thread->occupied);

@@ -10,6 +10,7 @@
  * Any process of the service can spoil the token. So what keeps this process safe is private: it counts its own running
  * threads, has at most one holder, runs none past the recorder's gate, and after a deadline ignores the group.
  */
+#include "recorder/guests.h"
 #include "recorder/log.h"
 
 #define FIRST_TIMEOUT_NS MILLISECOND_NS
@@ -257,6 +258,9 @@ static RARE bool spin_for_token(struct thread *thread, struct group *group) {
 }
 
 void acquire_token(struct thread *thread) {
+    if (UNLIKELY(local.watched_guests)) {
+        look_after_guests();
+    }
     struct group *group = this_group();
     bool is_overdue = UNLIKELY(LOAD(group->attention) == ATTENTION_WAITER) && group->last_thread == thread->identity &&
                       LOAD(group->waiters);

@@ -77,7 +77,14 @@ final class Reaper {
             return new End(End.SIGNAL, Signals.SIGKILL, 0, 0, nowNs, isInGap);
         }
         String kind = process.slot.endKind() == Abi.END_EXIT ? End.EXIT : End.SIGNAL;
-        return new End(kind, process.slot.endCode(), process.slot.endTid(), process.slot.endPc(), nowNs, isInGap);
+        return new End(
+                kind,
+                process.slot.endCode(),
+                process.slot.endTid(),
+                process.slot.endPc(),
+                nowNs,
+                isInGap,
+                process.crashSite);
     }
 
     private void finish(RecordedProcess process, End end) {
@@ -95,6 +102,6 @@ final class Reaper {
     private void recoverFromUnseenExec(RecordedProcess process, long nowNs) {
         process.group.declareGap(GapCause.RECORDER_SILENT);
         finish(process, new End(End.UNRECORDED, 0, 0, 0, nowNs, true));
-        Strays.takeIn(service, process.pid, process.identity);
+        Strays.takeIn(service, process.pid, process.credentials);
     }
 }

@@ -1,6 +1,7 @@
 package dev.forensics.record;
 
 import dev.forensics.agent.Abi;
+import dev.forensics.linux.proc.Credentials;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcFiles;
@@ -22,6 +23,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One address space with the agent in it. An exec ends it, and begins another with the same serial. */
@@ -38,7 +40,7 @@ final class RecordedProcess implements AutoCloseable {
     final Gate gate;
     final PrivatePages pages;
     final long eventsAtStart;
-    final Strays.Identity identity;
+    final Optional<Credentials> credentials;
     final List<Long> auxiliaryVector = new ArrayList<>();
     /** Socket names by the link in /proc/PID/fd, which holds the socket's inode. */
     final Map<String, String> socketNames = new HashMap<>();
@@ -59,6 +61,10 @@ final class RecordedProcess implements AutoCloseable {
 
     /** Until its new group's next checkpoint, its buffer holds slices of the old one. */
     boolean isJoining;
+
+    /** Found while it waited to end. */
+    @Nullable
+    List<String> crashSite;
 
     boolean isIntroduced;
     boolean hasLeaveOrder;
@@ -90,7 +96,7 @@ final class RecordedProcess implements AutoCloseable {
         this.gate = new Gate(agent);
         this.pages = new PrivatePages(pid, memory, journal);
         this.eventsAtStart = slot.events();
-        this.identity = Strays.Identity.of(pid);
+        this.credentials = Credentials.of(pid);
         ByteBuffer auxv = ByteBuffer.wrap(ProcFiles.bytes(pid, "auxv")).order(ByteOrder.LITTLE_ENDIAN);
         while (auxv.remaining() >= Long.BYTES) {
             auxiliaryVector.add(auxv.getLong());

@@ -10,6 +10,7 @@ import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.code.CodeFile;
 import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.code.FreeGaps;
+import dev.forensics.record.crash.CrashSite;
 import dev.forensics.record.inject.ThawTimer;
 import dev.forensics.record.memory.MappedFile;
 import java.util.Optional;
@@ -38,7 +39,12 @@ final class Requests {
             case Abi.REQUEST_HELLO -> greet(process, request);
             case Abi.REQUEST_EXEC -> execs.expect(process, request);
             case Abi.REQUEST_EXEC_FAILED -> execs.cancel(process, request);
-            case Abi.REQUEST_FINAL_CHECKPOINT, Abi.REQUEST_LEAVE -> park(process, request);
+            case Abi.REQUEST_FAILING_EXIT -> findCrashSite(process, request);
+            case Abi.REQUEST_FINAL_CHECKPOINT -> {
+                park(process, request);
+                findCrashSite(process, request);
+            }
+            case Abi.REQUEST_LEAVE -> park(process, request);
             default -> {
                 if (process.group.isLive) {
                     serveHolder(process, request);
@@ -97,6 +103,20 @@ final class Requests {
         }
         process.parkedRequest = request;
         process.group.requireCheckpoint("final");
+    }
+
+    private void findCrashSite(RecordedProcess process, Request request) {
+        boolean isExit = process.slot.endKind() == Abi.END_EXIT;
+        if (isExit ? process.slot.endCode() != 0 : process.slot.endKind() == Abi.END_SIGNAL) {
+            process.crashSite = new CrashSite(
+                            process.agent,
+                            process.maps(),
+                            entry -> service.files
+                                    .find(process.pid, entry, -1)
+                                    .flatMap(MappedFile::code)
+                                    .map(CodeFile::elf))
+                    .describe(request.threadBlock(), isExit);
+        }
     }
 
     private static RangeSet collectAllWrites(RecordedProcess process) {

@@ -27,20 +27,6 @@ final class Strays {
     private int searchesLeft;
     private long nextSearchNs;
 
-    /** Nobody saw what the exec did to its privileges, so a program is only taken back if it has gained none. */
-    record Identity(Optional<Credentials> credentials) {
-        static Identity of(int pid) {
-            return new Identity(Credentials.of(pid));
-        }
-
-        boolean covers(int pid) {
-            return credentials
-                    .flatMap(origin ->
-                            Credentials.of(pid).filter(program -> TraceAccess.hasGainedNothing(origin, program)))
-                    .isPresent();
-        }
-    }
-
     Strays(Service service, Execs execs) {
         this.service = service;
         this.execs = execs;
@@ -67,7 +53,7 @@ final class Strays {
         for (RecordedProcess parent; (parent = parents.poll()) != null; ) {
             for (int pid : children.getOrDefault(parent.pid, List.of())) {
                 if (parent.leavesBecause == null && !known.contains(pid) && !execs.watches(pid) && lacksAgent(pid)) {
-                    takeIn(service, pid, parent.identity).ifPresent(parents::add);
+                    takeIn(service, pid, parent.credentials).ifPresent(parents::add);
                 }
             }
         }
@@ -78,10 +64,15 @@ final class Strays {
         return !maps.isEmpty() && maps.stream().noneMatch(entry -> entry.start() == Abi.ARENA_START);
     }
 
-    /** {@code origin} is who started the program. */
-    static Optional<RecordedProcess> takeIn(Service service, int pid, Identity origin) {
+    /** Nobody saw what the exec did to its privileges, so it is only taken back if it has no more than {@code origin}. */
+    static Optional<RecordedProcess> takeIn(Service service, int pid, Optional<Credentials> origin) {
         try {
-            return Optional.of(Admission.attach(service, pid, origin::covers));
+            return Optional.of(Admission.attach(
+                    service,
+                    pid,
+                    stopped -> origin.flatMap(before ->
+                                    Credentials.of(stopped).filter(now -> TraceAccess.hasGainedNothing(before, now)))
+                            .isPresent()));
         } catch (ForensicsException e) {
             if (!ProcFiles.link(pid, "exe").isEmpty()) {
                 service.journal.warn("process " + pid + " ran on unrecorded: " + e.getMessage(), "");

@@ -1,6 +1,10 @@
 package dev.forensics.linux.elf;
 
 import dev.forensics.linux.elf.Headers.Part;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /**
  * Function ranges from the unwind tables, which stripping leaves in place.
@@ -30,30 +34,50 @@ final class EhFrame {
 
     static FunctionTable read(Headers headers) {
         EhFrame frames = new EhFrame(headers);
-        Part index = Headers.firstOfType(headers.programParts, Headers.PT_GNU_EH_FRAME);
-        if (index != null
-                && headers.bytes.s32(index.offset()) == INDEX_SIGNATURE
-                && 12 + headers.bytes.u32(index.offset() + 8) * 8 <= index.size()) {
-            return frames.new Indexed(index);
-        }
-        return frames.walk();
+        return frames.index().<FunctionTable>map(index -> index).orElseGet(() -> {
+            SortedFunctions functions = new SortedFunctions(headers);
+            frames.walk().forEach(fde -> functions.add(fde.start, fde.length));
+            return functions.sort();
+        });
     }
 
-    private FunctionTable walk() {
-        SortedFunctions functions = new SortedFunctions(headers);
+    /** For the instruction at a link-time address. */
+    static Optional<FrameRule> ruleAt(Headers headers, long address) {
+        EhFrame frames = new EhFrame(headers);
+        return frames.index()
+                .map(index -> IntStream.of(index.floor(address))
+                        .filter(position -> position >= 0)
+                        .mapToObj(index::fde))
+                .orElseGet(frames::walk)
+                .filter(fde -> address >= fde.start && address - fde.start < fde.length)
+                .findFirst()
+                .flatMap(fde -> FrameProgram.ruleAt(
+                        headers.bytes, fde.offset, width(frames.encodingOf(fde.offset)), address - fde.start));
+    }
+
+    private record Fde(long offset, long start, long length) {}
+
+    private Optional<Indexed> index() {
+        return Optional.ofNullable(Headers.firstOfType(headers.programParts, Headers.PT_GNU_EH_FRAME))
+                .filter(index -> bytes.s32(index.offset()) == INDEX_SIGNATURE
+                        && 12 + bytes.u32(index.offset() + 8) * 8 <= index.size())
+                .map(Indexed::new);
+    }
+
+    private Stream<Fde> walk() {
         Part section = headers.section(".eh_frame");
         if (section == null) {
-            return functions;
+            return Stream.empty();
         }
-        for (long entry = section.offset(); entry + 8 < section.end(); entry += 4 + bytes.u32(entry)) {
-            int encoding = encodingOf(entry);
-            if (encoding != UNUSABLE) {
-                long field = entry + 8;
-                long origin = (encoding & PC_RELATIVE) != 0 ? section.address() + field - section.offset() : 0;
-                functions.add(origin + value(field, encoding), value(field + width(encoding), encoding));
-            }
-        }
-        return functions.sort();
+        return LongStream.iterate(
+                        section.offset(), entry -> entry + 8 < section.end(), entry -> entry + 4 + bytes.u32(entry))
+                .filter(entry -> encodingOf(entry) != UNUSABLE)
+                .mapToObj(entry -> {
+                    int encoding = encodingOf(entry);
+                    long field = entry + 8;
+                    long origin = (encoding & PC_RELATIVE) != 0 ? section.address() + field - section.offset() : 0;
+                    return new Fde(entry, origin + value(field, encoding), value(field + width(encoding), encoding));
+                });
     }
 
     private int encodingOf(long fde) {
@@ -133,9 +157,17 @@ final class EhFrame {
 
         @Override
         public long length(int position) {
-            long fde = headers.offsetOf(index.address() + bytes.s32(index.offset() + 16 + 8L * position));
+            long fde = offsetOfFde(position);
             int encoding = fde < 0 ? UNUSABLE : encodingOf(fde);
             return encoding == UNUSABLE ? 0 : value(fde + 8 + width(encoding), encoding);
+        }
+
+        Fde fde(int position) {
+            return new Fde(offsetOfFde(position), start(position), length(position));
+        }
+
+        private long offsetOfFde(int position) {
+            return headers.offsetOf(index.address() + bytes.s32(index.offset() + 16 + 8L * position));
         }
     }
 }

@@ -3,6 +3,7 @@ package dev.forensics.linux.elf;
 import dev.forensics.linux.elf.Headers.Part;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * The functions that a symbol table defines.
@@ -37,9 +38,23 @@ final class Symbols {
 
     static FunctionTable functions(Headers headers) {
         SortedFunctions functions = new SortedFunctions(headers);
-        Symbols all = ofSection(headers, Headers.SHT_SYMTAB);
-        (all.isEmpty() ? dynamic(headers) : all).addTo(functions);
+        best(headers).addTo(functions);
         return functions.sort();
+    }
+
+    /** All symbols, or of a stripped file the exported ones. */
+    static Symbols best(Headers headers) {
+        Symbols all = ofSection(headers, Headers.SHT_SYMTAB);
+        return all.isEmpty() ? dynamic(headers) : all;
+    }
+
+    Optional<String> functionNameAt(long address) {
+        for (long at = start; at + SYMBOL_BYTES <= end; at += SYMBOL_BYTES) {
+            if (Long.compareUnsigned(address - bytes.s64(at + 8), bytes.s64(at + 16)) < 0 && definesFunction(at)) {
+                return Optional.of(bytes.string(names + bytes.u32(at), MAX_NAME_BYTES));
+            }
+        }
+        return Optional.empty();
     }
 
     /** The exported symbols. Without section headers they are found as the loader finds them. */

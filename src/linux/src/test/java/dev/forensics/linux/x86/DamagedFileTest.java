@@ -3,6 +3,8 @@ package dev.forensics.linux.x86;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.elf.ElfImage;
+import dev.forensics.linux.elf.FrameRule;
+import dev.forensics.linux.elf.FrameTables;
 import dev.forensics.linux.elf.Toolchain;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -79,7 +81,11 @@ class DamagedFileTest {
         ElfImage elf = parsed.get();
         CodeReader reader = (address, length) -> Arrays.copyOfRange(bytes, (int) address, (int) address + length);
         patches.addAll(InstructionScanner.scan(elf));
+        FrameTables tables = new FrameTables(elf);
         for (long site : sites) {
+            tables.ruleAt(site)
+                    .ifPresent(rule -> assertThat(rule.baseRegister()).isBetween(0, FrameRule.REGISTERS - 1));
+            tables.functionNameAt(site).ifPresent(name -> assertThat(name).doesNotContain("\0"));
             elf.functionAt(site).ifPresent(range -> assertThat(range.end()).isBetween(site + 1, (long) bytes.length));
             SyscallRewriter.plan(elf, site, site, reader, 1 << 20, 1).ifPresent(plan -> patches.addAll(plan.patches()));
         }

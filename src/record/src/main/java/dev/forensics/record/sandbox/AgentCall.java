@@ -57,6 +57,7 @@ public record AgentCall(
             // Threads.
             call("getpid"),
             call("gettid"),
+            call("kill", ANY, 0).needed(Need.MAY_FAIL),
             call("sched_yield").needed(Need.MAY_FAIL),
             call("prctl", 59, 1, Abi.TEXT_START, Abi.TEXT_BYTES), // PR_SET_SYSCALL_USER_DISPATCH
             call("prctl", 59, 0, 0, 0, 0),

@@ -1,5 +1,7 @@
 package dev.forensics.trace.manifest;
 
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.cpu.CpuFeature;
 import dev.forensics.linux.cpu.HostCpu;
@@ -83,11 +85,23 @@ public record Manifest(
      * @param kind exit, signal, or unrecorded if the process ran on without the agent
      * @param code the exit code or the signal's number
      * @param pc zero if it is not known, as after SIGKILL
+     * @param site where it went wrong, innermost first: places in its traceback, or files and offsets. Null if unknown.
      */
-    public record End(String kind, int code, int tid, long pc, long timeNs, boolean inGap) {
+    public record End(
+            String kind,
+            int code,
+            int tid,
+            long pc,
+            long timeNs,
+            boolean inGap,
+            @JsonSetter(nulls = Nulls.SET) @Nullable List<String> site) {
         public static final String EXIT = "exit";
         public static final String SIGNAL = "signal";
         public static final String UNRECORDED = "unrecorded";
+
+        public End(String kind, int code, int tid, long pc, long timeNs, boolean inGap) {
+            this(kind, code, tid, pc, timeNs, inGap, null);
+        }
     }
 
     /**
