@@ -6,6 +6,8 @@ const page = JSON.parse(byId('data').textContent, (key, value) => (typeof value 
 const report = page.report;
 const chain = [...report.trail].reverse();
 const guilty = report.culprit && report.trail[report.culprit.link];
+// From the crash backwards, as in the text.
+const numberOf = (link) => report.trail.indexOf(link) + 1;
 const seconds = (ns) => (ns / 1e9).toFixed(6);
 const baseName = (path) => path.slice(path.lastIndexOf('/') + 1);
 
@@ -53,12 +55,14 @@ function showCause() {
   for (const link of chain) {
     const when = link.kind === 'crash' ? '' : ` · ${link.seconds_before.toFixed(3)} s before the ${report.signal && !report.deadlock.length ? 'crash' : 'end'}`;
     const where = `${link.at ? `${frameText(link.at)} · ` : ''}thread ${link.tid} · event ${link.event}${when}`;
-    byId('chain').append(element('li', link === guilty ? 'guilty' : '',
+    const item = element('li', link === guilty ? 'guilty' : '',
         element('p', '', link.text, link === chain[0] && report.trail_end && element('span', 'quiet', ` ${report.trail_end}`)),
         link.call && element('code', 'call', link.call.text),
         sourceOf(link),
         element('details', '', element('summary', 'quiet', where),
-            link.instruction && element('code', 'call', link.instruction), stackOf(link.stack), commandFor(link.event))));
+            link.instruction && element('code', 'call', link.instruction), stackOf(link.stack), commandFor(link.event)));
+    item.value = numberOf(link);
+    byId('chain').append(item);
   }
 }
 
@@ -188,13 +192,13 @@ function drawChain(pen) {
   pen.beginPath();
   spots.forEach((spot) => pen.lineTo(spot.x, spot.y));
   pen.stroke();
-  spots.forEach((spot, index) => {
+  spots.forEach((spot) => {
     pen.fillStyle = colour(spot.link === guilty ? 'bad' : 'text');
     pen.beginPath();
     pen.arc(spot.x, spot.y, 9, 0, 2 * Math.PI);
     pen.fill();
     pen.fillStyle = colour('card');
-    pen.fillText(`${index + 1}`, spot.x, spot.y + 1);
+    pen.fillText(`${numberOf(spot.link)}`, spot.x, spot.y + 1);
   });
 }
 

@@ -40,6 +40,10 @@ class PageTest {
                             gdb + report.culprit().event());
             assertThat(browser.textOf("#chain"))
                     .containsSubsequence("Input puts", "<tcp 127.0.0.1:", "is written to", "The pointer in");
+            assertThat(browser.evaluate(
+                            "getComputedStyle(document.querySelector('#chain li:last-child'), '::before').content"))
+                    .as("the number of the crash, as in the text")
+                    .isEqualTo("\"1\"");
             assertThat(browser.textOf("#threads")).contains("#0 deposit (overflow.c:");
 
             String whole = browser.evaluate(RANGE);
