@@ -87,7 +87,13 @@ class HostileTextTest {
                 .succeeded();
         assertThat(core.err()).doesNotContainPattern(CONTROLS).hasLineCount(1);
         String gdb = core.err().strip().replaceFirst(".*open it with: ", "");
-        Shell.Result session = shell.run(gdb + " -nx -batch -ex 'print sizeof request' -ex 'info threads'");
-        assertThat(session.out()).contains("$1 = ").doesNotContain("\033[1m", "\033[2J");
+        Shell.Result session = shell.run(gdb + " -nx -batch -ex 'print sizeof request' -ex 'info threads' -ex bt");
+        assertThat(session.out()).contains("$1 = ").doesNotContain("\033");
+    }
+
+    @Test
+    void inGdb() throws Exception {
+        Shell.Result session = shell.run("forensics replay run.incident --gdb --at crash -- -nx -batch -ex bt");
+        assertThat(session.out() + session.err()).contains("<u>?[5m").doesNotContainPattern("[\\p{Cc}&&[^\\n\\t]]");
     }
 }

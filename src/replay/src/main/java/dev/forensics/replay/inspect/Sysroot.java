@@ -1,6 +1,7 @@
 package dev.forensics.replay.inspect;
 
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.replay.inspect.names.ElfNames;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.store.IncidentFile;
 import dev.forensics.trace.store.StoredFile;
@@ -56,6 +57,11 @@ public final class Sysroot {
             }
             Path path = freePath(mapping.name(), id);
             file.copyTo(path);
+            try {
+                ElfNames.clean(path);
+            } catch (IOException e) {
+                throw cannotWrite(e);
+            }
             return Optional.of(path);
         });
     }
