@@ -2,6 +2,7 @@ package dev.forensics.record;
 
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.record.arena.Arena;
+import dev.forensics.record.inject.LateStoppers;
 import dev.forensics.record.ring.Futures;
 import java.time.Duration;
 import java.util.Queue;
@@ -21,6 +22,7 @@ import java.util.function.Predicate;
 final class RecorderThread implements AutoCloseable {
     private static final long HEARTBEAT_MS = 100;
     private static final long COMMAND_SLEEP_NS = 2_000_000;
+    private static final long LATE_STOP_SLEEP_NS = 20_000_000;
     private static final long DEAF_SLEEP_NS = 50_000_000;
     /** On a thread of its own, because it says that the recorder is alive, however busy. */
     private static final ScheduledExecutorService HEART =
@@ -82,6 +84,9 @@ final class RecorderThread implements AutoCloseable {
         int doorbell = arena.doorbell();
         commands.removeIf(BooleanSupplier::getAsBoolean);
         long sleepNs = isStarted ? loop.turn() : TimeUnit.SECONDS.toNanos(1);
+        if (LateStoppers.releaseStopped()) {
+            sleepNs = Math.min(sleepNs, LATE_STOP_SLEEP_NS);
+        }
         isFailing = false;
         if (sleepNs > 0 && !isClosed && loop.damage.isRecent(System.nanoTime())) {
             // Random bytes ring the doorbell too.

@@ -47,6 +47,18 @@ class RefusalTest {
         }
     }
 
+    /** The recorder lives on meanwhile, so only it can let go of the thread that did not stop. */
+    @ParameterizedTest
+    @CsvSource({"vfork, does not stop"})
+    void aProcessWithAChildInItsMemoryCanBeAttachedOnceThatHasEnded(String kind, String reason) throws IOException {
+        try (Target target = new Target(directory, Target.fixture("shares_memory"), kind)) {
+            assertThat(target.nextLine()).isEqualTo("ready");
+            int pid = target.pidOf("shares_memory");
+            assertRefused(directory, target, pid, reason);
+            AttachTest.recordAndReplay(directory, target, pid, "w");
+        }
+    }
+
     @Test
     void aProcessThatReliesOnRestartableSequencesKeepsThem() throws IOException {
         try (Target target = new Target(directory, Target.fixture("sequences"))) {

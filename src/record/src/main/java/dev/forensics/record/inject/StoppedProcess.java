@@ -24,6 +24,8 @@ import java.util.concurrent.locks.LockSupport;
 public final class StoppedProcess implements AutoCloseable {
     private static final long NUDGE_NS = 20_000;
     private static final long LONGEST_NUDGING_NS = 100_000_000;
+    /** How long the other threads stand still for one that sleeps in the kernel. */
+    private static final long LONGEST_STALL_NS = 400_000_000;
 
     private final ThawTimer thaw = new ThawTimer();
     private final Map<Integer, Tracee> seized = new LinkedHashMap<>();
@@ -96,9 +98,9 @@ public final class StoppedProcess implements AutoCloseable {
     }
 
     /** Returns whether the whole process is stopped by a signal. */
-    private static boolean awaitStop(Tracee tracee) {
+    private static boolean awaitStop(Tracee tracee, long longestSleepNs) {
         TraceeState state;
-        while ((state = Stops.await(tracee)) instanceof TraceeState.AtSignal pending) {
+        while ((state = Stops.await(tracee, longestSleepNs)) instanceof TraceeState.AtSignal pending) {
             // Any stop uses up the request to stop.
             tracee.interrupt();
             tracee.resume(Tracee.Resume.FREELY, pending.signal());
@@ -116,7 +118,8 @@ public final class StoppedProcess implements AutoCloseable {
      * through a clock read, which could not be replayed. Single steps would be surer, but kill it if the recorder dies.
      */
     private void stopInSafePlace(Tracee tracee) {
-        boolean isStoppedBySignal = awaitStop(tracee);
+        long longestSleepNs = seized.size() > 1 ? LONGEST_STALL_NS : Long.MAX_VALUE;
+        boolean isStoppedBySignal = awaitStop(tracee, longestSleepNs);
         UserRegisters registers = tracee.registers();
         while (!isStoppedBySignal
                 && (isInAgent(registers) || (vdso.contains(registers.program().pc()) && registers.callNumber() < 0))
@@ -124,7 +127,7 @@ public final class StoppedProcess implements AutoCloseable {
             tracee.resume(Tracee.Resume.FREELY, 0);
             LockSupport.parkNanos(NUDGE_NS);
             tracee.interrupt();
-            isStoppedBySignal = awaitStop(tracee);
+            isStoppedBySignal = awaitStop(tracee, longestSleepNs);
             registers = tracee.registers();
         }
         if (isInAgent(registers)) {
@@ -150,7 +153,7 @@ public final class StoppedProcess implements AutoCloseable {
     private void restartFailedCall(Tracee tracee) {
         if (!tracee.isStopped()) {
             tracee.interrupt();
-            awaitStop(tracee);
+            awaitStop(tracee, 0);
         }
         UserRegisters now = tracee.registers();
         if (ResumePoint.hasFailedForTheStop(now)) {
@@ -165,7 +168,7 @@ public final class StoppedProcess implements AutoCloseable {
                 restartFailedCall(tracee);
                 tracee.detach(0);
             } catch (ForensicsException goneOrStuck) {
-                // Gone, it needs no release. Stuck, it gets one when this thread ends.
+                LateStoppers.add(tracee);
             }
         }
         memory.close();

@@ -1,6 +1,7 @@
 package dev.forensics.record.inject;
 
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.proc.TaskStat;
 import dev.forensics.linux.ptrace.Tracee;
 import dev.forensics.linux.ptrace.TraceeState;
 import java.util.concurrent.locks.LockSupport;
@@ -25,8 +26,13 @@ final class Stops {
     private Stops() {}
 
     /** Returns a stopped state. */
-    @SuppressWarnings("ThreadPriorityCheck") // The tracee may be waiting for this very core.
     static TraceeState await(Tracee tracee) {
+        return await(tracee, DEADLINE_NS);
+    }
+
+    /** Gives up sooner on a thread that sleeps in the kernel, as for a disk or a vfork child. */
+    @SuppressWarnings("ThreadPriorityCheck") // The tracee may be waiting for this very core.
+    static TraceeState await(Tracee tracee, long longestSleepNs) {
         long started = System.nanoTime();
         while (true) {
             TraceeState state = tracee.poll();
@@ -37,7 +43,7 @@ final class Stops {
                 return state;
             }
             long waited = System.nanoTime() - started;
-            if (waited > DEADLINE_NS) {
+            if (waited > DEADLINE_NS || (waited > longestSleepNs && sleepsInKernel(tracee))) {
                 throw new ForensicsException("thread " + tracee.tid() + " does not stop. Try again later.");
             }
             if (waited < SPIN_NS) {
@@ -46,6 +52,10 @@ final class Stops {
                 LockSupport.parkNanos(waited / 8);
             }
         }
+    }
+
+    private static boolean sleepsInKernel(Tracee tracee) {
+        return TaskStat.of(tracee.tid()).filter(stat -> stat.state() == 'D').isPresent();
     }
 
     /** Lets go of a tracee, whether it is stopped or not. */
@@ -57,7 +67,7 @@ final class Stops {
         try {
             tracee.detach(await(tracee) instanceof TraceeState.AtSignal pending ? pending.signal() : 0);
         } catch (ForensicsException goneOrStuck) {
-            // Gone, it needs no release. Stuck, it gets one when this thread ends.
+            LateStoppers.add(tracee);
         }
     }
 }
