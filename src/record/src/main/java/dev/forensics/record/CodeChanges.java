@@ -21,7 +21,8 @@ final class CodeChanges {
     /** Changes code for a thread that waits in {@code request}, and logs the change. */
     static CodePatcher loggingPatcher(RecordedProcess process, Request request) {
         return new CodePatcher(process.memory, (address, bytes) -> {
-            if (process.mailbox.isWaitingFor(request) && process.memory.write(address, bytes)) {
+            if (process.mailbox.isWaitingFor(request)) {
+                process.memory.writeOrThrow(address, bytes);
                 process.group.append(EventCodec.encodePatch(process.info.serial(), address, bytes));
             }
         });
@@ -47,7 +48,7 @@ final class CodeChanges {
             if (process.gate.isForced()) {
                 throw new CancellationException();
             }
-            process.memory.write(address, bytes);
+            process.memory.writeOrThrow(address, bytes);
         });
         ThawTimer thaw = new ThawTimer();
         try (thaw) {

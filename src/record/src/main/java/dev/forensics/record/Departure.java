@@ -63,7 +63,7 @@ final class Departure {
     }
 
     private static void restoreCode(Service service, RecordedProcess process) {
-        CodePatcher patcher = new CodePatcher(process.memory, process.memory::write);
+        CodePatcher patcher = new CodePatcher(process.memory, process.memory::writeOrThrow);
         patcher.undoRewrites();
         for (MapsEntry entry : process.maps()) {
             if (entry.isExecutable() && !entry.shared()) {

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** PROCMAP_QUERY, from Linux 6.11: a few lines of /proc/PID/maps without the cost of all the others. */
-final class MapsQuery {
+public final class MapsQuery {
     private static final long PROCMAP_QUERY = 0xc0686611L;
     private static final int QUERY_BYTES = 104;
     private static final int COVERING_OR_NEXT = 0x10;
@@ -22,8 +22,24 @@ final class MapsQuery {
 
     private MapsQuery() {}
 
-    /** The mappings that overlap a range. Empty if the kernel cannot answer. */
-    static Optional<List<MapsEntry>> overlapping(Descriptor maps, long start, long end) {
+    /** In this JVM. */
+    public static Optional<MapsEntry> ownMappingAt(long address) {
+        return Descriptor.open("/proc/self/maps", Descriptor.READ_ONLY).flatMap(maps -> {
+            try (maps) {
+                return overlapping(maps, address, address + 1).stream().findFirst();
+            }
+        });
+    }
+
+    static List<MapsEntry> overlapping(Descriptor maps, long start, long end) {
+        return ask(maps, start, end)
+                .orElseGet(() -> MapsEntry.parse(maps.readAll()).stream()
+                        .filter(entry -> entry.start() < end && entry.end() > start)
+                        .toList());
+    }
+
+    /** Empty if the kernel cannot answer. */
+    private static Optional<List<MapsEntry>> ask(Descriptor maps, long start, long end) {
         List<MapsEntry> found = new ArrayList<>();
         for (long at = start; at < end; at = found.get(found.size() - 1).end()) {
             NativeBuffer query = NativeBuffer.arguments(QUERY_BYTES);

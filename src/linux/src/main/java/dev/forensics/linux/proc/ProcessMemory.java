@@ -1,5 +1,6 @@
 package dev.forensics.linux.proc;
 
+import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
@@ -19,13 +20,18 @@ public final class ProcessMemory implements AutoCloseable {
     public static final int MAX_PAGES_PER_READ = 256;
     private static final int PAGE_BYTES = Kernel.PAGE_BYTES;
     private static final int IOVEC_BYTES = 16;
+    private static final String NEEDS_TRACER = ": this kernel lets only a tracer do that (proc_mem.force_override),"
+            + " and the process cannot be traced. End its debugger, or boot with proc_mem.force_override=always.";
 
     private final int pid;
     private final Descriptor memory;
     private final Descriptor maps;
     private final PageMap pageMap;
+    private final boolean isStoppedTracee;
+    private boolean isForcing;
 
-    private ProcessMemory(int pid, Descriptor memory, Descriptor maps, Descriptor pages) {
+    private ProcessMemory(int pid, Descriptor memory, Descriptor maps, Descriptor pages, boolean isStoppedTracee) {
+        this.isStoppedTracee = isStoppedTracee;
         this.pid = pid;
         this.memory = memory;
         this.maps = maps;
@@ -33,6 +39,15 @@ public final class ProcessMemory implements AutoCloseable {
     }
 
     public static ProcessMemory open(int pid) {
+        return open(pid, false);
+    }
+
+    /** For a process that this thread traces, and that is stopped whenever its memory is used. */
+    public static ProcessMemory ofStoppedTracee(int pid) {
+        return open(pid, true);
+    }
+
+    private static ProcessMemory open(int pid, boolean isStoppedTracee) {
         long memory = Descriptor.openRaw("/proc/" + pid + "/mem", Descriptor.READ_WRITE);
         long maps = Descriptor.openRaw("/proc/" + pid + "/maps", Descriptor.READ_ONLY);
         long pages = Descriptor.openRaw("/proc/" + pid + "/pagemap", Descriptor.READ_ONLY);
@@ -44,7 +59,8 @@ public final class ProcessMemory implements AutoCloseable {
                 pid,
                 Descriptor.require(memory, action),
                 Descriptor.require(maps, action),
-                Descriptor.require(pages, action));
+                Descriptor.require(pages, action),
+                isStoppedTracee);
     }
 
     public PageMap pageMap() {
@@ -56,15 +72,47 @@ public final class ProcessMemory implements AutoCloseable {
     }
 
     public List<MapsEntry> mapsOverlapping(long start, long end) {
-        return MapsQuery.overlapping(maps, start, end)
-                .orElseGet(() -> maps().stream()
-                        .filter(entry -> entry.start() < end && entry.end() > start)
-                        .toList());
+        return MapsQuery.overlapping(maps, start, end);
+    }
+
+    /** Does much reading or writing against the protection of pages, on a kernel where each would have to be set up. */
+    public void forcing(Runnable work) {
+        if (!ForcedAccess.IS_RESTRICTED || isStoppedTracee || isForcing) {
+            work.run();
+            return;
+        }
+        isForcing = true;
+        try {
+            ForcedAccess.asTracerOf(pid, work);
+        } finally {
+            isForcing = false;
+        }
+    }
+
+    private boolean needsForceToRead(long address) {
+        return ForcedAccess.IS_RESTRICTED
+                && mapsOverlapping(address, address + 1).stream()
+                        .anyMatch(entry -> (entry.protection() & Kernel.PROT_READ) == 0);
     }
 
     /** Returns how many bytes could be read. */
     public int read(long address, byte[] into, int offset, int length) {
-        return memory.read(address, into, offset, length);
+        int[] done = {memory.read(address, into, offset, length)};
+        if (done[0] < length && ForcedAccess.IS_RESTRICTED && isStoppedTracee) {
+            done[0] += ForcedAccess.peek(pid, address + done[0], into, offset + done[0], length - done[0]);
+        } else if (done[0] < length && needsForceToRead(address + done[0])) {
+            forcing(() -> done[0] = readAsTracer(address, into, offset, length));
+        }
+        return done[0];
+    }
+
+    /** Without the right to trace, protected pages would pass for missing ones. */
+    private int readAsTracer(long address, byte[] into, int offset, int length) {
+        int done = memory.read(address, into, offset, length);
+        if (done < length && ProcFiles.statusNumber(pid, "TracerPid") != Kernel.call(Call.GETTID)) {
+            throw new ForensicsException("cannot read the protected memory of process " + pid + NEEDS_TRACER);
+        }
+        return done;
     }
 
     /** Shorter than asked where the mapping ends. */
@@ -101,23 +149,31 @@ public final class ProcessMemory implements AutoCloseable {
     /** Reads scattered pages side by side, and returns those that could not be read; they come out as zeros. */
     public BitSet readPages(long[] addresses, byte[] into) {
         BitSet unreadable = new BitSet();
-        for (int done = 0; done < addresses.length; ) {
-            done += readPagesAtOnce(addresses, done, into);
-            if (done < addresses.length) {
-                int offset = done * PAGE_BYTES;
-                if (read(addresses[done], into, offset, PAGE_BYTES) != PAGE_BYTES) {
-                    Arrays.fill(into, offset, offset + PAGE_BYTES, (byte) 0);
-                    unreadable.set(done);
-                }
-                done++;
+        readPagesFrom(0, addresses, into, unreadable);
+        return unreadable;
+    }
+
+    private void readPagesFrom(int first, long[] addresses, byte[] into, BitSet unreadable) {
+        for (int done = first; (done += readPagesAtOnce(addresses, done, into)) < addresses.length; done++) {
+            if (!isForcing && !isStoppedTracee && needsForceToRead(addresses[done])) {
+                int rest = done;
+                forcing(() -> readPagesFrom(rest, addresses, into, unreadable));
+                return;
+            }
+            int offset = done * PAGE_BYTES;
+            if (read(addresses[done], into, offset, PAGE_BYTES) != PAGE_BYTES) {
+                Arrays.fill(into, offset, offset + PAGE_BYTES, (byte) 0);
+                unreadable.set(done);
             }
         }
-        return unreadable;
     }
 
     /** Copies once rather than twice, but stops at the first page that the process could not read itself. */
     private int readPagesAtOnce(long[] addresses, int first, byte[] into) {
         int count = Math.min(addresses.length - first, MAX_PAGES_PER_READ);
+        if (count == 0) {
+            return 0;
+        }
         NativeBuffer data = NativeBuffer.data();
         NativeBuffer vectors = NativeBuffer.arguments(0);
         ByteBuffer list = vectors.bytes().putLong(0, data.address()).putLong(8, (long) count * PAGE_BYTES);
@@ -137,7 +193,24 @@ public final class ProcessMemory implements AutoCloseable {
     }
 
     public boolean write(long address, byte[] from, int offset, int length) {
-        return memory.write(address, from, offset, length);
+        boolean[] isWritten = {memory.write(address, from, offset, length)};
+        if (!isWritten[0] && ForcedAccess.IS_RESTRICTED && isStoppedTracee) {
+            return ForcedAccess.poke(pid, address, from, offset, length);
+        }
+        if (!isWritten[0]
+                && ForcedAccess.IS_RESTRICTED
+                && !mapsOverlapping(address, address + length).isEmpty()) {
+            forcing(() -> isWritten[0] = memory.write(address, from, offset, length));
+        }
+        return isWritten[0];
+    }
+
+    /** For a change that later ones depend on. */
+    public void writeOrThrow(long address, byte[] bytes) {
+        if (!write(address, bytes)) {
+            throw new ForensicsException(
+                    "cannot change the code of process " + pid + (ForcedAccess.IS_RESTRICTED ? NEEDS_TRACER : ""));
+        }
     }
 
     public boolean write(long address, byte[] bytes) {

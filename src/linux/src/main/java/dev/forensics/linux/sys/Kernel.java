@@ -42,6 +42,7 @@ public final class Kernel {
         PWRITE(18),
         MREMAP(25),
         MADVISE(28),
+        GETPID(39),
         SENDMSG(46),
         GETSOCKNAME(51),
         GETPEERNAME(52),
@@ -56,17 +57,20 @@ public final class Kernel {
         GETEUID(107),
         PRCTL(157),
         ARCH_PRCTL(158),
+        GETTID(186),
         GETXATTR(191),
         FUTEX(202),
         TIMER_CREATE(222),
         TIMER_SETTIME(223),
+        TGKILL(234),
         TGSIGQUEUEINFO(297),
         PROCESS_VM_READV(310),
         MEMFD_CREATE(319),
         USERFAULTFD(323),
         PIDFD_SEND_SIGNAL(424),
         PIDFD_OPEN(434),
-        PIDFD_GETFD(438);
+        PIDFD_GETFD(438),
+        PROCESS_MADVISE(440);
 
         private final int number;
 

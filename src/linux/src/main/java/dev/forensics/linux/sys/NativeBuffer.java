@@ -45,6 +45,15 @@ public final class NativeBuffer implements AutoCloseable {
         return buffer;
     }
 
+    /** Lets another thread do {@code work} with this thread's buffers, while this one waits for it. */
+    public static Runnable lendTo(Runnable work) {
+        ByteBuffer scratch = SCRATCH.get();
+        return () -> {
+            SCRATCH.set(scratch);
+            work.run();
+        };
+    }
+
     /** A terminated string in {@link #data}. */
     public static long string(String text) {
         byte[] encoded = text.getBytes(StandardCharsets.UTF_8);

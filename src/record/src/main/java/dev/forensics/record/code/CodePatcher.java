@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** Every change to one process's code, and its undoing. No thread of the process may be running program code. */
 public final class CodePatcher {
@@ -35,15 +36,17 @@ public final class CodePatcher {
 
     /** Does nothing where the traps are already set. */
     public void setTraps(MapsEntry mapping, CodeFile code) {
-        for (Patch trap : trapsIn(mapping, code)) {
-            replace(trap.position(), trap.original(), trap.replacement());
-        }
+        apply(trapsIn(mapping, code));
     }
 
     public void removeTraps(MapsEntry mapping, CodeFile code) {
-        for (Patch trap : trapsIn(mapping, code)) {
-            replace(trap.position(), trap.replacement(), trap.original());
-        }
+        apply(reversed(trapsIn(mapping, code)));
+    }
+
+    private static List<Patch> reversed(List<Patch> patches) {
+        return patches.stream()
+                .map(patch -> new Patch(patch.position(), patch.replacement(), patch.original()))
+                .toList();
     }
 
     private static List<Patch> trapsIn(MapsEntry mapping, CodeFile code) {
@@ -54,10 +57,23 @@ public final class CodePatcher {
                 .toList();
     }
 
-    private void replace(long address, byte[] expected, byte[] bytes) {
-        if (Arrays.equals(memory.read(address, expected.length), expected)) {
-            writer.write(address, bytes);
+    /** Each only where its original stands by then. */
+    private void apply(List<Patch> patches) {
+        Predicate<Patch> isDue =
+                patch -> Arrays.equals(memory.read(patch.position(), patch.original().length), patch.original());
+        if (patches.stream().anyMatch(isDue)) {
+            memory.forcing(() -> {
+                for (Patch patch : patches) {
+                    if (isDue.test(patch)) {
+                        writer.write(patch.position(), patch.replacement());
+                    }
+                }
+            });
         }
+    }
+
+    private void install(TrampolineArea area, byte[] code, List<Patch> patches) {
+        memory.forcing(() -> area.install(code, patches, writer));
     }
 
     private Optional<TrampolineArea> areaFor(long site, int bytes) {
@@ -77,7 +93,7 @@ public final class CodePatcher {
         areaFor(site, SyscallRewriter.MAX_TRAMPOLINE_BYTES)
                 .ifPresent(area -> SyscallRewriter.plan(
                                 code.elf(), fileOffset, site, memory::read, area.nextCodeAddress(), Abi.SYSCALL_ENTRY)
-                        .ifPresent(plan -> area.install(plan.trampoline(), plan.patches(), writer)));
+                        .ifPresent(plan -> install(area, plan.trampoline(), plan.patches())));
     }
 
     /** The size is cleared last, so a rewrite that was cut short does not count. */
@@ -104,7 +120,7 @@ public final class CodePatcher {
             }
             byte[] image = memory.read(vdso.start(), (int) vdso.length());
             VdsoRewrite plan = VdsoRewriter.plan(image, vdso.start(), area.get().nextCodeAddress(), Abi.VDSO_ENTRY);
-            area.get().install(plan.trampoline(), plan.patches(), writer);
+            install(area.get(), plan.trampoline(), plan.patches());
             VDSO_FUNCTIONS.forEach((name, place) -> memory.writeLong(
                     AgentMemory.LOCAL + Abi.LOCAL_AT_VDSO + (long) place * Long.BYTES,
                     plan.originals().getOrDefault(name, 0L)));
@@ -117,9 +133,7 @@ public final class CodePatcher {
     public void undoRewrites() {
         for (long start : agent.trampolineAreas()) {
             TrampolineArea area = new TrampolineArea(memory, start);
-            for (Patch patch : area.journal()) {
-                replace(patch.position(), patch.replacement(), patch.original());
-            }
+            apply(reversed(area.journal()));
             area.clearJournal(writer);
         }
     }

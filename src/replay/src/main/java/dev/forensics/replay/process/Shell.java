@@ -47,7 +47,7 @@ public final class Shell implements AutoCloseable {
     Shell(Tracee tracee, Watchdog watchdog) {
         this.tracee = tracee;
         this.watchdog = watchdog;
-        this.memory = ProcessMemory.open(tracee.tid());
+        this.memory = ProcessMemory.ofStoppedTracee(tracee.tid());
     }
 
     public Tracee tracee() {
