@@ -1,22 +1,25 @@
-// Installs and removes a guard region, which faults without being a mapping of its own.
+// Installs and removes guard regions, which fault without being mappings of their own.
 #include "check.h"
 
 enum { GUARD_INSTALL = 102, GUARD_REMOVE = 103 };
 
-static volatile char *memory;
 static volatile int faults;
 
 HANDLER(lift) {
     faults++;
-    CHECK(madvise((void *)memory, PAGE, GUARD_REMOVE) == 0);
+    CHECK(madvise((void *)((long)info->si_addr & -PAGE), PAGE, GUARD_REMOVE) == 0);
 }
 
 int main(void) {
-    memory = map_memory(2 * PAGE, MAP_PRIVATE, -1);
-    memory[0] = 1;
+    volatile char *memory = map_memory(2 * PAGE, MAP_PRIVATE, -1);
+    volatile char *file = map_memory(PAGE, MAP_PRIVATE, create_file("data", "from the file"));
+    memory[0] = memory[PAGE] = file[0] = 1;
     handle(SIGSEGV, lift, 0);
     require(madvise((void *)memory, PAGE, GUARD_INSTALL) == 0, "a guard region");
     midpoint();
-    CHECK(memory[0] == 0 && faults == 1);
+    bool guards_file = madvise((void *)file, PAGE, GUARD_INSTALL) == 0;
+    midpoint();
+    CHECK(memory[0] == 0 && memory[PAGE] == 1 && faults == 1);
+    CHECK(file[0] == (guards_file ? 'f' : 1) && faults == 1 + guards_file);
     show("faults", faults);
 }

@@ -4,19 +4,23 @@
 #include "abi/types.h"
 
 enum request {
-    REQUEST_HELLO = 1,        /* userfaultfd, socket that takes an event buffer; negative for none */
-    REQUEST_REWRITE,          /* address of a syscall instruction */
-    REQUEST_MAPPED,           /* address, length, descriptor or -1 */
-    REQUEST_FILE_CHANGED,     /* inode, offset, length */
-    REQUEST_BEFORE_UNKNOWN,   /* - */
-    REQUEST_AFTER_UNKNOWN,    /* - */
-    REQUEST_PREPARE_PREEMPT,  /* - */
-    REQUEST_PREEMPT,          /* - */
-    REQUEST_EXEC,             /* directory descriptor, path */
-    REQUEST_EXEC_FAILED,      /* - */
-    REQUEST_FINAL_CHECKPOINT, /* - */
-    REQUEST_LEAVE,            /* reason */
-    REQUEST_FAILING_EXIT,     /* - */
+    REQUEST_HELLO = 1,           /* userfaultfd, socket that takes an event buffer; negative for none */
+    REQUEST_REWRITE,             /* address of a syscall instruction */
+    REQUEST_MAPPED,              /* address, length, descriptor or -1 */
+    REQUEST_FILE_CHANGED,        /* inode, offset, length */
+    REQUEST_BEFORE_UNKNOWN,      /* - */
+    REQUEST_AFTER_UNKNOWN,       /* - */
+    REQUEST_PREPARE_PREEMPT,     /* - */
+    REQUEST_PREEMPT,             /* - */
+    REQUEST_EXEC,                /* directory descriptor, path */
+    REQUEST_EXEC_FAILED,         /* - */
+    REQUEST_FINAL_CHECKPOINT,    /* - */
+    REQUEST_UNTRACK,             /* address, length */
+    REQUEST_CLOSE_SEAMS,         /* - */
+    REQUEST_BEFORE_REMOTE_WRITE, /* -; refused if the call is none */
+    REQUEST_AFTER_REMOTE_WRITE,  /* result */
+    REQUEST_LEAVE,               /* reason */
+    REQUEST_FAILING_EXIT,        /* - */
 };
 
 enum leave_reason { LEAVE_SECCOMP = 1, LEAVE_GS_BASE = 2, LEAVE_ASYNCHRONOUS_IO = 3, LEAVE_TOO_MANY_THREADS = 4 };

@@ -54,6 +54,7 @@ struct local {
     u32 checkpoint_at_exit;
     u32 uses_fork_advice;
     u32 has_unscanned_code;
+    u32 has_guard_regions;
     u32 has_left;
     u32 must_leave;                  /* not in the arena: leaving while the code is still rewritten would be fatal */
     struct file_identity streams[2]; /* the service's stdout and stderr */
@@ -85,11 +86,20 @@ struct local {
     struct signal_action actions[SIGNAL_COUNT];
 };
 
+enum { MAX_TRACKED_BOUNDS = 4096 };
+
+/* The start and end of each stretch of anonymous memory whose writes are tracked, in ascending order. */
+struct tracked_ranges {
+    u32 count;
+    u64 bounds[MAX_TRACKED_BOUNDS];
+};
+
 /* At the start of the data segment. */
 struct agent_data {
     u64 version;
     struct local local;
     struct settings settings;
+    struct tracked_ranges tracked;
 };
 
 enum run_mode { MODE_PARKED = 0, MODE_HOLDER, MODE_FREE };

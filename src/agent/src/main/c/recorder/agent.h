@@ -62,6 +62,7 @@ struct call {
     u64 arguments[6];
     long result;
     bool changes_mapped_file;
+    bool may_write_remote_memory;
     u8 stream; /* 1 or 2 if it writes to the service's stdout or stderr */
     u64 output_sequence;
 };
@@ -122,12 +123,16 @@ void read_clock(struct thread *thread, struct call *call);
 
 /* descriptors.c */
 void inspect_descriptor(struct thread *thread, struct call *call);
+void note_ordinary_file(const struct call *call);
 bool descriptor_blocked_before(const struct call *call);
 void forget_closing_descriptor(const struct thread *thread, const struct call *call);
 void note_descriptor_use(struct thread *thread, const struct call *call, bool was_slow);
 
 /* memory.c */
 void change_memory(struct thread *thread, struct call *call);
+
+/* remote_writes.c */
+bool write_remote_memory(struct thread *thread, struct call *call);
 
 /* futex.c */
 void special_futex(struct thread *thread, struct call *call);

@@ -4,6 +4,7 @@
 #include "recorder/outputs.h"
 #include "recorder/signals.h"
 #include "recorder/window.h"
+#include "recorder/xsave.h"
 #include <asm/prctl.h>
 #include <linux/fcntl.h>
 #include <linux/prctl.h>
@@ -64,6 +65,12 @@ static ALWAYS_INLINE void make_call_inline(struct thread *thread, struct call *c
         forget_closing_descriptor(thread, call);
     } else if (row->flags & (ROW_HAS_DESCRIPTOR | ROW_CHANGES_FILE)) {
         inspect_descriptor(thread, call);
+        if (UNLIKELY(call->may_write_remote_memory)) {
+            if (write_remote_memory(thread, call)) {
+                return;
+            }
+            note_ordinary_file(call);
+        }
     }
     if (row->outputs[0].shape != SHAPE_NONE) {
         redirect_outputs(thread, call);
@@ -191,7 +198,13 @@ static RARE void make_special_call(struct thread *thread, struct call *call) {
         return change_alternate_stack(thread, call);
     case __NR_rt_sigreturn:
         return return_from_handler(thread, call);
+    case __NR_process_vm_writev:
+    case __NR_ptrace:
+        return (void)write_remote_memory(thread, call);
     case __NR_arch_prctl:
+        if ((u32)call->arguments[0] > ARCH_GET_GS) {
+            return report_components(thread, call);
+        }
         return control_segments(thread, call);
     case __NR_prctl:
         if ((u32)call->arguments[0] != PR_SET_SECCOMP) {
@@ -222,7 +235,7 @@ static ALWAYS_INLINE void begin_call(struct thread *thread, struct call *call) {
     call->arguments[3] = registers->r10;
     call->arguments[4] = registers->r8;
     call->arguments[5] = registers->r9;
-    call->changes_mapped_file = false;
+    call->changes_mapped_file = call->may_write_remote_memory = false;
     call->stream = 0;
     call->row = find_row(call);
     thread->vectors = VECTORS_IN_CPU;

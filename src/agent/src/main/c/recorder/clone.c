@@ -1,4 +1,5 @@
 /* The four ways to make a task, reduced to one request. */
+#include "recorder/mappings.h"
 #include "recorder/outputs.h"
 #include "recorder/signals.h"
 #include <linux/sched.h>
@@ -100,6 +101,7 @@ void clone_task(struct thread *thread, struct call *call) {
     if (request.flags & CLONE_VM) {
         share_memory_with_child(thread, call, &request);
     } else {
+        close_seams(thread);
         fork_process(thread, call, &request);
     }
 }

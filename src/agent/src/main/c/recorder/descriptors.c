@@ -1,6 +1,7 @@
 /*
  * What is known about descriptors that the program writes to: whether one is the service's stdout or stderr, whether
- * its file is also mapped, and whether calls on it have blocked. The first two cost one fstat in a descriptor's life.
+ * its file is also mapped or is a process's memory, and whether calls on it have blocked. All but the last cost one
+ * fstat in a descriptor's life.
  */
 #include "recorder/last_words.h"
 #include "recorder/agent.h"
@@ -9,7 +10,7 @@
 #include <linux/fs.h>
 
 enum { REMEMBERED_DESCRIPTORS = 65536, FILE_TYPE_MASK = 0170000, REGULAR_FILE = 0100000 };
-enum fact { IS_STDOUT = 1, IS_STDERR = 2, IS_INSPECTED = 4, IS_MAPPED = 8, HAS_BLOCKED = 16 };
+enum fact { IS_STDOUT = 1, IS_STDERR = 2, IS_INSPECTED = 4, IS_MAPPED = 8, HAS_BLOCKED = 16, MAY_BE_MEMORY = 32 };
 
 static u8 facts[REMEMBERED_DESCRIPTORS];
 static u32 descriptor_limit, watched_generation;
@@ -31,12 +32,19 @@ static u8 recall(u32 descriptor) {
     return descriptor < REMEMBERED_DESCRIPTORS ? facts[descriptor] : 0;
 }
 
+/* The recorder can tell for sure. Only procfs has no device and blocks of this size. */
+static bool looks_like_memory_file(const struct stat *status) {
+    enum { MAJOR_NUMBER = 0xfff00, PROC_BLOCK_BYTES = 1024 };
+    return status->st_mode == (REGULAR_FILE | 0600) && status->st_size == 0 && !(status->st_dev & MAJOR_NUMBER) &&
+           status->st_blksize == PROC_BLOCK_BYTES;
+}
+
 static RARE u8 inspect(u32 descriptor) {
     struct stat status;
     if (kernel(fstat, descriptor, &status) != 0) {
         return 0;
     }
-    u8 fact = IS_INSPECTED;
+    u8 fact = IS_INSPECTED | (looks_like_memory_file(&status) ? MAY_BE_MEMORY : 0);
     for (int stream = 0; stream < 2; stream++) {
         if (status.st_dev == local.streams[stream].device && status.st_ino == local.streams[stream].inode) {
             fact |= IS_STDOUT << stream;
@@ -53,8 +61,19 @@ static bool sends_data(const struct call_row *row) {
     return row->flags & ROW_CHANGES_FILE || row->outputs[0].shape >= SHAPE_SENT;
 }
 
+static bool writes_memory_file(const struct call *call, u8 fact) {
+    u8 shape = call->row->outputs[0].shape;
+    return fact & MAY_BE_MEMORY && call->row->flags & ROW_CHANGES_FILE &&
+           (shape == SHAPE_SENT || shape == SHAPE_SENT_IOVEC);
+}
+
 void inspect_descriptor(struct thread *thread, struct call *call) {
-    if (!sends_data(call->row) || thread->mode != MODE_HOLDER) {
+    if (!sends_data(call->row)) {
+        return;
+    }
+    if (thread->mode != MODE_HOLDER) {
+        /* The process that it writes to may be in no gap. */
+        call->may_write_remote_memory = !thread->is_guest && writes_memory_file(call, recall(descriptor_of(call)));
         return;
     }
     u32 descriptor = descriptor_of(call), generation = LOAD(arena.watched_generation);
@@ -78,6 +97,11 @@ void inspect_descriptor(struct thread *thread, struct call *call) {
         call->output_sequence = ADD(arena.output_sequence, 1);
     }
     call->changes_mapped_file = fact & IS_MAPPED && call->row->flags & ROW_CHANGES_FILE;
+    call->may_write_remote_memory = writes_memory_file(call, fact);
+}
+
+void note_ordinary_file(const struct call *call) {
+    remember(descriptor_of(call), recall(descriptor_of(call)) & ~MAY_BE_MEMORY);
 }
 
 bool descriptor_blocked_before(const struct call *call) {

@@ -48,7 +48,7 @@ static RARE void keep_what_was_written(struct piece *piece) {
     piece->capacity = done;
 }
 
-/* As the kernel would, a read stops short at the fault. A file takes the rest back; a stream's is lost. */
+/* Another thread has taken the buffer away during the call. A read stops short, and a file takes the rest back. */
 static RARE long result_after_fault(const struct call *call, const struct piece *piece) {
     if (piece->result_unit != 1 || piece->length) {
         return -EFAULT;

@@ -1,4 +1,5 @@
 /* The one handler that the kernel knows. */
+#include "recorder/mappings.h"
 #include "recorder/signals.h"
 #include "recorder/window.h"
 #include <linux/audit.h>
@@ -72,6 +73,12 @@ static void on_dispatch(struct thread *thread, const siginfo_t *info, struct uco
                      : "r8", "r9", "r10", "r11", "memory");
 }
 
+/* Replay has neither protection keys nor guard regions, which fault like a hole although they are mapped. */
+static bool is_fault_of_kernel_setting(const siginfo_t *info) {
+    return info->si_signo == SIGSEGV &&
+           (info->si_code == SEGV_PKUERR || (info->si_code == SEGV_MAPERR && is_page_mapped((u64)info->si_addr)));
+}
+
 static NORETURN void on_fault(struct thread *thread, siginfo_t *info, struct ucontext *context) {
     u64 pc = context->machine.rip;
     capture_context(thread, context);
@@ -91,7 +98,8 @@ static NORETURN void on_fault(struct thread *thread, siginfo_t *info, struct uco
         emulation = emulate_instruction(thread);
     }
     if (emulation != EMULATED) {
-        deliver_fault(thread, info, emulation == EMULATED_FAULT ? SIGNAL_EMULATED_FAULT : SIGNAL_FAULT);
+        bool recurs = emulation != EMULATED_FAULT && !is_fault_of_kernel_setting(info);
+        deliver_fault(thread, info, recurs ? SIGNAL_FAULT : SIGNAL_EMULATED_FAULT);
     }
     resume_program(thread);
 }

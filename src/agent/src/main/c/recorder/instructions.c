@@ -10,7 +10,7 @@
 
 enum kind { RDTSC, RDTSCP, CPUID, XGETBV, RDRAND, RDSEED, RDPID, XSAVE, XSAVEOPT, XSAVEC, KIND_COUNT };
 enum { TRAP_OPCODE = 0xcd, TRAP_BASE = 0xc0, HAS_REX = 0x10, HAS_OPERAND_SIZE = 0x20, KIND_MASK = 0x0f };
-enum { REX_W = 8, REX_X = 2, REX_B = 1, CARRY_FLAG = 1, ARITHMETIC_FLAGS = 0x8d5 };
+enum { REX_W = 8, REX_X = 2, REX_B = 1, CARRY_FLAG = 1, ARITHMETIC_FLAGS = 0x8d5, XSAVE_LEAF = 0xd };
 
 struct instruction {
     u8 bytes[12];
@@ -130,11 +130,14 @@ static void identify_cpu(struct thread *thread) {
             *results[i] &= ~(u64)mask->hidden[i];
         }
     }
+    if (leaf == XSAVE_LEAF && subleaf == 0) {
+        registers->rax &= ~settings.hidden_components;
+    }
 }
 
 static void read_control_register(struct thread *thread) {
     struct registers *registers = &thread->registers;
-    u64 components = settings.enabled_components & ~settings.hidden_components;
+    u64 components = shown_components();
     /* Register 1 tells which components are in use, and may always claim that all are. */
     registers->rax = (u32)components;
     registers->rdx = components >> 32;

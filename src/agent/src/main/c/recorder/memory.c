@@ -1,18 +1,27 @@
 /* Calls that change the address space. Replay repeats the change that is logged here, not the call. */
 #include "recorder/log.h"
+#include "recorder/mappings.h"
 #include <linux/mman.h>
 #include <linux/shm.h>
 
 #ifndef MADV_DONTNEED_LOCKED
 #define MADV_DONTNEED_LOCKED 24
 #endif
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
+#ifndef MADV_GUARD_INSTALL
+#define MADV_GUARD_INSTALL 102
+#endif
 
 static void log_change(struct thread *thread, enum space_change change, u64 address, u64 bytes, u64 a, u64 b, u64 c) {
+    forget_writable(address, change == SPACE_DETACH ? ~0UL : bytes);
     LOG_WORDS(thread, EVENT_ADDRESS_SPACE, change, address, ALIGN_UP(bytes, PAGE_BYTES), a, b, c);
 }
 
 /* The recorder adds what the mapping holds, and rewrites its code, before the program can touch it. */
 static void report_mapping(struct thread *thread, u64 address, u64 bytes, long descriptor) {
+    forget_writable(address, bytes);
     if (thread->mode == MODE_HOLDER) {
         ask_recorder(thread, REQUEST_MAPPED, address, ALIGN_UP(bytes, PAGE_BYTES), (u64)descriptor);
     }
@@ -36,7 +45,7 @@ static void map(struct thread *thread, struct call *call) {
         }
         a[0] = 0;
     }
-    finish_call(thread, call, pass_to_kernel(call));
+    finish_call(thread, call, map_with_merging(thread, call));
     if (is_error(call->result)) {
         return;
     }
@@ -52,20 +61,25 @@ static void map(struct thread *thread, struct call *call) {
 
 static void remap(struct thread *thread, struct call *call) {
     const u64 *a = call->arguments;
-    finish_call(thread, call, pass_to_kernel(call));
+    finish_call(thread, call, remap_with_merging(thread, call));
     if (is_error(call->result)) {
         return;
     }
     u64 old_bytes = ALIGN_UP(a[1], PAGE_BYTES), new_bytes = ALIGN_UP(a[2], PAGE_BYTES);
     log_change(thread, SPACE_MOVE, a[0], old_bytes, (u64)call->result, new_bytes, a[3] & MREMAP_DONTUNMAP);
+    forget_writable((u64)call->result, new_bytes);
     if (new_bytes > old_bytes) {
         report_mapping(thread, (u64)call->result + old_bytes, new_bytes - old_bytes, -1);
     }
 }
 
 static void move_break(struct thread *thread, struct call *call) {
+    u64 old_end = ALIGN_UP(local.program_break, PAGE_BYTES);
+    if (call->arguments[0] > old_end) {
+        untrack_around(thread, old_end, 0);
+    }
     finish_call(thread, call, pass_to_kernel(call));
-    u64 old_end = ALIGN_UP(local.program_break, PAGE_BYTES), new_end = ALIGN_UP((u64)call->result, PAGE_BYTES);
+    u64 new_end = ALIGN_UP((u64)call->result, PAGE_BYTES);
     local.program_break = (u64)call->result;
     if (new_end > old_end) {
         log_change(thread, SPACE_MAP, old_end, new_end - old_end, PROT_READ | PROT_WRITE, 0, 0);
@@ -103,6 +117,10 @@ static void advise(struct thread *thread, struct call *call) {
     if ((u32)a[2] == MADV_FREE) {
         return free_pages(thread, call);
     }
+    /* The kernel collapses no protected pages, and would try for ever to put a guard where a file's page has a mark. */
+    if ((u32)a[2] == MADV_COLLAPSE || (u32)a[2] == MADV_GUARD_INSTALL) {
+        untrack(thread, a[0], a[1]);
+    }
     finish_call(thread, call, pass_to_kernel(call));
     /* ENOMEM reports a hole, after the rest has been done. */
     if (call->result != 0 && call->result != -ENOMEM) {
@@ -110,9 +128,13 @@ static void advise(struct thread *thread, struct call *call) {
     }
     if ((u32)a[2] == MADV_DONTNEED || (u32)a[2] == MADV_DONTNEED_LOCKED) {
         log_change(thread, SPACE_DISCARD, a[0], a[1], 0, 0, 0);
+    } else if ((u32)a[2] == MADV_GUARD_INSTALL) {
+        /* Replay needs no guard, since the stream says where each fault comes. */
+        local.has_guard_regions = 1;
+        log_change(thread, SPACE_DISCARD, a[0], a[1], 0, 0, 0);
     } else if ((u32)a[2] == MADV_REMOVE) {
         log_change(thread, SPACE_ZERO, a[0], a[1], 0, 0, 0);
-    } else {
+    } else if ((u32)a[2] != MADV_COLLAPSE) {
         local.uses_fork_advice = 1;
     }
 }
@@ -148,6 +170,9 @@ void change_memory(struct thread *thread, struct call *call) {
     }
     if (call->number == __NR_madvise) {
         return advise(thread, call);
+    }
+    if (call->number != __NR_munmap) {
+        untrack_at_ends(thread, a[0], a[1]);
     }
     finish_call(thread, call, pass_to_kernel(call));
     if (call->number == __NR_munmap) {

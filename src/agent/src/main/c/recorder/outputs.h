@@ -24,6 +24,7 @@ enum { MAX_VECTORS = 1024 };
 /* scratch.c */
 void reset_scratch(struct thread *thread);
 void *allocate_scratch(struct thread *thread, u64 bytes, u64 alignment);
+void *allocate_scratch_before_hole(struct thread *thread, u64 bytes);
 void drop_large_scratch(struct thread *thread);
 
 /* redirect.c */

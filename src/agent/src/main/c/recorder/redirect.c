@@ -3,6 +3,7 @@
  * taken; neither may see the kernel's writes before the stream does. Where the program's memory cannot be read, the
  * pointer stays as it is, and the kernel reports the fault.
  */
+#include "recorder/mappings.h"
 #include "recorder/outputs.h"
 #include <linux/fcntl.h>
 
@@ -26,20 +27,28 @@ void add_piece_in_place(struct thread *thread, u64 address, u64 bytes) {
     add_piece(thread, address, NULL, bytes);
 }
 
-/* A buffer that the kernel only writes. Without room, it is written in place and the token is kept. */
-static struct piece *redirect_buffer(struct thread *thread, u64 *pointer, u64 capacity) {
+/*
+ * A buffer that the kernel only writes. The kernel must meet a fault where it would have, or it would use up data that
+ * cannot be delivered. Without room, the buffer is written in place and the token is kept.
+ */
+static struct piece *redirect_writable(struct thread *thread, u64 *pointer, u64 capacity, u64 writable) {
     u64 address = *pointer;
-    if (capacity && guarded_touch((void *)address) == GUARD_FAULTED) {
-        /* The kernel must meet the fault itself, or it would use up the data. */
+    if (capacity && !writable) {
         return add_piece(thread, address, NULL, 0);
     }
-    void *copy = allocate_scratch(thread, capacity, address % DIRECT_IO_ALIGNMENT ? WORD_ALIGNMENT : PAGE_BYTES);
+    u64 alignment = address % DIRECT_IO_ALIGNMENT ? WORD_ALIGNMENT : PAGE_BYTES;
+    void *copy = UNLIKELY(writable < capacity) ? allocate_scratch_before_hole(thread, writable)
+                                               : allocate_scratch(thread, capacity, alignment);
     if (copy) {
         *pointer = (u64)copy;
     } else {
         thread->writes_in_place = true;
     }
-    return add_piece(thread, address, copy, capacity);
+    return add_piece(thread, address, copy, writable);
+}
+
+static struct piece *redirect_buffer(struct thread *thread, u64 *pointer, u64 capacity) {
+    return redirect_writable(thread, pointer, capacity, writable_bytes(*pointer, capacity));
 }
 
 static void *copy_in(struct thread *thread, u64 address, u64 bytes) {
@@ -71,16 +80,18 @@ static RARE struct piece *redirect_vectors(struct thread *thread, u64 *pointer, 
         return NULL;
     }
     struct iovec *single = allocate_scratch(thread, sizeof *single, WORD_ALIGNMENT);
-    u64 total = 0;
+    u64 total = 0, writable = 0;
     for (u64 i = 0; i < *count; i++) {
-        total += MIN(vectors[i].length, (u64)LARGE_SCRATCH_BYTES + 1);
+        u64 length = MIN(vectors[i].length, (u64)LARGE_SCRATCH_BYTES + 1);
+        writable += writable == total ? writable_bytes(vectors[i].base, length) : 0;
+        total += length;
     }
     const struct iovec *first = vectors;
     while (total && !first->length) {
         first++;
     }
     u64 buffer = first->base;
-    struct piece *piece = redirect_buffer(thread, &buffer, single ? total : ~0UL);
+    struct piece *piece = redirect_writable(thread, &buffer, single ? total : ~0UL, single ? writable : ~0UL);
     piece->address = (u64)vectors;
     piece->vector_count = (u32)*count;
     piece->result_unit = 1;

@@ -42,6 +42,20 @@ static RARE void *allocate_large(struct thread *thread, u64 bytes) {
     return (void *)(large_scratch(thread) + start);
 }
 
+/* The byte after these faults. No more large space can be had in this call, since it would fill the hole. */
+RARE void *allocate_scratch_before_hole(struct thread *thread, u64 bytes) {
+    if (!allocate_large(thread, bytes) || thread->large_scratch_used == LARGE_SCRATCH_BYTES) {
+        return NULL;
+    }
+    u64 end = thread->large_scratch_used;
+    if (thread->large_scratch_mapped > end) {
+        kernel(munmap, large_scratch(thread) + end, thread->large_scratch_mapped - end);
+    }
+    thread->large_scratch_mapped = end;
+    thread->large_scratch_used = LARGE_SCRATCH_BYTES;
+    return (void *)(large_scratch(thread) + end - bytes);
+}
+
 /* Null if there is no room. */
 void *allocate_scratch(struct thread *thread, u64 bytes, u64 alignment) {
     u64 start = ALIGN_UP(thread->scratch_used, alignment);

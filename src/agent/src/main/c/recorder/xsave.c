@@ -3,9 +3,15 @@
 
 enum { X87_REGISTERS_AT = 32, XMM_AT = 160, XMM_BYTES = 256, DEFAULT_X87_CONTROL = 0x37f, SSE_OR_AVX = 6 };
 
-/* A handler starts with clean vector registers. */
+/* All keys but the first are closed. */
+enum { DEFAULT_KEY_RIGHTS = 0x55555554 };
+
+/* A handler starts with clean vector registers, and the default rights to protection keys. */
 void reset_vectors(struct thread *thread) {
-    *used_components(thread->xsave) &= PROTECTION_KEY_COMPONENT;
+    *used_components(thread->xsave) = settings.xsave_mask & 1 << PROTECTION_KEY_COMPONENT;
+    if (*used_components(thread->xsave)) {
+        *(u32 *)(thread->xsave + settings.component_offsets[PROTECTION_KEY_COMPONENT]) = DEFAULT_KEY_RIGHTS;
+    }
     *(u32 *)(thread->xsave + MXCSR_AT) = DEFAULT_MXCSR;
 }
 
@@ -32,10 +38,40 @@ static bool write_part(u64 address, const u8 *xsave, u64 start, u64 end) {
     return write_program(address + start, xsave + start, end - start);
 }
 
+/* The kernel's answer to arch_prctl, without the hidden components. */
+void report_components(struct thread *thread, struct call *call) {
+    u64 components = 0, address = call->arguments[1];
+    call->arguments[1] = (u64)&components;
+    long result = pass_to_kernel(call);
+    if (result != 0 || !address) {
+        return finish_call(thread, call, result ?: -EFAULT);
+    }
+    components &= ~settings.hidden_components;
+    finish_with_output(thread, call, address, &components, sizeof components);
+}
+
+static bool is_all_zero(const u8 *bytes, u64 count) {
+    while (count && !bytes[count - 1]) {
+        count--;
+    }
+    return !count;
+}
+
+/* A hidden component stays out of a saved area unless it holds something, as it may in a process that was attached. */
+static u64 components_to_save(u8 *xsave) {
+    u64 components = shown_components(), held = settings.xsave_mask & *used_components(xsave) & ~components;
+    for (unsigned i = 2; i < XSAVE_COMPONENTS; i++) {
+        if (held >> i & 1 && !is_all_zero(xsave + settings.component_offsets[i], settings.component_sizes[i])) {
+            components |= 1UL << i;
+        }
+    }
+    return components;
+}
+
 /* Does what XSAVE or XSAVEC would, for the components in edx:eax. Returns the extent written, or zero for a fault. */
 u64 write_xsave_area(struct thread *thread, u64 address, bool is_compact) {
     u8 *xsave = thread->xsave;
-    u64 asked = (thread->registers.rdx << 32 | (u32)thread->registers.rax) & settings.enabled_components;
+    u64 asked = (thread->registers.rdx << 32 | (u32)thread->registers.rax) & components_to_save(xsave);
     u64 header[2], end = HEADER_AT + HEADER_BYTES, compact_offset = end;
     if (address % 64 || !read_program(header, address + HEADER_AT, sizeof header)) {
         return 0;

@@ -112,7 +112,7 @@ final class CheckpointJob {
         }
         long stale = 0;
         for (RecordedProcess member : tracked) {
-            member.collectWrites();
+            member.pages.collectForCopying(member.slot::events);
             stale += member.pages.stalePageCount();
         }
         boolean isGainingGround = stale < staleAtLastRound || rounds < 2;

@@ -44,6 +44,13 @@ final class CheckpointTaker {
         maps.forEach((member, entries) -> entries.stream()
                 .filter(entry -> member.needsPatching && entry.isExecutable())
                 .forEach(entry -> service.files.find(member.pid, entry, -1).ifPresent(MappedFile::code)));
+        maps.forEach((member, entries) -> {
+            entries.forEach(entry -> keyOf(member, entry));
+            if (member.needsPatching && member.pages.tracker().hasGuardRegions()) {
+                member.agent.setLocal(Abi.LOCAL_AT_HAS_GUARD_REGIONS, 1);
+            }
+            member.pages.beginCheckpoint(entries, service.options.waitsForRecorder());
+        });
         // A live group's new mapping is left to its agent's report, which may be on its way.
         if (!group.isLive) {
             views.forEach((key, mappings) -> objectFor(key).capture(mappings));
@@ -53,14 +60,17 @@ final class CheckpointTaker {
     private void readMaps() {
         group.activeMembers().forEach(member -> maps.put(member, member.maps()));
         Set<FileKey> writable = new HashSet<>(group.objects.keySet());
-        maps.values()
-                .forEach(entries -> entries.stream()
-                        .filter(MappingChanges::isSharedObject)
-                        .forEach(entry -> writable.add(FileKey.of(entry))));
         maps.forEach((member, entries) -> entries.stream()
-                .filter(entry -> entry.shared() && writable.contains(FileKey.of(entry)))
-                .forEach(entry -> views.computeIfAbsent(FileKey.of(entry), key -> new ArrayList<>())
+                .filter(MappingChanges::isSharedObject)
+                .forEach(entry -> writable.add(keyOf(member, entry))));
+        maps.forEach((member, entries) -> entries.stream()
+                .filter(entry -> entry.shared() && writable.contains(keyOf(member, entry)))
+                .forEach(entry -> views.computeIfAbsent(keyOf(member, entry), key -> new ArrayList<>())
                         .add(new SharedObject.View(member.pid, member.memory, entry))));
+    }
+
+    private FileKey keyOf(RecordedProcess member, MapsEntry entry) {
+        return service.files.keyOf(member.pid, entry);
     }
 
     private SharedObject objectFor(FileKey key) {
@@ -92,7 +102,7 @@ final class CheckpointTaker {
         }
         group.objects.keySet().forEach(key -> service.files.noteOwnWrite(key.inode()));
         if (group.isLive) {
-            maps.forEach((member, entries) -> FileWrites.logPrivateViews(member, entries, group.objects.keySet()));
+            maps.forEach((member, entries) -> FileWrites.logPrivateViews(service, member, entries));
         }
         List<SharedImage> objects = captureObjects();
         List<ProcessImage> images = new ArrayList<>();
@@ -178,8 +188,8 @@ final class CheckpointTaker {
     }
 
     private Mapping describe(RecordedProcess member, MapsEntry entry) {
-        if (entry.shared() && views.containsKey(FileKey.of(entry))) {
-            return objectFor(FileKey.of(entry)).describe(entry);
+        if (entry.shared() && views.containsKey(keyOf(member, entry))) {
+            return objectFor(keyOf(member, entry)).describe(entry);
         }
         Optional<MappedFile> file = service.files.find(member.pid, entry, -1);
         if (file.isPresent()) {

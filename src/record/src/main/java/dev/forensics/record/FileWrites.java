@@ -10,7 +10,6 @@ import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCodec;
 import java.util.List;
-import java.util.Set;
 
 /** Tells the stream what the service's own writes to a file have changed in the mappings of that file. */
 final class FileWrites {
@@ -31,7 +30,10 @@ final class FileWrites {
                     process.setSharesMemory(true);
                     RangeSet lost = MappingChanges.logContent(process, pages);
                     if (!lost.isEmpty() && process.equals(writer)) {
-                        logTruncation(process, entry.within(lost.start(0), lost.end(0)));
+                        logTruncation(
+                                process,
+                                service.files.keyOf(process.pid, entry),
+                                entry.within(lost.start(0), lost.end(0)));
                     }
                 } else if (!offsets.isEmpty()) {
                     service.journal.warn(
@@ -44,8 +46,8 @@ final class FileWrites {
     }
 
     /** Should the file grow again, these pages come back as zeros. */
-    private static void logTruncation(RecordedProcess process, MapsEntry tail) {
-        SharedObject object = tail.shared() ? process.group.objects.get(FileKey.of(tail)) : null;
+    private static void logTruncation(RecordedProcess process, FileKey key, MapsEntry tail) {
+        SharedObject object = tail.shared() ? process.group.objects.get(key) : null;
         Mapping mapping = object == null ? MappingChanges.withoutSource(tail) : object.describe(tail);
         process.group.append(EventCodec.encode(new Event.Mapped(mapping, object != null)));
     }
@@ -54,9 +56,11 @@ final class FileWrites {
      * Before a checkpoint. A write through a shared mapping also shows in the untouched pages of a private one, which in
      * replay are copies. No event marks such a write, so the copies can only catch up here.
      */
-    static void logPrivateViews(RecordedProcess process, List<MapsEntry> maps, Set<FileKey> sharedFiles) {
+    static void logPrivateViews(Service service, RecordedProcess process, List<MapsEntry> maps) {
         for (MapsEntry entry : maps) {
-            if (entry.isFile() && !entry.shared() && sharedFiles.contains(FileKey.of(entry))) {
+            if (entry.isFile()
+                    && !entry.shared()
+                    && process.group.objects.containsKey(service.files.keyOf(process.pid, entry))) {
                 RangeSet view = RangeSet.of(entry.start(), entry.end());
                 MappingChanges.logContent(
                         process, view.minus(process.memory.pageMap().privatePages(view)));

@@ -47,12 +47,12 @@ final class MappingChanges {
         for (MapsEntry whole : process.memory.mapsOverlapping(request.first(), end)) {
             if (whole.isFile() && AgentMemory.PROGRAM_ADDRESSES.contains(whole.start())) {
                 MapsEntry entry = whole.within(request.first(), end);
+                FileKey key = service.files.keyOf(process.pid, whole, descriptor);
                 boolean isObject = isSharedObject(entry)
                         || (entry.shared()
-                                && (process.group.objects.containsKey(FileKey.of(entry))
-                                        || isOpenForWriting(process, descriptor)));
+                                && (process.group.objects.containsKey(key) || isOpenForWriting(process, descriptor)));
                 Optional<RecordedGroup> owner =
-                        entry.shared() ? service.otherOwnerOf(FileKey.of(entry), process.group) : Optional.empty();
+                        entry.shared() ? service.otherOwnerOf(key, process.group) : Optional.empty();
                 if (owner.isPresent()) {
                     process.setSharesMemory(true);
                     service.merge(process.group, owner.get());
@@ -83,7 +83,7 @@ final class MappingChanges {
             logContent(process, RangeSet.of(entry.start(), entry.end()));
             return;
         }
-        if (process.group.objects.containsKey(FileKey.of(entry))) {
+        if (process.group.objects.containsKey(service.files.keyOf(process.pid, entry))) {
             service.files.noteOwnWrite(entry.inode());
         }
         service.files.refresh(file.get());
@@ -99,7 +99,7 @@ final class MappingChanges {
 
     private static void mapObject(Service service, RecordedProcess process, MapsEntry whole, MapsEntry entry) {
         RecordedGroup group = process.group;
-        FileKey key = FileKey.of(entry);
+        FileKey key = service.files.keyOf(process.pid, whole);
         boolean isNew = !group.objects.containsKey(key);
         SharedObject object = group.objects.computeIfAbsent(key, unused -> new SharedObject(service.journal));
         process.setSharesMemory(true);
@@ -114,7 +114,7 @@ final class MappingChanges {
                         Arrays.copyOfRange(pages, at, at + Kernel.PAGE_BYTES))));
         if (isNew) {
             service.watchFiles();
-            if (hasOtherViews(group, process, whole)) {
+            if (hasOtherViews(service, process, whole)) {
                 // Replay has been treating those as copies of a file.
                 group.isOutOfStep = true;
                 group.requireCheckpoint("shared-memory");
@@ -122,12 +122,15 @@ final class MappingChanges {
         }
     }
 
-    private static boolean hasOtherViews(RecordedGroup group, RecordedProcess mapper, MapsEntry mapped) {
+    private static boolean hasOtherViews(Service service, RecordedProcess mapper, MapsEntry mapped) {
+        FileKey key = service.files.keyOf(mapper.pid, mapped);
         return !mapped.path().equals("/dev/zero (deleted)")
-                && group.activeMembers().stream()
+                && mapper.group.activeMembers().stream()
                         .anyMatch(member -> member.maps().stream()
                                 .anyMatch(entry -> entry.shared()
-                                        && FileKey.of(entry).equals(FileKey.of(mapped))
+                                        && service.files
+                                                .keyOf(member.pid, entry)
+                                                .equals(key)
                                         && !(member.equals(mapper) && entry.start() == mapped.start())));
     }
 

@@ -94,7 +94,7 @@ final class RecordedProcess implements AutoCloseable {
         this.agent = new AgentMemory(memory);
         this.mailbox = new Mailbox(memory, slot);
         this.gate = new Gate(agent);
-        this.pages = new PrivatePages(pid, memory, journal);
+        this.pages = new PrivatePages(pid, handle, memory, journal);
         this.eventsAtStart = slot.events();
         this.credentials = Credentials.of(pid);
         ByteBuffer auxv = ByteBuffer.wrap(ProcFiles.bytes(pid, "auxv")).order(ByteOrder.LITTLE_ENDIAN);

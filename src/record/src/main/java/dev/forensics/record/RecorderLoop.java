@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 
 /** One turn of a service's thread: new processes, their requests, ends, events, checkpoints. */
 final class RecorderLoop implements AutoCloseable {
@@ -28,6 +29,7 @@ final class RecorderLoop implements AutoCloseable {
     final Schedule schedule;
     final ArenaDamage damage;
 
+    private final RemoteWrites remoteWrites;
     private final Requests requests;
     private final Strays strays;
     private int unlistedProcesses;
@@ -41,7 +43,8 @@ final class RecorderLoop implements AutoCloseable {
         this.damage = new ArenaDamage(service, execs);
         this.strays = new Strays(service, execs);
         this.schedule = new Schedule(service);
-        this.requests = new Requests(service, execs);
+        this.remoteWrites = new RemoteWrites(service);
+        this.requests = new Requests(service, execs, remoteWrites);
     }
 
     boolean hasProcesses() {
@@ -131,16 +134,30 @@ final class RecorderLoop implements AutoCloseable {
         }
     }
 
+    /** False after a failure. */
+    private boolean guardedTest(RecordedGroup group, BooleanSupplier work) {
+        boolean[] result = {false};
+        guard(group, () -> result[0] = work.getAsBoolean());
+        return result[0];
+    }
+
     private long tend(RecordedGroup group, long nowNs) {
         if (group.wasMerged) {
             return idleSleepNs();
         }
         group.stream.flushIfOld(nowNs);
+        if (guardedTest(group, () -> remoteWrites.tend(group))) {
+            return WAITING_SLEEP_NS;
+        }
         if (group.job == null && needsCheckpoint(group, nowNs)) {
             group.job = new CheckpointJob(service, group);
         }
         CheckpointJob job = group.job;
         if (job == null) {
+            if (guardedTest(
+                    group, () -> group.activeMembers().stream().anyMatch(member -> member.pages.restoreHugePages()))) {
+                return 0;
+            }
             return group.isLive ? idleSleepNs() : IDLE_SLEEP_NS / 10;
         }
         CheckpointJob.Need[] need = {CheckpointJob.Need.THE_GROUP};

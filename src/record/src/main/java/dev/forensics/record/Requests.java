@@ -21,8 +21,10 @@ import java.util.function.Predicate;
 final class Requests {
     private final Service service;
     private final Execs execs;
+    private final RemoteWrites remoteWrites;
 
-    Requests(Service service, Execs execs) {
+    Requests(Service service, Execs execs, RemoteWrites remoteWrites) {
+        this.remoteWrites = remoteWrites;
         this.service = service;
         this.execs = execs;
     }
@@ -45,6 +47,15 @@ final class Requests {
                 findCrashSite(process, request);
             }
             case Abi.REQUEST_LEAVE -> park(process, request);
+            case Abi.REQUEST_UNTRACK ->
+                process.pages.tracker().untrack(request.first(), request.first() + request.second());
+            case Abi.REQUEST_CLOSE_SEAMS -> process.pages.tracker().closeSeams();
+            case Abi.REQUEST_BEFORE_REMOTE_WRITE -> {
+                if (!remoteWrites.allow(process, request)) {
+                    return;
+                }
+            }
+            case Abi.REQUEST_AFTER_REMOTE_WRITE -> remoteWrites.noteResult(process, request);
             default -> {
                 if (process.group.isLive) {
                     serveHolder(process, request);

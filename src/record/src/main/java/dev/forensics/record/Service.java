@@ -93,8 +93,8 @@ final class Service implements AutoCloseable {
                 .filter(group -> !group.equals(asking) && group.objects.containsKey(object))
                 .filter(group -> group.activeMembers().stream()
                         .anyMatch(member -> member.maps().stream()
-                                .anyMatch(entry ->
-                                        entry.shared() && FileKey.of(entry).equals(object))))
+                                .anyMatch(entry -> entry.shared()
+                                        && files.keyOf(member.pid, entry).equals(object))))
                 .findFirst();
     }
 

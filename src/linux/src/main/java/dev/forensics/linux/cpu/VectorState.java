@@ -7,10 +7,11 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A thread's x87, vector and mask registers, in a form that does not depend on the CPU.
+ * A thread's x87, vector, mask and protection-key registers, in a form that does not depend on the CPU.
  *
  * <pre>
- *    0  x87 control word (2), status word (2), abridged tags (1), zeros (3), MXCSR (4), zeros (4)
+ *    0  x87 control word (2), status word (2), abridged tags (1), whether PKRU is known (1), zeros (2)
+ *    8  MXCSR (4), PKRU (4)
  *   16  st0 to st7, 16 bytes each, of which 10 are used
  *  144  k0 to k7
  *  208  zmm0 to zmm31
@@ -23,6 +24,12 @@ public final class VectorState {
     public static final int VECTORS_AT = 208;
     public static final int VECTOR_BYTES = 64;
     public static final int BYTES = VECTORS_AT + 32 * VECTOR_BYTES;
+
+    private static final int HAS_KEYS_AT = 5;
+    private static final int KEYS_AT = 12;
+    private static final int KEYS_COMPONENT = 9;
+    /** In the second byte of the XSAVE header. */
+    private static final int KEYS_BIT = 1 << (KEYS_COMPONENT - Byte.SIZE);
 
     private static final int XSAVE_MXCSR_AT = 24;
     private static final int XSAVE_HEADER_AT = 512;
@@ -62,7 +69,31 @@ public final class VectorState {
                 System.arraycopy(xsave, from, canonical, part.at + i * part.stride, part.bytes);
             }
         }
+        int keysAt = placeOfKeys(xsave, offsets);
+        if (keysAt > 0) {
+            canonical[HAS_KEYS_AT] = 1;
+            if ((xsave[XSAVE_HEADER_AT + 1] & KEYS_BIT) != 0) {
+                System.arraycopy(xsave, keysAt, canonical, KEYS_AT, Integer.BYTES);
+            }
+        }
         return state;
+    }
+
+    /** Zero on a CPU without protection keys. */
+    private static int placeOfKeys(byte[] xsave, List<Integer> offsets) {
+        int at = offsets.size() > KEYS_COMPONENT ? offsets.get(KEYS_COMPONENT) : 0;
+        return at >= XSAVE_LEGACY_BYTES && at <= xsave.length - Integer.BYTES ? at : 0;
+    }
+
+    private boolean hasKeys() {
+        return bytes.get(HAS_KEYS_AT) != 0;
+    }
+
+    private byte[] withoutKeys() {
+        return ByteBuffer.wrap(toBytes())
+                .put(HAS_KEYS_AT, (byte) 0)
+                .putInt(KEYS_AT, 0)
+                .array();
     }
 
     /** Overwrites an XSAVE image of this machine's, leaving alone what this class does not hold. */
@@ -82,6 +113,11 @@ public final class VectorState {
             }
         }
         xsave[XSAVE_HEADER_AT] = (byte) used;
+        int keysAt = placeOfKeys(xsave, offsets);
+        if (hasKeys() && keysAt > 0) {
+            System.arraycopy(canonical, KEYS_AT, xsave, keysAt, Integer.BYTES);
+            xsave[XSAVE_HEADER_AT + 1] = (byte) (xsave[XSAVE_HEADER_AT + 1] | KEYS_BIT);
+        }
     }
 
     public byte[] toBytes() {
@@ -95,7 +131,10 @@ public final class VectorState {
 
     /** The name of the first register that differs. */
     public Optional<String> firstDifference(VectorState other) {
-        int at = Arrays.mismatch(bytes.array(), other.bytes.array());
+        if (hasKeys() && other.hasKeys() && bytes.getInt(KEYS_AT) != other.bytes.getInt(KEYS_AT)) {
+            return Optional.of("pkru");
+        }
+        int at = Arrays.mismatch(withoutKeys(), other.withoutKeys());
         if (at < 0) {
             return Optional.empty();
         }

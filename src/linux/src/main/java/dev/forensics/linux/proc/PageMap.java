@@ -6,6 +6,7 @@ import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.sys.NativeBuffer;
 import dev.forensics.linux.sys.RangeSet;
 import java.nio.ByteBuffer;
+import java.util.stream.IntStream;
 
 /** /proc/PID/pagemap: which pages exist, and which were written. */
 public final class PageMap implements AutoCloseable {
@@ -15,13 +16,17 @@ public final class PageMap implements AutoCloseable {
     public static final int PRESENT = 1 << 3;
     public static final int SWAPPED = 1 << 4;
     public static final int ZERO_PAGE = 1 << 5;
+    public static final int HUGE = 1 << 6;
+    /** From Linux 6.15. Before that it is zero, and a guard region looks like a swapped page. */
+    public static final int GUARD = probeScan(1 << 8) ? 1 << 8 : 0;
 
     private static final long PAGEMAP_SCAN = 0xc0606610L;
     private static final int SCAN_ARGUMENT_BYTES = 96;
     private static final int REGION_BYTES = 24;
     private static final int ENTRY_PRESENT_OR_SWAPPED_SHIFT = 62;
     private static final int ENTRY_FILE_SHIFT = 61;
-    private static final boolean CAN_SCAN = probeScan();
+    private static final long ENTRY_PRESENT_AND_EXCLUSIVE = 1L << 63 | 1L << 56;
+    private static final boolean CAN_SCAN = probeScan(0);
 
     private final Descriptor file;
 
@@ -29,12 +34,12 @@ public final class PageMap implements AutoCloseable {
         this.file = file;
     }
 
-    private static boolean probeScan() {
+    private static boolean probeScan(int categories) {
         return Descriptor.open("/proc/self/pagemap", Descriptor.READ_ONLY)
                 .map(own -> {
                     try (own) {
                         NativeBuffer nothing = NativeBuffer.arguments(SCAN_ARGUMENT_BYTES);
-                        nothing.bytes().putLong(0, SCAN_ARGUMENT_BYTES);
+                        nothing.bytes().putLong(0, SCAN_ARGUMENT_BYTES).putLong(88, categories);
                         return Kernel.call(Call.IOCTL, own.number(), PAGEMAP_SCAN, nothing.address()) == 0;
                     }
                 })
@@ -46,27 +51,32 @@ public final class PageMap implements AutoCloseable {
         return CAN_SCAN;
     }
 
-    /**
-     * The existing pages that have all {@code required} categories and none of the {@code excluded} ones. With
-     * {@code protects}, they are write-protected in the same step, so that their next write marks them again.
-     */
-    public RangeSet scan(RangeSet where, int required, int excluded, boolean protects) {
-        return scan(where, required, excluded, required, protects).all;
+    /** The existing pages that have all {@code required} categories and none of the {@code excluded} ones. */
+    public RangeSet scan(RangeSet where, int required, int excluded) {
+        return scan(where, required, excluded, required, false).all;
     }
 
-    /** Some pages, and the written ones among them. */
-    public record Survey(RangeSet all, RangeSet written) {
+    /** Some pages, and among them the written ones and those in huge pages. */
+    public record Survey(RangeSet all, RangeSet written, RangeSet huge) {
+        public static Survey allWritten(RangeSet pages) {
+            return new Survey(pages, pages, RangeSet.EMPTY);
+        }
+
         public Survey union(Survey other) {
-            return new Survey(all.union(other.all), written.union(other.written));
+            return new Survey(all.union(other.all), written.union(other.written), huge.union(other.huge));
         }
     }
 
-    /** One walk for both answers, which protects the written pages. It passes over mappings that are not tracked. */
-    public Survey survey(RangeSet where, int excluded) {
-        return scan(where, 0, excluded, WRITTEN, true);
+    /**
+     * Like {@link #scan}, but it write-protects the pages in the same step, so that their next write marks them again.
+     * It passes over mappings that are not tracked.
+     */
+    public Survey surveyAndProtect(RangeSet where, int required, int excluded) {
+        return scan(where, required, excluded, WRITTEN | HUGE, true);
     }
 
     private Survey scan(RangeSet where, int required, int excluded, int reported, boolean protects) {
+        RangeSet.Builder huge = new RangeSet.Builder();
         RangeSet.Builder found = new RangeSet.Builder();
         RangeSet.Builder written = new RangeSet.Builder();
         NativeBuffer regions = NativeBuffer.data();
@@ -93,19 +103,32 @@ public final class PageMap implements AutoCloseable {
                     long start = regions.bytes().getLong(i * REGION_BYTES);
                     long end = regions.bytes().getLong(i * REGION_BYTES + 8);
                     found.add(start, end);
-                    if ((regions.bytes().getLong(i * REGION_BYTES + 16) & WRITTEN) != 0) {
+                    long categories = regions.bytes().getLong(i * REGION_BYTES + 16);
+                    if ((categories & WRITTEN) != 0) {
                         written.add(start, end);
+                    }
+                    if ((categories & HUGE) != 0) {
+                        huge.add(start, end);
                     }
                 }
                 at = count < capacity ? where.end(range) : request.bytes().getLong(32);
             }
         }
-        return new Survey(found.build(), written.build());
+        return new Survey(found.build(), written.build(), huge.build());
+    }
+
+    /** Whether every page is resident, and mapped by no other process. */
+    public boolean ownsAll(long start, int pages) {
+        ByteBuffer entries = ProcessMemory.littleEndian(pages * Long.BYTES);
+        file.read(start / Kernel.PAGE_BYTES * Long.BYTES, entries.array(), 0, entries.capacity());
+        return IntStream.range(0, pages)
+                .allMatch(page -> (entries.getLong(page * Long.BYTES) & ENTRY_PRESENT_AND_EXCLUSIVE)
+                        == ENTRY_PRESENT_AND_EXCLUSIVE);
     }
 
     /** The pages that the process has to itself: neither a file's nor absent. Works on any kernel. */
     public RangeSet privatePages(RangeSet where) {
-        return CAN_SCAN ? scan(where, 0, FILE | ZERO_PAGE, false) : readEntries(where);
+        return CAN_SCAN ? scan(where, 0, FILE | ZERO_PAGE | GUARD) : readEntries(where);
     }
 
     /** Takes time in proportion to the size of {@code where}, populated or not. */

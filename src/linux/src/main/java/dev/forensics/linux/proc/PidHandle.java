@@ -3,6 +3,7 @@ package dev.forensics.linux.proc;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
+import dev.forensics.linux.sys.NativeBuffer;
 
 /** A pidfd: it keeps meaning the same process after the pid has been reused. */
 public final class PidHandle implements AutoCloseable {
@@ -32,6 +33,13 @@ public final class PidHandle implements AutoCloseable {
     /** A copy of one of the process's descriptors, or a negative error number. */
     public long borrow(int descriptor) {
         return Kernel.call(Call.PIDFD_GETFD, handle.number(), descriptor, 0);
+    }
+
+    /** Gives madvise on the process's behalf, which takes CAP_SYS_NICE. Negative for an error. */
+    public long advise(long start, long bytes, int advice) {
+        NativeBuffer range = NativeBuffer.arguments(0);
+        range.bytes().putLong(0, start).putLong(Long.BYTES, bytes);
+        return Kernel.call(Call.PROCESS_MADVISE, handle.number(), range.address(), 1, advice, 0);
     }
 
     @Override

@@ -1,11 +1,8 @@
 package dev.forensics.record.memory;
 
 import dev.forensics.linux.proc.MapsEntry;
-import dev.forensics.linux.sys.Descriptor;
-import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.record.ring.Journal;
 import dev.forensics.trace.checkpoint.Mapping;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +15,7 @@ public final class MappedFiles implements AutoCloseable {
 
     private final Journal journal;
     private final Map<FileKey, MappedFile> files = new HashMap<>();
+    private final FileKeys keys = new FileKeys();
     private boolean hasNewDataFile;
 
     public MappedFiles(Journal journal) {
@@ -26,44 +24,27 @@ public final class MappedFiles implements AutoCloseable {
 
     /** {@code descriptor} is the one that the process has just mapped, or negative. Empty if the file is out of reach. */
     public Optional<MappedFile> find(int pid, MapsEntry entry, int descriptor) {
-        MappedFile known = files.get(FileKey.of(entry));
+        FileKey key = keyOf(pid, entry, descriptor);
+        MappedFile known = files.get(key);
         if (known != null || !entry.isFile() || files.size() >= MOST_OPEN_FILES) {
             return Optional.ofNullable(known);
         }
-        Optional<MappedFile> opened = open(pid, entry, descriptor)
+        Optional<MappedFile> opened = MappedFileSearch.open(pid, entry, descriptor)
                 .flatMap(file -> file.status().map(status -> new MappedFile(file, status, journal)));
         opened.ifPresent(file -> {
-            files.put(FileKey.of(entry), file);
+            files.put(key, file);
             hasNewDataFile |= !file.isElf();
         });
         return opened;
     }
 
-    /** Only the very file that the process has mapped is ever opened, so nothing is read that it could not read. */
-    static Optional<Descriptor> open(int pid, MapsEntry entry, int descriptor) {
-        String process = "/proc/" + pid;
-        List<String> paths = new ArrayList<>();
-        paths.add(process + "/map_files/" + Long.toHexString(entry.start()) + "-" + Long.toHexString(entry.end()));
-        if (descriptor >= 0) {
-            paths.add(process + "/fd/" + descriptor);
-        }
-        paths.add(process + "/root" + entry.path());
-        paths.add(process + "/exe");
-        for (String path : paths) {
-            // Checked before, because opening a device has effects, and after, because a path can be swapped.
-            if (isMapped(FileStatus.ofPath(path), entry)) {
-                Optional<Descriptor> file = Descriptor.open(path, Descriptor.READ_ONLY);
-                if (isMapped(file.flatMap(Descriptor::status), entry)) {
-                    return file;
-                }
-                file.ifPresent(Descriptor::close);
-            }
-        }
-        return Optional.empty();
+    public FileKey keyOf(int pid, MapsEntry entry) {
+        return keyOf(pid, entry, -1);
     }
 
-    private static boolean isMapped(Optional<FileStatus> status, MapsEntry entry) {
-        return status.isPresent() && status.get().isRegular() && status.get().inode() == entry.inode();
+    /** For a whole mapping that has just been made, from this descriptor. */
+    public FileKey keyOf(int pid, MapsEntry entry, int descriptor) {
+        return keys.of(pid, entry, descriptor);
     }
 
     /** For a mapping that has just been made: whatever happened to the file before does not matter. */

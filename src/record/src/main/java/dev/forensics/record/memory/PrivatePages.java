@@ -2,6 +2,7 @@ package dev.forensics.record.memory;
 
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.PageMap;
+import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
@@ -17,6 +18,7 @@ import java.util.function.LongSupplier;
 public final class PrivatePages implements AutoCloseable {
     private final ProcessMemory memory;
     private final WriteTracker tracker;
+    private final HugePages hugePages;
     private final Journal journal;
     private long space;
     private RangeSet stored = RangeSet.EMPTY;
@@ -24,9 +26,10 @@ public final class PrivatePages implements AutoCloseable {
     private RangeSet sinceEvent = RangeSet.EMPTY;
     private long eventsAtLastCollection = -1;
 
-    public PrivatePages(int pid, ProcessMemory memory, Journal journal) {
+    public PrivatePages(int pid, PidHandle handle, ProcessMemory memory, Journal journal) {
         this.memory = memory;
         this.tracker = new WriteTracker(pid, memory);
+        this.hugePages = new HugePages(handle, memory.pageMap(), tracker);
         this.journal = journal;
         this.space = journal.nextId();
     }
@@ -41,8 +44,31 @@ public final class PrivatePages implements AutoCloseable {
 
     /** The pages written since the last collection. {@code activity} changes whenever the process has had an event. */
     public RangeSet collect(LongSupplier activity) {
+        return collect(activity, RangeSet.EMPTY);
+    }
+
+    /** Before the first {@link #collectForCopying} of a checkpoint. */
+    public void beginCheckpoint(List<MapsEntry> maps, boolean isPatient) {
+        tracker.closeSeams();
+        hugePages.beginCheckpoint(tracker.hugePages(maps), isPatient);
+        stale = stale.union(hugePages.spared());
+    }
+
+    /** Finds more for {@link #copySome}. */
+    public void collectForCopying(LongSupplier activity) {
+        collect(activity, hugePages.spared());
+    }
+
+    /** For the time between checkpoints. True if there is more to do at once. */
+    public boolean restoreHugePages() {
+        return hugePages.restore();
+    }
+
+    private RangeSet collect(LongSupplier activity, RangeSet spared) {
         boolean hasHadEvent = activity.getAsLong() != eventsAtLastCollection;
-        RangeSet written = tracker.collect();
+        PageMap.Survey found = tracker.collect(spared);
+        RangeSet written = found.written();
+        hugePages.noteProtected(found.huge());
         eventsAtLastCollection = activity.getAsLong();
         stale = stale.union(written);
         sinceEvent = hasHadEvent ? written : sinceEvent.union(written);
@@ -77,6 +103,7 @@ public final class PrivatePages implements AutoCloseable {
         RangeSet needed = survey.all().union(forced);
         RangeSet changed = stale.union(survey.written()).union(forced).union(tracker.doubtfulPages(privateFiles));
         copy(needed.minus(stored.minus(changed)));
+        hugePages.endCheckpoint(survey.huge());
         stale = RangeSet.EMPTY;
         markMoment();
         if (!stored.minus(needed).isEmpty()) {
@@ -88,14 +115,39 @@ public final class PrivatePages implements AutoCloseable {
 
     private void copy(RangeSet ranges) {
         long[] pages = ranges.pages();
-        int segment = journal.segment();
-        long into = space;
         for (int at = 0; at < pages.length; at += ProcessMemory.MAX_PAGES_PER_READ) {
             long[] batch = Arrays.copyOfRange(pages, at, Math.min(pages.length, at + ProcessMemory.MAX_PAGES_PER_READ));
             byte[] content = new byte[batch.length * Kernel.PAGE_BYTES];
             memory.readPages(batch, content);
-            journal.writer().submit(content.length, ring -> ring.appendPages(segment, into, batch, content));
+            int count = keepChanged(batch, content);
+            if (count == batch.length) {
+                store(batch, content);
+            } else if (count > 0) {
+                store(Arrays.copyOf(batch, count), Arrays.copyOf(content, count * Kernel.PAGE_BYTES));
+            }
         }
+    }
+
+    /** Moves the pages that the ring lacks to the front, and returns their number. */
+    private int keepChanged(long[] pages, byte[] content) {
+        int count = 0;
+        for (int i = 0; i < pages.length; i++) {
+            if (hugePages.hasChanged(pages[i], content, i * Kernel.PAGE_BYTES) || !stored.contains(pages[i])) {
+                if (count < i) {
+                    pages[count] = pages[i];
+                    System.arraycopy(
+                            content, i * Kernel.PAGE_BYTES, content, count * Kernel.PAGE_BYTES, Kernel.PAGE_BYTES);
+                }
+                count++;
+            }
+        }
+        return count;
+    }
+
+    private void store(long[] pages, byte[] content) {
+        int segment = journal.segment();
+        long into = space;
+        journal.writer().submit(content.length, ring -> ring.appendPages(segment, into, pages, content));
     }
 
     private void retain(RangeSet ranges) {

@@ -61,7 +61,7 @@ public final class SharedObject {
 
     /** Reading a hole through a mapping would fill it, so holes are skipped where the file can be asked for them. */
     private static RangeSet populated(View view, RangeSet offsets) {
-        Optional<Descriptor> opened = MappedFiles.open(view.pid, view.entry, -1);
+        Optional<Descriptor> opened = MappedFileSearch.open(view.pid, view.entry, -1);
         if (opened.isEmpty()) {
             return offsets;
         }

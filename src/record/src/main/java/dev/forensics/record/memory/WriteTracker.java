@@ -4,9 +4,6 @@ import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.PageMap;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Descriptor;
-import dev.forensics.linux.sys.Kernel;
-import dev.forensics.linux.sys.Kernel.Call;
-import dev.forensics.linux.sys.NativeBuffer;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.arena.AgentMemory;
 import java.util.List;
@@ -20,12 +17,7 @@ import org.jspecify.annotations.Nullable;
  * userfaultfd every page counts as written, every time.
  */
 public final class WriteTracker implements AutoCloseable {
-    private static final long UFFDIO_API = 0xc018aa3fL;
-    private static final long UFFDIO_REGISTER = 0xc020aa00L;
-    private static final long API_VERSION = 0xaa;
-    private static final long FEATURE_ASYNCHRONOUS_PROTECTION = 1 << 15;
-    private static final long MODE_WRITE_PROTECT = 2;
-    private static final int NOT_PRIVATE = PageMap.FILE | PageMap.ZERO_PAGE;
+    private static final int NOT_PRIVATE = PageMap.FILE | PageMap.ZERO_PAGE | PageMap.GUARD;
     /** Without PAGEMAP_SCAN each page of a mapping takes time, so larger ones are first looked up in smaps. */
     private static final long LARGE_MAPPING_BYTES = 1L << 30;
 
@@ -33,8 +25,9 @@ public final class WriteTracker implements AutoCloseable {
 
     private final int pid;
     private final ProcessMemory memory;
-    private @Nullable Descriptor faults;
-    private RangeSet untrackable = RangeSet.EMPTY;
+    private @Nullable Tracking tracking;
+
+    private record Tracking(Userfaultfd faults, TrackedMappings mappings) {}
 
     public WriteTracker(int pid, ProcessMemory memory) {
         this.pid = pid;
@@ -43,17 +36,17 @@ public final class WriteTracker implements AutoCloseable {
 
     /** Takes over a userfaultfd that the process has opened. */
     public void use(Descriptor userfaultfd) {
-        NativeBuffer request = NativeBuffer.arguments(24);
-        request.bytes().putLong(0, API_VERSION).putLong(8, FEATURE_ASYNCHRONOUS_PROTECTION);
-        if (faults == null && Kernel.call(Call.IOCTL, userfaultfd.number(), UFFDIO_API, request.address()) == 0) {
-            faults = userfaultfd;
-        } else {
+        if (tracking != null) {
             userfaultfd.close();
+            return;
         }
+        tracking = Userfaultfd.of(userfaultfd)
+                .map(faults -> new Tracking(faults, new TrackedMappings(memory, faults)))
+                .orElse(null);
     }
 
     public boolean isExact() {
-        return faults != null;
+        return tracking != null;
     }
 
     /** The pages that exist and are neither a file's nor shared. */
@@ -75,71 +68,93 @@ public final class WriteTracker implements AutoCloseable {
                         .minus(empty));
     }
 
-    /** The private pages written since the last call. The process may be running. */
-    public RangeSet collect() {
-        return faults == null ? privatePages() : collect(faults, AgentMemory.PROGRAM_ADDRESSES, NOT_PRIVATE);
+    /** The private pages written since the last call, apart from {@code spared} ones. The process may be running. */
+    PageMap.Survey collect(RangeSet spared) {
+        return tracking == null
+                ? PageMap.Survey.allWritten(privatePages())
+                : collect(tracking, AgentMemory.PROGRAM_ADDRESSES.minus(spared), NOT_PRIVATE);
     }
 
     /** The pages of shared mappings that this process has written since the last call. */
     public RangeSet collectShared(RangeSet mappings) {
-        return faults == null || mappings.isEmpty() ? mappings : collect(faults, mappings, PageMap.ZERO_PAGE);
+        return tracking == null || mappings.isEmpty()
+                ? mappings
+                : collect(tracking, mappings, PageMap.ZERO_PAGE).written();
+    }
+
+    private PageMap.Survey collect(Tracking exact, RangeSet where, int excluded) {
+        return PageMap.Survey.allWritten(exact.mappings.registerNew(where, excluded))
+                .union(memory.pageMap().surveyAndProtect(where, PageMap.WRITTEN, excluded));
     }
 
     /** The private pages of a process at rest, and those written since the last collection. */
-    public PageMap.Survey survey(List<MapsEntry> maps) {
-        if (faults == null) {
-            RangeSet all = privatePages();
-            return new PageMap.Survey(all, all);
+    PageMap.Survey survey(List<MapsEntry> maps) {
+        if (tracking == null) {
+            return PageMap.Survey.allWritten(privatePages());
         }
-        RangeSet unregistered = registerNew(faults, AgentMemory.PROGRAM_ADDRESSES, NOT_PRIVATE);
+        RangeSet unregistered = tracking.mappings.registerNew(AgentMemory.PROGRAM_ADDRESSES, NOT_PRIVATE);
+        tracking.mappings.refresh(maps);
         // Asking whether a page is a file's costs the kernel a cache miss for each, so the bulk is spared the question.
-        RangeSet.Builder builder = new RangeSet.Builder();
+        RangeSet bulk = anonymous(maps, BULK_BYTES);
+        return PageMap.Survey.allWritten(unregistered)
+                .union(memory.pageMap().surveyAndProtect(bulk, 0, PageMap.ZERO_PAGE))
+                .union(memory.pageMap().surveyAndProtect(AgentMemory.PROGRAM_ADDRESSES.minus(bulk), 0, NOT_PRIVATE));
+    }
+
+    private static RangeSet anonymous(List<MapsEntry> maps, long leastBytes) {
+        RangeSet.Builder ranges = new RangeSet.Builder();
         maps.stream()
-                .filter(entry -> entry.length() >= BULK_BYTES && !entry.isFile() && !entry.shared())
-                .forEach(entry -> builder.add(entry.start(), entry.end()));
-        RangeSet bulk = builder.build();
-        return new PageMap.Survey(unregistered, unregistered)
-                .union(memory.pageMap().survey(bulk, PageMap.ZERO_PAGE))
-                .union(memory.pageMap().survey(AgentMemory.PROGRAM_ADDRESSES.minus(bulk), NOT_PRIVATE));
+                .filter(entry -> entry.length() >= leastBytes && !entry.isFile() && !entry.shared())
+                .forEach(entry -> ranges.add(entry.start(), entry.end()));
+        return ranges.build();
     }
 
-    private RangeSet collect(Descriptor tracker, RangeSet where, int excluded) {
-        RangeSet unregistered = registerNew(tracker, where, excluded);
-        return unregistered.union(memory.pageMap().scan(where, PageMap.WRITTEN, excluded, true));
+    /** The transparent huge pages that write protection could split. */
+    RangeSet hugePages(List<MapsEntry> maps) {
+        return tracking == null
+                ? RangeSet.EMPTY
+                : memory.pageMap().scan(anonymous(maps, HugePages.BYTES), PageMap.HUGE, PageMap.ZERO_PAGE);
     }
 
-    /** Returns the pages of the mappings that were not tracked. */
-    private RangeSet registerNew(Descriptor tracker, RangeSet where, int excluded) {
-        RangeSet unregistered = memory.pageMap().scan(where, 0, excluded | PageMap.TRACKED, false);
-        if (!unregistered.minus(untrackable).isEmpty()) {
-            for (MapsEntry entry : memory.maps()) {
-                if (!unregistered.within(entry.start(), entry.end()).isEmpty() && !register(tracker, entry)) {
-                    untrackable = entry.isVdso() ? RangeSet.of(entry.start(), entry.end()) : untrackable;
-                }
-            }
-            // A moved mapping may keep stale protection marks, so whatever it holds by now counts too.
-            unregistered = unregistered.union(memory.pageMap().scan(unregistered, 0, excluded, true));
+    public boolean hasGuardRegions() {
+        return PageMap.GUARD != 0
+                && !memory.pageMap()
+                        .scan(AgentMemory.PROGRAM_ADDRESSES, PageMap.GUARD, 0)
+                        .isEmpty();
+    }
+
+    /** Lets mappings in and beside a range merge. What they hold then counts as written. */
+    public void untrack(long start, long end) {
+        if (tracking != null) {
+            tracking.mappings.untrack(start, end);
+        } else {
+            TrackedMappings.publishNone(memory);
         }
-        return unregistered;
     }
 
-    /** Whole mappings only: splitting one would make the program's own mremap fail. */
-    private static boolean register(Descriptor tracker, MapsEntry entry) {
-        NativeBuffer request = NativeBuffer.arguments(32);
-        request.bytes().putLong(0, entry.start()).putLong(8, entry.length()).putLong(16, MODE_WRITE_PROTECT);
-        return Kernel.call(Call.IOCTL, tracker.number(), UFFDIO_REGISTER, request.address()) == 0;
+    /** Tracks what is new, so that mappings which {@link #untrack} has split are whole again. */
+    public void closeSeams() {
+        if (tracking != null) {
+            tracking.mappings.registerNew(AgentMemory.PROGRAM_ADDRESSES, NOT_PRIVATE);
+        }
+    }
+
+    void unprotect(RangeSet pages) {
+        for (int range = 0; tracking != null && range < pages.rangeCount(); range++) {
+            tracking.faults.unprotect(pages.start(range), pages.end(range));
+        }
     }
 
     /** Pages of a private file mapping that were dropped keep a mark that looks like a swapped page. */
-    public RangeSet doubtfulPages(RangeSet fileMappings) {
-        return faults == null ? RangeSet.EMPTY : memory.pageMap().scan(fileMappings, PageMap.SWAPPED, 0, false);
+    RangeSet doubtfulPages(RangeSet fileMappings) {
+        return tracking == null ? RangeSet.EMPTY : memory.pageMap().scan(fileMappings, PageMap.SWAPPED, 0);
     }
 
     @Override
     public void close() {
-        if (faults != null) {
-            faults.close();
-            faults = null;
+        if (tracking != null) {
+            tracking.faults.close();
+            tracking = null;
         }
     }
 }

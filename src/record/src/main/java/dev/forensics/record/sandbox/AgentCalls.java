@@ -49,7 +49,8 @@ public final class AgentCalls {
 
         Need need() {
             return switch (number) {
-                case SyscallNumbers.SCHED_YIELD, SyscallNumbers.ARCH_PRCTL, SyscallNumbers.KILL -> Need.MAY_FAIL;
+                case SyscallNumbers.SCHED_YIELD, SyscallNumbers.ARCH_PRCTL, SyscallNumbers.KILL, SyscallNumbers.MSYNC ->
+                    Need.MAY_FAIL;
                 case SyscallNumbers.RSEQ -> Need.FOR_RSEQ;
                 case SyscallNumbers.USERFAULTFD -> Need.FOR_WRITE_TRACKING;
                 default -> Need.ESSENTIAL;

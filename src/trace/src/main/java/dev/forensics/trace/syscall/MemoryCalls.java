@@ -1,7 +1,6 @@
 package dev.forensics.trace.syscall;
 
 import static dev.forensics.trace.syscall.Row.blocks;
-import static dev.forensics.trace.syscall.Row.fallback;
 import static dev.forensics.trace.syscall.Row.plain;
 import static dev.forensics.trace.syscall.Row.refused;
 import static dev.forensics.trace.syscall.Row.special;
@@ -86,10 +85,9 @@ final class MemoryCalls {
                                 PROCESS_VM_READV,
                                 "process_vm_readv(pid, pointer local, size local_count, pointer remote, size remote_count, flags)")
                         .writes(Shape.IOVEC, "local", "local_count"),
-                fallback(
-                                PROCESS_VM_WRITEV,
-                                "process_vm_writev(pid, pointer local, size local_count, pointer remote, size remote_count, flags)")
-                        .note("Writes to the caller are recorded, and writes to another process are not."),
+                special(
+                        PROCESS_VM_WRITEV,
+                        "process_vm_writev(pid, pointer local, size local_count, pointer remote, size remote_count, flags)"),
                 blocks(PROCESS_MRELEASE, "process_mrelease(fd, flags)"),
                 refused(
                                 PROCESS_MADVISE,
@@ -137,10 +135,10 @@ final class MemoryCalls {
                 plain(22, "MADV_POPULATE_READ"),
                 plain(23, "MADV_POPULATE_WRITE"),
                 special(24, "MADV_DONTNEED_LOCKED"),
-                plain(25, "MADV_COLLAPSE"),
+                special(25, "MADV_COLLAPSE"),
                 refused(100, "MADV_HWPOISON", Errno.EINVAL),
                 refused(101, "MADV_SOFT_OFFLINE", Errno.EINVAL),
-                refused(102, "MADV_GUARD_INSTALL", Errno.EINVAL),
-                refused(103, "MADV_GUARD_REMOVE", Errno.EINVAL));
+                special(102, "MADV_GUARD_INSTALL"),
+                plain(103, "MADV_GUARD_REMOVE"));
     }
 }

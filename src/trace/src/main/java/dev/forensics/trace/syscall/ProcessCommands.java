@@ -66,6 +66,8 @@ final class ProcessCommands {
                 plain(1, "PTRACE_PEEKTEXT(pid, pointer address, out word)").fixed("word", Layout.LONG),
                 plain(2, "PTRACE_PEEKDATA(pid, pointer address, out word)").fixed("word", Layout.LONG),
                 plain(3, "PTRACE_PEEKUSR(pid, long offset, out word)").fixed("word", Layout.LONG),
+                special(4, "PTRACE_POKETEXT(pid, pointer address, hex word)"),
+                special(5, "PTRACE_POKEDATA(pid, pointer address, hex word)"),
                 plain(7, "PTRACE_CONT(pid, hex unused, signal)"),
                 plain(12, "PTRACE_GETREGS(pid, hex unused, out registers)").fixed("registers", Layout.USER_REGS),
                 plain(14, "PTRACE_GETFPREGS(pid, hex unused, out registers)").fixed("registers", Layout.USER_FPREGS),
@@ -88,11 +90,15 @@ final class ProcessCommands {
                 special(0x1004, "ARCH_GET_GS(out base)").fixed("base", Layout.LONG),
                 plain(0x1011, "ARCH_GET_CPUID()"),
                 refused(0x1012, "ARCH_SET_CPUID", Errno.ENODEV).note("As on a CPU without CPUID faulting."),
-                plain(0x1021, "ARCH_GET_XCOMP_SUPP(out features)").fixed("features", Layout.LONG),
-                plain(0x1022, "ARCH_GET_XCOMP_PERM(out features)").fixed("features", Layout.LONG),
-                refused(0x1023, "ARCH_REQ_XCOMP_PERM", Errno.EINVAL).note("AMX state is not recorded."),
+                special(0x1021, "ARCH_GET_XCOMP_SUPP(out features)").fixed("features", Layout.LONG),
+                special(0x1022, "ARCH_GET_XCOMP_PERM(out features)").fixed("features", Layout.LONG),
+                plain(0x1023, "ARCH_REQ_XCOMP_PERM(long component)")
+                        .variants(
+                                "component",
+                                List.of(refused(18, "XFEATURE_XTILEDATA", Errno.EOPNOTSUPP)
+                                        .note("As on a CPU without AMX, whose state is not recorded."))),
                 plain(0x1024, "ARCH_GET_XCOMP_GUEST_PERM(out features)").fixed("features", Layout.LONG),
-                refused(0x1025, "ARCH_REQ_XCOMP_GUEST_PERM", Errno.EINVAL),
+                plain(0x1025, "ARCH_REQ_XCOMP_GUEST_PERM(long component)"),
                 refused(0x2001, "ARCH_MAP_VDSO_X32", Errno.EINVAL),
                 refused(0x2002, "ARCH_MAP_VDSO_32", Errno.EINVAL),
                 refused(0x2003, "ARCH_MAP_VDSO_64", Errno.EINVAL),

@@ -1,0 +1,150 @@
+package dev.forensics.record.memory;
+
+import com.dynatrace.hash4j.hashing.Hasher64;
+import com.dynatrace.hash4j.hashing.Hashing;
+import dev.forensics.linux.proc.PageMap;
+import dev.forensics.linux.proc.PidHandle;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.RangeSet;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Keeps a process's transparent huge pages, which the kernel splits at the first write after a write protection.
+ *
+ * <p>Those that the program writes to stay unprotected between checkpoints. They then count as written in full, and
+ * hashes tell what has changed. If they are few, they are <em>spared</em> during a checkpoint too, and compared in its
+ * pause. Otherwise the pause would be long, so they are protected while they are copied, and those that split meanwhile
+ * are put together again.
+ */
+final class HugePages {
+    static final long BYTES = 2 << 20;
+
+    private static final int SMALL_PAGES = (int) (BYTES / Kernel.PAGE_BYTES);
+    private static final Hasher64 HASHER = Hashing.komihash5_0();
+    private static final int MADV_COLLAPSE = 25;
+    /** Each checkpoint may have to read all of them. */
+    private static final long MOST_KEPT_BYTES = 2L << 30;
+
+    private static final long MOST_SPARED_BYTES = 16 << 20;
+    /** For a recorder that may not put pages together, a longer pause is the only way to keep them. */
+    private static final long MOST_SPARED_BYTES_WITHOUT_COLLAPSE = 256 << 20;
+
+    private static final long QUIET_NS = 200_000_000;
+    private static final long STEP_NS = 2_000_000;
+
+    private final PidHandle process;
+    private final PageMap pageMap;
+    private final WriteTracker tracker;
+    /** By huge page. Zero stands for a page that has not been stored. */
+    private final Map<Long, long[]> hashes = new HashMap<>();
+
+    private RangeSet kept = RangeSet.EMPTY;
+    private RangeSet changed = RangeSet.EMPTY;
+    private RangeSet spared = RangeSet.EMPTY;
+    private RangeSet unprotected = RangeSet.EMPTY;
+    private RangeSet split = RangeSet.EMPTY;
+    private boolean canCollapse;
+    private boolean needsUnprotecting;
+    private long nextLookNs = System.nanoTime();
+
+    HugePages(PidHandle process, PageMap pageMap, WriteTracker tracker) {
+        this.process = process;
+        this.pageMap = pageMap;
+        this.tracker = tracker;
+    }
+
+    private static RangeSet around(long address) {
+        long start = address & -BYTES;
+        return RangeSet.of(start, start + BYTES);
+    }
+
+    private void keep(RangeSet huge) {
+        kept = kept.union(huge.minus(kept).first(MOST_KEPT_BYTES - kept.byteCount()));
+    }
+
+    /** After a collection, which has protected these among others. More may follow soon, as in a preemption. */
+    void noteProtected(RangeSet huge) {
+        keep(huge);
+        unprotected = unprotected.union(huge.intersection(kept));
+        needsUnprotecting = true;
+        split = RangeSet.EMPTY;
+        nextLookNs = System.nanoTime() + QUIET_NS;
+    }
+
+    /** Chooses the pages to spare until the pause. An agent that {@code isPatient} waits for a pause of any length. */
+    void beginCheckpoint(RangeSet huge, boolean isPatient) {
+        keep(huge);
+        canCollapse = process.advise(0, 0, MADV_COLLAPSE) == 0;
+        if (canCollapse) {
+            RangeSet written = pageMap.scan(huge, PageMap.HUGE | PageMap.WRITTEN, 0);
+            spared = written.byteCount() <= MOST_SPARED_BYTES ? written : RangeSet.EMPTY;
+        } else {
+            spared = huge.intersection(kept).first(isPatient ? MOST_KEPT_BYTES : MOST_SPARED_BYTES_WITHOUT_COLLAPSE);
+        }
+        tracker.unprotect(spared);
+    }
+
+    RangeSet spared() {
+        return spared;
+    }
+
+    /** Before the pause ends. Pages that have not changed since the last checkpoint stay protected. */
+    void endCheckpoint(RangeSet huge) {
+        keep(huge);
+        unprotected = canCollapse ? changed : changed.union(spared);
+        tracker.unprotect(unprotected.intersection(huge));
+        changed = RangeSet.EMPTY;
+        spared = RangeSet.EMPTY;
+        needsUnprotecting = true;
+        nextLookNs = System.nanoTime();
+    }
+
+    /** For every page that is about to be stored. False if it is as it was the last time. */
+    boolean hasChanged(long address, byte[] content, int at) {
+        if (!kept.contains(address)) {
+            return true;
+        }
+        long[] known = hashes.computeIfAbsent(address & -BYTES, unused -> new long[SMALL_PAGES]);
+        int place = (int) (address % BYTES / Kernel.PAGE_BYTES);
+        long hash = HASHER.hashBytesToLong(content, at, Kernel.PAGE_BYTES) | 1;
+        if (known[place] == hash) {
+            return false;
+        }
+        known[place] = hash;
+        changed = changed.contains(address) ? changed : changed.union(around(address));
+        return true;
+    }
+
+    /** Between checkpoints, does a short step of putting split pages together. True if there is more to do at once. */
+    boolean restore() {
+        long startNs = System.nanoTime();
+        if (kept.isEmpty() || (split.isEmpty() && startNs - nextLookNs < 0)) {
+            return false;
+        }
+        if (split.isEmpty()) {
+            nextLookNs = startNs + QUIET_NS;
+            tracker.unprotect(needsUnprotecting ? unprotected : RangeSet.EMPTY);
+            needsUnprotecting = false;
+            split = kept.minus(pageMap.scan(kept, PageMap.HUGE, 0));
+        }
+        while (!split.isEmpty() && System.nanoTime() - startNs < STEP_NS) {
+            RangeSet page = around(split.start(0));
+            split = split.minus(page);
+            if (!collapse(page)) {
+                kept = kept.minus(page);
+                hashes.remove(page.start(0));
+            }
+        }
+        return !split.isEmpty();
+    }
+
+    /** If the program has dropped a part, or shares it with a child, it was split anyway and would grow by a copy. */
+    private boolean collapse(RangeSet page) {
+        if (!pageMap.ownsAll(page.start(0), SMALL_PAGES)) {
+            return false;
+        }
+        tracker.unprotect(page);
+        return process.advise(page.start(0), BYTES, MADV_COLLAPSE) == BYTES;
+    }
+}

@@ -1,0 +1,37 @@
+package dev.forensics.tests.attach;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What a process has set up before the attach, and no event shows. */
+class EarlierStateTest {
+    @TempDir
+    Path directory;
+
+    @ParameterizedTest(name = "{0}")
+    @CsvSource({"guard, 'fault 1, rights 0, value 1'", "key, 'fault 4, rights 2, value 8'"})
+    void goesOnWorkingAndReplays(String kind, String expected) throws IOException {
+        try (Target target = new Target(directory, Target.fixture("guarded"), kind);
+                Attached attached = new Attached(directory)) {
+            assumeTrue(target.nextLine().equals("ready"));
+            attached.attach(target.pidOf("guarded"));
+            assertThat(target.ask('x')).isEqualTo(expected);
+            assertThat(attached.snapshotAndReplay().stdout()).isEqualTo(expected + "\n");
+        }
+    }
+
+    @Test
+    void anOpenMemoryFileReplays() throws IOException {
+        try (Target target = new Target(directory, Target.fixture("patches_itself"))) {
+            assertThat(target.nextLine()).isEqualTo("ready");
+            AttachTest.recordAndReplay(directory, target, target.pidOf("patches_itself"), "ab");
+        }
+    }
+}
