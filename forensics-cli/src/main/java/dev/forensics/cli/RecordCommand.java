@@ -121,11 +121,22 @@ final class RecordCommand implements Callable<Integer> {
             }
             int status = recording.awaitEnd();
             signals.stop();
-            summarise(recording.seal(output));
+            summarise(seal(recording, ring.path()));
             if (stats != null) {
                 RecordingStats.of(recording.recorder().status(), output).writeTo(stats);
             }
             return status;
+        }
+    }
+
+    /** The output's disk may have filled up, or its directory gone, since the start. */
+    private Manifest seal(CommandRecording recording, Path scratch) {
+        try {
+            return recording.seal(output);
+        } catch (ForensicsException e) {
+            Path spare = RingScratch.spareOutputOf(scratch);
+            recording.seal(spare);
+            throw new ForensicsException("the incident is in " + spare + " instead: " + e.getMessage(), e);
         }
     }
 

@@ -53,6 +53,11 @@ public final class RingScratch {
         return scratch.resolve("ring");
     }
 
+    /** For an incident that cannot go where it belongs. */
+    public static Path spareOutputOf(Path scratch) {
+        return Path.of(scratch + ".incident");
+    }
+
     /** This user's, whose recorders are gone. */
     public static List<RingScratch> abandoned() {
         List<RingScratch> found = new ArrayList<>();
@@ -117,7 +122,7 @@ public final class RingScratch {
             Terminal.warn("a recorder was killed before it had stored a checkpoint, so it left no incident");
             return;
         }
-        Path output = Path.of(directory + ".incident");
+        Path output = spareOutputOf(directory);
         if (facts.size() == 2 && Files.isWritable(Path.of(facts.get(1)).resolveSibling("."))) {
             output = Path.of(facts.get(1));
             if (isReserved.test(output)

@@ -183,6 +183,13 @@ class RecordTest {
     }
 
     @Test
+    void anIncidentThatCannotGoWhereItBelongsIsKept() throws Exception {
+        shell.run("mkdir out; forensics record -o out/a.incident -- rmdir out")
+                .refusedWith("the incident is in", "tmp/");
+        shell.run("mv tmp/*.incident a.incident && forensics replay a.incident").succeeded();
+    }
+
+    @Test
     void aDaemonIsLeftRunningUnlessAskedFor() throws Exception {
         Files.writeString(
                 directory.resolve("daemon"),
