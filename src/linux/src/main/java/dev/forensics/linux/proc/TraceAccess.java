@@ -2,6 +2,7 @@ package dev.forensics.linux.proc;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Who may have whose memory. The recorder is privileged, so it makes the kernel's ptrace access check itself, for the
@@ -10,16 +11,27 @@ import java.util.Optional;
 public final class TraceAccess {
     private static final long CAP_SYS_PTRACE = 1L << 19;
 
-    /** The values of {@code kernel.yama.ptrace_scope}, in order. */
+    /** The values of {@code kernel.yama.ptrace_scope}. */
     public enum Yama {
-        OFF,
-        DESCENDANTS_ONLY,
-        CAPABILITY_ONLY,
-        NOBODY;
+        OFF("0"),
+        DESCENDANTS_ONLY("1"),
+        CAPABILITY_ONLY("2"),
+        NOBODY("3");
+
+        private final String scope;
+
+        Yama(String scope) {
+            this.scope = scope;
+        }
 
         public static Yama ofThisHost() {
             String scope = ProcFiles.kernelSetting("yama/ptrace_scope");
-            return scope.isEmpty() ? OFF : values()[Math.min(Integer.parseInt(scope), NOBODY.ordinal())];
+            return scope.isEmpty()
+                    ? OFF
+                    : Stream.of(values())
+                            .filter(yama -> yama.scope.equals(scope))
+                            .findFirst()
+                            .orElse(NOBODY);
         }
     }
 
@@ -45,7 +57,7 @@ public final class TraceAccess {
         };
         return isAllowed
                 ? Optional.empty()
-                : Optional.of("may not be traced by you while kernel.yama.ptrace_scope is " + yama.ordinal());
+                : Optional.of("may not be traced by you while kernel.yama.ptrace_scope is " + yama.scope);
     }
 
     /** Whether a program has nothing that the process which started it lacked. */
