@@ -1,4 +1,5 @@
 // Finds its own stack in /proc/self/maps.
+// differs: the agent has mappings
 #include "check.h"
 
 int main(void) {
