@@ -9,14 +9,18 @@ import dev.forensics.linux.x86.VdsoRewrite;
 import dev.forensics.linux.x86.VdsoRewriter;
 import dev.forensics.record.arena.AgentMemory;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /** Every change to one process's code, and its undoing. No thread of the process may be running program code. */
 public final class CodePatcher {
     private static final int VDSO_TRAMPOLINE_BYTES = 1024;
+    private static final byte SHORT_JUMP = (byte) 0xEB;
     private static final Map<String, Integer> VDSO_FUNCTIONS = Map.of(
             "clock_gettime", Abi.VDSO_CLOCK_GETTIME,
             "gettimeofday", Abi.VDSO_GETTIMEOFDAY,
@@ -131,10 +135,25 @@ public final class CodePatcher {
 
     /** The trampolines stay, since a thread may still be in one. */
     public void undoRewrites() {
+        List<Long> threadPcs =
+                agent.threads().stream().map(thread -> thread.registers().pc()).toList();
         for (long start : agent.trampolineAreas()) {
             TrampolineArea area = new TrampolineArea(memory, start);
-            apply(reversed(area.journal()));
+            apply(reversed(removable(area.journal(), threadPcs)));
             area.clearJournal(writer);
         }
+    }
+
+    /** The jumps in padding stay too if a thread stands at one, since it would run on into the next function. */
+    static List<Patch> removable(List<Patch> journal, List<Long> threadPcs) {
+        Set<Long> padding = journal.stream()
+                .filter(patch -> patch.replacement().length == 2 && patch.replacement()[0] == SHORT_JUMP)
+                .map(patch -> patch.position() + 2 + patch.replacement()[1])
+                .collect(Collectors.toSet());
+        return Collections.disjoint(padding, threadPcs)
+                ? journal
+                : journal.stream()
+                        .filter(patch -> !padding.contains(patch.position()))
+                        .toList();
     }
 }
