@@ -21,7 +21,6 @@ final class FutexCalls {
     private static final int FUTEX_PRIVATE_FLAG = 128;
     private static final int FUTEX_CLOCK_REALTIME = 256;
     private static final String NUMA_LIMIT = "The node number that FUTEX2_NUMA writes is not recorded.";
-    private static final String NO_ROBUST_UNLOCK = "As on a kernel without FUTEX_ROBUST_UNLOCK.";
 
     private FutexCalls() {}
 
@@ -65,12 +64,18 @@ final class FutexCalls {
                         .evenOnFailure(),
                 special(8, "FUTEX_TRYLOCK_PI()").fixed("word", Layout.INT).evenOnFailure(),
                 special(7, "FUTEX_UNLOCK_PI()").fixed("word", Layout.INT),
-                // The kernel would not wake those who wait for such a lock in the agent.
-                refused(0x207, "FUTEX_UNLOCK_PI_LIST64", Errno.ENOSYS).note(NO_ROBUST_UNLOCK),
-                refused(0x607, "FUTEX_UNLOCK_PI_LIST32", Errno.ENOSYS).note(NO_ROBUST_UNLOCK),
+                special(0x207, "FUTEX_UNLOCK_PI_LIST64(uint unused, hex also_unused, out pending)")
+                        .fixed("word", Layout.INT)
+                        .fixed("pending", Layout.LONG),
+                special(0x607, "FUTEX_UNLOCK_PI_LIST32(uint unused, hex also_unused, out pending)")
+                        .fixed("word", Layout.INT)
+                        .fixed("pending", Layout.INT),
                 blocks(9, "FUTEX_WAIT_BITSET(uint expected, pointer deadline, hex unused, flags bits)"),
                 plain(10, "FUTEX_WAKE_BITSET(int count, hex unused, hex also_unused, flags bits)"),
-                refused(11, "FUTEX_WAIT_REQUEUE_PI", Errno.ENOSYS).note("Takes a lock on behalf of a sleeping thread."),
-                refused(12, "FUTEX_CMP_REQUEUE_PI", Errno.ENOSYS).note("Takes a lock on behalf of a sleeping thread."));
+                blocks(11, "FUTEX_WAIT_REQUEUE_PI(uint expected, pointer deadline, pointer lock)")
+                        .note("The lock is written by the thread that hands it over."),
+                special(12, "FUTEX_CMP_REQUEUE_PI(int wake, int requeue, out lock, uint expected)")
+                        .fixed("lock", Layout.INT)
+                        .evenOnFailure());
     }
 }
