@@ -1,4 +1,4 @@
-# Builds the two agents, the injection stub, the launcher, and the Java class that describes their layouts.
+# Builds the two agents, the two stubs, the launcher, and the Java class that describes their layouts.
 OUT ?= $(CURDIR)/target
 SOURCE := src/main/c
 WORK := $(OUT)/native
@@ -13,7 +13,8 @@ FREESTANDING := $(COMMON) -ffreestanding -fpie -fvisibility=hidden -mgeneral-reg
 	-flto -flto-partition=one -mstringop-strategy=unrolled_loop \
 	-nostdlib -static -no-pie -Wl,-T,$(WORK)/agent.ld,--build-id=none,--no-relax
 
-all: $(ABI) $(WORK)/forensics-launch $(addprefix $(RESOURCES)/,recorder.bin boot.bin calls.bin replayer.elf forensics-launch)
+all: $(ABI) $(WORK)/forensics-launch $(addprefix $(RESOURCES)/,recorder.bin boot.bin resume.bin calls.bin windows.bin \
+	replayer.elf forensics-launch)
 
 $(WORK) $(RESOURCES) $(dir $(ABI)):
 	mkdir -p $@
@@ -28,7 +29,7 @@ $(WORK)/recorder.elf: $(wildcard $(SOURCE)/recorder/*.c) $(SOURCE)/recorder/entr
 $(WORK)/replayer.elf: $(wildcard $(SOURCE)/replayer/*.[cS]) $(SOURCE)/common/routines.S $(WORK)/agent.ld
 	$(CC) $(FREESTANDING) -Wl,-e,_start $(filter %.c %.S,$^) -o $@
 
-$(WORK)/boot.o: $(SOURCE)/recorder/boot.S $(HEADERS) | $(WORK)
+$(WORK)/%.o: $(SOURCE)/recorder/%.S $(HEADERS) | $(WORK)
 	$(CC) $(COMMON) -c $< -o $@
 
 # Static, so that it starts inside any sandbox and on any distribution.
@@ -38,8 +39,11 @@ $(WORK)/forensics-launch: $(wildcard $(SOURCE)/launcher/*.c) $(HEADERS) | $(WORK
 $(RESOURCES)/recorder.bin: $(WORK)/recorder.elf | $(RESOURCES)
 	objcopy -O binary $< $@
 
-$(RESOURCES)/boot.bin: $(WORK)/boot.o | $(RESOURCES)
+$(RESOURCES)/boot.bin $(RESOURCES)/resume.bin: $(RESOURCES)/%.bin: $(WORK)/%.o | $(RESOURCES)
 	objcopy -O binary -j .text $< $@
+
+$(RESOURCES)/windows.bin: $(WORK)/recorder.elf | $(RESOURCES)
+	objcopy -O binary -j .windows $< $@
 
 # A system call without its note (call_notes.h) could get a sandboxed service killed.
 $(WORK)/%.notes: $(WORK)/%

@@ -124,6 +124,14 @@ struct alternate_stack {
     u64 size;
 };
 
+/* How a call ends that an attach or a detach has cut short, if a handler runs before the thread is back in it. */
+struct cut_call {
+    u64 pc; /* zero: there is none */
+    u64 stack;
+    u64 result;
+    u32 heeds_restart_flag;
+};
+
 struct thread {
     struct registers registers; /* the program's */
     struct thread *self;
@@ -158,6 +166,7 @@ struct thread {
     u64 identity;
     u8 *log_cursor, *log_limit;
     u64 entries, entries_at_tick;
+    struct cut_call cut_call;
     u32 quiet_ticks;
     int timer;
 

@@ -85,6 +85,9 @@ static ALWAYS_INLINE void make_call_inline(struct thread *thread, struct call *c
         result = interruptible_call(call->number, call->arguments);
     } else {
         result = call_without_token(thread, call, &was_slow);
+        if (UNLIKELY(LOAD(local.is_leaving))) {
+            result = hide_kick(thread, call, result);
+        }
     }
     if (UNLIKELY(result == -CALL_NOT_MADE ||
                  (result == -EINTR && was_interrupted_by_agent(thread, has_mask ? mask.asked : thread->mask)))) {
@@ -241,6 +244,7 @@ static ALWAYS_INLINE void begin_call(struct thread *thread, struct call *call) {
     thread->vectors = VECTORS_IN_CPU;
     thread->is_at_call = true;
     thread->entries++;
+    thread->cut_call.pc = 0;
     reset_scratch(thread);
 }
 

@@ -113,6 +113,19 @@ void deliver_fault(struct thread *thread, const siginfo_t *info, enum signal_ori
     enter_handler(thread, info, origin);
 }
 
+/* Making the call again after the handler would lose the wake-up that the signal is meant to be. */
+bool end_cut_call(struct thread *thread, const struct signal_action *action) {
+    struct cut_call *cut = &thread->cut_call;
+    bool ends = cut->pc && !(cut->heeds_restart_flag && action->flags & SA_RESTART);
+    if (ends) {
+        thread->registers.rip = cut->pc;
+        thread->registers.rsp = cut->stack;
+        thread->registers.rax = cut->result;
+    }
+    cut->pc = 0;
+    return ends;
+}
+
 /* The disposition and the mask may have changed since the signal was held. */
 static void deliver(struct thread *thread, const siginfo_t *info) {
     u64 bit = SIGNAL_BIT(info->si_signo), handler = thread->actions[info->si_signo - 1].handler;
@@ -125,6 +138,9 @@ static void deliver(struct thread *thread, const siginfo_t *info) {
     take_vectors(thread);
     if (handler == DEFAULT_HANDLER) {
         die(thread, info, SIGNAL_HERE);
+    }
+    if (end_cut_call(thread, &thread->actions[info->si_signo - 1])) {
+        log_context(thread, EVENT_REGISTERS);
     }
     enter_handler(thread, info, SIGNAL_HERE);
 }

@@ -28,15 +28,10 @@ static void interrupt(struct thread *thread, struct ucontext *context) {
     }
 }
 
-void kick_thread(u32 tid) {
-    siginfo_t info = {.si_signo = TICK_SIGNAL, .si_code = SI_QUEUE};
-    info.si_ptr = (void *)AGENT_SIGNAL_VALUE;
-    kernel(rt_tgsigqueueinfo, own_pid(), tid, TICK_SIGNAL, &info);
-}
-
-/* True if a call got EINTR from a signal that the program will never see. */
+/* True if a call got EINTR from a signal that the program will never see, or from a recorder that died as it woke us.
+ */
 bool was_interrupted_by_agent(struct thread *thread, u64 mask) {
-    bool was_needless = thread->had_needless_signal;
+    bool was_needless = thread->had_needless_signal || LOAD(local.must_leave);
     thread->had_needless_signal = false;
     return was_needless && !thread->held_signal && !has_deferred_signal(thread, mask);
 }
@@ -125,8 +120,9 @@ void on_signal(int number, siginfo_t *info, struct ucontext *context) {
     if (number == SIGSYS && info->si_code == SYS_USER_DISPATCH) {
         return on_dispatch(thread, info, context);
     }
-    if (number == TICK_SIGNAL && info->si_code < 0 && (u64)info->si_ptr == AGENT_SIGNAL_VALUE) {
-        if (info->si_code == SI_QUEUE) {
+    if (is_kick(info) ||
+        (number == TICK_SIGNAL && info->si_code == SI_TIMER && (u64)info->si_ptr == AGENT_SIGNAL_VALUE)) {
+        if (info->si_code != SI_TIMER) {
             thread->had_needless_signal = true;
             interrupt(thread, context);
         }

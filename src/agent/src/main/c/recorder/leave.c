@@ -5,6 +5,7 @@
 #include "recorder/signals.h"
 #include <linux/prctl.h>
 
+#define KICK_AFTER_NS (500 * MILLISECOND_NS)
 #define KICK_INTERVAL_NS (20 * MILLISECOND_NS)
 
 void leave_before_call(struct thread *thread, struct call *call, enum leave_reason reason) {
@@ -54,10 +55,11 @@ static void meet_other_threads(struct thread *thread) {
         }
         return;
     }
-    kick_others();
+    u64 patience_ns = KICK_AFTER_NS;
     for (u32 arrived; (arrived = LOAD(local.threads_at_exit_door)) < LOAD(local.live_threads);) {
-        if (!sleep_on(&local.threads_at_exit_door, arrived, KICK_INTERVAL_NS)) {
+        if (!sleep_on(&local.threads_at_exit_door, arrived, patience_ns)) {
             kick_others();
+            patience_ns = KICK_INTERVAL_NS;
         }
     }
     restore_actions(thread);
@@ -65,6 +67,20 @@ static void meet_other_threads(struct thread *thread) {
     wake_sleepers(&local.has_left, MAX_THREADS);
     STORE(this_process()->state, PROCESS_ENDED);
     ring_doorbell();
+}
+
+/* The kernel will run the handler as soon as the thread has left. */
+static void heed_pending_signal(struct thread *thread) {
+    u64 pending = 0;
+    if (thread->cut_call.pc) {
+        kernel(rt_sigpending, &pending, sizeof pending);
+    }
+    for (pending &= ~thread->mask; pending; pending &= pending - 1) {
+        const struct signal_action *action = &thread->actions[__builtin_ctzl(pending)];
+        if (action->handler > IGNORING_HANDLER) {
+            end_cut_call(thread, action);
+        }
+    }
 }
 
 RARE void leave_agent(struct thread *thread) {
@@ -83,6 +99,7 @@ RARE void leave_agent(struct thread *thread) {
     if (thread->rseq_address) {
         kernel(rseq, thread->rseq_address, thread->rseq_bytes, 0, thread->rseq_signature);
     }
+    heed_pending_signal(thread);
     unhook_thread(thread);
 }
 

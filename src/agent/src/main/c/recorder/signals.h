@@ -25,7 +25,7 @@
 #define STOP_SIGNALS (SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
 #define CORE_SIGNALS                                                                                                   \
     (FAULT_SIGNALS | SIGNAL_BIT(SIGABRT) | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGXCPU) | SIGNAL_BIT(SIGXFSZ))
-/* Marks a tick or a kick as the agent's own. The recorder sends the same value. */
+/* Marks a tick or a kick as the agent's own. */
 #define AGENT_SIGNAL_VALUE ARENA_MAGIC
 
 enum { DEFAULT_HANDLER = 0, IGNORING_HANDLER = 1, ALTERNATE_STACK_DISABLED = 2, ALTERNATE_STACK_IN_USE = 1 };
@@ -53,7 +53,11 @@ static inline void set_real_mask(u64 mask) {
 /* handler.c */
 void on_signal(int number, siginfo_t *info, struct ucontext *context);
 bool was_interrupted_by_agent(struct thread *thread, u64 mask);
+
+/* kicks.c */
 void kick_thread(u32 tid);
+bool is_kick(const siginfo_t *info);
+long hide_kick(struct thread *thread, const struct call *call, long result);
 
 /* delivery.c */
 void deliver_waiting_signals(struct thread *thread);
@@ -61,6 +65,7 @@ bool has_deferred_signal(const struct thread *thread, u64 mask);
 void defer_signal(struct thread *thread, const siginfo_t *info);
 void requeue_signal(const struct thread *thread, const siginfo_t *info);
 void requeue_deferred_signals(struct thread *thread);
+bool end_cut_call(struct thread *thread, const struct signal_action *action);
 void deliver_fault(struct thread *thread, const siginfo_t *info, enum signal_origin origin);
 void return_from_handler(struct thread *thread, struct call *call);
 

@@ -13,6 +13,10 @@ public enum Binaries {
     BOOT_STUB("boot.bin"),
     /** The system calls in those two, as call_notes.h lays them out. */
     CALL_NOTES("calls.bin"),
+    /** The places at which the recording agent's calls can be interrupted, as window.h lays them out. */
+    WINDOWS("windows.bin"),
+    /** The code that makes the rest of a call which was cut short. */
+    RESUME_STUB("resume.bin"),
     /** The executable that becomes a replay process. */
     REPLAYER("replayer.elf"),
     LAUNCHER("forensics-launch");

@@ -1,14 +1,10 @@
 package dev.forensics.record;
 
 import dev.forensics.agent.Abi;
-import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.MapsEntry;
-import dev.forensics.linux.proc.ProcFiles;
-import dev.forensics.linux.sys.Kernel;
-import dev.forensics.linux.sys.Kernel.Call;
-import dev.forensics.linux.sys.NativeBuffer;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.code.CodePatcher;
+import dev.forensics.record.inject.Sleepers;
 import dev.forensics.record.inject.ThawTimer;
 import dev.forensics.record.memory.MappedFile;
 import dev.forensics.trace.event.Event;
@@ -18,7 +14,6 @@ import java.util.List;
 /** Gives processes back: their code is restored while they rest, and then their agents unhook themselves. */
 final class Departure {
     static final String DETACHED = "was detached";
-    private static final int SI_QUEUE = -1;
 
     private Departure() {}
 
@@ -50,7 +45,6 @@ final class Departure {
         for (RecordedProcess member : members) {
             Request parked = member.parkedRequest;
             member.parkedRequest = null;
-            kick(member);
             member.hasLeaveOrder = true;
             member.agent.setLocal(Abi.LOCAL_AT_MUST_LEAVE, 1);
             if (parked != null) {
@@ -59,7 +53,15 @@ final class Departure {
         }
         group.job = null;
         group.endRest();
+        members.forEach(Departure::wakeSleepers);
         return true;
+    }
+
+    /** To be repeated until the process has left: a thread may have been on its way into a call. */
+    static void wakeSleepers(RecordedProcess process) {
+        if (process.agent.isHooked()) {
+            ThawTimer.during(() -> Sleepers.wake(process.pid, process.memory));
+        }
     }
 
     private static void restoreCode(Service service, RecordedProcess process) {
@@ -72,20 +74,6 @@ final class Departure {
                         .flatMap(MappedFile::code)
                         .ifPresent(code -> patcher.removeTraps(entry, code));
             }
-        }
-    }
-
-    /**
-     * Gets one thread out of a blocking call; it fetches the others. It comes before the order to leave,
-     * since the signal would kill a process whose agent had already left.
-     */
-    private static void kick(RecordedProcess process) {
-        List<Integer> threads = ProcFiles.threads(process.pid);
-        // The first thread may have exited, and then takes no signal.
-        for (int tid : threads.subList(0, Math.min(2, threads.size()))) {
-            NativeBuffer info = NativeBuffer.arguments(128);
-            info.bytes().putInt(0, Signals.SIGSTKFLT).putInt(8, SI_QUEUE).putLong(24, Abi.ARENA_MAGIC);
-            Kernel.call(Call.TGSIGQUEUEINFO, process.pid, tid, Signals.SIGSTKFLT, info.address());
         }
     }
 }

@@ -61,6 +61,9 @@ final class Reaper {
             isAwaitingDeath = true;
         } else if (process.agent.isPresent()) {
             process.agentMissingSinceNs = 0;
+            if (process.hasLeaveOrder) {
+                Departure.wakeSleepers(process);
+            }
         } else if (process.agentMissingSinceNs == 0) {
             process.agentMissingSinceNs = nowNs;
         } else if (nowNs - process.agentMissingSinceNs > LONGEST_TEARDOWN_NS

@@ -1,6 +1,7 @@
 package dev.forensics.linux.cpu;
 
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
 
@@ -47,6 +48,12 @@ public final class Registers {
         for (long value : values) {
             to.putLong(value);
         }
+    }
+
+    public byte[] toBytes() {
+        ByteBuffer bytes = ByteBuffer.allocate(BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        write(bytes);
+        return bytes.array();
     }
 
     public static String name(int register) {

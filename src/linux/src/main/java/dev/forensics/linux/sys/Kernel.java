@@ -60,6 +60,7 @@ public final class Kernel {
         GETTID(186),
         GETXATTR(191),
         FUTEX(202),
+        SCHED_SETAFFINITY(203),
         TIMER_CREATE(222),
         TIMER_SETTIME(223),
         TGKILL(234),

@@ -36,7 +36,7 @@ final class BootStub implements AutoCloseable {
     BootStub(ProcessMemory memory, List<MapsEntry> maps, StoppedThread thread) {
         this.memory = memory;
         this.thread = thread;
-        address = StubSite.find(memory, maps, BYTES);
+        address = StubSite.forBootStub(memory, maps, BYTES);
         overwritten = memory.read(address, BYTES);
         registersAtStop = thread.tracee().registers();
         signalMask = thread.tracee().signalMask();

@@ -1,23 +1,20 @@
 package dev.forensics.record.inject;
 
 import dev.forensics.agent.Abi;
-import dev.forensics.linux.abi.Errno;
 import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.proc.SleepTimes;
 import dev.forensics.linux.ptrace.Tracee;
 import dev.forensics.linux.ptrace.UserRegisters;
+import dev.forensics.record.resume.CutCall;
+import dev.forensics.record.resume.ResumeStub;
 import dev.forensics.trace.syscall.SyscallNumbers;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 import java.util.Set;
 
 /** Where a stopped thread goes on. The kernel would see to this, had the thread not been sent into the agent first. */
 final class ResumePoint {
-    /** ERESTARTNOHAND. */
-    static final long RESTART_WITHOUT_HANDLER = -514;
-
-    /** ERESTARTSYS, ERESTARTNOINTR, ERESTARTNOHAND and ERESTART_RESTARTBLOCK. */
-    private static final Set<Long> RESTART_RESULTS = Set.of(-512L, -513L, -514L, -516L);
-
     private static final int LOOK_BACK_BYTES = 48;
     private static final byte MOVE_TO_EAX = (byte) 0xb8;
     private static final Set<Integer> RESUMABLE_CALLS =
@@ -25,32 +22,32 @@ final class ResumePoint {
 
     private ResumePoint() {}
 
-    /** An interrupted close has still closed its descriptor. */
-    static boolean hasFailedForTheStop(UserRegisters stopped) {
-        return stopped.callNumber() >= 0
-                && stopped.callNumber() != SyscallNumbers.CLOSE
-                && stopped.program().get(Registers.RAX) == -Errno.EINTR;
+    /** The call at whose end the thread has stopped, if any. */
+    static Optional<CutCall> callOf(Tracee tracee, UserRegisters stopped, SleepTimes times, ProcessMemory memory) {
+        if (stopped.callNumber() < 0 || !stopped.is64Bit()) {
+            return Optional.empty();
+        }
+        Registers registers = stopped.program();
+        int number = stopped.callNumber() != SyscallNumbers.RESTART_SYSCALL
+                ? (int) stopped.callNumber()
+                : ResumeStub.callMadeAt(registers, memory)
+                        .orElseGet(() -> resumedCall(memory, registers.pc() - Abi.SYSCALL_INSTRUCTION_BYTES));
+        return Optional.of(CutCall.of(number, registers, stopped, times, tracee.tid()));
     }
 
-    static Registers of(UserRegisters stopped, Tracee.Rseq rseq, ProcessMemory memory) {
-        Registers registers = stopped.program();
-        long result = registers.get(Registers.RAX);
-        long number = stopped.callNumber();
-        if ((number >= 0 && RESTART_RESULTS.contains(result)) || hasFailedForTheStop(stopped)) {
-            // The stop has cut a blocking call short. It starts again, and so goes through the agent.
-            long site = registers.pc() - Abi.SYSCALL_INSTRUCTION_BYTES;
-            return registers
-                    .set(Registers.RAX, number == SyscallNumbers.RESTART_SYSCALL ? resumedCall(memory, site) : number)
-                    .set(Registers.RIP, site);
-        }
-        return rseq.address() == 0 ? registers : abortSequence(registers, rseq, memory);
+    /** An interrupted call starts again, and so goes through the agent. */
+    static Registers of(UserRegisters stopped, Optional<CutCall> call, Tracee.Rseq rseq, ProcessMemory memory) {
+        return call.filter(CutCall::isInterrupted)
+                .map(CutCall::fromItsStart)
+                .orElseGet(
+                        () -> rseq.address() == 0 ? stopped.program() : abortSequence(stopped.program(), rseq, memory));
     }
 
     /**
      * A sleep that was stopped before goes on as restart_syscall, which fails with EINTR once a signal handler has run,
      * the agent's included. Its arguments are still in the registers, and its number is usually in the code before it.
      */
-    private static long resumedCall(ProcessMemory memory, long site) {
+    private static int resumedCall(ProcessMemory memory, long site) {
         ByteBuffer code = memory.readBuffer(site - LOOK_BACK_BYTES, LOOK_BACK_BYTES);
         for (int at = LOOK_BACK_BYTES - 1 - Integer.BYTES; at >= 0; at--) {
             if (code.get(at) == MOVE_TO_EAX && Integer.compareUnsigned(code.getInt(at + 1), 512) < 0) {

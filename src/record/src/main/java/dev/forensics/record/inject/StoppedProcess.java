@@ -3,21 +3,27 @@ package dev.forensics.record.inject;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Errno;
-import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.proc.SleepTimes;
 import dev.forensics.linux.proc.TaskStat;
 import dev.forensics.linux.ptrace.Tracee;
-import dev.forensics.linux.ptrace.TraceeState;
 import dev.forensics.linux.ptrace.UserRegisters;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.arena.AgentMemory;
+import dev.forensics.record.code.ResidentCode;
 import dev.forensics.record.inject.Injector.StoppedThread;
+import dev.forensics.record.resume.CutCall;
+import dev.forensics.record.resume.ResumeStub;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.locks.LockSupport;
 
 /** A running process with all its threads held in ptrace stops, for an attach. */
@@ -30,14 +36,17 @@ public final class StoppedProcess implements AutoCloseable {
     private final ThawTimer thaw = new ThawTimer();
     private final Map<Integer, Tracee> seized = new LinkedHashMap<>();
     private final List<StoppedThread> threads = new ArrayList<>();
+    private final Map<Integer, CutCall> cutCalls = new HashMap<>();
 
     private final ProcessMemory memory;
+    private final SleepTimes sleepTimes;
+    private final ResumeStub resumeStub;
     private final RangeSet vdso;
     private final long startedNs;
 
     public StoppedProcess(int pid) {
         try {
-            memory = ProcessMemory.open(pid);
+            memory = ProcessMemory.ofStoppedTracee(pid);
         } catch (ForensicsException e) {
             thaw.close();
             throw e;
@@ -46,6 +55,8 @@ public final class StoppedProcess implements AutoCloseable {
                 .filter(MapsEntry::isVdso)
                 .map(entry -> RangeSet.of(entry.start(), entry.end()))
                 .reduce(RangeSet.EMPTY, RangeSet::union);
+        resumeStub = new ResumeStub(pid, memory, this::installResumeStub);
+        sleepTimes = new SleepTimes(ProcFiles.threads(pid));
         startedNs = System.nanoTime();
         try {
             while (stopNewThreads(pid)) {
@@ -97,17 +108,6 @@ public final class StoppedProcess implements AutoCloseable {
         return TaskStat.of(tid).map(TaskStat::hasEnded).orElse(true);
     }
 
-    /** Returns whether the whole process is stopped by a signal. */
-    private static boolean awaitStop(Tracee tracee, long longestSleepNs) {
-        TraceeState state;
-        while ((state = Stops.await(tracee, longestSleepNs)) instanceof TraceeState.AtSignal pending) {
-            // Any stop uses up the request to stop.
-            tracee.interrupt();
-            tracee.resume(Tracee.Resume.FREELY, pending.signal());
-        }
-        return state instanceof TraceeState.AtEvent event && event.signal() != Signals.SIGTRAP;
-    }
-
     private static boolean isInAgent(UserRegisters registers) {
         return !AgentMemory.PROGRAM_ADDRESSES.contains(registers.program().pc())
                 || (registers.gsBase() >= Abi.AGENT_START && registers.gsBase() < Abi.AGENT_END);
@@ -119,7 +119,7 @@ public final class StoppedProcess implements AutoCloseable {
      */
     private void stopInSafePlace(Tracee tracee) {
         long longestSleepNs = seized.size() > 1 ? LONGEST_STALL_NS : Long.MAX_VALUE;
-        boolean isStoppedBySignal = awaitStop(tracee, longestSleepNs);
+        boolean isStoppedBySignal = Stops.awaitInterrupt(tracee, longestSleepNs);
         UserRegisters registers = tracee.registers();
         while (!isStoppedBySignal
                 && (isInAgent(registers) || (vdso.contains(registers.program().pc()) && registers.callNumber() < 0))
@@ -127,12 +127,14 @@ public final class StoppedProcess implements AutoCloseable {
             tracee.resume(Tracee.Resume.FREELY, 0);
             LockSupport.parkNanos(NUDGE_NS);
             tracee.interrupt();
-            isStoppedBySignal = awaitStop(tracee, longestSleepNs);
+            isStoppedBySignal = Stops.awaitInterrupt(tracee, longestSleepNs);
             registers = tracee.registers();
         }
         if (isInAgent(registers)) {
             throw new ForensicsException("thread " + tracee.tid() + " has not left its last agent yet. Try again.");
         }
+        Optional<CutCall> call = ResumePoint.callOf(tracee, registers, sleepTimes, memory);
+        call.ifPresent(cut -> cutCalls.put(tracee.tid(), cut));
         if (!registers.is64Bit()) {
             throw new ForensicsException("thread " + tracee.tid() + " runs 32-bit code, which cannot be recorded.");
         }
@@ -142,22 +144,39 @@ public final class StoppedProcess implements AutoCloseable {
         Tracee.Rseq rseq = tracee.rseq()
                 .orElseThrow(() -> new ForensicsException(
                         "attaching needs Linux 5.13 or later. Start the service with `forensics run` instead."));
-        threads.add(new StoppedThread(tracee, ResumePoint.of(registers, rseq, memory), rseq));
+        threads.add(new StoppedThread(tracee, ResumePoint.of(registers, call, rseq, memory), rseq));
     }
 
     public List<StoppedThread> threads() {
         return threads;
     }
 
-    /** A call such as epoll_wait fails after any stop. Now it is made again, unless a handler runs first. */
-    private void restartFailedCall(Tracee tracee) {
+    /** A process that has never had an agent has no trampolines. */
+    private OptionalLong installResumeStub() {
+        OptionalLong address = ResidentCode.install(memory, ResumeStub.code());
+        return address.isPresent() ? address : StubSite.installResumeStub(memory);
+    }
+
+    /** Sees to the rest of a call that the stop has cut short, whether or not the thread has been sent to the agent. */
+    private void resumeCall(Tracee tracee) {
         if (!tracee.isStopped()) {
             tracee.interrupt();
-            awaitStop(tracee, 0);
+            Stops.awaitInterrupt(tracee, 0);
         }
         UserRegisters now = tracee.registers();
-        if (ResumePoint.hasFailedForTheStop(now)) {
-            tracee.setRegisters(now.withResult(ResumePoint.RESTART_WITHOUT_HANDLER));
+        Optional<CutCall> call = Optional.ofNullable(cutCalls.get(tracee.tid()))
+                .or(() -> isInAgent(now) ? Optional.empty() : ResumePoint.callOf(tracee, now, sleepTimes, memory));
+        if (now.program().pc() == Abi.THREAD_ENTRY) {
+            call.ifPresent(cut -> cut.leaveTo(memory, now.gsBase(), resumeStub.resume(cut)));
+        } else if (call.isPresent()
+                && call.get().program().equals(now.program())
+                && !call.get().isRestartedByKernel()) {
+            Optional<Registers> rest = resumeStub.resume(call.get());
+            if (rest.isPresent()) {
+                tracee.setRegisters(rest.get(), now.gsBase());
+            } else if (call.get().isInterrupted()) {
+                tracee.setRegisters(now.withResult(CutCall.RESTART_WITHOUT_HANDLER));
+            }
         }
     }
 
@@ -165,7 +184,7 @@ public final class StoppedProcess implements AutoCloseable {
     public void close() {
         for (Tracee tracee : seized.values()) {
             try {
-                restartFailedCall(tracee);
+                resumeCall(tracee);
                 tracee.detach(0);
             } catch (ForensicsException goneOrStuck) {
                 LateStoppers.add(tracee);

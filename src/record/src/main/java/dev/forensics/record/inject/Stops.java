@@ -1,6 +1,7 @@
 package dev.forensics.record.inject;
 
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.TaskStat;
 import dev.forensics.linux.ptrace.Tracee;
 import dev.forensics.linux.ptrace.TraceeState;
@@ -52,6 +53,17 @@ final class Stops {
                 LockSupport.parkNanos(waited / 8);
             }
         }
+    }
+
+    /** Passes signals on until the thread stops as it was asked to. Returns whether the whole process is stopped by a signal. */
+    static boolean awaitInterrupt(Tracee tracee, long longestSleepNs) {
+        TraceeState state;
+        while ((state = await(tracee, longestSleepNs)) instanceof TraceeState.AtSignal pending) {
+            // Any stop uses up the request to stop.
+            tracee.interrupt();
+            tracee.resume(Tracee.Resume.FREELY, pending.signal());
+        }
+        return state instanceof TraceeState.AtEvent event && event.signal() != Signals.SIGTRAP;
     }
 
     private static boolean sleepsInKernel(Tracee tracee) {

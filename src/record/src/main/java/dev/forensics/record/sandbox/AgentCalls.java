@@ -62,7 +62,6 @@ public final class AgentCalls {
             return switch (number) {
                 case SyscallNumbers.ACCESS -> Optional.of(withAnyArguments(SyscallNumbers.EXECVE));
                 case SyscallNumbers.SHMCTL -> Optional.of(withAnyArguments(SyscallNumbers.SHMAT));
-                case SyscallNumbers.RT_SIGPENDING -> Optional.of(withAnyArguments(number));
                 case SyscallNumbers.MADVISE ->
                     Optional.of(this).filter(call -> arguments.get(2).equals(OptionalLong.of(MADV_FREE)));
                 default -> Optional.empty();
