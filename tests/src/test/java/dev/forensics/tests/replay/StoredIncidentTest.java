@@ -17,7 +17,7 @@ class StoredIncidentTest {
     static final Path FIXTURES = Programs.HOME.resolve("tests/fixtures");
 
     @ParameterizedTest
-    @ValueSource(ints = 1)
+    @ValueSource(ints = {1, 2})
     void replays(int version) throws IOException {
         Path incident = FIXTURES.resolve("format-" + version + ".incident");
         try (IncidentFile file = IncidentFile.open(incident)) {

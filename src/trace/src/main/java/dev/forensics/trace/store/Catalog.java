@@ -15,6 +15,7 @@ final class Catalog {
     final List<ChunkRef> chunks = new ArrayList<>();
     final Map<Long, FileEntry> files = new TreeMap<>();
     final List<String> damage = new ArrayList<>();
+    final int version;
 
     private final DataFile file;
     private final Map<Long, NavigableMap<Integer, FrameLocation>> blocksByContent = new HashMap<>();
@@ -23,7 +24,8 @@ final class Catalog {
     private long end = IncidentLayout.MARK_BYTES;
     private boolean complete;
 
-    Catalog(DataFile file) {
+    Catalog(DataFile file, int version) {
+        this.version = version;
         this.file = file;
     }
 

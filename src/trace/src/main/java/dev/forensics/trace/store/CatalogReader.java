@@ -4,6 +4,7 @@ import dev.forensics.linux.ForensicsException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.OptionalInt;
 
 /** Builds a catalog: quickly from the index of a whole incident, or by scanning a damaged one. */
 final class CatalogReader {
@@ -20,13 +21,14 @@ final class CatalogReader {
     }
 
     Catalog fromIndex() throws IOException {
-        if (!hasIntactHeader()) {
+        OptionalInt version = versionInHeader();
+        if (version.isEmpty()) {
             throw new DamageException(
                     size < IncidentLayout.MARK_BYTES ? "it is truncated" : "its header has a wrong checksum");
         }
         int count = frameCount();
         long indexStart = size - IncidentLayout.MARK_BYTES - (long) count * FrameHeader.BYTES;
-        Catalog catalog = new Catalog(file);
+        Catalog catalog = new Catalog(file, version.getAsInt());
         for (int first = 0; first < count; first += INDEX_ROWS_PER_READ) {
             int length = Math.min(INDEX_ROWS_PER_READ, count - first) * FrameHeader.BYTES;
             byte[] rows = file.read(indexStart + (long) first * FrameHeader.BYTES, length);
@@ -48,8 +50,9 @@ final class CatalogReader {
     }
 
     Catalog byScanning() throws IOException {
-        Catalog catalog = new Catalog(file);
-        boolean headerIntact = hasIntactHeader();
+        OptionalInt version = versionInHeader();
+        Catalog catalog = new Catalog(file, version.orElse(IncidentLayout.VERSION));
+        boolean headerIntact = version.isPresent();
         if (!headerIntact) {
             catalog.damage.add("the header is damaged; format version " + IncidentLayout.VERSION + " is assumed");
         }
@@ -86,8 +89,8 @@ final class CatalogReader {
         }
     }
 
-    /** Refuses a file that is no incident of this version, as opposed to a damaged one. */
-    private boolean hasIntactHeader() throws IOException {
+    /** Empty if the header is damaged. Refuses a file that is no incident of a known version. */
+    private OptionalInt versionInHeader() throws IOException {
         if (size == 0) {
             throw new ForensicsException(path + " is empty, not an incident; fetch or record it again");
         }
@@ -96,14 +99,14 @@ final class CatalogReader {
             throw new ForensicsException(path + " is not a Forensics incident; name a file that Forensics recorded");
         }
         if (!IncidentLayout.isIntact(header, IncidentLayout.HEADER_MAGIC)) {
-            return false;
+            return OptionalInt.empty();
         }
         long version = IncidentLayout.value(header);
-        if (version != IncidentLayout.VERSION) {
+        if (version < IncidentLayout.OLDEST_VERSION || version > IncidentLayout.VERSION) {
             throw new ForensicsException(path + " has incident format version " + Long.toUnsignedString(version)
-                    + ", but this Forensics reads version " + IncidentLayout.VERSION + "; use a newer Forensics");
+                    + ", but this Forensics reads up to version " + IncidentLayout.VERSION + "; use a newer Forensics");
         }
-        return true;
+        return OptionalInt.of((int) version);
     }
 
     private boolean hasFirstFrame() throws IOException {

@@ -82,7 +82,7 @@ public final class IncidentFile implements AutoCloseable {
     }
 
     public int formatVersion() {
-        return IncidentLayout.VERSION;
+        return catalog.version;
     }
 
     public long size() {

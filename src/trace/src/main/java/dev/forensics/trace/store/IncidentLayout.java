@@ -15,7 +15,10 @@ import java.nio.charset.StandardCharsets;
  * Frames follow each other without gaps, so the index needs no offsets and no byte escapes a checksum.
  */
 final class IncidentLayout {
-    static final int VERSION = 1;
+    static final int VERSION = 2;
+    /** What later versions added is zero in it, so one reader serves all. */
+    static final int OLDEST_VERSION = 1;
+
     static final int MARK_BYTES = 24;
     static final String HEADER_MAGIC = "FORENSIC";
     static final String TRAILER_MAGIC = "INCIDENT";

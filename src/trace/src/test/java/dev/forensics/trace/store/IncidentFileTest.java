@@ -51,9 +51,9 @@ class IncidentFileTest {
         assertThatThrownBy(() -> IncidentFile.open(directory)).hasMessageContaining("not a regular file");
         assertRefused(new byte[0], "is empty");
         assertRefused(Samples.noise(1, 5000), "not a Forensics incident");
-        System.arraycopy(IncidentLayout.mark(IncidentLayout.HEADER_MAGIC, 2), 0, bytes, 0, IncidentLayout.MARK_BYTES);
-        assertRefused(bytes, "format version 2");
-        assertThatThrownBy(() -> IncidentFile.salvage(altered)).hasMessageContaining("format version 2");
+        System.arraycopy(IncidentLayout.mark(IncidentLayout.HEADER_MAGIC, 77), 0, bytes, 0, IncidentLayout.MARK_BYTES);
+        assertRefused(bytes, "format version 77");
+        assertThatThrownBy(() -> IncidentFile.salvage(altered)).hasMessageContaining("format version 77");
     }
 
     @Test
