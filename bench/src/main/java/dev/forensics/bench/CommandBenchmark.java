@@ -16,6 +16,7 @@ record CommandBenchmark(String name, String setUp, String reset, String command)
     @Override
     public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
         workspace.compile("busy_threads");
+        workspace.compile("huge_table");
         workspace.shell(setUp);
         Samples seconds = new Samples();
         Samples ratios = new Samples();

@@ -28,6 +28,7 @@ public final class Main {
             new CommandBenchmark("cp", "cp -a /usr/include source", "rm -rf copy; sync", "cp -a source copy"),
             new CommandBenchmark("make", WRITE_SOURCES, "rm -f f*.o", "make -s -j2 CFLAGS=-O2"),
             new CommandBenchmark("two-busy-threads", "true", "true", "./busy_threads"),
+            new CommandBenchmark("huge-pages", "true", "true", "./huge_table 512 150 1000 >/dev/null"),
             new CallBenchmark("clock-read", "clock"),
             new CallBenchmark("system-call", "getppid"),
             new PauseBenchmark("pause-1GiB", 1024, 25),

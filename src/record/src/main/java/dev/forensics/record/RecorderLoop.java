@@ -154,8 +154,7 @@ final class RecorderLoop implements AutoCloseable {
         }
         CheckpointJob job = group.job;
         if (job == null) {
-            if (guardedTest(
-                    group, () -> group.activeMembers().stream().anyMatch(member -> member.pages.restoreHugePages()))) {
+            if (guardedTest(group, () -> group.activeMembers().stream().anyMatch(member -> member.pages.tidy()))) {
                 return 0;
             }
             return group.isLive ? idleSleepNs() : IDLE_SLEEP_NS / 10;

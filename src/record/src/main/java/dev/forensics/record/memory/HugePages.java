@@ -44,7 +44,9 @@ final class HugePages {
     private RangeSet spared = RangeSet.EMPTY;
     private RangeSet unprotected = RangeSet.EMPTY;
     private RangeSet split = RangeSet.EMPTY;
-    private boolean canCollapse;
+    /** Zero for a recorder that can put pages together. */
+    private long neverProtectedBytes;
+
     private boolean needsUnprotecting;
     private long nextLookNs = System.nanoTime();
 
@@ -75,12 +77,12 @@ final class HugePages {
     /** Chooses the pages to spare until the pause. An agent that {@code isPatient} waits for a pause of any length. */
     void beginCheckpoint(RangeSet huge, boolean isPatient) {
         keep(huge);
-        canCollapse = process.advise(0, 0, MADV_COLLAPSE) == 0;
-        if (canCollapse) {
+        if (process.advise(0, 0, MADV_COLLAPSE) == 0) {
             RangeSet written = pageMap.scan(huge, PageMap.HUGE | PageMap.WRITTEN, 0);
             spared = written.byteCount() <= MOST_SPARED_BYTES ? written : RangeSet.EMPTY;
         } else {
-            spared = huge.intersection(kept).first(isPatient ? MOST_KEPT_BYTES : MOST_SPARED_BYTES_WITHOUT_COLLAPSE);
+            neverProtectedBytes = isPatient ? MOST_KEPT_BYTES : MOST_SPARED_BYTES_WITHOUT_COLLAPSE;
+            spared = huge.intersection(kept).first(neverProtectedBytes);
         }
         tracker.unprotect(spared);
     }
@@ -92,7 +94,7 @@ final class HugePages {
     /** Before the pause ends. Pages that have not changed since the last checkpoint stay protected. */
     void endCheckpoint(RangeSet huge) {
         keep(huge);
-        unprotected = canCollapse ? changed : changed.union(spared);
+        unprotected = changed.union(huge.intersection(kept).first(neverProtectedBytes));
         tracker.unprotect(unprotected.intersection(huge));
         changed = RangeSet.EMPTY;
         spared = RangeSet.EMPTY;

@@ -59,8 +59,9 @@ public final class PrivatePages implements AutoCloseable {
         collect(activity, hugePages.spared());
     }
 
-    /** For the time between checkpoints. True if there is more to do at once. */
-    public boolean restoreHugePages() {
+    /** Between checkpoints, undoes what tracking has done to mappings and huge pages. True if there is more to do. */
+    public boolean tidy() {
+        tracker.closeOldSeams();
         return hugePages.restore();
     }
 

@@ -12,10 +12,11 @@ import dev.forensics.record.ring.Journal;
 import dev.forensics.trace.checkpoint.Checkpoint.SharedImage;
 import dev.forensics.trace.checkpoint.Mapping;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writable memory that several mappings can show. A page may have been written by a process that has since unmapped it or
@@ -60,35 +61,44 @@ public final class SharedObject {
     }
 
     /** Reading a hole through a mapping would fill it, so holes are skipped where the file can be asked for them. */
-    private static RangeSet populated(View view, RangeSet offsets) {
-        Optional<Descriptor> opened = MappedFileSearch.open(view.pid, view.entry, -1);
-        if (opened.isEmpty()) {
-            return offsets;
+    private static RangeSet populated(Descriptor file, MapsEntry entry) {
+        RangeSet.Builder data = new RangeSet.Builder();
+        long end = entry.offset() + entry.length();
+        for (long at = entry.offset(); at >= 0 && at < end; ) {
+            long start = Kernel.call(Call.LSEEK, file.number(), at, SEEK_DATA);
+            at = start < 0 ? start : Kernel.call(Call.LSEEK, file.number(), start, SEEK_HOLE);
+            data.add(Kernel.pageStart(start), at < 0 ? Kernel.pageStart(start) : Kernel.pageEnd(at));
         }
-        try (Descriptor file = opened.get()) {
-            RangeSet.Builder data = new RangeSet.Builder();
-            long end = view.entry.offset() + view.entry.length();
-            for (long at = view.entry.offset(); at >= 0 && at < end; ) {
-                long start = Kernel.call(Call.LSEEK, file.number(), at, SEEK_DATA);
-                at = start < 0 ? start : Kernel.call(Call.LSEEK, file.number(), start, SEEK_HOLE);
-                data.add(Kernel.pageStart(start), at < 0 ? Kernel.pageStart(start) : Kernel.pageEnd(at));
-            }
-            return data.build().intersection(offsets);
-        }
+        return data.build();
     }
 
     public static void readContent(View view, RangeSet offsets, PageSink sink) {
-        RangeSet left = populated(view, offsets);
+        try (Descriptor file = MappedFileSearch.open(view.pid, view.entry, -1).orElse(null)) {
+            readContent(
+                    view,
+                    file,
+                    file == null ? offsets : populated(file, view.entry).intersection(offsets),
+                    sink);
+        }
+    }
+
+    private static void readContent(View view, @Nullable Descriptor file, RangeSet offsets, PageSink sink) {
+        RangeSet left = offsets;
         byte[] pages = new byte[(int) Math.min(BATCH_BYTES, left.byteCount())];
         while (!left.isEmpty()) {
             RangeSet batch = left.first(BATCH_BYTES);
             left = left.minus(batch);
             long[] addresses =
                     batch.shifted(view.entry.start() - view.entry.offset()).pages();
-            view.memory.readPages(addresses, pages);
+            BitSet unreadable = view.memory.readPages(addresses, pages);
             for (int i = 0, at = 0; i < addresses.length; i++, at += PAGE_BYTES) {
+                long offset = addresses[i] - view.entry.start() + view.entry.offset();
+                if (unreadable.get(i) && file != null) {
+                    // A guard region hides a page from this mapping only.
+                    file.read(offset, pages, at, PAGE_BYTES);
+                }
                 if (!Arrays.equals(pages, at, at + PAGE_BYTES, ZEROS, 0, PAGE_BYTES)) {
-                    sink.accept(addresses[i] - view.entry.start() + view.entry.offset(), pages, at);
+                    sink.accept(offset, pages, at);
                 }
             }
         }

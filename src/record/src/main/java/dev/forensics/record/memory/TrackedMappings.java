@@ -16,6 +16,10 @@ import java.util.List;
  */
 final class TrackedMappings {
     private static final long LIST = Abi.DATA_START + Abi.AGENT_DATA_AT_TRACKED;
+    /** Each adds up to two mappings, of the 65,530 that a process may have by default. */
+    private static final int MOST_EDGES = 1024;
+    /** Mappings that come and go in one place cost a request each time that its seams have closed. */
+    private static final long SEAM_LIFETIME_NS = 1_000_000_000;
 
     private final ProcessMemory memory;
     private final Userfaultfd faults;
@@ -24,6 +28,7 @@ final class TrackedMappings {
     /** Given up, and to be registered again even if they have no pages, since the rest of their mapping is. */
     private RangeSet edges = RangeSet.EMPTY;
 
+    private long edgesSinceNs;
     private RangeSet untrackable = RangeSet.EMPTY;
 
     TrackedMappings(ProcessMemory memory, Userfaultfd faults) {
@@ -78,6 +83,10 @@ final class TrackedMappings {
 
     /** Gives up a range, and the edges of its neighbours. The bounds are the program's, and so may be anything. */
     void untrack(long start, long end) {
+        if (edges.rangeCount() >= MOST_EDGES) {
+            closeSeams();
+        }
+        edgesSinceNs = edges.isEmpty() ? System.nanoTime() : edgesSinceNs;
         RangeSet around = AgentMemory.PROGRAM_ADDRESSES.within(start - edgeBytes(start), end + edgeBytes(end));
         for (int range = 0; range < around.rangeCount(); range++) {
             for (MapsEntry entry : memory.mapsOverlapping(around.start(range), around.end(range))) {
@@ -91,6 +100,17 @@ final class TrackedMappings {
         }
         edges = edges.union(listed.intersection(around));
         publish(listed.minus(around));
+    }
+
+    /** Registers the anonymous mappings that are new or have been split. */
+    void closeSeams() {
+        registerNew(mergeable(memory.maps()), PageMap.ZERO_PAGE);
+    }
+
+    void closeOldSeams() {
+        if (!edges.isEmpty() && System.nanoTime() - edgesSinceNs > SEAM_LIFETIME_NS) {
+            closeSeams();
+        }
     }
 
     /** A seam must not cut through a huge page. */

@@ -135,7 +135,13 @@ public final class WriteTracker implements AutoCloseable {
     /** Tracks what is new, so that mappings which {@link #untrack} has split are whole again. */
     public void closeSeams() {
         if (tracking != null) {
-            tracking.mappings.registerNew(AgentMemory.PROGRAM_ADDRESSES, NOT_PRIVATE);
+            tracking.mappings.closeSeams();
+        }
+    }
+
+    void closeOldSeams() {
+        if (tracking != null) {
+            tracking.mappings.closeOldSeams();
         }
     }
 

@@ -4,7 +4,9 @@ import static dev.forensics.trace.syscall.Row.blocks;
 import static dev.forensics.trace.syscall.Row.fallback;
 import static dev.forensics.trace.syscall.Row.mayBlock;
 import static dev.forensics.trace.syscall.Row.plain;
+import static dev.forensics.trace.syscall.Row.refused;
 
+import dev.forensics.linux.abi.Errno;
 import java.util.List;
 
 /** The ioctl requests of any descriptor, of file systems and of block devices. */
@@ -48,6 +50,7 @@ final class FileCommands {
                 plain(0x127b, "BLKPBSZGET(out size)").fixed("size", Layout.INT),
                 plain(0x127e, "BLKROTATIONAL(out rotational)").fixed("rotational", Layout.SHORT),
                 blocks(0x127f, "BLKZEROOUT(pointer range)").changesFile("fd"),
+                refused(0xaa00, "USERFAULTFD_IOC_NEW", Errno.ENOTTY).note("Lets pages be filled at any time."),
                 plain(0x80045200, "RNDGETENTCNT(out bits)").fixed("bits", Layout.INT));
     }
 }
