@@ -47,6 +47,7 @@
 
 /* The boot page, which the recorder fills while the stub runs. */
 #define BOOT_SOCKETS 0
+#define BOOT_COMPONENTS 8
 #define BOOT_MESSAGE 64
 #define BOOT_CONTROL 128
 #define BOOT_DESCRIPTORS (BOOT_CONTROL + 16)

@@ -10,6 +10,7 @@ enum { MAX_CPUID_MASKS = 16, XSAVE_COMPONENTS = 32, MAX_XSAVE_BYTES = 4096, MAX_
 enum { SIGNAL_COUNT = 64, SIGINFO_BYTES = 128, RESERVED_SIGNAL_COUNT = 7, MAX_PIECES = 400 };
 enum { LAST_WORDS_BYTES = 8192 };
 
+enum { MAX_REPLACED_RETURNS = 64, MAX_PROBED_LINES = 64 };
 enum vdso_function { VDSO_CLOCK_GETTIME, VDSO_GETTIMEOFDAY, VDSO_TIME, VDSO_GETCPU, VDSO_CLOCK_GETRES, VDSO_COUNT };
 
 /* Clears feature bits from what CPUID tells the program. A subleaf of -1 matches all. */
@@ -83,6 +84,7 @@ struct local {
     u32 preempt_rest_ticks;
     u64 silent_heartbeat; /* the heartbeat, plus one, at which the recorder last failed to answer */
     u64 program_break;
+    u64 return_trampoline; /* the kernel's, once a return probe has been hit */
     struct signal_action actions[SIGNAL_COUNT];
 };
 
@@ -167,6 +169,8 @@ struct thread {
     u8 *log_cursor, *log_limit;
     u64 entries, entries_at_tick;
     struct cut_call cut_call;
+    u32 probed_line_count, replaced_return_count;
+    u64 probe_trampoline; /* that it is being stepped through */
     u32 quiet_ticks;
     int timer;
 
@@ -193,6 +197,8 @@ struct thread {
     struct piece pieces[MAX_PIECES];
     u8 deferred_info[RESERVED_SIGNAL_COUNT][SIGINFO_BYTES] __attribute__((aligned(8)));
     struct signal_action own_actions[SIGNAL_COUNT];
+    u64 probed_lines[MAX_PROBED_LINES]; /* of the stack, on which a trampoline has pushed since the last event */
+    u64 replaced_returns[MAX_REPLACED_RETURNS]; /* where the last checkpoint found return addresses replaced */
 };
 _Static_assert(offsetof(struct thread, self) == THREAD_SELF, "layout.h");
 _Static_assert(offsetof(struct thread, stack_top) == THREAD_STACK, "layout.h");

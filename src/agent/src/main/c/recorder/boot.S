@@ -24,6 +24,10 @@
     cmp %rax, %rbx
     jne restore
 
+    ARGUMENT 0, 0x1022, edi         /* ARCH_GET_XCOMP_PERM */
+    lea BOOT_COMPONENTS(%rbx), %rsi
+    OWN_CALL __NR_arch_prctl
+
     ARGUMENT 0, 1, edi              /* AF_UNIX */
     ARGUMENT 1, 0x80002, esi        /* SOCK_DGRAM | SOCK_CLOEXEC */
     ARGUMENT 2, 0, edx

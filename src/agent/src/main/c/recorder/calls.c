@@ -2,6 +2,7 @@
 #include "recorder/guests.h"
 #include "recorder/log.h"
 #include "recorder/outputs.h"
+#include "recorder/probes.h"
 #include "recorder/signals.h"
 #include "recorder/window.h"
 #include "recorder/xsave.h"
@@ -259,6 +260,10 @@ static ALWAYS_INLINE void end_call(struct thread *thread) {
 HOT_PATH NORETURN void on_system_call(struct thread *thread) {
     struct call call;
     begin_call(thread, &call);
+    if (UNLIKELY(thread->probed_line_count)) {
+        log_reach(thread);
+        log_probed_lines(thread);
+    }
     if (UNLIKELY(thread->was_trapped)) {
         note_trapped_call(thread);
     }

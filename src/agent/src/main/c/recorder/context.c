@@ -1,4 +1,5 @@
 /* Keeping the program's registers, and the way back to it. */
+#include "recorder/probes.h"
 #include "recorder/signals.h"
 
 /* Completes the copy of the program's state, so that the recorder can read it. */
@@ -38,6 +39,9 @@ static bool must_give_way(const struct thread *thread) {
 /* Does whatever waited for an event. The stream already shows the thread at exactly these registers. */
 void settle(struct thread *thread) {
     thread->is_at_call = false;
+    if (UNLIKELY(thread->probed_line_count)) {
+        log_probed_lines(thread);
+    }
     if (UNLIKELY(must_give_way(thread)) && !LOAD(local.is_leaving)) {
         yield_token(thread);
     }

@@ -1,5 +1,6 @@
 /* Giving a signal to the program: into its handler, back out of it, or to its death. */
 #include "recorder/log.h"
+#include "recorder/probes.h"
 #include "recorder/signals.h"
 #include "recorder/xsave.h"
 
@@ -45,6 +46,7 @@ static void log_signal(struct thread *thread, const siginfo_t *info, enum signal
         log_bytes(thread, &thread->registers, sizeof thread->registers);
         log_commit_numbered(thread);
     }
+    log_probed_lines(thread);
 }
 
 /* The signal is queued again and the kernel resumes the original context, so a core dump shows the real thing. */

@@ -1,5 +1,6 @@
 /* The one handler that the kernel knows. */
 #include "recorder/mappings.h"
+#include "recorder/probes.h"
 #include "recorder/signals.h"
 #include "recorder/window.h"
 #include <linux/audit.h>
@@ -56,8 +57,10 @@ static void hold(struct thread *thread, const siginfo_t *info, struct ucontext *
 static void on_dispatch(struct thread *thread, const siginfo_t *info, struct ucontext *context) {
     struct sigcontext *machine = &context->machine;
     if (info->si_arch == AUDIT_ARCH_X86_64) {
-        thread->was_trapped = true;
-        machine->rip = SYSCALL_ENTRY;
+        if (!enter_probe(thread, machine)) {
+            thread->was_trapped = true;
+            machine->rip = SYSCALL_ENTRY;
+        }
         return;
     }
     /* The 32-bit entry has another table. The call works, and a checkpoint has to follow it. */
@@ -119,6 +122,9 @@ void on_signal(int number, siginfo_t *info, struct ucontext *context) {
     bool is_in_program = !is_in_agent(thread, pc);
     if (number == SIGSYS && info->si_code == SYS_USER_DISPATCH) {
         return on_dispatch(thread, info, context);
+    }
+    if (number == SIGTRAP && info->si_code == TRAP_TRACE && thread->probe_trampoline) {
+        return step_through_probe(thread, context);
     }
     if (is_kick(info) ||
         (number == TICK_SIGNAL && info->si_code == SI_TIMER && (u64)info->si_ptr == AGENT_SIGNAL_VALUE)) {

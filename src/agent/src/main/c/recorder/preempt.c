@@ -73,6 +73,10 @@ void preempt(struct thread *thread) {
 }
 
 void on_tick(struct thread *thread) {
+    /* Replay's memory lacks what a uprobe has pushed, so no fingerprint would match. */
+    if (thread->probed_line_count && thread->mode == MODE_HOLDER) {
+        declare_gap(thread->group, GAP_UNSUPPORTED);
+    }
     if (!is_recording(thread)) {
         resume_program(thread);
     }

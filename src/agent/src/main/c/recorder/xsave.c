@@ -95,7 +95,7 @@ u64 write_xsave_area(struct thread *thread, u64 address, bool is_compact) {
         compact_offset += asked >> i & 1 ? bytes : 0;
         if ((is_compact ? used : asked & settings.xsave_mask) >> i & 1) {
             is_written &= write_program(address + offset, xsave + settings.component_offsets[i], bytes);
-            end = offset + bytes;
+            end = end > offset + bytes ? end : offset + bytes;
         }
     }
     return is_written ? end : 0;

@@ -7,6 +7,7 @@ import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.memory.FileKey;
 import dev.forensics.record.memory.MappedFile;
 import dev.forensics.record.memory.SharedObject;
+import dev.forensics.record.probe.ReplacedReturns;
 import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.checkpoint.Checkpoint.SharedImage;
 import dev.forensics.trace.checkpoint.Mapping;
@@ -59,6 +60,7 @@ final class CheckpointTaker {
 
     private void readMaps() {
         group.activeMembers().forEach(member -> maps.put(member, member.maps()));
+        maps.forEach((member, entries) -> member.probedCode.survey(entries, service.files));
         Set<FileKey> writable = new HashSet<>(group.objects.keySet());
         maps.forEach((member, entries) -> entries.stream()
                 .filter(MappingChanges::isSharedObject)
@@ -93,7 +95,7 @@ final class CheckpointTaker {
             return;
         }
         boolean isContinuous = group.isLive && !group.isOutOfStep;
-        if (!patchNewCode()) {
+        if (maps.keySet().stream().anyMatch(CheckpointTaker::isInProbe) || !patchNewCode()) {
             group.declareGap(group.slot.state() == Abi.GROUP_GAP ? GapCause.RECORDER_SILENT : GapCause.UNSUPPORTED);
             return;
         }
@@ -104,6 +106,7 @@ final class CheckpointTaker {
         if (group.isLive) {
             maps.forEach((member, entries) -> FileWrites.logPrivateViews(service, member, entries));
         }
+        maps.forEach(this::logReplacedReturns);
         List<SharedImage> objects = captureObjects();
         List<ProcessImage> images = new ArrayList<>();
         maps.forEach((member, entries) -> images.add(capture(member, entries)));
@@ -135,6 +138,19 @@ final class CheckpointTaker {
             }
         }
         return false;
+    }
+
+    private static boolean isInProbe(RecordedProcess member) {
+        return member.probeMappings.stream()
+                .anyMatch(entry -> member.agent.threads().stream()
+                        .anyMatch(thread -> entry.contains(thread.registers().pc())));
+    }
+
+    private void logReplacedReturns(RecordedProcess member, List<MapsEntry> entries) {
+        ReplacedReturns.in(member.memory, entries, member.probeMappings).stream()
+                .flatMap(returns -> returns.announce().stream())
+                .forEach(slot -> group.append(
+                        EventCodec.encodePatch(member.info.serial(), slot, member.memory.read(slot, Long.BYTES))));
     }
 
     private boolean patchNewCode() {
@@ -171,7 +187,8 @@ final class CheckpointTaker {
         }
         member.setSharesMemory(mappings.stream().anyMatch(mapping -> mapping.kind() == Mapping.Kind.SHARED)
                 || checkedFiles.stream().anyMatch(MappedFile::isWritableByService));
-        RangeSet stored = member.pages.complete(entries, sourceless.build(), privateFiles.build());
+        RangeSet stored =
+                member.withoutProbeMappings(member.pages.complete(entries, sourceless.build(), privateFiles.build()));
         List<ThreadImage> threads = member.agent.threads();
         return new ProcessImage(
                 member.info.serial(),

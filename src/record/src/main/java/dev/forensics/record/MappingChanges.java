@@ -141,6 +141,7 @@ final class MappingChanges {
         for (int range = 0; range < pages.rangeCount(); range++) {
             for (long at = pages.start(range); at < pages.end(range); at += batchBytes) {
                 byte[] content = process.memory.read(at, (int) Math.min(batchBytes, pages.end(range) - at));
+                process.probedCode.hideProbes(at, content);
                 process.group.append(EventCodec.encodePatch(process.info.serial(), at, content));
                 if (content.length < batchBytes) {
                     unreadable.add(at + content.length, pages.end(range));

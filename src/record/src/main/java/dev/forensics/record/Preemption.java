@@ -10,6 +10,7 @@ import dev.forensics.linux.x86.ProbePlanner;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.code.FreeGaps;
+import dev.forensics.record.probe.ReplacedReturns;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCodec;
@@ -91,6 +92,12 @@ final class Preemption {
             process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
             return;
         }
+        if (hasUnknownReplacedReturn(process, request, thread.registers())) {
+            // Its stack differs from replay's, so no fingerprint would match.
+            process.group.declareGap(GapCause.UNSUPPORTED);
+            process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
+            return;
+        }
         if (isPoorPlace(process, pc)) {
             // Another tick would not do: some CPUs take nearly every interrupt of a short loop at one instruction.
             step(process, request, code, thread.registers());
@@ -135,6 +142,14 @@ final class Preemption {
         return isPoor;
     }
 
+    /** Reading all mappings takes long, so it is done only for a process that seems to have been probed. */
+    private static boolean hasUnknownReplacedReturn(RecordedProcess process, Request request, Registers registers) {
+        return (!process.probeMappings.isEmpty() || ReplacedReturns.hasTrampolineInUsualPlace(process.memory))
+                && ReplacedReturns.in(process.memory, process.maps(), process.probeMappings)
+                        .filter(returns -> returns.hasUnknown(request.threadBlock(), registers))
+                        .isPresent();
+    }
+
     private static boolean isInTrampoline(AgentMemory agent, long pc) {
         return agent.trampolineAreas().stream().anyMatch(area -> pc >= area && pc < area + Abi.TRAMPOLINE_AREA_BYTES);
     }
@@ -147,7 +162,7 @@ final class Preemption {
                 ? written
                 : choose(lately, thread.registers(), MOST_HASHED_BYTES).union(sample.pages);
         List<Event.Word> hashes = new ArrayList<>();
-        long[] pages = hashed.pages();
+        long[] pages = process.withoutProbeMappings(hashed).pages();
         byte[] content = new byte[Math.min(pages.length, MOST_SAMPLED_PAGES) * PAGE_BYTES];
         for (int at = 0; at < pages.length; at += MOST_SAMPLED_PAGES) {
             long[] batch = Arrays.copyOfRange(pages, at, Math.min(pages.length, at + MOST_SAMPLED_PAGES));
@@ -176,8 +191,10 @@ final class Preemption {
         }
         List<Event.Word> words = new ArrayList<>();
         // With the code itself, replay can wait until it has been generated.
+        long codeStart = Kernel.pageStart(pc);
+        ByteBuffer code = read(process, RangeSet.of(codeStart, Kernel.pageEnd(pc + Long.BYTES + 1)));
         for (long at = pc & -Long.BYTES; at <= pc + Long.BYTES; at += Long.BYTES) {
-            words.add(new Event.Word(at, process.memory.readLong(at)));
+            words.add(new Event.Word(at, code.getLong((int) (at - codeStart))));
         }
         for (int start : changed) {
             int limit = words.size() + Math.max(1, MOST_WORDS / changed.size());

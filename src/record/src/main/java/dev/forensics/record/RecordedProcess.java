@@ -15,6 +15,7 @@ import dev.forensics.record.arena.Mailbox;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.arena.ProcessSlot;
 import dev.forensics.record.memory.PrivatePages;
+import dev.forensics.record.probe.ProbedCode;
 import dev.forensics.record.ring.Journal;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.nio.ByteBuffer;
@@ -39,6 +40,7 @@ final class RecordedProcess implements AutoCloseable {
     final Mailbox mailbox;
     final Gate gate;
     final PrivatePages pages;
+    final ProbedCode probedCode;
     final long eventsAtStart;
     final Optional<Credentials> credentials;
     final List<Long> auxiliaryVector = new ArrayList<>();
@@ -65,6 +67,9 @@ final class RecordedProcess implements AutoCloseable {
     /** Found while it waited to end. */
     @Nullable
     List<String> crashSite;
+
+    /** As {@link #maps} last found them. */
+    List<MapsEntry> probeMappings = List.of();
 
     boolean isIntroduced;
     boolean hasLeaveOrder;
@@ -95,6 +100,8 @@ final class RecordedProcess implements AutoCloseable {
         this.mailbox = new Mailbox(memory, slot);
         this.gate = new Gate(agent);
         this.pages = new PrivatePages(pid, handle, memory, journal);
+        this.probedCode = new ProbedCode(pid, memory);
+        memory.editPagesWith(probedCode::hideProbes);
         this.eventsAtStart = slot.events();
         this.credentials = Credentials.of(pid);
         ByteBuffer auxv = ByteBuffer.wrap(ProcFiles.bytes(pid, "auxv")).order(ByteOrder.LITTLE_ENDIAN);
@@ -140,11 +147,19 @@ final class RecordedProcess implements AutoCloseable {
         return TaskStat.of(pid).filter(TaskStat::isStopped).isPresent();
     }
 
-    /** The program's mappings, without the agent's. */
+    /** The program's mappings, without the agent's and those of the kernel's probes. */
     List<MapsEntry> maps() {
-        return memory.maps().stream()
-                .filter(entry -> AgentMemory.PROGRAM_ADDRESSES.contains(entry.start()))
+        List<MapsEntry> all = memory.maps();
+        probeMappings = all.stream().filter(MapsEntry::isForProbes).toList();
+        return all.stream()
+                .filter(entry -> AgentMemory.PROGRAM_ADDRESSES.contains(entry.start()) && !entry.isForProbes())
                 .toList();
+    }
+
+    RangeSet withoutProbeMappings(RangeSet ranges) {
+        return probeMappings.stream()
+                .map(entry -> RangeSet.of(entry.start(), entry.end()))
+                .reduce(ranges, RangeSet::minus);
     }
 
     RangeSet collectWrites() {

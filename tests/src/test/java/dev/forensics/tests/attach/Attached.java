@@ -48,13 +48,18 @@ final class Attached implements AutoCloseable, RecorderListener {
                 .until(recorder::status, status -> !status.inGap());
     }
 
-    Replayed snapshotAndReplay() {
+    /** Seals the window and detaches. */
+    Path snapshot() {
         Path incident = directory.resolve("snapshot.incident");
         recorder.checkpoint();
         recorder.seal(incident, Trigger.SNAPSHOT);
         recorder.detach();
         assertThat(warnings).isEmpty();
-        Replayed replayed = Replayed.of(incident).assertFaithful();
+        return incident;
+    }
+
+    Replayed snapshotAndReplay() {
+        Replayed replayed = Replayed.of(snapshot()).assertFaithful();
         assertThat(replayed.result().checkpointsVerified()).isPositive();
         return replayed;
     }

@@ -33,6 +33,7 @@ class RefusalTest {
         "aio, live AIO context",
         "strict, strict mode",
         "gs, GS register",
+        "amx, may use AMX",
         "address, where the agent goes",
         "headless, lost its first thread"
     })

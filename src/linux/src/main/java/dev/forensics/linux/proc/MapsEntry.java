@@ -77,6 +77,11 @@ public record MapsEntry(
         return path.startsWith("[vvar") || path.equals("[uprobes]");
     }
 
+    /** Code that the kernel maps for its uprobes. */
+    public boolean isForProbes() {
+        return path.startsWith("[uprobes");
+    }
+
     public boolean isDeleted() {
         return path.endsWith(DELETED);
     }

@@ -11,6 +11,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.BiConsumer;
 
 /**
  * Another process's address space, whatever the protection of its pages. The files stay open, so access outlasts a drop
@@ -29,6 +30,7 @@ public final class ProcessMemory implements AutoCloseable {
     private final PageMap pageMap;
     private final boolean isStoppedTracee;
     private boolean isForcing;
+    private BiConsumer<long[], byte[]> pageEditor = (addresses, content) -> {};
 
     private ProcessMemory(int pid, Descriptor memory, Descriptor maps, Descriptor pages, boolean isStoppedTracee) {
         this.isStoppedTracee = isStoppedTracee;
@@ -150,7 +152,13 @@ public final class ProcessMemory implements AutoCloseable {
     public BitSet readPages(long[] addresses, byte[] into) {
         BitSet unreadable = new BitSet();
         readPagesFrom(0, addresses, into, unreadable);
+        pageEditor.accept(addresses, into);
         return unreadable;
+    }
+
+    /** From now on, what {@link #readPages} has read goes through {@code editor}. */
+    public void editPagesWith(BiConsumer<long[], byte[]> editor) {
+        pageEditor = editor;
     }
 
     private void readPagesFrom(int first, long[] addresses, byte[] into, BitSet unreadable) {

@@ -33,6 +33,7 @@ public final class SyscallRewriter {
     private static final byte[] SYSCALL = {0x0F, 0x05};
     private static final byte[] MOVE_15_TO_EAX = {(byte) 0xB8, 15, 0, 0, 0};
     private static final byte[] MOVE_15_TO_RAX = {0x48, (byte) 0xC7, (byte) 0xC0, 15, 0, 0, 0};
+    private static final byte[] ENDBR64 = {(byte) 0xF3, 0x0F, 0x1E, (byte) 0xFA};
     private static final int MAX_LEAD_IN = 7;
     private static final int PADDING_REACH = 256;
 
@@ -87,12 +88,21 @@ public final class SyscallRewriter {
             return Optional.empty();
         }
         List<Displaced> leadIn = leadIn(function);
+        if (!leadIn.isEmpty() && isEntry(function, leadIn.get(0).instruction().getIP())) {
+            return throughPadding();
+        }
         // Padding is scarce and costs a jump more, but it catches every way to the syscall.
         boolean catchesAll = leadIn.size() == 1 && !function.branchesInto(site, site + 1);
         if (catchesAll && leadIn.get(0).instruction().getOp0Register() == Register.EAX) {
             return fromLeadIn(leadIn).or(this::throughPadding);
         }
         return throughPadding().or(() -> fromLeadIn(leadIn));
+    }
+
+    /** Tracers set uprobes there. Removing one puts the file's first byte back, which would garble a jump. */
+    private boolean isEntry(FunctionCode function, long offset) {
+        return offset == function.start()
+                || (offset == function.start() + ENDBR64.length && fileHas(function.start(), ENDBR64));
     }
 
     /** Unwinders recognise a signal frame by these very bytes. */

@@ -11,7 +11,9 @@ import dev.forensics.trace.checkpoint.ThreadImage;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
 /** The agent's private memory in one process (see private.h), as seen from outside. */
 public record AgentMemory(ProcessMemory memory) {
@@ -57,12 +59,17 @@ public record AgentMemory(ProcessMemory memory) {
 
     /** The threads that the recording knows. None of them may be running. */
     public List<ThreadImage> threads() {
+        return List.copyOf(threadsByBlock().values());
+    }
+
+    public Map<Long, ThreadImage> threadsByBlock() {
         int limit = Math.min(local(Abi.LOCAL_AT_THREAD_LIMIT), Abi.MAX_THREADS);
-        List<ThreadImage> threads = new ArrayList<>();
+        Map<Long, ThreadImage> threads = new LinkedHashMap<>();
         for (int index = 0; index < limit; index++) {
-            ByteBuffer block = readBlock(Abi.THREADS_START + (long) index * Abi.THREAD_BLOCK_BYTES);
+            long address = Abi.THREADS_START + (long) index * Abi.THREAD_BLOCK_BYTES;
+            ByteBuffer block = readBlock(address);
             if (block.getInt(Abi.THREAD_AT_IS_VISIBLE) != 0) {
-                threads.add(decode(block));
+                threads.put(address, decode(block));
             }
         }
         return threads;

@@ -28,12 +28,12 @@ public final class AgentImage {
 
     private static final long PATIENT_DEADLINE_NS = 3_000_000_000L;
 
-    /** x87, SSE, AVX, the three of AVX-512, and the protection keys. */
-    private static final long SAVED_COMPONENTS = 0x2e7;
+    /** x87, SSE, AVX, the three of AVX-512, the protection keys, and APX, which an attached process may be using. */
+    private static final long SAVED_COMPONENTS = 0x802e7;
 
     private static final long AVX_COMPONENT = 0x4;
     private static final long AVX512_COMPONENTS = 0xe0;
-    private static final long UNSAVED_COMPONENTS = 0xe0018;
+    private static final long UNRECORDED_COMPONENTS = 0xe0018;
     private static final int LEGACY_XSAVE_BYTES = 576;
 
     private AgentImage() {}
@@ -86,7 +86,7 @@ public final class AgentImage {
             settings.putInt(Abi.SETTINGS_AT_COMPONENT_SIZES + component * Integer.BYTES, size);
             bytes = ((saved >> component) & 1) == 0 ? bytes : Math.max(bytes, offset + size);
         }
-        long hidden = UNSAVED_COMPONENTS | (level < 4 ? AVX512_COMPONENTS : 0) | (level < 3 ? AVX_COMPONENT : 0);
+        long hidden = UNRECORDED_COMPONENTS | (level < 4 ? AVX512_COMPONENTS : 0) | (level < 3 ? AVX_COMPONENT : 0);
         settings.putInt(Abi.SETTINGS_AT_HAS_XSAVEOPT, flag(cpu.features().contains(CpuFeature.XSAVEOPT)))
                 .putInt(Abi.SETTINGS_AT_XSAVE_BYTES, bytes)
                 .putLong(Abi.SETTINGS_AT_XSAVE_MASK, saved)

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class BootStub implements AutoCloseable {
     private static final byte[] CODE = Binaries.BOOT_STUB.read();
     private static final int BYTES = CODE.length + Registers.BYTES + Long.BYTES;
+    private static final long TILE_DATA = 1L << 18;
 
     private final ProcessMemory memory;
     private final StoppedThread thread;
@@ -93,8 +94,16 @@ final class BootStub implements AutoCloseable {
         if (result == -Errno.ENOMEM) {
             throw new ForensicsException("the process has no room for the agent. Raise its limits on memory.");
         }
+        if (number == SyscallNumbers.ARCH_PRCTL) {
+            // A kernel that does not know the call gives no process the tiles.
+            if ((memory.readLong(Abi.BOOT_PAGE + Abi.BOOT_COMPONENTS) & TILE_DATA) != 0) {
+                throw new ForensicsException("the process may use AMX, whose registers the agent does not keep."
+                        + " Start it with `forensics run`, so that it takes its fallback.");
+            }
+            return;
+        }
         Kernel.require(result, "map the agent (the process's limits or sandbox forbid it)");
-        if (number == SyscallNumbers.SOCKETPAIR) {
+        if (number == SyscallNumbers.SOCKETPAIR && failure == null) {
             whenSocketsExist.run();
         }
     }

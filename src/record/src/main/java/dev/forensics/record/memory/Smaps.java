@@ -2,9 +2,13 @@ package dev.forensics.record.memory;
 
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.sys.RangeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** What only /proc/PID/smaps knows. It walks every page table, so it is read rarely. */
 public final class Smaps {
+    private static final Pattern RANGE = Pattern.compile("(\\p{XDigit}+)-(\\p{XDigit}+) ");
+
     private Smaps() {}
 
     static RangeSet mappingsWithoutPrivatePages(int pid) {
@@ -25,6 +29,21 @@ public final class Smaps {
             }
         }
         return empty.build();
+    }
+
+    /** The kernel accounts for a private mapping from when it is first made writable. */
+    public static boolean hasBeenWritable(int pid, long address) {
+        boolean isInside = false;
+        for (String line : ProcFiles.text(pid, "smaps").lines().toList()) {
+            Matcher range = RANGE.matcher(line);
+            if (range.lookingAt()) {
+                isInside = Long.parseUnsignedLong(range.group(1), 16) <= address
+                        && address < Long.parseUnsignedLong(range.group(2), 16);
+            } else if (isInside && line.startsWith("VmFlags:")) {
+                return line.contains(" ac");
+            }
+        }
+        return false;
     }
 
     /** Whether any mapping is marked MADV_DONTFORK or MADV_WIPEONFORK, apart from the kernel's own. */

@@ -118,7 +118,7 @@ record EventPlayer(GroupReplay group) {
     private static void emulate(ReplayProcess process, ReplayThread thread, Event.Instruction instruction) {
         requireRunnable(thread);
         long pc = instruction.pc();
-        if (process.hasTrapAt(pc)) {
+        if (instruction.isProbeReturn() || process.hasTrapAt(pc)) {
             Arrival arrival = process.run(thread, thread.registers());
             thread.moveTo(arrival.registers(), false);
             if (!(arrival.stop() instanceof Stop.Signalled)

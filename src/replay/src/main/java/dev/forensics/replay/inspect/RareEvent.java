@@ -54,7 +54,7 @@ record RareEvent(String kind, String name, String text) {
                 .filter(kind -> kind.code() == instruction.kind())
                 .map(OutsideInstruction::label)
                 .findFirst()
-                .orElse("instruction");
+                .orElse(instruction.isProbeReturn() ? "uretprobe" : "instruction");
         return new RareEvent(
                 "instruction", name, name + " at pc " + Quoting.hex(instruction.pc()) + " = [" + values + "]");
     }

@@ -145,7 +145,9 @@ final class Machine implements AutoCloseable {
                 && (signal.origin() == Event.SignalOrigin.EMULATED_FAULT || signal.number() == Signals.SIGBUS)) {
             return OptionalLong.of(signal.registers().pc());
         }
-        return event instanceof Event.Instruction instruction && !process().hasTrapAt(instruction.pc())
+        return event instanceof Event.Instruction instruction
+                        && !instruction.isProbeReturn()
+                        && !process().hasTrapAt(instruction.pc())
                 ? OptionalLong.of(instruction.pc())
                 : OptionalLong.empty();
     }

@@ -33,7 +33,14 @@ public sealed interface Event {
 
     /** An instruction that read the outside world. Bit N of {@code changed} says that register N is in {@code values}. */
     record Instruction(int kind, int length, long pc, long flippedFlags, int changed, List<Long> values)
-            implements Event {}
+            implements Event {
+        public static final int PROBE_RETURN = 16;
+
+        /** A function has returned to the trampoline of a uprobe, where replay has nothing mapped. */
+        public boolean isProbeReturn() {
+            return kind == PROBE_RETURN;
+        }
+    }
 
     record ThreadStart(ThreadImage thread) implements Event {}
 
