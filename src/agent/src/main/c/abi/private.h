@@ -11,6 +11,7 @@ enum { SIGNAL_COUNT = 64, SIGINFO_BYTES = 128, RESERVED_SIGNAL_COUNT = 7, MAX_PI
 enum { LAST_WORDS_BYTES = 8192 };
 
 enum { MAX_REPLACED_RETURNS = 64, MAX_PROBED_LINES = 64 };
+enum { MAX_PATCHED_PAGES = 1024 };
 enum vdso_function { VDSO_CLOCK_GETTIME, VDSO_GETTIMEOFDAY, VDSO_TIME, VDSO_GETCPU, VDSO_CLOCK_GETRES, VDSO_COUNT };
 
 /* Clears feature bits from what CPUID tells the program. A subleaf of -1 matches all. */
@@ -71,7 +72,10 @@ struct local {
     u32 last_words_end;
     u8 last_words[LAST_WORDS_BYTES];          /* a ring */
     u32 runners __attribute__((aligned(64))); /* threads that hold the token or run free */
+    u32 has_unlisted_patches, patched_page_count;
+    u64 patched_pages[MAX_PATCHED_PAGES]; /* zero: a free place */
     /* The recorder has no use for the rest. */
+    u32 leaves_alone;
     u32 mailbox_lock __attribute__((aligned(64)));
     u32 had_rseq; /* when it was attached */
     u32 is_dying;

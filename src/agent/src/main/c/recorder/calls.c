@@ -3,6 +3,7 @@
 #include "recorder/log.h"
 #include "recorder/outputs.h"
 #include "recorder/probes.h"
+#include "recorder/patched_pages.h"
 #include "recorder/signals.h"
 #include "recorder/window.h"
 #include "recorder/xsave.h"
@@ -225,7 +226,8 @@ static RARE void make_special_call(struct thread *thread, struct call *call) {
     case __NR_futex:
         return special_futex(thread, call);
     default:
-        return change_memory(thread, call);
+        change_memory(thread, call);
+        return update_patched_pages(call);
     }
 }
 

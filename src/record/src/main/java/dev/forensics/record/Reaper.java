@@ -48,6 +48,9 @@ final class Reaper {
 
     private void check(RecordedProcess process, boolean hasSaidSo, long nowNs) {
         boolean isDead = process.handle.hasEnded();
+        if (hasSaidSo && process.leavesBecause == null && process.agent.local(Abi.LOCAL_AT_HAS_LEFT) != 0) {
+            process.leavesBecause = "needed the agent gone while the recorder did not answer";
+        }
         if (hasSaidSo && process.slot.endKind() == Abi.END_NONE && process.leavesBecause != null) {
             if (!process.leavesBecause.equals(Departure.DETACHED)) {
                 service.journal.warn(

@@ -40,7 +40,9 @@ public final class CodePatcher {
 
     /** Does nothing where the traps are already set. */
     public void setTraps(MapsEntry mapping, CodeFile code) {
-        apply(trapsIn(mapping, code));
+        List<Patch> traps = trapsIn(mapping, code);
+        new PatchedPages(memory).addOfFile(traps, mapping, code);
+        apply(traps);
     }
 
     public void removeTraps(MapsEntry mapping, CodeFile code) {
@@ -97,7 +99,10 @@ public final class CodePatcher {
         areaFor(site, SyscallRewriter.MAX_TRAMPOLINE_BYTES)
                 .ifPresent(area -> SyscallRewriter.plan(
                                 code.elf(), fileOffset, site, memory::read, area.nextCodeAddress(), Abi.SYSCALL_ENTRY)
-                        .ifPresent(plan -> install(area, plan.trampoline(), plan.patches())));
+                        .ifPresent(plan -> {
+                            new PatchedPages(memory).addOfFile(plan.patches(), mapping, code);
+                            install(area, plan.trampoline(), plan.patches());
+                        }));
     }
 
     /** The size is cleared last, so a rewrite that was cut short does not count. */
@@ -124,6 +129,7 @@ public final class CodePatcher {
             }
             byte[] image = memory.read(vdso.start(), (int) vdso.length());
             VdsoRewrite plan = VdsoRewriter.plan(image, vdso.start(), area.get().nextCodeAddress(), Abi.VDSO_ENTRY);
+            new PatchedPages(memory).addOfVdso(plan.patches());
             install(area.get(), plan.trampoline(), plan.patches());
             VDSO_FUNCTIONS.forEach((name, place) -> memory.writeLong(
                     AgentMemory.LOCAL + Abi.LOCAL_AT_VDSO + (long) place * Long.BYTES,
