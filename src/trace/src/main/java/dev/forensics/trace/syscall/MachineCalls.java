@@ -56,8 +56,10 @@ final class MachineCalls {
                 fallback(BPF, "bpf(int command, pointer attributes, uint size)"),
                 fallback(PERF_EVENT_OPEN, "perf_event_open(pointer attributes, pid, int cpu, int group, flags)")
                         .note("Counters that are read through a mapping or with RDPMC are not recorded."),
-                fallback(URETPROBE, "uretprobe()").note("Only the kernel's probe trampoline may call it."),
-                fallback(UPROBE, "uprobe()").note("Only the kernel's probe trampoline may call it."));
+                fallback(URETPROBE, "uretprobe()")
+                        .note("From the kernel's probe trampoline it is made in place, and is no event."),
+                fallback(UPROBE, "uprobe()")
+                        .note("From the kernel's probe trampoline it is made in place, and is no event."));
     }
 
     private static List<Row> logReaders() {
