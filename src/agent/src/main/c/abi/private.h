@@ -47,6 +47,15 @@ struct signal_action {
     u64 handler, flags, restorer, mask;
 };
 
+/* RLIMIT_DATA and RLIMIT_AS, in that order. The allowance is what the agent may add to a hard limit. */
+enum { PADDED_LIMITS = 2, LIMIT_ALLOWANCE = 256 << 20 };
+struct limit {
+    u64 soft, hard;
+};
+struct padded_limit {
+    struct limit program, real;
+};
+
 /* This process. A forked child starts with a copy. */
 struct local {
     u32 may_start; /* the recorder's last write of an injection */
@@ -66,6 +75,8 @@ struct local {
     u32 handlers_installed;
     u32 wants_tracker;
     u32 has_buffer;
+    u32 locks_future; /* mlockall has been called with MCL_FUTURE */
+    struct padded_limit limits[PADDED_LIMITS];
     u32 gate_is_closed; /* by the recorder: no thread may begin to run */
     u32 gate_is_forced; /* by a thread that has waited too long: all run free, whatever the group says */
     struct mailbox mailbox;
@@ -84,6 +95,8 @@ struct local {
     u32 is_init;
     u32 has_unshared; /* so its children may be in another pid namespace */
     u32 block_lock;
+    u32 limits_lock;
+    u64 buffer_bytes; /* mapped */
     u32 watched_guests;
     u32 preempt_rest_ticks;
     u64 silent_heartbeat; /* the heartbeat, plus one, at which the recorder last failed to answer */

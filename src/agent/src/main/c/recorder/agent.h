@@ -43,6 +43,22 @@ static inline struct thread *thread_block(u32 index) {
     return (struct thread *)(THREADS_START + (u64)index * THREAD_BLOCK_BYTES);
 }
 
+static inline struct thread *this_thread(void) {
+    struct thread *thread;
+    __asm__ volatile("rdgsbase %0" : "=r"(thread));
+    return thread;
+}
+
+static inline u64 large_scratch_of(u32 index) {
+    return AGENT_START + (u64)index * LARGE_SCRATCH_BYTES;
+}
+
+static inline void spin_lock(u32 *lock) {
+    while (!SWAP_IF(*lock, 0, 1)) {
+        kernel(sched_yield);
+    }
+}
+
 static inline u32 own_pid(void) {
     return (u32)kernel(getpid);
 }

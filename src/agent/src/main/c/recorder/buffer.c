@@ -1,4 +1,5 @@
 /* This process's event buffer: taking blocks, and linking slices for the recorder to follow. */
+#include "recorder/footprint.h"
 #include "recorder/log.h"
 #include <linux/mman.h>
 
@@ -8,7 +9,6 @@
 enum { SMALLEST_SLICE_BYTES = 64 };
 
 struct open_slice open_slice;
-static u64 mapped_bytes;
 
 static u64 bytes_with_blocks(u64 count) {
     return offsetof(struct event_buffer, blocks) + count * BLOCK_BYTES;
@@ -17,28 +17,31 @@ static u64 bytes_with_blocks(u64 count) {
 RARE void drop_buffer(void) {
     STORE(local.has_buffer, 0);
     open_slice = (struct open_slice){0};
-    mapped_bytes = 0;
+    local.buffer_bytes = 0;
     kernel(munmap, BUFFER_START, bytes_with_blocks(MAX_BLOCKS));
 }
 
 RARE void map_buffer(int descriptor) {
     u64 bytes = bytes_with_blocks(HOT_BLOCKS);
-    if (!is_error(kernel(mmap, BUFFER_START, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor, 0))) {
-        mapped_bytes = bytes;
+    drop_buffer();
+    if (map_own_data(BUFFER_START, bytes, MAP_SHARED | MAP_FIXED, descriptor)) {
+        local.buffer_bytes = bytes;
         STORE(local.has_buffer, 1);
     }
 }
 
 /* The mapping grows only when the recorder falls behind, so that it costs little address space. */
+static bool resize_buffer(u32 blocks) {
+    u64 bytes = bytes_with_blocks(blocks);
+    make_room(bytes - MIN(bytes, local.buffer_bytes));
+    bool is_done = !is_error(kernel(mremap, BUFFER_START, local.buffer_bytes, bytes, 0));
+    local.buffer_bytes = is_done ? bytes : local.buffer_bytes;
+    make_room(0);
+    return is_done;
+}
+
 static bool map_block(u32 block) {
-    if (bytes_with_blocks(block + 1) > mapped_bytes) {
-        u64 bytes = bytes_with_blocks(MIN(2 * block, (u32)MAX_BLOCKS));
-        if (is_error(kernel(mremap, BUFFER_START, mapped_bytes, bytes, 0))) {
-            return false;
-        }
-        mapped_bytes = bytes;
-    }
-    return true;
+    return bytes_with_blocks(block + 1) <= local.buffer_bytes || resize_buffer(MIN(2 * block, (u32)MAX_BLOCKS));
 }
 
 /* The lowest, which is the likeliest to be resident. */
@@ -92,6 +95,9 @@ RARE void begin_slice(struct group *group) {
     /* The recorder empties the buffer at each checkpoint. */
     if (!LOAD(buffer.first.next) || !open_slice.header) {
         open_slice = (struct open_slice){.header = &buffer.first};
+        if (local.buffer_bytes > bytes_with_blocks(HOT_BLOCKS)) {
+            resize_buffer(HOT_BLOCKS);
+        }
     }
     u8 *start = (u8 *)ALIGN_UP((u64)open_slice.end, _Alignof(struct slice));
     if (open_slice.limit - start < SMALLEST_SLICE_BYTES) {

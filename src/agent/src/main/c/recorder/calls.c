@@ -1,4 +1,5 @@
 /* A system call of the program, from its row in the table to its event. */
+#include "recorder/footprint.h"
 #include "recorder/guests.h"
 #include "recorder/log.h"
 #include "recorder/outputs.h"
@@ -221,6 +222,13 @@ static RARE void make_special_call(struct thread *thread, struct call *call) {
     case __NR_io_setup:
     case __NR_io_uring_setup:
         return leave_before_call(thread, call, LEAVE_ASYNCHRONOUS_IO);
+    case __NR_getrlimit:
+    case __NR_setrlimit:
+    case __NR_prlimit64:
+        return access_limit(thread, call);
+    case __NR_mlockall:
+    case __NR_munlockall:
+        return lock_all(thread, call);
     case __NR_vmsplice:
         return splice_memory(thread, call);
     case __NR_futex:

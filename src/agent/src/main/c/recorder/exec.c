@@ -3,6 +3,7 @@
  * token is kept, as the call may fail; after a success the recorder frees it. A guest leaves the recording first,
  * because the process that it visits lives on.
  */
+#include "recorder/footprint.h"
 #include "recorder/log.h"
 #include "recorder/signals.h"
 #include "recorder/window.h"
@@ -45,6 +46,9 @@ void exec_program(struct thread *thread, struct call *call) {
     enum answer answer = ask_recorder(thread, REQUEST_EXEC, directory, path, thread->is_guest);
     if (answer == ANSWER_NONE && local.slot != NO_SLOT) {
         ADD(arena.unseen_execs, 1);
+    }
+    if (answer != ANSWER_DONE) {
+        restore_limits(0);
     }
     long result = exec_with_real_state(thread, call);
     if (answer != ANSWER_NONE) {

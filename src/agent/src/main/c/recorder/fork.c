@@ -87,7 +87,7 @@ static void forget_parent(struct thread *thread) {
     discard(THREADS_START, (u64)thread);
     discard(thread->stack_top, (u64)thread_block(local.thread_limit));
     local.mailbox = (struct mailbox){0};
-    local.mailbox_lock = local.gate_is_closed = local.gate_is_forced = 0;
+    local.limits_lock = local.locks_future = local.mailbox_lock = local.gate_is_closed = local.gate_is_forced = 0;
     local.runners = local.wants_tracker = 1;
 }
 

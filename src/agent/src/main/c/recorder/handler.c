@@ -6,12 +6,6 @@
 #include <linux/audit.h>
 #include <linux/prctl.h>
 
-static struct thread *this_thread(void) {
-    struct thread *thread;
-    __asm__ volatile("rdgsbase %0" : "=r"(thread));
-    return thread;
-}
-
 static bool is_between(u64 address, const char *start, const char *end) {
     return address >= (u64)start && address < (u64)end;
 }

@@ -2,6 +2,9 @@
  * Giving the process back. The recorder has already restored the program's code. Signal actions belong to the whole
  * process, so all threads meet at the door, the last one restores them, and each then undoes its own state.
  */
+#include "recorder/footprint.h"
+#include "recorder/log.h"
+#include "recorder/outputs.h"
 #include "recorder/signals.h"
 #include <linux/prctl.h>
 
@@ -63,6 +66,8 @@ static void meet_other_threads(struct thread *thread) {
         }
     }
     restore_actions(thread);
+    drop_buffer();
+    restore_limits(visit_own_memory(NULL));
     STORE(local.has_left, 1);
     wake_sleepers(&local.has_left, MAX_THREADS);
     STORE(this_process()->state, PROCESS_ENDED);
@@ -91,6 +96,7 @@ RARE void leave_agent(struct thread *thread) {
     }
     kernel(timer_delete, thread->timer);
     release_token(thread, RELEASE_AND_WAKE);
+    drop_large_scratch(thread);
     meet_other_threads(thread);
     requeue_deferred_signals(thread);
     set_instruction_traps(thread, false);

@@ -1,4 +1,5 @@
 /* Noticing call sites that trap often, and making room for the recorder's trampolines. */
+#include "recorder/footprint.h"
 #include "recorder/log.h"
 #include <linux/mman.h>
 
@@ -18,12 +19,16 @@ static void enter_area(u64 area) {
 static void ask_for_rewrite(struct thread *thread, u64 site) {
     log_reach(thread);
     if (ask_recorder(thread, REQUEST_REWRITE, site, 0, 0) == ANSWER_NEED_TRAMPOLINES) {
+        make_room(TRAMPOLINE_AREA_BYTES);
         long area = kernel(mmap, thread->answer_value, TRAMPOLINE_AREA_BYTES, PROT_READ | PROT_EXEC,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
         if (!is_error(area)) {
             LOG_WORDS(thread, EVENT_ADDRESS_SPACE, SPACE_MAP, (u64)area, TRAMPOLINE_AREA_BYTES, PROT_READ | PROT_EXEC,
                       0, 0);
             enter_area((u64)area);
+            if (local.locks_future) {
+                unlock_own_memory();
+            }
             ask_recorder(thread, REQUEST_REWRITE, site, 0, 0);
         }
     }

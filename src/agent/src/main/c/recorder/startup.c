@@ -1,4 +1,5 @@
 /* The first thing that an injected thread does. */
+#include "recorder/footprint.h"
 #include "recorder/signals.h"
 #include <linux/prctl.h>
 
@@ -19,6 +20,10 @@ static void take_over_signals(struct thread *thread) {
         local.program_break = (u64)kernel(brk, 0);
         this_process()->pid = own_pid();
         adopt_actions(thread);
+        make_room(0);
+        if (local.locks_future) {
+            unlock_own_memory();
+        }
         local.wants_tracker = 1;
         introduce_process(thread);
         STORE(local.handlers_installed, 1);

@@ -1,4 +1,5 @@
 /* The life of a thread, or of a guest: another process that shares this one's memory. */
+#include "recorder/footprint.h"
 #include "recorder/guests.h"
 #include "recorder/log.h"
 #include "recorder/outputs.h"
@@ -62,22 +63,20 @@ NORETURN void on_new_thread(struct thread *thread) {
     resume_program(thread);
 }
 
-static void lock_blocks(void) {
-    while (!SWAP_IF(local.block_lock, 0, 1)) {
-        kernel(sched_yield);
-    }
+static bool add_thread_block(void) {
+    u64 mapped = (u64)local.thread_limit * THREAD_BLOCK_BYTES;
+    make_room(THREAD_BLOCK_BYTES);
+    return !is_error(kernel(mremap, THREADS_START, mapped, mapped + THREAD_BLOCK_BYTES, 0));
 }
 
 static struct thread *claim_thread_block(void) {
     struct thread *found = NULL;
-    lock_blocks();
+    spin_lock(&local.block_lock);
     u32 index = 0;
     while (index < local.thread_limit && LOAD(thread_block(index)->occupied)) {
         index++;
     }
-    u64 mapped = (u64)local.thread_limit * THREAD_BLOCK_BYTES;
-    if (index < local.thread_limit ||
-        (index < MAX_THREADS && !is_error(kernel(mremap, THREADS_START, mapped, mapped + THREAD_BLOCK_BYTES, 0)))) {
+    if (index < local.thread_limit || (index < MAX_THREADS && add_thread_block())) {
         found = thread_block(index);
         drop_large_scratch(found);
         memset(found, 0, offsetof(struct thread, xsave));

@@ -10,6 +10,7 @@ import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.GroupSlot;
 import dev.forensics.record.arena.ProcessSlot;
+import dev.forensics.record.inject.AddressLimits;
 import dev.forensics.record.inject.Injector.Assignment;
 import dev.forensics.record.inject.Injector.StoppedThread;
 import dev.forensics.record.inject.Obstacles;
@@ -30,7 +31,14 @@ import java.util.stream.Collectors;
 final class Admission {
     /** What a process brings from before its exec, or from its parent. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    record Heritage(long serial, long events, int parentPid, long startNs, byte[] streams, boolean checkpointAtExit) {
+    record Heritage(
+            long serial,
+            long events,
+            int parentPid,
+            long startNs,
+            byte[] streams,
+            byte[] limits,
+            boolean checkpointAtExit) {
         /** For a process that the recorder was pointed at. Its stdout and stderr become the service's. */
         static Heritage ofRoot(Service service, int pid) {
             ByteBuffer streams = ProcessMemory.littleEndian(4 * Long.BYTES);
@@ -40,7 +48,16 @@ final class Admission {
                         .putLong(file.map(FileStatus::inode).orElse(0L));
             }
             int parent = ProcFiles.statusNumber(ProcFiles.statusNumber(pid, "PPid"), "NSpid");
-            return new Heritage(service.arena.nextSerial(), 0, parent, System.nanoTime(), streams.array(), true);
+            try (ProcessMemory memory = ProcessMemory.open(pid)) {
+                return new Heritage(
+                        service.arena.nextSerial(),
+                        0,
+                        parent,
+                        System.nanoTime(),
+                        streams.array(),
+                        new AgentMemory(memory).limits(),
+                        true);
+            }
         }
     }
 
@@ -69,9 +86,12 @@ final class Admission {
         try (StoppedProcess stopped = new StoppedProcess(pid)) {
             requireAllowed(pid, isAllowed);
             sequences.requireUnusedBy(stopped.threads());
+            long lockedBefore = ProcFiles.statusBytes(pid, "VmLck");
             injected = inject(service, pid, stopped.threads(), heritage, group);
             injected.slot.setSharesMemory(!shared.isEmpty());
-            new AgentMemory(injected.memory).setLocal(Abi.LOCAL_AT_USES_FORK_ADVICE, hasForkAdvice ? 1 : 0);
+            AgentMemory agent = new AgentMemory(injected.memory);
+            agent.setLocal(Abi.LOCAL_AT_USES_FORK_ADVICE, hasForkAdvice ? 1 : 0);
+            agent.setLocal(Abi.LOCAL_AT_LOCKS_FUTURE, ProcFiles.statusBytes(pid, "VmLck") > lockedBefore ? 1 : 0);
         }
         group.sharedAtAttach.addAll(shared);
         return enrol(service, pid, injected, heritage, group);
@@ -120,16 +140,20 @@ final class Admission {
     private static Injected inject(
             Service service, int pid, List<StoppedThread> threads, Heritage heritage, RecordedGroup group) {
         ProcessSlot slot = service.arena.claimProcess().orElseThrow(Admission::noRoom);
+        AddressLimits limits = new AddressLimits(pid, heritage.limits);
         PidHandle handle = null;
         ProcessMemory memory = null;
         try {
             handle = PidHandle.open(pid);
             memory = ProcessMemory.open(pid);
+            limits.raise();
             slot.open(heritage.serial, heritage.events, group.slot);
             service.injector.inject(
                     handle, memory, threads, new Assignment(slot.index(), heritage.streams, heritage.checkpointAtExit));
+            new AgentMemory(memory).setLimits(limits.encode());
             return new Injected(slot, handle, memory);
         } catch (ForensicsException e) {
+            limits.undo();
             slot.free();
             Optional.ofNullable(handle).ifPresent(PidHandle::close);
             Optional.ofNullable(memory).ifPresent(ProcessMemory::close);

@@ -6,6 +6,7 @@ import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.record.Admission.Heritage;
 import dev.forensics.record.arena.Mailbox.Request;
+import dev.forensics.record.inject.AddressLimits;
 import dev.forensics.record.inject.ExecWatch;
 import dev.forensics.record.inject.Injector.StoppedThread;
 import dev.forensics.record.inject.Privileges;
@@ -91,6 +92,7 @@ final class Execs implements AutoCloseable {
                         process.info.pid(),
                         System.nanoTime(),
                         process.agent.streams(),
+                        process.agent.limits(),
                         false)
                 : new Heritage(
                         process.info.serial(),
@@ -98,6 +100,7 @@ final class Execs implements AutoCloseable {
                         process.info.parentPid(),
                         process.info.startNs(),
                         process.agent.streams(),
+                        process.agent.limits(),
                         process.agent.local(Abi.LOCAL_AT_CHECKPOINT_AT_EXIT) != 0);
         Consumer<String> onFailure = reason -> service.journal.warn(path + " ran unrecorded: " + reason, "");
         ExecWatch watch = null;
@@ -114,6 +117,9 @@ final class Execs implements AutoCloseable {
                 return;
             }
             onFailure.accept(String.valueOf(e.getMessage()));
+        }
+        if (watch == null) {
+            process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
         }
         Pending exec = new Pending(
                 watch, isGuest ? null : process, askerOf(process, request), heritage, onFailure, System.nanoTime());
@@ -193,6 +199,7 @@ final class Execs implements AutoCloseable {
             Admission.admitAfterExec(service, watch.pid(), thread.get(), exec.heritage);
             return Optional.empty();
         } catch (ForensicsException e) {
+            new AddressLimits(watch.pid(), exec.heritage.limits()).removePadding();
             OptionalInt signal = watch.deathBehind(e);
             // Whoever launched a program waits to hear of it either way.
             if (signal.isEmpty() || exec.asker == LAUNCHER) {

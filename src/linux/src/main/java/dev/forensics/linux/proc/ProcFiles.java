@@ -69,6 +69,12 @@ public final class ProcFiles {
         return words.isEmpty() ? 0 : Integer.parseInt(words.get(words.size() - 1));
     }
 
+    /** A size in status, such as VmSize, or zero. */
+    public static long statusBytes(int pid, String key) {
+        List<String> words = field(pid, "status", key);
+        return words.isEmpty() ? 0 : Long.parseLong(words.get(0)) * 1024;
+    }
+
     /** The arguments, decoded as UTF-8, without the zeros that pad a title which the program has set. */
     public static List<String> commandLine(int pid) {
         return splitAtZeros(text(pid, "cmdline").replaceFirst("(?<!\0)\0{3,}+$", ""));

@@ -65,6 +65,7 @@ public final class Kernel {
         TIMER_SETTIME(223),
         TGKILL(234),
         TGSIGQUEUEINFO(297),
+        PRLIMIT(302),
         PROCESS_VM_READV(310),
         MEMFD_CREATE(319),
         USERFAULTFD(323),

@@ -47,6 +47,16 @@ public record AgentMemory(ProcessMemory memory) {
         return memory.readBuffer(LOCAL + Abi.LOCAL_AT_STREAMS, 4 * Long.BYTES).array();
     }
 
+    /** Zeros without an agent. */
+    public byte[] limits() {
+        return memory.readBuffer(LOCAL + Abi.LOCAL_AT_LIMITS, Abi.PADDED_LIMITS * Abi.PADDED_LIMIT_SIZE)
+                .array();
+    }
+
+    public void setLimits(byte[] limits) {
+        memory.write(LOCAL + Abi.LOCAL_AT_LIMITS, limits);
+    }
+
     public List<Long> trampolineAreas() {
         ByteBuffer list =
                 memory.readBuffer(LOCAL + Abi.LOCAL_AT_TRAMPOLINE_AREAS, Abi.MAX_TRAMPOLINE_AREAS * Long.BYTES);

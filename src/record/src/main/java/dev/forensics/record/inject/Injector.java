@@ -8,8 +8,6 @@ import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.ptrace.Tracee;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.Kernel;
-import dev.forensics.linux.sys.Kernel.Call;
-import dev.forensics.linux.sys.NativeBuffer;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.Arena;
 import dev.forensics.record.code.CodePatcher;
@@ -29,7 +27,6 @@ import java.util.Optional;
  */
 public final class Injector {
     private static final long ALL_SIGNALS = -1;
-    private static final int MSG_DONTWAIT_AND_NOSIGNAL = 0x4040;
 
     private final Descriptor image;
     private final Arena arena;
@@ -107,14 +104,7 @@ public final class Injector {
         try (Descriptor socket = Descriptor.require(
                 process.borrow(memory.readInt(Abi.BOOT_PAGE + Abi.BOOT_SOCKETS)),
                 "use pidfd_getfd (in a container, add CAP_SYS_PTRACE)")) {
-            // A msghdr with no data, and after it one SCM_RIGHTS message with both descriptors.
-            NativeBuffer message = NativeBuffer.arguments(96);
-            message.bytes().putLong(32, message.address() + 64).putLong(40, 24);
-            message.bytes().putLong(64, 24).putInt(72, 1).putInt(76, 1);
-            message.bytes().putInt(80, image.number()).putInt(84, arena.file().number());
-            Kernel.require(
-                    Kernel.call(Call.SENDMSG, socket.number(), message.address(), MSG_DONTWAIT_AND_NOSIGNAL),
-                    "pass the agent to the process");
+            socket.send(image, arena.file());
         }
     }
 

@@ -61,6 +61,11 @@ public final class AgentCalls {
         Optional<Call> prompt() {
             return switch (number) {
                 case SyscallNumbers.ACCESS -> Optional.of(withAnyArguments(SyscallNumbers.EXECVE));
+                case SyscallNumbers.MLOCK2,
+                        SyscallNumbers.MUNLOCK,
+                        SyscallNumbers.MLOCKALL,
+                        SyscallNumbers.MUNLOCKALL,
+                        SyscallNumbers.MSYNC -> Optional.of(withAnyArguments(SyscallNumbers.MLOCKALL));
                 case SyscallNumbers.SHMCTL -> Optional.of(withAnyArguments(SyscallNumbers.SHMAT));
                 case SyscallNumbers.MADVISE ->
                     Optional.of(this).filter(call -> arguments.get(2).equals(OptionalLong.of(MADV_FREE)));

@@ -82,10 +82,13 @@ final class ProcessCalls {
                 plain(SETPGID, "setpgid(pid, pid group)"),
                 plain(GETSID, "getsid(pid)"),
                 plain(SETSID, "setsid()"),
-                plain(GETRLIMIT, "getrlimit(int resource, out limit)").fixed("limit", Layout.RLIMIT),
-                plain(SETRLIMIT, "setrlimit(int resource, pointer limit)"),
+                plain(GETRLIMIT, "getrlimit(int resource, out limit)")
+                        .fixed("limit", Layout.RLIMIT)
+                        .variants("resource", memoryLimits()),
+                plain(SETRLIMIT, "setrlimit(int resource, pointer limit)").variants("resource", memoryLimits()),
                 plain(PRLIMIT64, "prlimit64(pid, int resource, pointer new, out old)")
-                        .fixed("old", Layout.RLIMIT),
+                        .fixed("old", Layout.RLIMIT)
+                        .variants("resource", memoryLimits()),
                 plain(GETRUSAGE, "getrusage(int who, out usage)").fixed("usage", Layout.RUSAGE),
                 plain(PERSONALITY, "personality(flags persona)"),
                 mayBlock(UNSHARE, "unshare(flags)").flag(RowFlag.CLOSES_MANY),
@@ -103,5 +106,10 @@ final class ProcessCalls {
                         .variants("request", ProcessCommands.ptrace()),
                 refused(MODIFY_LDT, "modify_ldt(int function, pointer entry, size)", Errno.ENOSYS)
                         .note("Segments are not recorded."));
+    }
+
+    /** The agent adds its own memory to these. */
+    private static List<Row> memoryLimits() {
+        return List.of(special(2, "RLIMIT_DATA"), special(9, "RLIMIT_AS"));
     }
 }

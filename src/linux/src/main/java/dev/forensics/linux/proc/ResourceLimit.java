@@ -1,0 +1,69 @@
+package dev.forensics.linux.proc;
+
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.Kernel.Call;
+import dev.forensics.linux.sys.NativeBuffer;
+
+/** One of a process's limits. The numbers are unsigned. */
+public record ResourceLimit(long soft, long hard) {
+    private static final long UNLIMITED = -1;
+
+    public enum Kind {
+        DATA(2, "data size", "VmData"),
+        ADDRESS_SPACE(9, "address space", "VmSize");
+
+        private final int number;
+        private final String label;
+        private final String usageField;
+
+        Kind(int number, String label, String usageField) {
+            this.number = number;
+            this.label = label;
+            this.usageField = usageField;
+        }
+
+        public String label() {
+            return label;
+        }
+
+        /** The field of /proc/PID/status that the kernel compares with the limit. */
+        public String usageField() {
+            return usageField;
+        }
+    }
+
+    /** From /proc, since prlimit takes a capability even to read another user's. Unlimited if the process is gone. */
+    public static ResourceLimit of(int pid, Kind kind) {
+        String name = "Max " + kind.label;
+        return ProcFiles.text(pid, "limits")
+                .lines()
+                .filter(line -> line.startsWith(name))
+                .map(line -> line.substring(name.length()).strip().split(" +", -1))
+                .map(words -> new ResourceLimit(parse(words[0]), parse(words[1])))
+                .findFirst()
+                .orElse(new ResourceLimit(UNLIMITED, UNLIMITED));
+    }
+
+    private static long parse(String word) {
+        return word.equals("unlimited") ? UNLIMITED : Long.parseUnsignedLong(word);
+    }
+
+    public ResourceLimit plus(long bytes) {
+        return new ResourceLimit(lesser(soft, UNLIMITED - bytes) + bytes, lesser(hard, UNLIMITED - bytes) + bytes);
+    }
+
+    public ResourceLimit atMost(long ceiling) {
+        return new ResourceLimit(lesser(soft, ceiling), lesser(hard, ceiling));
+    }
+
+    private static long lesser(long a, long b) {
+        return Long.compareUnsigned(a, b) < 0 ? a : b;
+    }
+
+    /** False if that is not permitted. */
+    public boolean impose(int pid, Kind kind) {
+        NativeBuffer limit = NativeBuffer.arguments(0);
+        limit.bytes().putLong(0, soft).putLong(Long.BYTES, hard);
+        return Kernel.call(Call.PRLIMIT, pid, kind.number, limit.address(), 0) == 0;
+    }
+}
