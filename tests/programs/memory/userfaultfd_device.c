@@ -1,4 +1,5 @@
 // Has the kernel fill a page through /dev/userfaultfd, and does without where that cannot be had.
+// differs: userfaultfd is missing
 #include "check.h"
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
