@@ -4,7 +4,7 @@
 #include <sys/uio.h>
 
 enum { SENT = 3 * PAGE, GUARD_INSTALL = 102 };
-enum obstacle { NO_ACCESS, READ_ONLY, UNMAPPED, END_OF_FILE, GUARD, OBSTACLES };
+enum obstacle { NO_ACCESS, READ_ONLY, UNMAPPED, END_OF_PRIVATE_FILE, END_OF_FILE, GUARD, OBSTACLES };
 enum way { READ, READV, RECVMSG, WAYS };
 
 static char sent[SENT], received[SENT];
@@ -44,6 +44,8 @@ static bool obstruct(enum obstacle obstacle, char *page, int file) {
         return mprotect(page, PAGE, PROT_READ) == 0;
     case UNMAPPED:
         return munmap(page, PAGE) == 0;
+    case END_OF_PRIVATE_FILE:
+        return mmap(page - PAGE, SENT, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, file, 0) != MAP_FAILED;
     case END_OF_FILE:
         return mmap(page - PAGE, SENT, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED;
     default:

@@ -19,4 +19,5 @@ long remap_with_merging(struct thread *thread, const struct call *call);
 
 /* writable.c */
 u64 writable_bytes(u64 address, u64 bytes);
+void note_writable_file(void);
 void forget_writable(u64 address, u64 bytes);

@@ -53,6 +53,9 @@ static void map(struct thread *thread, struct call *call) {
     log_change(thread, SPACE_MAP, (u64)call->result, a[1], a[2], a[3] & MAP_GROWSDOWN, 0);
     if (is_anonymous) {
         note_generated_code(a[2]);
+    } else if (a[2] & PROT_WRITE && !(a[3] & MAP_DENYWRITE)) {
+        /* The dynamic linker sets that flag, and maps nothing beyond the end of a file. */
+        note_writable_file();
     }
     if (!is_anonymous || (a[3] & MAP_TYPE) != MAP_PRIVATE) {
         report_mapping(thread, (u64)call->result, a[1], is_anonymous ? -1 : (int)a[4]);

@@ -8,6 +8,7 @@
 enum { BLOCK_PAGES = 32, KNOWN_BLOCK_BYTES = BLOCK_PAGES * PAGE_BYTES, ENTRIES = 2048 };
 
 static u64 known[ENTRIES];
+static bool has_data_file;
 
 static u64 *entry_of(u64 address) {
     return &known[address / KNOWN_BLOCK_BYTES % ENTRIES];
@@ -39,6 +40,10 @@ void forget_writable(u64 address, u64 bytes) {
     }
 }
 
+void note_writable_file(void) {
+    has_data_file = true;
+}
+
 static bool is_readable(u64 address) {
     u8 byte;
     return read_program(&byte, address, 1);
@@ -46,7 +51,8 @@ static bool is_readable(u64 address) {
 
 /* Guard regions, and pages beyond the end of a file, fault in the middle of a mapping. */
 static u64 end_of_sound_pages(u64 start, u64 end) {
-    if (!local.has_guard_regions && (!this_process()->shares_memory || is_readable(end - 1))) {
+    bool may_be_file = has_data_file || this_process()->shares_memory;
+    if (!local.has_guard_regions && (!may_be_file || is_readable(end - 1))) {
         return end;
     }
     while (start < end && is_readable(start)) {
