@@ -6,6 +6,7 @@
 #include "recorder/log.h"
 #include "recorder/outputs.h"
 #include <linux/fcntl.h>
+#include <linux/resource.h>
 
 enum { UFFD_USER_MODE_ONLY = 1, AF_UNIX = 1, SOCK_DGRAM = 2, MSG_DONTWAIT = 0x40, MSG_CMSG_CLOEXEC = 0x40000000 };
 
@@ -35,15 +36,27 @@ static void receive_buffer(int socket) {
     }
 }
 
+/* A process that has used up its descriptors gets a few more for the moment, if no other thread could notice. */
+static bool open_sockets(int sockets[2], struct limit *exceeded) {
+    enum { SPARE_DESCRIPTORS = 3 };
+    long result = kernel(socketpair, AF_UNIX, SOCK_DGRAM | O_CLOEXEC, 0, sockets);
+    if (result == -EMFILE && local.live_threads == 1 && kernel(prlimit64, 0, RLIMIT_NOFILE, 0, exceeded) == 0) {
+        const struct limit higher = {MIN(exceeded->soft + SPARE_DESCRIPTORS, exceeded->hard), exceeded->hard};
+        kernel(prlimit64, 0, RLIMIT_NOFILE, &higher, 0);
+        result = kernel(socketpair, AF_UNIX, SOCK_DGRAM | O_CLOEXEC, 0, sockets);
+    }
+    return result == 0;
+}
+
 RARE void introduce_process(struct thread *thread) {
     int sockets[2];
+    struct limit exceeded = {0};
     if (thread->is_guest || !SWAP_IF(descriptor_lock, 0, INTRODUCING)) {
         return;
     }
     bool is_listed = local.slot != NO_SLOT;
     bool wants_tracker = SWAP_IF(local.wants_tracker, 1, 0) && settings.tracks_writes && is_listed;
-    bool wants_buffer =
-        !LOAD(local.has_buffer) && is_listed && kernel(socketpair, AF_UNIX, SOCK_DGRAM | O_CLOEXEC, 0, sockets) == 0;
+    bool wants_buffer = !LOAD(local.has_buffer) && is_listed && open_sockets(sockets, &exceeded);
     long tracker = wants_tracker ? kernel(userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY) : -ENOSYS;
     if (ask_recorder(thread, REQUEST_HELLO, (u64)tracker, wants_buffer ? (u64)sockets[0] : -1UL, 0) == ANSWER_NONE &&
         LOAD(this_group()->state) == GROUP_GATHERING) {
@@ -57,6 +70,9 @@ RARE void introduce_process(struct thread *thread) {
         kernel(close, sockets[0]);
         receive_buffer(sockets[1]);
         kernel(close, sockets[1]);
+    }
+    if (exceeded.hard) {
+        kernel(prlimit64, 0, RLIMIT_NOFILE, &exceeded, 0);
     }
     ADD(descriptor_lock, -(u32)INTRODUCING);
 }
