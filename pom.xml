@@ -17,6 +17,7 @@
 
   <modules>
     <module>src/linux</module>
+    <module>src/x86</module>
     <module>src/trace</module>
     <module>src/agent</module>
     <module>src/record</module>
@@ -61,6 +62,11 @@
       <dependency>
         <groupId>dev.forensics</groupId>
         <artifactId>forensics-linux</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.forensics</groupId>
+        <artifactId>forensics-x86</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -11,16 +11,12 @@
   </parent>
 
   <artifactId>forensics-linux</artifactId>
-  <description>The kernel's ABI and its bindings: layouts, ptrace, procfs, ELF and x86.</description>
+  <description>The kernel's ABI and its bindings: calls, procfs, seccomp filters and ELF.</description>
 
   <dependencies>
     <dependency>
       <groupId>net.java.dev.jna</groupId>
       <artifactId>jna</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.github.icedland.iced</groupId>
-      <artifactId>iced-x86</artifactId>
     </dependency>
   </dependencies>
 </project>

@@ -16,7 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.forensics</groupId>
-      <artifactId>forensics-linux</artifactId>
+      <artifactId>forensics-x86</artifactId>
     </dependency>
     <dependency>
       <groupId>com.github.luben</groupId>

@@ -1,6 +1,6 @@
 /*
  * Instructions that read the outside world. The recorder replaces those in mapped files with `int imm8`, where the
- * immediate says what stood there (see dev.forensics.linux.x86.InstructionScanner). In generated code the CPU traps
+ * immediate says what stood there (see dev.forensics.x86.code.InstructionScanner). In generated code the CPU traps
  * RDTSC, and CPUID where it can. Either way the agent executes the instruction and logs the result.
  */
 #include "recorder/log.h"

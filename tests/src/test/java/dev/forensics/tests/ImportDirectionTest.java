@@ -17,6 +17,7 @@ class ImportDirectionTest {
     private static final JavaClasses PRODUCT = new ClassFileImporter()
             .importPaths(Stream.of(
                             "src/linux",
+                            "src/x86",
                             "src/trace",
                             "src/agent",
                             "src/record",
@@ -35,14 +36,15 @@ class ImportDirectionTest {
     @Test
     void importsPointOneWay() {
         var layers = Architectures.layeredArchitecture().consideringOnlyDependenciesInLayers();
-        for (String layer : new String[] {"linux", "trace", "agent", "record", "replay", "cli", "daemon"}) {
+        for (String layer : new String[] {"linux", "x86", "trace", "agent", "record", "replay", "cli", "daemon"}) {
             layers = layers.optionalLayer(layer).definedBy("dev.forensics." + layer + "..");
         }
         layers = layers.whereLayer("linux").mayNotAccessAnyLayer();
         layers = layers.whereLayer("agent").mayNotAccessAnyLayer();
-        layers = layers.whereLayer("trace").mayOnlyAccessLayers("linux");
-        layers = layers.whereLayer("record").mayOnlyAccessLayers("linux", "trace", "agent");
-        layers = layers.whereLayer("replay").mayOnlyAccessLayers("linux", "trace", "agent");
+        layers = layers.whereLayer("x86").mayOnlyAccessLayers("linux");
+        layers = layers.whereLayer("trace").mayOnlyAccessLayers("linux", "x86");
+        layers = layers.whereLayer("record").mayOnlyAccessLayers("linux", "x86", "trace", "agent");
+        layers = layers.whereLayer("replay").mayOnlyAccessLayers("linux", "x86", "trace", "agent");
         layers = layers.whereLayer("cli").mayNotBeAccessedByAnyLayer();
         layers = layers.whereLayer("daemon").mayNotBeAccessedByAnyLayer();
         layers.ensureAllClassesAreContainedInArchitecture().check(PRODUCT);

@@ -1,7 +1,7 @@
 package dev.forensics.daemon.config;
 
 import dev.forensics.linux.Units;
-import dev.forensics.record.RecordingOptions;
+import dev.forensics.record.api.RecordingOptions;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.forensics.daemon.metrics;
 
-import dev.forensics.record.GapCause;
-import dev.forensics.record.RecorderStatus;
+import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.RecorderStatus;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;

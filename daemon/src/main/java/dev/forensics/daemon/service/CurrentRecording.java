@@ -3,7 +3,7 @@ package dev.forensics.daemon.service;
 import dev.forensics.daemon.config.Settings;
 import dev.forensics.daemon.host.DataDirectory;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.record.RecorderStatus;
+import dev.forensics.record.api.RecorderStatus;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Supplier;

@@ -11,7 +11,7 @@ import dev.forensics.daemon.host.Posix;
 import dev.forensics.daemon.host.Refusal;
 import dev.forensics.daemon.incident.Incident;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.record.RecorderStatus;
+import dev.forensics.record.api.RecorderStatus;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

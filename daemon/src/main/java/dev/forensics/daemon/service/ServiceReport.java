@@ -1,7 +1,7 @@
 package dev.forensics.daemon.service;
 
 import dev.forensics.daemon.metrics.Metrics;
-import dev.forensics.record.RecorderStatus;
+import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.trace.status.ServiceStatus;
 import dev.forensics.trace.store.RingUsage;
 import java.util.List;

@@ -12,7 +12,7 @@ import dev.forensics.daemon.incident.Incident;
 import dev.forensics.daemon.incident.IncidentStore;
 import dev.forensics.daemon.metrics.Metrics;
 import dev.forensics.linux.proc.ProcFiles;
-import dev.forensics.record.RecorderStatus;
+import dev.forensics.record.api.RecorderStatus;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;

@@ -1,6 +1,6 @@
 package dev.forensics.daemon.service;
 
-import dev.forensics.record.RecorderStatus;
+import dev.forensics.record.api.RecorderStatus;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

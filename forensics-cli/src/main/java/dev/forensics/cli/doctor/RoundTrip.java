@@ -6,7 +6,7 @@ import dev.forensics.cli.output.Words;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.record.CommandRecording;
-import dev.forensics.record.RecordingOptions;
+import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.replay.ReplayOptions;
 import dev.forensics.replay.ReplayResult;
 import dev.forensics.replay.Replayer;

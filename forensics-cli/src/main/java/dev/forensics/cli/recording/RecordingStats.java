@@ -2,7 +2,7 @@ package dev.forensics.cli.recording;
 
 import dev.forensics.cli.files.OutputFile;
 import dev.forensics.cli.output.Json;
-import dev.forensics.record.RecorderStatus;
+import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.trace.store.ChunkKind;
 import dev.forensics.trace.store.ChunkRef;
 import dev.forensics.trace.store.IncidentFile;

@@ -2,7 +2,21 @@ package dev.forensics.record;
 
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.record.arena.Mailbox.Request;
+import dev.forensics.record.change.RemoteWrites;
+import dev.forensics.record.checkpoint.CheckpointJob;
+import dev.forensics.record.checkpoint.SegmentSchedule;
+import dev.forensics.record.group.RecordedGroup;
+import dev.forensics.record.group.RecordedProcess;
+import dev.forensics.record.group.RecordedService;
+import dev.forensics.record.process.ArenaDamage;
+import dev.forensics.record.process.Execs;
+import dev.forensics.record.process.ForkDiscovery;
+import dev.forensics.record.process.Reaper;
+import dev.forensics.record.process.UnseenExecs;
+import dev.forensics.record.request.Requests;
 import dev.forensics.record.ring.Futures;
 import dev.forensics.trace.manifest.Manifest.Gap;
 import dev.forensics.trace.store.RingUsage;
@@ -22,27 +36,27 @@ final class RecorderLoop implements AutoCloseable {
     private static final long EXEC_SLEEP_NS = 50_000;
     private static final long INTRODUCTION_NS = 1_000_000_000;
 
-    final Service service;
+    final RecordedService service;
     final Execs execs;
-    final Discovery discovery;
+    final ForkDiscovery discovery;
     final Reaper reaper;
-    final Schedule schedule;
+    final SegmentSchedule schedule;
     final ArenaDamage damage;
 
     private final RemoteWrites remoteWrites;
     private final Requests requests;
-    private final Strays strays;
+    private final UnseenExecs strays;
     private int unlistedProcesses;
     private boolean isOccupied;
 
-    RecorderLoop(Service service) {
+    RecorderLoop(RecordedService service) {
         this.service = service;
         this.execs = new Execs(service);
-        this.discovery = new Discovery(service);
+        this.discovery = new ForkDiscovery(service);
         this.reaper = new Reaper(service, execs);
         this.damage = new ArenaDamage(service, execs);
-        this.strays = new Strays(service, execs);
-        this.schedule = new Schedule(service);
+        this.strays = new UnseenExecs(service, execs);
+        this.schedule = new SegmentSchedule(service);
         this.remoteWrites = new RemoteWrites(service);
         this.requests = new Requests(service, execs, remoteWrites);
     }

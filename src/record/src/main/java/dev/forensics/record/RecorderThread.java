@@ -1,6 +1,7 @@
 package dev.forensics.record;
 
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.record.api.GapCause;
 import dev.forensics.record.arena.Arena;
 import dev.forensics.record.inject.LateStoppers;
 import dev.forensics.record.ring.Futures;

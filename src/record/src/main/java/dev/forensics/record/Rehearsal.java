@@ -1,6 +1,7 @@
 package dev.forensics.record;
 
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.record.api.RecordingOptions;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,16 @@ package dev.forensics.record;
 
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.record.api.RecorderListener;
+import dev.forensics.record.api.RecorderStatus;
+import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.record.arena.Arena;
+import dev.forensics.record.group.RecordedGroup;
+import dev.forensics.record.group.RecordedProcess;
+import dev.forensics.record.group.RecordedService;
+import dev.forensics.record.process.Admission;
+import dev.forensics.record.process.Departure;
+import dev.forensics.record.process.EarlierAgent;
 import dev.forensics.record.ring.Futures;
 import dev.forensics.record.ring.Journal;
 import dev.forensics.record.ring.RingWriter;
@@ -47,19 +56,19 @@ public final class ServiceRecorder implements AutoCloseable {
                 new RingLimits(windowNs, options.maxRingBytes(), options.maxBaseBytes()),
                 options.waitsForRecorder());
         Arena opened = adopted.orElse(null);
-        Service service = null;
+        RecordedService service = null;
         try {
             // An empty ring starts at zero, so the service need not wait for it to open.
             int firstSegment =
                     leftOver == null || leftOver.length == 0 ? 0 : Futures.await(writer.query(Ring::nextSegment));
             Journal journal = new Journal(writer, listener, firstSegment, options.cpuLevel());
             opened = opened != null ? opened : Arena.create(journal.firstId() >> Byte.SIZE);
-            service = new Service(options, listener, journal, opened);
+            service = new RecordedService(options, listener, journal, opened);
             this.arena = opened;
             this.attachesUnderWay = service.attachesUnderWay;
             this.thread = new RecorderThread(name, new RecorderLoop(service));
         } catch (RuntimeException | Error e) {
-            Optional.ofNullable(service).ifPresent(Service::close);
+            Optional.ofNullable(service).ifPresent(RecordedService::close);
             Optional.ofNullable(opened).ifPresent(Arena::close);
             writer.close();
             throw e;
@@ -78,7 +87,7 @@ public final class ServiceRecorder implements AutoCloseable {
      */
     public static Optional<ServiceRecorder> adopt(
             String name, Path ringDirectory, RecordingOptions options, RecorderListener listener, int pid) {
-        return LeftAgent.openArena(pid).map(left -> {
+        return EarlierAgent.openArena(pid).map(left -> {
             ServiceRecorder recorder = new ServiceRecorder(name, ringDirectory, options, listener, Optional.of(left));
             try {
                 recorder.thread.start(loop -> {
@@ -97,7 +106,7 @@ public final class ServiceRecorder implements AutoCloseable {
 
     /** Loads what the first exec would otherwise wait for. */
     public static void warmUp() {
-        WarmUp.run();
+        RecorderWarmUp.run();
     }
 
     /** Records the process from its next exec on. If that cannot be done, the program runs unrecorded. */

@@ -1,9 +1,9 @@
 package dev.forensics.trace;
 
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.x86.cpu.Registers;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;

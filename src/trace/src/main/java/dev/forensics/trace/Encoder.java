@@ -1,8 +1,8 @@
 package dev.forensics.trace;
 
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.x86.cpu.Registers;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.Collection;

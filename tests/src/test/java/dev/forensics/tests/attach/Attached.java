@@ -2,9 +2,9 @@ package dev.forensics.tests.attach;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.record.RecorderListener;
-import dev.forensics.record.RecordingOptions;
 import dev.forensics.record.ServiceRecorder;
+import dev.forensics.record.api.RecorderListener;
+import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
 import dev.forensics.trace.manifest.Manifest.Trigger;

@@ -2,8 +2,8 @@ package dev.forensics.tests.attach;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.record.RecorderListener;
 import dev.forensics.record.ServiceRecorder;
+import dev.forensics.record.api.RecorderListener;
 import dev.forensics.tests.support.Recorded;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -6,7 +6,7 @@ import static dev.forensics.tests.daemon.Workbench.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.forensics.linux.cpu.HostCpu;
+import dev.forensics.x86.cpu.HostCpu;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

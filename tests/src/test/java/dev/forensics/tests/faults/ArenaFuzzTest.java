@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.ProcessMemory;
-import dev.forensics.record.RecordingOptions;
+import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.trace.manifest.Manifest.Trigger;
 import dev.forensics.trace.store.IncidentFile;

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.forensics.linux.sys.Kernel;
-import dev.forensics.record.RecorderListener;
-import dev.forensics.record.RecordingOptions;
 import dev.forensics.record.ServiceRecorder;
+import dev.forensics.record.api.RecorderListener;
+import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.trace.store.Ring;
 import dev.forensics.trace.store.RingLimits;
 import java.io.IOException;

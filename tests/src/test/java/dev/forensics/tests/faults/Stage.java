@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.forensics.linux.sys.Kernel;
-import dev.forensics.record.GapCause;
-import dev.forensics.record.RecorderListener;
-import dev.forensics.record.RecordingOptions;
 import dev.forensics.record.ServiceRecorder;
+import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.RecorderListener;
+import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.replay.Divergence;
 import dev.forensics.tests.support.Replayed;
 import dev.forensics.trace.manifest.Manifest;

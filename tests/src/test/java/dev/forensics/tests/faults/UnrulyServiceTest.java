@@ -3,8 +3,8 @@ package dev.forensics.tests.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.proc.ProcFiles;
-import dev.forensics.record.GapCause;
-import dev.forensics.record.RecordingOptions;
+import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.tests.support.Replayed;
 import dev.forensics.trace.manifest.Manifest.Trigger;
 import java.io.IOException;

@@ -2,7 +2,7 @@ package dev.forensics.tests.gdb;
 
 import static org.awaitility.Awaitility.await;
 
-import dev.forensics.record.RecordingOptions;
+import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;

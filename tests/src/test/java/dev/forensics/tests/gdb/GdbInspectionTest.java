@@ -3,11 +3,11 @@ package dev.forensics.tests.gdb;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.linux.cpu.CpuFeature;
-import dev.forensics.linux.cpu.HostCpu;
 import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;
+import dev.forensics.x86.cpu.CpuFeature;
+import dev.forensics.x86.cpu.HostCpu;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

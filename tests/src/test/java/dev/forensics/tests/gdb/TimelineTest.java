@@ -4,8 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.forensics.agent.Abi;
-import dev.forensics.linux.cpu.Registers;
-import dev.forensics.record.RecordingOptions;
+import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.replay.travel.Direction;
 import dev.forensics.replay.travel.Position;
 import dev.forensics.replay.travel.Timeline;
@@ -17,6 +16,7 @@ import dev.forensics.tests.support.Recorded;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.x86.cpu.Registers;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package dev.forensics.tests.programs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.record.RecordingOptions;
+import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;

@@ -2,12 +2,12 @@ package dev.forensics.tests.replay;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.linux.cpu.CpuFeature;
-import dev.forensics.linux.cpu.HostCpu;
 import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
 import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.x86.cpu.CpuFeature;
+import dev.forensics.x86.cpu.HostCpu;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.forensics.cli.report.Reports;
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.record.RecordingOptions;
+import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.replay.cause.Frame;
 import dev.forensics.replay.cause.Link;
 import dev.forensics.replay.cause.Report;

@@ -2,8 +2,8 @@ package dev.forensics.tests.support;
 
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.record.CommandRecording;
-import dev.forensics.record.RecorderStatus;
-import dev.forensics.record.RecordingOptions;
+import dev.forensics.record.api.RecorderStatus;
+import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.trace.manifest.Manifest;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -2,7 +2,7 @@ package dev.forensics.tests.workloads;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.record.RecordingOptions;
+import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.tests.support.Recorded;
 import java.io.IOException;
 import java.nio.file.Files;

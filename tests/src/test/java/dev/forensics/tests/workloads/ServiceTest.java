@@ -3,11 +3,11 @@ package dev.forensics.tests.workloads;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.forensics.linux.cpu.HostCpu;
-import dev.forensics.record.RecordingOptions;
+import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.replay.ReplayResult;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
+import dev.forensics.x86.cpu.HostCpu;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

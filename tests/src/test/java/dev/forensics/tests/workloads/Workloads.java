@@ -2,7 +2,7 @@ package dev.forensics.tests.workloads;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.record.RecorderStatus;
+import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.replay.ReplayResult;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;

@@ -39,12 +39,12 @@ public final class ElfImage {
         return headers.bytes.view();
     }
 
-    public List<Segment> segments() {
+    public List<LoadSegment> segments() {
         return headers.segments;
     }
 
     /** The executable segment that holds a file offset. */
-    public Optional<Segment> codeSegmentAt(long fileOffset) {
+    public Optional<LoadSegment> codeSegmentAt(long fileOffset) {
         return Optional.ofNullable(headers.codeSegmentAt(fileOffset));
     }
 
@@ -66,7 +66,7 @@ public final class ElfImage {
 
     /** The function that holds a file offset, by the unwind tables, else Go's table, else the symbols. */
     public Optional<FunctionRange> functionAt(long fileOffset) {
-        Segment segment = headers.codeSegmentAt(fileOffset);
+        LoadSegment segment = headers.codeSegmentAt(fileOffset);
         if (segment == null) {
             return Optional.empty();
         }

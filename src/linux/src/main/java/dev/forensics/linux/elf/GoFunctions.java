@@ -52,7 +52,7 @@ final class GoFunctions implements FunctionTable {
     private static FunctionTable search(Headers headers) {
         int attempts = 0;
         long at = 0;
-        for (Segment segment : headers.segments) {
+        for (LoadSegment segment : headers.segments) {
             for (at = Math.max(at, segment.fileOffset() & -8); at < segment.fileEnd(); at += 8) {
                 if (isHeader(headers.bytes.s64(at)) && attempts++ < MAX_ATTEMPTS) {
                     GoFunctions found = new GoFunctions(headers, at, segment.address() + at - segment.fileOffset());
@@ -72,7 +72,7 @@ final class GoFunctions implements FunctionTable {
     private long textOfModule(long headerAddress) {
         int attempts = 0;
         long at = 0;
-        for (Segment segment : headers.segments) {
+        for (LoadSegment segment : headers.segments) {
             for (at = Math.max(at, segment.fileOffset() & -8); at < segment.fileEnd(); at += 8) {
                 if (bytes.s64(at) == headerAddress && attempts++ < MAX_ATTEMPTS) {
                     boolean isAddend = bytes.s64(at - 8) == R_X86_64_RELATIVE;

@@ -28,7 +28,7 @@ final class Headers {
     }
 
     final Bytes bytes;
-    final List<Segment> segments;
+    final List<LoadSegment> segments;
     final List<Part> programParts = new ArrayList<>();
     final List<Part> sections = new ArrayList<>();
 
@@ -54,7 +54,7 @@ final class Headers {
 
     /** The file offset of a link-time address, or -1. */
     long offsetOf(long address) {
-        for (Segment segment : segments) {
+        for (LoadSegment segment : segments) {
             long distance = address - segment.address();
             if (distance >= 0 && distance < segment.fileSize()) {
                 return segment.fileOffset() + distance;
@@ -64,8 +64,8 @@ final class Headers {
     }
 
     @Nullable
-    Segment codeSegmentAt(long offset) {
-        for (Segment segment : segments) {
+    LoadSegment codeSegmentAt(long offset) {
+        for (LoadSegment segment : segments) {
             if (segment.executable() && offset >= segment.fileOffset() && offset < segment.fileEnd()) {
                 return segment;
             }
@@ -92,8 +92,8 @@ final class Headers {
         return null;
     }
 
-    private List<Segment> readProgramHeaders() {
-        List<Segment> loads = new ArrayList<>();
+    private List<LoadSegment> readProgramHeaders() {
+        List<LoadSegment> loads = new ArrayList<>();
         for (long i = 0; i < bytes.u16(56); i++) {
             long at = bytes.s64(32) + i * PROGRAM_HEADER_BYTES;
             int flags = bytes.s32(at + 4);
@@ -104,7 +104,7 @@ final class Headers {
                 continue;
             }
             if (bytes.s32(at) == PT_LOAD) {
-                loads.add(new Segment(offset, size, address, (flags & PF_X) != 0));
+                loads.add(new LoadSegment(offset, size, address, (flags & PF_X) != 0));
             } else {
                 programParts.add(new Part(bytes.s32(at), "", offset, size, address, 0));
             }

@@ -1,13 +1,13 @@
 package dev.forensics.record.arena;
 
 import dev.forensics.agent.Abi;
-import dev.forensics.linux.cpu.HostCpu;
-import dev.forensics.linux.cpu.Registers;
-import dev.forensics.linux.cpu.VectorState;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.trace.Decoder;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.x86.cpu.HostCpu;
+import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.cpu.VectorState;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -2,8 +2,8 @@ package dev.forensics.record.code;
 
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
-import dev.forensics.linux.x86.FreeSpace;
 import dev.forensics.record.arena.AgentMemory;
+import dev.forensics.x86.code.FreeSpace;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;

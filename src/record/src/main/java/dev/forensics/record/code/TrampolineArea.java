@@ -2,8 +2,8 @@ package dev.forensics.record.code;
 
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.ProcessMemory;
-import dev.forensics.linux.x86.Patch;
 import dev.forensics.trace.checkpoint.RewriteJournal;
+import dev.forensics.x86.code.Patch;
 import java.util.List;
 
 /**

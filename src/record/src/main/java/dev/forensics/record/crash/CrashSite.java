@@ -66,39 +66,39 @@ public final class CrashSite {
     }
 
     /** A handler that signals its own process may have any thread die for it. */
-    private Stack stackOfFirstFault(long threadBlock, boolean isExit) {
-        Stack own = stackOf(agent.thread(threadBlock));
+    private CrashStack stackOfFirstFault(long threadBlock, boolean isExit) {
+        CrashStack own = stackOf(agent.thread(threadBlock));
         return own.isInFaultHandler() || isExit
                 ? own
                 : agent.threads().stream()
                         .limit(MOST_THREADS)
                         .map(this::stackOf)
-                        .filter(Stack::isInFaultHandler)
+                        .filter(CrashStack::isInFaultHandler)
                         .findFirst()
                         .orElse(own);
     }
 
-    private Stack stackOf(ThreadImage thread) {
-        return new Stack(agent.memory(), this::frameAt, thread.registers());
+    private CrashStack stackOf(ThreadImage thread) {
+        return new CrashStack(agent.memory(), this::frameAt, thread.registers());
     }
 
-    private Optional<Stack.Frame> frameAt(long address) {
+    private Optional<CrashStack.Frame> frameAt(long address) {
         return code.stream()
                 .filter(entry -> entry.contains(address))
                 .findFirst()
                 .flatMap(entry -> known.computeIfAbsent(
                                 entry, file -> images.apply(file).map(FrameTables::new))
-                        .map(tables -> new Stack.Frame(
+                        .map(tables -> new CrashStack.Frame(
                                 entry.name().substring(entry.name().lastIndexOf('/') + 1),
                                 tables,
                                 address - entry.start() + entry.offset())));
     }
 
-    private static List<String> ownPlaces(List<Stack.Frame> frames) {
+    private static List<String> ownPlaces(List<CrashStack.Frame> frames) {
         List<String> places = new ArrayList<>();
         int weight = 0;
         // How deep a recursion had gone is no part of a bug.
-        for (Stack.Frame frame : new LinkedHashSet<>(frames)) {
+        for (CrashStack.Frame frame : new LinkedHashSet<>(frames)) {
             if (weight < FRAMES_WITHOUT_NAMES
                     && !RUNTIME_FILE.matcher(frame.file()).matches()) {
                 Optional<String> name = frame.tables().functionNameAt(frame.offset());
@@ -116,7 +116,7 @@ public final class CrashSite {
                 : places;
     }
 
-    private static String placeOf(Stack.Frame frame) {
+    private static String placeOf(CrashStack.Frame frame) {
         return frame.file() + "+0x" + Long.toHexString(frame.offset());
     }
 }

@@ -3,10 +3,10 @@ package dev.forensics.record.inject;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Errno;
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.linux.ptrace.Tracee;
-import dev.forensics.linux.ptrace.TraceeState;
-import dev.forensics.linux.ptrace.UserRegisters;
 import dev.forensics.record.inject.Injector.StoppedThread;
+import dev.forensics.x86.ptrace.Tracee;
+import dev.forensics.x86.ptrace.TraceeState;
+import dev.forensics.x86.ptrace.UserRegisters;
 import java.util.Optional;
 import java.util.OptionalInt;
 

@@ -1,18 +1,19 @@
 package dev.forensics.record.inject;
 
 import dev.forensics.agent.Abi;
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcessMemory;
-import dev.forensics.linux.ptrace.Tracee;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.Arena;
 import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.code.FreeGaps;
+import dev.forensics.record.image.BootMapping;
 import dev.forensics.record.sandbox.SeccompCheck;
+import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.ptrace.Tracee;
 import java.nio.ByteBuffer;
 import java.nio.LongBuffer;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package dev.forensics.record.inject;
 
-import dev.forensics.linux.ptrace.Tracee;
-import dev.forensics.linux.ptrace.TraceeState;
+import dev.forensics.x86.ptrace.Tracee;
+import dev.forensics.x86.ptrace.TraceeState;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -5,6 +5,7 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.TaskStat;
+import dev.forensics.record.image.AgentImage;
 import dev.forensics.record.sandbox.SeccompCheck;
 import java.util.List;
 

@@ -3,8 +3,8 @@ package dev.forensics.record.inject;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.TaskStat;
-import dev.forensics.linux.ptrace.Tracee;
-import dev.forensics.linux.ptrace.TraceeState;
+import dev.forensics.x86.ptrace.Tracee;
+import dev.forensics.x86.ptrace.TraceeState;
 import java.util.concurrent.locks.LockSupport;
 
 /** Waiting for a tracee with a deadline: a thread in an uninterruptible sleep must not hang the recorder. */

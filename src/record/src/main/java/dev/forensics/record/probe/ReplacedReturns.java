@@ -1,10 +1,10 @@
 package dev.forensics.record.probe;
 
 import dev.forensics.agent.Abi;
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.record.arena.AgentMemory;
+import dev.forensics.x86.cpu.Registers;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,11 +2,11 @@ package dev.forensics.record.resume;
 
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.abi.Errno;
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.proc.SleepTimes;
-import dev.forensics.linux.ptrace.UserRegisters;
 import dev.forensics.trace.syscall.SyscallNumbers;
+import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.ptrace.UserRegisters;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.Set;

@@ -1,8 +1,8 @@
 package dev.forensics.record.resume;
 
 import dev.forensics.agent.Binaries;
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.x86.cpu.Registers;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Optional;
@@ -59,9 +59,9 @@ public final class ResumeStub {
         long data = stack - RED_ZONE_BYTES - Remainder.DATA_BYTES;
         Remainder rest = new Remainder(call, data);
         if (call.isInterrupted()) {
-            new Waits(pid, memory, call, rest).plan();
+            new CutWaits(pid, memory, call, rest).plan();
         } else {
-            new Transfers(pid, memory, call, rest).plan();
+            new CutTransfers(pid, memory, call, rest).plan();
         }
         if (rest.steps.isEmpty()) {
             return Optional.empty();

@@ -1,12 +1,12 @@
 package dev.forensics.record.ring;
 
-import dev.forensics.linux.cpu.CpuFeature;
-import dev.forensics.linux.cpu.HostCpu;
 import dev.forensics.linux.proc.ProcFiles;
-import dev.forensics.record.RecorderListener;
+import dev.forensics.record.api.RecorderListener;
 import dev.forensics.trace.manifest.Manifest.Host;
 import dev.forensics.trace.manifest.Manifest.Warning;
 import dev.forensics.trace.manifest.Note;
+import dev.forensics.x86.cpu.CpuFeature;
+import dev.forensics.x86.cpu.HostCpu;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HashSet;

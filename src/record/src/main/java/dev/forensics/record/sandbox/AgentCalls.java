@@ -1,10 +1,10 @@
 package dev.forensics.record.sandbox;
 
 import dev.forensics.agent.Binaries;
-import dev.forensics.linux.x86.VdsoRewriter;
-import dev.forensics.record.inject.BootMapping;
+import dev.forensics.record.image.BootMapping;
 import dev.forensics.trace.syscall.SyscallNumbers;
 import dev.forensics.trace.syscall.SyscallTable;
+import dev.forensics.x86.code.VdsoRewriter;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;

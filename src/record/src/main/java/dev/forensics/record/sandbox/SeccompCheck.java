@@ -2,11 +2,11 @@ package dev.forensics.record.sandbox;
 
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.proc.ProcFiles;
-import dev.forensics.linux.ptrace.Tracee;
 import dev.forensics.linux.seccomp.Filter;
 import dev.forensics.linux.seccomp.Verdict;
 import dev.forensics.record.sandbox.AgentCalls.Call;
 import dev.forensics.record.sandbox.AgentCalls.Call.Need;
+import dev.forensics.x86.ptrace.Tracee;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -2,7 +2,7 @@ package dev.forensics.record.code;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.linux.x86.Patch;
+import dev.forensics.x86.code.Patch;
 import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -1,9 +1,9 @@
 package dev.forensics.replay.cause;
 
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.replay.inspect.Quoting;
 import dev.forensics.replay.travel.Direction;
 import dev.forensics.replay.travel.Position;
+import dev.forensics.x86.cpu.Registers;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;

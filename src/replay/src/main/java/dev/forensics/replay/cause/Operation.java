@@ -14,7 +14,7 @@ import com.github.icedland.iced.x86.info.InstructionInfoFactory;
 import com.github.icedland.iced.x86.info.OpAccess;
 import com.github.icedland.iced.x86.info.UsedMemory;
 import com.github.icedland.iced.x86.info.UsedRegister;
-import dev.forensics.linux.cpu.Registers;
+import dev.forensics.x86.cpu.Registers;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;

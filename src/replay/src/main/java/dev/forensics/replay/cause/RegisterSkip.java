@@ -2,9 +2,9 @@ package dev.forensics.replay.cause;
 
 import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Register;
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.replay.travel.Direction;
 import dev.forensics.replay.travel.Position;
+import dev.forensics.x86.cpu.Registers;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;

@@ -1,7 +1,6 @@
 package dev.forensics.replay.engine;
 
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.replay.process.AddressSpace;
 import dev.forensics.replay.process.Diverged;
@@ -12,6 +11,7 @@ import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
+import dev.forensics.x86.cpu.Registers;
 import java.util.Iterator;
 import java.util.List;
 

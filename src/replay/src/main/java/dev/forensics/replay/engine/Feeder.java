@@ -1,7 +1,6 @@
 package dev.forensics.replay.engine;
 
 import dev.forensics.agent.Abi;
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayProcess;
@@ -10,6 +9,7 @@ import dev.forensics.replay.process.Shell.Arrival;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.event.EventCursor;
 import dev.forensics.trace.syscall.SyscallTable;
+import dev.forensics.x86.cpu.Registers;
 import java.nio.ByteBuffer;
 import java.util.OptionalInt;
 

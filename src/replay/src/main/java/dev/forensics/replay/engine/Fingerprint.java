@@ -1,15 +1,15 @@
 package dev.forensics.replay.engine;
 
-import dev.forensics.linux.cpu.Registers;
-import dev.forensics.linux.cpu.VectorState;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
-import dev.forensics.linux.x86.Comparison;
-import dev.forensics.linux.x86.Patch;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.ReplayThread;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCodec;
+import dev.forensics.x86.code.Comparison;
+import dev.forensics.x86.code.Patch;
+import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.cpu.VectorState;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;

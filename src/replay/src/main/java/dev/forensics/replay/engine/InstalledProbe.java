@@ -3,13 +3,13 @@ package dev.forensics.replay.engine;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
-import dev.forensics.linux.x86.Comparison;
-import dev.forensics.linux.x86.Patch;
-import dev.forensics.linux.x86.Probe;
-import dev.forensics.linux.x86.ProbePlanner;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.x86.code.Comparison;
+import dev.forensics.x86.code.Patch;
+import dev.forensics.x86.code.Probe;
+import dev.forensics.x86.code.ProbePlanner;
 import java.util.List;
 import java.util.Optional;
 

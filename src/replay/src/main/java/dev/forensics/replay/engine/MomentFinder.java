@@ -1,8 +1,6 @@
 package dev.forensics.replay.engine;
 
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.linux.cpu.Registers;
-import dev.forensics.linux.x86.Comparison;
 import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.ReplayThread;
@@ -10,6 +8,8 @@ import dev.forensics.replay.process.Shell;
 import dev.forensics.replay.process.Shell.Arrival;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.event.Event;
+import dev.forensics.x86.code.Comparison;
+import dev.forensics.x86.cpu.Registers;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -1,7 +1,6 @@
 package dev.forensics.replay.engine;
 
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.linux.cpu.HostCpu;
 import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCursor;
@@ -9,6 +8,7 @@ import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.store.ChunkKind;
 import dev.forensics.trace.store.ChunkRef;
 import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.x86.cpu.HostCpu;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.forensics.replay.engine;
 
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.replay.process.Diverged;
+import dev.forensics.x86.cpu.Registers;
 import java.util.OptionalInt;
 
 /** Compares a thread's integer registers with the recorded ones. */

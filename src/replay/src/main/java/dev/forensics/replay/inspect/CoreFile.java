@@ -2,11 +2,11 @@ package dev.forensics.replay.inspect;
 
 import dev.forensics.linux.SafeText;
 import dev.forensics.linux.proc.ProcessMemory;
-import dev.forensics.linux.ptrace.UserRegisters;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.x86.ptrace.UserRegisters;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,10 +1,10 @@
 package dev.forensics.replay.inspect;
 
-import dev.forensics.linux.cpu.CpuFeature;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.replay.travel.Timeline;
 import dev.forensics.replay.travel.TravelStop;
 import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.x86.cpu.CpuFeature;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.util.Comparator;

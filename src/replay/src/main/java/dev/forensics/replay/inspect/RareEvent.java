@@ -1,9 +1,9 @@
 package dev.forensics.replay.inspect;
 
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.linux.x86.OutsideInstruction;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventTag;
+import dev.forensics.x86.code.OutsideInstruction;
 import java.util.Arrays;
 import java.util.stream.Collectors;
 

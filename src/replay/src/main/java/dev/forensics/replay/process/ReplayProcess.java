@@ -1,11 +1,11 @@
 package dev.forensics.replay.process;
 
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.linux.cpu.Registers;
-import dev.forensics.linux.cpu.VectorState;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.replay.process.Shell.Arrival;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.cpu.VectorState;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;

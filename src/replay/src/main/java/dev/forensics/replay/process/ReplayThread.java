@@ -1,9 +1,9 @@
 package dev.forensics.replay.process;
 
-import dev.forensics.linux.cpu.Registers;
-import dev.forensics.linux.cpu.VectorState;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.syscall.SyscallTable;
+import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.cpu.VectorState;
 
 /** A recorded thread's state between two turns on its process's one real thread. */
 public final class ReplayThread {

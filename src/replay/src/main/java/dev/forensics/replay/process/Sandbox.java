@@ -5,12 +5,12 @@ import dev.forensics.agent.Binaries;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.MapsEntry;
-import dev.forensics.linux.ptrace.Tracee;
-import dev.forensics.linux.ptrace.TraceeState;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.sys.Spawner;
 import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.x86.ptrace.Tracee;
+import dev.forensics.x86.ptrace.TraceeState;
 import java.util.List;
 import java.util.Map;
 

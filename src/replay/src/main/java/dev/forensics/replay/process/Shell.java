@@ -3,13 +3,13 @@ package dev.forensics.replay.process;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.ProcessMemory;
-import dev.forensics.linux.ptrace.Tracee;
-import dev.forensics.linux.ptrace.TraceeState;
-import dev.forensics.linux.ptrace.UserRegisters;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
+import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.ptrace.Tracee;
+import dev.forensics.x86.ptrace.TraceeState;
+import dev.forensics.x86.ptrace.UserRegisters;
 import java.nio.ByteBuffer;
 
 /** A real process in the sandbox, which is stopped whenever one of these methods is not running. */

@@ -2,13 +2,13 @@ package dev.forensics.replay.travel;
 
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.linux.x86.Patch;
 import dev.forensics.replay.engine.InstalledProbe;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.Shell;
 import dev.forensics.replay.process.Shell.Arrival;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.x86.code.Patch;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;

@@ -1,10 +1,10 @@
 package dev.forensics.replay.travel;
 
-import dev.forensics.linux.cpu.Registers;
-import dev.forensics.linux.x86.Comparison;
 import dev.forensics.replay.engine.Debugger;
 import dev.forensics.replay.engine.InstalledProbe;
 import dev.forensics.trace.event.EventTag;
+import dev.forensics.x86.code.Comparison;
+import dev.forensics.x86.cpu.Registers;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;

@@ -2,7 +2,6 @@ package dev.forensics.replay.travel;
 
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.ReplayThread;
@@ -10,6 +9,7 @@ import dev.forensics.replay.process.Shell.Arrival;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.x86.cpu.Registers;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;

@@ -1,7 +1,6 @@
 package dev.forensics.replay.travel;
 
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.replay.engine.InstalledProbe;
 import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayProcess;
@@ -9,6 +8,7 @@ import dev.forensics.replay.process.ReplayThread;
 import dev.forensics.replay.process.Shell.Arrival;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.event.Event;
+import dev.forensics.x86.cpu.Registers;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;

@@ -1,12 +1,12 @@
 package dev.forensics.replay.travel;
 
 import dev.forensics.linux.abi.Errno;
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.replay.process.AddressSpace;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.syscall.SyscallNumbers;
+import dev.forensics.x86.cpu.Registers;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 

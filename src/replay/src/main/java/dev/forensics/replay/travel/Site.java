@@ -1,8 +1,8 @@
 package dev.forensics.replay.travel;
 
-import dev.forensics.linux.x86.Comparison;
 import dev.forensics.replay.engine.InstalledProbe;
 import dev.forensics.replay.process.ReplayProcess;
+import dev.forensics.x86.code.Comparison;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

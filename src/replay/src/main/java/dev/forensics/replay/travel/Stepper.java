@@ -1,14 +1,14 @@
 package dev.forensics.replay.travel;
 
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.linux.proc.ProcessMemory;
-import dev.forensics.linux.x86.Patch;
-import dev.forensics.linux.x86.ProbePlanner;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.ReplayThread;
 import dev.forensics.replay.process.Shell.Arrival;
 import dev.forensics.replay.process.Stop;
+import dev.forensics.x86.code.Patch;
+import dev.forensics.x86.code.ProbePlanner;
+import dev.forensics.x86.cpu.Registers;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.function.Predicate;

@@ -1,9 +1,9 @@
 package dev.forensics.replay.travel;
 
 import dev.forensics.agent.Abi;
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.replay.engine.Debugger;
 import dev.forensics.replay.process.Shell.Arrival;
+import dev.forensics.x86.cpu.Registers;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 

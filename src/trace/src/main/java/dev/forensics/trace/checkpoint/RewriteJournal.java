@@ -1,7 +1,7 @@
 package dev.forensics.trace.checkpoint;
 
 import dev.forensics.linux.proc.ProcessMemory;
-import dev.forensics.linux.x86.Patch;
+import dev.forensics.x86.code.Patch;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.forensics.trace.checkpoint;
 
-import dev.forensics.linux.cpu.Registers;
-import dev.forensics.linux.cpu.VectorState;
 import dev.forensics.trace.Decoder;
 import dev.forensics.trace.Encoder;
+import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.cpu.VectorState;
 
 /** A thread at rest. If it is {@code atCall}, rip is just after a syscall instruction whose event is still to come. */
 public record ThreadImage(int tid, String name, boolean atCall, Registers registers, VectorState vectors) {

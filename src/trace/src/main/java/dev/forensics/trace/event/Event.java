@@ -1,9 +1,9 @@
 package dev.forensics.trace.event;
 
-import dev.forensics.linux.cpu.Registers;
-import dev.forensics.linux.cpu.VectorState;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.cpu.VectorState;
 import java.nio.ByteBuffer;
 import java.util.List;
 

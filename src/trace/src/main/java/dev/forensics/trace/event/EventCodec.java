@@ -2,13 +2,13 @@ package dev.forensics.trace.event;
 
 import com.dynatrace.hash4j.hashing.Hasher64;
 import com.dynatrace.hash4j.hashing.Hashing;
-import dev.forensics.linux.cpu.Registers;
-import dev.forensics.linux.cpu.VectorState;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.trace.Decoder;
 import dev.forensics.trace.Encoder;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.cpu.VectorState;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,7 +1,5 @@
 package dev.forensics.replay.gdb.inferior;
 
-import dev.forensics.linux.cpu.CpuFeature;
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.replay.travel.Direction;
 import dev.forensics.replay.travel.Experiment;
 import dev.forensics.replay.travel.ProgramState;
@@ -9,6 +7,8 @@ import dev.forensics.replay.travel.Timeline;
 import dev.forensics.replay.travel.TravelStop;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.x86.cpu.CpuFeature;
+import dev.forensics.x86.cpu.Registers;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;

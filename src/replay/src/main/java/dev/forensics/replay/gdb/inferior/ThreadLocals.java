@@ -1,8 +1,8 @@
 package dev.forensics.replay.gdb.inferior;
 
-import dev.forensics.linux.cpu.Registers;
 import dev.forensics.replay.travel.ProgramState;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.x86.cpu.Registers;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

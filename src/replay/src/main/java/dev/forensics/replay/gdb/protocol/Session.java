@@ -2,7 +2,6 @@ package dev.forensics.replay.gdb.protocol;
 
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.SafeText;
-import dev.forensics.linux.cpu.CpuFeature;
 import dev.forensics.replay.gdb.inferior.Monitor;
 import dev.forensics.replay.gdb.inferior.ProgramFiles;
 import dev.forensics.replay.gdb.inferior.Target;
@@ -10,6 +9,7 @@ import dev.forensics.replay.gdb.inferior.ThreadLocals;
 import dev.forensics.replay.gdb.transport.Connection;
 import dev.forensics.replay.travel.Direction;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.x86.cpu.CpuFeature;
 import java.nio.charset.StandardCharsets;
 import java.util.HashSet;
 import java.util.HexFormat;

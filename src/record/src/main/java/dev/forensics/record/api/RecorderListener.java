@@ -1,0 +1,21 @@
+package dev.forensics.record.api;
+
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+
+/** What happens to a recorded service. It is called on the recorder's own thread, and so must return at once. */
+public interface RecorderListener {
+    /** {@code process.end()} says how. Its events are already on their way to the ring. */
+    default void processEnded(ProcessInfo process) {}
+
+    /** No recorded process is left. */
+    default void allEnded() {}
+
+    default void checkpointTaken(long pauseNs) {}
+
+    default void gapBegan(GapCause cause) {}
+
+    /** An open gap has turned out to have this cause. */
+    default void gapRelabelled(GapCause cause) {}
+
+    default void warned(String text) {}
+}

@@ -1,0 +1,92 @@
+package dev.forensics.record.change;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.record.arena.Mailbox.Request;
+import dev.forensics.record.code.CodeFile;
+import dev.forensics.record.code.CodePatcher;
+import dev.forensics.record.group.RecordedProcess;
+import dev.forensics.record.group.RecordedService;
+import dev.forensics.record.inject.ThawTimer;
+import dev.forensics.record.memory.MappedFile;
+import dev.forensics.trace.event.EventCodec;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+
+/** When a process's code gets its traps and rewrites, and whether the stream hears of them. */
+public final class CodeChanges {
+    private CodeChanges() {}
+
+    /** Changes code for a thread that waits in {@code request}, and logs the change. */
+    public static CodePatcher loggingPatcher(RecordedProcess process, Request request) {
+        return new CodePatcher(process.memory, (address, bytes) -> {
+            if (process.mailbox.isWaitingFor(request)) {
+                process.memory.writeOrThrow(address, bytes);
+                process.group.append(EventCodec.encodePatch(process.info.serial(), address, bytes));
+            }
+        });
+    }
+
+    static void setTraps(RecordedService service, RecordedProcess process, CodePatcher patcher, MapsEntry entry) {
+        Optional<CodeFile> code = entry.shared()
+                ? Optional.empty()
+                : service.files.find(process.pid, entry, -1).flatMap(MappedFile::code);
+        code.ifPresent(scanned -> patcher.setTraps(entry, scanned));
+        if (service.options.trapsGeneratedCode()
+                && !code.map(scanned -> scanned.elf().hasFunctionStarts()).orElse(false)) {
+            process.agent.setLocal(Abi.LOCAL_AT_HAS_UNSCANNED_CODE, 1);
+        }
+    }
+
+    /**
+     * Before a checkpoint that starts afresh. False if it is the wrong moment: a thread is inside the vDSO, or the
+     * threads have stopped waiting, and no more code may change under them.
+     */
+    public static boolean patchAll(RecordedService service, RecordedProcess process, List<MapsEntry> maps) {
+        CodePatcher patcher = new CodePatcher(process.memory, (address, bytes) -> {
+            if (process.gate.isForced()) {
+                throw new CancellationException();
+            }
+            process.memory.writeOrThrow(address, bytes);
+        });
+        ThawTimer thaw = new ThawTimer();
+        try (thaw) {
+            return patchAll(service, process, maps, patcher);
+        } catch (CancellationException threadsRun) {
+            return false;
+        }
+    }
+
+    private static boolean patchAll(
+            RecordedService service, RecordedProcess process, List<MapsEntry> maps, CodePatcher patcher) {
+        RangeSet trampolines = process.agent.trampolineAreas().stream()
+                .map(area -> RangeSet.of(area, area + Abi.TRAMPOLINE_AREA_BYTES))
+                .reduce(RangeSet.EMPTY, RangeSet::union);
+        for (MapsEntry entry : maps) {
+            if (entry.isVdso()) {
+                if (!patcher.isRewritten(entry) && (isReadingClock(process, entry) || !patcher.rewriteVdso(entry))) {
+                    return false;
+                }
+            } else if (entry.isExecutable()
+                    && !RangeSet.of(entry.start(), entry.end())
+                            .minus(trampolines)
+                            .isEmpty()) {
+                setTraps(service, process, patcher, entry);
+            }
+        }
+        process.needsPatching = false;
+        return true;
+    }
+
+    /** Whether a thread is in the vDSO, other than at the system call on which it falls back last of all. */
+    private static boolean isReadingClock(RecordedProcess process, MapsEntry vdso) {
+        byte[] syscall = {0x0f, 0x05};
+        return process.agent.threads().stream()
+                .map(thread -> thread.registers().pc())
+                .anyMatch(pc -> vdso.contains(pc)
+                        && !Arrays.equals(process.memory.read(pc - syscall.length, syscall.length), syscall));
+    }
+}

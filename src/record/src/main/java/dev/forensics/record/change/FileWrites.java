@@ -1,0 +1,72 @@
+package dev.forensics.record.change;
+
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.record.arena.Mailbox.Request;
+import dev.forensics.record.group.RecordedProcess;
+import dev.forensics.record.group.RecordedService;
+import dev.forensics.record.memory.FileKey;
+import dev.forensics.record.memory.SharedObject;
+import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.trace.event.Event;
+import dev.forensics.trace.event.EventCodec;
+import java.util.List;
+
+/** Tells the stream what the service's own writes to a file have changed in the mappings of that file. */
+public final class FileWrites {
+    private FileWrites() {}
+
+    public static void onFileChanged(RecordedService service, RecordedProcess writer, Request request) {
+        service.files.noteOwnWrite(request.first());
+        long first = Kernel.pageStart(Math.max(0, request.second()));
+        long last = Kernel.pageEnd(first + Kernel.PAGE_BYTES + Math.max(0, Math.min(request.third(), 1L << 60)));
+        for (RecordedProcess process : service.allProcesses()) {
+            for (MapsEntry entry : process.isActive() ? process.maps() : List.<MapsEntry>of()) {
+                if (!entry.isFile() || entry.inode() != request.first()) {
+                    continue;
+                }
+                RangeSet offsets = RangeSet.of(first, last).within(entry.offset(), entry.offset() + entry.length());
+                if (process.group.equals(writer.group)) {
+                    RangeSet pages = offsets.shifted(entry.start() - entry.offset());
+                    process.setSharesMemory(true);
+                    RangeSet lost = MappingChanges.logContent(process, pages);
+                    if (!lost.isEmpty() && process.equals(writer)) {
+                        logTruncation(
+                                process,
+                                service.files.keyOf(process.pid, entry),
+                                entry.within(lost.start(0), lost.end(0)));
+                    }
+                } else if (!offsets.isEmpty()) {
+                    service.journal.warn(
+                            entry.name() + " was written by process " + writer.info.pid() + " while process "
+                                    + process.info.pid() + " had it mapped, so replay may diverge there",
+                            entry.name());
+                }
+            }
+        }
+    }
+
+    /** Should the file grow again, these pages come back as zeros. */
+    private static void logTruncation(RecordedProcess process, FileKey key, MapsEntry tail) {
+        SharedObject object = tail.shared() ? process.group.objects.get(key) : null;
+        Mapping mapping = object == null ? MappingChanges.withoutSource(tail) : object.describe(tail);
+        process.group.append(EventCodec.encode(new Event.Mapped(mapping, object != null)));
+    }
+
+    /**
+     * Before a checkpoint. A write through a shared mapping also shows in the untouched pages of a private one, which in
+     * replay are copies. No event marks such a write, so the copies can only catch up here.
+     */
+    public static void logPrivateViews(RecordedService service, RecordedProcess process, List<MapsEntry> maps) {
+        for (MapsEntry entry : maps) {
+            if (entry.isFile()
+                    && !entry.shared()
+                    && process.group.objects.containsKey(service.files.keyOf(process.pid, entry))) {
+                RangeSet view = RangeSet.of(entry.start(), entry.end());
+                MappingChanges.logContent(
+                        process, view.minus(process.memory.pageMap().privatePages(view)));
+            }
+        }
+    }
+}

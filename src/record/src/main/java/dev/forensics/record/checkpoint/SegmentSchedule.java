@@ -1,0 +1,164 @@
+package dev.forensics.record.checkpoint;
+
+import dev.forensics.record.api.GapCause;
+import dev.forensics.record.group.RecordedGroup;
+import dev.forensics.record.group.RecordedService;
+import dev.forensics.record.memory.SharedObject;
+import dev.forensics.trace.manifest.Manifest.Gap;
+import dev.forensics.trace.manifest.Note;
+import org.jspecify.annotations.Nullable;
+
+/** When segments begin and are evicted, and when the whole service's recording is suspended. */
+public final class SegmentSchedule {
+    private static final long SECOND_NS = 1_000_000_000;
+    private static final long SHORTEST_SEGMENT_NS = SECOND_NS / 10;
+    private static final long BUDGET_SUSPENSION_NS = 30 * SECOND_NS;
+    /** One slow checkpoint, with many threads waiting for it, is no reason. */
+    private static final int SECONDS_BEFORE_SUSPENSION = 3;
+
+    private static final long LONGEST_STORAGE_RETRY_NS = 60 * SECOND_NS;
+    /** An idle Redis has a third of this. */
+    private static final long QUIET_BYTES_PER_SECOND = 16 << 10;
+
+    private final RecordedService service;
+    private long lastSecondNs = System.nanoTime();
+    private long waitedAtLastSecondNs;
+    private long eventBytesAtLastSecond;
+    private long eventBytesAtSegmentStart;
+    private int secondsOverBudget;
+    private boolean isQuiet;
+    private int evictedBefore = -1;
+    private int storageFailures;
+    private int segmentOfLastFailure;
+    private boolean isStorageDown;
+    private @Nullable String problem;
+
+    public SegmentSchedule(RecordedService service) {
+        this.service = service;
+        this.waitedAtLastSecondNs = service.arena.tokenWaitNs();
+    }
+
+    /** Why the recording is suspended. */
+    @Nullable
+    public String problem(long nowNs) {
+        return isStorageDown || nowNs - service.suspendedUntilNs < 0 ? problem : null;
+    }
+
+    /** Whether the last second had so few events that the recorder may look less often. */
+    public boolean isQuiet() {
+        return isQuiet;
+    }
+
+    private boolean hasFewEvents(long bytesBefore, long elapsedNs) {
+        return service.options.quietCheckpointInterval().isPresent()
+                && service.eventBytes - bytesBefore < elapsedNs / SECOND_NS * QUIET_BYTES_PER_SECOND;
+    }
+
+    private long intervalNs(long ageNs) {
+        return hasFewEvents(eventBytesAtSegmentStart, ageNs)
+                ? service.options.quietCheckpointInterval().orElseThrow().toNanos()
+                : service.options.checkpointInterval().toNanos();
+    }
+
+    public void advance(long nowNs) {
+        String failure = service.journal.writer().failure();
+        if (failure != null) {
+            handleStorageFailure(failure, nowNs);
+            return;
+        }
+        long age = nowNs - service.journal.segmentStartNs();
+        boolean isSettled = service.firstOpenSegment() == service.journal.segment();
+        boolean isDue = age >= intervalNs(age)
+                || (service.journal.writer().isOverBudget()
+                        && age > SHORTEST_SEGMENT_NS
+                        && evictedBefore == service.journal.segment());
+        if (isDue && isSettled && !service.processes.isEmpty()) {
+            beginSegment();
+        }
+        boolean isNewSecond = nowNs - lastSecondNs >= SECOND_NS;
+        if (isNewSecond) {
+            isQuiet = hasFewEvents(eventBytesAtLastSecond, nowNs - lastSecondNs);
+            eventBytesAtLastSecond = service.eventBytes;
+            checkTokenBudget(nowNs);
+        }
+        // With no process left the window stands still, so that it can be sealed later.
+        if (!service.processes.isEmpty() && (isNewSecond || service.firstOpenSegment() != evictedBefore)) {
+            evict(nowNs);
+        }
+    }
+
+    /** Every group follows with a checkpoint. */
+    public void beginSegment() {
+        service.files.dropUnusedBefore(service.firstOpenSegment());
+        service.journal.beginSegment();
+        eventBytesAtSegmentStart = service.eventBytes;
+        service.processes.values().forEach(process -> service.journal.note(Note.of(process.info)));
+        for (RecordedGroup group : service.groups.values()) {
+            Gap gap = group.gap();
+            if (gap != null) {
+                service.journal.note(Note.of(gap));
+            }
+        }
+    }
+
+    private void evict(long nowNs) {
+        int firstOpen = service.firstOpenSegment();
+        evictedBefore = firstOpen;
+        // A gap keeps the last good minute, for a crash that falls into it.
+        if (service.groups.values().stream().anyMatch(group -> group.isLive)
+                && service.processes.values().stream().noneMatch(process -> process.crashedInGap)) {
+            service.files.dropCopiesBefore(firstOpen);
+            long usableNs = nowNs - service.journal.longestCheckpointDelayNs();
+            service.journal.writer().submit(0, ring -> ring.evict(usableNs, firstOpen));
+        }
+    }
+
+    private void checkTokenBudget(long nowNs) {
+        long waitedNs = service.arena.tokenWaitNs();
+        double share = (double) (waitedNs - waitedAtLastSecondNs) / (nowNs - lastSecondNs);
+        secondsOverBudget = share > service.options.tokenWaitBudget() ? secondsOverBudget + 1 : 0;
+        if (secondsOverBudget >= SECONDS_BEFORE_SUSPENSION) {
+            suspend(
+                    GapCause.TOKEN_BUDGET,
+                    "its threads wait for each other more than token-wait-budget allows",
+                    nowNs + BUDGET_SUSPENSION_NS);
+        }
+        waitedAtLastSecondNs = waitedNs;
+        lastSecondNs = nowNs;
+    }
+
+    private void suspend(GapCause cause, String reason, long untilNs) {
+        problem = reason;
+        service.suspendedUntilNs = untilNs;
+        service.groups.values().forEach(group -> group.declareGap(cause));
+    }
+
+    /** What the ring holds is kept for one retry, and then given up for the room. */
+    private void handleStorageFailure(String failure, long nowNs) {
+        if (!isStorageDown) {
+            isStorageDown = true;
+            // A recording that has since lasted for a whole segment shows that the last failure was another one.
+            storageFailures = service.journal.segment() > segmentOfLastFailure + 2 ? 1 : storageFailures + 1;
+            segmentOfLastFailure = service.journal.segment();
+            service.listener.warned(failure);
+            suspend(
+                    GapCause.STORAGE,
+                    failure,
+                    nowNs + Math.min(LONGEST_STORAGE_RETRY_NS, SECOND_NS << Math.min(storageFailures - 1, 6)));
+        } else if (!service.journal.writer().isIdle()) {
+            // Recovering would wait for the disk.
+            service.suspendedUntilNs = Math.max(service.suspendedUntilNs - nowNs, SECOND_NS) + nowNs;
+        } else if (nowNs - service.suspendedUntilNs >= 0) {
+            service.suspendedUntilNs = nowNs + SECOND_NS;
+            service.groups.values().forEach(group -> group.declareGap(GapCause.STORAGE));
+            service.journal.writer().recover(storageFailures > 2);
+            isStorageDown = false;
+            service.suspendedUntilNs = nowNs;
+            service.files.forgetCopies();
+            beginSegment();
+            service.journal.releaseAllPages();
+            service.processes.values().forEach(process -> process.pages.startOver());
+            service.groups.values().forEach(group -> group.objects.values().forEach(SharedObject::startOver));
+        }
+    }
+}

@@ -1,0 +1,193 @@
+package dev.forensics.record.group;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.proc.Credentials;
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.proc.PidHandle;
+import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.proc.TaskStat;
+import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.record.arena.AgentMemory;
+import dev.forensics.record.arena.EventBuffer;
+import dev.forensics.record.arena.Gate;
+import dev.forensics.record.arena.Mailbox;
+import dev.forensics.record.arena.Mailbox.Request;
+import dev.forensics.record.arena.ProcessSlot;
+import dev.forensics.record.memory.PrivatePages;
+import dev.forensics.record.probe.ProbedCode;
+import dev.forensics.record.request.Preemption;
+import dev.forensics.record.ring.Journal;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One address space with the agent in it. An exec ends it, and begins another with the same serial. */
+public final class RecordedProcess implements AutoCloseable {
+    private static final int LONGEST_COMMAND_WORDS = 64;
+    private static final int LONGEST_WORD = 256;
+
+    public final int pid;
+    public final ProcessSlot slot;
+    public final PidHandle handle;
+    public final ProcessMemory memory;
+    public final AgentMemory agent;
+    public final Mailbox mailbox;
+    public final Gate gate;
+    public final PrivatePages pages;
+    public final ProbedCode probedCode;
+    public final long eventsAtStart;
+    public final Optional<Credentials> credentials;
+    public final List<Long> auxiliaryVector = new ArrayList<>();
+    /** Socket names by the link in /proc/PID/fd, which holds the socket's inode. */
+    public final Map<String, String> socketNames = new HashMap<>();
+
+    public RecordedGroup group;
+    public ProcessInfo info;
+    /** Null until the agent has asked for one. */
+    @Nullable
+    public EventBuffer buffer;
+    /** A request that is answered by the group's next checkpoint. */
+    @Nullable
+    public Request parkedRequest;
+
+    public Preemption.@Nullable Sample sample;
+    /** Why it goes on without the agent, once that has been decided. */
+    @Nullable
+    public String leavesBecause;
+
+    /** Until its new group's next checkpoint, its buffer holds slices of the old one. */
+    boolean isJoining;
+
+    /** Found while it waited to end. */
+    @Nullable
+    public List<String> crashSite;
+
+    /** As {@link #maps} last found them. */
+    public List<MapsEntry> probeMappings = List.of();
+
+    public boolean isIntroduced;
+    public boolean hasLeaveOrder;
+    boolean isEndReported;
+    public boolean crashedInGap;
+    /** Whether its code may hold instructions that are not yet trapped. */
+    public boolean needsPatching = true;
+
+    public boolean hasSharedMappings;
+    public int poorPlaces;
+    public long agentMissingSinceNs;
+
+    public RecordedProcess(
+            int pid,
+            PidHandle handle,
+            ProcessMemory memory,
+            ProcessSlot slot,
+            RecordedGroup group,
+            ProcessInfo info,
+            Journal journal) {
+        this.pid = pid;
+        this.handle = handle;
+        this.memory = memory;
+        this.slot = slot;
+        this.group = group;
+        this.info = info;
+        this.agent = new AgentMemory(memory);
+        this.mailbox = new Mailbox(memory, slot);
+        this.gate = new Gate(agent);
+        this.pages = new PrivatePages(pid, handle, memory, journal);
+        this.probedCode = new ProbedCode(pid, memory);
+        memory.editPagesWith(probedCode::hideProbes);
+        this.eventsAtStart = slot.events();
+        this.credentials = Credentials.of(pid);
+        ByteBuffer auxv = ByteBuffer.wrap(ProcFiles.bytes(pid, "auxv")).order(ByteOrder.LITTLE_ENDIAN);
+        while (auxv.remaining() >= Long.BYTES) {
+            auxiliaryVector.add(auxv.getLong());
+        }
+    }
+
+    public static ProcessInfo describe(int pid, long serial, int parentPid, long startNs) {
+        List<String> command = ProcFiles.commandLine(pid).stream()
+                .limit(LONGEST_COMMAND_WORDS)
+                .map(word -> word.substring(0, Math.min(word.length(), LONGEST_WORD)))
+                .toList();
+        return new ProcessInfo(
+                serial,
+                ProcFiles.statusNumber(pid, "NSpid"),
+                parentPid,
+                ProcFiles.link(pid, "exe"),
+                command,
+                startNs,
+                null);
+    }
+
+    /** Whether its threads may still run as part of the group. */
+    public boolean isActive() {
+        return !slot.hasLoggedEnd() && slot.state() != Abi.PROCESS_ENDED && !hasLeaveOrder;
+    }
+
+    public void askForTracker() {
+        agent.setLocal(Abi.LOCAL_AT_WANTS_TRACKER, 1);
+    }
+
+    /** What it holds must have been drained. */
+    public void closeBuffer() {
+        if (buffer != null) {
+            group.slices.forget(buffer);
+            buffer.close();
+            buffer = null;
+        }
+    }
+
+    public boolean isStopped() {
+        return TaskStat.of(pid).filter(TaskStat::isStopped).isPresent();
+    }
+
+    /** The program's mappings, without the agent's and those of the kernel's probes. */
+    public List<MapsEntry> maps() {
+        List<MapsEntry> all = memory.maps();
+        probeMappings = all.stream().filter(MapsEntry::isForProbes).toList();
+        return all.stream()
+                .filter(entry -> AgentMemory.PROGRAM_ADDRESSES.contains(entry.start()) && !entry.isForProbes())
+                .toList();
+    }
+
+    public RangeSet withoutProbeMappings(RangeSet ranges) {
+        return probeMappings.stream()
+                .map(entry -> RangeSet.of(entry.start(), entry.end()))
+                .reduce(ranges, RangeSet::minus);
+    }
+
+    public RangeSet collectWrites() {
+        return pages.collect(slot::events);
+    }
+
+    /** What it has written through its shared mappings since the last call. */
+    public RangeSet collectSharedWrites() {
+        RangeSet.Builder shared = new RangeSet.Builder();
+        if (hasSharedMappings) {
+            maps().stream()
+                    .filter(entry -> entry.shared() && entry.isWritable())
+                    .forEach(entry -> shared.add(entry.start(), entry.end()));
+        }
+        return pages.tracker().collectShared(shared.build());
+    }
+
+    public void setSharesMemory(boolean shares) {
+        hasSharedMappings = shares;
+        slot.setSharesMemory(shares);
+    }
+
+    @Override
+    public void close() {
+        closeBuffer();
+        pages.close();
+        memory.close();
+        handle.close();
+    }
+}

@@ -1,0 +1,175 @@
+package dev.forensics.record.group;
+
+import dev.forensics.linux.sys.Descriptor;
+import dev.forensics.record.api.RecorderListener;
+import dev.forensics.record.api.RecordingOptions;
+import dev.forensics.record.arena.Arena;
+import dev.forensics.record.arena.GroupSlot;
+import dev.forensics.record.image.AgentImage;
+import dev.forensics.record.inject.Injector;
+import dev.forensics.record.memory.FileKey;
+import dev.forensics.record.memory.MappedFiles;
+import dev.forensics.record.memory.SharedObject;
+import dev.forensics.record.ring.Journal;
+import dev.forensics.trace.manifest.Manifest.End;
+import dev.forensics.trace.manifest.Note;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Everything that the recorder knows about one service. Only the service's own thread touches it. */
+public final class RecordedService implements AutoCloseable {
+    public final RecordingOptions options;
+    public final RecorderListener listener;
+    public final Journal journal;
+    public final Arena arena;
+    public final Injector injector;
+    public final MappedFiles files;
+    /** By slot. */
+    public final Map<Integer, RecordedProcess> processes = new LinkedHashMap<>();
+    /** By slot. */
+    public final Map<Integer, RecordedGroup> groups = new LinkedHashMap<>();
+
+    /** Any thread may change this. */
+    public final AtomicInteger attachesUnderWay = new AtomicInteger();
+
+    public long eventBytes;
+    public long checkpoints;
+    public long gaps;
+    public long eventsOfEnded;
+    public long trappedCallsOfEnded;
+    /** Until then groups in a gap stay there. */
+    public long suspendedUntilNs = System.nanoTime();
+
+    private final Descriptor image;
+
+    public RecordedService(RecordingOptions options, RecorderListener listener, Journal journal, Arena arena) {
+        this.options = options;
+        this.listener = listener;
+        this.journal = journal;
+        this.arena = arena;
+        this.image = AgentImage.create(options);
+        this.injector = new Injector(image, arena);
+        this.files = new MappedFiles(journal);
+    }
+
+    public List<RecordedProcess> allProcesses() {
+        return new ArrayList<>(processes.values());
+    }
+
+    public List<RecordedGroup> allGroups() {
+        return new ArrayList<>(groups.values());
+    }
+
+    public RecordedGroup addGroup(GroupSlot slot, int segment, boolean isLive) {
+        RecordedGroup group = new RecordedGroup(this, slot, segment, isLive);
+        groups.put(slot.index(), group);
+        return group;
+    }
+
+    public void add(RecordedProcess process) {
+        processes.put(process.slot.index(), process);
+        process.group.members.add(process);
+        journal.note(Note.of(process.info));
+    }
+
+    public void drainAll() {
+        arena.draining(
+                () -> allGroups().stream().filter(group -> !group.wasMerged).forEach(RecordedGroup::drain));
+    }
+
+    /** The oldest segment that some group still writes to. */
+    public int firstOpenSegment() {
+        return groups.values().stream()
+                .filter(group -> group.isLive)
+                .mapToInt(group -> group.stream.segment())
+                .min()
+                .orElse(journal.segment());
+    }
+
+    public Optional<RecordedGroup> otherOwnerOf(FileKey object, RecordedGroup asking) {
+        return groups.values().stream()
+                .filter(group -> !group.equals(asking) && group.objects.containsKey(object))
+                .filter(group -> group.activeMembers().stream()
+                        .anyMatch(member -> member.maps().stream()
+                                .anyMatch(entry -> entry.shared()
+                                        && files.keyOf(member.pid, entry).equals(object))))
+                .findFirst();
+    }
+
+    /** Tells the agents about every file whose content is mapped and might be written through a descriptor. */
+    public void watchFiles() {
+        List<Long> inodes = new ArrayList<>(files.dataFileInodes());
+        groups.values().forEach(group -> group.objects.keySet().forEach(key -> inodes.add(key.inode())));
+        arena.watchFiles(inodes);
+    }
+
+    /**
+     * Two groups have come to share memory. All of {@code joining} must be at rest; its threads next run under the other
+     * group's token, after a checkpoint that takes them in.
+     */
+    public void merge(RecordedGroup joining, RecordedGroup host) {
+        joining.drain();
+        joining.stream.flush();
+        joining.job = null;
+        joining.isLive = false;
+        joining.isBeingAttached = false;
+        joining.wasMerged = true;
+        host.requireCheckpoint("shared-memory");
+        for (RecordedProcess member : joining.members) {
+            member.gate.open();
+            member.isJoining = true;
+            member.group = host;
+            member.slot.moveTo(host.slot);
+            host.members.add(member);
+        }
+        joining.members.clear();
+        joining.objects.forEach((key, object) -> {
+            object.startOver();
+            host.objects.putIfAbsent(key, object);
+        });
+        joining.objects.clear();
+        joining.slot.releaseToken();
+        joining.nextAttemptNs = System.nanoTime();
+    }
+
+    public void reportEnd(RecordedProcess process, End end) {
+        if (!process.isEndReported) {
+            process.isEndReported = true;
+            process.info = process.info.ended(end);
+            process.group.stream.flush();
+            journal.note(Note.of(process.info));
+            listener.processEnded(process.info);
+        }
+    }
+
+    /** No thread of the process may be able to touch the arena any more. */
+    public void remove(RecordedProcess process) {
+        RecordedGroup group = process.group;
+        group.drain();
+        group.slot.freeTokenOf(process.slot);
+        group.members.remove(process);
+        processes.remove(process.slot.index());
+        eventsOfEnded += process.slot.events() - process.eventsAtStart;
+        trappedCallsOfEnded += process.slot.trappedCalls();
+        process.close();
+        process.slot.free();
+    }
+
+    public void removeGroup(RecordedGroup group) {
+        group.stream.flush();
+        group.objects.values().forEach(SharedObject::startOver);
+        groups.remove(group.slot.index());
+        group.slot.free();
+    }
+
+    @Override
+    public void close() {
+        processes.values().forEach(RecordedProcess::close);
+        files.close();
+        image.close();
+    }
+}

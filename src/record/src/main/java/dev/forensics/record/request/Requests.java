@@ -1,0 +1,179 @@
+package dev.forensics.record.request;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.sys.Descriptor;
+import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.linux.sys.SocketName;
+import dev.forensics.record.api.GapCause;
+import dev.forensics.record.arena.EventBuffer;
+import dev.forensics.record.arena.Mailbox.Request;
+import dev.forensics.record.change.CodeChanges;
+import dev.forensics.record.change.FileWrites;
+import dev.forensics.record.change.MappingChanges;
+import dev.forensics.record.change.RemoteWrites;
+import dev.forensics.record.code.CodeFile;
+import dev.forensics.record.code.CodePatcher;
+import dev.forensics.record.code.FreeGaps;
+import dev.forensics.record.crash.CrashSite;
+import dev.forensics.record.group.RecordedProcess;
+import dev.forensics.record.group.RecordedService;
+import dev.forensics.record.inject.ThawTimer;
+import dev.forensics.record.memory.MappedFile;
+import dev.forensics.record.process.Departure;
+import dev.forensics.record.process.Execs;
+import dev.forensics.record.process.ForkDiscovery;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Predicate;
+
+/** Answers what an agent asks for (see {@code enum request} in arena.h). Its thread waits meanwhile. */
+public final class Requests {
+    private final RecordedService service;
+    private final Execs execs;
+    private final RemoteWrites remoteWrites;
+
+    public Requests(RecordedService service, Execs execs, RemoteWrites remoteWrites) {
+        this.remoteWrites = remoteWrites;
+        this.service = service;
+        this.execs = execs;
+    }
+
+    public void serve(RecordedProcess process, Request request) {
+        boolean concernsAllMappings =
+                request.kind() == Abi.REQUEST_FILE_CHANGED || request.kind() == Abi.REQUEST_MAPPED;
+        if (concernsAllMappings && ForkDiscovery.hasUnknownMember(service, process.group)) {
+            // A child that has yet to run has its parent's mappings. It rings the doorbell when it does.
+            return;
+        }
+        process.group.drain();
+        switch (request.kind()) {
+            case Abi.REQUEST_HELLO -> greet(process, request);
+            case Abi.REQUEST_EXEC -> execs.expect(process, request);
+            case Abi.REQUEST_EXEC_FAILED -> execs.cancel(process, request);
+            case Abi.REQUEST_FAILING_EXIT -> findCrashSite(process, request);
+            case Abi.REQUEST_FINAL_CHECKPOINT -> {
+                park(process, request);
+                findCrashSite(process, request);
+            }
+            case Abi.REQUEST_LEAVE -> park(process, request);
+            case Abi.REQUEST_UNTRACK ->
+                process.pages.tracker().untrack(request.first(), request.first() + request.second());
+            case Abi.REQUEST_CLOSE_SEAMS -> process.pages.tracker().closeSeams();
+            case Abi.REQUEST_BEFORE_REMOTE_WRITE -> {
+                if (!remoteWrites.allow(process, request)) {
+                    return;
+                }
+            }
+            case Abi.REQUEST_AFTER_REMOTE_WRITE -> remoteWrites.noteResult(process, request);
+            default -> {
+                if (process.group.isLive) {
+                    serveHolder(process, request);
+                }
+            }
+        }
+        if (process.parkedRequest == null) {
+            process.mailbox.answer(request, Abi.ANSWER_DONE, 0);
+        }
+    }
+
+    private static void greet(RecordedProcess process, Request request) {
+        process.isIntroduced = true;
+        borrow(process, request, request.first(), Descriptor::isUserfaultfd).ifPresent(process.pages.tracker()::use);
+        borrow(process, request, request.second(), SocketName::isHalfOfPair).ifPresent(socket -> {
+            try (socket) {
+                process.closeBuffer();
+                process.buffer = EventBuffer.sendOver(socket);
+            }
+        });
+    }
+
+    /** Once the thread has given up waiting, the number may be that of one of the program's files. */
+    private static Optional<Descriptor> borrow(
+            RecordedProcess process, Request request, long number, Predicate<Descriptor> isRightKind) {
+        Optional<Descriptor> file = number < 0 ? Optional.empty() : Descriptor.of(process.handle.borrow((int) number));
+        if (file.isPresent() && !(process.mailbox.isWaitingFor(request) && isRightKind.test(file.get()))) {
+            file.get().close();
+            return Optional.empty();
+        }
+        return file;
+    }
+
+    private void serveHolder(RecordedProcess process, Request request) {
+        switch (request.kind()) {
+            case Abi.REQUEST_REWRITE -> rewrite(process, request);
+            case Abi.REQUEST_MAPPED -> MappingChanges.onMapped(service, process, request);
+            case Abi.REQUEST_FILE_CHANGED -> FileWrites.onFileChanged(service, process, request);
+            case Abi.REQUEST_BEFORE_UNKNOWN -> collectAllWrites(process);
+            case Abi.REQUEST_AFTER_UNKNOWN -> afterUnknownCall(process);
+            case Abi.REQUEST_PREPARE_PREEMPT -> Preemption.prepare(process, request);
+            case Abi.REQUEST_PREEMPT -> Preemption.preempt(process, request);
+            default -> process.group.declareGap(GapCause.UNSUPPORTED);
+        }
+    }
+
+    /** The answer comes with the group's next checkpoint. */
+    private void park(RecordedProcess process, Request request) {
+        if (request.kind() == Abi.REQUEST_LEAVE) {
+            process.leavesBecause = Departure.describe((int) request.first());
+        } else {
+            process.crashedInGap = !process.group.isLive;
+            if (service.journal.writer().failure() != null) {
+                return;
+            }
+        }
+        process.parkedRequest = request;
+        process.group.requireCheckpoint("final");
+    }
+
+    private void findCrashSite(RecordedProcess process, Request request) {
+        boolean isExit = process.slot.endKind() == Abi.END_EXIT;
+        if (isExit ? process.slot.endCode() != 0 : process.slot.endKind() == Abi.END_SIGNAL) {
+            process.crashSite = new CrashSite(
+                            process.agent,
+                            process.maps(),
+                            entry -> service.files
+                                    .find(process.pid, entry, -1)
+                                    .flatMap(MappedFile::code)
+                                    .map(CodeFile::elf))
+                    .describe(request.threadBlock(), isExit);
+        }
+    }
+
+    private static RangeSet collectAllWrites(RecordedProcess process) {
+        return process.pages.tracker().isExact()
+                ? process.collectWrites().union(process.collectSharedWrites())
+                : RangeSet.EMPTY;
+    }
+
+    private static void afterUnknownCall(RecordedProcess process) {
+        if (process.pages.tracker().isExact()) {
+            MappingChanges.logContent(process, collectAllWrites(process));
+        } else {
+            process.group.isOutOfStep = true;
+            process.group.requireCheckpoint("unknown-call");
+        }
+    }
+
+    private void rewrite(RecordedProcess process, Request request) {
+        long site = request.first();
+        Optional<MapsEntry> mapping = process.memory.mapsOverlapping(site, site + 1).stream()
+                .filter(entry -> !entry.shared() && !entry.isWritable())
+                .findFirst();
+        Optional<CodeFile> code = mapping.flatMap(entry -> service.files.find(process.pid, entry, -1))
+                .flatMap(MappedFile::code);
+        if (mapping.isEmpty() || code.isEmpty()) {
+            return;
+        }
+        CodePatcher patcher = CodeChanges.loggingPatcher(process, request);
+        if (patcher.hasRoomNear(site)) {
+            ThawTimer.during(
+                    () -> process.gate.whileOnlyAskerRuns(() -> patcher.rewriteCall(site, mapping.get(), code.get())));
+            return;
+        }
+        OptionalLong area = new FreeGaps(process.memory.maps()).findNear(site, Abi.TRAMPOLINE_AREA_BYTES);
+        if (area.isPresent() && process.agent.trampolineAreas().size() < Abi.MAX_TRAMPOLINE_AREAS) {
+            process.mailbox.answer(request, Abi.ANSWER_NEED_TRAMPOLINES, area.getAsLong());
+        }
+    }
+}

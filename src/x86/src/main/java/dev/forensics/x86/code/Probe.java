@@ -1,0 +1,24 @@
+package dev.forensics.x86.code;
+
+/**
+ * Code that runs in place of one instruction, and traps when the thread's state matches.
+ *
+ * @param regionAddress page aligned
+ * @param codeBytes whole pages, to be mapped r-x
+ * @param dataBytes whole pages, to be mapped rw- directly after the code
+ * @param code to be written at {@code regionAddress}
+ * @param patch makes the instruction jump to the code. One shorter than five bytes relies on the bytes after it, which
+ *     must not change while the probe is in place
+ * @param trapPc rip after the int3 that signals a match, with all registers and flags as they were at the instruction
+ * @param continuePc where to resume in order to run the instruction and go on, without matching again. It is also rip
+ *     at a fault of the instruction itself
+ */
+@SuppressWarnings("ArrayRecordComponent")
+public record Probe(
+        long regionAddress, int codeBytes, int dataBytes, byte[] code, Patch patch, long trapPc, long continuePc) {
+
+    /** The start of the data page, which holds the counter of a {@link Comparison.HitCount}. */
+    public long dataAddress() {
+        return regionAddress + codeBytes;
+    }
+}
