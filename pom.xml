@@ -22,6 +22,8 @@
     <module>src/agent</module>
     <module>src/record</module>
     <module>src/replay</module>
+    <module>src/debug</module>
+    <module>src/report</module>
     <module>forensics-cli</module>
     <module>daemon</module>
     <module>tests</module>
@@ -87,6 +89,16 @@
       <dependency>
         <groupId>dev.forensics</groupId>
         <artifactId>forensics-replay</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.forensics</groupId>
+        <artifactId>forensics-debug</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.forensics</groupId>
+        <artifactId>forensics-report</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -23,6 +23,14 @@
       <artifactId>forensics-replay</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.forensics</groupId>
+      <artifactId>forensics-debug</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.forensics</groupId>
+      <artifactId>forensics-report</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

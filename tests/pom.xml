@@ -24,6 +24,14 @@
     </dependency>
     <dependency>
       <groupId>dev.forensics</groupId>
+      <artifactId>forensics-debug</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.forensics</groupId>
+      <artifactId>forensics-report</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.forensics</groupId>
       <artifactId>forensics-cli</artifactId>
     </dependency>
     <dependency>

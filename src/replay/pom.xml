@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>forensics-replay</artifactId>
-  <description>Restore, replay, verification, time travel and the gdb server.</description>
+  <description>Restores a checkpoint, replays the events after it, and verifies the next.</description>
 
   <dependencies>
     <dependency>

@@ -5,10 +5,10 @@ import dev.forensics.cli.files.ProgramCopy;
 import dev.forensics.cli.output.Progress;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
+import dev.forensics.debug.corefile.TimelineCore;
+import dev.forensics.debug.travel.Moment;
+import dev.forensics.debug.travel.Timeline;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.replay.inspect.Cores;
-import dev.forensics.replay.travel.Moment;
-import dev.forensics.replay.travel.Timeline;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -64,7 +64,7 @@ final class CoreCommand implements Callable<Integer> {
                 progress.show("replaying");
                 moment.seek(timeline);
                 progress.show("writing the core");
-                OutputFile.write(output, channel -> Cores.write(timeline, channel));
+                OutputFile.write(output, channel -> TimelineCore.write(timeline, channel));
             }
             String program = sysroot == null ? Words.quoted(timeline.executable()) : copyFiles(file, timeline, sysroot);
             Terminal.say("wrote " + output + "; open it with: gdb " + program + " " + Words.quoted(output.toString()));

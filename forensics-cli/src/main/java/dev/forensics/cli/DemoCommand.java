@@ -15,7 +15,7 @@ import dev.forensics.cli.report.Sources;
 import dev.forensics.replay.ReplayOptions;
 import dev.forensics.replay.ReplayResult;
 import dev.forensics.replay.Replayer;
-import dev.forensics.replay.cause.Report;
+import dev.forensics.report.Report;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.IOException;
 import java.io.OutputStream;

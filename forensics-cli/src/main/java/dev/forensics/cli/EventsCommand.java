@@ -3,13 +3,13 @@ package dev.forensics.cli;
 import dev.forensics.cli.output.Progress;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
+import dev.forensics.debug.events.EventQuery;
+import dev.forensics.debug.events.EventWalk;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.replay.Divergence;
-import dev.forensics.replay.engine.Recording;
-import dev.forensics.replay.inspect.EventQuery;
-import dev.forensics.replay.inspect.EventWalk;
+import dev.forensics.replay.engine.Divergence;
+import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.trace.store.IncidentFile;
 import dev.forensics.trace.syscall.SyscallTable;
 import dev.forensics.x86.code.OutsideInstruction;
@@ -89,7 +89,7 @@ final class EventsCommand implements Callable<Integer> {
         names.forEach(EventsCommand::requireKnown);
         try (IncidentFile file = incident.open();
                 Progress progress = new Progress(!Terminal.isTerminal(Terminal.STDOUT))) {
-            Recording recording = Recording.of(file);
+            IncidentStreams recording = IncidentStreams.of(file);
             pids.forEach(recording.manifest()::chosenProcess);
             long sinceNs = since == null ? 0 : timeNs(since, recording);
             long untilNs = until == null ? Long.MAX_VALUE : timeNs(until, recording);
@@ -123,7 +123,7 @@ final class EventsCommand implements Callable<Integer> {
         }
     }
 
-    private static long timeNs(String text, Recording recording) {
+    private static long timeNs(String text, IncidentStreams recording) {
         return text.startsWith("-")
                 ? recording.durationNs()
                         - Units.parseDuration(text.substring(1)).toNanos()

@@ -22,6 +22,8 @@ class ImportDirectionTest {
                             "src/agent",
                             "src/record",
                             "src/replay",
+                            "src/debug",
+                            "src/report",
                             "forensics-cli",
                             "daemon")
                     .map(module -> Path.of(System.getProperty("forensics.home"), module, "target", "classes"))
@@ -36,7 +38,9 @@ class ImportDirectionTest {
     @Test
     void importsPointOneWay() {
         var layers = Architectures.layeredArchitecture().consideringOnlyDependenciesInLayers();
-        for (String layer : new String[] {"linux", "x86", "trace", "agent", "record", "replay", "cli", "daemon"}) {
+        for (String layer :
+                new String[] {"linux", "x86", "trace", "agent", "record", "replay", "debug", "report", "cli", "daemon"
+                }) {
             layers = layers.optionalLayer(layer).definedBy("dev.forensics." + layer + "..");
         }
         layers = layers.whereLayer("linux").mayNotAccessAnyLayer();
@@ -45,6 +49,8 @@ class ImportDirectionTest {
         layers = layers.whereLayer("trace").mayOnlyAccessLayers("linux", "x86");
         layers = layers.whereLayer("record").mayOnlyAccessLayers("linux", "x86", "trace", "agent");
         layers = layers.whereLayer("replay").mayOnlyAccessLayers("linux", "x86", "trace", "agent");
+        layers = layers.whereLayer("debug").mayOnlyAccessLayers("linux", "x86", "trace", "agent", "replay");
+        layers = layers.whereLayer("report").mayOnlyAccessLayers("linux", "x86", "trace", "replay", "debug");
         layers = layers.whereLayer("cli").mayNotBeAccessedByAnyLayer();
         layers = layers.whereLayer("daemon").mayNotBeAccessedByAnyLayer();
         layers.ensureAllClassesAreContainedInArchitecture().check(PRODUCT);

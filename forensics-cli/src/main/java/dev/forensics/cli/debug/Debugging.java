@@ -4,13 +4,13 @@ import dev.forensics.cli.files.Scratch;
 import dev.forensics.cli.output.Progress;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
+import dev.forensics.debug.gdb.GdbServer;
+import dev.forensics.debug.gdb.SetupScript;
+import dev.forensics.debug.gdb.transport.GdbListener;
+import dev.forensics.debug.sysroot.Sysroot;
+import dev.forensics.debug.travel.Moment;
+import dev.forensics.debug.travel.Timeline;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.replay.gdb.GdbServer;
-import dev.forensics.replay.gdb.SetupScript;
-import dev.forensics.replay.gdb.transport.Listener;
-import dev.forensics.replay.inspect.Sysroot;
-import dev.forensics.replay.travel.Moment;
-import dev.forensics.replay.travel.Timeline;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.IOException;
 import java.net.SocketAddress;
@@ -29,7 +29,7 @@ public final class Debugging {
             throws IOException {
         Moment moment = Moment.parse(Objects.requireNonNullElse(options.at, "start"));
         Path scratch = Scratch.untilExit("gdb").path();
-        SocketAddress address = Listener.parse(Objects.requireNonNullElse(
+        SocketAddress address = GdbListener.parse(Objects.requireNonNullElse(
                 options.listen, scratch.resolve("socket").toString()));
         Sysroot sysroot = new Sysroot(file, Scratch.untilExit("files").path());
         try (Timeline timeline = Timeline.open(file, pid)) {
@@ -37,7 +37,7 @@ public final class Debugging {
                 progress.show("replaying");
                 moment.seek(timeline);
             }
-            try (Listener listener = listen(address)) {
+            try (GdbListener listener = listen(address)) {
                 // Beside a socket, it has a name that an IDE's configuration can hold.
                 Path script = listener.socketPath()
                         .map(socket -> Path.of(socket + ".gdb"))
@@ -59,9 +59,9 @@ public final class Debugging {
         }
     }
 
-    private static Listener listen(SocketAddress address) {
+    private static GdbListener listen(SocketAddress address) {
         try {
-            return Listener.open(address);
+            return GdbListener.open(address);
         } catch (IOException e) {
             throw new ForensicsException(
                     "cannot listen on " + address.toString().replaceFirst("^/(?=[\\d\\[].*:)", "") + ": "

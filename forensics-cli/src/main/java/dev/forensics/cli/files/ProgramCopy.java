@@ -1,10 +1,10 @@
 package dev.forensics.cli.files;
 
 import dev.forensics.cli.output.Words;
+import dev.forensics.debug.gdb.inferior.LoadedProgram;
+import dev.forensics.debug.sysroot.Sysroot;
+import dev.forensics.debug.travel.Timeline;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.replay.gdb.inferior.LoadedProgram;
-import dev.forensics.replay.inspect.Sysroot;
-import dev.forensics.replay.travel.Timeline;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.IOException;
 import java.nio.file.Files;

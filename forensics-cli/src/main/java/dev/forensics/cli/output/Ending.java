@@ -1,7 +1,7 @@
 package dev.forensics.cli.output;
 
+import dev.forensics.debug.events.Quoting;
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.replay.inspect.Quoting;
 import dev.forensics.trace.manifest.Manifest.End;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package dev.forensics.cli.output;
 
+import dev.forensics.debug.events.Quoting;
 import dev.forensics.replay.ReplayResult;
-import dev.forensics.replay.inspect.Quoting;
 import java.util.List;
 
 /** The result of a replay, as JSON and text show it. */

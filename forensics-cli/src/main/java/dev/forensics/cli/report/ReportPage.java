@@ -2,10 +2,10 @@ package dev.forensics.cli.report;
 
 import dev.forensics.cli.output.Json;
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.replay.cause.Findings;
-import dev.forensics.replay.cause.Link;
-import dev.forensics.replay.cause.Overview;
-import dev.forensics.replay.cause.Report;
+import dev.forensics.report.Findings;
+import dev.forensics.report.Report;
+import dev.forensics.report.scene.EventOverview;
+import dev.forensics.report.scene.TrailLink;
 import dev.forensics.trace.manifest.Manifest;
 import java.io.IOException;
 import java.io.InputStream;
@@ -66,7 +66,7 @@ public final class ReportPage {
                                 Math.floorDiv(manifest.endNs() + manifest.host().wallClockOffsetNs(), 1_000_000_000L))
                         .toString(),
                 Math.max(1, manifest.endNs() - manifest.startNs()),
-                Overview.BUCKETS,
+                EventOverview.BUCKETS,
                 lanes,
                 findings.overview().lanes().size() - lanes.size(),
                 marks(findings),
@@ -106,7 +106,7 @@ public final class ReportPage {
                             .toList()));
         });
         Set<Integer> involved =
-                findings.report().trail().stream().map(Link::tid).collect(Collectors.toSet());
+                findings.report().trail().stream().map(TrailLink::tid).collect(Collectors.toSet());
         return lanes.stream()
                 .sorted(Comparator.comparing((Lane lane) -> !involved.contains(lane.tid))
                         .thenComparing(lane -> -lane.buckets.size()))
@@ -131,7 +131,7 @@ public final class ReportPage {
             marks.add(new Mark(
                     "gap", 0, gap.startNs() - manifest.startNs(), endNs - manifest.startNs(), "gap: " + gap.cause()));
         }
-        for (Overview.Delivery delivery : findings.overview().signals()) {
+        for (EventOverview.Delivery delivery : findings.overview().signals()) {
             marks.add(new Mark(
                     "signal",
                     delivery.tid(),

@@ -1,9 +1,9 @@
 package dev.forensics.cli.report;
 
 import dev.forensics.cli.output.Terminal;
-import dev.forensics.replay.cause.Link;
-import dev.forensics.replay.cause.Report;
-import dev.forensics.replay.inspect.DecodedEvent;
+import dev.forensics.debug.events.DecodedEvent;
+import dev.forensics.report.Report;
+import dev.forensics.report.scene.TrailLink;
 import java.util.List;
 import java.util.Locale;
 
@@ -53,7 +53,7 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
         }
     }
 
-    private void printLink(int number, Link link, boolean isCulprit) {
+    private void printLink(int number, TrailLink link, boolean isCulprit) {
         String indent = "      ";
         Terminal.print(
                 String.format(Locale.ROOT, "  %2d. %s%s", number, link.text(), isCulprit ? "  <-- culprit" : ""));

@@ -2,8 +2,8 @@ package dev.forensics.cli.report;
 
 import dev.forensics.cli.files.Scratch;
 import dev.forensics.cli.output.Progress;
-import dev.forensics.replay.cause.Findings;
-import dev.forensics.replay.cause.Investigation;
+import dev.forensics.report.Findings;
+import dev.forensics.report.Investigation;
 import dev.forensics.trace.store.IncidentFile;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package dev.forensics.cli.report;
 
-import dev.forensics.replay.cause.Frame;
+import dev.forensics.report.unwind.StackFrame;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -14,7 +14,7 @@ public record Sources(@Nullable Path directory) {
     private static final int LONGEST_LINE = 200;
 
     /** The file is looked for by ever shorter ends of its path, since it was usually built elsewhere. */
-    Optional<String> line(@Nullable Frame frame) {
+    Optional<String> line(@Nullable StackFrame frame) {
         if (directory == null || frame == null || frame.file() == null || frame.line() == null) {
             return Optional.empty();
         }

@@ -1,5 +1,6 @@
 package dev.forensics.replay;
 
+import dev.forensics.replay.engine.Divergence;
 import dev.forensics.trace.manifest.Manifest.End;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

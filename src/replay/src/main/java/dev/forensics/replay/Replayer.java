@@ -1,8 +1,8 @@
 package dev.forensics.replay;
 
-import dev.forensics.replay.engine.Recording;
-import dev.forensics.replay.engine.StreamReader;
 import dev.forensics.replay.process.Sandbox;
+import dev.forensics.replay.stream.IncidentStreams;
+import dev.forensics.replay.stream.StreamReader;
 import dev.forensics.trace.event.EventTag;
 import dev.forensics.trace.store.ChunkRef;
 import dev.forensics.trace.store.IncidentFile;
@@ -34,15 +34,15 @@ public final class Replayer {
     private static ReplayResult replay(
             IncidentFile incident, ReplayOptions options, int mostShares, boolean mustPayOff) {
         long startedNs = System.nanoTime();
-        Recording recording = Recording.of(incident);
+        IncidentStreams recording = IncidentStreams.of(incident);
         recording.requireCpuFeatures();
-        Selection selection = new Selection(recording.manifest(), options);
-        List<Share> shares = Share.divide(recording, mostShares, mustPayOff);
-        Score total = new Score();
+        ReplayScope selection = new ReplayScope(recording.manifest(), options);
+        List<ReplayPart> shares = ReplayPart.divide(recording, mostShares, mustPayOff);
+        ReplayTally total = new ReplayTally();
         try (OutputMerger output = new OutputMerger(options, recording.streams().size() == 1 && shares.size() == 1)) {
             inParallel(shares, share -> {
                         try (Sandbox sandbox = new Sandbox(incident, recording.longestRunNs())) {
-                            return new ReplayRun(recording, sandbox, selection, share, output).replayAll();
+                            return new PartReplay(recording, sandbox, selection, share, output).replayAll();
                         }
                     })
                     .forEach(total::add);
@@ -57,9 +57,9 @@ public final class Replayer {
     }
 
     /** A thread for each, because ptrace ties a sandbox to one. All have ended before a failure is passed on. */
-    private static List<Score> inParallel(List<Share> shares, Function<Share, Score> work) {
+    private static List<ReplayTally> inParallel(List<ReplayPart> shares, Function<ReplayPart, ReplayTally> work) {
         Executor ownThread = task -> new Thread(task, "replay").start();
-        List<CompletableFuture<Score>> running = shares.stream()
+        List<CompletableFuture<ReplayTally>> running = shares.stream()
                 .map(share -> CompletableFuture.supplyAsync(() -> work.apply(share), ownThread))
                 .toList();
         try {
@@ -75,7 +75,7 @@ public final class Replayer {
 
     /** Decodes every event and checkpoint, and runs nothing. */
     public static void check(IncidentFile incident) {
-        Recording recording = Recording.of(incident);
+        IncidentStreams recording = IncidentStreams.of(incident);
         for (long stream : recording.streams().keySet()) {
             StreamReader reader = recording.reader(stream);
             Optional<ChunkRef> checkpoint;

@@ -8,7 +8,7 @@ import dev.forensics.record.ServiceRecorder;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.api.RecorderListener;
 import dev.forensics.record.api.RecordingOptions;
-import dev.forensics.replay.Divergence;
+import dev.forensics.replay.engine.Divergence;
 import dev.forensics.tests.support.Replayed;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.End;

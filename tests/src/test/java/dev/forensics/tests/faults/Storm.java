@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.ProcFiles;
-import dev.forensics.replay.Divergence;
+import dev.forensics.replay.engine.Divergence;
 import dev.forensics.tests.support.Replayed;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.CheckpointInfo;

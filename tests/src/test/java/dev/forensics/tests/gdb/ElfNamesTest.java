@@ -3,7 +3,7 @@ package dev.forensics.tests.gdb;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.forensics.replay.inspect.names.ElfNames;
+import dev.forensics.debug.sysroot.ElfNames;
 import dev.forensics.tests.support.Native;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

@@ -3,8 +3,8 @@ package dev.forensics.tests.gdb;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.forensics.debug.gdb.transport.GdbListener;
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.replay.gdb.transport.Listener;
 import dev.forensics.tests.support.Native;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -100,11 +100,11 @@ class ListenTest {
     void refusesEveryOtherHost() {
         for (String address :
                 List.of("0.0.0.0:1234", "[::]:1234", "192.0.2.1:1234", "127.0.0.1.invalid:1234", "*:1234")) {
-            assertThatThrownBy(() -> Listener.parse(address)).hasMessageContaining("will not listen on");
+            assertThatThrownBy(() -> GdbListener.parse(address)).hasMessageContaining("will not listen on");
         }
-        assertThatThrownBy(() -> Listener.parse(":70000")).hasMessageContaining("no port 70000");
-        assertThatThrownBy(() -> Listener.parse(incident.toString())).hasMessageContaining("exists");
-        assertThat(Listener.parse("1234")).isEqualTo(new InetSocketAddress("127.0.0.1", 1234));
+        assertThatThrownBy(() -> GdbListener.parse(":70000")).hasMessageContaining("no port 70000");
+        assertThatThrownBy(() -> GdbListener.parse(incident.toString())).hasMessageContaining("exists");
+        assertThat(GdbListener.parse("1234")).isEqualTo(new InetSocketAddress("127.0.0.1", 1234));
     }
 
     @Test

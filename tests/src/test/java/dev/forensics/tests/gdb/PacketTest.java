@@ -3,11 +3,11 @@ package dev.forensics.tests.gdb;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.agent.Abi;
-import dev.forensics.replay.gdb.GdbServer;
-import dev.forensics.replay.gdb.transport.Connection;
-import dev.forensics.replay.gdb.transport.Listener;
-import dev.forensics.replay.inspect.Sysroot;
-import dev.forensics.replay.travel.Timeline;
+import dev.forensics.debug.gdb.GdbServer;
+import dev.forensics.debug.gdb.transport.GdbListener;
+import dev.forensics.debug.gdb.transport.PacketConnection;
+import dev.forensics.debug.sysroot.Sysroot;
+import dev.forensics.debug.travel.Timeline;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.BufferedInputStream;
 import java.io.IOException;
@@ -68,7 +68,7 @@ class PacketTest {
 
     /** A client, and a server on another thread whose failure fails the test. */
     private static final class Wire implements AutoCloseable {
-        private final Listener listener = Listener.open(Listener.parse("127.0.0.1:0"));
+        private final GdbListener listener = GdbListener.open(GdbListener.parse("127.0.0.1:0"));
         private final CompletableFuture<Void> server =
                 CompletableFuture.runAsync(this::serve, task -> new Thread(task).start());
         private final Socket socket =
@@ -185,7 +185,8 @@ class PacketTest {
                 }
                 // Moves are slow, so most are left out.
                 if (!packet.toString().matches("(?s)(vCont;|b|[cCsS]).*") || random.nextInt(10) == 0) {
-                    assertThat(wire.ask(packet.toString()).length()).isLessThanOrEqualTo(Connection.LONGEST_PACKET);
+                    assertThat(wire.ask(packet.toString()).length())
+                            .isLessThanOrEqualTo(PacketConnection.LONGEST_PACKET);
                 }
             }
             wire.ask("qRcmd," + HexFormat.of().formatHex("goto start".getBytes(StandardCharsets.US_ASCII)));

@@ -3,7 +3,7 @@ package dev.forensics.tests.replay;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.forensics.replay.Divergence;
+import dev.forensics.replay.engine.Divergence;
 import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;

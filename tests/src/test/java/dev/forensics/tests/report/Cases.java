@@ -3,8 +3,8 @@ package dev.forensics.tests.report;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.cli.report.Reports;
-import dev.forensics.replay.cause.Findings;
-import dev.forensics.replay.cause.Report;
+import dev.forensics.report.Findings;
+import dev.forensics.report.Report;
 import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;

@@ -2,8 +2,8 @@ package dev.forensics.tests.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.replay.cause.Link;
-import dev.forensics.replay.cause.Report;
+import dev.forensics.report.Report;
+import dev.forensics.report.scene.TrailLink;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -92,7 +92,7 @@ class CulpritTest {
         assertThat(report.summary()).contains(each.bug.summary);
         assertThat(report.culprit().secondsBefore()).isGreaterThan(1);
         assertThat(report.warnings()).isEmpty();
-        Link last = report.trail().get(report.trail().size() - 1);
+        TrailLink last = report.trail().get(report.trail().size() - 1);
         if (!each.bug.input.isEmpty()) {
             assertThat(last.kind()).isEqualTo("input");
             assertThat(last.call().text()).matches("read\\(\\d+<tcp 127.0.0.1:\\d+.*>, \"" + each.bug.input + ".*");

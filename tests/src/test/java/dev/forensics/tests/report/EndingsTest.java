@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.forensics.cli.report.Reports;
+import dev.forensics.debug.events.DecodedEvent;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.record.api.RecordingOptions;
-import dev.forensics.replay.cause.Frame;
-import dev.forensics.replay.cause.Link;
-import dev.forensics.replay.cause.Report;
-import dev.forensics.replay.inspect.DecodedEvent;
+import dev.forensics.report.Report;
+import dev.forensics.report.scene.TrailLink;
+import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.Recorded;
 import java.io.IOException;
@@ -166,7 +166,7 @@ class EndingsTest {
             assertThat(report.culprit()).isNull();
             assertThat(report.trailEnd()).contains("its sender is unknown");
             assertThat(report.threads().get(0).stack())
-                    .extracting(Frame::function)
+                    .extracting(StackFrame::function)
                     .contains("main");
         }
     }
@@ -182,7 +182,7 @@ class EndingsTest {
             Report report = reportAfterGo(recorded);
             assertThat(report.summary()).contains("through a null pointer");
             assertThat(report.culprit()).isNull();
-            assertThat(report.trail()).extracting(Link::kind).containsExactly("crash", "read");
+            assertThat(report.trail()).extracting(TrailLink::kind).containsExactly("crash", "read");
             assertThat(report.trail().get(1).text()).contains("<pointer>");
             assertThat(report.trailEnd()).startsWith("The trail leaves the window");
         }

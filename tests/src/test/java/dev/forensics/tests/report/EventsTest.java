@@ -2,10 +2,10 @@ package dev.forensics.tests.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.replay.engine.Recording;
-import dev.forensics.replay.inspect.DecodedEvent;
-import dev.forensics.replay.inspect.EventQuery;
-import dev.forensics.replay.inspect.EventWalk;
+import dev.forensics.debug.events.DecodedEvent;
+import dev.forensics.debug.events.EventQuery;
+import dev.forensics.debug.events.EventWalk;
+import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -43,7 +43,7 @@ class EventsTest {
             long untilNs,
             boolean onlyFailed) {
         try (IncidentFile file = IncidentFile.open(incident)) {
-            Recording recording = Recording.of(file);
+            IncidentStreams recording = IncidentStreams.of(file);
             List<DecodedEvent> events = new ArrayList<>();
             EventQuery query = new EventQuery(
                     recording.manifest(),

@@ -2,10 +2,10 @@ package dev.forensics.tests.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.replay.Divergence;
 import dev.forensics.replay.ReplayOptions;
 import dev.forensics.replay.ReplayResult;
 import dev.forensics.replay.Replayer;
+import dev.forensics.replay.engine.Divergence;
 import dev.forensics.trace.store.IncidentFile;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;

@@ -7,6 +7,7 @@ import dev.forensics.replay.process.AddressSpace;
 import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.ReplayThread;
+import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.checkpoint.Checkpoint.SharedImage;
 import dev.forensics.trace.checkpoint.Mapping;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class CheckpointVerifier {
     private static final int BATCH_BYTES = ProcessMemory.MAX_PAGES_PER_READ * Kernel.PAGE_BYTES;
 
-    private final Recording recording;
+    private final IncidentStreams recording;
     private final ChunkRef chunk;
     private final Checkpoint checkpoint;
     private final Set<List<Long>> verifiedViews = new HashSet<>();
@@ -35,7 +36,7 @@ final class CheckpointVerifier {
 
     private record Difference(long address, int actual, int recorded) {}
 
-    CheckpointVerifier(Recording recording, ChunkRef chunk, Checkpoint checkpoint) {
+    CheckpointVerifier(IncidentStreams recording, ChunkRef chunk, Checkpoint checkpoint) {
         this.recording = recording;
         this.chunk = chunk;
         this.checkpoint = checkpoint;

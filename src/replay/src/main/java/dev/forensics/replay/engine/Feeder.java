@@ -5,7 +5,7 @@ import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.ReplayThread;
-import dev.forensics.replay.process.Shell.Arrival;
+import dev.forensics.replay.process.SandboxedTracee.Arrival;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.event.EventCursor;
 import dev.forensics.trace.syscall.SyscallTable;
@@ -54,7 +54,7 @@ final class Feeder {
             long[] clocks,
             int count,
             boolean runsOn,
-            Debugger debugger) {
+            TrapHandler debugger) {
         ProcessMemory memory = process.memory();
         ByteBuffer state = ProcessMemory.littleEndian(Abi.FEED_SIZE)
                 .putLong(Abi.FEED_AT_END, end - start)
@@ -72,15 +72,15 @@ final class Feeder {
                 arrival = process.run(thread, intoAgent(arrival.registers()));
                 continue;
             }
-            Debugger.Verdict verdict = debugger.examine(arrival);
-            if (verdict == Debugger.Verdict.NOT_MINE) {
+            TrapHandler.Verdict verdict = debugger.examine(arrival);
+            if (verdict == TrapHandler.Verdict.NOT_MINE) {
                 break;
             }
-            if (verdict == Debugger.Verdict.STOP_AFTER_EVENT) {
+            if (verdict == TrapHandler.Verdict.STOP_AFTER_EVENT) {
                 isShortened = true;
                 memory.writeLong(FEED + Abi.FEED_AT_END, memory.readLong(FEED + Abi.FEED_AT_POSITION) + 1);
             }
-            isStopped = verdict == Debugger.Verdict.STOP_HERE;
+            isStopped = verdict == TrapHandler.Verdict.STOP_HERE;
             arrival = isStopped ? arrival : process.run(thread, arrival.registers());
         }
         thread.moveTo(arrival.registers(), false);

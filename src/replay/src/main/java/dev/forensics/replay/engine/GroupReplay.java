@@ -1,12 +1,13 @@
 package dev.forensics.replay.engine;
 
 import dev.forensics.agent.Abi;
-import dev.forensics.replay.Divergence;
 import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.ReplayThread;
 import dev.forensics.replay.process.Sandbox;
 import dev.forensics.replay.process.SharedObjects;
+import dev.forensics.replay.stream.IncidentStreams;
+import dev.forensics.replay.stream.StreamReader;
 import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.checkpoint.Checkpoint.SharedImage;
 import dev.forensics.trace.checkpoint.Mapping;
@@ -28,11 +29,11 @@ import java.util.stream.Collectors;
 public final class GroupReplay implements AutoCloseable {
     private static final int LONGEST_RUN_BYTES = Abi.FEED_BYTES - EventCursor.MAX_EVENT_BYTES;
 
-    final Recording recording;
+    final IncidentStreams recording;
     final Sandbox sandbox;
     final SharedObjects objects;
     final ReplayObserver observer;
-    final Candidates candidates = new Candidates();
+    final FingerprintRetries candidates = new FingerprintRetries();
 
     private final long stream;
     private final Map<Long, ReplayProcess> processes = new LinkedHashMap<>();
@@ -45,7 +46,7 @@ public final class GroupReplay implements AutoCloseable {
     long countedVisits;
 
     /** It has no processes until it is given a checkpoint, or a forked child. */
-    public GroupReplay(Recording recording, Sandbox sandbox, long stream, ReplayObserver observer) {
+    public GroupReplay(IncidentStreams recording, Sandbox sandbox, long stream, ReplayObserver observer) {
         this.recording = recording;
         this.sandbox = sandbox;
         this.stream = stream;
@@ -101,7 +102,7 @@ public final class GroupReplay implements AutoCloseable {
         reader = position.copy();
     }
 
-    public Candidates candidates() {
+    public FingerprintRetries candidates() {
         return candidates;
     }
 
@@ -141,11 +142,11 @@ public final class GroupReplay implements AutoCloseable {
 
     /** Plays the next event, or a run of up to so many calls and clock reads. False at a checkpoint or the end. */
     public boolean play(long mostEvents) {
-        return play(mostEvents, Debugger.NONE);
+        return play(mostEvents, TrapHandler.NONE);
     }
 
     /** The times between the calls of a run count as events too. */
-    public boolean play(long mostEvents, Debugger debugger) {
+    public boolean play(long mostEvents, TrapHandler debugger) {
         if (!reader.peek()) {
             return false;
         }
@@ -167,7 +168,7 @@ public final class GroupReplay implements AutoCloseable {
         return true;
     }
 
-    private void playRun(long mostEvents, Debugger debugger) {
+    private void playRun(long mostEvents, TrapHandler debugger) {
         StreamReader readerBefore = reader.copy();
         long timeUsBefore = timeUs;
         EventCursor event = reader.cursor();

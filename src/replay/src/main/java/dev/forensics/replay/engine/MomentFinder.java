@@ -4,8 +4,8 @@ import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.ReplayThread;
-import dev.forensics.replay.process.Shell;
-import dev.forensics.replay.process.Shell.Arrival;
+import dev.forensics.replay.process.SandboxedTracee;
+import dev.forensics.replay.process.SandboxedTracee.Arrival;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.event.Event;
 import dev.forensics.x86.code.Comparison;
@@ -50,7 +50,7 @@ final class MomentFinder {
 
     /** Runs to the next visit of an address. */
     static void runTo(ReplayProcess process, ReplayThread thread, long pc) {
-        process.shell().watch(0, Shell.Watch.EXECUTION, pc);
+        process.shell().watch(0, SandboxedTracee.Watch.EXECUTION, pc);
         try {
             Arrival arrival = process.run(thread, thread.registers());
             thread.moveTo(arrival.registers(), false);
@@ -89,7 +89,8 @@ final class MomentFinder {
     private void awaitCode() {
         for (List<Event.Word> missing; !(missing = target.missingCode(process)).isEmpty(); ) {
             requireTimeLeft();
-            process.shell().watch(1, Shell.Watch.WRITES, missing.get(0).address());
+            process.shell()
+                    .watch(1, SandboxedTracee.Watch.WRITES, missing.get(0).address());
             Arrival arrival = process.run(thread, thread.registers());
             thread.moveTo(arrival.registers(), false);
             requireBreakpoint(arrival, target.pc());
@@ -105,7 +106,7 @@ final class MomentFinder {
 
     /** False once a probe is in place, or the code has changed, with the thread at the pc. */
     private boolean searchByBreakpoint(Registers start) {
-        process.shell().watch(0, Shell.Watch.EXECUTION, target.pc());
+        process.shell().watch(0, SandboxedTracee.Watch.EXECUTION, target.pc());
         Registers from = start;
         for (int visits = 1; ; visits++) {
             Arrival arrival = process.run(thread, from);

@@ -1,6 +1,7 @@
 package dev.forensics.replay.engine;
 
 import dev.forensics.replay.process.Diverged;
+import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.x86.cpu.Registers;
 import java.util.OptionalInt;
 
@@ -9,7 +10,7 @@ record RegisterCheck(long comparedFlags) {
     private static final long ARITHMETIC_FLAGS = 0x8d5;
     private static final long DIRECTION_FLAG = 0x400;
 
-    static RegisterCheck of(Recording recording) {
+    static RegisterCheck of(IncidentStreams recording) {
         return new RegisterCheck(DIRECTION_FLAG | (recording.isFromSameVendor() ? ARITHMETIC_FLAGS : 0));
     }
 

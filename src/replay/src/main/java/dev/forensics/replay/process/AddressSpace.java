@@ -33,18 +33,18 @@ public final class AddressSpace implements FreeSpace {
     private static final long LOWEST_FREE_ADDRESS = 0x10000;
     private static final long LARGEST_STACK_STEP = 1L << 30;
 
-    private final Shell shell;
+    private final SandboxedTracee shell;
     private final IncidentFile incident;
     private final SharedObjects objects;
     private final NavigableMap<Long, Mapping> mappings = new TreeMap<>();
 
-    AddressSpace(Shell shell, IncidentFile incident, SharedObjects objects) {
+    AddressSpace(SandboxedTracee shell, IncidentFile incident, SharedObjects objects) {
         this.shell = shell;
         this.incident = incident;
         this.objects = objects;
     }
 
-    AddressSpace copyFor(Shell fork, SharedObjects forkObjects) {
+    AddressSpace copyFor(SandboxedTracee fork, SharedObjects forkObjects) {
         AddressSpace copy = new AddressSpace(fork, incident, forkObjects);
         copy.mappings.putAll(mappings);
         return copy;

@@ -2,7 +2,7 @@ package dev.forensics.replay.process;
 
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.ProcessMemory;
-import dev.forensics.replay.process.Shell.Arrival;
+import dev.forensics.replay.process.SandboxedTracee.Arrival;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.cpu.VectorState;
@@ -21,7 +21,7 @@ public final class ReplayProcess implements AutoCloseable {
 
     private final long serial;
     private final int pid;
-    private final Shell shell;
+    private final SandboxedTracee shell;
     private final AddressSpace space;
     private final Map<Integer, ReplayThread> threads = new LinkedHashMap<>();
     /** Whose vector registers the kernel thread has. */
@@ -29,7 +29,7 @@ public final class ReplayProcess implements AutoCloseable {
 
     private long events;
 
-    ReplayProcess(long serial, int pid, Shell shell, AddressSpace space) {
+    ReplayProcess(long serial, int pid, SandboxedTracee shell, AddressSpace space) {
         this.serial = serial;
         this.pid = pid;
         this.shell = shell;
@@ -44,7 +44,7 @@ public final class ReplayProcess implements AutoCloseable {
         return pid;
     }
 
-    public Shell shell() {
+    public SandboxedTracee shell() {
         return shell;
     }
 
@@ -105,7 +105,7 @@ public final class ReplayProcess implements AutoCloseable {
 
     /** The same memory with no threads. */
     public ReplayProcess fork(long childSerial, int childPid, SharedObjects objects) {
-        Shell child = shell.fork();
+        SandboxedTracee child = shell.fork();
         return new ReplayProcess(childSerial, childPid, child, space.copyFor(child, objects));
     }
 

@@ -19,7 +19,7 @@ import java.util.Map;
  * and its pool of shared memory. It and they belong to the Java thread that made it.
  */
 public final class Sandbox implements AutoCloseable {
-    private final Shell empty;
+    private final SandboxedTracee empty;
     private final SharedPool pool;
     private final Watchdog watchdog;
     private final IncidentFile incident;
@@ -37,7 +37,7 @@ public final class Sandbox implements AutoCloseable {
         }
         tracee.setOptions(Tracee.OPTION_MARK_CALLS | Tracee.OPTION_TRACE_FORK | Tracee.OPTION_KILL_ON_EXIT);
         this.watchdog = new Watchdog(longestRunNs);
-        this.empty = new Shell(tracee, watchdog);
+        this.empty = new SandboxedTracee(tracee, watchdog);
         for (MapsEntry entry : empty.memory().maps()) {
             if (entry.end() <= Abi.AGENT_START || entry.start() >= Abi.AGENT_END) {
                 empty.call(Call.MUNMAP, entry.start(), entry.length());
@@ -47,7 +47,7 @@ public final class Sandbox implements AutoCloseable {
     }
 
     public ReplayProcess newProcess(long serial, int pid, SharedObjects objects) {
-        Shell shell = empty.fork();
+        SandboxedTracee shell = empty.fork();
         return new ReplayProcess(serial, pid, shell, new AddressSpace(shell, incident, objects));
     }
 

@@ -14,10 +14,10 @@ final class SharedPool {
     private static final int MADV_REMOVE = 9;
     private static final int COPY_BYTES = 1 << 16;
 
-    private final Shell owner;
+    private final SandboxedTracee owner;
     private RangeSet free = RangeSet.of(Abi.AGENT_START, Abi.AGENT_START + Abi.SHARED_POOL_BYTES);
 
-    SharedPool(Shell owner) {
+    SharedPool(SandboxedTracee owner) {
         this.owner = owner;
     }
 

@@ -1,0 +1,31 @@
+package dev.forensics.debug.events;
+
+import java.util.HexFormat;
+
+/** Bytes as a C string literal in printable ASCII. */
+public final class Quoting {
+    private Quoting() {}
+
+    /** Three dots follow if the bytes are only the start. */
+    public static String quote(byte[] bytes, boolean isCut) {
+        StringBuilder text = new StringBuilder("\"");
+        for (byte next : bytes) {
+            switch (next) {
+                case '\n' -> text.append("\\n");
+                case '\r' -> text.append("\\r");
+                case '\t' -> text.append("\\t");
+                case '"', '\\' -> text.append('\\').append((char) next);
+                default ->
+                    text.append(
+                            next >= ' ' && next <= '~'
+                                    ? String.valueOf((char) next)
+                                    : "\\x" + HexFormat.of().toHexDigits(next));
+            }
+        }
+        return text.append(isCut ? "\"..." : "\"").toString();
+    }
+
+    public static String hex(long value) {
+        return "0x" + Long.toHexString(value);
+    }
+}

@@ -1,0 +1,69 @@
+package dev.forensics.debug.gdb.inferior;
+
+import dev.forensics.debug.travel.Moment;
+import dev.forensics.debug.travel.Timeline;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.trace.manifest.Manifest;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+
+/** The commands behind gdb's {@code monitor}. */
+public final class MonitorCommands {
+    private static final String HELP = """
+            monitor when          the present event and time
+            monitor goto MOMENT   go to an event's number, a time such as 12.5s, start or crash
+            """;
+    private static final String STALE = """
+            gdb has not noticed yet. Tell it with: maintenance flush register-cache
+            """;
+
+    private final Inferior target;
+    private boolean isFollowed;
+    private boolean hasJumped;
+
+    public MonitorCommands(Inferior target) {
+        this.target = target;
+    }
+
+    /** Returns what to show. */
+    public String execute(String line) {
+        List<String> words = List.of(line.strip().split("\\s+", -1));
+        if (words.equals(List.of("when"))) {
+            return when();
+        } else if (words.size() == 2 && words.get(0).equals("goto")) {
+            Moment moment = Moment.parse(words.get(1));
+            moment.seek(target.timeline());
+            target.dropCopy();
+            hasJumped = true;
+            return when() + (isFollowed ? "" : STALE);
+        } else if (words.equals(List.of("help")) || line.isBlank()) {
+            return HELP;
+        }
+        throw new ForensicsException("there is no such monitor command; 'monitor help' lists them");
+    }
+
+    /** Whether there was a goto since this was last asked. */
+    public boolean takeJump() {
+        boolean result = hasJumped;
+        hasJumped = false;
+        isFollowed = true;
+        return result;
+    }
+
+    private String when() {
+        Timeline timeline = target.timeline();
+        Manifest manifest = timeline.manifest();
+        long timeNs = timeline.timeNs();
+        return String.format(
+                Locale.ROOT,
+                "%s (%d to %d), thread %d, at %.6fs of %.6fs, %s%n",
+                timeline.event() > timeline.lastEvent() ? "after the last event" : "before event " + timeline.event(),
+                timeline.firstEvent(),
+                timeline.lastEvent(),
+                timeline.currentTid(),
+                Math.max(0, timeNs - manifest.startNs()) / 1e9,
+                (manifest.endNs() - manifest.startNs()) / 1e9,
+                Instant.EPOCH.plusNanos(timeNs).plusNanos(manifest.host().wallClockOffsetNs()));
+    }
+}

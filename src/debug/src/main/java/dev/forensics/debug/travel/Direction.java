@@ -1,0 +1,6 @@
+package dev.forensics.debug.travel;
+
+public enum Direction {
+    FORWARD,
+    BACKWARD
+}

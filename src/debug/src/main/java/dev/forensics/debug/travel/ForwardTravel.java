@@ -1,0 +1,61 @@
+package dev.forensics.debug.travel;
+
+import dev.forensics.replay.process.ReplayThread;
+import dev.forensics.trace.event.EventTag;
+import java.util.Optional;
+
+/** Running and stepping forwards. */
+record ForwardTravel(Traveller traveller, Traps traps) {
+    TravelStop run() {
+        return walkTo(Optional.empty()).orElse(new TravelStop.EndOfHistory());
+    }
+
+    /** Without a place, it goes to the end of the history. Empty on reaching the place. */
+    private Optional<TravelStop> walkTo(Optional<RecordPosition> place) {
+        Position end = traveller.history.end();
+        if (traveller.machine().position().equals(end)) {
+            return Optional.of(new TravelStop.EndOfHistory());
+        }
+        TrapHit hit =
+                new TrapWalk(traveller, traps, false).next(place.orElse(end.isEnd() ? end.place.plus(1) : end.place));
+        if (hit != null) {
+            return Optional.of(hit.stop());
+        }
+        return place.isPresent() ? Optional.empty() : Optional.of(new TravelStop.EndOfHistory());
+    }
+
+    /** A step over a call ends when the thread next runs, which may be after other threads have. */
+    TravelStop step(int tid) {
+        PositionedReplay machine = traveller.machine();
+        boolean isAtEvent =
+                machine.process().thread(tid).filter(ReplayThread::isAtCall).isPresent()
+                        || (machine.tid() == tid && machine.position().isEnd() && machine.tag() != EventTag.PREEMPT);
+        if (!isAtEvent) {
+            while (machine.tid() != tid || !machine.canRun()) {
+                Optional<TravelStop> stop = walkToNextLeg(tid);
+                if (stop.isPresent()) {
+                    return stop.get();
+                }
+            }
+            try (Leg leg =
+                    new Leg(machine, new Move.Steps(1), Traps.watching(traps.watchpoints()), Leg.Pace.STEPPING)) {
+                Watchpoint written = leg.next().watch();
+                if (written != null) {
+                    return TrapHit.byInstruction(written, leg.position()).stop();
+                }
+                if (!leg.isAtEnd() || machine.tag() == EventTag.PREEMPT) {
+                    return new TravelStop.Stepped();
+                }
+            }
+            Optional<TravelStop.Signal> fault = machine.signal();
+            if (fault.isPresent()) {
+                return fault.get();
+            }
+        }
+        return walkToNextLeg(tid).orElse(new TravelStop.Stepped());
+    }
+
+    private Optional<TravelStop> walkToNextLeg(int tid) {
+        return walkTo(traveller.history.nextLeg(tid, traveller.machine().place().plus(1)));
+    }
+}

@@ -1,0 +1,299 @@
+package dev.forensics.debug.travel;
+
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.replay.process.Diverged;
+import dev.forensics.replay.process.ReplayThread;
+import dev.forensics.replay.process.Sandbox;
+import dev.forensics.replay.stream.IncidentStreams;
+import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.trace.checkpoint.ProcessImage;
+import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.trace.store.IncidentFile;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/**
+ * One recorded process, which can be moved to any moment of the window since its last exec. It belongs to the Java thread
+ * that opened it. A divergence is a {@link ForensicsException}, after which the position is as before the call.
+ */
+public final class Timeline implements ProgramState, AutoCloseable {
+    private final History history;
+    private final Traveller traveller;
+    private Position position = RecordPosition.FIRST.start();
+    private volatile boolean isInterruptible;
+    private volatile boolean isInterrupted;
+    private Runnable progress = () -> {};
+
+    private static final class Interruption extends RuntimeException {
+        private static final long serialVersionUID = 1;
+    }
+
+    private Timeline(History history) {
+        this.history = history;
+        this.traveller = new Traveller(history);
+        traveller.onProgress(() -> {
+            progress.run();
+            checkForInterrupt();
+        });
+    }
+
+    private void checkForInterrupt() {
+        if (isInterruptible && isInterrupted) {
+            throw new Interruption();
+        }
+    }
+
+    /** A pid of zero means the process that crashed, else the oldest that still ran. It stands at the start. */
+    public static Timeline open(IncidentFile incident, int pid) {
+        IncidentStreams recording = IncidentStreams.of(incident);
+        recording.requireCpuFeatures();
+        ProcessInfo process = recording.manifest().chosenProcess(pid);
+        Sandbox sandbox = new Sandbox(incident, recording.longestRunNs());
+        try {
+            return new Timeline(new History(recording, sandbox, process));
+        } catch (RuntimeException e) {
+            sandbox.close();
+            throw e instanceof Diverged
+                    ? new ForensicsException(
+                            "the replay diverged before process " + process.pid() + " was forked: " + e.getMessage(), e)
+                    : e;
+        }
+    }
+
+    public Manifest manifest() {
+        return history.recording.manifest();
+    }
+
+    public ProcessInfo process() {
+        return history.process;
+    }
+
+    /** It is called often during long moves, and must not use this timeline. */
+    public void onProgress(Runnable listener) {
+        progress = listener;
+    }
+
+    private <T> T travel(Supplier<T> journey) {
+        try {
+            T result = journey.get();
+            position = traveller.machine().position();
+            return result;
+        } catch (Diverged failure) {
+            checkForInterrupt();
+            String where = traveller.describe(failure);
+            traveller.discard();
+            throw new ForensicsException("divergence in " + where, failure);
+        } catch (ForensicsException failure) {
+            traveller.discard();
+            throw failure;
+        }
+    }
+
+    private PositionedReplay machine() {
+        return travel(() -> traveller.seek(position));
+    }
+
+    public Position position() {
+        return position;
+    }
+
+    public void seek(Position target) {
+        travel(() -> traveller.seek(target));
+    }
+
+    public void seekStart() {
+        seek(RecordPosition.FIRST.start());
+    }
+
+    /** At the fatal signal, else after the last thing that the process did. */
+    public void seekEnd() {
+        seek(history.end());
+    }
+
+    /** The thread stands at that event, which has not yet taken effect. */
+    public void seekEvent(long number) {
+        seek(history.ofEvent(number));
+    }
+
+    /** On the recording's monotonic clock. A time outside the history stands for its nearer end. */
+    public void seekTime(long timeNs) {
+        seek(history.ofTime(timeNs));
+    }
+
+    /** The number of the next event to take effect. */
+    public long event() {
+        return machine().process().events() + 1;
+    }
+
+    public long firstEvent() {
+        return history.firstEvent();
+    }
+
+    public long lastEvent() {
+        return history.lastEvent();
+    }
+
+    /** The last time that the recording noted before this moment. */
+    public long timeNs() {
+        return machine().timeNs();
+    }
+
+    public long endNs() {
+        Manifest.End end = process().end();
+        return end == null ? manifest().endNs() : end.timeNs();
+    }
+
+    @Override
+    public List<ThreadImage> threads() {
+        return machine().threads();
+    }
+
+    @Override
+    public Optional<ThreadImage> thread(int tid) {
+        PositionedReplay machine = machine();
+        return machine.process().thread(tid).map(machine::imageOf);
+    }
+
+    /** The thread whose turn it is, else the first. */
+    public int currentTid() {
+        PositionedReplay machine = machine();
+        return machine.process()
+                .thread(machine.tid())
+                .or(() -> machine.process().threads().stream().findFirst())
+                .map(ReplayThread::tid)
+                .orElse(process().pid());
+    }
+
+    /** The signal that the current thread stands at. */
+    public Optional<TravelStop.Signal> signal() {
+        return position.isEnd() ? machine().signal() : Optional.empty();
+    }
+
+    @Override
+    public byte[] read(long address, int length) {
+        return machine().code().read(address, length);
+    }
+
+    @Override
+    public List<Mapping> mappings() {
+        return List.copyOf(machine().process().space().mappings());
+    }
+
+    /** Whether an address lies in code that the recorder made, which is among the {@link #mappings}. */
+    public boolean isTrampoline(long address) {
+        return machine().code().isTrampoline(address);
+    }
+
+    /** The pages of a private mapping that may differ from its file, or from zeros. */
+    public RangeSet touchedPages(Mapping mapping) {
+        return machine().process().memory().pageMap().privatePages(RangeSet.of(mapping.start(), mapping.end()));
+    }
+
+    private ProcessImage lastImage() {
+        return history.stretch(position.place.stretch()).image;
+    }
+
+    /** Key and value in turn. */
+    public List<Long> auxiliaryVector() {
+        return lastImage().auxiliaryVector();
+    }
+
+    public String executable() {
+        return lastImage().executable();
+    }
+
+    /** As of the last checkpoint passed. */
+    public Map<Integer, String> descriptors() {
+        return lastImage().descriptors();
+    }
+
+    /** It does not stop for what holds at the present position. */
+    public TravelStop run(Direction direction, Traps traps) {
+        return interruptibly(
+                direction,
+                () -> direction == Direction.FORWARD
+                        ? new ForwardTravel(traveller, traps).run()
+                        : new BackwardTravel(traveller, traps).run());
+    }
+
+    /** One instruction of one thread. A call counts as one, and so does a repeated string instruction. */
+    public TravelStop step(Direction direction, int tid) {
+        return step(direction, tid, Traps.NONE);
+    }
+
+    /** The traps also catch the other threads, where those run before this one does. */
+    public TravelStop step(Direction direction, int tid, Traps traps) {
+        return interruptibly(
+                direction,
+                () -> direction == Direction.FORWARD
+                        ? new ForwardTravel(traveller, traps).step(tid)
+                        : new BackwardTravel(traveller, traps).step(tid));
+    }
+
+    /**
+     * Goes forwards to shortly before one of these functions is entered with one of these first arguments, or else to
+     * shortly before the event. It may stop anywhere earlier, as it does once {@code goesOn} is false.
+     */
+    public void skipCalls(Set<Long> entries, Collection<Long> arguments, long event, BooleanSupplier goesOn) {
+        machine();
+        travel(() -> {
+            new CallFilter(traveller, entries, goesOn).skip(arguments, history.ofEvent(event).place);
+            return event;
+        });
+    }
+
+    private TravelStop interruptibly(Direction direction, Supplier<TravelStop> journey) {
+        machine();
+        setInterruptible(true);
+        try {
+            return travel(journey);
+        } catch (Interruption e) {
+            // A search backwards has been looking around, and has no place of its own to stop at.
+            if (direction == Direction.FORWARD
+                    && position.place.isBefore(traveller.machine().place())) {
+                position = traveller.machine().place().start();
+            }
+            return new TravelStop.Interrupted();
+        } finally {
+            if (setInterruptible(false)) {
+                // The signal that halts it may be yet to arrive.
+                traveller.discard();
+            }
+        }
+    }
+
+    /** Returns whether there has been an interrupt, which the end of a move uses up. */
+    private synchronized boolean setInterruptible(boolean isMoving) {
+        boolean wasInterrupted = isInterrupted;
+        isInterruptible = isMoving;
+        isInterrupted = wasInterrupted && isMoving;
+        history.sandbox.haltRuns(isInterrupted);
+        return wasInterrupted;
+    }
+
+    /** Ends the present run or step soon, or else the next. Any thread may call it. */
+    public synchronized void interrupt() {
+        isInterrupted = true;
+        history.sandbox.haltRuns(isInterruptible);
+    }
+
+    /** A copy of the process as it is now, which may be changed and run, and must be closed before this is. */
+    public Diversion experiment() {
+        return new Diversion(machine().copy());
+    }
+
+    @Override
+    public void close() {
+        traveller.close();
+        history.close();
+        history.sandbox.close();
+    }
+}

@@ -1,0 +1,123 @@
+package dev.forensics.debug.travel;
+
+import dev.forensics.replay.engine.TrapHandler;
+import dev.forensics.replay.process.Diverged;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Brings a machine to any position, and leaves snapshots behind: sparse far from the target, dense near it. */
+final class Traveller implements AutoCloseable {
+    private static final long SNAPSHOT_PERIOD_NS = 250_000_000;
+    private static final long SLOW_MOVE_NS = 3_000_000;
+    private static final int FEW_RECORDS = 32;
+    private static final int APPROACH_FACTOR = 8;
+    private static final int LONGEST_RUN = 1 << 15;
+
+    final History history;
+
+    private final Snapshots snapshots = new Snapshots();
+    private @Nullable PositionedReplay machine;
+    private long lastSnapshotNs;
+    private Runnable onProgress = () -> {};
+
+    Traveller(History history) {
+        this.history = history;
+    }
+
+    /** At the start of the history, unless it has been sent elsewhere. */
+    PositionedReplay machine() {
+        if (machine == null) {
+            machine = new PositionedReplay(history, 0);
+        }
+        return machine;
+    }
+
+    /** It is called between records, and may throw in order to end the journey there. */
+    void onProgress(Runnable listener) {
+        onProgress = listener;
+    }
+
+    void remember() {
+        snapshots.keep(machine());
+        lastSnapshotNs = System.nanoTime();
+    }
+
+    /** To be called often on the way forwards, with no traps armed. */
+    void passBy() {
+        onProgress.run();
+        if (System.nanoTime() - lastSnapshotNs > SNAPSHOT_PERIOD_NS) {
+            remember();
+        }
+    }
+
+    PositionedReplay seek(Position target) {
+        PositionedReplay moving = startFor(target);
+        if (moving.place().isBefore(target.place)) {
+            while (moving.place().isBefore(target.place)) {
+                int distance = moving.recordsBefore(target.place);
+                playTo(moving, target.place.plus(distance > FEW_RECORDS ? -distance / APPROACH_FACTOR : 0));
+                remember();
+            }
+        } else if (moving.position().moves.isEmpty() && !target.moves.isEmpty()) {
+            remember();
+        }
+        for (Move move : target.movesFrom(moving.position()).orElseThrow()) {
+            Position reached = moving.position().then(move);
+            long startNs = System.nanoTime();
+            moving.make(move);
+            moving.arriveAt(reached);
+            if (System.nanoTime() - startNs > SLOW_MOVE_NS && !(move instanceof Move.Steps && reached.equals(target))) {
+                remember();
+            }
+        }
+        return moving;
+    }
+
+    private void playTo(PositionedReplay moving, RecordPosition limit) {
+        while (moving.place().isBefore(limit)) {
+            passBy();
+            moving.play(Math.min(LONGEST_RUN, moving.recordsBefore(limit)), TrapHandler.NONE);
+        }
+    }
+
+    private PositionedReplay startFor(Position target) {
+        Optional<PositionedReplay> snapshot = snapshots.nearest(target);
+        PositionedReplay present = machine;
+        if (present != null
+                && present.place().stretch() == target.place.stretch()
+                && Snapshots.leadsTo(present.position(), target)
+                && snapshot.filter(other -> Snapshots.isNearer(other.position(), present.position()))
+                        .isEmpty()) {
+            return present;
+        }
+        discard();
+        machine = snapshot.map(PositionedReplay::copy)
+                .orElseGet(() -> new PositionedReplay(history, target.place.stretch()));
+        if (snapshot.isEmpty()) {
+            remember();
+        }
+        lastSnapshotNs = System.nanoTime();
+        return machine();
+    }
+
+    /** Says where the machine stood when it diverged. */
+    String describe(Diverged failure) {
+        return machine == null
+                ? "a checkpoint: " + failure.getMessage()
+                : machine.group().locate(failure).describe();
+    }
+
+    /** For a machine whose state is no longer that of its position. */
+    void discard() {
+        if (machine != null) {
+            machine.close();
+            machine = null;
+        }
+    }
+
+    @Override
+    public void close() {
+        discard();
+        snapshots.close();
+    }
+}

@@ -1,0 +1,179 @@
+package dev.forensics.replay;
+
+import dev.forensics.replay.engine.Divergence;
+import dev.forensics.replay.engine.GroupReplay;
+import dev.forensics.replay.engine.ReplayObserver;
+import dev.forensics.replay.process.Diverged;
+import dev.forensics.replay.process.ReplayProcess;
+import dev.forensics.replay.process.ReplayThread;
+import dev.forensics.replay.process.Sandbox;
+import dev.forensics.replay.stream.IncidentStreams;
+import dev.forensics.replay.stream.StreamReader;
+import dev.forensics.trace.checkpoint.Checkpoint;
+import dev.forensics.trace.event.EventCursor;
+import dev.forensics.trace.store.ChunkRef;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Replays one share of every stream, from checkpoint to checkpoint, and keeps the score. */
+final class PartReplay {
+    private final IncidentStreams recording;
+    private final Sandbox sandbox;
+    private final ReplayScope selection;
+    private final OutputMerger output;
+    private final Set<Long> playedStreams = new HashSet<>();
+    private final Set<Long> shownOutputs = new HashSet<>();
+    private final Observer observer = new Observer();
+    private final ReplayTally score = new ReplayTally();
+    private final ReplayPart share;
+
+    /** A checkpoint from which a stretch can be played again. */
+    private record Start(ChunkRef chunk, Checkpoint checkpoint, StreamReader after) {}
+
+    PartReplay(
+            IncidentStreams recording, Sandbox sandbox, ReplayScope selection, ReplayPart share, OutputMerger output) {
+        this.share = share;
+        this.recording = recording;
+        this.sandbox = sandbox;
+        this.selection = selection;
+        this.output = output;
+    }
+
+    ReplayTally replayAll() {
+        for (long stream : recording.streams().keySet()) {
+            if (!playedStreams.contains(stream)) {
+                try (GroupReplay group = new GroupReplay(recording, sandbox, stream, observer)) {
+                    replay(group);
+                }
+            }
+        }
+        return score;
+    }
+
+    private void replay(GroupReplay group) {
+        playedStreams.add(group.stream());
+        Start start = null;
+        do {
+            start = playStretch(group, start);
+        } while (start != null && !share.endsBy(start.chunk));
+        if (start != null) {
+            group.dropThoseMissingFrom(start.checkpoint);
+        }
+    }
+
+    /** Plays up to the next checkpoint, and returns that. After a divergence it goes on from there all the same. */
+    private @Nullable Start playStretch(GroupReplay group, @Nullable Start start) {
+        Divergence firstFailure = null;
+        long eventsBefore = score.events;
+        Start next = null;
+        boolean isPastCheckpoint = false;
+        group.candidates().reset();
+        for (boolean isDone = false; !isDone; ) {
+            try {
+                isPastCheckpoint = false;
+                if (start != null) {
+                    group.adopt(start.chunk, start.checkpoint);
+                    score.hasStarted = true;
+                }
+                playEvents(group);
+                next = findCheckpoint(group);
+                isPastCheckpoint = true;
+                arrive(group, next);
+                isDone = true;
+            } catch (Diverged failure) {
+                firstFailure = firstFailure == null ? group.locate(failure) : firstFailure;
+                group.close();
+                isDone = start == null || !group.candidates().tryAnother();
+                if (isDone) {
+                    score.divergences.add(firstFailure);
+                    next = isPastCheckpoint ? next : findCheckpoint(group);
+                } else if (start != null) {
+                    score.events = eventsBefore;
+                    group.rewindTo(start.after);
+                }
+            }
+        }
+        return next;
+    }
+
+    private void playEvents(GroupReplay group) {
+        while (!group.processes().isEmpty() && group.reader().peek()) {
+            ReplayProcess counted = group.reader().cursor().isNumbered() ? group.currentProcess() : null;
+            long before = counted == null ? 0 : counted.events();
+            group.play(Long.MAX_VALUE);
+            score.events += counted == null ? 0 : counted.events() - before;
+        }
+    }
+
+    private @Nullable Start findCheckpoint(GroupReplay group) {
+        for (Optional<ChunkRef> chunk; (chunk = group.reader().nextCheckpoint()).isPresent(); ) {
+            if (group.processes().isEmpty() && (share.startsAfter(chunk.get()) || share.endsBy(chunk.get()))) {
+                continue;
+            }
+            Checkpoint checkpoint = recording.checkpoint(chunk.get());
+            boolean isWanted = !selection.skips(checkpoint.id())
+                    && checkpoint.processes().stream().anyMatch(process -> selection.needs(process.pid()));
+            if (isWanted || !group.processes().isEmpty()) {
+                return new Start(chunk.get(), checkpoint, group.reader().copy());
+            }
+        }
+        return null;
+    }
+
+    private void arrive(GroupReplay group, @Nullable Start next) {
+        if (next == null) {
+            group.processes().forEach(process -> score.finishedProcesses.add(process.serial()));
+        } else if (next.checkpoint.continuous() && !group.processes().isEmpty()) {
+            group.verify(next.chunk, next.checkpoint);
+            score.checkpointsVerified++;
+        } else {
+            group.close();
+        }
+    }
+
+    private final class Observer implements ReplayObserver {
+        @Override
+        public void wroteOutput(ReplayProcess process, ReplayThread thread, EventCursor call) {
+            // A stretch that is played again must not print again.
+            if (!selection.showsOutputOf(process.pid()) || !shownOutputs.add(call.outputSequence())) {
+                return;
+            }
+            for (EventCursor.Effect effect : call.effects()) {
+                long address = effect.argument() < 0
+                        ? effect.address()
+                        : thread.registers().callArgument(effect.argument());
+                for (long done = 0; effect.sent() && done < effect.length(); done += OutputMerger.PIECE_BYTES) {
+                    int length = (int) Math.min(OutputMerger.PIECE_BYTES, effect.length() - done);
+                    output.add(
+                            call.outputSequence(),
+                            call.stream(),
+                            process.memory().read(address + done, length));
+                }
+            }
+        }
+
+        @Override
+        public void outputSettled() {
+            output.sourceSettled();
+        }
+
+        @Override
+        public boolean followsFork(int pid) {
+            return selection.needs(pid);
+        }
+
+        @Override
+        public void forked(GroupReplay child) {
+            if (!playedStreams.contains(child.stream())) {
+                replay(child);
+            }
+        }
+
+        @Override
+        public void finished(long process) {
+            score.finishedProcesses.add(process);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package dev.forensics.replay;
+
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.replay.engine.Divergence;
+import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.manifest.Manifest.End;
+import dev.forensics.trace.manifest.Manifest.Gap;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** What a replay, or a share of it, has found. */
+final class ReplayTally {
+    final List<Divergence> divergences = new ArrayList<>();
+    final Set<Long> finishedProcesses = new HashSet<>();
+    long events;
+    int checkpointsVerified;
+    boolean hasStarted;
+
+    void add(ReplayTally later) {
+        divergences.addAll(later.divergences);
+        finishedProcesses.addAll(later.finishedProcesses);
+        events += later.events;
+        checkpointsVerified += later.checkpointsVerified;
+        hasStarted |= later.hasStarted;
+    }
+
+    ReplayResult toResult(Manifest manifest, ReplayScope selection, long elapsedNs) {
+        if (!hasStarted) {
+            throw new ForensicsException("there is nothing to replay: the incident holds no checkpoint to start from.");
+        }
+        List<Gap> gaps = selection.gaps();
+        Optional<ProcessInfo> main = selection.mainProcess();
+        int pid = main.map(ProcessInfo::pid).orElse(0);
+        End end = main.map(ProcessInfo::end).orElse(null);
+        boolean isEndInGap = end != null
+                ? end.inGap()
+                : gaps.stream().anyMatch(gap -> gap.endNs() == 0 && gap.pids().contains(pid));
+        return new ReplayResult(
+                List.copyOf(divergences),
+                events,
+                checkpointsVerified,
+                gaps.size(),
+                selection.isFromStart(),
+                !isEndInGap
+                        && main.isPresent()
+                        && finishedProcesses.contains(main.get().serial()),
+                Math.max(0, manifest.endNs() - selection.startNs()) / 1e9,
+                elapsedNs / 1e9,
+                end);
+    }
+}

@@ -1,2 +1,0 @@
-/** Ways to look at an incident: its events, decoded, and a core file of any moment. */
-package dev.forensics.replay.inspect;

@@ -1,0 +1,155 @@
+package dev.forensics.replay.process;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.Kernel.Call;
+import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.ptrace.Tracee;
+import dev.forensics.x86.ptrace.TraceeState;
+import dev.forensics.x86.ptrace.UserRegisters;
+import java.nio.ByteBuffer;
+
+/** A real process in the sandbox, which is stopped whenever one of these methods is not running. */
+public final class SandboxedTracee implements AutoCloseable {
+    /** The child becomes this JVM's, to be reaped by it. */
+    private static final long CLONE_AS_SIBLING = 0x8000 | Signals.SIGCHLD;
+
+    public static final int DEBUG_REGISTERS = 4;
+
+    private static final int DEBUG_CONTROL = 7;
+    private static final int DEBUG_STATUS = 6;
+
+    private final Tracee tracee;
+    private final ProcessMemory memory;
+    private final Watchdog watchdog;
+    private long debugControl;
+    private boolean isGone;
+
+    /** What a debug register watches. */
+    public enum Watch {
+        EXECUTION(0b0000),
+        /** Of the eight aligned bytes at the address. */
+        WRITES(0b1001);
+
+        private final long bits;
+
+        Watch(long bits) {
+            this.bits = bits;
+        }
+    }
+
+    /** Where a run ended. At a call, rax holds its number. */
+    public record Arrival(Stop stop, Registers registers) {}
+
+    SandboxedTracee(Tracee tracee, Watchdog watchdog) {
+        this.tracee = tracee;
+        this.watchdog = watchdog;
+        this.memory = ProcessMemory.ofStoppedTracee(tracee.tid());
+    }
+
+    public Tracee tracee() {
+        return tracee;
+    }
+
+    public ProcessMemory memory() {
+        return memory;
+    }
+
+    public long longestRunNs() {
+        return watchdog.limitNs();
+    }
+
+    /** Runs replayed code, none of whose system calls is executed. */
+    public Arrival run(Registers from, boolean isOneStep) {
+        tracee.setRegisters(from, 0);
+        watchdog.watch(tracee.tid());
+        TraceeState state = resume(isOneStep ? Tracee.Resume.ONE_STEP_WITHOUT_CALLS : Tracee.Resume.WITHOUT_CALLS);
+        watchdog.rest();
+        UserRegisters stopped = tracee.registers();
+        Registers registers = stopped.program();
+        if (state instanceof TraceeState.AtSignal at) {
+            if (at.signal() == Signals.SIGTRAP && registers.pc() == Abi.FEED_TRAP + 1) {
+                return new Arrival(new Stop.FeedStopped(), registers.set(Registers.RIP, registers.get(Registers.RCX)));
+            }
+            ByteBuffer info = tracee.signalInfo();
+            return new Arrival(new Stop.Signalled(at.signal(), info.getInt(8), info.getLong(16)), registers);
+        }
+        return new Arrival(
+                new Stop.AtCall((int) stopped.callNumber()), registers.set(Registers.RAX, stopped.callNumber()));
+    }
+
+    private TraceeState resume(Tracee.Resume how) {
+        tracee.resume(how, 0);
+        TraceeState state = tracee.await();
+        if (state instanceof TraceeState.Gone) {
+            isGone = true;
+            throw new ForensicsException(
+                    "the replay process was killed, by its sandbox or for want of memory. Try a machine with more memory.");
+        }
+        return state;
+    }
+
+    /** Makes a call on the replayer's behalf. It leaves the integer registers changed. */
+    public long call(Call call, long... arguments) {
+        Registers registers =
+                new Registers().set(Registers.RIP, Abi.SYSCALL_GADGET).set(Registers.RAX, call.number());
+        for (int i = 0; i < arguments.length; i++) {
+            registers.setCallArgument(i, arguments[i]);
+        }
+        tracee.setRegisters(registers, 0);
+        while (!resume(Tracee.Resume.FREELY).equals(new TraceeState.AtSignal(Signals.SIGTRAP))) {
+            // A fork reports itself first, and a late stop from the watchdog is dropped.
+        }
+        return tracee.registers().program().get(Registers.RAX);
+    }
+
+    /** A copy of the memory and the vector registers, without the breakpoints. */
+    public SandboxedTracee fork() {
+        Tracee child = new Tracee(
+                (int) Kernel.require(call(Call.CLONE, CLONE_AS_SIBLING, 0, 0, 0, 0), "fork a replay process"));
+        child.await();
+        return new SandboxedTracee(child, watchdog);
+    }
+
+    public void watch(int register, Watch what, long address) {
+        watch(register, what.bits, address);
+    }
+
+    /** Watches 1, 2, 4 or 8 aligned bytes for writes, and perhaps for reads too. */
+    public void watchData(int register, long address, int length, boolean includesReads) {
+        long lengthBits = length == Long.BYTES ? 0b10 : length - 1;
+        watch(register, (lengthBits << 2) | (includesReads ? 0b11 : 0b01), address);
+    }
+
+    private void watch(int register, long bits, long address) {
+        tracee.setDebugRegister(register, address);
+        debugControl |= (1L << (2 * register)) | (bits << (16 + 4 * register));
+        tracee.setDebugRegister(DEBUG_CONTROL, debugControl);
+    }
+
+    /** Which debug registers caused the last stop, a bit each. */
+    public int triggeredWatches() {
+        return (int) tracee.debugRegister(DEBUG_STATUS) & 0xf;
+    }
+
+    public void unwatchAll() {
+        if (debugControl != 0 && !isGone) {
+            debugControl = 0;
+            tracee.setDebugRegister(DEBUG_CONTROL, 0);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (!isGone) {
+            Kernel.call(Call.KILL, tracee.tid(), Signals.SIGKILL);
+            while (!isGone) {
+                isGone = tracee.await() instanceof TraceeState.Gone;
+            }
+        }
+        memory.close();
+    }
+}

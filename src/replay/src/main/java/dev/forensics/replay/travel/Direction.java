@@ -1,6 +1,0 @@
-package dev.forensics.replay.travel;
-
-public enum Direction {
-    FORWARD,
-    BACKWARD
-}

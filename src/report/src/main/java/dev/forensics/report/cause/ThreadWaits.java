@@ -1,0 +1,128 @@
+package dev.forensics.report.cause;
+
+import dev.forensics.debug.travel.Direction;
+import dev.forensics.debug.travel.Position;
+import dev.forensics.report.scene.CrashScene;
+import dev.forensics.report.scene.TrailLink;
+import dev.forensics.report.trail.Explanation;
+import dev.forensics.report.unwind.StackFrame;
+import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.trace.syscall.ArgumentType;
+import dev.forensics.trace.syscall.SyscallNumbers;
+import dev.forensics.trace.syscall.SyscallTable;
+import dev.forensics.x86.dataflow.ValueLocation;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** What each thread waits for at the scene's present moment, and whether some wait for each other's mutexes. */
+public final class ThreadWaits {
+    private static final Pattern LOCKING = Pattern.compile("(__GI_)?_*pthread_mutex_(clock|timed)?lock(_full|64)?");
+    private static final Pattern JOINING = Pattern.compile("(__GI_)?_*pthread_(clock|timed)?join.*");
+    private static final Pattern CONDITION = Pattern.compile("(__GI_)?_*pthread_cond_(clock|timed)?wait.*");
+    /** Where glibc's pthread_mutex_t keeps its owner's thread id. */
+    private static final int OWNER_AT = 8;
+
+    private record Blocked(long mutex, int owner) {}
+
+    private final CrashScene scene;
+    private final Map<Integer, String> descriptions = new HashMap<>();
+    private final Map<Integer, Blocked> blocked = new TreeMap<>();
+
+    public ThreadWaits(CrashScene scene) {
+        this.scene = scene;
+        for (ThreadImage thread : scene.threads()) {
+            scene.pendingCall(thread).ifPresent(number -> descriptions.put(thread.tid(), describe(thread, number)));
+        }
+    }
+
+    private String describe(ThreadImage thread, int number) {
+        long first = thread.registers().callArgument(0);
+        if (number != SyscallNumbers.FUTEX) {
+            boolean hasDescriptor = SyscallTable.lookup(number).stream()
+                    .anyMatch(call -> !call.arguments().isEmpty()
+                            && call.arguments().get(0).type() == ArgumentType.FD);
+            return "in " + SyscallTable.name(number)
+                    + (hasDescriptor ? " on descriptor " + scene.descriptor((int) first) : "");
+        }
+        List<StackFrame> stack = scene.stack(thread.tid()).stream()
+                .takeWhile(frame ->
+                        frame.inRuntime() || StackFrame.anyCalls(List.of(frame), LOCKING) || frame.line() == null)
+                .toList();
+        if (StackFrame.anyCalls(stack, LOCKING)) {
+            int owner = (int) scene.readLong(first + OWNER_AT);
+            blocked.put(thread.tid(), new Blocked(first, owner));
+            boolean lives = scene.threads().stream().anyMatch(other -> other.tid() == owner);
+            return "for the mutex at " + scene.describe(first)
+                    + (owner == 0 ? "" : ", held by thread " + owner + (lives ? "" : ", which is not in the process"));
+        } else if (StackFrame.anyCalls(stack, JOINING)) {
+            return "for thread " + (int) thread.registers().callArgument(2) + " to end";
+        }
+        return (StackFrame.anyCalls(stack, CONDITION) ? "on the condition variable at " : "on the futex at ")
+                + scene.describe(first);
+    }
+
+    @Nullable
+    public String of(int tid) {
+        return descriptions.get(tid);
+    }
+
+    /** Empty if there is none. */
+    public List<Integer> cycle() {
+        for (int start : blocked.keySet()) {
+            List<Integer> path = new ArrayList<>();
+            int tid = start;
+            for (Blocked wait; (wait = blocked.get(tid)) != null && !path.contains(tid); tid = wait.owner) {
+                path.add(tid);
+            }
+            if (path.contains(tid)) {
+                return List.copyOf(path.subList(path.indexOf(tid), path.size()));
+            }
+        }
+        return List.of();
+    }
+
+    /** Blames the wait that began last, since until then there was no deadlock. */
+    public void explainCycle(Explanation explanation) {
+        Position end = scene.position();
+        List<TrailLink> links = new ArrayList<>();
+        for (int tid : cycle()) {
+            Blocked wait = Objects.requireNonNull(blocked.get(tid));
+            String mutex = scene.describe(wait.mutex);
+            if (scene.runTo(
+                    Direction.BACKWARD,
+                    scene.functions(
+                            List.of("pthread_mutex_lock", "pthread_mutex_timedlock", "pthread_mutex_clocklock")),
+                    tid)) {
+                links.add(scene.linkOfCall(
+                        "wait", "Thread " + tid + " asks for the mutex at " + mutex + ", and never gets it.", tid));
+            }
+            scene.seek(end);
+            if (scene.backToWrite(new ValueLocation.InMemory(wait.mutex + OWNER_AT, Integer.BYTES))
+                    .filter(writer -> writer.tid() == wait.owner)
+                    .isPresent()) {
+                links.add(scene.link(
+                        "lock", "Thread " + wait.owner + " takes the mutex at " + mutex + ".", wait.owner, null));
+            }
+            scene.seek(end);
+        }
+        links.sort(Comparator.comparingLong(TrailLink::event)
+                .thenComparing(TrailLink::kind)
+                .reversed());
+        explanation.links.addAll(links);
+        if (links.size() < 2 * cycle().size()) {
+            explanation.end = "The trail leaves the window: some of the mutexes were taken or asked for before it.";
+        }
+        links.stream()
+                .filter(link -> link.kind().equals("wait"))
+                .findFirst()
+                .ifPresent(link -> explanation.blame(
+                        link, "This line closes the cycle: it is the last to ask for one of its mutexes."));
+    }
+}

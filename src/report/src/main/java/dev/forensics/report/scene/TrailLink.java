@@ -1,0 +1,48 @@
+package dev.forensics.report.scene;
+
+import dev.forensics.debug.events.DecodedEvent;
+import dev.forensics.report.unwind.StackFrame;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One step of the chain from a crash back to its cause.
+ *
+ * @param kind crash, write, read, input, result, origin, free, throw, assertion, wait or lock
+ * @param event the next event after it, or the event itself if it is a call
+ * @param timeNs the last time that the recording noted before it, from the start of the window
+ * @param at the innermost frame of the program's own code
+ * @param call the decoded event, if it is one
+ */
+public record TrailLink(
+        String kind,
+        String text,
+        int tid,
+        long event,
+        long timeNs,
+        double secondsBefore,
+        @Nullable String instruction,
+        @Nullable StackFrame at,
+        List<StackFrame> stack,
+        @Nullable DecodedEvent call) {
+
+    private static final Pattern DESTRUCTOR = Pattern.compile("(.*::)?~\\w+[^:]*");
+
+    public boolean needsCall() {
+        return kind.equals("input") || kind.equals("result");
+    }
+
+    /** A virtual destructor frees its own object, but it is the caller that chose the moment. */
+    public TrailLink outsideDestructors() {
+        List<StackFrame> outer = stack.stream()
+                .dropWhile(frame -> frame.inRuntime() || StackFrame.anyCalls(List.of(frame), DESTRUCTOR))
+                .toList();
+        StackFrame caller = StackFrame.ofProgram(outer).orElse(at);
+        return new TrailLink(kind, text, tid, event, timeNs, secondsBefore, instruction, caller, stack, call);
+    }
+
+    public TrailLink withCall(@Nullable DecodedEvent decoded) {
+        return new TrailLink(kind, text, tid, event, timeNs, secondsBefore, instruction, at, stack, decoded);
+    }
+}

@@ -1,0 +1,292 @@
+package dev.forensics.report.trail;
+
+import com.github.icedland.iced.x86.FlowControl;
+import com.github.icedland.iced.x86.Mnemonic;
+import com.github.icedland.iced.x86.Register;
+import com.github.icedland.iced.x86.info.UsedMemory;
+import dev.forensics.debug.events.Quoting;
+import dev.forensics.debug.travel.Position;
+import dev.forensics.debug.travel.TravelStop;
+import dev.forensics.report.scene.CrashScene;
+import dev.forensics.report.scene.EventOverview;
+import dev.forensics.report.scene.TrailLink;
+import dev.forensics.report.unwind.StackFrame;
+import dev.forensics.trace.syscall.SyscallNumbers;
+import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.dataflow.Inflow;
+import dev.forensics.x86.dataflow.Operation;
+import dev.forensics.x86.dataflow.ValueLocation;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows a value backwards in time. In a register, it steps back to the instruction that wrote it. In memory, it runs
+ * back to a watchpoint, which crosses threads and seconds at once. Each instruction found says where to look next.
+ * Where a value was computed from several others, each is tried in turn, and kept only if it leads to an input.
+ */
+public final class ValueFollower {
+    private static final int MOST_STEPS = 5000;
+    private static final int MOST_BRANCH_STEPS = 400;
+    private static final int MOST_WRITES = 60;
+
+    public enum Goal {
+        /** Why an address is invalid. */
+        BAD_ADDRESS,
+        BAD_NUMBER,
+        /** Since when the program has had a pointer. Writes are not collected. */
+        AGE_OF_POINTER
+    }
+
+    private final CrashScene scene;
+    private final Trail trail = new Trail();
+    private final boolean staysInAllocator;
+    private Goal goal;
+    private int tid;
+    private int stepsLeft = MOST_STEPS;
+    private int branchDepth;
+
+    private ValueFollower(CrashScene scene, int tid, Goal goal) {
+        this.scene = scene;
+        this.tid = tid;
+        this.goal = goal;
+        this.staysInAllocator = goal == Goal.BAD_ADDRESS && Allocators.isIn(scene.stack(tid));
+    }
+
+    /** Leaves the scene where the trail ends. */
+    public static Trail follow(CrashScene scene, int tid, ValueLocation place, Goal goal) {
+        ValueFollower follower = new ValueFollower(scene, tid, goal);
+        follower.trail.end = follower.follow(place);
+        return follower.trail;
+    }
+
+    private Trail.End follow(ValueLocation start) {
+        ValueLocation place = start;
+        while (true) {
+            long value = scene.value(tid, place);
+            trail.values.add(value);
+            TrailLink read = place instanceof ValueLocation.InMemory memory && !place.equals(start)
+                    ? linkOfRead(memory, value)
+                    : null;
+            Found found = place instanceof ValueLocation.InRegister register
+                    ? findWrite(register, value)
+                    : findWrite((ValueLocation.InMemory) place, value);
+            if (found.end != null) {
+                trail.lastRead = found.end.isOpen() ? read : null;
+                return found.end;
+            }
+            Operation operation = scene.operation(tid);
+            Inflow inflow = Inflow.into(found.place, scene.value(tid, found.place), operation);
+            List<ValueLocation> sources = inflow.isCopy() ? inflow.sources() : narrow(inflow.sources(), operation);
+            if (sources.contains(ValueLocation.InRegister.general(Registers.RSP))
+                    || (inflow.isCopy() && sources.stream().allMatch(this::isConstant))) {
+                noteOrigin(place, value, operation, "is set here");
+                return Trail.End.CONSTANT;
+            } else if (sources.size() != 1) {
+                if (goal != Goal.AGE_OF_POINTER && reachesInput(sources)) {
+                    return Trail.End.INPUT;
+                }
+                noteOrigin(place, value, operation, "is computed here");
+                return Trail.End.COMPUTED;
+            }
+            place = sources.get(0);
+            noteLoad(place, operation);
+        }
+    }
+
+    private @Nullable TrailLink linkOfRead(ValueLocation.InMemory place, long value) {
+        if (goal == Goal.AGE_OF_POINTER || branchDepth > 0) {
+            return null;
+        }
+        String text = Quoting.hex(value) + " is read from " + scene.describe(place.address()) + ".";
+        return scene.link("read", text, tid, scene.operation(tid).text());
+    }
+
+    private boolean isConstant(ValueLocation place) {
+        return place instanceof ValueLocation.InMemory memory && scene.isConstant(memory.address());
+    }
+
+    /** The part of a place that an instruction wrote, or else why there is no such instruction. */
+    private record Found(ValueLocation place, Trail.@Nullable End end) {}
+
+    private Found findWrite(ValueLocation.InRegister place, long value) {
+        boolean maySkip = true;
+        for (int steps = 0; stepsLeft-- > 0 && scene.hasTime(); steps++) {
+            if (maySkip && RegisterSkip.isWorthwhile(place, steps)) {
+                RegisterSkip.Result skip = RegisterSkip.back(scene, tid, place);
+                if (skip == RegisterSkip.Result.NOTHING_FOUND) {
+                    return new Found(place, scene.endAtStart());
+                }
+                maySkip = skip == RegisterSkip.Result.DONE;
+            }
+            long event = scene.event();
+            if (!scene.stepBack(tid)) {
+                return new Found(place, scene.endAtStart());
+            }
+            Operation operation = scene.operation(tid);
+            boolean isResult = place.register() == Register.RAX;
+            if (isResult && operation.instruction.getMnemonic() == Mnemonic.SYSCALL) {
+                trail.origin = scene.link(
+                        "result",
+                        "The value " + Quoting.hex(value) + " is the result of a system call.",
+                        tid,
+                        null,
+                        event - 1);
+                return new Found(place, Trail.End.KERNEL);
+            } else if (isResult
+                    && operation.instruction.getFlowControl() == FlowControl.RETURN
+                    && returnsFromAllocator()) {
+                trail.origin =
+                        scene.link("origin", "The pointer " + Quoting.hex(value) + " is returned here.", tid, null);
+                return new Found(place, Trail.End.ALLOCATOR);
+            } else if (operation.writes(place)) {
+                return new Found(place, null);
+            } else if (scene.value(tid, place) != value) {
+                return new Found(place, Trail.End.LOST);
+            }
+        }
+        return new Found(place, Trail.End.LIMIT);
+    }
+
+    private boolean returnsFromAllocator() {
+        List<StackFrame> stack = scene.stack(tid);
+        // Without debug files, the allocator's inner functions have no names. To stop early only makes a pointer
+        // younger.
+        return (Allocators.isIn(stack) && !staysInAllocator)
+                || (goal == Goal.AGE_OF_POINTER
+                        && (stack.isEmpty()
+                                || (stack.get(0).inRuntime() && stack.get(0).function() == null)));
+    }
+
+    private Found findWrite(ValueLocation.InMemory place, long value) {
+        while (stepsLeft-- > 0 && trail.writes.size() < MOST_WRITES && scene.hasTime()) {
+            CrashScene.Writer writer = scene.backToWrite(place).orElse(null);
+            if (writer == null) {
+                return new Found(place, scene.endAtStart());
+            }
+            tid = writer.tid();
+            if (writer.cause() == TravelStop.Cause.ELSEWHERE) {
+                return new Found(place, Trail.End.ELSEWHERE);
+            } else if (writer.cause() == TravelStop.Cause.EVENT) {
+                int call = (int) scene.registers(tid).get(Registers.RAX);
+                boolean isInput = EventOverview.INPUT_CALLS.contains(call)
+                        || call == SyscallNumbers.PREAD64
+                        || call == SyscallNumbers.PREADV;
+                String text = (isInput ? "Input puts " : "The kernel puts ") + Quoting.hex(value) + " at "
+                        + scene.describe(place.address()) + ".";
+                noteWrite(
+                        scene.link(isInput ? "input" : "result", text, tid, null, writer.event()), place, false, true);
+                return new Found(place, isInput ? Trail.End.INPUT : Trail.End.KERNEL);
+            }
+            Operation operation = scene.operation(tid);
+            UsedMemory store = operation.store().orElse(null);
+            if (store == null) {
+                return new Found(place, Trail.End.LOST);
+            }
+            ValueLocation.InMemory written = operation.placeOf(store);
+            if (written.overlaps(place)) {
+                long first = Math.max(place.address(), written.address());
+                long end = Math.min(place.address() + place.size(), written.address() + written.size());
+                boolean isByAllocator = goal != Goal.AGE_OF_POINTER && noteStore(place, value, operation, store);
+                return new Found(
+                        new ValueLocation.InMemory(first, (int) (end - first)),
+                        isByAllocator ? Trail.End.ALLOCATOR : null);
+            }
+        }
+        return new Found(place, Trail.End.LIMIT);
+    }
+
+    /** Returns whether the trail ends there, because the allocator wrote its own bookkeeping. */
+    private boolean noteStore(ValueLocation.InMemory place, long value, Operation operation, UsedMemory store) {
+        ValueLocation.InMemory written = operation.placeOf(store);
+        boolean isSpill = scene.isOnStack(tid, place.address())
+                && (store.getBase() == Register.RSP || store.getBase() == Register.RBP)
+                && store.getIndex() == Register.NONE;
+        if (isSpill && !trail.writes.isEmpty()) {
+            return false;
+        }
+        long old = scene.value(tid, place);
+        String text = Quoting.hex(value) + " is written to " + scene.describe(place.address())
+                + (old == value ? "." : ", over " + Quoting.hex(old) + ".");
+        TrailLink link = scene.link("write", text, tid, operation.text());
+        boolean isLibrary = !link.stack().isEmpty() && link.stack().get(0).inRuntimeLibrary();
+        noteWrite(
+                link,
+                place,
+                isSpill,
+                !isSpill
+                        && (isLibrary
+                                || written.size() != place.size()
+                                || operation.instruction.isStringInstruction()));
+        return !isSpill && !staysInAllocator && Allocators.isIn(link.stack());
+    }
+
+    private void noteWrite(TrailLink link, ValueLocation.InMemory place, boolean isSpill, boolean isBulk) {
+        boolean replacedPointer = place.size() == Long.BYTES && scene.isMapped(scene.value(tid, place));
+        trail.writes.add(new Trail.Write(link, isSpill, isBulk, replacedPointer, branchDepth > 0));
+    }
+
+    private void noteOrigin(ValueLocation place, long value, Operation operation, String how) {
+        if (goal != Goal.AGE_OF_POINTER && branchDepth == 0) {
+            TrailLink last = trail.writes.isEmpty()
+                    ? null
+                    : trail.writes.get(trail.writes.size() - 1).link();
+            TrailLink origin =
+                    scene.link("origin", "The value " + Quoting.hex(value) + " " + how + ".", tid, operation.text());
+            boolean isLastWrite = place instanceof ValueLocation.InMemory
+                    && last != null
+                    && last.stack().equals(origin.stack());
+            trail.origin = isLastWrite ? last : origin;
+        }
+    }
+
+    private void noteLoad(ValueLocation source, Operation operation) {
+        int base = operation.load().map(UsedMemory::getBase).orElse(Register.NONE);
+        if (source instanceof ValueLocation.InMemory memory
+                && branchDepth == 0
+                && Register.isGPR64(base)
+                && !scene.isOnStack(tid, memory.address())) {
+            trail.loads.add(new Trail.Load(
+                    scene.position(), tid, ValueLocation.InRegister.of(base), memory.address(), trail.writes.size()));
+        }
+    }
+
+    /** In a sum of a valid pointer and a number, the pointer says how old the address is, and the number why it is bad. */
+    private List<ValueLocation> narrow(List<ValueLocation> sources, Operation operation) {
+        if (goal == Goal.BAD_NUMBER
+                || sources.size() != 2
+                || !Set.of("ADD", "SUB", "LEA").contains(operation.mnemonic())) {
+            return sources;
+        }
+        List<ValueLocation> pointers = sources.stream()
+                .filter(source -> scene.isMapped(scene.value(tid, source)))
+                .toList();
+        if (pointers.size() != 1) {
+            return sources;
+        } else if (goal == Goal.AGE_OF_POINTER) {
+            return pointers;
+        }
+        goal = Goal.BAD_NUMBER;
+        return sources.stream().filter(source -> !pointers.contains(source)).toList();
+    }
+
+    private boolean reachesInput(List<ValueLocation> sources) {
+        Position fork = scene.position();
+        int forkTid = tid;
+        int writes = trail.writes.size();
+        goal = Goal.BAD_NUMBER;
+        branchDepth++;
+        for (ValueLocation source : sources) {
+            stepsLeft = branchDepth == 1 ? MOST_BRANCH_STEPS : stepsLeft;
+            if (follow(source) == Trail.End.INPUT) {
+                return true;
+            }
+            trail.writes.subList(writes, trail.writes.size()).clear();
+            trail.origin = null;
+            tid = forkTid;
+            scene.seek(fork);
+        }
+        branchDepth--;
+        return false;
+    }
+}

@@ -1,0 +1,214 @@
+package dev.forensics.report.unwind;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.forensics.debug.corefile.CoreFile;
+import dev.forensics.debug.events.Quoting;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.elf.ElfImage;
+import dev.forensics.linux.elf.FunctionRange;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.x86.dataflow.ValueLocation;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stacks and names, from gdb. It gets the incident's own ELF files once, under numbers for names, and for each stack a
+ * small core that holds only one thread's registers and stack.
+ */
+public final class Symbolizer implements AutoCloseable {
+    private static final int STACK_BYTES = 1 << 20;
+    private static final int RED_ZONE = 128;
+    private static final String CORE = "stack.core";
+
+    /** An ELF file in memory. {@code bias} is how far it was moved from the addresses that it gives. */
+    private record Module(Mapping code, ElfImage image, long bias) {}
+
+    private final IncidentFile incident;
+    private final Path directory;
+    private @Nullable BatchGdb gdb;
+    private @Nullable String whyNoGdb;
+    private final Map<Long, Optional<ElfImage>> images = new HashMap<>();
+    private List<Mapping> code = List.of();
+    private List<Module> modules = List.of();
+
+    public Symbolizer(IncidentFile incident, Path directory, List<Path> debugDirectories) {
+        this.incident = incident;
+        this.directory = directory;
+        try {
+            gdb = BatchGdb.start(directory, debugDirectories);
+        } catch (ForensicsException e) {
+            whyNoGdb = e.getMessage();
+        }
+    }
+
+    public Optional<String> missingUnwinder() {
+        return Optional.ofNullable(whyNoGdb);
+    }
+
+    private JsonNode ask(String question, Object argument) {
+        return gdb == null ? MissingNode.getInstance() : gdb.ask(question, argument);
+    }
+
+    /** Must come before any question about another moment. */
+    public void use(List<Mapping> mappings) {
+        List<Mapping> present = mappings.stream()
+                .filter(mapping -> mapping.kind() == Mapping.Kind.FILE && mapping.isExecutable())
+                .toList();
+        if (!present.equals(code)) {
+            code = present;
+            modules = present.stream()
+                    .flatMap(mapping -> moduleOf(mapping).stream())
+                    .toList();
+            ask(
+                    "modules",
+                    modules.stream()
+                            .map(module -> List.of(nameOf(module.code.backing()), module.bias))
+                            .toList());
+        }
+    }
+
+    private static String nameOf(long file) {
+        return "file-" + Long.toUnsignedString(file);
+    }
+
+    private Optional<Module> moduleOf(Mapping mapping) {
+        return images.computeIfAbsent(mapping.backing(), this::extract)
+                .flatMap(image -> image.segments().stream()
+                        .filter(segment -> segment.executable()
+                                && segment.fileOffset() < mapping.offset() + mapping.length()
+                                && mapping.offset() < segment.fileEnd())
+                        .findFirst()
+                        .map(segment -> new Module(
+                                mapping,
+                                image,
+                                mapping.start() - mapping.offset() + segment.fileOffset() - segment.address())));
+    }
+
+    private Optional<ElfImage> extract(long file) {
+        if (!incident.fileIds().contains(file) || incident.file(file).size() > Integer.MAX_VALUE) {
+            return Optional.empty();
+        }
+        Path copy = directory.resolve(nameOf(file));
+        incident.file(file).copyTo(copy);
+        try (FileChannel channel = FileChannel.open(copy)) {
+            return ElfImage.parse(channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size()));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** {@code stackPointers} say which stacks the thread may be on: there are several when a handler has its own. */
+    public List<StackFrame> stack(
+            ThreadImage thread, List<Mapping> mappings, Collection<Long> stackPointers, CoreFile.Memory memory) {
+        List<Mapping> stacks = new ArrayList<>();
+        for (long pointer : new TreeSet<>(stackPointers)) {
+            long covered = stacks.isEmpty() ? 0 : stacks.get(stacks.size() - 1).end();
+            long start = Math.max(covered, (pointer - RED_ZONE) & -Kernel.PAGE_BYTES);
+            // After an overflow the pointer lies just below its stack.
+            mappings.stream()
+                    .filter(mapping -> mapping.isWritable()
+                            && mapping.end() > Math.max(start, pointer)
+                            && mapping.start() < start + STACK_BYTES)
+                    .findFirst()
+                    .ifPresent(mapping -> stacks.add(Mapping.anonymous(
+                            Math.max(start, mapping.start()),
+                            Math.min(mapping.end(), start + STACK_BYTES),
+                            mapping.protection())));
+        }
+        Path core = directory.resolve(CORE);
+        try {
+            Files.deleteIfExists(core);
+            try (FileChannel out = FileChannel.open(core, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
+                new CoreFile(thread.tid(), List.of(), 0, List.of(thread.withName("")), stacks, List.of(), false)
+                        .write(out, memory);
+            }
+        } catch (IOException e) {
+            throw new ForensicsException(
+                    "cannot write to " + directory + ": " + e.getMessage() + "; set TMPDIR to another place", e);
+        }
+        List<StackFrame> frames = new ArrayList<>();
+        for (JsonNode frame : ask("stack", CORE)) {
+            frames.add(frameOf(Long.parseUnsignedLong(frame.path("pc").asText(), 16), frame));
+        }
+        return frames.isEmpty() ? List.of(frameOf(thread.registers().pc(), MissingNode.getInstance())) : frames;
+    }
+
+    private Optional<Module> moduleAt(long pc) {
+        return modules.stream().filter(module -> module.code.contains(pc)).findFirst();
+    }
+
+    public Optional<ValueLocation.InMemory> functionAround(long pc) {
+        return moduleAt(pc).flatMap(module -> {
+            long fileStart = module.code.start() - module.code.offset();
+            Optional<FunctionRange> range = module.image.functionAt(pc - fileStart);
+            return range.map(found ->
+                    new ValueLocation.InMemory(fileStart + found.start(), (int) (found.end() - found.start())));
+        });
+    }
+
+    private StackFrame frameOf(long pc, JsonNode frame) {
+        Optional<Module> module = moduleAt(pc);
+        String file = frame.path("file").textValue();
+        return new StackFrame(
+                Quoting.hex(pc),
+                frame.path("function").textValue(),
+                file,
+                file == null ? null : frame.path("line").asInt(),
+                module.map(found -> found.code.name()).orElse(null),
+                module.map(found -> Quoting.hex(pc - found.bias)).orElse(null),
+                frame.path("signal").asBoolean());
+    }
+
+    /** The entries of these functions in every file that defines one. */
+    public Set<Long> functions(List<String> names) {
+        Set<Long> entries = new HashSet<>();
+        for (Module module : modules) {
+            Map<String, Long> offsets = module.image.dynamicFunctions();
+            names.stream()
+                    .flatMap(name -> Stream.ofNullable(offsets.get(name)))
+                    .map(offset -> module.code.start() + offset - module.code.offset())
+                    .filter(module.code::contains)
+                    .forEach(entries::add);
+        }
+        // A runtime or an allocator that is linked in is not exported.
+        ask("functions", names).forEach(entry -> entries.add(Long.parseUnsignedLong(entry.asText(), 16)));
+        return entries;
+    }
+
+    /** Such as {@code sessions+48}, if the address lies in a variable. */
+    public Optional<String> variableAt(long address) {
+        return Optional.ofNullable(ask("symbol", Long.toHexString(address)).textValue());
+    }
+
+    public Optional<String> demangleType(String mangled) {
+        return mangled.matches("\\w+")
+                ? Optional.ofNullable(ask("type_name", mangled).textValue())
+                : Optional.empty();
+    }
+
+    @Override
+    public void close() {
+        if (gdb != null) {
+            gdb.close();
+        }
+    }
+}
