@@ -1,16 +1,18 @@
 package dev.forensics.record;
 
-import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.change.RemoteWrites;
 import dev.forensics.record.checkpoint.CheckpointJob;
+import dev.forensics.record.checkpoint.Checkpoints;
 import dev.forensics.record.checkpoint.SegmentSchedule;
+import dev.forensics.record.group.GroupState;
 import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
+import dev.forensics.record.process.Admission;
 import dev.forensics.record.process.ArenaDamage;
 import dev.forensics.record.process.Execs;
 import dev.forensics.record.process.ForkDiscovery;
@@ -18,14 +20,7 @@ import dev.forensics.record.process.Reaper;
 import dev.forensics.record.process.UnseenExecs;
 import dev.forensics.record.request.Requests;
 import dev.forensics.record.ring.Futures;
-import dev.forensics.trace.manifest.Manifest.Gap;
-import dev.forensics.trace.store.RingUsage;
-import dev.forensics.trace.syscall.SyscallTable;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 
 /** One turn of a service's thread: new processes, their requests, ends, events, checkpoints. */
@@ -34,9 +29,9 @@ final class RecorderLoop implements AutoCloseable {
     private static final long QUIET_SLEEP_NS = 500_000_000;
     private static final long WAITING_SLEEP_NS = 1_000_000;
     private static final long EXEC_SLEEP_NS = 50_000;
-    private static final long INTRODUCTION_NS = 1_000_000_000;
 
     final RecordedService service;
+    final Admission admission;
     final Execs execs;
     final ForkDiscovery discovery;
     final Reaper reaper;
@@ -45,18 +40,21 @@ final class RecorderLoop implements AutoCloseable {
 
     private final RemoteWrites remoteWrites;
     private final Requests requests;
-    private final UnseenExecs strays;
+    private final Checkpoints checkpoints;
+    private final UnseenExecs unseenExecs;
     private int unlistedProcesses;
     private boolean isOccupied;
 
     RecorderLoop(RecordedService service) {
         this.service = service;
-        this.execs = new Execs(service);
+        this.admission = new Admission(service);
+        this.execs = new Execs(service, admission);
         this.discovery = new ForkDiscovery(service);
-        this.reaper = new Reaper(service, execs);
+        this.unseenExecs = new UnseenExecs(service, execs, admission);
+        this.reaper = new Reaper(service, execs, unseenExecs);
         this.damage = new ArenaDamage(service, execs);
-        this.strays = new UnseenExecs(service, execs);
         this.schedule = new SegmentSchedule(service);
+        this.checkpoints = new Checkpoints(service);
         this.remoteWrites = new RemoteWrites(service);
         this.requests = new Requests(service, execs, remoteWrites);
     }
@@ -100,12 +98,13 @@ final class RecorderLoop implements AutoCloseable {
     }
 
     private long advance(long nowNs) {
-        strays.collect(nowNs);
+        unseenExecs.collect(nowNs);
         schedule.advance(nowNs);
         long sleepNs = execs.isUnderWay(nowNs)
                 ? EXEC_SLEEP_NS
                 : reaper.isAwaitingDeath() || !execs.isEmpty() ? WAITING_SLEEP_NS : idleSleepNs();
         service.drainAll();
+        checkpoints.dropEnded();
         for (RecordedGroup group : service.allGroups()) {
             sleepNs = Math.min(sleepNs, tend(group, nowNs));
         }
@@ -156,102 +155,37 @@ final class RecorderLoop implements AutoCloseable {
     }
 
     private long tend(RecordedGroup group, long nowNs) {
-        if (group.wasMerged) {
+        if (group.life.state() instanceof GroupState.Merged) {
             return idleSleepNs();
         }
         group.stream.flushIfOld(nowNs);
         if (guardedTest(group, () -> remoteWrites.tend(group))) {
             return WAITING_SLEEP_NS;
         }
-        if (group.job == null && needsCheckpoint(group, nowNs)) {
-            group.job = new CheckpointJob(service, group);
-        }
-        CheckpointJob job = group.job;
+        CheckpointJob job = checkpoints.jobOf(group, nowNs).orElse(null);
         if (job == null) {
             if (guardedTest(group, () -> group.activeMembers().stream().anyMatch(member -> member.pages.tidy()))) {
                 return 0;
             }
-            return group.isLive ? idleSleepNs() : IDLE_SLEEP_NS / 10;
+            return group.isLive() ? idleSleepNs() : IDLE_SLEEP_NS / 10;
         }
         CheckpointJob.Need[] need = {CheckpointJob.Need.THE_GROUP};
         guard(group, () -> need[0] = job.advance());
-        return need[0] == CheckpointJob.Need.MORE_TIME || (need[0] == CheckpointJob.Need.NOTHING && group.job == null)
+        return need[0] == CheckpointJob.Need.MORE_TIME
+                        || (need[0] == CheckpointJob.Need.NOTHING && !group.life.isCheckpointing())
                 ? 0
                 : WAITING_SLEEP_NS;
     }
 
-    private boolean needsCheckpoint(RecordedGroup group, long nowNs) {
-        if (group.activeMembers().isEmpty()) {
-            return false;
-        }
-        if (group.isLive) {
-            return group.checkpointReason != null
-                    || group.slot.isRecorderWanted()
-                    || group.stream.segment() < service.journal.segment();
-        }
-        boolean isLeaving = group.members.stream().anyMatch(member -> member.leavesBecause != null);
-        boolean isAwaited = group.members.stream().anyMatch(member -> member.parkedRequest != null);
-        boolean isSuspended = nowNs - service.suspendedUntilNs < 0 && !isLeaving && !isAwaited;
-        if (group.isBeingAttached && !isLeaving && !isAwaited && isStillAttaching(group, nowNs)) {
-            return false;
-        }
-        if (isSuspended && (group.isBeingAttached || group.slot.state() == Abi.GROUP_GATHERING)) {
-            group.declareGap(service.journal.writer().failure() == null ? GapCause.TOKEN_BUDGET : GapCause.STORAGE);
-        }
-        return !isSuspended
-                && (isAwaited || nowNs - group.nextAttemptNs >= 0 || group.slot.state() == Abi.GROUP_GATHERING);
-    }
-
-    /** A checkpoint begins with slow work, for which a process that has yet to introduce itself would have to wait. */
-    private boolean isStillAttaching(RecordedGroup group, long nowNs) {
-        return service.attachesUnderWay.get() > 0
-                || (nowNs - group.nextAttemptNs < INTRODUCTION_NS
-                        && group.members.stream().anyMatch(member -> !member.isIntroduced));
-    }
-
     RecorderStatus status() {
-        long nowNs = System.nanoTime();
-        Map<String, Long> unknownCalls = new TreeMap<>();
-        for (int number = 0; number < Abi.COUNTED_CALLS; number++) {
-            if (service.arena.unknownCalls(number) != 0) {
-                unknownCalls.put(SyscallTable.name(number), service.arena.unknownCalls(number));
-            }
-        }
-        Optional<Gap> gap = service.groups.values().stream()
-                .filter(group -> !group.members.isEmpty())
-                .map(RecordedGroup::gap)
-                .filter(Objects::nonNull)
-                .findFirst();
-        RingUsage ring = service.journal.writer().usage();
-        String problem = Optional.ofNullable(schedule.problem(nowNs))
-                .or(() -> gap.map(open -> "in a gap: " + open.cause()))
-                .orElse(ring.shortfall());
-        return new RecorderStatus(
-                service.processes.values().stream().map(process -> process.pid).toList(),
-                gap.isPresent(),
-                service.eventsOfEnded
-                        + service.processes.values().stream()
-                                .mapToLong(process -> process.slot.events() - process.eventsAtStart)
-                                .sum(),
-                service.trappedCallsOfEnded
-                        + service.processes.values().stream()
-                                .mapToLong(process -> process.slot.trappedCalls())
-                                .sum(),
-                service.eventBytes,
-                service.checkpoints,
-                service.gaps,
-                unknownCalls,
-                service.arena.tokenWaits(),
-                service.arena.tokenWaitNs(),
-                service.checkpoints == 0 || ring.firstSegmentStartNs() == 0 ? 0 : nowNs - ring.firstSegmentStartNs(),
-                ring,
-                problem);
+        return StatusReader.read(service, schedule);
     }
 
     /** Agents that remain run on in a gap, and a later recorder can take them over. */
     @Override
     public void close() {
-        try (service) {
+        try (service;
+                admission) {
             service.arena.announceSilence();
             execs.close();
             for (RecordedGroup group : service.allGroups()) {

@@ -6,10 +6,10 @@ import dev.forensics.record.api.RecorderListener;
 import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.record.arena.Arena;
+import dev.forensics.record.group.CheckpointReason;
 import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
-import dev.forensics.record.process.Admission;
 import dev.forensics.record.process.Departure;
 import dev.forensics.record.process.EarlierAgent;
 import dev.forensics.record.ring.Futures;
@@ -57,6 +57,7 @@ public final class ServiceRecorder implements AutoCloseable {
                 options.waitsForRecorder());
         Arena opened = adopted.orElse(null);
         RecordedService service = null;
+        RecorderLoop loop = null;
         try {
             // An empty ring starts at zero, so the service need not wait for it to open.
             int firstSegment =
@@ -66,8 +67,10 @@ public final class ServiceRecorder implements AutoCloseable {
             service = new RecordedService(options, listener, journal, opened);
             this.arena = opened;
             this.attachesUnderWay = service.attachesUnderWay;
-            this.thread = new RecorderThread(name, new RecorderLoop(service));
+            loop = new RecorderLoop(service);
+            this.thread = new RecorderThread(name, loop);
         } catch (RuntimeException | Error e) {
+            Optional.ofNullable(loop).ifPresent(unstarted -> unstarted.admission.close());
             Optional.ofNullable(service).ifPresent(RecordedService::close);
             Optional.ofNullable(opened).ifPresent(Arena::close);
             writer.close();
@@ -144,7 +147,7 @@ public final class ServiceRecorder implements AutoCloseable {
         if (loop.service.processes.values().stream().noneMatch(process -> process.pid == pid)) {
             loop.service.journal.showAllCpuFeatures();
             beginIfIdle(loop);
-            Admission.attach(loop.service, pid);
+            loop.admission.attach(pid);
         }
     }
 
@@ -161,7 +164,7 @@ public final class ServiceRecorder implements AutoCloseable {
             for (RecordedProcess process : loop.service.allProcesses()) {
                 if (process.leavesBecause == null) {
                     process.leavesBecause = Departure.DETACHED;
-                    process.group.requireCheckpoint("final");
+                    process.group.requireCheckpoint(CheckpointReason.FINAL);
                 }
             }
             return !loop.hasProcesses();
@@ -182,10 +185,10 @@ public final class ServiceRecorder implements AutoCloseable {
                 CHECKPOINT_DEADLINE,
                 loop -> loop.service.groups.values().stream()
                         .filter(group -> !group.activeMembers().isEmpty())
-                        .allMatch(group -> group.job == null
-                                && (group.isLive
+                        .allMatch(group -> !group.life.isCheckpointing()
+                                && (group.isLive()
                                         ? group.stream.segment() >= segment
-                                        : group.slot.state() == Abi.GROUP_GAP && !group.isBeingAttached)));
+                                        : group.slot.state() == Abi.GROUP_GAP && !group.life.isAttaching())));
     }
 
     /** Writes the window as an incident. Recording goes on meanwhile. For a snapshot, call {@link #checkpoint} first. */
@@ -193,10 +196,8 @@ public final class ServiceRecorder implements AutoCloseable {
         return write(name, incident, trigger, Futures.await(thread.call(loop -> {
             loop.reaper.reap(System.nanoTime(), true);
             for (RecordedGroup group : loop.service.allGroups()) {
-                if (!group.wasMerged) {
-                    group.drain();
-                    group.stream.flush();
-                }
+                group.drain();
+                group.stream.flush();
             }
             if (loop.hasProcesses()) {
                 loop.service.journal.note(Note.now());

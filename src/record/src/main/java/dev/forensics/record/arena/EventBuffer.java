@@ -18,7 +18,7 @@ public final class EventBuffer implements AutoCloseable {
     private int nextSlice;
     private int bytesRead;
 
-    private EventBuffer(NativeBuffer mapping) {
+    EventBuffer(NativeBuffer mapping) {
         this.mapping = mapping;
         this.words = new SharedWords(mapping, 0);
     }

@@ -7,6 +7,7 @@ import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.Mailbox.Request;
+import dev.forensics.record.group.CheckpointReason;
 import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
@@ -123,8 +124,8 @@ public final class MappingChanges {
             service.watchFiles();
             if (hasOtherViews(service, process, whole)) {
                 // Replay has been treating those as copies of a file.
-                group.isOutOfStep = true;
-                group.requireCheckpoint("shared-memory");
+                group.life.fallOutOfStep();
+                group.requireCheckpoint(CheckpointReason.SHARED_MEMORY);
             }
         }
     }

@@ -115,7 +115,7 @@ public final class RemoteWrites {
     /** True once the group runs no program code until it is let go, or is not being recorded. */
     private boolean hold(Write write) {
         RecordedGroup group = write.target.group;
-        if (!group.isLive) {
+        if (!group.isLive()) {
             return true;
         }
         group.slot.wantToken();
@@ -163,14 +163,14 @@ public final class RemoteWrites {
             group.declareGap(GapCause.UNSUPPORTED);
             return false;
         }
-        if (writes.stream().anyMatch(write -> write.written == null) || (group.isLive && !group.bringToRest())) {
+        if (writes.stream().anyMatch(write -> write.written == null) || (group.isLive() && !group.bringToRest())) {
             return true;
         }
-        if (group.isLive && group.slot.isLastThreadAtCall()) {
+        if (group.isLive() && group.slot.isLastThreadAtCall()) {
             group.append(EventCodec.encodeReach());
         }
         writes.forEach(this::log);
-        if (group.isLive && group.job == null && group.checkpointReason == null) {
+        if (group.isLive() && !group.life.isCheckpointing() && !group.life.isCheckpointRequired()) {
             group.endRest();
         }
         return false;
@@ -180,7 +180,7 @@ public final class RemoteWrites {
         open.remove(write);
         RangeSet written = write.written;
         if (written == null
-                || !write.target.group.isLive
+                || !write.target.group.isLive()
                 || !write.target.agent.isPresent()
                 || !write.target.isActive()) {
             return;

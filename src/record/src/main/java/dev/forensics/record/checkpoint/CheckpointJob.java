@@ -40,7 +40,7 @@ public final class CheckpointJob {
     private boolean isStopping;
     private long stoppingSinceNs;
 
-    public CheckpointJob(RecordedService service, RecordedGroup group) {
+    CheckpointJob(RecordedService service, RecordedGroup group) {
         this.service = service;
         this.group = group;
     }
@@ -53,24 +53,23 @@ public final class CheckpointJob {
             return mustWaitForWriter() ? Need.THE_GROUP : Need.MORE_TIME;
         }
         if (!isStopping && group.slot.state() == Abi.GROUP_GAP && group.cannotComeToRest()) {
-            if (group.isBeingAttached) {
+            if (group.life.isAttaching()) {
                 group.noteGap(GapCause.TOKEN_STUCK);
             }
-            group.job = null;
-            group.nextAttemptNs = System.nanoTime() + STOPPED_MEMBER_RETRY_NS;
+            group.life.postponeCheckpoint(System.nanoTime() + STOPPED_MEMBER_RETRY_NS);
             return Need.NOTHING;
         }
         if (!isStopping) {
             labels.prepare(group, isHeldUp);
             isStopping = true;
             stoppingSinceNs = System.nanoTime();
-            if (!group.isLive) {
+            if (!group.isLive()) {
                 group.activeMembers().forEach(member -> member.gate.repair());
                 group.slot.changeState(Abi.GROUP_GAP, Abi.GROUP_GATHERING);
             }
             group.slot.wantToken();
         }
-        if (group.slot.state() != (group.isLive ? Abi.GROUP_RECORDING : Abi.GROUP_GATHERING)) {
+        if (group.slot.state() != (group.isLive() ? Abi.GROUP_RECORDING : Abi.GROUP_GATHERING)) {
             group.declareGap(GapCause.fromAgent(group.slot.gapCause()));
         } else if (group.bringToRest()) {
             new CheckpointTaker(service, group).take(labels);

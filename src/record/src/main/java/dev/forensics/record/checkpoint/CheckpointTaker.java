@@ -30,7 +30,6 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -61,7 +60,7 @@ final class CheckpointTaker {
             member.pages.beginCheckpoint(entries, service.options.waitsForRecorder());
         });
         // A live group's new mapping is left to its agent's report, which may be on its way.
-        if (!group.isLive) {
+        if (!group.isLive()) {
             views.forEach((key, mappings) -> objectFor(key).capture(mappings));
         }
     }
@@ -90,7 +89,7 @@ final class CheckpointTaker {
     void take(Labels labels) {
         long startNs = System.nanoTime();
         group.drain();
-        if (group.job == null) {
+        if (!group.life.isCheckpointing()) {
             return;
         }
         readMaps();
@@ -98,20 +97,20 @@ final class CheckpointTaker {
             return;
         }
         if (maps.isEmpty()) {
-            group.job = null;
+            group.life.abandonCheckpoint();
             group.endRest();
             return;
         }
-        boolean isContinuous = group.isLive && !group.isOutOfStep;
+        boolean isContinuous = group.life.isContinuous();
         if (maps.keySet().stream().anyMatch(CheckpointTaker::isInProbe) || !patchNewCode()) {
             group.declareGap(group.slot.state() == Abi.GROUP_GAP ? GapCause.RECORDER_SILENT : GapCause.UNSUPPORTED);
             return;
         }
-        if (group.isLive && group.slot.isLastThreadAtCall()) {
+        if (group.isLive() && group.slot.isLastThreadAtCall()) {
             group.append(EventCodec.encodeReach());
         }
         group.objects.keySet().forEach(key -> service.files.noteOwnWrite(key.inode()));
-        if (group.isLive) {
+        if (group.isLive()) {
             maps.forEach((member, entries) -> FileWrites.logPrivateViews(service, member, entries));
         }
         maps.forEach(this::logReplacedReturns);
@@ -137,10 +136,10 @@ final class CheckpointTaker {
 
     /** Mappings made during a gap were not reported, so groups may have come to share memory unnoticed. */
     private boolean joinsAnotherGroup() {
-        for (FileKey key : group.isLive ? Set.<FileKey>of() : views.keySet()) {
+        for (FileKey key : group.isLive() ? Set.<FileKey>of() : views.keySet()) {
             Optional<RecordedGroup> owner = service.otherOwnerOf(key, group);
             if (owner.isPresent()) {
-                owner.get().isOutOfStep = true;
+                owner.get().life.fallOutOfStep();
                 service.merge(group, owner.get());
                 return true;
             }
@@ -229,11 +228,11 @@ final class CheckpointTaker {
     /** False if an agent lost patience first, so that what was read may be torn. */
     private boolean release() {
         group.drain();
-        if (group.job == null || group.isRestBroken()) {
+        if (!group.life.isCheckpointing() || group.isRestBroken()) {
             return false;
         }
         group.startAfresh();
-        if (!group.slot.changeState(group.isLive ? Abi.GROUP_RECORDING : Abi.GROUP_GATHERING, Abi.GROUP_RECORDING)) {
+        if (!group.slot.changeState(group.isLive() ? Abi.GROUP_RECORDING : Abi.GROUP_GATHERING, Abi.GROUP_RECORDING)) {
             return false;
         }
         group.endRest();
@@ -243,8 +242,7 @@ final class CheckpointTaker {
     private void store(Checkpoint checkpoint, long pauseNs, Labels labels) {
         List<ProcessImage> labelled = new ArrayList<>();
         List<Position> positions = new ArrayList<>();
-        String reason =
-                group.gap() != null ? "resumed" : Objects.requireNonNullElse(group.checkpointReason, "periodic");
+        String reason = group.life.checkpointReason().label();
         for (RecordedProcess member : maps.keySet()) {
             ProcessImage image = checkpoint.processes().get(labelled.size());
             labelled.add(labels.add(member, image));
@@ -264,7 +262,7 @@ final class CheckpointTaker {
         service.journal.note(Note.of(
                 new CheckpointInfo(complete.id(), group.stream.id(), complete.timeNs(), reason, pauseNs, positions)));
         group.resume(complete.continuous(), complete.timeNs());
-        service.checkpoints++;
+        service.counters.checkpoints++;
         service.listener.checkpointTaken(pauseNs);
     }
 }

@@ -4,7 +4,6 @@ import dev.forensics.record.api.GapCause;
 import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.memory.SharedObject;
-import dev.forensics.trace.manifest.Manifest.Gap;
 import dev.forensics.trace.manifest.Note;
 import org.jspecify.annotations.Nullable;
 
@@ -51,7 +50,7 @@ public final class SegmentSchedule {
 
     private boolean hasFewEvents(long bytesBefore, long elapsedNs) {
         return service.options.quietCheckpointInterval().isPresent()
-                && service.eventBytes - bytesBefore < elapsedNs / SECOND_NS * QUIET_BYTES_PER_SECOND;
+                && service.counters.eventBytes - bytesBefore < elapsedNs / SECOND_NS * QUIET_BYTES_PER_SECOND;
     }
 
     private long intervalNs(long ageNs) {
@@ -78,7 +77,7 @@ public final class SegmentSchedule {
         boolean isNewSecond = nowNs - lastSecondNs >= SECOND_NS;
         if (isNewSecond) {
             isQuiet = hasFewEvents(eventBytesAtLastSecond, nowNs - lastSecondNs);
-            eventBytesAtLastSecond = service.eventBytes;
+            eventBytesAtLastSecond = service.counters.eventBytes;
             checkTokenBudget(nowNs);
         }
         // With no process left the window stands still, so that it can be sealed later.
@@ -91,21 +90,16 @@ public final class SegmentSchedule {
     public void beginSegment() {
         service.files.dropUnusedBefore(service.firstOpenSegment());
         service.journal.beginSegment();
-        eventBytesAtSegmentStart = service.eventBytes;
+        eventBytesAtSegmentStart = service.counters.eventBytes;
         service.processes.values().forEach(process -> service.journal.note(Note.of(process.info)));
-        for (RecordedGroup group : service.groups.values()) {
-            Gap gap = group.gap();
-            if (gap != null) {
-                service.journal.note(Note.of(gap));
-            }
-        }
+        service.groups.values().forEach(group -> group.life.gap().ifPresent(gap -> service.journal.note(Note.of(gap))));
     }
 
     private void evict(long nowNs) {
         int firstOpen = service.firstOpenSegment();
         evictedBefore = firstOpen;
         // A gap keeps the last good minute, for a crash that falls into it.
-        if (service.groups.values().stream().anyMatch(group -> group.isLive)
+        if (service.groups.values().stream().anyMatch(RecordedGroup::isLive)
                 && service.processes.values().stream().noneMatch(process -> process.crashedInGap)) {
             service.files.dropCopiesBefore(firstOpen);
             long usableNs = nowNs - service.journal.longestCheckpointDelayNs();

@@ -16,7 +16,6 @@ import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.arena.ProcessSlot;
 import dev.forensics.record.memory.PrivatePages;
 import dev.forensics.record.probe.ProbedCode;
-import dev.forensics.record.request.Preemption;
 import dev.forensics.record.ring.Journal;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.nio.ByteBuffer;
@@ -57,7 +56,7 @@ public final class RecordedProcess implements AutoCloseable {
     @Nullable
     public Request parkedRequest;
 
-    public Preemption.@Nullable Sample sample;
+    public @Nullable PageSample sample;
     /** Why it goes on without the agent, once that has been decided. */
     @Nullable
     public String leavesBecause;

@@ -1,12 +1,9 @@
 package dev.forensics.record.group;
 
-import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.record.api.RecorderListener;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.record.arena.Arena;
 import dev.forensics.record.arena.GroupSlot;
-import dev.forensics.record.image.AgentImage;
-import dev.forensics.record.inject.Injector;
 import dev.forensics.record.memory.FileKey;
 import dev.forensics.record.memory.MappedFiles;
 import dev.forensics.record.memory.SharedObject;
@@ -20,13 +17,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Everything that the recorder knows about one service. Only the service's own thread touches it. */
+/** The processes and groups of one service, and where they are recorded to. Only the service's own thread touches it. */
 public final class RecordedService implements AutoCloseable {
     public final RecordingOptions options;
     public final RecorderListener listener;
     public final Journal journal;
     public final Arena arena;
-    public final Injector injector;
     public final MappedFiles files;
     /** By slot. */
     public final Map<Integer, RecordedProcess> processes = new LinkedHashMap<>();
@@ -36,23 +32,15 @@ public final class RecordedService implements AutoCloseable {
     /** Any thread may change this. */
     public final AtomicInteger attachesUnderWay = new AtomicInteger();
 
-    public long eventBytes;
-    public long checkpoints;
-    public long gaps;
-    public long eventsOfEnded;
-    public long trappedCallsOfEnded;
+    public final ServiceCounters counters = new ServiceCounters();
     /** Until then groups in a gap stay there. */
     public long suspendedUntilNs = System.nanoTime();
-
-    private final Descriptor image;
 
     public RecordedService(RecordingOptions options, RecorderListener listener, Journal journal, Arena arena) {
         this.options = options;
         this.listener = listener;
         this.journal = journal;
         this.arena = arena;
-        this.image = AgentImage.create(options);
-        this.injector = new Injector(image, arena);
         this.files = new MappedFiles(journal);
     }
 
@@ -64,8 +52,8 @@ public final class RecordedService implements AutoCloseable {
         return new ArrayList<>(groups.values());
     }
 
-    public RecordedGroup addGroup(GroupSlot slot, int segment, boolean isLive) {
-        RecordedGroup group = new RecordedGroup(this, slot, segment, isLive);
+    public RecordedGroup addGroup(GroupSlot slot, int segment, GroupState first) {
+        RecordedGroup group = new RecordedGroup(this, slot, segment, first);
         groups.put(slot.index(), group);
         return group;
     }
@@ -77,14 +65,13 @@ public final class RecordedService implements AutoCloseable {
     }
 
     public void drainAll() {
-        arena.draining(
-                () -> allGroups().stream().filter(group -> !group.wasMerged).forEach(RecordedGroup::drain));
+        arena.draining(() -> allGroups().forEach(RecordedGroup::drain));
     }
 
     /** The oldest segment that some group still writes to. */
     public int firstOpenSegment() {
         return groups.values().stream()
-                .filter(group -> group.isLive)
+                .filter(RecordedGroup::isLive)
                 .mapToInt(group -> group.stream.segment())
                 .min()
                 .orElse(journal.segment());
@@ -114,11 +101,8 @@ public final class RecordedService implements AutoCloseable {
     public void merge(RecordedGroup joining, RecordedGroup host) {
         joining.drain();
         joining.stream.flush();
-        joining.job = null;
-        joining.isLive = false;
-        joining.isBeingAttached = false;
-        joining.wasMerged = true;
-        host.requireCheckpoint("shared-memory");
+        joining.life.merge(System.nanoTime());
+        host.requireCheckpoint(CheckpointReason.SHARED_MEMORY);
         for (RecordedProcess member : joining.members) {
             member.gate.open();
             member.isJoining = true;
@@ -133,7 +117,6 @@ public final class RecordedService implements AutoCloseable {
         });
         joining.objects.clear();
         joining.slot.releaseToken();
-        joining.nextAttemptNs = System.nanoTime();
     }
 
     public void reportEnd(RecordedProcess process, End end) {
@@ -153,8 +136,8 @@ public final class RecordedService implements AutoCloseable {
         group.slot.freeTokenOf(process.slot);
         group.members.remove(process);
         processes.remove(process.slot.index());
-        eventsOfEnded += process.slot.events() - process.eventsAtStart;
-        trappedCallsOfEnded += process.slot.trappedCalls();
+        counters.eventsOfEnded += process.slot.events() - process.eventsAtStart;
+        counters.trappedCallsOfEnded += process.slot.trappedCalls();
         process.close();
         process.slot.free();
     }
@@ -162,6 +145,7 @@ public final class RecordedService implements AutoCloseable {
     public void removeGroup(RecordedGroup group) {
         group.stream.flush();
         group.objects.values().forEach(SharedObject::startOver);
+        group.life.abandonCheckpoint();
         groups.remove(group.slot.index());
         group.slot.free();
     }
@@ -170,6 +154,5 @@ public final class RecordedService implements AutoCloseable {
     public void close() {
         processes.values().forEach(RecordedProcess::close);
         files.close();
-        image.close();
     }
 }

@@ -80,15 +80,15 @@ public final class ArenaDamage {
         service.journal.warn(
                 "the service has overwritten the recorder's memory, and runs on unrecorded. Restart it to record it again.",
                 "");
-        long events = service.eventsOfEnded;
-        long trappedCalls = service.trappedCallsOfEnded;
+        long events = service.counters.eventsOfEnded;
+        long trappedCalls = service.counters.trappedCallsOfEnded;
         for (RecordedProcess process : service.allProcesses()) {
             service.reportEnd(process, new End(End.UNRECORDED, 0, 0, 0, nowNs, true));
             service.remove(process);
         }
         // The slots' counters are random too.
-        service.eventsOfEnded = events;
-        service.trappedCallsOfEnded = trappedCalls;
+        service.counters.eventsOfEnded = events;
+        service.counters.trappedCallsOfEnded = trappedCalls;
     }
 
     private void dismissUnknownChildren() {

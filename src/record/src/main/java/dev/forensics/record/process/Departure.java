@@ -54,7 +54,7 @@ public final class Departure {
                 member.mailbox.answer(parked, Abi.ANSWER_DONE, 0);
             }
         }
-        group.job = null;
+        group.life.abandonCheckpoint();
         group.endRest();
         members.forEach(Departure::wakeSleepers);
         return true;

@@ -11,7 +11,6 @@ import dev.forensics.record.inject.AddressLimits;
 import dev.forensics.record.inject.ExecWatch;
 import dev.forensics.record.inject.Injector.StoppedThread;
 import dev.forensics.record.inject.Privileges;
-import dev.forensics.record.process.Admission.Heritage;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCodec;
 import dev.forensics.trace.manifest.Manifest.End;
@@ -37,16 +36,18 @@ public final class Execs implements AutoCloseable {
             @Nullable ExecWatch watch,
             @Nullable RecordedProcess before,
             long asker,
-            Heritage heritage,
+            ProcessOrigin origin,
             Consumer<String> onFailure,
             long sinceNs) {}
 
     private final RecordedService service;
+    private final Admission admission;
     private final List<Pending> pending = new ArrayList<>();
 
     private @Nullable ExecWatch lastEnded;
 
-    public Execs(RecordedService service) {
+    public Execs(RecordedService service, Admission admission) {
+        this.admission = admission;
         this.service = service;
     }
 
@@ -76,7 +77,12 @@ public final class Execs implements AutoCloseable {
     /** For a launcher. {@code onFailure} runs while the new program has not yet executed anything. */
     public void expectLaunch(int pid, Consumer<String> onFailure) {
         pending.add(new Pending(
-                new ExecWatch(pid, pid), null, LAUNCHER, Heritage.ofRoot(service, pid), onFailure, System.nanoTime()));
+                new ExecWatch(pid, pid),
+                null,
+                LAUNCHER,
+                ProcessOrigin.ofRoot(service, pid),
+                onFailure,
+                System.nanoTime()));
     }
 
     private static long askerOf(RecordedProcess process, Request request) {
@@ -87,8 +93,8 @@ public final class Execs implements AutoCloseable {
         boolean isGuest = request.third() != 0;
         int ownTid = process.memory.readInt(request.threadBlock() + Abi.THREAD_AT_TID);
         String path = process.memory.readString(request.second(), LONGEST_PATH);
-        Heritage heritage = isGuest
-                ? new Heritage(
+        ProcessOrigin origin = isGuest
+                ? new ProcessOrigin(
                         service.arena.nextSerial(),
                         0,
                         process.info.pid(),
@@ -96,7 +102,7 @@ public final class Execs implements AutoCloseable {
                         process.agent.streams(),
                         process.agent.limits(),
                         false)
-                : new Heritage(
+                : new ProcessOrigin(
                         process.info.serial(),
                         process.slot.events(),
                         process.info.parentPid(),
@@ -126,7 +132,7 @@ public final class Execs implements AutoCloseable {
             process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
         }
         Pending exec = new Pending(
-                watch, isGuest ? null : process, askerOf(process, request), heritage, onFailure, System.nanoTime());
+                watch, isGuest ? null : process, askerOf(process, request), origin, onFailure, System.nanoTime());
         if (watch != null && !process.mailbox.isWaitingFor(request)) {
             // The thread has gone ahead, and may be past its exec already.
             watch.close();
@@ -186,7 +192,7 @@ public final class Execs implements AutoCloseable {
     }
 
     private static End endOf(Pending exec, String kind, int code) {
-        return new End(kind, code, 0, 0, System.nanoTime(), exec.before != null && !exec.before.group.isLive);
+        return new End(kind, code, 0, 0, System.nanoTime(), exec.before != null && !exec.before.group.isLive());
     }
 
     /** Returns how the process's recording ends, unless it goes on. */
@@ -200,10 +206,10 @@ public final class Execs implements AutoCloseable {
                 throw new ForensicsException(
                         "it is setuid, setgid, has file capabilities or may not be read by its user.");
             }
-            Admission.admitAfterExec(service, watch.pid(), thread.get(), exec.heritage);
+            admission.admitAfterExec(watch.pid(), thread.get(), exec.origin);
             return Optional.empty();
         } catch (ForensicsException e) {
-            new AddressLimits(watch.pid(), exec.heritage.limits()).removePadding();
+            new AddressLimits(watch.pid(), exec.origin.limits()).removePadding();
             OptionalInt signal = watch.deathBehind(e);
             // Whoever launched a program waits to hear of it either way.
             if (signal.isEmpty() || exec.asker == LAUNCHER) {

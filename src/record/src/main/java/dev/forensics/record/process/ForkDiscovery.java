@@ -11,6 +11,8 @@ import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.GroupSlot;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.arena.ProcessSlot;
+import dev.forensics.record.group.CheckpointReason;
+import dev.forensics.record.group.GroupState;
 import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
@@ -42,19 +44,6 @@ public final class ForkDiscovery {
         this.service = service;
     }
 
-    /** Whether a child has been forked into the group that the recorder does not know yet. */
-    public static boolean hasUnknownMember(RecordedService service, RecordedGroup group) {
-        for (int index = service.arena.processLimit() - 1; index >= 0; index--) {
-            int state = service.arena.processState(index);
-            if ((state == Abi.PROCESS_FORKING || state == Abi.PROCESS_LIVE)
-                    && !service.processes.containsKey(index)
-                    && service.arena.process(index).groupIndex() == group.slot.index()) {
-                return true;
-            }
-        }
-        return false;
-    }
-
     public boolean isExpectingChildren() {
         return !unbornSinceNs.isEmpty();
     }
@@ -80,7 +69,7 @@ public final class ForkDiscovery {
         for (int index = 0; index < Abi.MAX_GROUPS; index++) {
             GroupSlot slot = service.arena.group(index);
             if (slot.state() != Abi.GROUP_UNUSED && slot.serial() != 0 && !service.groups.containsKey(index)) {
-                service.addGroup(slot, service.journal.segment(), false);
+                service.addGroup(slot, service.journal.segment(), new GroupState.Starting());
             }
         }
     }
@@ -91,7 +80,10 @@ public final class ForkDiscovery {
             GroupSlot groupSlot = service.arena.group(slot.groupIndex());
             int segment =
                     Math.max(service.firstOpenSegment(), Math.min(groupSlot.segment(), service.journal.segment()));
-            group = service.addGroup(groupSlot, segment, !isAdopting && !slot.startsByCheckpoint());
+            group = service.addGroup(
+                    groupSlot,
+                    segment,
+                    isAdopting || slot.startsByCheckpoint() ? new GroupState.Starting() : new GroupState.Exact(true));
         }
         Optional<RecordedProcess> found = open(slot, group);
         if (found.isEmpty()) {
@@ -105,7 +97,7 @@ public final class ForkDiscovery {
         }
         RecordedProcess process = found.get();
         RecordedProcess parent = service.processes.get(slot.parentIndex());
-        process.needsPatching = isAdopting || !group.isLive || slot.startsByCheckpoint();
+        process.needsPatching = isAdopting || !group.isLive() || slot.startsByCheckpoint();
         process.hasSharedMappings = parent == null || parent.hasSharedMappings;
         service.add(process);
         if (isAdopting) {
@@ -114,7 +106,7 @@ public final class ForkDiscovery {
             process.agent.setLocal(Abi.LOCAL_AT_HAS_BUFFER, 0);
             group.declareGap(GapCause.RECORDER_RESTARTED);
         } else if (slot.startsByCheckpoint()) {
-            group.requireCheckpoint("fork");
+            group.requireCheckpoint(CheckpointReason.FORK);
         }
         Request request = process.mailbox.request();
         if (request == null || request.kind() != Abi.REQUEST_HELLO) {

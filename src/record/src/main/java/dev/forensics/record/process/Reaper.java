@@ -4,6 +4,7 @@ import dev.forensics.agent.Abi;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.record.api.GapCause;
+import dev.forensics.record.group.GroupState;
 import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
@@ -19,10 +20,12 @@ public final class Reaper {
 
     private final RecordedService service;
     private final Execs execs;
+    private final UnseenExecs unseenExecs;
     private long lastCheckNs = System.nanoTime();
     private boolean isAwaitingDeath;
 
-    public Reaper(RecordedService service, Execs execs) {
+    public Reaper(RecordedService service, Execs execs, UnseenExecs unseenExecs) {
+        this.unseenExecs = unseenExecs;
         this.service = service;
         this.execs = execs;
     }
@@ -38,13 +41,14 @@ public final class Reaper {
         isAwaitingDeath = false;
         for (RecordedProcess process : service.allProcesses()) {
             boolean hasSaidSo = process.slot.state() == Abi.PROCESS_ENDED;
-            if ((hasSaidSo || isDue || process.group.job != null) && !execs.involves(process)) {
+            if ((hasSaidSo || isDue || process.group.life.isCheckpointing()) && !execs.involves(process)) {
                 check(process, hasSaidSo, nowNs);
             }
         }
         for (RecordedGroup group : service.allGroups()) {
-            boolean wasMerged = group.wasMerged && nowNs - group.nextAttemptNs < MERGED_GROUP_GRACE_NS;
-            if (group.members.isEmpty() && !wasMerged && !ForkDiscovery.hasUnknownMember(service, group)) {
+            boolean wasMerged = group.life.state() instanceof GroupState.Merged merged
+                    && nowNs - merged.sinceNs() < MERGED_GROUP_GRACE_NS;
+            if (group.members.isEmpty() && !wasMerged && !group.hasUnknownMember()) {
                 service.removeGroup(group);
             }
         }
@@ -81,7 +85,7 @@ public final class Reaper {
 
     private static End endOf(RecordedProcess process, long nowNs) {
         process.group.drain();
-        boolean isInGap = process.crashedInGap || !process.group.isLive;
+        boolean isInGap = process.crashedInGap || !process.group.isLive();
         if (process.slot.endKind() == Abi.END_NONE) {
             // The agent sees every other way to die.
             return new End(End.SIGNAL, Signals.SIGKILL, 0, 0, nowNs, isInGap);
@@ -112,6 +116,6 @@ public final class Reaper {
     private void recoverFromUnseenExec(RecordedProcess process, long nowNs) {
         process.group.declareGap(GapCause.RECORDER_SILENT);
         finish(process, new End(End.UNRECORDED, 0, 0, 0, nowNs, true));
-        UnseenExecs.takeIn(service, process.pid, process.credentials);
+        unseenExecs.takeIn(process.pid, process.credentials);
     }
 }

@@ -25,11 +25,13 @@ public final class UnseenExecs {
 
     private final RecordedService service;
     private final Execs execs;
+    private final Admission admission;
     private int unseenExecs;
     private int searchesLeft;
     private long nextSearchNs;
 
-    public UnseenExecs(RecordedService service, Execs execs) {
+    public UnseenExecs(RecordedService service, Execs execs, Admission admission) {
+        this.admission = admission;
         this.service = service;
         this.execs = execs;
     }
@@ -55,7 +57,7 @@ public final class UnseenExecs {
         for (RecordedProcess parent; (parent = parents.poll()) != null; ) {
             for (int pid : children.getOrDefault(parent.pid, List.of())) {
                 if (parent.leavesBecause == null && !known.contains(pid) && !execs.watches(pid) && lacksAgent(pid)) {
-                    takeIn(service, pid, parent.credentials).ifPresent(parents::add);
+                    takeIn(pid, parent.credentials).ifPresent(parents::add);
                 }
             }
         }
@@ -67,10 +69,9 @@ public final class UnseenExecs {
     }
 
     /** Nobody saw what the exec did to its privileges, so it is only taken back if it has no more than {@code origin}. */
-    static Optional<RecordedProcess> takeIn(RecordedService service, int pid, Optional<Credentials> origin) {
+    Optional<RecordedProcess> takeIn(int pid, Optional<Credentials> origin) {
         try {
-            return Optional.of(Admission.attach(
-                    service,
+            return Optional.of(admission.attach(
                     pid,
                     stopped -> origin.flatMap(before ->
                                     Credentials.of(stopped).filter(now -> TraceAccess.hasGainedNothing(before, now)))

@@ -8,6 +8,7 @@ import dev.forensics.record.api.GapCause;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.code.FreeGaps;
+import dev.forensics.record.group.PageSample;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.probe.ReplacedReturns;
 import dev.forensics.trace.checkpoint.ThreadImage;
@@ -41,9 +42,6 @@ public final class Preemption {
     private static final int MOST_POOR_PLACES = 16;
     private static final long TICK_NS = 4_000_000;
 
-    /** Some pages as they were one tick before the preemption. */
-    public record Sample(RangeSet pages, ByteBuffer content, RangeSet sharedWrites, long costNs) {}
-
     private Preemption() {}
 
     static void prepare(RecordedProcess process, Request request) {
@@ -53,7 +51,7 @@ public final class Preemption {
         RangeSet shared = process.collectSharedWrites();
         RangeSet written = process.pages.writtenSinceEvent().union(shared);
         RangeSet pages = choose(written, registers, (long) MOST_SAMPLED_PAGES * PAGE_BYTES);
-        process.sample = new Sample(pages, read(process, pages), shared, System.nanoTime() - startNs);
+        process.sample = new PageSample(pages, read(process, pages), shared, System.nanoTime() - startNs);
     }
 
     /** Where there are too many, the pages that the registers point at come first. */
@@ -89,7 +87,7 @@ public final class Preemption {
             // Another thread has used it up.
             prepare(process, request);
         }
-        Sample sample = process.sample;
+        PageSample sample = process.sample;
         if (sample == null || !ProbePlanner.canProbe(code) || isInTrampoline(process.agent, pc)) {
             process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
             return;
@@ -112,7 +110,7 @@ public final class Preemption {
             process.group.append(EventCodec.encode(fingerprint));
         }
         // The thread gets enough ticks before the next one to spend most of its time on its own work.
-        process.mailbox.answer(request, Abi.ANSWER_DONE, 4 * (sample.costNs + System.nanoTime() - startNs) / TICK_NS);
+        process.mailbox.answer(request, Abi.ANSWER_DONE, 4 * (sample.costNs() + System.nanoTime() - startNs) / TICK_NS);
     }
 
     /** The agent asks again after the step, or else at its next tick. */
@@ -156,13 +154,13 @@ public final class Preemption {
         return agent.trampolineAreas().stream().anyMatch(area -> pc >= area && pc < area + Abi.TRAMPOLINE_AREA_BYTES);
     }
 
-    private static Event.Preempt fingerprint(RecordedProcess process, ThreadImage thread, Sample sample) {
+    private static Event.Preempt fingerprint(RecordedProcess process, ThreadImage thread, PageSample sample) {
         RangeSet lately = process.collectWrites().union(process.collectSharedWrites());
-        RangeSet written = process.pages.writtenSinceEvent().union(lately).union(sample.sharedWrites);
+        RangeSet written = process.pages.writtenSinceEvent().union(lately).union(sample.sharedWrites());
         boolean isComplete = written.byteCount() <= MOST_HASHED_BYTES;
         RangeSet hashed = isComplete
                 ? written
-                : choose(lately, thread.registers(), MOST_HASHED_BYTES).union(sample.pages);
+                : choose(lately, thread.registers(), MOST_HASHED_BYTES).union(sample.pages());
         List<Event.Word> hashes = new ArrayList<>();
         long[] pages = process.withoutProbeMappings(hashed).pages();
         byte[] content = new byte[Math.min(pages.length, MOST_SAMPLED_PAGES) * PAGE_BYTES];
@@ -182,12 +180,13 @@ public final class Preemption {
     }
 
     /** Each page gets its share, so that one busy buffer cannot crowd out a counter. */
-    private static List<Event.Word> changedWords(RecordedProcess process, Sample sample, long pc) {
-        ByteBuffer now = read(process, sample.pages);
-        long[] pages = sample.pages.pages();
+    private static List<Event.Word> changedWords(RecordedProcess process, PageSample sample, long pc) {
+        ByteBuffer now = read(process, sample.pages());
+        long[] pages = sample.pages().pages();
         List<Integer> changed = new ArrayList<>();
         for (int at = 0; at < now.capacity(); at += PAGE_BYTES) {
-            if (!Arrays.equals(now.array(), at, at + PAGE_BYTES, sample.content.array(), at, at + PAGE_BYTES)) {
+            if (!Arrays.equals(
+                    now.array(), at, at + PAGE_BYTES, sample.content().array(), at, at + PAGE_BYTES)) {
                 changed.add(at);
             }
         }
@@ -202,7 +201,7 @@ public final class Preemption {
             int limit = words.size() + Math.max(1, MOST_WORDS / changed.size());
             // From the top: on a stack, that is where the frames of the outer loops are.
             for (int at = start + PAGE_BYTES - Long.BYTES; at >= start && words.size() < limit; at -= Long.BYTES) {
-                if (now.getLong(at) != sample.content.getLong(at)) {
+                if (now.getLong(at) != sample.content().getLong(at)) {
                     words.add(new Event.Word(pages[start / PAGE_BYTES] + at - start, now.getLong(at)));
                 }
             }

@@ -16,13 +16,13 @@ import dev.forensics.record.code.CodeFile;
 import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.code.FreeGaps;
 import dev.forensics.record.crash.CrashSite;
+import dev.forensics.record.group.CheckpointReason;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.inject.ThawTimer;
 import dev.forensics.record.memory.MappedFile;
 import dev.forensics.record.process.Departure;
 import dev.forensics.record.process.Execs;
-import dev.forensics.record.process.ForkDiscovery;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
@@ -42,7 +42,7 @@ public final class Requests {
     public void serve(RecordedProcess process, Request request) {
         boolean concernsAllMappings =
                 request.kind() == Abi.REQUEST_FILE_CHANGED || request.kind() == Abi.REQUEST_MAPPED;
-        if (concernsAllMappings && ForkDiscovery.hasUnknownMember(service, process.group)) {
+        if (concernsAllMappings && process.group.hasUnknownMember()) {
             // A child that has yet to run has its parent's mappings. It rings the doorbell when it does.
             return;
         }
@@ -67,7 +67,7 @@ public final class Requests {
             }
             case Abi.REQUEST_AFTER_REMOTE_WRITE -> remoteWrites.noteResult(process, request);
             default -> {
-                if (process.group.isLive) {
+                if (process.group.isLive()) {
                     serveHolder(process, request);
                 }
             }
@@ -117,13 +117,13 @@ public final class Requests {
         if (request.kind() == Abi.REQUEST_LEAVE) {
             process.leavesBecause = Departure.describe((int) request.first());
         } else {
-            process.crashedInGap = !process.group.isLive;
+            process.crashedInGap = !process.group.isLive();
             if (service.journal.writer().failure() != null) {
                 return;
             }
         }
         process.parkedRequest = request;
-        process.group.requireCheckpoint("final");
+        process.group.requireCheckpoint(CheckpointReason.FINAL);
     }
 
     private void findCrashSite(RecordedProcess process, Request request) {
@@ -150,8 +150,8 @@ public final class Requests {
         if (process.pages.tracker().isExact()) {
             MappingChanges.logContent(process, collectAllWrites(process));
         } else {
-            process.group.isOutOfStep = true;
-            process.group.requireCheckpoint("unknown-call");
+            process.group.life.fallOutOfStep();
+            process.group.requireCheckpoint(CheckpointReason.UNKNOWN_CALL);
         }
     }
 

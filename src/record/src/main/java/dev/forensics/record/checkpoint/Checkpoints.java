@@ -1,0 +1,58 @@
+package dev.forensics.record.checkpoint;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.record.api.GapCause;
+import dev.forensics.record.checkpoint.CheckpointPolicy.Decision;
+import dev.forensics.record.checkpoint.CheckpointPolicy.Fact;
+import dev.forensics.record.group.RecordedGroup;
+import dev.forensics.record.group.RecordedService;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** The checkpoints that a service's groups have under way. */
+public final class Checkpoints {
+    private final RecordedService service;
+    private final Map<RecordedGroup, CheckpointJob> jobs = new HashMap<>();
+
+    public Checkpoints(RecordedService service) {
+        this.service = service;
+    }
+
+    /** Forgets the jobs that their groups have ended, as by a gap or by being removed. */
+    public void dropEnded() {
+        jobs.keySet().removeIf(group -> !group.life.isCheckpointing());
+    }
+
+    /** The group's job, which begins now if one is needed. */
+    public Optional<CheckpointJob> jobOf(RecordedGroup group, long nowNs) {
+        if (!group.life.isCheckpointing()) {
+            jobs.remove(group);
+            if (!group.activeMembers().isEmpty()) {
+                follow(CheckpointPolicy.decide(group.life, fact -> holds(fact, group, nowNs), nowNs), group);
+            }
+        }
+        return Optional.ofNullable(jobs.get(group));
+    }
+
+    private void follow(Decision decision, RecordedGroup group) {
+        if (decision == Decision.BEGIN) {
+            group.life.beginCheckpoint();
+            jobs.put(group, new CheckpointJob(service, group));
+        } else if (decision == Decision.GIVE_UP) {
+            group.declareGap(service.journal.writer().failure() == null ? GapCause.TOKEN_BUDGET : GapCause.STORAGE);
+        }
+    }
+
+    private boolean holds(Fact fact, RecordedGroup group, long nowNs) {
+        return switch (fact) {
+            case DUE -> group.slot.isRecorderWanted() || group.stream.segment() < service.journal.segment();
+            case GATHERING -> group.slot.state() == Abi.GROUP_GATHERING;
+            case AWAITED -> group.members.stream().anyMatch(member -> member.parkedRequest != null);
+            case LEAVING -> group.members.stream().anyMatch(member -> member.leavesBecause != null);
+            case SUSPENDED -> nowNs - service.suspendedUntilNs < 0;
+            case MORE_ATTACHES_COMING -> service.attachesUnderWay.get() > 0;
+            case MEMBER_NOT_INTRODUCED -> group.members.stream().anyMatch(member -> !member.isIntroduced);
+        };
+    }
+}

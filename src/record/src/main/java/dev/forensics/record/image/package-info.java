@@ -1,0 +1,2 @@
+/** The file that processes map as their agent, with the service's settings in it. */
+package dev.forensics.record.image;
