@@ -6,6 +6,9 @@ RESOURCES := $(OUT)/generated-resources/dev/forensics/agent
 ABI := $(OUT)/generated-sources/abi/dev/forensics/agent/Abi.java
 HEADERS := $(wildcard $(SOURCE)/*/*.h $(SOURCE)/*/*.inc) Makefile
 
+FOLDERS := entry tasks resume signals endings memory calls token log core x86
+RECORDER := $(wildcard $(FOLDERS:%=$(SOURCE)/%/*.c)) $(addprefix $(SOURCE)/x86/,entry.S routines.S)
+
 COMMON := -std=gnu11 -O2 -g -Wall -Wextra -Werror -I$(SOURCE) -ffile-prefix-map=$(CURDIR)=.
 # No libc, no vector registers, and no use of the program's thread-local storage.
 FREESTANDING := $(COMMON) -ffreestanding -fpie -fvisibility=hidden -mgeneral-regs-only -fno-stack-protector \
@@ -19,17 +22,16 @@ all: $(ABI) $(WORK)/forensics-launch $(addprefix $(RESOURCES)/,recorder.bin boot
 $(WORK) $(RESOURCES) $(dir $(ABI)):
 	mkdir -p $@
 
-$(WORK)/agent.ld: $(SOURCE)/common/agent.ld $(HEADERS) | $(WORK)
+$(WORK)/agent.ld: $(SOURCE)/abi/agent.ld $(HEADERS) | $(WORK)
 	$(CC) -E -P -x c -I$(SOURCE) $< -o $@
 
-$(WORK)/recorder.elf: $(wildcard $(SOURCE)/recorder/*.c) $(SOURCE)/recorder/entry.S $(SOURCE)/common/routines.S \
-		$(WORK)/agent.ld
+$(WORK)/recorder.elf: $(RECORDER) $(WORK)/agent.ld
 	$(CC) $(FREESTANDING) -Wl,-e,0 $(filter %.c %.S,$^) -o $@
 
-$(WORK)/replayer.elf: $(wildcard $(SOURCE)/replayer/*.[cS]) $(SOURCE)/common/routines.S $(WORK)/agent.ld
+$(WORK)/replayer.elf: $(wildcard $(SOURCE)/replayer/*.[cS]) $(SOURCE)/x86/routines.S $(WORK)/agent.ld
 	$(CC) $(FREESTANDING) -Wl,-e,_start $(filter %.c %.S,$^) -o $@
 
-$(WORK)/%.o: $(SOURCE)/recorder/%.S $(HEADERS) | $(WORK)
+$(WORK)/%.o: $(SOURCE)/x86/%.S $(HEADERS) | $(WORK)
 	$(CC) $(COMMON) -c $< -o $@
 
 # Static, so that it starts inside any sandbox and on any distribution.

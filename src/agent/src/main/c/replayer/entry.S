@@ -1,6 +1,6 @@
 /* The ways into and out of the replay agent. One kernel thread plays every thread, so its state is global. */
 #include "abi/layout.h"
-#include "common/registers.inc"
+#include "x86/registers.inc"
 
 .macro SAVE register, offset
     mov %\register, feed+\offset(%rip)

@@ -3,7 +3,7 @@
  * is well-formed, and takes over after its last event or at the first difference.
  */
 #include "abi/feed.h"
-#include "common/kernel.h"
+#include "x86/kernel.h"
 
 struct feed feed __attribute__((section(".exported")));
 

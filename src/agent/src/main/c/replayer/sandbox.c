@@ -4,7 +4,7 @@
  * memory, or fork.
  */
 #include "abi/feed.h"
-#include "common/kernel.h"
+#include "x86/kernel.h"
 #include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/mman.h>

@@ -1,0 +1,55 @@
+/* The end of a process, by exit or by a signal. */
+#include "token/guests.h"
+#include "log/log.h"
+#include "signals/signals.h"
+
+/*
+ * As the kernel does for all but a process's last thread, since the word may be in shared memory. The C library's lies
+ * in the thread's own control block, where only a core dump would see it, and needs it as it is.
+ */
+static void clear_id_for_others(struct thread *thread, const struct thread *ending) {
+    if (local.live_threads > 1 && !ending->is_guest && ending->clear_tid_address - ending->registers.fs >= PAGE_BYTES) {
+        clear_thread_id(thread, ending->clear_tid_address);
+    }
+}
+
+/* Returns without the token. All but the fault signals are blocked. */
+void end_process(struct thread *thread, enum end_kind kind, u32 code, bool is_crash) {
+    struct process *process = this_process();
+    if (thread->is_guest) {
+        return end_guest(thread);
+    }
+    STORE(local.is_dying, thread->tid);
+    process->end_code = code;
+    process->end_pc = thread->registers.rip;
+    process->end_tid = thread->tid;
+    STORE(process->end_kind, kind);
+    bool wants_checkpoint = is_crash || local.checkpoint_at_exit;
+    if (wants_checkpoint || (kind == END_EXIT && code)) {
+        release_token(thread, RELEASE_AND_WAKE);
+        ask_recorder(thread, wants_checkpoint ? REQUEST_FINAL_CHECKPOINT : REQUEST_FAILING_EXIT, 0, 0, 0);
+        acquire_token(thread);
+    }
+    for (u32 index = 0; process->shares_memory && index < local.thread_limit; index++) {
+        if (thread_block(index)->is_visible) {
+            release_robust_futexes(thread, thread_block(index)->tid);
+            clear_id_for_others(thread, thread_block(index));
+        }
+    }
+    LOG_WORDS(thread, EVENT_PROCESS_END, process->serial, kind, code);
+    if (thread->mode == MODE_HOLDER) {
+        thread->group->last_thread = 0;
+    }
+    /* Marked before the token goes, so that no checkpoint includes a process that the stream has ended. */
+    STORE(process->has_logged_end, 1);
+    release_token(thread, RELEASE_AND_WAKE);
+    STORE(process->state, PROCESS_ENDED);
+    ring_doorbell();
+}
+
+void exit_process(struct thread *thread, struct call *call) {
+    set_real_mask(~FAULT_SIGNALS);
+    finish_call(thread, call, 0);
+    end_process(thread, END_EXIT, (u8)call->arguments[0], false);
+    pass_to_kernel(call);
+}

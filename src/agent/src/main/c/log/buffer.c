@@ -1,0 +1,121 @@
+/* This process's event buffer: taking blocks, and linking slices for the recorder to follow. */
+#include "core/footprint.h"
+#include "log/log.h"
+#include <linux/mman.h>
+
+#define buffer (*(struct event_buffer *)BUFFER_START)
+
+/* So that a new slice has room for some events. */
+enum { SMALLEST_SLICE_BYTES = 64 };
+
+struct open_slice open_slice;
+
+static u64 bytes_with_blocks(u64 count) {
+    return offsetof(struct event_buffer, blocks) + count * BLOCK_BYTES;
+}
+
+RARE void drop_buffer(void) {
+    STORE(local.has_buffer, 0);
+    open_slice = (struct open_slice){0};
+    local.buffer_bytes = 0;
+    kernel(munmap, BUFFER_START, bytes_with_blocks(MAX_BLOCKS));
+}
+
+RARE void map_buffer(int descriptor) {
+    u64 bytes = bytes_with_blocks(HOT_BLOCKS);
+    drop_buffer();
+    if (map_own_data(BUFFER_START, bytes, MAP_SHARED | MAP_FIXED, descriptor)) {
+        local.buffer_bytes = bytes;
+        STORE(local.has_buffer, 1);
+    }
+}
+
+/* The mapping grows only when the recorder falls behind, so that it costs little address space. */
+static bool resize_buffer(u32 blocks) {
+    u64 bytes = bytes_with_blocks(blocks);
+    make_room(bytes - MIN(bytes, local.buffer_bytes));
+    bool is_done = !is_error(kernel(mremap, BUFFER_START, local.buffer_bytes, bytes, 0));
+    local.buffer_bytes = is_done ? bytes : local.buffer_bytes;
+    make_room(0);
+    return is_done;
+}
+
+static bool map_block(u32 block) {
+    return bytes_with_blocks(block + 1) <= local.buffer_bytes || resize_buffer(MIN(2 * block, (u32)MAX_BLOCKS));
+}
+
+/* The lowest, which is the likeliest to be resident. */
+static u8 *claim_block(void) {
+    for (u32 word = 0; word < COUNT_OF(buffer.used_blocks); word++) {
+        u64 unused = ~LOAD(buffer.used_blocks[word]);
+        if (unused) {
+            u32 block = word * 64 + (u32)__builtin_ctzl(unused);
+            if (block >= settings.block_count || !map_block(block)) {
+                break;
+            }
+            __atomic_or_fetch(&buffer.used_blocks[word], 1UL << block % 64, __ATOMIC_SEQ_CST);
+            return buffer.blocks + (u64)block * BLOCK_BYTES;
+        }
+    }
+    return NULL;
+}
+
+/* The size of the buffers holds for the whole service, so one busy process can use all the room that idle ones leave.
+ */
+static u8 *wait_for_block(struct group *group) {
+    struct patience patience = {0};
+    u8 *block = NULL;
+    while (LOAD(group->state) == GROUP_RECORDING &&
+           (LOAD(arena.filled_blocks) >= settings.block_count || !(block = claim_block()))) {
+        if (!settings.waits_for_recorder || !keeps_waiting_for_recorder(&patience, 0)) {
+            declare_gap(group, GAP_BUFFER_FULL);
+            break;
+        }
+        STORE(group->holder_awaits_room, 1);
+        ring_doorbell();
+        sleep_on(&group->state, GROUP_RECORDING, MILLISECOND_NS);
+        patience.waited_ns += MILLISECOND_NS;
+    }
+    STORE(group->holder_awaits_room, 0);
+    return block;
+}
+
+/* Each wake-up costs the recorder about as much as a few blocks do, so they may collect while there is much room. */
+static void count_filled_block(void) {
+    if (ADD(arena.filled_blocks, 1) > MIN(settings.block_count / 32, HOT_BLOCKS * 3U / 4)) {
+        ring_doorbell();
+    }
+}
+
+RARE void begin_slice(struct group *group) {
+    if (!LOAD(local.has_buffer)) {
+        open_slice = (struct open_slice){0};
+        return declare_gap(group, GAP_BUFFER_FULL);
+    }
+    /* The recorder empties the buffer at each checkpoint. */
+    if (!LOAD(buffer.first.next) || !open_slice.header) {
+        open_slice = (struct open_slice){.header = &buffer.first};
+        if (local.buffer_bytes > bytes_with_blocks(HOT_BLOCKS)) {
+            resize_buffer(HOT_BLOCKS);
+        }
+    }
+    u8 *start = (u8 *)ALIGN_UP((u64)open_slice.end, _Alignof(struct slice));
+    if (open_slice.limit - start < SMALLEST_SLICE_BYTES) {
+        if (open_slice.limit) {
+            count_filled_block();
+        }
+        if (!(start = wait_for_block(group))) {
+            open_slice = (struct open_slice){0};
+            return;
+        }
+        open_slice.limit = start + BLOCK_BYTES;
+    }
+    struct slice *slice = (struct slice *)start;
+    u32 number = LOAD(group->slices) + 1;
+    *slice = (struct slice){.number = number};
+    STORE(open_slice.header->next, (u32)((u64)slice - BUFFER_START));
+    /* Last, so that the recorder finds every slice up to the number that it has read. */
+    STORE(group->slices, number);
+    open_slice.header = slice;
+    open_slice.end = (u8 *)(slice + 1);
+}

@@ -1,0 +1,78 @@
+/*
+ * What a process and the recorder hand each other as descriptors. A userfaultfd belongs to the address space that opens
+ * it, so it is opened here and the recorder takes it over. The event buffer comes the other way, over a socket pair.
+ * A child must inherit none of them, so an introduction and a fork exclude each other.
+ */
+#include "log/log.h"
+#include "calls/outputs.h"
+#include <linux/fcntl.h>
+#include <linux/resource.h>
+
+enum { UFFD_USER_MODE_ONLY = 1, AF_UNIX = 1, SOCK_DGRAM = 2, MSG_DONTWAIT = 0x40, MSG_CMSG_CLOEXEC = 0x40000000 };
+
+/* Otherwise it counts the forks that are under way. */
+enum { INTRODUCING = 1 << 30 };
+static u32 descriptor_lock;
+
+void begin_fork(void) {
+    for (u32 seen = ADD(descriptor_lock, 1); seen & INTRODUCING; seen = LOAD(descriptor_lock)) {
+        sleep_on(&descriptor_lock, seen, MILLISECOND_NS);
+    }
+}
+
+void end_fork(bool is_child) {
+    ADD(descriptor_lock, is_child ? -descriptor_lock : -1U);
+}
+
+static void receive_buffer(int socket) {
+    struct {
+        u64 length;
+        int level, type, descriptor;
+    } rights = {.descriptor = -1};
+    struct msghdr message = {.control = (u64)&rights, .control_length = sizeof rights};
+    if (kernel(recvmsg, socket, &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) == 0 && rights.descriptor >= 0) {
+        map_buffer(rights.descriptor);
+        kernel(close, rights.descriptor);
+    }
+}
+
+/* A process that has used up its descriptors gets a few more for the moment, if no other thread could notice. */
+static bool open_sockets(int sockets[2], struct limit *exceeded) {
+    enum { SPARE_DESCRIPTORS = 3 };
+    long result = kernel(socketpair, AF_UNIX, SOCK_DGRAM | O_CLOEXEC, 0, sockets);
+    if (result == -EMFILE && local.live_threads == 1 && kernel(prlimit64, 0, RLIMIT_NOFILE, 0, exceeded) == 0) {
+        const struct limit higher = {MIN(exceeded->soft + SPARE_DESCRIPTORS, exceeded->hard), exceeded->hard};
+        kernel(prlimit64, 0, RLIMIT_NOFILE, &higher, 0);
+        result = kernel(socketpair, AF_UNIX, SOCK_DGRAM | O_CLOEXEC, 0, sockets);
+    }
+    return result == 0;
+}
+
+RARE void introduce_process(struct thread *thread) {
+    int sockets[2];
+    struct limit exceeded = {0};
+    if (thread->is_guest || !SWAP_IF(descriptor_lock, 0, INTRODUCING)) {
+        return;
+    }
+    bool is_listed = local.slot != NO_SLOT;
+    bool wants_tracker = SWAP_IF(local.wants_tracker, 1, 0) && settings.tracks_writes && is_listed;
+    bool wants_buffer = !LOAD(local.has_buffer) && is_listed && open_sockets(sockets, &exceeded);
+    long tracker = wants_tracker ? kernel(userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY) : -ENOSYS;
+    if (ask_recorder(thread, REQUEST_HELLO, (u64)tracker, wants_buffer ? (u64)sockets[0] : -1UL, 0) == ANSWER_NONE &&
+        LOAD(this_group()->state) == GROUP_GATHERING) {
+        /* Otherwise the wait for its first checkpoint would take another deadline. */
+        declare_gap(this_group(), GAP_RECORDER_SILENT);
+    }
+    if (tracker >= 0) {
+        kernel(close, tracker);
+    }
+    if (wants_buffer) {
+        kernel(close, sockets[0]);
+        receive_buffer(sockets[1]);
+        kernel(close, sockets[1]);
+    }
+    if (exceeded.hard) {
+        kernel(prlimit64, 0, RLIMIT_NOFILE, &exceeded, 0);
+    }
+    ADD(descriptor_lock, -(u32)INTRODUCING);
+}

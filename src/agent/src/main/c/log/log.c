@@ -1,0 +1,82 @@
+/* The encoding of events that several parts of the agent log. */
+#include "log/log.h"
+
+RARE void log_next_block(struct thread *thread) {
+    log_commit(thread);
+    if (open_slice.end == open_slice.limit && open_slice.header) {
+        begin_slice(thread->group);
+    }
+    if (!log_begin(thread)) {
+        open_slice = (struct open_slice){0};
+        thread->log_cursor = thread->log_sink;
+        thread->log_limit = thread->log_sink + sizeof thread->log_sink;
+    }
+}
+
+void log_bytes(struct thread *thread, const void *from, u64 bytes) {
+    while (bytes && is_logging(thread)) {
+        if (thread->log_cursor == thread->log_limit) {
+            log_next_block(thread);
+        }
+        u64 part = MIN(bytes, (u64)(thread->log_limit - thread->log_cursor));
+        if (guarded_copy(thread->log_cursor, from, part) != 0) {
+            declare_gap(thread->group, GAP_UNSUPPORTED);
+        }
+        thread->log_cursor += part;
+        from = (const u8 *)from + part;
+        bytes -= part;
+    }
+}
+
+/* Call between log_begin and an event. */
+void log_time(struct thread *thread) {
+    struct group *group = thread->group;
+    u64 stamp = time_stamp(thread);
+    if (stamp != group->last_time_stamp) {
+        u64 now_us = monotonic_ns(thread) / MICROSECOND_NS;
+        log_byte(thread, EVENT_TIME);
+        log_signed(thread, (s64)(now_us - group->last_time_us));
+        group->last_time_stamp = stamp;
+        group->last_time_us = now_us;
+    }
+}
+
+/* Makes replay run this thread up to its call, before an event that is not the call's own. */
+void log_reach(struct thread *thread) {
+    if (log_begin(thread)) {
+        log_byte(thread, EVENT_REACH);
+        log_commit(thread);
+    }
+}
+
+RARE void log_memory(struct thread *thread, u64 address, u64 bytes) {
+    while (bytes && log_begin(thread)) {
+        u64 part = MIN(bytes, (u64)MAX_INLINE_BYTES);
+        log_header(thread, EVENT_MEMORY, sizeof address + part);
+        log_bytes(thread, &address, sizeof address);
+        log_bytes(thread, (const void *)address, part);
+        log_commit(thread);
+        address += part;
+        bytes -= part;
+    }
+}
+
+void log_words(struct thread *thread, enum event_tag tag, const u64 *words, unsigned count) {
+    if (log_begin(thread)) {
+        log_header(thread, tag, count * sizeof *words);
+        log_bytes(thread, words, count * sizeof *words);
+        log_commit(thread);
+    }
+}
+
+RARE void log_context(struct thread *thread, enum event_tag tag) {
+    if (log_begin(thread)) {
+        const u64 words[] = {thread->tid, thread->is_at_call};
+        save_context(thread);
+        log_header(thread, tag, sizeof words + sizeof thread->registers + settings.xsave_bytes);
+        log_bytes(thread, words, sizeof words);
+        log_bytes(thread, &thread->registers, sizeof thread->registers);
+        log_bytes(thread, thread->xsave, settings.xsave_bytes);
+        log_commit(thread);
+    }
+}

@@ -1,0 +1,160 @@
+/*
+ * Lets mappings merge as they would without write tracking.
+ *
+ * The kernel merges no new mapping with a tracked one, and once both have pages they stay apart for good. So before a
+ * new mapping is touched, the recorder stops tracking the edges of its neighbours. The mapping merges with those, and
+ * the seams close when the recorder next tracks the whole. Until then, more mappings in that place cost no request.
+ */
+#include "core/mappings.h"
+#include <linux/mman.h>
+
+#define tracked (agent_data.tracked)
+
+static bool may_have_seams;
+/* The recorder was silent once, so mappings may be apart that would have been one. */
+static bool has_lasting_seams;
+
+static u32 bound_count(void) {
+    return MIN(LOAD(tracked.count), (u32)MAX_TRACKED_BOUNDS);
+}
+
+/* Odd inside a tracked range, and at its end. */
+static u32 first_bound_from(u64 address) {
+    u32 low = 0, high = bound_count();
+    while (low < high) {
+        u32 middle = (low + high) / 2;
+        if (tracked.bounds[middle] < address) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static bool has_bound_between(u64 start, u64 end) {
+    u32 bound = first_bound_from(start);
+    return bound < bound_count() && tracked.bounds[bound] <= end;
+}
+
+static bool touches_tracked(u64 start, u64 bytes) {
+    return first_bound_from(start) % 2 || has_bound_between(start, start + ALIGN_UP(bytes, PAGE_BYTES));
+}
+
+static void ask(struct thread *thread, enum request request, u64 start, u64 bytes) {
+    if (ask_recorder(thread, request, start, ALIGN_UP(bytes, PAGE_BYTES), 0) == ANSWER_NONE) {
+        has_lasting_seams = true;
+        STORE(tracked.count, 0);
+    }
+}
+
+void untrack(struct thread *thread, u64 start, u64 bytes) {
+    may_have_seams = true;
+    if (bound_count()) {
+        ask(thread, REQUEST_UNTRACK, start, bytes);
+    }
+}
+
+void untrack_around(struct thread *thread, u64 start, u64 bytes) {
+    may_have_seams = true;
+    if (touches_tracked(start, bytes)) {
+        untrack(thread, start, bytes);
+    }
+}
+
+/* With its new protection, a mapping may match a neighbour. */
+void untrack_at_ends(struct thread *thread, u64 start, u64 bytes) {
+    const u64 ends[] = {start, start + ALIGN_UP(bytes, PAGE_BYTES)};
+    may_have_seams = true;
+    for (unsigned i = 0; i < COUNT_OF(ends); i++) {
+        if (has_bound_between(ends[i], ends[i])) {
+            untrack(thread, ends[i], 0);
+        }
+    }
+}
+
+/* In a forked child, a seam would never close. */
+void close_seams(struct thread *thread) {
+    if (may_have_seams && bound_count()) {
+        ask(thread, REQUEST_CLOSE_SEAMS, 0, 0);
+    }
+    may_have_seams = false;
+}
+
+/* Where the kernel chooses the address, the call is made twice, since the first may have filled the mapping. */
+long map_with_merging(struct thread *thread, const struct call *call) {
+    const u64 *a = call->arguments;
+    if (!(a[3] & MAP_ANONYMOUS) || (a[3] & MAP_TYPE) != MAP_PRIVATE) {
+        return pass_to_kernel(call);
+    }
+    if (a[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE) || !bound_count()) {
+        untrack_around(thread, a[0], a[1]);
+        return pass_to_kernel(call);
+    }
+    struct call trial = *call;
+    trial.arguments[3] &= ~(u64)MAP_POPULATE;
+    long address = pass_to_kernel(&trial);
+    may_have_seams = true;
+    if (is_error(address) || !(a[3] & MAP_POPULATE || touches_tracked((u64)address, a[1]))) {
+        return address;
+    }
+    kernel(munmap, address, a[1]);
+    untrack_around(thread, (u64)address, a[1]);
+    return pass_to_kernel(call);
+}
+
+/* The last page goes first, because only its growth can meet a limit. */
+static long move_in_pieces(u64 from, u64 bytes, u64 growth, u64 flags, u64 to) {
+    u64 rest = bytes - PAGE_BYTES;
+    flags |= MREMAP_FIXED;
+    long result = kernel(mremap, from + rest, PAGE_BYTES, PAGE_BYTES + growth, flags, to + rest);
+    for (u64 done = 0, piece; done < rest && !is_error(result); done += piece) {
+        piece = bytes_in_one_mapping(from + done, rest - done);
+        result = kernel(mremap, from + done, piece, piece, flags, to + done);
+    }
+    return is_error(result) ? result : (long)to;
+}
+
+static long remap_in_pieces(u64 from, u64 old_bytes, u64 new_bytes, u64 flags, u64 to) {
+    u64 kept = MIN(old_bytes, new_bytes), growth = new_bytes - kept;
+    if (!kept || kernel(msync, from, kept, 0) != 0) {
+        return -EFAULT;
+    }
+    if (flags & MREMAP_FIXED) {
+        kernel(munmap, from + kept, old_bytes - kept);
+        return move_in_pieces(from, kept, growth, flags, to);
+    }
+    if (!(flags & MREMAP_DONTUNMAP)) {
+        long grown = kernel(mremap, from + kept - PAGE_BYTES, PAGE_BYTES, PAGE_BYTES + growth, 0);
+        if (grown != -ENOMEM || !(flags & MREMAP_MAYMOVE)) {
+            return is_error(grown) ? grown : (long)from;
+        }
+    }
+    long room = kernel(mmap, 0, new_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    long result = is_error(room) ? room : move_in_pieces(from, kept, growth, flags, (u64)room);
+    if (is_error(result) && !is_error(room)) {
+        kernel(munmap, room, new_bytes);
+    }
+    return result;
+}
+
+/* A move ends the tracking anyway. Only a move to a fixed address can fail half-way, at a tracked mapping. */
+long remap_with_merging(struct thread *thread, const struct call *call) {
+    const u64 *a = call->arguments;
+    if (a[3] & MREMAP_FIXED) {
+        untrack_around(thread, a[0], a[1]);
+        untrack_around(thread, a[4], a[2]);
+    }
+    long result = pass_to_kernel(call);
+    if (result == -EFAULT) {
+        untrack(thread, a[0], a[1]);
+        result = pass_to_kernel(call);
+    }
+    if (result == -EFAULT && has_lasting_seams) {
+        result = remap_in_pieces(a[0], ALIGN_UP(a[1], PAGE_BYTES), ALIGN_UP(a[2], PAGE_BYTES), a[3], a[4]);
+    }
+    if (!is_error(result) && (u64)result != a[0]) {
+        untrack_around(thread, (u64)result, a[2]);
+    }
+    return result;
+}

@@ -1,0 +1,17 @@
+/*
+ * Calls by which the kernel writes a process's memory on request: a write to /proc/PID/mem, process_vm_writev, and
+ * ptrace's pokes. The recorder works out whose memory that is, holds that process still, and logs what it got.
+ */
+#include "core/agent.h"
+
+bool write_remote_memory(struct thread *thread, struct call *call) {
+    enum answer answer = ask_recorder(thread, REQUEST_BEFORE_REMOTE_WRITE, 0, 0, 0);
+    if (answer == ANSWER_REFUSED) {
+        return false;
+    }
+    finish_call(thread, call, pass_to_kernel(call));
+    if (answer == ANSWER_DONE) {
+        ask_recorder(thread, REQUEST_AFTER_REMOTE_WRITE, (u64)call->result, 0, 0);
+    }
+    return true;
+}

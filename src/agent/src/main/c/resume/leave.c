@@ -1,0 +1,122 @@
+/*
+ * Giving the process back. The recorder has already restored the program's code. Signal actions belong to the whole
+ * process, so all threads meet at the door, the last one restores them, and each then undoes its own state.
+ */
+#include "core/footprint.h"
+#include "log/log.h"
+#include "calls/outputs.h"
+#include "signals/signals.h"
+#include <linux/prctl.h>
+
+#define KICK_AFTER_NS (500 * MILLISECOND_NS)
+#define KICK_INTERVAL_NS (20 * MILLISECOND_NS)
+
+void leave_before_call(struct thread *thread, struct call *call, enum leave_reason reason) {
+    if (!thread->is_guest) {
+        restart_call(thread);
+        release_token(thread, RELEASE_AND_WAKE);
+        enum answer answer = ask_recorder(thread, REQUEST_LEAVE, reason, 0, 0);
+        acquire_token(thread);
+        if (answer == ANSWER_DONE || LOAD(local.is_leaving)) {
+            return;
+        }
+        thread->registers.rip += 2;
+    }
+    /* With the code still rewritten the agent has to stay. It can pass on a filter, and must refuse the rest. */
+    declare_gap(thread->group, GAP_UNSUPPORTED);
+    finish_call(thread, call,
+                reason == LEAVE_SECCOMP            ? pass_to_kernel(call)
+                : reason == LEAVE_TOO_MANY_THREADS ? -EAGAIN
+                                                   : -ENOSYS);
+}
+
+static void kick_others(void) {
+    for (u32 index = 0; index < local.thread_limit; index++) {
+        const struct thread *other = thread_block(index);
+        if (other->is_visible && !other->is_guest && !other->is_at_exit_door) {
+            kick_thread(other->tid);
+        }
+    }
+}
+
+static void restore_actions(const struct thread *thread) {
+    /* Ignoring a signal discards the pending ones: no tick or kick may outlive the agent's handler. */
+    const struct signal_action ignoring = {.handler = IGNORING_HANDLER};
+    kernel(rt_sigaction, TICK_SIGNAL, &ignoring, 0, sizeof ignoring.mask);
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        uninstall_action(thread, number);
+    }
+}
+
+static void meet_other_threads(struct thread *thread) {
+    thread->is_at_exit_door = true;
+    bool is_host = ADD(local.threads_at_exit_door, 1) == 1;
+    wake_sleepers(&local.threads_at_exit_door, 1);
+    if (!is_host) {
+        while (!LOAD(local.has_left)) {
+            sleep_on(&local.has_left, 0, SECOND_NS);
+        }
+        return;
+    }
+    u64 patience_ns = KICK_AFTER_NS;
+    for (u32 arrived; (arrived = LOAD(local.threads_at_exit_door)) < LOAD(local.live_threads);) {
+        if (!sleep_on(&local.threads_at_exit_door, arrived, patience_ns)) {
+            kick_others();
+            patience_ns = KICK_INTERVAL_NS;
+        }
+    }
+    restore_actions(thread);
+    drop_buffer();
+    restore_limits(visit_own_memory(NULL));
+    STORE(local.has_left, 1);
+    wake_sleepers(&local.has_left, MAX_THREADS);
+    STORE(this_process()->state, PROCESS_ENDED);
+    ring_doorbell();
+}
+
+/* The kernel will run the handler as soon as the thread has left. */
+static void heed_pending_signal(struct thread *thread) {
+    u64 pending = 0;
+    if (thread->cut_call.pc) {
+        kernel(rt_sigpending, &pending, sizeof pending);
+    }
+    for (pending &= ~thread->mask; pending; pending &= pending - 1) {
+        const struct signal_action *action = &thread->actions[__builtin_ctzl(pending)];
+        if (action->handler > IGNORING_HANDLER) {
+            end_cut_call(thread, action);
+        }
+    }
+}
+
+RARE void leave_agent(struct thread *thread) {
+    take_vectors(thread);
+    set_real_mask(~0UL);
+    if (thread->held_signal) {
+        requeue_signal(thread, (const siginfo_t *)thread->held_info);
+    }
+    kernel(timer_delete, thread->timer);
+    release_token(thread, RELEASE_AND_WAKE);
+    drop_large_scratch(thread);
+    meet_other_threads(thread);
+    requeue_deferred_signals(thread);
+    set_instruction_traps(thread, false);
+    kernel(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0, 0, 0);
+    kernel(set_tid_address, thread->clear_tid_address);
+    if (thread->rseq_address) {
+        kernel(rseq, thread->rseq_address, thread->rseq_bytes, 0, thread->rseq_signature);
+    }
+    heed_pending_signal(thread);
+    unhook_thread(thread);
+}
+
+/*
+ * Runs on the agent's ordinary stack: the kernel refuses to change an alternate stack that is in use. Returning through
+ * a frame opens the mask and leaves this stack in one step, so that no handler of the program ever runs on it.
+ */
+NORETURN void finish_leaving(struct thread *thread) {
+    struct ucontext context = {0};
+    describe_context(thread, &context, (u64)thread->xsave);
+    *(u32 *)(thread->xsave + settings.xsave_bytes) = FP_XSTATE_MAGIC2;
+    __asm__ volatile("wrgsbase %0" ::"r"(0UL));
+    return_through_frame(&context);
+}

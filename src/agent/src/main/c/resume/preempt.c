@@ -1,0 +1,92 @@
+/*
+ * Stopping a thread that makes no calls.
+ *
+ * Each thread has a timer on its own CPU time. The kernel delivers such a signal on the way back to user code, so it
+ * never interrupts a call, and exec removes the timer. If a whole tick passes without an event while something waits,
+ * the recorder first looks at the memory that was written lately, and one tick later takes the thread's fingerprint,
+ * from which replay finds the same moment.
+ */
+#include "signals/signals.h"
+#include <linux/time.h>
+
+/* The kernel looks at CPU timers once per scheduler tick, so the real period is 1 to 10 ms. */
+#define TICK_NS MILLISECOND_NS
+
+void start_ticks(struct thread *thread) {
+    const struct __kernel_itimerspec period = {{0, TICK_NS}, {0, TICK_NS}};
+    struct sigevent event = {.sigev_signo = TICK_SIGNAL, .sigev_notify = SIGEV_THREAD_ID};
+    event.sigev_value.sival_ptr = (void *)AGENT_SIGNAL_VALUE;
+    event.sigev_notify_thread_id = (int)thread->tid;
+    thread->timer = -1;
+    if (kernel(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread->timer) == 0) {
+        kernel(timer_settime, thread->timer, 0, &period, 0);
+    }
+}
+
+static bool is_recording(const struct thread *thread) {
+    return thread->mode == MODE_HOLDER && LOAD(thread->group->state) == GROUP_RECORDING && !LOAD(local.is_leaving);
+}
+
+bool tick_needs_context(struct thread *thread) {
+    if (!is_recording(thread)) {
+        return thread->interrupted || thread->mode == MODE_HOLDER || !may_run_free(thread->group) ||
+               LOAD(local.is_leaving) || LOAD(local.must_leave);
+    }
+    if (thread->entries != thread->entries_at_tick) {
+        thread->entries_at_tick = thread->entries;
+        thread->quiet_ticks = 0;
+        thread->is_preempt_prepared = false;
+        return false;
+    }
+    thread->quiet_ticks++;
+    return (thread->interrupted || LOAD(thread->group->attention)) && thread->quiet_ticks > local.preempt_rest_ticks;
+}
+
+/* Goes back with no event, so nothing may be settled: the stream does not know this moment. */
+static NORETURN void resume_unnoticed(struct thread *thread) {
+    thread->mask_is_stale = false;
+    if (!apply_mask(thread->mask & ~RESERVED_SIGNALS)) {
+        thread->mask_is_stale = true;
+        set_real_mask(~RESERVED_SIGNALS);
+    }
+    load_vectors(thread);
+    resume_registers(&thread->registers);
+}
+
+void preempt(struct thread *thread) {
+    enum answer answer = ask_recorder(thread, REQUEST_PREEMPT, 0, 0, 0);
+    if (answer == ANSWER_STEP) {
+        thread->step_origin = thread->registers.rip;
+        thread->step_return = thread->registers.rip + thread->answer_value;
+        thread->registers.rip = STEP_PAD;
+        resume_unnoticed(thread);
+    }
+    if (answer == ANSWER_REFUSED) {
+        resume_unnoticed(thread);
+    }
+    if (answer == ANSWER_DONE) {
+        local.preempt_rest_ticks = (u32)MIN(thread->answer_value, 8UL);
+    }
+    thread->quiet_ticks = 0;
+    thread->is_preempt_prepared = false;
+    resume_program(thread);
+}
+
+void on_tick(struct thread *thread) {
+    /* Replay's memory lacks what a uprobe has pushed, so no fingerprint would match. */
+    if (thread->probed_line_count && thread->mode == MODE_HOLDER) {
+        declare_gap(thread->group, GAP_UNSUPPORTED);
+    }
+    if (!is_recording(thread)) {
+        resume_program(thread);
+    }
+    if (thread->is_preempt_prepared) {
+        preempt(thread);
+    }
+    if (local.wants_tracker) {
+        introduce_process(thread);
+    }
+    thread->is_preempt_prepared = true;
+    ask_recorder(thread, REQUEST_PREPARE_PREEMPT, 0, 0, 0);
+    resume_unnoticed(thread);
+}

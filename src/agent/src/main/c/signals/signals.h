@@ -1,0 +1,95 @@
+/*
+ * Signals wait for an event.
+ *
+ * The kernel calls the agent's handler, on the agent's alternate stack. The handler holds one signal for the thread and
+ * blocks the rest. At the next event the agent builds the program's frame itself, and logs it. The program's handlers,
+ * masks and alternate stack exist only in the agent's memory. A few signals are reserved: the agent needs them, so they
+ * are never really blocked, and are deferred here while the program believes they are.
+ */
+#pragma once
+
+#include "core/agent.h"
+#include <asm/sigcontext.h>
+#include <asm/siginfo.h>
+#include <asm/signal.h>
+
+#define SIGNAL_BIT(number) (1UL << ((number)-1))
+/* Nothing else uses this one. */
+#define TICK_SIGNAL SIGSTKFLT
+#define FAULT_SIGNALS                                                                                                  \
+    (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGTRAP) |        \
+     SIGNAL_BIT(SIGSYS))
+#define RESERVED_SIGNALS (FAULT_SIGNALS | SIGNAL_BIT(TICK_SIGNAL))
+#define UNBLOCKABLE_SIGNALS (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
+#define IGNORED_BY_DEFAULT (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
+#define STOP_SIGNALS (SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
+#define CORE_SIGNALS                                                                                                   \
+    (FAULT_SIGNALS | SIGNAL_BIT(SIGABRT) | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGXCPU) | SIGNAL_BIT(SIGXFSZ))
+/* Marks a tick or a kick as the agent's own. */
+#define AGENT_SIGNAL_VALUE ARENA_MAGIC
+
+enum { DEFAULT_HANDLER = 0, IGNORING_HANDLER = 1, ALTERNATE_STACK_DISABLED = 2, ALTERNATE_STACK_IN_USE = 1 };
+#define ALTERNATE_STACK_AUTODISARM (1U << 31)
+
+struct ucontext {
+    u64 flags, link;
+    struct alternate_stack stack;
+    struct sigcontext machine;
+    u64 mask;
+};
+
+/* A mask that holds for the length of one call, as in ppoll. */
+struct temporary_mask {
+    u64 asked, real;
+    struct {
+        u64 address, bytes;
+    } indirect;
+};
+
+static inline void set_real_mask(u64 mask) {
+    kernel(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
+}
+
+/* handler.c */
+void on_signal(int number, siginfo_t *info, struct ucontext *context);
+bool was_interrupted_by_agent(struct thread *thread, u64 mask);
+
+/* kicks.c */
+void kick_thread(u32 tid);
+bool is_kick(const siginfo_t *info);
+long hide_kick(struct thread *thread, const struct call *call, long result);
+
+/* delivery.c */
+void deliver_waiting_signals(struct thread *thread);
+bool has_deferred_signal(const struct thread *thread, u64 mask);
+void defer_signal(struct thread *thread, const siginfo_t *info);
+void requeue_signal(const struct thread *thread, const siginfo_t *info);
+void requeue_deferred_signals(struct thread *thread);
+bool end_cut_call(struct thread *thread, const struct signal_action *action);
+void deliver_fault(struct thread *thread, const siginfo_t *info, enum signal_origin origin);
+void return_from_handler(struct thread *thread, struct call *call);
+
+/* frames.c */
+void capture_context(struct thread *thread, const struct ucontext *context);
+void describe_context(struct thread *thread, struct ucontext *context, u64 vectors);
+u64 push_frame(struct thread *thread, u64 stack, const siginfo_t *info, u64 restorer, u64 *end);
+bool load_frame(struct thread *thread, u64 context_address);
+
+/* dispositions.c */
+void adopt_actions(struct thread *thread);
+void uninstall_action(const struct thread *thread, int number);
+void install_action(const struct thread *thread, int number);
+void restore_action(const struct thread *thread, int number);
+void change_action(struct thread *thread, struct call *call);
+
+/* masks.c */
+void change_mask(struct thread *thread, struct call *call);
+void report_pending(struct thread *thread, struct call *call);
+bool prepare_temporary_mask(struct call *call, struct temporary_mask *mask);
+void adopt_temporary_mask(struct thread *thread, const struct temporary_mask *mask);
+bool apply_mask(u64 mask);
+
+/* alternate_stack.c */
+u32 alternate_stack_state(const struct thread *thread, u64 stack);
+long set_alternate_stack(struct thread *thread, const struct alternate_stack *wanted);
+void change_alternate_stack(struct thread *thread, struct call *call);

@@ -1,0 +1,41 @@
+/* System calls and the few library routines that freestanding code needs. */
+#pragma once
+
+#include "abi/types.h"
+#include "x86/call_notes.h"
+#include <asm/unistd.h>
+#include <linux/errno.h>
+
+static ALWAYS_INLINE long noted_call(long noted, long number, u64 a, u64 b, u64 c, u64 d, u64 e, u64 f) {
+    register u64 r10 __asm__("r10") = d;
+    register u64 r8 __asm__("r8") = e;
+    register u64 r9 __asm__("r9") = f;
+    long result;
+    __asm__ volatile("syscall\n" CALL_NOTE
+                     : "=a"(result)
+                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9),
+                       CALL_NOTE_OPERANDS(noted, a, b, c, d, e, f)
+                     : "rcx", "r11", "memory");
+    return result;
+}
+
+#define raw_call(number, ...) noted_call(NOTED_NUMBER(number), number, __VA_ARGS__)
+#define KERNEL_PADDED(number, a, b, c, d, e, f, ...)                                                                   \
+    raw_call(number, (u64)(a), (u64)(b), (u64)(c), (u64)(d), (u64)(e), (u64)(f))
+/* kernel(close, descriptor): a call on the agent's own behalf. */
+#define kernel(name, ...) KERNEL_PADDED(__NR_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0)
+
+static inline bool is_error(long result) {
+    return (u64)result >= (u64)-4095;
+}
+
+void *memcpy(void *to, const void *from, size_t bytes);
+void *memset(void *to, int value, size_t bytes);
+
+/* These touch the program's memory. If they fault, the signal handler makes them return GUARD_FAULTED. */
+#define GUARD_FAULTED (-1L)
+long guarded_copy(void *to, const void *from, size_t bytes);
+long guarded_checksum(const void *from, size_t bytes);
+long guarded_exchange(u32 *word, u32 expected, u32 replacement); /* returns what was there */
+long guarded_touch(void *byte);                                  /* a write that changes nothing */
+extern const char guarded_start[], guarded_end[], guarded_failure[];
