@@ -73,6 +73,36 @@ public final class Registers {
         return values[RIP];
     }
 
+    public Registers setPc(long address) {
+        return set(RIP, address);
+    }
+
+    public long stackPointer() {
+        return values[RSP];
+    }
+
+    public Registers setStackPointer(long address) {
+        return set(RSP, address);
+    }
+
+    public long flags() {
+        return values[FLAGS];
+    }
+
+    /** At the entry of a system call. */
+    public int callNumber() {
+        return (int) values[RAX];
+    }
+
+    public Registers setCallNumber(long number) {
+        return set(RAX, number);
+    }
+
+    /** After a system call. */
+    public long callResult() {
+        return values[RAX];
+    }
+
     /** For a condition as x86 encodes it. They come in pairs, of which the second is the opposite of the first. */
     public boolean meets(int condition) {
         long flags = values[FLAGS];

@@ -1,0 +1,34 @@
+package dev.forensics.x86.code;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.OptionalInt;
+
+/** The few instructions that are recognised or written without a decoder. */
+public final class Encodings {
+    public static final byte BREAKPOINT = (byte) 0xcc;
+    public static final byte SHORT_JUMP = (byte) 0xeb;
+    public static final int JUMP_BYTES = 5;
+    public static final int SYSTEM_CALL_BYTES = 2;
+    public static final int LONGEST_INSTRUCTION = 15;
+
+    private static final byte MOVE_TO_EAX = (byte) 0xb8;
+    private static final int CALL_NUMBER_LIMIT = 512;
+
+    private Encodings() {}
+
+    public static boolean isSystemCall(byte[] code, int at) {
+        return at + SYSTEM_CALL_BYTES <= code.length && code[at] == 0x0f && code[at + 1] == 0x05;
+    }
+
+    /** The last number of a system call that these bytes seem to load. */
+    public static OptionalInt lastCallNumberIn(byte[] code) {
+        ByteBuffer bytes = ByteBuffer.wrap(code).order(ByteOrder.LITTLE_ENDIAN);
+        for (int at = code.length - 1 - Integer.BYTES; at >= 0; at--) {
+            if (code[at] == MOVE_TO_EAX && Integer.compareUnsigned(bytes.getInt(at + 1), CALL_NUMBER_LIMIT) < 0) {
+                return OptionalInt.of(bytes.getInt(at + 1));
+            }
+        }
+        return OptionalInt.empty();
+    }
+}
