@@ -45,7 +45,8 @@ static bool obstruct(enum obstacle obstacle, char *page, int file) {
     case UNMAPPED:
         return munmap(page, PAGE) == 0;
     case END_OF_PRIVATE_FILE:
-        return mmap(page - PAGE, SENT, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, file, 0) != MAP_FAILED;
+        return mmap(page - PAGE, SENT, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, open("data", O_RDONLY), 0) !=
+               MAP_FAILED;
     case END_OF_FILE:
         return mmap(page - PAGE, SENT, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED;
     default:
