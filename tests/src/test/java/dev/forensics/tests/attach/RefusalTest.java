@@ -50,7 +50,7 @@ class RefusalTest {
 
     /** The recorder lives on meanwhile, so only it can let go of the thread that did not stop. */
     @ParameterizedTest
-    @CsvSource({"vfork, does not stop"})
+    @CsvSource({"vfork, does not stop", "clone, shares its address space"})
     void aProcessWithAChildInItsMemoryCanBeAttachedOnceThatHasEnded(String kind, String reason) throws IOException {
         try (Target target = new Target(directory, Target.fixture("shares_memory"), kind)) {
             assertThat(target.nextLine()).isEqualTo("ready");

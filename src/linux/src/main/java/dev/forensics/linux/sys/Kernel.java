@@ -67,6 +67,7 @@ public final class Kernel {
         TGSIGQUEUEINFO(297),
         PRLIMIT(302),
         PROCESS_VM_READV(310),
+        KCMP(312),
         MEMFD_CREATE(319),
         USERFAULTFD(323),
         PIDFD_SEND_SIGNAL(424),

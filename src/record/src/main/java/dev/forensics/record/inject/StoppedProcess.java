@@ -56,6 +56,7 @@ public final class StoppedProcess implements AutoCloseable {
                 .map(entry -> RangeSet.of(entry.start(), entry.end()))
                 .reduce(RangeSet.EMPTY, RangeSet::union);
         resumeStub = new ResumeStub(pid, memory, this::installResumeStub);
+        AddressSpaceSharers sharers = AddressSpaceSharers.of(pid);
         sleepTimes = new SleepTimes(ProcFiles.threads(pid));
         startedNs = System.nanoTime();
         try {
@@ -68,6 +69,7 @@ public final class StoppedProcess implements AutoCloseable {
                 throw new ForensicsException("process " + pid + " is not running. Check the pid.");
             }
             Obstacles.requireNoneIn(pid, memory.maps());
+            sharers.requireNone();
         } catch (ForensicsException e) {
             close();
             throw e;
