@@ -73,7 +73,7 @@
           <forceCreation>true</forceCreation>
           <archive>
             <manifest>
-              <mainClass>dev.forensics.cli.Main</mainClass>
+              <mainClass>dev.forensics.cli.CliMain</mainClass>
               <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
               <addClasspath>true</addClasspath>
               <classpathLayoutType>custom</classpathLayoutType>

@@ -27,7 +27,7 @@ record BoundedBenchmark(String name) implements Benchmark {
         int port = Workspace.freePort();
         List<String> cells = new ArrayList<>();
         List<String> redis = new RedisWorkload("set", 1, 0).server(workspace, port);
-        try (Server server = new Server(
+        try (LoopbackServer server = new LoopbackServer(
                         workspace, Workspace.recording("--window 3s --checkpoint-interval 1s"), redis, port);
                 Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
             Random random = new Random(1);

@@ -13,8 +13,8 @@ record CallBenchmark(String name, String call) implements Benchmark {
     @Override
     public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
         List<String> command = List.of(workspace.compile("calls"), call);
-        Samples plain = new Samples();
-        Samples added = new Samples();
+        PairedSamples plain = new PairedSamples();
+        PairedSamples added = new PairedSamples();
         for (int pair = 0; pair < pairs; pair++) {
             double before = Double.parseDouble(workspace.run(command));
             plain.add(before);

@@ -18,8 +18,8 @@ record CommandBenchmark(String name, String setUp, String reset, String command)
         workspace.compile("busy_threads");
         workspace.compile("huge_table");
         workspace.shell(setUp);
-        Samples seconds = new Samples();
-        Samples ratios = new Samples();
+        PairedSamples seconds = new PairedSamples();
+        PairedSamples ratios = new PairedSamples();
         for (int pair = 0; pair < pairs; pair++) {
             double plain = time(workspace, List.of());
             seconds.add(plain);

@@ -24,8 +24,8 @@ record GdbBenchmark(String name) implements Benchmark {
         List<String> command = join(
                 join(List.of(Workspace.FORENSICS), words("replay run.incident --gdb --at crash -- -nx -batch -x")),
                 List.of(Workspace.HOME.resolve("bench/programs/time_gdb.py").toString()));
-        Samples prompts = new Samples();
-        Samples steps = new Samples();
+        PairedSamples prompts = new PairedSamples();
+        PairedSamples steps = new PairedSamples();
         for (int run = 0; run < pairs; run++) {
             double startSeconds = System.currentTimeMillis() / 1e3;
             for (List<String> line :
@@ -44,7 +44,7 @@ record GdbBenchmark(String name) implements Benchmark {
         int port = Workspace.freePort();
         List<String> redis =
                 join(new RedisWorkload("set", 1, 0).server(workspace, port), words("--enable-debug-command yes"));
-        try (Server server = new Server(workspace, Workspace.recording("--window 60s"), redis, port)) {
+        try (LoopbackServer server = new LoopbackServer(workspace, Workspace.recording("--window 60s"), redis, port)) {
             Process load = workspace.start(
                     join(
                             ServerBenchmark.CLIENT_CORE,

@@ -39,7 +39,7 @@ record GrowthBenchmark(String name, IntFunction<Shape> shapeAt) implements Bench
         List<String> recording = Workspace.recording("--checkpoint-interval 2s --window " + shape.windowSeconds + "s");
         double cpuSeconds;
         double peakMebibytes;
-        try (Server server = new Server(workspace, recording, command, port)) {
+        try (LoopbackServer server = new LoopbackServer(workspace, recording, command, port)) {
             Thread.sleep((shape.windowSeconds + 4) * 1000L);
             cpuSeconds = server.wrapperCpuSeconds();
             peakMebibytes = server.wrapperMebibytes("VmHWM");

@@ -17,7 +17,7 @@ record PauseBenchmark(String name, int mebibytes, int seconds) implements Benchm
                 List.of(workspace.compile("scatter"), String.valueOf(mebibytes), String.valueOf(seconds));
         workspace.run(Workspace.join(Workspace.recording("--checkpoint-interval 3s"), command));
         workspace.replay();
-        Samples pauses = new Samples();
+        PairedSamples pauses = new PairedSamples();
         for (JsonNode checkpoint : workspace.ask("info").path("checkpoints")) {
             if (checkpoint.path("reason").asText().equals("periodic")) {
                 pauses.add(checkpoint.path("pause_seconds").asDouble() * 1e3);

@@ -20,7 +20,7 @@ record ReplayBenchmark(String name, Recorder recorder) implements Benchmark {
         RedisWorkload redis = new RedisWorkload("set", 1, 1_000_000);
         int port = Workspace.freePort();
         double seconds = 0;
-        try (Server server = new Server(
+        try (LoopbackServer server = new LoopbackServer(
                 workspace, Workspace.recording("--checkpoint-interval 10s"), redis.server(workspace, port), port)) {
             while (seconds < REDIS_SECONDS) {
                 Turn turn = redis.load(workspace, server.port, 1);
@@ -47,7 +47,7 @@ record ReplayBenchmark(String name, Recorder recorder) implements Benchmark {
     @Override
     public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
         double recorded = recorder.record(workspace);
-        Samples seconds = new Samples();
+        PairedSamples seconds = new PairedSamples();
         for (int run = 0; run < Math.min(pairs, 3); run++) {
             long startNs = System.nanoTime();
             workspace.replay();

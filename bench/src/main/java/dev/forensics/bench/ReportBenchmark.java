@@ -14,7 +14,7 @@ record ReportBenchmark(String name) implements Benchmark {
     public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
         GdbBenchmark.recordCrash(workspace);
         long events = workspace.replay().path("events").asLong();
-        Samples seconds = new Samples();
+        PairedSamples seconds = new PairedSamples();
         for (int run = 0; run < pairs; run++) {
             long startNs = System.nanoTime();
             JsonNode report = workspace.ask("report");

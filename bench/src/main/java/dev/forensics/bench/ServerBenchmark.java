@@ -39,9 +39,9 @@ record ServerBenchmark(String name, Workload workload) implements Benchmark {
                 + " | recorder CPU, peak MiB | rewritten | stored bytes a request | replay s / recorded s under load";
     }
 
-    private Server start(Workspace workspace, List<String> wrapper) throws IOException, InterruptedException {
+    private LoopbackServer start(Workspace workspace, List<String> wrapper) throws IOException, InterruptedException {
         int port = Workspace.freePort();
-        Server server = new Server(workspace, wrapper, workload.server(workspace, port), port);
+        LoopbackServer server = new LoopbackServer(workspace, wrapper, workload.server(workspace, port), port);
         try {
             workload.fill(workspace, port);
             return server;
@@ -53,17 +53,17 @@ record ServerBenchmark(String name, Workload workload) implements Benchmark {
 
     @Override
     public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
-        Samples rates = new Samples();
-        Samples ratios = new Samples();
-        Samples latencies = new Samples();
-        Samples nativeCost = new Samples();
-        Samples recordedCost = new Samples();
-        Samples recorderShare = new Samples();
+        PairedSamples rates = new PairedSamples();
+        PairedSamples ratios = new PairedSamples();
+        PairedSamples latencies = new PairedSamples();
+        PairedSamples nativeCost = new PairedSamples();
+        PairedSamples recordedCost = new PairedSamples();
+        PairedSamples recorderShare = new PairedSamples();
         double peakMebibytes;
         double requests = 0;
         double loadedSeconds = 0;
-        try (Server plain = start(workspace, List.of());
-                Server recorded = start(workspace, Workspace.recording("--checkpoint-interval 10s"))) {
+        try (LoopbackServer plain = start(workspace, List.of());
+                LoopbackServer recorded = start(workspace, Workspace.recording("--checkpoint-interval 10s"))) {
             for (int turn = 0; turn < workload.warmUpTurns(); turn++) {
                 workload.load(workspace, plain.port, 1);
                 Turn warmUp = workload.load(workspace, recorded.port, 1);
@@ -107,7 +107,7 @@ record ServerBenchmark(String name, Workload workload) implements Benchmark {
                 loadedSeconds);
     }
 
-    private Turn costed(Workspace workspace, Server server, Samples microseconds)
+    private Turn costed(Workspace workspace, LoopbackServer server, PairedSamples microseconds)
             throws IOException, InterruptedException {
         double before = server.serviceCpuSeconds();
         Turn turn = workload.load(workspace, server.port, 1);
@@ -116,7 +116,7 @@ record ServerBenchmark(String name, Workload workload) implements Benchmark {
     }
 
     private double rateUnder(Workspace workspace, List<String> wrapper) throws IOException, InterruptedException {
-        try (Server traced = start(workspace, wrapper)) {
+        try (LoopbackServer traced = start(workspace, wrapper)) {
             return workload.load(workspace, traced.port, 0.15).perSecond;
         }
     }

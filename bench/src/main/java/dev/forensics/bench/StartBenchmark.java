@@ -14,7 +14,7 @@ record StartBenchmark(String name, String setUp, String command) implements Benc
     public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
 
         workspace.run(script(setUp));
-        Samples seconds = new Samples();
+        PairedSamples seconds = new PairedSamples();
         for (int run = 0; run < pairs; run++) {
             seconds.add(workspace.time(script(command)));
         }

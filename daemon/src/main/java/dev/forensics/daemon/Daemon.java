@@ -10,13 +10,13 @@ import dev.forensics.daemon.host.Posix;
 import dev.forensics.daemon.host.SystemdNotifier;
 import dev.forensics.daemon.incident.IncidentStore;
 import dev.forensics.daemon.metrics.Metrics;
+import dev.forensics.daemon.service.ServiceRegistry;
 import dev.forensics.daemon.service.ServiceReport;
-import dev.forensics.daemon.service.Services;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.record.Rehearsal;
 import dev.forensics.record.ServiceRecorder;
-import dev.forensics.trace.store.Ring;
+import dev.forensics.trace.ring.Ring;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.io.InputStream;
@@ -35,21 +35,21 @@ final class Daemon {
     private static final Duration SWEEP = Duration.ofSeconds(30);
     private static final Duration LONGEST_SILENCE = Duration.ofSeconds(15);
 
-    private final Main.Start start;
+    private final DaemonMain.Start start;
     private final Metrics metrics;
     private final IncidentStore incidents;
-    private final Services services;
+    private final ServiceRegistry services;
     private final SystemdNotifier systemd = new SystemdNotifier(System.getenv());
 
     private @Nullable ControlServer control;
     private volatile boolean isRunning;
     private volatile long lastRoundNs;
 
-    Daemon(Main.Start start, Metrics metrics) {
+    Daemon(DaemonMain.Start start, Metrics metrics) {
         this.start = start;
         this.metrics = metrics;
         this.incidents = new IncidentStore(start.data(), start.config().incidents(), metrics);
-        this.services = new Services(start.data(), start.config(), incidents, metrics);
+        this.services = new ServiceRegistry(start.data(), start.config(), incidents, metrics);
     }
 
     static String version() {

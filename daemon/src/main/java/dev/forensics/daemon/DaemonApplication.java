@@ -31,7 +31,7 @@ public class DaemonApplication implements QuarkusApplication {
     DaemonApplication(Vertx vertx, HttpServer http, PrometheusMeterRegistry registry) {
         this.vertx = vertx;
         this.http = http;
-        this.daemon = new Daemon(Main.start(), new Metrics(registry));
+        this.daemon = new Daemon(DaemonMain.start(), new Metrics(registry));
     }
 
     void addRoutes(@Observes Router router) {
@@ -52,17 +52,17 @@ public class DaemonApplication implements QuarkusApplication {
 
     @Override
     public int run(String... unused) {
-        InetSocketAddress chosen = Main.start().config().listen();
+        InetSocketAddress chosen = DaemonMain.start().config().listen();
         Posix.onSignal(Signals.SIGTERM, this::exit);
         Posix.onSignal(Signals.SIGINT, this::exit);
         try {
             daemon.start(
                     vertx,
-                    chosen != null && Main.start().servesTcp()
+                    chosen != null && DaemonMain.start().servesTcp()
                             ? Config.format(new InetSocketAddress(chosen.getAddress(), http.getPort()))
                             : null);
         } catch (ForensicsException e) {
-            return Main.fail(e);
+            return DaemonMain.fail(e);
         }
         Quarkus.waitForExit();
         return 0;

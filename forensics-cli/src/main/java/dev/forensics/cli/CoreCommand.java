@@ -9,7 +9,7 @@ import dev.forensics.debug.corefile.TimelineCore;
 import dev.forensics.debug.travel.Moment;
 import dev.forensics.debug.travel.Timeline;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.incident.IncidentFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

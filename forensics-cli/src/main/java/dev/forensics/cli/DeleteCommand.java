@@ -1,6 +1,6 @@
 package dev.forensics.cli;
 
-import dev.forensics.cli.client.Daemon;
+import dev.forensics.cli.client.DaemonClient;
 import dev.forensics.cli.output.Terminal;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +23,7 @@ final class DeleteCommand implements Runnable {
 
     @Override
     public void run() {
-        Daemon daemon = socket.daemon();
+        DaemonClient daemon = socket.daemon();
         // All are looked up first, so that one mistyped id deletes nothing.
         List<String> resolved =
                 ids.stream().map(id -> daemon.incident(id).id()).distinct().toList();

@@ -16,7 +16,7 @@ import dev.forensics.replay.ReplayOptions;
 import dev.forensics.replay.ReplayResult;
 import dev.forensics.replay.Replayer;
 import dev.forensics.report.Report;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.incident.IncidentFile;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;

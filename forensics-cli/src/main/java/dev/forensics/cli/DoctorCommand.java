@@ -3,7 +3,7 @@ package dev.forensics.cli;
 import dev.forensics.cli.doctor.Finding;
 import dev.forensics.cli.doctor.HostChecks;
 import dev.forensics.cli.doctor.KernelChecks;
-import dev.forensics.cli.doctor.RoundTrip;
+import dev.forensics.cli.doctor.RecordReplayCheck;
 import dev.forensics.cli.output.Table;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +28,7 @@ final class DoctorCommand implements Callable<Integer> {
     public Integer call() {
         List<Finding> findings = new ArrayList<>(KernelChecks.run());
         findings.addAll(HostChecks.run(socket.daemon()));
-        findings.addAll(RoundTrip.run());
+        findings.addAll(RecordReplayCheck.run());
         boolean isOk = findings.stream().noneMatch(Finding::hasFailed);
         json.print(new Diagnosis(isOk, findings), () -> print(findings));
         return isOk ? 0 : 1;

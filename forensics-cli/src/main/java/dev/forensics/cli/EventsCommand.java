@@ -10,7 +10,7 @@ import dev.forensics.linux.Units;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.engine.Divergence;
 import dev.forensics.replay.stream.IncidentStreams;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.syscall.SyscallTable;
 import dev.forensics.x86.code.OutsideInstruction;
 import java.util.Arrays;

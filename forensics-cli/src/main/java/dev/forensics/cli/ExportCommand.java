@@ -1,6 +1,6 @@
 package dev.forensics.cli;
 
-import dev.forensics.cli.client.Daemon;
+import dev.forensics.cli.client.DaemonClient;
 import dev.forensics.cli.files.OutputFile;
 import dev.forensics.cli.output.Terminal;
 import java.nio.file.Path;
@@ -35,7 +35,7 @@ final class ExportCommand implements Runnable {
 
     @Override
     public void run() {
-        Daemon daemon = socket.daemon();
+        DaemonClient daemon = socket.daemon();
         String resolved = daemon.incident(id).id();
         Path file = output == null ? Path.of(resolved + ".incident") : output;
         OutputFile.requireWritable(file);

@@ -1,10 +1,10 @@
 package dev.forensics.cli;
 
-import dev.forensics.cli.client.Daemon;
-import dev.forensics.cli.client.StoredIncident;
+import dev.forensics.cli.client.DaemonClient;
 import dev.forensics.cli.files.Scratch;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.trace.status.StoredIncident;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
@@ -43,7 +43,7 @@ public final class IncidentArgument {
     }
 
     private Path fromDaemon() {
-        Daemon daemon = socket.daemon();
+        DaemonClient daemon = socket.daemon();
         StoredIncident stored;
         try {
             stored = daemon.incident(name);

@@ -4,7 +4,7 @@ import dev.forensics.cli.output.IncidentSummary;
 import dev.forensics.cli.output.Table;
 import dev.forensics.cli.output.Words;
 import dev.forensics.linux.Units;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.incident.IncidentFile;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

@@ -1,6 +1,6 @@
 package dev.forensics.cli;
 
-import dev.forensics.cli.output.Json;
+import dev.forensics.cli.output.JsonOutput;
 import picocli.CommandLine.Option;
 
 /** {@code --json}, for every command that reports. */
@@ -15,7 +15,7 @@ public final class JsonOption {
     /** Prints the value as JSON, or else lets {@code asText} print it. */
     public void print(Object value, Runnable asText) {
         if (isSet) {
-            Json.print(value);
+            JsonOutput.print(value);
         } else {
             asText.run();
         }

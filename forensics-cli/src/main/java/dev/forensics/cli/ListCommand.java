@@ -1,10 +1,10 @@
 package dev.forensics.cli;
 
-import dev.forensics.cli.client.StoredIncident;
 import dev.forensics.cli.output.Table;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.linux.Units;
+import dev.forensics.trace.status.StoredIncident;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

@@ -1,6 +1,6 @@
 package dev.forensics.cli;
 
-import dev.forensics.cli.client.Daemon;
+import dev.forensics.cli.client.DaemonClient;
 import dev.forensics.cli.output.Terminal;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -25,7 +25,7 @@ final class PinCommand implements Runnable {
 
     @Override
     public void run() {
-        Daemon daemon = socket.daemon();
+        DaemonClient daemon = socket.daemon();
         String resolved = daemon.incident(id).id();
         daemon.pin(resolved, !remove);
         json.print(new Pinned(resolved, !remove), () -> Terminal.say((remove ? "unpinned " : "pinned ") + resolved));

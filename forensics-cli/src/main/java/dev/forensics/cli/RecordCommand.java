@@ -5,11 +5,11 @@ import dev.forensics.cli.files.Scratch;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.cli.recording.CallersCommand;
-import dev.forensics.cli.recording.Programs;
+import dev.forensics.cli.recording.PathSearch;
+import dev.forensics.cli.recording.RecordWarmUp;
 import dev.forensics.cli.recording.RecordingStats;
 import dev.forensics.cli.recording.RingScratch;
 import dev.forensics.cli.recording.SignalRelay;
-import dev.forensics.cli.recording.WarmUp;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import dev.forensics.record.CommandRecording;
@@ -101,11 +101,11 @@ final class RecordCommand implements Callable<Integer> {
         if (stats != null) {
             OutputFile.requireWritable(stats);
         }
-        Path program = Programs.require(words.get(0));
+        Path program = PathSearch.require(words.get(0));
         SignalRelay signals = SignalRelay.open();
         String service = String.valueOf(program.getFileName());
         RingScratch.abandoned().forEach(ring -> ring.recover(output.toAbsolutePath()::equals));
-        WarmUp warmUp = WarmUp.start();
+        RecordWarmUp warmUp = RecordWarmUp.start();
         try (warmUp;
                 Scratch ring = RingScratch.create(service, output);
                 CommandRecording recording =

@@ -1,7 +1,7 @@
 package dev.forensics.cli;
 
-import dev.forensics.cli.client.StoredIncident;
 import dev.forensics.cli.output.Terminal;
+import dev.forensics.trace.status.StoredIncident;
 import java.util.Objects;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

@@ -1,6 +1,6 @@
 package dev.forensics.cli;
 
-import dev.forensics.cli.client.Daemon;
+import dev.forensics.cli.client.DaemonClient;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -15,7 +15,7 @@ public final class SocketOption {
     @Nullable
     Path socket;
 
-    public Daemon daemon() {
-        return new Daemon(socket == null ? Daemon.defaultSocket() : socket);
+    public DaemonClient daemon() {
+        return new DaemonClient(socket == null ? DaemonClient.defaultSocket() : socket);
     }
 }

@@ -1,13 +1,13 @@
 package dev.forensics.cli;
 
-import dev.forensics.cli.output.Json;
+import dev.forensics.cli.output.JsonOutput;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import dev.forensics.replay.Replayer;
+import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest;
-import dev.forensics.trace.store.IncidentFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
@@ -39,7 +39,7 @@ final class VerifyCommand implements Callable<Integer> {
             result = check(path);
         } catch (ForensicsException e) {
             if (json.isSet()) {
-                Json.print(new Damaged(Files.isReadable(path) ? "damaged" : "unreadable", e.getMessage()));
+                JsonOutput.print(new Damaged(Files.isReadable(path) ? "damaged" : "unreadable", e.getMessage()));
             }
             throw e;
         }

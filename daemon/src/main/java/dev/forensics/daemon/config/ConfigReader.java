@@ -1,5 +1,6 @@
 package dev.forensics.daemon.config;
 
+import dev.forensics.daemon.selector.ProcessSelector;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import java.nio.charset.StandardCharsets;
@@ -152,14 +153,14 @@ public final class ConfigReader {
         return services;
     }
 
-    private static @Nullable Selector selector(Section section) {
-        List<Selector.Kind> kinds = Stream.of(Selector.Kind.values())
+    private static @Nullable ProcessSelector selector(Section section) {
+        List<ProcessSelector.Kind> kinds = Stream.of(ProcessSelector.Kind.values())
                 .filter(kind -> section.has(kind.key()))
                 .toList();
         if (kinds.isEmpty()) {
             return null;
         }
-        Selector.Kind kind = kinds.get(0);
+        ProcessSelector.Kind kind = kinds.get(0);
         if (kinds.size() > 1) {
             throw section.error(
                     kinds.get(1).key(), "the service is already selected by " + kind.key() + ". Keep one of them.");
@@ -169,11 +170,11 @@ public final class ConfigReader {
             case CGROUP -> section.value(kind.key(), Values::cgroup);
             case EXECUTABLE, PID_FILE -> section.path(kind.key()).map(Path::toString);
         };
-        if (kind == Selector.Kind.EXECUTABLE
+        if (kind == ProcessSelector.Kind.EXECUTABLE
                 && !section.value(kind.key(), text -> text.contains("/")).orElseThrow()) {
             throw section.error(
                     kind.key(), "PATH is not searched. Write the program's path, such as /usr/bin/redis-server.");
         }
-        return new Selector(kind, value.orElseThrow());
+        return new ProcessSelector(kind, value.orElseThrow());
     }
 }

@@ -63,7 +63,7 @@ final class Section {
                 throw error(
                         key,
                         "unknown key. "
-                                + Spelling.nearest(key, known)
+                                + KeySpelling.nearest(key, known)
                                         .map(nearest -> "Did you mean " + nearest + "?")
                                         .orElse("The keys here are " + String.join(", ", known) + "."));
             }

@@ -1,5 +1,6 @@
 package dev.forensics.daemon.config;
 
+import dev.forensics.daemon.selector.ProcessSelector;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,4 +10,4 @@ import org.jspecify.annotations.Nullable;
  * @param user the uid that its main process must have, if any
  */
 public record ServiceConfig(
-        @Nullable Selector selector, @Nullable Integer user, Settings settings) {}
+        @Nullable ProcessSelector selector, @Nullable Integer user, Settings settings) {}

@@ -38,7 +38,7 @@ final class YamlFile {
             new UnicodeReader(new ByteArrayInputStream(bytes)).transferTo(text);
             rejectNoBreakSpaces(file, text.toString().lines().toList());
             Node root = null;
-            for (Node document : new Yaml(options).composeAll(new StringReader(Tabs.toSpaces(text.toString())))) {
+            for (Node document : new Yaml(options).composeAll(new StringReader(YamlTabs.toSpaces(text.toString())))) {
                 if (!document.getTag().equals(Tag.NULL)) {
                     if (root != null) {
                         throw new ForensicsException(file + ":" + Section.lineOf(document)

@@ -2,17 +2,17 @@ package dev.forensics.daemon.control;
 
 import dev.forensics.daemon.config.Config;
 import dev.forensics.daemon.host.Background;
+import dev.forensics.daemon.host.DaemonJson;
 import dev.forensics.daemon.host.DataDirectory;
 import dev.forensics.daemon.host.Failures;
-import dev.forensics.daemon.host.Json;
 import dev.forensics.daemon.host.Log;
 import dev.forensics.daemon.host.Peer;
 import dev.forensics.daemon.host.Posix;
 import dev.forensics.daemon.host.Refusal;
 import dev.forensics.daemon.incident.Incident;
 import dev.forensics.daemon.incident.IncidentStore;
+import dev.forensics.daemon.service.ServiceRegistry;
 import dev.forensics.daemon.service.ServiceReport;
-import dev.forensics.daemon.service.Services;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.SafeText;
 import dev.forensics.trace.status.DaemonStatus;
@@ -34,12 +34,16 @@ public final class ControlApi {
     private final String version;
     private final @Nullable String listen;
     private final DataDirectory data;
-    private final Services services;
+    private final ServiceRegistry services;
     private final IncidentStore incidents;
     private final RequestQueue queue = new RequestQueue();
 
     public ControlApi(
-            String version, @Nullable String listen, DataDirectory data, Services services, IncidentStore incidents) {
+            String version,
+            @Nullable String listen,
+            DataDirectory data,
+            ServiceRegistry services,
+            IncidentStore incidents) {
         this.version = version;
         this.listen = listen;
         this.data = data;
@@ -122,7 +126,7 @@ public final class ControlApi {
 
     private void json(Route route, BiFunction<RoutingContext, Peer, Object> answer) {
         handle(route, (request, peer) -> {
-            String body = Json.encode(answer.apply(request, peer));
+            String body = DaemonJson.encode(answer.apply(request, peer));
             request.response().putHeader("Content-Type", "application/json").end(body);
         });
     }

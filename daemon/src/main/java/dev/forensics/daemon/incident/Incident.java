@@ -56,7 +56,7 @@ public record Incident(
                 bytes,
                 TimeUnit.NANOSECONDS.toMillis(manifest.endNs() - manifest.startNs()) / 1e3,
                 false,
-                Signature.of(manifest.service(), manifest.trigger().kind(), cause.orElse(null)),
+                CrashSignature.of(manifest.service(), manifest.trigger().kind(), cause.orElse(null)),
                 0,
                 owner,
                 isFollowUp);

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class IncidentStore {
     private final DataDirectory data;
     private final Metrics metrics;
-    private final Catalog catalog;
+    private final IncidentCatalog catalog;
     private final Outbox outbox;
     private final RateLimit rateLimit = new RateLimit();
     private volatile IncidentPolicy policy;
@@ -34,7 +34,7 @@ public final class IncidentStore {
         this.data = data;
         this.policy = policy;
         this.metrics = metrics;
-        this.catalog = new Catalog(data);
+        this.catalog = new IncidentCatalog(data);
         this.outbox = new Outbox(data.outbox(), catalog, metrics, () -> this.policy);
     }
 
@@ -63,7 +63,7 @@ public final class IncidentStore {
     public void storeCrash(
             String service, int owner, Trigger trigger, @Nullable ProcessInfo cause, Function<Path, Manifest> writer) {
         String source = Incident.source(service, owner);
-        String signature = Signature.of(service, trigger.kind(), cause);
+        String signature = CrashSignature.of(service, trigger.kind(), cause);
         boolean isFollowUp;
         synchronized (this) {
             isFollowUp = rateLimit.noteCrash(source, Instant.now(), policy);

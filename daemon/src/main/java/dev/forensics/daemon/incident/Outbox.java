@@ -28,13 +28,13 @@ final class Outbox {
     private static final Duration GRACE_AT_STOP = Duration.ofSeconds(5);
 
     private final Path folder;
-    private final Catalog catalog;
+    private final IncidentCatalog catalog;
     private final Metrics metrics;
     private final Supplier<IncidentPolicy> policy;
     private final ScheduledThreadPoolExecutor queue =
             new ScheduledThreadPoolExecutor(1, Background.threads("on-incident"));
 
-    Outbox(Path folder, Catalog catalog, Metrics metrics, Supplier<IncidentPolicy> policy) {
+    Outbox(Path folder, IncidentCatalog catalog, Metrics metrics, Supplier<IncidentPolicy> policy) {
         this.folder = folder;
         this.catalog = catalog;
         this.metrics = metrics;

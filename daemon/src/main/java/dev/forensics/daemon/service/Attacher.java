@@ -2,6 +2,7 @@ package dev.forensics.daemon.service;
 
 import dev.forensics.daemon.host.Failures;
 import dev.forensics.daemon.host.Log;
+import dev.forensics.daemon.host.ProcessId;
 import dev.forensics.linux.ForensicsException;
 import java.util.List;
 
@@ -11,18 +12,18 @@ import java.util.List;
  */
 final class Attacher {
     private final String name;
-    private final CurrentRecording recording;
-    private final Candidates candidates;
+    private final ServiceRing recording;
+    private final AttachCandidates candidates;
 
-    Attacher(String name, CurrentRecording recording, Candidates candidates) {
+    Attacher(String name, ServiceRing recording, AttachCandidates candidates) {
         this.name = name;
         this.recording = recording;
         this.candidates = candidates;
     }
 
     /** Throws if the root is refused. A descendant that is refused is only noted. */
-    void attachTree(ProcessId root, Claimant claimant) {
-        Recording open = recording.open(claimant.owner());
+    void attachTree(ProcessId root, AttachingUser claimant) {
+        OpenRecording open = recording.open(claimant.owner());
         open.recorder().together(() -> {
             attach(root, claimant);
             Log.info(name + ": attached to process " + root.pid());
@@ -30,7 +31,7 @@ final class Attacher {
         });
     }
 
-    private void attachDescendants(ProcessId root, Claimant claimant) {
+    private void attachDescendants(ProcessId root, AttachingUser claimant) {
         ProcessId.descendantsOf(root.pid()).stream()
                 .filter(claimant::mayRecord)
                 .flatMap(pid -> ProcessId.of(pid).stream())
@@ -39,7 +40,7 @@ final class Attacher {
 
     /** Nobody watched these meanwhile, so an ordinary user's may have become privileged. */
     void resume(List<ProcessId> survivors, int owner) {
-        Claimant claimant = Claimant.absent(owner);
+        AttachingUser claimant = AttachingUser.absent(owner);
         List<ProcessId> allowed = survivors.stream()
                 .filter(process -> claimant.mayRecord(process.pid()))
                 .toList();
@@ -51,7 +52,7 @@ final class Attacher {
     }
 
     /** With the children that they have had since a detach, or that the last daemon did not get to. */
-    private void attachSurvivors(List<ProcessId> survivors, Claimant claimant) {
+    private void attachSurvivors(List<ProcessId> survivors, AttachingUser claimant) {
         survivors.forEach(process -> tryAttach(process, claimant));
         List<Integer> recorded = recording.status().pids();
         survivors.stream()
@@ -60,7 +61,7 @@ final class Attacher {
                 .forEach(root -> attachDescendants(root, claimant));
     }
 
-    private void tryAttach(ProcessId process, Claimant claimant) {
+    private void tryAttach(ProcessId process, AttachingUser claimant) {
         try {
             if (isUnrecorded(process)) {
                 attach(process, claimant);
@@ -70,8 +71,8 @@ final class Attacher {
         }
     }
 
-    private void attach(ProcessId process, Claimant claimant) {
-        Recording open = recording.open(claimant.owner());
+    private void attach(ProcessId process, AttachingUser claimant) {
+        OpenRecording open = recording.open(claimant.owner());
         if (claimant.isAdministrator()) {
             open.recorder().attach(process.pid());
         } else {
@@ -83,7 +84,7 @@ final class Attacher {
     }
 
     /** It may have run a setuid program since it was checked. What was read of it then must reach no incident. */
-    private void requireStillOwn(ProcessId process, Claimant claimant) {
+    private void requireStillOwn(ProcessId process, AttachingUser claimant) {
         if (!process.stillRuns() || !claimant.mayRecord(process.pid())) {
             recording.erase(false);
             throw new ForensicsException(

@@ -2,8 +2,8 @@ package dev.forensics.daemon.service;
 
 import dev.forensics.daemon.metrics.Metrics;
 import dev.forensics.record.api.RecorderStatus;
+import dev.forensics.trace.ring.RingUsage;
 import dev.forensics.trace.status.ServiceStatus;
-import dev.forensics.trace.store.RingUsage;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

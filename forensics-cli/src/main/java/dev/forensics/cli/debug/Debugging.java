@@ -11,7 +11,7 @@ import dev.forensics.debug.sysroot.Sysroot;
 import dev.forensics.debug.travel.Moment;
 import dev.forensics.debug.travel.Timeline;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.incident.IncidentFile;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.nio.file.Files;

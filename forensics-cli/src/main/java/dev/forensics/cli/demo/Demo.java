@@ -1,12 +1,12 @@
 package dev.forensics.cli.demo;
 
-import dev.forensics.cli.client.Daemon;
-import dev.forensics.cli.client.StoredIncident;
+import dev.forensics.cli.client.DaemonClient;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import dev.forensics.linux.abi.Signals;
+import dev.forensics.trace.status.StoredIncident;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.net.InetAddress;
@@ -27,10 +27,10 @@ public final class Demo {
     private static final int SIGNAL_EXIT_BASE = 128;
 
     private final Installation installation;
-    private final Children children = Children.untilExit();
+    private final DemoProcesses children = DemoProcesses.untilExit();
     private final Path log = children.directory().resolve("daemon.log");
     private final Path serverOutput = children.directory().resolve("server.out");
-    private final Daemon daemon = new Daemon(children.directory().resolve("socket"));
+    private final DaemonClient daemon = new DaemonClient(children.directory().resolve("socket"));
 
     public Demo(Installation installation) {
         this.installation = installation;

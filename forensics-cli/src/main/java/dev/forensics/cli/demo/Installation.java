@@ -1,7 +1,7 @@
 package dev.forensics.cli.demo;
 
 import dev.forensics.cli.output.Words;
-import dev.forensics.cli.recording.Programs;
+import dev.forensics.cli.recording.PathSearch;
 import dev.forensics.linux.ForensicsException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,7 +40,7 @@ public record Installation(Path home) {
     /** The shortest way to start this same command from here. */
     public String commandAsTyped() throws IOException {
         Path script = script("forensics");
-        Optional<Path> inPath = Programs.find("forensics");
+        Optional<Path> inPath = PathSearch.find("forensics");
         if (inPath.isPresent() && Files.isSameFile(inPath.get(), script)) {
             return "forensics";
         }

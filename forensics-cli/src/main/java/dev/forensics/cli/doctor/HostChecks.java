@@ -1,8 +1,8 @@
 package dev.forensics.cli.doctor;
 
-import dev.forensics.cli.client.Daemon;
+import dev.forensics.cli.client.DaemonClient;
 import dev.forensics.cli.output.Words;
-import dev.forensics.cli.recording.Programs;
+import dev.forensics.cli.recording.PathSearch;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.trace.status.DaemonStatus;
 import dev.forensics.x86.cpu.CpuFeature;
@@ -15,7 +15,7 @@ import java.util.List;
 public final class HostChecks {
     private HostChecks() {}
 
-    public static List<Finding> run(Daemon daemon) {
+    public static List<Finding> run(DaemonClient daemon) {
         return List.of(cpu(), cpuidFaulting(), gdb(), daemon(daemon));
     }
 
@@ -45,12 +45,12 @@ public final class HostChecks {
     }
 
     private static Finding gdb() {
-        return Programs.find("gdb")
+        return PathSearch.find("gdb")
                 .map(path -> Finding.ok("gdb", path.toString()))
                 .orElseGet(() -> Finding.warning("gdb", "not in PATH; report and --gdb need it", "apt install gdb"));
     }
 
-    private static Finding daemon(Daemon daemon) {
+    private static Finding daemon(DaemonClient daemon) {
         try {
             DaemonStatus status = daemon.status();
             return Finding.ok(

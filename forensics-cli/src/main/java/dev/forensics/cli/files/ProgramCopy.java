@@ -5,7 +5,7 @@ import dev.forensics.debug.gdb.inferior.LoadedProgram;
 import dev.forensics.debug.sysroot.Sysroot;
 import dev.forensics.debug.travel.Timeline;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.incident.IncidentFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

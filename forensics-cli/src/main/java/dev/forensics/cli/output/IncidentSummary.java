@@ -1,9 +1,9 @@
 package dev.forensics.cli.output;
 
+import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
-import dev.forensics.trace.store.IncidentFile;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;

@@ -1,11 +1,11 @@
 package dev.forensics.cli.recording;
 
 import dev.forensics.cli.files.OutputFile;
-import dev.forensics.cli.output.Json;
+import dev.forensics.cli.output.JsonOutput;
 import dev.forensics.record.api.RecorderStatus;
-import dev.forensics.trace.store.ChunkKind;
-import dev.forensics.trace.store.ChunkRef;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.frame.ChunkKind;
+import dev.forensics.trace.frame.ChunkRef;
+import dev.forensics.trace.incident.IncidentFile;
 import java.nio.file.Path;
 import java.util.Map;
 
@@ -38,6 +38,6 @@ public record RecordingStats(
     }
 
     public void writeTo(Path file) {
-        OutputFile.write(file, Json.text(this));
+        OutputFile.write(file, JsonOutput.text(this));
     }
 }

@@ -1,6 +1,6 @@
 package dev.forensics.cli.report;
 
-import dev.forensics.cli.output.Json;
+import dev.forensics.cli.output.JsonOutput;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.report.Findings;
 import dev.forensics.report.Report;
@@ -86,7 +86,7 @@ public final class ReportPage {
                 .replace("@SCRIPT@", script)
                 .replace(
                         "@DATA@",
-                        Json.text(page)
+                        JsonOutput.text(page)
                                 .replace("<", "\\u003c")
                                 .replace(">", "\\u003e")
                                 .replace("&", "\\u0026"));

@@ -4,7 +4,7 @@ import dev.forensics.cli.files.Scratch;
 import dev.forensics.cli.output.Progress;
 import dev.forensics.report.Findings;
 import dev.forensics.report.Investigation;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.incident.IncidentFile;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

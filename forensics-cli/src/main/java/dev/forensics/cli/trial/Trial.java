@@ -1,6 +1,6 @@
 package dev.forensics.cli.trial;
 
-import dev.forensics.cli.client.Daemon;
+import dev.forensics.cli.client.DaemonClient;
 import dev.forensics.cli.files.Scratch;
 import dev.forensics.cli.output.ReplaySummary;
 import dev.forensics.cli.output.Terminal;
@@ -9,8 +9,8 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import dev.forensics.replay.ReplayOptions;
 import dev.forensics.replay.Replayer;
+import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.status.ServiceStatus;
-import dev.forensics.trace.store.IncidentFile;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
@@ -22,14 +22,14 @@ public final class Trial {
     private static final Duration LONGEST_BASELINE = Duration.ofSeconds(5);
     private static final long POLL_MS = 100;
 
-    private final Daemon daemon;
+    private final DaemonClient daemon;
     private final String service;
     private final int pid;
     private boolean isAttached;
 
     private record Usage(double seconds, double cores) {}
 
-    public Trial(Daemon daemon, String service, int pid) {
+    public Trial(DaemonClient daemon, String service, int pid) {
         this.daemon = daemon;
         this.service = service;
         this.pid = pid;

@@ -16,7 +16,7 @@ import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.manifest.Manifest.Trigger;
-import dev.forensics.trace.store.Ring;
+import dev.forensics.trace.ring.Ring;
 import dev.forensics.x86.ptrace.Tracee;
 import dev.forensics.x86.ptrace.TraceeState;
 import java.nio.file.Path;

@@ -5,7 +5,7 @@ import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.record.checkpoint.SegmentSchedule;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.trace.manifest.Manifest.Gap;
-import dev.forensics.trace.store.RingUsage;
+import dev.forensics.trace.ring.RingUsage;
 import dev.forensics.trace.syscall.SyscallTable;
 import java.util.Map;
 import java.util.Optional;

@@ -11,7 +11,7 @@ import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.replay.stream.StreamReader;
 import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.event.EventCursor;
-import dev.forensics.trace.store.ChunkRef;
+import dev.forensics.trace.frame.ChunkRef;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;

@@ -2,8 +2,8 @@ package dev.forensics.replay;
 
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.replay.stream.IncidentStreams;
-import dev.forensics.trace.store.ChunkKind;
-import dev.forensics.trace.store.ChunkRef;
+import dev.forensics.trace.frame.ChunkKind;
+import dev.forensics.trace.frame.ChunkRef;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

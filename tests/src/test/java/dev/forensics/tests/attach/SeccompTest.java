@@ -15,7 +15,7 @@ import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.record.sandbox.AgentCalls;
 import dev.forensics.record.sandbox.AgentCalls.Call;
 import dev.forensics.tests.support.Native;
-import dev.forensics.tests.support.Programs;
+import dev.forensics.tests.support.TestPrograms;
 import dev.forensics.trace.syscall.SyscallTable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -178,7 +178,7 @@ class SeccompTest {
                 "--add-exports=java.base/jdk.internal.ref=ALL-UNNAMED",
                 "-Dchronicle.analytics.disable=true",
                 "-Dchronicle.announcer.disable=true",
-                "-Dforensics.home=" + Programs.HOME,
+                "-Dforensics.home=" + TestPrograms.HOME,
                 "-cp",
                 System.getProperty("java.class.path"),
                 ConfinedRecorder.class.getName()));

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.Recorded;
-import dev.forensics.tests.workloads.Service;
-import dev.forensics.tests.workloads.Services;
+import dev.forensics.tests.workloads.KnownServers;
+import dev.forensics.tests.workloads.LoadedServer;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -82,9 +82,9 @@ class ServersTest {
     /** Each has a collector, and threads that signal each other. Their start is not recorded, so it needs no CPUID. */
     @ParameterizedTest
     @CsvSource({"JVM, java", "GO, server"})
-    void managedRuntimes(Services kind, String name) throws IOException {
+    void managedRuntimes(KnownServers kind, String name) throws IOException {
         Path work = Recorded.workIn(directory);
-        Service service = kind.in(work);
+        LoadedServer service = kind.in(work);
         try (Target server = new Target(work, service.prepare().toArray(String[]::new))) {
             service.awaitReady();
             for (int round = 0; round < 2; round++) {

@@ -3,7 +3,7 @@ package dev.forensics.tests.attach;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.proc.ProcFiles;
-import dev.forensics.tests.support.Programs;
+import dev.forensics.tests.support.TestPrograms;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -35,7 +35,7 @@ final class Target implements AutoCloseable {
     }
 
     static String fixture(String name) throws IOException {
-        return Programs.build("fixtures/" + name + ".c").toString();
+        return TestPrograms.build("fixtures/" + name + ".c").toString();
     }
 
     /** The first process of its line that has this name. */

@@ -3,7 +3,7 @@ package dev.forensics.tests.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.forensics.tests.cli.Shell.Running;
+import dev.forensics.tests.cli.BashSession.Running;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -21,12 +21,12 @@ class DaemonCommandsTest {
     @TempDir
     static Path directory;
 
-    private static Shell shell;
+    private static BashSession shell;
     private static Running daemon;
 
     @BeforeAll
     static void startDaemon() throws Exception {
-        shell = new Shell(directory);
+        shell = new BashSession(directory);
         int port;
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             port = free.getLocalPort();
@@ -36,7 +36,7 @@ class DaemonCommandsTest {
                 "{data-dir: %s/data, socket: %1$s/socket, listen: '127.0.0.1:%d'}".formatted(directory, port));
         daemon = shell.start("exec forensicsd --config forensics.yml");
         Awaitility.await()
-                .atMost(Shell.DEADLINE)
+                .atMost(BashSession.DEADLINE)
                 .until(() -> Files.exists(directory.resolve("socket"))
                         || !daemon.process().isAlive());
     }
@@ -58,7 +58,7 @@ class DaemonCommandsTest {
             JsonNode detached =
                     shell.run("forensics detach ticker --json").succeeded().json();
             assertThat(detached.get("state").asText()).isEqualTo("detached");
-            assertThat(Shell.fields(detached))
+            assertThat(BashSession.fields(detached))
                     .contains(
                             "name",
                             "state",
@@ -78,7 +78,7 @@ class DaemonCommandsTest {
             shell.run("forensics pin latest").succeeded();
             JsonNode listed =
                     shell.run("forensics list --json").succeeded().json().at("/incidents/0");
-            assertThat(Shell.fields(listed))
+            assertThat(BashSession.fields(listed))
                     .containsExactly(
                             "id",
                             "service",
@@ -115,7 +115,7 @@ class DaemonCommandsTest {
                     .succeeded()
                     .json();
 
-            assertThat(Shell.fields(trial))
+            assertThat(BashSession.fields(trial))
                     .containsExactly(
                             "service",
                             "pid",

@@ -3,7 +3,7 @@ package dev.forensics.tests.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.tests.cli.Shell.Running;
+import dev.forensics.tests.cli.BashSession.Running;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -15,7 +15,7 @@ class DemoTest {
 
     @Test
     void theDemoCrashesReplaysAndLeavesOnlyItsIncident() throws Exception {
-        Shell shell = new Shell(directory);
+        BashSession shell = new BashSession(directory);
         try (Running demo = shell.start("exec forensics demo")) {
             demo.awaitOutput("Sending it load");
             List<ProcessHandle> children = demo.process().descendants().toList();
@@ -33,14 +33,14 @@ class DemoTest {
 
     @Test
     void anInterruptedDemoLeavesNothing() throws Exception {
-        Shell shell = new Shell(directory);
+        BashSession shell = new BashSession(directory);
         try (Running demo = shell.start("exec env --default-signal forensics demo")) {
             demo.awaitOutput("Sending it load");
             List<ProcessHandle> children = demo.process().descendants().toList();
 
             shell.run("kill -INT " + demo.process().pid()).succeeded();
 
-            Shell.Result result = demo.finish();
+            BashSession.Result result = demo.finish();
             assertThat(result.status()).isEqualTo(128 + Signals.SIGINT);
             assertThat(result.err()).doesNotContain("doctor");
             assertThat(children).hasSizeGreaterThanOrEqualTo(2).noneMatch(ProcessHandle::isAlive);

@@ -3,7 +3,7 @@ package dev.forensics.tests.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.forensics.tests.cli.Shell.Result;
+import dev.forensics.tests.cli.BashSession.Result;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -18,8 +18,10 @@ class DoctorTest {
 
     @Test
     void thisHostRecordsAndReplays() throws Exception {
-        JsonNode diagnosis =
-                new Shell(directory).run("forensics doctor --json").succeeded().json();
+        JsonNode diagnosis = new BashSession(directory)
+                .run("forensics doctor --json")
+                .succeeded()
+                .json();
 
         assertThat(diagnosis.get("ok").asBoolean()).isTrue();
         assertThat(statuses(diagnosis))
@@ -30,7 +32,7 @@ class DoctorTest {
 
     @Test
     void aForbiddenCallIsNamedWithItsFix() throws Exception {
-        Shell shell = new Shell(directory);
+        BashSession shell = new BashSession(directory);
         shell.compile("forbid");
 
         Result result = shell.run("./forbid " + PTRACE + " forensics doctor --json");

@@ -21,10 +21,10 @@ class MaintainerScriptsTest {
     void postinstUndoesWhatPrermDid(String action, boolean starts, @TempDir Path directory) throws Exception {
         Files.writeString(
                 directory.resolve("postinst"),
-                Files.readString(Shell.HOME.resolve("packaging/deb/postinst"))
+                Files.readString(BashSession.HOME.resolve("packaging/deb/postinst"))
                         .replace("/run/systemd/system", ".")
                         .replace("/usr/lib/forensics/bin/lib/", ""));
-        String calls = new Shell(directory)
+        String calls = new BashSession(directory)
                 .run("for name in share-classes systemctl deb-systemd-{helper,invoke}; do cp /bin/true $name; done;"
                         + " PATH=. /bin/sh -x postinst " + action)
                 .succeeded()

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The files of systemd/ and config/, checked by the programs that read them. */
 class OperationsFilesTest {
-    private static final Path UNIT = Shell.HOME.resolve("systemd/forensicsd.service");
+    private static final Path UNIT = BashSession.HOME.resolve("systemd/forensicsd.service");
 
     @TempDir
     Path directory;
@@ -27,10 +27,10 @@ class OperationsFilesTest {
         Files.writeString(directory.resolve("api.service"), "[Service]\nExecStart=/bin/true\n");
         Files.writeString(
                 Files.createDirectory(directory.resolve("api.service.d")).resolve("forensics.conf"),
-                Files.readString(Shell.HOME.resolve("systemd/record-from-start.conf"))
+                Files.readString(BashSession.HOME.resolve("systemd/record-from-start.conf"))
                         .replaceAll(installed, "$1/bin/true"));
 
-        Shell.Result result = new Shell(directory)
+        BashSession.Result result = new BashSession(directory)
                 .run("systemd-analyze verify --man=no ./forensicsd.service ./api.service")
                 .succeeded();
 
@@ -47,8 +47,8 @@ class OperationsFilesTest {
 
     @Test
     void prometheusAcceptsItsFilesAndTheAlertsFire() throws Exception {
-        new Shell(directory)
-                .run("cp -R '" + Shell.HOME + "/config' . && cd config && promtool check config prometheus.yml"
+        new BashSession(directory)
+                .run("cp -R '" + BashSession.HOME + "/config' . && cd config && promtool check config prometheus.yml"
                         + " && promtool test rules alerts-test.yml")
                 .succeeded();
     }
@@ -56,7 +56,7 @@ class OperationsFilesTest {
     @Test
     void theDashboardsQueriesParse() throws Exception {
         List<String> queries = new ObjectMapper()
-                .readTree(Shell.HOME.resolve("config/dashboard.json").toFile())
+                .readTree(BashSession.HOME.resolve("config/dashboard.json").toFile())
                 .findValuesAsText("expr");
         List<Map<String, String>> rules = IntStream.range(0, queries.size())
                 .mapToObj(i ->
@@ -68,7 +68,7 @@ class OperationsFilesTest {
                         Map.of("groups", List.of(Map.of("name", "dashboard", "rules", rules))));
 
         assertThat(queries).isNotEmpty();
-        assertThat(new Shell(directory)
+        assertThat(new BashSession(directory)
                         .run("promtool check rules rules.yml")
                         .succeeded()
                         .out())

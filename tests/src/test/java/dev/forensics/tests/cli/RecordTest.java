@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.TaskStat;
-import dev.forensics.tests.cli.Shell.Result;
-import dev.forensics.tests.cli.Shell.Running;
+import dev.forensics.tests.cli.BashSession.Result;
+import dev.forensics.tests.cli.BashSession.Running;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -24,11 +24,11 @@ class RecordTest {
     @TempDir
     Path directory;
 
-    private Shell shell;
+    private BashSession shell;
 
     @BeforeEach
     void createShell() throws Exception {
-        shell = new Shell(directory);
+        shell = new BashSession(directory);
     }
 
     @AfterEach
@@ -208,7 +208,7 @@ class RecordTest {
     }
 
     private static void until(String what, Callable<Boolean> condition) {
-        Awaitility.await(what).atMost(Shell.DEADLINE).until(condition);
+        Awaitility.await(what).atMost(BashSession.DEADLINE).until(condition);
     }
 
     @Test

@@ -3,8 +3,8 @@ package dev.forensics.tests.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.forensics.tests.cli.Shell.Result;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.tests.cli.BashSession.Result;
+import dev.forensics.trace.incident.IncidentFile;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.charset.StandardCharsets;
@@ -22,11 +22,11 @@ class ReplayTest {
     @TempDir
     static Path directory;
 
-    private static Shell shell;
+    private static BashSession shell;
 
     @BeforeAll
     static void recordACrash() throws Exception {
-        shell = new Shell(directory);
+        shell = new BashSession(directory);
         Files.writeString(directory.resolve("input"), OUTPUT);
         Result result = shell.run("ulimit -c 0; forensics record -o crash.incident --"
                 + " sh -c 'read -r line; printf \"%s\\n\" \"$line\"; echo oops >&2; kill -SEGV $$' $'\\e[2J' <input");
@@ -85,7 +85,7 @@ class ReplayTest {
         JsonNode replay =
                 shell.run("forensics replay crash.incident --json").succeeded().json();
 
-        assertThat(Shell.fields(replay))
+        assertThat(BashSession.fields(replay))
                 .containsExactly(
                         "verdict",
                         "events",
@@ -108,7 +108,7 @@ class ReplayTest {
     void infoAndVerifyJsonHaveTheirFields() throws Exception {
         JsonNode info =
                 shell.run("forensics info crash.incident --json").succeeded().json();
-        assertThat(Shell.fields(info))
+        assertThat(BashSession.fields(info))
                 .containsExactly(
                         "service",
                         "trigger",
@@ -127,15 +127,15 @@ class ReplayTest {
                         "checkpoints",
                         "gaps",
                         "warnings");
-        assertThat(Shell.fields(info.at("/processes/0")))
+        assertThat(BashSession.fields(info.at("/processes/0")))
                 .containsExactly("pid", "parent_pid", "executable", "command", "end");
-        assertThat(Shell.fields(info.at("/checkpoints/0")))
+        assertThat(BashSession.fields(info.at("/checkpoints/0")))
                 .containsExactly("number", "at_seconds", "reason", "pause_seconds", "processes");
         assertThat(info.at("/processes/0/command/3").asText()).isEqualTo("\033[2J");
 
         JsonNode verify =
                 shell.run("forensics verify crash.incident --json").succeeded().json();
-        assertThat(Shell.fields(verify))
+        assertThat(BashSession.fields(verify))
                 .containsExactly("verdict", "format_version", "bytes", "chunks", "checkpoints", "mapped_files");
         assertThat(verify.get("verdict").asText()).isEqualTo("intact");
     }
@@ -157,7 +157,7 @@ class ReplayTest {
 
         assertThat(result.status()).isEqualTo(1);
         assertThat(result.json().get("verdict").asText()).isEqualTo("diverged");
-        assertThat(Shell.fields(result.json().at("/divergences/0")))
+        assertThat(BashSession.fields(result.json().at("/divergences/0")))
                 .containsExactly("pid", "tid", "event", "address", "detail");
         assertThat(result.err()).containsPattern("event \\d+, address 0x");
     }

@@ -11,8 +11,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.replay.ReplayResult;
+import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest;
-import dev.forensics.trace.store.IncidentFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -91,8 +91,8 @@ class DaemonTest {
 
     @Test
     void redisIsReplayedFromMidRunAfterASegfaultAndAfterAKill() throws Exception {
-        Redis crashing = new Redis(bench, daemon.launcher("crashing"));
-        Redis killed = new Redis(bench, daemon.launcher("killed"));
+        RedisProcess crashing = new RedisProcess(bench, daemon.launcher("crashing"));
+        RedisProcess killed = new RedisProcess(bench, daemon.launcher("killed"));
         crashing.startLoad();
         killed.startLoad();
         for (String service : List.of("crashing", "killed")) {
@@ -118,7 +118,7 @@ class DaemonTest {
 
     @Test
     void aServingRedisIsAttachedDetachedAttachedAgainAndKilled() throws Exception {
-        Redis redis = new Redis(bench, List.of());
+        RedisProcess redis = new RedisProcess(bench, List.of());
         String attach = "/services/attached/attach?pid=" + redis.process.pid();
         redis.increment(1000);
         assertThat(daemon.ask("POST", attach).json().at("/pids/0").asLong()).isEqualTo(redis.process.pid());
@@ -206,7 +206,7 @@ class DaemonTest {
 
     @Test
     void aTrialLeavesNothingBehind() throws Exception {
-        Redis redis = new Redis(bench, List.of());
+        RedisProcess redis = new RedisProcess(bench, List.of());
         daemon.ask("POST", "/services/trial/attach?trial=true&pid=" + redis.process.pid())
                 .json();
         daemon.awaitRecording("trial");

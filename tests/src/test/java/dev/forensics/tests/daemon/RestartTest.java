@@ -30,7 +30,7 @@ class RestartTest {
         assumeTrue(Kernel.call(Kernel.Call.GETEUID) == 0, "taking over an agent takes root");
         try (Workbench bench = new Workbench(directory)) {
             RunningDaemon killed = new RunningDaemon(bench, List.of(), CONFIGURATION);
-            Redis redis = new Redis(bench, killed.launcher("survivor"));
+            RedisProcess redis = new RedisProcess(bench, killed.launcher("survivor"));
             Process doomed = bench.start(join(killed.launcher("doomed"), "sh", "-c", "read never"));
             killed.awaitRecording("doomed", doomed.pid());
             String pinned = killed.snapshot("doomed").get("id").asText();
@@ -101,7 +101,7 @@ class RestartTest {
         }
     }
 
-    private static void assertRecorded(RunningDaemon daemon, Redis redis) throws Exception {
+    private static void assertRecorded(RunningDaemon daemon, RedisProcess redis) throws Exception {
         daemon.awaitRecording("survivor", redis.process.pid());
         redis.increment(1000);
         assertThat(daemon.service("survivor").get("events").asLong()).isGreaterThan(1000);

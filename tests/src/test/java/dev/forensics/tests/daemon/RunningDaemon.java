@@ -10,7 +10,7 @@ import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.replay.ReplayOptions;
 import dev.forensics.replay.ReplayResult;
 import dev.forensics.replay.Replayer;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.incident.IncidentFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,13 +2,13 @@ package dev.forensics.tests.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.cli.client.Daemon;
-import dev.forensics.cli.client.StoredIncident;
+import dev.forensics.cli.client.DaemonClient;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcFiles;
-import dev.forensics.tests.support.Programs;
+import dev.forensics.tests.support.TestPrograms;
 import dev.forensics.trace.status.ServiceStatus;
+import dev.forensics.trace.status.StoredIncident;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +22,7 @@ import org.awaitility.Awaitility;
 final class MortalDaemon implements AutoCloseable {
     private static final Duration BUILD_AND_START = Duration.ofMinutes(10);
 
-    final Daemon control;
+    final DaemonClient control;
     private final SmallDisk disk;
     private final Path configuration;
     private final Path log;
@@ -32,7 +32,7 @@ final class MortalDaemon implements AutoCloseable {
     MortalDaemon(Path directory, SmallDisk disk) throws IOException {
         this.disk = disk;
         this.log = directory.resolve("daemon.log");
-        this.control = new Daemon(directory.resolve("control.sock"));
+        this.control = new DaemonClient(directory.resolve("control.sock"));
         this.configuration = Files.writeString(
                 directory.resolve("forensics.yaml"),
                 """
@@ -50,7 +50,7 @@ final class MortalDaemon implements AutoCloseable {
 
     void start() throws IOException {
         List<String> command = new ArrayList<>(disk.prefix());
-        command.addAll(List.of(Programs.HOME + "/bin/forensicsd", "--config", configuration.toString()));
+        command.addAll(List.of(TestPrograms.HOME + "/bin/forensicsd", "--config", configuration.toString()));
         process = new ProcessBuilder(command)
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile())

@@ -2,7 +2,7 @@ package dev.forensics.tests.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.tests.support.Programs;
+import dev.forensics.tests.support.TestPrograms;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -18,7 +18,7 @@ final class Puppet implements AutoCloseable {
 
     /** {@code process} is timeout(1), because the JVM's wait for a child of its own would swallow ptrace stops. */
     Puppet(Path directory) throws IOException {
-        String program = Programs.build("fixtures/puppet.c").toString();
+        String program = TestPrograms.build("fixtures/puppet.c").toString();
         process = new ProcessBuilder("timeout", "-s", "KILL", "2h", program)
                 .directory(directory.toFile())
                 .redirectErrorStream(true)

@@ -2,9 +2,9 @@ package dev.forensics.tests.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
+import dev.forensics.tests.support.TestPrograms;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,7 +18,7 @@ class VanishingGuestTest {
     @CsvSource({"kill, word", "kill, wait", "exec, word", "exec, wait"})
     void theParentGoesOnAndIsRecordedAgain(String how, String waitsOn, @TempDir Path directory) throws IOException {
         List<String> command =
-                List.of(Programs.build("fixtures/vanishing_guest.c").toString(), how, waitsOn);
+                List.of(TestPrograms.build("fixtures/vanishing_guest.c").toString(), how, waitsOn);
         try (Recorded run = new Recorded(directory, Recorded.whole(), command)) {
             Waiting.until("the parent waits", run::stdout, text -> text.contains("gone"));
             Waiting.until("the recording", run::status, status -> !status.inGap());

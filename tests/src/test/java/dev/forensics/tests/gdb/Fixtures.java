@@ -4,8 +4,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.tests.support.Native;
-import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;
+import dev.forensics.tests.support.TestPrograms;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,9 +23,9 @@ final class Fixtures {
     }
 
     static Run record(Path directory, String program, String copyName, RecordingOptions options) throws IOException {
-        Path copy =
-                Files.copy(Programs.build(program), Recorded.workIn(directory).resolve(copyName));
-        Programs.provideLibraries(program, Recorded.workIn(directory));
+        Path copy = Files.copy(
+                TestPrograms.build(program), Recorded.workIn(directory).resolve(copyName));
+        TestPrograms.provideLibraries(program, Recorded.workIn(directory));
         try (Recorded recorded = new Recorded(directory, options, List.of(copy.toString()), "MIDPOINT=1")) {
             recorded.awaitEnd();
             recorded.seal();

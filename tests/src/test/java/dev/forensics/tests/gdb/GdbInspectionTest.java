@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.tests.support.Native;
-import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;
+import dev.forensics.tests.support.TestPrograms;
 import dev.forensics.x86.cpu.CpuFeature;
 import dev.forensics.x86.cpu.HostCpu;
 import java.io.IOException;
@@ -129,7 +129,7 @@ class GdbInspectionTest {
 
     @Test
     void findsDebugFilesByBuildId() throws IOException {
-        Path program = Files.copy(Programs.build("fixtures/gdb_long_loop.c"), directory.resolve("stripped"));
+        Path program = Files.copy(TestPrograms.build("fixtures/gdb_long_loop.c"), directory.resolve("stripped"));
         String id = Native.run(directory, "readelf", "--notes", program.toString())
                 .output()
                 .replaceFirst("(?s).*Build ID: (\\w+).*", "$1");

@@ -8,7 +8,7 @@ import dev.forensics.debug.gdb.transport.GdbListener;
 import dev.forensics.debug.gdb.transport.PacketConnection;
 import dev.forensics.debug.sysroot.Sysroot;
 import dev.forensics.debug.travel.Timeline;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.incident.IncidentFile;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;

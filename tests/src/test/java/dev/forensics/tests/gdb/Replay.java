@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.sys.Kernel;
-import dev.forensics.tests.support.Programs;
+import dev.forensics.tests.support.TestPrograms;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -34,7 +34,7 @@ final class Replay implements AutoCloseable {
                 "setsid",
                 "env",
                 "--default-signal=INT",
-                Programs.HOME.resolve("bin/forensics").toString(),
+                TestPrograms.HOME.resolve("bin/forensics").toString(),
                 "replay",
                 incident.toString()));
         command.addAll(arguments);

@@ -11,11 +11,11 @@ import dev.forensics.debug.travel.Traps;
 import dev.forensics.debug.travel.TravelStop;
 import dev.forensics.debug.travel.Watchpoint;
 import dev.forensics.record.api.RecordingOptions;
-import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;
+import dev.forensics.tests.support.TestPrograms;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.x86.cpu.Registers;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -46,7 +46,8 @@ class TimelineTest {
         String chosen = System.getProperty("forensics.travel");
         Stream<String> programs = chosen == null
                 ? Stream.of("fixtures/gdb_mixed.c")
-                : Programs.behaviours().stream().filter(Pattern.compile(chosen).asPredicate());
+                : TestPrograms.behaviours().stream()
+                        .filter(Pattern.compile(chosen).asPredicate());
         return programs.flatMap(program -> Stream.of(arguments(program, true), arguments(program, false)));
     }
 

@@ -3,9 +3,9 @@ package dev.forensics.tests.memory;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
-import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
+import dev.forensics.tests.support.TestPrograms;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -17,7 +17,7 @@ class HiddenComponentsTest {
     @Test
     void aBaselineHidesComponentsFromEveryQuestion(@TempDir Path directory) throws IOException {
         List<String> command =
-                List.of(Programs.build("fixtures/saved_components.c").toString());
+                List.of(TestPrograms.build("fixtures/saved_components.c").toString());
         try (Recorded run = new Recorded(directory, Recorded.whole().cpuLevel(2), command)) {
             assertThat(run.awaitEnd()).as(run::stderr).isZero();
             assumeFalse(run.stdout().contains("unavailable"));

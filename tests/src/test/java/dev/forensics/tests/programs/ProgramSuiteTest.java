@@ -1,6 +1,6 @@
 package dev.forensics.tests.programs;
 
-import dev.forensics.tests.support.Programs;
+import dev.forensics.tests.support.TestPrograms;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.stream.Stream;
@@ -14,7 +14,7 @@ class ProgramSuiteTest {
     Path directory;
 
     static Stream<String> programs() throws IOException {
-        return Programs.behaviours().stream()
+        return TestPrograms.behaviours().stream()
                 .filter(name -> name.contains(System.getProperty("forensics.programs", "")));
     }
 

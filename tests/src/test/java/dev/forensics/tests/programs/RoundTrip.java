@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.tests.support.Native;
-import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
+import dev.forensics.tests.support.TestPrograms;
 import dev.forensics.trace.manifest.Manifest;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -29,29 +29,30 @@ public final class RoundTrip {
     private RoundTrip() {}
 
     private static int expectedStatus(String program) {
-        return Programs.directives(program, "exit:").stream()
+        return TestPrograms.directives(program, "exit:").stream()
                 .mapToInt(words -> Integer.parseInt(words.get(0)))
                 .sum();
     }
 
     public static void runNatively(String program, Path directory) throws IOException {
         Path work = Recorded.workIn(directory);
-        Programs.provideLibraries(program, work);
-        Native.Result result = Native.run(work, Programs.build(program).toString());
+        TestPrograms.provideLibraries(program, work);
+        Native.Result result = Native.run(work, TestPrograms.build(program).toString());
         assertThat(result.status()).as(result.output()).isEqualTo(expectedStatus(program));
     }
 
     public static void recordAndReplay(String program, Mode mode, Path directory, String... arguments)
             throws IOException {
-        List<String> command = new ArrayList<>(List.of(Programs.build(program).toString()));
+        List<String> command =
+                new ArrayList<>(List.of(TestPrograms.build(program).toString()));
         command.addAll(List.of(arguments));
-        Programs.provideLibraries(program, Recorded.workIn(directory));
+        TestPrograms.provideLibraries(program, Recorded.workIn(directory));
         try (Recorded run = new Recorded(directory, mode.options(), command, "MIDPOINT=1")) {
             assertThat(run.awaitEnd()).as(() -> run.stderr() + run.warnings()).isEqualTo(expectedStatus(program));
             Manifest manifest = run.seal();
             assertThat(manifest.gaps()).as("gaps; %s", run.warnings()).isEmpty();
             Replayed whole = Replayed.of(run.incident()).assertFaithful();
-            if (!Programs.directives(program, "unrecorded").isEmpty()) {
+            if (!TestPrograms.directives(program, "unrecorded").isEmpty()) {
                 assertThat(run.warnings()).isNotEmpty().allMatch(warning -> warning.contains("unrecorded"));
                 assertThat(run.stdout().lines())
                         .containsAll(whole.stdout().lines().toList());

@@ -5,13 +5,13 @@ import static org.awaitility.Awaitility.await;
 
 import dev.forensics.replay.engine.Divergence;
 import dev.forensics.tests.support.Native;
-import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
+import dev.forensics.tests.support.TestPrograms;
+import dev.forensics.trace.frame.ChunkKind;
+import dev.forensics.trace.frame.ChunkRef;
+import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest;
-import dev.forensics.trace.store.ChunkKind;
-import dev.forensics.trace.store.ChunkRef;
-import dev.forensics.trace.store.IncidentFile;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -37,7 +37,8 @@ class DivergenceTest {
     @BeforeAll
     static void record() throws IOException {
         Files.writeString(Recorded.workIn(directory).resolve("input"), MARKER);
-        List<String> command = List.of(Programs.build("fixtures/keeps_input.c").toString());
+        List<String> command =
+                List.of(TestPrograms.build("fixtures/keeps_input.c").toString());
         try (Recorded run = new Recorded(directory, Recorded.whole(), command, "MIDPOINT=1")) {
             assertThat(run.awaitEnd()).isZero();
             manifest = run.seal();
@@ -53,8 +54,8 @@ class DivergenceTest {
     }
 
     private static Native.Result replayCommand(Path file, String... options) {
-        List<String> command =
-                new ArrayList<>(List.of(Programs.HOME.resolve("bin/forensics").toString(), "replay", file.toString()));
+        List<String> command = new ArrayList<>(
+                List.of(TestPrograms.HOME.resolve("bin/forensics").toString(), "replay", file.toString()));
         command.addAll(List.of(options));
         return Native.run(directory, command);
     }
@@ -130,7 +131,7 @@ class DivergenceTest {
         try (Recorded run = new Recorded(
                 own,
                 Recorded.whole(),
-                List.of(Programs.build("fixtures/watches_mapping.c").toString()))) {
+                List.of(TestPrograms.build("fixtures/watches_mapping.c").toString()))) {
             await().until(() -> run.stdout().contains("before"));
             Files.writeString(watched, "2", StandardOpenOption.WRITE);
             Files.createFile(watched.resolveSibling("changed"));

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.replay.ReplayOptions;
 import dev.forensics.replay.Replayer;
-import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.tests.support.TestPrograms;
+import dev.forensics.trace.incident.IncidentFile;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -20,7 +20,7 @@ class OutputOrderTest {
     @Test
     void aWriteComesBeforeOneThatBeganLaterAndEndedSooner(@TempDir Path directory) throws IOException {
         List<String> command =
-                List.of(Programs.build("fixtures/overtaken_write.c").toString());
+                List.of(TestPrograms.build("fixtures/overtaken_write.c").toString());
         try (Recorded run = new Recorded(directory, Recorded.whole(), command)) {
             assertThat(run.awaitEnd()).isZero();
             run.seal();

@@ -6,8 +6,8 @@ import static org.awaitility.Awaitility.await;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.ReplayResult;
 import dev.forensics.tests.support.Native;
-import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Replayed;
+import dev.forensics.tests.support.TestPrograms;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -41,7 +41,7 @@ class RedisCrashTest {
     private Process start(String log, String line) throws IOException {
         List<String> command = new ArrayList<>(List.of(line.split(" ", -1)));
         command.replaceAll(word -> word.equals("forensics")
-                ? Programs.HOME.resolve("bin/forensics").toString()
+                ? TestPrograms.HOME.resolve("bin/forensics").toString()
                 : word);
         started.add(new ProcessBuilder(command)
                 .directory(directory.toFile())

@@ -2,10 +2,10 @@ package dev.forensics.tests.replay;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.tests.support.TestPrograms;
+import dev.forensics.trace.incident.IncidentFile;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -30,7 +30,7 @@ class SandboxTest {
                         directory,
                         Recorded.whole(),
                         List.of(
-                                Programs.build("fixtures/escape_attempts.c").toString(),
+                                TestPrograms.build("fixtures/escape_attempts.c").toString(),
                                 file.toString(),
                                 String.valueOf(listener.socket().getLocalPort()),
                                 String.valueOf(bystander.pid())),

@@ -2,9 +2,9 @@ package dev.forensics.tests.replay;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
+import dev.forensics.tests.support.TestPrograms;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.x86.cpu.CpuFeature;
 import dev.forensics.x86.cpu.HostCpu;
@@ -26,7 +26,7 @@ class SelectionTest {
         try (Recorded run = new Recorded(
                 directory,
                 Recorded.whole(),
-                List.of(Programs.build("fixtures/takes_turns.c").toString()))) {
+                List.of(TestPrograms.build("fixtures/takes_turns.c").toString()))) {
             assertThat(run.awaitEnd()).isZero();
             int child = run.seal().processes().get(1).pid();
 
@@ -46,7 +46,8 @@ class SelectionTest {
     @ValueSource(ints = {2, 3})
     void aBaselineHidesNewerFeatures(int level) throws IOException {
         boolean seesAvx2 = level == 3 && HostCpu.get().features().contains(CpuFeature.AVX2);
-        List<String> command = List.of(Programs.build("fixtures/cpu_features.c").toString());
+        List<String> command =
+                List.of(TestPrograms.build("fixtures/cpu_features.c").toString());
         try (Recorded run = new Recorded(directory, Recorded.whole().cpuLevel(level), command)) {
             assertThat(run.awaitEnd()).isZero();
             Manifest manifest = run.seal();
@@ -61,7 +62,7 @@ class SelectionTest {
     @ParameterizedTest
     @ValueSource(strings = {"instructions/cpuid.c", "instructions/random_device.cpp"})
     void mappedCodeNeedsNoCpuidFaulting(String program) throws IOException {
-        List<String> command = List.of(Programs.build(program).toString());
+        List<String> command = List.of(TestPrograms.build(program).toString());
         try (Recorded run = new Recorded(
                 directory, Recorded.whole().usesCpuidFaulting(false).trapsGeneratedCode(false), command)) {
             assertThat(run.awaitEnd()).isZero();

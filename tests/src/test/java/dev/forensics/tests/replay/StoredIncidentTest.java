@@ -3,9 +3,9 @@ package dev.forensics.tests.replay;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Replayed;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.tests.support.TestPrograms;
+import dev.forensics.trace.incident.IncidentFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** An incident of each released format version goes on replaying. These files are never recorded again. */
 class StoredIncidentTest {
-    static final Path FIXTURES = Programs.HOME.resolve("tests/fixtures");
+    static final Path FIXTURES = TestPrograms.HOME.resolve("tests/fixtures");
 
     @ParameterizedTest
     @ValueSource(ints = {1, 2})

@@ -6,8 +6,8 @@ import dev.forensics.cli.report.Reports;
 import dev.forensics.report.Findings;
 import dev.forensics.report.Report;
 import dev.forensics.tests.support.Native;
-import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;
+import dev.forensics.tests.support.TestPrograms;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 
 /** Builds, records and investigates the programs under tests/programs/fixtures. */
 final class Cases {
-    static final Path SOURCES = Programs.SOURCES.resolve("fixtures");
+    static final Path SOURCES = TestPrograms.SOURCES.resolve("fixtures");
     static final String JEMALLOC = "LD_PRELOAD=libjemalloc.so.2";
     private static final Duration TIME_LIMIT = Duration.ofMinutes(10);
 
@@ -26,7 +26,7 @@ final class Cases {
 
     static Path build(String source, Path output, String... flags) throws IOException {
         List<String> command = new ArrayList<>(List.of(source.endsWith(".cpp") ? "g++" : "gcc"));
-        command.addAll(List.of("-g", "-Wall", "-Wextra", "-Werror", "-pthread", "-I", Programs.SOURCES.toString()));
+        command.addAll(List.of("-g", "-Wall", "-Wextra", "-Werror", "-pthread", "-I", TestPrograms.SOURCES.toString()));
         command.addAll(List.of(SOURCES.resolve(source).toString(), "-o", output.toString()));
         command.addAll(List.of(flags));
         Native.Result result = Native.run(Files.createDirectories(output.getParent()), command);

@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.tests.cli.Shell;
+import dev.forensics.tests.cli.BashSession;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,14 +23,14 @@ class CommandsTest {
     @TempDir
     static Path directory;
 
-    private static Shell shell;
+    private static BashSession shell;
 
     @BeforeAll
     static void record() throws IOException, InterruptedException {
         Path program = Cases.build("crashes/divide_by_zero.c", directory.resolve("shards"), "-O0");
         Cases.record(directory, List.of(program.toString()));
         Files.delete(program);
-        shell = new Shell(directory);
+        shell = new BashSession(directory);
     }
 
     @AfterEach
@@ -52,23 +52,24 @@ class CommandsTest {
                 .succeeded()
                 .json();
 
-        assertThat(String.join(" ", Shell.fields(report)))
+        assertThat(String.join(" ", BashSession.fields(report)))
                 .isEqualTo("service pid command summary signal culprit trail trail_end last_input_of_thread threads"
                         + " deadlock recent_from_event last_inputs last_output last_failures warnings");
-        assertThat(String.join(" ", Shell.fields(report.path("culprit"))))
+        assertThat(String.join(" ", BashSession.fields(report.path("culprit"))))
                 .isEqualTo("reason function file line location tid event seconds_before link");
         assertThat(report.path("culprit").path("function").asText()).isEqualTo("configure");
         assertThat(report.path("trail").findValuesAsText("kind")).containsExactly("crash", "write", "input", "call");
-        assertThat(String.join(" ", Shell.fields(report.at("/trail/1"))))
+        assertThat(String.join(" ", BashSession.fields(report.at("/trail/1"))))
                 .isEqualTo("kind text tid event time_ns seconds_before instruction at stack");
-        assertThat(String.join(" ", Shell.fields(report.at("/trail/1/at"))))
+        assertThat(String.join(" ", BashSession.fields(report.at("/trail/1/at"))))
                 .isEqualTo("pc function file line module offset is_signal_frame");
-        assertThat(String.join(" ", Shell.fields(report.at("/threads/0")))).isEqualTo("tid name crashed stack");
+        assertThat(String.join(" ", BashSession.fields(report.at("/threads/0"))))
+                .isEqualTo("tid name crashed stack");
     }
 
     @Test
     void withoutGdbTheReportSaysWhatItCan() throws Exception {
-        Shell.Result result =
+        BashSession.Result result =
                 shell.run("""
                 mkdir no-gdb && trap 'rm -r no-gdb' EXIT
                 ln -s /usr/bin/* no-gdb && rm no-gdb/gdb
@@ -94,12 +95,12 @@ class CommandsTest {
         String stuckGdb = replaceGdb("stuck", """
                 { read -r question; echo "$question"; read -r question; touch "$TMPDIR/../asked"; cat >/dev/null; } | /usr/bin/gdb "$@"
                 """);
-        try (Shell.Running report =
+        try (BashSession.Running report =
                 shell.start(stuckGdb + "exec env --default-signal forensics report run.incident --html cut.html")) {
             await().atMost(Duration.ofMinutes(3)).until(() -> Files.exists(directory.resolve("asked")));
             List<ProcessHandle> children = report.process().descendants().toList();
             shell.run("kill -INT " + report.process().pid()).succeeded();
-            Shell.Result result = report.finish();
+            BashSession.Result result = report.finish();
             assertThat(result.status()).isEqualTo(128 + Signals.SIGINT);
             assertThat(result.out() + result.err()).isEmpty();
             assertThat(children).hasSizeGreaterThan(2);
@@ -121,7 +122,7 @@ class CommandsTest {
                 .lines()
                 .toList();
         JsonNode read = new ObjectMapper().readTree(lines.get(lines.size() - 2));
-        assertThat(String.join(" ", Shell.fields(read)))
+        assertThat(String.join(" ", BashSession.fields(read)))
                 .isEqualTo("pid tid event time_ns kind name text result fd fd_name direction data");
         assertThat(read.path("data").asText()).isEqualTo("\"SHARDS \"...");
         assertThat(read.path("result").asInt()).isEqualTo(9);
@@ -146,7 +147,7 @@ class CommandsTest {
         String said = shell.run("forensics core run.incident -o %s.core --sysroot %1$s %s".formatted(name, options))
                 .succeeded()
                 .err();
-        Shell.Result gdb = shell.run(
+        BashSession.Result gdb = shell.run(
                 said.strip().replaceFirst(".*open it with: ", "") + " -nx -batch -ex backtrace -ex 'print settings'");
         return gdb.succeeded().out();
     }

@@ -6,7 +6,7 @@ import dev.forensics.debug.events.DecodedEvent;
 import dev.forensics.debug.events.EventQuery;
 import dev.forensics.debug.events.EventWalk;
 import dev.forensics.replay.stream.IncidentStreams;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.incident.IncidentFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package dev.forensics.tests.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.tests.cli.Shell;
+import dev.forensics.tests.cli.BashSession;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,14 +21,14 @@ class HostileTextTest {
     @TempDir
     static Path directory;
 
-    private static Shell shell;
+    private static BashSession shell;
 
     @BeforeAll
     static void record() throws IOException, InterruptedException {
         Path program = Files.move(
                 Cases.build("hostile_text.c", directory.resolve("program"), "-O0"), directory.resolve(PROGRAM));
         Cases.record(directory, List.of(program.toString()), "MIDPOINT=1");
-        shell = new Shell(directory);
+        shell = new BashSession(directory);
     }
 
     @AfterEach
@@ -42,7 +42,8 @@ class HostileTextTest {
     void inTheReportAndOnItsPage() throws Exception {
         // Even a user who trusts every script must not get an incident's.
         Files.writeString(directory.resolve(".gdbinit"), "set auto-load safe-path /\n");
-        Shell.Result report = shell.run("HOME=$PWD forensics report run.incident --html report.html --time-limit 10m")
+        BashSession.Result report = shell.run(
+                        "HOME=$PWD forensics report run.incident --html report.html --time-limit 10m")
                 .succeeded();
         assertThat(report.out() + report.err())
                 .doesNotContainPattern(CONTROLS)
@@ -74,7 +75,8 @@ class HostileTextTest {
 
     @Test
     void inTheEvents() throws Exception {
-        Shell.Result events = shell.run("forensics events run.incident -s 200").succeeded();
+        BashSession.Result events =
+                shell.run("forensics events run.incident -s 200").succeeded();
         assertThat(events.out())
                 .doesNotContainPattern(CONTROLS)
                 .doesNotContainPattern("(?m)^shell")
@@ -83,17 +85,18 @@ class HostileTextTest {
 
     @Test
     void inTheCommandThatOpensACore() throws Exception {
-        Shell.Result core = shell.run("forensics core run.incident -o crash.core --sysroot files")
+        BashSession.Result core = shell.run("forensics core run.incident -o crash.core --sysroot files")
                 .succeeded();
         assertThat(core.err()).doesNotContainPattern(CONTROLS).hasLineCount(1);
         String gdb = core.err().strip().replaceFirst(".*open it with: ", "");
-        Shell.Result session = shell.run(gdb + " -nx -batch -ex 'print sizeof request' -ex 'info threads' -ex bt");
+        BashSession.Result session =
+                shell.run(gdb + " -nx -batch -ex 'print sizeof request' -ex 'info threads' -ex bt");
         assertThat(session.out()).contains("$1 = ").doesNotContain("\033");
     }
 
     @Test
     void inGdb() throws Exception {
-        Shell.Result session = shell.run("forensics replay run.incident --gdb --at crash -- -nx -batch -ex bt");
+        BashSession.Result session = shell.run("forensics replay run.incident --gdb --at crash -- -nx -batch -ex bt");
         assertThat(session.out() + session.err()).contains("<u>?[5m").doesNotContainPattern("[\\p{Cc}&&[^\\n\\t]]");
     }
 }

@@ -2,8 +2,8 @@ package dev.forensics.tests.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.tests.cli.Shell;
-import dev.forensics.tests.support.Programs;
+import dev.forensics.tests.cli.BashSession;
+import dev.forensics.tests.support.TestPrograms;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -22,8 +22,8 @@ class WorkedExampleTest {
 
     @Test
     void theCommandsPrintWhatThePageShows() throws Exception {
-        Shell shell = new Shell(directory);
-        Matcher block = BLOCK.matcher(Files.readString(Programs.HOME.resolve("docs/investigating.md")));
+        BashSession shell = new BashSession(directory);
+        Matcher block = BLOCK.matcher(Files.readString(TestPrograms.HOME.resolve("docs/investigating.md")));
         int blocks = 0;
         for (; block.find(); blocks++) {
             List<String> lines = block.group(2).lines().toList();
@@ -32,7 +32,7 @@ class WorkedExampleTest {
                     .map(line -> " -ex '" + line.substring(PROMPT.length()) + "'")
                     .reduce("", String::concat);
             String command = block.group(1).replace("forensics report", "forensics report --time-limit 10m")
-                    + (gdb.isEmpty() ? "" : " -- -batch -ex 'directory " + Programs.HOME + "/demo'" + gdb);
+                    + (gdb.isEmpty() ? "" : " -- -batch -ex 'directory " + TestPrograms.HOME + "/demo'" + gdb);
             assertThat(withoutNumbers(shell.run(command + " 2>&1").succeeded().out()))
                     .as(command)
                     .containsSubsequence(lines.stream()

@@ -6,7 +6,7 @@ import dev.forensics.replay.ReplayOptions;
 import dev.forensics.replay.ReplayResult;
 import dev.forensics.replay.Replayer;
 import dev.forensics.replay.engine.Divergence;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.incident.IncidentFile;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;

@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * recorded it must be what it is natively. What differs between runs goes to stderr, and must be the same in replay.
  */
 class CommandTest {
-    private static final Path SCRIPTS = Service.SOURCES.resolve("commands");
+    private static final Path SCRIPTS = LoadedServer.SOURCES.resolve("commands");
 
     static Stream<String> commands() throws IOException {
         try (Stream<Path> files = Files.list(SCRIPTS)) {

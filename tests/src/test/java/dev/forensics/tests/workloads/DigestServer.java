@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
  * The same HTTP server in four runtimes. GET /N answers with the SHA-256 of the first N squares, sorted as text and
  * joined by commas: work for the compiler, the collector and the hashing code.
  */
-abstract class DigestServer extends Service {
+abstract class DigestServer extends LoadedServer {
     private static final int REQUESTS = 25;
     private static final int STEP = 40;
     private static final List<String> DIGESTS =
@@ -42,7 +42,7 @@ abstract class DigestServer extends Service {
     @Override
     public long load(Duration duration) throws IOException {
         return Clients.run(duration, number -> {
-            try (Connection web = new Connection(port)) {
+            try (TextConnection web = new TextConnection(port)) {
                 for (int request = 0; request < REQUESTS; request++) {
                     int size = (number + request) % REQUESTS;
                     assertThat(web.get("/" + size * STEP)).isEqualTo(DIGESTS.get(size));

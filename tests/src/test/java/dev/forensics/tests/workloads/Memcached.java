@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.List;
 
 /** memcached with four worker threads. Started as root, it drops its privileges. */
-final class Memcached extends Service {
+final class Memcached extends LoadedServer {
     private static final int ROUNDS = 200;
 
     Memcached(Path work) {
@@ -24,7 +24,7 @@ final class Memcached extends Service {
     }
 
     private int session(int number) throws IOException {
-        try (Connection cache = new Connection(port)) {
+        try (TextConnection cache = new TextConnection(port)) {
             for (int round = 0; round < ROUNDS; round++) {
                 String key = "key:" + number % 64 + ":" + round;
                 String value = (number + "-").repeat(1 + round);

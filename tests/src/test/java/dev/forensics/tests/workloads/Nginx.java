@@ -22,7 +22,7 @@ import javax.net.ssl.TrustManagerFactory;
 import org.awaitility.Awaitility;
 
 /** nginx with two workers that serve files over TLS. Under load it is reloaded again and again. */
-final class Nginx extends Service {
+final class Nginx extends LoadedServer {
     private static final int FILES = 20;
     private static final List<String> CONTENTS = IntStream.range(0, FILES)
             .mapToObj(file -> IntStream.range(0, 10 + 20 * file * file)
@@ -70,7 +70,7 @@ final class Nginx extends Service {
 
     private int session(SocketFactory tls, int number) throws IOException {
         sessions.readLock().lock();
-        try (Connection web = new Connection(tls, port)) {
+        try (TextConnection web = new TextConnection(tls, port)) {
             for (int request = 0; request < FILES; request++) {
                 int file = (number + request) % FILES;
                 assertThat(web.get("/" + file + ".txt")).isEqualTo(CONTENTS.get(file));

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** PostgreSQL under pgbench. It refuses to run as root, so root's tests run it as nobody. */
-final class Postgres extends Service {
+final class Postgres extends LoadedServer {
     private static final boolean IS_ROOT = System.getProperty("user.name").equals("root");
     private static final String BOOKS = "select count(*), sum(delta) = (select sum(abalance) from pgbench_accounts)"
             + " and sum(delta) = (select sum(tbalance) from pgbench_tellers) from pgbench_history";

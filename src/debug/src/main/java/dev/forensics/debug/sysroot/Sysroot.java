@@ -2,8 +2,8 @@ package dev.forensics.debug.sysroot;
 
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.trace.checkpoint.Mapping;
-import dev.forensics.trace.store.IncidentFile;
-import dev.forensics.trace.store.StoredFile;
+import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.trace.incident.StoredFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

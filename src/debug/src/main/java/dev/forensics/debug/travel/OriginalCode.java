@@ -7,7 +7,7 @@ import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.trace.Decoder;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.RewriteJournal;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.x86.code.Patch;
 import java.util.Arrays;
 import java.util.HashSet;

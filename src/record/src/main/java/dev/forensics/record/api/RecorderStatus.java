@@ -1,6 +1,6 @@
 package dev.forensics.record.api;
 
-import dev.forensics.trace.store.RingUsage;
+import dev.forensics.trace.ring.RingUsage;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package dev.forensics.record.ring;
 
 import dev.forensics.record.arena.EventBuffer;
-import dev.forensics.trace.store.ChunkKind;
+import dev.forensics.trace.frame.ChunkKind;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;

@@ -1,12 +1,12 @@
 package dev.forensics.record.ring;
 
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.trace.frame.ChunkKind;
 import dev.forensics.trace.manifest.Note;
-import dev.forensics.trace.store.ChunkKind;
-import dev.forensics.trace.store.Ring;
-import dev.forensics.trace.store.RingLimits;
-import dev.forensics.trace.store.RingSnapshot;
-import dev.forensics.trace.store.RingUsage;
+import dev.forensics.trace.ring.Ring;
+import dev.forensics.trace.ring.RingLimits;
+import dev.forensics.trace.ring.RingSnapshot;
+import dev.forensics.trace.ring.RingUsage;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;

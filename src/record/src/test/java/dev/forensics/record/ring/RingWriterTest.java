@@ -2,7 +2,7 @@ package dev.forensics.record.ring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.trace.store.RingLimits;
+import dev.forensics.trace.ring.RingLimits;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -5,8 +5,8 @@ import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.SharedObjects;
 import dev.forensics.trace.checkpoint.Checkpoint.SharedImage;
 import dev.forensics.trace.checkpoint.ProcessImage;
-import dev.forensics.trace.store.ChunkRef;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.frame.ChunkRef;
+import dev.forensics.trace.incident.IncidentFile;
 
 /** Gives an empty process, or an empty shared object, the state that a checkpoint holds. */
 record CheckpointLoader(IncidentFile file, ChunkRef checkpoint) {

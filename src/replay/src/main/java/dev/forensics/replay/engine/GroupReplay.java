@@ -14,7 +14,7 @@ import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ProcessImage;
 import dev.forensics.trace.event.EventCursor;
 import dev.forensics.trace.event.EventTag;
-import dev.forensics.trace.store.ChunkRef;
+import dev.forensics.trace.frame.ChunkRef;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;

@@ -8,7 +8,7 @@ import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.sys.Spawner;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.x86.ptrace.Tracee;
 import dev.forensics.x86.ptrace.TraceeState;
 import java.util.List;

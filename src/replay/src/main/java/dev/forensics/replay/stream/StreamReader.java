@@ -1,9 +1,9 @@
 package dev.forensics.replay.stream;
 
 import dev.forensics.trace.event.EventCursor;
-import dev.forensics.trace.store.ChunkKind;
-import dev.forensics.trace.store.ChunkRef;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.frame.ChunkKind;
+import dev.forensics.trace.frame.ChunkRef;
+import dev.forensics.trace.incident.IncidentFile;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;

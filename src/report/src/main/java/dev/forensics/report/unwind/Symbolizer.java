@@ -10,7 +10,7 @@ import dev.forensics.linux.elf.FunctionRange;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
-import dev.forensics.trace.store.IncidentFile;
+import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.x86.dataflow.ValueLocation;
 import java.io.IOException;
 import java.io.UncheckedIOException;

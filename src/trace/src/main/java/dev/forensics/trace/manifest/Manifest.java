@@ -122,11 +122,11 @@ public record Manifest(
     public record Warning(String text, String file) {}
 
     public byte[] encode() {
-        return Json.encode(this);
+        return ManifestJson.encode(this);
     }
 
     public static Manifest decode(byte[] json) {
-        Manifest manifest = Json.decode(json, Manifest.class, "manifest");
+        Manifest manifest = ManifestJson.decode(json, Manifest.class, "manifest");
         if (manifest.host == null || manifest.trigger == null) {
             throw Decoder.damaged("manifest");
         }

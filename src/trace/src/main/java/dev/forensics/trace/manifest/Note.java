@@ -58,7 +58,7 @@ public record Note(
     }
 
     public byte[] encode() {
-        return Json.encode(this);
+        return ManifestJson.encode(this);
     }
 
     public static Manifest summarise(String service, Trigger trigger, List<byte[]> encodedNotes) {
@@ -69,7 +69,7 @@ public record Note(
         Map<List<Long>, Gap> gaps = new LinkedHashMap<>();
         Set<Warning> warnings = new LinkedHashSet<>();
         for (byte[] encoded : encodedNotes) {
-            Note note = Json.decode(encoded, Note.class, "note");
+            Note note = ManifestJson.decode(encoded, Note.class, "note");
             endNs = Math.max(endNs, note.timeNs);
             first = first == null ? note.segment : first;
             if (note.process != null) {

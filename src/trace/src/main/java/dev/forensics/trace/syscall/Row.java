@@ -13,7 +13,7 @@ import java.util.Set;
  * mayBlock(READ, "read(fd, out buffer, size count)").result("buffer", "count")
  * }</pre>
  *
- * A row starts with its {@link Handling}, its number and its {@link Signature}, and goes on with its outputs, which
+ * A row starts with its {@link Handling}, its number and its {@link CallSignature}, and goes on with its outputs, which
  * name arguments. The first argument of type fd is the row's descriptor unless the row names another.
  *
  * <p>A subcommand is written the same way, with its code in place of the number. Its signature lists only the arguments
@@ -183,7 +183,7 @@ final class Row {
     }
 
     Syscall build() {
-        return build(code, 0, Signature.arguments(signature));
+        return build(code, 0, CallSignature.arguments(signature));
     }
 
     private Syscall build(int number, int selectorValue, List<Argument> arguments) {
@@ -194,7 +194,7 @@ final class Row {
         }
         return new Syscall(
                 number,
-                Signature.name(signature),
+                CallSignature.name(signature),
                 List.copyOf(arguments),
                 buildOutputs(arguments),
                 handling,
@@ -204,7 +204,9 @@ final class Row {
                 Collections.unmodifiableSet(allFlags),
                 Math.max(descriptorIndex, 0),
                 indexOf(mask, arguments),
-                variants.isEmpty() ? Selector.NONE : new Selector(indexOf(selector, arguments), selectorMask),
+                variants.isEmpty()
+                        ? SubcommandSelector.NONE
+                        : new SubcommandSelector(indexOf(selector, arguments), selectorMask),
                 selectorValue,
                 buildVariants(number, arguments),
                 note);
@@ -225,9 +227,9 @@ final class Row {
         List<Syscall> built = new ArrayList<>();
         for (Row variant : variants) {
             List<Argument> own = arguments;
-            if (Signature.hasArgumentList(variant.signature)) {
+            if (CallSignature.hasArgumentList(variant.signature)) {
                 own = new ArrayList<>(arguments.subList(0, indexOf(selector, arguments) + 1));
-                own.addAll(Signature.arguments(variant.signature));
+                own.addAll(CallSignature.arguments(variant.signature));
             }
             built.add(variant.build(number, variant.code, own));
         }

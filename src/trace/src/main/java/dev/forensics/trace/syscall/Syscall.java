@@ -29,7 +29,7 @@ public record Syscall(
         Set<RowFlag> flags,
         int descriptorArgument,
         int maskArgument,
-        Selector selector,
+        SubcommandSelector selector,
         int selectorValue,
         List<Syscall> variants,
         String note) {

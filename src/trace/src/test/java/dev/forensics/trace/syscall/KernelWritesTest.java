@@ -22,7 +22,7 @@ class KernelWritesTest {
     @BeforeAll
     static void compileProbe() throws Exception {
         try (InputStream source = KernelWritesTest.class.getResourceAsStream("probe.c")) {
-            probe = Programs.compile(directory, new String(source.readAllBytes(), StandardCharsets.UTF_8));
+            probe = ProbePrograms.compile(directory, new String(source.readAllBytes(), StandardCharsets.UTF_8));
         }
     }
 
@@ -107,7 +107,7 @@ class KernelWritesTest {
         List<String> command = new ArrayList<>(List.of(probe.toString(), Integer.toString(call.number())));
         command.addAll(arguments);
 
-        long[] answer = Programs.run(directory, command).stream()
+        long[] answer = ProbePrograms.run(directory, command).stream()
                 .mapToLong(Long::parseLong)
                 .toArray();
 

@@ -40,7 +40,7 @@ class SystemHeadersTest {
     @Test
     void everyCallInTheHeadersHasItsNumber() throws Exception {
         Files.writeString(directory.resolve("numbers.c"), includes("asm/unistd.h"));
-        List<String[]> definitions = Programs.run(directory, List.of("gcc", "-E", "-dM", "numbers.c")).stream()
+        List<String[]> definitions = ProbePrograms.run(directory, List.of("gcc", "-E", "-dM", "numbers.c")).stream()
                 .filter(line -> line.startsWith("#define __NR_"))
                 .map(line -> line.substring("#define __NR_".length()).split(" "))
                 .toList();
@@ -101,7 +101,7 @@ class SystemHeadersTest {
 
     private void compile(String headers, List<String> checks) throws Exception {
         assertThat(checks).isNotEmpty();
-        Programs.compile(directory, includes(headers) + String.join("\n", checks) + "\nint main(void) {}\n");
+        ProbePrograms.compile(directory, includes(headers) + String.join("\n", checks) + "\nint main(void) {}\n");
     }
 
     private static String includes(String headers) {

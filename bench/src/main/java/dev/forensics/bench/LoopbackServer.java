@@ -1,0 +1,80 @@
+package dev.forensics.bench;
+
+import dev.forensics.linux.proc.TaskStat;
+import java.io.File;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/** A server on loopback, started directly or under a wrapper such as the recorder. */
+final class LoopbackServer implements AutoCloseable {
+    private static final int START_ATTEMPTS = 600;
+
+    final int port;
+    private final Process process;
+    private final boolean isWrapped;
+
+    LoopbackServer(Workspace workspace, List<String> wrapper, List<String> command, int port)
+            throws IOException, InterruptedException {
+        this.port = port;
+        this.isWrapped = !wrapper.isEmpty();
+        this.process = workspace.start(Workspace.join(wrapper, command), new File("/dev/null"));
+        for (int attempt = 0; !isListening(); attempt++) {
+            if (attempt == START_ATTEMPTS || !process.isAlive()) {
+                close();
+                throw new IOException(command + " did not start");
+            }
+            Thread.sleep(50);
+        }
+    }
+
+    private boolean isListening() {
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
+            return socket.isConnected();
+        } catch (IOException notYet) {
+            return false;
+        }
+    }
+
+    private static double cpuSeconds(ProcessHandle handle) {
+        return handle.info().totalCpuDuration().orElse(Duration.ZERO).toNanos() / 1e9;
+    }
+
+    /** With the children that have ended, as PostgreSQL's do with each connection. */
+    private static double cpuSecondsWithReaped(ProcessHandle handle) {
+        return TaskStat.of((int) handle.pid()).map(TaskStat::cpuTicks).orElse(0L) / (double) TaskStat.TICKS_PER_SECOND;
+    }
+
+    double serviceCpuSeconds() {
+        return Stream.concat(isWrapped ? Stream.empty() : Stream.of(process.toHandle()), process.descendants())
+                .mapToDouble(LoopbackServer::cpuSecondsWithReaped)
+                .sum();
+    }
+
+    double wrapperCpuSeconds() {
+        return cpuSeconds(process.toHandle());
+    }
+
+    /** VmRSS or VmHWM. */
+    double wrapperMebibytes(String field) throws IOException {
+        return Files.readAllLines(Path.of("/proc/" + process.pid() + "/status")).stream()
+                .filter(line -> line.startsWith(field))
+                .mapToDouble(line -> Long.parseLong(line.replaceAll("\\D", "")) / 1024.0)
+                .sum();
+    }
+
+    /** A clean stop, after which the recorder seals its incident. */
+    @Override
+    public void close() {
+        (isWrapped ? process.children() : Stream.of(process.toHandle())).forEach(ProcessHandle::destroy);
+        process.onExit().completeOnTimeout(process, 2, TimeUnit.MINUTES).join();
+        process.descendants().forEach(ProcessHandle::destroyForcibly);
+        process.destroyForcibly();
+    }
+}

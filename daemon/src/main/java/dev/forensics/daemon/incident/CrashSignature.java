@@ -1,0 +1,39 @@
+package dev.forensics.daemon.incident;
+
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.trace.manifest.Manifest.End;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Tells one kind of crash from another, without reading the recording. */
+final class CrashSignature {
+    private static final int BYTES = 6;
+
+    private CrashSignature() {}
+
+    static String of(String service, String trigger, @Nullable ProcessInfo process) {
+        End end = process == null ? null : process.end();
+        String text = process == null || end == null
+                ? service + "\0" + trigger
+                : service + "\0" + trigger + "\0" + process.executable() + "\0" + end.code() + "\0" + placeOf(end);
+        try {
+            byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8));
+            return HexFormat.of().formatHex(hash, 0, BYTES);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /** Without a site there is only the address, of which randomisation moves all but the offset in its page. */
+    private static String placeOf(End end) {
+        List<String> site = end.site();
+        return site == null || site.isEmpty()
+                ? String.valueOf(end.pc() - Kernel.pageStart(end.pc()))
+                : String.join("\0", site);
+    }
+}

@@ -1,0 +1,2 @@
+/** What {@code /metrics} shows. The names are released. */
+package dev.forensics.daemon.metrics;

@@ -1,0 +1,109 @@
+package dev.forensics.daemon.service;
+
+import dev.forensics.daemon.config.ServiceConfig;
+import dev.forensics.daemon.host.Log;
+import dev.forensics.daemon.host.ProcessId;
+import dev.forensics.daemon.selector.ProcessSelection;
+import dev.forensics.daemon.selector.ProcessSelector;
+import dev.forensics.daemon.selector.ProcessTable;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.proc.ProcFiles;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+
+/** Which of a service's processes to attach next, and why others could not be. Only reports come from other threads. */
+final class AttachCandidates {
+    private static final Duration RETRY_AFTER = Duration.ofSeconds(30);
+    /** A launcher that is about to ask is better left to do so, and a short helper is not worth attaching. */
+    private static final Duration YOUNGEST = Duration.ofMillis(300);
+
+    private final String service;
+    private final Map<ProcessId, String> failures = new ConcurrentHashMap<>();
+    /** Successes too, so that a process that keeps leaving the recording is not stopped every second. */
+    private final Map<ProcessId, Long> lastAttemptsNs = new HashMap<>();
+
+    AttachCandidates(String service) {
+        this.service = service;
+    }
+
+    /** Children come with their parents, and are left out. */
+    List<ProcessId> due(
+            ServiceConfig config, List<ProcessTable.Entry> table, Predicate<Integer> isTaken, List<Integer> recorded) {
+        ProcessSelector selector = config.selector();
+        if (selector == null) {
+            return List.of();
+        }
+        Integer user = config.user();
+        List<Integer> found = ProcessSelection.find(selector, table).stream()
+                .filter(pid -> !isTaken.test(pid) && (user == null || user == ProcessId.userOf(pid)))
+                .toList();
+        return found.stream()
+                .flatMap(pid -> ProcessId.of(pid).stream())
+                .filter(process -> !lastAttemptsNs.containsKey(process))
+                .filter(process -> {
+                    int parent = ProcessId.parentOf(process.pid());
+                    return failures.containsKey(process)
+                            || hasFailed(parent)
+                            || !(found.contains(parent) || recorded.contains(parent));
+                })
+                .filter(process -> isSettled(process) && ProcessSelection.matches(selector, process.pid()))
+                .toList();
+    }
+
+    private boolean hasFailed(int pid) {
+        return failures.keySet().stream().anyMatch(process -> process.pid() == pid);
+    }
+
+    /** systemd puts parentheses around the name of a process that it is still setting up. */
+    private static boolean isSettled(ProcessId process) {
+        return process.age().compareTo(YOUNGEST) >= 0
+                && !ProcFiles.text(process.pid(), "comm").startsWith("(");
+    }
+
+    /** Anyone may run an executable, and must not get into another user's arena that way. */
+    static void requireSameUser(ServiceConfig config, int pid, List<Integer> recorded) {
+        ProcessSelector selector = config.selector();
+        if (selector != null
+                && selector.kind() == ProcessSelector.Kind.EXECUTABLE
+                && !recorded.contains(ProcessId.parentOf(pid))
+                && recorded.stream()
+                        .filter(other -> !recorded.contains(ProcessId.parentOf(other)))
+                        .map(ProcessId::userOf)
+                        .anyMatch(user -> user != -1 && user != ProcessId.userOf(pid))) {
+            throw new ForensicsException(
+                    "another user's process has the same executable. Set `user` to say whose is meant.");
+        }
+    }
+
+    void noteAttempt(ProcessId process) {
+        lastAttemptsNs.put(process, System.nanoTime());
+    }
+
+    void noteFailure(ProcessId process, String reason) {
+        noteAttempt(process);
+        if (!reason.equals(failures.put(process, reason))) {
+            Log.warning(service + ": cannot record process " + process.pid() + ": " + reason);
+        }
+    }
+
+    void update(List<Integer> recorded) {
+        failures.keySet().removeIf(process -> recorded.contains(process.pid()) || !process.stillRuns());
+        lastAttemptsNs.values().removeIf(timeNs -> System.nanoTime() - timeNs > RETRY_AFTER.toNanos());
+    }
+
+    void clear() {
+        failures.clear();
+        lastAttemptsNs.clear();
+    }
+
+    Optional<String> problem() {
+        return failures.entrySet().stream()
+                .map(failure -> "cannot record process " + failure.getKey().pid() + ": " + failure.getValue())
+                .findFirst();
+    }
+}

@@ -1,0 +1,372 @@
+package dev.forensics.daemon.service;
+
+import dev.forensics.daemon.config.ServiceConfig;
+import dev.forensics.daemon.host.Background;
+import dev.forensics.daemon.host.CoalescedTask;
+import dev.forensics.daemon.host.Failures;
+import dev.forensics.daemon.host.Log;
+import dev.forensics.daemon.host.Peer;
+import dev.forensics.daemon.host.Posix;
+import dev.forensics.daemon.host.ProcessId;
+import dev.forensics.daemon.host.Refusal;
+import dev.forensics.daemon.incident.Incident;
+import dev.forensics.daemon.selector.ProcessSelection;
+import dev.forensics.daemon.selector.ProcessSelector;
+import dev.forensics.daemon.selector.ProcessTable;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.record.api.RecorderStatus;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
+
+/**
+ * One name, and the processes that are recorded under it.
+ *
+ * <p>They share an arena and a ring, so whoever may read one of them may read them all. A service therefore has one
+ * owner: the administrator if the configuration selects it, else whoever ran or attached it. It passes to another only
+ * while it has no process, and then with an empty ring.
+ *
+ * <p>Changes hold this object's lock. Reports and seals do not, so a restarting service never waits for its own incident.
+ */
+public final class ManagedService {
+    private final String name;
+    private final boolean isTrial;
+    private final ServiceDependencies surroundings;
+    private final ServiceRing recording;
+    private final Attacher attacher;
+    private final SavedServiceFile memory;
+    private final AttachCandidates candidates;
+    private final AtomicBoolean isBeingTended = new AtomicBoolean();
+    private final ProcessRoster roster = new ProcessRoster();
+
+    private volatile ServiceConfig config;
+    private volatile int owner;
+    private volatile boolean isDetached;
+    private volatile boolean isClosed;
+    private volatile long lastUsedNs = System.nanoTime();
+
+    ManagedService(String name, ServiceConfig config, int owner, boolean isTrial, ServiceDependencies surroundings) {
+        this.name = name;
+        this.config = config;
+        this.owner = owner;
+        this.isTrial = isTrial;
+        this.surroundings = surroundings;
+        this.recording = new ServiceRing(
+                name, isTrial, surroundings, () -> config().settings(), new CoalescedTask(this::refresh));
+        this.memory = new SavedServiceFile(surroundings.data(), name);
+        this.candidates = new AttachCandidates(name);
+        this.attacher = new Attacher(name, recording, candidates);
+    }
+
+    String name() {
+        return name;
+    }
+
+    public int owner() {
+        return owner;
+    }
+
+    public boolean isTrial() {
+        return isTrial;
+    }
+
+    ServiceConfig config() {
+        return config;
+    }
+
+    boolean records(int pid) {
+        return recording.latest().pids().contains(pid);
+    }
+
+    /** For a trial, the time since it began. */
+    Duration idleTime() {
+        return Duration.ofNanos(System.nanoTime() - lastUsedNs);
+    }
+
+    boolean isIdle() {
+        return recording.latest().pids().isEmpty() && !recording.hasUnsealedCrash();
+    }
+
+    // Starting to record
+
+    synchronized void recover(SavedService left) {
+        if (left.deservesIncident()) {
+            surroundings.lostRings().setAside(name, left.owner());
+        }
+        if (!left.bootId().equals(SavedService.THIS_BOOT)) {
+            // Its times are on a clock that has started again.
+            recording.erase(false);
+        }
+        List<ProcessId> survivors = left.survivors();
+        if (!survivors.isEmpty()) {
+            attacher.resume(survivors, owner);
+            Log.info(name + ": resumed recording " + status().pids().size() + " of " + survivors.size() + " processes");
+        }
+        refresh();
+    }
+
+    private void requireNotClosed() {
+        if (isClosed) {
+            throw Refusal.conflict(name + " is being closed. Try again.");
+        }
+    }
+
+    synchronized void launch(Peer peer) {
+        ProcessId process = ProcessId.of(peer.pid())
+                .orElseThrow(() -> Refusal.conflict(
+                        "the daemon cannot see this process. Run it in the daemon's pid namespace, or one below."));
+        requireNotClosed();
+        AttachingUser.asking(peer).require(peer.pid());
+        if (status().pids().contains(peer.pid()) || roster.isLaunching(process)) {
+            return;
+        }
+        ProcessSelector selector = config.selector();
+        boolean isExpected =
+                selector != null && (config.user() != null || ProcessSelection.matches(selector, peer.pid()));
+        requireConfiguredUser(peer);
+        takeFor(isExpected ? Posix.UID : peer.asOwner());
+        OpenRecording open = recording.open(owner);
+        open.roles().noteLaunch(peer.pid());
+        open.recorder().recordAtExec(peer.pid());
+        roster.noteLaunch(process);
+        began();
+        Log.info(name + ": recording process " + peer.pid() + " from its start");
+    }
+
+    synchronized void attach(int pid, Peer peer) {
+        ProcessId process = ProcessId.of(pid).orElseThrow(() -> Refusal.unknown("there is no process " + pid + "."));
+        requireNotClosed();
+        AttachingUser claimant = AttachingUser.asking(peer);
+        claimant.require(pid);
+        requireConfiguredUser(peer);
+        takeFor(peer.asOwner());
+        attachTree(process, claimant);
+        began();
+    }
+
+    private void attachTree(ProcessId root, AttachingUser claimant) {
+        if (!isTrial && roster.processes().isEmpty()) {
+            // If the daemon dies during the attach, the next one must know whose agent it finds.
+            memory.write(new SavedService(
+                    SavedService.THIS_BOOT, owner, List.of(root), recording.hasUnsealedCrash(), false));
+        }
+        try {
+            attacher.attachTree(root, claimant);
+        } finally {
+            refresh();
+        }
+    }
+
+    private void began() {
+        isDetached = false;
+        lastUsedNs = System.nanoTime();
+        refresh();
+    }
+
+    private void requireConfiguredUser(Peer peer) {
+        Integer user = config.user();
+        if (user != null && !peer.mayReach(user)) {
+            throw Refusal.forbidden("the configuration keeps the name " + name + " for another user. Choose another.");
+        }
+    }
+
+    private void takeFor(int newOwner) {
+        if (newOwner == owner) {
+            return;
+        }
+        refresh();
+        if (!roster.processes().isEmpty() || (config.selector() != null && newOwner != Posix.UID)) {
+            throw Refusal.forbidden("the service " + name + " belongs to another user. Choose another name.");
+        }
+        recording.erase(true);
+        owner = newOwner;
+    }
+
+    // Every second
+
+    /** Returns at once. A service that is slow to answer skips rounds, and delays no other. */
+    void tendSoon(List<ProcessTable.Entry> table, Predicate<Integer> isTaken) {
+        if (isBeingTended.compareAndSet(false, true)) {
+            Background.run(() -> {
+                try {
+                    tend(table, isTaken);
+                } finally {
+                    isBeingTended.set(false);
+                }
+            });
+        }
+    }
+
+    private synchronized void tend(List<ProcessTable.Entry> table, Predicate<Integer> isTaken) {
+        refresh();
+        if (!isDetached && !isClosed) {
+            candidates.due(config, table, isTaken, recording.latest().pids()).stream()
+                    .filter(process -> !roster.isLaunching(process))
+                    .forEach(this::select);
+        }
+    }
+
+    private void select(ProcessId process) {
+        try {
+            AttachCandidates.requireSameUser(
+                    config, process.pid(), recording.latest().pids());
+            takeFor(Posix.UID);
+            candidates.noteAttempt(process);
+            attachTree(process, AttachingUser.absent(owner));
+        } catch (ForensicsException | Refusal e) {
+            attacher.noteFailure(process, Failures.reason(e));
+        }
+        refresh();
+    }
+
+    private synchronized void refresh() {
+        if (isClosed) {
+            return;
+        }
+        List<Integer> pids = status().pids();
+        candidates.update(pids);
+        OpenRecording open = recording.ifOpen();
+        if (open == null) {
+            roster.forgetLaunches();
+        }
+        roster.update(pids);
+        if (open != null) {
+            open.roles().update(roster.processes());
+        }
+        if (!isTrial) {
+            lastUsedNs = roster.processes().isEmpty() ? lastUsedNs : System.nanoTime();
+            memory.write(new SavedService(
+                    SavedService.THIS_BOOT, owner, roster.processes(), recording.hasUnsealedCrash(), false));
+        }
+    }
+
+    // Reporting
+
+    /** Asks the recorder's thread, and so may take as long as that is busy. */
+    RecorderStatus status() {
+        return recording.status();
+    }
+
+    /** As of the last {@link #status}. */
+    ServiceReport report() {
+        RecorderStatus status = recording.latest();
+        OpenRecording open = recording.ifOpen();
+        String failure =
+                candidates.problem().orElse(open != null && status.pids().isEmpty() ? open.lastWarning() : null);
+        ServiceReport.State state;
+        if (!status.pids().isEmpty()) {
+            state = status.inGap() ? ServiceReport.State.GAP : ServiceReport.State.RECORDING;
+        } else if (isDetached) {
+            state = ServiceReport.State.DETACHED;
+        } else if (failure != null) {
+            state = ServiceReport.State.FAILED;
+        } else {
+            state = config.selector() != null || open == null
+                    ? ServiceReport.State.WAITING
+                    : ServiceReport.State.STOPPED;
+        }
+        return new ServiceReport(
+                name,
+                state,
+                status,
+                open == null ? 0 : open.longestPauseNs(),
+                status.problem() != null ? status.problem() : failure);
+    }
+
+    Incident snapshot(Peer peer) {
+        OpenRecording open;
+        synchronized (this) {
+            requireReach(peer);
+            open = recording.ifOpen();
+        }
+        if (open == null) {
+            throw Refusal.conflict("nothing of " + name + " has been recorded yet. `forensics status` says why.");
+        }
+        return open.snapshot();
+    }
+
+    /** Again under the lock, since the name may have changed hands. */
+    private void requireReach(Peer peer) {
+        if (!peer.mayReach(owner)) {
+            throw Refusal.forbidden("the service " + name + " belongs to another user.");
+        }
+    }
+
+    // Ending
+
+    synchronized void detach(Peer peer) {
+        requireReach(peer);
+        isDetached = true;
+        candidates.clear();
+        OpenRecording open = recording.ifOpen();
+        if (open != null) {
+            open.recorder().detach();
+        }
+        refresh();
+        Log.info(name + ": detached by " + peer);
+    }
+
+    synchronized Path endTrial(Peer peer) {
+        detach(peer);
+        Path file = surroundings.data().newScratchPath();
+        requireNotClosed();
+        recording.open(owner).sealTrial(file);
+        return file;
+    }
+
+    /** A recorder's settings are fixed, so new ones take a detach and an attach. The ring stays. */
+    synchronized void configure(ServiceConfig next) {
+        boolean hasLostItsProcesses = config.selector() != null
+                && (!config.selector().equals(next.selector()) || !Objects.equals(config.user(), next.user()));
+        config = next;
+        candidates.clear();
+        OpenRecording open = recording.ifOpen();
+        if (open != null && !isClosed && (hasLostItsProcesses || open.hasOldSettings())) {
+            refresh();
+            List<ProcessId> running = roster.processes();
+            recording.close(true);
+            roster.forgetLaunches();
+            if (!hasLostItsProcesses && !running.isEmpty()) {
+                attacher.resume(running, owner);
+            }
+            refresh();
+        }
+    }
+
+    /** For the daemon's stop. The next daemon attaches the same processes again. */
+    synchronized void leave() {
+        if (isTrial) {
+            discard();
+        } else if (!isClosed) {
+            refresh();
+            isClosed = true;
+            recording.close(true);
+            memory.write(new SavedService(
+                    SavedService.THIS_BOOT,
+                    owner,
+                    roster.processes().stream().filter(ProcessId::stillRuns).toList(),
+                    false,
+                    true));
+        }
+    }
+
+    /** Detaches, and leaves nothing on disk but incidents. */
+    synchronized void discard() {
+        isClosed = true;
+        recording.erase(true);
+        if (!isTrial) {
+            memory.delete();
+        }
+    }
+
+    synchronized boolean discardIfIdle() {
+        refresh();
+        if (roster.processes().isEmpty() && isIdle()) {
+            discard();
+        }
+        return isClosed;
+    }
+}

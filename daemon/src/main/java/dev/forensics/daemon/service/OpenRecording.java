@@ -1,0 +1,249 @@
+package dev.forensics.daemon.service;
+
+import dev.forensics.daemon.config.Settings;
+import dev.forensics.daemon.host.Background;
+import dev.forensics.daemon.host.Failures;
+import dev.forensics.daemon.host.Log;
+import dev.forensics.daemon.host.ProcessId;
+import dev.forensics.daemon.incident.Incident;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.record.ServiceRecorder;
+import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.RecorderListener;
+import dev.forensics.trace.manifest.Manifest.End;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.trace.manifest.Manifest.Trigger;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One open recorder, and the incidents that come of it. The recorder's thread only notes a trigger; another thread
+ * seals. Triggers that fire before it does share that incident, since its window holds them all.
+ */
+final class OpenRecording implements RecorderListener {
+    /** Lets the other processes of a service that is killed as a whole end too. */
+    private static final Duration SETTLING_TIME = Duration.ofMillis(200);
+
+    private static final int WARNINGS_REMEMBERED = 1000;
+
+    /** What does not change while the recorder is open. A trial stores and counts nothing. */
+    record Identity(String name, Path ring, int owner, boolean isTrial) {}
+
+    private final Identity identity;
+    private final ServiceDependencies surroundings;
+    private final Supplier<Settings> settings;
+    private final Runnable onChange;
+    private final Settings.Recorder openedWith;
+    private final ServiceRecorder recorder;
+    private final ReentrantLock sealing = new ReentrantLock();
+    private final AtomicReference<ProcessInfo> crashed = new AtomicReference<>();
+    private final AtomicLong longestPauseNs = new AtomicLong();
+    private final Set<String> warnings = ConcurrentHashMap.newKeySet();
+    private final ProcessRoles roles = new ProcessRoles();
+
+    private volatile boolean isSealingCrash;
+    private volatile boolean isClosed;
+    private volatile boolean hasCheckpoint;
+    private volatile @Nullable String lastWarning;
+
+    /** Takes over the agents in {@code leftWithAgents} if it can, and otherwise opens an empty recorder. */
+    OpenRecording(
+            Identity identity,
+            ServiceDependencies surroundings,
+            Supplier<Settings> settings,
+            Runnable onChange,
+            List<ProcessId> leftWithAgents) {
+        this.identity = identity;
+        this.surroundings = surroundings;
+        this.settings = settings;
+        this.onChange = onChange;
+        this.openedWith = settings.get().recorder();
+        this.recorder = leftWithAgents.stream()
+                .flatMap(process -> adopt(process.pid()).stream())
+                .findFirst()
+                .orElseGet(() -> ServiceRecorder.open(identity.name, identity.ring, openedWith.options(), this));
+    }
+
+    private Optional<ServiceRecorder> adopt(int pid) {
+        try {
+            return ServiceRecorder.adopt(identity.name, identity.ring, openedWith.options(), this, pid);
+        } catch (ForensicsException e) {
+            warned("cannot take over process " + pid + ": " + Failures.reason(e));
+            return Optional.empty();
+        }
+    }
+
+    ServiceRecorder recorder() {
+        return recorder;
+    }
+
+    boolean hasOldSettings() {
+        return !openedWith.equals(settings.get().recorder());
+    }
+
+    long longestPauseNs() {
+        return longestPauseNs.get();
+    }
+
+    @Nullable
+    String lastWarning() {
+        return lastWarning;
+    }
+
+    boolean hasUnsealedCrash() {
+        return crashed.get() != null || isSealingCrash;
+    }
+
+    ProcessRoles roles() {
+        return roles;
+    }
+
+    @Override
+    public void processEnded(ProcessInfo process) {
+        End end = process.end();
+        Settings now = settings.get();
+        ProcessRoles.Standing standing = roles.takeOut(process);
+        if (end != null
+                && IncidentTriggers.fires(
+                        end,
+                        process.executable(),
+                        standing.role(),
+                        Duration.ofNanos(end.timeNs() - standing.bornNs()),
+                        now.exitCodes())
+                && crashed.compareAndSet(null, process)
+                && !identity.isTrial) {
+            Background.after(now.recordAfterTrigger().plus(SETTLING_TIME), () -> sealCrash(process));
+            onChange.run();
+        } else if (standing.role() != IncidentTriggers.Role.CHILD) {
+            onChange.run();
+        }
+    }
+
+    @Override
+    public void allEnded() {
+        ProcessInfo process = crashed.get();
+        if (process != null && !identity.isTrial) {
+            Background.run(() -> sealCrash(process));
+        }
+        onChange.run();
+    }
+
+    @Override
+    public void checkpointTaken(long pauseNs) {
+        lastWarning = null;
+        hasCheckpoint = true;
+        longestPauseNs.accumulateAndGet(pauseNs, Math::max);
+        if (!identity.isTrial) {
+            surroundings.metrics().checkpointTaken(identity.name, pauseNs);
+        }
+    }
+
+    @Override
+    public void gapBegan(GapCause cause) {
+        if (!identity.isTrial) {
+            surroundings.metrics().gapBegan(identity.name, cause);
+        }
+        if (!hasCheckpoint && lastWarning == null) {
+            lastWarning = "it ended in a gap (" + cause.label() + "), before its first checkpoint.";
+        }
+        gapRelabelled(cause);
+    }
+
+    @Override
+    public void gapRelabelled(GapCause cause) {
+        warnOnce("the recording has a gap: " + cause.label());
+    }
+
+    @Override
+    public void warned(String text) {
+        lastWarning = text;
+        warnOnce(text);
+    }
+
+    private void warnOnce(String text) {
+        if (warnings.size() >= WARNINGS_REMEMBERED) {
+            warnings.clear();
+        }
+        if (warnings.add(text)) {
+            Log.warningLater(identity.name + ": " + text);
+        }
+    }
+
+    private static Trigger triggerOf(ProcessInfo process) {
+        return new Trigger(Objects.requireNonNull(process.end()).kind(), process.serial());
+    }
+
+    private void sealCrash(ProcessInfo process) {
+        withoutSealing(() -> {
+            isSealingCrash = true;
+            try {
+                if (!isClosed && crashed.compareAndSet(process, null)) {
+                    Trigger trigger = triggerOf(process);
+                    surroundings
+                            .incidents()
+                            .storeCrash(
+                                    identity.name,
+                                    identity.owner,
+                                    trigger,
+                                    process,
+                                    file -> recorder.seal(file, trigger));
+                }
+            } finally {
+                isSealingCrash = false;
+            }
+        });
+        onChange.run();
+    }
+
+    Incident snapshot() {
+        sealing.lock();
+        try {
+            if (!recorder.status().pids().isEmpty()) {
+                recorder.checkpoint();
+            }
+            return surroundings
+                    .incidents()
+                    .storeSnapshot(identity.name, identity.owner, file -> recorder.seal(file, Trigger.SNAPSHOT));
+        } finally {
+            sealing.unlock();
+        }
+    }
+
+    void sealTrial(Path file) {
+        ProcessInfo process = crashed.get();
+        recorder.seal(file, process == null ? Trigger.SNAPSHOT : triggerOf(process));
+    }
+
+    /** Waits for a seal that is under way, and lets no other begin meanwhile. */
+    void withoutSealing(Runnable work) {
+        sealing.lock();
+        try {
+            work.run();
+        } finally {
+            sealing.unlock();
+        }
+    }
+
+    /** Detaches, and closes the recorder. */
+    void close(boolean sealsPendingCrash) {
+        withoutSealing(() -> {
+            Background.logFailureOf(recorder::detach);
+            ProcessInfo process = crashed.get();
+            if (process != null && sealsPendingCrash && !identity.isTrial) {
+                sealCrash(process);
+            }
+            isClosed = true;
+            recorder.close();
+        });
+    }
+}

@@ -1,0 +1,112 @@
+package dev.forensics.daemon.service;
+
+import dev.forensics.daemon.config.Settings;
+import dev.forensics.daemon.host.DataDirectory;
+import dev.forensics.daemon.host.ProcessId;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.record.api.RecorderStatus;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A service's ring, the {@link OpenRecording} that is open on it, if any, and the counters of those before. Opening and
+ * closing need the service's lock; reading does not.
+ */
+final class ServiceRing {
+    private final String name;
+    private final boolean isTrial;
+    private final ServiceDependencies surroundings;
+    private final Supplier<Settings> settings;
+    private final Runnable onChange;
+    private final Path ring;
+
+    private volatile @Nullable OpenRecording recording;
+    private volatile RecorderStatus earlier = ServiceReport.NOTHING;
+    private volatile RecorderStatus latest = ServiceReport.NOTHING;
+
+    ServiceRing(
+            String name,
+            boolean isTrial,
+            ServiceDependencies surroundings,
+            Supplier<Settings> settings,
+            Runnable onChange) {
+        this.name = name;
+        this.isTrial = isTrial;
+        this.surroundings = surroundings;
+        this.settings = settings;
+        this.onChange = onChange;
+        this.ring = isTrial
+                ? surroundings.data().newScratchPath()
+                : surroundings.data().rings().resolve(name);
+    }
+
+    Path ring() {
+        return ring;
+    }
+
+    @Nullable
+    OpenRecording ifOpen() {
+        return recording;
+    }
+
+    OpenRecording open(int owner) {
+        return open(owner, List.of());
+    }
+
+    OpenRecording open(int owner, List<ProcessId> leftWithAgents) {
+        OpenRecording open = recording;
+        if (open == null) {
+            open = new OpenRecording(
+                    new OpenRecording.Identity(name, ring, owner, isTrial),
+                    surroundings,
+                    settings,
+                    onChange,
+                    leftWithAgents);
+            recording = open;
+        }
+        return open;
+    }
+
+    boolean hasUnsealedCrash() {
+        OpenRecording open = recording;
+        return open != null && open.hasUnsealedCrash();
+    }
+
+    /** Asks the recorder's thread, and so may take as long as that is busy. */
+    RecorderStatus status() {
+        OpenRecording open = recording;
+        RecorderStatus before = earlier;
+        try {
+            latest = CounterTotals.add(
+                    before,
+                    open == null ? ServiceReport.NOTHING : open.recorder().status());
+        } catch (ForensicsException ignored) {
+            // A reload has just closed that recorder.
+        }
+        return latest;
+    }
+
+    /** As of the last {@link #status}. */
+    RecorderStatus latest() {
+        return latest;
+    }
+
+    void close(boolean sealsPendingCrash) {
+        OpenRecording open = recording;
+        if (open != null) {
+            RecorderStatus last = status();
+            recording = null;
+            earlier = last;
+            open.close(sealsPendingCrash);
+            status();
+        }
+    }
+
+    /** Closes, and deletes the ring. */
+    void erase(boolean sealsPendingCrash) {
+        close(sealsPendingCrash);
+        DataDirectory.delete(ring);
+    }
+}

@@ -1,8 +1,0 @@
-package dev.forensics.daemon.service;
-
-import dev.forensics.daemon.host.DataDirectory;
-import dev.forensics.daemon.incident.IncidentStore;
-import dev.forensics.daemon.metrics.Metrics;
-
-/** What all services share. */
-record Surroundings(DataDirectory data, IncidentStore incidents, LostRings lostRings, Metrics metrics) {}

@@ -1,0 +1,2 @@
+/** The checks of {@code forensics doctor}, which try each feature for real. */
+package dev.forensics.cli.doctor;

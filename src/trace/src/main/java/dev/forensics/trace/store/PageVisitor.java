@@ -1,8 +1,0 @@
-package dev.forensics.trace.store;
-
-/** Receives runs of adjacent pages. */
-@FunctionalInterface
-public interface PageVisitor {
-    /** The array is valid only during the call. */
-    void visit(long address, byte[] data, int offset, int pageCount);
-}
