@@ -15,7 +15,8 @@ import java.util.Map;
  * <p>Those that the program writes to stay unprotected between checkpoints. They then count as written in full, and
  * hashes tell what has changed. If they are few, they are <em>spared</em> during a checkpoint too, and compared in its
  * pause. Otherwise the pause would be long, so they are protected while they are copied, and those that split meanwhile
- * are put together again.
+ * are put together again. That is no use where the program rewrites them faster than they are copied, so those are
+ * spared as well.
  */
 final class HugePages {
     static final long BYTES = 2 << 20;
@@ -29,6 +30,9 @@ final class HugePages {
     private static final long MOST_SPARED_BYTES = 16 << 20;
     /** For a recorder that may not put pages together, a longer pause is the only way to keep them. */
     private static final long MOST_SPARED_BYTES_WITHOUT_COLLAPSE = 256 << 20;
+
+    /** Comparing is much quicker than storing, so this many times as much adds little to a pause. */
+    private static final int COMPARED_FOR_EACH_STORED = 4;
 
     private static final long QUIET_NS = 200_000_000;
     private static final long STEP_NS = 2_000_000;
@@ -47,6 +51,7 @@ final class HugePages {
     /** Zero for a recorder that can put pages together. */
     private long neverProtectedBytes;
 
+    private long changedBytesInPause;
     private boolean needsUnprotecting;
     private long nextLookNs = System.nanoTime();
 
@@ -79,7 +84,8 @@ final class HugePages {
         keep(huge);
         if (process.advise(0, 0, MADV_COLLAPSE) == 0) {
             RangeSet written = pageMap.scan(huge, PageMap.HUGE | PageMap.WRITTEN, 0);
-            spared = written.byteCount() <= MOST_SPARED_BYTES ? written : RangeSet.EMPTY;
+            long affordableBytes = Math.max(MOST_SPARED_BYTES, changedBytesInPause * COMPARED_FOR_EACH_STORED);
+            spared = written.byteCount() <= affordableBytes ? written.intersection(kept) : RangeSet.EMPTY;
         } else {
             neverProtectedBytes = isPatient ? MOST_KEPT_BYTES : MOST_SPARED_BYTES_WITHOUT_COLLAPSE;
             spared = huge.intersection(kept).first(neverProtectedBytes);
@@ -89,6 +95,10 @@ final class HugePages {
 
     RangeSet spared() {
         return spared;
+    }
+
+    void beginPause() {
+        changedBytesInPause = 0;
     }
 
     /** Before the pause ends. Pages that have not changed since the last checkpoint stay protected. */
@@ -113,6 +123,7 @@ final class HugePages {
         if (known[place] == hash) {
             return false;
         }
+        changedBytesInPause += known[place] == 0 ? 0 : Kernel.PAGE_BYTES;
         known[place] = hash;
         changed = changed.contains(address) ? changed : changed.union(around(address));
         return true;

@@ -100,6 +100,7 @@ public final class PrivatePages implements AutoCloseable {
 
     /** With the process at rest, brings the ring up to date. {@code forced} pages are stored whatever they are. */
     public RangeSet complete(List<MapsEntry> maps, RangeSet forced, RangeSet privateFiles) {
+        hugePages.beginPause();
         PageMap.Survey survey = tracker.survey(maps);
         RangeSet needed = survey.all().union(forced);
         RangeSet changed = stale.union(survey.written()).union(forced).union(tracker.doubtfulPages(privateFiles));
