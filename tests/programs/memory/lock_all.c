@@ -1,4 +1,5 @@
 // mlockall without privilege, under a limit that just holds the program. Only its own memory is locked.
+// harmed when detached: the agent's mappings stay, and count against the limit
 #include "check.h"
 #include <linux/capability.h>
 #include <sys/resource.h>

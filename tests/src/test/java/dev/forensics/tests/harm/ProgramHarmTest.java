@@ -1,0 +1,154 @@
+package dev.forensics.tests.harm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.forensics.tests.support.Programs;
+import dev.forensics.tests.support.Recorded;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Every program under tests/programs is attached at a seeded moment, and compared with its native runs.
+ *
+ * <p>Native runs that agree may do so by chance, so a difference counts once the same plan has shown it three times. In
+ * the long form a different ending counts at once. A plan that misses is replaced, until the program has really been
+ * recorded, and detached or left by a killed daemon.
+ */
+class ProgramHarmTest {
+    private static final int SIGHTINGS = 3;
+    private static final int PLANS_PER_DAEMON = 60;
+    private static final int KILLS_PER_DAEMON = 20;
+    private static final int WORKERS = 4;
+    private static final long LONGEST_KILL_DELAY_NS = 3_000_000;
+
+    @TempDir
+    Path directory;
+
+    /** {@code suspects} are the differences that every earlier run of the plan has shown. */
+    private record Task(Plan plan, int sightings, Set<String> suspects) {
+        Task(Plan plan) {
+            this(plan, 0, Set.of());
+        }
+    }
+
+    private final Deque<Task> survivals = new ArrayDeque<>();
+    private final Deque<Task> kills = new ArrayDeque<>();
+    private final List<String> failures = new ArrayList<>();
+    private int played;
+    private int missed;
+    private int metBlockedThreads;
+
+    static LongStream seeds() {
+        return Selection.seeds();
+    }
+
+    @ParameterizedTest(name = "seed {0}")
+    @MethodSource("seeds")
+    void programsBehaveAsTheyDoNatively(long seed) throws IOException {
+        assumeTrue(DefaultDaemon.mayAttach(), "needs root under Yama");
+        Recorded.workIn(directory);
+        List<String> names =
+                Programs.behaviours().stream().filter(Selection::includes).toList();
+        Programs.build("fixtures/moments.c");
+        Programs.build("fixtures/keeper.c");
+        for (Subject subject : Workers.map(names, WORKERS, name -> Subject.survey(name, directory))) {
+            assertThat(subject.timesNs()).as("the moments of " + subject.name()).isNotEmpty();
+            scenariosOf(subject, seed).forEach(scenario -> add(new Task(Plan.of(subject, scenario, seed, 0))));
+        }
+        while (!survivals.isEmpty() || !kills.isEmpty()) {
+            playAgainstOneDaemon(seed);
+        }
+        System.out.printf(
+                "seed %d: %d programs, %d runs, of which %d missed their plan and %d met a blocked thread%n",
+                seed, names.size(), played, missed, metBlockedThreads);
+        assertThat(failures).isEmpty();
+        if (names.equals(Programs.behaviours())) {
+            assertThat(metBlockedThreads).as("attaches to blocked threads").isPositive();
+            assertThat(missed).as("runs that missed their plan").isLessThan(played / 2);
+        }
+    }
+
+    private static List<Scenario> scenariosOf(Subject subject, long seed) {
+        List<Scenario> all = Stream.of(Scenario.values())
+                .filter(scenario -> Selection.isLong() || !subject.isKnownToBeHarmed(scenario))
+                .toList();
+        return Selection.isLong()
+                ? all
+                : List.of(all.get(Selection.random(seed, subject.name()).nextInt(all.size())));
+    }
+
+    private void add(Task task) {
+        (task.plan.scenario() == Scenario.KILLED ? kills : survivals).add(task);
+    }
+
+    private static List<Task> take(Deque<Task> queue, int most) {
+        List<Task> taken = new ArrayList<>();
+        while (taken.size() < most && !queue.isEmpty()) {
+            taken.add(queue.remove());
+        }
+        return taken;
+    }
+
+    private void playAgainstOneDaemon(long seed) throws IOException {
+        try (DefaultDaemon daemon = new DefaultDaemon(directory)) {
+            SharedKill never = new SharedKill(daemon, Integer.MAX_VALUE, 0);
+            for (int left = PLANS_PER_DAEMON; left > 0 && !survivals.isEmpty(); ) {
+                List<Task> tasks = take(survivals, left);
+                play(tasks, WORKERS, daemon, never);
+                left -= tasks.size();
+            }
+            List<Task> doomed = take(kills, KILLS_PER_DAEMON);
+            long delayNs = Selection.random(seed, "kill " + played).nextLong(LONGEST_KILL_DELAY_NS);
+            play(doomed, doomed.size(), daemon, new SharedKill(daemon, doomed.size(), delayNs));
+        }
+    }
+
+    private void play(List<Task> tasks, int threads, DefaultDaemon daemon, SharedKill kill) {
+        List<Trial.Outcome> outcomes =
+                Workers.map(tasks, threads, task -> new Trial(task.plan, daemon, directory).play(kill.new Ticket()));
+        for (int index = 0; index < tasks.size(); index++) {
+            judge(tasks.get(index), outcomes.get(index));
+        }
+    }
+
+    private void judge(Task task, Trial.Outcome outcome) {
+        played++;
+        metBlockedThreads += outcome.metBlockedThread() ? 1 : 0;
+        Set<String> suspects = new HashSet<>(outcome.differences().keySet());
+        if (task.sightings > 0) {
+            suspects.retainAll(task.suspects);
+        }
+        String finding =
+                "%s: %s %s%s".formatted(task.plan, outcome.differences(), outcome.miss(), lastLineOf(outcome.output()));
+        if (!outcome.differences().isEmpty() || !outcome.miss().isEmpty()) {
+            System.out.println(finding);
+        }
+        if ((Selection.isLong() && outcome.differences().containsKey(Observation.ENDING))
+                || (!suspects.isEmpty() && task.sightings + 1 == SIGHTINGS)) {
+            failures.add(finding);
+        } else if (!suspects.isEmpty()) {
+            add(new Task(task.plan, task.sightings + 1, suspects));
+        } else if (!outcome.miss().isEmpty() && task.plan.attempt() == Plan.LAST_ATTEMPT) {
+            failures.add(finding);
+        } else if (!outcome.miss().isEmpty()) {
+            missed++;
+            add(new Task(task.plan.next()));
+        }
+    }
+
+    private static String lastLineOf(String output) {
+        return output.lines().map(line -> "; last line: " + line).reduce("", (earlier, later) -> later);
+    }
+}

@@ -1,0 +1,31 @@
+package dev.forensics.tests.harm;
+
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.stream.LongStream;
+
+/** What bin/test-harm asks for. Without it, everything runs once, with seed 1. */
+final class Selection {
+    private static final long FIRST_SEED = Long.getLong("forensics.harm.seed", 1);
+    private static final int SEED_COUNT = Integer.getInteger("forensics.harm.seeds", 0);
+
+    private Selection() {}
+
+    static boolean isLong() {
+        return SEED_COUNT > 0;
+    }
+
+    static LongStream seeds() {
+        return LongStream.range(FIRST_SEED, FIRST_SEED + Math.max(1, SEED_COUNT));
+    }
+
+    static boolean includes(String name) {
+        return List.of(System.getProperty("forensics.harm.names", "").split(",", -1)).stream()
+                .anyMatch(name::contains);
+    }
+
+    /** The same for one subject whatever else is selected. */
+    static SplittableRandom random(long seed, String subject) {
+        return new SplittableRandom(seed << Integer.SIZE ^ subject.hashCode());
+    }
+}

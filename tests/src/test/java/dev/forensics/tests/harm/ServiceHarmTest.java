@@ -1,0 +1,101 @@
+package dev.forensics.tests.harm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.forensics.tests.support.Recorded;
+import dev.forensics.tests.workloads.Service;
+import dev.forensics.tests.workloads.Services;
+import dev.forensics.tests.workloads.Uwsgi;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Real services under an init are attached, detached and left by a killed daemon, while clients check every answer. */
+class ServiceHarmTest {
+    @TempDir
+    Path directory;
+
+    private final List<ServiceUnderInit> services = new CopyOnWriteArrayList<>();
+
+    private interface Step {
+        void run(ServiceUnderInit service) throws Exception;
+    }
+
+    static LongStream seeds() {
+        return Selection.seeds();
+    }
+
+    private static Map<String, Function<Path, Service>> kinds() {
+        Map<String, Function<Path, Service>> kinds = new TreeMap<>(Map.of("uwsgi", Uwsgi::new));
+        for (Services kind : Services.values()) {
+            kinds.put(kind.toString(), kind::in);
+        }
+        kinds.keySet().removeIf(name -> !Selection.includes(name));
+        return kinds;
+    }
+
+    @AfterEach
+    void killWhatIsLeft() {
+        services.forEach(ServiceUnderInit::close);
+    }
+
+    @ParameterizedTest(name = "seed {0}")
+    @MethodSource("seeds")
+    void servicesLoseNoAnswerAndKeepTheirState(long seed) throws IOException {
+        Map<String, Function<Path, Service>> kinds = kinds();
+        assumeTrue(DefaultDaemon.mayAttach() && !kinds.isEmpty(), "needs root under Yama, and a selected service");
+        Recorded.workIn(directory);
+        Workers.map(
+                List.copyOf(kinds.keySet()),
+                kinds.size(),
+                name -> services.add(new ServiceUnderInit(name, kinds.get(name), directory, seed)));
+        forAll("native", ServiceUnderInit::runNatively);
+        try (DefaultDaemon daemon = new DefaultDaemon(directory)) {
+            attach(daemon);
+            forAll("detach", service -> {
+                service.underLoad(() -> daemon.control.detach(service.name));
+                service.assertNativeView(Scenario.DETACHED);
+            });
+            attach(daemon);
+            SharedKill kill = new SharedKill(daemon, services.size(), 0);
+            forAll("kill", service -> {
+                try (SharedKill.Ticket ticket = kill.new Ticket()) {
+                    service.underLoad(() -> {
+                        ticket.awaitOthers();
+                        ticket.awaitDeath();
+                    });
+                }
+            });
+            forAll("no daemon", service -> {
+                service.underLoad(() -> {});
+                service.assertNativeView(Scenario.KILLED);
+            });
+        }
+        forAll("stop", ServiceUnderInit::stop);
+    }
+
+    private void attach(DefaultDaemon daemon) {
+        forAll("attach", service -> {
+            service.underLoad(() -> daemon.control.attach(service.name, service.pid(), false));
+            service.assertRecordedBy(daemon);
+            service.assertNativeView(Scenario.ATTACHED);
+        });
+    }
+
+    private void forAll(String what, Step step) {
+        List<Optional<String>> failures =
+                Workers.map(services, services.size(), service -> service.step(what, () -> step.run(service)));
+        assertThat(failures.stream().flatMap(Optional::stream)).isEmpty();
+    }
+}
