@@ -11,7 +11,7 @@ import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.inject.ThawTimer;
 import dev.forensics.record.memory.MappedFile;
 import dev.forensics.trace.event.EventCodec;
-import java.util.Arrays;
+import dev.forensics.x86.code.Encodings;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
@@ -83,10 +83,10 @@ public final class CodeChanges {
 
     /** Whether a thread is in the vDSO, other than at the system call on which it falls back last of all. */
     private static boolean isReadingClock(RecordedProcess process, MapsEntry vdso) {
-        byte[] syscall = {0x0f, 0x05};
         return process.agent.threads().stream()
                 .map(thread -> thread.registers().pc())
                 .anyMatch(pc -> vdso.contains(pc)
-                        && !Arrays.equals(process.memory.read(pc - syscall.length, syscall.length), syscall));
+                        && !Encodings.isSystemCall(
+                                process.memory.read(pc - Encodings.SYSTEM_CALL_BYTES, Encodings.SYSTEM_CALL_BYTES), 0));
     }
 }

@@ -31,7 +31,7 @@ record RemoteWrite(int task, List<Part> parts, boolean returnsCount) {
 
     /** Before the call. Empty if its descriptor only looked like a process's memory. */
     static Optional<RemoteWrite> decode(RecordedProcess writer, Registers registers) {
-        int number = (int) registers.get(Registers.RAX);
+        int number = registers.callNumber();
         long[] a = new long[5];
         for (int index = 0; index < a.length; index++) {
             a[index] = registers.callArgument(index);

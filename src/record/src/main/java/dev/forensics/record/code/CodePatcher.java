@@ -4,6 +4,7 @@ import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.record.arena.AgentMemory;
+import dev.forensics.x86.code.Encodings;
 import dev.forensics.x86.code.Patch;
 import dev.forensics.x86.code.SyscallRewriter;
 import dev.forensics.x86.code.VdsoRewrite;
@@ -20,7 +21,6 @@ import java.util.stream.Collectors;
 /** Every change to one process's code, and its undoing. No thread of the process may be running program code. */
 public final class CodePatcher {
     private static final int VDSO_TRAMPOLINE_BYTES = 1024;
-    private static final byte SHORT_JUMP = (byte) 0xEB;
     private static final Map<String, Integer> VDSO_FUNCTIONS = Map.of(
             "clock_gettime", Abi.VDSO_CLOCK_GETTIME,
             "gettimeofday", Abi.VDSO_GETTIMEOFDAY,
@@ -153,7 +153,7 @@ public final class CodePatcher {
     /** The jumps in padding stay too if a thread stands at one, since it would run on into the next function. */
     static List<Patch> removable(List<Patch> journal, List<Long> threadPcs) {
         Set<Long> padding = journal.stream()
-                .filter(patch -> patch.replacement().length == 2 && patch.replacement()[0] == SHORT_JUMP)
+                .filter(patch -> patch.replacement().length == 2 && patch.replacement()[0] == Encodings.SHORT_JUMP)
                 .map(patch -> patch.position() + 2 + patch.replacement()[1])
                 .collect(Collectors.toSet());
         return Collections.disjoint(padding, threadPcs)

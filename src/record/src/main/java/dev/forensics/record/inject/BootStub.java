@@ -10,6 +10,7 @@ import dev.forensics.linux.sys.Kernel;
 import dev.forensics.record.inject.Injector.StoppedThread;
 import dev.forensics.trace.syscall.SyscallNumbers;
 import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.cpu.XsaveComponents;
 import dev.forensics.x86.ptrace.Tracee;
 import dev.forensics.x86.ptrace.TraceeState;
 import dev.forensics.x86.ptrace.UserRegisters;
@@ -21,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 final class BootStub implements AutoCloseable {
     private static final byte[] CODE = Binaries.BOOT_STUB.read();
     private static final int BYTES = CODE.length + Registers.BYTES + Long.BYTES;
-    private static final long TILE_DATA = 1L << 18;
 
     private final ProcessMemory memory;
     private final StoppedThread thread;
@@ -56,7 +56,7 @@ final class BootStub implements AutoCloseable {
             throw new ForensicsException("this kernel forbids writing to a process's code (proc_mem.force_override)."
                     + " Boot with proc_mem.force_override=always.");
         }
-        thread.tracee().setRegisters(thread.registers().copy().set(Registers.RIP, address), 0);
+        thread.tracee().setRegisters(thread.registers().copy().setPc(address), 0);
         thread.tracee().setSignalMask(-1);
         while (!hasFinished) {
             UserRegisters call = finishNextCall();
@@ -75,16 +75,15 @@ final class BootStub implements AutoCloseable {
     private UserRegisters finishNextCall() {
         int signal = 0;
         for (int callStops = 0; callStops < 2; ) {
-            thread.tracee().resume(Tracee.Resume.TO_NEXT_CALL, signal);
-            TraceeState state = Stops.await(thread.tracee());
-            signal = state instanceof TraceeState.AtSignal pending ? pending.signal() : 0;
+            TraceeState.Stopped state = Stops.await(thread.tracee().resume(Tracee.Resume.TO_NEXT_CALL, signal));
+            signal = state.pendingSignal();
             callStops += state instanceof TraceeState.AtCall ? 1 : 0;
         }
         return thread.tracee().registers();
     }
 
     private void examine(long number, Registers registers, Runnable whenSocketsExist) {
-        long result = registers.get(Registers.RAX);
+        long result = registers.callResult();
         boolean isOnBootPage = registers.callArgument(0) == Abi.BOOT_PAGE;
         hasFinished = isOnBootPage && (number == SyscallNumbers.MUNMAP || Kernel.isError(result));
         if (result == -Errno.EMFILE
@@ -96,7 +95,7 @@ final class BootStub implements AutoCloseable {
         }
         if (number == SyscallNumbers.ARCH_PRCTL) {
             // A kernel that does not know the call gives no process the tiles.
-            if ((memory.readLong(Abi.BOOT_PAGE + Abi.BOOT_COMPONENTS) & TILE_DATA) != 0) {
+            if ((memory.readLong(Abi.BOOT_PAGE + Abi.BOOT_COMPONENTS) & XsaveComponents.TILE_DATA) != 0) {
                 throw new ForensicsException("the process may use AMX, whose registers the agent does not keep."
                         + " Start it with `forensics run`, so that it takes its fallback.");
             }

@@ -4,6 +4,7 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Errno;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.record.inject.Injector.StoppedThread;
+import dev.forensics.x86.ptrace.StoppedTracee;
 import dev.forensics.x86.ptrace.Tracee;
 import dev.forensics.x86.ptrace.TraceeState;
 import dev.forensics.x86.ptrace.UserRegisters;
@@ -64,8 +65,8 @@ public final class ExecWatch implements AutoCloseable {
         if (state instanceof TraceeState.AtEvent event && event.event() == Tracee.EVENT_EXEC) {
             return Progress.NEW_PROGRAM;
         }
-        if (!(state instanceof TraceeState.Running)) {
-            tracee.resume(Tracee.Resume.FREELY, state instanceof TraceeState.AtSignal pending ? pending.signal() : 0);
+        if (state instanceof TraceeState.Stopped stop) {
+            stop.thread().resume(Tracee.Resume.FREELY, stop.pendingSignal());
         }
         return Progress.NOT_YET;
     }
@@ -73,11 +74,11 @@ public final class ExecWatch implements AutoCloseable {
     /** After {@link Progress#NEW_PROGRAM}. Empty for a 32-bit program. */
     public Optional<StoppedThread> firstThread() {
         // The exec stop is still inside the call, whose result would overwrite a register.
-        tracee.resume(Tracee.Resume.TO_NEXT_CALL, 0);
-        Stops.await(tracee);
-        UserRegisters registers = tracee.registers();
+        tracee.ifStopped().ifPresent(atExec -> atExec.resume(Tracee.Resume.TO_NEXT_CALL, 0));
+        StoppedTracee thread = Stops.await(tracee).thread();
+        UserRegisters registers = thread.registers();
         return registers.is64Bit()
-                ? Optional.of(new StoppedThread(tracee, registers.program(), new Tracee.Rseq(0, 0, 0)))
+                ? Optional.of(new StoppedThread(thread, registers.program(), new Tracee.Rseq(0, 0, 0)))
                 : Optional.empty();
     }
 
@@ -88,7 +89,7 @@ public final class ExecWatch implements AutoCloseable {
             return OptionalInt.of(ended.waitStatus < 0 || signal == 0 ? Signals.SIGKILL : signal);
         }
         // Nothing else takes a thread out of a ptrace stop.
-        return !tracee.isStopped() && StoppedProcess.isEnding(pid)
+        return tracee.ifStopped().isEmpty() && StoppedProcess.isEnding(pid)
                 ? OptionalInt.of(Signals.SIGKILL)
                 : OptionalInt.empty();
     }

@@ -13,6 +13,7 @@ import dev.forensics.record.code.FreeGaps;
 import dev.forensics.record.image.BootMapping;
 import dev.forensics.record.sandbox.SeccompCheck;
 import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.ptrace.StoppedTracee;
 import dev.forensics.x86.ptrace.Tracee;
 import java.nio.ByteBuffer;
 import java.nio.LongBuffer;
@@ -34,7 +35,7 @@ public final class Injector {
     private final SeccompCheck seccomp = new SeccompCheck();
 
     /** A thread in a ptrace stop, with the registers that it is to go on with. */
-    public record StoppedThread(Tracee tracee, Registers registers, Tracee.Rseq rseq) {}
+    public record StoppedThread(StoppedTracee tracee, Registers registers, Tracee.Rseq rseq) {}
 
     /** The agent's view of its process. {@code streams} identifies stdout and stderr as in private.h. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
@@ -121,7 +122,7 @@ public final class Injector {
                 .putInt(Abi.THREAD_AT_RSEQ_SIGNATURE, thread.rseq.signature());
         memory.write(block, header.array());
         thread.tracee.setRegisters(
-                thread.registers.copy().set(Registers.RIP, Abi.THREAD_ENTRY).set(Registers.R8, signalMask), block);
+                thread.registers.copy().setPc(Abi.THREAD_ENTRY).setCallArgument(4, signalMask), block);
         thread.tracee.setSignalMask(ALL_SIGNALS);
     }
 }

@@ -26,10 +26,8 @@ public final class LateStoppers {
 
     private static boolean release(Tracee tracee) {
         TraceeState state = tracee.poll();
-        if (state instanceof TraceeState.Running) {
-            return false;
-        }
-        return state instanceof TraceeState.Gone
-                || tracee.detach(state instanceof TraceeState.AtSignal pending ? pending.signal() : 0);
+        return state instanceof TraceeState.Stopped stop
+                ? stop.thread().detach(stop.pendingSignal())
+                : state instanceof TraceeState.Gone;
     }
 }

@@ -10,6 +10,7 @@ import dev.forensics.record.code.ResidentCode;
 import dev.forensics.record.resume.CutCall;
 import dev.forensics.record.resume.ResumeStub;
 import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.ptrace.StoppedTracee;
 import dev.forensics.x86.ptrace.Tracee;
 import dev.forensics.x86.ptrace.UserRegisters;
 import java.nio.ByteBuffer;
@@ -78,16 +79,17 @@ public final class Sleepers {
         }
         try {
             tracee.interrupt();
-            Stops.awaitInterrupt(tracee, LONGEST_SLEEP_NS);
-            endCall(tracee);
-            tracee.detach(0);
+            StoppedTracee thread =
+                    Stops.awaitInterrupt(tracee, LONGEST_SLEEP_NS).thread();
+            endCall(thread);
+            thread.detach(0);
         } catch (ForensicsException goneOrStuck) {
             LateStoppers.add(tracee);
         }
     }
 
     /** Each write leaves a thread that would be fine if the recorder died before the next. */
-    private void endCall(Tracee tracee) {
+    private void endCall(StoppedTracee tracee) {
         UserRegisters stopped = tracee.registers();
         Long missed = WINDOWS.get(stopped.program().pc());
         if (missed == null || stopped.callNumber() < 0) {
@@ -95,12 +97,12 @@ public final class Sleepers {
         }
         long block = stopped.gsBase();
         Registers program = Registers.read(memory.readBuffer(block + Abi.THREAD_AT_REGISTERS, Registers.BYTES));
-        CutCall call = CutCall.of((int) program.get(Registers.RAX), program, stopped, times, tracee.tid());
+        CutCall call = CutCall.of(program.callNumber(), program, stopped, times, tracee.tid());
         if (call.isInterrupted()) {
-            tracee.setRegisters(stopped.program().set(Registers.RIP, missed), block);
+            tracee.setRegisters(stopped.program().setPc(missed), block);
         }
         // The agent steps back over the instruction of a call that was not made.
         int stepBack = call.isInterrupted() ? Abi.SYSCALL_INSTRUCTION_BYTES : 0;
-        call.leaveTo(memory, block, stub.resume(call).map(rest -> rest.set(Registers.RIP, rest.pc() + stepBack)));
+        call.leaveTo(memory, block, stub.resume(call).map(rest -> rest.setPc(rest.pc() + stepBack)));
     }
 }

@@ -15,7 +15,9 @@ import dev.forensics.record.inject.Injector.StoppedThread;
 import dev.forensics.record.resume.CutCall;
 import dev.forensics.record.resume.ResumeStub;
 import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.ptrace.StoppedTracee;
 import dev.forensics.x86.ptrace.Tracee;
+import dev.forensics.x86.ptrace.TraceeState;
 import dev.forensics.x86.ptrace.UserRegisters;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -121,21 +123,21 @@ public final class StoppedProcess implements AutoCloseable {
      */
     private void stopInSafePlace(Tracee tracee) {
         long longestSleepNs = seized.size() > 1 ? LONGEST_STALL_NS : Long.MAX_VALUE;
-        boolean isStoppedBySignal = Stops.awaitInterrupt(tracee, longestSleepNs);
-        UserRegisters registers = tracee.registers();
-        while (!isStoppedBySignal
+        TraceeState.Stopped stop = Stops.awaitInterrupt(tracee, longestSleepNs);
+        UserRegisters registers = stop.thread().registers();
+        while (!Stops.isGroupStop(stop)
                 && (isInAgent(registers) || (vdso.contains(registers.program().pc()) && registers.callNumber() < 0))
                 && System.nanoTime() - startedNs < LONGEST_NUDGING_NS) {
-            tracee.resume(Tracee.Resume.FREELY, 0);
+            stop.thread().resume(Tracee.Resume.FREELY, 0);
             LockSupport.parkNanos(NUDGE_NS);
             tracee.interrupt();
-            isStoppedBySignal = Stops.awaitInterrupt(tracee, longestSleepNs);
-            registers = tracee.registers();
+            stop = Stops.awaitInterrupt(tracee, longestSleepNs);
+            registers = stop.thread().registers();
         }
         if (isInAgent(registers)) {
             throw new ForensicsException("thread " + tracee.tid() + " has not left its last agent yet. Try again.");
         }
-        Optional<CutCall> call = ResumePoint.callOf(tracee, registers, sleepTimes, memory);
+        Optional<CutCall> call = ResumePoint.callOf(tracee.tid(), registers, sleepTimes, memory);
         call.ifPresent(cut -> cutCalls.put(tracee.tid(), cut));
         if (!registers.is64Bit()) {
             throw new ForensicsException("thread " + tracee.tid() + " runs 32-bit code, which cannot be recorded.");
@@ -143,10 +145,11 @@ public final class StoppedProcess implements AutoCloseable {
         if (registers.gsBase() != 0) {
             throw new ForensicsException("thread " + tracee.tid() + " uses the GS register, which the agent needs.");
         }
-        Tracee.Rseq rseq = tracee.rseq()
+        Tracee.Rseq rseq = stop.thread()
+                .rseq()
                 .orElseThrow(() -> new ForensicsException(
                         "attaching needs Linux 5.13 or later. Start the service with `forensics run` instead."));
-        threads.add(new StoppedThread(tracee, ResumePoint.of(registers, call, rseq, memory), rseq));
+        threads.add(new StoppedThread(stop.thread(), ResumePoint.of(registers, call, rseq, memory), rseq));
     }
 
     public List<StoppedThread> threads() {
@@ -160,14 +163,11 @@ public final class StoppedProcess implements AutoCloseable {
     }
 
     /** Sees to the rest of a call that the stop has cut short, whether or not the thread has been sent to the agent. */
-    private void resumeCall(Tracee tracee) {
-        if (!tracee.isStopped()) {
-            tracee.interrupt();
-            Stops.awaitInterrupt(tracee, 0);
-        }
+    private void resumeCall(StoppedTracee tracee) {
         UserRegisters now = tracee.registers();
         Optional<CutCall> call = Optional.ofNullable(cutCalls.get(tracee.tid()))
-                .or(() -> isInAgent(now) ? Optional.empty() : ResumePoint.callOf(tracee, now, sleepTimes, memory));
+                .or(() ->
+                        isInAgent(now) ? Optional.empty() : ResumePoint.callOf(tracee.tid(), now, sleepTimes, memory));
         if (now.program().pc() == Abi.THREAD_ENTRY) {
             call.ifPresent(cut -> cut.leaveTo(memory, now.gsBase(), resumeStub.resume(cut)));
         } else if (call.isPresent()
@@ -186,8 +186,12 @@ public final class StoppedProcess implements AutoCloseable {
     public void close() {
         for (Tracee tracee : seized.values()) {
             try {
-                resumeCall(tracee);
-                tracee.detach(0);
+                StoppedTracee thread = tracee.ifStopped().orElseGet(() -> {
+                    tracee.interrupt();
+                    return Stops.awaitInterrupt(tracee, 0).thread();
+                });
+                resumeCall(thread);
+                thread.detach(0);
             } catch (ForensicsException goneOrStuck) {
                 LateStoppers.add(tracee);
             }

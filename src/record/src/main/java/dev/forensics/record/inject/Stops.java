@@ -26,22 +26,21 @@ final class Stops {
 
     private Stops() {}
 
-    /** Returns a stopped state. */
-    static TraceeState await(Tracee tracee) {
+    static TraceeState.Stopped await(Tracee tracee) {
         return await(tracee, DEADLINE_NS);
     }
 
     /** Gives up sooner on a thread that sleeps in the kernel, as for a disk or a vfork child. */
     @SuppressWarnings("ThreadPriorityCheck") // The tracee may be waiting for this very core.
-    static TraceeState await(Tracee tracee, long longestSleepNs) {
+    static TraceeState.Stopped await(Tracee tracee, long longestSleepNs) {
         long started = System.nanoTime();
         while (true) {
             TraceeState state = tracee.poll();
             if (state instanceof TraceeState.Gone gone) {
                 throw new Ended(tracee.tid(), gone.status());
             }
-            if (!(state instanceof TraceeState.Running)) {
-                return state;
+            if (state instanceof TraceeState.Stopped stopped) {
+                return stopped;
             }
             long waited = System.nanoTime() - started;
             if (waited > DEADLINE_NS || (waited > longestSleepNs && sleepsInKernel(tracee))) {
@@ -55,14 +54,19 @@ final class Stops {
         }
     }
 
-    /** Passes signals on until the thread stops as it was asked to. Returns whether the whole process is stopped by a signal. */
-    static boolean awaitInterrupt(Tracee tracee, long longestSleepNs) {
-        TraceeState state;
+    /** Passes signals on until the thread stops as it was asked to. */
+    static TraceeState.Stopped awaitInterrupt(Tracee tracee, long longestSleepNs) {
+        TraceeState.Stopped state;
         while ((state = await(tracee, longestSleepNs)) instanceof TraceeState.AtSignal pending) {
             // Any stop uses up the request to stop.
             tracee.interrupt();
-            tracee.resume(Tracee.Resume.FREELY, pending.signal());
+            pending.thread().resume(Tracee.Resume.FREELY, pending.signal());
         }
+        return state;
+    }
+
+    /** Whether the whole process is stopped by a signal. */
+    static boolean isGroupStop(TraceeState.Stopped state) {
         return state instanceof TraceeState.AtEvent event && event.signal() != Signals.SIGTRAP;
     }
 
@@ -72,12 +76,13 @@ final class Stops {
 
     /** Lets go of a tracee, whether it is stopped or not. */
     static void release(Tracee tracee) {
-        if (tracee.detach(0)) {
+        if (tracee.ifStopped().filter(thread -> thread.detach(0)).isPresent()) {
             return;
         }
         tracee.interrupt();
         try {
-            tracee.detach(await(tracee) instanceof TraceeState.AtSignal pending ? pending.signal() : 0);
+            TraceeState.Stopped stop = await(tracee);
+            stop.thread().detach(stop.pendingSignal());
         } catch (ForensicsException goneOrStuck) {
             LateStoppers.add(tracee);
         }

@@ -9,9 +9,9 @@ import dev.forensics.record.memory.MappedFile;
 import dev.forensics.record.memory.MappedFiles;
 import dev.forensics.record.memory.Smaps;
 import dev.forensics.trace.checkpoint.RewriteJournal;
+import dev.forensics.x86.code.Encodings;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -19,11 +19,6 @@ import java.util.TreeMap;
 
 /** Puts the file's bytes back, in a copy of a page of code, where the kernel has set a uprobe. */
 public final class ProbedCode {
-    private static final byte BREAKPOINT = (byte) 0xcc;
-    /** The kernel turns a probe on one of these into a call, and leaves some of that behind afterwards. */
-    private static final List<ByteBuffer> LONG_NOPS = List.of(
-            ByteBuffer.wrap(HexFormat.of().parseHex("0f1f440000")),
-            ByteBuffer.wrap(HexFormat.of().parseHex("662e0f1f840000000000")));
 
     private final int pid;
     private final ProcessMemory memory;
@@ -101,15 +96,15 @@ public final class ProbedCode {
     }
 
     private static boolean isLoneBreakpoint(ByteBuffer page, int at, ByteBuffer file, int offset) {
-        return page.get(at) == BREAKPOINT
+        return page.get(at) == Encodings.BREAKPOINT
                 && (at + 1 == page.limit()
                         || offset + at + 1 == file.limit()
                         || page.get(at + 1) == file.get(offset + at + 1)
-                        || page.get(at + 1) == BREAKPOINT);
+                        || page.get(at + 1) == Encodings.BREAKPOINT);
     }
 
     private static boolean isInLongNop(ByteBuffer file, int offset) {
-        for (ByteBuffer nop : LONG_NOPS) {
+        for (ByteBuffer nop : Encodings.LONG_NOPS) {
             for (int start = Math.max(0, offset - nop.limit() + 1); start <= offset; start++) {
                 if (start + nop.limit() <= file.limit()
                         && file.slice(start, nop.limit()).equals(nop)) {

@@ -36,7 +36,7 @@ public record ReplacedReturns(ProcessMemory memory, List<MapsEntry> maps, long t
 
     /** Where they lie on one thread's stack. */
     public List<Long> slotsOf(Registers thread) {
-        long stack = thread.get(Registers.RSP) & -Long.BYTES;
+        long stack = thread.stackPointer() & -Long.BYTES;
         List<Long> slots = new ArrayList<>();
         maps.stream().filter(entry -> entry.contains(stack)).forEach(entry -> {
             long start = Math.max(entry.start(), stack - DEAD_STACK_BYTES);
@@ -58,7 +58,7 @@ public record ReplacedReturns(ProcessMemory memory, List<MapsEntry> maps, long t
         for (int index = 0; index < count; index++) {
             slots.remove((Long) memory.readLong(block + Abi.THREAD_AT_REPLACED_RETURNS + (long) index * Long.BYTES));
         }
-        return slots.stream().anyMatch(slot -> slot >= thread.get(Registers.RSP));
+        return slots.stream().anyMatch(slot -> slot >= thread.stackPointer());
     }
 
     /** For a checkpoint: tells each thread's agent of its own, and returns all. */
@@ -69,7 +69,7 @@ public record ReplacedReturns(ProcessMemory memory, List<MapsEntry> maps, long t
             List<Long> slots = slotsOf(thread.registers());
             ByteBuffer live = ProcessMemory.littleEndian(Abi.MAX_REPLACED_RETURNS * Long.BYTES);
             slots.stream()
-                    .filter(slot -> slot >= thread.registers().get(Registers.RSP))
+                    .filter(slot -> slot >= thread.registers().stackPointer())
                     .limit(Abi.MAX_REPLACED_RETURNS)
                     .forEach(live::putLong);
             memory.write(block + Abi.THREAD_AT_REPLACED_RETURNS, live.array(), 0, live.position());

@@ -14,6 +14,7 @@ import dev.forensics.record.probe.ReplacedReturns;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCodec;
+import dev.forensics.x86.code.Encodings;
 import dev.forensics.x86.code.OutOfLineStep;
 import dev.forensics.x86.code.ProbePlanner;
 import dev.forensics.x86.cpu.Registers;
@@ -37,8 +38,6 @@ public final class Preemption {
     private static final long MOST_HASHED_BYTES = 16L << 20;
     private static final int MOST_WORDS = 256;
     private static final int STACK_PAGES = 2;
-    private static final int LONGEST_INSTRUCTION = 15;
-    private static final int JUMP_BYTES = 5;
     private static final int MOST_POOR_PLACES = 16;
     private static final long TICK_NS = 4_000_000;
 
@@ -62,7 +61,9 @@ public final class Preemption {
         RangeSet near = RangeSet.EMPTY;
         for (int register = 0; register < Registers.GENERAL_COUNT; register++) {
             long page = Kernel.pageStart(registers.get(register));
-            near = near.union(written.within(page, page + (register == Registers.RSP ? STACK_PAGES : 1L) * PAGE_BYTES));
+            near = near.union(written.within(
+                    page,
+                    page + (registers.get(register) == registers.stackPointer() ? STACK_PAGES : 1L) * PAGE_BYTES));
         }
         return near.union(written.minus(near).first(byteLimit - near.byteCount()));
     }
@@ -77,7 +78,7 @@ public final class Preemption {
         long startNs = System.nanoTime();
         ThreadImage thread = process.agent.thread(request.threadBlock());
         long pc = thread.registers().pc();
-        byte[] code = process.memory.read(pc, LONGEST_INSTRUCTION);
+        byte[] code = process.memory.read(pc, Encodings.LONGEST_INSTRUCTION);
         if (ProbePlanner.isRepeatedString(code)) {
             // Replay can only stop between instructions, so the agent finishes this one first.
             step(process, request, code, thread.registers());
@@ -124,7 +125,7 @@ public final class Preemption {
     }
 
     private static Optional<Long> returnAddress(RecordedProcess process, Registers registers) {
-        long address = process.memory.readLong(registers.get(Registers.RSP));
+        long address = process.memory.readLong(registers.stackPointer());
         return process.memory.maps().stream()
                 .filter(entry -> entry.isExecutable() && entry.contains(address))
                 .findFirst()
@@ -133,8 +134,8 @@ public final class Preemption {
 
     /** Without room for a probe, replay would have to stop at every visit. A few steps may find a better place. */
     private static boolean isPoorPlace(RecordedProcess process, long pc) {
-        byte[] code = process.memory.read(pc, 2 * LONGEST_INSTRUCTION);
-        boolean isPoor = ProbePlanner.instructionLength(code) < JUMP_BYTES
+        byte[] code = process.memory.read(pc, 2 * Encodings.LONGEST_INSTRUCTION);
+        boolean isPoor = ProbePlanner.instructionLength(code) < Encodings.JUMP_BYTES
                 && process.poorPlaces < MOST_POOR_PLACES
                 && ProbePlanner.plan(pc, code, List.of(), new FreeGaps(process.memory.maps()))
                         .isEmpty();

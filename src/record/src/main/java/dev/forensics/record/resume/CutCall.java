@@ -49,7 +49,7 @@ public record CutCall(int number, Registers program, Registers inKernel, long wa
     }
 
     public long result() {
-        return inKernel.get(Registers.RAX);
+        return inKernel.callResult();
     }
 
     /** Whether it has ended with nothing done. An interrupted close has still closed its descriptor. */
@@ -74,7 +74,7 @@ public record CutCall(int number, Registers program, Registers inKernel, long wa
         if (rest.isPresent() || (isInterrupted() && result() != RESTART_ALWAYS && !isLocking())) {
             ByteBuffer ending = ProcessMemory.littleEndian(Abi.CUT_CALL_SIZE)
                     .putLong(Abi.CUT_CALL_AT_PC, program.pc())
-                    .putLong(Abi.CUT_CALL_AT_STACK, program.get(Registers.RSP))
+                    .putLong(Abi.CUT_CALL_AT_STACK, program.stackPointer())
                     .putLong(Abi.CUT_CALL_AT_RESULT, isInterrupted() ? -Errno.EINTR : result())
                     .putInt(Abi.CUT_CALL_AT_HEEDS_RESTART_FLAG, result() == RESTART_WITH_FLAG ? 1 : 0);
             memory.write(block + Abi.THREAD_AT_CUT_CALL, ending.array());
@@ -88,8 +88,6 @@ public record CutCall(int number, Registers program, Registers inKernel, long wa
 
     /** The registers with which the program makes the whole call again. */
     public Registers fromItsStart() {
-        return program.copy()
-                .set(Registers.RAX, number)
-                .set(Registers.RIP, program.pc() - Abi.SYSCALL_INSTRUCTION_BYTES);
+        return program.copy().setCallNumber(number).setPc(program.pc() - Abi.SYSCALL_INSTRUCTION_BYTES);
     }
 }

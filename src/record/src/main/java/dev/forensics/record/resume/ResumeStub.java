@@ -2,6 +2,7 @@ package dev.forensics.record.resume;
 
 import dev.forensics.agent.Binaries;
 import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.x86.code.Encodings;
 import dev.forensics.x86.cpu.Registers;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -41,13 +42,13 @@ public final class ResumeStub {
     /** The number of the call that a thread is in, if it is the stub that makes it. */
     public static OptionalInt callMadeAt(Registers registers, ProcessMemory memory) {
         return Arrays.equals(memory.read(registers.pc() - AFTER_CALL, CODE.length), CODE)
-                ? OptionalInt.of(memory.readInt(registers.get(Registers.RSP) - CALL_BYTES))
+                ? OptionalInt.of(memory.readInt(registers.stackPointer() - CALL_BYTES))
                 : OptionalInt.empty();
     }
 
     private static int findEndOfCall() {
-        int end = 2;
-        while (CODE[end - 2] != 0x0f || CODE[end - 1] != 0x05) {
+        int end = Encodings.SYSTEM_CALL_BYTES;
+        while (!Encodings.isSystemCall(CODE, end - Encodings.SYSTEM_CALL_BYTES)) {
             end++;
         }
         return end;
@@ -55,7 +56,7 @@ public final class ResumeStub {
 
     /** The registers with which a thread makes the rest of its call. Empty if there is none, or the rest is all of it. */
     public Optional<Registers> resume(CutCall call) {
-        long stack = call.program().get(Registers.RSP);
+        long stack = call.program().stackPointer();
         long data = stack - RED_ZONE_BYTES - Remainder.DATA_BYTES;
         Remainder rest = new Remainder(call, data);
         if (call.isInterrupted()) {
@@ -80,7 +81,7 @@ public final class ResumeStub {
         boolean hasRoom = memory.mapsOverlapping(top, top + 1).stream()
                 .anyMatch(entry -> entry.isWritable() && entry.contains(stack - 1));
         return address.isPresent() && hasRoom && memory.write(top, frame)
-                ? Optional.of(call.program().copy().set(Registers.RSP, top).set(Registers.RIP, address.getAsLong()))
+                ? Optional.of(call.program().copy().setStackPointer(top).setPc(address.getAsLong()))
                 : Optional.empty();
     }
 
@@ -110,8 +111,7 @@ public final class ResumeStub {
         for (int index = 0; index < ARGUMENTS; index++) {
             frame.putLong(call.argument(index));
         }
-        frame.putLong(call.program().get(Registers.FLAGS))
-                .putLong(call.program().pc());
+        frame.putLong(call.program().flags()).putLong(call.program().pc());
         return frame.put(rest.data.array()).array();
     }
 }

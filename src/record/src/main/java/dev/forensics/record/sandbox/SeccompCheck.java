@@ -6,7 +6,7 @@ import dev.forensics.linux.seccomp.Filter;
 import dev.forensics.linux.seccomp.Verdict;
 import dev.forensics.record.sandbox.AgentCalls.Call;
 import dev.forensics.record.sandbox.AgentCalls.Call.Need;
-import dev.forensics.x86.ptrace.Tracee;
+import dev.forensics.x86.ptrace.StoppedTracee;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -41,7 +41,7 @@ public final class SeccompCheck {
      *
      * @throws ForensicsException if the stopped thread must not get the agent
      */
-    public boolean examine(Tracee thread, boolean usesRseq) {
+    public boolean examine(StoppedTracee thread, boolean usesRseq) {
         if (ProcFiles.statusNumber(thread.tid(), "Seccomp") == 0) {
             return true;
         }
@@ -66,7 +66,7 @@ public final class SeccompCheck {
         return mayTrackWrites;
     }
 
-    private Map<Call, Verdict> verdictsFor(Tracee thread) {
+    private Map<Call, Verdict> verdictsFor(StoppedTracee thread) {
         List<ByteBuffer> programs = new ArrayList<>();
         for (Optional<byte[]> next; (next = thread.seccompFilter(programs.size())).isPresent(); ) {
             programs.add(ByteBuffer.wrap(next.get()));

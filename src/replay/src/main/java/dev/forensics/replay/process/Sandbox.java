@@ -31,13 +31,13 @@ public final class Sandbox implements AutoCloseable {
         try (Descriptor executable = Spawner.executable("forensics-replay", Binaries.REPLAYER.read())) {
             tracee = new Tracee(Spawner.spawn(executable, List.of("forensics-replay"), List.of(), Map.of(), null));
         }
-        if (!tracee.await().equals(new TraceeState.AtSignal(Signals.SIGTRAP))) {
+        if (!(tracee.await() instanceof TraceeState.AtSignal start) || start.signal() != Signals.SIGTRAP) {
             throw new ForensicsException("cannot set up the replay sandbox: it needs ptrace and seccomp filters."
                     + " In a container, add CAP_SYS_PTRACE; under a debugger or strace -f, run it directly.");
         }
-        tracee.setOptions(Tracee.OPTION_MARK_CALLS | Tracee.OPTION_TRACE_FORK | Tracee.OPTION_KILL_ON_EXIT);
+        start.thread().setOptions(Tracee.OPTION_MARK_CALLS | Tracee.OPTION_TRACE_FORK | Tracee.OPTION_KILL_ON_EXIT);
         this.watchdog = new Watchdog(longestRunNs);
-        this.empty = new SandboxedTracee(tracee, watchdog);
+        this.empty = new SandboxedTracee(start.thread(), watchdog);
         for (MapsEntry entry : empty.memory().maps()) {
             if (entry.end() <= Abi.AGENT_START || entry.start() >= Abi.AGENT_END) {
                 empty.call(Call.MUNMAP, entry.start(), entry.length());

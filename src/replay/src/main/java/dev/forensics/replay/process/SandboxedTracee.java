@@ -7,6 +7,7 @@ import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.ptrace.StoppedTracee;
 import dev.forensics.x86.ptrace.Tracee;
 import dev.forensics.x86.ptrace.TraceeState;
 import dev.forensics.x86.ptrace.UserRegisters;
@@ -22,7 +23,7 @@ public final class SandboxedTracee implements AutoCloseable {
     private static final int DEBUG_CONTROL = 7;
     private static final int DEBUG_STATUS = 6;
 
-    private final Tracee tracee;
+    private final StoppedTracee tracee;
     private final ProcessMemory memory;
     private final Watchdog watchdog;
     private long debugControl;
@@ -44,13 +45,13 @@ public final class SandboxedTracee implements AutoCloseable {
     /** Where a run ended. At a call, rax holds its number. */
     public record Arrival(Stop stop, Registers registers) {}
 
-    SandboxedTracee(Tracee tracee, Watchdog watchdog) {
+    SandboxedTracee(StoppedTracee tracee, Watchdog watchdog) {
         this.tracee = tracee;
         this.watchdog = watchdog;
         this.memory = ProcessMemory.ofStoppedTracee(tracee.tid());
     }
 
-    public Tracee tracee() {
+    public StoppedTracee tracee() {
         return tracee;
     }
 
@@ -81,15 +82,18 @@ public final class SandboxedTracee implements AutoCloseable {
                 new Stop.AtCall((int) stopped.callNumber()), registers.set(Registers.RAX, stopped.callNumber()));
     }
 
-    private TraceeState resume(Tracee.Resume how) {
-        tracee.resume(how, 0);
-        TraceeState state = tracee.await();
-        if (state instanceof TraceeState.Gone) {
-            isGone = true;
-            throw new ForensicsException(
-                    "the replay process was killed, by its sandbox or for want of memory. Try a machine with more memory.");
+    private TraceeState.Stopped resume(Tracee.Resume how) {
+        TraceeState state = tracee.resume(how, 0).await();
+        isGone = state instanceof TraceeState.Gone;
+        return requireStopped(state);
+    }
+
+    private static TraceeState.Stopped requireStopped(TraceeState state) {
+        if (state instanceof TraceeState.Stopped stopped) {
+            return stopped;
         }
-        return state;
+        throw new ForensicsException(
+                "the replay process was killed, by its sandbox or for want of memory. Try a machine with more memory.");
     }
 
     /** Makes a call on the replayer's behalf. It leaves the integer registers changed. */
@@ -100,7 +104,7 @@ public final class SandboxedTracee implements AutoCloseable {
             registers.setCallArgument(i, arguments[i]);
         }
         tracee.setRegisters(registers, 0);
-        while (!resume(Tracee.Resume.FREELY).equals(new TraceeState.AtSignal(Signals.SIGTRAP))) {
+        while (resume(Tracee.Resume.FREELY).pendingSignal() != Signals.SIGTRAP) {
             // A fork reports itself first, and a late stop from the watchdog is dropped.
         }
         return tracee.registers().program().get(Registers.RAX);
@@ -110,8 +114,7 @@ public final class SandboxedTracee implements AutoCloseable {
     public SandboxedTracee fork() {
         Tracee child = new Tracee(
                 (int) Kernel.require(call(Call.CLONE, CLONE_AS_SIBLING, 0, 0, 0, 0), "fork a replay process"));
-        child.await();
-        return new SandboxedTracee(child, watchdog);
+        return new SandboxedTracee(requireStopped(child.await()).thread(), watchdog);
     }
 
     public void watch(int register, Watch what, long address) {
@@ -147,7 +150,7 @@ public final class SandboxedTracee implements AutoCloseable {
         if (!isGone) {
             Kernel.call(Call.KILL, tracee.tid(), Signals.SIGKILL);
             while (!isGone) {
-                isGone = tracee.await() instanceof TraceeState.Gone;
+                isGone = new Tracee(tracee.tid()).await() instanceof TraceeState.Gone;
             }
         }
         memory.close();

@@ -2,6 +2,8 @@ package dev.forensics.x86.code;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.HexFormat;
+import java.util.List;
 import java.util.OptionalInt;
 
 /** The few instructions that are recognised or written without a decoder. */
@@ -11,6 +13,11 @@ public final class Encodings {
     public static final int JUMP_BYTES = 5;
     public static final int SYSTEM_CALL_BYTES = 2;
     public static final int LONGEST_INSTRUCTION = 15;
+
+    /** The kernel turns a uprobe on one of these into a call, and leaves some of that behind afterwards. */
+    public static final List<ByteBuffer> LONG_NOPS = List.of(
+            ByteBuffer.wrap(HexFormat.of().parseHex("0f1f440000")),
+            ByteBuffer.wrap(HexFormat.of().parseHex("662e0f1f840000000000")));
 
     private static final byte MOVE_TO_EAX = (byte) 0xb8;
     private static final int CALL_NUMBER_LIMIT = 512;

@@ -8,12 +8,21 @@ public sealed interface TraceeState {
     /** {@code status} is the wait status, or -1 if it is no longer ours to wait for. */
     record Gone(int status) implements TraceeState {}
 
+    sealed interface Stopped extends TraceeState {
+        StoppedTracee thread();
+
+        /** The signal that it must be resumed with in order to get it, or zero. */
+        default int pendingSignal() {
+            return this instanceof AtSignal at ? at.signal() : 0;
+        }
+    }
+
     /** At the entry or the exit of a system call. */
-    record AtCall() implements TraceeState {}
+    record AtCall(StoppedTracee thread) implements Stopped {}
 
     /** About to receive a signal. */
-    record AtSignal(int signal) implements TraceeState {}
+    record AtSignal(StoppedTracee thread, int signal) implements Stopped {}
 
     /** At a PTRACE_EVENT. For a group stop, {@code signal} is the one that stopped the process. */
-    record AtEvent(int event, int signal) implements TraceeState {}
+    record AtEvent(StoppedTracee thread, int event, int signal) implements Stopped {}
 }
