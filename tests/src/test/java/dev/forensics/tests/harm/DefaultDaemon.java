@@ -2,9 +2,9 @@ package dev.forensics.tests.harm;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.cli.client.Daemon;
+import dev.forensics.cli.client.DaemonClient;
 import dev.forensics.linux.proc.ProcFiles;
-import dev.forensics.tests.support.Programs;
+import dev.forensics.tests.support.TestPrograms;
 import dev.forensics.trace.status.ServiceStatus;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,17 +17,17 @@ import org.awaitility.Awaitility;
 final class DefaultDaemon implements AutoCloseable {
     private static final Duration BUILD_AND_START = Duration.ofMinutes(10);
 
-    final Daemon control;
+    final DaemonClient control;
     private final Process process;
     private final Path log;
 
     DefaultDaemon(Path parent) throws IOException {
         Path directory = Files.createTempDirectory(parent, "daemon");
-        control = new Daemon(directory.resolve("control.sock"));
+        control = new DaemonClient(directory.resolve("control.sock"));
         log = directory.resolve("log");
         Files.writeString(
                 directory.resolve("forensics.yaml"), "data-dir: data\nsocket: control.sock\nlisten: 127.0.0.1:0\n");
-        process = new ProcessBuilder(Programs.HOME + "/bin/forensicsd", "--config", "forensics.yaml")
+        process = new ProcessBuilder(TestPrograms.HOME + "/bin/forensicsd", "--config", "forensics.yaml")
                 .directory(directory.toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile())

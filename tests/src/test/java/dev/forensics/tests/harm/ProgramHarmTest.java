@@ -3,8 +3,8 @@ package dev.forensics.tests.harm;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;
+import dev.forensics.tests.support.TestPrograms;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -60,9 +60,9 @@ class ProgramHarmTest {
         assumeTrue(DefaultDaemon.mayAttach(), "needs root under Yama");
         Recorded.workIn(directory);
         List<String> names =
-                Programs.behaviours().stream().filter(Selection::includes).toList();
-        Programs.build("fixtures/moments.c");
-        Programs.build("fixtures/keeper.c");
+                TestPrograms.behaviours().stream().filter(Selection::includes).toList();
+        TestPrograms.build("fixtures/moments.c");
+        TestPrograms.build("fixtures/keeper.c");
         for (Subject subject : Workers.map(names, WORKERS, name -> Subject.survey(name, directory))) {
             assertThat(subject.timesNs()).as("the moments of " + subject.name()).isNotEmpty();
             scenariosOf(subject, seed).forEach(scenario -> add(new Task(Plan.of(subject, scenario, seed, 0))));
@@ -74,7 +74,7 @@ class ProgramHarmTest {
                 "seed %d: %d programs, %d runs, of which %d missed their plan and %d met a blocked thread%n",
                 seed, names.size(), played, missed, metBlockedThreads);
         assertThat(failures).isEmpty();
-        if (names.equals(Programs.behaviours())) {
+        if (names.equals(TestPrograms.behaviours())) {
             assertThat(metBlockedThreads).as("attaches to blocked threads").isPositive();
             assertThat(missed).as("runs that missed their plan").isLessThan(played / 2);
         }
@@ -116,14 +116,14 @@ class ProgramHarmTest {
     }
 
     private void play(List<Task> tasks, int threads, DefaultDaemon daemon, SharedKill kill) {
-        List<Trial.Outcome> outcomes =
-                Workers.map(tasks, threads, task -> new Trial(task.plan, daemon, directory).play(kill.new Ticket()));
+        List<HarmTrial.Outcome> outcomes = Workers.map(
+                tasks, threads, task -> new HarmTrial(task.plan, daemon, directory).play(kill.new Ticket()));
         for (int index = 0; index < tasks.size(); index++) {
             judge(tasks.get(index), outcomes.get(index));
         }
     }
 
-    private void judge(Task task, Trial.Outcome outcome) {
+    private void judge(Task task, HarmTrial.Outcome outcome) {
         played++;
         metBlockedThreads += outcome.metBlockedThread() ? 1 : 0;
         Set<String> suspects = new HashSet<>(outcome.differences().keySet());

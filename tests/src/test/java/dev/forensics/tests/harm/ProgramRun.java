@@ -1,8 +1,8 @@
 package dev.forensics.tests.harm;
 
 import dev.forensics.linux.proc.ProcFiles;
-import dev.forensics.tests.support.Programs;
 import dev.forensics.tests.support.Recorded;
+import dev.forensics.tests.support.TestPrograms;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -44,9 +44,9 @@ final class ProgramRun implements AutoCloseable {
         Path work = Recorded.workIn(directory);
         // A program that has dropped its privileges must still be able to say that it is held.
         Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxrwxrwx"));
-        Programs.provideLibraries(name, work);
+        TestPrograms.provideLibraries(name, work);
         ProcessBuilder builder = new ProcessBuilder(
-                        Programs.build("fixtures/keeper.c").toString(), binary.toString())
+                        TestPrograms.build("fixtures/keeper.c").toString(), binary.toString())
                 .directory(work.toFile())
                 .redirectInput(new File("/dev/null"))
                 .redirectErrorStream(true)

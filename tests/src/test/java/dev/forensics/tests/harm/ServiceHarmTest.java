@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.forensics.tests.support.Recorded;
-import dev.forensics.tests.workloads.Service;
-import dev.forensics.tests.workloads.Services;
+import dev.forensics.tests.workloads.KnownServers;
+import dev.forensics.tests.workloads.LoadedServer;
 import dev.forensics.tests.workloads.Uwsgi;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -36,9 +36,9 @@ class ServiceHarmTest {
         return Selection.seeds();
     }
 
-    private static Map<String, Function<Path, Service>> kinds() {
-        Map<String, Function<Path, Service>> kinds = new TreeMap<>(Map.of("uwsgi", Uwsgi::new));
-        for (Services kind : Services.values()) {
+    private static Map<String, Function<Path, LoadedServer>> kinds() {
+        Map<String, Function<Path, LoadedServer>> kinds = new TreeMap<>(Map.of("uwsgi", Uwsgi::new));
+        for (KnownServers kind : KnownServers.values()) {
             kinds.put(kind.toString(), kind::in);
         }
         kinds.keySet().removeIf(name -> !Selection.includes(name));
@@ -53,7 +53,7 @@ class ServiceHarmTest {
     @ParameterizedTest(name = "seed {0}")
     @MethodSource("seeds")
     void servicesLoseNoAnswerAndKeepTheirState(long seed) throws IOException {
-        Map<String, Function<Path, Service>> kinds = kinds();
+        Map<String, Function<Path, LoadedServer>> kinds = kinds();
         assumeTrue(DefaultDaemon.mayAttach() && !kinds.isEmpty(), "needs root under Yama, and a selected service");
         Recorded.workIn(directory);
         Workers.map(

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.tests.support.Recorded;
-import dev.forensics.tests.workloads.Service;
+import dev.forensics.tests.workloads.LoadedServer;
 import dev.forensics.trace.status.ServiceStatus;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -36,7 +36,7 @@ final class ServiceUnderInit implements AutoCloseable {
     final String name;
     private final long seed;
     private final SplittableRandom random;
-    private final Service service;
+    private final LoadedServer service;
     private final Path output;
     private final Process init;
     private final List<String> history = new ArrayList<>();
@@ -44,7 +44,7 @@ final class ServiceUnderInit implements AutoCloseable {
     private List<Integer> leaders = List.of();
     private List<KernelView> nativeViews = List.of();
 
-    ServiceUnderInit(String name, Function<Path, Service> kind, Path parent, long seed) throws IOException {
+    ServiceUnderInit(String name, Function<Path, LoadedServer> kind, Path parent, long seed) throws IOException {
         this.name = name;
         this.seed = seed;
         this.random = Selection.random(seed, name);

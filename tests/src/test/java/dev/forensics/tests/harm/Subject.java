@@ -1,6 +1,6 @@
 package dev.forensics.tests.harm;
 
-import dev.forensics.tests.support.Programs;
+import dev.forensics.tests.support.TestPrograms;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -14,8 +14,8 @@ import java.util.SplittableRandom;
  */
 record Subject(String name, Path binary, List<Long> timesNs, int viewMoment, Observation plain) {
     static Subject survey(String name, Path scratch) throws IOException {
-        Path moments = Programs.build("fixtures/moments.c");
-        Path binary = Programs.buildVariant(name, "held", moments, "-fsanitize-coverage=trace-pc", "-Wno-error");
+        Path moments = TestPrograms.build("fixtures/moments.c");
+        Path binary = TestPrograms.buildVariant(name, "held", moments, "-fsanitize-coverage=trace-pc", "-Wno-error");
         try (ProgramRun run = new ProgramRun(name, binary, scratch, List.of(), ProgramRun.EXIT, false)) {
             Observation plain = run.finish();
             List<Long> times = run.timesOfPassedMoments();
@@ -29,12 +29,12 @@ record Subject(String name, Path binary, List<Long> timesNs, int viewMoment, Obs
 
     /** Whether its output, descriptors or limits show something that docs/limits.md lists under what a recorded program sees. */
     boolean showsRecording() {
-        return !Programs.directives(name, "differs:").isEmpty();
+        return !TestPrograms.directives(name, "differs:").isEmpty();
     }
 
     /** Only the long form plays such a scenario, and fails. */
     boolean isKnownToBeHarmed(Scenario scenario) {
-        return !Programs.directives(name, "harmed when " + scenario + ":").isEmpty();
+        return !TestPrograms.directives(name, "harmed when " + scenario + ":").isEmpty();
     }
 
     /** Each is as likely as the time that the program spends after it, which is mostly in a blocked call or a loop. */

@@ -12,7 +12,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
 /** Plays one plan against the daemon, and then natively with the same holds, as far as is needed to compare them. */
-final class Trial {
+final class HarmTrial {
     private static final int MOST_NATIVE_RUNS = 10;
     private static final Duration FIRST_CHECKPOINT = Duration.ofSeconds(5);
     private static final AtomicInteger SERIAL = new AtomicInteger();
@@ -33,7 +33,7 @@ final class Trial {
     private volatile String miss = "";
     private boolean metBlockedThread;
 
-    Trial(Plan plan, DefaultDaemon daemon, Path scratch) {
+    HarmTrial(Plan plan, DefaultDaemon daemon, Path scratch) {
         this.plan = plan;
         this.daemon = daemon;
         this.scratch = scratch;
