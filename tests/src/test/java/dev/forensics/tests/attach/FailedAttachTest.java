@@ -2,8 +2,17 @@ package dev.forensics.tests.attach;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.sys.Descriptor;
+import dev.forensics.record.api.RecordingOptions;
+import dev.forensics.record.arena.Arena;
+import dev.forensics.record.image.AgentImage;
+import dev.forensics.record.inject.Injector;
+import dev.forensics.record.inject.StoppedProcess;
 import dev.forensics.tests.support.Native;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -48,6 +57,7 @@ class FailedAttachTest {
         List<String> marks = new ArrayList<>(List.of(target.ask('s')));
         target.awaitRest(pid);
         marks.addAll(ProcFiles.text(pid, "maps").lines().toList());
+        marks.add(ProcFiles.text(pid, "limits"));
         ProcFiles.descriptors(pid).forEach(number -> marks.add(number + " " + ProcFiles.link(pid, "fd/" + number)));
         for (int tid : ProcFiles.threads(pid)) {
             marks.add(ProcFiles.field(tid, "status", "SigBlk")
@@ -62,10 +72,31 @@ class FailedAttachTest {
     }
 
     private boolean isRefusedWithoutAMark(String resource, long value, String reason) throws IOException {
+        return isRefusedWithoutAMark(resource, value, reason, () -> attached.recorder.attach(pid));
+    }
+
+    /** An attach would first raise the limits on memory. */
+    private void injectUnderTheSameLimits() {
+        try (Descriptor image = AgentImage.create(new RecordingOptions());
+                Arena arena = Arena.create(0);
+                PidHandle handle = PidHandle.open(pid);
+                StoppedProcess stopped = new StoppedProcess(pid);
+                ProcessMemory memory = ProcessMemory.ofStoppedTracee(pid)) {
+            new Injector(image, arena)
+                    .inject(
+                            handle,
+                            memory,
+                            stopped.threads(),
+                            new Injector.Assignment(Abi.MAX_PROCESSES, new byte[0], false));
+        }
+    }
+
+    private boolean isRefusedWithoutAMark(String resource, long value, String reason, Runnable attach)
+            throws IOException {
         limit(resource, String.valueOf(value));
         List<String> before = marks();
         try {
-            attached.recorder.attach(pid);
+            attach.run();
             return false;
         } catch (ForensicsException e) {
             assertThat(marks()).as("%s=%d", resource, value).isEqualTo(before);
@@ -76,6 +107,7 @@ class FailedAttachTest {
 
     @Test
     void withTooFewDescriptors() throws IOException {
+        limit("as", String.valueOf(1L << 32));
         List<Integer> open = ProcFiles.descriptors(pid);
         int[] free =
                 IntStream.range(0, 100).filter(each -> !open.contains(each)).toArray();
@@ -93,12 +125,11 @@ class FailedAttachTest {
     void withTooLittleMemory(String resource, String usage) throws IOException {
         long used = Long.parseLong(ProcFiles.field(pid, "status", usage).get(0)) << 10;
         long spare = 0;
-        while (isRefusedWithoutAMark(resource, used + spare, "memory")) {
+        while (isRefusedWithoutAMark(resource, used + spare, "memory", this::injectUnderTheSameLimits)) {
             spare += Math.max(PAGE_BYTES, spare);
         }
         assertThat(spare).isGreaterThan(PAGE_BYTES);
         limit(resource, "unlimited");
-        attached.awaitRecording();
         target.work();
     }
 
