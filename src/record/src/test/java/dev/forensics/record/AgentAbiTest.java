@@ -16,7 +16,8 @@ class AgentAbiTest {
     @Test
     void eventTagsAgree() throws ReflectiveOperationException {
         List<Field> tags = Arrays.stream(Abi.class.getFields())
-                .filter(field -> field.getName().startsWith("EVENT_"))
+                .filter(field ->
+                        field.getName().startsWith("EVENT_") && !field.getName().contains("_AT_"))
                 .toList();
         assertThat(tags).hasSizeGreaterThan(10);
         for (Field tag : tags) {

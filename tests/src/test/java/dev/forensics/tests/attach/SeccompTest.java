@@ -4,6 +4,8 @@ import static dev.forensics.trace.syscall.SyscallNumbers.CLOCK_GETRES;
 import static dev.forensics.trace.syscall.SyscallNumbers.GETCPU;
 import static dev.forensics.trace.syscall.SyscallNumbers.GETRANDOM;
 import static dev.forensics.trace.syscall.SyscallNumbers.GETTIMEOFDAY;
+import static dev.forensics.trace.syscall.SyscallNumbers.MLOCKALL;
+import static dev.forensics.trace.syscall.SyscallNumbers.MSYNC;
 import static dev.forensics.trace.syscall.SyscallNumbers.RT_TGSIGQUEUEINFO;
 import static dev.forensics.trace.syscall.SyscallNumbers.SOCKETPAIR;
 import static dev.forensics.trace.syscall.SyscallNumbers.TIMER_CREATE;
@@ -76,6 +78,22 @@ class SeccompTest {
             assertThat(target.nextLine()).isEqualTo("ready");
             RefusalTest.assertRefused(
                     directory, target, target.pidOf("obstacle"), "denies " + SyscallTable.name(number));
+        }
+    }
+
+    @Test
+    void refusesAFilterThatPunishesMsyncWhateverItSaysOfLocking() throws IOException {
+        assumeFiltersCanBeRead();
+        try (Target target = new Target(
+                directory,
+                Target.fixture("filtered"),
+                "kill=" + MSYNC,
+                "kill=" + MLOCKALL,
+                "--",
+                Target.fixture("obstacle"),
+                "none")) {
+            assertThat(target.nextLine()).isEqualTo("ready");
+            RefusalTest.assertRefused(directory, target, target.pidOf("obstacle"), "punish it for msync");
         }
     }
 

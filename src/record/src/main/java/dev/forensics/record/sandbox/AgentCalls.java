@@ -64,8 +64,7 @@ public final class AgentCalls {
                 case SyscallNumbers.MLOCK2,
                         SyscallNumbers.MUNLOCK,
                         SyscallNumbers.MLOCKALL,
-                        SyscallNumbers.MUNLOCKALL,
-                        SyscallNumbers.MSYNC -> Optional.of(withAnyArguments(SyscallNumbers.MLOCKALL));
+                        SyscallNumbers.MUNLOCKALL -> Optional.of(withAnyArguments(SyscallNumbers.MLOCKALL));
                 case SyscallNumbers.SHMCTL -> Optional.of(withAnyArguments(SyscallNumbers.SHMAT));
                 case SyscallNumbers.MADVISE ->
                     Optional.of(this).filter(call -> arguments.get(2).equals(OptionalLong.of(MADV_FREE)));
