@@ -1,6 +1,7 @@
 package dev.forensics.record;
 
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.record.arena.Mailbox.Request;
@@ -22,9 +23,11 @@ import dev.forensics.record.request.Requests;
 import dev.forensics.record.ring.Futures;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import org.slf4j.Logger;
 
 /** One turn of a service's thread: new processes, their requests, ends, events, checkpoints. */
 final class RecorderLoop implements AutoCloseable {
+    private static final Logger LOG = Log.of(RecorderLoop.class);
     private static final long IDLE_SLEEP_NS = 100_000_000;
     private static final long QUIET_SLEEP_NS = 500_000_000;
     private static final long WAITING_SLEEP_NS = 1_000_000;
@@ -138,6 +141,10 @@ final class RecorderLoop implements AutoCloseable {
         try {
             work.run();
         } catch (RuntimeException e) {
+            LOG.debug("group {} failed: {}", group.stream.id(), Futures.reason(e));
+            if (!(e instanceof ForensicsException)) {
+                LOG.error("error in the recorder: {}", Futures.reason(e), e);
+            }
             if (members.stream().allMatch(member -> member.agent.isPresent())) {
                 group.declareGap(GapCause.RECORDER_ERROR);
                 service.journal.warn("recording was interrupted: " + Futures.reason(e), "");

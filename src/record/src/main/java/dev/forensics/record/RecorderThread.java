@@ -1,6 +1,7 @@
 package dev.forensics.record;
 
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.arena.Arena;
 import dev.forensics.record.inject.LateStoppers;
@@ -18,9 +19,11 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.slf4j.Logger;
 
 /** The one thread that owns a service's state. Others send it commands. */
 final class RecorderThread implements AutoCloseable {
+    private static final Logger LOG = Log.of(RecorderThread.class);
     private static final long HEARTBEAT_MS = 100;
     private static final long COMMAND_SLEEP_NS = 2_000_000;
     private static final long LATE_STOP_SLEEP_NS = 20_000_000;
@@ -77,6 +80,7 @@ final class RecorderThread implements AutoCloseable {
         try {
             loop.close();
         } catch (RuntimeException | Error e) {
+            LOG.error("cannot close the recorder: {}", Futures.reason(e), e);
             loop.service.listener.warned("the recorder did not close in order: " + Futures.reason(e));
         }
     }
@@ -103,6 +107,7 @@ final class RecorderThread implements AutoCloseable {
                 loop.service.groups.values().forEach(group -> group.declareGap(GapCause.RECORDER_ERROR));
             } finally {
                 loop.service.listener.warned("recording was interrupted: " + Futures.reason(failure));
+                LOG.error("error in the recorder: {}", Futures.reason(failure), failure);
             }
         } catch (RuntimeException | Error ignored) {
             // As when the heap is still full. The silent heartbeat frees the agents, and the next turn tries again.

@@ -1,6 +1,7 @@
 package dev.forensics.record.checkpoint;
 
 import dev.forensics.agent.Abi;
+import dev.forensics.linux.log.Log;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.api.GapCause;
@@ -32,9 +33,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.slf4j.Logger;
 
 /** Takes one checkpoint of a group that is at rest, and lets it go on. */
 final class CheckpointTaker {
+    private static final Logger LOG = Log.of(CheckpointTaker.class);
     private final RecordedService service;
     private final RecordedGroup group;
     private final Map<RecordedProcess, List<MapsEntry>> maps = new LinkedHashMap<>();
@@ -261,6 +264,7 @@ final class CheckpointTaker {
         group.stream.appendCheckpoint(service.journal.segment(), complete.encode());
         service.journal.note(Note.of(
                 new CheckpointInfo(complete.id(), group.stream.id(), complete.timeNs(), reason, pauseNs, positions)));
+        LOG.debug("group {} has its {} checkpoint after a pause of {} ns", group.stream.id(), reason, pauseNs);
         group.resume(complete.continuous(), complete.timeNs());
         service.counters.checkpoints++;
         service.listener.checkpointTaken(pauseNs);

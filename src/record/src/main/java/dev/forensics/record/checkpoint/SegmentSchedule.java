@@ -1,14 +1,17 @@
 package dev.forensics.record.checkpoint;
 
+import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.memory.SharedObject;
 import dev.forensics.trace.manifest.Note;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 
 /** When segments begin and are evicted, and when the whole service's recording is suspended. */
 public final class SegmentSchedule {
+    private static final Logger LOG = Log.of(SegmentSchedule.class);
     private static final long SECOND_NS = 1_000_000_000;
     private static final long SHORTEST_SEGMENT_NS = SECOND_NS / 10;
     private static final long BUDGET_SUSPENSION_NS = 30 * SECOND_NS;
@@ -122,6 +125,7 @@ public final class SegmentSchedule {
     }
 
     private void suspend(GapCause cause, String reason, long untilNs) {
+        LOG.debug("recording is suspended: {}", reason);
         problem = reason;
         service.suspendedUntilNs = untilNs;
         service.groups.values().forEach(group -> group.declareGap(cause));

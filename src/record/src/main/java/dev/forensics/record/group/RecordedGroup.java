@@ -1,6 +1,7 @@
 package dev.forensics.record.group;
 
 import dev.forensics.agent.Abi;
+import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.arena.EventBuffer;
 import dev.forensics.record.arena.GroupSlot;
@@ -17,9 +18,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.slf4j.Logger;
 
 /** Processes that share writable memory, and so a token and an event stream. */
 public final class RecordedGroup {
+    private static final Logger LOG = Log.of(RecordedGroup.class);
     public final GroupSlot slot;
     public final EventStream stream;
     final SliceMerge slices = new SliceMerge();
@@ -151,6 +154,7 @@ public final class RecordedGroup {
         }
         List<Integer> pids = members.stream().map(member -> member.info.pid()).toList();
         Gap gap = new Gap(stream.id(), pids, cause.label(), System.nanoTime(), 0);
+        LOG.debug("group {} of {} is interrupted by {} while {}", stream.id(), pids, cause.label(), life.state());
         if (life.interrupt(gap)) {
             service.journal.note(Note.of(gap));
             service.counters.gaps++;

@@ -1,5 +1,6 @@
 package dev.forensics.record.group;
 
+import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.RecorderListener;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.record.arena.Arena;
@@ -16,9 +17,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.slf4j.Logger;
 
 /** The processes and groups of one service, and where they are recorded to. Only the service's own thread touches it. */
 public final class RecordedService implements AutoCloseable {
+    private static final Logger LOG = Log.of(RecordedService.class);
     public final RecordingOptions options;
     public final RecorderListener listener;
     public final Journal journal;
@@ -61,6 +64,7 @@ public final class RecordedService implements AutoCloseable {
     public void add(RecordedProcess process) {
         processes.put(process.slot.index(), process);
         process.group.members.add(process);
+        LOG.debug("process {} ({}) joins group {}", process.pid, process.info.executable(), process.group.stream.id());
         journal.note(Note.of(process.info));
     }
 
@@ -99,6 +103,7 @@ public final class RecordedService implements AutoCloseable {
      * group's token, after a checkpoint that takes them in.
      */
     public void merge(RecordedGroup joining, RecordedGroup host) {
+        LOG.debug("group {} shares memory with group {}, and joins it", joining.stream.id(), host.stream.id());
         joining.drain();
         joining.stream.flush();
         joining.life.merge(System.nanoTime());
@@ -121,6 +126,7 @@ public final class RecordedService implements AutoCloseable {
 
     public void reportEnd(RecordedProcess process, End end) {
         if (!process.isEndReported) {
+            LOG.debug("process {} ends: {}", process.pid, end);
             process.isEndReported = true;
             process.info = process.info.ended(end);
             process.group.stream.flush();

@@ -2,6 +2,7 @@ package dev.forensics.record.process;
 
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.log.Log;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcFiles;
@@ -33,9 +34,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
+import org.slf4j.Logger;
 
 /** Takes a process into the recording, in a group that begins with a checkpoint. */
 public final class Admission implements AutoCloseable {
+    private static final Logger LOG = Log.of(Admission.class);
     private final RecordedService service;
     private final Descriptor image;
     private final Injector injector;
@@ -136,6 +139,7 @@ public final class Admission implements AutoCloseable {
             new AgentMemory(memory).setLimits(limits.encode());
             return new Injected(slot, handle, memory);
         } catch (ForensicsException e) {
+            LOG.debug("cannot inject into process {} with {} threads: {}", pid, threads.size(), e.getMessage());
             limits.undo();
             slot.free();
             Optional.ofNullable(handle).ifPresent(PidHandle::close);

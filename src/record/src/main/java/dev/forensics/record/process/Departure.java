@@ -1,6 +1,7 @@
 package dev.forensics.record.process;
 
 import dev.forensics.agent.Abi;
+import dev.forensics.linux.log.Log;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.code.CodePatcher;
@@ -13,9 +14,11 @@ import dev.forensics.record.memory.MappedFile;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCodec;
 import java.util.List;
+import org.slf4j.Logger;
 
 /** Gives processes back: their code is restored while they rest, and then their agents unhook themselves. */
 public final class Departure {
+    private static final Logger LOG = Log.of(Departure.class);
     public static final String DETACHED = "was detached";
 
     private Departure() {}
@@ -42,6 +45,7 @@ public final class Departure {
             if (member.leavesBecause == null) {
                 member.leavesBecause = "shares memory with a process that cannot be recorded";
             }
+            LOG.debug("process {} leaves: it {}", member.pid, member.leavesBecause);
             group.append(EventCodec.encode(new Event.ProcessEnd(member.info.serial(), Event.EndKind.LEFT, 0)));
             ThawTimer.during(() -> restoreCode(service, member));
         }

@@ -3,6 +3,7 @@ package dev.forensics.record.process;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.log.Log;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.group.RecordedProcess;
@@ -20,9 +21,11 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 
 /** Follows processes through exec, which wipes out the agent, and injects it again. */
 public final class Execs implements AutoCloseable {
+    private static final Logger LOG = Log.of(Execs.class);
     private static final int LONGEST_PATH = 4096;
     private static final long LAUNCHER = -1;
     /** A launcher that has been told to go, or a thread that has asked, execs at once or not at all. */
@@ -128,6 +131,7 @@ public final class Execs implements AutoCloseable {
             }
             onFailure.accept(String.valueOf(e.getMessage()));
         }
+        LOG.debug("process {} execs {}, which is {}", process.pid, path, watch == null ? "not followed" : "followed");
         if (watch == null) {
             process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
         }

@@ -1,6 +1,7 @@
 package dev.forensics.record.request;
 
 import dev.forensics.agent.Abi;
+import dev.forensics.linux.log.Log;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.RangeSet;
@@ -26,9 +27,11 @@ import dev.forensics.record.process.Execs;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
+import org.slf4j.Logger;
 
 /** Answers what an agent asks for (see {@code enum request} in arena.h). Its thread waits meanwhile. */
 public final class Requests {
+    private static final Logger LOG = Log.of(Requests.class);
     private final RecordedService service;
     private final Execs execs;
     private final RemoteWrites remoteWrites;
@@ -46,6 +49,7 @@ public final class Requests {
             // A child that has yet to run has its parent's mappings. It rings the doorbell when it does.
             return;
         }
+        LOG.trace("process {} asks {}", process.pid, request);
         process.group.drain();
         switch (request.kind()) {
             case Abi.REQUEST_HELLO -> greet(process, request);
