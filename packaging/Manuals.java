@@ -1,4 +1,4 @@
-import dev.forensics.cli.Main;
+import dev.forensics.cli.CliMain;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,7 +12,7 @@ final class Manuals {
     private Manuals() {}
 
     public static void main(String[] arguments) throws IOException {
-        CommandLine forensics = Main.commandLine("");
+        CommandLine forensics = CliMain.commandLine("");
         Files.writeString(Path.of(arguments[1]), AutoComplete.bash("forensics", forensics));
         System.exit(ManPageGenerator.generateManPage(
                 new File(arguments[0]), null, new boolean[0], true, forensics.getCommandSpec()));

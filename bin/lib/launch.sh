@@ -15,6 +15,8 @@ forensics_jvm_flags=(
     -Dchronicle.announcer.disable=true
     # Footprint
     -XX:+UseSerialGC -Xms32m -XX:-UsePerfData
+    # The log tells errors apart by their stack traces.
+    -XX:-OmitStackTraceInFastThrow
     # Standard output belongs to the recorded program and to --json.
     -XX:+DisplayVMOutputToStderr -Xlog:disable -Xlog:all=warning:stderr
     "-Dforensics.home=$forensics_root"

@@ -4,8 +4,8 @@ import dev.forensics.daemon.config.Config;
 import dev.forensics.daemon.control.ControlApi;
 import dev.forensics.daemon.control.ControlServer;
 import dev.forensics.daemon.host.Background;
+import dev.forensics.daemon.host.DaemonLog;
 import dev.forensics.daemon.host.Failures;
-import dev.forensics.daemon.host.Log;
 import dev.forensics.daemon.host.Posix;
 import dev.forensics.daemon.host.SystemdNotifier;
 import dev.forensics.daemon.incident.IncidentStore;
@@ -14,6 +14,7 @@ import dev.forensics.daemon.service.ServiceRegistry;
 import dev.forensics.daemon.service.ServiceReport;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.log.Log;
 import dev.forensics.record.Rehearsal;
 import dev.forensics.record.ServiceRecorder;
 import dev.forensics.trace.ring.Ring;
@@ -28,9 +29,11 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 
 /** Start, the once-a-second round, reload and stop. */
 final class Daemon {
+    private static final Logger LOG = Log.of(Daemon.class);
     private static final Duration ROUND = Duration.ofSeconds(1);
     private static final Duration SWEEP = Duration.ofSeconds(30);
     private static final Duration LONGEST_SILENCE = Duration.ofSeconds(15);
@@ -61,6 +64,7 @@ final class Daemon {
     }
 
     synchronized void start(Vertx vertx, @Nullable String listen) {
+        logSetup(start.config());
         Posix.onSignal(Signals.SIGHUP, this::reload);
         CompletableFuture<Void> ringIsWarm = CompletableFuture.runAsync(Ring::warmUp, Background.POOL);
         ServiceRecorder.warmUp();
@@ -77,9 +81,25 @@ final class Daemon {
         Background.repeat(SWEEP, incidents::sweep);
         systemd.keepWatchdogQuietWhile(this::isHealthy);
         systemd.ready();
-        Log.info("ready: control socket " + socket + ", data in " + start.data().root()
-                + (listen == null ? "" : ", metrics at http://" + listen + "/metrics"));
+        LOG.info(
+                "ready: control socket {}, data in {}{}",
+                socket,
+                start.data().root(),
+                listen == null ? "" : ", metrics at http://" + listen + "/metrics");
         Background.run(services::sealLostRings);
+    }
+
+    /** What a maintainer would ask first. */
+    private static void logSetup(Config config) {
+        if (LOG.isDebugEnabled()) {
+            LOG.debug(
+                    "forensicsd {}, uid {}, Linux {}, Java {}",
+                    version(),
+                    Posix.UID,
+                    System.getProperty("os.version"),
+                    Runtime.version());
+            config.describe().forEach(line -> LOG.debug("{}", line));
+        }
     }
 
     private void round() {
@@ -111,15 +131,17 @@ final class Daemon {
         try {
             Config config = start.arguments().readConfig();
             if (!config.hasSamePlacesAs(start.config())) {
-                Log.warning("a change of data-dir, socket or listen takes effect at the next start");
+                LOG.warn("a change of data-dir, socket or listen takes effect at the next start");
             }
+            Log.setLevels(config.log());
+            logSetup(config);
             incidents.configure(config.incidents());
             services.configure(config);
             metrics.reloaded(true);
-            Log.info("reloaded the configuration");
+            LOG.info("reloaded the configuration");
         } catch (ForensicsException e) {
             metrics.reloaded(false);
-            Log.error("keeping the old configuration: " + Failures.reason(e));
+            LOG.error("keeping the old configuration: {}", Failures.reason(e), e);
         } finally {
             systemd.ready();
         }
@@ -134,7 +156,8 @@ final class Daemon {
             }
             services.stop();
             incidents.awaitCommands();
-            Log.info("stopped");
+            DaemonLog.flush();
+            LOG.info("stopped");
         }
     }
 }

@@ -2,12 +2,13 @@ package dev.forensics.daemon;
 
 import dev.forensics.daemon.config.Config;
 import dev.forensics.daemon.control.SocketFile;
+import dev.forensics.daemon.host.DaemonLog;
 import dev.forensics.daemon.host.DataDirectory;
 import dev.forensics.daemon.host.Failures;
-import dev.forensics.daemon.host.Log;
 import dev.forensics.daemon.host.Posix;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.SafeText;
+import dev.forensics.linux.log.Log;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.io.IOException;
@@ -16,10 +17,12 @@ import java.net.ServerSocket;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 
 /** Everything that can be refused is checked here, before Quarkus takes its seconds to start. */
 @QuarkusMain
 public final class DaemonMain {
+    private static final Logger LOG = Log.of(DaemonMain.class);
     private static final int EXIT_USAGE = 2;
 
     /** What {@link DaemonApplication} starts from. */
@@ -64,6 +67,10 @@ public final class DaemonMain {
 
     private static void run(DaemonArguments arguments) {
         Config config = arguments.readConfig();
+        Log.setOutput(new DaemonLog());
+        Log.setLevels(config.log());
+        Thread.setDefaultUncaughtExceptionHandler((thread, failure) ->
+                LOG.error("the thread {} has died: {}", thread.getName(), Failures.reason(failure), failure));
         Posix.keepNewFilesPrivate();
         DataDirectory data = DataDirectory.open(config.dataDir());
         SocketFile.prepare(config.socket());
@@ -89,7 +96,7 @@ public final class DaemonMain {
             if (isRequired) {
                 throw new ForensicsException(problem, e);
             }
-            Log.warning("there are no metrics: " + problem);
+            LOG.warn("there are no metrics: {}", problem);
             return false;
         }
     }

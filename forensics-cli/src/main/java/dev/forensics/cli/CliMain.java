@@ -1,13 +1,17 @@
 package dev.forensics.cli;
 
+import dev.forensics.cli.output.CommandLog;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
+import dev.forensics.linux.log.Log;
+import dev.forensics.linux.sys.Kernel;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import org.slf4j.Logger;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
@@ -25,6 +29,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
         versionProvider = CliMain.Version.class,
         footer = "%nStart with 'forensics demo'. 'forensics COMMAND --help' explains a command.")
 public final class CliMain {
+    private static final Logger LOG = Log.of(CliMain.class);
+
     /** The command could not do its work: bad usage, a damaged file, a missing feature. */
     public static final int FAILED = 2;
 
@@ -77,11 +83,27 @@ public final class CliMain {
         Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> fail(failure));
         int status;
         try {
+            CommandLog.startIfWanted();
+            logSetup(arguments);
             status = execute(arguments);
         } catch (RuntimeException | Error failure) {
             status = fail(failure);
         }
+        LOG.debug("exiting with status {}", status);
         System.exit(status);
+    }
+
+    /** Only the command's name: the arguments of a recorded program may hold secrets, and a log is sent to others. */
+    private static void logSetup(String[] arguments) {
+        if (LOG.isDebugEnabled()) {
+            LOG.debug(
+                    "{}, command {}, uid {}, Linux {}, Java {}",
+                    new Version().getVersion()[0],
+                    arguments.length == 0 ? "none" : arguments[0],
+                    Kernel.call(Kernel.Call.GETEUID),
+                    System.getProperty("os.version"),
+                    Runtime.version());
+        }
     }
 
     private static int execute(String[] arguments) {
@@ -136,6 +158,7 @@ public final class CliMain {
             return FAILED;
         }
         Terminal.say(describe(failure));
+        LOG.error("the command failed: {}", describe(failure), failure);
         if ("1".equals(System.getenv("FORENSICS_DEBUG"))) {
             failure.printStackTrace(System.err);
         }

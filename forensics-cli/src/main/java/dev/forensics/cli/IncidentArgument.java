@@ -3,17 +3,20 @@ package dev.forensics.cli;
 import dev.forensics.cli.client.DaemonClient;
 import dev.forensics.cli.files.Scratch;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.log.Log;
 import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.status.StoredIncident;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 /** The INCIDENT of a command: a file, or else an id or {@code latest}, which the daemon resolves. */
 public final class IncidentArgument {
+    private static final Logger LOG = Log.of(IncidentArgument.class);
     private static final Pattern ID = Pattern.compile("\\w[\\w.:@+-]*");
 
     @Parameters(index = "0", paramLabel = "INCIDENT", description = "A path, an id from 'list', or 'latest'.")
@@ -50,7 +53,8 @@ public final class IncidentArgument {
         } catch (ForensicsException e) {
             throw new ForensicsException("there is no file named " + name + ", and " + e.getMessage(), e);
         }
-        if (stored.path() != null && Files.isReadable(Path.of(stored.path()))) {
+        LOG.debug("{} is the stored incident {}", name, stored.path());
+        if (Files.isReadable(Path.of(stored.path()))) {
             return Path.of(stored.path());
         }
         Path copy = Scratch.untilExit("export").path().resolve("copy.incident");

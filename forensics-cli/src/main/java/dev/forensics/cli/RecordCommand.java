@@ -12,6 +12,7 @@ import dev.forensics.cli.recording.RingScratch;
 import dev.forensics.cli.recording.SignalRelay;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
+import dev.forensics.linux.log.Log;
 import dev.forensics.record.CommandRecording;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.trace.manifest.Manifest;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.OptionalInt;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -34,6 +36,7 @@ import picocli.CommandLine.Parameters;
                 + " If recording cannot start, CMD does not run.",
         showEndOfOptionsDelimiterInUsageHelp = true)
 final class RecordCommand implements Callable<Integer> {
+    private static final Logger LOG = Log.of(RecordCommand.class);
     private static final int SIGNAL_EXIT_BASE = 128;
     private static final Duration SHORTEST_INTERVAL = Duration.ofMillis(1);
 
@@ -114,12 +117,14 @@ final class RecordCommand implements Callable<Integer> {
             if (early.isPresent()) {
                 return SIGNAL_EXIT_BASE + early.getAsInt();
             }
+            LOG.debug("recording {}, with the ring in {}", program, ring.path());
             recording.start(CallersCommand.ofLastArguments(words.size()), signals::leaveSession);
             signals.forwardTo(recording);
             if (!waitsForDaemons) {
                 recording.stopWaitingForDaemons();
             }
             int status = recording.awaitEnd();
+            LOG.debug("it has ended with status {}; sealing {}", status, output);
             signals.stop();
             summarise(seal(recording, ring.path()));
             if (stats != null) {

@@ -2,7 +2,6 @@ package dev.forensics.cli;
 
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.trace.status.StoredIncident;
-import java.util.Objects;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -24,6 +23,6 @@ final class SnapshotCommand implements Runnable {
     @Override
     public void run() {
         StoredIncident incident = socket.daemon().snapshot(service);
-        json.print(incident, () -> Terminal.print(Objects.requireNonNullElse(incident.path(), incident.id())));
+        json.print(incident, () -> Terminal.print(incident.path()));
     }
 }

@@ -1,5 +1,6 @@
 package dev.forensics.daemon.config;
 
+import dev.forensics.linux.log.LogLevels;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ public record Config(
         Path socket,
         @Nullable InetSocketAddress listen,
         boolean isListenChosen,
+        LogLevels log,
         Settings defaults,
         IncidentPolicy incidents,
         Map<String, ServiceConfig> services) {
@@ -50,6 +52,7 @@ public record Config(
                 "data-dir: " + dataDir,
                 "socket: " + socket,
                 "listen: " + (listen == null ? "off" : format(listen)),
+                "log: " + log,
                 "incidents: " + incidents.describe(),
                 "defaults: " + defaults.describe()));
         services.forEach((name, service) -> lines.add("service " + name + ": "

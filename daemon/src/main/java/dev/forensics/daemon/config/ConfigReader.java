@@ -1,15 +1,16 @@
 package dev.forensics.daemon.config;
 
 import dev.forensics.daemon.selector.ProcessSelector;
+import dev.forensics.daemon.selector.SelectorKey;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
+import dev.forensics.linux.log.LogLevels;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +22,7 @@ public final class ConfigReader {
     private static final int LONGEST_SOCKET_PATH = 107;
     private static final Duration SHORTEST = Duration.ofMillis(100);
     private static final List<String> TOP_KEYS =
-            List.of("data-dir", "socket", "listen", "defaults", "incidents", "services");
+            List.of("data-dir", "socket", "listen", "log", "defaults", "incidents", "services");
     private static final List<String> SETTING_KEYS = List.of(
             "window",
             "checkpoint-interval",
@@ -35,7 +36,8 @@ public final class ConfigReader {
             "exit-codes",
             "record-after-trigger");
     private static final List<String> SERVICE_KEYS = Stream.concat(
-                    Stream.of("unit", "cgroup", "executable", "pid-file", "user"), SETTING_KEYS.stream())
+                    Stream.of(SelectorKey.values()).map(SelectorKey::key),
+                    Stream.concat(Stream.of("user"), SETTING_KEYS.stream()))
             .toList();
     private static final List<String> INCIDENT_KEYS = List.of(
             "max-total-size",
@@ -66,9 +68,17 @@ public final class ConfigReader {
                         .orElseGet(() -> Values.address("9477"))
                         .orElse(null),
                 top.has("listen"),
+                log(top),
                 defaults,
                 incidents(top.section("incidents").allowing(INCIDENT_KEYS)),
                 services(top.section("services"), defaults));
+    }
+
+    /** Each entry of a list is checked alone first, so that an error names its line. */
+    private static LogLevels log(Section top) {
+        List<String> entries =
+                top.list("log", text -> LogLevels.parse(text).toString()).orElse(List.of());
+        return LogLevels.parse(entries.isEmpty() ? "info" : String.join(", ", entries));
     }
 
     private static Path socket(Section top) {
@@ -154,27 +164,18 @@ public final class ConfigReader {
     }
 
     private static @Nullable ProcessSelector selector(Section section) {
-        List<ProcessSelector.Kind> kinds = Stream.of(ProcessSelector.Kind.values())
+        List<SelectorKey> kinds = Stream.of(SelectorKey.values())
                 .filter(kind -> section.has(kind.key()))
                 .toList();
         if (kinds.isEmpty()) {
             return null;
         }
-        ProcessSelector.Kind kind = kinds.get(0);
+        SelectorKey kind = kinds.get(0);
         if (kinds.size() > 1) {
             throw section.error(
                     kinds.get(1).key(), "the service is already selected by " + kind.key() + ". Keep one of them.");
         }
-        Optional<String> value = switch (kind) {
-            case UNIT -> section.value(kind.key(), Values::unit);
-            case CGROUP -> section.value(kind.key(), Values::cgroup);
-            case EXECUTABLE, PID_FILE -> section.path(kind.key()).map(Path::toString);
-        };
-        if (kind == ProcessSelector.Kind.EXECUTABLE
-                && !section.value(kind.key(), text -> text.contains("/")).orElseThrow()) {
-            throw section.error(
-                    kind.key(), "PATH is not searched. Write the program's path, such as /usr/bin/redis-server.");
-        }
-        return new ProcessSelector(kind, value.orElseThrow());
+        return section.value(kind.key(), text -> kind.parse(text, section::toPath))
+                .orElseThrow();
     }
 }

@@ -94,14 +94,16 @@ final class Section {
                         nodes.stream().map(node -> parse(key, node, parser)).toList());
     }
 
-    /** A relative path starts at the directory of the file. */
     Optional<Path> path(String key) {
-        return value(key, text -> {
-            if (text.isBlank() || text.startsWith("~") || text.startsWith("$")) {
-                throw new ForensicsException("write the path in full: ~ and variables are not expanded.");
-            }
-            return file.toAbsolutePath().resolveSibling(text).normalize();
-        });
+        return value(key, this::toPath);
+    }
+
+    /** A relative path starts at the directory of the file. */
+    Path toPath(String text) {
+        if (text.isBlank() || text.startsWith("~") || text.startsWith("$")) {
+            throw new ForensicsException("write the path in full: ~ and variables are not expanded.");
+        }
+        return file.toAbsolutePath().resolveSibling(text).normalize();
     }
 
     private <T> T parse(String key, Node node, Function<String, T> parser) {

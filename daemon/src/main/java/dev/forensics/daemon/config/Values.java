@@ -4,7 +4,6 @@ import dev.forensics.daemon.host.Posix;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import java.net.InetSocketAddress;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Objects;
@@ -86,24 +85,6 @@ final class Values {
             throw new ForensicsException("there is no host " + parts.group(1) + ". Use an address of this machine.");
         }
         return Optional.of(address);
-    }
-
-    /** As for systemctl, a name without a type is a service. */
-    static String unit(String text) {
-        String name = text.strip();
-        if (!name.matches("[A-Za-z0-9:_.@\\\\-]+")) {
-            throw new ForensicsException(
-                    "expected the name of a unit, such as redis-server.service, not " + text + ".");
-        }
-        return name.matches(".*\\.(service|scope|slice)") ? name : name + ".service";
-    }
-
-    static String cgroup(String text) {
-        String path = Path.of("/", text.strip()).normalize().toString().replaceFirst("^/sys/fs/cgroup(?=/|$)", "");
-        if (path.length() <= 1) {
-            throw new ForensicsException("the root cgroup holds every process. Name one below it.");
-        }
-        return path;
     }
 
     static int user(String text) {

@@ -5,18 +5,18 @@ import dev.forensics.daemon.host.Background;
 import dev.forensics.daemon.host.DaemonJson;
 import dev.forensics.daemon.host.DataDirectory;
 import dev.forensics.daemon.host.Failures;
-import dev.forensics.daemon.host.Log;
 import dev.forensics.daemon.host.Peer;
 import dev.forensics.daemon.host.Posix;
 import dev.forensics.daemon.host.Refusal;
-import dev.forensics.daemon.incident.Incident;
 import dev.forensics.daemon.incident.IncidentStore;
 import dev.forensics.daemon.service.ServiceRegistry;
 import dev.forensics.daemon.service.ServiceReport;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.SafeText;
+import dev.forensics.linux.log.Log;
 import dev.forensics.trace.status.DaemonStatus;
 import dev.forensics.trace.status.ServiceStatus;
+import dev.forensics.trace.status.StoredIncident;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.Route;
@@ -24,13 +24,15 @@ import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 
 /** The routes of the control socket. An answer is JSON or a file, and an error is one line of plain text. */
 public final class ControlApi {
+    private static final Logger LOG = Log.of(ControlApi.class);
+
     private final String version;
     private final @Nullable String listen;
     private final DataDirectory data;
@@ -71,11 +73,11 @@ public final class ControlApi {
             Path file = services.endTrial(name(request), peer);
             send(request, file, () -> DataDirectory.delete(file));
         });
-        json(router.get("/incidents"), (request, peer) -> Map.of("incidents", incidents.visibleTo(peer)));
+        json(router.get("/incidents"), (request, peer) -> new StoredIncident.Listing(incidents.visibleTo(peer)));
         json(router.get("/incidents/:id"), (request, peer) -> incidents.find(request.pathParam("id"), peer));
         handle(router.get("/incidents/:id/content"), (request, peer) -> {
-            Incident incident = incidents.find(request.pathParam("id"), peer);
-            Log.info(peer + " exported " + incident.id());
+            StoredIncident incident = incidents.find(request.pathParam("id"), peer);
+            LOG.info("{} exported {}", peer, incident.id());
             send(request, Path.of(incident.path()), () -> {});
         });
         json(router.put("/incidents/:id/pin"), (request, peer) -> incidents.pin(request.pathParam("id"), true, peer));
@@ -94,7 +96,9 @@ public final class ControlApi {
     private DaemonStatus status(Peer peer) {
         List<ServiceReport> reports = services.reports(service -> peer.mayReach(service.owner()));
         long diskBytes = reports.stream().mapToLong(ServiceReport::diskBytes).sum()
-                + incidents.visibleTo(peer).stream().mapToLong(Incident::bytes).sum();
+                + incidents.visibleTo(peer).stream()
+                        .mapToLong(StoredIncident::bytes)
+                        .sum();
         return new DaemonStatus(
                 version,
                 Posix.PID,
@@ -134,6 +138,11 @@ public final class ControlApi {
     private void handle(Route route, BiConsumer<RoutingContext, Peer> work) {
         route.handler(request -> {
             Peer peer = ControlServer.peerOf(request.request().connection());
+            LOG.debug(
+                    "{} asks {} {}",
+                    peer,
+                    request.request().method(),
+                    request.request().uri());
             boolean isTaken = queue.offer(peer, () -> {
                 try {
                     work.accept(request, peer);
@@ -142,7 +151,7 @@ public final class ControlApi {
                 } catch (ForensicsException e) {
                     fail(request, 409, Failures.reason(e));
                 } catch (RuntimeException | OutOfMemoryError e) {
-                    Log.error(request.request().path() + " failed: " + Failures.reason(e));
+                    LOG.error("{} failed: {}", request.request().path(), Failures.reason(e), e);
                     fail(request, 500, "the daemon failed: " + Failures.reason(e));
                 }
             });
@@ -161,6 +170,7 @@ public final class ControlApi {
     }
 
     private static void fail(RoutingContext request, int status, String line) {
+        LOG.debug("{} gets {}: {}", request.request().uri(), status, line);
         HttpServerResponse response = request.response();
         if (!response.headWritten() && !response.closed()) {
             response.setStatusCode(status)

@@ -1,14 +1,18 @@
 package dev.forensics.daemon.host;
 
+import dev.forensics.linux.log.Log;
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
 
 /** The daemon's own threads. The timer only hands work to the pool, so that one stuck task delays no other. */
 public final class Background {
+    private static final Logger LOG = Log.of(Background.class);
+
     public static final ExecutorService POOL = Executors.newCachedThreadPool(threads("worker"));
 
     private static final ScheduledExecutorService TIMER = Executors.newSingleThreadScheduledExecutor(threads("timer"));
@@ -43,8 +47,10 @@ public final class Background {
     public static void logFailureOf(Runnable task) {
         try {
             task.run();
+        } catch (Refusal e) {
+            LOG.error("{}", Failures.reason(e));
         } catch (RuntimeException | Error e) {
-            Log.error(Failures.reason(e));
+            LOG.error("{}", Failures.reason(e), e);
         }
     }
 }

@@ -3,6 +3,7 @@ package dev.forensics.daemon.host;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import dev.forensics.linux.log.Log;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -10,9 +11,11 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Optional;
+import org.slf4j.Logger;
 
 /** JSON in snake_case, for the control API and the daemon's small files. */
 public final class DaemonJson {
+    private static final Logger LOG = Log.of(DaemonJson.class);
     private static final ObjectMapper MAPPER = new ObjectMapper()
             .setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
@@ -35,7 +38,8 @@ public final class DaemonJson {
         } catch (NoSuchFileException e) {
             return Optional.empty();
         } catch (IOException e) {
-            Log.warning("ignoring " + file + ", which is damaged or unreadable");
+            LOG.warn("ignoring {}, which is damaged or unreadable", file);
+            LOG.debug("{}: {}", file, Failures.reason(e));
             return Optional.empty();
         }
     }

@@ -1,6 +1,7 @@
 package dev.forensics.daemon.incident;
 
 import dev.forensics.daemon.host.Peer;
+import dev.forensics.trace.status.StoredIncident;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -22,26 +23,27 @@ final class Eviction {
     private Eviction() {}
 
     /** Empty if the newcomer cannot be given that much, in which case nothing should be deleted for it. */
-    static Optional<List<Incident>> toAdmit(Incident newcomer, List<Incident> stored, long bytes) {
-        List<Incident> victims = choose(newcomer.followUp() ? withinReachOf(newcomer, stored) : stored, bytes);
+    static Optional<List<StoredIncident>> toAdmit(StoredIncident newcomer, List<StoredIncident> stored, long bytes) {
+        List<StoredIncident> victims = choose(newcomer.followUp() ? withinReachOf(newcomer, stored) : stored, bytes);
         return size(victims) >= bytes ? Optional.of(victims) : Optional.empty();
     }
 
     /** Something else has filled the disk, and may be what crashed the services: each keeps its last first crash. */
-    static List<Incident> toFreeDisk(List<Incident> stored, long bytes) {
-        List<Incident> candidates = new ArrayList<>(stored);
+    static List<StoredIncident> toFreeDisk(List<StoredIncident> stored, long bytes) {
+        List<StoredIncident> candidates = new ArrayList<>(stored);
         candidates.removeAll(seriesStarts(stored));
         return choose(candidates, bytes);
     }
 
     /** As many as there are, if they do not add up to that much. */
-    static List<Incident> choose(List<Incident> candidates, long bytes) {
-        List<Incident> left = new ArrayList<>(candidates);
-        left.removeIf(Incident::pinned);
-        List<Incident> victims = new ArrayList<>();
+    static List<StoredIncident> choose(List<StoredIncident> candidates, long bytes) {
+        List<StoredIncident> left = new ArrayList<>(candidates);
+        left.removeIf(StoredIncident::pinned);
+        List<StoredIncident> victims = new ArrayList<>();
         for (long freed = 0; freed < bytes && !left.isEmpty(); ) {
-            List<Incident> followUps = left.stream().filter(Incident::followUp).toList();
-            Incident victim = oldestOfLargestHolder(followUps.isEmpty() ? left : followUps);
+            List<StoredIncident> followUps =
+                    left.stream().filter(StoredIncident::followUp).toList();
+            StoredIncident victim = oldestOfLargestHolder(followUps.isEmpty() ? left : followUps);
             left.remove(victim);
             victims.add(victim);
             freed += victim.bytes();
@@ -49,14 +51,14 @@ final class Eviction {
         return victims;
     }
 
-    static long size(Collection<Incident> incidents) {
-        return incidents.stream().mapToLong(Incident::bytes).sum();
+    static long size(Collection<StoredIncident> incidents) {
+        return incidents.stream().mapToLong(StoredIncident::bytes).sum();
     }
 
-    private static List<Incident> withinReachOf(Incident followUp, List<Incident> stored) {
-        List<Incident> own = new ArrayList<>(stored);
+    private static List<StoredIncident> withinReachOf(StoredIncident followUp, List<StoredIncident> stored) {
+        List<StoredIncident> own = new ArrayList<>(stored);
         own.removeIf(incident -> !incident.source().equals(followUp.source()));
-        List<Incident> kept = new ArrayList<>(seriesStarts(own));
+        List<StoredIncident> kept = new ArrayList<>(seriesStarts(own));
         own.stream()
                 .filter(incident -> incident.signature().equals(followUp.signature()))
                 .findFirst()
@@ -65,16 +67,16 @@ final class Eviction {
         return own;
     }
 
-    private static Collection<Incident> seriesStarts(List<Incident> stored) {
+    private static Collection<StoredIncident> seriesStarts(List<StoredIncident> stored) {
         return stored.stream()
                 .filter(incident -> !incident.followUp() && !incident.wasAskedFor())
-                .collect(Collectors.toMap(Incident::source, incident -> incident, (older, newer) -> newer))
+                .collect(Collectors.toMap(StoredIncident::source, incident -> incident, (older, newer) -> newer))
                 .values();
     }
 
     /** An ordinary user is one holder, however many names their services have. */
-    private static Incident oldestOfLargestHolder(List<Incident> incidents) {
-        Map<String, List<Incident>> holders = incidents.stream()
+    private static StoredIncident oldestOfLargestHolder(List<StoredIncident> incidents) {
+        Map<String, List<StoredIncident>> holders = incidents.stream()
                 .collect(Collectors.groupingBy(
                         incident -> Peer.isAdministrator(incident.owner())
                                 ? incident.source()

@@ -3,11 +3,12 @@ package dev.forensics.daemon.incident;
 import dev.forensics.daemon.host.DaemonJson;
 import dev.forensics.daemon.host.DataDirectory;
 import dev.forensics.daemon.host.Failures;
-import dev.forensics.daemon.host.Log;
 import dev.forensics.daemon.host.Posix;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.log.Log;
 import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.status.StoredIncident;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,16 +21,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
 
 /** The stored incidents and the facts about them. The files are the truth: one that is deleted by hand is forgotten. */
 final class IncidentCatalog {
+    private static final Logger LOG = Log.of(IncidentCatalog.class);
     private static final String INCIDENT = ".incident";
     private static final String FACTS = ".json";
     private static final DateTimeFormatter ID_TIME =
             DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss").withZone(ZoneOffset.UTC);
 
     private final DataDirectory data;
-    private final Map<String, Incident> incidents = new ConcurrentHashMap<>();
+    private final Map<String, StoredIncident> incidents = new ConcurrentHashMap<>();
 
     IncidentCatalog(DataDirectory data) {
         this.data = data;
@@ -37,7 +40,7 @@ final class IncidentCatalog {
 
     void load() {
         for (String id : DataDirectory.names(data.incidents(), INCIDENT)) {
-            DaemonJson.read(factsOf(id), Incident.class)
+            DaemonJson.read(factsOf(id), StoredIncident.class)
                     .filter(known -> id.equals(known.id()))
                     .map(known -> known.with(fileOf(id), known.pinned(), known.repeats()))
                     .or(() -> describeAgain(id))
@@ -48,12 +51,12 @@ final class IncidentCatalog {
                 .forEach(id -> DataDirectory.delete(factsOf(id)));
     }
 
-    private Optional<Incident> describeAgain(String id) {
+    private Optional<StoredIncident> describeAgain(String id) {
         try (IncidentFile file = IncidentFile.open(fileOf(id))) {
-            return Optional.of(
-                    Incident.describe(id, fileOf(id), file.size(), Manifest.decode(file.manifest()), Posix.UID, false));
+            return Optional.of(IncidentFacts.describe(
+                    id, fileOf(id), file.size(), Manifest.decode(file.manifest()), Posix.UID, false));
         } catch (ForensicsException e) {
-            Log.warning("ignoring " + fileOf(id) + ": " + Failures.reason(e));
+            LOG.warn("ignoring {}: {}", fileOf(id), Failures.reason(e));
             return Optional.empty();
         }
     }
@@ -67,14 +70,14 @@ final class IncidentCatalog {
     }
 
     /** Oldest first. */
-    List<Incident> all() {
+    List<StoredIncident> all() {
         return incidents.values().stream()
                 .filter(incident -> Files.exists(fileOf(incident.id())))
-                .sorted(Comparator.comparing(Incident::instant).thenComparing(Incident::id))
+                .sorted(Comparator.comparing(StoredIncident::instant).thenComparing(StoredIncident::id))
                 .toList();
     }
 
-    Optional<Incident> find(String id) {
+    Optional<StoredIncident> find(String id) {
         return Optional.ofNullable(incidents.get(id)).filter(incident -> Files.exists(fileOf(id)));
     }
 
@@ -94,11 +97,11 @@ final class IncidentCatalog {
     }
 
     /** The file is already synced. Its facts go first, so that it never appears without its owner. */
-    void add(Incident incident, Path sealed) {
+    void add(StoredIncident incident, Path sealed) {
         try {
             update(incident);
         } catch (ForensicsException e) {
-            Log.warning(Failures.reason(e));
+            LOG.warn("{}", Failures.reason(e));
             incidents.put(incident.id(), incident);
         }
         try {
@@ -110,13 +113,13 @@ final class IncidentCatalog {
         }
     }
 
-    Incident update(Incident incident) {
+    StoredIncident update(StoredIncident incident) {
         DaemonJson.write(factsOf(incident.id()), incident, true);
         incidents.put(incident.id(), incident);
         return incident;
     }
 
-    void remove(Incident incident) {
+    void remove(StoredIncident incident) {
         DataDirectory.delete(fileOf(incident.id()));
         DataDirectory.delete(factsOf(incident.id()));
         incidents.remove(incident.id());

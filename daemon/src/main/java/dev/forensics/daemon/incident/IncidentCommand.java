@@ -2,8 +2,9 @@ package dev.forensics.daemon.incident;
 
 import dev.forensics.daemon.config.IncidentPolicy;
 import dev.forensics.daemon.host.Background;
-import dev.forensics.daemon.host.Log;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.log.Log;
+import dev.forensics.trace.status.StoredIncident;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -18,15 +19,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.slf4j.Logger;
 
 /** Runs {@code on-incident}, and never through a shell. */
 final class IncidentCommand {
+    private static final Logger LOG = Log.of(IncidentCommand.class);
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{([a-z_]+)}");
     private static final int LOGGED_OUTPUT_BYTES = 2000;
 
     private IncidentCommand() {}
 
-    private static Map<String, String> facts(Incident incident) {
+    private static Map<String, String> facts(StoredIncident incident) {
         return Map.of(
                 "path", incident.path(),
                 "id", incident.id(),
@@ -40,7 +43,7 @@ final class IncidentCommand {
                 "signature", incident.signature());
     }
 
-    static void run(Incident incident, IncidentPolicy policy) throws IOException, InterruptedException {
+    static void run(StoredIncident incident, IncidentPolicy policy) throws IOException, InterruptedException {
         Map<String, String> facts = facts(incident);
         ProcessBuilder builder = new ProcessBuilder(policy.onIncident().stream()
                         .map(word -> PLACEHOLDER
@@ -72,7 +75,7 @@ final class IncidentCommand {
             throw new ForensicsException("it exited with " + process.exitValue() + ". "
                     + output.completeOnTimeout("", 1, TimeUnit.SECONDS).join());
         }
-        Log.info("on-incident succeeded for " + incident.id());
+        LOG.info("on-incident succeeded for {}", incident.id());
     }
 
     private static String startOfOutput(Process process) {

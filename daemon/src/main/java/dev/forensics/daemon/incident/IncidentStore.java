@@ -4,14 +4,15 @@ import dev.forensics.daemon.config.IncidentPolicy;
 import dev.forensics.daemon.host.Background;
 import dev.forensics.daemon.host.DataDirectory;
 import dev.forensics.daemon.host.Failures;
-import dev.forensics.daemon.host.Log;
 import dev.forensics.daemon.host.Peer;
 import dev.forensics.daemon.host.Refusal;
 import dev.forensics.daemon.metrics.Metrics;
 import dev.forensics.linux.Units;
+import dev.forensics.linux.log.Log;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.manifest.Manifest.Trigger;
+import dev.forensics.trace.status.StoredIncident;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -20,9 +21,12 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 
 /** Decides which incidents are kept. They are written outside its lock, so one service does not wait for another. */
 public final class IncidentStore {
+    private static final Logger LOG = Log.of(IncidentStore.class);
+
     private final DataDirectory data;
     private final Metrics metrics;
     private final IncidentCatalog catalog;
@@ -40,7 +44,7 @@ public final class IncidentStore {
 
     public synchronized void load() {
         catalog.load();
-        for (Incident incident : catalog.all()) {
+        for (StoredIncident incident : catalog.all()) {
             if (!incident.wasAskedFor()) {
                 rateLimit.noteCrash(incident.source(), incident.instant(), policy);
                 rateLimit.tryTake(incident.source(), incident.signature(), incident.instant(), policy);
@@ -55,22 +59,22 @@ public final class IncidentStore {
     }
 
     /** {@code writer} seals the ring into the path that it gets. */
-    public Incident storeSnapshot(String service, int owner, Function<Path, Manifest> writer) {
+    public StoredIncident storeSnapshot(String service, int owner, Function<Path, Manifest> writer) {
         return store(service, owner, false, writer);
     }
 
     /** Nobody is waiting for a crash, so whatever keeps it from being stored goes to the log. */
     public void storeCrash(
             String service, int owner, Trigger trigger, @Nullable ProcessInfo cause, Function<Path, Manifest> writer) {
-        String source = Incident.source(service, owner);
+        String source = StoredIncident.source(service, owner);
         String signature = CrashSignature.of(service, trigger.kind(), cause);
         boolean isFollowUp;
         synchronized (this) {
             isFollowUp = rateLimit.noteCrash(source, Instant.now(), policy);
             if (!rateLimit.tryTake(source, signature, Instant.now(), policy)) {
                 metrics.incidentDropped(service, Metrics.Drop.RATE_LIMIT);
-                Log.warning(service + ": no incident for a crash with signature " + signature
-                        + ", because of the rate limit");
+                LOG.warn(
+                        "{}: no incident for a crash with signature {}, because of the rate limit", service, signature);
                 countRepeat(source, signature);
                 return;
             }
@@ -78,10 +82,10 @@ public final class IncidentStore {
         try {
             store(service, owner, isFollowUp, writer);
         } catch (Refusal noRoom) {
-            Log.error(service + ": " + Failures.reason(noRoom));
+            LOG.error("{}: {}", service, Failures.reason(noRoom));
             countRepeat(source, signature);
         } catch (RuntimeException | OutOfMemoryError e) {
-            Log.error(service + ": cannot seal an incident: " + Failures.reason(e));
+            LOG.error("{}: cannot seal an incident: {}", service, Failures.reason(e), e);
             synchronized (this) {
                 rateLimit.giveBack(source, signature);
             }
@@ -97,14 +101,17 @@ public final class IncidentStore {
                         () -> catalog.update(last.with(catalog.fileOf(last.id()), last.pinned(), last.repeats() + 1))));
     }
 
-    private Incident store(String service, int owner, boolean isFollowUp, Function<Path, Manifest> writer) {
+    private StoredIncident store(String service, int owner, boolean isFollowUp, Function<Path, Manifest> writer) {
         Path sealed = data.newScratchPath();
         try {
-            Incident incident = admit(sealed, writer.apply(sealed), owner, isFollowUp);
+            StoredIncident incident = admit(sealed, writer.apply(sealed), owner, isFollowUp);
             metrics.incidentStored(service, incident.trigger());
-            Log.info(service + ": sealed " + incident.path() + " ("
-                    + Objects.toString(incident.signal(), incident.trigger()) + ", "
-                    + Units.formatBytes(incident.bytes()) + ")");
+            LOG.info(
+                    "{}: sealed {} ({}, {})",
+                    service,
+                    incident.path(),
+                    Objects.toString(incident.signal(), incident.trigger()),
+                    Units.formatBytes(incident.bytes()));
             outbox.send(incident.id());
             return incident;
         } catch (RuntimeException | OutOfMemoryError e) {
@@ -115,13 +122,19 @@ public final class IncidentStore {
         }
     }
 
-    private synchronized Incident admit(Path sealed, Manifest manifest, int owner, boolean isFollowUp) {
+    private synchronized StoredIncident admit(Path sealed, Manifest manifest, int owner, boolean isFollowUp) {
         deleteExpired();
-        String id = catalog.newId(manifest.service(), Incident.timeOf(manifest));
-        Incident incident =
-                Incident.describe(id, catalog.fileOf(id), sealed.toFile().length(), manifest, owner, isFollowUp);
+        String id = catalog.newId(manifest.service(), IncidentFacts.timeOf(manifest));
+        StoredIncident incident =
+                IncidentFacts.describe(id, catalog.fileOf(id), sealed.toFile().length(), manifest, owner, isFollowUp);
         long overTotal = totalBytes() + incident.bytes() - policy.maxTotalBytes();
         long underFree = missingFreeBytes();
+        LOG.debug(
+                "{} has {} bytes: {} over max-total-size, {} under min-free-space",
+                id,
+                incident.bytes(),
+                Math.max(0, overTotal),
+                Math.max(0, underFree));
         String limit = overTotal >= underFree ? "max-total-size" : "min-free-space";
         Eviction.toAdmit(incident, catalog.all(), Math.max(overTotal, underFree))
                 .orElseThrow(() -> Refusal.conflict(
@@ -152,9 +165,9 @@ public final class IncidentStore {
                 .forEach(incident -> evict(incident, "max-age"));
     }
 
-    private void evict(Incident incident, String limit) {
+    private void evict(StoredIncident incident, String limit) {
         catalog.remove(incident);
-        Log.info("deleted " + incident.id() + " because of " + limit);
+        LOG.info("deleted {} because of {}", incident.id(), limit);
     }
 
     public long totalBytes() {
@@ -162,15 +175,15 @@ public final class IncidentStore {
     }
 
     /** Newest first. */
-    public List<Incident> visibleTo(Peer peer) {
-        List<Incident> visible = new ArrayList<>(catalog.all());
+    public List<StoredIncident> visibleTo(Peer peer) {
+        List<StoredIncident> visible = new ArrayList<>(catalog.all());
         visible.removeIf(incident -> !peer.mayReach(incident.owner()));
         Collections.reverse(visible);
         return visible;
     }
 
     /** Another user's incident is as unknown as one that does not exist. */
-    public Incident find(String id, Peer peer) {
+    public StoredIncident find(String id, Peer peer) {
         boolean wantsLatest = id.equals("latest");
         return visibleTo(peer).stream()
                 .filter(incident -> wantsLatest || incident.id().equals(id))
@@ -182,27 +195,28 @@ public final class IncidentStore {
     }
 
     /** Pins are exempt from every limit, so an ordinary user's may take only a quarter of the room. */
-    public synchronized Incident pin(String id, boolean isPinned, Peer peer) {
-        Incident incident = find(id, peer);
+    public synchronized StoredIncident pin(String id, boolean isPinned, Peer peer) {
+        StoredIncident incident = find(id, peer);
         long pinnedBytes = Eviction.size(visibleTo(peer).stream()
                 .filter(other -> other.pinned() || other.equals(incident))
                 .toList());
         if (isPinned && !peer.isAdministrator() && pinnedBytes > policy.maxTotalBytes() / 4) {
             throw Refusal.conflict("your pins would take more than a quarter of max-total-size. Unpin or export some.");
         }
-        Incident changed = catalog.update(incident.with(catalog.fileOf(incident.id()), isPinned, incident.repeats()));
-        Log.info(peer + (isPinned ? " pinned " : " unpinned ") + incident.id());
+        StoredIncident changed =
+                catalog.update(incident.with(catalog.fileOf(incident.id()), isPinned, incident.repeats()));
+        LOG.info("{} {} {}", peer, isPinned ? "pinned" : "unpinned", incident.id());
         return changed;
     }
 
-    public synchronized Incident delete(String id, Peer peer) {
-        Incident incident = find(id, peer);
+    public synchronized StoredIncident delete(String id, Peer peer) {
+        StoredIncident incident = find(id, peer);
         if (incident.pinned()) {
             throw Refusal.conflict(incident.id() + " is pinned. Unpin it first.");
         }
         catalog.remove(incident);
         rateLimit.giveBack(incident.source(), incident.signature());
-        Log.info(peer + " deleted " + incident.id());
+        LOG.info("{} deleted {}", peer, incident.id());
         return incident;
     }
 

@@ -4,9 +4,10 @@ import dev.forensics.daemon.config.IncidentPolicy;
 import dev.forensics.daemon.host.Background;
 import dev.forensics.daemon.host.DataDirectory;
 import dev.forensics.daemon.host.Failures;
-import dev.forensics.daemon.host.Log;
 import dev.forensics.daemon.metrics.Metrics;
 import dev.forensics.linux.Units;
+import dev.forensics.linux.log.Log;
+import dev.forensics.trace.status.StoredIncident;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,12 +18,14 @@ import java.util.Optional;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import org.slf4j.Logger;
 
 /**
  * The incidents that {@code on-incident} has yet to take. Each is an empty file until its command has succeeded, so a
  * daemon that is stopped or killed leaves the rest to the next.
  */
 final class Outbox {
+    private static final Logger LOG = Log.of(Outbox.class);
     private static final Duration FIRST_RETRY = Duration.ofSeconds(1);
     private static final Duration LONGEST_RETRY = Duration.ofMinutes(15);
     private static final Duration GRACE_AT_STOP = Duration.ofSeconds(5);
@@ -54,7 +57,7 @@ final class Outbox {
                 Files.write(folder.resolve(id), new byte[0]);
                 DataDirectory.sync(folder);
             } catch (IOException e) {
-                Log.warning("a restarted daemon will not run on-incident for " + id + ": " + Failures.reason(e));
+                LOG.warn("a restarted daemon will not run on-incident for {}: {}", id, Failures.reason(e));
             }
         }
     }
@@ -75,19 +78,23 @@ final class Outbox {
         IncidentPolicy now = policy.get();
         try {
             if (!now.onIncident().isEmpty()) {
-                Optional<Incident> incident = catalog.find(id);
+                Optional<StoredIncident> incident = catalog.find(id);
                 if (incident.isPresent()) {
                     IncidentCommand.run(incident.get(), now);
                 } else {
-                    Log.warning(id + " was deleted before on-incident had taken it");
+                    LOG.warn("{} was deleted before on-incident had taken it", id);
                 }
             }
         } catch (IOException | RuntimeException e) {
             Duration delay =
                     Collections.min(List.of(waited.isZero() ? FIRST_RETRY : waited.multipliedBy(2), LONGEST_RETRY));
             metrics.commandFailed();
-            Log.error("on-incident failed for " + id + ", and is tried again in " + Units.formatDuration(delay) + ": "
-                    + Failures.reason(e));
+            LOG.error(
+                    "on-incident failed for {}, and is tried again in {}: {}",
+                    id,
+                    Units.formatDuration(delay),
+                    Failures.reason(e),
+                    e);
             sendAfter(delay, id);
             return;
         } catch (InterruptedException e) {
@@ -104,7 +111,7 @@ final class Outbox {
         }
         try {
             if (!queue.awaitTermination(GRACE_AT_STOP.toSeconds(), TimeUnit.SECONDS)) {
-                Log.warning("on-incident has not finished, and runs again at the next start");
+                LOG.warn("on-incident has not finished, and runs again at the next start");
                 queue.shutdownNow();
                 queue.awaitTermination(GRACE_AT_STOP.toSeconds(), TimeUnit.SECONDS);
             }

@@ -1,5 +1,6 @@
 package dev.forensics.daemon.metrics;
 
+import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.api.RecorderStatus;
 import io.micrometer.core.instrument.Counter;
@@ -49,6 +50,9 @@ public final class Metrics {
         this.registry = registry;
         registry.getPrometheusRegistry().register(tokenWaits);
         commandFailures = counter("on_incident.failures", "Runs of the on-incident command that failed.", Tags.empty());
+        FunctionCounter.builder("forensics.internal_errors", this, metrics -> (double) Log.internalErrors())
+                .description("Errors in Forensics itself. The log has the stack trace of each kind.")
+                .register(registry);
         reloaded(true);
     }
 

@@ -1,21 +1,27 @@
 package dev.forensics.daemon.selector;
 
-import java.util.Locale;
+import java.util.List;
 
-/** How the daemon finds a service's processes. */
-public record ProcessSelector(Kind kind, String value) {
-    public enum Kind {
-        UNIT,
-        CGROUP,
-        EXECUTABLE,
-        PID_FILE;
+/** How the daemon finds a service's processes. Selectors that mean the same are equal. */
+public interface ProcessSelector {
+    /** The pids that it means now. */
+    List<Integer> find(List<ProcessTable.Entry> table);
 
-        public String key() {
-            return name().toLowerCase(Locale.ROOT).replace('_', '-');
-        }
+    /** The key and the value, as {@code --check-config} shows them. */
+    String describe();
+
+    /** If no selector does, the daemon does not scan the machine's processes, and passes an empty table. */
+    default boolean needsTable() {
+        return true;
     }
 
-    public String describe() {
-        return kind.key() + " " + value;
+    /** Whether any user can start a process that it selects. */
+    default boolean isOpenToAnyUser() {
+        return false;
+    }
+
+    /** Looks at the process as it is now. */
+    default boolean matches(int pid) {
+        return find(List.of(ProcessTable.Entry.read(pid))).contains(pid);
     }
 }

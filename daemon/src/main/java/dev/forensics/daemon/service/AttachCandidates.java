@@ -1,12 +1,11 @@
 package dev.forensics.daemon.service;
 
 import dev.forensics.daemon.config.ServiceConfig;
-import dev.forensics.daemon.host.Log;
 import dev.forensics.daemon.host.ProcessId;
-import dev.forensics.daemon.selector.ProcessSelection;
 import dev.forensics.daemon.selector.ProcessSelector;
 import dev.forensics.daemon.selector.ProcessTable;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.log.Log;
 import dev.forensics.linux.proc.ProcFiles;
 import java.time.Duration;
 import java.util.HashMap;
@@ -15,9 +14,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
+import org.slf4j.Logger;
 
 /** Which of a service's processes to attach next, and why others could not be. Only reports come from other threads. */
 final class AttachCandidates {
+    private static final Logger LOG = Log.of(AttachCandidates.class);
     private static final Duration RETRY_AFTER = Duration.ofSeconds(30);
     /** A launcher that is about to ask is better left to do so, and a short helper is not worth attaching. */
     private static final Duration YOUNGEST = Duration.ofMillis(300);
@@ -39,9 +40,10 @@ final class AttachCandidates {
             return List.of();
         }
         Integer user = config.user();
-        List<Integer> found = ProcessSelection.find(selector, table).stream()
+        List<Integer> found = selector.find(table).stream()
                 .filter(pid -> !isTaken.test(pid) && (user == null || user == ProcessId.userOf(pid)))
                 .toList();
+        LOG.trace("{}: {} selects {}, and {} are recorded", service, selector.describe(), found, recorded);
         return found.stream()
                 .flatMap(pid -> ProcessId.of(pid).stream())
                 .filter(process -> !lastAttemptsNs.containsKey(process))
@@ -51,7 +53,7 @@ final class AttachCandidates {
                             || hasFailed(parent)
                             || !(found.contains(parent) || recorded.contains(parent));
                 })
-                .filter(process -> isSettled(process) && ProcessSelection.matches(selector, process.pid()))
+                .filter(process -> isSettled(process) && selector.matches(process.pid()))
                 .toList();
     }
 
@@ -69,7 +71,7 @@ final class AttachCandidates {
     static void requireSameUser(ServiceConfig config, int pid, List<Integer> recorded) {
         ProcessSelector selector = config.selector();
         if (selector != null
-                && selector.kind() == ProcessSelector.Kind.EXECUTABLE
+                && selector.isOpenToAnyUser()
                 && !recorded.contains(ProcessId.parentOf(pid))
                 && recorded.stream()
                         .filter(other -> !recorded.contains(ProcessId.parentOf(other)))
@@ -87,7 +89,7 @@ final class AttachCandidates {
     void noteFailure(ProcessId process, String reason) {
         noteAttempt(process);
         if (!reason.equals(failures.put(process, reason))) {
-            Log.warning(service + ": cannot record process " + process.pid() + ": " + reason);
+            LOG.warn("{}: cannot record process {}: {}", service, process.pid(), reason);
         }
     }
 

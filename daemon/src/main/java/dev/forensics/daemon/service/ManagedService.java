@@ -4,23 +4,23 @@ import dev.forensics.daemon.config.ServiceConfig;
 import dev.forensics.daemon.host.Background;
 import dev.forensics.daemon.host.CoalescedTask;
 import dev.forensics.daemon.host.Failures;
-import dev.forensics.daemon.host.Log;
 import dev.forensics.daemon.host.Peer;
 import dev.forensics.daemon.host.Posix;
 import dev.forensics.daemon.host.ProcessId;
 import dev.forensics.daemon.host.Refusal;
-import dev.forensics.daemon.incident.Incident;
-import dev.forensics.daemon.selector.ProcessSelection;
 import dev.forensics.daemon.selector.ProcessSelector;
 import dev.forensics.daemon.selector.ProcessTable;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.RecorderStatus;
+import dev.forensics.trace.status.StoredIncident;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
+import org.slf4j.Logger;
 
 /**
  * One name, and the processes that are recorded under it.
@@ -32,12 +32,14 @@ import java.util.function.Predicate;
  * <p>Changes hold this object's lock. Reports and seals do not, so a restarting service never waits for its own incident.
  */
 public final class ManagedService {
+    private static final Logger LOG = Log.of(ManagedService.class);
+
     private final String name;
     private final boolean isTrial;
-    private final ServiceDependencies surroundings;
+    private final ServiceDependencies shared;
     private final ServiceRing recording;
     private final Attacher attacher;
-    private final SavedServiceFile memory;
+    private final SavedServiceFile savedFile;
     private final AttachCandidates candidates;
     private final AtomicBoolean isBeingTended = new AtomicBoolean();
     private final ProcessRoster roster = new ProcessRoster();
@@ -48,15 +50,15 @@ public final class ManagedService {
     private volatile boolean isClosed;
     private volatile long lastUsedNs = System.nanoTime();
 
-    ManagedService(String name, ServiceConfig config, int owner, boolean isTrial, ServiceDependencies surroundings) {
+    ManagedService(String name, ServiceConfig config, int owner, boolean isTrial, ServiceDependencies shared) {
         this.name = name;
         this.config = config;
         this.owner = owner;
         this.isTrial = isTrial;
-        this.surroundings = surroundings;
-        this.recording = new ServiceRing(
-                name, isTrial, surroundings, () -> config().settings(), new CoalescedTask(this::refresh));
-        this.memory = new SavedServiceFile(surroundings.data(), name);
+        this.shared = shared;
+        this.recording =
+                new ServiceRing(name, isTrial, shared, () -> config().settings(), new CoalescedTask(this::refresh));
+        this.savedFile = new SavedServiceFile(shared.data(), name);
         this.candidates = new AttachCandidates(name);
         this.attacher = new Attacher(name, recording, candidates);
     }
@@ -93,8 +95,9 @@ public final class ManagedService {
     // Starting to record
 
     synchronized void recover(SavedService left) {
+        LOG.debug("{}: the last daemon left {}", name, left);
         if (left.deservesIncident()) {
-            surroundings.lostRings().setAside(name, left.owner());
+            shared.lostRings().setAside(name, left.owner());
         }
         if (!left.bootId().equals(SavedService.THIS_BOOT)) {
             // Its times are on a clock that has started again.
@@ -103,7 +106,11 @@ public final class ManagedService {
         List<ProcessId> survivors = left.survivors();
         if (!survivors.isEmpty()) {
             attacher.resume(survivors, owner);
-            Log.info(name + ": resumed recording " + status().pids().size() + " of " + survivors.size() + " processes");
+            LOG.info(
+                    "{}: resumed recording {} of {} processes",
+                    name,
+                    status().pids().size(),
+                    survivors.size());
         }
         refresh();
     }
@@ -124,8 +131,7 @@ public final class ManagedService {
             return;
         }
         ProcessSelector selector = config.selector();
-        boolean isExpected =
-                selector != null && (config.user() != null || ProcessSelection.matches(selector, peer.pid()));
+        boolean isExpected = selector != null && (config.user() != null || selector.matches(peer.pid()));
         requireConfiguredUser(peer);
         takeFor(isExpected ? Posix.UID : peer.asOwner());
         OpenRecording open = recording.open(owner);
@@ -133,28 +139,28 @@ public final class ManagedService {
         open.recorder().recordAtExec(peer.pid());
         roster.noteLaunch(process);
         began();
-        Log.info(name + ": recording process " + peer.pid() + " from its start");
+        LOG.info("{}: recording process {} from its start", name, peer.pid());
     }
 
     synchronized void attach(int pid, Peer peer) {
         ProcessId process = ProcessId.of(pid).orElseThrow(() -> Refusal.unknown("there is no process " + pid + "."));
         requireNotClosed();
-        AttachingUser claimant = AttachingUser.asking(peer);
-        claimant.require(pid);
+        AttachingUser user = AttachingUser.asking(peer);
+        user.require(pid);
         requireConfiguredUser(peer);
         takeFor(peer.asOwner());
-        attachTree(process, claimant);
+        attachTree(process, user);
         began();
     }
 
-    private void attachTree(ProcessId root, AttachingUser claimant) {
+    private void attachTree(ProcessId root, AttachingUser user) {
         if (!isTrial && roster.processes().isEmpty()) {
             // If the daemon dies during the attach, the next one must know whose agent it finds.
-            memory.write(new SavedService(
+            savedFile.write(new SavedService(
                     SavedService.THIS_BOOT, owner, List.of(root), recording.hasUnsealedCrash(), false));
         }
         try {
-            attacher.attachTree(root, claimant);
+            attacher.attachTree(root, user);
         } finally {
             refresh();
         }
@@ -181,6 +187,7 @@ public final class ManagedService {
         if (!roster.processes().isEmpty() || (config.selector() != null && newOwner != Posix.UID)) {
             throw Refusal.forbidden("the service " + name + " belongs to another user. Choose another name.");
         }
+        LOG.debug("{}: passes from uid {} to uid {}, with an empty ring", name, owner, newOwner);
         recording.erase(true);
         owner = newOwner;
     }
@@ -210,6 +217,7 @@ public final class ManagedService {
     }
 
     private void select(ProcessId process) {
+        LOG.debug("{}: process {} is selected", name, process.pid());
         try {
             AttachCandidates.requireSameUser(
                     config, process.pid(), recording.latest().pids());
@@ -238,7 +246,7 @@ public final class ManagedService {
         }
         if (!isTrial) {
             lastUsedNs = roster.processes().isEmpty() ? lastUsedNs : System.nanoTime();
-            memory.write(new SavedService(
+            savedFile.write(new SavedService(
                     SavedService.THIS_BOOT, owner, roster.processes(), recording.hasUnsealedCrash(), false));
         }
     }
@@ -276,7 +284,7 @@ public final class ManagedService {
                 status.problem() != null ? status.problem() : failure);
     }
 
-    Incident snapshot(Peer peer) {
+    StoredIncident snapshot(Peer peer) {
         OpenRecording open;
         synchronized (this) {
             requireReach(peer);
@@ -306,12 +314,12 @@ public final class ManagedService {
             open.recorder().detach();
         }
         refresh();
-        Log.info(name + ": detached by " + peer);
+        LOG.info("{}: detached by {}", name, peer);
     }
 
     synchronized Path endTrial(Peer peer) {
         detach(peer);
-        Path file = surroundings.data().newScratchPath();
+        Path file = shared.data().newScratchPath();
         requireNotClosed();
         recording.open(owner).sealTrial(file);
         return file;
@@ -325,6 +333,7 @@ public final class ManagedService {
         candidates.clear();
         OpenRecording open = recording.ifOpen();
         if (open != null && !isClosed && (hasLostItsProcesses || open.hasOldSettings())) {
+            LOG.debug("{}: the recorder closes for a new {}", name, hasLostItsProcesses ? "selector" : "setting");
             refresh();
             List<ProcessId> running = roster.processes();
             recording.close(true);
@@ -344,7 +353,7 @@ public final class ManagedService {
             refresh();
             isClosed = true;
             recording.close(true);
-            memory.write(new SavedService(
+            savedFile.write(new SavedService(
                     SavedService.THIS_BOOT,
                     owner,
                     roster.processes().stream().filter(ProcessId::stillRuns).toList(),
@@ -355,10 +364,11 @@ public final class ManagedService {
 
     /** Detaches, and leaves nothing on disk but incidents. */
     synchronized void discard() {
+        LOG.debug("{}: forgotten, and its ring deleted", name);
         isClosed = true;
         recording.erase(true);
         if (!isTrial) {
-            memory.delete();
+            savedFile.delete();
         }
     }
 

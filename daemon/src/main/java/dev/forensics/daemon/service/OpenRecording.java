@@ -2,17 +2,18 @@ package dev.forensics.daemon.service;
 
 import dev.forensics.daemon.config.Settings;
 import dev.forensics.daemon.host.Background;
+import dev.forensics.daemon.host.DaemonLog;
 import dev.forensics.daemon.host.Failures;
-import dev.forensics.daemon.host.Log;
 import dev.forensics.daemon.host.ProcessId;
-import dev.forensics.daemon.incident.Incident;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.log.Log;
 import dev.forensics.record.ServiceRecorder;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.api.RecorderListener;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.manifest.Manifest.Trigger;
+import dev.forensics.trace.status.StoredIncident;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -25,12 +26,15 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 
 /**
  * One open recorder, and the incidents that come of it. The recorder's thread only notes a trigger; another thread
  * seals. Triggers that fire before it does share that incident, since its window holds them all.
  */
 final class OpenRecording implements RecorderListener {
+    private static final Logger LOG = Log.of(OpenRecording.class);
+
     /** Lets the other processes of a service that is killed as a whole end too. */
     private static final Duration SETTLING_TIME = Duration.ofMillis(200);
 
@@ -40,7 +44,7 @@ final class OpenRecording implements RecorderListener {
     record Identity(String name, Path ring, int owner, boolean isTrial) {}
 
     private final Identity identity;
-    private final ServiceDependencies surroundings;
+    private final ServiceDependencies shared;
     private final Supplier<Settings> settings;
     private final Runnable onChange;
     private final Settings.Recorder openedWith;
@@ -59,15 +63,16 @@ final class OpenRecording implements RecorderListener {
     /** Takes over the agents in {@code leftWithAgents} if it can, and otherwise opens an empty recorder. */
     OpenRecording(
             Identity identity,
-            ServiceDependencies surroundings,
+            ServiceDependencies shared,
             Supplier<Settings> settings,
             Runnable onChange,
             List<ProcessId> leftWithAgents) {
         this.identity = identity;
-        this.surroundings = surroundings;
+        this.shared = shared;
         this.settings = settings;
         this.onChange = onChange;
         this.openedWith = settings.get().recorder();
+        LOG.debug("opening a recorder for {} with {}; agents are left in {}", identity, openedWith, leftWithAgents);
         this.recorder = leftWithAgents.stream()
                 .flatMap(process -> adopt(process.pid()).stream())
                 .findFirst()
@@ -113,15 +118,21 @@ final class OpenRecording implements RecorderListener {
         End end = process.end();
         Settings now = settings.get();
         ProcessRoles.Standing standing = roles.takeOut(process);
-        if (end != null
+        boolean fires = end != null
                 && IncidentTriggers.fires(
                         end,
                         process.executable(),
                         standing.role(),
                         Duration.ofNanos(end.timeNs() - standing.bornNs()),
-                        now.exitCodes())
-                && crashed.compareAndSet(null, process)
-                && !identity.isTrial) {
+                        now.exitCodes());
+        LOG.debug(
+                "{}: process {} ({}) has ended: {}. Trigger: {}",
+                identity.name,
+                process.pid(),
+                standing.role(),
+                end,
+                fires);
+        if (fires && crashed.compareAndSet(null, process) && !identity.isTrial) {
             Background.after(now.recordAfterTrigger().plus(SETTLING_TIME), () -> sealCrash(process));
             onChange.run();
         } else if (standing.role() != IncidentTriggers.Role.CHILD) {
@@ -140,18 +151,20 @@ final class OpenRecording implements RecorderListener {
 
     @Override
     public void checkpointTaken(long pauseNs) {
+        LOG.trace("{}: a checkpoint paused it for {} ns", identity.name, pauseNs);
         lastWarning = null;
         hasCheckpoint = true;
         longestPauseNs.accumulateAndGet(pauseNs, Math::max);
         if (!identity.isTrial) {
-            surroundings.metrics().checkpointTaken(identity.name, pauseNs);
+            shared.metrics().checkpointTaken(identity.name, pauseNs);
         }
     }
 
     @Override
     public void gapBegan(GapCause cause) {
+        LOG.debug("{}: a gap begins: {}", identity.name, cause.label());
         if (!identity.isTrial) {
-            surroundings.metrics().gapBegan(identity.name, cause);
+            shared.metrics().gapBegan(identity.name, cause);
         }
         if (!hasCheckpoint && lastWarning == null) {
             lastWarning = "it ended in a gap (" + cause.label() + "), before its first checkpoint.";
@@ -175,7 +188,7 @@ final class OpenRecording implements RecorderListener {
             warnings.clear();
         }
         if (warnings.add(text)) {
-            Log.warningLater(identity.name + ": " + text);
+            DaemonLog.later(() -> LOG.warn("{}: {}", identity.name, text));
         }
     }
 
@@ -189,8 +202,7 @@ final class OpenRecording implements RecorderListener {
             try {
                 if (!isClosed && crashed.compareAndSet(process, null)) {
                     Trigger trigger = triggerOf(process);
-                    surroundings
-                            .incidents()
+                    shared.incidents()
                             .storeCrash(
                                     identity.name,
                                     identity.owner,
@@ -205,14 +217,13 @@ final class OpenRecording implements RecorderListener {
         onChange.run();
     }
 
-    Incident snapshot() {
+    StoredIncident snapshot() {
         sealing.lock();
         try {
             if (!recorder.status().pids().isEmpty()) {
                 recorder.checkpoint();
             }
-            return surroundings
-                    .incidents()
+            return shared.incidents()
                     .storeSnapshot(identity.name, identity.owner, file -> recorder.seal(file, Trigger.SNAPSHOT));
         } finally {
             sealing.unlock();
@@ -236,6 +247,7 @@ final class OpenRecording implements RecorderListener {
 
     /** Detaches, and closes the recorder. */
     void close(boolean sealsPendingCrash) {
+        LOG.debug("{}: closing the recorder", identity.name);
         withoutSealing(() -> {
             Background.logFailureOf(recorder::detach);
             ProcessInfo process = crashed.get();

@@ -4,15 +4,17 @@ import dev.forensics.daemon.config.Config;
 import dev.forensics.daemon.host.DaemonJson;
 import dev.forensics.daemon.host.DataDirectory;
 import dev.forensics.daemon.host.Failures;
-import dev.forensics.daemon.host.Log;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.log.Log;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 
 /** Keeps what is {@link SavedService} of a service on disk. A full disk costs one warning. */
 final class SavedServiceFile {
+    private static final Logger LOG = Log.of(SavedServiceFile.class);
     private static final String SUFFIX = ".json";
 
     private final Path file;
@@ -43,7 +45,7 @@ final class SavedServiceFile {
             isFailing = false;
         } catch (ForensicsException e) {
             if (!isFailing) {
-                Log.warning("a restarted daemon may not find its service: " + Failures.reason(e));
+                LOG.warn("a restarted daemon may not find its service: {}", Failures.reason(e));
             }
             isFailing = true;
         }

@@ -8,13 +8,12 @@ import dev.forensics.daemon.host.Peer;
 import dev.forensics.daemon.host.Posix;
 import dev.forensics.daemon.host.ProcessId;
 import dev.forensics.daemon.host.Refusal;
-import dev.forensics.daemon.incident.Incident;
 import dev.forensics.daemon.incident.IncidentStore;
 import dev.forensics.daemon.metrics.Metrics;
-import dev.forensics.daemon.selector.ProcessSelector;
 import dev.forensics.daemon.selector.ProcessTable;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.record.api.RecorderStatus;
+import dev.forensics.trace.status.StoredIncident;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
@@ -43,7 +42,7 @@ public final class ServiceRegistry {
     private static final Duration FORGET_AFTER = Duration.ofHours(1);
     private static final Duration STATUS_DEADLINE = Duration.ofSeconds(2);
 
-    private final ServiceDependencies surroundings;
+    private final ServiceDependencies shared;
     private final Map<String, ManagedService> services = new ConcurrentHashMap<>();
     private final Map<String, ManagedService> trials = new ConcurrentHashMap<>();
     private final Map<ManagedService, CompletableFuture<RecorderStatus>> questions = new ConcurrentHashMap<>();
@@ -52,13 +51,13 @@ public final class ServiceRegistry {
     private long round;
 
     public ServiceRegistry(DataDirectory data, Config config, IncidentStore incidents, Metrics metrics) {
-        this.surroundings = new ServiceDependencies(data, incidents, new LostRings(data, incidents), metrics);
+        this.shared = new ServiceDependencies(data, incidents, new LostRings(data, incidents), metrics);
         this.config = config;
     }
 
     /** Picks up where the last daemon ended. */
     public void recover() {
-        DataDirectory data = surroundings.data();
+        DataDirectory data = shared.data();
         Map<ManagedService, SavedService> left = new HashMap<>();
         for (String name : SavedServiceFile.services(data)) {
             new SavedServiceFile(data, name)
@@ -75,7 +74,7 @@ public final class ServiceRegistry {
 
     /** Takes as long as writing the incidents does. */
     public void sealLostRings() {
-        surroundings.lostRings().sealAll();
+        shared.lostRings().sealAll();
     }
 
     private static void inParallel(Collection<ManagedService> all, Consumer<ManagedService> work) {
@@ -87,8 +86,8 @@ public final class ServiceRegistry {
     }
 
     private ManagedService add(String name, int owner) {
-        ManagedService service = new ManagedService(name, config.service(name), owner, false, surroundings);
-        surroundings.metrics().add(name);
+        ManagedService service = new ManagedService(name, config.service(name), owner, false, shared);
+        shared.metrics().add(name);
         services.put(name, service);
         return service;
     }
@@ -120,7 +119,7 @@ public final class ServiceRegistry {
         round++;
         boolean needsTable = config.services().values().stream()
                 .anyMatch(service ->
-                        service.selector() != null && service.selector().kind() != ProcessSelector.Kind.PID_FILE);
+                        service.selector() != null && service.selector().needsTable());
         List<ProcessTable.Entry> processes = needsTable ? table.scan() : List.of();
         all().forEach(service -> {
             // A recorder reports the ends of its processes by itself, so the service seldom needs a look.
@@ -151,7 +150,7 @@ public final class ServiceRegistry {
         if (service.discardIfIdle()) {
             synchronized (this) {
                 if (services.remove(service.name(), service)) {
-                    surroundings.metrics().remove(service.name());
+                    shared.metrics().remove(service.name());
                 }
             }
             questions.remove(service);
@@ -246,11 +245,7 @@ public final class ServiceRegistry {
     public ServiceReport beginTrial(String name, int pid, Peer peer) {
         requireAttachable(pid, null, peer);
         ManagedService trial = new ManagedService(
-                name,
-                new ServiceConfig(null, null, config.service(name).settings()),
-                peer.asOwner(),
-                true,
-                surroundings);
+                name, new ServiceConfig(null, null, config.service(name).settings()), peer.asOwner(), true, shared);
         synchronized (this) {
             ManagedService real = services.get(name);
             if (trials.containsKey(name) || (real != null && (!real.isIdle() || !peer.mayReach(real.owner())))) {
@@ -291,7 +286,7 @@ public final class ServiceRegistry {
         return report;
     }
 
-    public Incident snapshot(String name, Peer peer) {
+    public StoredIncident snapshot(String name, Peer peer) {
         ManagedService service = find(name, peer);
         if (service.isTrial()) {
             throw Refusal.conflict(name + " is a trial, which stores no incidents. Attach without --trial.");

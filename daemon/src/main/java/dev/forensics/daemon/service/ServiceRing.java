@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class ServiceRing {
     private final String name;
     private final boolean isTrial;
-    private final ServiceDependencies surroundings;
+    private final ServiceDependencies shared;
     private final Supplier<Settings> settings;
     private final Runnable onChange;
     private final Path ring;
@@ -27,19 +27,14 @@ final class ServiceRing {
     private volatile RecorderStatus latest = ServiceReport.NOTHING;
 
     ServiceRing(
-            String name,
-            boolean isTrial,
-            ServiceDependencies surroundings,
-            Supplier<Settings> settings,
-            Runnable onChange) {
+            String name, boolean isTrial, ServiceDependencies shared, Supplier<Settings> settings, Runnable onChange) {
         this.name = name;
         this.isTrial = isTrial;
-        this.surroundings = surroundings;
+        this.shared = shared;
         this.settings = settings;
         this.onChange = onChange;
-        this.ring = isTrial
-                ? surroundings.data().newScratchPath()
-                : surroundings.data().rings().resolve(name);
+        this.ring =
+                isTrial ? shared.data().newScratchPath() : shared.data().rings().resolve(name);
     }
 
     Path ring() {
@@ -59,11 +54,7 @@ final class ServiceRing {
         OpenRecording open = recording;
         if (open == null) {
             open = new OpenRecording(
-                    new OpenRecording.Identity(name, ring, owner, isTrial),
-                    surroundings,
-                    settings,
-                    onChange,
-                    leftWithAgents);
+                    new OpenRecording.Identity(name, ring, owner, isTrial), shared, settings, onChange, leftWithAgents);
             recording = open;
         }
         return open;

@@ -3,7 +3,8 @@ package dev.forensics.daemon.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.forensics.daemon.selector.ProcessSelector;
+import dev.forensics.daemon.selector.ExecutableSelector;
+import dev.forensics.daemon.selector.UnitSelector;
 import dev.forensics.linux.ForensicsException;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -40,15 +41,13 @@ class ConfigReaderTest {
     void servicesInheritWhatTheyDoNotSet() throws IOException {
         Config config = read(SAMPLE);
         ServiceConfig api = config.service("api");
-        assertThat(api.selector())
-                .isEqualTo(new ProcessSelector(ProcessSelector.Kind.EXECUTABLE, directory + "/bin/server"));
+        assertThat(api.selector()).isEqualTo(new ExecutableSelector(directory + "/bin/server"));
         assertThat(api.user()).isZero();
         assertThat(api.settings().recorder().window()).hasSeconds(30);
         assertThat(api.settings().recorder().maxRingBytes()).isEqualTo(2L << 30);
         assertThat(api.settings().recorder().tokenWaitBudget()).isEqualTo(0.5);
         assertThat(api.settings().exitCodes().ofAnyProcess()).containsExactlyInAnyOrder(1, 70);
-        assertThat(config.service("cache").selector())
-                .isEqualTo(new ProcessSelector(ProcessSelector.Kind.UNIT, "redis-server.service"));
+        assertThat(config.service("cache").selector()).isEqualTo(new UnitSelector("redis-server.service"));
         assertThat(config.service("unnamed").settings().recorder().window()).hasMinutes(5);
     }
 

@@ -2,15 +2,16 @@ package dev.forensics.daemon.incident;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forensics.trace.status.StoredIncident;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class EvictionTest {
-    private final List<Incident> stored = new ArrayList<>();
+    private final List<StoredIncident> stored = new ArrayList<>();
 
-    private static Incident crash(String id, String signature, long bytes, boolean isFollowUp, boolean isPinned) {
-        return new Incident(
+    private static StoredIncident crash(String id, String signature, long bytes, boolean isFollowUp, boolean isPinned) {
+        return new StoredIncident(
                 id,
                 id.substring(0, 1),
                 "",
@@ -28,7 +29,7 @@ class EvictionTest {
                 isFollowUp);
     }
 
-    private Incident store(String id, String signature, long bytes, boolean isFollowUp) {
+    private StoredIncident store(String id, String signature, long bytes, boolean isFollowUp) {
         stored.add(crash(id, signature, bytes, isFollowUp, false));
         return stored.get(stored.size() - 1);
     }
@@ -37,8 +38,8 @@ class EvictionTest {
     void aLoopPushesOutOnlyItsOwnRepeats() {
         store("a1", "x", 500, false);
         store("b1", "y", 10, false);
-        Incident repeat = store("b2", "y", 10, true);
-        Incident next = crash("b3", "z", 10, true, false);
+        StoredIncident repeat = store("b2", "y", 10, true);
+        StoredIncident next = crash("b3", "z", 10, true, false);
         assertThat(Eviction.toAdmit(next, stored, 10)).contains(List.of(repeat));
         assertThat(Eviction.toAdmit(next, stored, 11)).isEmpty();
     }
@@ -46,9 +47,9 @@ class EvictionTest {
     @Test
     void aFirstCrashTakesFromRepeatsAndThenFromTheLargestService() {
         store("a1", "x", 10, false);
-        Incident oldest = store("b1", "y", 50, false);
+        StoredIncident oldest = store("b1", "y", 50, false);
         store("b2", "z", 50, false);
-        Incident repeat = store("a2", "x", 10, true);
+        StoredIncident repeat = store("a2", "x", 10, true);
         assertThat(Eviction.toAdmit(crash("c1", "w", 20, false, false), stored, 20))
                 .contains(List.of(repeat, oldest));
     }
@@ -61,9 +62,9 @@ class EvictionTest {
 
     @Test
     void aFullDiskLeavesEachServiceItsLastFirstCrash() {
-        Incident old = store("a1", "x", 10, false);
+        StoredIncident old = store("a1", "x", 10, false);
         store("a2", "x", 10, false);
-        Incident repeat = store("a3", "x", 10, true);
+        StoredIncident repeat = store("a3", "x", 10, true);
         store("b1", "y", 10, false);
         assertThat(Eviction.toFreeDisk(stored, 1000)).containsExactly(repeat, old);
     }

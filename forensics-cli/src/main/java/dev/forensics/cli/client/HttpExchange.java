@@ -1,6 +1,7 @@
 package dev.forensics.cli.client;
 
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.log.Log;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -17,9 +18,11 @@ import org.apache.hc.core5.http.impl.io.DefaultHttpResponseParser;
 import org.apache.hc.core5.http.impl.io.IdentityInputStream;
 import org.apache.hc.core5.http.impl.io.SessionInputBufferImpl;
 import org.apache.hc.core5.http.io.SessionInputBuffer;
+import org.slf4j.Logger;
 
 /** One HTTP request over the control socket, and the body of its answer. Every failure is a ForensicsException. */
 final class HttpExchange extends InputStream {
+    private static final Logger LOG = Log.of(HttpExchange.class);
     private static final int BUFFER_BYTES = 1 << 16;
     private static final int LONGEST_ERROR_BYTES = 2000;
 
@@ -33,6 +36,7 @@ final class HttpExchange extends InputStream {
     }
 
     static HttpExchange send(Path socket, String method, String target, Duration patience) {
+        LOG.debug("asking {}: {} {}", socket, method, target);
         HttpExchange exchange = new HttpExchange(socket, ControlConnection.open(socket, patience));
         try {
             exchange.request(method, target);
@@ -54,6 +58,7 @@ final class HttpExchange extends InputStream {
         if (response == null) {
             throw new IOException("no answer");
         }
+        LOG.debug("the daemon answers {}", response.getCode());
         long length = DefaultContentLengthStrategy.INSTANCE.determineLength(response);
         if (length == ContentLengthStrategy.CHUNKED) {
             body = new ChunkedInputStream(buffer, connection);

@@ -1,11 +1,13 @@
 package dev.forensics.cli.output;
 
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import dev.forensics.trace.status.StoredIncident;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -16,8 +18,12 @@ public final class JsonOutput {
             .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
+            .addMixIn(StoredIncident.class, WithoutDaemonsNotes.class)
             .build()
             .setDefaultPropertyInclusion(JsonInclude.Include.NON_NULL);
+
+    @JsonIgnoreProperties({"owner", "followUp", "follow_up"})
+    private interface WithoutDaemonsNotes {}
 
     private JsonOutput() {}
 

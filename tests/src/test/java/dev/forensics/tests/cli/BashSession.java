@@ -100,6 +100,7 @@ public final class BashSession {
         builder.environment()
                 .put("FORENSICS_SOCKET", directory.resolve("socket").toString());
         builder.environment().remove("FORENSICS_DEBUG");
+        builder.environment().remove("FORENSICS_LOG");
         builder.directory(directory.toFile()).redirectOutput(out.toFile()).redirectError(err.toFile());
         return new Running(builder.start(), out, err);
     }

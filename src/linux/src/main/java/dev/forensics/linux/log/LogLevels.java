@@ -4,6 +4,7 @@ import dev.forensics.linux.ForensicsException;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
 
 /** How much each package logs, written as in {@code info, record=debug, record.inject=trace}. The longest name wins. */
@@ -61,6 +62,16 @@ public final class LogLevels {
         }
         Level level = bySource.get(name);
         return level == null ? Integer.MAX_VALUE : level.toInt();
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof LogLevels levels && text.equals(levels.text);
+    }
+
+    @Override
+    public int hashCode() {
+        return text.hashCode();
     }
 
     @Override

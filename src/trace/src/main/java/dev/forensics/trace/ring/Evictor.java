@@ -1,11 +1,13 @@
 package dev.forensics.trace.ring;
 
+import dev.forensics.linux.log.Log;
 import dev.forensics.trace.page.PageImage;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.Map;
 import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 
 /**
  * Decides which segments leave a ring, and remembers why the window is short.
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * pages. Without this, one oversized process would block eviction for ever, even after it has gone.
  */
 final class Evictor {
+    private static final Logger LOG = Log.of(Evictor.class);
     private static final String RING_LIMIT = "the window does not fit in max-ring-size";
     private static final String BASE_LIMIT = "the service's memory and mapped files exceed max-base-size";
     private static final String DISK_LIMIT = "the disk has no room for the base image";
@@ -78,6 +81,11 @@ final class Evictor {
                 ring.base.commit(fold);
                 ring.dropFolded();
                 ring.base.trim(budget);
+                LOG.debug(
+                        "{}: folded up to segment {}; the base image has {} pages",
+                        ring.directory,
+                        segment.number,
+                        fold.pageCount());
                 return;
             }
         }

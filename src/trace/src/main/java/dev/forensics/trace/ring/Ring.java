@@ -1,6 +1,7 @@
 package dev.forensics.trace.ring;
 
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.log.Log;
 import dev.forensics.trace.disk.Binary;
 import dev.forensics.trace.disk.Disk;
 import dev.forensics.trace.frame.ChunkKind;
@@ -15,6 +16,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
+import org.slf4j.Logger;
 
 /**
  * The recent past of one service, on disk and within limits.
@@ -26,6 +28,8 @@ import java.util.Set;
  * <p>One thread writes. The methods are synchronized because snapshots are closed by others.
  */
 public final class Ring implements AutoCloseable {
+    private static final Logger LOG = Log.of(Ring.class);
+
     private final RingDirectory directory;
     private final RingLimits limits;
     private final Evictor evictor;
@@ -47,6 +51,7 @@ public final class Ring implements AutoCloseable {
         current = directory.recover();
         nextSegment = current.nextSegment();
         usage = measure();
+        LOG.debug("{}: opened with {}, and holds {}", directory.path, limits, usage);
     }
 
     /** Creates the directory with mode 0700, or recovers what is in it, and locks it. */
@@ -90,6 +95,7 @@ public final class Ring implements AutoCloseable {
         change(() -> {
             current.begin(segment, startNs);
             nextSegment = segment + 1;
+            LOG.debug("{}: segment {} begins after {}", directory.path, segment, usage);
         });
     }
 
@@ -137,6 +143,7 @@ public final class Ring implements AutoCloseable {
                     "cannot store " + length + " bytes at offset " + offset + " of a mapped file: the limit is 1 TiB");
         }
         change(() -> {
+            LOG.trace("{}: storing {} bytes as file {}", directory.path, length, fileId);
             Segment user = current.segment(segment);
             long room = limits.maxBaseBytes() - current.base.usedBytes() - current.files.bytes();
             try {
@@ -177,6 +184,7 @@ public final class Ring implements AutoCloseable {
     public synchronized void clear() {
         change(() -> {
             Generation old = current;
+            LOG.debug("{}: cleared, with {} snapshots open", directory.path, old.pins);
             old.closeWriters();
             try {
                 if (old.pins == 0) {
@@ -197,6 +205,7 @@ public final class Ring implements AutoCloseable {
         requireOpen();
         Generation pinned = current;
         pinned.pins++;
+        LOG.debug("{}: a snapshot holds {}", directory.path, usage);
         return new RingSnapshot(pinned, () -> unpin(pinned));
     }
 
@@ -237,9 +246,11 @@ public final class Ring implements AutoCloseable {
             change.run();
         } catch (IOException e) {
             String message = "cannot write the ring in " + directory.path + ": " + Disk.reason(e);
+            LOG.debug("{}", message);
             evictor.noteShortfall(message);
             throw new RingFullException(message, e);
         } catch (RingFullException e) {
+            LOG.debug("{}: full: {}", directory.path, e.getMessage());
             evictor.noteShortfall(e.getMessage());
             throw e;
         } finally {

@@ -1,6 +1,7 @@
 package dev.forensics.trace.ring;
 
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.log.Log;
 import dev.forensics.trace.disk.DamageException;
 import dev.forensics.trace.disk.Disk;
 import dev.forensics.trace.disk.NativeFile;
@@ -10,9 +11,11 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import org.slf4j.Logger;
 
 /** A locked ring directory and its generations, of which the one with the highest number counts. */
 final class RingDirectory implements AutoCloseable {
+    private static final Logger LOG = Log.of(RingDirectory.class);
     private static final String LOCK_FILE = "lock";
     private static final String GENERATION = "generation-";
     private static final String DISCARDED = "discarded";
@@ -54,6 +57,7 @@ final class RingDirectory implements AutoCloseable {
             return generation;
         } catch (DamageException e) {
             // Segments are of no use without their base image.
+            LOG.debug("{}: discarded: {}", newest, e.getMessage());
             discard(newest);
             return newGeneration();
         }

@@ -1,5 +1,6 @@
 package dev.forensics.trace.ring;
 
+import dev.forensics.linux.log.Log;
 import dev.forensics.trace.disk.DamageException;
 import dev.forensics.trace.disk.Disk;
 import dev.forensics.trace.frame.Frame;
@@ -18,14 +19,16 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 
 /**
  * One segment of a ring: a directory named NUMBER_STARTNS with one or more queues in it.
  *
- * <p>A queue for each segment lets two segments grow at once, and makes eviction a deletion. A queue is written only
- * by the writer that created it, so nothing ever waits for a lock or a torn document that a killed process left.
+ * <p>A queue is written only by the writer that created it, so nothing ever waits for a lock or a torn document that a
+ * killed process left.
  */
 final class Segment {
+    private static final Logger LOG = Log.of(Segment.class);
     private static final Pattern NAME = Pattern.compile("(\\d{10})_(-?\\d{1,19})");
     private static final long MAX_QUEUE_BYTES = 64 << 20;
 
@@ -86,6 +89,7 @@ final class Segment {
                     count(frame);
                 }
             } catch (DamageException e) {
+                LOG.debug("{}: recovery ends at damage: {}", queue, e.getMessage());
                 intact = false;
             }
         }

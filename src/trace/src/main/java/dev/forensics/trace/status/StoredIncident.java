@@ -1,16 +1,26 @@
 package dev.forensics.trace.status;
 
+import dev.forensics.trace.manifest.Manifest.Trigger;
+import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An incident in the daemon's store, as the commands print it: without the owner and the follow-up mark that the daemon
- * keeps. {@code repeats} counts later crashes with the same signature.
+ * An incident in the daemon's store, as the data directory and the control API have it. The commands print it without
+ * {@code owner} and {@code followUp}.
+ *
+ * @param time when it happened, in ISO 8601
+ * @param trigger signal, exit, snapshot or lost
+ * @param seconds the length of the recording
+ * @param repeats how many later crashes with this signature were not stored
+ * @param owner the uid that may reach it, besides root and the daemon's user
+ * @param followUp whether its service had crashed shortly before
  */
 public record StoredIncident(
         String id,
         String service,
-        @Nullable String path,
+        String path,
         String time,
         String trigger,
         @Nullable String signal,
@@ -19,15 +29,55 @@ public record StoredIncident(
         long bytes,
         double seconds,
         boolean pinned,
-        @Nullable String signature,
-        long repeats) {
+        String signature,
+        int repeats,
+        int owner,
+        boolean followUp) {
 
+    /** The answer to {@code GET /incidents}. */
     public record Listing(List<StoredIncident> incidents) {}
 
+    /** Such as SIGSEGV, exit 3 or snapshot. */
     public String cause() {
         if (signal != null && !signal.isEmpty()) {
             return signal;
         }
         return trigger.equals("exit") ? "exit " + exitCode : trigger;
+    }
+
+    public Instant instant() {
+        return Instant.parse(time);
+    }
+
+    public boolean wasAskedFor() {
+        return trigger.equals(Trigger.SNAPSHOT.kind());
+    }
+
+    /** Two users may have used one name in turn. */
+    public String source() {
+        return source(service, owner);
+    }
+
+    public static String source(String service, int owner) {
+        return owner + "/" + service;
+    }
+
+    public StoredIncident with(Path file, boolean isPinned, int newRepeats) {
+        return new StoredIncident(
+                id,
+                service,
+                file.toString(),
+                time,
+                trigger,
+                signal,
+                exitCode,
+                pid,
+                bytes,
+                seconds,
+                isPinned,
+                signature,
+                newRepeats,
+                owner,
+                followUp);
     }
 }

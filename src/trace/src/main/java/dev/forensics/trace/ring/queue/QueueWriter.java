@@ -44,6 +44,7 @@ public final class QueueWriter implements AutoCloseable {
             opened = Queues.open(directory, false);
             queue = opened;
             appender = queue.createAppender();
+            // The ring's lock orders all uses, but the thread that closes need not be the one that wrote.
             appender.singleThreadedCheckDisabled(true);
             // An empty fragment makes Chronicle create its file.
             writeFragment(new byte[0], 0, 0);

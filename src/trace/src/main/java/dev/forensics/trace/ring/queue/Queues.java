@@ -9,6 +9,13 @@ import net.openhft.chronicle.queue.impl.single.SingleChronicleQueueBuilder;
 /**
  * Opens Chronicle queues that are silent and never roll.
  *
+ * <p>Chronicle's manual has one queue that rolls by the clock, and old files deleted as they are released. A ring has a
+ * queue for each segment instead, with a clock that stands still, for three reasons. A segment ends at a checkpoint, which
+ * a gap or the ring's size may bring on at any time, while a roll cycle is fixed. Groups reach their checkpoints one by
+ * one, so two segments are written at once, while a queue takes appends only in its newest cycle. And a segment must leave
+ * the disk as soon as it is folded, whatever the wall clock does. So each queue has one cycle, and is deleted as a
+ * directory once it is closed. Queues are only read in order, which is why their index is small and sparse.
+ *
  * <p>Frames are cut into fragments, because a document must fit in a quarter of a block. Each is one document:
  *
  * <pre>

@@ -1,0 +1,47 @@
+package dev.forensics.daemon.selector;
+
+import dev.forensics.linux.ForensicsException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Function;
+
+/** The processes that run a program, or what its path links to. */
+public record ExecutableSelector(String executable) implements ProcessSelector {
+    static ExecutableSelector parse(String text, Function<String, Path> toPath) {
+        Path path = toPath.apply(text);
+        if (!text.contains("/")) {
+            throw new ForensicsException(
+                    "PATH is not searched. Write the program's path, such as /usr/bin/redis-server.");
+        }
+        return new ExecutableSelector(path.toString());
+    }
+
+    @Override
+    public List<Integer> find(List<ProcessTable.Entry> table) {
+        String target = resolved(executable);
+        return table.stream()
+                .filter(entry -> entry.executable().equals(executable)
+                        || entry.executable().equals(target))
+                .map(ProcessTable.Entry::pid)
+                .toList();
+    }
+
+    @Override
+    public String describe() {
+        return SelectorKey.EXECUTABLE.key() + " " + executable;
+    }
+
+    @Override
+    public boolean isOpenToAnyUser() {
+        return true;
+    }
+
+    private static String resolved(String path) {
+        try {
+            return Path.of(path).toRealPath().toString();
+        } catch (IOException notInThisNamespace) {
+            return path;
+        }
+    }
+}
