@@ -6,14 +6,16 @@ RESOURCES := $(OUT)/generated-resources/dev/forensics/agent
 ABI := $(OUT)/generated-sources/abi/dev/forensics/agent/Abi.java
 HEADERS := $(wildcard $(SOURCE)/*/*.h $(SOURCE)/*/*.inc) Makefile
 
-FOLDERS := entry tasks resume signals endings memory calls token log core x86
-RECORDER := $(wildcard $(FOLDERS:%=$(SOURCE)/%/*.c)) $(addprefix $(SOURCE)/x86/,entry.S routines.S)
+RECORDER := $(filter-out $(addprefix $(SOURCE)/,abi/% launcher/% replayer/%),$(sort $(wildcard $(SOURCE)/*/*.c))) \
+	$(addprefix $(SOURCE)/x86/,entry.S transfers.S routines.S)
+REPLAYER := $(wildcard $(SOURCE)/replayer/*.c) $(addprefix $(SOURCE)/x86/,replayer_entry.S routines.S)
 
 COMMON := -std=gnu11 -O2 -g -Wall -Wextra -Werror -I$(SOURCE) -ffile-prefix-map=$(CURDIR)=.
 # No libc, no vector registers, and no use of the program's thread-local storage.
 FREESTANDING := $(COMMON) -ffreestanding -fpie -fvisibility=hidden -mgeneral-regs-only -fno-stack-protector \
 	-fcf-protection=none -fno-asynchronous-unwind-tables -fno-strict-aliasing -U_FORTIFY_SOURCE \
-	-flto -flto-partition=one -mstringop-strategy=unrolled_loop \
+	-mstringop-strategy=unrolled_loop
+WHOLE_AGENT := $(FREESTANDING) -flto -flto-partition=one \
 	-nostdlib -static -no-pie -Wl,-T,$(WORK)/agent.ld,--build-id=none,--no-relax
 
 all: $(ABI) $(WORK)/forensics-launch $(addprefix $(RESOURCES)/,recorder.bin boot.bin resume.bin calls.bin windows.bin \
@@ -26,10 +28,10 @@ $(WORK)/agent.ld: $(SOURCE)/abi/agent.ld $(HEADERS) | $(WORK)
 	$(CC) -E -P -x c -I$(SOURCE) $< -o $@
 
 $(WORK)/recorder.elf: $(RECORDER) $(WORK)/agent.ld
-	$(CC) $(FREESTANDING) -Wl,-e,0 $(filter %.c %.S,$^) -o $@
+	$(CC) $(WHOLE_AGENT) -Wl,-e,0 $(filter %.c %.S,$^) -o $@
 
-$(WORK)/replayer.elf: $(wildcard $(SOURCE)/replayer/*.[cS]) $(SOURCE)/x86/routines.S $(WORK)/agent.ld
-	$(CC) $(FREESTANDING) -Wl,-e,_start $(filter %.c %.S,$^) -o $@
+$(WORK)/replayer.elf: $(REPLAYER) $(WORK)/agent.ld
+	$(CC) $(WHOLE_AGENT) -Wl,-e,_start $(filter %.c %.S,$^) -o $@
 
 $(WORK)/%.o: $(SOURCE)/x86/%.S $(HEADERS) | $(WORK)
 	$(CC) $(COMMON) -c $< -o $@
@@ -47,7 +49,7 @@ $(RESOURCES)/boot.bin $(RESOURCES)/resume.bin: $(RESOURCES)/%.bin: $(WORK)/%.o |
 $(RESOURCES)/windows.bin: $(WORK)/recorder.elf | $(RESOURCES)
 	objcopy -O binary -j .windows $< $@
 
-# A system call without its note (call_notes.h) could get a sandboxed service killed.
+# A system call without its note (x86/call_notes.h) could get a sandboxed service killed.
 $(WORK)/%.notes: $(WORK)/%
 	objcopy --dump-section .call_notes=$@ $< $@.unused
 	test $$(objdump -d -j .text $< | grep -cw syscall) -eq $$(($$(wc -c < $@) / 64)) \
@@ -66,5 +68,13 @@ $(ABI): $(SOURCE)/abi/export.c $(HEADERS) | $(WORK) $(dir $(ABI))
 	$(CC) $(COMMON) $< -o $(WORK)/export-abi
 	$(WORK)/export-abi > $@
 
-.PHONY: all
+# Without LTO, so that each object's symbols show what its file calls.
+$(WORK)/apart/%.o: $(SOURCE)/% $(HEADERS)
+	mkdir -p $(@D)
+	$(CC) $(FREESTANDING) -c $< -o $@
+
+check: $(RECORDER:$(SOURCE)/%=$(WORK)/apart/%.o)
+	./check-layers $(SOURCE) $(WORK)/apart $(RECORDER:$(SOURCE)/%=%)
+
+.PHONY: all check
 .DELETE_ON_ERROR:

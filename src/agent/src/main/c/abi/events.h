@@ -37,22 +37,3 @@ enum { INSTRUCTION_PROBE_RETURN = 16 };
 enum signal_origin { SIGNAL_HERE = 0, SIGNAL_FAULT = 1, SIGNAL_EMULATED_FAULT = 2 };
 enum end_kind { END_NONE = 0, END_EXIT = 1, END_SIGNAL = 2 };
 enum space_change { SPACE_MAP = 1, SPACE_UNMAP, SPACE_PROTECT, SPACE_MOVE, SPACE_DISCARD, SPACE_ZERO, SPACE_DETACH };
-
-static inline u64 call_argument(const struct registers *registers, unsigned index) {
-    static const u8 order[8] = {7, 6, 2, 10, 8, 9};
-    return registers->general[order[index & 7]];
-}
-
-static inline u64 add_to_check(u64 check, u64 word) {
-    __asm__("crc32q %1, %0" : "+r"(check) : "rm"(word));
-    return check;
-}
-
-/* The cheap fingerprint of a call that replay compares: which call, from where, with what. */
-static inline u32 call_check(const struct registers *registers, u64 number, unsigned argument_count) {
-    u64 check = add_to_check(add_to_check((u32)number, registers->rip), registers->rsp);
-    for (unsigned i = 0; i < argument_count; i++) {
-        check = add_to_check(check, call_argument(registers, i));
-    }
-    return (u32)check;
-}

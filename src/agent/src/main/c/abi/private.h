@@ -194,7 +194,7 @@ struct thread {
     u64 answer_value;
     u64 mask_to_restore;
     u64 clear_tid_address, set_tid_address;
-    u32 watched_pid, has_memory; /* of a guest (see guests.c) */
+    u32 watched_pid, has_memory; /* of a guest (see token/guests.c) */
     volatile bool had_thread_id;
     u64 step_return, step_origin;
     struct signal_action *actions;
@@ -217,6 +217,8 @@ struct thread {
     u64 probed_lines[MAX_PROBED_LINES]; /* of the stack, on which a trampoline has pushed since the last event */
     u64 replaced_returns[MAX_REPLACED_RETURNS]; /* where the last checkpoint found return addresses replaced */
 };
+/* When a block is used again, the rest is written before it is read. */
+#define THREAD_CLEARED_BYTES offsetof(struct thread, xsave)
 _Static_assert(offsetof(struct thread, self) == THREAD_SELF, "layout.h");
 _Static_assert(offsetof(struct thread, stack_top) == THREAD_STACK, "layout.h");
 _Static_assert(offsetof(struct thread, mask) == THREAD_MASK, "layout.h");

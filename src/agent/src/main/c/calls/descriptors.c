@@ -3,8 +3,8 @@
  * its file is also mapped or is a process's memory, and whether calls on it have blocked. All but the last cost one
  * fstat in a descriptor's life.
  */
-#include "calls/last_words.h"
-#include "core/agent.h"
+#include "calls/calls.h"
+#include "requests/requests.h"
 #include <asm/stat.h>
 #include <linux/fcntl.h>
 #include <linux/fs.h>

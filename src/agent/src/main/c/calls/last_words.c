@@ -1,7 +1,5 @@
 /* The end of what the process has written to its standard error, where a runtime explains a failing exit. */
-#include "calls/last_words.h"
-
-#include <linux/uio.h>
+#include "calls/calls.h"
 
 static void keep(u64 address, u64 bytes) {
     for (u64 done = bytes - MIN(bytes, (u64)LAST_WORDS_BYTES); done < bytes;) {
@@ -15,14 +13,14 @@ static void keep(u64 address, u64 bytes) {
 
 /* After a write or a writev that has succeeded. */
 RARE void keep_last_words(const struct thread *thread, const struct call *call) {
-    u64 data = thread->registers.rsi, left = (u64)call->result;
+    u64 data = call_argument(&thread->registers, 1), count = call_argument(&thread->registers, 2);
+    u64 left = (u64)call->result;
     if (call->number == __NR_write) {
         return keep(data, left);
     }
     struct iovec piece;
-    for (u64 i = 0; left && i < thread->registers.rdx && read_program(&piece, data + i * sizeof piece, sizeof piece);
-         i++) {
-        keep((u64)piece.iov_base, MIN(left, piece.iov_len));
-        left -= MIN(left, piece.iov_len);
+    for (u64 i = 0; left && i < count && read_program(&piece, data + i * sizeof piece, sizeof piece); i++) {
+        keep(piece.base, MIN(left, piece.length));
+        left -= MIN(left, piece.length);
     }
 }

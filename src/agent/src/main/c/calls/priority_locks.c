@@ -5,9 +5,9 @@
  * its group, which every unlock in the group advances. An outsider's unlock does not, so the sleeper also looks at the
  * lock now and then, and once it has seen an outsider at work it joins the kernel's queue, where it gets its turn.
  */
-#include "calls/futex.h"
+#include "calls/calls.h"
 #include "log/log.h"
-#include "x86/window.h"
+#include "token/token.h"
 #include <linux/futex.h>
 #include <linux/time.h>
 
@@ -30,6 +30,12 @@ static u32 sleepers_bit(u64 address) {
 void announce_unlock(struct thread *thread, u64 address) {
     ADD(thread->group->unlocks, 1);
     kernel(futex, &thread->group->unlocks, FUTEX_WAKE_BITSET, EVERYONE, 0, 0, sleepers_bit(address));
+}
+
+static void log_futex_word(struct thread *thread, u64 address) {
+    if (is_writable_word(address)) {
+        log_memory(thread, address, sizeof(u32));
+    }
 }
 
 static u64 time_left_ns(const struct lock_wait *wait) {

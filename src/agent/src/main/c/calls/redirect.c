@@ -3,8 +3,7 @@
  * taken; neither may see the kernel's writes before the stream does. Where the program's memory cannot be read, the
  * pointer stays as it is, and the kernel reports the fault.
  */
-#include "core/mappings.h"
-#include "calls/outputs.h"
+#include "calls/calls.h"
 #include <linux/fcntl.h>
 
 /* A batch is cut to this many messages, which callers must expect anyway. */

@@ -1,6 +1,5 @@
 /* Per-call scratch space: the rest of the thread's block, and beyond that a mapping made on demand. */
-#include "core/footprint.h"
-#include "calls/outputs.h"
+#include "calls/calls.h"
 #include <linux/mman.h>
 
 enum { SMALL_SCRATCH_BYTES = THREAD_BLOCK_BYTES - THREAD_SCRATCH_OFFSET, KEPT_LARGE_BYTES = 4 << 20 };

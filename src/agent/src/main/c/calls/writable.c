@@ -2,7 +2,7 @@
  * How far the kernel could write into a buffer. Touching each page would make all of it resident, so one page of each
  * mapping is touched, and the answer is kept until the program changes those mappings.
  */
-#include "core/mappings.h"
+#include "calls/calls.h"
 
 /* An entry holds a block's number, and below that a bit for each of its pages that is writable. */
 enum { BLOCK_PAGES = 32, KNOWN_BLOCK_BYTES = BLOCK_PAGES * PAGE_BYTES, ENTRIES = 2048 };

@@ -3,7 +3,7 @@
  * under a hard limit with an allowance for it, and the program is shown its own values. A limit that is not the one
  * last set here has been set from outside, and is the program's.
  */
-#include "core/footprint.h"
+#include "core/core.h"
 #include <linux/resource.h>
 
 static const u32 resources[PADDED_LIMITS] = {RLIMIT_DATA, RLIMIT_AS};
@@ -74,30 +74,12 @@ static long change_limit(struct thread *thread, unsigned which, struct padded_li
                   wanted.hard > now.program.hard ? hard : MIN(hard, now.real.hard), thread->is_guest);
 }
 
-/* getrlimit, setrlimit or prlimit64, for one of the two resources. */
-RARE void access_limit(struct thread *thread, struct call *call) {
-    const u64 *a = call->arguments;
-    bool is_general = call->number == __NR_prlimit64;
-    u32 pid = is_general ? (u32)a[0] : 0;
-    if (pid && pid != thread->tid && pid != own_pid()) {
-        struct limit other;
-        long result = kernel(prlimit64, a[0], a[1], a[2], a[3] ? &other : NULL);
-        return result ? finish_call(thread, call, result)
-                      : finish_with_output(thread, call, a[3], &other, sizeof other);
-    }
-    unsigned which = (u32)a[is_general] == RLIMIT_AS;
-    u64 from = is_general ? a[2] : call->number == __NR_setrlimit ? a[1] : 0;
-    u64 to = is_general ? a[3] : call->number == __NR_getrlimit ? a[1] : 0;
-    struct limit wanted;
-    if ((!is_general && !a[1]) || (from && !read_program(&wanted, from, sizeof wanted))) {
-        return finish_call(thread, call, -EFAULT);
-    }
+/* In the program's terms. `wanted` may be null. */
+long exchange_limit(struct thread *thread, unsigned which, const struct limit *wanted, struct limit *previous) {
     spin_lock(&local.limits_lock);
     struct padded_limit before = current_limit(which);
-    long result = from ? change_limit(thread, which, before, wanted) : 0;
+    long result = wanted ? change_limit(thread, which, before, *wanted) : 0;
     STORE(local.limits_lock, 0);
-    if (result) {
-        return finish_call(thread, call, result);
-    }
-    finish_with_output(thread, call, to, &before.program, sizeof before.program);
+    *previous = before.program;
+    return result;
 }

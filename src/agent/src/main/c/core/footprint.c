@@ -1,5 +1,5 @@
 /* What the agent has mapped. */
-#include "core/footprint.h"
+#include "core/core.h"
 
 static u64 report(void (*visit)(u64 start, u64 bytes), u64 start, u64 bytes) {
     if (bytes && visit) {
@@ -20,4 +20,12 @@ RARE u64 visit_own_memory(void (*visit)(u64 start, u64 bytes)) {
         total += report(visit, local.trampoline_areas[index], TRAMPOLINE_AREA_BYTES);
     }
     return total;
+}
+
+static void unlock(u64 start, u64 bytes) {
+    kernel(munlock, start, bytes);
+}
+
+RARE void unlock_own_memory(void) {
+    visit_own_memory(unlock);
 }

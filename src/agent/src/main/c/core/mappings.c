@@ -1,5 +1,5 @@
 /* Questions about the program's mappings, put as calls that change nothing and make no page resident. */
-#include "core/mappings.h"
+#include "core/core.h"
 
 static long look_up_page(u64 address) {
     return kernel(msync, PAGE_START(address), PAGE_BYTES, 0);

@@ -1,14 +1,16 @@
 /* The end of a process, by exit or by a signal. */
-#include "token/guests.h"
+#include "endings/endings.h"
 #include "log/log.h"
-#include "signals/signals.h"
+#include "requests/requests.h"
+#include "token/token.h"
 
 /*
  * As the kernel does for all but a process's last thread, since the word may be in shared memory. The C library's lies
  * in the thread's own control block, where only a core dump would see it, and needs it as it is.
  */
 static void clear_id_for_others(struct thread *thread, const struct thread *ending) {
-    if (local.live_threads > 1 && !ending->is_guest && ending->clear_tid_address - ending->registers.fs >= PAGE_BYTES) {
+    if (local.live_threads > 1 && !ending->is_guest &&
+        ending->clear_tid_address - thread_pointer_of(&ending->registers) >= PAGE_BYTES) {
         clear_thread_id(thread, ending->clear_tid_address);
     }
 }
@@ -21,7 +23,7 @@ void end_process(struct thread *thread, enum end_kind kind, u32 code, bool is_cr
     }
     STORE(local.is_dying, thread->tid);
     process->end_code = code;
-    process->end_pc = thread->registers.rip;
+    process->end_pc = pc_of(&thread->registers);
     process->end_tid = thread->tid;
     STORE(process->end_kind, kind);
     bool wants_checkpoint = is_crash || local.checkpoint_at_exit;
@@ -45,11 +47,4 @@ void end_process(struct thread *thread, enum end_kind kind, u32 code, bool is_cr
     release_token(thread, RELEASE_AND_WAKE);
     STORE(process->state, PROCESS_ENDED);
     ring_doorbell();
-}
-
-void exit_process(struct thread *thread, struct call *call) {
-    set_real_mask(~FAULT_SIGNALS);
-    finish_call(thread, call, 0);
-    end_process(thread, END_EXIT, (u8)call->arguments[0], false);
-    pass_to_kernel(call);
 }

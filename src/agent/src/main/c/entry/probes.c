@@ -7,46 +7,25 @@
  * trampoline, so what one has pushed is logged at the next event. Only a return address that a checkpoint has seen
  * replaced is so in replay too, and that return is an event.
  */
-#include "entry/probes.h"
+#include "entry/entry.h"
 #include "log/log.h"
+#include "resume/resume.h"
 #include <linux/prctl.h>
 
-enum { URETPROBE_CALL = 335, UPROBE_CALL = 336, LONGEST_TRAMPOLINE = 32, TRAP_FLAG = 0x100 };
-/* Three registers and a return address. */
-enum { PUSHED_BYTES = 32, LINE_BYTES = 128 };
-
-static void note_line(struct thread *thread, u64 address) {
-    u64 line = address & -(u64)LINE_BYTES;
-    for (u32 i = 0; i < thread->probed_line_count; i++) {
-        if (thread->probed_lines[i] == line) {
-            return;
-        }
-    }
-    if (thread->probed_line_count < MAX_PROBED_LINES) {
-        thread->probed_lines[thread->probed_line_count++] = line;
-    } else {
-        declare_gap(thread->group, GAP_UNSUPPORTED);
-    }
-}
-
-bool enter_probe(struct thread *thread, struct sigcontext *machine) {
-    /* A trampoline begins a page. From anywhere else the call fails, as any other may. */
-    if ((machine->rax != URETPROBE_CALL && machine->rax != UPROBE_CALL) ||
-        machine->rip % PAGE_BYTES > LONGEST_TRAMPOLINE) {
+bool enter_probe(struct thread *thread, struct ucontext *context) {
+    struct probe_hit hit;
+    if (!begin_probe_steps(context, &hit)) {
         return false;
     }
-    thread->probe_trampoline = machine->rip & -(u64)PAGE_BYTES;
-    if (machine->rax == URETPROBE_CALL) {
-        local.return_trampoline = thread->probe_trampoline;
+    thread->probe_trampoline = hit.trampoline;
+    if (hit.is_return) {
+        local.return_trampoline = hit.trampoline;
     }
     if (thread->mode == MODE_HOLDER) {
-        note_line(thread, machine->rsp);
-        note_line(thread,
-                  machine->rsp + (machine->rax == URETPROBE_CALL ? PUSHED_BYTES - sizeof(u64) : PUSHED_BYTES) - 1);
+        note_probed_line(thread, hit.first_pushed);
+        note_probed_line(thread, hit.last_pushed);
     }
     thread->dispatch_selector = SYSCALL_DISPATCH_FILTER_ALLOW;
-    machine->rip -= SYSCALL_INSTRUCTION_BYTES;
-    machine->eflags |= TRAP_FLAG;
     return true;
 }
 
@@ -61,39 +40,19 @@ static bool forget_replaced_return(struct thread *thread, u64 slot) {
 }
 
 void step_through_probe(struct thread *thread, struct ucontext *context) {
-    struct sigcontext *machine = &context->machine;
     u64 trampoline = thread->probe_trampoline;
-    if (machine->rip - trampoline < LONGEST_TRAMPOLINE) {
+    if (!end_probe_steps(context, trampoline)) {
         return;
     }
-    machine->eflags &= ~(u64)TRAP_FLAG;
     thread->probe_trampoline = 0;
     thread->dispatch_selector = SYSCALL_DISPATCH_FILTER_BLOCK;
-    if (trampoline != local.return_trampoline || !forget_replaced_return(thread, machine->rsp - sizeof(u64))) {
+    if (trampoline != local.return_trampoline || !forget_replaced_return(thread, popped_return_slot(context))) {
         return;
     }
     capture_context(thread, context);
     thread->entries++;
-    if (log_begin(thread)) {
-        const u64 words[] = {INSTRUCTION_PROBE_RETURN, trampoline, 0, 0};
-        log_header(thread, EVENT_INSTRUCTION, sizeof words);
-        log_bytes(thread, words, sizeof words);
-        log_commit_numbered(thread);
-    }
+    const u64 words[] = {INSTRUCTION_PROBE_RETURN, trampoline, 0, 0};
+    log_instruction(thread, words, COUNT_OF(words));
     log_context(thread, EVENT_REGISTERS);
     resume_program(thread);
-}
-
-/* A return address that is replaced right now must stay as it is in replay. */
-RARE void log_probed_lines(struct thread *thread) {
-    while (thread->probed_line_count) {
-        u64 line = thread->probed_lines[--thread->probed_line_count], words[LINE_BYTES / sizeof(u64)];
-        u64 count = read_program(words, line, sizeof words) ? COUNT_OF(words) : 0;
-        for (u64 first = 0, end = 0; end <= count; end++) {
-            if (end == count || (words[end] && words[end] == local.return_trampoline)) {
-                log_memory(thread, line + first * sizeof(u64), (end - first) * sizeof(u64));
-                first = end + 1;
-            }
-        }
-    }
 }

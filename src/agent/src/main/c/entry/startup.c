@@ -1,14 +1,9 @@
 /* The first thing that an injected thread does. */
-#include "core/footprint.h"
+#include "entry/entry.h"
+#include "log/log.h"
 #include "signals/signals.h"
+#include "tasks/tasks.h"
 #include <linux/prctl.h>
-
-#define RSEQ_FLAG_UNREGISTER 1
-#define RSEQ_CPU_UNKNOWN 0xffffffff
-
-struct agent_data agent_data __attribute__((section(".exported"))) = {.version = AGENT_VERSION};
-struct process unlisted_process;
-struct group unlisted_group = {.state = GROUP_GAP};
 
 static u32 hooked_threads;
 
@@ -19,7 +14,7 @@ static void take_over_signals(struct thread *thread) {
         local.is_init = own_pid() == 1;
         local.program_break = (u64)kernel(brk, 0);
         this_process()->pid = own_pid();
-        adopt_actions(thread);
+        adopt_actions(thread, on_signal);
         make_room(0);
         if (local.locks_future) {
             unlock_own_memory();
@@ -35,10 +30,9 @@ static void take_over_signals(struct thread *thread) {
 }
 
 NORETURN void on_injected_thread(struct thread *thread) {
-    u32 tsc_mode = PR_TSC_ENABLE;
     if (!LOAD(local.may_start)) {
         /* The recorder died half-way. */
-        __asm__ volatile("wrgsbase %0" ::"r"(0UL));
+        forget_this_thread();
         set_real_mask(thread->mask);
         resume_registers(&thread->registers);
     }
@@ -47,31 +41,11 @@ NORETURN void on_injected_thread(struct thread *thread) {
     thread->actions = local.actions;
     take_vectors(thread);
     thread->is_visible = true;
-    if (thread->rseq_address) {
-        kernel(rseq, thread->rseq_address, thread->rseq_bytes, RSEQ_FLAG_UNREGISTER, thread->rseq_signature);
-        STORE(local.had_rseq, 1);
-    }
+    unregister_rseq(thread);
     kernel(sigaltstack, 0, &thread->alternate_stack);
     kernel(prctl, PR_GET_TID_ADDRESS, &thread->clear_tid_address);
-    kernel(prctl, PR_GET_TSC, &tsc_mode);
-    thread->program_traps_tsc = tsc_mode == PR_TSC_SIGSEGV;
+    adopt_instruction_traps(thread);
     hook_thread(thread);
     take_over_signals(thread);
     run_new_thread(thread);
-}
-
-/*
- * glibc decides in the parent whether a new thread registers for rseq, and aborts if that first call fails. A thread
- * that was on its way at the attach is therefore treated like the others: as registered, and at once unregistered.
- */
-RARE void refuse_call(struct thread *thread, struct call *call) {
-    const u64 *a = call->arguments;
-    const u32 unregistered[] = {0, RSEQ_CPU_UNKNOWN};
-    if (call->number != __NR_rseq || !LOAD(local.had_rseq) || thread->entries != 1 || thread->rseq_address || a[2]) {
-        return finish_call(thread, call, -call->row->error);
-    }
-    thread->rseq_address = a[0];
-    thread->rseq_bytes = (u32)a[1];
-    thread->rseq_signature = (u32)a[3];
-    finish_with_output(thread, call, a[0], unregistered, sizeof unregistered);
 }

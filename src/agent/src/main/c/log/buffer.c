@@ -1,6 +1,6 @@
 /* This process's event buffer: taking blocks, and linking slices for the recorder to follow. */
-#include "core/footprint.h"
 #include "log/log.h"
+#include "requests/requests.h"
 #include <linux/mman.h>
 
 #define buffer (*(struct event_buffer *)BUFFER_START)

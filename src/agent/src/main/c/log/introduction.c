@@ -4,7 +4,7 @@
  * A child must inherit none of them, so an introduction and a fork exclude each other.
  */
 #include "log/log.h"
-#include "calls/outputs.h"
+#include "requests/requests.h"
 #include <linux/fcntl.h>
 #include <linux/resource.h>
 

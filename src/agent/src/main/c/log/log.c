@@ -73,10 +73,18 @@ RARE void log_context(struct thread *thread, enum event_tag tag) {
     if (log_begin(thread)) {
         const u64 words[] = {thread->tid, thread->is_at_call};
         save_context(thread);
-        log_header(thread, tag, sizeof words + sizeof thread->registers + settings.xsave_bytes);
+        log_header(thread, tag, sizeof words + sizeof thread->registers + vector_state_bytes());
         log_bytes(thread, words, sizeof words);
         log_bytes(thread, &thread->registers, sizeof thread->registers);
-        log_bytes(thread, thread->xsave, settings.xsave_bytes);
+        log_bytes(thread, vector_state(thread), vector_state_bytes());
         log_commit(thread);
+    }
+}
+
+void log_instruction(struct thread *thread, const u64 *words, unsigned count) {
+    if (log_begin(thread)) {
+        log_header(thread, EVENT_INSTRUCTION, count * sizeof *words);
+        log_bytes(thread, words, count * sizeof *words);
+        log_commit_numbered(thread);
     }
 }

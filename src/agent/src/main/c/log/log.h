@@ -1,7 +1,10 @@
-/* Writing events. Only the token's holder logs; for everyone else log_begin says no. */
+/*
+ * Writing events into this process's buffer, and getting that buffer from the recorder. Only the token's holder logs;
+ * for everyone else log_begin says no.
+ */
 #pragma once
 
-#include "core/agent.h"
+#include "core/core.h"
 
 /* The latest slice of this process, the end of its published events, and that of its block. */
 struct open_slice {
@@ -15,6 +18,15 @@ void map_buffer(int descriptor);
 void drop_buffer(void);
 void begin_slice(struct group *group);
 
+/* introduction.c */
+void introduce_process(struct thread *thread);
+void begin_fork(void);
+void end_fork(bool is_child);
+
+/* probed_lines.c */
+void note_probed_line(struct thread *thread, u64 address);
+void log_probed_lines(struct thread *thread); /* at a moment that the stream shows */
+
 /* log.c */
 void log_next_block(struct thread *thread);
 void log_bytes(struct thread *thread, const void *from, u64 bytes);
@@ -23,6 +35,7 @@ void log_reach(struct thread *thread);
 void log_memory(struct thread *thread, u64 address, u64 bytes);
 void log_words(struct thread *thread, enum event_tag tag, const u64 *words, unsigned count);
 void log_context(struct thread *thread, enum event_tag tag);
+void log_instruction(struct thread *thread, const u64 *words, unsigned count);
 
 #define LOG_WORDS(thread, tag, ...)                                                                                    \
     log_words(thread, tag, (const u64[]){__VA_ARGS__}, sizeof((const u64[]){__VA_ARGS__}) / sizeof(u64))

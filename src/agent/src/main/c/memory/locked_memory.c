@@ -1,19 +1,11 @@
 /* mlockall locks the program's memory, and only that counts against RLIMIT_MEMLOCK. */
-#include "core/footprint.h"
+#include "memory/memory.h"
+#include "calls/calls.h"
 #include <linux/mman.h>
 #include <linux/resource.h>
 
 /* Below the usual vm.mmap_min_addr, the probe for mappings would fail. */
 #define LOWEST_ADDRESS 0x10000UL
-#define ADDRESS_LIMIT 0x7ffffffff000UL
-
-static void unlock(u64 start, u64 bytes) {
-    kernel(munlock, start, bytes);
-}
-
-RARE void unlock_own_memory(void) {
-    visit_own_memory(unlock);
-}
 
 /* Without a type the mapping cannot be made, but the kernel looks for an overlap first. */
 static bool has_mapping(u64 start, u64 end) {
@@ -46,7 +38,7 @@ static u64 walk_range(u64 start, u64 end, enum walk walk) {
 }
 
 static u64 walk_program(enum walk walk) {
-    return walk_range(LOWEST_ADDRESS, AGENT_START, walk) + walk_range(AGENT_END, ADDRESS_LIMIT, walk);
+    return walk_range(LOWEST_ADDRESS, AGENT_START, walk) + walk_range(AGENT_END, USER_ADDRESS_LIMIT, walk);
 }
 
 /* The kernel has compared the limit with the whole address space, the agent's part included. */

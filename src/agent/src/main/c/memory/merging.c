@@ -5,7 +5,9 @@
  * new mapping is touched, the recorder stops tracking the edges of its neighbours. The mapping merges with those, and
  * the seams close when the recorder next tracks the whole. Until then, more mappings in that place cost no request.
  */
-#include "core/mappings.h"
+#include "memory/memory.h"
+#include "calls/calls.h"
+#include "requests/requests.h"
 #include <linux/mman.h>
 
 #define tracked (agent_data.tracked)

@@ -4,14 +4,14 @@
  * The recorder lists each page of a file, or of the vDSO, that differs from its source only by our patches. Dropping
  * such a page brings the original back. That needs no descriptor and no writable code, so it works in any sandbox.
  */
-#include "memory/patched_pages.h"
+#include "memory/memory.h"
 #include <linux/mman.h>
 
 #ifndef MADV_DONTNEED_LOCKED
 #define MADV_DONTNEED_LOCKED 24
 #endif
 
-enum { SHORT_JUMP = 0xeb, LONG_JUMP = 0xe9, MOST_HOPS = 3 };
+enum { MOST_HOPS = 3 };
 
 static u64 *find_patched_page(u64 *from, u64 address, u64 bytes) {
     for (; from < local.patched_pages + MIN(local.patched_page_count, (u32)MAX_PATCHED_PAGES); from++) {
@@ -64,18 +64,9 @@ bool can_restore_code(void) {
 /* A rewritten call may reach its trampoline by jumps in padding, where no thread may be left standing. */
 static void follow_jumps(struct registers *registers) {
     for (int hop = 0; hop < MOST_HOPS; hop++) {
-        struct __attribute__((packed)) {
-            u8 opcode;
-            int distance;
-        } jump;
-        if (!find_patched_page(local.patched_pages, registers->rip & -(u64)PAGE_BYTES, PAGE_BYTES) ||
-            !read_program(&jump, registers->rip, sizeof jump)) {
+        if (!find_patched_page(local.patched_pages, PAGE_START(pc_of(registers)), PAGE_BYTES) ||
+            !follow_jump(registers)) {
             return;
-        }
-        if (jump.opcode == SHORT_JUMP) {
-            registers->rip += 2 + (u64)(signed char)jump.distance;
-        } else if (jump.opcode == LONG_JUMP) {
-            registers->rip += sizeof jump + (u64)jump.distance;
         }
     }
 }

@@ -2,7 +2,9 @@
  * Calls by which the kernel writes a process's memory on request: a write to /proc/PID/mem, process_vm_writev, and
  * ptrace's pokes. The recorder works out whose memory that is, holds that process still, and logs what it got.
  */
-#include "core/agent.h"
+#include "memory/memory.h"
+#include "calls/calls.h"
+#include "requests/requests.h"
 
 bool write_remote_memory(struct thread *thread, struct call *call) {
     enum answer answer = ask_recorder(thread, REQUEST_BEFORE_REMOTE_WRITE, 0, 0, 0);

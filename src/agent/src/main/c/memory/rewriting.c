@@ -1,6 +1,7 @@
 /* Noticing call sites that trap often, and making room for the recorder's trampolines. */
-#include "core/footprint.h"
+#include "memory/memory.h"
 #include "log/log.h"
+#include "requests/requests.h"
 #include <linux/mman.h>
 
 enum { SITE_COUNTERS = 1024 };
@@ -35,7 +36,7 @@ static void ask_for_rewrite(struct thread *thread, u64 site) {
 }
 
 RARE void note_trapped_call(struct thread *thread) {
-    u64 site = thread->registers.rip - SYSCALL_INSTRUCTION_BYTES;
+    u64 site = call_site(&thread->registers);
     thread->was_trapped = false;
     if (thread->mode != MODE_HOLDER) {
         return;

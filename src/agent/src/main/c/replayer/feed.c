@@ -4,6 +4,7 @@
  */
 #include "abi/feed.h"
 #include "x86/kernel.h"
+#include "x86/registers.h"
 
 struct feed feed __attribute__((section(".exported")));
 
@@ -54,13 +55,14 @@ static enum feed_stop apply_effects(void) {
 
 static enum feed_stop answer_call(void) {
     u64 signature = read_varint(), number = signature >> 3;
-    if ((u32)feed.registers.rax != number || (u16)call_check(&feed.registers, number, signature & 7) != read_bytes(2)) {
+    if (call_number(&feed.registers) != number ||
+        (u16)call_check(&feed.registers, number, signature & 7) != read_bytes(2)) {
         return FEED_OTHER_CALL;
     }
     s64 result = read_signed();
     enum feed_stop stop = apply_effects();
     if (stop == FEED_DONE) {
-        feed.registers.rax = (u64)result;
+        set_call_result(&feed.registers, (u64)result);
     }
     return stop;
 }
@@ -68,15 +70,15 @@ static enum feed_stop answer_call(void) {
 static enum feed_stop answer_clock(unsigned slot) {
     bool is_time_of_day = slot == CLOCK_SLOT_TIME_OF_DAY;
     u64 number = is_time_of_day ? __NR_gettimeofday : __NR_clock_gettime;
-    if ((u32)feed.registers.rax != number || (u8)call_check(&feed.registers, number, 2) != read_bytes(1)) {
+    if (call_number(&feed.registers) != number || (u8)call_check(&feed.registers, number, 2) != read_bytes(1)) {
         return FEED_OTHER_CALL;
     }
     u64 value = feed.clocks[slot] += (u64)read_signed();
     u64 seconds = is_time_of_day ? value / 1000000 : value / 1000000000;
     const u64 now[] = {seconds, value - seconds * (is_time_of_day ? 1000000 : 1000000000)};
-    feed.address = is_time_of_day ? feed.registers.rdi : feed.registers.rsi;
+    feed.address = call_argument(&feed.registers, is_time_of_day ? 0 : 1);
     guarded_copy((void *)feed.address, now, sizeof now);
-    feed.registers.rax = 0;
+    set_call_result(&feed.registers, 0);
     return FEED_DONE;
 }
 

@@ -5,7 +5,6 @@
  */
 #include "abi/feed.h"
 #include "x86/kernel.h"
-#include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/mman.h>
 #include <linux/prctl.h>
@@ -22,9 +21,9 @@ enum { SIGKILL = 9, SETUP_FAILED = 125 };
 
 static struct sock_filter filter[] = {
     LOAD_WORD(arch, 0),
-    REQUIRE(AUDIT_ARCH_X86_64),
+    REQUIRE(NATIVE_AUDIT_ARCH),
     LOAD_WORD(instruction_pointer, 0),
-    REQUIRE(SYSCALL_GADGET + 2),
+    REQUIRE(SYSCALL_GADGET + SYSCALL_INSTRUCTION_BYTES),
     LOAD_WORD(instruction_pointer, 4),
     REQUIRE(SYSCALL_GADGET >> 32),
     LOAD_WORD(nr, 0),

@@ -2,10 +2,12 @@
  * Giving the process back. The recorder has already restored the program's code. Signal actions belong to the whole
  * process, so all threads meet at the door, the last one restores them, and each then undoes its own state.
  */
-#include "core/footprint.h"
+#include "resume/resume.h"
+#include "calls/calls.h"
 #include "log/log.h"
-#include "calls/outputs.h"
+#include "requests/requests.h"
 #include "signals/signals.h"
+#include "token/token.h"
 #include <linux/prctl.h>
 
 #define KICK_AFTER_NS (500 * MILLISECOND_NS)
@@ -20,7 +22,7 @@ void leave_before_call(struct thread *thread, struct call *call, enum leave_reas
         if (answer == ANSWER_DONE || LOAD(local.is_leaving)) {
             return;
         }
-        thread->registers.rip += 2;
+        set_pc(&thread->registers, pc_of(&thread->registers) + SYSCALL_INSTRUCTION_BYTES);
     }
     /* With the code still rewritten the agent has to stay. It can pass on a filter, and must refuse the rest. */
     declare_gap(thread->group, GAP_UNSUPPORTED);
@@ -107,16 +109,4 @@ RARE void leave_agent(struct thread *thread) {
     }
     heed_pending_signal(thread);
     unhook_thread(thread);
-}
-
-/*
- * Runs on the agent's ordinary stack: the kernel refuses to change an alternate stack that is in use. Returning through
- * a frame opens the mask and leaves this stack in one step, so that no handler of the program ever runs on it.
- */
-NORETURN void finish_leaving(struct thread *thread) {
-    struct ucontext context = {0};
-    describe_context(thread, &context, (u64)thread->xsave);
-    *(u32 *)(thread->xsave + settings.xsave_bytes) = FP_XSTATE_MAGIC2;
-    __asm__ volatile("wrgsbase %0" ::"r"(0UL));
-    return_through_frame(&context);
 }

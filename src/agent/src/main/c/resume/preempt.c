@@ -6,22 +6,11 @@
  * the recorder first looks at the memory that was written lately, and one tick later takes the thread's fingerprint,
  * from which replay finds the same moment.
  */
+#include "resume/resume.h"
+#include "log/log.h"
+#include "requests/requests.h"
 #include "signals/signals.h"
-#include <linux/time.h>
-
-/* The kernel looks at CPU timers once per scheduler tick, so the real period is 1 to 10 ms. */
-#define TICK_NS MILLISECOND_NS
-
-void start_ticks(struct thread *thread) {
-    const struct __kernel_itimerspec period = {{0, TICK_NS}, {0, TICK_NS}};
-    struct sigevent event = {.sigev_signo = TICK_SIGNAL, .sigev_notify = SIGEV_THREAD_ID};
-    event.sigev_value.sival_ptr = (void *)AGENT_SIGNAL_VALUE;
-    event.sigev_notify_thread_id = (int)thread->tid;
-    thread->timer = -1;
-    if (kernel(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread->timer) == 0) {
-        kernel(timer_settime, thread->timer, 0, &period, 0);
-    }
-}
+#include "token/token.h"
 
 static bool is_recording(const struct thread *thread) {
     return thread->mode == MODE_HOLDER && LOAD(thread->group->state) == GROUP_RECORDING && !LOAD(local.is_leaving);
@@ -56,9 +45,9 @@ static NORETURN void resume_unnoticed(struct thread *thread) {
 void preempt(struct thread *thread) {
     enum answer answer = ask_recorder(thread, REQUEST_PREEMPT, 0, 0, 0);
     if (answer == ANSWER_STEP) {
-        thread->step_origin = thread->registers.rip;
-        thread->step_return = thread->registers.rip + thread->answer_value;
-        thread->registers.rip = STEP_PAD;
+        thread->step_origin = pc_of(&thread->registers);
+        thread->step_return = pc_of(&thread->registers) + thread->answer_value;
+        set_pc(&thread->registers, STEP_PAD);
         resume_unnoticed(thread);
     }
     if (answer == ANSWER_REFUSED) {

@@ -1,5 +1,6 @@
 /* The program's alternate signal stack. The kernel only knows the agent's. */
 #include "signals/signals.h"
+#include "calls/calls.h"
 
 enum { SMALLEST_ALTERNATE_STACK = 2048 };
 
@@ -14,7 +15,7 @@ u32 alternate_stack_state(const struct thread *thread, u64 stack) {
 
 long set_alternate_stack(struct thread *thread, const struct alternate_stack *wanted) {
     u32 mode = wanted->flags & ~ALTERNATE_STACK_AUTODISARM;
-    if (alternate_stack_state(thread, thread->registers.rsp) == ALTERNATE_STACK_IN_USE) {
+    if (alternate_stack_state(thread, stack_pointer_of(&thread->registers)) == ALTERNATE_STACK_IN_USE) {
         return -EPERM;
     }
     if (mode > ALTERNATE_STACK_DISABLED) {
@@ -31,8 +32,8 @@ long set_alternate_stack(struct thread *thread, const struct alternate_stack *wa
 
 void change_alternate_stack(struct thread *thread, struct call *call) {
     struct alternate_stack wanted, previous = thread->alternate_stack;
-    previous.flags =
-        alternate_stack_state(thread, thread->registers.rsp) | (previous.flags & ALTERNATE_STACK_AUTODISARM);
+    previous.flags = alternate_stack_state(thread, stack_pointer_of(&thread->registers)) |
+                     (previous.flags & ALTERNATE_STACK_AUTODISARM);
     if (call->arguments[0]) {
         long result =
             read_program(&wanted, call->arguments[0], sizeof wanted) ? set_alternate_stack(thread, &wanted) : -EFAULT;

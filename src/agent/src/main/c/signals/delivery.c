@@ -1,40 +1,8 @@
 /* Giving a signal to the program: into its handler, back out of it, or to its death. */
-#include "log/log.h"
-#include "entry/probes.h"
 #include "signals/signals.h"
-#include "x86/xsave.h"
-
-enum { RED_ZONE_BYTES = 128, DIRECTION_FLAG = 0x400, TRAP_FLAG = 0x100, RESUME_FLAG = 0x10000 };
-
-static u8 *deferred_info(struct thread *thread, int number) {
-    unsigned place = 0;
-    for (int lower = 1; lower < number; lower++) {
-        place += (RESERVED_SIGNALS & SIGNAL_BIT(lower)) != 0;
-    }
-    return thread->deferred_info[place];
-}
-
-void defer_signal(struct thread *thread, const siginfo_t *info) {
-    memcpy(deferred_info(thread, info->si_signo), info, sizeof *info);
-    __atomic_or_fetch(&thread->deferred_signals, (u32)SIGNAL_BIT(info->si_signo), __ATOMIC_RELAXED);
-}
-
-bool has_deferred_signal(const struct thread *thread, u64 mask) {
-    return thread->deferred_signals & ~mask;
-}
-
-void requeue_signal(const struct thread *thread, const siginfo_t *info) {
-    kernel(rt_tgsigqueueinfo, own_pid(), thread->tid, info->si_signo, info);
-}
-
-/* Hands those that the program blocks back to the kernel, whose mask must block them too. */
-void requeue_deferred_signals(struct thread *thread) {
-    for (u64 left = thread->deferred_signals & thread->mask; left; left &= left - 1) {
-        int number = __builtin_ctzl(left) + 1;
-        __atomic_and_fetch(&thread->deferred_signals, ~(u32)SIGNAL_BIT(number), __ATOMIC_RELAXED);
-        requeue_signal(thread, (const siginfo_t *)deferred_info(thread, number));
-    }
-}
+#include "calls/calls.h"
+#include "endings/endings.h"
+#include "log/log.h"
 
 static void log_signal(struct thread *thread, const siginfo_t *info, enum signal_origin origin, bool is_fatal) {
     if (log_begin(thread)) {
@@ -65,7 +33,7 @@ static NORETURN void die(struct thread *thread, const siginfo_t *info, enum sign
     kernel(rt_sigaction, number, &fatal, 0, sizeof fatal.mask);
     /* The first process of a pid namespace cannot signal itself to death, but a fault happens again. */
     requeue_signal(thread, info);
-    return_through_frame((void *)(frame + sizeof(u64)));
+    return_through_frame(context_in_frame(frame));
 }
 
 static NORETURN void die_of_bad_frame(struct thread *thread, enum signal_origin origin, const siginfo_t *cause) {
@@ -75,8 +43,7 @@ static NORETURN void die_of_bad_frame(struct thread *thread, enum signal_origin 
 
 static void enter_handler(struct thread *thread, const siginfo_t *info, enum signal_origin origin) {
     struct signal_action *action = &thread->actions[info->si_signo - 1];
-    struct registers *registers = &thread->registers;
-    u64 end, stack = registers->rsp - RED_ZONE_BYTES;
+    u64 end, stack = first_free_stack(&thread->registers);
     if (action->flags & SA_ONSTACK && alternate_stack_state(thread, stack) == 0) {
         stack = thread->alternate_stack.base + thread->alternate_stack.size;
     }
@@ -89,14 +56,7 @@ static void enter_handler(struct thread *thread, const siginfo_t *info, enum sig
     if (thread->alternate_stack.flags & ALTERNATE_STACK_AUTODISARM) {
         thread->alternate_stack = (struct alternate_stack){.flags = ALTERNATE_STACK_DISABLED};
     }
-    registers->rdi = (u64)info->si_signo;
-    registers->rdx = frame + sizeof(u64);
-    registers->rsi = registers->rdx + sizeof(struct ucontext);
-    registers->rax = 0;
-    registers->rsp = frame;
-    registers->rip = action->handler;
-    registers->flags &= ~(u64)(DIRECTION_FLAG | TRAP_FLAG | RESUME_FLAG);
-    reset_vectors(thread);
+    begin_handler(thread, frame, action->handler, info->si_signo);
     log_context(thread, EVENT_REGISTERS);
     thread->restores_mask = false;
     thread->mask |=
@@ -120,9 +80,9 @@ bool end_cut_call(struct thread *thread, const struct signal_action *action) {
     struct cut_call *cut = &thread->cut_call;
     bool ends = cut->pc && !(cut->heeds_restart_flag && action->flags & SA_RESTART);
     if (ends) {
-        thread->registers.rip = cut->pc;
-        thread->registers.rsp = cut->stack;
-        thread->registers.rax = cut->result;
+        set_pc(&thread->registers, cut->pc);
+        set_stack_pointer(&thread->registers, cut->stack);
+        set_call_result(&thread->registers, cut->result);
     }
     cut->pc = 0;
     return ends;
@@ -156,10 +116,7 @@ RARE void deliver_waiting_signals(struct thread *thread) {
             thread->held_signal = 0;
             thread->mask_is_stale = true;
             deliver(thread, &info);
-        } else if (has_deferred_signal(thread, thread->mask)) {
-            int number = __builtin_ctzl(thread->deferred_signals & ~thread->mask) + 1;
-            memcpy(&info, deferred_info(thread, number), sizeof info);
-            __atomic_and_fetch(&thread->deferred_signals, ~(u32)SIGNAL_BIT(number), __ATOMIC_RELAXED);
+        } else if (take_deferred_signal(thread, &info)) {
             deliver(thread, &info);
         } else if (thread->restores_mask) {
             thread->restores_mask = false;
@@ -177,11 +134,14 @@ RARE void deliver_waiting_signals(struct thread *thread) {
 }
 
 void return_from_handler(struct thread *thread, struct call *call) {
+    struct ucontext context;
     finish_call(thread, call, 0);
     take_vectors(thread);
-    if (!load_frame(thread, thread->registers.rsp)) {
+    if (!pop_frame(thread, &context)) {
         die_of_bad_frame(thread, SIGNAL_HERE, NULL);
     }
+    thread->mask = context.mask & ~UNBLOCKABLE_SIGNALS;
+    set_alternate_stack(thread, &context.stack);
     log_context(thread, EVENT_REGISTERS);
     thread->mask_is_stale = true;
 }

@@ -1,9 +1,12 @@
 /* The program's signal actions, and the ones that the kernel is given in their place. */
 #include "signals/signals.h"
+#include "calls/calls.h"
 
 #define KNOWN_ACTION_FLAGS                                                                                             \
     (SA_NOCLDSTOP | SA_NOCLDWAIT | SA_SIGINFO | SA_ONSTACK | SA_RESTART | SA_NODEFER | SA_RESETHAND | SA_RESTORER |    \
      0x800 /* SA_EXPOSE_TAGBITS */)
+
+static signal_handler *agent_handler;
 
 static bool needs_agent(int number, const struct signal_action *action) {
     u64 bit = SIGNAL_BIT(number);
@@ -32,7 +35,7 @@ void install_action(const struct thread *thread, int number) {
         return restore_action(thread, number);
     }
     struct signal_action real = {
-        .handler = (u64)on_signal,
+        .handler = (u64)agent_handler,
         .flags = SA_SIGINFO | SA_ONSTACK | SA_RESTORER | (asked->flags & (SA_NOCLDSTOP | SA_NOCLDWAIT)),
         .restorer = (u64)signal_restorer,
         .mask = ~FAULT_SIGNALS,
@@ -46,11 +49,23 @@ void install_action(const struct thread *thread, int number) {
     kernel(rt_sigaction, number, &real, 0, sizeof real.mask);
 }
 
-void adopt_actions(struct thread *thread) {
+/* Once for a program, before any other function of this file. */
+void adopt_actions(struct thread *thread, signal_handler *handler) {
+    agent_handler = handler;
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
         struct signal_action *action = &thread->actions[number - 1];
         kernel(rt_sigaction, number, 0, action, sizeof action->mask);
         if (needs_agent(number, action)) {
+            install_action(thread, number);
+        }
+    }
+}
+
+void clear_handlers(struct thread *thread) {
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        struct signal_action *action = &thread->actions[number - 1];
+        if (action->handler > IGNORING_HANDLER) {
+            *action = (struct signal_action){0};
             install_action(thread, number);
         }
     }

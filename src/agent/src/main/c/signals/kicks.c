@@ -2,7 +2,6 @@
  * The last resort of a leaving agent. The recorder wakes sleeping threads with ptrace. If it cannot, or has died, the
  * others would wait at the door for ever, so they send a signal, which the program's call must then not report.
  */
-#include "calls/outputs.h"
 #include "signals/signals.h"
 #include <linux/signalfd.h>
 

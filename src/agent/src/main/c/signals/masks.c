@@ -1,6 +1,6 @@
 /* The program's signal mask. The kernel gets it without the reserved signals. */
 #include "signals/signals.h"
-#include "x86/window.h"
+#include "calls/calls.h"
 
 /* False if a signal was held first: opening the mask then would let in a second one. */
 bool apply_mask(u64 mask) {

@@ -1,5 +1,5 @@
 /*
- * Signals wait for an event.
+ * The program's signals, which wait for an event.
  *
  * The kernel calls the agent's handler, on the agent's alternate stack. The handler holds one signal for the thread and
  * blocks the rest. At the next event the agent builds the program's frame itself, and logs it. The program's handlers,
@@ -8,10 +8,7 @@
  */
 #pragma once
 
-#include "core/agent.h"
-#include <asm/sigcontext.h>
-#include <asm/siginfo.h>
-#include <asm/signal.h>
+#include "calls/calls.h"
 
 #define SIGNAL_BIT(number) (1UL << ((number)-1))
 /* Nothing else uses this one. */
@@ -31,13 +28,6 @@
 enum { DEFAULT_HANDLER = 0, IGNORING_HANDLER = 1, ALTERNATE_STACK_DISABLED = 2, ALTERNATE_STACK_IN_USE = 1 };
 #define ALTERNATE_STACK_AUTODISARM (1U << 31)
 
-struct ucontext {
-    u64 flags, link;
-    struct alternate_stack stack;
-    struct sigcontext machine;
-    u64 mask;
-};
-
 /* A mask that holds for the length of one call, as in ppoll. */
 struct temporary_mask {
     u64 asked, real;
@@ -50,9 +40,18 @@ static inline void set_real_mask(u64 mask) {
     kernel(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
 }
 
-/* handler.c */
-void on_signal(int number, siginfo_t *info, struct ucontext *context);
+/* waiting.c */
+void hold_signal(struct thread *thread, const siginfo_t *info, struct ucontext *context);
+void interrupt_call(struct thread *thread, struct ucontext *context);
 bool was_interrupted_by_agent(struct thread *thread, u64 mask);
+bool take_deferred_signal(struct thread *thread, siginfo_t *info);
+bool has_deferred_signal(const struct thread *thread, u64 mask);
+void requeue_signal(const struct thread *thread, const siginfo_t *info);
+void requeue_deferred_signals(struct thread *thread);
+
+/* ticks.c */
+void start_ticks(struct thread *thread);
+bool is_tick(const siginfo_t *info);
 
 /* kicks.c */
 void kick_thread(u32 tid);
@@ -61,22 +60,14 @@ long hide_kick(struct thread *thread, const struct call *call, long result);
 
 /* delivery.c */
 void deliver_waiting_signals(struct thread *thread);
-bool has_deferred_signal(const struct thread *thread, u64 mask);
-void defer_signal(struct thread *thread, const siginfo_t *info);
-void requeue_signal(const struct thread *thread, const siginfo_t *info);
-void requeue_deferred_signals(struct thread *thread);
 bool end_cut_call(struct thread *thread, const struct signal_action *action);
 void deliver_fault(struct thread *thread, const siginfo_t *info, enum signal_origin origin);
 void return_from_handler(struct thread *thread, struct call *call);
 
-/* frames.c */
-void capture_context(struct thread *thread, const struct ucontext *context);
-void describe_context(struct thread *thread, struct ucontext *context, u64 vectors);
-u64 push_frame(struct thread *thread, u64 stack, const siginfo_t *info, u64 restorer, u64 *end);
-bool load_frame(struct thread *thread, u64 context_address);
-
 /* dispositions.c */
-void adopt_actions(struct thread *thread);
+typedef void signal_handler(int number, siginfo_t *info, struct ucontext *context);
+void adopt_actions(struct thread *thread, signal_handler *handler);
+void clear_handlers(struct thread *thread);
 void uninstall_action(const struct thread *thread, int number);
 void install_action(const struct thread *thread, int number);
 void restore_action(const struct thread *thread, int number);

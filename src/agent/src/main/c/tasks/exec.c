@@ -3,10 +3,13 @@
  * token is kept, as the call may fail; after a success the recorder frees it. A guest leaves the recording first,
  * because the process that it visits lives on.
  */
-#include "core/footprint.h"
+#include "tasks/tasks.h"
+#include "calls/calls.h"
+#include "endings/endings.h"
 #include "log/log.h"
+#include "requests/requests.h"
 #include "signals/signals.h"
-#include "x86/window.h"
+#include "token/token.h"
 #include <linux/fcntl.h>
 
 /* The new program inherits the mask and what is ignored, so for a moment the kernel must have the program's own. */

@@ -2,8 +2,9 @@
  * A forked child starts as its parent at one event. It joins the parent's group if they share writable memory, and
  * otherwise gets a group, and so a token and a stream, of its own.
  */
+#include "tasks/tasks.h"
+#include "calls/calls.h"
 #include "log/log.h"
-#include "calls/outputs.h"
 #include "signals/signals.h"
 #include <linux/mman.h>
 #include <linux/sched.h>
@@ -116,9 +117,9 @@ static NORETURN void become_child(struct thread *thread, u32 slot, const struct 
 }
 
 static void log_fork(struct thread *thread, const struct clone_request *request, const struct birth *birth, long pid) {
-    u64 stack = request->stack ? request->stack + request->stack_size : thread->registers.rsp;
+    u64 stack = request->stack ? request->stack + request->stack_size : stack_pointer_of(&thread->registers);
     LOG_WORDS(thread, EVENT_FORK, birth->serial, birth->group_serial, (u64)pid, stack,
-              request->flags & CLONE_SETTLS ? request->tls : thread->registers.fs,
+              request->flags & CLONE_SETTLS ? request->tls : thread_pointer_of(&thread->registers),
               request->flags & CLONE_CHILD_SETTID ? request->child_tid : 0);
 }
 

@@ -6,22 +6,10 @@
  * that one until the guest ends in order. After any other end, the next thread that wants the token tidies up. A vfork
  * child needs none of this, because its parent wakes just then.
  */
-#include "token/guests.h"
-#include "log/log.h"
-
-#include <linux/futex.h>
+#include "token/token.h"
 
 u64 word_for_kernel(struct thread *guest) {
     return guest->clear_tid_address ?: (u64)&guest->has_memory;
-}
-
-/* Under the token. */
-void clear_thread_id(struct thread *thread, u64 address) {
-    const u32 zero = 0;
-    if (address && write_program(address, &zero, sizeof zero)) {
-        log_memory(thread, address, sizeof zero);
-        kernel(futex, address, FUTEX_WAKE, 1);
-    }
 }
 
 /* False if it is zero. */
@@ -41,17 +29,6 @@ void watch_guest(struct thread *guest, u32 pid) {
     if (!SWAP_IF(guest->watched_pid, GUEST_UNBORN, pid)) {
         ADD(local.watched_guests, -1U);
     }
-}
-
-void end_guest(struct thread *guest) {
-    if (!guest->is_vfork_child) {
-        kernel(set_tid_address, &guest->occupied);
-        if (__atomic_exchange_n(&guest->watched_pid, 0, __ATOMIC_SEQ_CST) != GUEST_UNBORN) {
-            ADD(local.watched_guests, -1U);
-        }
-        clear_thread_id(guest, guest->clear_tid_address);
-    }
-    withdraw_thread(guest);
 }
 
 /* Only SIGKILL takes a guest that is still part of the recording. */

@@ -1,12 +1,11 @@
 /* Signal frames in the kernel's layout: the ones it gives the agent, and the ones the agent gives the program. */
-#include "signals/signals.h"
-#include "x86/xsave.h"
+#include "x86/internal.h"
 
 enum {
     FRAME_HAS_XSAVE_AND_SS = 7,
     /* What a program may change through its frame: the arithmetic flags, TF, DF and AC. */
     USER_FLAGS = 0x40dd5,
-    RESUME_FLAG = 0x10000,
+    RED_ZONE_BYTES = 128,
 };
 
 struct frame {
@@ -28,7 +27,7 @@ static void read_machine(struct registers *registers, const struct sigcontext *m
 void capture_context(struct thread *thread, const struct ucontext *context) {
     read_machine(&thread->registers, &context->machine);
     thread->registers.flags = context->machine.eflags & ~(u64)RESUME_FLAG;
-    __asm__ volatile("rdfsbase %0" : "=r"(thread->registers.fs));
+    save_thread_pointer(thread);
     memcpy(thread->xsave, context->machine.fpstate, settings.xsave_bytes);
     *used_components(thread->xsave) &= settings.xsave_mask;
     thread->fault_error = context->machine.err;
@@ -45,7 +44,7 @@ static bool fits_alternate_stack(const struct thread *thread, u64 top, u64 frame
 }
 
 /* Also readies the thread's vector state for a frame, where it will lie at `vectors`. */
-void describe_context(struct thread *thread, struct ucontext *context, u64 vectors) {
+static void describe_context(struct thread *thread, struct ucontext *context, u64 vectors) {
     struct sigcontext *machine = &context->machine;
     context->flags = FRAME_HAS_XSAVE_AND_SS;
     context->stack = thread->alternate_stack;
@@ -85,6 +84,26 @@ u64 push_frame(struct thread *thread, u64 stack, const siginfo_t *info, u64 rest
     return is_written ? address : 0;
 }
 
+u64 first_free_stack(const struct registers *registers) {
+    return registers->rsp - RED_ZONE_BYTES;
+}
+
+struct ucontext *context_in_frame(u64 frame) {
+    return &((struct frame *)frame)->context;
+}
+
+void begin_handler(struct thread *thread, u64 frame, u64 handler, int number) {
+    struct registers *registers = &thread->registers;
+    registers->rdi = (u64)number;
+    registers->rdx = frame + offsetof(struct frame, context);
+    registers->rsi = frame + offsetof(struct frame, info);
+    registers->rax = 0;
+    registers->rsp = frame;
+    registers->rip = handler;
+    registers->flags &= ~(u64)(DIRECTION_FLAG | TRAP_FLAG | RESUME_FLAG);
+    reset_vectors(thread);
+}
+
 /* XRSTOR faults on stray bits, so the program's version is cleaned. */
 static bool load_frame_vectors(struct thread *thread, u64 address) {
     u8 *xsave = thread->xsave;
@@ -106,15 +125,30 @@ static bool load_frame_vectors(struct thread *thread, u64 address) {
     return is_readable;
 }
 
-bool load_frame(struct thread *thread, u64 context_address) {
-    struct ucontext context;
-    if (!read_program(&context, context_address, sizeof context) ||
-        !load_frame_vectors(thread, (u64)context.machine.fpstate)) {
+/* Takes the registers from the frame of a handler that returns. The mask and the stack in `context` are the caller's.
+ */
+bool pop_frame(struct thread *thread, struct ucontext *context) {
+    if (!read_program(context, thread->registers.rsp, sizeof *context) ||
+        !load_frame_vectors(thread, (u64)context->machine.fpstate)) {
         return false;
     }
-    read_machine(&thread->registers, &context.machine);
-    thread->registers.flags = (thread->registers.flags & ~(u64)USER_FLAGS) | (context.machine.eflags & USER_FLAGS);
-    thread->mask = context.mask & ~UNBLOCKABLE_SIGNALS;
-    set_alternate_stack(thread, &context.stack);
+    read_machine(&thread->registers, &context->machine);
+    thread->registers.flags = (thread->registers.flags & ~(u64)USER_FLAGS) | (context->machine.eflags & USER_FLAGS);
     return true;
+}
+
+/*
+ * Runs on the agent's ordinary stack: the kernel refuses to change an alternate stack that is in use. Returning through
+ * a frame opens the mask and leaves this stack in one step, so that no handler of the program ever runs on it.
+ */
+static NORETURN void finish_leaving(struct thread *thread) {
+    struct ucontext context = {0};
+    describe_context(thread, &context, (u64)thread->xsave);
+    *(u32 *)(thread->xsave + settings.xsave_bytes) = FP_XSTATE_MAGIC2;
+    forget_this_thread();
+    return_through_frame(&context);
+}
+
+void unhook_thread(struct thread *thread) {
+    run_on_agent_stack(thread, finish_leaving);
 }

@@ -1,12 +1,10 @@
 /*
  * Instructions that read the outside world. The recorder replaces those in mapped files with `int imm8`, where the
  * immediate says what stood there (see dev.forensics.x86.code.InstructionScanner). In generated code the CPU traps
- * RDTSC, and CPUID where it can. Either way the agent executes the instruction and logs the result.
+ * RDTSC, and CPUID where it can. Either way the agent executes the instruction, and its result is an event.
  */
-#include "log/log.h"
-#include "x86/xsave.h"
+#include "x86/internal.h"
 #include <asm/prctl.h>
-#include <linux/prctl.h>
 
 enum kind { RDTSC, RDTSCP, CPUID, XGETBV, RDRAND, RDSEED, RDPID, XSAVE, XSAVEOPT, XSAVEC, KIND_COUNT };
 enum { TRAP_OPCODE = 0xcd, TRAP_BASE = 0xc0, HAS_REX = 0x10, HAS_OPERAND_SIZE = 0x20, KIND_MASK = 0x0f };
@@ -16,39 +14,7 @@ struct instruction {
     u8 bytes[12];
     u8 kind, rex, length;
     bool is_16_bit;
-    u64 written_address, written_bytes;
 };
-
-static void trap_tsc(bool traps) {
-    kernel(prctl, PR_SET_TSC, traps ? PR_TSC_SIGSEGV : PR_TSC_ENABLE);
-}
-
-static bool is_tsc_trapped(const struct thread *thread) {
-    return thread->traps_unscanned_code || thread->program_traps_tsc;
-}
-
-RARE void set_instruction_traps(struct thread *thread, bool enabled) {
-    if (enabled != thread->traps_unscanned_code) {
-        thread->traps_unscanned_code = enabled;
-        trap_tsc(is_tsc_trapped(thread));
-        if (settings.has_cpuid_faulting) {
-            kernel(arch_prctl, ARCH_SET_CPUID, !enabled);
-        }
-    }
-}
-
-void control_tsc(struct thread *thread, struct call *call) {
-    u32 mode = thread->program_traps_tsc ? PR_TSC_SIGSEGV : PR_TSC_ENABLE, wanted = (u32)call->arguments[1];
-    if ((u32)call->arguments[0] == PR_GET_TSC) {
-        return finish_with_output(thread, call, call->arguments[1], &mode, sizeof mode);
-    }
-    if (wanted != PR_TSC_SIGSEGV && wanted != PR_TSC_ENABLE) {
-        return finish_call(thread, call, -EINVAL);
-    }
-    thread->program_traps_tsc = wanted == PR_TSC_SIGSEGV;
-    trap_tsc(is_tsc_trapped(thread));
-    finish_call(thread, call, 0);
-}
 
 static bool decode(struct instruction *instruction, u64 pc) {
     u8 *bytes = instruction->bytes;
@@ -157,32 +123,28 @@ static void read_random(struct registers *registers, struct instruction *instruc
     registers->flags = (registers->flags & ~(u64)ARITHMETIC_FLAGS) | (is_valid ? CARRY_FLAG : 0);
 }
 
-static void log_instruction(struct thread *thread, const struct instruction *instruction,
-                            const struct registers *before) {
-    if (log_begin(thread)) {
-        const struct registers *after = &thread->registers;
-        u64 words[4 + COUNT_OF(after->general)] = {instruction->kind | (u64)instruction->length << 8, before->rip,
-                                                   after->flags ^ before->flags};
-        unsigned count = 4;
-        for (unsigned i = 0; i < COUNT_OF(after->general); i++) {
-            if (after->general[i] != before->general[i]) {
-                words[3] |= 1UL << i;
-                words[count++] = after->general[i];
-            }
+static void describe_changes(struct instruction_event *event, const struct instruction *instruction,
+                             const struct registers *before, const struct registers *after) {
+    event->words[0] = instruction->kind | (u64)instruction->length << 8;
+    event->words[1] = before->rip;
+    event->words[2] = after->flags ^ before->flags;
+    event->words[3] = 0;
+    event->word_count = 4;
+    for (unsigned i = 0; i < COUNT_OF(after->general); i++) {
+        if (after->general[i] != before->general[i]) {
+            event->words[3] |= 1UL << i;
+            event->words[event->word_count++] = after->general[i];
         }
-        log_header(thread, EVENT_INSTRUCTION, count * sizeof *words);
-        log_bytes(thread, words, count * sizeof *words);
-        log_commit_numbered(thread);
     }
-    log_memory(thread, instruction->written_address, instruction->written_bytes);
 }
 
-enum emulation emulate_instruction(struct thread *thread) {
+enum emulation emulate_instruction(struct thread *thread, const siginfo_t *fault, struct instruction_event *event) {
     struct registers *registers = &thread->registers, before = *registers;
     struct instruction instruction = {0};
-    if (!decode(&instruction, registers->rip)) {
+    if (fault->si_signo != SIGSEGV || fault->si_code != SI_KERNEL || !decode(&instruction, registers->rip)) {
         return NOT_EMULATED;
     }
+    event->written_address = event->written_bytes = 0;
     switch (instruction.kind) {
     case RDTSC:
     case RDTSCP:
@@ -205,13 +167,13 @@ enum emulation emulate_instruction(struct thread *thread) {
         __asm__ volatile("rdpid %0" : "=r"(*register_operand(registers, &instruction)));
         break;
     default:
-        instruction.written_address = memory_operand(registers, &instruction);
-        instruction.written_bytes = write_xsave_area(thread, instruction.written_address, instruction.kind == XSAVEC);
-        if (!instruction.written_bytes) {
+        event->written_address = memory_operand(registers, &instruction);
+        event->written_bytes = write_xsave_area(thread, event->written_address, instruction.kind == XSAVEC);
+        if (!event->written_bytes) {
             return NOT_EMULATED;
         }
     }
-    log_instruction(thread, &instruction, &before);
+    describe_changes(event, &instruction, &before, registers);
     registers->rip += instruction.length;
     return EMULATED;
 }

@@ -4,7 +4,11 @@
 #include "abi/types.h"
 #include "x86/call_notes.h"
 #include <asm/unistd.h>
+#include <linux/audit.h>
 #include <linux/errno.h>
+
+#define NATIVE_AUDIT_ARCH AUDIT_ARCH_X86_64
+#define USER_ADDRESS_LIMIT 0x7ffffffff000UL
 
 static ALWAYS_INLINE long noted_call(long noted, long number, u64 a, u64 b, u64 c, u64 d, u64 e, u64 f) {
     register u64 r10 __asm__("r10") = d;
@@ -39,3 +43,11 @@ long guarded_checksum(const void *from, size_t bytes);
 long guarded_exchange(u32 *word, u32 expected, u32 replacement); /* returns what was there */
 long guarded_touch(void *byte);                                  /* a write that changes nothing */
 extern const char guarded_start[], guarded_end[], guarded_failure[];
+
+static inline bool read_program(void *to, u64 from, u64 bytes) {
+    return guarded_copy(to, (const void *)from, bytes) == 0;
+}
+
+static inline bool write_program(u64 to, const void *from, u64 bytes) {
+    return guarded_copy((void *)to, from, bytes) == 0;
+}

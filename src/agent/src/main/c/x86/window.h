@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "core/agent.h"
+#include "abi/private.h"
+#include "x86/kernel.h"
 
 struct window {
     u64 check, call, missed;

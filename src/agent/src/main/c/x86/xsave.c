@@ -1,5 +1,5 @@
 /* Editing and exporting a thread's vector state without touching the CPU's. */
-#include "x86/xsave.h"
+#include "x86/internal.h"
 
 enum { X87_REGISTERS_AT = 32, XMM_AT = 160, XMM_BYTES = 256, DEFAULT_X87_CONTROL = 0x37f, SSE_OR_AVX = 6 };
 
@@ -36,18 +36,6 @@ void clear_unused_components(u8 *xsave) {
 
 static bool write_part(u64 address, const u8 *xsave, u64 start, u64 end) {
     return write_program(address + start, xsave + start, end - start);
-}
-
-/* The kernel's answer to arch_prctl, without the hidden components. */
-void report_components(struct thread *thread, struct call *call) {
-    u64 components = 0, address = call->arguments[1];
-    call->arguments[1] = (u64)&components;
-    long result = pass_to_kernel(call);
-    if (result != 0 || !address) {
-        return finish_call(thread, call, result ?: -EFAULT);
-    }
-    components &= ~settings.hidden_components;
-    finish_with_output(thread, call, address, &components, sizeof components);
 }
 
 static bool is_all_zero(const u8 *bytes, u64 count) {

@@ -1,6 +1,8 @@
 /* Calls that change the address space. Replay repeats the change that is logged here, not the call. */
+#include "memory/memory.h"
+#include "calls/calls.h"
 #include "log/log.h"
-#include "core/mappings.h"
+#include "requests/requests.h"
 #include <linux/mman.h>
 #include <linux/shm.h>
 

@@ -1,62 +1,9 @@
-/* Asking the recorder for what cannot be done in here. Every wait ends, and the service then runs on unrecorded. */
-#include "core/agent.h"
-#include <linux/futex.h>
-#include <linux/time_types.h>
+/* One request at a time, through this process's mailbox. */
+#include "requests/requests.h"
 
 #define POLL_NS (10 * MILLISECOND_NS)
-#define LONGEST_DELAY_NS (50 * MILLISECOND_NS)
-#define HEARTBEAT_PATIENCE_NS (5 * SECOND_NS)
 /* A crashed process has nothing left to serve, so it can wait longer for its last checkpoint. */
 #define FINAL_DEADLINE_NS (3 * SECOND_NS)
-
-/* False after a timeout. */
-RARE bool sleep_on(u32 *word, u32 expected, u64 timeout_ns) {
-    struct __kernel_timespec timeout = {(long)timeout_ns / SECOND_NS, (long)timeout_ns % SECOND_NS};
-    return kernel(futex, word, FUTEX_WAIT, expected, &timeout) != -ETIMEDOUT;
-}
-
-/*
- * A busy machine's delays count towards a deadline, but not the time for which a process was stopped. Being woken
- * counts too, so that no stream of wake-ups can make a wait endless.
- */
-u64 time_slept(u64 elapsed_ns, u64 timeout_ns, bool was_woken) {
-    u64 least_ns = was_woken ? MICROSECOND_NS : timeout_ns;
-    return elapsed_ns < least_ns ? least_ns : MIN(elapsed_ns, timeout_ns + LONGEST_DELAY_NS);
-}
-
-void wake_sleepers(u32 *word, int count) {
-    kernel(futex, word, FUTEX_WAKE, count);
-}
-
-RARE void ring_doorbell(void) {
-    ADD(arena.doorbell, 1);
-    if (LOAD(arena.recorder_sleeps)) {
-        wake_sleepers(&arena.doorbell, 1);
-    }
-}
-
-bool keeps_waiting_for_recorder(struct patience *patience, u64 deadline_ns) {
-    u64 heartbeat = LOAD(arena.heartbeat);
-    if (heartbeat != patience->heartbeat) {
-        patience->heartbeat = heartbeat;
-        patience->heartbeat_seen_ns = patience->waited_ns;
-    }
-    u64 silent_ns = patience->waited_ns - patience->heartbeat_seen_ns;
-    bool is_silent = silent_ns > (settings.waits_for_recorder ? HEARTBEAT_PATIENCE_NS : settings.deadline_ns);
-    if (local.silent_heartbeat == heartbeat + 1 || LOAD(arena.silent_heartbeat) == heartbeat + 1) {
-        return false;
-    }
-    if (is_silent || (!settings.waits_for_recorder && patience->waited_ns > deadline_ns)) {
-        /* Until the heartbeat moves again, nobody in this process or its children waits for it. */
-        local.silent_heartbeat = heartbeat + 1;
-        /* Otherwise each child of a parent that never asks would have to find out for itself. */
-        if (silent_ns > settings.deadline_ns / 2) {
-            STORE(arena.silent_heartbeat, heartbeat + 1);
-        }
-        return false;
-    }
-    return true;
-}
 
 static bool wait_in_mailbox(struct thread *thread, u32 *word, u32 seen, struct patience *patience, u64 deadline_ns) {
     if (!keeps_waiting_for_recorder(patience, deadline_ns)) {

@@ -1,69 +1,13 @@
-/*
- * The run token. Only its holder runs program code, so the order of events fixes the order of all memory accesses in
- * a group, data races included.
- *
- * A thread lets go before any call that may block. If the call probably will not, it wakes nobody and takes the token
- * back afterwards; a wrong guess costs a waiter one timeout. A waiter that times out asks for attention, and the holder
- * yields at its next event, or is preempted. If the token does not move for a whole deadline, the waiter declares a
- * gap, and everyone runs free until the recorder gathers the group for a checkpoint.
- *
- * Any process of the service can spoil the token. So what keeps this process safe is private: it counts its own running
- * threads, has at most one holder, runs none past the recorder's gate, and after a deadline ignores the group.
- */
-#include "token/guests.h"
+/* Waiting until the thread may run, and for how long. */
+#include "token/token.h"
 #include "log/log.h"
+#include "requests/requests.h"
 
 #define FIRST_TIMEOUT_NS MILLISECOND_NS
 #define LONGEST_TIMEOUT_NS (16 * MILLISECOND_NS)
-enum { EVERYONE = 0x7fffffff, WAITERS_PER_TIMEOUT = 64, LONGEST_STRETCH = 10, MOST_DEADLINES = 5 };
+enum { WAITERS_PER_TIMEOUT = 64, LONGEST_STRETCH = 10, MOST_DEADLINES = 5 };
 
 enum { MOST_PAUSES = 2048, PAUSES_PER_YIELD = 128, MOST_FAILED_SPINS = 8 };
-
-static RARE void call_waiters(struct group *group, int count) {
-    ADD(group->turn, 1);
-    wake_sleepers(&group->turn, count);
-}
-
-RARE void declare_gap(struct group *group, enum gap_cause cause) {
-    u32 state = LOAD(group->state);
-    if (state == GROUP_RECORDING || state == GROUP_GATHERING) {
-        STORE(group->gap_cause, cause);
-        SWAP_IF(group->state, state, GROUP_GAP);
-        call_waiters(group, EVERYONE);
-        ring_doorbell();
-    }
-}
-
-static void free_token(struct group *group, enum release_style style) {
-    ADD(local.runners, -1U);
-    SWAP_IF(group->token, local.slot + 1, TOKEN_FREE);
-    u32 attention = LOAD(group->attention);
-    if (UNLIKELY(attention & ATTENTION_RECORDER)) {
-        ring_doorbell();
-    } else if (LOAD(group->waiters) && (style == RELEASE_AND_WAKE || attention)) {
-        call_waiters(group, 1);
-    }
-}
-
-static RARE void stop_running_free(struct group *group) {
-    ADD(local.runners, -1U);
-    if (LOAD(group->state) == GROUP_GATHERING) {
-        ring_doorbell();
-    }
-}
-
-void release_token(struct thread *thread, enum release_style style) {
-    struct group *group = thread->group;
-    u8 mode = thread->mode;
-    save_context(thread);
-    thread->mode = MODE_PARKED;
-    if (mode == MODE_HOLDER) {
-        group->last_thread_at_call = thread->is_at_call && thread->is_visible;
-        free_token(group, style);
-    } else if (mode == MODE_FREE) {
-        stop_running_free(group);
-    }
-}
 
 static RARE void log_switch(struct thread *thread, struct group *group) {
     if (!LOAD(local.has_buffer)) {
@@ -86,36 +30,6 @@ static RARE void log_switch(struct thread *thread, struct group *group) {
     STORE(group->handovers, group->handovers + 1);
 }
 
-static bool try_token(struct thread *thread, struct group *group) {
-    if ((LOAD(group->attention) & ATTENTION_RECORDER) || !SWAP_IF(group->token, TOKEN_FREE, local.slot + 1)) {
-        return false;
-    }
-    if (UNLIKELY(ADD(local.runners, 1) != 1 || LOAD(local.gate_is_closed) || LOAD(group->state) != GROUP_RECORDING ||
-                 group != this_group() || (LOAD(group->attention) & ATTENTION_RECORDER))) {
-        free_token(group, RELEASE_AND_WAKE);
-        return false;
-    }
-    thread->group = group;
-    thread->mode = MODE_HOLDER;
-    return true;
-}
-
-bool may_run_free(const struct group *group) {
-    return LOAD(local.gate_is_forced) ||
-           (LOAD(group->state) == GROUP_GAP && group == this_group() && !LOAD(local.gate_is_closed));
-}
-
-static RARE bool try_running_free(struct thread *thread, struct group *group) {
-    ADD(local.runners, 1);
-    if (!LOAD(local.is_leaving) && !may_run_free(group)) {
-        stop_running_free(group);
-        return false;
-    }
-    thread->group = group;
-    thread->mode = MODE_FREE;
-    return true;
-}
-
 /* Another thread is taking the process down. Running on would change memory behind the last event. */
 static void stop_if_process_is_dying(struct thread *thread) {
     u32 dying = LOAD(local.is_dying);
@@ -129,16 +43,6 @@ static void stop_if_process_is_dying(struct thread *thread) {
             sleep_on(&local.is_dying, dying, SECOND_NS);
         }
     }
-}
-
-static bool try_to_run(struct thread *thread, struct group *group) {
-    if (UNLIKELY(LOAD(local.must_leave))) {
-        STORE(local.is_leaving, 1);
-    }
-    if (LOAD(group->state) == GROUP_RECORDING && !LOAD(local.is_leaving) && !LOAD(local.gate_is_forced)) {
-        return try_token(thread, group);
-    }
-    return try_running_free(thread, group);
 }
 
 static bool is_recorder_in_the_way(const struct group *group) {
@@ -245,7 +149,7 @@ static RARE bool spin_for_token(struct thread *thread, struct group *group) {
         if (i % PAUSES_PER_YIELD == PAUSES_PER_YIELD - 1) {
             kernel(sched_yield);
         } else {
-            __builtin_ia32_pause();
+            pause_in_spin();
         }
         if (LOAD(group->token) == TOKEN_FREE && try_to_run(thread, group)) {
             thread->failed_spins = 0;

@@ -1,8 +1,11 @@
-/* The XSAVE image in a thread's block, which is always in the standard layout. */
+/* What the files of this folder share, and no other may know. */
 #pragma once
 
-#include "core/agent.h"
+#include "x86/x86.h"
 
+enum { TRAP_FLAG = 0x100, DIRECTION_FLAG = 0x400, RESUME_FLAG = 0x10000 };
+
+/* In the XSAVE image in a thread's block, which is always in the standard layout. */
 enum {
     MXCSR_AT = 24,
     MXCSR_MASK_AT = 28,
@@ -23,7 +26,17 @@ static inline u64 shown_components(void) {
     return settings.enabled_components & ~settings.hidden_components;
 }
 
-void report_components(struct thread *thread, struct call *call);
+static inline void save_thread_pointer(struct thread *thread) {
+    __asm__ volatile("rdfsbase %0" : "=r"(thread->registers.fs));
+}
+
+/* controls.c */
+void trap_tsc(bool traps);
+
+/* transfers.S */
+NORETURN void run_on_agent_stack(struct thread *thread, void (*function)(struct thread *));
+
+/* xsave.c */
 void reset_vectors(struct thread *thread);
 void clear_unused_components(u8 *xsave);
 u64 write_xsave_area(struct thread *thread, u64 address, bool is_compact);

@@ -1,0 +1,83 @@
+/*
+ * The parts of recording one system call. Before it, its outputs are pointed at scratch space and its descriptor is
+ * looked at. After it, the outputs go to the program and into its event. Here too are the calls that need no more than
+ * that: clock reads and futexes. The order of the steps is in entry/.
+ */
+#pragma once
+
+#include "core/core.h"
+
+/* The call in progress. The arguments are those that the kernel gets; the program's stay in its registers. */
+struct call {
+    long number;
+    const struct call_row *row;
+    u64 arguments[6];
+    long result;
+    bool changes_mapped_file;
+    bool may_write_remote_memory;
+    u8 stream; /* 1 or 2 if it writes to the service's stdout or stderr */
+    u64 output_sequence;
+};
+
+static inline long pass_to_kernel(const struct call *call) {
+    const u64 *a = call->arguments;
+    return raw_call(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
+struct mmsghdr {
+    struct msghdr header;
+    u32 length;
+};
+
+enum { MAX_VECTORS = 1024 };
+
+/* results.c */
+void finish_call(struct thread *thread, struct call *call, long result);
+void finish_with_output(struct thread *thread, struct call *call, u64 address, const void *value, u64 bytes);
+void restart_call(struct thread *thread);
+
+/* scratch.c */
+void reset_scratch(struct thread *thread);
+void *allocate_scratch(struct thread *thread, u64 bytes, u64 alignment);
+void *allocate_scratch_before_hole(struct thread *thread, u64 bytes);
+void drop_large_scratch(struct thread *thread);
+
+/* redirect.c */
+void redirect_outputs(struct thread *thread, struct call *call);
+void redirect_fixed(struct thread *thread, u64 *pointer, u64 bytes);
+void add_piece_in_place(struct thread *thread, u64 address, u64 bytes);
+
+/* writable.c */
+u64 writable_bytes(u64 address, u64 bytes);
+void note_writable_file(void);
+void forget_writable(u64 address, u64 bytes);
+
+/* copy_back.c */
+void copy_outputs_back(struct thread *thread, struct call *call);
+
+/* effects.c */
+void log_call(struct thread *thread, const struct call *call);
+
+/* descriptors.c */
+void inspect_descriptor(struct thread *thread, struct call *call);
+void note_ordinary_file(const struct call *call);
+bool descriptor_blocked_before(const struct call *call);
+void forget_closing_descriptor(const struct thread *thread, const struct call *call);
+void note_descriptor_use(struct thread *thread, const struct call *call, bool was_slow);
+
+/* last_words.c */
+void keep_last_words(const struct thread *thread, const struct call *call);
+
+/* clocks.c */
+void read_clock(struct thread *thread, struct call *call);
+
+/* futex.c */
+void special_futex(struct thread *thread, struct call *call);
+
+static inline bool is_writable_word(u64 address) {
+    return address % sizeof(u32) == 0 && guarded_exchange((u32 *)address, 0, 0) != GUARD_FAULTED;
+}
+
+/* priority_locks.c */
+void lock_with_priority(struct thread *thread, struct call *call);
+void announce_unlock(struct thread *thread, u64 address);

@@ -1,0 +1,84 @@
+/* The hot path: a system call or a vDSO call of the program, from its row in the table to its return. */
+#include "entry/entry.h"
+#include "calls/calls.h"
+#include "log/log.h"
+#include "memory/memory.h"
+#include "resume/resume.h"
+
+static ALWAYS_INLINE const struct call_row *find_row(const struct call *call) {
+    static const struct call_row beyond_the_table = {.handling = HANDLING_FALLBACK, .argument_count = 6};
+    if ((u64)call->number >= DIRECT_ROWS) {
+        return &beyond_the_table;
+    }
+    const struct call_row *row = &settings.rows[call->number];
+    for (u32 i = 0; i < row->variant_count;) {
+        const struct call_row *variant = &settings.rows[row->first_variant + i++];
+        if (((u32)call->arguments[row->selector_argument] & row->selector_mask) == variant->selector_value) {
+            row = variant;
+            i = 0;
+        }
+    }
+    return row;
+}
+
+/* Field by field, because the compiler would clear the whole call with a slow string instruction. */
+static ALWAYS_INLINE void begin_call(struct thread *thread, struct call *call) {
+    const struct registers *registers = &thread->registers;
+    call->number = (int)call_number(registers);
+    call->arguments[0] = call_argument(registers, 0);
+    call->arguments[1] = call_argument(registers, 1);
+    call->arguments[2] = call_argument(registers, 2);
+    call->arguments[3] = call_argument(registers, 3);
+    call->arguments[4] = call_argument(registers, 4);
+    call->arguments[5] = call_argument(registers, 5);
+    call->changes_mapped_file = call->may_write_remote_memory = false;
+    call->stream = 0;
+    call->row = find_row(call);
+    thread->vectors = VECTORS_IN_CPU;
+    thread->is_at_call = true;
+    thread->entries++;
+    thread->cut_call.pc = 0;
+    reset_scratch(thread);
+}
+
+static ALWAYS_INLINE void end_call(struct thread *thread) {
+    settle(thread);
+    if (UNLIKELY(thread->vectors == VECTORS_IN_BLOCK)) {
+        load_vectors(thread);
+        resume_registers(&thread->registers);
+    }
+}
+
+HOT_PATH NORETURN void on_system_call(struct thread *thread) {
+    struct call call;
+    begin_call(thread, &call);
+    if (UNLIKELY(thread->probed_line_count)) {
+        log_reach(thread);
+        log_probed_lines(thread);
+    }
+    if (UNLIKELY(thread->was_trapped)) {
+        note_trapped_call(thread);
+    }
+    /* The interrupted context of a returning handler is not in the registers yet, so its signal has to wait. */
+    if (UNLIKELY(thread->interrupted) && call.number != __NR_rt_sigreturn) {
+        restart_call(thread);
+    } else if (call.row->handling == HANDLING_SPECIAL) {
+        make_special_call(thread, &call);
+    } else if (call.row->handling == HANDLING_REFUSED) {
+        refuse_call(thread, &call);
+    } else if (call.row->handling == HANDLING_FALLBACK) {
+        make_unknown_call(thread, &call);
+    } else {
+        make_call(thread, &call);
+    }
+    end_call(thread);
+    return_from_system_call();
+}
+
+/* There is no syscall instruction to go back to, so this never blocks or restarts. */
+HOT_PATH void on_vdso_call(struct thread *thread) {
+    struct call call;
+    begin_call(thread, &call);
+    read_clock(thread, &call);
+    end_call(thread);
+}

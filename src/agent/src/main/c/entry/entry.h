@@ -1,0 +1,33 @@
+/*
+ * The top of the recording agent: where a thread comes in, and what is then done in which order.
+ *
+ * A thread comes in through a system call, a vDSO function or a signal, with the program's registers stored in its
+ * block. The agent does the work, logs what replay cannot work out by itself, and settles whatever waited for an
+ * event (signals, other threads, the recorder) before the program goes on. It is freestanding code inside the recorded
+ * process: it has its own stacks, no libc, no open descriptors, and is compiled without vector registers.
+ */
+#pragma once
+
+#include "calls/calls.h"
+
+/* dispatch.c, from x86/entry.S */
+NORETURN void on_system_call(struct thread *thread);
+void on_vdso_call(struct thread *thread);
+
+/* startup.c, from x86/entry.S */
+NORETURN void on_injected_thread(struct thread *thread);
+
+/* handler.c, from the kernel */
+void on_signal(int number, siginfo_t *info, struct ucontext *context);
+
+/* ordinary_calls.c */
+void make_call(struct thread *thread, struct call *call);
+
+/* special_calls.c */
+void make_special_call(struct thread *thread, struct call *call);
+void refuse_call(struct thread *thread, struct call *call);
+void make_unknown_call(struct thread *thread, struct call *call);
+
+/* probes.c */
+bool enter_probe(struct thread *thread, struct ucontext *context); /* false if the call is no trampoline's */
+void step_through_probe(struct thread *thread, struct ucontext *context);

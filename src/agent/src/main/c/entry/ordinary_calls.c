@@ -1,0 +1,70 @@
+/* A call that its row in the table describes in full. */
+#include "entry/entry.h"
+#include "calls/calls.h"
+#include "memory/memory.h"
+#include "signals/signals.h"
+#include "token/token.h"
+
+static ALWAYS_INLINE long call_without_token(struct thread *thread, struct call *call, bool *was_slow) {
+    struct group *group = thread->group;
+    u32 handovers = group->handovers;
+    bool is_quick = call->row->handling == HANDLING_MAY_BLOCK && !descriptor_blocked_before(call);
+    if (call->number == __NR_sched_yield && LOAD(group->waiters)) {
+        __atomic_or_fetch(&group->attention, ATTENTION_WAITER, __ATOMIC_SEQ_CST);
+    }
+    release_token(thread, is_quick ? RELEASE_QUIETLY : RELEASE_AND_WAKE);
+    long result = interruptible_call(call->number, call->arguments);
+    *was_slow = LOAD(group->handovers) != handovers;
+    acquire_token(thread);
+    return result;
+}
+
+void make_call(struct thread *thread, struct call *call) {
+    const struct call_row *row = call->row;
+    struct temporary_mask mask;
+    bool was_slow = false;
+    long result;
+    if (row->flags & ROW_CLOSES_DESCRIPTOR) {
+        forget_closing_descriptor(thread, call);
+    } else if (row->flags & (ROW_HAS_DESCRIPTOR | ROW_CHANGES_FILE)) {
+        inspect_descriptor(thread, call);
+        if (UNLIKELY(call->may_write_remote_memory)) {
+            if (write_remote_memory(thread, call)) {
+                return;
+            }
+            note_ordinary_file(call);
+        }
+    }
+    if (row->outputs[0].shape != SHAPE_NONE) {
+        redirect_outputs(thread, call);
+    }
+    bool has_mask = row->flags & (ROW_HAS_MASK | ROW_HAS_INDIRECT_MASK) && prepare_temporary_mask(call, &mask);
+    if (has_mask && has_deferred_signal(thread, mask.asked)) {
+        result = -EINTR;
+    } else if (call->stream && call->number == __NR_copy_file_range) {
+        /* Data that never passes through memory could not be printed again, and every caller has a fallback. */
+        result = -EXDEV;
+    } else if (row->handling == HANDLING_PLAIN || thread->writes_in_place || call->changes_mapped_file) {
+        result = interruptible_call(call->number, call->arguments);
+    } else {
+        result = call_without_token(thread, call, &was_slow);
+        if (UNLIKELY(LOAD(local.is_leaving))) {
+            result = hide_kick(thread, call, result);
+        }
+    }
+    if (UNLIKELY(result == -CALL_NOT_MADE ||
+                 (result == -EINTR && was_interrupted_by_agent(thread, has_mask ? mask.asked : thread->mask)))) {
+        restart_call(thread);
+        return;
+    }
+    if (has_mask && result == -EINTR) {
+        adopt_temporary_mask(thread, &mask);
+    }
+    finish_call(thread, call, result);
+    if (UNLIKELY(call->number == __NR_unshare || call->number == __NR_setns)) {
+        local.has_unshared = 1;
+    }
+    if (row->flags) {
+        note_descriptor_use(thread, call, was_slow);
+    }
+}

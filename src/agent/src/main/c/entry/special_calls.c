@@ -1,0 +1,130 @@
+/* The calls that need code of their own, those that are refused, and those that have no row. */
+#include "entry/entry.h"
+#include "calls/calls.h"
+#include "log/log.h"
+#include "memory/memory.h"
+#include "requests/requests.h"
+#include "resume/resume.h"
+#include "signals/signals.h"
+#include "tasks/tasks.h"
+#include "token/token.h"
+#include <linux/fcntl.h>
+#include <linux/prctl.h>
+
+/* The recorder finds out which pages the call changed. Nobody else may run meanwhile. */
+RARE void make_unknown_call(struct thread *thread, struct call *call) {
+    bool is_recorded = thread->mode == MODE_HOLDER;
+    ADD(arena.unknown_calls[MIN((u64)call->number, (u64)COUNTED_CALLS - 1)], 1);
+    if (is_recorded) {
+        ask_recorder(thread, REQUEST_BEFORE_UNKNOWN, 0, 0, 0);
+    }
+    long result = interruptible_call(call->number, call->arguments);
+    if (result == -CALL_NOT_MADE) {
+        restart_call(thread);
+        return;
+    }
+    finish_call(thread, call, result);
+    if (is_recorded && result != -ENOSYS) {
+        ask_recorder(thread, REQUEST_AFTER_UNKNOWN, 0, 0, 0);
+    }
+}
+
+RARE void refuse_call(struct thread *thread, struct call *call) {
+    if (call->number == __NR_rseq) {
+        return refuse_rseq(thread, call);
+    }
+    finish_call(thread, call, -call->row->error);
+}
+
+static void make_processor_call(struct thread *thread, struct call *call) {
+    struct control_answer answer = control_processor(thread, call->number, call->arguments);
+    if (answer.displaces_agent) {
+        return leave_before_call(thread, call, LEAVE_GS_BASE);
+    }
+    if (answer.output_bytes) {
+        return finish_with_output(thread, call, call->arguments[1], &answer.output, answer.output_bytes);
+    }
+    finish_call(thread, call, answer.result);
+    if (answer.changes_registers) {
+        log_context(thread, EVENT_REGISTERS);
+    }
+}
+
+/* The first three arguments are those of readv and writev, and the descriptor decides which of them it is. */
+static void splice_memory(struct thread *thread, struct call *call) {
+    const struct call_row *own = call->row;
+    bool reads = (kernel(fcntl, call->arguments[0], F_GETFL) & O_ACCMODE) == O_RDONLY;
+    struct call_row row = settings.rows[reads ? __NR_readv : __NR_writev];
+    row.argument_count = own->argument_count;
+    call->row = &row;
+    make_call(thread, call);
+    call->row = own;
+}
+
+RARE void make_special_call(struct thread *thread, struct call *call) {
+    switch (call->number) {
+    case __NR_clock_gettime:
+    case __NR_gettimeofday:
+    case __NR_time:
+    case __NR_getcpu:
+    case __NR_clock_getres:
+        return read_clock(thread, call);
+    case __NR_clone:
+    case __NR_clone3:
+    case __NR_fork:
+    case __NR_vfork:
+        return clone_task(thread, call);
+    case __NR_execve:
+    case __NR_execveat:
+        return exec_program(thread, call);
+    case __NR_exit:
+        return exit_thread(thread, call);
+    case __NR_exit_group:
+        return exit_process(thread, call);
+    case __NR_set_tid_address:
+        thread->clear_tid_address = call->arguments[0];
+        if (thread->watched_pid) {
+            kernel(set_tid_address, word_for_kernel(thread));
+        }
+        return finish_call(thread, call, thread->tid);
+    case __NR_rt_sigaction:
+        return change_action(thread, call);
+    case __NR_rt_sigprocmask:
+        return change_mask(thread, call);
+    case __NR_rt_sigpending:
+        return report_pending(thread, call);
+    case __NR_sigaltstack:
+        return change_alternate_stack(thread, call);
+    case __NR_rt_sigreturn:
+        return return_from_handler(thread, call);
+    case __NR_process_vm_writev:
+    case __NR_ptrace:
+        return (void)write_remote_memory(thread, call);
+    case __NR_arch_prctl:
+        return make_processor_call(thread, call);
+    case __NR_prctl:
+        if ((u32)call->arguments[0] != PR_SET_SECCOMP) {
+            return make_processor_call(thread, call);
+        }
+        return leave_before_call(thread, call, LEAVE_SECCOMP);
+    case __NR_seccomp:
+        return leave_before_call(thread, call, LEAVE_SECCOMP);
+    case __NR_io_setup:
+    case __NR_io_uring_setup:
+        return leave_before_call(thread, call, LEAVE_ASYNCHRONOUS_IO);
+    case __NR_getrlimit:
+    case __NR_setrlimit:
+    case __NR_prlimit64:
+        return access_limit(thread, call);
+    case __NR_mlockall:
+    case __NR_munlockall:
+        return lock_all(thread, call);
+    case __NR_vmsplice:
+        return splice_memory(thread, call);
+    case __NR_futex:
+        return special_futex(thread, call);
+    default:
+        change_memory(thread, call);
+        return update_patched_pages(call);
+    }
+}

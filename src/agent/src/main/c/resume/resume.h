@@ -1,0 +1,20 @@
+/*
+ * The three ways from the agent back into the program: after an event, once all that waited for one is settled; after a
+ * tick, which may preempt the thread; and for good, when the agent leaves.
+ */
+#pragma once
+
+#include "calls/calls.h"
+
+/* settle.c */
+void settle(struct thread *thread);
+NORETURN void resume_program(struct thread *thread);
+
+/* preempt.c */
+bool tick_needs_context(struct thread *thread);
+NORETURN void on_tick(struct thread *thread);
+NORETURN void preempt(struct thread *thread);
+
+/* leave.c */
+void leave_before_call(struct thread *thread, struct call *call, enum leave_reason reason);
+NORETURN void leave_agent(struct thread *thread);

@@ -1,0 +1,34 @@
+/* Between an event and the next instruction of the program. */
+#include "resume/resume.h"
+#include "log/log.h"
+#include "signals/signals.h"
+#include "token/token.h"
+
+/* Does whatever waited for an event. The stream already shows the thread at exactly these registers. */
+void settle(struct thread *thread) {
+    thread->is_at_call = false;
+    if (UNLIKELY(thread->probed_line_count)) {
+        log_probed_lines(thread);
+    }
+    if (UNLIKELY(must_give_way(thread)) && !LOAD(local.is_leaving)) {
+        yield_token(thread);
+    }
+    if (UNLIKELY(local.wants_tracker)) {
+        introduce_process(thread);
+    }
+    if (UNLIKELY(local.has_unscanned_code != thread->traps_unscanned_code)) {
+        set_instruction_traps(thread, true);
+    }
+    if (UNLIKELY(thread->interrupted | thread->mask_is_stale | thread->restores_mask)) {
+        deliver_waiting_signals(thread);
+    }
+    if (UNLIKELY(LOAD(local.is_leaving)) && !thread->is_guest) {
+        leave_agent(thread);
+    }
+}
+
+void resume_program(struct thread *thread) {
+    settle(thread);
+    load_vectors(thread);
+    resume_registers(&thread->registers);
+}

@@ -1,0 +1,50 @@
+/* In which mode a thread may run now: as the token's holder, or free. And when it has to stop. */
+#include "token/token.h"
+
+static bool try_token(struct thread *thread, struct group *group) {
+    if ((LOAD(group->attention) & ATTENTION_RECORDER) || !SWAP_IF(group->token, TOKEN_FREE, local.slot + 1)) {
+        return false;
+    }
+    if (UNLIKELY(ADD(local.runners, 1) != 1 || LOAD(local.gate_is_closed) || LOAD(group->state) != GROUP_RECORDING ||
+                 group != this_group() || (LOAD(group->attention) & ATTENTION_RECORDER))) {
+        free_token(group, RELEASE_AND_WAKE);
+        return false;
+    }
+    thread->group = group;
+    thread->mode = MODE_HOLDER;
+    return true;
+}
+
+bool may_run_free(const struct group *group) {
+    return LOAD(local.gate_is_forced) ||
+           (LOAD(group->state) == GROUP_GAP && group == this_group() && !LOAD(local.gate_is_closed));
+}
+
+static RARE bool try_running_free(struct thread *thread, struct group *group) {
+    ADD(local.runners, 1);
+    if (!LOAD(local.is_leaving) && !may_run_free(group)) {
+        stop_running_free(group);
+        return false;
+    }
+    thread->group = group;
+    thread->mode = MODE_FREE;
+    return true;
+}
+
+bool try_to_run(struct thread *thread, struct group *group) {
+    if (UNLIKELY(LOAD(local.must_leave))) {
+        STORE(local.is_leaving, 1);
+    }
+    if (LOAD(group->state) == GROUP_RECORDING && !LOAD(local.is_leaving) && !LOAD(local.gate_is_forced)) {
+        return try_token(thread, group);
+    }
+    return try_running_free(thread, group);
+}
+
+bool must_give_way(const struct thread *thread) {
+    const struct group *group = thread->group;
+    if (thread->mode == MODE_HOLDER) {
+        return LOAD(group->attention) || LOAD(group->state) != GROUP_RECORDING || group != this_group();
+    }
+    return !may_run_free(group) || LOAD(local.must_leave);
+}

@@ -1,0 +1,33 @@
+/* Letting go of the token, or ceasing to run free. */
+#include "token/token.h"
+
+void free_token(struct group *group, enum release_style style) {
+    ADD(local.runners, -1U);
+    SWAP_IF(group->token, local.slot + 1, TOKEN_FREE);
+    u32 attention = LOAD(group->attention);
+    if (UNLIKELY(attention & ATTENTION_RECORDER)) {
+        ring_doorbell();
+    } else if (LOAD(group->waiters) && (style == RELEASE_AND_WAKE || attention)) {
+        call_waiters(group, 1);
+    }
+}
+
+RARE void stop_running_free(struct group *group) {
+    ADD(local.runners, -1U);
+    if (LOAD(group->state) == GROUP_GATHERING) {
+        ring_doorbell();
+    }
+}
+
+void release_token(struct thread *thread, enum release_style style) {
+    struct group *group = thread->group;
+    u8 mode = thread->mode;
+    save_context(thread);
+    thread->mode = MODE_PARKED;
+    if (mode == MODE_HOLDER) {
+        group->last_thread_at_call = thread->is_at_call && thread->is_visible;
+        free_token(group, style);
+    } else if (mode == MODE_FREE) {
+        stop_running_free(group);
+    }
+}

@@ -1,0 +1,124 @@
+/*
+ * Everything that knows the processor: assembly, register names, vector state, segment bases, the time stamp counter,
+ * signal frames and instruction encodings. The recording agent's other folders see it only through this header, and the
+ * replay agent through kernel.h and registers.h. Nothing here logs or decides: it returns what happened to its caller.
+ */
+#pragma once
+
+#include "state/state.h"
+#include "x86/kernel.h"
+#include "x86/registers.h"
+#include "x86/window.h"
+#include <asm/sigcontext.h>
+#include <asm/siginfo.h>
+#include <asm/signal.h>
+
+static inline struct thread *this_thread(void) {
+    struct thread *thread;
+    __asm__ volatile("rdgsbase %0" : "=r"(thread));
+    return thread;
+}
+
+static inline void forget_this_thread(void) {
+    __asm__ volatile("wrgsbase %0" ::"r"(0UL));
+}
+
+static inline void pause_in_spin(void) {
+    __builtin_ia32_pause();
+}
+
+static inline bool is_cycle_counter_trapped(const struct thread *thread) {
+    return thread->traps_unscanned_code || thread->program_traps_tsc;
+}
+
+static inline u64 read_cycle_counter(void) {
+    return __builtin_ia32_rdtsc();
+}
+
+/* transfers.S */
+long spawn_task(long number, const u64 arguments[6], struct thread *child, void (*start)(struct thread *));
+NORETURN void resume_registers(const struct registers *registers);
+NORETURN void return_through_frame(void *context);
+void signal_restorer(void);
+
+static ALWAYS_INLINE NORETURN void return_from_system_call(void) {
+    __asm__ volatile("jmp leave_system_call" ::: "memory");
+    __builtin_unreachable();
+}
+
+/* context.c */
+void save_context(struct thread *thread);
+void take_vectors(struct thread *thread);
+void load_vectors(struct thread *thread);
+void inherit_context(struct thread *child, struct thread *parent);
+
+static inline const u8 *vector_state(const struct thread *thread) {
+    return thread->xsave;
+}
+
+static inline u32 vector_state_bytes(void) {
+    return settings.xsave_bytes;
+}
+
+/* controls.c */
+struct control_answer {
+    long result;
+    u64 output; /* for the address in the call's second argument */
+    u8 output_bytes;
+    bool changes_registers;
+    bool displaces_agent; /* the program wants the agent's own register, so the call has not been made */
+};
+/* For arch_prctl, and those options of prctl that concern the processor. */
+struct control_answer control_processor(struct thread *thread, long number, const u64 arguments[6]);
+void adopt_instruction_traps(struct thread *thread);
+void set_instruction_traps(struct thread *thread, bool enabled);
+
+/* frames.c */
+struct ucontext {
+    u64 flags, link;
+    struct alternate_stack stack;
+    struct sigcontext machine;
+    u64 mask;
+};
+
+static inline u64 context_pc(const struct ucontext *context) {
+    return context->machine.rip;
+}
+
+static inline void set_context_pc(struct ucontext *context, u64 pc) {
+    context->machine.rip = pc;
+}
+
+void capture_context(struct thread *thread, const struct ucontext *context);
+u64 first_free_stack(const struct registers *registers);
+u64 push_frame(struct thread *thread, u64 stack, const siginfo_t *info, u64 restorer, u64 *end);
+struct ucontext *context_in_frame(u64 frame);
+void begin_handler(struct thread *thread, u64 frame, u64 handler, int number);
+bool pop_frame(struct thread *thread, struct ucontext *context);
+NORETURN void unhook_thread(struct thread *thread);
+
+/* instructions.c */
+enum emulation { NOT_EMULATED, EMULATED, EMULATED_FAULT };
+struct instruction_event {
+    u64 words[4 + COUNT_OF(((struct registers *)0)->general)]; /* of EVENT_INSTRUCTION */
+    unsigned word_count;
+    u64 written_address, written_bytes;
+};
+enum emulation emulate_instruction(struct thread *thread, const siginfo_t *fault, struct instruction_event *event);
+
+/* jumps.c */
+bool follow_jump(struct registers *registers);
+
+/* traps.c */
+void miss_window(struct ucontext *context);
+void make_foreign_call(struct ucontext *context);
+
+/* uprobes.c */
+struct probe_hit {
+    u64 trampoline;
+    u64 first_pushed, last_pushed; /* bytes of the stack */
+    bool is_return;
+};
+bool begin_probe_steps(struct ucontext *context, struct probe_hit *hit);
+bool end_probe_steps(struct ucontext *context, u64 trampoline);
+u64 popped_return_slot(const struct ucontext *context);
