@@ -1,5 +1,6 @@
 package dev.forensics.record;
 
+import dev.forensics.linux.glibc.GlibcFiles;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.sys.Descriptor;
@@ -18,8 +19,8 @@ final class RecorderWarmUp {
         InstructionScanner.warmUp();
         for (MapsEntry entry :
                 MapsEntry.parse(ProcFiles.bytes((int) ProcessHandle.current().pid(), "maps"))) {
-            if (entry.isExecutable()
-                    && (entry.path().contains("/libc.so") || entry.path().contains("/ld-"))) {
+            String name = entry.path().substring(entry.path().lastIndexOf('/') + 1);
+            if (entry.isExecutable() && (GlibcFiles.isLibrary(name) || GlibcFiles.mayBeLoader(name))) {
                 Descriptor.open(entry.path(), Descriptor.READ_ONLY).ifPresent(file -> {
                     try (file) {
                         file.status().ifPresent(status -> CodeFile.of(file, status));

@@ -10,7 +10,7 @@ import java.util.List;
 
 /**
  * Writes what the replayed program sent to stdout and stderr, in the order in which the writes began. Events show them
- * as they end, and groups and shares are not replayed in step, so output waits in memory until none can come before it.
+ * as they end, and groups and parts are not replayed in step, so output waits in memory until none can come before it.
  */
 final class OutputMerger implements AutoCloseable {
     static final int PIECE_BYTES = 1 << 20;

@@ -17,27 +17,26 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Replays one share of every stream, from checkpoint to checkpoint, and keeps the score. */
+/** Replays one part of every stream, from checkpoint to checkpoint, and keeps the tally. */
 final class PartReplay {
     private final IncidentStreams recording;
     private final Sandbox sandbox;
-    private final ReplayScope selection;
+    private final ReplayScope scope;
     private final OutputMerger output;
     private final Set<Long> playedStreams = new HashSet<>();
     private final Set<Long> shownOutputs = new HashSet<>();
     private final Observer observer = new Observer();
-    private final ReplayTally score = new ReplayTally();
-    private final ReplayPart share;
+    private final ReplayTally tally = new ReplayTally();
+    private final ReplayPart part;
 
     /** A checkpoint from which a stretch can be played again. */
     private record Start(ChunkRef chunk, Checkpoint checkpoint, StreamReader after) {}
 
-    PartReplay(
-            IncidentStreams recording, Sandbox sandbox, ReplayScope selection, ReplayPart share, OutputMerger output) {
-        this.share = share;
+    PartReplay(IncidentStreams recording, Sandbox sandbox, ReplayScope scope, ReplayPart part, OutputMerger output) {
+        this.part = part;
         this.recording = recording;
         this.sandbox = sandbox;
-        this.selection = selection;
+        this.scope = scope;
         this.output = output;
     }
 
@@ -49,7 +48,7 @@ final class PartReplay {
                 }
             }
         }
-        return score;
+        return tally;
     }
 
     private void replay(GroupReplay group) {
@@ -57,7 +56,7 @@ final class PartReplay {
         Start start = null;
         do {
             start = playStretch(group, start);
-        } while (start != null && !share.endsBy(start.chunk));
+        } while (start != null && !part.endsBy(start.chunk));
         if (start != null) {
             group.dropThoseMissingFrom(start.checkpoint);
         }
@@ -66,16 +65,16 @@ final class PartReplay {
     /** Plays up to the next checkpoint, and returns that. After a divergence it goes on from there all the same. */
     private @Nullable Start playStretch(GroupReplay group, @Nullable Start start) {
         Divergence firstFailure = null;
-        long eventsBefore = score.events;
+        long eventsBefore = tally.events;
         Start next = null;
         boolean isPastCheckpoint = false;
-        group.candidates().reset();
+        group.retries().reset();
         for (boolean isDone = false; !isDone; ) {
             try {
                 isPastCheckpoint = false;
                 if (start != null) {
                     group.adopt(start.chunk, start.checkpoint);
-                    score.hasStarted = true;
+                    tally.hasStarted = true;
                 }
                 playEvents(group);
                 next = findCheckpoint(group);
@@ -85,12 +84,12 @@ final class PartReplay {
             } catch (Diverged failure) {
                 firstFailure = firstFailure == null ? group.locate(failure) : firstFailure;
                 group.close();
-                isDone = start == null || !group.candidates().tryAnother();
+                isDone = start == null || !group.retries().tryAnother();
                 if (isDone) {
-                    score.divergences.add(firstFailure);
+                    tally.divergences.add(firstFailure);
                     next = isPastCheckpoint ? next : findCheckpoint(group);
                 } else if (start != null) {
-                    score.events = eventsBefore;
+                    tally.events = eventsBefore;
                     group.rewindTo(start.after);
                 }
             }
@@ -103,18 +102,18 @@ final class PartReplay {
             ReplayProcess counted = group.reader().cursor().isNumbered() ? group.currentProcess() : null;
             long before = counted == null ? 0 : counted.events();
             group.play(Long.MAX_VALUE);
-            score.events += counted == null ? 0 : counted.events() - before;
+            tally.events += counted == null ? 0 : counted.events() - before;
         }
     }
 
     private @Nullable Start findCheckpoint(GroupReplay group) {
         for (Optional<ChunkRef> chunk; (chunk = group.reader().nextCheckpoint()).isPresent(); ) {
-            if (group.processes().isEmpty() && (share.startsAfter(chunk.get()) || share.endsBy(chunk.get()))) {
+            if (group.processes().isEmpty() && (part.startsAfter(chunk.get()) || part.endsBy(chunk.get()))) {
                 continue;
             }
             Checkpoint checkpoint = recording.checkpoint(chunk.get());
-            boolean isWanted = !selection.skips(checkpoint.id())
-                    && checkpoint.processes().stream().anyMatch(process -> selection.needs(process.pid()));
+            boolean isWanted = !scope.skips(checkpoint.id())
+                    && checkpoint.processes().stream().anyMatch(process -> scope.needs(process.pid()));
             if (isWanted || !group.processes().isEmpty()) {
                 return new Start(chunk.get(), checkpoint, group.reader().copy());
             }
@@ -124,10 +123,10 @@ final class PartReplay {
 
     private void arrive(GroupReplay group, @Nullable Start next) {
         if (next == null) {
-            group.processes().forEach(process -> score.finishedProcesses.add(process.serial()));
+            group.processes().forEach(process -> tally.finishedProcesses.add(process.serial()));
         } else if (next.checkpoint.continuous() && !group.processes().isEmpty()) {
             group.verify(next.chunk, next.checkpoint);
-            score.checkpointsVerified++;
+            tally.checkpointsVerified++;
         } else {
             group.close();
         }
@@ -137,7 +136,7 @@ final class PartReplay {
         @Override
         public void wroteOutput(ReplayProcess process, ReplayThread thread, EventCursor call) {
             // A stretch that is played again must not print again.
-            if (!selection.showsOutputOf(process.pid()) || !shownOutputs.add(call.outputSequence())) {
+            if (!scope.showsOutputOf(process.pid()) || !shownOutputs.add(call.outputSequence())) {
                 return;
             }
             for (EventCursor.Effect effect : call.effects()) {
@@ -161,7 +160,7 @@ final class PartReplay {
 
         @Override
         public boolean followsFork(int pid) {
-            return selection.needs(pid);
+            return scope.needs(pid);
         }
 
         @Override
@@ -173,7 +172,7 @@ final class PartReplay {
 
         @Override
         public void finished(long process) {
-            score.finishedProcesses.add(process);
+            tally.finishedProcesses.add(process);
         }
     }
 }

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** What a replay, or a share of it, has found. */
+/** What a replay, or a part of it, has found. */
 final class ReplayTally {
     final List<Divergence> divergences = new ArrayList<>();
     final Set<Long> finishedProcesses = new HashSet<>();
@@ -28,12 +28,12 @@ final class ReplayTally {
         hasStarted |= later.hasStarted;
     }
 
-    ReplayResult toResult(Manifest manifest, ReplayScope selection, long elapsedNs) {
+    ReplayResult toResult(Manifest manifest, ReplayScope scope, long elapsedNs) {
         if (!hasStarted) {
             throw new ForensicsException("there is nothing to replay: the incident holds no checkpoint to start from.");
         }
-        List<Gap> gaps = selection.gaps();
-        Optional<ProcessInfo> main = selection.mainProcess();
+        List<Gap> gaps = scope.gaps();
+        Optional<ProcessInfo> main = scope.mainProcess();
         int pid = main.map(ProcessInfo::pid).orElse(0);
         End end = main.map(ProcessInfo::end).orElse(null);
         boolean isEndInGap = end != null
@@ -44,11 +44,11 @@ final class ReplayTally {
                 events,
                 checkpointsVerified,
                 gaps.size(),
-                selection.isFromStart(),
+                scope.isFromStart(),
                 !isEndInGap
                         && main.isPresent()
                         && finishedProcesses.contains(main.get().serial()),
-                Math.max(0, manifest.endNs() - selection.startNs()) / 1e9,
+                Math.max(0, manifest.endNs() - scope.startNs()) / 1e9,
                 elapsedNs / 1e9,
                 end);
     }

@@ -15,15 +15,15 @@ import java.util.function.Function;
 
 /** Re-executes an incident. What keeps it from running at all is a {@link dev.forensics.linux.ForensicsException}. */
 public final class Replayer {
-    private static final int MOST_SHARES = 8;
+    private static final int MOST_PARTS = 8;
 
     private Replayer() {}
 
     /** A long recording is split at checkpoints, and its parts are replayed side by side. */
     public static ReplayResult replay(IncidentFile incident, ReplayOptions options) {
         int cores = Runtime.getRuntime().availableProcessors();
-        // Segments seldom divide evenly among the cores, and one share more keeps them all busy.
-        return replay(incident, options, cores == 1 ? 1 : Math.min(cores + 1, MOST_SHARES), true);
+        // Segments seldom divide evenly among the cores, and one part more keeps them all busy.
+        return replay(incident, options, cores == 1 ? 1 : Math.min(cores + 1, MOST_PARTS), true);
     }
 
     /** Splits the recording into up to so many parts, however short they are. */
@@ -32,35 +32,34 @@ public final class Replayer {
     }
 
     private static ReplayResult replay(
-            IncidentFile incident, ReplayOptions options, int mostShares, boolean mustPayOff) {
+            IncidentFile incident, ReplayOptions options, int mostParts, boolean mustPayOff) {
         long startedNs = System.nanoTime();
         IncidentStreams recording = IncidentStreams.of(incident);
         recording.requireCpuFeatures();
-        ReplayScope selection = new ReplayScope(recording.manifest(), options);
-        List<ReplayPart> shares = ReplayPart.divide(recording, mostShares, mustPayOff);
+        ReplayScope scope = new ReplayScope(recording.manifest(), options);
+        List<ReplayPart> parts = ReplayPart.divide(recording, mostParts, mustPayOff);
         ReplayTally total = new ReplayTally();
-        try (OutputMerger output = new OutputMerger(options, recording.streams().size() == 1 && shares.size() == 1)) {
-            inParallel(shares, share -> {
+        try (OutputMerger output = new OutputMerger(options, recording.streams().size() == 1 && parts.size() == 1)) {
+            inParallel(parts, part -> {
                         try (Sandbox sandbox = new Sandbox(incident, recording.longestRunNs())) {
-                            return new PartReplay(recording, sandbox, selection, share, output).replayAll();
+                            return new PartReplay(recording, sandbox, scope, part, output).replayAll();
                         }
                     })
                     .forEach(total::add);
             output.flush();
         }
-        ReplayResult result = total.toResult(recording.manifest(), selection, System.nanoTime() - startedNs);
-        selection
-                .gaps()
+        ReplayResult result = total.toResult(recording.manifest(), scope, System.nanoTime() - startedNs);
+        scope.gaps()
                 .forEach(gap -> options.warnings()
                         .accept("the recording of process " + gap.pids().get(0) + " has a gap (" + gap.cause() + ")"));
         return result;
     }
 
     /** A thread for each, because ptrace ties a sandbox to one. All have ended before a failure is passed on. */
-    private static List<ReplayTally> inParallel(List<ReplayPart> shares, Function<ReplayPart, ReplayTally> work) {
+    private static List<ReplayTally> inParallel(List<ReplayPart> parts, Function<ReplayPart, ReplayTally> work) {
         Executor ownThread = task -> new Thread(task, "replay").start();
-        List<CompletableFuture<ReplayTally>> running = shares.stream()
-                .map(share -> CompletableFuture.supplyAsync(() -> work.apply(share), ownThread))
+        List<CompletableFuture<ReplayTally>> running = parts.stream()
+                .map(part -> CompletableFuture.supplyAsync(() -> work.apply(part), ownThread))
                 .toList();
         try {
             CompletableFuture.allOf(running.toArray(CompletableFuture[]::new)).join();

@@ -7,11 +7,14 @@ import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.report.cause.AbortCause;
 import dev.forensics.report.cause.FaultCause;
 import dev.forensics.report.cause.ThreadWaits;
+import dev.forensics.report.runtime.LanguageRuntimes;
 import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.EventOverview;
+import dev.forensics.report.scene.RuntimeFrames;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.trail.Explanation;
 import dev.forensics.report.unwind.StackFrame;
+import dev.forensics.report.unwind.Symbolizer;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.incident.IncidentFile;
@@ -78,7 +81,7 @@ public final class Investigation {
                         "the recording has a gap (" + gap.cause() + "), across which no trail can be followed"));
         manifest.warnings().forEach(warning -> explanation.warnings.add(warning.text()));
         options.progress.accept("replaying to the end");
-        try (CrashScene scene = new CrashScene(recording, process, overview, options)) {
+        try (CrashScene scene = openScene()) {
             examine(scene);
         } catch (ForensicsException failure) {
             if (threads.isEmpty()) {
@@ -103,7 +106,7 @@ public final class Investigation {
                 process.command(),
                 headline.summary(),
                 headline.signal(),
-                explanation.culprit(),
+                culprit(),
                 explanation.links.stream()
                         .map(link -> link.needsCall() ? link.withCall(recent.numbered(link.event())) : link)
                         .toList(),
@@ -119,6 +122,32 @@ public final class Investigation {
                 recent.lastFailures(),
                 explanation.warnings.stream().distinct().toList());
         return new Findings(report, manifest, overview, recent.all());
+    }
+
+    private CrashScene openScene() {
+        long deadlineNs = System.nanoTime() + options.timeLimit.toNanos();
+        Symbolizer symbols = new Symbolizer(recording.file(), options.scratch, options.debugDirectories);
+        return new CrashScene(
+                recording, process, overview, deadlineNs, symbols, new RuntimeFrames(LanguageRuntimes.ALL));
+    }
+
+    /** There is none where the guilty stack has no frame of the program's own. */
+    private Report.@Nullable Culprit culprit() {
+        TrailLink link = explanation.guilty().orElse(null);
+        StackFrame at = link == null ? null : link.at();
+        if (link == null || at == null) {
+            return null;
+        }
+        return new Report.Culprit(
+                explanation.reason(),
+                at.function(),
+                at.file(),
+                at.line(),
+                at.describe(),
+                link.tid(),
+                link.event(),
+                link.secondsBefore(),
+                explanation.links.indexOf(link));
     }
 
     private void examine(CrashScene scene) {

@@ -1,6 +1,9 @@
 /**
- * Explains a crash by travelling backwards from it. {@link dev.forensics.report.Investigation} chooses the
- * question that fits the crash. Every answer is something that the replay was seen to do; where the evidence ends, the
- * report says so.
+ * Explains a crash by travelling backwards from it. {@link dev.forensics.report.Investigation} chooses the question
+ * that fits the crash. Every answer is something that the replay was seen to do; where the evidence ends, the report
+ * says so.
+ *
+ * <p>Each package uses only those after it: {@code cause} has the kinds of crash, {@code runtime} the languages,
+ * {@code trail} follows a value, {@code scene} is the process at one moment, and {@code unwind} makes stacks.
  */
 package dev.forensics.report;

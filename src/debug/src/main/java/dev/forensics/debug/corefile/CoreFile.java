@@ -6,11 +6,10 @@ import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
-import dev.forensics.x86.ptrace.UserRegisters;
+import dev.forensics.x86.formats.CoreRegisters;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -34,7 +33,7 @@ public record CoreFile(
         List<ThreadImage> threads,
         List<Mapping> mappings,
         List<Long> auxiliaryVector,
-        boolean hasAvx512) {
+        CoreRegisters registerNotes) {
     private static final int HEADER_BYTES = 64;
     private static final int SEGMENT_BYTES = 56;
     private static final int MANY_SEGMENTS = 0xffff;
@@ -44,17 +43,10 @@ public record CoreFile(
     private static final int PT_LOAD = 1;
     private static final int PT_NOTE = 4;
 
-    private static final int NT_PRSTATUS = 1;
-    private static final int NT_FPREGSET = 2;
     private static final int NT_PRPSINFO = 3;
     private static final int NT_AUXV = 6;
-    private static final int NT_X86_XSTATE = 0x202;
+
     private static final int NT_FILE = 0x46494c45;
-
-    /** Intel's layout, which is the only one that gdb before version 14 reads. */
-    private static final List<Integer> AVX512_OFFSETS = List.of(0, 0, 576, 0, 0, 1088, 1152, 1664);
-
-    private static final List<Integer> AVX_OFFSETS = List.of(0, 0, 576, 0, 0, 0, 0, 0);
 
     /** Where a core's content comes from. */
     public interface Memory {
@@ -76,7 +68,7 @@ public record CoreFile(
         boolean hasMany = count >= MANY_SEGMENTS;
         head.put(new byte[] {0x7f, 'E', 'L', 'F', 2, 1, 1}).position(16);
         head.putShort((short) 4)
-                .putShort((short) 62)
+                .putShort(CoreRegisters.MACHINE)
                 .putInt(1)
                 .putLong(0)
                 .putLong(HEADER_BYTES)
@@ -148,22 +140,12 @@ public record CoreFile(
         }
         note(notes, "CORE", NT_FILE, mappedFiles());
         for (ThreadImage thread : threads) {
-            ByteBuffer status = ProcessMemory.littleEndian(336)
-                    .putInt(0, signal)
-                    .putShort(12, (short) signal)
-                    .putInt(32, thread.tid())
-                    .putInt(328, 1);
-            UserRegisters.encode(
+            registerNotes.write(
+                    thread.tid(),
+                    signal,
                     thread.registers(),
-                    0,
-                    status.slice(112, UserRegisters.BYTES).order(ByteOrder.LITTLE_ENDIAN));
-            note(notes, "CORE", NT_PRSTATUS, status.array());
-            byte[] xsave = new byte[hasAvx512 ? 2688 : 832];
-            thread.vectors().toXsave(xsave, hasAvx512 ? AVX512_OFFSETS : AVX_OFFSETS);
-            note(notes, "CORE", NT_FPREGSET, Arrays.copyOf(xsave, 512));
-            // The kernel leaves XCR0 in these spare bytes, and debuggers choose the register set by it.
-            xsave[464] = (byte) (hasAvx512 ? 0xe7 : 0x07);
-            note(notes, "LINUX", NT_X86_XSTATE, xsave);
+                    thread.vectors(),
+                    (owner, type, content) -> note(notes, owner, type, content));
         }
         return notes.toByteArray();
     }

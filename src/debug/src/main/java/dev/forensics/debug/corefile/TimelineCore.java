@@ -4,7 +4,7 @@ import dev.forensics.debug.travel.Timeline;
 import dev.forensics.debug.travel.TravelStop;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.trace.checkpoint.Mapping;
-import dev.forensics.x86.cpu.CpuFeature;
+import dev.forensics.x86.formats.CoreRegisters;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.util.Comparator;
@@ -25,7 +25,7 @@ public final class TimelineCore {
                         .toList(),
                 timeline.mappings(),
                 timeline.auxiliaryVector(),
-                timeline.manifest().host().has(CpuFeature.AVX512F));
+                new CoreRegisters(timeline.manifest().host()::has));
         core.write(out, new CoreFile.Memory() {
             @Override
             public byte[] read(long address, int length) {

@@ -9,6 +9,7 @@ import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.Sandbox;
 import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.replay.stream.StreamReader;
+import dev.forensics.replay.stream.TurnTracker;
 import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCursor;
@@ -130,15 +131,15 @@ public final class EventWalk {
     /** How many calls and clock reads come before the next at which to stop. */
     private long countUnwanted(GroupReplay group) {
         StreamReader reader = group.reader().copy();
-        long timeNs = group.timeNs();
+        TurnTracker turn = group.turn();
         long count = 0;
         for (; reader.peekInBuffer(); reader.advance()) {
             EventCursor event = reader.cursor();
             if (event.tag() == EventTag.TIME) {
-                timeNs += event.difference() * 1000;
+                turn.follow(event);
             } else if (!event.isFed()
                     || DescriptorNames.areChangedBy(event.callNumber(), event.result())
-                    || filter.wants(callHeader(group, event, count + 1, timeNs))) {
+                    || filter.wants(callHeader(group, event, count + 1, turn.timeNs()))) {
                 break;
             } else {
                 count++;

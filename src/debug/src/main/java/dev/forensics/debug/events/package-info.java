@@ -1,2 +1,5 @@
-/** Ways to look at an incident: its events, decoded, and a core file of any moment. */
+/**
+ * An incident's events as people read them. The recording holds neither a call's arguments nor what it sent, so they
+ * are read from a replay just after the call.
+ */
 package dev.forensics.debug.events;

@@ -17,9 +17,9 @@ public record GdbServer(Timeline timeline, Sysroot sysroot, Consumer<String> war
     /** Until a debugger kills the process or detaches, or the listener is closed. One that disconnects may come back. */
     public void serve(GdbListener listener) throws IOException {
         for (Optional<SocketChannel> peer; (peer = listener.accept()).isPresent(); ) {
-            try (Inferior target = new Inferior(timeline);
-                    PacketConnection connection = PacketConnection.open(peer.get(), target::interrupt)) {
-                if (new GdbSession(connection, target, new ProgramFiles(target, sysroot), warnings).run()) {
+            try (Inferior inferior = new Inferior(timeline);
+                    PacketConnection connection = PacketConnection.open(peer.get(), inferior::interrupt)) {
+                if (new GdbSession(connection, inferior, new ProgramFiles(inferior, sysroot), warnings).run()) {
                     return;
                 }
             }

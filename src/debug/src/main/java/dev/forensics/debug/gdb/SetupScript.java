@@ -2,6 +2,8 @@ package dev.forensics.debug.gdb;
 
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.SafeText;
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.glibc.GlibcSignals;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -20,14 +22,15 @@ public final class SetupScript {
             # Otherwise gdb warns, on each way back from a crash, that it cannot deliver the signal.
             handle SIGSEGV SIGBUS SIGFPE SIGILL SIGABRT nopass
             # The thread library's own.
-            handle SIG32 SIG33 nostop noprint
+            handle %s nostop noprint
             """;
 
     private SetupScript() {}
 
     /** The debug directories are searched by build id, before the usual one. */
     public static String text(String address, Path sysroot, List<Path> debugDirectories) {
-        StringBuilder script = new StringBuilder(SETTINGS);
+        StringBuilder script = new StringBuilder(SETTINGS.replace(
+                "%s", GlibcSignals.RESERVED.stream().map(Signals::name).collect(Collectors.joining(" "))));
         script.append("set sysroot ").append(oneLine(sysroot.toString())).append('\n');
         if (!debugDirectories.isEmpty()) {
             String directories =

@@ -4,11 +4,12 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.engine.InstalledProbe;
 import dev.forensics.replay.process.ReplayProcess;
-import dev.forensics.replay.process.SandboxedTracee;
 import dev.forensics.replay.process.SandboxedTracee.Arrival;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.x86.code.Encodings;
 import dev.forensics.x86.code.Patch;
+import dev.forensics.x86.ptrace.DebugRegisters;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -49,14 +50,15 @@ final class ArmedTraps implements AutoCloseable {
     private final Map<Watchpoint, byte[]> values = new HashMap<>();
     private final Set<Watchpoint> touched = new HashSet<>();
 
-    ArmedTraps(PositionedReplay machine, List<Watchpoint> watchpoints) {
-        this.process = machine.process();
-        this.code = machine.code();
+    ArmedTraps(PositionedReplay replay, List<Watchpoint> watchpoints) {
+        this.process = replay.process();
+        this.code = replay.code();
         this.watchpoints = watchpoints;
         for (Watchpoint watchpoint : watchpoints) {
             values.put(watchpoint, valueOf(watchpoint));
             for (Watchpoint piece : watchpoint.pieces()) {
-                process.shell()
+                process.tracee()
+                        .debugRegisters()
                         .watchData(
                                 byRegister.size(),
                                 piece.address(),
@@ -102,10 +104,10 @@ final class ArmedTraps implements AutoCloseable {
                     .filter(mapping -> mapping.isWritable() || mapping.kind() == Mapping.Kind.SHARED)
                     .isEmpty()) {
                 site.install(process);
-            } else if (register < SandboxedTracee.DEBUG_REGISTERS) {
+            } else if (register < DebugRegisters.COUNT) {
                 // The program may yet write this code, or read it as data.
                 generated.put(site, register);
-                process.shell().watch(register++, SandboxedTracee.Watch.EXECUTION, site.pc);
+                process.tracee().debugRegisters().watchExecution(register++, site.pc);
             } else {
                 throw new ForensicsException(
                         "the CPU's four debug registers are too few for these watchpoints and breakpoints in generated code; delete one.");
@@ -130,7 +132,7 @@ final class ArmedTraps implements AutoCloseable {
             generated.forEach((each, register) -> {
                 if (visited.contains(each) && each.installProbe(process)) {
                     guarded.add(0, each);
-                    process.shell().watch(register, SandboxedTracee.Watch.EXECUTION, 0);
+                    process.tracee().debugRegisters().watchExecution(register, 0);
                 }
             });
             guardedProbes().forEach(InstalledProbe::guardCode);
@@ -144,8 +146,7 @@ final class ArmedTraps implements AutoCloseable {
     private void removeGuardedProbes() {
         guarded.forEach(site -> site.remove(process));
         guarded.clear();
-        generated.forEach(
-                (site, register) -> process.shell().watch(register, SandboxedTracee.Watch.EXECUTION, site.pc));
+        generated.forEach((site, register) -> process.tracee().debugRegisters().watchExecution(register, site.pc));
     }
 
     /** Whether a stop was a write to guarded code, which can now be tried again. */
@@ -160,10 +161,11 @@ final class ArmedTraps implements AutoCloseable {
 
     /** Whether a stop was caused by a debug register or a single step. It notes the watchpoints that were touched. */
     boolean isDebugTrap(Stop stop) {
-        if (!(stop instanceof Stop.Signalled trap) || trap.signal() != Signals.SIGTRAP || isInt3(stop)) {
+        if (!(stop instanceof Stop.Signalled trap) || trap.signal() != Signals.SIGTRAP || isBreakpointTrap(stop)) {
             return false;
         }
-        int triggered = byRegister.isEmpty() ? 0 : process.shell().triggeredWatches();
+        int triggered =
+                byRegister.isEmpty() ? 0 : process.tracee().debugRegisters().triggered();
         for (int register = 0; register < byRegister.size(); register++) {
             if (((triggered >> register) & 1) != 0) {
                 touched.add(byRegister.get(register));
@@ -172,18 +174,19 @@ final class ArmedTraps implements AutoCloseable {
         return true;
     }
 
-    static boolean isInt3(Stop stop) {
+    static boolean isBreakpointTrap(Stop stop) {
         return stop instanceof Stop.Signalled trap
                 && trap.signal() == Signals.SIGTRAP
                 && trap.code() == Stop.Signalled.FROM_KERNEL;
     }
 
-    /** The site whose int3 caused a stop. */
+    /** The site whose breakpoint instruction caused a stop. */
     @Nullable
     BreakpointSite trappedAt(Arrival arrival) {
-        BreakpointSite site =
-                isInt3(arrival.stop()) ? sites.get(arrival.registers().pc() - 1) : null;
-        return site != null && site.hasInt3() ? site : null;
+        BreakpointSite site = isBreakpointTrap(arrival.stop())
+                ? sites.get(Encodings.breakpointBefore(arrival.registers().pc()))
+                : null;
+        return site != null && site.hasBreakpoint() ? site : null;
     }
 
     /** The first watchpoint that has been hit since this was last asked. */
@@ -207,7 +210,7 @@ final class ArmedTraps implements AutoCloseable {
 
     @Override
     public void close() {
-        process.shell().unwatchAll();
+        process.tracee().unwatchAll();
         sites.descendingMap().values().forEach(site -> site.remove(process));
         undone.values().forEach(patch -> process.memory().write(patch.position(), patch.replacement()));
     }

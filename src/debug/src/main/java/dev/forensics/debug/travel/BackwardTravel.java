@@ -1,5 +1,6 @@
 package dev.forensics.debug.travel;
 
+import dev.forensics.x86.code.Encodings;
 import java.util.Optional;
 
 /** Running and stepping backwards. */
@@ -22,7 +23,7 @@ final class BackwardTravel {
     }
 
     TravelStop run() {
-        Optional<TrapHit> hit = lastHit(traveller.machine().position(), RecordPosition.FIRST.start());
+        Optional<TrapHit> hit = lastHit(traveller.replay().position(), RecordPosition.FIRST.start());
         if (hit.isEmpty()) {
             traveller.seek(RecordPosition.FIRST.start());
         }
@@ -31,14 +32,14 @@ final class BackwardTravel {
 
     /** It stays where it is if the thread has done nothing before. */
     TravelStop step(int tid) {
-        PositionedReplay machine = traveller.machine();
-        Position origin = machine.position();
+        PositionedReplay replay = traveller.replay();
+        Position origin = replay.position();
         Optional<Position> target = Optional.empty();
-        if (machine.isLeg() && machine.tid() == tid) {
+        if (replay.isLeg() && replay.tid() == tid) {
             // At a fault, the last instruction of the leg has not changed anything.
             boolean isAtFault = origin.isEnd()
-                    && !machine.thread().isAtCall()
-                    && machine.endPc().isEmpty();
+                    && !replay.thread().isAtCall()
+                    && replay.endPc().isEmpty();
             target = legs.previous(origin).flatMap(last -> isAtFault ? legs.previous(last) : Optional.of(last));
         }
         for (RecordPosition place = origin.place; target.isEmpty(); ) {
@@ -61,9 +62,9 @@ final class BackwardTravel {
 
     /** What the next instruction does to the watchpoints. */
     private Optional<TrapHit> writeAt(Position position) {
-        PositionedReplay machine = traveller.seek(position);
-        machine.canRun();
-        try (Leg leg = new Leg(machine, new Move.Steps(1), Traps.watching(traps.watchpoints()), Leg.Pace.STEPPING)) {
+        PositionedReplay replay = traveller.seek(position);
+        replay.canRun();
+        try (Leg leg = new Leg(replay, new Move.Steps(1), Traps.watching(traps.watchpoints()), Leg.Pace.STEPPING)) {
             return Optional.ofNullable(leg.next().watch())
                     .map(watchpoint -> TrapHit.byInstruction(watchpoint, leg.position()));
         }
@@ -74,8 +75,8 @@ final class BackwardTravel {
         if (hit.isWriteBy(TravelStop.Cause.INSTRUCTION)) {
             target = legs.previous(target).orElseThrow();
             // A hit that is seen at a repeated instruction is reported after that, but may be its predecessor's.
-            PositionedReplay machine = traveller.seek(target);
-            if (Stepper.isRepeated(machine.code().read(machine.pc(), Long.BYTES))
+            PositionedReplay replay = traveller.seek(target);
+            if (Encodings.isRepeated(replay.code().read(replay.pc(), Long.BYTES))
                     && writeAt(target).isEmpty()) {
                 target = legs.previous(target).orElse(target);
             }

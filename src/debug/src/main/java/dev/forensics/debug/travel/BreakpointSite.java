@@ -3,12 +3,13 @@ package dev.forensics.debug.travel;
 import dev.forensics.replay.engine.InstalledProbe;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.x86.code.Comparison;
+import dev.forensics.x86.code.Encodings;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** An address whose visits are counted, and the means by which they are caught. */
 final class BreakpointSite {
-    static final byte[] INT3 = {(byte) 0xcc};
+
     /** For fewer visits, trapping each is cheaper than a probe. */
     private static final long VISITS_WORTH_A_PROBE = 8;
 
@@ -43,12 +44,12 @@ final class BreakpointSite {
 
     void install(ReplayProcess process) {
         if (!installProbe(process)) {
-            covered = process.memory().read(pc, 1);
+            covered = process.memory().read(pc, Encodings.BREAKPOINT_BYTES);
             cover(process);
         }
     }
 
-    boolean hasInt3() {
+    boolean hasBreakpoint() {
         return covered.length > 0;
     }
 
@@ -58,13 +59,13 @@ final class BreakpointSite {
     }
 
     void cover(ReplayProcess process) {
-        if (hasInt3()) {
-            process.memory().write(pc, INT3);
+        if (hasBreakpoint()) {
+            process.memory().write(pc, Encodings.breakpoint());
         }
     }
 
     void uncover(ReplayProcess process) {
-        if (hasInt3()) {
+        if (hasBreakpoint()) {
             process.memory().write(pc, covered);
         }
     }

@@ -4,7 +4,7 @@ import dev.forensics.replay.engine.InstalledProbe;
 import dev.forensics.replay.engine.TrapHandler;
 import dev.forensics.trace.event.EventTag;
 import dev.forensics.x86.code.Comparison;
-import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.code.StateComparisons;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -29,7 +29,7 @@ record CallFilter(Traveller traveller, Set<Long> entries, BooleanSupplier goesOn
 
     /** It may stop early, but never after such a call. */
     void skip(Collection<Long> arguments, RecordPosition limit) {
-        Position origin = traveller.machine().position();
+        Position origin = traveller.replay().position();
         Position reached = limit.start();
         for (long argument : arguments) {
             traveller.seek(origin);
@@ -41,40 +41,40 @@ record CallFilter(Traveller traveller, Set<Long> entries, BooleanSupplier goesOn
 
     /** The start of the first slice that is not known to be free of such calls. */
     private Position lastClear(long argument, RecordPosition limit, int sliceRecords) {
-        PositionedReplay machine = traveller.machine();
-        while (machine.place().isBefore(limit) && goesOn.getAsBoolean()) {
+        PositionedReplay replay = traveller.replay();
+        while (replay.place().isBefore(limit) && goesOn.getAsBoolean()) {
             traveller.passBy();
-            Position start = machine.position();
-            if (!mayBeProbed(machine)) {
-                machine.play(1, TrapHandler.NONE);
-            } else if (!playsClear(machine, argument, Math.min(sliceRecords, machine.recordsBefore(limit)))) {
+            Position start = replay.position();
+            if (!mayBeProbed(replay)) {
+                replay.play(1, TrapHandler.NONE);
+            } else if (!playsClear(replay, argument, Math.min(sliceRecords, replay.recordsBefore(limit)))) {
                 return start;
             }
         }
-        return machine.position();
+        return replay.position();
     }
 
-    private static boolean mayBeProbed(PositionedReplay machine) {
-        return !machine.isAfterLastRecord() && !UNPROBED.contains(machine.tag());
+    private static boolean mayBeProbed(PositionedReplay replay) {
+        return !replay.isAfterLastRecord() && !UNPROBED.contains(replay.tag());
     }
 
-    private boolean playsClear(PositionedReplay machine, long argument, int records) {
+    private boolean playsClear(PositionedReplay replay, long argument, int records) {
         List<Comparison> comparisons =
-                List.of(new Comparison.Register(Registers.RDI, argument), new Comparison.HitCount(COUNTER_START));
+                List.of(StateComparisons.ofArgument(0, argument), new Comparison.HitCount(COUNTER_START));
         List<InstalledProbe> probes = new ArrayList<>();
         // Highest first, because a probe's jump may depend on the bytes after it.
         entries.stream()
                 .sorted(Comparator.reverseOrder())
-                .forEach(entry -> InstalledProbe.install(machine.process(), entry, comparisons)
+                .forEach(entry -> InstalledProbe.install(replay.process(), entry, comparisons)
                         .ifPresent(probe -> probes.add(0, probe)));
-        var memory = machine.process().memory();
+        var memory = replay.process().memory();
         probes.forEach(probe -> memory.writeLong(probe.probe().dataAddress(), COUNTER_START));
         boolean isClear = probes.size() == entries.size();
-        for (RecordPosition end = machine.place().plus(records);
-                isClear && machine.place().isBefore(end) && mayBeProbed(machine); ) {
-            isClear = !endsNearEntry(machine);
+        for (RecordPosition end = replay.place().plus(records);
+                isClear && replay.place().isBefore(end) && mayBeProbed(replay); ) {
+            isClear = !endsNearEntry(replay);
             if (isClear) {
-                machine.play(machine.recordsBefore(end), TrapHandler.NONE);
+                replay.play(replay.recordsBefore(end), TrapHandler.NONE);
             }
         }
         isClear &=
@@ -84,9 +84,9 @@ record CallFilter(Traveller traveller, Set<Long> entries, BooleanSupplier goesOn
     }
 
     /** The engine finds the end of such a leg with a probe of its own. */
-    private boolean endsNearEntry(PositionedReplay machine) {
-        return machine.isLeg()
-                && machine.endPc().stream()
+    private boolean endsNearEntry(PositionedReplay replay) {
+        return replay.isLeg()
+                && replay.endPc().stream()
                         .anyMatch(pc -> entries.stream().anyMatch(entry -> Math.abs(pc - entry) < PROBE_REACH));
     }
 }

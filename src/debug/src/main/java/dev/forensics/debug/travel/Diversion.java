@@ -9,6 +9,7 @@ import dev.forensics.replay.process.SandboxedTracee.Arrival;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.x86.code.Encodings;
 import dev.forensics.x86.cpu.Registers;
 import java.util.Arrays;
 import java.util.List;
@@ -19,25 +20,25 @@ import org.jspecify.annotations.Nullable;
 public final class Diversion implements ProgramState, AutoCloseable {
     private static final int MOST_CALLS = 10_000;
 
-    private final PositionedReplay machine;
+    private final PositionedReplay replay;
     private final ReplayProcess process;
     private boolean isClosed;
 
     private record Outcome(Arrival arrival, @Nullable Watchpoint hit) {}
 
-    Diversion(PositionedReplay machine) {
-        this.machine = machine;
-        this.process = machine.process();
+    Diversion(PositionedReplay replay) {
+        this.replay = replay;
+        this.process = replay.process();
     }
 
     @Override
     public List<ThreadImage> threads() {
-        return machine.threads();
+        return replay.threads();
     }
 
     @Override
     public byte[] read(long address, int length) {
-        return machine.code().read(address, length);
+        return replay.code().read(address, length);
     }
 
     @Override
@@ -83,7 +84,7 @@ public final class Diversion implements ProgramState, AutoCloseable {
                 if (!removeTrap(registers.pc())) {
                     return new TravelStop.Signal(stop.signal(), stop.code(), stop.address(), false);
                 }
-            } else if (!new DiversionKernel(machine, tid, output).answer(registers)) {
+            } else if (!new DiversionKernel(replay, tid, output).answer(registers)) {
                 break;
             } else if (isOneStep) {
                 return new TravelStop.Stepped();
@@ -93,8 +94,8 @@ public final class Diversion implements ProgramState, AutoCloseable {
     }
 
     private Outcome runToStop(ReplayThread thread, Traps wanted, boolean isOneStep) {
-        try (ArmedTraps traps = new ArmedTraps(machine, wanted.watchpoints())) {
-            Stepper stepper = new Stepper(process, thread, machine.code(), traps, arrival -> false);
+        try (ArmedTraps traps = new ArmedTraps(replay, wanted.watchpoints())) {
+            Stepper stepper = new Stepper(process, thread, replay.code(), traps, arrival -> false);
             if (isOneStep) {
                 return new Outcome(stepper.step(thread.registers()), traps.takeHit());
             }
@@ -110,7 +111,7 @@ public final class Diversion implements ProgramState, AutoCloseable {
             }
             BreakpointSite trapped = traps.trappedAt(outcome.arrival());
             if (trapped != null) {
-                outcome.arrival().registers().set(Registers.RIP, trapped.pc);
+                outcome.arrival().registers().setPc(trapped.pc);
             }
             return outcome;
         }
@@ -118,22 +119,22 @@ public final class Diversion implements ProgramState, AutoCloseable {
 
     /** Instructions that read the outside world may do so here. */
     private boolean removeTrap(long pc) {
-        byte[] original = read(pc, 2);
+        byte[] original = read(pc, Encodings.TRAP_BYTES);
         return process.hasTrapAt(pc)
-                && !Arrays.equals(original, process.memory().read(pc, 2))
+                && !Arrays.equals(original, process.memory().read(pc, Encodings.TRAP_BYTES))
                 && write(pc, original);
     }
 
     /** Ends the present run, or else the next. Any thread may call it. */
     public synchronized void interrupt() {
         if (!isClosed) {
-            Kernel.call(Kernel.Call.KILL, process.shell().tracee().tid(), Signals.SIGSTOP);
+            Kernel.call(Kernel.Call.KILL, process.tracee().pid(), Signals.SIGSTOP);
         }
     }
 
     @Override
     public synchronized void close() {
         isClosed = true;
-        machine.close();
+        replay.close();
     }
 }

@@ -14,7 +14,7 @@ import java.util.function.Consumer;
  * Answers the calls of an {@link Diversion}: enough to allocate, to print, and to read a clock that stands still. Any
  * other call fails with ENOSYS.
  */
-record DiversionKernel(PositionedReplay machine, int tid, Consumer<byte[]> output) {
+record DiversionKernel(PositionedReplay replay, int tid, Consumer<byte[]> output) {
     private static final int LONGEST_WRITE = 1 << 16;
     private static final int MOST_PIECES = 64;
     private static final int IOVEC_BYTES = 16;
@@ -22,13 +22,13 @@ record DiversionKernel(PositionedReplay machine, int tid, Consumer<byte[]> outpu
     private static final int CLOCK_REALTIME_COARSE = 5;
     private static final long SECOND_NS = 1_000_000_000;
 
-    /** Puts the result in rax. False for a call that would end the thread. */
+    /** Sets the result. False for a call that would end the thread. */
     boolean answer(Registers call) {
-        int number = (int) call.get(Registers.RAX);
+        int number = call.callNumber();
         if (number == SyscallNumbers.EXIT || number == SyscallNumbers.EXIT_GROUP) {
             return false;
         }
-        call.set(Registers.RAX, resultOf(number, call));
+        call.setCallResult(resultOf(number, call));
         return true;
     }
 
@@ -47,14 +47,14 @@ record DiversionKernel(PositionedReplay machine, int tid, Consumer<byte[]> outpu
             case SyscallNumbers.MPROTECT -> protect(first, first + Kernel.pageEnd(second), (int) third & 7);
             // A break that never moves makes malloc turn to mmap.
             case SyscallNumbers.BRK -> 0;
-            case SyscallNumbers.GETPID -> machine.process().pid();
+            case SyscallNumbers.GETPID -> replay.process().pid();
             case SyscallNumbers.GETTID -> tid;
             case SyscallNumbers.CLOCK_GETTIME ->
                 storeTime(
                         second,
                         (int) first == CLOCK_REALTIME || (int) first == CLOCK_REALTIME_COARSE
                                 ? wallClockNs()
-                                : machine.timeNs(),
+                                : replay.timeNs(),
                         1);
             case SyscallNumbers.GETTIMEOFDAY -> storeTime(first, wallClockNs(), 1000);
             default -> -Errno.ENOSYS;
@@ -62,13 +62,13 @@ record DiversionKernel(PositionedReplay machine, int tid, Consumer<byte[]> outpu
     }
 
     private long print(long address, long length) {
-        byte[] bytes = machine.code().read(address, (int) Math.max(0, Math.min(LONGEST_WRITE, length)));
+        byte[] bytes = replay.code().read(address, (int) Math.max(0, Math.min(LONGEST_WRITE, length)));
         output.accept(bytes);
         return bytes.length;
     }
 
     private long printPieces(long vector, long count) {
-        ProcessMemory memory = machine.process().memory();
+        ProcessMemory memory = replay.process().memory();
         long printed = 0;
         for (long i = 0; i < Math.min(count, MOST_PIECES); i++) {
             long piece = vector + i * IOVEC_BYTES;
@@ -78,7 +78,7 @@ record DiversionKernel(PositionedReplay machine, int tid, Consumer<byte[]> outpu
     }
 
     private long map(long near, long bytes, int protection) {
-        AddressSpace space = machine.process().space();
+        AddressSpace space = replay.process().space();
         OptionalLong start =
                 bytes > 0 && bytes <= Integer.MAX_VALUE ? space.findNear(near, bytes) : OptionalLong.empty();
         start.ifPresent(address -> space.map(Mapping.anonymous(address, address + bytes, protection)));
@@ -89,16 +89,16 @@ record DiversionKernel(PositionedReplay machine, int tid, Consumer<byte[]> outpu
         if (start != Kernel.pageStart(start) || !isMapped(start, end)) {
             return -Errno.ENOMEM;
         }
-        machine.process().space().protect(start, end, protection);
+        replay.process().space().protect(start, end, protection);
         return 0;
     }
 
     private boolean isMapped(long start, long end) {
-        return start < end && machine.process().space().reach(start, end) == end;
+        return start < end && replay.process().space().reach(start, end) == end;
     }
 
     private long wallClockNs() {
-        return machine.timeNs() + machine.history.recording.manifest().host().wallClockOffsetNs();
+        return replay.timeNs() + replay.history.recording.manifest().host().wallClockOffsetNs();
     }
 
     private long storeTime(long address, long timeNs, long unitNs) {
@@ -109,7 +109,7 @@ record DiversionKernel(PositionedReplay machine, int tid, Consumer<byte[]> outpu
         if (!isMapped(address, address + time.length)) {
             return -Errno.EFAULT;
         }
-        machine.process().space().write(address, time);
+        replay.process().space().write(address, time);
         return 0;
     }
 }

@@ -13,7 +13,7 @@ record ForwardTravel(Traveller traveller, Traps traps) {
     /** Without a place, it goes to the end of the history. Empty on reaching the place. */
     private Optional<TravelStop> walkTo(Optional<RecordPosition> place) {
         Position end = traveller.history.end();
-        if (traveller.machine().position().equals(end)) {
+        if (traveller.replay().position().equals(end)) {
             return Optional.of(new TravelStop.EndOfHistory());
         }
         TrapHit hit =
@@ -26,28 +26,27 @@ record ForwardTravel(Traveller traveller, Traps traps) {
 
     /** A step over a call ends when the thread next runs, which may be after other threads have. */
     TravelStop step(int tid) {
-        PositionedReplay machine = traveller.machine();
+        PositionedReplay replay = traveller.replay();
         boolean isAtEvent =
-                machine.process().thread(tid).filter(ReplayThread::isAtCall).isPresent()
-                        || (machine.tid() == tid && machine.position().isEnd() && machine.tag() != EventTag.PREEMPT);
+                replay.process().thread(tid).filter(ReplayThread::isAtCall).isPresent()
+                        || (replay.tid() == tid && replay.position().isEnd() && replay.tag() != EventTag.PREEMPT);
         if (!isAtEvent) {
-            while (machine.tid() != tid || !machine.canRun()) {
+            while (replay.tid() != tid || !replay.canRun()) {
                 Optional<TravelStop> stop = walkToNextLeg(tid);
                 if (stop.isPresent()) {
                     return stop.get();
                 }
             }
-            try (Leg leg =
-                    new Leg(machine, new Move.Steps(1), Traps.watching(traps.watchpoints()), Leg.Pace.STEPPING)) {
+            try (Leg leg = new Leg(replay, new Move.Steps(1), Traps.watching(traps.watchpoints()), Leg.Pace.STEPPING)) {
                 Watchpoint written = leg.next().watch();
                 if (written != null) {
                     return TrapHit.byInstruction(written, leg.position()).stop();
                 }
-                if (!leg.isAtEnd() || machine.tag() == EventTag.PREEMPT) {
+                if (!leg.isAtEnd() || replay.tag() == EventTag.PREEMPT) {
                     return new TravelStop.Stepped();
                 }
             }
-            Optional<TravelStop.Signal> fault = machine.signal();
+            Optional<TravelStop.Signal> fault = replay.signal();
             if (fault.isPresent()) {
                 return fault.get();
             }
@@ -56,6 +55,6 @@ record ForwardTravel(Traveller traveller, Traps traps) {
     }
 
     private Optional<TravelStop> walkToNextLeg(int tid) {
-        return walkTo(traveller.history.nextLeg(tid, traveller.machine().place().plus(1)));
+        return walkTo(traveller.history.nextLeg(tid, traveller.replay().place().plus(1)));
     }
 }

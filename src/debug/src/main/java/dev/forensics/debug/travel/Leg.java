@@ -8,15 +8,15 @@ import dev.forensics.replay.process.ReplayThread;
 import dev.forensics.replay.process.SandboxedTracee.Arrival;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.event.Event;
+import dev.forensics.x86.code.Encodings;
 import dev.forensics.x86.cpu.Registers;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Takes a machine that {@link PositionedReplay#canRun} towards a goal in its leg, halting at traps on the way. */
+/** Takes a replay that {@link PositionedReplay#canRun} towards a goal in its leg, halting at traps on the way. */
 final class Leg implements AutoCloseable {
     private static final int LONGEST_WAY_OUT_OF_PROBE = 16;
 
@@ -30,7 +30,7 @@ final class Leg implements AutoCloseable {
     record Halt(
             boolean isGoal, boolean isBreakpoint, @Nullable Watchpoint watch) {}
 
-    private final PositionedReplay machine;
+    private final PositionedReplay replay;
     private final ReplayProcess process;
     private final ReplayThread thread;
     private final Position from;
@@ -48,35 +48,33 @@ final class Leg implements AutoCloseable {
     private long hits;
 
     /** A goal of {@link Move.Hits} brings its own watchpoints. */
-    Leg(PositionedReplay machine, Move goal, Traps wanted, Pace pace) {
-        this.machine = machine;
-        this.process = machine.process();
-        this.thread = machine.thread();
-        this.from = machine.position();
-        this.fromPc = machine.pc();
+    Leg(PositionedReplay replay, Move goal, Traps wanted, Pace pace) {
+        this.replay = replay;
+        this.process = replay.process();
+        this.thread = replay.thread();
+        this.from = replay.position();
+        this.fromPc = replay.pc();
         this.goal = goal;
         this.breakpoints = wanted.breakpoints();
         this.watchpoints = goal instanceof Move.Hits own ? own.watchpoints() : wanted.watchpoints();
         this.isStepping = pace == Pace.STEPPING || goal instanceof Move.Steps;
-        this.traps = new ArmedTraps(machine, watchpoints);
-        this.stepper = new Stepper(process, thread, machine.code(), traps, faultOf(machine.event()));
+        this.traps = new ArmedTraps(replay, watchpoints);
+        this.stepper = new Stepper(process, thread, replay.code(), traps, faultOf(replay.event()));
         traps.addBreakpoints(breakpoints);
         if (goal instanceof Move.Visits visits) {
             traps.add(visits.pc()).stopAt(visits.count());
         }
-        OptionalLong endPc = machine.endPc();
+        OptionalLong endPc = replay.endPc();
         this.endSite = endPc.isPresent() ? traps.add(endPc.getAsLong()) : null;
         if (endSite != null) {
-            endSite.stopAt(machine.visitsLeft);
+            endSite.stopAt(replay.visitsLeft);
         }
     }
 
     /** The recorded fault must not be taken for a stack that wants to grow. */
     private static Predicate<Arrival> faultOf(@Nullable Event event) {
-        return arrival -> event instanceof Event.Signal signal
-                && IntStream.range(0, Registers.GENERAL_COUNT)
-                        .allMatch(index -> arrival.registers().get(index)
-                                == signal.registers().get(index));
+        return arrival ->
+                event instanceof Event.Signal signal && arrival.registers().hasSameGeneral(signal.registers());
     }
 
     /** Goes to the goal, and returns how often the thread arrives at an address, not counting the end of the leg. */
@@ -102,9 +100,9 @@ final class Leg implements AutoCloseable {
             advance();
             Watchpoint watch = traps.takeHit();
             hits += watch == null ? 0 : 1;
-            isAtEnd |= endSite != null && endSite.visits >= machine.visitsLeft;
+            isAtEnd |= endSite != null && endSite.visits >= replay.visitsLeft;
             boolean isGoal = isAtGoal();
-            boolean isBreakpoint = !isAtEnd && breakpoints.contains(machine.pc());
+            boolean isBreakpoint = !isAtEnd && breakpoints.contains(replay.pc());
             if (isGoal || isBreakpoint || watch != null || isStepping) {
                 return new Halt(isGoal, isBreakpoint, watch);
             }
@@ -122,7 +120,7 @@ final class Leg implements AutoCloseable {
         }
         if (isAtEnd && !isReached) {
             throw new Diverged(
-                    machine.pc(), "the program took another way than the last time that this part was replayed");
+                    replay.pc(), "the program took another way than the last time that this part was replayed");
         }
         return isReached;
     }
@@ -139,14 +137,11 @@ final class Leg implements AutoCloseable {
         }
         traps.sites().forEach(site -> site.beforeRun(process));
         Arrival arrival = stepper.run(
-                probe == null
-                        ? registers
-                        : registers.copy().set(Registers.RIP, probe.probe().continuePc()),
-                false);
+                probe == null ? registers : registers.copy().setPc(probe.probe().continuePc()), false);
         traps.sites().forEach(site -> site.afterRun(process));
         BreakpointSite trapped = traps.trappedAt(arrival);
         if (trapped != null) {
-            thread.moveTo(arrival.registers().set(Registers.RIP, trapped.pc), false);
+            thread.moveTo(arrival.registers().setPc(trapped.pc), false);
             trapped.visits++;
             return;
         }
@@ -155,8 +150,8 @@ final class Leg implements AutoCloseable {
             if (entered == null || !entered.contains(arrival.registers().pc())) {
                 continue;
             }
-            if (ArmedTraps.isInt3(arrival.stop())) {
-                thread.moveTo(arrival.registers().set(Registers.RIP, site.pc), false);
+            if (ArmedTraps.isBreakpointTrap(arrival.stop())) {
+                thread.moveTo(arrival.registers().setPc(site.pc), false);
                 return;
             }
             arrival = leave(site, entered, arrival);
@@ -176,7 +171,7 @@ final class Leg implements AutoCloseable {
             arrival = stepper.run(arrival.registers(), true);
         }
         if (probe.contains(arrival.registers().pc())) {
-            arrival.registers().set(Registers.RIP, site.pc);
+            arrival.registers().setPc(site.pc);
         }
         return arrival;
     }
@@ -197,9 +192,9 @@ final class Leg implements AutoCloseable {
             return;
         }
         isAtEnd = !Stepper.isDone(arrival);
-        if (ArmedTraps.isInt3(arrival.stop())) {
+        if (ArmedTraps.isBreakpointTrap(arrival.stop())) {
             // The program's own, which the engine has to see happen.
-            registers.set(Registers.RIP, registers.pc() - 1);
+            registers.setPc(Encodings.breakpointBefore(registers.pc()));
         }
         if (arrival.stop() instanceof Stop.Signalled stop && stop.signal() == Signals.SIGSTOP) {
             throw new Diverged(registers.pc(), "the program " + stop.describe());
@@ -224,9 +219,9 @@ final class Leg implements AutoCloseable {
         if (isStepping) {
             return from.then(new Move.Steps(steps));
         }
-        BreakpointSite site = traps.at(machine.pc());
+        BreakpointSite site = traps.at(replay.pc());
         if (site == null) {
-            return from.then(new Move.Hits(watchpoints, hits, machine.pc()));
+            return from.then(new Move.Hits(watchpoints, hits, replay.pc()));
         }
         // A debugger steps off a breakpoint each time before it goes on, which must not make the way ever longer.
         boolean isAfterStepOff =
@@ -238,8 +233,8 @@ final class Leg implements AutoCloseable {
     public void close() {
         traps.close();
         if (isStarted) {
-            machine.arriveAt(position());
-            machine.visitsLeft -= endSite == null ? 0 : endSite.visits;
+            replay.arriveAt(position());
+            replay.visitsLeft -= endSite == null ? 0 : endSite.visits;
         }
     }
 }

@@ -32,20 +32,20 @@ record LegSearch(Traveller traveller) {
     private Optional<Position> stepUpTo(Position start, Move goal) {
         Position from = start;
         for (int budget = FIRST_STEPS; ; ) {
-            PositionedReplay machine = traveller.seek(from);
-            if (!machine.canRun()) {
+            PositionedReplay replay = traveller.seek(from);
+            if (!replay.canRun()) {
                 return Optional.empty();
             }
             traveller.remember();
-            try (Leg leg = new Leg(machine, goal, Traps.NONE, Leg.Pace.STEPPING)) {
+            try (Leg leg = new Leg(replay, goal, Traps.NONE, Leg.Pace.STEPPING)) {
                 for (int steps = 0; steps < budget; steps++) {
                     if (leg.next().isGoal()) {
                         return Optional.of(from.then(new Move.Steps(steps)));
                     }
                 }
             }
-            from = machine.position();
-            long pc = machine.pc();
+            from = replay.position();
+            long pc = replay.pc();
             long visits = count(from, goal, pc);
             from = visits == 0 ? from : from.then(new Move.Visits(pc, visits));
             budget = visits == 0 ? Math.min(MOST_STEPS, 2 * budget) : budget;
@@ -53,11 +53,11 @@ record LegSearch(Traveller traveller) {
     }
 
     private long count(Position from, Move goal, long pc) {
-        PositionedReplay machine = traveller.seek(from);
+        PositionedReplay replay = traveller.seek(from);
         traveller.passBy();
         traveller.remember();
-        machine.canRun();
-        try (Leg leg = new Leg(machine, goal, Traps.NONE, Leg.Pace.RUNNING)) {
+        replay.canRun();
+        try (Leg leg = new Leg(replay, goal, Traps.NONE, Leg.Pace.RUNNING)) {
             return leg.countVisits(pc);
         }
     }
@@ -82,20 +82,20 @@ record LegSearch(Traveller traveller) {
     }
 
     private Optional<TrapHit> lastHit(Position from, Move move, Traps traps) {
-        PositionedReplay machine = traveller.seek(from);
+        PositionedReplay replay = traveller.seek(from);
         traveller.passBy();
-        if (!machine.canRun()) {
+        if (!replay.canRun()) {
             return Optional.empty();
         }
-        TrapHit last = traps.breakpoints().contains(machine.pc()) ? TrapHit.atBreakpoint(machine.pc(), from) : null;
-        try (Leg leg = new Leg(machine, move, traps, Leg.Pace.RUNNING)) {
+        TrapHit last = traps.breakpoints().contains(replay.pc()) ? TrapHit.atBreakpoint(replay.pc(), from) : null;
+        try (Leg leg = new Leg(replay, move, traps, Leg.Pace.RUNNING)) {
             for (int halts = 0; halts < MOST_HITS || move instanceof Move.Steps; halts++) {
                 Leg.Halt halt = leg.next();
                 last = halt.watch() == null ? last : TrapHit.byInstruction(halt.watch(), leg.position());
                 if (halt.isGoal()) {
                     return Optional.ofNullable(last);
                 }
-                last = halt.isBreakpoint() ? TrapHit.atBreakpoint(machine.pc(), leg.position()) : last;
+                last = halt.isBreakpoint() ? TrapHit.atBreakpoint(replay.pc(), leg.position()) : last;
             }
         }
         Move head;
@@ -105,7 +105,7 @@ record LegSearch(Traveller traveller) {
             head = new Move.Visits(visits.pc(), visits.count() - later);
             tail = new Move.Visits(visits.pc(), later);
         } else {
-            long busy = machine.pc();
+            long busy = replay.pc();
             head = new Move.Visits(busy, count(from, move, busy));
             tail = move;
         }

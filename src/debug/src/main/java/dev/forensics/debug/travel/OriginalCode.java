@@ -8,6 +8,7 @@ import dev.forensics.trace.Decoder;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.RewriteJournal;
 import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.x86.code.Encodings;
 import dev.forensics.x86.code.Patch;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -23,9 +24,7 @@ import java.util.TreeMap;
  * each trampoline area, and traps show as an {@code int} where the file has something else.
  */
 final class OriginalCode {
-    private static final byte INT = (byte) 0xcd;
-    private static final byte SHORT_JUMP = (byte) 0xeb;
-    private static final int TRAP_BYTES = 2;
+
     private static final int LONGEST_PATCH = RewriteJournal.LONGEST_PATCH;
     private static final int LONGEST_LEAD_IN = 7 * LONGEST_PATCH;
 
@@ -61,9 +60,7 @@ final class OriginalCode {
                     && Arrays.equals(memory.read(address, replacement.length), replacement)) {
                 patches.put(address, patch);
                 areas.add(area);
-                if (replacement[0] == SHORT_JUMP) {
-                    paddings.add(address + 2 + replacement[1]);
-                }
+                Encodings.shortJumpTarget(address, replacement).ifPresent(paddings::add);
             }
         }
     }
@@ -127,8 +124,8 @@ final class OriginalCode {
         byte[] stored = new byte[present.length + 1];
         file.file(wider.backing()).read(wider.offset(), stored, 0, stored.length);
         for (int at = 0; at < present.length; at++) {
-            if (present[at] == INT && stored[at] != INT) {
-                overlay(wider.start() + at, Arrays.copyOfRange(stored, at, at + TRAP_BYTES), address, bytes);
+            if (Encodings.isTrap(present, at) && !Encodings.isTrap(stored, at)) {
+                overlay(wider.start() + at, Arrays.copyOfRange(stored, at, at + Encodings.TRAP_BYTES), address, bytes);
             }
         }
     }

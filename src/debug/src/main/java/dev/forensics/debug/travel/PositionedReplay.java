@@ -181,12 +181,12 @@ final class PositionedReplay implements AutoCloseable {
     }
 
     /** Has the engine play at least one record, and at most so many. After the last it passes to the next stretch. */
-    void play(int mostRecords, TrapHandler debugger) {
-        play(mostRecords, debugger, false);
+    void play(int mostRecords, TrapHandler trapHandler) {
+        play(mostRecords, trapHandler, false);
     }
 
     /** Counting the visits that lead to a fingerprint is nearly free, except in generated code. */
-    private void play(int mostRecords, TrapHandler debugger, boolean mustCount) {
+    private void play(int mostRecords, TrapHandler trapHandler, boolean mustCount) {
         if (isAfterLastRecord()) {
             passCheckpoint();
             return;
@@ -197,7 +197,7 @@ final class PositionedReplay implements AutoCloseable {
                 && position.moves.isEmpty()
                 && (mustCount || !endsInGeneratedCode());
         group.countVisits(findsMoment);
-        group.play(Math.min(mostRecords, stretch().index().length() - place().record()), debugger);
+        group.play(Math.min(mostRecords, stretch().index().length() - place().record()), trapHandler);
         if (findsMoment) {
             history.visitsToEnd.put(place(), group.countedVisits());
         }

@@ -5,18 +5,18 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** Copies of the machine at earlier positions. When there are too many, the one that was used longest ago goes. */
+/** Copies of the replay at earlier positions. When there are too many, the one that was used longest ago goes. */
 final class Snapshots implements AutoCloseable {
     private static final int MOST = 40;
 
-    private final Map<Position, PositionedReplay> machines = new LinkedHashMap<>(MOST, 1, true);
+    private final Map<Position, PositionedReplay> replays = new LinkedHashMap<>(MOST, 1, true);
 
-    void keep(PositionedReplay machine) {
-        if (machines.get(machine.position()) == null) {
-            machines.put(machine.position(), machine.copy());
+    void keep(PositionedReplay replay) {
+        if (replays.get(replay.position()) == null) {
+            replays.put(replay.position(), replay.copy());
         }
-        if (machines.size() > MOST) {
-            Iterator<PositionedReplay> oldest = machines.values().iterator();
+        if (replays.size() > MOST) {
+            Iterator<PositionedReplay> oldest = replays.values().iterator();
             oldest.next().close();
             oldest.remove();
         }
@@ -33,15 +33,15 @@ final class Snapshots implements AutoCloseable {
 
     /** The nearest from which a target can be reached, in the target's stretch. */
     Optional<PositionedReplay> nearest(Position target) {
-        return machines.keySet().stream()
+        return replays.keySet().stream()
                 .filter(position -> position.place.stretch() == target.place.stretch() && leadsTo(position, target))
                 .reduce((best, other) -> isNearer(other, best) ? other : best)
-                .map(machines::get);
+                .map(replays::get);
     }
 
     @Override
     public void close() {
-        machines.values().forEach(PositionedReplay::close);
-        machines.clear();
+        replays.values().forEach(PositionedReplay::close);
+        replays.clear();
     }
 }

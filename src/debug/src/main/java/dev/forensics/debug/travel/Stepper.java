@@ -6,6 +6,7 @@ import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.ReplayThread;
 import dev.forensics.replay.process.SandboxedTracee.Arrival;
 import dev.forensics.replay.process.Stop;
+import dev.forensics.x86.code.Encodings;
 import dev.forensics.x86.code.Patch;
 import dev.forensics.x86.code.ProbePlanner;
 import dev.forensics.x86.cpu.Registers;
@@ -15,7 +16,7 @@ import java.util.function.Predicate;
 
 /** Executes one of the program's instructions as it was written, leaving no trace of the trap flag. */
 final class Stepper {
-    private static final long TRAP_FLAG = 0x100;
+
     private static final int INSTRUCTION_BYTES = 16;
     private static final int LONGEST_TRAMPOLINE = 32;
     private static final Stop STEPPED = new Stop.Signalled(Signals.SIGTRAP, 2, 0);
@@ -49,7 +50,7 @@ final class Stepper {
     Arrival run(Registers from, boolean isOneStep) {
         Arrival arrival = process.run(thread, from, isOneStep, isExpectedFault);
         Registers registers = arrival.registers();
-        registers.set(Registers.FLAGS, registers.get(Registers.FLAGS) & ~TRAP_FLAG);
+        registers.clearStepping();
         return traps.isDebugTrap(arrival.stop()) ? new Arrival(STEPPED, registers) : arrival;
     }
 
@@ -73,44 +74,34 @@ final class Stepper {
 
     private Arrival execute(Registers from) {
         byte[] instruction = Arrays.copyOf(memory.read(from.pc(), INSTRUCTION_BYTES), INSTRUCTION_BYTES);
-        if (isRepeated(instruction)) {
+        if (Encodings.isRepeated(instruction)) {
             return finishRepeated(from, from.pc() + ProbePlanner.instructionLength(instruction));
         }
-        // A syscall stops by itself, and would copy the trap flag to r11.
-        boolean isCall = instruction[0] == 0x0f && instruction[1] == 0x05;
-        Arrival arrival = run(pastBreakpoint(from), !isCall);
-        if (isDone(arrival) && instruction[0] == (byte) 0x9c) {
-            long pushed = arrival.registers().get(Registers.RSP);
-            memory.writeLong(pushed, memory.readLong(pushed) & ~TRAP_FLAG);
+        // A system call stops by itself, and would save the trap flag in a register.
+        boolean isCall = Encodings.isSystemCall(instruction, 0);
+        Arrival arrival = run(from.pastBreakpoint(), !isCall);
+        if (isDone(arrival) && Encodings.pushesFlags(instruction)) {
+            long pushed = arrival.registers().stackPointer();
+            memory.writeLong(pushed, Registers.withoutStepping(memory.readLong(pushed)));
         }
         return arrival;
     }
 
-    private static Registers pastBreakpoint(Registers registers) {
-        return registers.copy().set(Registers.FLAGS, registers.get(Registers.FLAGS) | Registers.RESUME_FLAG);
-    }
-
     boolean isRepeatedAt(long pc) {
-        return isRepeated(memory.read(pc, INSTRUCTION_BYTES));
-    }
-
-    static boolean isRepeated(byte[] instruction) {
-        return instruction.length > 1
-                && ((instruction[0] & 0xfe) == 0xf2 || (instruction[1] & 0xfe) == 0xf2)
-                && ProbePlanner.isRepeatedString(instruction);
+        return Encodings.isRepeated(memory.read(pc, INSTRUCTION_BYTES));
     }
 
     /** A single step would do just one round. */
     private Arrival finishRepeated(Registers from, long next) {
-        byte[] covered = memory.read(next, 1);
-        memory.write(next, BreakpointSite.INT3);
+        byte[] covered = memory.read(next, Encodings.BREAKPOINT_BYTES);
+        memory.write(next, Encodings.breakpoint());
         Arrival arrival = new Arrival(STEPPED, from);
         while (isDone(arrival) && arrival.registers().pc() == from.pc()) {
-            arrival = run(pastBreakpoint(arrival.registers()), false);
+            arrival = run(arrival.registers().pastBreakpoint(), false);
         }
         memory.write(next, covered);
-        return ArmedTraps.isInt3(arrival.stop())
-                ? new Arrival(STEPPED, arrival.registers().set(Registers.RIP, next))
+        return ArmedTraps.isBreakpointTrap(arrival.stop())
+                ? new Arrival(STEPPED, arrival.registers().setPc(next))
                 : arrival;
     }
 

@@ -7,10 +7,10 @@ import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.Sandbox;
 import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.replay.stream.StreamReader;
+import dev.forensics.replay.stream.TurnTracker;
 import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.checkpoint.ProcessImage;
 import dev.forensics.trace.checkpoint.ThreadImage;
-import dev.forensics.trace.event.EventTag;
 import dev.forensics.trace.frame.ChunkRef;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.util.ArrayList;
@@ -143,10 +143,10 @@ final class Stretch implements AutoCloseable {
 
     /** The first record after a time, if the stretch lasts that long. */
     OptionalInt recordAt(long wantedNs) {
-        long timeUs = origin instanceof Birth birth ? birth.group.timeNs() / 1000 : 0;
+        TurnTracker turn = origin instanceof Birth birth ? birth.group.turn() : new TurnTracker();
         for (StreamReader reader = reader(); reader.peek(); reader.advance()) {
-            timeUs += reader.cursor().tag() == EventTag.TIME ? reader.cursor().difference() : 0;
-            if (timeUs * 1000 >= wantedNs) {
+            turn.follow(reader.cursor());
+            if (turn.timeNs() >= wantedNs) {
                 return OptionalInt.of(recordOf(reader) + 1);
             }
         }

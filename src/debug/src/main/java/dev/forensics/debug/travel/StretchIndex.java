@@ -2,6 +2,7 @@ package dev.forensics.debug.travel;
 
 import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.replay.stream.StreamReader;
+import dev.forensics.replay.stream.TurnTracker;
 import dev.forensics.trace.checkpoint.ProcessImage;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
@@ -20,30 +21,29 @@ import java.util.TreeMap;
 /** What one process's records in a stretch are, learnt without running any. It takes a few bits for each. */
 final class StretchIndex {
     /** Stands for the threads of all other processes. */
-    static final int OTHER = 0;
+    static final int OTHER = TurnTracker.NOBODY;
 
     private final BitSet legs = new BitSet();
     private final BitSet numbered = new BitSet();
     private final NavigableMap<Integer, Integer> turns = new TreeMap<>(Map.of(0, OTHER));
     private final Map<Long, Integer> forks = new HashMap<>();
     private final Set<Integer> threadsAtCall = new HashSet<>();
-    private int thread = OTHER;
+
     private int length;
     private boolean hasEnded;
     private boolean isFatal;
 
     StretchIndex(IncidentStreams recording, StreamReader reader, ProcessImage image) {
         image.threads().forEach(this::note);
+        TurnTracker turn = new TurnTracker();
         for (; !hasEnded && reader.peek(); reader.advance(), length++) {
             EventCursor cursor = reader.cursor();
-            int tag = cursor.tag();
-            if (tag == EventTag.SWITCH) {
-                thread = cursor.process() == image.serial() ? cursor.thread() : OTHER;
-                turns.put(length, thread);
-            } else if (tag == EventTag.PROCESS_END) {
+            if (turn.follow(cursor)) {
+                turns.put(length, turn.threadOf(image.serial()));
+            } else if (cursor.tag() == EventTag.PROCESS_END) {
                 hasEnded = recording.event(cursor) instanceof Event.ProcessEnd end && end.process() == image.serial();
-            } else if (thread != OTHER) {
-                noteOwn(recording, cursor);
+            } else if (turn.threadOf(image.serial()) != OTHER) {
+                noteOwn(recording, cursor, turn.thread());
             }
         }
         if (hasEnded) {
@@ -51,7 +51,7 @@ final class StretchIndex {
         }
     }
 
-    private void noteOwn(IncidentStreams recording, EventCursor cursor) {
+    private void noteOwn(IncidentStreams recording, EventCursor cursor, int thread) {
         numbered.set(length, cursor.isNumbered());
         switch (cursor.tag()) {
             case EventTag.REACH -> legs.set(length, threadsAtCall.add(thread));

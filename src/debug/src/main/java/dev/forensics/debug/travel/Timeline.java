@@ -84,7 +84,7 @@ public final class Timeline implements ProgramState, AutoCloseable {
     private <T> T travel(Supplier<T> journey) {
         try {
             T result = journey.get();
-            position = traveller.machine().position();
+            position = traveller.replay().position();
             return result;
         } catch (Diverged failure) {
             checkForInterrupt();
@@ -97,7 +97,7 @@ public final class Timeline implements ProgramState, AutoCloseable {
         }
     }
 
-    private PositionedReplay machine() {
+    private PositionedReplay replay() {
         return travel(() -> traveller.seek(position));
     }
 
@@ -130,7 +130,7 @@ public final class Timeline implements ProgramState, AutoCloseable {
 
     /** The number of the next event to take effect. */
     public long event() {
-        return machine().process().events() + 1;
+        return replay().process().events() + 1;
     }
 
     public long firstEvent() {
@@ -143,7 +143,7 @@ public final class Timeline implements ProgramState, AutoCloseable {
 
     /** The last time that the recording noted before this moment. */
     public long timeNs() {
-        return machine().timeNs();
+        return replay().timeNs();
     }
 
     public long endNs() {
@@ -153,48 +153,48 @@ public final class Timeline implements ProgramState, AutoCloseable {
 
     @Override
     public List<ThreadImage> threads() {
-        return machine().threads();
+        return replay().threads();
     }
 
     @Override
     public Optional<ThreadImage> thread(int tid) {
-        PositionedReplay machine = machine();
-        return machine.process().thread(tid).map(machine::imageOf);
+        PositionedReplay replay = replay();
+        return replay.process().thread(tid).map(replay::imageOf);
     }
 
     /** The thread whose turn it is, else the first. */
     public int currentTid() {
-        PositionedReplay machine = machine();
-        return machine.process()
-                .thread(machine.tid())
-                .or(() -> machine.process().threads().stream().findFirst())
+        PositionedReplay replay = replay();
+        return replay.process()
+                .thread(replay.tid())
+                .or(() -> replay.process().threads().stream().findFirst())
                 .map(ReplayThread::tid)
                 .orElse(process().pid());
     }
 
     /** The signal that the current thread stands at. */
     public Optional<TravelStop.Signal> signal() {
-        return position.isEnd() ? machine().signal() : Optional.empty();
+        return position.isEnd() ? replay().signal() : Optional.empty();
     }
 
     @Override
     public byte[] read(long address, int length) {
-        return machine().code().read(address, length);
+        return replay().code().read(address, length);
     }
 
     @Override
     public List<Mapping> mappings() {
-        return List.copyOf(machine().process().space().mappings());
+        return List.copyOf(replay().process().space().mappings());
     }
 
     /** Whether an address lies in code that the recorder made, which is among the {@link #mappings}. */
     public boolean isTrampoline(long address) {
-        return machine().code().isTrampoline(address);
+        return replay().code().isTrampoline(address);
     }
 
     /** The pages of a private mapping that may differ from its file, or from zeros. */
     public RangeSet touchedPages(Mapping mapping) {
-        return machine().process().memory().pageMap().privatePages(RangeSet.of(mapping.start(), mapping.end()));
+        return replay().process().memory().pageMap().privatePages(RangeSet.of(mapping.start(), mapping.end()));
     }
 
     private ProcessImage lastImage() {
@@ -243,7 +243,7 @@ public final class Timeline implements ProgramState, AutoCloseable {
      * shortly before the event. It may stop anywhere earlier, as it does once {@code goesOn} is false.
      */
     public void skipCalls(Set<Long> entries, Collection<Long> arguments, long event, BooleanSupplier goesOn) {
-        machine();
+        replay();
         travel(() -> {
             new CallFilter(traveller, entries, goesOn).skip(arguments, history.ofEvent(event).place);
             return event;
@@ -251,15 +251,15 @@ public final class Timeline implements ProgramState, AutoCloseable {
     }
 
     private TravelStop interruptibly(Direction direction, Supplier<TravelStop> journey) {
-        machine();
+        replay();
         setInterruptible(true);
         try {
             return travel(journey);
         } catch (Interruption e) {
             // A search backwards has been looking around, and has no place of its own to stop at.
             if (direction == Direction.FORWARD
-                    && position.place.isBefore(traveller.machine().place())) {
-                position = traveller.machine().place().start();
+                    && position.place.isBefore(traveller.replay().place())) {
+                position = traveller.replay().place().start();
             }
             return new TravelStop.Interrupted();
         } finally {
@@ -286,8 +286,8 @@ public final class Timeline implements ProgramState, AutoCloseable {
     }
 
     /** A copy of the process as it is now, which may be changed and run, and must be closed before this is. */
-    public Diversion experiment() {
-        return new Diversion(machine().copy());
+    public Diversion diversion() {
+        return new Diversion(replay().copy());
     }
 
     @Override

@@ -30,10 +30,10 @@ final class TrapWalk {
     /** Null on reaching the limit. */
     @Nullable
     TrapHit next(RecordPosition limit) {
-        PositionedReplay machine = traveller.machine();
-        while (machine.place().isBefore(limit)) {
+        PositionedReplay replay = traveller.replay();
+        while (replay.place().isBefore(limit)) {
             traveller.passBy();
-            TrapHit hit = advance(machine, limit);
+            TrapHit hit = advance(replay, limit);
             isReported =
                     hit != null && !hit.isWriteBy(TravelStop.Cause.EVENT) && !hit.isWriteBy(TravelStop.Cause.ELSEWHERE);
             if (hit != null) {
@@ -44,65 +44,63 @@ final class TrapWalk {
         return null;
     }
 
-    private @Nullable TrapHit advance(PositionedReplay machine, RecordPosition limit) {
-        boolean isOwnCall = machine.isAtFedRecord() && machine.tid() != StretchIndex.OTHER;
-        boolean isFresh = machine.position().moves.isEmpty() && !isReported;
-        if (!traps.isEmpty() && !(isOwnCall && isFresh) && machine.canRun()) {
-            return isFresh && traps.breakpoints().contains(machine.pc())
-                    ? TrapHit.atBreakpoint(machine.pc(), machine.position())
-                    : runLeg(machine);
+    private @Nullable TrapHit advance(PositionedReplay replay, RecordPosition limit) {
+        boolean isOwnCall = replay.isAtFedRecord() && replay.tid() != StretchIndex.OTHER;
+        boolean isFresh = replay.position().moves.isEmpty() && !isReported;
+        if (!traps.isEmpty() && !(isOwnCall && isFresh) && replay.canRun()) {
+            return isFresh && traps.breakpoints().contains(replay.pc())
+                    ? TrapHit.atBreakpoint(replay.pc(), replay.position())
+                    : runLeg(replay);
         }
         Optional<TravelStop.Signal> signal =
-                machine.signal().filter(due -> due.fatal() || traps.signals().test(due.number()));
+                replay.signal().filter(due -> due.fatal() || traps.signals().test(due.number()));
         if (signal.isPresent()
-                && (signal.get().fatal() || !(isReported && machine.position().isEnd()))) {
-            machine.make(new Move.End());
-            return new TrapHit(signal.get(), machine.position());
+                && (signal.get().fatal() || !(isReported && replay.position().isEnd()))) {
+            replay.make(new Move.End());
+            return new TrapHit(signal.get(), replay.position());
         }
-        int records = Math.min(runLength, machine.recordsBefore(limit));
+        int records = Math.min(runLength, replay.recordsBefore(limit));
         runLength = Math.min(LONGEST_RUN, 2 * runLength);
-        return isOwnCall && !traps.isEmpty()
-                ? TrappedCalls.play(machine, traps, records)
-                : playRecord(machine, records);
+        return isOwnCall && !traps.isEmpty() ? TrappedCalls.play(replay, traps, records) : playRecord(replay, records);
     }
 
-    private @Nullable TrapHit runLeg(PositionedReplay machine) {
-        try (Leg leg = new Leg(machine, new Move.End(), traps, Leg.Pace.RUNNING)) {
+    private @Nullable TrapHit runLeg(PositionedReplay replay) {
+        try (Leg leg = new Leg(replay, new Move.End(), traps, Leg.Pace.RUNNING)) {
             Leg.Halt halt = leg.next();
             if (halt.watch() != null) {
                 return TrapHit.byInstruction(halt.watch(), leg.position());
             }
-            return halt.isBreakpoint() ? TrapHit.atBreakpoint(machine.pc(), leg.position()) : null;
+            return halt.isBreakpoint() ? TrapHit.atBreakpoint(replay.pc(), leg.position()) : null;
         }
     }
 
     /** What is written from outside the process trips no debug register. */
-    private @Nullable TrapHit playRecord(PositionedReplay machine, int records) {
-        int tag = machine.tag();
+    private @Nullable TrapHit playRecord(PositionedReplay replay, int records) {
+        int tag = replay.tag();
         if (traps.watchpoints().isEmpty() || tag == EventTag.TIME || tag == EventTag.SWITCH) {
-            machine.play(records, TrapHandler.NONE);
+            replay.play(records, TrapHandler.NONE);
             return null;
         }
-        Position before = machine.place().end();
-        boolean isOwn = tag != 0 && machine.tid() != StretchIndex.OTHER;
+        Position before = replay.place().end();
+        boolean isOwn = tag != 0 && replay.tid() != StretchIndex.OTHER;
         Event.Memory write =
-                isOwn && tag == EventTag.MEMORY && machine.event() instanceof Event.Memory memory ? memory : null;
+                isOwn && tag == EventTag.MEMORY && replay.event() instanceof Event.Memory memory ? memory : null;
         // What belongs to a call comes before the call's record, and a signal's frame after the signal's.
-        boolean isAtCall = machine.process()
-                .thread(machine.tid())
+        boolean isAtCall = replay.process()
+                .thread(replay.tid())
                 .filter(ReplayThread::isAtCall)
                 .isPresent();
-        long event = machine.process().events() + (isOwn && isAtCall ? 1 : 0);
+        long event = replay.process().events() + (isOwn && isAtCall ? 1 : 0);
         List<byte[]> values = traps.watchpoints().stream()
-                .map(watchpoint -> valueOf(machine, watchpoint))
+                .map(watchpoint -> valueOf(replay, watchpoint))
                 .toList();
-        machine.play(records, TrapHandler.NONE);
+        replay.play(records, TrapHandler.NONE);
         for (int i = 0; i < values.size(); i++) {
             Watchpoint watchpoint = traps.watchpoints().get(i);
             boolean isWritten = write != null
                     && watchpoint.kind() != Watchpoint.Kind.CHANGE
                     && watchpoint.overlaps(write.address(), write.bytes().capacity());
-            if (isWritten || !Arrays.equals(values.get(i), valueOf(machine, watchpoint))) {
+            if (isWritten || !Arrays.equals(values.get(i), valueOf(replay, watchpoint))) {
                 return new TrapHit(
                         isOwn
                                 ? new TravelStop.Watch(watchpoint.address(), TravelStop.Cause.EVENT, event)
@@ -113,7 +111,7 @@ final class TrapWalk {
         return null;
     }
 
-    private static byte[] valueOf(PositionedReplay machine, Watchpoint watchpoint) {
-        return machine.process().memory().read(watchpoint.address(), watchpoint.length());
+    private static byte[] valueOf(PositionedReplay replay, Watchpoint watchpoint) {
+        return replay.process().memory().read(watchpoint.address(), watchpoint.length());
     }
 }

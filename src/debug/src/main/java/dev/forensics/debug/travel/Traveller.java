@@ -5,7 +5,7 @@ import dev.forensics.replay.process.Diverged;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Brings a machine to any position, and leaves snapshots behind: sparse far from the target, dense near it. */
+/** Brings a replay to any position, and leaves snapshots behind: sparse far from the target, dense near it. */
 final class Traveller implements AutoCloseable {
     private static final long SNAPSHOT_PERIOD_NS = 250_000_000;
     private static final long SLOW_MOVE_NS = 3_000_000;
@@ -16,7 +16,7 @@ final class Traveller implements AutoCloseable {
     final History history;
 
     private final Snapshots snapshots = new Snapshots();
-    private @Nullable PositionedReplay machine;
+    private @Nullable PositionedReplay replay;
     private long lastSnapshotNs;
     private Runnable onProgress = () -> {};
 
@@ -25,11 +25,11 @@ final class Traveller implements AutoCloseable {
     }
 
     /** At the start of the history, unless it has been sent elsewhere. */
-    PositionedReplay machine() {
-        if (machine == null) {
-            machine = new PositionedReplay(history, 0);
+    PositionedReplay replay() {
+        if (replay == null) {
+            replay = new PositionedReplay(history, 0);
         }
-        return machine;
+        return replay;
     }
 
     /** It is called between records, and may throw in order to end the journey there. */
@@ -38,7 +38,7 @@ final class Traveller implements AutoCloseable {
     }
 
     void remember() {
-        snapshots.keep(machine());
+        snapshots.keep(replay());
         lastSnapshotNs = System.nanoTime();
     }
 
@@ -82,7 +82,7 @@ final class Traveller implements AutoCloseable {
 
     private PositionedReplay startFor(Position target) {
         Optional<PositionedReplay> snapshot = snapshots.nearest(target);
-        PositionedReplay present = machine;
+        PositionedReplay present = replay;
         if (present != null
                 && present.place().stretch() == target.place.stretch()
                 && Snapshots.leadsTo(present.position(), target)
@@ -91,27 +91,27 @@ final class Traveller implements AutoCloseable {
             return present;
         }
         discard();
-        machine = snapshot.map(PositionedReplay::copy)
+        replay = snapshot.map(PositionedReplay::copy)
                 .orElseGet(() -> new PositionedReplay(history, target.place.stretch()));
         if (snapshot.isEmpty()) {
             remember();
         }
         lastSnapshotNs = System.nanoTime();
-        return machine();
+        return replay();
     }
 
-    /** Says where the machine stood when it diverged. */
+    /** Says where the replay stood when it diverged. */
     String describe(Diverged failure) {
-        return machine == null
+        return replay == null
                 ? "a checkpoint: " + failure.getMessage()
-                : machine.group().locate(failure).describe();
+                : replay.group().locate(failure).describe();
     }
 
-    /** For a machine whose state is no longer that of its position. */
+    /** For a replay whose state is no longer that of its position. */
     void discard() {
-        if (machine != null) {
-            machine.close();
-            machine = null;
+        if (replay != null) {
+            replay.close();
+            replay = null;
         }
     }
 

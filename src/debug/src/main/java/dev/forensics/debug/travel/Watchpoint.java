@@ -1,8 +1,8 @@
 package dev.forensics.debug.travel;
 
 import dev.forensics.linux.sys.Kernel;
-import dev.forensics.replay.process.SandboxedTracee;
 import dev.forensics.trace.Decoder;
+import dev.forensics.x86.ptrace.DebugRegisters;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -23,12 +23,12 @@ public record Watchpoint(long address, int length, Kind kind) {
     /** Whether the CPU can watch all of these at once. */
     public static boolean fit(List<Watchpoint> watchpoints) {
         return watchpoints.stream().allMatch(Watchpoint::isPossible)
-                && watchpoints.stream().mapToInt(each -> each.pieces().size()).sum() <= SandboxedTracee.DEBUG_REGISTERS;
+                && watchpoints.stream().mapToInt(each -> each.pieces().size()).sum() <= DebugRegisters.COUNT;
     }
 
     private boolean isPossible() {
         return length > 0
-                && length <= SandboxedTracee.DEBUG_REGISTERS * Long.BYTES
+                && length <= DebugRegisters.COUNT * Long.BYTES
                 && address >= 0
                 && address < Decoder.ADDRESS_LIMIT - 2 * Kernel.PAGE_BYTES;
     }
@@ -37,7 +37,7 @@ public record Watchpoint(long address, int length, Kind kind) {
     List<Watchpoint> pieces() {
         List<Watchpoint> pieces = new ArrayList<>();
         for (long at = address, end = address + length; at < end; ) {
-            int bytes = (int) Math.min(Long.lowestOneBit(at | Long.BYTES), Long.highestOneBit(end - at));
+            int bytes = DebugRegisters.coveredBytes(at, end - at);
             pieces.add(new Watchpoint(at, bytes, kind));
             at += bytes;
         }

@@ -1,5 +1,6 @@
 package dev.forensics.linux.abi;
 
+import dev.forensics.linux.glibc.GlibcSignals;
 import java.util.Map;
 import java.util.Set;
 
@@ -41,7 +42,7 @@ public final class Signals {
     public static final int SIGIO = 29;
     public static final int SIGPWR = 30;
     public static final int SIGSYS = 31;
-    public static final int SIGRTMIN = 34;
+    public static final int SIGRTMIN = GlibcSignals.FIRST_REAL_TIME;
     public static final int SIGRTMAX = 64;
 
     private static final Map<Integer, String> NAMES = Map.ofEntries(

@@ -3,6 +3,8 @@ package dev.forensics.record.crash;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.elf.ElfImage;
 import dev.forensics.linux.elf.FrameTables;
+import dev.forensics.linux.glibc.GlibcFiles;
+import dev.forensics.linux.glibc.GlibcFunction;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.trace.checkpoint.ThreadImage;
@@ -26,12 +28,11 @@ public final class CrashSite {
     private static final int LONGEST_PLACE = 200;
 
     private static final Pattern RUNTIME_FILE =
-            Pattern.compile("(ld|lib(c|pthread|stdc\\+\\+|c\\+\\+(abi)?|gcc_s|unwind|(a|t|ub)san|std))[-.].*");
+            Pattern.compile("lib(stdc\\+\\+|c\\+\\+(abi)?|gcc_s|unwind|(a|t|ub)san|std)[-.].*");
 
     /** As they are called where they are linked statically: the C and C++ libraries', Go's and Rust's. */
-    private static final Pattern RUNTIME_FUNCTION = Pattern.compile(
-            "_[^ZR].*|abort|raise|gsignal|exit|pthread_kill|malloc_printerr|c?free|runtime\\..*|rust_.*"
-                    + "|_Z(St|NSt|N10__cxxabiv1|N9__gnu_cxx).*|_(ZN|R.*Cs\\w+_)(3std|4core|5alloc|11panic_abort|7___rustc).*");
+    private static final Pattern RUNTIME_FUNCTION = Pattern.compile("_[^ZR].*|runtime\\..*|rust_.*"
+            + "|_Z(St|NSt|N10__cxxabiv1|N9__gnu_cxx).*|_(ZN|R.*Cs\\w+_)(3std|4core|5alloc|11panic_abort|7___rustc).*");
 
     private final AgentMemory agent;
     private final List<MapsEntry> code;
@@ -99,10 +100,10 @@ public final class CrashSite {
         int weight = 0;
         // How deep a recursion had gone is no part of a bug.
         for (CrashStack.Frame frame : new LinkedHashSet<>(frames)) {
-            if (weight < FRAMES_WITHOUT_NAMES
-                    && !RUNTIME_FILE.matcher(frame.file()).matches()) {
+            if (weight < FRAMES_WITHOUT_NAMES && !isRuntimeFile(frame.file())) {
                 Optional<String> name = frame.tables().functionNameAt(frame.offset());
-                if (name.filter(RUNTIME_FUNCTION.asMatchPredicate()).isEmpty()) {
+                if (name.filter(RUNTIME_FUNCTION.asMatchPredicate().or(GlibcFunction::isOnWayOut))
+                        .isEmpty()) {
                     places.add(placeOf(frame));
                     weight += name.isPresent() ? WEIGHT_OF_A_NAME : 1;
                 }
@@ -114,6 +115,12 @@ public final class CrashSite {
                         .map(CrashSite::placeOf)
                         .toList()
                 : places;
+    }
+
+    private static boolean isRuntimeFile(String name) {
+        return GlibcFiles.isLibrary(name)
+                || GlibcFiles.mayBeLoader(name)
+                || RUNTIME_FILE.matcher(name).matches();
     }
 
     private static String placeOf(CrashStack.Frame frame) {

@@ -12,7 +12,6 @@ import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
 import dev.forensics.x86.cpu.Registers;
-import java.util.Iterator;
 import java.util.List;
 
 /** Plays the rare events, from outside the process. */
@@ -79,11 +78,7 @@ record EventPlayer(GroupReplay group) {
                     .find(group.countsVisits());
         } else if (signal.origin() == Event.SignalOrigin.FAULT) {
             Arrival arrival = process.run(
-                    thread,
-                    thread.registers(),
-                    false,
-                    fault -> check.firstDifference(fault.registers(), signal.registers())
-                            .isEmpty());
+                    thread, thread.registers(), false, fault -> check.matches(fault.registers(), signal.registers()));
             thread.moveTo(arrival.registers(), false);
             if (!(arrival.stop() instanceof Stop.Signalled fault) || fault.signal() != signal.number()) {
                 throw new Diverged(
@@ -108,10 +103,10 @@ record EventPlayer(GroupReplay group) {
                         group.currentProcess(),
                         group.currentThread(),
                         fingerprint,
-                        group.candidates.matchesToSkip(ordinal))
+                        group.retries.matchesToSkip(ordinal))
                 .find(group.countsVisits());
         if (!preempt.complete()) {
-            group.candidates.noteUncertainMatch(ordinal);
+            group.retries.noteUncertainMatch(ordinal);
         }
     }
 
@@ -134,14 +129,8 @@ record EventPlayer(GroupReplay group) {
             MomentFinder.runTo(process, thread, pc);
         }
         Registers registers = thread.registers();
-        Iterator<Long> values = instruction.values().iterator();
-        for (int register = 0; register < Registers.GENERAL_COUNT; register++) {
-            if (((instruction.changed() >> register) & 1) != 0) {
-                registers.set(register, values.next());
-            }
-        }
-        registers.set(Registers.FLAGS, registers.get(Registers.FLAGS) ^ instruction.flippedFlags());
-        registers.set(Registers.RIP, pc + instruction.length());
+        registers.change(instruction.changed(), instruction.values(), instruction.flippedFlags());
+        registers.setPc(pc + instruction.length());
         process.countEvents(1);
     }
 
@@ -197,9 +186,9 @@ record EventPlayer(GroupReplay group) {
         ReplayProcess child = group.currentProcess().fork(fork.child(), fork.pid(), into.objects);
         into.add(child);
         Registers registers = parent.registers()
-                .set(Registers.RAX, 0)
-                .set(Registers.RSP, fork.stack())
-                .set(Registers.FS_BASE, fork.threadPointer());
+                .setCallResult(0)
+                .setStackPointer(fork.stack())
+                .setThreadPointer(fork.threadPointer());
         child.putThread(new ThreadImage(fork.pid(), parent.name(), false, registers, parent.vectors()));
         if (child.space().at(fork.tidAddress()).filter(Mapping::isWritable).isPresent()) {
             child.space()

@@ -9,6 +9,7 @@ import dev.forensics.replay.process.SandboxedTracee.Arrival;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.event.EventCursor;
 import dev.forensics.trace.syscall.SyscallTable;
+import dev.forensics.x86.cpu.CallingConvention;
 import dev.forensics.x86.cpu.Registers;
 import java.nio.ByteBuffer;
 import java.util.OptionalInt;
@@ -42,7 +43,7 @@ final class Feeder {
 
     /**
      * Plays the events between two offsets, the last of which is a call or a clock read. It counts those that it played.
-     * If the debugger cuts the run short, it returns the offset of the first event that was not played. With {@code runsOn}, the
+     * If the trap handler cuts the run short, it returns the offset of the first event that was not played. With {@code runsOn}, the
      * thread goes on to its next call, which saves {@link #reach} a stop.
      */
     static OptionalInt feed(
@@ -54,7 +55,7 @@ final class Feeder {
             long[] clocks,
             int count,
             boolean runsOn,
-            TrapHandler debugger) {
+            TrapHandler trapHandler) {
         ProcessMemory memory = process.memory();
         ByteBuffer state = ProcessMemory.littleEndian(Abi.FEED_SIZE)
                 .putLong(Abi.FEED_AT_END, end - start)
@@ -72,7 +73,7 @@ final class Feeder {
                 arrival = process.run(thread, intoAgent(arrival.registers()));
                 continue;
             }
-            TrapHandler.Verdict verdict = debugger.examine(arrival);
+            TrapHandler.Verdict verdict = trapHandler.examine(arrival);
             if (verdict == TrapHandler.Verdict.NOT_MINE) {
                 break;
             }
@@ -113,7 +114,7 @@ final class Feeder {
     }
 
     private static Registers intoAgent(Registers atCall) {
-        return atCall.copy().set(Registers.RCX, atCall.pc()).set(Registers.RIP, Abi.SYSCALL_ENTRY);
+        return CallingConvention.intoCallHandler(atCall, Abi.SYSCALL_ENTRY);
     }
 
     private static Diverged explain(Arrival arrival, ByteBuffer state, EventCursor due) {
@@ -130,7 +131,7 @@ final class Feeder {
                     "the " + state.getLong(Abi.FEED_AT_LENGTH) + " bytes that " + recorded
                             + " sends differ from the recording");
         }
-        int actual = (int) arrival.registers().get(Registers.RAX);
+        int actual = arrival.registers().callNumber();
         return new Diverged(
                 pc,
                 actual == number

@@ -8,6 +8,7 @@ import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCodec;
 import dev.forensics.x86.code.Comparison;
 import dev.forensics.x86.code.Patch;
+import dev.forensics.x86.code.StateComparisons;
 import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.cpu.VectorState;
 import java.util.ArrayList;
@@ -56,11 +57,7 @@ final class Fingerprint {
     /** What a probe could compare, each with the value that the thread has now, where the two differ. */
     Map<Comparison, Long> differences(ReplayProcess process, ReplayThread thread, Registers actual) {
         Map<Comparison, Long> differing = new LinkedHashMap<>();
-        for (int index = 0; index < Registers.GENERAL_COUNT; index++) {
-            if (actual.get(index) != registers.get(index)) {
-                differing.put(new Comparison.Register(index, registers.get(index)), actual.get(index));
-            }
-        }
+        StateComparisons.addFailed(registers, actual, differing);
         for (Event.Word word : words) {
             boolean isReadable = process.space()
                     .at(word.address())
@@ -73,41 +70,18 @@ final class Fingerprint {
             }
         }
         if (vectors != null) {
-            addVectorDifferences(vectors, process.vectorsOf(thread), differing);
+            StateComparisons.addFailed(vectors, process.vectorsOf(thread), differing);
         }
         return differing;
     }
 
-    private static void addVectorDifferences(
-            VectorState recorded, VectorState actual, Map<Comparison, Long> differing) {
-        for (int at = VectorState.X87_AT; at < VectorState.BYTES; at += Long.BYTES) {
-            long value = recorded.word(at);
-            if (value == actual.word(at)) {
-                continue;
-            }
-            if (at >= VectorState.VECTORS_AT) {
-                int lane = (at - VectorState.VECTORS_AT) / Long.BYTES;
-                differing.put(new Comparison.VectorLane(lane / 8, lane % 8, value), actual.word(at));
-            } else if (at >= VectorState.MASKS_AT) {
-                differing.put(
-                        new Comparison.MaskRegister((at - VectorState.MASKS_AT) / Long.BYTES, value), actual.word(at));
-            } else if (at % 16 == 0) {
-                differing.put(new Comparison.X87Mantissa((at - VectorState.X87_AT) / 16, value), actual.word(at));
-            }
-        }
-    }
-
     List<Comparison> allRegisters() {
-        List<Comparison> all = new ArrayList<>();
-        for (int index = 0; index < Registers.GENERAL_COUNT; index++) {
-            all.add(new Comparison.Register(index, registers.get(index)));
-        }
-        return all;
+        return StateComparisons.of(registers);
     }
 
     /** The costly rest of the comparison. {@code probe} is the change that a probe has made to the code. */
     boolean matchesWholly(ReplayProcess process, ReplayThread thread, Registers actual, @Nullable Patch probe) {
-        if (check.firstDifference(actual, registers).isPresent()
+        if (!check.matches(actual, registers)
                 || (vectors != null
                         && process.vectorsOf(thread).firstDifference(vectors).isPresent())) {
             return false;

@@ -8,6 +8,7 @@ import dev.forensics.replay.process.Sandbox;
 import dev.forensics.replay.process.SharedObjects;
 import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.replay.stream.StreamReader;
+import dev.forensics.replay.stream.TurnTracker;
 import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.checkpoint.Checkpoint.SharedImage;
 import dev.forensics.trace.checkpoint.Mapping;
@@ -33,15 +34,13 @@ public final class GroupReplay implements AutoCloseable {
     final Sandbox sandbox;
     final SharedObjects objects;
     final ReplayObserver observer;
-    final FingerprintRetries candidates = new FingerprintRetries();
+    final FingerprintRetries retries = new FingerprintRetries();
 
     private final long stream;
     private final Map<Long, ReplayProcess> processes = new LinkedHashMap<>();
     private final long[] clocks = new long[EventTag.CLOCK_SLOTS];
     private StreamReader reader;
-    private long currentProcess;
-    private int currentThread;
-    private long timeUs;
+    private TurnTracker turn = new TurnTracker();
     private boolean countsVisits;
     long countedVisits;
 
@@ -59,9 +58,7 @@ public final class GroupReplay implements AutoCloseable {
     public GroupReplay copy(ReplayObserver copyObserver) {
         GroupReplay copy = new GroupReplay(recording, sandbox, stream, copyObserver);
         copy.reader = reader.copy();
-        copy.currentProcess = currentProcess;
-        copy.currentThread = currentThread;
-        copy.timeUs = timeUs;
+        copy.turn = turn.copy();
         System.arraycopy(clocks, 0, copy.clocks, 0, clocks.length);
         objects.copyTo(copy.objects);
         for (ReplayProcess process : processes.values()) {
@@ -102,8 +99,8 @@ public final class GroupReplay implements AutoCloseable {
         reader = position.copy();
     }
 
-    public FingerprintRetries candidates() {
-        return candidates;
+    public FingerprintRetries retries() {
+        return retries;
     }
 
     public Collection<ReplayProcess> processes() {
@@ -112,7 +109,12 @@ public final class GroupReplay implements AutoCloseable {
 
     /** Of the last event, on the recording's clock; zero before the first after a checkpoint. */
     public long timeNs() {
-        return timeUs * 1000;
+        return turn.timeNs();
+    }
+
+    /** A copy, for reading ahead. */
+    public TurnTracker turn() {
+        return turn.copy();
     }
 
     public Optional<ReplayProcess> process(long serial) {
@@ -120,13 +122,13 @@ public final class GroupReplay implements AutoCloseable {
     }
 
     public ReplayProcess currentProcess() {
-        return process(currentProcess)
+        return process(turn.process())
                 .orElseThrow(() -> new Diverged(0, "the recording goes on in a process that does not exist"));
     }
 
     public ReplayThread currentThread() {
         return currentProcess()
-                .thread(currentThread)
+                .thread(turn.thread())
                 .orElseThrow(() -> new Diverged(0, "the recording goes on in a thread that does not exist"));
     }
 
@@ -146,31 +148,28 @@ public final class GroupReplay implements AutoCloseable {
     }
 
     /** The times between the calls of a run count as events too. */
-    public boolean play(long mostEvents, TrapHandler debugger) {
+    public boolean play(long mostEvents, TrapHandler trapHandler) {
         if (!reader.peek()) {
             return false;
         }
         EventCursor event = reader.cursor();
         if (event.isFed()) {
-            playRun(mostEvents, debugger);
+            playRun(mostEvents, trapHandler);
             return true;
         }
         switch (event.tag()) {
-            case EventTag.TIME -> timeUs += event.difference();
+            case EventTag.TIME, EventTag.SWITCH -> turn.follow(event);
             case EventTag.REACH -> Feeder.reach(currentProcess(), currentThread());
-            case EventTag.SWITCH -> {
-                currentProcess = event.process();
-                currentThread = event.thread();
-            }
+
             default -> new EventPlayer(this).play(recording.event(event));
         }
         reader.advance();
         return true;
     }
 
-    private void playRun(long mostEvents, TrapHandler debugger) {
+    private void playRun(long mostEvents, TrapHandler trapHandler) {
         StreamReader readerBefore = reader.copy();
-        long timeUsBefore = timeUs;
+        TurnTracker turnBefore = turn.copy();
         EventCursor event = reader.cursor();
         long[] clocksBefore = clocks.clone();
         int start = reader.offset();
@@ -195,10 +194,18 @@ public final class GroupReplay implements AutoCloseable {
         boolean runsOn =
                 mostEvents == Long.MAX_VALUE && !isOutput && reader.peekInBuffer() && event.tag() == EventTag.REACH;
         OptionalInt cut = Feeder.feed(
-                currentProcess(), currentThread(), reader.buffer(), start, end, clocksBefore, count, runsOn, debugger);
+                currentProcess(),
+                currentThread(),
+                reader.buffer(),
+                start,
+                end,
+                clocksBefore,
+                count,
+                runsOn,
+                trapHandler);
         if (cut.isPresent()) {
             reader = readerBefore;
-            timeUs = timeUsBefore;
+            turn = turnBefore;
             System.arraycopy(clocksBefore, 0, clocks, 0, clocks.length);
             while (reader.offset() < cut.getAsInt() && reader.peekInBuffer()) {
                 pass(reader.cursor());
@@ -217,8 +224,8 @@ public final class GroupReplay implements AutoCloseable {
     private void pass(EventCursor event) {
         if (event.isClock()) {
             clocks[event.clockSlot()] += event.difference();
-        } else if (event.tag() == EventTag.TIME) {
-            timeUs += event.difference();
+        } else {
+            turn.follow(event);
         }
         reader.advance();
     }
@@ -229,12 +236,12 @@ public final class GroupReplay implements AutoCloseable {
         CheckpointVerifier verifier = new CheckpointVerifier(recording, chunk, checkpoint);
         for (ProcessImage image : checkpoint.processes()) {
             process(image.serial()).ifPresent(process -> {
-                currentThread =
-                        currentProcess == image.serial() || image.threads().isEmpty()
-                                ? currentThread
-                                : image.threads().get(0).tid();
-                currentProcess = image.serial();
-                verifier.verify(image, process, tid -> currentThread = tid);
+                boolean keepsThread =
+                        turn.process() == image.serial() || image.threads().isEmpty();
+                turn.switchTo(
+                        image.serial(),
+                        keepsThread ? turn.thread() : image.threads().get(0).tid());
+                verifier.verify(image, process, tid -> turn.switchTo(image.serial(), tid));
             });
         }
     }
@@ -265,18 +272,18 @@ public final class GroupReplay implements AutoCloseable {
         loadNewObjects(chunk, checkpoint);
         for (ProcessImage image : checkpoint.processes()) {
             if (!processes.containsKey(image.serial())) {
-                currentProcess = image.serial();
+                turn.switchTo(image.serial(), turn.thread());
                 add(sandbox.newProcess(image.serial(), image.pid(), objects));
                 new CheckpointLoader(recording.file(), chunk).load(image, currentProcess());
             }
         }
         Arrays.fill(clocks, 0);
-        timeUs = 0;
+        turn.passCheckpoint();
     }
 
     /** Says where the replay stood, and names any mapped file that is known to have changed from outside. */
     public Divergence locate(Diverged failure) {
-        Optional<ReplayProcess> process = process(currentProcess);
+        Optional<ReplayProcess> process = process(turn.process());
         String suspects = recording.manifest().warnings().stream()
                 .map(warning -> warning.file())
                 .filter(file -> !file.isEmpty()
@@ -289,7 +296,7 @@ public final class GroupReplay implements AutoCloseable {
                 .collect(Collectors.joining());
         return new Divergence(
                 process.map(ReplayProcess::pid).orElse(0),
-                currentThread,
+                turn.thread(),
                 process.map(ReplayProcess::events).orElse(0L) + 1,
                 failure.address(),
                 failure.getMessage() + suspects);

@@ -49,7 +49,7 @@ public record InstalledProbe(ReplayProcess process, Probe probe) implements Auto
     /** Makes a program that generates code fault before it writes over the jump. No event may be played meanwhile. */
     public void guardCode() {
         writableCode()
-                .forEach(pages -> process.shell()
+                .forEach(pages -> process.tracee()
                         .call(Call.MPROTECT, pages.start(), pages.length(), pages.protection() & ~Kernel.PROT_WRITE));
     }
 
@@ -65,7 +65,7 @@ public record InstalledProbe(ReplayProcess process, Probe probe) implements Auto
         process.space().write(patch.position(), patch.original());
         writableCode()
                 .forEach(pages ->
-                        process.shell().call(Call.MPROTECT, pages.start(), pages.length(), pages.protection()));
+                        process.tracee().call(Call.MPROTECT, pages.start(), pages.length(), pages.protection()));
         process.space().unmap(probe.regionAddress(), probe.dataAddress() + probe.dataBytes());
     }
 }

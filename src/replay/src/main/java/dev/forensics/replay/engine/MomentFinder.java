@@ -4,7 +4,6 @@ import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.ReplayThread;
-import dev.forensics.replay.process.SandboxedTracee;
 import dev.forensics.replay.process.SandboxedTracee.Arrival;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.event.Event;
@@ -45,18 +44,18 @@ final class MomentFinder {
         this.thread = thread;
         this.target = target;
         this.matchesToSkip = matchesToSkip;
-        this.deadlineNs = System.nanoTime() + process.shell().longestRunNs();
+        this.deadlineNs = System.nanoTime() + process.tracee().longestRunNs();
     }
 
     /** Runs to the next visit of an address. */
     static void runTo(ReplayProcess process, ReplayThread thread, long pc) {
-        process.shell().watch(0, SandboxedTracee.Watch.EXECUTION, pc);
+        process.tracee().debugRegisters().watchExecution(0, pc);
         try {
             Arrival arrival = process.run(thread, thread.registers());
             thread.moveTo(arrival.registers(), false);
             requireBreakpoint(arrival, pc);
         } finally {
-            process.shell().unwatchAll();
+            process.tracee().unwatchAll();
         }
     }
 
@@ -89,12 +88,11 @@ final class MomentFinder {
     private void awaitCode() {
         for (List<Event.Word> missing; !(missing = target.missingCode(process)).isEmpty(); ) {
             requireTimeLeft();
-            process.shell()
-                    .watch(1, SandboxedTracee.Watch.WRITES, missing.get(0).address());
+            process.tracee().debugRegisters().watchData(1, missing.get(0).address(), Long.BYTES, false);
             Arrival arrival = process.run(thread, thread.registers());
             thread.moveTo(arrival.registers(), false);
             requireBreakpoint(arrival, target.pc());
-            process.shell().unwatchAll();
+            process.tracee().unwatchAll();
         }
     }
 
@@ -106,7 +104,7 @@ final class MomentFinder {
 
     /** False once a probe is in place, or the code has changed, with the thread at the pc. */
     private boolean searchByBreakpoint(Registers start) {
-        process.shell().watch(0, SandboxedTracee.Watch.EXECUTION, target.pc());
+        process.tracee().debugRegisters().watchExecution(0, target.pc());
         Registers from = start;
         for (int visits = 1; ; visits++) {
             Arrival arrival = process.run(thread, from);
@@ -119,11 +117,10 @@ final class MomentFinder {
             // Other code at the pc needs a probe only to have its visits counted.
             boolean isWanted = isCounting || target.missingCode(process).isEmpty();
             if (!isWanted || (visits % VISITS_BEFORE_PROBE == 0 && installProbe())) {
-                process.shell().unwatchAll();
+                process.tracee().unwatchAll();
                 return false;
             }
-            from = arrival.registers().copy();
-            from.set(Registers.FLAGS, from.get(Registers.FLAGS) | Registers.RESUME_FLAG);
+            from = arrival.registers().pastBreakpoint();
         }
     }
 
@@ -131,14 +128,13 @@ final class MomentFinder {
     private boolean searchByProbe() {
         for (InstalledProbe current; (current = probe) != null; ) {
             Arrival arrival = process.run(
-                    thread,
-                    thread.registers().copy().set(Registers.RIP, current.probe().continuePc()));
+                    thread, thread.registers().copy().setPc(current.probe().continuePc()));
             boolean isTrap = arrival.stop() instanceof Stop.Signalled stop && stop.signal() == Signals.SIGTRAP;
             if (!isTrap || arrival.registers().pc() != current.probe().trapPc()) {
                 leaveProbe(current, arrival);
                 return false;
             }
-            thread.moveTo(arrival.registers().set(Registers.RIP, target.pc()), false);
+            thread.moveTo(arrival.registers().setPc(target.pc()), false);
             List<Comparison> before = List.copyOf(comparisons);
             if (isTarget()) {
                 return true;
@@ -159,7 +155,7 @@ final class MomentFinder {
             requireBreakpoint(arrival, target.pc());
         }
         allVisits -= current.contains(registers.pc()) ? 1 : 0;
-        thread.moveTo(current.contains(registers.pc()) ? registers.set(Registers.RIP, target.pc()) : registers, false);
+        thread.moveTo(current.contains(registers.pc()) ? registers.setPc(target.pc()) : registers, false);
         removeProbe();
     }
 
@@ -206,14 +202,14 @@ final class MomentFinder {
         }
         probe = InstalledProbe.install(process, target.pc(), list).orElse(null);
         if (probe != null) {
-            process.shell().unwatchAll();
+            process.tracee().unwatchAll();
             probe.guardCode();
         }
         return probe != null;
     }
 
     private void removeProbe() {
-        process.shell().unwatchAll();
+        process.tracee().unwatchAll();
         if (probe != null) {
             allVisits += process.memory().readLong(probe.probe().dataAddress());
             probe.close();

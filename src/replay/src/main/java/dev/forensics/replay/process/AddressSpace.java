@@ -33,13 +33,13 @@ public final class AddressSpace implements FreeSpace {
     private static final long LOWEST_FREE_ADDRESS = 0x10000;
     private static final long LARGEST_STACK_STEP = 1L << 30;
 
-    private final SandboxedTracee shell;
+    private final SandboxedTracee tracee;
     private final IncidentFile incident;
     private final SharedObjects objects;
     private final NavigableMap<Long, Mapping> mappings = new TreeMap<>();
 
-    AddressSpace(SandboxedTracee shell, IncidentFile incident, SharedObjects objects) {
-        this.shell = shell;
+    AddressSpace(SandboxedTracee tracee, IncidentFile incident, SharedObjects objects) {
+        this.tracee = tracee;
         this.incident = incident;
         this.objects = objects;
     }
@@ -105,7 +105,7 @@ public final class AddressSpace implements FreeSpace {
     }
 
     private void execute(long address, Call call, long... arguments) {
-        long result = shell.call(call, arguments);
+        long result = tracee.call(call, arguments);
         if (Kernel.isError(result)) {
             throw new Diverged(address, "this machine cannot map that memory: " + Errno.describe((int) -result));
         }
@@ -142,7 +142,7 @@ public final class AddressSpace implements FreeSpace {
             for (long done = 0; done < length; done += part.length) {
                 int bytes = (int) Math.min(part.length, length - done);
                 file.read(mapping.offset() + done, part, 0, bytes);
-                shell.memory().write(mapping.start() + done, part, 0, bytes);
+                tracee.memory().write(mapping.start() + done, part, 0, bytes);
             }
         }
     }
@@ -192,7 +192,7 @@ public final class AddressSpace implements FreeSpace {
     /** What is one mapping here may be several in the kernel, which moves one at a time. */
     private void movePages(Mapping part, long distance) {
         for (long at = part.start(), length = part.length(); at < part.end(); ) {
-            long result = shell.call(Call.MREMAP, at, length, length, MOVE_TO_FIXED_ADDRESS, at + distance);
+            long result = tracee.call(Call.MREMAP, at, length, length, MOVE_TO_FIXED_ADDRESS, at + distance);
             if (!Kernel.isError(result)) {
                 at += length;
                 length = part.end() - at;
@@ -260,7 +260,7 @@ public final class AddressSpace implements FreeSpace {
             if (part.kind() == Kind.SHARED) {
                 objects.write(part.backing(), part.offset(), bytes, from, (int) part.length());
             } else {
-                shell.memory().write(part.start(), bytes, from, (int) part.length());
+                tracee.memory().write(part.start(), bytes, from, (int) part.length());
             }
             reached = part.start() == reached ? part.end() : reached;
         }

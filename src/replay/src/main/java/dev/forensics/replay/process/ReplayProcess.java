@@ -4,9 +4,9 @@ import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.replay.process.SandboxedTracee.Arrival;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.x86.code.Encodings;
 import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.cpu.VectorState;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -17,11 +17,10 @@ import org.jspecify.annotations.Nullable;
 /** A recorded process in replay. One kernel thread plays all its threads in turn. */
 public final class ReplayProcess implements AutoCloseable {
     private static final int NOT_MAPPED = 1;
-    private static final byte[] TRAP_OPCODE = {(byte) 0xcd};
 
     private final long serial;
     private final int pid;
-    private final SandboxedTracee shell;
+    private final SandboxedTracee tracee;
     private final AddressSpace space;
     private final Map<Integer, ReplayThread> threads = new LinkedHashMap<>();
     /** Whose vector registers the kernel thread has. */
@@ -29,10 +28,10 @@ public final class ReplayProcess implements AutoCloseable {
 
     private long events;
 
-    ReplayProcess(long serial, int pid, SandboxedTracee shell, AddressSpace space) {
+    ReplayProcess(long serial, int pid, SandboxedTracee tracee, AddressSpace space) {
         this.serial = serial;
         this.pid = pid;
-        this.shell = shell;
+        this.tracee = tracee;
         this.space = space;
     }
 
@@ -44,12 +43,12 @@ public final class ReplayProcess implements AutoCloseable {
         return pid;
     }
 
-    public SandboxedTracee shell() {
-        return shell;
+    public SandboxedTracee tracee() {
+        return tracee;
     }
 
     public ProcessMemory memory() {
-        return shell.memory();
+        return tracee.memory();
     }
 
     public AddressSpace space() {
@@ -67,7 +66,7 @@ public final class ReplayProcess implements AutoCloseable {
 
     /** Whether the recorder has put a trap in place of the instruction, as it does for one that reads the outside world. */
     public boolean hasTrapAt(long pc) {
-        return Arrays.equals(memory().read(pc, 1), TRAP_OPCODE)
+        return Encodings.isTrap(memory().read(pc, 1), 0)
                 && space.at(pc).filter(mapping -> !mapping.isWritable()).isPresent();
     }
 
@@ -91,7 +90,7 @@ public final class ReplayProcess implements AutoCloseable {
     }
 
     public VectorState vectorsOf(ReplayThread thread) {
-        return thread.equals(loaded) ? shell.tracee().vectors() : thread.vectors;
+        return thread.equals(loaded) ? tracee.vectors() : thread.vectors;
     }
 
     public ThreadImage imageOf(ReplayThread thread) {
@@ -105,7 +104,7 @@ public final class ReplayProcess implements AutoCloseable {
 
     /** The same memory with no threads. */
     public ReplayProcess fork(long childSerial, int childPid, SharedObjects objects) {
-        SandboxedTracee child = shell.fork();
+        SandboxedTracee child = tracee.fork();
         return new ReplayProcess(childSerial, childPid, child, space.copyFor(child, objects));
     }
 
@@ -118,24 +117,24 @@ public final class ReplayProcess implements AutoCloseable {
     public Arrival run(ReplayThread thread, Registers from, boolean isOneStep, Predicate<Arrival> isExpected) {
         if (!thread.equals(loaded)) {
             if (loaded != null) {
-                loaded.vectors = shell.tracee().vectors();
+                loaded.vectors = tracee.vectors();
             }
-            shell.tracee().setVectors(thread.vectors);
+            tracee.setVectors(thread.vectors);
             loaded = thread;
         }
-        Arrival arrival = shell.run(from, isOneStep);
+        Arrival arrival = tracee.run(from, isOneStep);
         while (arrival.stop() instanceof Stop.Signalled fault
                 && fault.signal() == Signals.SIGSEGV
                 && fault.code() == NOT_MAPPED
                 && !isExpected.test(arrival)
-                && space.growStackTo(fault.address(), arrival.registers().get(Registers.RSP))) {
-            arrival = shell.run(arrival.registers(), isOneStep);
+                && space.growStackTo(fault.address(), arrival.registers().stackPointer())) {
+            arrival = tracee.run(arrival.registers(), isOneStep);
         }
         return arrival;
     }
 
     @Override
     public void close() {
-        shell.close();
+        tracee.close();
     }
 }

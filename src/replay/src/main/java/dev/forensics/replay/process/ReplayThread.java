@@ -35,7 +35,7 @@ public final class ReplayThread {
         return registers;
     }
 
-    /** Whether rip is just after a syscall instruction whose event has not been played. */
+    /** Whether the pc is just after a syscall instruction whose event has not been played. */
     public boolean isAtCall() {
         return atCall;
     }
@@ -43,7 +43,7 @@ public final class ReplayThread {
     /** Whether it is at a call that hands bytes to a descriptor. */
     public boolean isSending() {
         return atCall
-                && SyscallTable.lookup((int) registers.get(Registers.RAX)).stream()
+                && SyscallTable.lookup(registers.callNumber()).stream()
                         .flatMap(call -> call.outputs().stream())
                         .anyMatch(output -> output.shape().isSent());
     }

@@ -47,8 +47,8 @@ public final class Sandbox implements AutoCloseable {
     }
 
     public ReplayProcess newProcess(long serial, int pid, SharedObjects objects) {
-        SandboxedTracee shell = empty.fork();
-        return new ReplayProcess(serial, pid, shell, new AddressSpace(shell, incident, objects));
+        SandboxedTracee tracee = empty.fork();
+        return new ReplayProcess(serial, pid, tracee, new AddressSpace(tracee, incident, objects));
     }
 
     /** While it is on, replayed code is stopped at once, as if it ran without end. Any thread may call it. */

@@ -6,7 +6,11 @@ import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
+import dev.forensics.x86.code.Encodings;
+import dev.forensics.x86.cpu.CallingConvention;
 import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.cpu.VectorState;
+import dev.forensics.x86.ptrace.DebugRegisters;
 import dev.forensics.x86.ptrace.StoppedTracee;
 import dev.forensics.x86.ptrace.Tracee;
 import dev.forensics.x86.ptrace.TraceeState;
@@ -18,41 +22,32 @@ public final class SandboxedTracee implements AutoCloseable {
     /** The child becomes this JVM's, to be reaped by it. */
     private static final long CLONE_AS_SIBLING = 0x8000 | Signals.SIGCHLD;
 
-    public static final int DEBUG_REGISTERS = 4;
-
-    private static final int DEBUG_CONTROL = 7;
-    private static final int DEBUG_STATUS = 6;
-
     private final StoppedTracee tracee;
     private final ProcessMemory memory;
     private final Watchdog watchdog;
-    private long debugControl;
+    private final DebugRegisters debugRegisters;
     private boolean isGone;
 
-    /** What a debug register watches. */
-    public enum Watch {
-        EXECUTION(0b0000),
-        /** Of the eight aligned bytes at the address. */
-        WRITES(0b1001);
-
-        private final long bits;
-
-        Watch(long bits) {
-            this.bits = bits;
-        }
-    }
-
-    /** Where a run ended. At a call, rax holds its number. */
+    /** Where a run ended. At a call, the registers hold its number. */
     public record Arrival(Stop stop, Registers registers) {}
 
     SandboxedTracee(StoppedTracee tracee, Watchdog watchdog) {
         this.tracee = tracee;
         this.watchdog = watchdog;
+        this.debugRegisters = new DebugRegisters(tracee);
         this.memory = ProcessMemory.ofStoppedTracee(tracee.tid());
     }
 
-    public StoppedTracee tracee() {
-        return tracee;
+    public int pid() {
+        return tracee.tid();
+    }
+
+    VectorState vectors() {
+        return tracee.vectors();
+    }
+
+    void setVectors(VectorState vectors) {
+        tracee.setVectors(vectors);
     }
 
     public ProcessMemory memory() {
@@ -72,14 +67,14 @@ public final class SandboxedTracee implements AutoCloseable {
         UserRegisters stopped = tracee.registers();
         Registers registers = stopped.program();
         if (state instanceof TraceeState.AtSignal at) {
-            if (at.signal() == Signals.SIGTRAP && registers.pc() == Abi.FEED_TRAP + 1) {
-                return new Arrival(new Stop.FeedStopped(), registers.set(Registers.RIP, registers.get(Registers.RCX)));
+            if (at.signal() == Signals.SIGTRAP && Encodings.breakpointBefore(registers.pc()) == Abi.FEED_TRAP) {
+                return new Arrival(
+                        new Stop.FeedStopped(), registers.setPc(CallingConvention.returnOfCallHandler(registers)));
             }
             ByteBuffer info = tracee.signalInfo();
             return new Arrival(new Stop.Signalled(at.signal(), info.getInt(8), info.getLong(16)), registers);
         }
-        return new Arrival(
-                new Stop.AtCall((int) stopped.callNumber()), registers.set(Registers.RAX, stopped.callNumber()));
+        return new Arrival(new Stop.AtCall((int) stopped.callNumber()), registers.setCallNumber(stopped.callNumber()));
     }
 
     private TraceeState.Stopped resume(Tracee.Resume how) {
@@ -98,8 +93,7 @@ public final class SandboxedTracee implements AutoCloseable {
 
     /** Makes a call on the replayer's behalf. It leaves the integer registers changed. */
     public long call(Call call, long... arguments) {
-        Registers registers =
-                new Registers().set(Registers.RIP, Abi.SYSCALL_GADGET).set(Registers.RAX, call.number());
+        Registers registers = new Registers().setPc(Abi.SYSCALL_GADGET).setCallNumber(call.number());
         for (int i = 0; i < arguments.length; i++) {
             registers.setCallArgument(i, arguments[i]);
         }
@@ -107,7 +101,7 @@ public final class SandboxedTracee implements AutoCloseable {
         while (resume(Tracee.Resume.FREELY).pendingSignal() != Signals.SIGTRAP) {
             // A fork reports itself first, and a late stop from the watchdog is dropped.
         }
-        return tracee.registers().program().get(Registers.RAX);
+        return tracee.registers().program().callResult();
     }
 
     /** A copy of the memory and the vector registers, without the breakpoints. */
@@ -117,31 +111,13 @@ public final class SandboxedTracee implements AutoCloseable {
         return new SandboxedTracee(requireStopped(child.await()).thread(), watchdog);
     }
 
-    public void watch(int register, Watch what, long address) {
-        watch(register, what.bits, address);
-    }
-
-    /** Watches 1, 2, 4 or 8 aligned bytes for writes, and perhaps for reads too. */
-    public void watchData(int register, long address, int length, boolean includesReads) {
-        long lengthBits = length == Long.BYTES ? 0b10 : length - 1;
-        watch(register, (lengthBits << 2) | (includesReads ? 0b11 : 0b01), address);
-    }
-
-    private void watch(int register, long bits, long address) {
-        tracee.setDebugRegister(register, address);
-        debugControl |= (1L << (2 * register)) | (bits << (16 + 4 * register));
-        tracee.setDebugRegister(DEBUG_CONTROL, debugControl);
-    }
-
-    /** Which debug registers caused the last stop, a bit each. */
-    public int triggeredWatches() {
-        return (int) tracee.debugRegister(DEBUG_STATUS) & 0xf;
+    public DebugRegisters debugRegisters() {
+        return debugRegisters;
     }
 
     public void unwatchAll() {
-        if (debugControl != 0 && !isGone) {
-            debugControl = 0;
-            tracee.setDebugRegister(DEBUG_CONTROL, 0);
+        if (!isGone) {
+            debugRegisters.clear();
         }
     }
 

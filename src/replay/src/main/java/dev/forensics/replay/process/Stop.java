@@ -13,7 +13,7 @@ public sealed interface Stop {
 
     /** A fault, a breakpoint or a finished step. */
     record Signalled(int signal, int code, long address) implements Stop {
-        /** The code of an int3, among others. */
+        /** The code of a breakpoint instruction, among others. */
         public static final int FROM_KERNEL = 0x80;
 
         private static final int HARDWARE_BREAKPOINT = 4;

@@ -3,12 +3,13 @@ package dev.forensics.report.cause;
 import dev.forensics.debug.events.Quoting;
 import dev.forensics.debug.travel.Direction;
 import dev.forensics.debug.travel.Position;
+import dev.forensics.report.scene.Allocators;
 import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.TrailLink;
-import dev.forensics.report.trail.Allocators;
 import dev.forensics.report.trail.Explanation;
 import dev.forensics.report.trail.Trail;
 import dev.forensics.report.trail.ValueFollower;
+import dev.forensics.x86.cpu.CallingConvention;
 import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.dataflow.ValueLocation;
 import java.util.ArrayList;
@@ -46,10 +47,11 @@ record FreedBlock(long block, TrailLink free, @Nullable TrailLink allocation) {
             }
             return Optional.empty();
         }
-        long block = scene.registers(scene.currentTid()).get(Registers.RDI);
-        TrailLink free = scene.linkOfCall(
-                        "free", "The block at " + Quoting.hex(block) + " is freed.", scene.currentTid())
-                .outsideDestructors();
+        long block = scene.argument(scene.currentTid(), 0);
+        TrailLink call =
+                scene.linkOfCall("free", "The block at " + Quoting.hex(block) + " is freed.", scene.currentTid());
+        TrailLink free =
+                call.withAt(scene.frames().outsideDestructors(call.stack()).orElse(call.at()));
         return Optional.of(new FreedBlock(block, free, age.end == Trail.End.ALLOCATOR ? age.origin : null));
     }
 
@@ -81,7 +83,7 @@ record FreedBlock(long block, TrailLink free, @Nullable TrailLink allocation) {
             }
             int tid = scene.currentTid();
             Registers registers = scene.registers(tid);
-            long block = registers.get(Registers.RDI);
+            long block = CallingConvention.argument(registers, 0);
             if (isNearUse && tid == use.tid && registers.equals(use.registers)) {
                 break;
             } else if (entries.contains(registers.pc())
@@ -96,9 +98,9 @@ record FreedBlock(long block, TrailLink free, @Nullable TrailLink allocation) {
     /** Whether realloc gives the block up. The scene is at its entry, before and after. */
     private static boolean moves(CrashScene scene, int tid, long block) {
         Position entry = scene.position();
-        Set<Long> back = Set.of(scene.readLong(scene.registers(tid).get(Registers.RSP)));
+        Set<Long> back = Set.of(scene.readLong(CallingConvention.returnAddressAt(scene.registers(tid))));
         boolean hasReturned = scene.runTo(Direction.FORWARD, back, tid);
-        long result = hasReturned ? scene.registers(tid).get(Registers.RAX) : 0;
+        long result = hasReturned ? CallingConvention.result(scene.registers(tid)) : 0;
         scene.seek(entry);
         return result != 0 && result != block;
     }

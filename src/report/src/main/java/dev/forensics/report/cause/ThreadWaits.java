@@ -1,7 +1,8 @@
 package dev.forensics.report.cause;
 
-import dev.forensics.debug.travel.Direction;
 import dev.forensics.debug.travel.Position;
+import dev.forensics.linux.glibc.GlibcFunction;
+import dev.forensics.linux.glibc.GlibcLayout;
 import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.trail.Explanation;
@@ -18,16 +19,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** What each thread waits for at the scene's present moment, and whether some wait for each other's mutexes. */
 public final class ThreadWaits {
-    private static final Pattern LOCKING = Pattern.compile("(__GI_)?_*pthread_mutex_(clock|timed)?lock(_full|64)?");
-    private static final Pattern JOINING = Pattern.compile("(__GI_)?_*pthread_(clock|timed)?join.*");
-    private static final Pattern CONDITION = Pattern.compile("(__GI_)?_*pthread_cond_(clock|timed)?wait.*");
-    /** Where glibc's pthread_mutex_t keeps its owner's thread id. */
-    private static final int OWNER_AT = 8;
 
     private record Blocked(long mutex, int owner) {}
 
@@ -52,19 +47,23 @@ public final class ThreadWaits {
                     + (hasDescriptor ? " on descriptor " + scene.descriptor((int) first) : "");
         }
         List<StackFrame> stack = scene.stack(thread.tid()).stream()
-                .takeWhile(frame ->
-                        frame.inRuntime() || StackFrame.anyCalls(List.of(frame), LOCKING) || frame.line() == null)
+                .takeWhile(frame -> scene.frames().isRuntime(frame)
+                        || frame.calls(GlibcFunction.MUTEX_LOCK::isNamed)
+                        || frame.line() == null)
                 .toList();
-        if (StackFrame.anyCalls(stack, LOCKING)) {
-            int owner = (int) scene.readLong(first + OWNER_AT);
+        if (StackFrame.anyCalls(stack, GlibcFunction.MUTEX_LOCK::isNamed)) {
+            int owner = (int) scene.readLong(GlibcLayout.mutexOwnerAt(first));
             blocked.put(thread.tid(), new Blocked(first, owner));
             boolean lives = scene.threads().stream().anyMatch(other -> other.tid() == owner);
             return "for the mutex at " + scene.describe(first)
                     + (owner == 0 ? "" : ", held by thread " + owner + (lives ? "" : ", which is not in the process"));
-        } else if (StackFrame.anyCalls(stack, JOINING)) {
-            return "for thread " + (int) thread.registers().callArgument(2) + " to end";
+        } else if (StackFrame.anyCalls(stack, GlibcFunction.JOIN::isNamed)) {
+            return "for thread " + (int) thread.registers().callArgument(GlibcLayout.JOINED_THREAD_ARGUMENT)
+                    + " to end";
         }
-        return (StackFrame.anyCalls(stack, CONDITION) ? "on the condition variable at " : "on the futex at ")
+        return (StackFrame.anyCalls(stack, GlibcFunction.CONDITION_WAIT::isNamed)
+                        ? "on the condition variable at "
+                        : "on the futex at ")
                 + scene.describe(first);
     }
 
@@ -95,16 +94,12 @@ public final class ThreadWaits {
         for (int tid : cycle()) {
             Blocked wait = Objects.requireNonNull(blocked.get(tid));
             String mutex = scene.describe(wait.mutex);
-            if (scene.runTo(
-                    Direction.BACKWARD,
-                    scene.functions(
-                            List.of("pthread_mutex_lock", "pthread_mutex_timedlock", "pthread_mutex_clocklock")),
-                    tid)) {
+            if (scene.backToEntry(GlibcFunction.MUTEX_LOCK.entries(), tid)) {
                 links.add(scene.linkOfCall(
                         "wait", "Thread " + tid + " asks for the mutex at " + mutex + ", and never gets it.", tid));
             }
             scene.seek(end);
-            if (scene.backToWrite(new ValueLocation.InMemory(wait.mutex + OWNER_AT, Integer.BYTES))
+            if (scene.backToWrite(new ValueLocation.InMemory(GlibcLayout.mutexOwnerAt(wait.mutex), Integer.BYTES))
                     .filter(writer -> writer.tid() == wait.owner)
                     .isPresent()) {
                 links.add(scene.link(

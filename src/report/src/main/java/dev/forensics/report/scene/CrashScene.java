@@ -1,7 +1,5 @@
 package dev.forensics.report.scene;
 
-import com.github.icedland.iced.x86.FlowControl;
-import com.github.icedland.iced.x86.Register;
 import dev.forensics.debug.events.Quoting;
 import dev.forensics.debug.travel.Direction;
 import dev.forensics.debug.travel.Position;
@@ -11,20 +9,18 @@ import dev.forensics.debug.travel.TravelStop;
 import dev.forensics.debug.travel.Watchpoint;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Errno;
-import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.glibc.GlibcFiles;
 import dev.forensics.replay.stream.IncidentStreams;
-import dev.forensics.report.Investigation;
-import dev.forensics.report.trail.Trail;
 import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.report.unwind.Symbolizer;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.x86.code.Encodings;
+import dev.forensics.x86.cpu.CallingConvention;
 import dev.forensics.x86.cpu.Registers;
-import dev.forensics.x86.cpu.VectorState;
 import dev.forensics.x86.dataflow.Operation;
 import dev.forensics.x86.dataflow.ValueLocation;
-import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -38,11 +34,6 @@ import org.jspecify.annotations.Nullable;
 public final class CrashScene implements AutoCloseable {
     private static final int LONGEST_TEXT = 300;
     private static final int MOST_STEPS_TO_CALLER = 8;
-    /** The first entry of a procedure linkage table has a push and a jump, and no name. */
-    private static final int STEPS_OF_FIRST_STUB = 2;
-
-    private static final int RED_ZONE = 128;
-    private static final byte[] SYSCALL = {0x0f, 0x05};
 
     /** Who is about to write: an instruction of the thread, one of its events, or something that was not recorded. */
     public record Writer(int tid, TravelStop.Cause cause, long event) {}
@@ -50,17 +41,22 @@ public final class CrashScene implements AutoCloseable {
     private final Timeline timeline;
     private final Symbolizer symbols;
     private final EventOverview overview;
+    private final RuntimeFrames frames;
     private final long deadlineNs;
     private long endNs;
 
+    /** It takes over the symbolizer, and begins no search after the deadline. */
     public CrashScene(
             IncidentStreams recording,
             Manifest.ProcessInfo process,
             EventOverview overview,
-            Investigation.Options options) {
+            long deadlineNs,
+            Symbolizer symbols,
+            RuntimeFrames frames) {
         this.overview = overview;
-        this.deadlineNs = System.nanoTime() + options.timeLimit().toNanos();
-        this.symbols = new Symbolizer(recording.file(), options.scratch(), options.debugDirectories());
+        this.deadlineNs = deadlineNs;
+        this.symbols = symbols;
+        this.frames = frames;
         try {
             this.timeline = Timeline.open(recording.file(), process.pid());
         } catch (RuntimeException e) {
@@ -73,6 +69,10 @@ public final class CrashScene implements AutoCloseable {
                 timeline.interrupt();
             }
         });
+    }
+
+    public RuntimeFrames frames() {
+        return frames;
     }
 
     public boolean hasTime() {
@@ -116,14 +116,16 @@ public final class CrashScene implements AutoCloseable {
             return false;
         }
         long pc = registers(tid).pc();
-        boolean isBinding = operation(tid).instruction.getFlowControl() == FlowControl.INDIRECT_BRANCH
+        boolean isBinding = operation(tid).isIndirectJump()
                 && timeline.mappingAt(pc)
-                        .filter(code -> code.name().contains("/ld-linux"))
+                        .filter(code -> GlibcFiles.isLoader(
+                                code.name().substring(code.name().lastIndexOf('/') + 1)))
                         .isPresent();
         Optional<ValueLocation.InMemory> resolver = isBinding ? functionAround(pc) : Optional.empty();
         if (resolver.isPresent()
                 && runTo(Direction.BACKWARD, Set.of(resolver.get().address()), tid)) {
-            return IntStream.rangeClosed(0, STEPS_OF_FIRST_STUB).allMatch(step -> stepBack(tid));
+            return IntStream.rangeClosed(0, CallingConvention.INSTRUCTIONS_OF_FIRST_STUB)
+                    .allMatch(step -> stepBack(tid));
         }
         return true;
     }
@@ -148,6 +150,11 @@ public final class CrashScene implements AutoCloseable {
         return false;
     }
 
+    /** Goes back to the thread's last entry of one of these functions. */
+    public boolean backToEntry(List<String> names, int tid) {
+        return runTo(Direction.BACKWARD, functions(names), tid);
+    }
+
     /** See {@link Timeline#skipCalls}. */
     public void skipCalls(Set<Long> entries, List<Long> arguments, long event) {
         timeline.skipCalls(entries, arguments, event, this::hasTime);
@@ -164,17 +171,12 @@ public final class CrashScene implements AutoCloseable {
         return Optional.empty();
     }
 
-    /** Why a search backwards has found nothing. */
-    public Trail.End endAtStart() {
-        if (!hasTime()) {
-            return Trail.End.LIMIT;
-        }
+    /** Whether the history begins where the process does, or where it executes its program. */
+    public boolean startsWithProcess() {
         boolean startsAtExec = timeline.manifest().checkpoints().stream()
                 .filter(checkpoint -> checkpoint.reason().equals("exec"))
                 .anyMatch(checkpoint -> isJustBefore(checkpoint, timeline.firstEvent()));
-        return startsAtExec || (timeline.manifest().fromStart() && timeline.firstEvent() == 1)
-                ? Trail.End.NEVER_WRITTEN
-                : Trail.End.WINDOW;
+        return startsAtExec || (timeline.manifest().fromStart() && timeline.firstEvent() == 1);
     }
 
     private boolean isJustBefore(Manifest.CheckpointInfo checkpoint, long event) {
@@ -203,27 +205,35 @@ public final class CrashScene implements AutoCloseable {
         return thread(tid).registers();
     }
 
+    /** For a thread that stands at a function's entry. */
+    public long argument(int tid, int index) {
+        return CallingConvention.argument(registers(tid), index);
+    }
+
     public Operation operation(int tid) {
         Registers registers = registers(tid);
-        return new Operation(timeline.read(registers.pc(), Operation.LONGEST), registers);
+        return new Operation(timeline.read(registers.pc(), Encodings.LONGEST_INSTRUCTION), registers);
     }
 
     /** The call that the thread is in, or that a signal has just cut short. */
     public Optional<Integer> pendingCall(ThreadImage thread) {
         long pc = thread.registers().pc();
-        long result = thread.registers().get(Registers.RAX);
-        if (thread.atCall() || Arrays.equals(timeline.read(pc, SYSCALL.length), SYSCALL)) {
-            return Optional.of((int) result);
-        } else if (result != -Errno.EINTR
-                || !Arrays.equals(timeline.read(pc - SYSCALL.length, SYSCALL.length), SYSCALL)) {
+
+        if (thread.atCall() || isSystemCallAt(pc)) {
+            return Optional.of(thread.registers().callNumber());
+        } else if (thread.registers().callResult() != -Errno.EINTR
+                || !isSystemCallAt(pc - Encodings.SYSTEM_CALL_BYTES)) {
             return Optional.empty();
         }
         Position now = position();
-        Optional<Integer> number = stepBack(thread.tid())
-                ? Optional.of((int) registers(thread.tid()).get(Registers.RAX))
-                : Optional.empty();
+        Optional<Integer> number =
+                stepBack(thread.tid()) ? Optional.of(registers(thread.tid()).callNumber()) : Optional.empty();
         seek(now);
         return number;
+    }
+
+    private boolean isSystemCallAt(long pc) {
+        return Encodings.isSystemCall(timeline.read(pc, Encodings.SYSTEM_CALL_BYTES), 0);
     }
 
     public byte[] read(ValueLocation.InMemory place) {
@@ -234,7 +244,8 @@ public final class CrashScene implements AutoCloseable {
         return timeline.readLong(address);
     }
 
-    private byte[] readText(long address) {
+    /** Up to its terminating zero, or its start if it is long. */
+    public byte[] readText(long address) {
         byte[] bytes = timeline.read(address, LONGEST_TEXT);
         return Arrays.copyOf(bytes, (int)
                 IntStream.range(0, bytes.length).takeWhile(at -> bytes[at] != 0).count());
@@ -245,33 +256,16 @@ public final class CrashScene implements AutoCloseable {
         return Quoting.quote(text, text.length == LONGEST_TEXT);
     }
 
-    /** Of a std::type_info. A star marks a type that is local to its file. */
-    public String typeName(long typeInfo) {
-        String mangled =
-                new String(readText(readLong(typeInfo + Long.BYTES)), StandardCharsets.UTF_8).replaceFirst("^\\*", "");
-        return symbols.demangleType(mangled).orElse(mangled);
+    public Optional<String> demangleType(String mangled) {
+        return symbols.demangleType(mangled);
     }
 
     public long value(int tid, ValueLocation place) {
-        long word;
-        if (place instanceof ValueLocation.InMemory memory) {
-            word = readLong(memory.address());
-        } else {
-            ValueLocation.InRegister in = (ValueLocation.InRegister) place;
-            if (Register.isGPR(in.register())) {
-                word = registers(tid).get(in.register() - Register.RAX) >>> (Byte.SIZE * in.offset());
-            } else if (Register.isZMM(in.register())) {
-                int at = VectorState.VECTORS_AT
-                        + (in.register() - Register.ZMM0) * VectorState.VECTOR_BYTES
-                        + in.offset();
-                word = ProcessMemory.littleEndian(Long.BYTES)
-                        .put(thread(tid).vectors().toBytes(), at, Math.min(Long.BYTES, VectorState.BYTES - at))
-                        .getLong(0);
-            } else {
-                word = 0;
-            }
+        if (place instanceof ValueLocation.InRegister register) {
+            ThreadImage thread = thread(tid);
+            return register.valueIn(thread.registers(), thread.vectors());
         }
-        return place.size() >= Long.BYTES ? word : word & ((1L << (Byte.SIZE * place.size())) - 1);
+        return place.cut(readLong(((ValueLocation.InMemory) place).address()));
     }
 
     public boolean isMapped(long address) {
@@ -297,9 +291,9 @@ public final class CrashScene implements AutoCloseable {
 
     /** A thread's own data lies above its stack, in the same mapping. */
     public boolean isOnStack(int tid, long address) {
-        long pointer = registers(tid).get(Registers.RSP);
-        long threadData = registers(tid).get(Registers.FS_BASE);
-        return address >= pointer - RED_ZONE
+        long pointer = registers(tid).stackPointer();
+        long threadData = registers(tid).threadPointer();
+        return address >= pointer - CallingConvention.RED_ZONE_BYTES
                 && (threadData < pointer || address < threadData)
                 && timeline.mappingAt(pointer)
                         .filter(mapping -> address < mapping.end())
@@ -325,14 +319,14 @@ public final class CrashScene implements AutoCloseable {
     }
 
     public List<StackFrame> stack(int tid) {
-        Set<Long> stackPointers = new HashSet<>(Set.of(registers(tid).get(Registers.RSP)));
+        Set<Long> stackPointers = new HashSet<>(Set.of(registers(tid).stackPointer()));
         long event = event();
         overview.signals().stream()
                 .filter(delivery -> delivery.tid() == tid && delivery.event() < event)
                 .sorted(Comparator.comparingLong(EventOverview.Delivery::event).reversed())
                 .limit(2)
                 .forEach(delivery ->
-                        stackPointers.add(delivery.signal().registers().get(Registers.RSP)));
+                        stackPointers.add(delivery.signal().registers().stackPointer()));
         return symbols().stack(thread(tid), timeline.mappings(), stackPointers, timeline::read);
     }
 
@@ -367,7 +361,7 @@ public final class CrashScene implements AutoCloseable {
                 Math.max(0, timeNs - timeline.manifest().startNs()),
                 secondsBefore,
                 instruction,
-                StackFrame.ofProgram(stack).orElse(null),
+                frames.ofProgram(stack).orElse(null),
                 stack,
                 null);
     }
@@ -378,7 +372,7 @@ public final class CrashScene implements AutoCloseable {
         for (int step = 0; step < MOST_STEPS_TO_CALLER && stepBackOverBinding(tid); step++) {
             TrailLink earlier = link(kind, text, tid, null);
             StackFrame top = earlier.stack().isEmpty() ? null : earlier.stack().get(0);
-            if (top != null && !top.inRuntimeLibrary() && !StackFrame.anyCalls(List.of(top), StackFrame.STUB)) {
+            if (top != null && !frames.isInLibrary(top) && !top.inLinkageStub()) {
                 return earlier;
             }
         }

@@ -2,6 +2,7 @@ package dev.forensics.report.scene;
 
 import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.replay.stream.StreamReader;
+import dev.forensics.replay.stream.TurnTracker;
 import dev.forensics.trace.checkpoint.ProcessImage;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
@@ -91,22 +92,18 @@ public final class EventOverview {
     }
 
     private void scan(StreamReader reader) {
-        long clockNs = 0;
-        int tid = 0;
+        TurnTracker turn = new TurnTracker();
         Lane lane = null;
         for (; reader.peek(); reader.advance()) {
             EventCursor event = reader.cursor();
-            if (event.tag() == EventTag.TIME) {
-                clockNs += event.difference() * 1000;
-            } else if (event.tag() == EventTag.SWITCH) {
-                tid = event.thread();
-                lane = event.process() == serial ? lane(tid) : null;
+            if (turn.follow(event)) {
+                lane = turn.process() == serial ? lane(turn.thread()) : null;
             } else if (lane != null && event.isNumbered()) {
                 count(
                         event,
-                        tid,
+                        turn.thread(),
                         lane,
-                        Math.max(0, clockNs - recording.manifest().startNs()));
+                        Math.max(0, turn.timeNs() - recording.manifest().startNs()));
             }
         }
     }

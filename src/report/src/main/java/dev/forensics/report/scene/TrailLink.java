@@ -3,7 +3,6 @@ package dev.forensics.report.scene;
 import dev.forensics.debug.events.DecodedEvent;
 import dev.forensics.report.unwind.StackFrame;
 import java.util.List;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,18 +26,12 @@ public record TrailLink(
         List<StackFrame> stack,
         @Nullable DecodedEvent call) {
 
-    private static final Pattern DESTRUCTOR = Pattern.compile("(.*::)?~\\w+[^:]*");
-
     public boolean needsCall() {
         return kind.equals("input") || kind.equals("result");
     }
 
-    /** A virtual destructor frees its own object, but it is the caller that chose the moment. */
-    public TrailLink outsideDestructors() {
-        List<StackFrame> outer = stack.stream()
-                .dropWhile(frame -> frame.inRuntime() || StackFrame.anyCalls(List.of(frame), DESTRUCTOR))
-                .toList();
-        StackFrame caller = StackFrame.ofProgram(outer).orElse(at);
+    /** The same, with another frame to name. */
+    public TrailLink withAt(@Nullable StackFrame caller) {
         return new TrailLink(kind, text, tid, event, timeNs, secondsBefore, instruction, caller, stack, call);
     }
 

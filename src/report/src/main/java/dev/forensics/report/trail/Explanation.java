@@ -1,10 +1,9 @@
 package dev.forensics.report.trail;
 
-import dev.forensics.report.Report;
 import dev.forensics.report.scene.TrailLink;
-import dev.forensics.report.unwind.StackFrame;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The part of a report that is still being found out. What it holds stands even if the search breaks off. */
@@ -31,22 +30,19 @@ public final class Explanation {
         reason = why;
     }
 
-    /** There is none where the guilty stack has no frame of the program's own. */
-    public Report.@Nullable Culprit culprit() {
-        TrailLink link = guilty;
-        StackFrame at = link == null ? null : link.at();
-        if (link == null || at == null) {
-            return null;
-        }
-        return new Report.Culprit(
-                reason,
-                at.function(),
-                at.file(),
-                at.line(),
-                at.describe(),
-                link.tid(),
-                link.event(),
-                link.secondsBefore(),
-                links.indexOf(link));
+    /** Adds the first so many of a trail's writes, and its end. Spills are left out unless they are guilty. */
+    public void addWrites(Trail trail, int count, Optional<TrailLink> suspect) {
+        trail.writes.subList(0, count).stream()
+                .filter(write -> !write.isSpill() || suspect.equals(Optional.of(write.link())))
+                .forEach(write -> links.add(write.link()));
+        end = trail.end.sentence;
+    }
+
+    public Optional<TrailLink> guilty() {
+        return Optional.ofNullable(guilty);
+    }
+
+    public String reason() {
+        return reason;
     }
 }

@@ -1,17 +1,12 @@
 package dev.forensics.report.trail;
 
-import com.github.icedland.iced.x86.FlowControl;
-import com.github.icedland.iced.x86.Register;
 import dev.forensics.debug.travel.Direction;
 import dev.forensics.debug.travel.Position;
 import dev.forensics.report.scene.CrashScene;
 import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.dataflow.Operation;
 import dev.forensics.x86.dataflow.ValueLocation;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 
 /**
@@ -20,8 +15,6 @@ import java.util.Set;
  */
 final class RegisterSkip {
     private static final int FEW_STEPS = 8;
-    private static final Set<Integer> PRESERVED =
-            Set.of(Register.RBX, Register.RBP, Register.R12, Register.R13, Register.R14, Register.R15);
 
     enum Result {
         /** To just after a write of the register or a call, or to the function's entry. It may not have moved. */
@@ -36,7 +29,7 @@ final class RegisterSkip {
 
     /** A skip costs as much as a few steps, and most registers were written just before their use. */
     static boolean isWorthwhile(ValueLocation.InRegister place, int stepsTaken) {
-        return PRESERVED.contains(place.register()) || stepsTaken >= FEW_STEPS;
+        return place.isPreservedByCalls() || stepsTaken >= FEW_STEPS;
     }
 
     static Result back(CrashScene scene, int tid, ValueLocation.InRegister place) {
@@ -47,15 +40,14 @@ final class RegisterSkip {
         }
         Set<Long> stops = new HashSet<>(Set.of(function.address()));
         Set<Long> writers = new HashSet<>();
-        for (Operation operation : decode(scene.read(function), function.address(), registers)) {
-            int flow = operation.instruction.getFlowControl();
+        for (Operation operation : Operation.allIn(scene.read(function), function.address(), registers)) {
+
             if (operation.writes(place)) {
-                writers.add(operation.instruction.getIP());
+                writers.add(operation.address());
             }
-            // To iced a system call is a call too.
-            if ((flow == FlowControl.CALL || flow == FlowControl.INDIRECT_CALL)
-                    && !PRESERVED.contains(place.register())) {
-                stops.add(operation.instruction.getNextIP());
+
+            if (operation.isCall() && !place.isPreservedByCalls()) {
+                stops.add(operation.nextAddress());
             }
         }
         if (stops.contains(registers.pc())) {
@@ -74,17 +66,5 @@ final class RegisterSkip {
         }
         scene.seek(origin);
         return Result.IMPOSSIBLE;
-    }
-
-    private static List<Operation> decode(byte[] code, long address, Registers registers) {
-        List<Operation> operations = new ArrayList<>();
-        for (int at = 0; at < code.length; ) {
-            Operation operation = new Operation(
-                    Arrays.copyOfRange(code, at, at + Operation.LONGEST),
-                    registers.copy().set(Registers.RIP, address + at));
-            operations.add(operation);
-            at += Math.max(1, operation.instruction.getLength());
-        }
-        return operations;
     }
 }

@@ -1,6 +1,7 @@
 package dev.forensics.report.trail;
 
 import dev.forensics.debug.travel.Position;
+import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.x86.dataflow.ValueLocation;
 import java.util.ArrayList;
@@ -33,6 +34,14 @@ public final class Trail {
             this.sentence = sentence;
         }
 
+        /** Why a search backwards has found nothing. */
+        static End atStart(CrashScene scene) {
+            if (!scene.hasTime()) {
+                return LIMIT;
+            }
+            return scene.startsWithProcess() ? NEVER_WRITTEN : WINDOW;
+        }
+
         boolean isOpen() {
             return this == WINDOW || this == NEVER_WRITTEN || this == ELSEWHERE || this == LOST || this == LIMIT;
         }
@@ -46,7 +55,13 @@ public final class Trail {
      * @param replacedPointer the place held a valid address before
      * @param isIndirect it wrote only one of the values from which the bad one was computed
      */
-    public record Write(TrailLink link, boolean isSpill, boolean isBulk, boolean replacedPointer, boolean isIndirect) {}
+    public record Write(
+            TrailLink link,
+            boolean isSpill,
+            boolean isBulk,
+            boolean replacedPointer,
+            boolean isIndirect,
+            boolean isByAllocator) {}
 
     /** A read through a pointer. {@code writesBefore} is how many writes the trail had when it got there. */
     public record Load(Position position, int tid, ValueLocation pointer, long address, int writesBefore) {}
@@ -75,7 +90,7 @@ public final class Trail {
         for (Write write : writes) {
             if (write.isIndirect || (!suspects.isEmpty() && suspects.get(0).isBulk)) {
                 break;
-            } else if (!write.isSpill && !Allocators.isIn(write.link.stack())) {
+            } else if (!write.isSpill && !write.isByAllocator) {
                 suspects.add(0, write);
             }
         }

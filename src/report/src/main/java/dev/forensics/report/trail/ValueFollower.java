@@ -1,9 +1,5 @@
 package dev.forensics.report.trail;
 
-import com.github.icedland.iced.x86.FlowControl;
-import com.github.icedland.iced.x86.Mnemonic;
-import com.github.icedland.iced.x86.Register;
-import com.github.icedland.iced.x86.info.UsedMemory;
 import dev.forensics.debug.events.Quoting;
 import dev.forensics.debug.travel.Position;
 import dev.forensics.debug.travel.TravelStop;
@@ -12,12 +8,12 @@ import dev.forensics.report.scene.EventOverview;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.trace.syscall.SyscallNumbers;
-import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.dataflow.Inflow;
+import dev.forensics.x86.dataflow.MemoryAccess;
 import dev.forensics.x86.dataflow.Operation;
 import dev.forensics.x86.dataflow.ValueLocation;
 import java.util.List;
-import java.util.Set;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,7 +46,7 @@ public final class ValueFollower {
         this.scene = scene;
         this.tid = tid;
         this.goal = goal;
-        this.staysInAllocator = goal == Goal.BAD_ADDRESS && Allocators.isIn(scene.stack(tid));
+        this.staysInAllocator = goal == Goal.BAD_ADDRESS && scene.frames().areInAllocator(scene.stack(tid));
     }
 
     /** Leaves the scene where the trail ends. */
@@ -78,7 +74,7 @@ public final class ValueFollower {
             Operation operation = scene.operation(tid);
             Inflow inflow = Inflow.into(found.place, scene.value(tid, found.place), operation);
             List<ValueLocation> sources = inflow.isCopy() ? inflow.sources() : narrow(inflow.sources(), operation);
-            if (sources.contains(ValueLocation.InRegister.general(Registers.RSP))
+            if (sources.contains(ValueLocation.InRegister.STACK_POINTER)
                     || (inflow.isCopy() && sources.stream().allMatch(this::isConstant))) {
                 noteOrigin(place, value, operation, "is set here");
                 return Trail.End.CONSTANT;
@@ -115,17 +111,17 @@ public final class ValueFollower {
             if (maySkip && RegisterSkip.isWorthwhile(place, steps)) {
                 RegisterSkip.Result skip = RegisterSkip.back(scene, tid, place);
                 if (skip == RegisterSkip.Result.NOTHING_FOUND) {
-                    return new Found(place, scene.endAtStart());
+                    return new Found(place, Trail.End.atStart(scene));
                 }
                 maySkip = skip == RegisterSkip.Result.DONE;
             }
             long event = scene.event();
             if (!scene.stepBack(tid)) {
-                return new Found(place, scene.endAtStart());
+                return new Found(place, Trail.End.atStart(scene));
             }
             Operation operation = scene.operation(tid);
-            boolean isResult = place.register() == Register.RAX;
-            if (isResult && operation.instruction.getMnemonic() == Mnemonic.SYSCALL) {
+            boolean isResult = place.isPartOf(ValueLocation.InRegister.RESULT);
+            if (isResult && operation.isSystemCall()) {
                 trail.origin = scene.link(
                         "result",
                         "The value " + Quoting.hex(value) + " is the result of a system call.",
@@ -133,9 +129,7 @@ public final class ValueFollower {
                         null,
                         event - 1);
                 return new Found(place, Trail.End.KERNEL);
-            } else if (isResult
-                    && operation.instruction.getFlowControl() == FlowControl.RETURN
-                    && returnsFromAllocator()) {
+            } else if (isResult && operation.isReturn() && returnsFromAllocator()) {
                 trail.origin =
                         scene.link("origin", "The pointer " + Quoting.hex(value) + " is returned here.", tid, null);
                 return new Found(place, Trail.End.ALLOCATOR);
@@ -152,23 +146,24 @@ public final class ValueFollower {
         List<StackFrame> stack = scene.stack(tid);
         // Without debug files, the allocator's inner functions have no names. To stop early only makes a pointer
         // younger.
-        return (Allocators.isIn(stack) && !staysInAllocator)
+        return (scene.frames().areInAllocator(stack) && !staysInAllocator)
                 || (goal == Goal.AGE_OF_POINTER
                         && (stack.isEmpty()
-                                || (stack.get(0).inRuntime() && stack.get(0).function() == null)));
+                                || (scene.frames().isRuntime(stack.get(0))
+                                        && stack.get(0).function() == null)));
     }
 
     private Found findWrite(ValueLocation.InMemory place, long value) {
         while (stepsLeft-- > 0 && trail.writes.size() < MOST_WRITES && scene.hasTime()) {
             CrashScene.Writer writer = scene.backToWrite(place).orElse(null);
             if (writer == null) {
-                return new Found(place, scene.endAtStart());
+                return new Found(place, Trail.End.atStart(scene));
             }
             tid = writer.tid();
             if (writer.cause() == TravelStop.Cause.ELSEWHERE) {
                 return new Found(place, Trail.End.ELSEWHERE);
             } else if (writer.cause() == TravelStop.Cause.EVENT) {
-                int call = (int) scene.registers(tid).get(Registers.RAX);
+                int call = scene.registers(tid).callNumber();
                 boolean isInput = EventOverview.INPUT_CALLS.contains(call)
                         || call == SyscallNumbers.PREAD64
                         || call == SyscallNumbers.PREADV;
@@ -179,11 +174,11 @@ public final class ValueFollower {
                 return new Found(place, isInput ? Trail.End.INPUT : Trail.End.KERNEL);
             }
             Operation operation = scene.operation(tid);
-            UsedMemory store = operation.store().orElse(null);
+            MemoryAccess store = operation.store().orElse(null);
             if (store == null) {
                 return new Found(place, Trail.End.LOST);
             }
-            ValueLocation.InMemory written = operation.placeOf(store);
+            ValueLocation.InMemory written = store.location();
             if (written.overlaps(place)) {
                 long first = Math.max(place.address(), written.address());
                 long end = Math.min(place.address() + place.size(), written.address() + written.size());
@@ -197,11 +192,9 @@ public final class ValueFollower {
     }
 
     /** Returns whether the trail ends there, because the allocator wrote its own bookkeeping. */
-    private boolean noteStore(ValueLocation.InMemory place, long value, Operation operation, UsedMemory store) {
-        ValueLocation.InMemory written = operation.placeOf(store);
-        boolean isSpill = scene.isOnStack(tid, place.address())
-                && (store.getBase() == Register.RSP || store.getBase() == Register.RBP)
-                && store.getIndex() == Register.NONE;
+    private boolean noteStore(ValueLocation.InMemory place, long value, Operation operation, MemoryAccess store) {
+        ValueLocation.InMemory written = store.location();
+        boolean isSpill = scene.isOnStack(tid, place.address()) && store.isFrameSlot();
         if (isSpill && !trail.writes.isEmpty()) {
             return false;
         }
@@ -209,21 +202,25 @@ public final class ValueFollower {
         String text = Quoting.hex(value) + " is written to " + scene.describe(place.address())
                 + (old == value ? "." : ", over " + Quoting.hex(old) + ".");
         TrailLink link = scene.link("write", text, tid, operation.text());
-        boolean isLibrary = !link.stack().isEmpty() && link.stack().get(0).inRuntimeLibrary();
+        boolean isLibrary = !link.stack().isEmpty()
+                && scene.frames().isInLibrary(link.stack().get(0));
         noteWrite(
                 link,
                 place,
                 isSpill,
-                !isSpill
-                        && (isLibrary
-                                || written.size() != place.size()
-                                || operation.instruction.isStringInstruction()));
-        return !isSpill && !staysInAllocator && Allocators.isIn(link.stack());
+                !isSpill && (isLibrary || written.size() != place.size() || operation.isStringInstruction()));
+        return !isSpill && !staysInAllocator && scene.frames().areInAllocator(link.stack());
     }
 
     private void noteWrite(TrailLink link, ValueLocation.InMemory place, boolean isSpill, boolean isBulk) {
         boolean replacedPointer = place.size() == Long.BYTES && scene.isMapped(scene.value(tid, place));
-        trail.writes.add(new Trail.Write(link, isSpill, isBulk, replacedPointer, branchDepth > 0));
+        trail.writes.add(new Trail.Write(
+                link,
+                isSpill,
+                isBulk,
+                replacedPointer,
+                branchDepth > 0,
+                scene.frames().areInAllocator(link.stack())));
     }
 
     private void noteOrigin(ValueLocation place, long value, Operation operation, String how) {
@@ -241,21 +238,19 @@ public final class ValueFollower {
     }
 
     private void noteLoad(ValueLocation source, Operation operation) {
-        int base = operation.load().map(UsedMemory::getBase).orElse(Register.NONE);
+        Optional<ValueLocation.InRegister> pointer = operation.load().flatMap(MemoryAccess::pointer);
         if (source instanceof ValueLocation.InMemory memory
                 && branchDepth == 0
-                && Register.isGPR64(base)
+                && pointer.isPresent()
                 && !scene.isOnStack(tid, memory.address())) {
-            trail.loads.add(new Trail.Load(
-                    scene.position(), tid, ValueLocation.InRegister.of(base), memory.address(), trail.writes.size()));
+            trail.loads.add(
+                    new Trail.Load(scene.position(), tid, pointer.get(), memory.address(), trail.writes.size()));
         }
     }
 
     /** In a sum of a valid pointer and a number, the pointer says how old the address is, and the number why it is bad. */
     private List<ValueLocation> narrow(List<ValueLocation> sources, Operation operation) {
-        if (goal == Goal.BAD_NUMBER
-                || sources.size() != 2
-                || !Set.of("ADD", "SUB", "LEA").contains(operation.mnemonic())) {
+        if (goal == Goal.BAD_NUMBER || sources.size() != 2 || !operation.isSum()) {
             return sources;
         }
         List<ValueLocation> pointers = sources.stream()

@@ -3,7 +3,7 @@ package dev.forensics.report.unwind;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.regex.Pattern;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,9 +20,6 @@ public record StackFrame(
         @Nullable String module,
         @Nullable String offset,
         boolean isSignalFrame) {
-    public static final Pattern STUB = Pattern.compile(".*@plt");
-    private static final Pattern RUNTIME =
-            Pattern.compile("(ld-linux|ld-musl|lib(c|m|pthread|stdc\\+\\+|c\\+\\+|c\\+\\+abi|gcc_s|jemalloc)[.-]).*");
 
     /** Such as {@code expire (server.c:63)}. */
     public String describe() {
@@ -34,29 +31,22 @@ public record StackFrame(
         return Objects.requireNonNullElse(function, "??") + " (" + place + ")";
     }
 
-    /** Whether it belongs to the C or C++ runtime or the allocator, which only do what the program asks for. */
-    public boolean inRuntime() {
-        return inRuntimeLibrary() || (file != null && file.startsWith("/usr/include/"));
+    /** The last part of the module's path. */
+    public Optional<String> moduleName() {
+        return Optional.ofNullable(module).map(StackFrame::baseName);
     }
 
-    public boolean inRuntimeLibrary() {
-        return module == null || RUNTIME.matcher(baseName(module)).matches();
+    /** Whether it is an entry of a procedure linkage table. */
+    public boolean inLinkageStub() {
+        return calls(name -> name.endsWith("@plt"));
     }
 
-    /** The innermost frame of the program's own code. Frames without lines give way to their file's frames with lines. */
-    public static Optional<StackFrame> ofProgram(List<StackFrame> stack) {
-        List<StackFrame> own =
-                stack.stream().filter(frame -> !frame.inRuntime()).toList();
-        return own.stream()
-                .filter(frame -> frame.line != null && Objects.equals(frame.module, own.get(0).module))
-                .findFirst()
-                .or(() -> own.stream().findFirst());
+    public boolean calls(Predicate<String> functions) {
+        return function != null && functions.test(function);
     }
 
-    public static boolean anyCalls(List<StackFrame> stack, Pattern functions) {
-        return stack.stream()
-                .anyMatch(frame -> frame.function != null
-                        && functions.matcher(frame.function).matches());
+    public static boolean anyCalls(List<StackFrame> stack, Predicate<String> functions) {
+        return stack.stream().anyMatch(frame -> frame.calls(functions));
     }
 
     private static String baseName(String path) {

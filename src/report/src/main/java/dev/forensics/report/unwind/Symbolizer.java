@@ -11,7 +11,9 @@ import dev.forensics.linux.sys.Kernel;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.x86.cpu.CallingConvention;
 import dev.forensics.x86.dataflow.ValueLocation;
+import dev.forensics.x86.formats.CoreRegisters;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -36,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Symbolizer implements AutoCloseable {
     private static final int STACK_BYTES = 1 << 20;
-    private static final int RED_ZONE = 128;
+
     private static final String CORE = "stack.core";
 
     /** An ELF file in memory. {@code bias} is how far it was moved from the addresses that it gives. */
@@ -122,7 +124,7 @@ public final class Symbolizer implements AutoCloseable {
         List<Mapping> stacks = new ArrayList<>();
         for (long pointer : new TreeSet<>(stackPointers)) {
             long covered = stacks.isEmpty() ? 0 : stacks.get(stacks.size() - 1).end();
-            long start = Math.max(covered, (pointer - RED_ZONE) & -Kernel.PAGE_BYTES);
+            long start = Math.max(covered, (pointer - CallingConvention.RED_ZONE_BYTES) & -Kernel.PAGE_BYTES);
             // After an overflow the pointer lies just below its stack.
             mappings.stream()
                     .filter(mapping -> mapping.isWritable()
@@ -138,7 +140,14 @@ public final class Symbolizer implements AutoCloseable {
         try {
             Files.deleteIfExists(core);
             try (FileChannel out = FileChannel.open(core, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
-                new CoreFile(thread.tid(), List.of(), 0, List.of(thread.withName("")), stacks, List.of(), false)
+                new CoreFile(
+                                thread.tid(),
+                                List.of(),
+                                0,
+                                List.of(thread.withName("")),
+                                stacks,
+                                List.of(),
+                                new CoreRegisters(feature -> false))
                         .write(out, memory);
             }
         } catch (IOException e) {

@@ -3,6 +3,7 @@ package dev.forensics.x86.cpu;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 
 /** A thread's integer registers: the sixteen general ones in the order of their encoding, rip, the flags and fs_base. */
@@ -28,6 +29,12 @@ public final class Registers {
 
     /** In {@link #FLAGS}: the next instruction runs although a debug register watches it. */
     public static final long RESUME_FLAG = 0x10000;
+
+    /** Where {@link #write} puts the pc. */
+    public static final int PC_AT = RIP * Long.BYTES;
+
+    /** In {@link #FLAGS}: a trap follows the next instruction. */
+    private static final long TRAP_FLAG = 0x100;
 
     private static final List<String> NAMES =
             List.of("rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15 rip eflags fs_base".split(" "));
@@ -101,6 +108,52 @@ public final class Registers {
     /** After a system call. */
     public long callResult() {
         return values[RAX];
+    }
+
+    public Registers setCallResult(long result) {
+        return set(RAX, result);
+    }
+
+    public long threadPointer() {
+        return values[FS_BASE];
+    }
+
+    public Registers setThreadPointer(long address) {
+        return set(FS_BASE, address);
+    }
+
+    /** A copy whose next instruction runs although a debug register watches it. */
+    public Registers pastBreakpoint() {
+        return copy().set(FLAGS, values[FLAGS] | RESUME_FLAG);
+    }
+
+    /** Removes the trace of a single step. */
+    public void clearStepping() {
+        values[FLAGS] = withoutStepping(values[FLAGS]);
+    }
+
+    /** The same for flags that the program has saved. */
+    public static long withoutStepping(long flags) {
+        return flags & ~TRAP_FLAG;
+    }
+
+    /** Gives the general registers that {@code changed} has a bit for the next of the values, and flips some flags. */
+    public void change(long changed, List<Long> newValues, long flippedFlags) {
+        Iterator<Long> next = newValues.iterator();
+        for (int register = 0; register < GENERAL_COUNT; register++) {
+            if (((changed >> register) & 1) != 0) {
+                values[register] = next.next();
+            }
+        }
+        values[FLAGS] ^= flippedFlags;
+    }
+
+    public void setAll(Registers other) {
+        System.arraycopy(other.values, 0, values, 0, COUNT);
+    }
+
+    public boolean hasSameGeneral(Registers other) {
+        return Arrays.equals(values, 0, GENERAL_COUNT, other.values, 0, GENERAL_COUNT);
     }
 
     /** For a condition as x86 encodes it. They come in pairs, of which the second is the opposite of the first. */

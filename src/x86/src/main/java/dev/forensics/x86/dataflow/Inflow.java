@@ -31,7 +31,7 @@ public record Inflow(List<ValueLocation> sources, boolean isCopy) {
         } else if (mnemonic.equals("PUSH")) {
             return copy(operation.operand(0), offset, target);
         } else if (mnemonic.equals("POP") || mnemonic.equals("LEAVE")) {
-            return copy(operation.load().map(operation::placeOf), offset, target);
+            return copy(operation.load().map(MemoryAccess::location), offset, target);
         } else if (mnemonic.startsWith("STOS")) {
             return copy(operation.operand(1), offset % MemorySize.getSize(instruction.getMemorySize()), target);
         } else if (mnemonic.equals("XCHG")) {
@@ -72,7 +72,11 @@ public record Inflow(List<ValueLocation> sources, boolean isCopy) {
     private static int offsetIn(ValueLocation target, Operation operation) {
         if (target instanceof ValueLocation.InMemory memory) {
             return (int) (memory.address()
-                    - operation.store().map(operation::placeOf).orElse(memory).address());
+                    - operation
+                            .store()
+                            .map(MemoryAccess::location)
+                            .orElse(memory)
+                            .address());
         }
         int written = isOperand(0, target, operation)
                 ? ValueLocation.InRegister.of(operation.instruction.getOp0Register())

@@ -1,5 +1,6 @@
 package dev.forensics.x86.dataflow;
 
+import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.MemorySize;
 import com.github.icedland.iced.x86.Mnemonic;
@@ -14,8 +15,10 @@ import com.github.icedland.iced.x86.info.InstructionInfoFactory;
 import com.github.icedland.iced.x86.info.OpAccess;
 import com.github.icedland.iced.x86.info.UsedMemory;
 import com.github.icedland.iced.x86.info.UsedRegister;
+import dev.forensics.x86.code.Encodings;
 import dev.forensics.x86.cpu.Registers;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,10 +29,12 @@ import java.util.Set;
 
 /** An instruction that is about to run, with the registers that say which memory it touches. */
 public final class Operation {
-    public static final int LONGEST = 15;
 
-    public final Instruction instruction;
-    final Registers registers;
+    /** Where the thread control block keeps the stack protector's value. */
+    private static final int CANARY_AT = 0x28;
+
+    final Instruction instruction;
+    private final Registers registers;
     private final InstructionInfo info;
 
     public Operation(byte[] code, Registers registers) {
@@ -40,8 +45,87 @@ public final class Operation {
         this.info = new InstructionInfoFactory().getInfo(instruction);
     }
 
+    /** Each instruction of some code that lies at {@code address}, as if it ran with the same registers. */
+    public static List<Operation> allIn(byte[] code, long address, Registers registers) {
+        List<Operation> operations = new ArrayList<>();
+        for (int at = 0; at < code.length; ) {
+            Operation operation = new Operation(
+                    Arrays.copyOfRange(code, at, at + Encodings.LONGEST_INSTRUCTION),
+                    registers.copy().setPc(address + at));
+            operations.add(operation);
+            at += Math.max(1, operation.instruction.getLength());
+        }
+        return operations;
+    }
+
+    public long address() {
+        return instruction.getIP();
+    }
+
+    public long nextAddress() {
+        return instruction.getNextIP();
+    }
+
+    public Registers registers() {
+        return registers;
+    }
+
+    /** Of a function, or of the kernel. */
+    public boolean isCall() {
+        return instruction.getFlowControl() == FlowControl.CALL
+                || instruction.getFlowControl() == FlowControl.INDIRECT_CALL;
+    }
+
+    public boolean isSystemCall() {
+        return instruction.getMnemonic() == Mnemonic.SYSCALL;
+    }
+
+    public boolean isReturn() {
+        return instruction.getFlowControl() == FlowControl.RETURN;
+    }
+
+    public boolean isIndirectJump() {
+        return instruction.getFlowControl() == FlowControl.INDIRECT_BRANCH;
+    }
+
+    /** Whether it takes the address at which to go on from a register or from memory. */
+    public boolean hasVariableTarget() {
+        return isReturn() || isIndirectJump() || instruction.getFlowControl() == FlowControl.INDIRECT_CALL;
+    }
+
+    /** Where a return, a jump or a call takes its target from. */
+    public Optional<ValueLocation> target() {
+        if (isReturn()) {
+            return load().map(MemoryAccess::location);
+        }
+        return instruction.getOpCount() == 1 ? operand(0) : Optional.empty();
+    }
+
+    /** Empty unless it divides. */
+    public Optional<ValueLocation> divisor() {
+        return mnemonic().endsWith("DIV") ? operand(0) : Optional.empty();
+    }
+
+    /** Whether it is of the kind that moves a pointer by a number. */
+    public boolean isSum() {
+        return Set.of("ADD", "SUB", "LEA").contains(mnemonic());
+    }
+
+    /** Whether it works on a row of elements, and so may touch more than its operand's size. */
+    public boolean isStringInstruction() {
+        return instruction.isStringInstruction();
+    }
+
+    /** The register that it holds against the stack protector's value, if it does. */
+    public Optional<ValueLocation.InRegister> checkedCanary() {
+        boolean isCheck = instruction.getSegmentPrefix() == Register.FS
+                && instruction.getMemoryDisplacement64() == CANARY_AT
+                && instruction.getOp0Kind() == OpKind.REGISTER;
+        return isCheck ? Optional.of(ValueLocation.InRegister.of(instruction.getOp0Register())) : Optional.empty();
+    }
+
     /** In capitals, as in Intel's manual. */
-    public String mnemonic() {
+    String mnemonic() {
         return instruction.getOpCode().toInstructionString().split(" ", 2)[0];
     }
 
@@ -55,13 +139,14 @@ public final class Operation {
         return text.toString();
     }
 
-    public long value(int register) {
-        if (!Register.isGPR(register)) {
-            return register == Register.FS ? registers.get(Registers.FS_BASE) : 0;
-        }
-        ValueLocation.InRegister place = ValueLocation.InRegister.of(register);
-        long whole = registers.get(place.register() - Register.RAX) >>> (Byte.SIZE * place.offset());
-        return place.size() == Long.BYTES ? whole : whole & ((1L << (Byte.SIZE * place.size())) - 1);
+    long value(int register) {
+        return register == Register.FS
+                ? registers.threadPointer()
+                : general(register).map(part -> part.valueIn(registers)).orElse(0L);
+    }
+
+    private static Optional<ValueLocation.InRegister> general(int register) {
+        return Register.isGPR(register) ? Optional.of(ValueLocation.InRegister.of(register)) : Optional.empty();
     }
 
     private static boolean reads(int access) {
@@ -75,14 +160,28 @@ public final class Operation {
         return access >= OpAccess.WRITE && access <= OpAccess.READ_COND_WRITE;
     }
 
-    public List<UsedMemory> memory() {
+    public List<MemoryAccess> accesses() {
+        return memory().stream().map(this::accessOf).toList();
+    }
+
+    private MemoryAccess accessOf(UsedMemory memory) {
+        return new MemoryAccess(
+                locationOf(memory),
+                memory.getAccess() == OpAccess.READ || memory.getAccess() == OpAccess.COND_READ,
+                general(memory.getBase()),
+                general(memory.getIndex()),
+                (memory.getBase() == Register.RSP || memory.getBase() == Register.RBP)
+                        && memory.getIndex() == Register.NONE);
+    }
+
+    private List<UsedMemory> memory() {
         List<UsedMemory> used = new ArrayList<>();
         info.getUsedMemory().forEach(used::add);
         return used;
     }
 
     /** A repeated string instruction covers all that it has left to do. */
-    public ValueLocation.InMemory placeOf(UsedMemory memory) {
+    private ValueLocation.InMemory locationOf(UsedMemory memory) {
         long address =
                 Objects.requireNonNullElse(memory.getVirtualAddress(0, (register, index, size) -> value(register)), 0L);
         if (instruction.isStringInstruction()) {
@@ -92,22 +191,30 @@ public final class Operation {
         return new ValueLocation.InMemory(address, Math.max(1, MemorySize.getSize(memory.getMemorySize())));
     }
 
-    public Optional<UsedMemory> load() {
-        return memory().stream().filter(memory -> reads(memory.getAccess())).findFirst();
+    public Optional<MemoryAccess> load() {
+        return memory().stream()
+                .filter(memory -> reads(memory.getAccess()))
+                .findFirst()
+                .map(this::accessOf);
     }
 
-    public Optional<UsedMemory> store() {
-        return memory().stream().filter(memory -> writes(memory.getAccess())).findFirst();
+    public Optional<MemoryAccess> store() {
+        return memory().stream()
+                .filter(memory -> writes(memory.getAccess()))
+                .findFirst()
+                .map(this::accessOf);
     }
 
     /** Empty for a constant. */
-    public Optional<ValueLocation> operand(int index) {
+    Optional<ValueLocation> operand(int index) {
         int kind = instruction.getOpKind(index);
         if (kind == OpKind.REGISTER) {
             return Optional.of(ValueLocation.InRegister.of(instruction.getOpRegister(index)));
         }
         boolean isMemory = kind >= OpKind.MEMORY_SEG_SI && kind <= OpKind.MEMORY;
-        return isMemory ? (writes(info.getOpAccess(index)) ? store() : load()).map(this::placeOf) : Optional.empty();
+        return isMemory
+                ? (writes(info.getOpAccess(index)) ? store() : load()).map(MemoryAccess::location)
+                : Optional.empty();
     }
 
     public boolean writes(ValueLocation.InRegister place) {
@@ -136,7 +243,7 @@ public final class Operation {
             }
         }
         Map<Integer, ValueLocation> inputs = new LinkedHashMap<>();
-        load().ifPresent(memory -> inputs.put(Register.NONE, placeOf(memory)));
+        load().ifPresent(memory -> inputs.put(Register.NONE, memory.location()));
         for (UsedRegister used : info.getUsedRegisters()) {
             int register = used.getRegister();
             if (reads(used.getAccess())

@@ -8,7 +8,6 @@ import dev.forensics.debug.travel.TravelStop;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.x86.cpu.CpuFeature;
-import dev.forensics.x86.cpu.Registers;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -23,14 +22,14 @@ public final class Inferior implements AutoCloseable {
     private final Timeline timeline;
     private final TrapSet traps = new TrapSet();
     private final AtomicBoolean isInterrupted = new AtomicBoolean();
-    private final RunControl motion;
+    private final RunControl runControl;
     private volatile @Nullable Diversion copy;
     private volatile boolean isCopyRunning;
     private int changedTid;
 
     public Inferior(Timeline timeline) {
         this.timeline = timeline;
-        this.motion = new RunControl(timeline, isInterrupted);
+        this.runControl = new RunControl(timeline, isInterrupted);
     }
 
     public int pid() {
@@ -75,7 +74,7 @@ public final class Inferior implements AutoCloseable {
     private Diversion copy() {
         Diversion present = copy;
         if (present == null) {
-            present = timeline.experiment();
+            present = timeline.diversion();
             copy = present;
         }
         return present;
@@ -98,7 +97,7 @@ public final class Inferior implements AutoCloseable {
             halt = new Halt(runCopy(resume, output), changedTid);
         } else {
             dropCopy();
-            halt = motion.go(resume, traps.all());
+            halt = runControl.go(resume, traps.all());
         }
         if (halt.stop() instanceof TravelStop.Interrupted) {
             isInterrupted.set(false);
@@ -113,7 +112,7 @@ public final class Inferior implements AutoCloseable {
     private Optional<List<Long>> placeOfChangedThread(ProgramState state) {
         return state.thread(changedTid)
                 .map(thread ->
-                        List.of(thread.registers().pc(), thread.registers().get(Registers.RSP)));
+                        List.of(thread.registers().pc(), thread.registers().stackPointer()));
     }
 
     private TravelStop runCopy(ResumeRequest resume, Consumer<byte[]> output) {

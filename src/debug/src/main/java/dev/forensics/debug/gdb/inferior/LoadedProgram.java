@@ -1,11 +1,9 @@
 package dev.forensics.debug.gdb.inferior;
 
 import dev.forensics.debug.travel.ProgramState;
-import java.util.ArrayList;
-import java.util.HashSet;
+import dev.forensics.linux.glibc.LinkMap;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /** What the kernel and the dynamic linker have loaded, read from the program's memory, which may hold anything. */
 public record LoadedProgram(ProgramState state, List<Long> auxiliaryVector) {
@@ -22,22 +20,9 @@ public record LoadedProgram(ProgramState state, List<Long> auxiliaryVector) {
     private static final int DT_DEBUG = 21;
     private static final int DYNAMIC_ENTRY_BYTES = 16;
     private static final int LONGEST_DYNAMIC = 1 << 14;
-    private static final int MOST_OBJECTS = 1 << 14;
-    private static final int MOST_NAMESPACES = 16;
-
-    /** Offsets in {@code struct r_debug_extended} and {@code struct link_map}, from link.h. */
-    private static final int R_MAP = 8;
-
-    private static final int R_NEXT = 40;
-    private static final int L_NAME = 8;
-    private static final int L_LD = 16;
-    private static final int L_NEXT = 24;
 
     /** A program header, with its link-time address. */
     record Header(long address, long memoryBytes, long alignment) {}
-
-    /** An entry of the dynamic linker's list. Its namespace goes by the address of its {@code r_debug}. */
-    public record LinkMap(long address, long bias, long dynamic, long namespace) {}
 
     /** Zero if there is none. */
     public long auxiliary(int key) {
@@ -71,7 +56,7 @@ public record LoadedProgram(ProgramState state, List<Long> auxiliaryVector) {
 
     /** The path by which the dynamic linker opened it. */
     public String nameOf(LinkMap object) {
-        return state.readPath(state.readLong(object.address + L_NAME));
+        return state.readPath(state.readLong(object.nameAt()));
     }
 
     private long debugRecord() {
@@ -90,18 +75,6 @@ public record LoadedProgram(ProgramState state, List<Long> auxiliaryVector) {
 
     /** The program's own comes first. Empty in a static program, and before the dynamic linker has started. */
     public List<LinkMap> linkMaps() {
-        List<LinkMap> maps = new ArrayList<>();
-        Set<Long> seen = new HashSet<>();
-        long namespace = debugRecord();
-        for (int i = 0; namespace != 0 && i < MOST_NAMESPACES; i++) {
-            for (long at = state.readLong(namespace + R_MAP);
-                    at != 0 && seen.size() < MOST_OBJECTS && seen.add(at);
-                    at = state.readLong(at + L_NEXT)) {
-                maps.add(new LinkMap(at, state.readLong(at), state.readLong(at + L_LD), namespace));
-            }
-            boolean isExtended = (int) state.readLong(namespace) >= 2;
-            namespace = isExtended ? state.readLong(namespace + R_NEXT) : 0;
-        }
-        return maps;
+        return LinkMap.all(debugRecord(), state::readLong);
     }
 }

@@ -18,12 +18,12 @@ public final class MonitorCommands {
             gdb has not noticed yet. Tell it with: maintenance flush register-cache
             """;
 
-    private final Inferior target;
+    private final Inferior inferior;
     private boolean isFollowed;
     private boolean hasJumped;
 
-    public MonitorCommands(Inferior target) {
-        this.target = target;
+    public MonitorCommands(Inferior inferior) {
+        this.inferior = inferior;
     }
 
     /** Returns what to show. */
@@ -33,8 +33,8 @@ public final class MonitorCommands {
             return when();
         } else if (words.size() == 2 && words.get(0).equals("goto")) {
             Moment moment = Moment.parse(words.get(1));
-            moment.seek(target.timeline());
-            target.dropCopy();
+            moment.seek(inferior.timeline());
+            inferior.dropCopy();
             hasJumped = true;
             return when() + (isFollowed ? "" : STALE);
         } else if (words.equals(List.of("help")) || line.isBlank()) {
@@ -52,7 +52,7 @@ public final class MonitorCommands {
     }
 
     private String when() {
-        Timeline timeline = target.timeline();
+        Timeline timeline = inferior.timeline();
         Manifest manifest = timeline.manifest();
         long timeNs = timeline.timeNs();
         return String.format(

@@ -2,6 +2,7 @@ package dev.forensics.debug.gdb.inferior;
 
 import dev.forensics.debug.sysroot.Sysroot;
 import dev.forensics.linux.SafeText;
+import dev.forensics.linux.glibc.LinkMap;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.trace.checkpoint.Mapping;
 import java.nio.file.Files;
@@ -12,7 +13,7 @@ import java.util.stream.Collectors;
 
 /** The program and its libraries, as copies from the incident. Their names are the harmless ones of the sysroot. */
 public final class ProgramFiles {
-    private final Inferior target;
+    private final Inferior inferior;
     private final Sysroot sysroot;
 
     public record Library(String name, long linkMap, long bias, long dynamic, long namespace) {}
@@ -20,8 +21,8 @@ public final class ProgramFiles {
     /** {@code mainLinkMap} is zero while the dynamic linker has no list. */
     public record Libraries(long mainLinkMap, List<Library> others) {}
 
-    public ProgramFiles(Inferior target, Sysroot sysroot) {
-        this.target = target;
+    public ProgramFiles(Inferior inferior, Sysroot sysroot) {
+        this.inferior = inferior;
         this.sysroot = sysroot;
         // gdb opens the dynamic linker by this name, before that has listed itself.
         LoadedProgram program = program();
@@ -31,11 +32,11 @@ public final class ProgramFiles {
     }
 
     private LoadedProgram program() {
-        return new LoadedProgram(target.state(), target.auxiliaryVector());
+        return new LoadedProgram(inferior.state(), inferior.auxiliaryVector());
     }
 
     private Optional<Path> fileAt(long address) {
-        return target.state().mappingAt(address).flatMap(sysroot::extract);
+        return inferior.state().mappingAt(address).flatMap(sysroot::extract);
     }
 
     private String nameOf(Path file) {
@@ -43,9 +44,9 @@ public final class ProgramFiles {
     }
 
     public Optional<String> executable() {
-        String recorded = target.timeline().executable();
+        String recorded = inferior.timeline().executable();
         return fileAt(program().auxiliary(LoadedProgram.AT_PHDR))
-                .or(() -> target.state().mappings().stream()
+                .or(() -> inferior.state().mappings().stream()
                         .filter(mapping -> mapping.name().equals(recorded))
                         .findFirst()
                         .flatMap(sysroot::extract))
@@ -53,7 +54,7 @@ public final class ProgramFiles {
     }
 
     public Libraries libraries() {
-        List<LoadedProgram.LinkMap> maps = program().linkMaps();
+        List<LinkMap> maps = program().linkMaps();
         List<Library> others = maps.stream()
                 .skip(1)
                 .flatMap(map -> fileAt(map.dynamic()).stream()
@@ -73,7 +74,7 @@ public final class ProgramFiles {
 
     /** In the form of /proc/PID/maps. */
     public String mapsText() {
-        return target.mappings().stream()
+        return inferior.mappings().stream()
                 .map(mapping -> String.format(
                         "%x-%x %c%c%c%c %08x 00:00 %d %s\n",
                         mapping.start(),

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The packets that choose threads and move the target, and the replies that say why it stopped. */
 final class ExecutionPackets {
-    private final Inferior target;
+    private final Inferior inferior;
     private final Consumer<byte[]> console;
     private Set<String> debuggerFeatures = Set.of();
     private Halt last;
@@ -27,10 +27,10 @@ final class ExecutionPackets {
     private int selected;
     private int resumed = PacketArguments.NO_THREAD;
 
-    ExecutionPackets(Inferior target, Consumer<byte[]> console) {
-        this.target = target;
+    ExecutionPackets(Inferior inferior, Consumer<byte[]> console) {
+        this.inferior = inferior;
         this.console = console;
-        this.last = target.present();
+        this.last = inferior.present();
         this.selected = last.tid();
     }
 
@@ -39,7 +39,7 @@ final class ExecutionPackets {
     }
 
     String idOf(int tid) {
-        return (debuggerFeatures.contains("multiprocess+") ? "p" + Integer.toHexString(target.pid()) + "." : "")
+        return (debuggerFeatures.contains("multiprocess+") ? "p" + Integer.toHexString(inferior.pid()) + "." : "")
                 + Integer.toHexString(tid);
     }
 
@@ -68,7 +68,7 @@ final class ExecutionPackets {
 
     /** For a target that has been moved by other means. */
     void noteJump() {
-        last = target.present();
+        last = inferior.present();
     }
 
     int stoppedThread() {
@@ -121,17 +121,17 @@ final class ExecutionPackets {
         direction = resume.direction();
         try {
             if ((resume.step() != null || resume.isAlone())
-                    && target.state().thread(resume.tid()).isEmpty()) {
+                    && inferior.state().thread(resume.tid()).isEmpty()) {
                 throw new ForensicsException(
                         "thread " + resume.tid() + " does not exist at this moment; choose another");
             }
-            last = target.resume(resume, console);
+            last = inferior.resume(resume, console);
         } catch (ForensicsException e) {
             console.accept(GdbSession.errorLine(e));
             // No signal, so that gdb stops without taking it for a step.
-            int tid = target.state().thread(resume.tid()).isPresent()
+            int tid = inferior.state().thread(resume.tid()).isPresent()
                     ? resume.tid()
-                    : target.present().tid();
+                    : inferior.present().tid();
             last = new Halt(new TravelStop.Signal(0, 0, 0, false), tid);
         }
         return stopReply();
@@ -150,10 +150,10 @@ final class ExecutionPackets {
         } else if (stop instanceof TravelStop.EndOfHistory) {
             reason = direction == Direction.FORWARD ? "replaylog:end;" : "replaylog:begin;";
         } else if (stop instanceof TravelStop.Watch watch) {
-            reason = (target.traps().watchesReadsAt(watch.address()) ? "awatch:" : "watch:")
+            reason = (inferior.traps().watchesReadsAt(watch.address()) ? "awatch:" : "watch:")
                     + Long.toHexString(watch.address()) + ";";
         } else if (stop instanceof TravelStop.Breakpoint breakpoint) {
-            String kind = target.traps().isHardware(breakpoint.address()) ? "hwbreak" : "swbreak";
+            String kind = inferior.traps().isHardware(breakpoint.address()) ? "hwbreak" : "swbreak";
             reason = debuggerFeatures.contains(kind + "+") ? kind + ":;" : "";
         }
         return "T" + HexFormat.of().toHexDigits((byte) GdbSignals.of(signal)) + reason + "thread:" + idOf(last.tid())
@@ -165,7 +165,7 @@ final class ExecutionPackets {
         long type = arguments.number();
         long address = arguments.after(",").number();
         int length = arguments.after(",").atMost(Integer.MAX_VALUE);
-        TrapSet traps = target.traps();
+        TrapSet traps = inferior.traps();
         if (type == 0 || type == 1) {
             if (isAdded) {
                 return Replies.okIf(traps.addBreakpoint(address, type == 1));
@@ -192,7 +192,7 @@ final class ExecutionPackets {
             passed.add(arguments.atMost(Integer.MAX_VALUE));
             PacketArguments.require(arguments.skip(";") || arguments.isAtEnd());
         }
-        target.traps().stopAtSignals(signal -> !passed.contains(GdbSignals.of(signal)));
+        inferior.traps().stopAtSignals(signal -> !passed.contains(GdbSignals.of(signal)));
         return Replies.OK;
     }
 }

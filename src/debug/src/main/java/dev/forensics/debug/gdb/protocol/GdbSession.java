@@ -8,8 +8,7 @@ import dev.forensics.debug.gdb.transport.PacketConnection;
 import dev.forensics.debug.travel.Direction;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.SafeText;
-import dev.forensics.trace.checkpoint.ThreadImage;
-import dev.forensics.x86.cpu.CpuFeature;
+import dev.forensics.x86.formats.GdbRegisterFile;
 import java.nio.charset.StandardCharsets;
 import java.util.HashSet;
 import java.util.HexFormat;
@@ -32,9 +31,9 @@ public final class GdbSession {
     private static final Pattern NAME = Pattern.compile("[qQv][^:;,]*|b[cs]|.?", Pattern.DOTALL);
 
     private final PacketConnection connection;
-    private final Inferior target;
+    private final Inferior inferior;
     private final Consumer<String> warnings;
-    private final RegisterFile registers;
+    private final RegisterPackets registers;
     private final ExecutionPackets execution;
     private final XferPackets transfers;
     private final HostIoPackets hostIo;
@@ -42,17 +41,17 @@ public final class GdbSession {
     private final ThreadLocals threadLocals;
     private boolean isEnded;
 
-    public GdbSession(PacketConnection connection, Inferior target, ProgramFiles files, Consumer<String> warnings) {
+    public GdbSession(PacketConnection connection, Inferior inferior, ProgramFiles files, Consumer<String> warnings) {
         this.connection = connection;
-        this.target = target;
+        this.inferior = inferior;
         this.warnings = warnings;
-        this.registers =
-                new RegisterFile(target.hasCpuFeature(CpuFeature.AVX), target.hasCpuFeature(CpuFeature.AVX512F));
-        this.execution = new ExecutionPackets(target, bytes -> show(connection, bytes));
-        this.transfers = new XferPackets(target, files, registers, execution);
+        GdbRegisterFile registerFile = new GdbRegisterFile(inferior::hasCpuFeature);
+        this.execution = new ExecutionPackets(inferior, bytes -> show(connection, bytes));
+        this.registers = new RegisterPackets(inferior, registerFile, execution);
+        this.transfers = new XferPackets(inferior, files, registerFile, execution);
         this.hostIo = new HostIoPackets(files);
-        this.monitor = new MonitorCommands(target);
-        this.threadLocals = new ThreadLocals(target);
+        this.monitor = new MonitorCommands(inferior);
+        this.threadLocals = new ThreadLocals(inferior);
     }
 
     /** True if the debugger ended the session, and false if it merely went away. */
@@ -93,28 +92,20 @@ public final class GdbSession {
             case "vCont" -> execution.resumeByActions(arguments);
             case "Z", "z" -> execution.changeTrap(name.equals("Z"), arguments);
             case "QPassSignals" -> execution.passSignals(arguments);
-            case "g" ->
-                target.state()
-                        .thread(execution.selected())
-                        .map(thread -> Replies.hex(registers.read(thread)))
-                        .orElseGet(() -> "xx".repeat(registers.bytes()));
-            case "p" -> Replies.hex(registers.read(selectedThread(), arguments.atMost(Integer.MAX_VALUE)));
-            case "G" -> setRegisters(registers.write(selectedThread(), arguments.bytes()));
-            case "P" ->
-                setRegisters(registers.write(
-                        selectedThread(),
-                        arguments.atMost(Integer.MAX_VALUE),
-                        arguments.after("=").bytes()));
+            case "g" -> registers.readAll();
+            case "p" -> registers.readOne(arguments);
+            case "G" -> registers.writeAll(arguments);
+            case "P" -> registers.writeOne(arguments);
             case "m" -> readMemory(arguments.number(), arguments.after(",").atMost(Replies.LONGEST_DATA));
             case "M" ->
                 writeMemory(
                         arguments.number(),
                         arguments.after(",").number(),
                         arguments.after(":").bytes());
-            case "T" -> Replies.okIf(target.state().thread(arguments.thread()).isPresent());
+            case "T" -> Replies.okIf(inferior.state().thread(arguments.thread()).isPresent());
             case "qC" -> "QC" + execution.idOf(execution.stoppedThread());
             case "qfThreadInfo" ->
-                target.state().threads().stream()
+                inferior.state().threads().stream()
                         .map(thread -> execution.idOf(thread.tid()))
                         .collect(Collectors.joining(",", "m", ""));
             case "qsThreadInfo" -> "l";
@@ -158,22 +149,13 @@ public final class GdbSession {
         return FEATURES;
     }
 
-    private ThreadImage selectedThread() {
-        return target.state().thread(execution.selected()).orElseThrow(PacketArguments.Invalid::new);
-    }
-
-    private String setRegisters(ThreadImage changed) {
-        target.setRegisters(changed);
-        return Replies.OK;
-    }
-
     private String readMemory(long address, int length) {
-        byte[] bytes = target.state().read(address, length);
+        byte[] bytes = inferior.state().read(address, length);
         return bytes.length == 0 ? Replies.ERROR : Replies.hex(bytes);
     }
 
     private String writeMemory(long address, long length, byte[] bytes) {
-        return Replies.okIf(length == bytes.length && (length == 0 || target.write(address, bytes)));
+        return Replies.okIf(length == bytes.length && (length == 0 || inferior.write(address, bytes)));
     }
 
     /** gdb offers with an empty name, and answers with the name that it was asked for. */
@@ -191,7 +173,7 @@ public final class GdbSession {
 
     private String findThreadLocal(int tid, long offset, long linkMap) {
         OptionalLong block =
-                threadLocals.blockOf(target.state().thread(tid).orElseThrow(PacketArguments.Invalid::new), linkMap);
+                threadLocals.blockOf(inferior.state().thread(tid).orElseThrow(PacketArguments.Invalid::new), linkMap);
         return block.isPresent() ? HexFormat.of().toHexDigits(block.getAsLong() + offset) : Replies.ERROR;
     }
 

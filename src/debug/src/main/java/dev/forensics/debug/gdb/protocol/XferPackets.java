@@ -4,6 +4,7 @@ import dev.forensics.debug.gdb.inferior.Inferior;
 import dev.forensics.debug.gdb.inferior.ProgramFiles;
 import dev.forensics.linux.SafeText;
 import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.x86.formats.GdbRegisterFile;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -17,13 +18,13 @@ final class XferPackets {
 
     private static final int SIGNAL_INFO_BYTES = 128;
 
-    private final Inferior target;
+    private final Inferior inferior;
     private final ProgramFiles files;
-    private final RegisterFile registers;
+    private final GdbRegisterFile registers;
     private final ExecutionPackets execution;
 
-    XferPackets(Inferior target, ProgramFiles files, RegisterFile registers, ExecutionPackets execution) {
-        this.target = target;
+    XferPackets(Inferior inferior, ProgramFiles files, GdbRegisterFile registers, ExecutionPackets execution) {
+        this.inferior = inferior;
         this.files = files;
         this.registers = registers;
         this.execution = execution;
@@ -56,7 +57,7 @@ final class XferPackets {
     }
 
     private byte[] auxiliaryVector() {
-        List<Long> words = target.auxiliaryVector();
+        List<Long> words = inferior.auxiliaryVector();
         ByteBuffer vector = ProcessMemory.littleEndian((words.size() + 2) * Long.BYTES);
         words.forEach(vector::putLong);
         return vector.array();
@@ -78,7 +79,7 @@ final class XferPackets {
     }
 
     private String threads() {
-        return target.state().threads().stream()
+        return inferior.state().threads().stream()
                 .map(thread -> "<thread id=\"" + execution.idOf(thread.tid())
                         + (thread.name().isEmpty() ? "" : "\" name=\"" + attribute(thread.name())) + "\"/>")
                 .collect(Collectors.joining("", "<threads>", "</threads>"));

@@ -1,13 +1,15 @@
-package dev.forensics.debug.gdb.protocol;
+package dev.forensics.x86.formats;
 
 import dev.forensics.linux.proc.ProcessMemory;
-import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.x86.cpu.CpuFeature;
 import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.cpu.VectorState;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -19,7 +21,7 @@ import java.util.stream.IntStream;
  * | Registers | VectorState | what is derived or fixed, and cannot be written |
  * </pre>
  */
-final class RegisterFile {
+public final class GdbRegisterFile {
     private static final int VECTORS_AT = Registers.BYTES;
     private static final int CALL_NUMBER_AT = VECTORS_AT + VectorState.BYTES;
     private static final int CODE_SEGMENT_AT = CALL_NUMBER_AT + 8;
@@ -44,6 +46,9 @@ final class RegisterFile {
             </union>
             """;
 
+    /** What the registers are taken from. */
+    public record ThreadRegisters(Registers registers, VectorState vectors, boolean atCall) {}
+
     /** Only its first {@code stored} bytes are in the image, and the rest is zero. */
     private record Slice(int at, int stored, int bytes) {}
 
@@ -51,7 +56,9 @@ final class RegisterFile {
     private final StringBuilder description = new StringBuilder(
             "<?xml version=\"1.0\"?><target version=\"1.0\"><architecture>i386:x86-64</architecture><osabi>GNU/Linux</osabi>");
 
-    RegisterFile(boolean hasAvx, boolean hasAvx512) {
+    /** For a CPU that has these features. */
+    public GdbRegisterFile(Predicate<CpuFeature> features) {
+        boolean hasAvx512 = features.test(CpuFeature.AVX512F);
         feature("core", FLAGS_TYPE, this::addCore);
         feature("sse", VECTOR_TYPE + MXCSR_TYPE, () -> {
             addVectors("xmm%d", 0, 16, 0, 16, "vec128");
@@ -62,7 +69,7 @@ final class RegisterFile {
             add("fs_base", Registers.FS_BASE * Long.BYTES, 8, "int");
             add("gs_base", ZEROS_AT, 8, "int");
         });
-        if (hasAvx || hasAvx512) {
+        if (features.test(CpuFeature.AVX) || hasAvx512) {
             feature("avx", "", () -> addVectors("ymm%dh", 0, 16, 16, 16, "uint128"));
         }
         if (hasAvx512) {
@@ -137,36 +144,36 @@ final class RegisterFile {
                 + (group.isEmpty() ? "" : "\" group=\"" + group) + "\"/>");
     }
 
-    String description() {
+    public String description() {
         return description.toString();
     }
 
-    int bytes() {
+    public int count() {
+        return slices.size();
+    }
+
+    public int bytes() {
         return slices.stream().mapToInt(Slice::bytes).sum();
     }
 
-    byte[] read(ThreadImage thread) {
+    public byte[] read(ThreadRegisters thread) {
         return read(thread, slices);
     }
 
-    byte[] read(ThreadImage thread, int number) {
-        return read(thread, only(number));
+    public byte[] read(ThreadRegisters thread, int number) {
+        return read(thread, List.of(slices.get(number)));
     }
 
-    ThreadImage write(ThreadImage thread, byte[] values) {
+    /** Empty if the values have the wrong length, or would change a register that is fixed. */
+    public Optional<ThreadRegisters> write(ThreadRegisters thread, byte[] values) {
         return write(thread, slices, values);
     }
 
-    ThreadImage write(ThreadImage thread, int number, byte[] value) {
-        return write(thread, only(number), value);
+    public Optional<ThreadRegisters> write(ThreadRegisters thread, int number, byte[] value) {
+        return write(thread, List.of(slices.get(number)), value);
     }
 
-    private List<Slice> only(int number) {
-        PacketArguments.require(number < slices.size());
-        return List.of(slices.get(number));
-    }
-
-    private static byte[] read(ThreadImage thread, List<Slice> wanted) {
+    private static byte[] read(ThreadRegisters thread, List<Slice> wanted) {
         byte[] image = imageOf(thread).array();
         ByteBuffer values =
                 ByteBuffer.allocate(wanted.stream().mapToInt(Slice::bytes).sum());
@@ -174,28 +181,29 @@ final class RegisterFile {
         return values.array();
     }
 
-    private static ThreadImage write(ThreadImage thread, List<Slice> wanted, byte[] values) {
-        PacketArguments.require(
-                values.length == wanted.stream().mapToInt(Slice::bytes).sum());
+    private static Optional<ThreadRegisters> write(ThreadRegisters thread, List<Slice> wanted, byte[] values) {
+        if (values.length != wanted.stream().mapToInt(Slice::bytes).sum()) {
+            return Optional.empty();
+        }
         ByteBuffer image = imageOf(thread);
         int from = 0;
         for (Slice slice : wanted) {
             boolean isFixed = slice.at > CALL_NUMBER_AT && slice.at != TAGS_AT;
-            PacketArguments.require(!isFixed
-                    || Arrays.equals(
-                            image.array(), slice.at, slice.at + slice.stored, values, from, from + slice.stored));
+            if (isFixed
+                    && !Arrays.equals(
+                            image.array(), slice.at, slice.at + slice.stored, values, from, from + slice.stored)) {
+                return Optional.empty();
+            }
             image.put(slice.at, values, from, slice.stored);
             from += slice.bytes;
         }
-        return new ThreadImage(
-                thread.tid(),
-                thread.name(),
-                thread.atCall(),
+        return Optional.of(new ThreadRegisters(
                 Registers.read(image.rewind()),
-                VectorState.of(Arrays.copyOfRange(image.array(), VECTORS_AT, CALL_NUMBER_AT)));
+                VectorState.of(Arrays.copyOfRange(image.array(), VECTORS_AT, CALL_NUMBER_AT)),
+                thread.atCall()));
     }
 
-    private static ByteBuffer imageOf(ThreadImage thread) {
+    private static ByteBuffer imageOf(ThreadRegisters thread) {
         ByteBuffer image = ProcessMemory.littleEndian(IMAGE_BYTES);
         thread.registers().write(image);
         image.put(thread.vectors().toBytes());

@@ -1,0 +1,2 @@
+/** Writes an ELF core of any moment. */
+package dev.forensics.debug.corefile;
