@@ -4,6 +4,7 @@
 # data-dir: /var/lib/forensics
 # socket: /run/forensics/control.sock
 # listen: 127.0.0.1:9477          # /metrics and /health, or off
+# log: info                       # or, for single packages, [info, record=debug]
 
 # Each service may set any of these for itself.
 defaults:
