@@ -92,9 +92,11 @@ class AttachTest {
 
     @Test
     void followsForkAndExecInOtherNamespaces() throws IOException {
-        assumeTrue(Native.run(directory, "unshare", "-Urmpf", "--mount-proc", "true")
-                        .status()
-                == 0);
+        assumeTrue(
+                Native.run(directory, "unshare", "-Urmpf", "--mount-proc", "true")
+                                .status()
+                        == 0,
+                "needs user namespaces");
         // The program's file exists only in its own mount namespace.
         String script = "mkdir own && mount -t tmpfs none own && cp \"$0\" own && exec own/steady";
         try (Target target = new Target(

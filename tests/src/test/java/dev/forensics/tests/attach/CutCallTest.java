@@ -60,7 +60,7 @@ class CutCallTest {
     }
 
     private void letThemWait() {
-        assumeTrue(Files.exists(Path.of("/proc/self/sched")));
+        assumeTrue(Files.exists(Path.of("/proc/self/sched")), "needs /proc/PID/sched");
         target.awaitRest(pid);
         LockSupport.parkNanos(PAUSE_NS);
     }

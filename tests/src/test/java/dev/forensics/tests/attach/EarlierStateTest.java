@@ -20,7 +20,7 @@ class EarlierStateTest {
     void goesOnWorkingAndReplays(String kind, String expected) throws IOException {
         try (Target target = new Target(directory, Target.fixture("guarded"), kind);
                 Attached attached = new Attached(directory)) {
-            assumeTrue(target.nextLine().equals("ready"));
+            assumeTrue(target.nextLine().equals("ready"), "this host has no " + kind + " pages");
             attached.attach(target.pidOf("guarded"));
             assertThat(target.ask('x')).isEqualTo(expected);
             assertThat(attached.snapshotAndReplay().stdout()).isEqualTo(expected + "\n");

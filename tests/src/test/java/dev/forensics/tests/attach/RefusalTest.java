@@ -39,7 +39,7 @@ class RefusalTest {
     })
     void namesTheReasonAndLeavesTheProcessAlone(String obstacle, String reason) throws IOException {
         try (Target target = new Target(directory, Target.fixture("obstacle"), obstacle)) {
-            assumeFalse(target.nextLine().contains("unavailable"));
+            assumeFalse(target.nextLine().contains("unavailable"), "this host cannot set up the obstacle " + obstacle);
             int pid = target.pidOf("obstacle");
             target.await(
                     "its wait",
@@ -63,7 +63,7 @@ class RefusalTest {
     @Test
     void aProcessThatReliesOnRestartableSequencesKeepsThem() throws IOException {
         try (Target target = new Target(directory, Target.fixture("sequences"))) {
-            assumeFalse(target.nextLine().contains("unavailable"));
+            assumeFalse(target.nextLine().contains("unavailable"), "needs restartable sequences");
             assertRefused(directory, target, target.pidOf("sequences"), "restartable sequences");
         }
     }

@@ -45,7 +45,9 @@ class SeccompTest {
     }
 
     private static void assumeFiltersCanBeRead() {
-        assumeTrue(isAdministrator() && ProcFiles.statusNumber(OWN_PID, "Seccomp") == 0);
+        assumeTrue(
+                isAdministrator() && ProcFiles.statusNumber(OWN_PID, "Seccomp") == 0,
+                "reading a seccomp filter needs CAP_SYS_ADMIN, and no filter on the reader");
     }
 
     private Target filtered(String rule) throws IOException {

@@ -23,7 +23,7 @@ class SharedLockTest {
     void start() throws IOException {
         target = new Target(directory, Target.fixture("contenders"));
         attached = new Attached(directory);
-        assumeFalse(target.nextLine().contains("unavailable"));
+        assumeFalse(target.nextLine().contains("unavailable"), "needs priority-inheritance locks");
     }
 
     @AfterEach

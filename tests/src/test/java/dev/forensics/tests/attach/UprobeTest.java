@@ -19,7 +19,7 @@ class UprobeTest {
 
     private static void setProbes(Target target) throws IOException {
         String answer = target.ask('p');
-        assumeFalse(answer.contains("unavailable"));
+        assumeFalse(answer.contains("unavailable"), "needs uprobes, and the privilege to set them");
         assertThat(answer).isEqualTo("worked");
     }
 

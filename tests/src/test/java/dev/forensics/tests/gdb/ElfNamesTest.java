@@ -65,7 +65,9 @@ class ElfNamesTest {
     @CsvSource({"-gdwarf-5, none", "-gdwarf-4 -fdebug-types-section, zlib", "-gdwarf-2, zlib-gnu", "-g -gdwarf64, zstd"
     })
     void gdbShowsEveryNameAndNoEscape(String flags, String compression) throws IOException {
-        assumeTrue(Native.run(directory, List.of("objcopy", "--help")).output().contains(compression));
+        assumeTrue(
+                Native.run(directory, List.of("objcopy", "--help")).output().contains(compression),
+                "this objcopy lacks " + compression);
         Path file = build(flags, compression);
         String raw = askGdb(file);
         assumeTrue(raw.contains("struct entry {") || !compression.equals("zstd"), "this gdb lacks zstd");

@@ -57,7 +57,7 @@ class ProgramHarmTest {
     @ParameterizedTest(name = "seed {0}")
     @MethodSource("seeds")
     void programsBehaveAsTheyDoNatively(long seed) throws IOException {
-        assumeTrue(DefaultDaemon.mayAttach(), "needs root under Yama");
+        assumeTrue(DefaultDaemon.mayAttach(), "attaching under Yama takes root");
         Recorded.workIn(directory);
         List<String> names =
                 TestPrograms.behaviours().stream().filter(Selection::includes).toList();

@@ -54,7 +54,8 @@ class ServiceHarmTest {
     @MethodSource("seeds")
     void servicesLoseNoAnswerAndKeepTheirState(long seed) throws IOException {
         Map<String, Function<Path, LoadedServer>> kinds = kinds();
-        assumeTrue(DefaultDaemon.mayAttach() && !kinds.isEmpty(), "needs root under Yama, and a selected service");
+        assumeTrue(DefaultDaemon.mayAttach(), "attaching under Yama takes root");
+        assumeTrue(!kinds.isEmpty(), "no service is selected");
         Recorded.workIn(directory);
         Workers.map(
                 List.copyOf(kinds.keySet()),

@@ -20,7 +20,7 @@ class HiddenComponentsTest {
                 List.of(TestPrograms.build("fixtures/saved_components.c").toString());
         try (Recorded run = new Recorded(directory, Recorded.whole().cpuLevel(2), command)) {
             assertThat(run.awaitEnd()).as(run::stderr).isZero();
-            assumeFalse(run.stdout().contains("unavailable"));
+            assumeFalse(run.stdout().contains("unavailable"), run.stdout().strip());
             assertThat(run.stdout().lines()).containsExactly("avx 0", "xsavec 0", "cpuid 0", "arch_prctl 0", "kept 1");
             run.seal();
             assertThat(Replayed.of(run.incident()).assertFaithful().stdout()).isEqualTo(run.stdout());

@@ -31,7 +31,7 @@ class PrivilegesTest {
 
     @Test
     void manyHugePagesArePutTogetherAgain() throws IOException {
-        assumeTrue((ask("capget", new int[6])[0] & 1 << SYS_NICE) != 0);
+        assumeTrue((ask("capget", new int[6])[0] & 1 << SYS_NICE) != 0, "needs CAP_SYS_NICE");
         RoundTrip.recordAndReplay(
                 "memory/huge_pages.c", RoundTrip.Mode.REWRITTEN_AND_TRACKED, directory, MORE_THAN_IS_SPARED);
     }

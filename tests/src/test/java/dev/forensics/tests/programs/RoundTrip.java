@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Assumptions;
 
 /** What every test program goes through: recorded, replayed from the start, and replayed from its midpoint. */
 public final class RoundTrip {
@@ -39,6 +40,12 @@ public final class RoundTrip {
         TestPrograms.provideLibraries(program, work);
         Native.Result result = Native.run(work, TestPrograms.build(program).toString());
         assertThat(result.status()).as(result.output()).isEqualTo(expectedStatus(program));
+        // The line is that of require() in check.h. The program has tested nothing beyond it, recorded or not.
+        result.output()
+                .lines()
+                .filter(line -> line.contains(" is unavailable (errno "))
+                .findFirst()
+                .ifPresent(line -> Assumptions.abort(program + ": " + line));
     }
 
     public static void recordAndReplay(String program, Mode mode, Path directory, String... arguments)

@@ -151,7 +151,7 @@ class ProbePlannerTest {
 
     @Test
     void comparesAvxLanes() throws Exception {
-        assumeTrue(Files.readString(Path.of("/proc/cpuinfo")).contains(" avx "));
+        assumeTrue(Files.readString(Path.of("/proc/cpuinfo")).contains(" avx "), "needs AVX");
         CodeRunner machine = afterSetup("vmovdqu ymm10, [rip + lanes]");
         assertMatchesOnly(machine, PATTERN + 3, value -> new Comparison.VectorLane(10, 3, value));
     }
@@ -159,7 +159,7 @@ class ProbePlannerTest {
     @ParameterizedTest
     @ValueSource(ints = {3, 12, 17, 31})
     void comparesAvx512LanesAndMasks(int register) throws Exception {
-        assumeTrue(Files.readString(Path.of("/proc/cpuinfo")).contains("avx512bw"));
+        assumeTrue(Files.readString(Path.of("/proc/cpuinfo")).contains("avx512bw"), "needs AVX-512");
         CodeRunner machine = afterSetup("vmovdqu64 zmm" + register + ", [rip + lanes]; kmovq k5, [rip + lanes]");
         assertMatchesOnly(machine, PATTERN + 7, value -> new Comparison.VectorLane(register, 7, value));
         assertMatchesOnly(machine, PATTERN, value -> new Comparison.MaskRegister(5, value));
