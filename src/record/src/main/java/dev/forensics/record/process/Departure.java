@@ -48,6 +48,8 @@ public final class Departure {
             LOG.debug("process {} leaves: it {}", member.pid, member.leavesBecause);
             group.append(EventCodec.encode(new Event.ProcessEnd(member.info.serial(), Event.EndKind.LEFT, 0)));
             ThawTimer.during(() -> restoreCode(service, member));
+            // Without its agent it could not have write protection lifted, as MADV_COLLAPSE needs.
+            member.pages.tracker().close();
         }
         for (RecordedProcess member : members) {
             Request parked = member.parkedRequest;
