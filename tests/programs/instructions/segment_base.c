@@ -1,6 +1,5 @@
 // Points GS at its own data, and reads through it after calls.
 // unrecorded: it takes GS from the agent
-// harmed when killed: the agent cannot leave without a daemon
 #include "check.h"
 
 #include <asm/prctl.h>

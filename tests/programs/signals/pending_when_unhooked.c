@@ -1,6 +1,5 @@
 // Keeps a blocked SIGTRAP pending while the agent leaves, as it does at a detach.
 // unrecorded: it takes GS from the agent
-// harmed when killed: the agent cannot leave without a daemon
 #include "check.h"
 
 #include <asm/prctl.h>

@@ -1,10 +1,12 @@
 /*
- * Giving the process back. The recorder has already restored the program's code. Signal actions belong to the whole
- * process, so all threads meet at the door, the last one restores them, and each then undoes its own state.
+ * Giving the process back. The recorder, if there is one, has already restored the program's code. Signal actions
+ * belong to the whole process, so all threads meet at the door, the last one restores them, and each then undoes its
+ * own state.
  */
 #include "resume/resume.h"
 #include "calls/calls.h"
 #include "log/log.h"
+#include "memory/memory.h"
 #include "requests/requests.h"
 #include "signals/signals.h"
 #include "token/token.h"
@@ -12,6 +14,15 @@
 
 #define KICK_AFTER_NS (500 * MILLISECOND_NS)
 #define KICK_INTERVAL_NS (20 * MILLISECOND_NS)
+
+/* The process never comes to rest again, so a recorder that wakes up meanwhile changes nothing in it. */
+static void leave_alone(struct thread *thread) {
+    ADD(local.runners, MAX_THREADS);
+    STORE(local.leaves_alone, 1);
+    STORE(local.must_leave, 1);
+    STORE(local.is_leaving, 1);
+    declare_gap(thread->group, GAP_RECORDER_SILENT);
+}
 
 void leave_before_call(struct thread *thread, struct call *call, enum leave_reason reason) {
     if (!thread->is_guest) {
@@ -21,6 +32,9 @@ void leave_before_call(struct thread *thread, struct call *call, enum leave_reas
         acquire_token(thread);
         if (answer == ANSWER_DONE || LOAD(local.is_leaving)) {
             return;
+        }
+        if (can_restore_code()) {
+            return leave_alone(thread);
         }
         set_pc(&thread->registers, pc_of(&thread->registers) + SYSCALL_INSTRUCTION_BYTES);
     }
@@ -60,12 +74,15 @@ static void meet_other_threads(struct thread *thread) {
         }
         return;
     }
-    u64 patience_ns = KICK_AFTER_NS;
+    u64 patience_ns = LOAD(local.leaves_alone) ? 0 : KICK_AFTER_NS;
     for (u32 arrived; (arrived = LOAD(local.threads_at_exit_door)) < LOAD(local.live_threads);) {
         if (!sleep_on(&local.threads_at_exit_door, arrived, patience_ns)) {
             kick_others();
             patience_ns = KICK_INTERVAL_NS;
         }
+    }
+    if (LOAD(local.leaves_alone)) {
+        restore_code();
     }
     restore_actions(thread);
     drop_buffer();

@@ -28,6 +28,8 @@ public final class AgentCalls {
      */
     public record Call(int number, List<OptionalLong> arguments) {
         private static final int MADV_FREE = 8;
+        private static final int MADV_COLD = 20;
+        private static final int MADV_DONTNEED_LOCKED = 24;
 
         /** How much the agent depends on a call. */
         enum Need {
@@ -51,10 +53,17 @@ public final class AgentCalls {
             return switch (number) {
                 case SyscallNumbers.SCHED_YIELD, SyscallNumbers.ARCH_PRCTL, SyscallNumbers.KILL, SyscallNumbers.MSYNC ->
                     Need.MAY_FAIL;
+                case SyscallNumbers.MADVISE -> isOptionalAdvice() ? Need.MAY_FAIL : Need.ESSENTIAL;
                 case SyscallNumbers.RSEQ -> Need.FOR_RSEQ;
                 case SyscallNumbers.USERFAULTFD -> Need.FOR_WRITE_TRACKING;
                 default -> Need.ESSENTIAL;
             };
+        }
+
+        /** Without these, an agent cannot leave by itself. */
+        private boolean isOptionalAdvice() {
+            long advice = arguments.get(2).orElse(-1);
+            return advice == MADV_COLD || advice == MADV_DONTNEED_LOCKED;
         }
 
         /** The call of the program that it accompanies, if it is made only then. */
