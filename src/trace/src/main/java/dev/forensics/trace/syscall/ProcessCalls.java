@@ -84,11 +84,11 @@ final class ProcessCalls {
                 plain(SETSID, "setsid()"),
                 plain(GETRLIMIT, "getrlimit(int resource, out limit)")
                         .fixed("limit", Layout.RLIMIT)
-                        .variants("resource", memoryLimits()),
+                        .variants("resource", memoryLimits("limit")),
                 plain(SETRLIMIT, "setrlimit(int resource, pointer limit)").variants("resource", memoryLimits()),
                 plain(PRLIMIT64, "prlimit64(pid, int resource, pointer new, out old)")
                         .fixed("old", Layout.RLIMIT)
-                        .variants("resource", memoryLimits()),
+                        .variants("resource", memoryLimits("old")),
                 plain(GETRUSAGE, "getrusage(int who, out usage)").fixed("usage", Layout.RUSAGE),
                 plain(PERSONALITY, "personality(flags persona)"),
                 mayBlock(UNSHARE, "unshare(flags)").flag(RowFlag.CLOSES_MANY),
@@ -111,5 +111,11 @@ final class ProcessCalls {
     /** The agent adds its own memory to these. */
     private static List<Row> memoryLimits() {
         return List.of(special(2, "RLIMIT_DATA"), special(9, "RLIMIT_AS"));
+    }
+
+    private static List<Row> memoryLimits(String output) {
+        return memoryLimits().stream()
+                .map(row -> row.fixed(output, Layout.RLIMIT))
+                .toList();
     }
 }

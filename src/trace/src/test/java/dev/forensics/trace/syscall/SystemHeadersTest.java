@@ -27,12 +27,12 @@ class SystemHeadersTest {
             sys/socket.h netinet/in.h netinet/tcp.h asm/ioctls.h asm/prctl.h asm/termbits.h linux/fcntl.h
             linux/fiemap.h linux/fs.h linux/futex.h linux/if_packet.h linux/mman.h linux/msg.h linux/netlink.h
             linux/prctl.h linux/ptrace.h linux/random.h linux/seccomp.h linux/sem.h linux/shm.h linux/sockios.h
-            linux/vt.h time.h""";
+            linux/userfaultfd.h linux/vt.h sys/resource.h time.h""";
 
     /** Subcommands that are newer than the headers of Linux 6.1, or that the headers above do not define. */
     private static final String MAY_BE_UNDEFINED = "ARCH_(CET|SHSTK|ENABLE)_.*|F_(DUPFD|CREATED)_QUERY|MADV_GUARD_.*"
             + "|PR_.ET_(MDWE|MEMORY_MERGE|AUXV)|SYSLOG_ACTION_.*|(IP6?|ARP|EB)T_SO_.*|IPV6_FLOWLABEL_MGR"
-            + "|TCP_AO_GET_KEYS|FUTEX_UNLOCK_PI_LIST.*|no id for the parent";
+            + "|TCP_AO_GET_KEYS|USERFAULTFD_IOC_NEW|FUTEX_UNLOCK_PI_LIST.*|no id for the parent";
 
     @TempDir
     Path directory;
