@@ -12,6 +12,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
 
 /** What every test program goes through: recorded, replayed from the start, and replayed from its midpoint. */
@@ -61,14 +64,17 @@ public final class RoundTrip {
             Replayed whole = Replayed.of(run.incident()).assertFaithful();
             if (!TestPrograms.directives(program, "unrecorded").isEmpty()) {
                 assertThat(run.warnings()).isNotEmpty().allMatch(warning -> warning.contains("unrecorded"));
-                assertThat(run.stdout().lines())
-                        .containsAll(whole.stdout().lines().toList());
+                Set<String> replayed = whole.stdout().lines().collect(Collectors.toSet());
+                assertSameOutput(
+                        Stream.of(run.stdout().split("(?<=\n)"))
+                                .filter(line -> line.lines().allMatch(replayed::contains))
+                                .collect(Collectors.joining()),
+                        whole,
+                        run.incident());
                 return;
             }
             assertThat(run.warnings()).isEmpty();
-            // Writes that were in the kernel at the same time have no defined order.
-            assertThat(whole.stdout().lines().sorted())
-                    .containsExactlyElementsOf(run.stdout().lines().sorted().toList());
+            assertSameOutput(run.stdout(), whole, run.incident());
             assertThat(whole.result().fromStart()).isTrue();
             assertThat(whole.result().checkpointsVerified())
                     .as("checkpoints verified")
@@ -80,6 +86,14 @@ public final class RoundTrip {
             if (mode == Mode.REWRITTEN_AND_TRACKED) {
                 assertSameInParts(whole, run.incident());
             }
+        }
+    }
+
+    private static void assertSameOutput(String original, Replayed replay, Path incident) {
+        if (!new WriteReordering(OutputWrites.in(incident), replay.stdout()).canGive(original)) {
+            assertThat(replay.stdout())
+                    .as("output, in which only writes that overlapped may change places")
+                    .isEqualTo(original);
         }
     }
 
