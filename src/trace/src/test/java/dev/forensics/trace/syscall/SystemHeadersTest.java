@@ -32,7 +32,7 @@ class SystemHeadersTest {
     /** Subcommands that are newer than the headers of Linux 6.1, or that the headers above do not define. */
     private static final String MAY_BE_UNDEFINED = "ARCH_(CET|SHSTK|ENABLE)_.*|F_(DUPFD|CREATED)_QUERY|MADV_GUARD_.*"
             + "|PR_.ET_(MDWE|MEMORY_MERGE|AUXV)|SYSLOG_ACTION_.*|(IP6?|ARP|EB)T_SO_.*|IPV6_FLOWLABEL_MGR"
-            + "|TCP_AO_GET_KEYS|USERFAULTFD_IOC_NEW|FUTEX_UNLOCK_PI_LIST.*|no id for the parent";
+            + "|TCP_AO_GET_KEYS|USERFAULTFD_IOC_NEW|XFEATURE_XTILEDATA|FUTEX_UNLOCK_PI_LIST.*|no id for the parent";
 
     @TempDir
     Path directory;
