@@ -80,6 +80,7 @@ public final class RingWriter implements AutoCloseable {
     private void fail(Throwable cause) {
         try {
             failure = Futures.reason(cause);
+            Futures.logIfInternal(cause);
         } catch (OutOfMemoryError e) {
             failure = Futures.OUT_OF_MEMORY;
         }
