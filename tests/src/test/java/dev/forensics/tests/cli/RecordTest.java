@@ -152,13 +152,8 @@ class RecordTest {
         try (Running record = shell.start(
                 "exec forensics record -o a.incident --checkpoint-interval 200ms -- sh -c '" + program + "'")) {
             record.awaitOutput("tick");
-            until(
-                    "segments are on disk",
-                    () -> shell.run("ls -d tmp/*/ring/*/segments/*")
-                                    .out()
-                                    .lines()
-                                    .count()
-                            > 3);
+            long segmentsBefore = segmentsOnDisk();
+            until("the output is on disk", () -> segmentsOnDisk() > segmentsBefore + 3);
             ProcessHandle jvm = record.process().children().findAny().orElseThrow();
             if (killsFront && killsJvm) {
                 shell.run("kill -STOP %d %d; kill -KILL %1$d %2$d"
@@ -180,6 +175,10 @@ class RecordTest {
         }
         until("the program ends by itself", () -> Files.exists(directory.resolve("stopped")));
         assertThat(shell.run("forensics replay a.incident").succeeded().out()).startsWith("tick\n");
+    }
+
+    private long segmentsOnDisk() throws Exception {
+        return shell.run("ls -d tmp/*/ring/*/segments/*").out().lines().count();
     }
 
     @Test

@@ -70,7 +70,8 @@ class RedisCrashTest {
             if (signal == Signals.SIGSEGV) {
                 Native.run(directory, "redis-cli", "-p", port, "debug", "segfault");
             } else {
-                record.children().forEach(ProcessHandle::destroyForcibly);
+                // Its one child is the recorder.
+                record.children().flatMap(ProcessHandle::children).forEach(ProcessHandle::destroyForcibly);
             }
             assertThat(record.waitFor(2, TimeUnit.MINUTES)).isTrue();
             assertThat(record.exitValue()).isEqualTo(128 + signal);
