@@ -1,6 +1,7 @@
 package dev.forensics.tests;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -54,6 +55,11 @@ class ImportDirectionTest {
         layers = layers.whereLayer("cli").mayNotBeAccessedByAnyLayer();
         layers = layers.whereLayer("daemon").mayNotBeAccessedByAnyLayer();
         layers.ensureAllClassesAreContainedInArchitecture().check(PRODUCT);
+    }
+
+    @Test
+    void noPackagesFormACycle() {
+        slices().matching("dev.forensics.(**)").should().beFreeOfCycles().check(PRODUCT);
     }
 
     @Test

@@ -1,11 +1,9 @@
 package dev.forensics.trace.frame;
 
-import dev.forensics.trace.incident.IncidentFile;
-
 /**
  * One chunk of an incident.
  *
- * @param index position in {@link IncidentFile#chunks()}
+ * @param index position in the chunks of an incident
  * @param stream the stream, or the space for PAGES and RETAIN
  * @param length bytes of the payload
  * @param storedLength bytes that the chunk takes in the file
