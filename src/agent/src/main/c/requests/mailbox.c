@@ -15,14 +15,36 @@ static bool wait_in_mailbox(struct thread *thread, u32 *word, u32 seen, struct p
     return true;
 }
 
+/* The answer to a request to leave comes once no thread runs, so one that runs must not wait behind it. */
+static bool is_in_the_way(const struct thread *thread) {
+    return thread->mode != MODE_PARKED && LOAD(local.mailbox.ticket) && local.mailbox.request == REQUEST_LEAVE;
+}
+
+/* The recorder frees the slot of a child that it cannot open, and may give it to another. */
+bool keeps_slot(u64 serial) {
+    if ((u32)LOAD(this_process()->serial) != (u32)serial) {
+        STORE(local.slot, NO_SLOT);
+    }
+    return LOAD(local.slot) != NO_SLOT;
+}
+
+void abandon_request(const struct thread *thread) {
+    if (LOAD(local.mailbox_lock) == thread->index + 1) {
+        STORE(local.mailbox.ticket, 0);
+        STORE(this_process()->posted_ticket, 0);
+        STORE(local.mailbox_lock, 0);
+    }
+}
+
 static enum answer exchange(struct thread *thread, enum request request, const u64 arguments[3]) {
     static u32 tickets;
     struct mailbox *mailbox = &local.mailbox;
     u32 *posted = &this_process()->posted_ticket;
     struct patience patience = {0};
     u64 deadline_ns = request == REQUEST_FINAL_CHECKPOINT ? FINAL_DEADLINE_NS : settings.deadline_ns;
-    while (!SWAP_IF(local.mailbox_lock, 0, 1)) {
-        if (!wait_in_mailbox(thread, &local.mailbox_lock, 1, &patience, deadline_ns)) {
+    while (!SWAP_IF(local.mailbox_lock, 0, thread->index + 1)) {
+        if (is_in_the_way(thread) ||
+            !wait_in_mailbox(thread, &local.mailbox_lock, LOAD(local.mailbox_lock) ?: 1, &patience, deadline_ns)) {
             return ANSWER_NONE;
         }
     }
@@ -34,7 +56,7 @@ static enum answer exchange(struct thread *thread, enum request request, const u
     do {
         /* Read first: the recorder clears it after its answer, and another process may at any time. */
         bool is_posted = LOAD(*posted) == ticket;
-        if (LOAD(mailbox->answered_ticket) == ticket) {
+        if (LOAD(mailbox->answered_ticket) == ticket || !keeps_slot(thread->identity >> 32)) {
             break;
         }
         if (!is_posted) {
@@ -43,7 +65,7 @@ static enum answer exchange(struct thread *thread, enum request request, const u
         }
     } while (wait_in_mailbox(thread, posted, ticket, &patience, deadline_ns));
     SWAP_IF(mailbox->ticket, ticket, 0);
-    STORE(*posted, 0);
+    SWAP_IF(*posted, ticket, 0);
     enum answer answer = LOAD(mailbox->answered_ticket) == ticket ? mailbox->answer : ANSWER_NONE;
     thread->answer_value = mailbox->value;
     STORE(local.mailbox_lock, 0);

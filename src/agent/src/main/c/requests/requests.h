@@ -10,6 +10,8 @@
 
 /* mailbox.c. ANSWER_NONE if the recorder is silent. An answer's value is left in thread->answer_value. */
 enum answer ask_recorder(struct thread *thread, enum request request, u64 a, u64 b, u64 c);
+void abandon_request(const struct thread *thread); /* for one that has been killed */
+bool keeps_slot(u64 serial);
 
 /* patience.c */
 struct patience {

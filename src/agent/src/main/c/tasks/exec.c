@@ -54,6 +54,7 @@ void exec_program(struct thread *thread, struct call *call) {
         restore_limits(0);
     }
     long result = exec_with_real_state(thread, call);
+    make_room(0);
     if (answer != ANSWER_NONE) {
         ask_recorder(thread, REQUEST_EXEC_FAILED, 0, 0, 0);
     }

@@ -5,6 +5,7 @@
 #include "tasks/tasks.h"
 #include "calls/calls.h"
 #include "log/log.h"
+#include "requests/requests.h"
 #include "signals/signals.h"
 #include <linux/mman.h>
 #include <linux/sched.h>
@@ -92,9 +93,10 @@ static void forget_parent(struct thread *thread) {
     local.runners = local.wants_tracker = 1;
 }
 
-static NORETURN void become_child(struct thread *thread, u32 slot, const struct clone_request *request) {
+static NORETURN void become_child(struct thread *thread, u32 slot, u64 serial, const struct clone_request *request) {
     forget_parent(thread);
     local.slot = slot;
+    keeps_slot(serial);
     local.live_threads = 1;
     local.checkpoint_at_exit = local.block_lock = local.is_dying = local.threads_at_exit_door = 0;
     local.is_init = own_pid() == 1;
@@ -142,7 +144,7 @@ void fork_process(struct thread *thread, struct call *call, struct clone_request
     long result = submit_clone(call, request, NULL);
     end_fork(result == 0);
     if (result == 0) {
-        become_child(thread, slot, request);
+        become_child(thread, slot, birth.serial, request);
     }
     if (slot != NO_SLOT && result < 0) {
         withdraw_child(child);

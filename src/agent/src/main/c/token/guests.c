@@ -7,6 +7,7 @@
  * child needs none of this, because its parent wakes just then.
  */
 #include "token/token.h"
+#include "requests/requests.h"
 
 u64 word_for_kernel(struct thread *guest) {
     return guest->clear_tid_address ?: (u64)&guest->has_memory;
@@ -33,6 +34,7 @@ void watch_guest(struct thread *guest, u32 pid) {
 
 /* Only SIGKILL takes a guest that is still part of the recording. */
 void bury_guest(struct thread *guest) {
+    abandon_request(guest);
     if (guest->is_visible || guest->mode != MODE_PARKED) {
         declare_gap(this_group(), GAP_UNSUPPORTED);
         guest->is_visible = false;

@@ -29,7 +29,7 @@ import java.util.OptionalLong;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
 
-/** Answers what an agent asks for (see {@code enum request} in arena.h). Its thread waits meanwhile. */
+/** Answers what an agent asks for (see {@code enum request} in mailbox.h). Its thread waits meanwhile. */
 public final class Requests {
     private static final Logger LOG = Log.of(Requests.class);
     private final RecordedService service;
