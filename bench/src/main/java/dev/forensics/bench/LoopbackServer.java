@@ -51,19 +51,27 @@ final class LoopbackServer implements AutoCloseable {
         return TaskStat.of((int) handle.pid()).map(TaskStat::cpuTicks).orElse(0L) / (double) TaskStat.TICKS_PER_SECOND;
     }
 
+    /** The server's parent. The recorder is itself the child of a small process that takes its caller's signals. */
+    private ProcessHandle wrapper() {
+        boolean isFront = process.info().command().orElse("").endsWith("/forensics-launch");
+        return process.children().filter(child -> isFront).findAny().orElse(process.toHandle());
+    }
+
     double serviceCpuSeconds() {
-        return Stream.concat(isWrapped ? Stream.empty() : Stream.of(process.toHandle()), process.descendants())
+        return Stream.concat(
+                        isWrapped ? Stream.empty() : Stream.of(process.toHandle()),
+                        wrapper().descendants())
                 .mapToDouble(LoopbackServer::cpuSecondsWithReaped)
                 .sum();
     }
 
     double wrapperCpuSeconds() {
-        return cpuSeconds(process.toHandle());
+        return cpuSeconds(wrapper());
     }
 
     /** VmRSS or VmHWM. */
     double wrapperMebibytes(String field) throws IOException {
-        return Files.readAllLines(Path.of("/proc/" + process.pid() + "/status")).stream()
+        return Files.readAllLines(Path.of("/proc/" + wrapper().pid() + "/status")).stream()
                 .filter(line -> line.startsWith(field))
                 .mapToDouble(line -> Long.parseLong(line.replaceAll("\\D", "")) / 1024.0)
                 .sum();
@@ -72,7 +80,7 @@ final class LoopbackServer implements AutoCloseable {
     /** A clean stop, after which the recorder seals its incident. */
     @Override
     public void close() {
-        (isWrapped ? process.children() : Stream.of(process.toHandle())).forEach(ProcessHandle::destroy);
+        (isWrapped ? wrapper().children() : Stream.of(process.toHandle())).forEach(ProcessHandle::destroy);
         process.onExit().completeOnTimeout(process, 2, TimeUnit.MINUTES).join();
         process.descendants().forEach(ProcessHandle::destroyForcibly);
         process.destroyForcibly();
