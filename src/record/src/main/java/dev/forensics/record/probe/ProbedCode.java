@@ -71,9 +71,11 @@ public final class ProbedCode {
     private void hideProbes(long address, ByteBuffer page, ByteBuffer file, int offset) {
         int length = Math.min(page.limit(), file.limit() - offset);
         Map<Integer, Byte> originals = new TreeMap<>();
-        for (int at = 0; at < length; at++) {
-            if (page.get(at) != file.get(offset + at)
-                    && (isInLongNop(file, offset + at) || isLoneBreakpoint(page, at, file, offset))) {
+        for (int at = 0, same;
+                (same = page.slice(at, length - at).mismatch(file.slice(offset + at, length - at))) >= 0;
+                at++) {
+            at += same;
+            if (isInLongNop(file, offset + at) || isLoneBreakpoint(page, at, file, offset)) {
                 originals.put(at, file.get(offset + at));
             }
         }
