@@ -4,8 +4,6 @@ import java.util.Arrays;
 
 /** Collects machine code for a known address. Nothing that it emits by name changes a flag. */
 final class Assembler {
-    static final int JUMP_BYTES = 5;
-    static final int SHORT_JUMP_BYTES = 2;
     static final int RAX = 0;
     static final int RCX = 1;
     static final int R11 = 11;
@@ -23,13 +21,13 @@ final class Assembler {
     }
 
     static boolean jumpReaches(long from, long to) {
-        return fitsInt(to - (from + JUMP_BYTES));
+        return fitsInt(to - (from + Encodings.JUMP_BYTES));
     }
 
     /** Replaces the first five bytes at an address by a jump. */
     static Patch jumpPatch(long address, byte[] original, long target) {
         byte[] jump = new Assembler(address).emit(0xE9).relative(target).toBytes();
-        return new Patch(address, Arrays.copyOf(original, JUMP_BYTES), jump);
+        return new Patch(address, Arrays.copyOf(original, Encodings.JUMP_BYTES), jump);
     }
 
     long here() {

@@ -61,7 +61,7 @@ final class CodeSearch {
                 int distance = (chunk[1] & 0xFF) << 8 | (chunk[2] & 0xFF) << 16 | chunk[3] << 24;
                 for (int i = 0; i < length; i++) {
                     distance = distance >>> 8 | chunk[i + 4] << 24;
-                    int target = fileOffset + i + Assembler.JUMP_BYTES + distance;
+                    int target = fileOffset + i + Encodings.JUMP_BYTES + distance;
                     if (((target - lowest) | (highest - target)) >= 0
                             && isNearBranch(i == 0 ? previous : chunk[i - 1], chunk[i])
                             && target >= 0

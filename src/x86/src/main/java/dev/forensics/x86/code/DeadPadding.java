@@ -1,7 +1,7 @@
 package dev.forensics.x86.code;
 
-import static dev.forensics.x86.code.Assembler.JUMP_BYTES;
-import static dev.forensics.x86.code.Assembler.SHORT_JUMP_BYTES;
+import static dev.forensics.x86.code.Encodings.JUMP_BYTES;
+import static dev.forensics.x86.code.Encodings.SHORT_JUMP_BYTES;
 
 import com.github.icedland.iced.x86.Code;
 import com.github.icedland.iced.x86.Instruction;

@@ -24,7 +24,7 @@ public final class Encodings {
     /** Of the {@code int} that replaces an {@link OutsideInstruction}. */
     public static final int TRAP_BYTES = 2;
 
-    private static final int SHORT_JUMP_BYTES = 2;
+    static final int SHORT_JUMP_BYTES = 2;
     private static final byte MOVE_TO_EAX = (byte) 0xb8;
     private static final int CALL_NUMBER_LIMIT = 512;
 

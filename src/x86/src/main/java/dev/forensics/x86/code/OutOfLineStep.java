@@ -15,7 +15,6 @@ import java.util.function.Supplier;
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 public record OutOfLineStep(byte[] code, long distance) {
-    private static final byte BREAKPOINT = (byte) 0xCC;
     private static final byte[] DROP_RETURN_ADDRESS = {0x48, (byte) 0x8D, 0x64, 0x24, 0x08}; // lea rsp, [rsp + 8]
 
     /**
@@ -42,7 +41,7 @@ public record OutOfLineStep(byte[] code, long distance) {
 
     private static OutOfLineStep of(byte[] effect, long distance) {
         byte[] code = Arrays.copyOf(effect, effect.length + 1);
-        code[effect.length] = BREAKPOINT;
+        code[effect.length] = Encodings.BREAKPOINT;
         return new OutOfLineStep(code, distance);
     }
 }

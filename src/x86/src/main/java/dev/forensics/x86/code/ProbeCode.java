@@ -75,7 +75,7 @@ final class ProbeCode {
         out.land(toRest);
         for (int i = 1; i < comparisons.size(); i++) {
             difference(comparisons.get(i));
-            out.emit(JRCXZ, Assembler.JUMP_BYTES).jump(mismatch);
+            out.emit(JRCXZ, Encodings.JUMP_BYTES).jump(mismatch);
         }
         load(RCX, SAVED_RCX);
         long trapPc = out.emit(0xCC).here();

@@ -135,7 +135,7 @@ public final class SyscallRewriter {
     /** A slot for a long jump that a short jump reaches from an offset, or -1. */
     private static long longJumpSlot(long from, List<Slot> slots) {
         for (Slot slot : slots) {
-            if (slot.length() == Assembler.JUMP_BYTES && shortJumpReaches(from, slot.offset())) {
+            if (slot.length() == Encodings.JUMP_BYTES && shortJumpReaches(from, slot.offset())) {
                 return slot.offset();
             }
         }
@@ -143,12 +143,12 @@ public final class SyscallRewriter {
     }
 
     private static boolean shortJumpReaches(long from, long to) {
-        long distance = to - (from + Assembler.SHORT_JUMP_BYTES);
+        long distance = to - (from + Encodings.SHORT_JUMP_BYTES);
         return distance == (byte) distance;
     }
 
     private Patch shortJump(long from, long to) {
-        byte[] jump = {(byte) 0xEB, (byte) (to - (from + Assembler.SHORT_JUMP_BYTES))};
+        byte[] jump = {(byte) 0xEB, (byte) (to - (from + Encodings.SHORT_JUMP_BYTES))};
         return new Patch(from + bias, code.copy(from, jump.length), jump);
     }
 
@@ -183,7 +183,7 @@ public final class SyscallRewriter {
                 && run.size() < MAX_LEAD_IN
                 && (cannotFault(code.decode(at)) || code.decode(at).isJccNear())) {
             run.addFirst(code.displace(at, at + bias));
-            if (run.getFirst().length() >= Assembler.JUMP_BYTES) {
+            if (run.getFirst().length() >= Encodings.JUMP_BYTES) {
                 return List.copyOf(run);
             }
             at = function.instructionAround(at - 1);
@@ -228,7 +228,7 @@ public final class SyscallRewriter {
     }
 
     private Patch jumpAt(long offset) {
-        return Assembler.jumpPatch(offset + bias, code.copy(offset, Assembler.JUMP_BYTES), trampolineAddress);
+        return Assembler.jumpPatch(offset + bias, code.copy(offset, Encodings.JUMP_BYTES), trampolineAddress);
     }
 
     private boolean fileHas(long offset, byte[] expected) {

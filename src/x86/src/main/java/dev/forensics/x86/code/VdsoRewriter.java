@@ -98,7 +98,7 @@ public final class VdsoRewriter {
             return -1;
         }
         long offset = file.disassembler.decode(entry).getCode() == Code.ENDBR64 ? entry + 4 : entry;
-        long end = offset + Assembler.JUMP_BYTES;
+        long end = offset + Encodings.JUMP_BYTES;
         for (long other : functions.values()) {
             if (other > entry && other < end) {
                 return -1;
@@ -108,13 +108,13 @@ public final class VdsoRewriter {
     }
 
     private void redirect(long offset) {
-        byte[] original = file.disassembler.copy(offset, Assembler.JUMP_BYTES);
+        byte[] original = file.disassembler.copy(offset, Encodings.JUMP_BYTES);
         patches.add(Assembler.jumpPatch(
                 vdsoAddress + offset, original, out.align(STUB_ALIGNMENT).here()));
     }
 
     private void copyOriginal(String name, long offset) {
-        long end = offset + Assembler.JUMP_BYTES;
+        long end = offset + Encodings.JUMP_BYTES;
         FunctionCode function = file.functionAt(offset);
         if (function != null && function.branchesInto(offset, end)) {
             return;
