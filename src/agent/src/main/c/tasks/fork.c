@@ -100,10 +100,7 @@ static NORETURN void become_child(struct thread *thread, u32 slot, u64 serial, c
     local.live_threads = 1;
     local.checkpoint_at_exit = local.block_lock = local.is_dying = local.threads_at_exit_door = 0;
     local.is_init = own_pid() == 1;
-    for (u32 index = 0; index < local.thread_limit; index++) {
-        thread_block(index)->watched_pid = 0;
-    }
-    local.watched_guests = 0;
+    thread->watched_pid = local.watched_guests = 0;
     thread->is_guest = thread->is_vfork_child = false;
     thread->deferred_signals = 0;
     thread->mode = MODE_PARKED;

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A process's requests, and their answers (see private.h). Both lie in its private memory, where no other process can
+ * A process's requests, and their answers (see mailbox.h). Both lie in its private memory, where no other process can
  * read or forge them. The slot in the arena only says when to look.
  */
 public record Mailbox(ProcessMemory memory, ProcessSlot slot) {
