@@ -30,6 +30,7 @@ final class CounterTotals {
                 waits,
                 before.tokenWaitNs() + now.tokenWaitNs(),
                 now.pids().isEmpty() ? 0 : now.windowNs(),
+                now.modes(),
                 now.ring(),
                 now.problem());
     }

@@ -1,6 +1,7 @@
 package dev.forensics.daemon.service;
 
 import dev.forensics.daemon.metrics.Metrics;
+import dev.forensics.record.api.ModeStatus;
 import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.trace.ring.RingUsage;
 import dev.forensics.trace.status.ServiceStatus;
@@ -16,8 +17,8 @@ public record ServiceReport(
         RecorderStatus status,
         long longestPauseNs,
         @Nullable String problem) {
-    static final RecorderStatus NOTHING =
-            new RecorderStatus(List.of(), false, 0, 0, 0, 0, 0, Map.of(), List.of(), 0, 0, RingUsage.EMPTY, null);
+    static final RecorderStatus NOTHING = new RecorderStatus(
+            List.of(), false, 0, 0, 0, 0, 0, Map.of(), List.of(), 0, 0, ModeStatus.NONE, RingUsage.EMPTY, null);
 
     public enum State {
         RECORDING,

@@ -25,6 +25,7 @@ public final class RecordWarmUp implements AutoCloseable {
                             List.of(),
                             List.of(),
                             List.of(),
+                            List.of(),
                             List.of())
                     .encode();
         });

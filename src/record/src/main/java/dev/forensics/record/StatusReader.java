@@ -1,6 +1,7 @@
 package dev.forensics.record;
 
 import dev.forensics.agent.Abi;
+import dev.forensics.record.api.ModeStatus;
 import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.record.checkpoint.SegmentSchedule;
 import dev.forensics.record.group.RecordedService;
@@ -51,6 +52,7 @@ final class StatusReader {
                 service.counters.checkpoints == 0 || ring.firstSegmentStartNs() == 0
                         ? 0
                         : nowNs - ring.firstSegmentStartNs(),
+                ModeStatus.NONE,
                 ring,
                 problem);
     }

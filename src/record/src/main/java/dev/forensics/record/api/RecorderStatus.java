@@ -26,5 +26,6 @@ public record RecorderStatus(
         List<Long> tokenWaits,
         long tokenWaitNs,
         long windowNs,
+        ModeStatus modes,
         RingUsage ring,
         @Nullable String problem) {}

@@ -5,11 +5,12 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** How one service is recorded. The defaults are the daemon's. */
+/** How one service is recorded. The defaults are the daemon's, but for the mode. */
 public final class RecordingOptions {
     /** A rewrite costs about as much as this many traps. */
-    /** A rewrite costs about as much as this many traps. */
     private static final int USUAL_TRAPS_BEFORE_REWRITE = 100;
+
+    private static final double USUAL_TOKEN_WAIT_BUDGET = 0.1;
 
     private @Nullable Duration window = Duration.ofSeconds(60);
     private Duration checkpointInterval = Duration.ofSeconds(10);
@@ -17,7 +18,9 @@ public final class RecordingOptions {
     private long maxBaseBytes = 16L << 30;
     private long arenaBytes = 64L << 20;
     private int cpuLevel = CpuFeature.NEWEST_LEVEL;
-    private double tokenWaitBudget = Double.POSITIVE_INFINITY;
+    private Duration stallLimit = Duration.ofMillis(50);
+    private RecordingMode mode = RecordingMode.EXACT;
+    private double tokenWaitBudget = USUAL_TOKEN_WAIT_BUDGET;
     private @Nullable Duration quietCheckpointInterval;
     private boolean waitsForRecorder;
     private int trapsBeforeRewrite = USUAL_TRAPS_BEFORE_REWRITE;
@@ -93,7 +96,19 @@ public final class RecordingOptions {
         return cpuLevel;
     }
 
-    /** Seconds that threads may wait for the token per second, all added up, before the recording is suspended. */
+    public RecordingOptions mode(RecordingMode value) {
+        mode = value;
+        return this;
+    }
+
+    public RecordingMode mode() {
+        return mode;
+    }
+
+    /**
+     * Seconds a second that a group may wait for the token and the recorder before {@link RecordingMode#AUTO} observes
+     * it. For a budget below one, waits that overlap count once, so it is a share of the time.
+     */
     public RecordingOptions tokenWaitBudget(double value) {
         tokenWaitBudget = value;
         return this;
@@ -101,6 +116,16 @@ public final class RecordingOptions {
 
     public double tokenWaitBudget() {
         return tokenWaitBudget;
+    }
+
+    /** The longest that a slow or dead recorder may hold the service up, unless it {@link #waitsForRecorder}. */
+    public RecordingOptions stallLimit(Duration value) {
+        stallLimit = value;
+        return this;
+    }
+
+    public Duration stallLimit() {
+        return stallLimit;
     }
 
     /** Whether the program waits for a slow recorder, instead of running on with a gap. */

@@ -262,8 +262,8 @@ final class CheckpointTaker {
             service.journal.noteSegmentEntered(complete.timeNs());
         }
         group.stream.appendCheckpoint(service.journal.segment(), complete.encode());
-        service.journal.note(Note.of(
-                new CheckpointInfo(complete.id(), group.stream.id(), complete.timeNs(), reason, pauseNs, positions)));
+        service.journal.note(Note.of(new CheckpointInfo(
+                complete.id(), group.stream.id(), complete.timeNs(), reason, pauseNs, positions, false, 0)));
         LOG.debug("group {} has its {} checkpoint after a pause of {} ns", group.stream.id(), reason, pauseNs);
         group.resume(complete.continuous(), complete.timeNs());
         service.counters.checkpoints++;

@@ -98,6 +98,7 @@ public final class Reaper {
                 process.slot.endPc(),
                 nowNs,
                 isInGap,
+                false,
                 process.crashSite);
     }
 

@@ -6,5 +6,6 @@ public enum ChunkKind {
     CHECKPOINT,
     PAGES,
     RETAIN,
-    NOTE
+    NOTE,
+    OBSERVED
 }

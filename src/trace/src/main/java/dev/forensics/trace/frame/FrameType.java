@@ -10,6 +10,7 @@ public enum FrameType {
     PAGES(3, ChunkKind.PAGES),
     RETAIN(4, ChunkKind.RETAIN),
     NOTE(5, ChunkKind.NOTE),
+    OBSERVED(6, ChunkKind.OBSERVED),
     MANIFEST(16, null),
     FILE_TABLE(17, null),
     FILE_BLOCK(18, null),
@@ -34,6 +35,7 @@ public enum FrameType {
             case PAGES -> PAGES;
             case RETAIN -> RETAIN;
             case NOTE -> NOTE;
+            case OBSERVED -> OBSERVED;
         };
     }
 

@@ -26,7 +26,7 @@ public final class IncidentFile implements AutoCloseable {
             return manifest;
         }
 
-        /** Returns the new payload of an EVENTS, CHECKPOINT or NOTE chunk. */
+        /** Returns the new payload of a chunk other than PAGES and RETAIN. */
         default byte[] chunk(ChunkRef chunk, byte[] payload) {
             return payload;
         }

@@ -93,7 +93,7 @@ final class IncidentIndex {
                     case MANIFEST, FILE_TABLE, FILE_USE -> false;
                     case FILE_BLOCK -> chunks.isEmpty();
                     case PAGES -> header.sequence() >= segment;
-                    case EVENTS, CHECKPOINT, RETAIN, NOTE -> header.sequence() >= Math.max(segment, 0);
+                    case EVENTS, CHECKPOINT, RETAIN, NOTE, OBSERVED -> header.sequence() >= Math.max(segment, 0);
                     case END -> true;
                 };
     }

@@ -50,7 +50,7 @@ final class IncidentRewriter {
         return switch (chunk.kind()) {
             case RETAIN -> frame;
             case PAGES -> editPages(chunk, frame, encoder);
-            case EVENTS, CHECKPOINT, NOTE ->
+            case EVENTS, CHECKPOINT, NOTE, OBSERVED ->
                 encoder.encode(
                         frame.header.type(), chunk.segment(), chunk.stream(), editor.chunk(chunk, frame.payload()));
         };

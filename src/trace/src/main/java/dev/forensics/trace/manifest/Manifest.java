@@ -1,5 +1,7 @@
 package dev.forensics.trace.manifest;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import dev.forensics.linux.ForensicsException;
@@ -16,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * clock; {@link Host#wallClockOffsetNs} turns them into times of day.
  *
  * @param fromStart false if the window begins in mid-run
+ * @param stretches in the order of their starts, and within the window
  */
 public record Manifest(
         String service,
@@ -27,7 +30,13 @@ public record Manifest(
         List<ProcessInfo> processes,
         List<CheckpointInfo> checkpoints,
         List<Gap> gaps,
-        List<Warning> warnings) {
+        List<Warning> warnings,
+        @JsonSetter(nulls = Nulls.AS_EMPTY) List<Stretch> stretches) {
+    public Manifest {
+        if (stretches.isEmpty()) {
+            stretches = Stretches.implied(checkpoints, processes, gaps, endNs);
+        }
+    }
 
     /**
      * Why the incident was sealed.
@@ -85,6 +94,7 @@ public record Manifest(
      * @param kind exit, signal, or unrecorded if the process ran on without the agent
      * @param code the exit code or the signal's number
      * @param pc zero if it is not known, as after SIGKILL
+     * @param isObserved whether it ended in an observed stretch
      * @param site where it went wrong, innermost first: places in its traceback, or files and offsets. Null if unknown.
      */
     public record End(
@@ -94,13 +104,20 @@ public record Manifest(
             long pc,
             long timeNs,
             boolean inGap,
+            @JsonProperty("observed") boolean isObserved,
             @JsonSetter(nulls = Nulls.SET) @Nullable List<String> site) {
         public static final String EXIT = "exit";
         public static final String SIGNAL = "signal";
         public static final String UNRECORDED = "unrecorded";
 
         public End(String kind, int code, int tid, long pc, long timeNs, boolean inGap) {
-            this(kind, code, tid, pc, timeNs, inGap, null);
+            this(kind, code, tid, pc, timeNs, inGap, false, null);
+        }
+
+        /** Whether the stream leads up to it. */
+        @JsonIgnore
+        public boolean isExact() {
+            return !inGap && !isObserved;
         }
     }
 
@@ -108,9 +125,43 @@ public record Manifest(
      * People name a checkpoint by its place in the list, counting from one.
      *
      * @param reason exec, attach, fork, periodic, resumed, shared-memory, unknown-call or final
+     * @param observed whether an observed stretch goes on from it, so that it can be looked at and not be run
+     * @param blurNs zero if its memory is that of one instant. Otherwise only the registers and the stacks are, and other
+     *     pages were read up to this long before or after.
      */
     public record CheckpointInfo(
-            long id, long stream, long timeNs, String reason, long pauseNs, List<Position> processes) {}
+            long id,
+            long stream,
+            long timeNs,
+            String reason,
+            long pauseNs,
+            List<Position> processes,
+            boolean observed,
+            long blurNs) {}
+
+    /**
+     * A time in which one group was recorded in one way.
+     *
+     * @param mode exact or observed
+     * @param pids of all that were members in that time
+     * @param reason of the checkpoint or the fork that began an exact one, or why it was observed
+     * @param endNs zero only in the note of one that is still open
+     * @param lostEvents observed ones that were overwritten before the recorder could take them
+     */
+    public record Stretch(
+            long stream, String mode, List<Integer> pids, String reason, long startNs, long endNs, long lostEvents) {
+        public static final String EXACT = "exact";
+        public static final String OBSERVED = "observed";
+
+        @JsonIgnore
+        public boolean isExact() {
+            return mode.equals(EXACT);
+        }
+
+        public Stretch during(long fromNs, long untilNs) {
+            return new Stretch(stream, mode, pids, reason, fromNs, untilNs, lostEvents);
+        }
+    }
 
     /** How many events a process had had. */
     public record Position(long serial, int pid, long events) {}

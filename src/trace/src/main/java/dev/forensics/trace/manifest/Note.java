@@ -5,6 +5,7 @@ import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
 import dev.forensics.trace.manifest.Manifest.Gap;
 import dev.forensics.trace.manifest.Manifest.Host;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.trace.manifest.Manifest.Stretch;
 import dev.forensics.trace.manifest.Manifest.Trigger;
 import dev.forensics.trace.manifest.Manifest.Warning;
 import java.util.ArrayList;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One fact in the ring. The manifest is made from the notes that eviction has left, so a ring can be sealed even after
- * its recorder has died. A later note about a process or a gap replaces an earlier one.
+ * its recorder has died. A later note about a process, a gap or a stretch replaces an earlier one.
  */
 public record Note(
         long timeNs,
@@ -27,34 +28,39 @@ public record Note(
         @Nullable ProcessInfo process,
         @Nullable CheckpointInfo checkpoint,
         @Nullable Gap gap,
-        @Nullable Warning warning) {
+        @Nullable Warning warning,
+        @Nullable Stretch stretch) {
 
     /** Opens every segment. */
     public record Segment(Host host, boolean fromStart) {}
 
     public static Note of(Segment segment) {
-        return new Note(System.nanoTime(), segment, null, null, null, null);
+        return new Note(System.nanoTime(), segment, null, null, null, null, null);
     }
 
     public static Note of(ProcessInfo process) {
-        return new Note(System.nanoTime(), null, process, null, null, null);
+        return new Note(System.nanoTime(), null, process, null, null, null, null);
     }
 
     public static Note of(CheckpointInfo checkpoint) {
-        return new Note(System.nanoTime(), null, null, checkpoint, null, null);
+        return new Note(System.nanoTime(), null, null, checkpoint, null, null, null);
     }
 
     public static Note of(Gap gap) {
-        return new Note(System.nanoTime(), null, null, null, gap, null);
+        return new Note(System.nanoTime(), null, null, null, gap, null, null);
     }
 
     public static Note of(Warning warning) {
-        return new Note(System.nanoTime(), null, null, null, null, warning);
+        return new Note(System.nanoTime(), null, null, null, null, warning, null);
+    }
+
+    public static Note of(Stretch stretch) {
+        return new Note(System.nanoTime(), null, null, null, null, null, stretch);
     }
 
     /** Says only that the recording was still going on. */
     public static Note now() {
-        return new Note(System.nanoTime(), null, null, null, null, null);
+        return new Note(System.nanoTime(), null, null, null, null, null, null);
     }
 
     public byte[] encode() {
@@ -67,6 +73,7 @@ public record Note(
         Map<Long, ProcessInfo> processes = new TreeMap<>();
         List<CheckpointInfo> checkpoints = new ArrayList<>();
         Map<List<Long>, Gap> gaps = new LinkedHashMap<>();
+        Map<List<Long>, Stretch> stretches = new LinkedHashMap<>();
         Set<Warning> warnings = new LinkedHashSet<>();
         for (byte[] encoded : encodedNotes) {
             Note note = ManifestJson.decode(encoded, Note.class, "note");
@@ -78,6 +85,8 @@ public record Note(
                 checkpoints.add(note.checkpoint);
             } else if (note.gap != null) {
                 gaps.put(List.of(note.gap.stream(), note.gap.startNs()), note.gap);
+            } else if (note.stretch != null) {
+                stretches.put(List.of(note.stretch.stream(), note.stretch.startNs()), note.stretch);
             } else if (note.warning != null) {
                 warnings.add(note.warning);
             }
@@ -97,6 +106,11 @@ public record Note(
                 List.copyOf(processes.values()),
                 checkpoints,
                 List.copyOf(gaps.values()),
-                List.copyOf(warnings));
+                List.copyOf(warnings),
+                Stretches.within(
+                        List.copyOf(stretches.values()),
+                        List.copyOf(gaps.values()),
+                        checkpoints.get(0).timeNs(),
+                        endNs));
     }
 }

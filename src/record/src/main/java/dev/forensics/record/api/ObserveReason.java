@@ -1,0 +1,29 @@
+package dev.forensics.record.api;
+
+import java.util.Locale;
+
+/** Why a group is observed, and not recorded exactly. */
+public enum ObserveReason {
+    /** The mode says so. */
+    CONFIGURED,
+    /** Waiting for the token and for the recorder cost more than the budget. */
+    TOKEN_BUDGET,
+    BUFFER_FULL,
+    RECORDER_SILENT,
+    TOKEN_STUCK,
+    UNSUPPORTED,
+    HOLDER_KILLED,
+    /** It uses io_uring or AIO. */
+    ASYNCHRONOUS_IO,
+    /** An exact checkpoint would stop it for too long. */
+    LONG_PAUSE,
+    /** It was forked by an observed process. */
+    FORKED,
+    RECORDER_RESTARTED,
+    RECORDER_ERROR;
+
+    /** As in manifests and metrics. */
+    public String label() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,94 @@
+package dev.forensics.trace.observed;
+
+import dev.forensics.trace.frame.ChunkKind;
+import dev.forensics.trace.frame.ChunkRef;
+import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.trace.observed.ObservedChunk.Span;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.NoSuchElementException;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/** An incident's observed events in the order of their times. Only the chunks that overlap in time are in memory at once. */
+public final class ObservedLog {
+    private static final Comparator<ObservedEvent> BY_TIME = Comparator.<ObservedEvent>comparingLong(
+                    event -> event.origin().timeNs())
+            .thenComparingInt(event -> event.origin().sequence());
+
+    private final IncidentFile file;
+    private @Nullable List<Entry> entries;
+
+    private record Entry(ChunkRef chunk, Span span) {}
+
+    public ObservedLog(IncidentFile file) {
+        this.file = file;
+    }
+
+    /** Both bounds are included. */
+    public Iterable<ObservedEvent> forwards(long fromNs, long toNs) {
+        return () -> new Merge(fromNs, toNs, true);
+    }
+
+    /** The latest first. */
+    public Iterable<ObservedEvent> backwards(long fromNs, long toNs) {
+        return () -> new Merge(fromNs, toNs, false);
+    }
+
+    private synchronized List<Entry> entries() {
+        if (entries == null) {
+            entries = file.chunks().parallelStream()
+                    .filter(chunk -> chunk.kind() == ChunkKind.OBSERVED)
+                    .map(chunk -> new Entry(chunk, ObservedChunk.span(file.read(chunk))))
+                    .toList();
+        }
+        return entries;
+    }
+
+    private final class Merge implements Iterator<ObservedEvent> {
+        private final long fromNs;
+        private final long toNs;
+        private final boolean isForwards;
+        private final Queue<Entry> unread;
+        private final Queue<ObservedEvent> pending;
+
+        Merge(long fromNs, long toNs, boolean isForwards) {
+            this.fromNs = fromNs;
+            this.toNs = toNs;
+            this.isForwards = isForwards;
+            this.pending = new PriorityQueue<>(isForwards ? BY_TIME : BY_TIME.reversed());
+            this.unread = new ArrayDeque<>(entries().stream()
+                    .filter(entry -> entry.span.firstNs() <= toNs && entry.span.lastNs() >= fromNs)
+                    .sorted(
+                            isForwards
+                                    ? Comparator.comparingLong(entry -> entry.span.firstNs())
+                                    : Comparator.comparingLong(entry -> ~entry.span.lastNs()))
+                    .toList());
+        }
+
+        @Override
+        public boolean hasNext() {
+            while (!unread.isEmpty() && (pending.isEmpty() || mayComeFirst(unread.element().span, pending.element()))) {
+                ChunkRef chunk = unread.remove().chunk;
+                pending.addAll(ObservedChunk.decode(chunk.stream(), file.read(chunk), fromNs, toNs));
+            }
+            return !pending.isEmpty();
+        }
+
+        private boolean mayComeFirst(Span span, ObservedEvent next) {
+            long nextNs = next.origin().timeNs();
+            return isForwards ? span.firstNs() <= nextNs : span.lastNs() >= nextNs;
+        }
+
+        @Override
+        public ObservedEvent next() {
+            if (!hasNext()) {
+                throw new NoSuchElementException();
+            }
+            return pending.remove();
+        }
+    }
+}
