@@ -2,8 +2,11 @@ package dev.forensics.cli;
 
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
+import dev.forensics.record.api.RecordingMode;
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
@@ -24,6 +27,19 @@ public final class Converters {
         @Override
         public Integer convert(String text) {
             return Converters.convert(Units::parseCpuBaseline, text);
+        }
+    }
+
+    /** Also gives the names, for the help and for completion. */
+    public static final class Mode implements ITypeConverter<RecordingMode>, Iterable<String> {
+        @Override
+        public RecordingMode convert(String text) {
+            return Converters.convert(RecordingMode::parse, text);
+        }
+
+        @Override
+        public Iterator<String> iterator() {
+            return Stream.of(RecordingMode.values()).map(RecordingMode::label).iterator();
         }
     }
 

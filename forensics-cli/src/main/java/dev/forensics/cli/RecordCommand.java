@@ -14,6 +14,7 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.CommandRecording;
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.x86.cpu.CpuFeature;
@@ -48,6 +49,15 @@ final class RecordCommand implements Callable<Integer> {
     Path output = Path.of("");
 
     @Option(
+            names = "--mode",
+            paramLabel = "MODE",
+            converter = Converters.Mode.class,
+            completionCandidates = Converters.Mode.class,
+            description = "exact, the default, can be replayed, and makes threads take turns. observe keeps calls,"
+                    + " checkpoints and the crash at full speed, without replay. auto is exact while that is cheap.")
+    RecordingMode mode = RecordingMode.EXACT;
+
+    @Option(
             names = "--window",
             paramLabel = "DURATION",
             description = "Keep only the end, at least this long, such as 30s. Default: everything.")
@@ -78,7 +88,7 @@ final class RecordCommand implements Callable<Integer> {
 
     @Option(
             names = "--allow-async-io",
-            description = "Let io_uring and AIO through. A process that uses them is no longer recorded.")
+            description = "Let io_uring and AIO through. A process that uses them is only observed.")
     boolean allowsAsyncIo;
 
     @Option(names = "--wait", description = "Also wait for the processes that have left the session, as daemons do.")
@@ -153,6 +163,7 @@ final class RecordCommand implements Callable<Integer> {
             throw new ForensicsException("--window must be longer than zero; leave it out to keep everything");
         }
         RecordingOptions options = new RecordingOptions()
+                .mode(mode)
                 .window(window)
                 .checkpointInterval(checkpointInterval)
                 .cpuLevel(cpuLevel)

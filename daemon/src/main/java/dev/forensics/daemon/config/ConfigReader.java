@@ -5,6 +5,7 @@ import dev.forensics.daemon.selector.SelectorKey;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import dev.forensics.linux.log.LogLevels;
+import dev.forensics.record.api.RecordingMode;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -21,6 +22,9 @@ public final class ConfigReader {
     private static final long LARGEST_SIZE = 1L << 60;
     private static final int LONGEST_SOCKET_PATH = 107;
     private static final Duration SHORTEST = Duration.ofMillis(100);
+    /** Below this, the scheduler alone makes a healthy recorder look late. */
+    private static final Duration SHORTEST_STALL_LIMIT = Duration.ofMillis(10);
+
     private static final List<String> TOP_KEYS =
             List.of("data-dir", "socket", "listen", "log", "defaults", "incidents", "services");
     private static final List<String> SETTING_KEYS = List.of(
@@ -30,7 +34,9 @@ public final class ConfigReader {
             "max-base-size",
             "arena-size",
             "cpu-baseline",
+            "mode",
             "token-wait-budget",
+            "stall-limit",
             "allow-async-io",
             "trap-generated-code",
             "exit-codes",
@@ -103,7 +109,10 @@ public final class ConfigReader {
                         .orElse(base.maxBaseBytes()),
                 section.value("arena-size", Values.bytesFrom(MIB, 1024 * MIB)).orElse(base.arenaBytes()),
                 section.value("cpu-baseline", Units::parseCpuBaseline).orElse(base.cpuLevel()),
+                section.value("mode", RecordingMode::parse).orElse(base.mode()),
                 section.value("token-wait-budget", Values::budget).orElse(base.tokenWaitBudget()),
+                section.value("stall-limit", Values.durationFrom(SHORTEST_STALL_LIMIT))
+                        .orElse(base.stallLimit()),
                 section.value("allow-async-io", Values::flag).orElse(base.allowsAsyncIo()),
                 section.value("trap-generated-code", Values::flag).orElse(base.trapsGeneratedCode()));
         Duration after = section.value("record-after-trigger", Values.durationFrom(Duration.ZERO))

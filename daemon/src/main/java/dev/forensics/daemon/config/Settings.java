@@ -1,6 +1,7 @@
 package dev.forensics.daemon.config;
 
 import dev.forensics.linux.Units;
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
 import java.time.Duration;
 import java.util.Collections;
@@ -12,7 +13,7 @@ public record Settings(Recorder recorder, ExitCodes exitCodes, Duration recordAf
     private static final Duration LONGEST_QUIET_INTERVAL = Duration.ofMinutes(1);
 
     static final Settings BUILT_IN =
-            new Settings(Recorder.of(new RecordingOptions().tokenWaitBudget(2)), ExitCodes.AUTO, Duration.ZERO);
+            new Settings(Recorder.of(new RecordingOptions().mode(RecordingMode.AUTO)), ExitCodes.AUTO, Duration.ZERO);
 
     /** The part that a running recorder cannot change. */
     public record Recorder(
@@ -22,7 +23,9 @@ public record Settings(Recorder recorder, ExitCodes exitCodes, Duration recordAf
             long maxBaseBytes,
             long arenaBytes,
             int cpuLevel,
+            RecordingMode mode,
             double tokenWaitBudget,
+            Duration stallLimit,
             boolean allowsAsyncIo,
             boolean trapsGeneratedCode) {
         static Recorder of(RecordingOptions options) {
@@ -33,7 +36,9 @@ public record Settings(Recorder recorder, ExitCodes exitCodes, Duration recordAf
                     options.maxBaseBytes(),
                     options.arenaBytes(),
                     options.cpuLevel(),
+                    options.mode(),
                     options.tokenWaitBudget(),
+                    options.stallLimit(),
                     options.allowsAsynchronousIo(),
                     options.trapsGeneratedCode());
         }
@@ -55,7 +60,9 @@ public record Settings(Recorder recorder, ExitCodes exitCodes, Duration recordAf
                     .maxBaseBytes(maxBaseBytes)
                     .arenaBytes(arenaBytes)
                     .cpuLevel(cpuLevel)
+                    .mode(mode)
                     .tokenWaitBudget(tokenWaitBudget)
+                    .stallLimit(stallLimit)
                     .allowsAsynchronousIo(allowsAsyncIo)
                     .trapsGeneratedCode(trapsGeneratedCode);
         }
@@ -69,8 +76,10 @@ public record Settings(Recorder recorder, ExitCodes exitCodes, Duration recordAf
                 + ", arena-size " + Units.formatBytes(recorder.arenaBytes)
                 + ", cpu-baseline "
                 + (recorder.cpuLevel == BUILT_IN.recorder.cpuLevel ? "native" : "x86-64-v" + recorder.cpuLevel)
+                + ", mode " + recorder.mode.label()
                 + ", token-wait-budget "
                 + (Double.isInfinite(recorder.tokenWaitBudget) ? "off" : recorder.tokenWaitBudget)
+                + ", stall-limit " + Units.formatDuration(recorder.stallLimit)
                 + ", allow-async-io " + recorder.allowsAsyncIo
                 + ", trap-generated-code " + recorder.trapsGeneratedCode
                 + ", exit-codes " + exitCodes.describe()

@@ -65,7 +65,7 @@ final class Values {
             return Double.POSITIVE_INFINITY;
         } else if (!share.matches() || Double.parseDouble(share.group(1)) == 0) {
             throw new ForensicsException(
-                    "expected seconds of waiting per second, such as 0.5 or 50%, or off, not " + text + ".");
+                    "expected seconds of waiting per second, such as 0.1 or 10%, or off, not " + text + ".");
         }
         return Double.parseDouble(share.group(1)) / (share.group(2).isEmpty() ? 1 : 100);
     }

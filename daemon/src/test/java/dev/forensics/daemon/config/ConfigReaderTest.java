@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.forensics.daemon.selector.ExecutableSelector;
 import dev.forensics.daemon.selector.UnitSelector;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.record.api.RecordingMode;
+import dev.forensics.record.api.RecordingOptions;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -49,6 +51,26 @@ class ConfigReaderTest {
         assertThat(api.settings().exitCodes().ofAnyProcess()).containsExactlyInAnyOrder(1, 70);
         assertThat(config.service("cache").selector()).isEqualTo(new UnitSelector("redis-server.service"));
         assertThat(config.service("unnamed").settings().recorder().window()).hasMinutes(5);
+    }
+
+    @Test
+    void theModeAndItsLimitsReachTheRecorder() throws IOException {
+        RecordingOptions usual = ConfigReader.defaults().defaults().recorder().options();
+        assertThat(usual.mode()).isEqualTo(RecordingMode.AUTO);
+        assertThat(usual.stallLimit()).hasMillis(50);
+        assertThat(usual.tokenWaitBudget()).isEqualTo(new RecordingOptions().tokenWaitBudget());
+
+        Config config = read("""
+                defaults: {mode: Exact, stall-limit: 2s}
+                services: {a: {mode: observe, token-wait-budget: off}, b: {stall-limit: 10ms}}
+                """);
+        RecordingOptions a = config.service("a").settings().recorder().options();
+        assertThat(a.mode()).isEqualTo(RecordingMode.OBSERVE);
+        assertThat(a.stallLimit()).hasSeconds(2);
+        assertThat(a.tokenWaitBudget()).isInfinite();
+        RecordingOptions b = config.service("b").settings().recorder().options();
+        assertThat(b.mode()).isEqualTo(RecordingMode.EXACT);
+        assertThat(b.stallLimit()).hasMillis(10);
     }
 
     @Test
@@ -112,6 +134,8 @@ class ConfigReaderTest {
             services:/  .a:                             | :2: services..a: a service name has
             services: [a]                               | :1: services: expected entries
             defaults: {arena-size: 2G}                  | :1: defaults.arena-size: 2G is too large
+            defaults: {mode: off}                       | :1: defaults.mode: 'off' is not a mode; use auto, exact or
+            defaults: {stall-limit: 9ms}                | :1: defaults.stall-limit: 9ms is out of range. Use 10ms
             defaults: {record-after-trigger: 2m}        | :1: defaults.record-after-trigger: record-after-trigger must
             incidents: {on-incident: upload now}        | :1: incidents.on-incident: no shell runs this
             listen:\u00a09477                           | :1: this line has a no-break space

@@ -76,7 +76,7 @@ public final class Demo {
                 data-dir: %s
                 socket: %s
                 listen: 127.0.0.1:%s
-                defaults: {window: 60s, checkpoint-interval: 2s}
+                defaults: {mode: exact, stall-limit: 2s, window: 60s, checkpoint-interval: 2s}
                 """.formatted(
                         yaml(children.directory().resolve("data")), yaml(daemon.socket()), freePort()));
         ProcessBuilder builder =

@@ -31,9 +31,12 @@ class DaemonCommandsTest {
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             port = free.getLocalPort();
         }
-        Files.writeString(
-                directory.resolve("forensics.yml"),
-                "{data-dir: %s/data, socket: %1$s/socket, listen: '127.0.0.1:%d'}".formatted(directory, port));
+        Files.writeString(directory.resolve("forensics.yml"), """
+                data-dir: %s/data
+                socket: %1$s/socket
+                listen: 127.0.0.1:%d
+                defaults: {mode: exact, stall-limit: 2s}
+                """.formatted(directory, port));
         daemon = shell.start("exec forensicsd --config forensics.yml");
         Awaitility.await()
                 .atMost(BashSession.DEADLINE)

@@ -220,6 +220,7 @@ class RecordTest {
                 .refusedWith("missing/a.incident", "does not exist");
         shell.run("forensics record -o tmp -- touch ran").refusedWith("is a directory");
         shell.run("forensics record -o a --window 30 -- touch ran").refusedWith("--window", "30s");
+        shell.run("forensics record -o a --mode fast -- touch ran").refusedWith("--mode", "auto, exact or observe");
         shell.run("forensics record -o a").refusedWith("CMD", "record --help");
         shell.run("forensics recrod").refusedWith("recrod", "did you mean record");
 

@@ -26,7 +26,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** One daemon for all of these. Each test has service names of its own. */
 class DaemonTest {
-    private static final String DEFAULTS = "defaults: {window: 3s, checkpoint-interval: 1s}\n";
+    private static final String DEFAULTS =
+            "defaults: {window: 3s, checkpoint-interval: 1s, " + RunningDaemon.EXACT + "}\n";
     private static final List<String> NOBODY = List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups");
     private static final String COUNT_TOGETHER = """
             import mmap, os, time
@@ -197,7 +198,8 @@ class DaemonTest {
         bench.endAllBut(daemon.process, prometheus, worker);
         daemon.awaitRecording("server", bench.start(server).pid());
 
-        daemon.reload("defaults: {window: 10s}\nservices: {worker: {pid-file: worker.pid}}");
+        daemon.reload(
+                "defaults: {window: 10s, " + RunningDaemon.EXACT + "}\nservices: {worker: {pid-file: worker.pid}}");
         assertThat(daemon.service("server").isMissingNode()).isTrue();
         daemon.awaitRecording("worker", worker.pid());
         replayFaithfully(daemon.snapshot("worker"));

@@ -28,7 +28,8 @@ class FailuresTest {
         bench = new Workbench(directory);
         // Old enough to count as a worker by the time that its test runs, or soon after.
         parentOfWorker = bench.start(List.of("sh", "-c", "sh -c 'sleep 10; touch old; read line; exit 9'; read line"));
-        daemon = new RunningDaemon(bench, List.of(), "incidents: {max-per-signature: 1}");
+        daemon = new RunningDaemon(
+                bench, List.of(), "defaults: {" + RunningDaemon.EXACT + "}\nincidents: {max-per-signature: 1}");
     }
 
     @AfterAll

@@ -16,7 +16,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class RestartTest {
-    private static final String CONFIGURATION = "defaults: {window: 3s, checkpoint-interval: 1s}\n";
+    private static final String CONFIGURATION =
+            "defaults: {window: 3s, checkpoint-interval: 1s, " + RunningDaemon.EXACT + "}\n";
     private static final String PRINT_NOTIFICATIONS = """
             import socket
             listener = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)

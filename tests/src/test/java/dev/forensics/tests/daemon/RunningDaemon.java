@@ -22,6 +22,9 @@ import java.util.stream.StreamSupport;
 
 /** The real bin/forensicsd, spoken to with curl. */
 final class RunningDaemon {
+    /** Settings under which a busy machine cannot turn a recording into an observed one. */
+    static final String EXACT = "mode: exact, stall-limit: 2s";
+
     private static final Duration BUILD_AND_START = Duration.ofMinutes(10);
 
     record Answer(int status, String body) {

@@ -1,6 +1,8 @@
 package dev.forensics.record.api;
 
+import dev.forensics.linux.ForensicsException;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /** How a service's groups choose between exact and observed recording. */
 public enum RecordingMode {
@@ -9,6 +11,13 @@ public enum RecordingMode {
     /** Exact whatever it costs, and observed only where it is impossible. */
     EXACT,
     OBSERVE;
+
+    public static RecordingMode parse(String text) {
+        return Stream.of(values())
+                .filter(mode -> mode.name().equalsIgnoreCase(text.strip()))
+                .findFirst()
+                .orElseThrow(() -> new ForensicsException("'" + text + "' is not a mode; use auto, exact or observe"));
+    }
 
     /** As in the configuration. */
     public String label() {
