@@ -1,7 +1,9 @@
 package dev.forensics.cli;
 
 import dev.forensics.cli.output.IncidentSummary;
+import dev.forensics.cli.output.StretchTables;
 import dev.forensics.cli.output.Table;
+import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.linux.Units;
 import dev.forensics.trace.incident.IncidentFile;
@@ -9,8 +11,10 @@ import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-@Command(name = "info", header = "Show an incident's trigger, times, processes, checkpoints and gaps.")
+@Command(name = "info", header = "Show an incident's trigger, times, processes, checkpoints, stretches and gaps.")
 final class InfoCommand implements Runnable {
+    private static final int MOST_CHECKPOINTS = 30;
+
     @Mixin
     JsonOption json;
 
@@ -41,6 +45,7 @@ final class InfoCommand implements Runnable {
                         Words.seconds(summary.recordedSeconds())
                                 + (summary.fromStart() ? " from the start, " : " from mid-run, ") + summary.startTime()
                                 + " to " + summary.endTime())
+                .row("Recorded", new StretchTables(summary).shares())
                 .row("Host", host.name() + ", Linux " + host.kernel() + ", " + host.cpuVendor())
                 .row("CPU features", Words.joined(summary.cpuFeatures()));
         if (!summary.missingCpuFeatures().isEmpty()) {
@@ -54,6 +59,7 @@ final class InfoCommand implements Runnable {
         facts.print();
         printProcesses(summary.processes());
         printCheckpoints(summary.checkpoints());
+        new StretchTables(summary).print();
         if (!summary.gaps().isEmpty()) {
             printGaps(summary.gaps());
         }
@@ -69,17 +75,34 @@ final class InfoCommand implements Runnable {
         table.print();
     }
 
+    /** Each exact stretch begins with one, so there may be hundreds. */
     private static void printCheckpoints(List<IncidentSummary.Checkpoint> checkpoints) {
-        Table table = new Table().row().row("CHECKPOINT", "AT", "REASON", "PAUSE", "PID:EVENT");
-        checkpoints.forEach(checkpoint -> table.row(
-                checkpoint.number(),
-                Words.seconds(checkpoint.atSeconds()),
-                checkpoint.reason(),
-                Words.seconds(checkpoint.pauseSeconds()),
-                Words.joined(checkpoint.processes().stream()
-                        .map(at -> at.pid() + ":" + at.events())
-                        .toList())));
+        boolean hasObserved = checkpoints.stream().anyMatch(IncidentSummary.Checkpoint::observed);
+        int hidden = Math.max(0, checkpoints.size() - MOST_CHECKPOINTS);
+        Table table =
+                new Table().row().row("CHECKPOINT", "AT", "REASON", "PAUSE", "PID:EVENT", hasObserved ? "MODE" : "");
+        checkpoints
+                .subList(hidden, checkpoints.size())
+                .forEach(checkpoint -> table.row(
+                        checkpoint.number(),
+                        Words.seconds(checkpoint.atSeconds()),
+                        checkpoint.reason(),
+                        Words.seconds(checkpoint.pauseSeconds()),
+                        Words.joined(checkpoint.processes().stream()
+                                .map(at -> at.pid() + (checkpoint.observed() ? "" : ":" + at.events()))
+                                .toList()),
+                        hasObserved ? mode(checkpoint) : ""));
         table.print();
+        if (hidden > 0) {
+            Terminal.print(
+                    "These are the last of " + Words.count(checkpoints.size(), "checkpoint") + "; --json lists all.");
+        }
+    }
+
+    private static String mode(IncidentSummary.Checkpoint checkpoint) {
+        Double blur = checkpoint.blurSeconds();
+        return (checkpoint.observed() ? "observed" : "exact")
+                + (blur == null ? "" : ", memory blurred by " + Words.seconds(blur));
     }
 
     private static void printGaps(List<IncidentSummary.Gap> gaps) {

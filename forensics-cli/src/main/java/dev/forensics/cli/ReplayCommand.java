@@ -25,7 +25,8 @@ import picocli.CommandLine.Parameters;
         name = "replay",
         header = "Re-execute an incident, and check it against the recording.",
         description = "What the program wrote to stdout and stderr is written again, except under --json."
-                + " Exits 0 if the replay was faithful, 1 if it diverged, and 2 if it could not run."
+                + " Observed stretches are passed over."
+                + " Exits 0 if the replay was faithful, 1 if it diverged, and 2 if it could not run or nothing was exact."
                 + " With --gdb it exits as gdb did.")
 final class ReplayCommand implements Callable<Integer> {
     private static final int DIVERGED = 1;

@@ -1,5 +1,6 @@
 package dev.forensics.cli.output;
 
+import dev.forensics.replay.stream.StretchTimes;
 import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
@@ -25,6 +26,8 @@ public record IncidentSummary(
         String startTime,
         String endTime,
         double recordedSeconds,
+        double exactSeconds,
+        double observedSeconds,
         boolean fromStart,
         Machine host,
         List<String> cpuFeatures,
@@ -33,6 +36,7 @@ public record IncidentSummary(
         int formatVersion,
         List<RecordedProcess> processes,
         List<Checkpoint> checkpoints,
+        List<Stretch> stretches,
         List<Gap> gaps,
         List<String> warnings) {
 
@@ -40,8 +44,28 @@ public record IncidentSummary(
 
     public record RecordedProcess(int pid, int parentPid, String executable, List<String> command, Ending end) {}
 
+    /** {@code blurSeconds} is null if its memory is that of one instant. */
     public record Checkpoint(
-            int number, double atSeconds, String reason, double pauseSeconds, List<Position> processes) {}
+            int number,
+            double atSeconds,
+            String reason,
+            double pauseSeconds,
+            List<Position> processes,
+            boolean observed,
+            @Nullable Double blurSeconds) {}
+
+    public record Stretch(
+            long group,
+            String mode,
+            double atSeconds,
+            double seconds,
+            List<Integer> pids,
+            String reason,
+            long lostEvents) {
+        boolean isObserved() {
+            return mode.equals(Manifest.Stretch.OBSERVED);
+        }
+    }
 
     public record Position(int pid, long events) {}
 
@@ -60,6 +84,8 @@ public record IncidentSummary(
                 timeOfDay(manifest.startNs() + host.wallClockOffsetNs()),
                 timeOfDay(manifest.endNs() + host.wallClockOffsetNs()),
                 Words.toSeconds(manifest.endNs() - manifest.startNs()),
+                coveredSeconds(manifest, true),
+                coveredSeconds(manifest, false),
                 manifest.fromStart(),
                 new Machine(host.name(), host.kernel(), host.cpuVendor()),
                 host.cpuFeatures(),
@@ -69,6 +95,9 @@ public record IncidentSummary(
                 manifest.processes().stream().map(IncidentSummary::process).toList(),
                 IntStream.range(0, manifest.checkpoints().size())
                         .mapToObj(index -> checkpoint(manifest, index))
+                        .toList(),
+                manifest.stretches().stream()
+                        .map(stretch -> stretch(manifest, stretch))
                         .toList(),
                 manifest.gaps().stream().map(gap -> gap(manifest, gap)).toList(),
                 manifest.warnings().stream().map(Manifest.Warning::text).toList());
@@ -88,7 +117,26 @@ public record IncidentSummary(
                 Words.toSeconds(checkpoint.pauseNs()),
                 checkpoint.processes().stream()
                         .map(at -> new Position(at.pid(), at.events()))
-                        .toList());
+                        .toList(),
+                checkpoint.observed(),
+                checkpoint.blurNs() > 0 ? Words.toSeconds(checkpoint.blurNs()) : null);
+    }
+
+    private static Stretch stretch(Manifest manifest, Manifest.Stretch stretch) {
+        return new Stretch(
+                stretch.stream(),
+                stretch.isExact() ? Manifest.Stretch.EXACT : Manifest.Stretch.OBSERVED,
+                Words.toSeconds(stretch.startNs() - manifest.startNs()),
+                Words.toSeconds(Math.max(0, stretch.endNs() - stretch.startNs())),
+                stretch.pids(),
+                stretch.reason(),
+                stretch.lostEvents());
+    }
+
+    private static double coveredSeconds(Manifest manifest, boolean isExact) {
+        return Words.toSeconds(StretchTimes.coveredNs(manifest.stretches().stream()
+                .filter(stretch -> stretch.isExact() == isExact)
+                .toList()));
     }
 
     private static Gap gap(Manifest manifest, Manifest.Gap gap) {

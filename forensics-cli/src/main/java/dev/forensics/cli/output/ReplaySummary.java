@@ -10,9 +10,12 @@ public record ReplaySummary(
         long events,
         int checkpointsVerified,
         int gaps,
+        int observedStretches,
         boolean fromStart,
         boolean endReplayed,
         double recordedSeconds,
+        double exactSeconds,
+        double observedSeconds,
         double replaySeconds,
         Ending end,
         List<Difference> divergences) {
@@ -25,9 +28,12 @@ public record ReplaySummary(
                 result.events(),
                 result.checkpointsVerified(),
                 result.gaps(),
+                result.observedStretches(),
                 result.fromStart(),
                 result.endReplayed(),
                 Words.rounded(result.recordedSeconds()),
+                Words.rounded(result.exactSeconds()),
+                Words.rounded(result.observedSeconds()),
                 Words.rounded(result.replaySeconds()),
                 Ending.of(result.end()),
                 result.divergences().stream()
@@ -37,11 +43,20 @@ public record ReplaySummary(
     }
 
     public String describe() {
-        String text = (divergences.isEmpty() ? "faithful replay: " : "the replay diverged: ")
-                + Words.count(events, "event") + ", " + Words.count(checkpointsVerified, "checkpoint") + " verified, "
+        boolean isMixed = observedStretches > 0;
+        return (divergences.isEmpty() ? "faithful replay" : "the replay diverged")
+                + (isMixed ? " in the exact stretches: " : ": ")
+                + Words.count(events, "event") + ", "
+                + Words.count(checkpointsVerified, "checkpoint") + " verified, "
                 + (gaps == 0 ? "" : Words.count(gaps, "gap") + ", ")
-                + Words.seconds(recordedSeconds) + (fromStart ? " from the start" : " from mid-run") + " in "
-                + Words.seconds(replaySeconds) + ". The process " + end.describe();
-        return text + (endReplayed ? "." : ", but replay did not reach that.");
+                + (isMixed ? Words.seconds(exactSeconds) + " exact of " : "")
+                + Words.seconds(recordedSeconds) + (fromStart ? " from the start" : " from mid-run")
+                + " in " + Words.seconds(replaySeconds) + ". "
+                + (isMixed
+                        ? "Observed and not replayed: " + Words.seconds(observedSeconds) + " in "
+                                + Words.count(observedStretches, "stretch")
+                                + ", whose calls and output 'forensics events' lists. "
+                        : "")
+                + "The process " + end.describe() + (endReplayed ? "." : ", but replay did not reach that.");
     }
 }

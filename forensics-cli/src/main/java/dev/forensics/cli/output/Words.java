@@ -15,7 +15,7 @@ public final class Words {
     private Words() {}
 
     public static String count(long number, String noun) {
-        String plural = noun.endsWith("s") ? noun + "es" : noun + "s";
+        String plural = noun.endsWith("s") || noun.endsWith("ch") ? noun + "es" : noun + "s";
         return String.format(Locale.ROOT, "%,d %s", number, number == 1 ? noun : plural);
     }
 

@@ -112,6 +112,10 @@ final class PartReplay {
                 continue;
             }
             Checkpoint checkpoint = recording.checkpoint(chunk.get());
+            if (recording.isObserved(checkpoint)) {
+                group.close();
+                continue;
+            }
             boolean isWanted = !scope.skips(checkpoint.id())
                     && checkpoint.processes().stream().anyMatch(process -> scope.needs(process.pid()));
             if (isWanted || !group.processes().isEmpty()) {

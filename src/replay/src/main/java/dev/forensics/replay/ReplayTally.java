@@ -1,7 +1,7 @@
 package dev.forensics.replay;
 
-import dev.forensics.linux.ForensicsException;
 import dev.forensics.replay.engine.Divergence;
+import dev.forensics.replay.stream.StretchTimes;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.Gap;
@@ -30,25 +30,30 @@ final class ReplayTally {
 
     ReplayResult toResult(Manifest manifest, ReplayScope scope, long elapsedNs) {
         if (!hasStarted) {
-            throw new ForensicsException("there is nothing to replay: the incident holds no checkpoint to start from.");
+            throw scope.nothingToReplay();
         }
         List<Gap> gaps = scope.gaps();
         Optional<ProcessInfo> main = scope.mainProcess();
         int pid = main.map(ProcessInfo::pid).orElse(0);
         End end = main.map(ProcessInfo::end).orElse(null);
-        boolean isEndInGap = end != null
-                ? end.inGap()
-                : gaps.stream().anyMatch(gap -> gap.endNs() == 0 && gap.pids().contains(pid));
+        boolean isEndUnreachable = end != null
+                ? !end.isExact()
+                : scope.endsObserved(pid)
+                        || gaps.stream()
+                                .anyMatch(gap -> gap.endNs() == 0 && gap.pids().contains(pid));
         return new ReplayResult(
                 List.copyOf(divergences),
                 events,
                 checkpointsVerified,
                 gaps.size(),
+                scope.observedStretches().size(),
                 scope.isFromStart(),
-                !isEndInGap
+                !isEndUnreachable
                         && main.isPresent()
                         && finishedProcesses.contains(main.get().serial()),
                 Math.max(0, manifest.endNs() - scope.startNs()) / 1e9,
+                StretchTimes.coveredNs(scope.exactStretches()) / 1e9,
+                StretchTimes.coveredNs(scope.observedStretches()) / 1e9,
                 elapsedNs / 1e9,
                 end);
     }

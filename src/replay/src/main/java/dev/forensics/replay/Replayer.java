@@ -35,8 +35,11 @@ public final class Replayer {
             IncidentFile incident, ReplayOptions options, int mostParts, boolean mustPayOff) {
         long startedNs = System.nanoTime();
         IncidentStreams recording = IncidentStreams.of(incident);
-        recording.requireCpuFeatures();
         ReplayScope scope = new ReplayScope(recording.manifest(), options);
+        if (scope.exactStretches().isEmpty() && !scope.observedStretches().isEmpty()) {
+            throw scope.nothingToReplay();
+        }
+        recording.requireCpuFeatures();
         List<ReplayPart> parts = ReplayPart.divide(recording, mostParts, mustPayOff);
         ReplayTally total = new ReplayTally();
         try (OutputMerger output = new OutputMerger(options, recording.streams().size() == 1 && parts.size() == 1)) {

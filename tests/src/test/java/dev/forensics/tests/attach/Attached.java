@@ -45,7 +45,9 @@ final class Attached implements AutoCloseable, RecorderListener {
         Awaitility.await()
                 .atMost(Duration.ofMinutes(2))
                 .pollDelay(Duration.ZERO)
-                .until(recorder::status, status -> !status.inGap());
+                .until(
+                        recorder::status,
+                        status -> !status.inGap() && status.modes().observedGroups() == 0);
     }
 
     /** Seals the window and detaches. */

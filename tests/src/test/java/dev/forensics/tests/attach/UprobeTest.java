@@ -46,7 +46,7 @@ class UprobeTest {
 
     @ParameterizedTest
     @CsvSource({"e, 0", "r, 1"})
-    void aThreadIsPreemptedInAProbedFunction(String kinds, int gaps) throws IOException {
+    void aThreadIsPreemptedInAProbedFunction(String kinds, int interruptions) throws IOException {
         try (Target target = new Target(directory, Target.fixture("probed"), kinds);
                 Attached attached = new Attached(directory)) {
             assertThat(target.nextLine()).isEqualTo("ready");
@@ -57,7 +57,8 @@ class UprobeTest {
             String answer = target.work();
             Replayed replayed = Replayed.of(attached.snapshot());
             assertThat(replayed.result().divergences()).isEmpty();
-            assertThat(replayed.result().gaps()).isLessThanOrEqualTo(gaps);
+            assertThat(replayed.result().gaps() + replayed.result().observedStretches())
+                    .isLessThanOrEqualTo(interruptions);
             assertThat(replayed.stdout()).endsWith(answer + "\n");
         }
     }

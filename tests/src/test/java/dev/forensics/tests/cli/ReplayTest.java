@@ -91,14 +91,19 @@ class ReplayTest {
                         "events",
                         "checkpoints_verified",
                         "gaps",
+                        "observed_stretches",
                         "from_start",
                         "end_replayed",
                         "recorded_seconds",
+                        "exact_seconds",
+                        "observed_seconds",
                         "replay_seconds",
                         "end",
                         "divergences");
         assertThat(replay.get("verdict").asText()).isEqualTo("faithful");
         assertThat(replay.get("events").asLong()).isPositive();
+        assertThat(replay.get("exact_seconds").asDouble()).isPositive();
+        assertThat(replay.get("observed_stretches").asInt()).isZero();
         assertThat(replay.get("end_replayed").asBoolean()).isTrue();
         assertThat(replay.get("end").toString())
                 .matches("\\{\"kind\":\"signal\",\"signal\":\"SIGSEGV\",\"pc\":\"0x[0-9a-f]+\"}");
@@ -117,6 +122,8 @@ class ReplayTest {
                         "start_time",
                         "end_time",
                         "recorded_seconds",
+                        "exact_seconds",
+                        "observed_seconds",
                         "from_start",
                         "host",
                         "cpu_features",
@@ -125,12 +132,15 @@ class ReplayTest {
                         "format_version",
                         "processes",
                         "checkpoints",
+                        "stretches",
                         "gaps",
                         "warnings");
         assertThat(BashSession.fields(info.at("/processes/0")))
                 .containsExactly("pid", "parent_pid", "executable", "command", "end");
         assertThat(BashSession.fields(info.at("/checkpoints/0")))
-                .containsExactly("number", "at_seconds", "reason", "pause_seconds", "processes");
+                .containsExactly("number", "at_seconds", "reason", "pause_seconds", "processes", "observed");
+        assertThat(BashSession.fields(info.at("/stretches/0")))
+                .containsExactly("group", "mode", "at_seconds", "seconds", "pids", "reason", "lost_events");
         assertThat(info.at("/processes/0/command/3").asText()).isEqualTo("\033[2J");
 
         JsonNode verify =

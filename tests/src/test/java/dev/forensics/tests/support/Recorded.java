@@ -1,8 +1,12 @@
 package dev.forensics.tests.support;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.record.CommandRecording;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecorderStatus;
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.trace.manifest.Manifest;
 import java.io.IOException;
@@ -26,11 +30,13 @@ public final class Recorded implements AutoCloseable {
     private final Path directory;
     private final CommandRecording recording;
     private final List<String> warnings = new CopyOnWriteArrayList<>();
+    private boolean mayBeObserved;
 
     /** The command runs in {@link #workIn} of the directory. Environment entries are added to a minimal set. */
     public Recorded(Path directory, RecordingOptions options, List<String> command, String... environment)
             throws IOException {
         this.directory = directory;
+        this.mayBeObserved = options.mode() != RecordingMode.EXACT;
         List<String> variables = new ArrayList<>(
                 List.of("PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LANG=C.UTF-8", "HOME=" + workIn(directory)));
         variables.addAll(List.of(environment));
@@ -97,8 +103,23 @@ public final class Recorded implements AutoCloseable {
         return directory.resolve("run.incident");
     }
 
+    /** For a test in which an exact recording is meant to fall back to observing. */
+    public Recorded allowObserving() {
+        mayBeObserved = true;
+        return this;
+    }
+
+    /** Fails if an exact recording has fallen back to observing, even before the window, unless that is allowed. */
     public Manifest seal() {
-        return recording.seal(incident());
+        Map<ObserveReason, Long> switches = status().modes().switches();
+        Manifest manifest = recording.seal(incident());
+        if (!mayBeObserved) {
+            assertThat(manifest.stretches()).as("stretches; %s", warnings).allMatch(Manifest.Stretch::isExact);
+            assertThat(switches.values())
+                    .as("switches to observing: %s", switches)
+                    .allMatch(count -> count == 0);
+        }
+        return manifest;
     }
 
     /** One character a byte. */

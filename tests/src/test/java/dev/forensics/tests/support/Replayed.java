@@ -40,13 +40,20 @@ public record Replayed(ReplayResult result, String stdout, String stderr) {
         }
     }
 
-    /** Faithful to its end, with no gaps. */
+    /** Faithful to its end, with no gaps and nothing that was only observed. */
     public Replayed assertFaithful() {
+        assertExactStretchesFaithful();
+        assertThat(result.observedStretches()).as("observed stretches").isZero();
+        assertThat(result.endReplayed()).as("end replayed").isTrue();
+        return this;
+    }
+
+    /** For a window that is meant to be mixed. It has no gaps either. */
+    public Replayed assertExactStretchesFaithful() {
         assertThat(result.divergences().stream().map(Divergence::describe))
                 .as("divergences")
                 .isEmpty();
         assertThat(result.gaps()).as("gaps").isZero();
-        assertThat(result.endReplayed()).as("end replayed").isTrue();
         return this;
     }
 }

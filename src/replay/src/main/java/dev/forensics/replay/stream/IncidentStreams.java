@@ -51,6 +51,11 @@ public record IncidentStreams(IncidentFile file, Manifest manifest, Map<Long, Li
         return Checkpoint.decode(file.read(chunk));
     }
 
+    /** Whether it belongs to an observed stretch, so that no code may run from it. */
+    public boolean isObserved(Checkpoint checkpoint) {
+        return manifest.checkpoints().stream().anyMatch(info -> info.id() == checkpoint.id() && info.observed());
+    }
+
     /** One of the rare events, which the cursor stands at. */
     public Event event(EventCursor cursor) {
         return cursor.decode(manifest.host().xsaveOffsets());
