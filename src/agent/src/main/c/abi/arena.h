@@ -22,12 +22,21 @@ enum {
 
 enum group_state {
     GROUP_UNUSED = 0,
-    GROUP_RECORDING = 1,
-    GROUP_GAP = 2,       /* threads run without the token, and log nothing */
-    GROUP_GATHERING = 3, /* threads stop, so that a checkpoint can start or resume the recording */
+    GROUP_EXACT = 1,
+    GROUP_OBSERVED = 2,  /* threads run without the token, and each logs for itself */
+    GROUP_GATHERING = 3, /* threads that ran free stop for a checkpoint */
 };
 
-enum gap_cause { GAP_BUFFER_FULL = 1, GAP_RECORDER_SILENT = 2, GAP_TOKEN_STUCK = 3, GAP_UNSUPPORTED = 4 };
+enum observe_reason {
+    REASON_BUFFER_FULL = 1,
+    REASON_RECORDER_SILENT,
+    REASON_TOKEN_STUCK,
+    REASON_UNSUPPORTED,
+    REASON_TOKEN_BUDGET,
+    REASON_FORKED,
+};
+/* A second of delay in each second. */
+enum { WHOLE_BUDGET = 1 << 16 };
 enum attention { ATTENTION_WAITER = 1, ATTENTION_RECORDER = 2 };
 
 /* Otherwise the token holds its owner's process slot plus one. */
@@ -42,7 +51,7 @@ struct group {
     u32 turn; /* the futex that waiters sleep on */
     u32 handovers;
     u32 holder_awaits_room;
-    u32 gap_cause;
+    u32 reason;  /* for which an agent last left exactness, at `left_exact_ns` */
     u32 slices;  /* the number of the latest one */
     u32 unlocks; /* the futex that waiters for a priority-inheritance lock sleep on */
     u64 last_thread;
@@ -52,6 +61,10 @@ struct group {
     u64 last_time_us;
     u64 serial;
     u64 clocks[CLOCK_SLOTS];
+    u64 left_exact_ns;
+    /* See core/delays.c. */
+    u32 delayed_threads __attribute__((aligned(64)));
+    u64 charged_until_ns, delay_ns, debt_ns, debt_at_ns;
 } __attribute__((aligned(64)));
 
 enum process_state { PROCESS_UNUSED, PROCESS_CLAIMED, PROCESS_FORKING, PROCESS_LIVE, PROCESS_ENDED };
@@ -66,10 +79,12 @@ struct process {
     u32 end_code;
     u32 end_tid;
     u32 has_logged_end;
+    u32 has_exact_end; /* the stream leads up to it */
     u64 end_pc;
     u64 serial;
     u64 events;
     u64 trapped_calls;
+    u64 lost_events; /* observed ones that the recorder will never get */
     u32 started_by_checkpoint;
     u32 posted_ticket; /* tells the recorder to look into the mailbox, and is the futex for its answer */
 } __attribute__((aligned(64)));
@@ -85,7 +100,9 @@ struct arena {
     u64 heartbeat;        /* a counter, because a service may have a clock of its own */
     u64 silent_heartbeat; /* the heartbeat, plus one, at which it was seen to have stopped */
     u64 next_serial;
-    u32 filled_blocks; /* in all event buffers, since the recorder last drained them */
+    u32 filled_blocks;   /* in all event buffers, since the recorder last drained them */
+    u32 budgeted_blocks; /* that observed threads hold beyond their own */
+    u32 delay_budget;    /* zero: no delay ends exactness */
     u64 output_sequence __attribute__((aligned(64)));
     u64 wait_ns;
     u64 waits[WAIT_BUCKETS]; /* up to 4 us, then four times as long for each */

@@ -5,12 +5,14 @@
  *
  * A slice is a run of events that no other process of the group interrupts, and that lies in one block. Its number
  * comes from the group's counter, and the recorder joins the members' slices in that order.
+ *
+ * While the group is observed, threads take blocks for themselves instead (see observed.h).
  */
 #pragma once
 
 #include "abi/types.h"
 
-enum { BLOCK_BYTES = 32 * 1024, MAX_BLOCKS = 2048 };
+enum { BLOCK_BYTES = 32 * 1024, MAX_BLOCKS = 2048 + 2 * MAX_THREADS };
 /* So many blocks are mapped at first, and stay resident between uses. */
 enum { HOT_BLOCKS = 16 };
 
@@ -20,9 +22,11 @@ struct slice {
     u32 next;  /* where this process's next slice is in the file, or 0 */
 };
 
-/* All zeros is an empty buffer. */
 struct event_buffer {
     struct slice first; /* has no events */
+    u32 budgeted_blocks;
     u64 used_blocks[MAX_BLOCKS / 64];
+    u64 observed_blocks[MAX_BLOCKS / 64];
+    u64 generation __attribute__((aligned(64))); /* never zero, and new whenever the recorder has emptied the buffer */
     u8 blocks[] __attribute__((aligned(PAGE_BYTES)));
 };

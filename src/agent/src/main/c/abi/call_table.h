@@ -55,7 +55,9 @@ struct call_row {
     u16 flags;
     u8 selector_argument, mask_argument, descriptor_argument, error;
     u16 first_variant, variant_count;
-    u32 selector_mask, selector_value, reserved;
+    u32 selector_mask, selector_value;
+    u8 string_arguments, input_arguments; /* a bit for each; the argument after an input is its length */
+    u16 reserved;
     struct output outputs[MAX_OUTPUTS];
 };
 _Static_assert(sizeof(struct call_row) == 64, "the encoder writes rows of 64 bytes");

@@ -5,6 +5,7 @@
 #include "abi/buffer.h"
 #include "abi/call_table.h"
 #include "abi/mailbox.h"
+#include "abi/observed.h"
 
 enum { MAX_CPUID_MASKS = 16, XSAVE_COMPONENTS = 32, MAX_XSAVE_BYTES = 4096, MAX_TRAMPOLINE_AREAS = 64 };
 enum { SIGNAL_COUNT = 64, SIGINFO_BYTES = 128, RESERVED_SIGNAL_COUNT = 7, MAX_PIECES = 400 };
@@ -25,7 +26,8 @@ struct file_identity {
 
 /* Whatever the recorder decides for a whole service. */
 struct settings {
-    u64 deadline_ns;
+    u64 deadline_ns;        /* for the recorder while its heartbeat goes on, and for a token that does not move */
+    u64 silence_ns;         /* without a heartbeat */
     u32 waits_for_recorder; /* past the deadline, while the heartbeat goes on */
     u32 block_count;
     u32 rewrite_after_traps; /* 0: never */
@@ -82,12 +84,13 @@ struct local {
     struct mailbox mailbox;
     u32 last_words_end;
     u8 last_words[LAST_WORDS_BYTES];          /* a ring */
-    u32 runners __attribute__((aligned(64))); /* threads that hold the token or run free */
+    u32 runners __attribute__((aligned(64))); /* the token's holder, and threads that have yet to wait for it */
     u32 has_unlisted_patches, patched_page_count;
     u64 patched_pages[MAX_PATCHED_PAGES]; /* zero: a free place */
     /* The recorder has no use for the rest. */
     u32 leaves_alone;
     u32 mailbox_lock __attribute__((aligned(64)));
+    u32 mailbox_waiters;
     u32 had_rseq; /* when it was attached */
     u32 is_dying;
     u32 is_leaving;
@@ -96,7 +99,9 @@ struct local {
     u32 has_unshared; /* so its children may be in another pid namespace */
     u32 block_lock;
     u32 limits_lock;
-    u64 buffer_bytes; /* mapped */
+    u32 buffer_lock;
+    u64 observed_generation; /* of the buffer, when an observed thread last took a block */
+    u64 buffer_bytes;        /* mapped */
     u32 watched_guests;
     u32 preempt_rest_ticks;
     u64 silent_heartbeat; /* the heartbeat, plus one, at which the recorder last failed to answer */
@@ -122,6 +127,13 @@ struct agent_data {
 };
 
 enum run_mode { MODE_PARKED = 0, MODE_HOLDER, MODE_FREE };
+/* What the recorder must know of a thread in order to bring its process to rest. */
+enum activity {
+    ACTIVITY_NONE = 0,
+    ACTIVITY_RUNS_FREE,
+    ACTIVITY_PARKED_IN_UNKNOWN_CALL, /* which may write anywhere, so its group cannot become exact */
+    ACTIVITY_HOLDS_IN_UNKNOWN_CALL,  /* the same, and it is still among the runners */
+};
 enum vector_place { VECTORS_IN_CPU = 0, VECTORS_COPIED, VECTORS_IN_BLOCK };
 
 /* A stretch of the program's memory that a call may write, and the scratch copy that the kernel gets instead. */
@@ -151,6 +163,12 @@ struct cut_call {
     u32 heeds_restart_flag;
 };
 
+/* The log blocks that a thread owns in one generation of the buffer. */
+struct observed_log {
+    u64 generation;
+    u32 block_count, block, published;
+};
+
 struct thread {
     struct registers registers; /* the program's */
     struct thread *self;
@@ -165,6 +183,8 @@ struct thread {
     u64 rseq_address;
     u32 rseq_signature;
     u32 index;
+    u32 activity;
+    u32 observed_events;
 
     u8 mode;
     u8 vectors;
@@ -211,6 +231,7 @@ struct thread {
     u8 log_sink[64];
 
     u8 xsave[MAX_XSAVE_BYTES] __attribute__((aligned(64)));
+    struct observed_log observed_log; /* goes to the block's next thread */
     struct piece pieces[MAX_PIECES];
     u8 deferred_info[RESERVED_SIGNAL_COUNT][SIGINFO_BYTES] __attribute__((aligned(8)));
     struct signal_action own_actions[SIGNAL_COUNT];

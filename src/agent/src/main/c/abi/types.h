@@ -25,6 +25,7 @@ _Static_assert(sizeof(struct registers) == REGISTERS_BYTES, "layout.h describes 
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define ALIGN_UP(value, to) (((value) + (to)-1) & ~((u64)(to)-1))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))

@@ -16,7 +16,9 @@ struct call {
     bool changes_mapped_file;
     bool may_write_remote_memory;
     u8 stream; /* 1 or 2 if it writes to the service's stdout or stderr */
+    bool reads_clock;
     u64 output_sequence;
+    u64 began_ns; /* zero unless the thread ran free then */
 };
 
 static inline long pass_to_kernel(const struct call *call) {
@@ -55,8 +57,11 @@ void forget_writable(u64 address, u64 bytes);
 /* copy_back.c */
 void copy_outputs_back(struct thread *thread, struct call *call);
 
-/* effects.c */
-void log_call(struct thread *thread, const struct call *call);
+/* effects.c. False if the group's stream has not got it. */
+bool log_call(struct thread *thread, const struct call *call);
+
+/* observed_calls.c */
+void observe_call(struct thread *thread, const struct call *call, enum observed_kind kind);
 
 /* descriptors.c */
 void inspect_descriptor(struct thread *thread, struct call *call);

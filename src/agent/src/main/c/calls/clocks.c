@@ -33,6 +33,7 @@ static bool finish_as_clock_event(struct thread *thread, const struct call *call
 void read_clock(struct thread *thread, struct call *call) {
     u64 *arguments = call->arguments;
     enum vdso_function function;
+    call->reads_clock = true;
     switch (call->number) {
     case __NR_clock_gettime:
         if (is_public_clock((u32)arguments[0]) &&

@@ -19,8 +19,9 @@ static u32 descriptor_of(const struct call *call) {
     return (u32)call->arguments[call->row->descriptor_argument];
 }
 
+/* Threads that run free only forget, and so have soon stopped writing to the table that they share. */
 static void remember(u32 descriptor, u8 fact) {
-    if (descriptor < REMEMBERED_DESCRIPTORS) {
+    if (descriptor < REMEMBERED_DESCRIPTORS && facts[descriptor] != fact) {
         facts[descriptor] = fact;
         if (descriptor >= descriptor_limit) {
             descriptor_limit = descriptor + 1;
@@ -50,8 +51,7 @@ static RARE u8 inspect(u32 descriptor) {
             fact |= IS_STDOUT << stream;
         }
     }
-    u32 bit = status.st_ino % WATCHED_BITS;
-    if ((status.st_mode & FILE_TYPE_MASK) == REGULAR_FILE && arena.watched[bit / 8] >> bit % 8 & 1) {
+    if ((status.st_mode & FILE_TYPE_MASK) == REGULAR_FILE && may_be_watched(status.st_ino)) {
         fact |= IS_MAPPED;
     }
     return fact;
@@ -72,7 +72,7 @@ void inspect_descriptor(struct thread *thread, struct call *call) {
         return;
     }
     if (thread->mode != MODE_HOLDER) {
-        /* The process that it writes to may be in no gap. */
+        /* The process that it writes to may be recorded exactly. */
         call->may_write_remote_memory = !thread->is_guest && writes_memory_file(call, recall(descriptor_of(call)));
         return;
     }
@@ -141,6 +141,8 @@ void note_descriptor_use(struct thread *thread, const struct call *call, bool wa
         memset(facts, 0, descriptor_limit);
     } else if (flags & ROW_CLOSES_DESCRIPTOR) {
         remember(descriptor, 0);
+    } else if (thread->mode != MODE_HOLDER) {
+        return;
     } else if (flags & ROW_HAS_DESCRIPTOR && (was_slow || call->result == -EAGAIN)) {
         remember(descriptor, (recall(descriptor) & ~HAS_BLOCKED) | (call->result == -EAGAIN ? 0 : HAS_BLOCKED));
     }

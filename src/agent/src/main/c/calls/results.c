@@ -5,7 +5,9 @@
 void finish_call(struct thread *thread, struct call *call, long result) {
     call->result = result;
     copy_outputs_back(thread, call);
-    log_call(thread, call);
+    if (!log_call(thread, call) && !call->reads_clock) {
+        observe_call(thread, call, OBSERVED_CALL);
+    }
     set_call_result(&thread->registers, (u64)call->result);
     thread->is_at_call = false;
 }

@@ -1,6 +1,6 @@
 /*
  * What every other folder needs of the kernel: sleeping and waking, clocks, the agent's own memory, and questions about
- * the program's. And the way out of any trouble, which is to declare a gap. Nothing here logs or waits for the
+ * the program's. And the way out of any trouble, which is to give up exactness. Nothing here logs or waits for the
  * recorder.
  */
 #pragma once
@@ -39,8 +39,13 @@ void wake_sleepers(u32 *word, int count);
 void call_waiters(struct group *group, int count);
 void ring_doorbell(void);
 
-/* gaps.c */
-void declare_gap(struct group *group, enum gap_cause cause);
+/* leave_exact.c */
+void leave_exact(struct group *group, enum observe_reason reason);
+
+/* delays.c */
+void begin_delay(struct group *group, u64 now_ns);
+void charge_delay(struct group *group, u64 now_ns);
+void end_delay(struct group *group, u64 now_ns);
 
 /* time.c */
 long call_vdso(struct thread *thread, enum vdso_function function, u64 a, u64 b, u64 c);

@@ -21,7 +21,12 @@ void end_process(struct thread *thread, enum end_kind kind, u32 code, bool is_cr
     if (thread->is_guest) {
         return end_guest(thread);
     }
-    STORE(local.is_dying, thread->tid);
+    if (!SWAP_IF(local.is_dying, 0, thread->tid) && LOAD(local.is_dying) != thread->tid) {
+        /* Another thread that ran free came first, and this one waits for the end as all others do. */
+        release_token(thread, RELEASE_AND_WAKE);
+        acquire_token(thread);
+    }
+    process->has_exact_end = thread->mode == MODE_HOLDER && is_logging(thread);
     process->end_code = code;
     process->end_pc = pc_of(&thread->registers);
     process->end_tid = thread->tid;

@@ -29,8 +29,8 @@ void release_robust_futexes(struct thread *thread, u32 tid) {
     struct {
         u64 next, futex_offset, pending;
     } head;
-    /* In a gap the other threads still run, and may be using what their locks guard. */
-    if (tid != thread->tid && (thread->mode != MODE_HOLDER || LOAD(thread->group->state) != GROUP_RECORDING)) {
+    /* Threads that run free may not have stopped, and may be using what their locks guard. */
+    if (tid != thread->tid && (thread->mode != MODE_HOLDER || LOAD(thread->group->state) != GROUP_EXACT)) {
         return;
     }
     if (kernel(get_robust_list, tid == thread->tid ? 0 : tid, &list, &bytes) != 0 || !list ||

@@ -19,7 +19,7 @@ void withdraw_thread(struct thread *thread) {
     thread->is_visible = false;
     if (thread->watched_pid && thread->clear_tid_address) {
         /* It is about to exec, and the kernel will clear that word at a moment of its own. */
-        declare_gap(thread->group, GAP_UNSUPPORTED);
+        leave_exact(thread->group, REASON_UNSUPPORTED);
     }
     if (thread->mode == MODE_HOLDER) {
         thread->group->last_thread = 0;

@@ -31,7 +31,7 @@ static ALWAYS_INLINE void begin_call(struct thread *thread, struct call *call) {
     call->arguments[3] = call_argument(registers, 3);
     call->arguments[4] = call_argument(registers, 4);
     call->arguments[5] = call_argument(registers, 5);
-    call->changes_mapped_file = call->may_write_remote_memory = false;
+    call->changes_mapped_file = call->may_write_remote_memory = call->reads_clock = false;
     call->stream = 0;
     call->row = find_row(call);
     thread->vectors = VECTORS_IN_CPU;
@@ -59,6 +59,7 @@ HOT_PATH NORETURN void on_system_call(struct thread *thread) {
     if (UNLIKELY(thread->was_trapped)) {
         note_trapped_call(thread);
     }
+    call.began_ns = thread->mode == MODE_FREE ? monotonic_ns(thread) : 0;
     /* The interrupted context of a returning handler is not in the registers yet, so its signal has to wait. */
     if (UNLIKELY(thread->interrupted) && call.number != __NR_rt_sigreturn) {
         restart_call(thread);

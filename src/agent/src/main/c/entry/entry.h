@@ -21,6 +21,7 @@ NORETURN void on_injected_thread(struct thread *thread);
 void on_signal(int number, siginfo_t *info, struct ucontext *context);
 
 /* ordinary_calls.c */
+long call_in_place(struct thread *thread, const struct call *call);
 void make_call(struct thread *thread, struct call *call);
 
 /* special_calls.c */

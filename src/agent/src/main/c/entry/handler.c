@@ -21,8 +21,8 @@ static void on_dispatch(struct thread *thread, const siginfo_t *info, struct uco
         }
         return;
     }
-    /* The call works, and a checkpoint has to follow it. */
-    declare_gap(thread->group, GAP_UNSUPPORTED);
+    /* The call works, and no event shows it. */
+    leave_exact(thread->group, REASON_UNSUPPORTED);
     make_foreign_call(context);
 }
 

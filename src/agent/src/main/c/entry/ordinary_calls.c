@@ -19,6 +19,14 @@ static ALWAYS_INLINE long call_without_token(struct thread *thread, struct call 
     return result;
 }
 
+/* For a call that may block while the kernel writes to the program's own memory. The holder keeps the token. */
+RARE long call_in_place(struct thread *thread, const struct call *call) {
+    begin_unknown_call(thread);
+    long result = interruptible_call(call->number, call->arguments);
+    end_unknown_call(thread);
+    return result;
+}
+
 void make_call(struct thread *thread, struct call *call) {
     const struct call_row *row = call->row;
     struct temporary_mask mask;
@@ -44,7 +52,9 @@ void make_call(struct thread *thread, struct call *call) {
     } else if (call->stream && call->number == __NR_copy_file_range) {
         /* Data that never passes through memory could not be printed again, and every caller has a fallback. */
         result = -EXDEV;
-    } else if (row->handling == HANDLING_PLAIN || thread->writes_in_place || call->changes_mapped_file) {
+    } else if (UNLIKELY(thread->writes_in_place)) {
+        result = call_in_place(thread, call);
+    } else if (row->handling == HANDLING_PLAIN || call->changes_mapped_file) {
         result = interruptible_call(call->number, call->arguments);
     } else {
         result = call_without_token(thread, call, &was_slow);

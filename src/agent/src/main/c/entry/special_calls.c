@@ -18,7 +18,7 @@ RARE void make_unknown_call(struct thread *thread, struct call *call) {
     if (is_recorded) {
         ask_recorder(thread, REQUEST_BEFORE_UNKNOWN, 0, 0, 0);
     }
-    long result = interruptible_call(call->number, call->arguments);
+    long result = call_in_place(thread, call);
     if (result == -CALL_NOT_MADE) {
         restart_call(thread);
         return;

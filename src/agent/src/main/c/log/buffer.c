@@ -3,8 +3,6 @@
 #include "requests/requests.h"
 #include <linux/mman.h>
 
-#define buffer (*(struct event_buffer *)BUFFER_START)
-
 /* So that a new slice has room for some events. */
 enum { SMALLEST_SLICE_BYTES = 64 };
 
@@ -21,12 +19,31 @@ RARE void drop_buffer(void) {
     kernel(munmap, BUFFER_START, bytes_with_blocks(MAX_BLOCKS));
 }
 
+/* For the size of the mapping, and which blocks are used. A guest may have been killed with it, so the wait ends. */
+static bool lock_buffer(void) {
+    enum { MOST_YIELDS = 1000 };
+    for (int yields = 0; !SWAP_IF(local.buffer_lock, 0, 1); yields++) {
+        if (yields == MOST_YIELDS) {
+            return false;
+        }
+        kernel(sched_yield);
+    }
+    return true;
+}
+
+static void unlock_buffer(void) {
+    STORE(local.buffer_lock, 0);
+}
+
+/* A thread may still be writing to an earlier recorder's buffer, so every address of that stays valid. */
 RARE void map_buffer(int descriptor) {
-    u64 bytes = bytes_with_blocks(HOT_BLOCKS);
-    drop_buffer();
-    if (map_own_data(BUFFER_START, bytes, MAP_SHARED | MAP_FIXED, descriptor)) {
-        local.buffer_bytes = bytes;
-        STORE(local.has_buffer, 1);
+    if (lock_buffer()) {
+        u64 bytes = local.buffer_bytes ?: bytes_with_blocks(HOT_BLOCKS);
+        if (map_own_data(BUFFER_START, bytes, MAP_SHARED | MAP_FIXED, descriptor)) {
+            local.buffer_bytes = bytes;
+            STORE(local.has_buffer, 1);
+        }
+        unlock_buffer();
     }
 }
 
@@ -45,19 +62,53 @@ static bool map_block(u32 block) {
 }
 
 /* The lowest, which is the likeliest to be resident. */
-static u8 *claim_block(void) {
-    for (u32 word = 0; word < COUNT_OF(buffer.used_blocks); word++) {
-        u64 unused = ~LOAD(buffer.used_blocks[word]);
+static long claim_block(u32 limit) {
+    for (u32 word = 0; word < COUNT_OF(shared_buffer.used_blocks); word++) {
+        u64 unused = ~LOAD(shared_buffer.used_blocks[word]);
         if (unused) {
             u32 block = word * 64 + (u32)__builtin_ctzl(unused);
-            if (block >= settings.block_count || !map_block(block)) {
+            if (block >= limit || !map_block(block)) {
                 break;
             }
-            __atomic_or_fetch(&buffer.used_blocks[word], 1UL << block % 64, __ATOMIC_SEQ_CST);
-            return buffer.blocks + (u64)block * BLOCK_BYTES;
+            __atomic_or_fetch(&shared_buffer.used_blocks[word], 1UL << block % 64, __ATOMIC_SEQ_CST);
+            return block;
         }
     }
-    return NULL;
+    return -1;
+}
+
+static u8 *claim_slice_block(void) {
+    long block = -1;
+    if (lock_buffer()) {
+        block = claim_block(settings.block_count);
+        unlock_buffer();
+    }
+    return block < 0 ? NULL : block_at((u32)block);
+}
+
+RARE long claim_observed_block(void) {
+    long block = -1;
+    if (lock_buffer()) {
+        local.observed_generation = LOAD(shared_buffer.generation);
+        block = claim_block(MAX_BLOCKS);
+        unlock_buffer();
+    }
+    if (block >= 0) {
+        /* It may have held slices. */
+        *(struct observed_block *)block_at((u32)block) = (struct observed_block){0};
+        __atomic_or_fetch(&shared_buffer.observed_blocks[block / 64], 1UL << block % 64, __ATOMIC_SEQ_CST);
+    }
+    return block;
+}
+
+static void shrink_buffer(void) {
+    if (local.buffer_bytes > bytes_with_blocks(HOT_BLOCKS) && lock_buffer()) {
+        /* The group may be observed again by now. */
+        if (local.observed_generation != LOAD(shared_buffer.generation)) {
+            resize_buffer(HOT_BLOCKS);
+        }
+        unlock_buffer();
+    }
 }
 
 /* The size of the buffers holds for the whole service, so one busy process can use all the room that idle ones leave.
@@ -65,15 +116,15 @@ static u8 *claim_block(void) {
 static u8 *wait_for_block(struct group *group) {
     struct patience patience = {0};
     u8 *block = NULL;
-    while (LOAD(group->state) == GROUP_RECORDING &&
-           (LOAD(arena.filled_blocks) >= settings.block_count || !(block = claim_block()))) {
+    while (LOAD(group->state) == GROUP_EXACT &&
+           (LOAD(arena.filled_blocks) >= settings.block_count || !(block = claim_slice_block()))) {
         if (!settings.waits_for_recorder || !keeps_waiting_for_recorder(&patience, 0)) {
-            declare_gap(group, GAP_BUFFER_FULL);
+            leave_exact(group, REASON_BUFFER_FULL);
             break;
         }
         STORE(group->holder_awaits_room, 1);
         ring_doorbell();
-        sleep_on(&group->state, GROUP_RECORDING, MILLISECOND_NS);
+        sleep_on(&group->state, GROUP_EXACT, MILLISECOND_NS);
         patience.waited_ns += MILLISECOND_NS;
     }
     STORE(group->holder_awaits_room, 0);
@@ -90,14 +141,12 @@ static void count_filled_block(void) {
 RARE void begin_slice(struct group *group) {
     if (!LOAD(local.has_buffer)) {
         open_slice = (struct open_slice){0};
-        return declare_gap(group, GAP_BUFFER_FULL);
+        return leave_exact(group, REASON_BUFFER_FULL);
     }
     /* The recorder empties the buffer at each checkpoint. */
-    if (!LOAD(buffer.first.next) || !open_slice.header) {
-        open_slice = (struct open_slice){.header = &buffer.first};
-        if (local.buffer_bytes > bytes_with_blocks(HOT_BLOCKS)) {
-            resize_buffer(HOT_BLOCKS);
-        }
+    if (!LOAD(shared_buffer.first.next) || !open_slice.header) {
+        open_slice = (struct open_slice){.header = &shared_buffer.first};
+        shrink_buffer();
     }
     u8 *start = (u8 *)ALIGN_UP((u64)open_slice.end, _Alignof(struct slice));
     if (open_slice.limit - start < SMALLEST_SLICE_BYTES) {

@@ -56,14 +56,12 @@ RARE void introduce_process(struct thread *thread) {
     }
     bool is_listed = local.slot != NO_SLOT;
     bool wants_tracker = SWAP_IF(local.wants_tracker, 1, 0) && settings.tracks_writes && is_listed;
-    /* Only the holder replaces a buffer, since one from before a gap may still be writing to it. */
-    bool may_map = !local.buffer_bytes || thread->mode == MODE_HOLDER;
-    bool wants_buffer = !LOAD(local.has_buffer) && is_listed && may_map && open_sockets(sockets, &exceeded);
+    bool wants_buffer = !LOAD(local.has_buffer) && is_listed && open_sockets(sockets, &exceeded);
     long tracker = wants_tracker ? kernel(userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY) : -ENOSYS;
     if (ask_recorder(thread, REQUEST_HELLO, (u64)tracker, wants_buffer ? (u64)sockets[0] : -1UL, 0) == ANSWER_NONE &&
         LOAD(this_group()->state) == GROUP_GATHERING) {
         /* Otherwise the wait for its first checkpoint would take another deadline. */
-        declare_gap(this_group(), GAP_RECORDER_SILENT);
+        leave_exact(this_group(), REASON_RECORDER_SILENT);
     }
     if (tracker >= 0) {
         kernel(close, tracker);

@@ -20,7 +20,7 @@ void log_bytes(struct thread *thread, const void *from, u64 bytes) {
         }
         u64 part = MIN(bytes, (u64)(thread->log_limit - thread->log_cursor));
         if (guarded_copy(thread->log_cursor, from, part) != 0) {
-            declare_gap(thread->group, GAP_UNSUPPORTED);
+            leave_exact(thread->group, REASON_UNSUPPORTED);
         }
         thread->log_cursor += part;
         from = (const u8 *)from + part;
@@ -61,12 +61,17 @@ RARE void log_memory(struct thread *thread, u64 address, u64 bytes) {
     }
 }
 
-void log_words(struct thread *thread, enum event_tag tag, const u64 *words, unsigned count) {
-    if (log_begin(thread)) {
-        log_header(thread, tag, count * sizeof *words);
-        log_bytes(thread, words, count * sizeof *words);
-        log_commit(thread);
+static bool begin_with_words(struct thread *thread, enum event_tag tag, const u64 *words, unsigned count) {
+    if (!log_begin(thread)) {
+        return false;
     }
+    log_header(thread, tag, count * sizeof *words);
+    log_bytes(thread, words, count * sizeof *words);
+    return true;
+}
+
+bool log_words(struct thread *thread, enum event_tag tag, const u64 *words, unsigned count) {
+    return begin_with_words(thread, tag, words, count) && log_commit(thread);
 }
 
 RARE void log_context(struct thread *thread, enum event_tag tag) {
@@ -82,9 +87,7 @@ RARE void log_context(struct thread *thread, enum event_tag tag) {
 }
 
 void log_instruction(struct thread *thread, const u64 *words, unsigned count) {
-    if (log_begin(thread)) {
-        log_header(thread, EVENT_INSTRUCTION, count * sizeof *words);
-        log_bytes(thread, words, count * sizeof *words);
+    if (begin_with_words(thread, EVENT_INSTRUCTION, words, count)) {
         log_commit_numbered(thread);
     }
 }

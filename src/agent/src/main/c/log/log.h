@@ -1,6 +1,6 @@
 /*
- * Writing events into this process's buffer, and getting that buffer from the recorder. Only the token's holder logs;
- * for everyone else log_begin says no.
+ * Writing events into this process's buffer, and getting that buffer from the recorder. Only the token's holder adds to
+ * the group's stream; for everyone else log_begin says no, and a call or a signal goes into the thread's own log.
  */
 #pragma once
 
@@ -13,10 +13,26 @@ struct open_slice {
 };
 extern struct open_slice open_slice __attribute__((visibility("hidden")));
 
+#define shared_buffer (*(struct event_buffer *)BUFFER_START)
+
+static inline u8 *block_at(u32 number) {
+    return shared_buffer.blocks + (u64)number * BLOCK_BYTES;
+}
+
 /* buffer.c */
 void map_buffer(int descriptor);
 void drop_buffer(void);
 void begin_slice(struct group *group);
+long claim_observed_block(void); /* negative if there is none */
+
+/* observed.c. The first returns room for the rest of the largest record, or null. */
+u8 *begin_observed(struct thread *thread, enum observed_kind kind, u8 argument_count, u64 now_ns);
+void commit_observed(struct thread *thread, const u8 *end);
+void observe_signal(struct thread *thread, const siginfo_t *info, bool is_fatal);
+
+static inline bool may_observe(void) {
+    return !LOAD(local.is_leaving) && LOAD(local.slot) != NO_SLOT;
+}
 
 /* introduction.c */
 void introduce_process(struct thread *thread);
@@ -33,7 +49,7 @@ void log_bytes(struct thread *thread, const void *from, u64 bytes);
 void log_time(struct thread *thread);
 void log_reach(struct thread *thread);
 void log_memory(struct thread *thread, u64 address, u64 bytes);
-void log_words(struct thread *thread, enum event_tag tag, const u64 *words, unsigned count);
+bool log_words(struct thread *thread, enum event_tag tag, const u64 *words, unsigned count);
 void log_context(struct thread *thread, enum event_tag tag);
 void log_instruction(struct thread *thread, const u64 *words, unsigned count);
 
@@ -41,7 +57,7 @@ void log_instruction(struct thread *thread, const u64 *words, unsigned count);
     log_words(thread, tag, (const u64[]){__VA_ARGS__}, sizeof((const u64[]){__VA_ARGS__}) / sizeof(u64))
 
 static inline bool is_logging(const struct thread *thread) {
-    return LOAD(thread->group->state) == GROUP_RECORDING && open_slice.header;
+    return LOAD(thread->group->state) == GROUP_EXACT && open_slice.header;
 }
 
 static inline bool log_begin(struct thread *thread) {
@@ -53,18 +69,20 @@ static inline bool log_begin(struct thread *thread) {
     return true;
 }
 
-/* An event is complete before this check, so nothing that raced with the threads of a gap is ever published. */
-static inline void log_commit(struct thread *thread) {
-    if (is_logging(thread)) {
-        open_slice.end = thread->log_cursor;
-        STORE(open_slice.header->bytes, (u32)(open_slice.end - (u8 *)(open_slice.header + 1)));
+/* An event is complete before this check, so nothing that raced with threads that run free is ever published. */
+static inline bool log_commit(struct thread *thread) {
+    if (!is_logging(thread)) {
+        return false;
     }
+    open_slice.end = thread->log_cursor;
+    STORE(open_slice.header->bytes, (u32)(open_slice.end - (u8 *)(open_slice.header + 1)));
+    return true;
 }
 
 /* For the events that have a number. */
-static inline void log_commit_numbered(struct thread *thread) {
+static inline bool log_commit_numbered(struct thread *thread) {
     this_process()->events++;
-    log_commit(thread);
+    return log_commit(thread);
 }
 
 static inline void log_byte(struct thread *thread, u8 value) {

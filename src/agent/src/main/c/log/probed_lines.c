@@ -13,7 +13,7 @@ void note_probed_line(struct thread *thread, u64 address) {
     if (thread->probed_line_count < MAX_PROBED_LINES) {
         thread->probed_lines[thread->probed_line_count++] = line;
     } else {
-        declare_gap(thread->group, GAP_UNSUPPORTED);
+        leave_exact(thread->group, REASON_UNSUPPORTED);
     }
 }
 

@@ -62,6 +62,9 @@ static void map(struct thread *thread, struct call *call) {
     if (!is_anonymous || (a[3] & MAP_TYPE) != MAP_PRIVATE) {
         report_mapping(thread, (u64)call->result, a[1], is_anonymous ? -1 : (int)a[4]);
     }
+    if ((a[3] & MAP_TYPE) != MAP_PRIVATE) {
+        note_shared_mapping(thread, is_anonymous ? -1 : (int)a[4]);
+    }
 }
 
 static void remap(struct thread *thread, struct call *call) {
@@ -149,6 +152,7 @@ static void attach_segment(struct thread *thread, struct call *call) {
     finish_call(thread, call, pass_to_kernel(call));
     if (!is_error(call->result) && kernel(shmctl, call->arguments[0], IPC_STAT, &segment) == 0) {
         report_mapping(thread, (u64)call->result, segment.shm_segsz, -1);
+        note_shared_segment(thread, (u32)call->arguments[0]);
     }
 }
 

@@ -9,6 +9,10 @@
 /* changes.c */
 void change_memory(struct thread *thread, struct call *call);
 
+/* sharing.c */
+void note_shared_mapping(const struct thread *thread, int descriptor); /* -1 if it is anonymous */
+void note_shared_segment(const struct thread *thread, u32 id);
+
 /* merging.c */
 void untrack(struct thread *thread, u64 start, u64 bytes);
 void untrack_around(struct thread *thread, u64 start, u64 bytes);

@@ -1,15 +1,30 @@
 /* One request at a time, through this process's mailbox. */
 #include "requests/requests.h"
 
-#define POLL_NS (10 * MILLISECOND_NS)
+#define POLL_NS (5 * MILLISECOND_NS)
 /* A crashed process has nothing left to serve, so it can wait longer for its last checkpoint. */
 #define FINAL_DEADLINE_NS (3 * SECOND_NS)
 
-static bool wait_in_mailbox(struct thread *thread, u32 *word, u32 seen, struct patience *patience, u64 deadline_ns) {
+/* An observed group makes none of these, so waiting for one is a cost of exactness, and ends with it. */
+static bool serves_exactness(enum request request) {
+    return request == REQUEST_MAPPED || request == REQUEST_FILE_CHANGED || request == REQUEST_BEFORE_UNKNOWN ||
+           request == REQUEST_AFTER_UNKNOWN || request == REQUEST_PREPARE_PREEMPT || request == REQUEST_PREEMPT;
+}
+
+static bool wait_in_mailbox(struct thread *thread, enum request request, u32 *word, u32 seen,
+                            struct patience *patience) {
+    bool is_ending = request == REQUEST_FINAL_CHECKPOINT || request == REQUEST_FAILING_EXIT;
+    u64 deadline_ns = is_ending ? MAX(settings.deadline_ns, (u64)FINAL_DEADLINE_NS) : settings.deadline_ns;
+    u64 before_ns = monotonic_ns(thread);
+    if (serves_exactness(request)) {
+        charge_delay(thread->group, before_ns);
+        if (LOAD(thread->group->state) != GROUP_EXACT) {
+            return false;
+        }
+    }
     if (!keeps_waiting_for_recorder(patience, deadline_ns)) {
         return false;
     }
-    u64 before_ns = monotonic_ns(thread);
     bool was_woken = sleep_on(word, seen, POLL_NS);
     patience->waited_ns += time_slept(monotonic_ns(thread) - before_ns, POLL_NS, was_woken);
     return true;
@@ -41,10 +56,12 @@ static enum answer exchange(struct thread *thread, enum request request, const u
     struct mailbox *mailbox = &local.mailbox;
     u32 *posted = &this_process()->posted_ticket;
     struct patience patience = {0};
-    u64 deadline_ns = request == REQUEST_FINAL_CHECKPOINT ? FINAL_DEADLINE_NS : settings.deadline_ns;
     while (!SWAP_IF(local.mailbox_lock, 0, thread->index + 1)) {
-        if (is_in_the_way(thread) ||
-            !wait_in_mailbox(thread, &local.mailbox_lock, LOAD(local.mailbox_lock) ?: 1, &patience, deadline_ns)) {
+        ADD(local.mailbox_waiters, 1);
+        bool has_waited = !is_in_the_way(thread) && wait_in_mailbox(thread, request, &local.mailbox_lock,
+                                                                    LOAD(local.mailbox_lock) ?: 1, &patience);
+        ADD(local.mailbox_waiters, -1U);
+        if (!has_waited) {
             return ANSWER_NONE;
         }
     }
@@ -63,12 +80,15 @@ static enum answer exchange(struct thread *thread, enum request request, const u
             STORE(*posted, ticket);
             ring_doorbell();
         }
-    } while (wait_in_mailbox(thread, posted, ticket, &patience, deadline_ns));
+    } while (wait_in_mailbox(thread, request, posted, ticket, &patience));
     SWAP_IF(mailbox->ticket, ticket, 0);
     SWAP_IF(*posted, ticket, 0);
     enum answer answer = LOAD(mailbox->answered_ticket) == ticket ? mailbox->answer : ANSWER_NONE;
     thread->answer_value = mailbox->value;
-    STORE(local.mailbox_lock, 0);
+    SWAP_IF(local.mailbox_lock, thread->index + 1, 0);
+    if (LOAD(local.mailbox_waiters)) {
+        wake_sleepers(&local.mailbox_lock, 1);
+    }
     return answer;
 }
 
@@ -77,9 +97,15 @@ RARE enum answer ask_recorder(struct thread *thread, enum request request, u64 a
         return ANSWER_NONE;
     }
     save_context(thread);
+    if (serves_exactness(request)) {
+        begin_delay(thread->group, monotonic_ns(thread));
+    }
     enum answer answer = exchange(thread, request, (const u64[]){a, b, c});
+    if (serves_exactness(request)) {
+        end_delay(thread->group, monotonic_ns(thread));
+    }
     if (answer == ANSWER_NONE && thread->mode == MODE_HOLDER) {
-        declare_gap(thread->group, GAP_RECORDER_SILENT);
+        leave_exact(thread->group, REASON_RECORDER_SILENT);
     }
     return answer;
 }

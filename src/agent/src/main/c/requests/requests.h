@@ -1,5 +1,5 @@
 /*
- * Asking the recorder for what cannot be done in here. Every wait ends, and the service then runs on unrecorded.
+ * Asking the recorder for what cannot be done in here. Every wait ends, and the service then runs on observed.
  *
  * A new request needs no code in this folder. Name it in abi/mailbox.h and abi/exported.inc, call ask_recorder from the
  * folder whose job it serves, and answer it in dev.forensics.record.request.

@@ -21,7 +21,7 @@ static void leave_alone(struct thread *thread) {
     STORE(local.leaves_alone, 1);
     STORE(local.must_leave, 1);
     STORE(local.is_leaving, 1);
-    declare_gap(thread->group, GAP_RECORDER_SILENT);
+    leave_exact(thread->group, REASON_RECORDER_SILENT);
 }
 
 void leave_before_call(struct thread *thread, struct call *call, enum leave_reason reason) {
@@ -39,7 +39,7 @@ void leave_before_call(struct thread *thread, struct call *call, enum leave_reas
         set_pc(&thread->registers, pc_of(&thread->registers) + SYSCALL_INSTRUCTION_BYTES);
     }
     /* With the code still rewritten the agent has to stay. It can pass on a filter, and must refuse the rest. */
-    declare_gap(thread->group, GAP_UNSUPPORTED);
+    leave_exact(thread->group, REASON_UNSUPPORTED);
     finish_call(thread, call,
                 reason == LEAVE_SECCOMP            ? pass_to_kernel(call)
                 : reason == LEAVE_TOO_MANY_THREADS ? -EAGAIN
@@ -53,6 +53,15 @@ static void kick_others(void) {
             kick_thread(other->tid);
         }
     }
+}
+
+static bool has_guest(void) {
+    for (u32 index = 0; index < local.thread_limit; index++) {
+        if (thread_block(index)->is_guest && LOAD(thread_block(index)->occupied)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void restore_actions(const struct thread *thread) {
@@ -85,7 +94,10 @@ static void meet_other_threads(struct thread *thread) {
         restore_code();
     }
     restore_actions(thread);
-    drop_buffer();
+    /* A guest stays, and may be half-way through a record. */
+    if (!has_guest()) {
+        drop_buffer();
+    }
     restore_limits(visit_own_memory(NULL));
     STORE(local.has_left, 1);
     wake_sleepers(&local.has_left, MAX_THREADS);

@@ -13,13 +13,12 @@
 #include "token/token.h"
 
 static bool is_recording(const struct thread *thread) {
-    return thread->mode == MODE_HOLDER && LOAD(thread->group->state) == GROUP_RECORDING && !LOAD(local.is_leaving);
+    return thread->mode == MODE_HOLDER && LOAD(thread->group->state) == GROUP_EXACT && !LOAD(local.is_leaving);
 }
 
 bool tick_needs_context(struct thread *thread) {
     if (!is_recording(thread)) {
-        return thread->interrupted || thread->mode == MODE_HOLDER || !may_run_free(thread->group) ||
-               LOAD(local.is_leaving) || LOAD(local.must_leave);
+        return thread->interrupted || thread->mode == MODE_HOLDER || must_give_way(thread) || LOAD(local.is_leaving);
     }
     if (thread->entries != thread->entries_at_tick) {
         thread->entries_at_tick = thread->entries;
@@ -64,7 +63,7 @@ void preempt(struct thread *thread) {
 void on_tick(struct thread *thread) {
     /* Replay's memory lacks what a uprobe has pushed, so no fingerprint would match. */
     if (thread->probed_line_count && thread->mode == MODE_HOLDER) {
-        declare_gap(thread->group, GAP_UNSUPPORTED);
+        leave_exact(thread->group, REASON_UNSUPPORTED);
     }
     if (!is_recording(thread)) {
         resume_program(thread);
@@ -76,6 +75,8 @@ void on_tick(struct thread *thread) {
         introduce_process(thread);
     }
     thread->is_preempt_prepared = true;
-    ask_recorder(thread, REQUEST_PREPARE_PREEMPT, 0, 0, 0);
+    if (ask_recorder(thread, REQUEST_PREPARE_PREEMPT, 0, 0, 0) == ANSWER_NONE && !is_recording(thread)) {
+        resume_program(thread);
+    }
     resume_unnoticed(thread);
 }

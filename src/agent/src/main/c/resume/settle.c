@@ -16,8 +16,9 @@ void settle(struct thread *thread) {
     if (UNLIKELY(local.wants_tracker)) {
         introduce_process(thread);
     }
-    if (UNLIKELY(local.has_unscanned_code != thread->traps_unscanned_code)) {
-        set_instruction_traps(thread, true);
+    bool needs_traps = local.has_unscanned_code && thread->mode == MODE_HOLDER;
+    if (UNLIKELY(needs_traps != thread->traps_unscanned_code)) {
+        set_instruction_traps(thread, needs_traps);
     }
     if (UNLIKELY(thread->interrupted | thread->mask_is_stale | thread->restores_mask)) {
         deliver_waiting_signals(thread);

@@ -4,17 +4,38 @@
 #include "endings/endings.h"
 #include "log/log.h"
 
-static void log_signal(struct thread *thread, const siginfo_t *info, enum signal_origin origin, bool is_fatal) {
-    if (log_begin(thread)) {
-        const u64 words[] = {origin, is_fatal};
-        log_time(thread);
-        log_header(thread, EVENT_SIGNAL, sizeof words + sizeof *info + sizeof thread->registers);
-        log_bytes(thread, words, sizeof words);
-        log_bytes(thread, info, sizeof *info);
-        log_bytes(thread, &thread->registers, sizeof thread->registers);
-        log_commit_numbered(thread);
+static bool add_to_stream(struct thread *thread, const siginfo_t *info, enum signal_origin origin, bool is_fatal) {
+    if (!log_begin(thread)) {
+        return false;
+    }
+    const u64 words[] = {origin, is_fatal};
+    log_time(thread);
+    log_header(thread, EVENT_SIGNAL, sizeof words + sizeof *info + sizeof thread->registers);
+    log_bytes(thread, words, sizeof words);
+    log_bytes(thread, info, sizeof *info);
+    log_bytes(thread, &thread->registers, sizeof thread->registers);
+    return log_commit_numbered(thread);
+}
+
+/* False if it was only observed. */
+static bool log_signal(struct thread *thread, const siginfo_t *info, enum signal_origin origin, bool is_fatal) {
+    bool is_exact = add_to_stream(thread, info, origin, is_fatal);
+    if (!is_exact) {
+        observe_signal(thread, info, is_fatal);
     }
     log_probed_lines(thread);
+    return is_exact;
+}
+
+/* So that memory stays as the crash found it. Left alone, they would run on until their next call or tick. */
+static void stop_other_threads(const struct thread *thread) {
+    SWAP_IF(local.is_dying, 0, thread->tid);
+    for (u32 index = 0; index < local.thread_limit; index++) {
+        const struct thread *other = thread_block(index);
+        if (other != thread && !other->is_guest && LOAD(other->activity) == ACTIVITY_RUNS_FREE) {
+            kick_thread(other->tid);
+        }
+    }
 }
 
 /* The signal is queued again and the kernel resumes the original context, so a core dump shows the real thing. */
@@ -22,7 +43,9 @@ static NORETURN void die(struct thread *thread, const siginfo_t *info, enum sign
     const struct signal_action fatal = {0};
     int number = info->si_signo;
     set_real_mask(~FAULT_SIGNALS);
-    log_signal(thread, info, origin, true);
+    if (!log_signal(thread, info, origin, true) && !thread->is_guest) {
+        stop_other_threads(thread);
+    }
     end_process(thread, END_SIGNAL, (u32)number, SIGNAL_BIT(number) & CORE_SIGNALS);
     u64 end, stack = (u64)thread + THREAD_BLOCK_BYTES;
     thread->mask = ~SIGNAL_BIT(number);

@@ -3,4 +3,4 @@
 
 struct agent_data agent_data __attribute__((section(".exported"))) = {.version = AGENT_VERSION};
 struct process unlisted_process;
-struct group unlisted_group = {.state = GROUP_GAP};
+struct group unlisted_group = {.state = GROUP_OBSERVED};

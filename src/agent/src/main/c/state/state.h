@@ -20,7 +20,8 @@ extern struct agent_data agent_data __attribute__((visibility("hidden")));
 #define settings (agent_data.settings)
 #define arena (*(struct arena *)ARENA_START)
 
-/* A process for which the arena had no room, or that has overwritten it, has private slots and a gap for good. */
+/* A process for which the arena had no room, or that has overwritten it, has private slots and is never recorded again.
+ */
 enum { NO_SLOT = MAX_PROCESSES };
 extern struct process unlisted_process __attribute__((visibility("hidden")));
 extern struct group unlisted_group __attribute__((visibility("hidden")));
@@ -32,6 +33,11 @@ static ALWAYS_INLINE struct process *this_process(void) {
 
 static inline struct group *this_group(void) {
     return local.slot < NO_SLOT ? &arena.groups[LOAD(this_process()->group) % MAX_GROUPS] : &unlisted_group;
+}
+
+/* Whether some process of the service may have the file mapped. */
+static inline bool may_be_watched(u64 inode) {
+    return LOAD(arena.watched[inode % WATCHED_BITS / 8]) >> inode % 8 & 1;
 }
 
 static inline struct thread *thread_block(u32 index) {

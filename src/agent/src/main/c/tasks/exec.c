@@ -43,6 +43,10 @@ void exec_program(struct thread *thread, struct call *call) {
         return finish_call(thread, call, -ENOENT);
     }
     log_reach(thread);
+    if (thread->mode == MODE_FREE) {
+        call->result = 0;
+        observe_call(thread, call, OBSERVED_UNFINISHED_CALL);
+    }
     if (thread->is_guest) {
         withdraw_thread(thread);
     }

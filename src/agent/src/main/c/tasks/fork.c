@@ -34,7 +34,7 @@ static long claim_group_slot(enum group_state state, u32 segment) {
         if (SWAP_IF(group->state, GROUP_UNUSED, state)) {
             group->serial = ADD(arena.next_serial, 1);
             group->segment = segment;
-            group->gap_cause = LOAD(this_group()->gap_cause);
+            group->reason = REASON_FORKED;
             return slot;
         }
     }
@@ -49,9 +49,9 @@ static u32 enrol_child(const struct thread *thread, bool starts_by_checkpoint) {
     struct process *parent = this_process(), *child = &arena.processes[slot];
     long group = parent->group;
     if (!parent->shares_memory) {
-        enum group_state state = thread->mode != MODE_HOLDER ? GROUP_GAP
+        enum group_state state = thread->mode != MODE_HOLDER ? GROUP_OBSERVED
                                  : starts_by_checkpoint      ? GROUP_GATHERING
-                                                             : GROUP_RECORDING;
+                                                             : GROUP_EXACT;
         group = claim_group_slot(state, thread->group->segment);
     }
     if (group < 0) {
@@ -89,7 +89,8 @@ static void forget_parent(struct thread *thread) {
     discard(THREADS_START, (u64)thread);
     discard(thread->stack_top, (u64)thread_block(local.thread_limit));
     local.mailbox = (struct mailbox){0};
-    local.limits_lock = local.locks_future = local.mailbox_lock = local.gate_is_closed = local.gate_is_forced = 0;
+    local.limits_lock = local.buffer_lock = local.mailbox_lock = local.mailbox_waiters = 0;
+    local.locks_future = local.gate_is_closed = local.gate_is_forced = 0;
     local.runners = local.wants_tracker = 1;
 }
 
@@ -102,7 +103,7 @@ static NORETURN void become_child(struct thread *thread, u32 slot, u64 serial, c
     local.is_init = own_pid() == 1;
     thread->watched_pid = local.watched_guests = 0;
     thread->is_guest = thread->is_vfork_child = false;
-    thread->deferred_signals = 0;
+    thread->deferred_signals = thread->observed_events = 0;
     thread->mode = MODE_PARKED;
     this_process()->pid = own_pid();
     adopt_clone_request(thread, request);
@@ -115,11 +116,11 @@ static NORETURN void become_child(struct thread *thread, u32 slot, u64 serial, c
     run_new_thread(thread);
 }
 
-static void log_fork(struct thread *thread, const struct clone_request *request, const struct birth *birth, long pid) {
+static bool log_fork(struct thread *thread, const struct clone_request *request, const struct birth *birth, long pid) {
     u64 stack = request->stack ? request->stack + request->stack_size : stack_pointer_of(&thread->registers);
-    LOG_WORDS(thread, EVENT_FORK, birth->serial, birth->group_serial, (u64)pid, stack,
-              request->flags & CLONE_SETTLS ? request->tls : thread_pointer_of(&thread->registers),
-              request->flags & CLONE_CHILD_SETTID ? request->child_tid : 0);
+    return LOG_WORDS(thread, EVENT_FORK, birth->serial, birth->group_serial, (u64)pid, stack,
+                     request->flags & CLONE_SETTLS ? request->tls : thread_pointer_of(&thread->registers),
+                     request->flags & CLONE_CHILD_SETTID ? request->child_tid : 0);
 }
 
 void fork_process(struct thread *thread, struct call *call, struct clone_request *request) {
@@ -129,10 +130,11 @@ void fork_process(struct thread *thread, struct call *call, struct clone_request
     u32 slot = enrol_child(thread, starts_by_checkpoint);
     struct process *child = slot == NO_SLOT ? &unlisted_process : &arena.processes[slot];
     bool joins_group = child->shares_memory;
-    const struct birth birth = {child->serial, arena.groups[child->group % MAX_GROUPS].serial};
+    struct group *group = &arena.groups[child->group % MAX_GROUPS];
+    const struct birth birth = {child->serial, group->serial};
     if (slot == NO_SLOT) {
         ADD(arena.unlisted_processes, 1);
-    } else if (joins_group && starts_by_checkpoint) {
+    } else if (joins_group && starts_by_checkpoint && thread->mode == MODE_HOLDER) {
         __atomic_or_fetch(&thread->group->attention, ATTENTION_RECORDER, __ATOMIC_SEQ_CST);
     }
     save_context(thread);
@@ -147,7 +149,10 @@ void fork_process(struct thread *thread, struct call *call, struct clone_request
         withdraw_child(child);
     } else if (slot != NO_SLOT && !starts_by_checkpoint) {
         log_reach(thread);
-        log_fork(thread, request, &birth, result);
+        if (!log_fork(thread, request, &birth, result) && LOAD(group->serial) == birth.group_serial) {
+            /* The parent's exactness ended during the call, so nothing leads up to the child. */
+            leave_exact(group, REASON_FORKED);
+        }
     }
     finish_call(thread, call, result);
 }

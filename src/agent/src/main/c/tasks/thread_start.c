@@ -19,11 +19,12 @@ void hook_thread(struct thread *thread) {
     start_ticks(thread);
 }
 
-/* For a thread that the recording already knows, and that counts as running free until it is ready to wait. */
+/* For a thread that the recording already knows, and that counts among the runners until it is ready to wait. */
 void run_new_thread(struct thread *thread) {
     thread->is_visible = true;
-    thread->mode = MODE_FREE;
-    release_token(thread, RELEASE_QUIETLY);
+    save_context(thread);
+    ADD(local.runners, -1U);
+    stop_running_free(thread, thread->group, ACTIVITY_NONE);
     acquire_token(thread);
     resume_program(thread);
 }

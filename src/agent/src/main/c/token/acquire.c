@@ -4,8 +4,8 @@
 #include "requests/requests.h"
 
 #define FIRST_TIMEOUT_NS MILLISECOND_NS
-#define LONGEST_TIMEOUT_NS (16 * MILLISECOND_NS)
-enum { WAITERS_PER_TIMEOUT = 64, LONGEST_STRETCH = 10, MOST_DEADLINES = 5 };
+#define LONGEST_TIMEOUT_NS (8 * MILLISECOND_NS)
+enum { WAITERS_PER_TIMEOUT = 32, LONGEST_STRETCH = 20, MOST_DEADLINES = 5 };
 
 enum { MOST_PAUSES = 2048, PAUSES_PER_YIELD = 128, MOST_FAILED_SPINS = 8 };
 
@@ -37,7 +37,7 @@ static void stop_if_process_is_dying(struct thread *thread) {
         if (thread->mode == MODE_HOLDER) {
             free_token(thread->group, RELEASE_AND_WAKE);
         } else if (thread->mode == MODE_FREE) {
-            stop_running_free(thread->group);
+            stop_running_free(thread, thread->group, ACTIVITY_NONE);
         }
         for (thread->mode = MODE_PARKED;;) {
             sleep_on(&local.is_dying, dying, SECOND_NS);
@@ -49,8 +49,7 @@ static bool is_recorder_in_the_way(const struct group *group) {
     u32 token = LOAD(group->token);
     bool holder_asks = token - 1 < MAX_PROCESSES && LOAD(arena.processes[token - 1].posted_ticket);
     return token == TOKEN_RECORDER || LOAD(local.gate_is_closed) || holder_asks || LOAD(group->holder_awaits_room) ||
-           LOAD(group->state) != GROUP_RECORDING ||
-           (token == TOKEN_FREE && (LOAD(group->attention) & ATTENTION_RECORDER));
+           LOAD(group->state) != GROUP_EXACT || (token == TOKEN_FREE && (LOAD(group->attention) & ATTENTION_RECORDER));
 }
 
 static void count_wait(u64 waited_ns) {
@@ -68,23 +67,23 @@ struct token_wait {
     u64 total_ns;
 };
 
-static void give_up(struct group *group, enum gap_cause cause) {
+static void give_up(struct group *group, enum observe_reason reason) {
     STORE(local.gate_is_forced, 1);
-    declare_gap(group, cause);
+    leave_exact(group, reason);
 }
 
 static void give_up_if_late(struct group *group, struct token_wait *wait, u64 slept_ns) {
     if (is_recorder_in_the_way(group)) {
         wait->patience.waited_ns += slept_ns;
         if (!keeps_waiting_for_recorder(&wait->patience, settings.deadline_ns)) {
-            return give_up(group, GAP_RECORDER_SILENT);
+            return give_up(group, REASON_RECORDER_SILENT);
         }
     } else if ((wait->stuck_ns += slept_ns) > settings.deadline_ns) {
-        return give_up(group, GAP_TOKEN_STUCK);
+        return give_up(group, REASON_TOKEN_STUCK);
     }
     /* The token may move, or seem to, and never come here. */
     if ((wait->total_ns += slept_ns) > MOST_DEADLINES * settings.deadline_ns && !settings.waits_for_recorder) {
-        give_up(group, GAP_TOKEN_STUCK);
+        give_up(group, REASON_TOKEN_STUCK);
     }
 }
 
@@ -113,6 +112,7 @@ static RARE void wait_for_token(struct thread *thread, bool gives_way) {
             bool was_woken = sleep_on(&group->turn, turn, timeout_ns);
             if (!try_to_run(thread, group)) {
                 u64 now_ns = monotonic_ns(thread);
+                charge_delay(group, now_ns);
                 give_up_if_late(group, &wait, time_slept(now_ns - looked_ns, timeout_ns, was_woken));
                 looked_ns = now_ns;
                 if (!was_woken) {
@@ -145,7 +145,7 @@ static RARE bool spin_for_token(struct thread *thread, struct group *group) {
         thread->spins_to_skip--;
         return false;
     }
-    for (int i = 0; i < MOST_PAUSES && !LOAD(group->attention) && LOAD(group->state) == GROUP_RECORDING; i++) {
+    for (int i = 0; i < MOST_PAUSES && !LOAD(group->attention) && LOAD(group->state) == GROUP_EXACT; i++) {
         if (i % PAUSES_PER_YIELD == PAUSES_PER_YIELD - 1) {
             kernel(sched_yield);
         } else {
@@ -161,18 +161,35 @@ static RARE bool spin_for_token(struct thread *thread, struct group *group) {
     return false;
 }
 
+static RARE void wait_to_run(struct thread *thread, struct group *group, bool gives_way) {
+    begin_delay(group, monotonic_ns(thread));
+    if (gives_way || !spin_for_token(thread, group)) {
+        wait_for_token(thread, gives_way);
+    }
+    end_delay(group, monotonic_ns(thread));
+}
+
 void acquire_token(struct thread *thread) {
     if (UNLIKELY(local.watched_guests)) {
         look_after_guests();
     }
     struct group *group = this_group();
     bool is_overdue = UNLIKELY(LOAD(group->attention) == ATTENTION_WAITER) && group->last_thread == thread->identity &&
-                      LOAD(group->waiters);
+                      LOAD(group->waiters) && LOAD(group->state) == GROUP_EXACT;
     stop_if_process_is_dying(thread);
-    if (is_overdue || !(try_to_run(thread, group) || spin_for_token(thread, group))) {
-        wait_for_token(thread, is_overdue);
+    if (is_overdue || !try_to_run(thread, group)) {
+        wait_to_run(thread, group, is_overdue);
     }
     enter_run(thread);
+}
+
+RARE void end_unknown_call(struct thread *thread) {
+    if (thread->mode == MODE_HOLDER) {
+        __atomic_store_n(&thread->activity, ACTIVITY_NONE, __ATOMIC_SEQ_CST);
+        return;
+    }
+    /* It stays marked while it waits, so the group cannot become exact before the call is logged. */
+    acquire_token(thread);
 }
 
 RARE void yield_token(struct thread *thread) {

@@ -36,10 +36,11 @@ void watch_guest(struct thread *guest, u32 pid) {
 void bury_guest(struct thread *guest) {
     abandon_request(guest);
     if (guest->is_visible || guest->mode != MODE_PARKED) {
-        declare_gap(this_group(), GAP_UNSUPPORTED);
+        leave_exact(this_group(), REASON_UNSUPPORTED);
         guest->is_visible = false;
         release_token(guest, RELEASE_AND_WAKE);
     }
+    STORE(guest->activity, ACTIVITY_NONE);
     STORE(guest->occupied, 0);
 }
 
@@ -54,7 +55,7 @@ RARE void look_after_guests(void) {
         if (guest->clear_tid_address && !note_thread_id(guest) && had_thread_id) {
             /* No event shows that write. */
             guest->had_thread_id = false;
-            declare_gap(this_group(), GAP_UNSUPPORTED);
+            leave_exact(this_group(), REASON_UNSUPPORTED);
         }
         bool is_gone = guest->clear_tid_address ? kernel(kill, pid, 0) == -ESRCH : !LOAD(guest->has_memory);
         if (is_gone && SWAP_IF(guest->watched_pid, pid, 0)) {

@@ -5,7 +5,7 @@ static bool try_token(struct thread *thread, struct group *group) {
     if ((LOAD(group->attention) & ATTENTION_RECORDER) || !SWAP_IF(group->token, TOKEN_FREE, local.slot + 1)) {
         return false;
     }
-    if (UNLIKELY(ADD(local.runners, 1) != 1 || LOAD(local.gate_is_closed) || LOAD(group->state) != GROUP_RECORDING ||
+    if (UNLIKELY(ADD(local.runners, 1) != 1 || LOAD(local.gate_is_closed) || LOAD(group->state) != GROUP_EXACT ||
                  group != this_group() || (LOAD(group->attention) & ATTENTION_RECORDER))) {
         free_token(group, RELEASE_AND_WAKE);
         return false;
@@ -17,13 +17,18 @@ static bool try_token(struct thread *thread, struct group *group) {
 
 bool may_run_free(const struct group *group) {
     return LOAD(local.gate_is_forced) ||
-           (LOAD(group->state) == GROUP_GAP && group == this_group() && !LOAD(local.gate_is_closed));
+           (LOAD(group->state) == GROUP_OBSERVED && group == this_group() && !LOAD(local.gate_is_closed));
 }
 
-static RARE bool try_running_free(struct thread *thread, struct group *group) {
-    ADD(local.runners, 1);
-    if (!LOAD(local.is_leaving) && !may_run_free(group)) {
-        stop_running_free(group);
+/* The thread says that it runs and then looks at the gate. It says so in its own block, which no other thread writes.
+ */
+static bool try_running_free(struct thread *thread, struct group *group) {
+    if (UNLIKELY(LOAD(local.gate_is_forced))) {
+        leave_exact(group, REASON_RECORDER_SILENT);
+    }
+    u32 before = __atomic_exchange_n(&thread->activity, ACTIVITY_RUNS_FREE, __ATOMIC_SEQ_CST);
+    if (UNLIKELY(!may_run_free(group)) && !LOAD(local.is_leaving)) {
+        stop_running_free(thread, group, before);
         return false;
     }
     thread->group = group;
@@ -35,7 +40,7 @@ bool try_to_run(struct thread *thread, struct group *group) {
     if (UNLIKELY(LOAD(local.must_leave))) {
         STORE(local.is_leaving, 1);
     }
-    if (LOAD(group->state) == GROUP_RECORDING && !LOAD(local.is_leaving) && !LOAD(local.gate_is_forced)) {
+    if (LOAD(group->state) == GROUP_EXACT && !LOAD(local.is_leaving) && !LOAD(local.gate_is_forced)) {
         return try_token(thread, group);
     }
     return try_running_free(thread, group);
@@ -44,7 +49,18 @@ bool try_to_run(struct thread *thread, struct group *group) {
 bool must_give_way(const struct thread *thread) {
     const struct group *group = thread->group;
     if (thread->mode == MODE_HOLDER) {
-        return LOAD(group->attention) || LOAD(group->state) != GROUP_RECORDING || group != this_group();
+        return LOAD(group->attention) || LOAD(group->state) != GROUP_EXACT || group != this_group();
     }
-    return !may_run_free(group) || LOAD(local.must_leave);
+    return !may_run_free(group) || LOAD(local.must_leave) || LOAD(local.is_dying);
+}
+
+/* Such a call may never return, and must not keep its group from all checkpoints. */
+RARE void begin_unknown_call(struct thread *thread) {
+    save_context(thread);
+    if (thread->mode == MODE_HOLDER) {
+        STORE(thread->activity, ACTIVITY_HOLDS_IN_UNKNOWN_CALL);
+    } else {
+        thread->mode = MODE_PARKED;
+        stop_running_free(thread, thread->group, ACTIVITY_PARKED_IN_UNKNOWN_CALL);
+    }
 }

@@ -12,9 +12,10 @@ void free_token(struct group *group, enum release_style style) {
     }
 }
 
-RARE void stop_running_free(struct group *group) {
-    ADD(local.runners, -1U);
-    if (LOAD(group->state) == GROUP_GATHERING) {
+/* A doorbell that this misses costs the recorder one of its short sleeps. */
+void stop_running_free(struct thread *thread, struct group *group, enum activity next) {
+    STORE(thread->activity, next);
+    if (UNLIKELY(LOAD(group->state) == GROUP_GATHERING)) {
         ring_doorbell();
     }
 }
@@ -28,6 +29,6 @@ void release_token(struct thread *thread, enum release_style style) {
         group->last_thread_at_call = thread->is_at_call && thread->is_visible;
         free_token(group, style);
     } else if (mode == MODE_FREE) {
-        stop_running_free(group);
+        stop_running_free(thread, group, ACTIVITY_NONE);
     }
 }

@@ -4,11 +4,12 @@
  *
  * A thread lets go before any call that may block. If the call probably will not, it wakes nobody and takes the token
  * back afterwards; a wrong guess costs a waiter one timeout. A waiter that times out asks for attention, and the holder
- * yields at its next event, or is preempted. If the token does not move for a whole deadline, the waiter declares a
- * gap, and everyone runs free until the recorder gathers the group for a checkpoint.
+ * yields at its next event, or is preempted. If the token does not move for a whole deadline, or waiting
+ * costs more than its budget (core/delays.c), the waiter ends exactness. Everyone then runs free and is observed, until
+ * the recorder gathers the group for a checkpoint.
  *
- * Any process of the service can spoil the token. So what keeps this process safe is private: it counts its own running
- * threads, has at most one holder, runs none past the recorder's gate, and after a deadline ignores the group.
+ * Any process of the service can spoil the token. So what keeps this process safe is private: it shows which of its
+ * threads run, has at most one holder, runs none past the recorder's gate, and after a deadline ignores the group.
  *
  * A new recording mode starts in modes.c, which decides how a thread may run. It gets a value of `enum run_mode` and
  * its setting in abi/private.h, is given up in release.c, and says in log_begin (log/log.h) whether it logs.
@@ -20,17 +21,19 @@
 /* acquire.c */
 void acquire_token(struct thread *thread);
 void yield_token(struct thread *thread);
+void end_unknown_call(struct thread *thread);
 
 /* modes.c */
 bool try_to_run(struct thread *thread, struct group *group);
 bool may_run_free(const struct group *group);
 bool must_give_way(const struct thread *thread);
+void begin_unknown_call(struct thread *thread);
 
 /* release.c. The first does whichever of the others fits the thread's mode. */
 enum release_style { RELEASE_QUIETLY, RELEASE_AND_WAKE };
 void release_token(struct thread *thread, enum release_style style);
 void free_token(struct group *group, enum release_style style);
-void stop_running_free(struct group *group);
+void stop_running_free(struct thread *thread, struct group *group, enum activity next);
 
 /* guests.c */
 #define GUEST_UNBORN 0xffffffffU /* in place of its pid, until the clone has returned */

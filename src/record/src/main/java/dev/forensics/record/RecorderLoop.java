@@ -2,7 +2,7 @@ package dev.forensics.record;
 
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.log.Log;
-import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.change.RemoteWrites;
@@ -22,7 +22,7 @@ import dev.forensics.record.process.UnseenExecs;
 import dev.forensics.record.request.Requests;
 import dev.forensics.record.ring.Futures;
 import java.util.List;
-import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 
 /** One turn of a service's thread: new processes, their requests, ends, events, checkpoints. */
@@ -30,6 +30,7 @@ final class RecorderLoop implements AutoCloseable {
     private static final Logger LOG = Log.of(RecorderLoop.class);
     private static final long IDLE_SLEEP_NS = 100_000_000;
     private static final long QUIET_SLEEP_NS = 500_000_000;
+    private static final long WATCHING_SLEEP_NS = 10_000_000;
     private static final long WAITING_SLEEP_NS = 1_000_000;
     private static final long EXEC_SLEEP_NS = 50_000;
 
@@ -70,6 +71,7 @@ final class RecorderLoop implements AutoCloseable {
     long turn() {
         long nowNs = System.nanoTime();
         isOccupied |= hasProcesses();
+        service.ledger.advance(nowNs, service.groups.values());
         damage.check(nowNs);
         long sleepNs;
         try {
@@ -95,7 +97,13 @@ final class RecorderLoop implements AutoCloseable {
                 process.parkedRequest = null;
             }
             if (request != null && process.parkedRequest == null) {
-                guard(process.group, () -> requests.serve(process, request));
+                guard(
+                        process.group,
+                        () -> {
+                            requests.serve(process, request);
+                            return true;
+                        },
+                        false);
             }
         }
     }
@@ -134,31 +142,25 @@ final class RecorderLoop implements AutoCloseable {
         return schedule.isQuiet() ? QUIET_SLEEP_NS : IDLE_SLEEP_NS;
     }
 
-    /** A failure costs one group a gap, unless its process has simply died under the recorder's hands. */
-    private void guard(RecordedGroup group, Runnable work) {
+    /** A failure costs one group its exactness, unless its process has simply died under the recorder's hands. */
+    private <T> T guard(RecordedGroup group, Supplier<T> work, T afterFailure) {
         // One that ends meanwhile is no longer active afterwards.
         List<RecordedProcess> members = group.activeMembers();
         try {
-            work.run();
+            return work.get();
         } catch (RuntimeException e) {
             LOG.debug("group {} failed: {}", group.stream.id(), Futures.reason(e));
             if (!(e instanceof ForensicsException)) {
                 LOG.error("error in the recorder: {}", Futures.reason(e), e);
             }
             if (members.stream().allMatch(member -> member.agent.isPresent())) {
-                group.declareGap(GapCause.RECORDER_ERROR);
+                group.observe(ObserveReason.RECORDER_ERROR);
                 service.journal.warn("recording was interrupted: " + Futures.reason(e), "");
             } else if (!(e instanceof ForensicsException)) {
                 service.journal.warn("while a process ended: " + Futures.reason(e), "");
             }
+            return afterFailure;
         }
-    }
-
-    /** False after a failure. */
-    private boolean guardedTest(RecordedGroup group, BooleanSupplier work) {
-        boolean[] result = {false};
-        guard(group, () -> result[0] = work.getAsBoolean());
-        return result[0];
     }
 
     private long tend(RecordedGroup group, long nowNs) {
@@ -166,20 +168,20 @@ final class RecorderLoop implements AutoCloseable {
             return idleSleepNs();
         }
         group.stream.flushIfOld(nowNs);
-        if (guardedTest(group, () -> remoteWrites.tend(group))) {
+        long restNs =
+                !group.isExact() && guard(group, () -> group.watch(nowNs), true) ? WATCHING_SLEEP_NS : idleSleepNs();
+        if (guard(group, () -> remoteWrites.tend(group), false)) {
             return WAITING_SLEEP_NS;
         }
         CheckpointJob job = checkpoints.jobOf(group, nowNs).orElse(null);
         if (job == null) {
-            if (guardedTest(group, () -> group.activeMembers().stream().anyMatch(member -> member.pages.tidy()))) {
-                return 0;
-            }
-            return group.isLive() ? idleSleepNs() : IDLE_SLEEP_NS / 10;
+            boolean hasMoreToTidy =
+                    guard(group, () -> group.activeMembers().stream().anyMatch(member -> member.pages.tidy()), false);
+            return hasMoreToTidy ? 0 : restNs;
         }
-        CheckpointJob.Need[] need = {CheckpointJob.Need.THE_GROUP};
-        guard(group, () -> need[0] = job.advance());
-        return need[0] == CheckpointJob.Need.MORE_TIME
-                        || (need[0] == CheckpointJob.Need.NOTHING && !group.life.isCheckpointing())
+        CheckpointJob.Need need = guard(group, job::advance, CheckpointJob.Need.THE_GROUP);
+        return need == CheckpointJob.Need.MORE_TIME
+                        || (need == CheckpointJob.Need.NOTHING && !group.life.isCheckpointing())
                 ? 0
                 : WAITING_SLEEP_NS;
     }
@@ -197,8 +199,8 @@ final class RecorderLoop implements AutoCloseable {
             execs.close();
             for (RecordedGroup group : service.allGroups()) {
                 group.drain();
-                group.stream.flush();
-                group.openGap();
+                group.flush(group.members);
+                group.letRunFree();
             }
         }
     }

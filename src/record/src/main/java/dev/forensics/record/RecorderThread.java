@@ -4,6 +4,7 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.arena.Arena;
+import dev.forensics.record.image.AgentImage;
 import dev.forensics.record.inject.LateStoppers;
 import dev.forensics.record.ring.Futures;
 import java.time.Duration;
@@ -24,7 +25,7 @@ import org.slf4j.Logger;
 /** The one thread that owns a service's state. Others send it commands. */
 final class RecorderThread implements AutoCloseable {
     private static final Logger LOG = Log.of(RecorderThread.class);
-    private static final long HEARTBEAT_MS = 100;
+    private static final long FAILURE_SLEEP_MS = 100;
     private static final long COMMAND_SLEEP_NS = 2_000_000;
     private static final long LATE_STOP_SLEEP_NS = 20_000_000;
     private static final long DEAF_SLEEP_NS = 50_000_000;
@@ -51,7 +52,11 @@ final class RecorderThread implements AutoCloseable {
         this.arena = loop.service.arena;
         this.thread = daemon(this::run, "record " + name);
         thread.start();
-        this.heartbeat = HEART.scheduleWithFixedDelay(this::beat, 0, HEARTBEAT_MS, TimeUnit.MILLISECONDS);
+        this.heartbeat = HEART.scheduleWithFixedDelay(
+                this::beat,
+                0,
+                AgentImage.heartbeatInterval(loop.service.options).toNanos(),
+                TimeUnit.NANOSECONDS);
     }
 
     private static Thread daemon(Runnable task, String name) {
@@ -74,7 +79,7 @@ final class RecorderThread implements AutoCloseable {
             } catch (RuntimeException | Error e) {
                 isFailing = true;
                 survive(e);
-                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(HEARTBEAT_MS));
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(FAILURE_SLEEP_MS));
             }
         }
         try {

@@ -1,6 +1,5 @@
 package dev.forensics.record;
 
-import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.record.api.RecorderListener;
 import dev.forensics.record.api.RecorderStatus;
@@ -34,6 +33,8 @@ import java.util.function.Consumer;
 public final class ServiceRecorder implements AutoCloseable {
     private static final Duration CHECKPOINT_DEADLINE = Duration.ofSeconds(30);
     private static final Duration DETACH_DEADLINE = Duration.ofSeconds(15);
+
+    private static final long BRIEF_WAIT_NS = 400_000_000;
 
     private final String name;
     private final RingWriter writer;
@@ -175,7 +176,7 @@ public final class ServiceRecorder implements AutoCloseable {
         }
     }
 
-    /** Begins a segment now, and returns when every group has its checkpoint, or is in a gap. */
+    /** Begins a segment now, and returns when every group has its checkpoint, or has failed to get one. */
     public void checkpoint() {
         int segment = thread.call(loop -> {
             loop.schedule.beginSegment();
@@ -185,10 +186,18 @@ public final class ServiceRecorder implements AutoCloseable {
                 CHECKPOINT_DEADLINE,
                 loop -> loop.service.groups.values().stream()
                         .filter(group -> !group.activeMembers().isEmpty())
-                        .allMatch(group -> !group.life.isCheckpointing()
-                                && (group.isLive()
-                                        ? group.stream.segment() >= segment
-                                        : group.slot.state() == Abi.GROUP_GAP && !group.life.isAttaching())));
+                        .allMatch(group -> isSettled(group, segment)));
+    }
+
+    private static boolean isSettled(RecordedGroup group, int segment) {
+        if (group.life.isCheckpointing()) {
+            return false;
+        }
+        if (group.isExact() || group.life.isObserved()) {
+            return group.stream.segment() >= segment
+                    || (group.life.isObserved() && !group.life.mayAttemptCheckpoint(System.nanoTime() + BRIEF_WAIT_NS));
+        }
+        return group.life.gap().isPresent();
     }
 
     /** Writes the window as an incident. Recording goes on meanwhile. For a snapshot, call {@link #checkpoint} first. */
@@ -197,7 +206,7 @@ public final class ServiceRecorder implements AutoCloseable {
             loop.reaper.reap(System.nanoTime(), true);
             for (RecordedGroup group : loop.service.allGroups()) {
                 group.drain();
-                group.stream.flush();
+                group.flush(group.members);
             }
             if (loop.hasProcesses()) {
                 loop.service.journal.note(Note.now());

@@ -32,10 +32,12 @@ final class StatusReader {
         String problem = Optional.ofNullable(schedule.problem(nowNs))
                 .or(() -> gap.map(open -> "in a gap: " + open.cause()))
                 .orElse(ring.shortfall());
+        ModeStatus modes = service.ledger.status(service.groups.values());
         return new RecorderStatus(
                 service.processes.values().stream().map(process -> process.pid).toList(),
                 gap.isPresent(),
                 service.counters.eventsOfEnded
+                        + modes.observedEvents()
                         + service.processes.values().stream()
                                 .mapToLong(process -> process.slot.events() - process.eventsAtStart)
                                 .sum(),
@@ -52,7 +54,7 @@ final class StatusReader {
                 service.counters.checkpoints == 0 || ring.firstSegmentStartNs() == 0
                         ? 0
                         : nowNs - ring.firstSegmentStartNs(),
-                ModeStatus.NONE,
+                modes,
                 ring,
                 problem);
     }

@@ -34,7 +34,8 @@ class AbsentRecorderTest {
             stage.puppet.check("exec", 5);
             stage.thawRecorder();
             stage.awaitEndOf(stage.puppet.pid);
-            assertThat(stage.assertResumes(stage.puppet.pid, child).gapCauses()).contains("recorder_silent");
+            assertThat(stage.assertResumes(stage.puppet.pid, child).observedBecause())
+                    .contains("recorder_silent");
         }
     }
 

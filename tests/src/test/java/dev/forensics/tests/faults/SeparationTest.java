@@ -6,7 +6,7 @@ import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
-import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.record.arena.AgentMemory;
 import java.io.IOException;
@@ -102,7 +102,7 @@ class SeparationTest {
                     round -> {
                         worker.writeInt(GROUP + Abi.GROUP_AT_TOKEN, Abi.MAX_PROCESSES);
                         worker.writeInt(GROUP + Abi.GROUP_AT_HANDOVERS, round);
-                        worker.writeInt(GROUP + Abi.GROUP_AT_STATE, Abi.GROUP_RECORDING);
+                        worker.writeInt(GROUP + Abi.GROUP_AT_STATE, Abi.GROUP_EXACT);
                     },
                     () -> {
                         stage.puppet.check("echo", 1);
@@ -141,7 +141,7 @@ class SeparationTest {
                 }
             }
             stage.assertResumes(stage.puppet.pid, pid);
-            assertThat(stage.gaps).doesNotContain(GapCause.UNSUPPORTED);
+            assertThat(stage.switches).doesNotContain(ObserveReason.UNSUPPORTED);
         }
     }
 }

@@ -6,7 +6,9 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.record.ServiceRecorder;
 import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecorderListener;
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.replay.engine.Divergence;
 import dev.forensics.tests.support.Replayed;
@@ -30,6 +32,7 @@ final class Stage implements AutoCloseable, RecorderListener {
 
     final Puppet puppet;
     final List<GapCause> gaps = new CopyOnWriteArrayList<>();
+    final List<ObserveReason> switches = new CopyOnWriteArrayList<>();
     final List<ProcessInfo> ended = new CopyOnWriteArrayList<>();
     final List<String> warnings = new CopyOnWriteArrayList<>();
     ServiceRecorder recorder;
@@ -52,6 +55,11 @@ final class Stage implements AutoCloseable, RecorderListener {
 
     Path ring() {
         return directory.resolve("ring");
+    }
+
+    @Override
+    public void observingBegan(ObserveReason reason) {
+        switches.add(reason);
     }
 
     @Override
@@ -110,11 +118,13 @@ final class Stage implements AutoCloseable, RecorderListener {
         return adopted.isPresent();
     }
 
+    /** Exact, unless the mode rules that out. */
     void awaitRecording(Integer... pids) {
         Waiting.until(
                 "the recording",
                 recorder::status,
                 status -> !status.inGap()
+                        && (status.modes().observedGroups() == 0 || options.mode() == RecordingMode.OBSERVE)
                         && status.checkpoints() > 0
                         && Set.copyOf(status.pids()).equals(Set.of(pids)));
     }
@@ -125,6 +135,10 @@ final class Stage implements AutoCloseable, RecorderListener {
 
     void awaitGap(GapCause cause) {
         Waiting.until("a gap of " + cause, () -> gaps, seen -> seen.contains(cause));
+    }
+
+    void awaitObserving(ObserveReason reason) {
+        Waiting.until("observing because of " + reason, () -> switches, seen -> seen.contains(reason));
     }
 
     void awaitEndOf(int pid) {
@@ -140,6 +154,13 @@ final class Stage implements AutoCloseable, RecorderListener {
 
     /** An incident, and its replay, which had no divergence. */
     record Sealed(Path file, Manifest manifest, Replayed replayed) {
+        List<String> observedBecause() {
+            return manifest.stretches().stream()
+                    .filter(stretch -> !stretch.isExact())
+                    .map(Manifest.Stretch::reason)
+                    .toList();
+        }
+
         List<String> gapCauses() {
             return manifest.gaps().stream().map(Manifest.Gap::cause).toList();
         }
@@ -156,19 +177,20 @@ final class Stage implements AutoCloseable, RecorderListener {
 
     /**
      * Shows that these processes are recorded again: an answer given from now on comes out of the replay. On a busy
-     * machine it may fall into a further gap, and another is asked for. A divergence fails at once.
+     * machine it may fall into a further gap or observed stretch, and another is asked for. A divergence fails at once.
      */
     Sealed assertResumes(Integer... pids) throws IOException {
         while (true) {
             long marker = 770_000_000L + incidents;
-            int gapsBefore = gaps.size();
+            int interruptions = gaps.size() + switches.size();
             awaitRecording(pids);
             recorder.checkpoint();
             awaitRecording(pids);
             puppet.printForTheRecord(marker);
             recorder.checkpoint();
             Sealed sealed = seal(Trigger.SNAPSHOT);
-            if (gaps.size() == gapsBefore || sealed.replayed.stdout().contains(marker + "\n")) {
+            if (gaps.size() + switches.size() == interruptions
+                    || sealed.replayed.stdout().contains(marker + "\n")) {
                 assertThat(sealed.replayed.stdout())
                         .as("gaps %s, warnings %s", gaps, warnings)
                         .contains(marker + "\n");

@@ -35,4 +35,16 @@ class ProgramSuiteTest {
     void replaysWithoutEither(String program) throws IOException {
         RoundTrip.recordAndReplay(program, RoundTrip.Mode.TRAPPED_AND_UNTRACKED, directory);
     }
+
+    @ParameterizedTest(name = "{0}")
+    @MethodSource("programs")
+    void runsObserved(String program) throws IOException {
+        RoundTrip.observe(program, directory);
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @MethodSource("programs")
+    void replaysWhatIsExactBetweenForcedSwitches(String program) throws IOException {
+        RoundTrip.switchAtRandom(program, program.hashCode(), directory);
+    }
 }

@@ -2,12 +2,19 @@ package dev.forensics.tests.programs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
+import dev.forensics.replay.engine.Divergence;
+import dev.forensics.tests.support.ForcedSwitches;
 import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
 import dev.forensics.tests.support.TestPrograms;
+import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.observed.ObservedEvent;
+import dev.forensics.trace.observed.ObservedLog;
+import dev.forensics.trace.syscall.SyscallNumbers;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -30,6 +37,8 @@ public final class RoundTrip {
         }
     }
 
+    private static final long LONGEST_EXACT_NS = 30_000_000;
+
     private RoundTrip() {}
 
     private static int expectedStatus(String program) {
@@ -51,13 +60,18 @@ public final class RoundTrip {
                 .ifPresent(line -> Assumptions.abort(program + ": " + line));
     }
 
-    public static void recordAndReplay(String program, Mode mode, Path directory, String... arguments)
+    private static Recorded start(String program, RecordingOptions options, Path directory, String... arguments)
             throws IOException {
         List<String> command =
                 new ArrayList<>(List.of(TestPrograms.build(program).toString()));
         command.addAll(List.of(arguments));
         TestPrograms.provideLibraries(program, Recorded.workIn(directory));
-        try (Recorded run = new Recorded(directory, mode.options(), command, "MIDPOINT=1")) {
+        return new Recorded(directory, options, command, "MIDPOINT=1");
+    }
+
+    public static void recordAndReplay(String program, Mode mode, Path directory, String... arguments)
+            throws IOException {
+        try (Recorded run = start(program, mode.options(), directory, arguments)) {
             assertThat(run.awaitEnd()).as(() -> run.stderr() + run.warnings()).isEqualTo(expectedStatus(program));
             Manifest manifest = run.seal();
             assertThat(manifest.gaps()).as("gaps; %s", run.warnings()).isEmpty();
@@ -86,6 +100,40 @@ public final class RoundTrip {
             if (mode == Mode.REWRITTEN_AND_TRACKED) {
                 assertSameInParts(whole, run.incident());
             }
+        }
+    }
+
+    /** With every call site rewritten at once, and all threads running free from the first instruction. */
+    public static void observe(String program, Path directory) throws IOException {
+        try (Recorded run =
+                start(program, Mode.REWRITTEN_AND_TRACKED.options().mode(RecordingMode.OBSERVE), directory)) {
+            assertThat(run.awaitEnd()).as(() -> run.stderr() + run.warnings()).isEqualTo(expectedStatus(program));
+            Manifest manifest = run.seal();
+            assertThat(manifest.gaps()).as("gaps; %s", run.warnings()).isEmpty();
+            assertThat(manifest.stretches()).isNotEmpty().noneMatch(Manifest.Stretch::isExact);
+            try (IncidentFile file = IncidentFile.open(run.incident())) {
+                assertThat(new ObservedLog(file).forwards(0, Long.MAX_VALUE))
+                        .anyMatch(event ->
+                                event instanceof ObservedEvent.Call call && call.number() == SyscallNumbers.ACCESS);
+            }
+        }
+    }
+
+    /** Its groups are made to leave exactness again and again, and what is exact in between must not diverge. */
+    public static void switchAtRandom(String program, long seed, Path directory, String... arguments)
+            throws IOException {
+        try (Recorded run = start(program, Mode.REWRITTEN_AND_TRACKED.options(), directory, arguments)
+                .allowObserving()) {
+            try (ForcedSwitches unused = new ForcedSwitches(
+                    seed, LONGEST_EXACT_NS, () -> run.status().pids())) {
+                assertThat(run.awaitEnd())
+                        .as(() -> run.stderr() + run.warnings())
+                        .isEqualTo(expectedStatus(program));
+            }
+            assertThat(run.seal().gaps()).as("gaps; %s", run.warnings()).isEmpty();
+            assertThat(Replayed.of(run.incident()).result().divergences().stream()
+                            .map(Divergence::describe))
+                    .isEmpty();
         }
     }
 

@@ -139,6 +139,28 @@ public final class ProcessMemory implements AutoCloseable {
         return readBuffer(address, Integer.BYTES).getInt();
     }
 
+    /** Reads {@code count} ints that lie {@code stride} bytes apart, many in one call. */
+    public int[] readInts(long address, long stride, int count) {
+        int[] values = new int[count];
+        NativeBuffer data = NativeBuffer.data();
+        for (int done = 0; done < count; ) {
+            int batch = Math.min(count - done, MAX_PAGES_PER_READ);
+            NativeBuffer vectors = NativeBuffer.arguments(0);
+            ByteBuffer list = vectors.bytes().putLong(0, data.address()).putLong(8, (long) batch * Integer.BYTES);
+            for (int i = 1; i <= batch; i++) {
+                list.putLong(i * IOVEC_BYTES, address + (done + i - 1) * stride)
+                        .putLong(i * IOVEC_BYTES + 8, Integer.BYTES);
+            }
+            long got = Kernel.call(
+                    Call.PROCESS_VM_READV, pid, vectors.address(), 1, vectors.address() + IOVEC_BYTES, batch);
+            for (int i = 0; i < batch; i++, done++) {
+                boolean isRead = got >= (i + 1L) * Integer.BYTES;
+                values[done] = isRead ? data.bytes().getInt(i * Integer.BYTES) : readInt(address + done * stride);
+            }
+        }
+        return values;
+    }
+
     public String readString(long address, int maxBytes) {
         byte[] bytes = read(address, maxBytes);
         int length = 0;

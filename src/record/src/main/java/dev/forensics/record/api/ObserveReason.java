@@ -1,5 +1,6 @@
 package dev.forensics.record.api;
 
+import dev.forensics.agent.Abi;
 import java.util.Locale;
 
 /** Why a group is observed, and not recorded exactly. */
@@ -19,8 +20,18 @@ public enum ObserveReason {
     LONG_PAUSE,
     /** It was forked by an observed process. */
     FORKED,
-    RECORDER_RESTARTED,
     RECORDER_ERROR;
+
+    public static ObserveReason fromAgent(int code) {
+        return switch (code) {
+            case Abi.REASON_BUFFER_FULL -> BUFFER_FULL;
+            case Abi.REASON_RECORDER_SILENT -> RECORDER_SILENT;
+            case Abi.REASON_TOKEN_STUCK -> TOKEN_STUCK;
+            case Abi.REASON_TOKEN_BUDGET -> TOKEN_BUDGET;
+            case Abi.REASON_FORKED -> FORKED;
+            default -> UNSUPPORTED;
+        };
+    }
 
     /** As in manifests and metrics. */
     public String label() {

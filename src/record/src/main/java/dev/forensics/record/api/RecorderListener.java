@@ -12,6 +12,8 @@ public interface RecorderListener {
 
     default void checkpointTaken(long pauseNs) {}
 
+    default void observingBegan(ObserveReason reason) {}
+
     default void gapBegan(GapCause cause) {}
 
     /** An open gap has turned out to have this cause. */

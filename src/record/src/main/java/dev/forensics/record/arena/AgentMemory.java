@@ -67,6 +67,12 @@ public record AgentMemory(ProcessMemory memory) {
         return areas;
     }
 
+    /** What each thread's block says that it is doing (see {@code enum activity}). */
+    public int[] activities() {
+        int limit = Math.min(local(Abi.LOCAL_AT_THREAD_LIMIT) & Integer.MAX_VALUE, Abi.MAX_THREADS);
+        return memory.readInts(Abi.THREADS_START + Abi.THREAD_AT_ACTIVITY, Abi.THREAD_BLOCK_BYTES, limit);
+    }
+
     /** The threads that the recording knows. None of them may be running. */
     public List<ThreadImage> threads() {
         return List.copyOf(threadsByBlock().values());

@@ -162,6 +162,24 @@ public final class Arena implements AutoCloseable {
         words.addInt(Abi.ARENA_AT_FILLED_BLOCKS, -filled);
     }
 
+    /** How many blocks observed threads hold beyond their own. */
+    public void setBudgetedBlocks(int count) {
+        words.setInt(Abi.ARENA_AT_BUDGETED_BLOCKS, count);
+    }
+
+    /** The seconds a second for which a group may be delayed and stay exact. */
+    public void setDelayBudget(double budget) {
+        int scaled =
+                Double.isInfinite(budget) ? 0 : (int) Math.max(1, Math.min(budget, Abi.MAX_THREADS) * Abi.WHOLE_BUDGET);
+        words.setInt(Abi.ARENA_AT_DELAY_BUDGET, scaled);
+    }
+
+    /** Adds to the files that {@link #watchFiles} has named. */
+    public void watchFile(long watched) {
+        int bit = (int) (watched & (Abi.WATCHED_BITS - 1));
+        words.setFlag(Abi.ARENA_AT_WATCHED + bit / Integer.SIZE * Integer.BYTES, 1 << bit, true);
+    }
+
     /** Tells the agents which files to report writes to. */
     public void watchFiles(Collection<Long> inodes) {
         byte[] bits = new byte[Abi.WATCHED_BITS / Byte.SIZE];

@@ -6,11 +6,14 @@ import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.sys.NativeBuffer;
 import java.util.OptionalInt;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** One process's events (see buffer.h), and how far they have been read. The process may have written anything here. */
 public final class EventBuffer implements AutoCloseable {
     private static final int MADV_REMOVE = 9;
     private static final int BLOCKS = Abi.EVENT_BUFFER_AT_BLOCKS;
+
+    public final ObservedBlocks observed;
 
     private final NativeBuffer mapping;
     private final SharedWords words;
@@ -21,6 +24,8 @@ public final class EventBuffer implements AutoCloseable {
     EventBuffer(NativeBuffer mapping) {
         this.mapping = mapping;
         this.words = new SharedWords(mapping, 0);
+        this.observed = new ObservedBlocks(words);
+        beginGeneration();
     }
 
     /** Makes a buffer, and sends its file to the process that has the other end of the socket. */
@@ -29,9 +34,15 @@ public final class EventBuffer implements AutoCloseable {
         int bytes = BLOCKS + Abi.MAX_BLOCKS * Abi.BLOCK_BYTES;
         try (Descriptor file = Descriptor.memoryFile("forensics-events", bytes)) {
             file.seal(false);
-            socket.send(file);
-            return new EventBuffer(
+            EventBuffer buffer = new EventBuffer(
                     NativeBuffer.map(bytes, Kernel.PROT_READ | Kernel.PROT_WRITE, Kernel.MAP_SHARED, file.number()));
+            try {
+                socket.send(file);
+            } catch (RuntimeException e) {
+                buffer.close();
+                throw e;
+            }
+            return buffer;
         }
     }
 
@@ -80,12 +91,24 @@ public final class EventBuffer implements AutoCloseable {
         bytesRead += length;
     }
 
+    /** Unlike that of any buffer that a thread may remember, be it a parent's or an earlier recorder's. */
+    private void beginGeneration() {
+        words.setLong(
+                Abi.EVENT_BUFFER_AT_GENERATION, ThreadLocalRandom.current().nextLong() | 1);
+    }
+
+    /** How many blocks its observed threads have taken from the service's budget. */
+    public int budgetedBlocks() {
+        return words.getInt(Abi.EVENT_BUFFER_AT_BUDGETED_BLOCKS);
+    }
+
     /** Drops every event, and the memory that held them. No thread of the process may be logging. */
     public void empty() {
         if (words.getLong(Abi.EVENT_BUFFER_AT_USED_BLOCKS) != 0 || slice >= BLOCKS) {
             discard(BLOCKS, mapping.bytes().capacity() - BLOCKS);
         }
-        words.clear(0, Abi.EVENT_BUFFER_AT_USED_BLOCKS + Abi.MAX_BLOCKS / Byte.SIZE);
+        words.clear(0, Abi.EVENT_BUFFER_AT_GENERATION);
+        beginGeneration();
         slice = Abi.EVENT_BUFFER_AT_FIRST;
         bytesRead = 0;
     }

@@ -36,13 +36,23 @@ public final class GroupSlot {
         return words.swapInt(Abi.GROUP_AT_STATE, expected, state);
     }
 
-    public int gapCause() {
-        return words.getInt(Abi.GROUP_AT_GAP_CAUSE);
+    /** For which an agent last ended exactness. */
+    public int reason() {
+        return words.getInt(Abi.GROUP_AT_REASON);
+    }
+
+    public long leftExactNs() {
+        return words.getLong(Abi.GROUP_AT_LEFT_EXACT_NS);
+    }
+
+    /** What its threads have lost to the token and to answers that only exactness needs. */
+    public long delayNs() {
+        return words.getLong(Abi.GROUP_AT_DELAY_NS);
     }
 
     /** Lets every thread run free. */
-    public void openGap() {
-        words.setInt(Abi.GROUP_AT_STATE, Abi.GROUP_GAP);
+    public void letRunFree() {
+        words.setInt(Abi.GROUP_AT_STATE, Abi.GROUP_OBSERVED);
         releaseToken();
     }
 
@@ -98,6 +108,9 @@ public final class GroupSlot {
         words.setLong(Abi.GROUP_AT_LAST_TIME_US, 0);
         words.setInt(Abi.GROUP_AT_SEGMENT, segment);
         words.setInt(Abi.GROUP_AT_SLICES, 0);
+        words.setInt(Abi.GROUP_AT_DELAYED_THREADS, 0);
+        words.setLong(Abi.GROUP_AT_CHARGED_UNTIL_NS, 0);
+        words.setLong(Abi.GROUP_AT_DEBT_NS, 0);
         words.clear(Abi.GROUP_AT_CLOCKS, Abi.GROUP_AT_CLOCKS + Abi.CLOCK_SLOTS * Long.BYTES);
     }
 

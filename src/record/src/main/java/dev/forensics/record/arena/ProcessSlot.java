@@ -64,6 +64,19 @@ public final class ProcessSlot {
         return words.getLong(Abi.PROCESS_AT_TRAPPED_CALLS);
     }
 
+    /** Observed ones that were overwritten before they were drained. */
+    public long lostEvents() {
+        return words.getLong(Abi.PROCESS_AT_LOST_EVENTS);
+    }
+
+    public boolean hasExactEnd() {
+        return words.getInt(Abi.PROCESS_AT_HAS_EXACT_END) != 0;
+    }
+
+    public boolean sharesMemory() {
+        return words.getInt(Abi.PROCESS_AT_SHARES_MEMORY) != 0;
+    }
+
     public boolean startsByCheckpoint() {
         return words.getInt(Abi.PROCESS_AT_STARTED_BY_CHECKPOINT) != 0;
     }

@@ -45,6 +45,10 @@ record SharedWords(NativeBuffer memory, int base) {
         LONGS.setVolatile(memory.bytes(), base + at, value);
     }
 
+    boolean swapLong(int at, long expected, long value) {
+        return LONGS.compareAndSet(memory.bytes(), base + at, expected, value);
+    }
+
     long addLong(int at, long value) {
         return (long) LONGS.getAndAdd(memory.bytes(), base + at, value) + value;
     }

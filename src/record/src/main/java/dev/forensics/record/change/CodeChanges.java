@@ -30,6 +30,15 @@ public final class CodeChanges {
         });
     }
 
+    /** Changes code while the process rests and no stream is written, and stops if its threads run on. */
+    public static CodePatcher restingPatcher(RecordedProcess process) {
+        return new CodePatcher(process.memory, (address, bytes) -> {
+            if (!process.gate.isForced()) {
+                process.memory.writeOrThrow(address, bytes);
+            }
+        });
+    }
+
     static void setTraps(RecordedService service, RecordedProcess process, CodePatcher patcher, MapsEntry entry) {
         Optional<CodeFile> code = entry.shared()
                 ? Optional.empty()
@@ -45,7 +54,8 @@ public final class CodeChanges {
      * Before a checkpoint that starts afresh. False if it is the wrong moment: a thread is inside the vDSO, or the
      * threads have stopped waiting, and no more code may change under them.
      */
-    public static boolean patchAll(RecordedService service, RecordedProcess process, List<MapsEntry> maps) {
+    public static boolean patchAll(
+            RecordedService service, RecordedProcess process, List<MapsEntry> maps, boolean setsTraps) {
         CodePatcher patcher = new CodePatcher(process.memory, (address, bytes) -> {
             if (process.gate.isForced()) {
                 throw new CancellationException();
@@ -54,14 +64,18 @@ public final class CodeChanges {
         });
         ThawTimer thaw = new ThawTimer();
         try (thaw) {
-            return patchAll(service, process, maps, patcher);
+            return patchAll(service, process, maps, patcher, setsTraps);
         } catch (CancellationException threadsRun) {
             return false;
         }
     }
 
     private static boolean patchAll(
-            RecordedService service, RecordedProcess process, List<MapsEntry> maps, CodePatcher patcher) {
+            RecordedService service,
+            RecordedProcess process,
+            List<MapsEntry> maps,
+            CodePatcher patcher,
+            boolean setsTraps) {
         RangeSet trampolines = process.agent.trampolineAreas().stream()
                 .map(area -> RangeSet.of(area, area + Abi.TRAMPOLINE_AREA_BYTES))
                 .reduce(RangeSet.EMPTY, RangeSet::union);
@@ -70,14 +84,15 @@ public final class CodeChanges {
                 if (!patcher.isRewritten(entry) && (isReadingClock(process, entry) || !patcher.rewriteVdso(entry))) {
                     return false;
                 }
-            } else if (entry.isExecutable()
+            } else if (setsTraps
+                    && entry.isExecutable()
                     && !RangeSet.of(entry.start(), entry.end())
                             .minus(trampolines)
                             .isEmpty()) {
                 setTraps(service, process, patcher, entry);
             }
         }
-        process.needsPatching = false;
+        process.needsPatching = !setsTraps;
         return true;
     }
 

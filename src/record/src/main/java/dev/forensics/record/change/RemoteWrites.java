@@ -4,7 +4,7 @@ import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.sys.RangeSet;
-import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedProcess;
@@ -115,7 +115,7 @@ public final class RemoteWrites {
     /** True once the group runs no program code until it is let go, or is not being recorded. */
     private boolean hold(Write write) {
         RecordedGroup group = write.target.group;
-        if (!group.isLive()) {
+        if (!group.isExact()) {
             return true;
         }
         group.slot.wantToken();
@@ -130,7 +130,7 @@ public final class RemoteWrites {
                 .filter(member -> !isWaitingToWrite(member))
                 .flatMap(member -> member.agent.threads().stream())
                 .allMatch(ThreadImage::atCall)) {
-            group.declareGap(GapCause.UNSUPPORTED);
+            group.observe(ObserveReason.UNSUPPORTED);
         }
         return !stuck.isEmpty();
     }
@@ -160,17 +160,17 @@ public final class RemoteWrites {
         }
         if (writes.stream().anyMatch(Write::isAbandoned)) {
             open.removeAll(writes);
-            group.declareGap(GapCause.UNSUPPORTED);
+            group.observe(ObserveReason.UNSUPPORTED);
             return false;
         }
-        if (writes.stream().anyMatch(write -> write.written == null) || (group.isLive() && !group.bringToRest())) {
+        if (writes.stream().anyMatch(write -> write.written == null) || (group.isExact() && !group.bringToRest())) {
             return true;
         }
-        if (group.isLive() && group.slot.isLastThreadAtCall()) {
+        if (group.isExact() && group.slot.isLastThreadAtCall()) {
             group.append(EventCodec.encodeReach());
         }
         writes.forEach(this::log);
-        if (group.isLive() && !group.life.isCheckpointing() && !group.life.isCheckpointRequired()) {
+        if (group.isExact() && !group.life.isCheckpointing() && !group.life.isCheckpointRequired()) {
             group.endRest();
         }
         return false;
@@ -180,7 +180,7 @@ public final class RemoteWrites {
         open.remove(write);
         RangeSet written = write.written;
         if (written == null
-                || !write.target.group.isLive()
+                || !write.target.group.isExact()
                 || !write.target.agent.isPresent()
                 || !write.target.isActive()) {
             return;

@@ -2,7 +2,8 @@ package dev.forensics.record.checkpoint;
 
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.sys.Kernel;
-import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.ObserveReason;
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
@@ -24,6 +25,9 @@ public final class CheckpointJob {
     private static final long REST_DEADLINE_NS = 2_000_000_000L;
     private static final long PATIENT_REST_DEADLINE_NS = 20_000_000_000L;
 
+    /** Returns to exactness may take a tenth of the recorder's time. */
+    private static final int HOLD_PER_WORK = 10;
+
     /** What the recorder's loop should do next. */
     public enum Need {
         MORE_TIME,
@@ -34,6 +38,8 @@ public final class CheckpointJob {
     private final RecordedService service;
     private final RecordedGroup group;
     private final Labels labels = new Labels();
+    private final boolean isReturn;
+    private long workNs;
     private int rounds;
     private long staleAtLastRound;
     private long finishedBytesAtLastStep;
@@ -43,18 +49,32 @@ public final class CheckpointJob {
     CheckpointJob(RecordedService service, RecordedGroup group) {
         this.service = service;
         this.group = group;
+        this.isReturn = group.life.isObserved()
+                && !group.life.isCheckpointRequired()
+                && group.wantsExactness(System.nanoTime());
     }
 
     public Need advance() {
+        long startNs = System.nanoTime();
+        Need need = step();
+        long nowNs = System.nanoTime();
+        workNs += nowNs - startNs;
+        if (need == Need.NOTHING && isReturn && service.options.mode() == RecordingMode.AUTO) {
+            group.life.holdReturnFor(HOLD_PER_WORK * workNs, nowNs);
+        }
+        return need;
+    }
+
+    private Need step() {
         boolean isHeldUp = group.slot.isRecorderWanted()
                 || group.slot.state() == Abi.GROUP_GATHERING
                 || group.members.stream().anyMatch(member -> member.parkedRequest != null);
         if (!isStopping && !isHeldUp && copyWhileRunning()) {
             return mustWaitForWriter() ? Need.THE_GROUP : Need.MORE_TIME;
         }
-        if (!isStopping && group.slot.state() == Abi.GROUP_GAP && group.cannotComeToRest()) {
+        if (!isStopping && group.slot.state() == Abi.GROUP_OBSERVED && group.cannotComeToRest()) {
             if (group.life.isAttaching()) {
-                group.noteGap(GapCause.TOKEN_STUCK);
+                group.observe(ObserveReason.TOKEN_STUCK);
             }
             group.life.postponeCheckpoint(System.nanoTime() + STOPPED_MEMBER_RETRY_NS);
             return Need.NOTHING;
@@ -63,19 +83,19 @@ public final class CheckpointJob {
             labels.prepare(group, isHeldUp);
             isStopping = true;
             stoppingSinceNs = System.nanoTime();
-            if (!group.isLive()) {
+            if (!group.isExact()) {
                 group.activeMembers().forEach(member -> member.gate.repair());
-                group.slot.changeState(Abi.GROUP_GAP, Abi.GROUP_GATHERING);
+                group.slot.changeState(Abi.GROUP_OBSERVED, Abi.GROUP_GATHERING);
             }
             group.slot.wantToken();
         }
-        if (group.slot.state() != (group.isLive() ? Abi.GROUP_RECORDING : Abi.GROUP_GATHERING)) {
-            group.declareGap(GapCause.fromAgent(group.slot.gapCause()));
+        if (group.slot.state() != (group.isExact() ? Abi.GROUP_EXACT : Abi.GROUP_GATHERING)) {
+            group.followAgent();
         } else if (group.bringToRest()) {
             new CheckpointTaker(service, group).take(labels);
         } else if (System.nanoTime() - stoppingSinceNs
                 > (service.options.waitsForRecorder() ? PATIENT_REST_DEADLINE_NS : REST_DEADLINE_NS)) {
-            group.declareGap(GapCause.TOKEN_STUCK);
+            group.observe(ObserveReason.TOKEN_STUCK);
         } else {
             return Need.THE_GROUP;
         }

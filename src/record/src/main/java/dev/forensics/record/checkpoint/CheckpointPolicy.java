@@ -25,6 +25,8 @@ final class CheckpointPolicy {
         AWAITED,
         /** A member is to be detached, and does not know yet. */
         LEAVING,
+        /** It is observed, and could be exact. */
+        READY_FOR_EXACTNESS,
         SUSPENDED,
         MORE_ATTACHES_COMING,
         MEMBER_NOT_INTRODUCED
@@ -36,7 +38,7 @@ final class CheckpointPolicy {
         if (life.state() instanceof GroupState.Merged) {
             return Decision.WAIT;
         }
-        if (life.isLive()) {
+        if (life.isExact()) {
             return beginIf(life.isCheckpointRequired() || holds.test(Fact.DUE));
         }
         boolean isUrgent = holds.test(Fact.AWAITED) || holds.test(Fact.LEAVING);
@@ -46,7 +48,15 @@ final class CheckpointPolicy {
         if (!isUrgent && holds.test(Fact.SUSPENDED)) {
             return life.isAttaching() || holds.test(Fact.GATHERING) ? Decision.GIVE_UP : Decision.WAIT;
         }
-        return beginIf(holds.test(Fact.AWAITED) || holds.test(Fact.GATHERING) || life.mayAttemptCheckpoint(nowNs));
+        if (holds.test(Fact.AWAITED) || holds.test(Fact.GATHERING)) {
+            return Decision.BEGIN;
+        }
+        return beginIf(life.mayAttemptCheckpoint(nowNs)
+                && (!life.isObserved()
+                        || isUrgent
+                        || life.isCheckpointRequired()
+                        || holds.test(Fact.DUE)
+                        || holds.test(Fact.READY_FOR_EXACTNESS)));
     }
 
     /** A checkpoint begins with slow work, for which a process that has yet to introduce itself would have to wait. */

@@ -4,11 +4,12 @@ import dev.forensics.agent.Abi;
 import dev.forensics.linux.log.Log;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.RangeSet;
-import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.change.CodeChanges;
 import dev.forensics.record.change.FileWrites;
 import dev.forensics.record.change.MappingChanges;
+import dev.forensics.record.group.GroupState;
 import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
@@ -29,6 +30,7 @@ import dev.forensics.trace.manifest.Note;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -63,7 +65,7 @@ final class CheckpointTaker {
             member.pages.beginCheckpoint(entries, service.options.waitsForRecorder());
         });
         // A live group's new mapping is left to its agent's report, which may be on its way.
-        if (!group.isLive()) {
+        if (!group.isExact()) {
             views.forEach((key, mappings) -> objectFor(key).capture(mappings));
         }
     }
@@ -104,16 +106,28 @@ final class CheckpointTaker {
             group.endRest();
             return;
         }
-        boolean isContinuous = group.life.isContinuous();
-        if (maps.keySet().stream().anyMatch(CheckpointTaker::isInProbe) || !patchNewCode()) {
-            group.declareGap(group.slot.state() == Abi.GROUP_GAP ? GapCause.RECORDER_SILENT : GapCause.UNSUPPORTED);
+        GroupState next = nextState();
+        boolean staysExact = next instanceof GroupState.Exact;
+        if (group.isExact() && next instanceof GroupState.Observed observed) {
+            group.observe(observed.reason());
             return;
         }
-        if (group.isLive() && group.slot.isLastThreadAtCall()) {
+        boolean isContinuous = group.life.isContinuous();
+        // An observed group's own clock reads need the vDSO's rewrite too. Its other code can wait.
+        if (staysExact
+                ? maps.keySet().stream().anyMatch(CheckpointTaker::isInProbe) || !patchNewCode(true)
+                : !patchNewCode(false) && group.isRestBroken()) {
+            group.observe(
+                    group.slot.state() == Abi.GROUP_OBSERVED
+                            ? ObserveReason.RECORDER_SILENT
+                            : ObserveReason.UNSUPPORTED);
+            return;
+        }
+        if (group.isExact() && group.slot.isLastThreadAtCall()) {
             group.append(EventCodec.encodeReach());
         }
         group.objects.keySet().forEach(key -> service.files.noteOwnWrite(key.inode()));
-        if (group.isLive()) {
+        if (group.isExact()) {
             maps.forEach((member, entries) -> FileWrites.logPrivateViews(service, member, entries));
         }
         maps.forEach(this::logReplacedReturns);
@@ -127,19 +141,35 @@ final class CheckpointTaker {
             // One was killed meanwhile. The attempt is repeated once it has been removed.
             return;
         }
-        if (release()) {
+        if (release(staysExact)) {
             store(
                     new Checkpoint(service.journal.nextId(), startNs, isContinuous, images, objects),
                     System.nanoTime() - startNs,
-                    labels);
+                    labels,
+                    next);
         } else {
-            group.declareGap(GapCause.RECORDER_SILENT);
+            group.observe(ObserveReason.RECORDER_SILENT);
         }
     }
 
-    /** Mappings made during a gap were not reported, so groups may have come to share memory unnoticed. */
+    private GroupState nextState() {
+        long nowNs = System.nanoTime();
+        if (!group.wantsExactness(nowNs)) {
+            return new GroupState.Observed(ObserveReason.TOKEN_BUDGET);
+        }
+        Optional<ObserveReason> obstacle = group.obstacleToExactness();
+        obstacle.ifPresent(reason -> group.life.failToReturn(nowNs));
+        return obstacle.<GroupState>map(GroupState.Observed::new).orElse(new GroupState.Exact(true));
+    }
+
+    /** Mappings are only reported while a group is exact, so groups may have come to share memory unnoticed. */
     private boolean joinsAnotherGroup() {
-        for (FileKey key : group.isLive() ? Set.<FileKey>of() : views.keySet()) {
+        Set<FileKey> shared = new LinkedHashSet<>();
+        if (!group.isExact()) {
+            maps.forEach((member, entries) ->
+                    entries.stream().filter(MapsEntry::shared).forEach(entry -> shared.add(keyOf(member, entry))));
+        }
+        for (FileKey key : shared) {
             Optional<RecordedGroup> owner = service.otherOwnerOf(key, group);
             if (owner.isPresent()) {
                 owner.get().life.fallOutOfStep();
@@ -163,10 +193,10 @@ final class CheckpointTaker {
                         EventCodec.encodePatch(member.info.serial(), slot, member.memory.read(slot, Long.BYTES))));
     }
 
-    private boolean patchNewCode() {
+    private boolean patchNewCode(boolean setsTraps) {
         return maps.entrySet().stream()
                 .filter(entry -> entry.getKey().needsPatching)
-                .allMatch(entry -> CodeChanges.patchAll(service, entry.getKey(), entry.getValue()));
+                .allMatch(entry -> CodeChanges.patchAll(service, entry.getKey(), entry.getValue(), setsTraps));
     }
 
     private List<SharedImage> captureObjects() {
@@ -229,23 +259,26 @@ final class CheckpointTaker {
     }
 
     /** False if an agent lost patience first, so that what was read may be torn. */
-    private boolean release() {
+    private boolean release(boolean becomesExact) {
         group.drain();
         if (!group.life.isCheckpointing() || group.isRestBroken()) {
             return false;
         }
         group.startAfresh();
-        if (!group.slot.changeState(group.isLive() ? Abi.GROUP_RECORDING : Abi.GROUP_GATHERING, Abi.GROUP_RECORDING)) {
+        if (!group.slot.changeState(
+                group.isExact() ? Abi.GROUP_EXACT : Abi.GROUP_GATHERING,
+                becomesExact ? Abi.GROUP_EXACT : Abi.GROUP_OBSERVED)) {
             return false;
         }
         group.endRest();
         return true;
     }
 
-    private void store(Checkpoint checkpoint, long pauseNs, Labels labels) {
+    private void store(Checkpoint checkpoint, long pauseNs, Labels labels, GroupState next) {
+        boolean isObserved = next instanceof GroupState.Observed;
         List<ProcessImage> labelled = new ArrayList<>();
         List<Position> positions = new ArrayList<>();
-        String reason = group.life.checkpointReason().label();
+        String reason = group.life.checkpointReason(!isObserved).label();
         for (RecordedProcess member : maps.keySet()) {
             ProcessImage image = checkpoint.processes().get(labelled.size());
             labelled.add(labels.add(member, image));
@@ -263,9 +296,9 @@ final class CheckpointTaker {
         }
         group.stream.appendCheckpoint(service.journal.segment(), complete.encode());
         service.journal.note(Note.of(new CheckpointInfo(
-                complete.id(), group.stream.id(), complete.timeNs(), reason, pauseNs, positions, false, 0)));
+                complete.id(), group.stream.id(), complete.timeNs(), reason, pauseNs, positions, isObserved, 0)));
         LOG.debug("group {} has its {} checkpoint after a pause of {} ns", group.stream.id(), reason, pauseNs);
-        group.resume(complete.continuous(), complete.timeNs());
+        group.resume(next, complete.timeNs(), pauseNs);
         service.counters.checkpoints++;
         service.listener.checkpointTaken(pauseNs);
     }

@@ -40,7 +40,7 @@ public final class Checkpoints {
             group.life.beginCheckpoint();
             jobs.put(group, new CheckpointJob(service, group));
         } else if (decision == Decision.GIVE_UP) {
-            group.declareGap(service.journal.writer().failure() == null ? GapCause.TOKEN_BUDGET : GapCause.STORAGE);
+            group.declareGap(GapCause.STORAGE);
         }
     }
 
@@ -50,6 +50,7 @@ public final class Checkpoints {
             case GATHERING -> group.slot.state() == Abi.GROUP_GATHERING;
             case AWAITED -> group.members.stream().anyMatch(member -> member.parkedRequest != null);
             case LEAVING -> group.members.stream().anyMatch(member -> member.leavesBecause != null);
+            case READY_FOR_EXACTNESS -> group.wantsExactness(nowNs);
             case SUSPENDED -> nowNs - service.suspendedUntilNs < 0;
             case MORE_ATTACHES_COMING -> service.attachesUnderWay.get() > 0;
             case MEMBER_NOT_INTRODUCED -> group.members.stream().anyMatch(member -> !member.isIntroduced);

@@ -3,6 +3,7 @@ package dev.forensics.record.checkpoint;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.group.RecordedGroup;
+import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.memory.SharedObject;
 import dev.forensics.trace.manifest.Note;
@@ -14,20 +15,14 @@ public final class SegmentSchedule {
     private static final Logger LOG = Log.of(SegmentSchedule.class);
     private static final long SECOND_NS = 1_000_000_000;
     private static final long SHORTEST_SEGMENT_NS = SECOND_NS / 10;
-    private static final long BUDGET_SUSPENSION_NS = 30 * SECOND_NS;
-    /** One slow checkpoint, with many threads waiting for it, is no reason. */
-    private static final int SECONDS_BEFORE_SUSPENSION = 3;
-
     private static final long LONGEST_STORAGE_RETRY_NS = 60 * SECOND_NS;
     /** An idle Redis has a third of this. */
     private static final long QUIET_BYTES_PER_SECOND = 16 << 10;
 
     private final RecordedService service;
     private long lastSecondNs = System.nanoTime();
-    private long waitedAtLastSecondNs;
     private long eventBytesAtLastSecond;
     private long eventBytesAtSegmentStart;
-    private int secondsOverBudget;
     private boolean isQuiet;
     private int evictedBefore = -1;
     private int storageFailures;
@@ -37,7 +32,6 @@ public final class SegmentSchedule {
 
     public SegmentSchedule(RecordedService service) {
         this.service = service;
-        this.waitedAtLastSecondNs = service.arena.tokenWaitNs();
     }
 
     /** Why the recording is suspended. */
@@ -69,7 +63,8 @@ public final class SegmentSchedule {
             return;
         }
         long age = nowNs - service.journal.segmentStartNs();
-        boolean isSettled = service.firstOpenSegment() == service.journal.segment();
+        boolean isSettled = service.firstOpenSegment() == service.journal.segment()
+                && service.groups.values().stream().noneMatch(this::isOnItsWayIntoSegment);
         boolean isDue = age >= intervalNs(age)
                 || (service.journal.writer().isOverBudget()
                         && age > SHORTEST_SEGMENT_NS
@@ -81,12 +76,18 @@ public final class SegmentSchedule {
         if (isNewSecond) {
             isQuiet = hasFewEvents(eventBytesAtLastSecond, nowNs - lastSecondNs);
             eventBytesAtLastSecond = service.counters.eventBytes;
-            checkTokenBudget(nowNs);
+            lastSecondNs = nowNs;
         }
         // With no process left the window stands still, so that it can be sealed later.
         if (!service.processes.isEmpty() && (isNewSecond || service.firstOpenSegment() != evictedBefore)) {
             evict(nowNs);
         }
+    }
+
+    private boolean isOnItsWayIntoSegment(RecordedGroup group) {
+        return group.life.isObserved()
+                && group.life.isCheckpointing()
+                && group.stream.segment() < service.journal.segment();
     }
 
     /** Every group follows with a checkpoint. */
@@ -95,40 +96,30 @@ public final class SegmentSchedule {
         service.journal.beginSegment();
         eventBytesAtSegmentStart = service.counters.eventBytes;
         service.processes.values().forEach(process -> service.journal.note(Note.of(process.info)));
-        service.groups.values().forEach(group -> group.life.gap().ifPresent(gap -> service.journal.note(Note.of(gap))));
+        for (RecordedGroup group : service.groups.values()) {
+            group.life.gap().ifPresent(gap -> service.journal.note(Note.of(gap)));
+            group.stretches.forgetEndedMembersIfMany();
+            group.stretches.renew();
+        }
     }
 
     private void evict(long nowNs) {
         int firstOpen = service.firstOpenSegment();
         evictedBefore = firstOpen;
         // A gap keeps the last good minute, for a crash that falls into it.
-        if (service.groups.values().stream().anyMatch(RecordedGroup::isLive)
-                && service.processes.values().stream().noneMatch(process -> process.crashedInGap)) {
+        if (service.groups.values().stream().anyMatch(group -> group.isExact() || group.life.isObserved())
+                && service.processes.values().stream().noneMatch(RecordedProcess::hasCrashedInGap)) {
             service.files.dropCopiesBefore(firstOpen);
             long usableNs = nowNs - service.journal.longestCheckpointDelayNs();
             service.journal.writer().submit(0, ring -> ring.evict(usableNs, firstOpen));
         }
     }
 
-    private void checkTokenBudget(long nowNs) {
-        long waitedNs = service.arena.tokenWaitNs();
-        double share = (double) (waitedNs - waitedAtLastSecondNs) / (nowNs - lastSecondNs);
-        secondsOverBudget = share > service.options.tokenWaitBudget() ? secondsOverBudget + 1 : 0;
-        if (secondsOverBudget >= SECONDS_BEFORE_SUSPENSION) {
-            suspend(
-                    GapCause.TOKEN_BUDGET,
-                    "its threads wait for each other more than token-wait-budget allows",
-                    nowNs + BUDGET_SUSPENSION_NS);
-        }
-        waitedAtLastSecondNs = waitedNs;
-        lastSecondNs = nowNs;
-    }
-
-    private void suspend(GapCause cause, String reason, long untilNs) {
+    private void suspend(String reason, long untilNs) {
         LOG.debug("recording is suspended: {}", reason);
         problem = reason;
         service.suspendedUntilNs = untilNs;
-        service.groups.values().forEach(group -> group.declareGap(cause));
+        service.groups.values().forEach(group -> group.declareGap(GapCause.STORAGE));
     }
 
     /** What the ring holds is kept for one retry, and then given up for the room. */
@@ -139,10 +130,7 @@ public final class SegmentSchedule {
             storageFailures = service.journal.segment() > segmentOfLastFailure + 2 ? 1 : storageFailures + 1;
             segmentOfLastFailure = service.journal.segment();
             service.listener.warned(failure);
-            suspend(
-                    GapCause.STORAGE,
-                    failure,
-                    nowNs + Math.min(LONGEST_STORAGE_RETRY_NS, SECOND_NS << Math.min(storageFailures - 1, 6)));
+            suspend(failure, nowNs + Math.min(LONGEST_STORAGE_RETRY_NS, SECOND_NS << Math.min(storageFailures - 1, 6)));
         } else if (!service.journal.writer().isIdle()) {
             // Recovering would wait for the disk.
             service.suspendedUntilNs = Math.max(service.suspendedUntilNs - nowNs, SECOND_NS) + nowNs;

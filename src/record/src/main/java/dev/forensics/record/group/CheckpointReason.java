@@ -8,7 +8,7 @@ public enum CheckpointReason {
     ATTACH,
     EXEC,
     FORK,
-    /** It ends a gap. */
+    /** It ends a gap or an observed stretch. */
     RESUMED,
     /** A process crashes, ends or leaves. */
     FINAL,

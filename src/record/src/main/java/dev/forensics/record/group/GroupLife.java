@@ -1,26 +1,34 @@
 package dev.forensics.record.group;
 
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.group.GroupState.Attaching;
 import dev.forensics.record.group.GroupState.Exact;
 import dev.forensics.record.group.GroupState.InGap;
 import dev.forensics.record.group.GroupState.Merged;
+import dev.forensics.record.group.GroupState.Observed;
 import dev.forensics.trace.manifest.Manifest.Gap;
 import java.util.Optional;
 
-/** Every change of a group's state, and when it next tries for a checkpoint. It touches no process. */
+/** Every change of a group's state, and when it next tries for a checkpoint or for exactness. It touches no process. */
 public final class GroupLife {
-    private static final long FIRST_RETRY_NS = 20_000_000;
     private static final long LONGEST_RETRY_NS = 30_000_000_000L;
+    private static final long LONGEST_HOLD_NS = 10_000_000_000L;
 
+    /** Each such time of exactness makes up for one return that did not last. */
+    private static final long LASTING_NS = 500_000_000;
+
+    private final Backoff attempts;
+    private final Backoff returns;
     private GroupState state;
     private CheckpointReason reason = CheckpointReason.PERIODIC;
     private boolean isCheckpointing;
-    private long nextAttemptNs;
-    private long retryNs = FIRST_RETRY_NS;
+    private long exactSinceNs;
 
     public GroupLife(GroupState first, long nowNs) {
         state = first;
-        nextAttemptNs = nowNs;
+        attempts = new Backoff(LONGEST_RETRY_NS, nowNs);
+        returns = new Backoff(LONGEST_HOLD_NS, nowNs);
+        exactSinceNs = nowNs;
     }
 
     public GroupState state() {
@@ -28,8 +36,12 @@ public final class GroupLife {
     }
 
     /** Whether the stream can be replayed up to now. */
-    public boolean isLive() {
+    public boolean isExact() {
         return state instanceof Exact;
+    }
+
+    public boolean isObserved() {
+        return state instanceof Observed;
     }
 
     /** Whether the events lead up to a checkpoint taken now. */
@@ -46,16 +58,32 @@ public final class GroupLife {
     }
 
     public void fallOutOfStep() {
-        if (isLive()) {
+        if (isExact()) {
             state = new Exact(false);
         }
+    }
+
+    /** Ends any checkpoint under way, and puts off the return. True if an observed stretch begins. */
+    public boolean observe(ObserveReason why, long nowNs) {
+        if (isCheckpointing) {
+            isCheckpointing = false;
+            attempts.fail(nowNs);
+        }
+        if (state instanceof Observed || state instanceof InGap || state instanceof Merged) {
+            return false;
+        }
+        if (isExact()) {
+            returns.forgive((nowNs - exactSinceNs) / LASTING_NS);
+        }
+        returns.fail(nowNs);
+        state = new Observed(why);
+        return true;
     }
 
     /** Ends any checkpoint under way, and puts off the next. True if {@code gap} begins, and none was open. */
     public boolean interrupt(Gap gap) {
         isCheckpointing = false;
-        nextAttemptNs = gap.startNs() + retryNs;
-        retryNs = Math.min(retryNs * 2, LONGEST_RETRY_NS);
+        attempts.fail(gap.startNs());
         if (state instanceof InGap || state instanceof Merged) {
             return false;
         }
@@ -84,12 +112,27 @@ public final class GroupLife {
         return reason != CheckpointReason.PERIODIC;
     }
 
-    public CheckpointReason checkpointReason() {
-        return state instanceof InGap ? CheckpointReason.RESUMED : reason;
+    /** For a checkpoint after which the group is exact, or is not. */
+    public CheckpointReason checkpointReason(boolean becomesExact) {
+        boolean endsGap = state instanceof InGap && (becomesExact || reason != CheckpointReason.FINAL);
+        return endsGap || (isObserved() && becomesExact) ? CheckpointReason.RESUMED : reason;
     }
 
     public boolean mayAttemptCheckpoint(long nowNs) {
-        return nowNs - nextAttemptNs >= 0;
+        return attempts.isOver(nowNs);
+    }
+
+    public boolean mayReturnToExact(long nowNs) {
+        return returns.isOver(nowNs);
+    }
+
+    /** After a checkpoint that was meant to make the group exact, and could not. */
+    public void failToReturn(long nowNs) {
+        returns.fail(nowNs);
+    }
+
+    public void holdReturnFor(long holdNs, long nowNs) {
+        returns.waitUntil(nowNs + Math.min(holdNs, LONGEST_HOLD_NS));
     }
 
     public boolean isCheckpointing() {
@@ -106,18 +149,19 @@ public final class GroupLife {
 
     public void postponeCheckpoint(long untilNs) {
         isCheckpointing = false;
-        nextAttemptNs = untilNs;
+        attempts.waitUntil(untilNs);
     }
 
-    /** Returns the gap that the checkpoint ends. */
-    public Optional<Gap> completeCheckpoint(boolean wasContinuous, long checkpointNs) {
+    /** {@code next} is exact or observed. Returns the gap that the checkpoint ends. */
+    public Optional<Gap> completeCheckpoint(GroupState next, long checkpointNs) {
         Optional<Gap> ended =
                 gap().map(open -> new Gap(open.stream(), open.pids(), open.cause(), open.startNs(), checkpointNs));
-        state = new Exact(true);
+        // The checkpoint that ends a gap has not yet shown that the recording can keep up.
+        attempts.forgive(ended.isEmpty() ? Long.MAX_VALUE : 0);
+        exactSinceNs = isExact() ? exactSinceNs : checkpointNs;
+        state = isObserved() && next instanceof Observed ? state : next;
         reason = CheckpointReason.PERIODIC;
         isCheckpointing = false;
-        // Only a recording that has lasted from one checkpoint to the next has shown that it can keep up.
-        retryNs = wasContinuous ? FIRST_RETRY_NS : retryNs;
         return ended;
     }
 }

@@ -1,5 +1,6 @@
 package dev.forensics.record.group;
 
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.trace.manifest.Manifest.Gap;
 
 /** Where a group is in its life. Only {@link GroupLife} moves it on. */
@@ -18,7 +19,10 @@ public sealed interface GroupState {
      */
     record Exact(boolean isInStep) implements GroupState {}
 
-    /** Its threads run free and log nothing. */
+    /** Its threads run free, and each logs for itself. */
+    record Observed(ObserveReason reason) implements GroupState {}
+
+    /** Its threads run free, and nothing that they log is stored. */
     record InGap(Gap gap) implements GroupState {}
 
     /** Its members have gone to another group. The slot stays until their waiting threads have noticed. */

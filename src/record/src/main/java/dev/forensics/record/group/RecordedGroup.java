@@ -3,6 +3,8 @@ package dev.forensics.record.group;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.ObserveReason;
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.arena.EventBuffer;
 import dev.forensics.record.arena.GroupSlot;
 import dev.forensics.record.arena.SliceMerge;
@@ -10,6 +12,7 @@ import dev.forensics.record.memory.FileKey;
 import dev.forensics.record.memory.SharedObject;
 import dev.forensics.record.ring.EventStream;
 import dev.forensics.trace.manifest.Manifest.Gap;
+import dev.forensics.trace.manifest.Manifest.Stretch;
 import dev.forensics.trace.manifest.Note;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,12 +20,19 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.slf4j.Logger;
 
 /** Processes that share writable memory, and so a token and an event stream. */
 public final class RecordedGroup {
     private static final Logger LOG = Log.of(RecordedGroup.class);
+    /** A recorder that has been away for longer was missing, if events are lost. */
+    private static final long ABSENCE_NS = 1_000_000_000;
+
+    /** More than this in one drain, and the threads' own blocks would soon not do. */
+    private static final long BUSY_BYTES = 4096;
+
     public final GroupSlot slot;
     public final EventStream stream;
     final SliceMerge slices = new SliceMerge();
@@ -33,38 +43,152 @@ public final class RecordedGroup {
     /** The shared objects that its members had mapped when they were attached. */
     public final Set<FileKey> sharedAtAttach = new HashSet<>();
 
+    public final StretchLog stretches;
+
     private final RecordedService service;
+    private final ObservedDrain observed;
+    private final Contention contention = new Contention();
+    private long observedDrainedNs = System.nanoTime();
+    private long countedDelayNs;
+    private long pausesNs;
 
     RecordedGroup(RecordedService service, GroupSlot slot, int segment, GroupState first) {
         this.service = service;
         this.slot = slot;
         this.stream = new EventStream(service.journal.writer(), slot.serial(), segment);
         this.life = new GroupLife(first, System.nanoTime());
+        this.observed = new ObservedDrain(service, slot.serial(), members);
+        this.stretches = new StretchLog(service.journal, slot.serial(), members);
+        this.countedDelayNs = slot.delayNs();
+        if (isExact()) {
+            stretches.begin(Stretch.EXACT, CheckpointReason.FORK.label(), System.nanoTime());
+        }
     }
 
     /** Whether the stream can be replayed up to now. */
-    public boolean isLive() {
-        return life.isLive();
+    public boolean isExact() {
+        return life.isExact();
     }
 
     public List<RecordedProcess> activeMembers() {
         return members.stream().filter(RecordedProcess::isActive).toList();
     }
 
-    /** Moves the published events into the stream, and notices a gap that an agent has declared. */
+    /** Moves the published events into the stream, and notices that an agent has ended exactness. */
     public void drain() {
         int state = slot.state();
         SliceMerge.Result result = moveEvents();
         if (result != SliceMerge.Result.COMPLETE) {
-            noteGap(result == SliceMerge.Result.NO_ROOM ? GapCause.BUFFER_FULL : GapCause.UNSUPPORTED);
-        } else if ((isLive() && state != Abi.GROUP_RECORDING)
+            beginObserving(
+                    result == SliceMerge.Result.NO_ROOM ? ObserveReason.BUFFER_FULL : ObserveReason.UNSUPPORTED,
+                    System.nanoTime());
+        } else if ((isExact() && state != Abi.GROUP_EXACT)
                 || (life.state() instanceof GroupState.Starting && state != Abi.GROUP_GATHERING)) {
-            noteGap(GapCause.fromAgent(slot.gapCause()));
+            followAgent();
         }
     }
 
+    /** After an agent has let the group run free. */
+    public void followAgent() {
+        moveEvents();
+        long leftNs = slot.leftExactNs();
+        beginObserving(ObserveReason.fromAgent(slot.reason()), leftNs != 0 ? leftNs : System.nanoTime());
+    }
+
+    /** Once a turn, for a group that is not exact. True if it wants the next soon. */
+    public boolean watch(long nowNs) {
+        boolean isWaitingToReturn = service.options.mode() != RecordingMode.OBSERVE;
+        if (service.options.mode() == RecordingMode.AUTO && slot.state() == Abi.GROUP_OBSERVED) {
+            contention.sample(
+                    nowNs,
+                    () -> activeMembers().stream()
+                            .mapToInt(member -> member.gate.runningThreads())
+                            .sum());
+        }
+        if (life.gap().isEmpty()) {
+            observed.drain();
+            countLoss(nowNs);
+            observed.stream.flushIfOld(nowNs);
+        }
+        observedDrainedNs = nowNs;
+        return observed.takeMovedBytes() > BUSY_BYTES || isWaitingToReturn;
+    }
+
+    private void countLoss(long nowNs) {
+        long lost = observed.takeLostEvents();
+        if (life.state() instanceof GroupState.Observed now) {
+            service.ledger.lostEvents += lost;
+            stretches.noteLoss(lost);
+            if (lost > 0 && nowNs - observedDrainedNs > ABSENCE_NS) {
+                stretches.end(observedDrainedNs);
+                announce(GapCause.RECORDER_SILENT, observedDrainedNs, nowNs);
+                stretches.begin(Stretch.OBSERVED, now.reason().label(), nowNs);
+                observedDrainedNs = nowNs;
+            }
+        }
+    }
+
+    /** All that the member has logged by itself, whatever the wait for the disk. */
+    void drainObserved(RecordedProcess member) {
+        if (!isExact() && life.gap().isEmpty()) {
+            observed.drainWhole(member);
+            countLoss(System.nanoTime());
+        }
+    }
+
+    /** Gives the ring's writer all that is known of these members. */
+    public void flush(List<RecordedProcess> wanted) {
+        wanted.forEach(this::drainObserved);
+        stream.flush();
+        observed.stream.flush();
+        stretches.renew();
+    }
+
+    /** For a group that is removed or merged. */
+    void finish() {
+        stretches.end(System.nanoTime());
+        flush(members);
+    }
+
+    /** A member has begun to crash, and waits for a checkpoint. */
+    public void noteEnding(RecordedProcess member) {
+        if (life.isAttaching() || (isExact() && !member.slot.hasExactEnd())) {
+            observe(ObserveReason.UNSUPPORTED);
+        }
+        member.stateAtEnd = life.state();
+        drainObserved(member);
+    }
+
+    /** Whether its next checkpoint should make it exact, or keep it so. */
+    public boolean wantsExactness(long nowNs) {
+        double budget = service.options.tokenWaitBudget();
+        if (service.options.mode() == RecordingMode.OBSERVE || isExact()) {
+            return service.options.mode() != RecordingMode.OBSERVE;
+        }
+        if (members.stream().anyMatch(member -> member.stateAtEnd != null && member.isActive())) {
+            return false;
+        }
+        boolean isForced = service.options.mode() == RecordingMode.EXACT;
+        return life.isObserved()
+                ? life.mayReturnToExact(nowNs) && (isForced || contention.hasStayedWithin(budget))
+                : isForced || !contention.exceeds(budget);
+    }
+
+    boolean mayShareUnreported() {
+        return !isExact() && members.stream().anyMatch(member -> member.slot.sharesMemory());
+    }
+
+    /** What its threads have lost to the recording since the last call, which was {@code elapsedNs} ago. */
+    long takeDelayNs(long elapsedNs) {
+        long totalNs = slot.delayNs();
+        long delayNs = totalNs - countedDelayNs + pausesNs;
+        countedDelayNs = totalNs;
+        pausesNs = 0;
+        return Math.max(0, Math.min(delayNs, elapsedNs));
+    }
+
     private SliceMerge.Result moveEvents() {
-        return isLive() ? slices.drain(slot.latestSlice(), this::buffers, this::take) : SliceMerge.Result.COMPLETE;
+        return isExact() ? slices.drain(slot.latestSlice(), this::buffers, this::take) : SliceMerge.Result.COMPLETE;
     }
 
     private List<EventBuffer> buffers() {
@@ -87,27 +211,75 @@ public final class RecordedGroup {
     /** Adds an event of the recorder's. The token's holder must be waiting for the recorder, or gone. */
     public void append(byte[] event) {
         drain();
-        if (isLive()) {
+        if (isExact()) {
             stream.append(event);
         }
     }
 
-    public void declareGap(GapCause cause) {
+    /** Ends exactness, or an attempt at a checkpoint. */
+    public void observe(ObserveReason reason) {
         moveEvents();
-        noteGap(cause);
+        beginObserving(reason, System.nanoTime());
     }
 
-    /** Lets every thread run free. */
-    public void openGap() {
+    private void beginObserving(ObserveReason reason, long sinceNs) {
+        letRunFree();
+        GroupState before = life.state();
+        LOG.debug("group {} is observed because of {} while {}", stream.id(), reason.label(), before);
+        if (life.observe(reason, System.nanoTime())) {
+            contention.forget();
+            observedDrainedNs = Math.max(observedDrainedNs, Math.min(sinceNs, System.nanoTime()));
+            announceObserving(reason, before, sinceNs);
+        }
+    }
+
+    private void announceObserving(ObserveReason reason, GroupState before, long sinceNs) {
+        ObserveReason shown = service.options.mode() == RecordingMode.OBSERVE ? ObserveReason.CONFIGURED : reason;
+        stretches.begin(
+                Stretch.OBSERVED,
+                shown.label(),
+                before instanceof GroupState.Attaching attaching ? attaching.sinceNs() : sinceNs);
+        service.ledger.countSwitch(shown);
+        service.listener.observingBegan(shown);
+    }
+
+    /** The next checkpoint must make up for all that its agents no longer report. */
+    public void letRunFree() {
         members.forEach(member -> member.gate.open());
-        slot.openGap();
+        slot.letRunFree();
+        stream.flush();
+        for (RecordedProcess member : members) {
+            member.needsPatching = true;
+            boolean lacksTracker = !member.pages.tracker().isExact() && service.options.tracksWrites();
+            if (lacksTracker || member.agent.local(Abi.LOCAL_AT_HAS_BUFFER) == 0) {
+                // Its introduction may be what went unanswered.
+                member.askForTracker();
+            }
+        }
     }
 
-    /** Takes the token and closes every gate, if no thread runs any more. */
+    /**
+     * Closes every gate, and is true if no thread runs any more. An exact group's token is taken first. Any other can have
+     * a checkpoint without it.
+     */
     public boolean bringToRest() {
-        return slot.takeToken()
-                && !hasUnknownMember()
-                && activeMembers().stream().allMatch(member -> member.gate.close());
+        if ((!slot.takeToken() && isExact()) || hasUnknownMember()) {
+            return false;
+        }
+        return activeMembers().stream().allMatch(member -> member.gate.close());
+    }
+
+    /** For a group at rest: what keeps it from being exact from here on. */
+    public Optional<ObserveReason> obstacleToExactness() {
+        if (activeMembers().stream().anyMatch(member -> member.gate.hasUnknownCall())) {
+            return Optional.of(ObserveReason.UNSUPPORTED);
+        }
+        if (!slot.takeToken()) {
+            return Optional.of(ObserveReason.TOKEN_STUCK);
+        }
+        return isExact() || life.gap().isPresent() || observed.drain()
+                ? Optional.empty()
+                : Optional.of(ObserveReason.BUFFER_FULL);
     }
 
     /** Whether a child has been forked into the group that the recorder does not know yet. */
@@ -136,30 +308,42 @@ public final class RecordedGroup {
     /** At rest, and drained: nothing in the stream from here on depends on what came before. */
     public void startAfresh() {
         members.forEach(member -> member.isJoining = false);
-        buffers().forEach(EventBuffer::empty);
+        // What observed threads have logged stays if the ring's queue has no room for it.
+        if (isExact() || life.gap().isPresent() || observed.drain()) {
+            countLoss(System.nanoTime());
+            buffers().forEach(EventBuffer::empty);
+            service.recountBudgetedBlocks();
+        }
         slices.restart();
         slot.startAfresh(service.journal.segment());
     }
 
+    public void declareGap(GapCause cause) {
+        moveEvents();
+        beginGap(cause);
+    }
+
     /** Drains nothing. */
-    public void noteGap(GapCause cause) {
-        openGap();
-        stream.flush();
-        for (RecordedProcess member : members) {
-            member.needsPatching = true;
-            if (!member.pages.tracker().isExact() && service.options.tracksWrites()) {
-                // Its introduction may be what went unanswered.
-                member.askForTracker();
-            }
+    private void beginGap(GapCause cause) {
+        letRunFree();
+        observed.stream.flush();
+        long nowNs = System.nanoTime();
+        LOG.debug("group {} is interrupted by {} while {}", stream.id(), cause.label(), life.state());
+        if (life.interrupt(gap(cause, nowNs, 0))) {
+            stretches.end(nowNs);
+            announce(cause, nowNs, 0);
         }
+    }
+
+    private Gap gap(GapCause cause, long startNs, long endNs) {
         List<Integer> pids = members.stream().map(member -> member.info.pid()).toList();
-        Gap gap = new Gap(stream.id(), pids, cause.label(), System.nanoTime(), 0);
-        LOG.debug("group {} of {} is interrupted by {} while {}", stream.id(), pids, cause.label(), life.state());
-        if (life.interrupt(gap)) {
-            service.journal.note(Note.of(gap));
-            service.counters.gaps++;
-            service.listener.gapBegan(cause);
-        }
+        return new Gap(stream.id(), pids, cause.label(), startNs, endNs);
+    }
+
+    private void announce(GapCause cause, long startNs, long endNs) {
+        service.journal.note(Note.of(gap(cause, startNs, endNs)));
+        service.counters.gaps++;
+        service.listener.gapBegan(cause);
     }
 
     /** The recording will never resume, so this cause replaces that of an open gap, which may be its first symptom. */
@@ -168,12 +352,21 @@ public final class RecordedGroup {
             service.journal.note(Note.of(gap));
             service.listener.gapRelabelled(cause);
         });
-        noteGap(cause);
+        beginGap(cause);
     }
 
-    /** After a checkpoint. */
-    public void resume(boolean wasContinuous, long checkpointNs) {
-        life.completeCheckpoint(wasContinuous, checkpointNs).ifPresent(gap -> service.journal.note(Note.of(gap)));
+    /** After a checkpoint, from which the group is exact or observed. */
+    public void resume(GroupState next, long checkpointNs, long pauseNs) {
+        GroupState before = life.state();
+        String reason = life.checkpointReason(next instanceof GroupState.Exact).label();
+        pausesNs += pauseNs;
+        observed.stream.flush();
+        life.completeCheckpoint(next, checkpointNs).ifPresent(gap -> service.journal.note(Note.of(gap)));
+        if (next instanceof GroupState.Observed now && !(before instanceof GroupState.Observed)) {
+            announceObserving(now.reason(), before, checkpointNs);
+        } else if (next instanceof GroupState.Exact && !(before instanceof GroupState.Exact)) {
+            stretches.begin(Stretch.EXACT, reason, checkpointNs);
+        }
     }
 
     /** Whether a member that is stopped, or gone into an exec, would keep the others waiting for a checkpoint. */
@@ -186,7 +379,7 @@ public final class RecordedGroup {
     /** No thread takes the token until the checkpoint is done. */
     public void requireCheckpoint(CheckpointReason reason) {
         life.requireCheckpoint(reason);
-        if (isLive()) {
+        if (isExact()) {
             slot.wantToken();
         }
     }

@@ -17,6 +17,7 @@ import dev.forensics.record.arena.ProcessSlot;
 import dev.forensics.record.memory.PrivatePages;
 import dev.forensics.record.probe.ProbedCode;
 import dev.forensics.record.ring.Journal;
+import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -74,7 +75,13 @@ public final class RecordedProcess implements AutoCloseable {
     public boolean isIntroduced;
     public boolean hasLeaveOrder;
     boolean isEndReported;
-    public boolean crashedInGap;
+
+    /** How its group was being recorded when it began to end. */
+    public @Nullable GroupState stateAtEnd;
+
+    /** As far as they have been counted. */
+    long lostEvents;
+
     /** Whether its code may hold instructions that are not yet trapped. */
     public boolean needsPatching = true;
 
@@ -103,6 +110,7 @@ public final class RecordedProcess implements AutoCloseable {
         this.probedCode = new ProbedCode(pid, memory);
         memory.editPagesWith(probedCode::hideProbes);
         this.eventsAtStart = slot.events();
+        this.lostEvents = slot.lostEvents();
         this.credentials = Credentials.of(pid);
         ByteBuffer auxv = ByteBuffer.wrap(ProcFiles.bytes(pid, "auxv")).order(ByteOrder.LITTLE_ENDIAN);
         while (auxv.remaining() >= Long.BYTES) {
@@ -130,6 +138,19 @@ public final class RecordedProcess implements AutoCloseable {
         return !slot.hasLoggedEnd() && slot.state() != Abi.PROCESS_ENDED && !hasLeaveOrder;
     }
 
+    public boolean hasCrashedInGap() {
+        return stateAtEnd instanceof GroupState.InGap;
+    }
+
+    /** Its end, with what is known of how it was recorded. */
+    public End end(String kind, int code, int tid, long pc, long timeNs) {
+        GroupState state = stateAtEnd == null ? group.life.state() : stateAtEnd;
+        boolean isInGap = state instanceof GroupState.InGap;
+        boolean isExact = state instanceof GroupState.Exact && (slot.endKind() == Abi.END_NONE || slot.hasExactEnd());
+        return new End(kind, code, tid, pc, timeNs, isInGap, !isInGap && !isExact, crashSite);
+    }
+
+    /** It then introduces itself again, and gets whichever of a tracker and a buffer it lacks. */
     public void askForTracker() {
         agent.setLocal(Abi.LOCAL_AT_WANTS_TRACKER, 1);
     }

@@ -2,6 +2,7 @@ package dev.forensics.record.group;
 
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.RecorderListener;
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.record.arena.Arena;
 import dev.forensics.record.arena.GroupSlot;
@@ -36,6 +37,8 @@ public final class RecordedService implements AutoCloseable {
     public final AtomicInteger attachesUnderWay = new AtomicInteger();
 
     public final ServiceCounters counters = new ServiceCounters();
+    public final ModeLedger ledger;
+
     /** Until then groups in a gap stay there. */
     public long suspendedUntilNs = System.nanoTime();
 
@@ -45,6 +48,21 @@ public final class RecordedService implements AutoCloseable {
         this.journal = journal;
         this.arena = arena;
         this.files = new MappedFiles(journal);
+        this.ledger = new ModeLedger(options.window());
+        publishBudget();
+    }
+
+    /** It is in the arena, so that it also reaches agents that an earlier recorder has injected. */
+    public void publishBudget() {
+        arena.setDelayBudget(
+                options.mode() == RecordingMode.AUTO ? options.tokenWaitBudget() : Double.POSITIVE_INFINITY);
+    }
+
+    /** After a buffer has been emptied or closed. */
+    void recountBudgetedBlocks() {
+        arena.setBudgetedBlocks(processes.values().stream()
+                .mapToInt(process -> process.buffer == null ? 0 : process.buffer.budgetedBlocks())
+                .sum());
     }
 
     public List<RecordedProcess> allProcesses() {
@@ -64,6 +82,7 @@ public final class RecordedService implements AutoCloseable {
     public void add(RecordedProcess process) {
         processes.put(process.slot.index(), process);
         process.group.members.add(process);
+        process.group.stretches.noteMember(process);
         LOG.debug("process {} ({}) joins group {}", process.pid, process.info.executable(), process.group.stream.id());
         journal.note(Note.of(process.info));
     }
@@ -75,18 +94,22 @@ public final class RecordedService implements AutoCloseable {
     /** The oldest segment that some group still writes to. */
     public int firstOpenSegment() {
         return groups.values().stream()
-                .filter(RecordedGroup::isLive)
+                .filter(RecordedGroup::isExact)
                 .mapToInt(group -> group.stream.segment())
                 .min()
                 .orElse(journal.segment());
     }
 
+    /** A group that is not exact has reported no mappings, and only marks the members that share any. */
     public Optional<RecordedGroup> otherOwnerOf(FileKey object, RecordedGroup asking) {
+        arena.watchFile(object.inode());
         return groups.values().stream()
-                .filter(group -> !group.equals(asking) && group.objects.containsKey(object))
+                .filter(group -> !group.equals(asking))
+                .filter(group -> group.objects.containsKey(object) || group.mayShareUnreported())
                 .filter(group -> group.activeMembers().stream()
                         .anyMatch(member -> member.maps().stream()
                                 .anyMatch(entry -> entry.shared()
+                                        && (entry.isWritable() || group.objects.containsKey(object))
                                         && files.keyOf(member.pid, entry).equals(object))))
                 .findFirst();
     }
@@ -105,7 +128,7 @@ public final class RecordedService implements AutoCloseable {
     public void merge(RecordedGroup joining, RecordedGroup host) {
         LOG.debug("group {} shares memory with group {}, and joins it", joining.stream.id(), host.stream.id());
         joining.drain();
-        joining.stream.flush();
+        joining.finish();
         joining.life.merge(System.nanoTime());
         host.requireCheckpoint(CheckpointReason.SHARED_MEMORY);
         for (RecordedProcess member : joining.members) {
@@ -114,6 +137,7 @@ public final class RecordedService implements AutoCloseable {
             member.group = host;
             member.slot.moveTo(host.slot);
             host.members.add(member);
+            host.stretches.noteMember(member);
         }
         joining.members.clear();
         joining.objects.forEach((key, object) -> {
@@ -129,7 +153,7 @@ public final class RecordedService implements AutoCloseable {
             LOG.debug("process {} ends: {}", process.pid, end);
             process.isEndReported = true;
             process.info = process.info.ended(end);
-            process.group.stream.flush();
+            process.group.flush(List.of(process));
             journal.note(Note.of(process.info));
             listener.processEnded(process.info);
         }
@@ -139,17 +163,22 @@ public final class RecordedService implements AutoCloseable {
     public void remove(RecordedProcess process) {
         RecordedGroup group = process.group;
         group.drain();
+        group.drainObserved(process);
         group.slot.freeTokenOf(process.slot);
         group.members.remove(process);
         processes.remove(process.slot.index());
         counters.eventsOfEnded += process.slot.events() - process.eventsAtStart;
         counters.trappedCallsOfEnded += process.slot.trappedCalls();
+        boolean hadBudgetedBlocks = process.buffer != null && process.buffer.budgetedBlocks() != 0;
         process.close();
         process.slot.free();
+        if (hadBudgetedBlocks) {
+            recountBudgetedBlocks();
+        }
     }
 
     public void removeGroup(RecordedGroup group) {
-        group.stream.flush();
+        group.finish();
         group.objects.values().forEach(SharedObject::startOver);
         group.life.abandonCheckpoint();
         groups.remove(group.slot.index());

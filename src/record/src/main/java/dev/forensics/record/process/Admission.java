@@ -84,7 +84,7 @@ public final class Admission implements AutoCloseable {
     }
 
     /**
-     * The process runs on unrecorded while its memory is copied and its code scanned. Those that share memory go into one
+     * The process runs free while its memory is copied and its code scanned. Those that share memory go into one
      * group from the start, since a write by one that is not recorded yet could not be replayed.
      */
     private RecordedGroup groupForAttach(Set<FileKey> shared) {
@@ -96,7 +96,7 @@ public final class Admission implements AutoCloseable {
             }
         }
         RecordedGroup group = newGroup(new GroupState.Attaching(System.nanoTime()), CheckpointReason.ATTACH);
-        group.slot.openGap();
+        group.slot.letRunFree();
         return group;
     }
 

@@ -61,6 +61,7 @@ public final class ArenaDamage {
         service.allGroups().forEach(service::removeGroup);
         // Serials name streams in the ring. These lie between those of this recorder and those of the next.
         service.arena.wipe((2L * service.journal.segment() + 1) << 23);
+        service.publishBudget();
     }
 
     private static boolean hasValidSlots(RecordedProcess process) {

@@ -196,7 +196,8 @@ public final class Execs implements AutoCloseable {
     }
 
     private static End endOf(Pending exec, String kind, int code) {
-        return new End(kind, code, 0, 0, System.nanoTime(), exec.before != null && !exec.before.group.isLive());
+        long nowNs = System.nanoTime();
+        return exec.before == null ? new End(kind, code, 0, 0, nowNs, false) : exec.before.end(kind, code, 0, 0, nowNs);
     }
 
     /** Returns how the process's recording ends, unless it goes on. */

@@ -7,6 +7,7 @@ import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.GroupSlot;
 import dev.forensics.record.arena.Mailbox.Request;
@@ -88,7 +89,11 @@ public final class ForkDiscovery {
         Optional<RecordedProcess> found = open(slot, group);
         if (found.isEmpty()) {
             if (group.slot.isHeldBy(slot) || slot.events() > 0) {
-                group.declareGap(isAdopting ? GapCause.RECORDER_RESTARTED : GapCause.HOLDER_KILLED);
+                if (isAdopting) {
+                    group.declareGap(GapCause.RECORDER_RESTARTED);
+                } else {
+                    group.observe(ObserveReason.HOLDER_KILLED);
+                }
             }
             reportUnseenCrash(slot);
             group.slot.freeTokenOf(slot);
@@ -97,7 +102,7 @@ public final class ForkDiscovery {
         }
         RecordedProcess process = found.get();
         RecordedProcess parent = service.processes.get(slot.parentIndex());
-        process.needsPatching = isAdopting || !group.isLive() || slot.startsByCheckpoint();
+        process.needsPatching = isAdopting || !group.isExact() || slot.startsByCheckpoint();
         process.hasSharedMappings = parent == null || parent.hasSharedMappings;
         service.add(process);
         if (isAdopting) {
@@ -105,7 +110,7 @@ public final class ForkDiscovery {
             process.gate.repair();
             process.agent.setLocal(Abi.LOCAL_AT_HAS_BUFFER, 0);
             group.declareGap(GapCause.RECORDER_RESTARTED);
-        } else if (slot.startsByCheckpoint()) {
+        } else if (slot.startsByCheckpoint() && group.slot.state() != Abi.GROUP_OBSERVED) {
             group.requireCheckpoint(CheckpointReason.FORK);
         }
         Request request = process.mailbox.request();

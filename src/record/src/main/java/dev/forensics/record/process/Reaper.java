@@ -3,7 +3,7 @@ package dev.forensics.record.process;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.ProcFiles;
-import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.group.GroupState;
 import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedProcess;
@@ -85,21 +85,12 @@ public final class Reaper {
 
     private static End endOf(RecordedProcess process, long nowNs) {
         process.group.drain();
-        boolean isInGap = process.crashedInGap || !process.group.isLive();
         if (process.slot.endKind() == Abi.END_NONE) {
             // The agent sees every other way to die.
-            return new End(End.SIGNAL, Signals.SIGKILL, 0, 0, nowNs, isInGap);
+            return process.end(End.SIGNAL, Signals.SIGKILL, 0, 0, nowNs);
         }
         String kind = process.slot.endKind() == Abi.END_EXIT ? End.EXIT : End.SIGNAL;
-        return new End(
-                kind,
-                process.slot.endCode(),
-                process.slot.endTid(),
-                process.slot.endPc(),
-                nowNs,
-                isInGap,
-                false,
-                process.crashSite);
+        return process.end(kind, process.slot.endCode(), process.slot.endTid(), process.slot.endPc(), nowNs);
     }
 
     private void finish(RecordedProcess process, End end) {
@@ -108,15 +99,15 @@ public final class Reaper {
         service.reportEnd(process, end);
         if (group.slot.isHeldBy(process.slot) && !process.slot.hasLoggedEnd() && group.members.size() > 1) {
             // What it did to shared memory after its last event is unknown.
-            group.declareGap(GapCause.HOLDER_KILLED);
+            group.observe(ObserveReason.HOLDER_KILLED);
         }
         service.remove(process);
     }
 
     /** It stopped waiting for the recorder and went ahead. */
     private void recoverFromUnseenExec(RecordedProcess process, long nowNs) {
-        process.group.declareGap(GapCause.RECORDER_SILENT);
-        finish(process, new End(End.UNRECORDED, 0, 0, 0, nowNs, true));
+        process.group.observe(ObserveReason.RECORDER_SILENT);
+        finish(process, process.end(End.UNRECORDED, 0, 0, 0, nowNs));
         unseenExecs.takeIn(process.pid, process.credentials);
     }
 }

@@ -4,7 +4,7 @@ import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
-import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.code.FreeGaps;
@@ -95,7 +95,7 @@ public final class Preemption {
         }
         if (hasUnknownReplacedReturn(process, request, thread.registers())) {
             // Its stack differs from replay's, so no fingerprint would match.
-            process.group.declareGap(GapCause.UNSUPPORTED);
+            process.group.observe(ObserveReason.UNSUPPORTED);
             process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
             return;
         }

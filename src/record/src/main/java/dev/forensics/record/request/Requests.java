@@ -2,30 +2,24 @@ package dev.forensics.record.request;
 
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.log.Log;
-import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.linux.sys.SocketName;
-import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.EventBuffer;
 import dev.forensics.record.arena.Mailbox.Request;
-import dev.forensics.record.change.CodeChanges;
 import dev.forensics.record.change.FileWrites;
 import dev.forensics.record.change.MappingChanges;
 import dev.forensics.record.change.RemoteWrites;
 import dev.forensics.record.code.CodeFile;
-import dev.forensics.record.code.CodePatcher;
-import dev.forensics.record.code.FreeGaps;
 import dev.forensics.record.crash.CrashSite;
 import dev.forensics.record.group.CheckpointReason;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
-import dev.forensics.record.inject.ThawTimer;
 import dev.forensics.record.memory.MappedFile;
 import dev.forensics.record.process.Departure;
 import dev.forensics.record.process.Execs;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
 
@@ -60,6 +54,7 @@ public final class Requests {
                 park(process, request);
                 findCrashSite(process, request);
             }
+            case Abi.REQUEST_REWRITE -> Rewrites.serve(service, process, request);
             case Abi.REQUEST_LEAVE -> park(process, request);
             case Abi.REQUEST_UNTRACK ->
                 process.pages.tracker().untrack(request.first(), request.first() + request.second());
@@ -71,7 +66,7 @@ public final class Requests {
             }
             case Abi.REQUEST_AFTER_REMOTE_WRITE -> remoteWrites.noteResult(process, request);
             default -> {
-                if (process.group.isLive()) {
+                if (process.group.isExact()) {
                     serveHolder(process, request);
                 }
             }
@@ -105,14 +100,13 @@ public final class Requests {
 
     private void serveHolder(RecordedProcess process, Request request) {
         switch (request.kind()) {
-            case Abi.REQUEST_REWRITE -> rewrite(process, request);
             case Abi.REQUEST_MAPPED -> MappingChanges.onMapped(service, process, request);
             case Abi.REQUEST_FILE_CHANGED -> FileWrites.onFileChanged(service, process, request);
             case Abi.REQUEST_BEFORE_UNKNOWN -> collectAllWrites(process);
             case Abi.REQUEST_AFTER_UNKNOWN -> afterUnknownCall(process);
             case Abi.REQUEST_PREPARE_PREEMPT -> Preemption.prepare(process, request);
             case Abi.REQUEST_PREEMPT -> Preemption.preempt(process, request);
-            default -> process.group.declareGap(GapCause.UNSUPPORTED);
+            default -> process.group.observe(ObserveReason.UNSUPPORTED);
         }
     }
 
@@ -121,7 +115,7 @@ public final class Requests {
         if (request.kind() == Abi.REQUEST_LEAVE) {
             process.leavesBecause = Departure.describe((int) request.first());
         } else {
-            process.crashedInGap = !process.group.isLive();
+            process.group.noteEnding(process);
             if (service.journal.writer().failure() != null) {
                 return;
             }
@@ -156,28 +150,6 @@ public final class Requests {
         } else {
             process.group.life.fallOutOfStep();
             process.group.requireCheckpoint(CheckpointReason.UNKNOWN_CALL);
-        }
-    }
-
-    private void rewrite(RecordedProcess process, Request request) {
-        long site = request.first();
-        Optional<MapsEntry> mapping = process.memory.mapsOverlapping(site, site + 1).stream()
-                .filter(entry -> !entry.shared() && !entry.isWritable())
-                .findFirst();
-        Optional<CodeFile> code = mapping.flatMap(entry -> service.files.find(process.pid, entry, -1))
-                .flatMap(MappedFile::code);
-        if (mapping.isEmpty() || code.isEmpty()) {
-            return;
-        }
-        CodePatcher patcher = CodeChanges.loggingPatcher(process, request);
-        if (patcher.hasRoomNear(site)) {
-            ThawTimer.during(
-                    () -> process.gate.whileOnlyAskerRuns(() -> patcher.rewriteCall(site, mapping.get(), code.get())));
-            return;
-        }
-        OptionalLong area = new FreeGaps(process.memory.maps()).findNear(site, Abi.TRAMPOLINE_AREA_BYTES);
-        if (area.isPresent() && process.agent.trampolineAreas().size() < Abi.MAX_TRAMPOLINE_AREAS) {
-            process.mailbox.answer(request, Abi.ANSWER_NEED_TRAMPOLINES, area.getAsLong());
         }
     }
 }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class EventStream {
     private static final int CHUNK_BYTES = 1 << 20;
     /** What a killed recorder can lose. */
-    private static final long LONGEST_HOLD_NS = 1_000_000_000;
+    static final long LONGEST_HOLD_NS = 1_000_000_000;
 
     private final RingWriter writer;
     private final long id;

@@ -122,6 +122,11 @@ public final class RingWriter implements AutoCloseable {
         return waitsForDisk || bytes <= share.room() + SLACK_BYTES;
     }
 
+    /** Whether this much can be submitted with no wait, and leave room for what must be. */
+    public boolean canTakeAtOnce(long bytes) {
+        return bytes + SLACK_BYTES <= share.room() || isIdle();
+    }
+
     public boolean isIdle() {
         return share.held() == 0;
     }

@@ -2,6 +2,7 @@ package dev.forensics.record.checkpoint;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.checkpoint.CheckpointPolicy.Decision;
 import dev.forensics.record.checkpoint.CheckpointPolicy.Fact;
 import dev.forensics.record.group.CheckpointReason;
@@ -46,6 +47,16 @@ class CheckpointPolicyTest {
         assertThat(decide(life, SECOND_NS, Fact.SUSPENDED)).isEqualTo(Decision.WAIT);
         assertThat(decide(life, SECOND_NS, Fact.SUSPENDED, Fact.LEAVING)).isEqualTo(Decision.BEGIN);
         assertThat(decide(life, 0, Fact.SUSPENDED, Fact.AWAITED)).isEqualTo(Decision.BEGIN);
+    }
+
+    @Test
+    void anObservedGroupTakesOneWhenItIsDueOrCanReturn() {
+        GroupLife life = new GroupLife(new GroupState.Exact(true), 0);
+        life.observe(ObserveReason.TOKEN_BUDGET, 0);
+        assertThat(decide(life, SECOND_NS)).isEqualTo(Decision.WAIT);
+        assertThat(decide(life, SECOND_NS, Fact.DUE)).isEqualTo(Decision.BEGIN);
+        assertThat(decide(life, SECOND_NS, Fact.READY_FOR_EXACTNESS)).isEqualTo(Decision.BEGIN);
+        assertThat(decide(life, 0, Fact.AWAITED)).isEqualTo(Decision.BEGIN);
     }
 
     @Test

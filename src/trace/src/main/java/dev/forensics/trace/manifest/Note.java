@@ -14,8 +14,10 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,6 +71,7 @@ public record Note(
 
     public static Manifest summarise(String service, Trigger trigger, List<byte[]> encodedNotes) {
         Segment first = null;
+        long firstNoteNs = Long.MAX_VALUE;
         long endNs = 0;
         Map<Long, ProcessInfo> processes = new TreeMap<>();
         List<CheckpointInfo> checkpoints = new ArrayList<>();
@@ -78,6 +81,7 @@ public record Note(
         for (byte[] encoded : encodedNotes) {
             Note note = ManifestJson.decode(encoded, Note.class, "note");
             endNs = Math.max(endNs, note.timeNs);
+            firstNoteNs = Math.min(firstNoteNs, note.timeNs);
             first = first == null ? note.segment : first;
             if (note.process != null) {
                 processes.merge(note.process.serial(), note.process, (old, next) -> old.end() == null ? next : old);
@@ -91,26 +95,35 @@ public record Note(
                 warnings.add(note.warning);
             }
         }
-        if (first == null || checkpoints.isEmpty()) {
+        checkpoints.sort(Comparator.comparingLong(CheckpointInfo::timeNs));
+        long ringStartNs = firstNoteNs;
+        // An exact stretch is of use from a checkpoint on, and an observed one also without.
+        OptionalLong startNs = LongStream.concat(
+                        checkpoints.stream().mapToLong(CheckpointInfo::timeNs),
+                        stretches.values().stream()
+                                .filter(stretch -> !stretch.isExact()
+                                        && (checkpoints.isEmpty() || stretch.startNs() >= ringStartNs))
+                                .mapToLong(stretch -> Math.max(stretch.startNs(), ringStartNs)))
+                .min();
+        if (first == null || startNs.isEmpty()) {
             throw new ForensicsException("nothing of " + service
                     + " has been recorded, so there is no incident. `forensics status` says why.");
         }
-        checkpoints.sort(Comparator.comparingLong(CheckpointInfo::timeNs));
         return new Manifest(
                 service,
                 trigger,
                 first.host,
-                checkpoints.get(0).timeNs(),
+                startNs.getAsLong(),
                 endNs,
-                first.fromStart && checkpoints.get(0).reason().equals("exec"),
+                first.fromStart
+                        && !checkpoints.isEmpty()
+                        && checkpoints.get(0).timeNs() == startNs.getAsLong()
+                        && checkpoints.get(0).reason().equals("exec"),
                 List.copyOf(processes.values()),
                 checkpoints,
                 List.copyOf(gaps.values()),
                 List.copyOf(warnings),
                 Stretches.within(
-                        List.copyOf(stretches.values()),
-                        List.copyOf(gaps.values()),
-                        checkpoints.get(0).timeNs(),
-                        endNs));
+                        List.copyOf(stretches.values()), List.copyOf(gaps.values()), startNs.getAsLong(), endNs));
     }
 }

@@ -3,6 +3,7 @@ package dev.forensics.trace.observed;
 import dev.forensics.trace.frame.ChunkKind;
 import dev.forensics.trace.frame.ChunkRef;
 import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.observed.ObservedChunk.Span;
 import java.util.ArrayDeque;
 import java.util.Comparator;
@@ -20,22 +21,24 @@ public final class ObservedLog {
             .thenComparingInt(event -> event.origin().sequence());
 
     private final IncidentFile file;
+    private final long startNs;
     private @Nullable List<Entry> entries;
 
     private record Entry(ChunkRef chunk, Span span) {}
 
     public ObservedLog(IncidentFile file) {
         this.file = file;
+        this.startNs = Manifest.decode(file.manifest()).startNs();
     }
 
-    /** Both bounds are included. */
+    /** Both bounds are included. What was logged before the window began is left out. */
     public Iterable<ObservedEvent> forwards(long fromNs, long toNs) {
-        return () -> new Merge(fromNs, toNs, true);
+        return () -> new Merge(Math.max(fromNs, startNs), toNs, true);
     }
 
     /** The latest first. */
     public Iterable<ObservedEvent> backwards(long fromNs, long toNs) {
-        return () -> new Merge(fromNs, toNs, false);
+        return () -> new Merge(Math.max(fromNs, startNs), toNs, false);
     }
 
     private synchronized List<Entry> entries() {

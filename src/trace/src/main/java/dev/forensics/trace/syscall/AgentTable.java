@@ -4,6 +4,8 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * The table as the agent reads it: little-endian rows, the first 512 indexed by call number, then the subcommands. The
@@ -15,8 +17,8 @@ import java.util.List;
  *  1 u8  argument_count     10 u16 variant_count         1 u8  argument
  *  2 u16 flags              12 u32 selector_mask         2 u8  count_argument
  *  4 u8  selector_argument  16 u32 selector_value        3 u8  flags
- *  5 u8  mask_argument      20 u32 reserved              4 u16 size
- *  6 u8  descriptor_argument                             6 u16 extra
+ *  5 u8  mask_argument      20 u8  string_arguments      4 u16 size
+ *  6 u8  descriptor_arg.    21 u8  input_arguments       6 u16 extra
  *  7 u8  error              24 output[5]
  * </pre>
  */
@@ -69,13 +71,24 @@ public final class AgentTable {
                 .putShort((short) variants.size())
                 .putInt(row.selector().mask())
                 .putInt(row.selectorValue())
-                .putInt(0);
+                .put(argumentBits(row, Set.of(ArgumentType.PATH, ArgumentType.STRING)))
+                .put(argumentBits(row, Set.of(ArgumentType.IN)))
+                .putShort((short) 0);
         for (Output output : row.outputs()) {
             putOutput(output);
         }
         for (int i = 0; i < variants.size(); i++) {
             putRow(firstVariant + i, variants.get(i));
         }
+    }
+
+    /** Those that an observed call keeps the content of. What is sent is kept as an output. */
+    private static byte argumentBits(Syscall row, Set<ArgumentType> types) {
+        return (byte) IntStream.range(0, row.arguments().size())
+                .filter(index -> types.contains(row.arguments().get(index).type()))
+                .filter(index -> row.outputs().stream().noneMatch(output -> output.argument() == index))
+                .map(index -> 1 << index)
+                .sum();
     }
 
     private void putOutput(Output output) {

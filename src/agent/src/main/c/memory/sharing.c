@@ -1,0 +1,47 @@
+/*
+ * Memory that a process comes to share while it is observed, when the recorder hears of no mapping. Its children must
+ * stay in its group, and another group that may have the same memory cannot stay exact. The two become one at a
+ * checkpoint.
+ */
+#include "memory/memory.h"
+#include <asm/stat.h>
+#include <linux/fcntl.h>
+
+static bool was_reported(const struct thread *thread) {
+    return thread->mode == MODE_HOLDER && LOAD(thread->group->state) == GROUP_EXACT;
+}
+
+/* The recorder watches a file before it looks for this mark, so one of the two sees the other. */
+static void mark_process(void) {
+    __atomic_store_n(&this_process()->shares_memory, 1, __ATOMIC_SEQ_CST);
+}
+
+static void share_file(const struct thread *thread, u64 inode) {
+    mark_process();
+    u32 limit = may_be_watched(inode) ? MIN(LOAD(arena.process_limit), (u32)MAX_PROCESSES) : 0;
+    for (const struct process *other = arena.processes; other < arena.processes + limit; other++) {
+        struct group *group = &arena.groups[LOAD(other->group) % MAX_GROUPS];
+        if (LOAD(other->shares_memory) && group != thread->group) {
+            leave_exact(group, REASON_UNSUPPORTED);
+        }
+    }
+}
+
+RARE void note_shared_mapping(const struct thread *thread, int descriptor) {
+    struct stat status;
+    if (was_reported(thread)) {
+        return;
+    }
+    if (descriptor < 0) {
+        mark_process();
+    } else if ((kernel(fcntl, descriptor, F_GETFL) & O_ACCMODE) == O_RDWR && kernel(fstat, descriptor, &status) == 0) {
+        share_file(thread, status.st_ino);
+    }
+}
+
+/* A segment's id is the inode number of its file. */
+RARE void note_shared_segment(const struct thread *thread, u32 id) {
+    if (!was_reported(thread)) {
+        share_file(thread, id);
+    }
+}

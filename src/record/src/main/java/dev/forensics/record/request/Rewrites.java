@@ -1,0 +1,80 @@
+package dev.forensics.record.request;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.record.arena.Mailbox.Request;
+import dev.forensics.record.change.CodeChanges;
+import dev.forensics.record.code.CodeFile;
+import dev.forensics.record.code.CodePatcher;
+import dev.forensics.record.code.FreeGaps;
+import dev.forensics.record.group.RecordedProcess;
+import dev.forensics.record.group.RecordedService;
+import dev.forensics.record.inject.ThawTimer;
+import dev.forensics.record.memory.MappedFile;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.locks.LockSupport;
+
+/** Rewrites a call site that has trapped often, while no thread of its process runs. */
+final class Rewrites {
+    /** A thread that makes no calls stops at its next tick. */
+    private static final long LONGEST_GATHERING_NS = 12_000_000;
+
+    private static final long LOOK_INTERVAL_NS = 50_000;
+
+    private Rewrites() {}
+
+    /** A refusal tells the agent to ask again later. */
+    static void serve(RecordedService service, RecordedProcess process, Request request) {
+        long site = request.first();
+        Optional<MapsEntry> mapping = process.memory.mapsOverlapping(site, site + 1).stream()
+                .filter(entry -> !entry.shared() && !entry.isWritable())
+                .findFirst();
+        Optional<CodeFile> code = mapping.flatMap(entry -> service.files.find(process.pid, entry, -1))
+                .flatMap(MappedFile::code);
+        if (mapping.isEmpty() || code.isEmpty()) {
+            return;
+        }
+        boolean isHolder = request.second() != 0;
+        CodePatcher patcher =
+                isHolder ? CodeChanges.loggingPatcher(process, request) : CodeChanges.restingPatcher(process);
+        if (!patcher.hasRoomNear(site)) {
+            askForArea(process, request, site);
+            return;
+        }
+        Runnable rewrite = () -> ThawTimer.during(() -> patcher.rewriteCall(site, mapping.get(), code.get()));
+        process.group.drain();
+        boolean isDone = isHolder
+                ? process.group.isExact() && process.gate.whileOnlyAskerRuns(rewrite)
+                : process.group.slot.state() == Abi.GROUP_OBSERVED && whileAtRest(process, request, rewrite);
+        if (!isDone) {
+            process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
+        }
+    }
+
+    private static void askForArea(RecordedProcess process, Request request, long site) {
+        OptionalLong area = new FreeGaps(process.memory.maps()).findNear(site, Abi.TRAMPOLINE_AREA_BYTES);
+        if (area.isPresent() && process.agent.trampolineAreas().size() < Abi.MAX_TRAMPOLINE_AREAS) {
+            process.mailbox.answer(request, Abi.ANSWER_NEED_TRAMPOLINES, area.getAsLong());
+        }
+    }
+
+    private static boolean whileAtRest(RecordedProcess process, Request request, Runnable work) {
+        if (!process.mailbox.isWaitingFor(request)) {
+            return false;
+        }
+        process.gate.repair();
+        try {
+            for (long startNs = System.nanoTime(); !process.gate.close(); LockSupport.parkNanos(LOOK_INTERVAL_NS)) {
+                if (System.nanoTime() - startNs > LONGEST_GATHERING_NS) {
+                    return false;
+                }
+            }
+            work.run();
+            return !process.gate.isForced();
+        } finally {
+            process.gate.open();
+            process.group.slot.wakeWaiters();
+        }
+    }
+}
