@@ -85,8 +85,32 @@ tests:
         exp_alerts:
           - exp_labels: {service: api, severity: warning}
             exp_annotations:
-              summary: "The recording of api is in a gap more than a quarter of the time"
-              description: forensics_gaps_total gives the cause.
+              summary: "The recording of api is in a gap more than a tenth of the time"
+              description: A gap holds nothing, not even observed calls. forensics_gaps_total gives the cause.
+
+  - interval: 1m
+    input_series:
+      - series: 'forensics_observed_events_total{service="api"}'
+        values: 0+1000x40
+      - series: 'forensics_lost_events_total{service="api"}'
+        values: 0x19 0+500x20
+      - series: 'forensics_observed_events_total{service="busy"}'
+        values: 0+1000x40
+      - series: 'forensics_lost_events_total{service="busy"}'
+        values: 0+10x40
+      - series: 'forensics_observed_events_total{service="exact"}'
+        values: 0x40
+      - series: 'forensics_lost_events_total{service="exact"}'
+        values: 0x40
+    alert_rule_test:
+      - {eval_time: 18m, alertname: ForensicsEventsLost}
+      - eval_time: 38m
+        alertname: ForensicsEventsLost
+        exp_alerts:
+          - exp_labels: {service: api, severity: warning}
+            exp_annotations:
+              summary: "api makes calls faster than the recorder stores them"
+              description: Each thread's latest are kept. Give forensicsd more CPU, or raise arena-size.
 
   - interval: 1m
     input_series:
@@ -108,8 +132,10 @@ tests:
 
   - interval: 1m
     input_series:
-      - series: 'forensics_token_wait_seconds_sum{service="api"}'
-        values: 0+1x19 20+60x20
+      - series: 'forensics_estimated_slowdown{service="api"}'
+        values: 0.02x19 0.5x20
+      - series: 'forensics_estimated_slowdown{service="at-its-budget"}'
+        values: 0.1x40
     alert_rule_test:
       - {eval_time: 18m, alertname: ForensicsThrottling}
       - eval_time: 38m
@@ -117,8 +143,8 @@ tests:
         exp_alerts:
           - exp_labels: {service: api, severity: warning}
             exp_annotations:
-              summary: "The threads of api wait for each other because it is recorded"
-              description: Recorded threads share one core. Lower its token wait budget, or detach it.
+              summary: "api loses more than a fifth of its time to being recorded"
+              description: Exactly recorded threads share one core. Use the auto mode, with the default token-wait-budget.
 
   - interval: 1m
     input_series:

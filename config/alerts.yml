@@ -37,12 +37,21 @@ groups:
           description: A crash would leave no incident. forensics status gives the reason.
 
       - alert: ForensicsGaps
-        expr: avg_over_time(forensics_in_gap[10m]) > 0.25
+        expr: avg_over_time(forensics_in_gap[10m]) > 0.1
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "The recording of {{ $labels.service }} is in a gap more than a quarter of the time"
-          description: forensics_gaps_total gives the cause.
+          summary: "The recording of {{ $labels.service }} is in a gap more than a tenth of the time"
+          description: A gap holds nothing, not even observed calls. forensics_gaps_total gives the cause.
+
+      - alert: ForensicsEventsLost
+        # Being observed is no fault. Losing what is observed is.
+        expr: rate(forensics_lost_events_total[5m]) > 0.1 * rate(forensics_observed_events_total[5m])
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.service }} makes calls faster than the recorder stores them"
+          description: Each thread's latest are kept. Give forensicsd more CPU, or raise arena-size.
 
       - alert: ForensicsLongPauses
         expr: histogram_quantile(0.9, rate(forensics_checkpoint_pause_seconds_bucket[10m])) > 0.1
@@ -53,12 +62,12 @@ groups:
           description: Run forensics doctor to see whether write tracking works.
 
       - alert: ForensicsThrottling
-        expr: rate(forensics_token_wait_seconds_sum[5m]) > 0.5
+        expr: avg_over_time(forensics_estimated_slowdown[5m]) > 0.2
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "The threads of {{ $labels.service }} wait for each other because it is recorded"
-          description: Recorded threads share one core. Lower its token wait budget, or detach it.
+          summary: "{{ $labels.service }} loses more than a fifth of its time to being recorded"
+          description: Exactly recorded threads share one core. Use the auto mode, with the default token-wait-budget.
 
       - alert: ForensicsUnknownCalls
         # A call has no series until it is first made, and increase() does not see a series begin.

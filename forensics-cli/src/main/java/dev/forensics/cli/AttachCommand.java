@@ -16,7 +16,8 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "attach",
         header = "Start recording a running process.",
-        description = "With --trial, exits 1 if the trial's recording does not replay.")
+        description =
+                "With --trial, exits 1 if the trial's recording does not replay: it diverges, or none of it is exact.")
 final class AttachCommand implements Callable<Integer> {
     @Option(names = "--service", required = true, paramLabel = "NAME", description = "The name to record it under.")
     String service = "";

@@ -1,5 +1,6 @@
 package dev.forensics.cli;
 
+import dev.forensics.cli.output.Percent;
 import dev.forensics.cli.output.Table;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
@@ -31,13 +32,29 @@ final class StatusCommand implements Runnable {
             Terminal.print("No services. Name one in the configuration, or use 'forensics run' or 'forensics attach'.");
             return;
         }
-        Table table =
-                new Table().row().row("SERVICE", "STATE", "WINDOW", "EVENTS", "GAPS", "DISK", "LONGEST PAUSE", "PIDS");
+        Table table = new Table()
+                .row()
+                .row(
+                        "SERVICE",
+                        "STATE",
+                        "MODE",
+                        "WINDOW",
+                        "EXACT",
+                        "SLOWDOWN",
+                        "EVENTS",
+                        "GAPS",
+                        "DISK",
+                        "LONGEST PAUSE",
+                        "PIDS");
         for (ServiceStatus service : status.services()) {
+            boolean isRecorded = service.mode() != null;
             table.row(
                     service.name(),
                     service.state(),
+                    isRecorded ? service.mode() : "-",
                     Words.seconds(service.windowSeconds()),
+                    service.windowSeconds() > 0 ? Percent.of(service.exactShare()) : "-",
+                    isRecorded ? Percent.of(service.estimatedSlowdown()) : "-",
                     service.events(),
                     service.gaps(),
                     Units.formatBytes(service.ringBytes() + service.baseBytes()),
@@ -48,6 +65,14 @@ final class StatusCommand implements Runnable {
         for (ServiceStatus service : status.services()) {
             if (service.problem() != null && !service.problem().isEmpty()) {
                 Terminal.print(service.name() + ": " + service.problem());
+            }
+            if (!service.observeReasons().isEmpty()) {
+                Terminal.print(service.name() + ": observed because of: "
+                        + Words.joined(service.observeReasons().entrySet()));
+            }
+            if (service.lostEvents() > 0) {
+                Terminal.print(service.name() + ": " + Words.count(service.lostEvents(), "observed event")
+                        + " came too fast to be stored");
             }
             if (!service.unknownCalls().isEmpty()) {
                 Terminal.print(service.name() + ": unknown calls: "

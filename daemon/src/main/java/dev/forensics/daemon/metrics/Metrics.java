@@ -2,6 +2,8 @@ package dev.forensics.daemon.metrics;
 
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.ModeStatus;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecorderStatus;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -126,6 +128,42 @@ public final class Metrics {
                         "System calls that the table does not describe.",
                         service.and("call", call),
                         count));
+        updateModes(service, status.modes());
+    }
+
+    private void updateModes(Tags service, ModeStatus modes) {
+        Tags exact = service.and("mode", "exact");
+        Tags observed = service.and("mode", "observed");
+        String groups = "Groups of processes, by how they are recorded now.";
+        gauge("groups", groups, exact, modes.exactGroups());
+        gauge("groups", groups, observed, modes.observedGroups());
+        gauge("exact_share", "The share of the window's recorded time that is exact.", service, modes.exactShare());
+        gauge(
+                "estimated_slowdown",
+                "The share of the last seconds that the most delayed group lost to being recorded.",
+                service,
+                modes.slowdown());
+        String recorded = "Time recorded, added up over groups.";
+        total("recorded.seconds", recorded, exact, modes.exactNs() / 1e9);
+        total("recorded.seconds", recorded, observed, modes.observedNs() / 1e9);
+        total(
+                "delay.seconds",
+                "Time that groups waited for the token or the recorder.",
+                service,
+                modes.delayNs() / 1e9);
+        total("observed_events", "Events logged in observed stretches.", service, modes.observedEvents());
+        total(
+                "lost_events",
+                "Observed events that were overwritten before they were stored.",
+                service,
+                modes.lostEvents());
+        for (ObserveReason reason : ObserveReason.values()) {
+            total(
+                    "observed_stretches",
+                    "How often a group has begun to be observed.",
+                    service.and("reason", reason.label()),
+                    modes.switches().getOrDefault(reason, 0L));
+        }
     }
 
     private void gauge(String name, String help, Tags tags, Number value) {
@@ -139,7 +177,7 @@ public final class Metrics {
     }
 
     /** Two of the agent's counters are not read at one instant, and a step back would look like a reset. */
-    private void total(String name, String help, Tags tags, long value) {
+    private void total(String name, String help, Tags tags, Number value) {
         Series series = new Series(name, tags);
         if (values.putIfAbsent(series, 0.0) == null) {
             FunctionCounter.builder("forensics." + name, values, all -> all.getOrDefault(series, 0.0))
@@ -147,7 +185,7 @@ public final class Metrics {
                     .tags(tags)
                     .register(registry);
         }
-        values.merge(series, (double) value, Math::max);
+        values.merge(series, value.doubleValue(), Math::max);
     }
 
     private Timer pauses(String service) {

@@ -1,5 +1,6 @@
 package dev.forensics.daemon.service;
 
+import dev.forensics.record.api.ModeStatus;
 import dev.forensics.record.api.RecorderStatus;
 import java.util.List;
 import java.util.Map;
@@ -12,8 +13,6 @@ final class CounterTotals {
 
     /** Everything but the counters is that of {@code now}. */
     static RecorderStatus add(RecorderStatus before, RecorderStatus now) {
-        Map<String, Long> unknownCalls = new TreeMap<>(before.unknownCalls());
-        now.unknownCalls().forEach((call, count) -> unknownCalls.merge(call, count, Long::sum));
         List<Long> waits = IntStream.range(
                         0, Math.max(before.tokenWaits().size(), now.tokenWaits().size()))
                 .mapToObj(bucket -> at(before.tokenWaits(), bucket) + at(now.tokenWaits(), bucket))
@@ -26,13 +25,33 @@ final class CounterTotals {
                 before.eventBytes() + now.eventBytes(),
                 before.checkpoints() + now.checkpoints(),
                 before.gaps() + now.gaps(),
-                unknownCalls,
+                add(before.unknownCalls(), now.unknownCalls()),
                 waits,
                 before.tokenWaitNs() + now.tokenWaitNs(),
                 now.pids().isEmpty() ? 0 : now.windowNs(),
-                now.modes(),
+                add(before.modes(), now.modes()),
                 now.ring(),
                 now.problem());
+    }
+
+    private static ModeStatus add(ModeStatus before, ModeStatus now) {
+        return new ModeStatus(
+                now.exactGroups(),
+                now.observedGroups(),
+                now.exactShare(),
+                now.slowdown(),
+                before.exactNs() + now.exactNs(),
+                before.observedNs() + now.observedNs(),
+                before.delayNs() + now.delayNs(),
+                before.observedEvents() + now.observedEvents(),
+                before.lostEvents() + now.lostEvents(),
+                add(before.switches(), now.switches()));
+    }
+
+    private static <K extends Comparable<K>> Map<K, Long> add(Map<K, Long> before, Map<K, Long> now) {
+        Map<K, Long> sums = new TreeMap<>(before);
+        now.forEach((key, count) -> sums.merge(key, count, Long::sum));
+        return sums;
     }
 
     private static long at(List<Long> buckets, int index) {

@@ -8,6 +8,7 @@ import dev.forensics.trace.status.ServiceStatus;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** A service at one moment. */
@@ -36,7 +37,10 @@ public record ServiceReport(
     }
 
     public ServiceStatus summary() {
-
+        ModeStatus modes = status.modes();
+        Map<String, Long> reasons = new TreeMap<>();
+        modes.switches().forEach((reason, count) -> reasons.put(reason.label(), count));
+        reasons.values().removeIf(count -> count == 0);
         return new ServiceStatus(
                 name,
                 state.name().toLowerCase(Locale.ROOT),
@@ -52,6 +56,14 @@ public record ServiceReport(
                 status.ring().baseBytes(),
                 status.tokenWaitNs() / 1e9,
                 longestPauseNs / 1e9,
+                ServiceStatus.modeOf(modes.exactGroups() > 0, modes.observedGroups() > 0),
+                modes.exactShare(),
+                modes.slowdown(),
+                modes.exactNs() / 1e9,
+                modes.observedNs() / 1e9,
+                modes.observedEvents(),
+                modes.lostEvents(),
+                reasons,
                 problem);
     }
 

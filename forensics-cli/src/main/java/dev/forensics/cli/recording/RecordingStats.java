@@ -18,7 +18,11 @@ public record RecordingStats(
         long storedEventBytes,
         long checkpoints,
         long gaps,
-        double tokenWaitSeconds) {
+        double tokenWaitSeconds,
+        double exactSeconds,
+        double observedSeconds,
+        long observedEvents,
+        long lostEvents) {
 
     public static RecordingStats of(RecorderStatus status, Path incident) {
         try (IncidentFile file = IncidentFile.open(incident)) {
@@ -28,12 +32,16 @@ public record RecordingStats(
                     status.unknownCalls(),
                     status.eventBytes(),
                     file.chunks().stream()
-                            .filter(chunk -> chunk.kind() == ChunkKind.EVENTS)
+                            .filter(chunk -> chunk.kind() == ChunkKind.EVENTS || chunk.kind() == ChunkKind.OBSERVED)
                             .mapToLong(ChunkRef::storedLength)
                             .sum(),
                     status.checkpoints(),
                     status.gaps(),
-                    status.tokenWaitNs() / 1e9);
+                    status.tokenWaitNs() / 1e9,
+                    status.modes().exactNs() / 1e9,
+                    status.modes().observedNs() / 1e9,
+                    status.modes().observedEvents(),
+                    status.modes().lostEvents());
         }
     }
 

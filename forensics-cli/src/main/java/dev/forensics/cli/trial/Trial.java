@@ -10,10 +10,13 @@ import dev.forensics.linux.Units;
 import dev.forensics.replay.ReplayOptions;
 import dev.forensics.replay.Replayer;
 import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.manifest.Manifest.Stretch;
 import dev.forensics.trace.status.ServiceStatus;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Optional;
 
@@ -21,6 +24,7 @@ import java.util.Optional;
 public final class Trial {
     private static final Duration LONGEST_BASELINE = Duration.ofSeconds(5);
     private static final long POLL_MS = 100;
+    private static final int POLLS_PER_SAMPLE = 10;
 
     private final DaemonClient daemon;
     private final String service;
@@ -41,21 +45,24 @@ public final class Trial {
         Duration baseline = Collections.min(List.of(length, LONGEST_BASELINE));
         Terminal.say("measuring process " + pid + " for " + Units.formatDuration(baseline) + ", then recording it for "
                 + Units.formatDuration(length));
-        Usage before = measure(baseline);
+        Usage before = measure(baseline, () -> {});
         Path incident = Scratch.untilExit("trial").path().resolve("trial.incident");
         Runtime.getRuntime().addShutdownHook(new Thread(this::abandon));
         attach();
-        Usage during = measure(length);
-        ServiceStatus status = daemon.status()
-                .service(service)
-                .orElseThrow(
-                        () -> new ForensicsException("the daemon has lost the trial of " + service + "; see its log"));
+        // The daemon's estimate is of the last seconds only.
+        DoubleSummaryStatistics slowdowns = new DoubleSummaryStatistics();
+        Usage during = measure(length, () -> slowdowns.accept(status().estimatedSlowdown()));
+        ServiceStatus status = status();
+        slowdowns.accept(status.estimatedSlowdown());
+        double recordedSeconds = status.exactSeconds() + status.observedSeconds();
         end(incident);
         ReplaySummary replay = null;
         String problem = status.problem();
         try (IncidentFile file = IncidentFile.open(incident)) {
-            Terminal.say("detached; replaying");
-            replay = ReplaySummary.of(Replayer.replay(file, ReplayOptions.quiet()));
+            if (Manifest.decode(file.manifest()).stretches().stream().anyMatch(Stretch::isExact)) {
+                Terminal.say("detached; replaying");
+                replay = ReplaySummary.of(Replayer.replay(file, ReplayOptions.quiet()));
+            }
         } catch (ForensicsException e) {
             problem = e.getMessage();
         }
@@ -71,11 +78,23 @@ public final class Trial {
                 status.tokenWaitSeconds(),
                 status.gaps(),
                 status.unknownCalls(),
+                ServiceStatus.modeOf(status.exactSeconds() > 0, status.observedSeconds() > 0),
+                recordedSeconds > 0 ? status.exactSeconds() / recordedSeconds : 0,
+                Words.rounded(slowdowns.getAverage()),
+                status.lostEvents(),
+                status.observeReasons(),
                 before.cores,
                 during.cores,
                 replay != null && replay.divergences().isEmpty(),
                 replay,
                 problem);
+    }
+
+    private ServiceStatus status() {
+        return daemon.status()
+                .service(service)
+                .orElseThrow(
+                        () -> new ForensicsException("the daemon has lost the trial of " + service + "; see its log"));
     }
 
     private synchronized void attach() {
@@ -100,13 +119,16 @@ public final class Trial {
     }
 
     /** Ends early if the process does. */
-    private Usage measure(Duration length) throws InterruptedException {
+    private Usage measure(Duration length, Runnable eachSecond) throws InterruptedException {
         long startNs = System.nanoTime();
         Duration first = cpuTime().orElseThrow(() -> new ForensicsException("process " + pid + " has ended"));
         Optional<Duration> now = Optional.of(first);
         Duration last = first;
-        while (now.isPresent() && System.nanoTime() - startNs < length.toNanos()) {
+        for (long poll = 1; now.isPresent() && System.nanoTime() - startNs < length.toNanos(); poll++) {
             Thread.sleep(POLL_MS);
+            if (poll % POLLS_PER_SAMPLE == 0) {
+                eachSecond.run();
+            }
             now = cpuTime();
             last = now.orElse(last);
         }

@@ -1,14 +1,19 @@
 package dev.forensics.cli.trial;
 
+import dev.forensics.cli.output.Percent;
 import dev.forensics.cli.output.ReplaySummary;
 import dev.forensics.cli.output.Table;
 import dev.forensics.cli.output.Words;
 import dev.forensics.linux.Units;
+import dev.forensics.trace.manifest.Manifest.Stretch;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What recording cost a process. Its CPU use is in cores, without its children's or the daemon's. */
+/**
+ * What recording cost a process. Its CPU use is in cores, without its children's or the daemon's. The mode, the exact
+ * share and the slowdown are those of the whole trial.
+ */
 public record TrialReport(
         String service,
         int pid,
@@ -21,6 +26,11 @@ public record TrialReport(
         double tokenWaitSeconds,
         long gaps,
         Map<String, Long> unknownCalls,
+        @Nullable String mode,
+        double exactShare,
+        double estimatedSlowdown,
+        long lostEvents,
+        Map<String, Long> observeReasons,
         double cpuBefore,
         double cpuDuring,
         boolean replays,
@@ -30,6 +40,8 @@ public record TrialReport(
     public void print() {
         Table table = new Table()
                 .row("Recorded", "process " + pid + " for " + Words.seconds(seconds))
+                .row("Mode", mode == null ? "nothing was recorded" : mode + ", " + Percent.of(exactShare) + " exact")
+                .row("Slowdown", Percent.of(estimatedSlowdown) + " of the time went to waiting, by estimate")
                 .row(
                         "Events",
                         events + " (" + Math.round(events / seconds) + "/s), " + trappedCalls + " of them trapped")
@@ -48,10 +60,16 @@ public record TrialReport(
                                 "%.1f%% of a core before, %.1f%% while recorded",
                                 cpuBefore * 100,
                                 cpuDuring * 100));
+        if (!observeReasons.isEmpty()) {
+            table.row("Observed because of", Words.joined(observeReasons.entrySet()));
+        }
+        if (lostEvents > 0) {
+            table.row("Lost events", lostEvents);
+        }
         if (!unknownCalls.isEmpty()) {
             table.row("Unknown calls", Words.joined(unknownCalls.entrySet()));
         }
-        table.row("Replays", (replays ? "yes" : "no") + (replay == null ? "" : "; " + replay.describe()));
+        table.row("Replays", (replays ? "yes" : "no") + describeReplay());
         if (replay != null) {
             replay.divergences()
                     .forEach(at -> table.row(
@@ -61,5 +79,14 @@ public record TrialReport(
             table.row("Problem", problem);
         }
         table.print();
+    }
+
+    private String describeReplay() {
+        if (replay != null) {
+            return "; " + replay.describe();
+        }
+        return Stretch.OBSERVED.equals(mode)
+                ? "; it was only observed, so a crash would be reported without a replay"
+                : "";
     }
 }

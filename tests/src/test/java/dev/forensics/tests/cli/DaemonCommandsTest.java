@@ -76,7 +76,14 @@ class DaemonCommandsTest {
                             "ring_bytes",
                             "base_bytes",
                             "token_wait_seconds",
-                            "longest_pause_seconds");
+                            "longest_pause_seconds",
+                            "exact_share",
+                            "estimated_slowdown",
+                            "exact_seconds",
+                            "observed_seconds",
+                            "observed_events",
+                            "lost_events",
+                            "observe_reasons");
 
             shell.run("forensics pin latest").succeeded();
             JsonNode listed =
@@ -119,7 +126,7 @@ class DaemonCommandsTest {
                     .json();
 
             assertThat(BashSession.fields(trial))
-                    .containsExactly(
+                    .contains(
                             "service",
                             "pid",
                             "seconds",
@@ -131,6 +138,10 @@ class DaemonCommandsTest {
                             "token_wait_seconds",
                             "gaps",
                             "unknown_calls",
+                            "exact_share",
+                            "estimated_slowdown",
+                            "lost_events",
+                            "observe_reasons",
                             "cpu_before",
                             "cpu_during",
                             "replays",

@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -365,6 +366,14 @@ class DaemonTest {
                         "recording gauge",
                         "in_gap gauge",
                         "window_seconds gauge",
+                        "groups gauge",
+                        "exact_share gauge",
+                        "estimated_slowdown gauge",
+                        "recorded_seconds_total counter",
+                        "delay_seconds_total counter",
+                        "observed_events_total counter",
+                        "lost_events_total counter",
+                        "observed_stretches_total counter",
                         "events_total counter",
                         "event_bytes_total counter",
                         "gaps_total counter",
@@ -383,7 +392,16 @@ class DaemonTest {
                         "forensics_events_total{path=\"trapped\",service=\"measured\"",
                         "forensics_gaps_total{cause=\"buffer_full\",service=\"measured\"",
                         "forensics_incidents_dropped_total{reason=\"rate_limit\",service=\"measured\"",
+                        "forensics_observed_stretches_total{reason=\"token_budget\",service=\"measured\"",
                         "forensics_disk_bytes{kind=\"rings\"");
+        for (String file : List.of("config/alerts.yml", "config/dashboard.json")) {
+            assertThat(Pattern.compile("forensics_\\w+")
+                            .matcher(Files.readString(Workbench.HOME.resolve(file)))
+                            .results())
+                    .as("the metrics that " + file + " uses")
+                    .isNotEmpty()
+                    .allSatisfy(name -> assertThat(metrics).containsPattern("(?m)^" + name.group() + "[{ ]"));
+        }
         until(
                 "Prometheus has the incident",
                 () -> bench.run(List.of(
