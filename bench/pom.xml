@@ -10,12 +10,17 @@
   </parent>
 
   <artifactId>forensics-bench</artifactId>
-  <description>Measures programs natively and recorded, through the forensics command.</description>
+  <description>Measures programs natively and recorded, through the forensics command and the daemon.</description>
 
   <dependencies>
     <dependency>
       <groupId>${project.groupId}</groupId>
       <artifactId>forensics-linux</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>${project.groupId}</groupId>
+      <artifactId>forensics-trace</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -1,42 +1,11 @@
 // redis_load PORT set|get PIPELINE REQUESTS: the requests of redis-benchmark from 50 connections, which it serves in
 // turn. That takes less time than the server needs, so one core of it saturates Redis, which redis-benchmark does not.
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-#include <unistd.h>
+#include "load.h"
 
 enum { CONNECTIONS = 50, LONGEST_PIPELINE = 64 };
 
 static const char SET[] = "*3\r\n$3\r\nSET\r\n$16\r\nkey:__rand_int__\r\n$3\r\nxxx\r\n", SET_REPLY[] = "+OK\r\n";
 static const char GET[] = "*2\r\n$3\r\nGET\r\n$16\r\nkey:__rand_int__\r\n", GET_REPLY[] = "$3\r\nxxx\r\n";
-
-static void require(int condition, const char *what) {
-    if (!condition) {
-        fprintf(stderr, "redis_load: cannot %s\n", what);
-        exit(1);
-    }
-}
-
-static double now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
-}
-
-static int connect_to(int port) {
-    struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {0}};
-    int connection = socket(AF_INET, SOCK_STREAM, 0);
-    require(connect(connection, (struct sockaddr *)&address, sizeof address) == 0, "connect");
-    setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    return connection;
-}
-
-static void send_text(int connection, const char *text) {
-    require(write(connection, text, strlen(text)) == (long)strlen(text), "send");
-}
 
 // It spins, so that the server never pays for waking it.
 static void expect(int connection, const char *text) {
@@ -47,10 +16,6 @@ static void expect(int connection, const char *text) {
         require(got != 0, "receive");
     }
     require(memcmp(reply, text, length) == 0, "understand the reply");
-}
-
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 int main(int count, char **arguments) {
@@ -77,7 +42,5 @@ int main(int count, char **arguments) {
             send_text(connections[sent % CONNECTIONS], requests);
         }
     }
-    double seconds = (now_ms() - start) / 1e3;
-    qsort(latencies, batches, sizeof *latencies, ascending);
-    printf("rate: %.0f p99: %.4f\n", batches * pipeline / seconds, latencies[batches * 99 / 100]);
+    print_result(batches * pipeline, now_ms() - start, latencies, batches);
 }

@@ -14,16 +14,35 @@ public final class BenchMain {
             done
             printf 'all: $(patsubst %%.c,%%.o,$(wildcard f*.c))\\n' > Makefile
             """;
+    private static final PostgresWorkload POSTGRES = new PostgresWorkload();
+    private static final RuntimeWorkload NODE = new RuntimeWorkload("node", "server.js");
+    private static final RuntimeWorkload JVM = new RuntimeWorkload("java", "Server.java");
+    private static final RuntimeWorkload GO = new RuntimeWorkload("go", "server.go");
     private static final List<Benchmark> ALL = List.of(
+            new DaemonCommandBenchmark("daemon-two-busy-threads", "true", "./busy_threads registers 12"),
+            new DaemonCommandBenchmark(
+                    "daemon-xz", "tar cf - /usr/include /usr/lib/gcc | head -c 96M > data", "xz -T2 < data > data.xz"),
+            DaemonServerBenchmark.atPeak("daemon-postgres", POSTGRES),
+            DaemonServerBenchmark.atPeak("daemon-jvm", JVM),
+            DaemonServerBenchmark.atPeak("daemon-go", GO),
+            DaemonServerBenchmark.atAFifth("daemon-postgres-fifth", POSTGRES),
+            DaemonServerBenchmark.atAFifth("daemon-jvm-fifth", JVM),
+            DaemonServerBenchmark.atAFifth("daemon-go-fifth", GO),
+            DaemonServerBenchmark.atPeak("daemon-redis", new RedisWorkload("set", 1, 300_000)),
+            DaemonServerBenchmark.atPeak("daemon-nginx-1", new NginxWorkload(1)),
+            DaemonServerBenchmark.atPeak("daemon-node", NODE),
+            new ObservedCostBenchmark("observed-100k", 2, 100_000),
+            new ObservedCostBenchmark("observed-1M", 2, 1_000_000),
+            new ObservedCostBenchmark("observed-1M-64-threads", 64, 1_000_000),
             new ServerBenchmark("redis-set", new RedisWorkload("set", 1, 300_000)),
             new ServerBenchmark("redis-get", new RedisWorkload("get", 1, 300_000)),
             new ServerBenchmark("redis-pipelined", new RedisWorkload("set", 16, 2_500_000)),
             new ServerBenchmark("nginx-1", new NginxWorkload(1)),
             new ServerBenchmark("nginx-2", new NginxWorkload(2)),
             new ServerBenchmark("memcached", new MemcachedWorkload()),
-            new ServerBenchmark("postgres", new PostgresWorkload()),
-            new ServerBenchmark("node", new RuntimeWorkload("node", "server.js")),
-            new ServerBenchmark("jvm", new RuntimeWorkload("java", "Server.java")),
+            new ServerBenchmark("postgres", POSTGRES),
+            new ServerBenchmark("node", NODE),
+            new ServerBenchmark("jvm", JVM),
             new CommandBenchmark("gzip", "tar cf - /usr/include | head -c 50M > data", "true", "gzip < data > data.gz"),
             new CommandBenchmark("cp", "cp -a /usr/include source", "rm -rf copy; sync", "cp -a source copy"),
             new CommandBenchmark("make", WRITE_SOURCES, "rm -f f*.o", "make -s -j2 CFLAGS=-O2"),
@@ -52,34 +71,42 @@ public final class BenchMain {
 
     private BenchMain() {}
 
+    private static boolean selects(String name, String benchmark) {
+        return name.endsWith("-") ? benchmark.startsWith(name) : benchmark.equals(name);
+    }
+
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Locale.setDefault(Locale.ROOT);
         List<String> names = new ArrayList<>(List.of(arguments));
+        boolean replaysSnapshots = !names.remove("--no-replay");
         int pairs = 7;
         if (names.size() >= 2 && names.get(0).equals("--pairs") && names.get(1).matches("[1-9]\\d{0,3}")) {
             pairs = Integer.parseInt(names.get(1));
             names.subList(0, 2).clear();
         }
         List<String> known = ALL.stream().map(Benchmark::name).toList();
-        if (!known.containsAll(names)) {
-            System.err.println(
-                    "Usage: bench/run [--pairs N] [NAME...], where the names are: " + String.join(" ", known));
+        if (!names.stream().allMatch(name -> known.stream().anyMatch(one -> selects(name, one)))) {
+            System.err.println("Usage: bench/run [--pairs N] [--no-replay] [NAME...], where the names are: "
+                    + String.join(" ", known));
             System.exit(names.equals(List.of("--list")) ? 0 : 2);
         }
         System.out.printf(
-                "%d cores, Linux %s, %d pairs%n",
-                Runtime.getRuntime().availableProcessors(), System.getProperty("os.version"), pairs);
+                "%d cores, Linux %s, %d pairs%s%n",
+                Runtime.getRuntime().availableProcessors(),
+                System.getProperty("os.version"),
+                pairs,
+                replaysSnapshots ? "" : ", snapshots not replayed");
         String table = "";
         Chart chart = new Chart();
         boolean hasFailed = false;
         for (Benchmark benchmark : ALL.stream()
-                .filter(one -> names.isEmpty() || names.contains(one.name()))
+                .filter(one -> names.isEmpty() || names.stream().anyMatch(name -> selects(name, one.name())))
                 .toList()) {
             if (!benchmark.columns().equals(table)) {
                 table = benchmark.columns();
                 System.out.printf("%n| | %s |%n|%s%n", table, "---|".repeat(table.split("\\|", -1).length + 1));
             }
-            try (Workspace workspace = new Workspace()) {
+            try (Workspace workspace = new Workspace(replaysSnapshots)) {
                 String row = benchmark.measure(workspace, pairs);
                 System.out.printf("| %s | %s |%n", benchmark.name(), row);
                 chart.add(benchmark, row);

@@ -20,6 +20,7 @@ record CallBenchmark(String name, String call) implements Benchmark {
             plain.add(before);
             added.add(Double.parseDouble(workspace.run(Workspace.join(Workspace.recording("--window 60s"), command)))
                     - before);
+            workspace.requireExact();
         }
         workspace.replay();
         return String.format("%.0f | %s", plain.median(), added.withSpread(0));

@@ -24,6 +24,7 @@ record CommandBenchmark(String name, String setUp, String reset, String command)
             double plain = time(workspace, List.of());
             seconds.add(plain);
             ratios.add(time(workspace, Workspace.recording("--checkpoint-interval 10s")) / plain);
+            workspace.requireExact();
         }
         workspace.replay();
         String baselines = Baselines.cells(workspace, wrapper -> time(workspace, wrapper) / seconds.median());
@@ -33,11 +34,8 @@ record CommandBenchmark(String name, String setUp, String reset, String command)
     private double time(Workspace workspace, List<String> wrapper) throws IOException, InterruptedException {
         workspace.shell(reset);
         // The pause lets the recorder's JVM finish starting.
-        String script = "LC_ALL=C; sleep " + (wrapper.isEmpty() ? 0 : 3) + "; start=$EPOCHREALTIME; " + command
-                + "; echo $start $EPOCHREALTIME";
-        List<String> times = Workspace.words(workspace
-                .run(Workspace.join(wrapper, List.of("bash", "-ec", script)))
-                .strip());
-        return Double.parseDouble(times.get(1)) - Double.parseDouble(times.get(0));
+        return workspace
+                .timeInside(wrapper, wrapper.isEmpty() ? "" : "sleep 3", command)
+                .seconds();
     }
 }

@@ -5,9 +5,6 @@ import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -42,10 +39,6 @@ final class LoopbackServer implements AutoCloseable {
         }
     }
 
-    private static double cpuSeconds(ProcessHandle handle) {
-        return handle.info().totalCpuDuration().orElse(Duration.ZERO).toNanos() / 1e9;
-    }
-
     /** With the children that have ended, as PostgreSQL's do with each connection. */
     private static double cpuSecondsWithReaped(ProcessHandle handle) {
         return TaskStat.of((int) handle.pid()).map(TaskStat::cpuTicks).orElse(0L) / (double) TaskStat.TICKS_PER_SECOND;
@@ -66,15 +59,17 @@ final class LoopbackServer implements AutoCloseable {
     }
 
     double wrapperCpuSeconds() {
-        return cpuSeconds(wrapper());
+        return ProcessUsage.cpuSeconds(wrapper());
     }
 
     /** VmRSS or VmHWM. */
     double wrapperMebibytes(String field) throws IOException {
-        return Files.readAllLines(Path.of("/proc/" + wrapper().pid() + "/status")).stream()
-                .filter(line -> line.startsWith(field))
-                .mapToDouble(line -> Long.parseLong(line.replaceAll("\\D", "")) / 1024.0)
-                .sum();
+        return ProcessUsage.mebibytes(wrapper(), field);
+    }
+
+    /** Of a server without a wrapper. */
+    double mebibytes(String field) throws IOException {
+        return ProcessUsage.mebibytes(process.toHandle(), field);
     }
 
     /** A clean stop, after which the recorder seals its incident. */

@@ -16,7 +16,7 @@ record MemcachedWorkload() implements ServerBenchmark.Workload {
     @Override
     public Turn load(Workspace workspace, int port, double scale) throws IOException, InterruptedException {
         String output = workspace.run(words(
-                String.format("memcaslap -s 127.0.0.1:%d -T 1 -c 48 -X 100 -w 1k -t %ds", port, scale < 1 ? 1 : 2)));
+                String.format("memcaslap -s 127.0.0.1:%d -T 1 -c 48 -X 100 -w 1k -t %ds", port, Turn.seconds(scale))));
         return new Turn(Workspace.numberAfter("Ops: ", output), Workspace.numberAfter("TPS: ", output), Double.NaN);
     }
 }

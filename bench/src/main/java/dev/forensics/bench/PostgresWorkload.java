@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.util.List;
 
 /** {@code pgbench -S} with four clients. Nothing is pinned. PostgreSQL refuses root, so root runs it as nobody. */
-record PostgresWorkload() implements ServerBenchmark.Workload {
+record PostgresWorkload() implements DaemonServerBenchmark.PacedWorkload {
     private static final boolean IS_ROOT = System.getProperty("user.name").equals("root");
     private static final String AS_USER = IS_ROOT ? "setpriv --reuid=nobody --regid=nogroup --clear-groups " : "";
 
@@ -40,10 +40,30 @@ record PostgresWorkload() implements ServerBenchmark.Workload {
 
     @Override
     public Turn load(Workspace workspace, int port, double scale) throws IOException, InterruptedException {
-        String output = pgbench(workspace, port, "-S -n -c 4 -T " + (scale < 1 ? 1 : 2));
+        return select(workspace, port, "-T " + Turn.seconds(scale));
+    }
+
+    @Override
+    public Turn paced(Workspace workspace, int port, double scale, double perSecond)
+            throws IOException, InterruptedException {
+        return select(workspace, port, "-T " + Turn.seconds(scale) + " --rate " + perSecond);
+    }
+
+    /** The third field of pgbench's log is a latency in microseconds. Under --rate it counts from when it was due. */
+    private static Turn select(Workspace workspace, int port, String options) throws IOException, InterruptedException {
+        String output = pgbench(workspace, port, "-S -n -c 4 --log --sampling-rate 0.2 " + options);
+        double[] latencies = workspace
+                .shell("cut -d ' ' -f 3 pgbench_log.*; rm pgbench_log.*")
+                .lines()
+                .mapToDouble(Double::parseDouble)
+                .sorted()
+                .toArray();
+        if (latencies.length == 0) {
+            throw new IOException("pgbench logged no transaction: " + output);
+        }
         return new Turn(
                 Workspace.numberAfter("actually processed: ", output),
                 Workspace.numberAfter("tps = ", output),
-                Double.NaN);
+                latencies[latencies.length * 99 / 100] / 1e3);
     }
 }

@@ -21,7 +21,6 @@ record RedisWorkload(String command, int pipeline, int requests) implements Serv
         int count = (int) (requests * scale);
         String client =
                 String.format("%s %d %s %d %d", workspace.compile("redis_load"), port, command, pipeline, count);
-        String output = workspace.run(join(ServerBenchmark.CLIENT_CORE, words(client)));
-        return new Turn(count, Workspace.numberAfter("rate: ", output), Workspace.numberAfter("p99: ", output));
+        return Turn.parse(workspace.run(join(ServerBenchmark.CLIENT_CORE, words(client))));
     }
 }

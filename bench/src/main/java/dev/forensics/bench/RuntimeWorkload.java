@@ -7,13 +7,18 @@ import dev.forensics.bench.ServerBenchmark.Turn;
 import java.io.IOException;
 import java.util.List;
 
-/** The tests' HTTP server in a runtime that compiles and collects. Each request sorts and hashes 40 numbers. */
-record RuntimeWorkload(String runtime, String source) implements ServerBenchmark.Workload {
+/** The tests' HTTP server in a runtime that collects its garbage. Each request sorts and hashes 40 numbers. */
+record RuntimeWorkload(String runtime, String source) implements DaemonServerBenchmark.PacedWorkload {
+    private static final String PATH = "40";
+
     @Override
-    public List<String> server(Workspace workspace, int port) {
-        return join(
-                words(runtime),
-                List.of(Workspace.HOME.resolve("tests/workloads/" + source).toString(), String.valueOf(port)));
+    public List<String> server(Workspace workspace, int port) throws IOException, InterruptedException {
+        String file = Workspace.HOME.resolve("tests/workloads/" + source).toString();
+        if (!runtime.equals("go")) {
+            return List.of(runtime, file, String.valueOf(port));
+        }
+        workspace.run(join(words("env CGO_ENABLED=0 go build -o server" + port), List.of(file)));
+        return words("./server" + port + " " + port);
     }
 
     @Override
@@ -23,6 +28,13 @@ record RuntimeWorkload(String runtime, String source) implements ServerBenchmark
 
     @Override
     public Turn load(Workspace workspace, int port, double scale) throws IOException, InterruptedException {
-        return Wrk.load(workspace, List.of(), port, "40", scale);
+        return Wrk.load(workspace, List.of(), port, PATH, scale);
+    }
+
+    @Override
+    public Turn paced(Workspace workspace, int port, double scale, double perSecond)
+            throws IOException, InterruptedException {
+        return Turn.parse(workspace.run(words(String.format(
+                "%s %d %s %.0f %d", workspace.compile("paced_http"), port, PATH, perSecond, Turn.seconds(scale)))));
     }
 }

@@ -15,7 +15,20 @@ record ServerBenchmark(String name, Workload workload) implements Benchmark {
     static final List<String> CLIENT_CORE = words("taskset -c 1");
 
     /** What one turn of load achieved. */
-    record Turn(double requests, double perSecond, double p99Ms) {}
+    record Turn(double requests, double perSecond, double p99Ms) {
+        /** From what the clients in bench/programs print. */
+        static Turn parse(String output) throws IOException {
+            return new Turn(
+                    Workspace.numberAfter("requests: ", output),
+                    Workspace.numberAfter("rate: ", output),
+                    Workspace.numberAfter("p99: ", output));
+        }
+
+        /** For a client that counts in whole seconds. */
+        static long seconds(double scale) {
+            return Math.max(1, Math.round(2 * scale));
+        }
+    }
 
     /** A server and its client. */
     interface Workload {
@@ -28,8 +41,23 @@ record ServerBenchmark(String name, Workload workload) implements Benchmark {
             return 1;
         }
 
-        /** {@code scale} shortens the turn. */
+        /** A turn takes about two seconds times {@code scale}. */
         Turn load(Workspace workspace, int port, double scale) throws IOException, InterruptedException;
+
+        /** A wrapper stays as the server's parent, and a launcher becomes the server. Either may be empty. */
+        default LoopbackServer start(Workspace workspace, List<String> wrapper, List<String> launcher)
+                throws IOException, InterruptedException {
+            int port = Workspace.freePort();
+            LoopbackServer server =
+                    new LoopbackServer(workspace, wrapper, Workspace.join(launcher, server(workspace, port)), port);
+            try {
+                fill(workspace, port);
+                return server;
+            } catch (IOException e) {
+                server.close();
+                throw e;
+            }
+        }
     }
 
     @Override
@@ -37,18 +65,6 @@ record ServerBenchmark(String name, Workload workload) implements Benchmark {
         return "native requests/s | recorded / native | p99 ratio | server CPU µs a request, native, recorded | "
                 + Baselines.COLUMNS
                 + " | recorder CPU, peak MiB | rewritten | stored bytes a request | replay s / recorded s under load";
-    }
-
-    private LoopbackServer start(Workspace workspace, List<String> wrapper) throws IOException, InterruptedException {
-        int port = Workspace.freePort();
-        LoopbackServer server = new LoopbackServer(workspace, wrapper, workload.server(workspace, port), port);
-        try {
-            workload.fill(workspace, port);
-            return server;
-        } catch (IOException e) {
-            server.close();
-            throw e;
-        }
     }
 
     @Override
@@ -62,8 +78,9 @@ record ServerBenchmark(String name, Workload workload) implements Benchmark {
         double peakMebibytes;
         double requests = 0;
         double loadedSeconds = 0;
-        try (LoopbackServer plain = start(workspace, List.of());
-                LoopbackServer recorded = start(workspace, Workspace.recording("--checkpoint-interval 10s"))) {
+        try (LoopbackServer plain = workload.start(workspace, List.of(), List.of());
+                LoopbackServer recorded =
+                        workload.start(workspace, Workspace.recording("--checkpoint-interval 10s"), List.of())) {
             for (int turn = 0; turn < workload.warmUpTurns(); turn++) {
                 workload.load(workspace, plain.port, 1);
                 Turn warmUp = workload.load(workspace, recorded.port, 1);
@@ -116,7 +133,7 @@ record ServerBenchmark(String name, Workload workload) implements Benchmark {
     }
 
     private double rateUnder(Workspace workspace, List<String> wrapper) throws IOException, InterruptedException {
-        try (LoopbackServer traced = start(workspace, wrapper)) {
+        try (LoopbackServer traced = workload.start(workspace, wrapper, List.of())) {
             return workload.load(workspace, traced.port, 0.15).perSecond;
         }
     }

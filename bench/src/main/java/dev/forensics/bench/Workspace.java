@@ -22,7 +22,10 @@ final class Workspace implements AutoCloseable {
 
     final Path directory = Files.createTempDirectory("forensics-bench");
 
-    Workspace() throws IOException {
+    final boolean replaysSnapshots;
+
+    Workspace(boolean replaysSnapshots) throws IOException {
+        this.replaysSnapshots = replaysSnapshots;
         // nginx's workers drop their privileges.
         Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxr-xr-x"));
     }
@@ -58,8 +61,7 @@ final class Workspace implements AutoCloseable {
         Process process = start(command, output.toFile());
         try {
             if (!process.waitFor(DEADLINE_MINUTES, TimeUnit.MINUTES) || process.exitValue() != 0) {
-                throw new IOException(command + " failed: " + Files.readString(output)
-                        + Files.readString(directory.resolve("errors")));
+                throw new IOException(command + " failed: " + Files.readString(output) + errors());
             }
             return Files.readString(output);
         } finally {
@@ -67,6 +69,19 @@ final class Workspace implements AutoCloseable {
             process.destroyForcibly();
             Files.delete(output);
         }
+    }
+
+    /** What all commands so far have written to stderr. */
+    String errors() throws IOException {
+        return Files.readString(directory.resolve("errors"));
+    }
+
+    /** Times a shell command from inside its wrapper, and after {@code preamble}. */
+    Period timeInside(List<String> wrapper, String preamble, String command) throws IOException, InterruptedException {
+        String script = "LC_ALL=C; " + preamble + "\nstart=$EPOCHREALTIME; " + command + "; echo $start $EPOCHREALTIME";
+        List<String> times =
+                words(run(join(wrapper, List.of("bash", "-ec", script))).strip());
+        return Period.between(Double.parseDouble(times.get(0)), Double.parseDouble(times.get(1)));
     }
 
     double time(List<String> command) throws IOException, InterruptedException {
@@ -93,7 +108,7 @@ final class Workspace implements AutoCloseable {
     String compile(String program) throws IOException, InterruptedException {
         String source = HOME.resolve("bench/programs/" + program + ".c").toString();
         if (!Files.exists(directory.resolve(program))) {
-            run(join(words("gcc -O2 -Wall -Wextra -Werror -pthread -o " + program), List.of(source)));
+            run(join(words("gcc -O2 -Wall -Wextra -Werror -pthread -o " + program), List.of(source, "-lm")));
         }
         return "./" + program;
     }
@@ -106,10 +121,20 @@ final class Workspace implements AutoCloseable {
         return new ObjectMapper().readTree(run(List.of(FORENSICS, command, "--json", "run.incident")));
     }
 
-    /** A figure only counts if what was recorded replays faithfully, without gaps. */
+    /** A figure for {@code record} is one for exact recording, also of the time before the window. */
+    void requireExact() throws IOException {
+        JsonNode stats = stats();
+        if (stats.required("gaps").asInt() != 0
+                || stats.required("observed_seconds").asDouble() != 0) {
+            throw new IOException("the recording has a gap, or some of it was only observed: " + stats);
+        }
+    }
+
+    /** A figure only counts if what was recorded is exact throughout, and replays faithfully. */
     JsonNode replay() throws IOException, InterruptedException {
+        requireExact();
         JsonNode result = ask("replay");
-        if (stats().path("gaps").asInt() != 0 || !result.path("end_replayed").asBoolean()) {
+        if (!result.path("end_replayed").asBoolean()) {
             throw new IOException("the recording is incomplete: " + result + stats());
         }
         return result;

@@ -21,7 +21,7 @@ final class Wrk {
         String output = workspace.run(join(
                 pinning,
                 words(String.format(
-                        "wrk -t1 -c50 --latency -d%ds http://127.0.0.1:%d/%s", scale < 1 ? 1 : 2, port, path))));
+                        "wrk -t1 -c50 --latency -d%ds http://127.0.0.1:%d/%s", Turn.seconds(scale), port, path))));
         Matcher result = RESULT.matcher(output);
         if (!result.find() || output.contains("Non-2xx")) {
             throw new IOException("wrk reported: " + output);
