@@ -24,6 +24,10 @@ import java.util.stream.Stream;
 /** The daemon's meters. Labels come from closed sets, or are service names, whose number is limited. */
 public final class Metrics {
     private static final List<String> TRIGGERS = List.of("signal", "exit", "snapshot", "lost");
+    /** These now make a group observed. Their series are released, and stay at zero. */
+    private static final List<String> FORMER_GAP_CAUSES =
+            List.of("buffer_full", "token_stuck", "unsupported", "holder_killed", "token_budget");
+
     private static final Duration[] PAUSE_BUCKETS = IntStream.of(1, 2, 5, 10, 25, 50, 100, 250, 500, 1000)
             .mapToObj(Duration::ofMillis)
             .toArray(Duration[]::new);
@@ -62,7 +66,8 @@ public final class Metrics {
     public void add(String service) {
         pauses(service);
         TRIGGERS.forEach(trigger -> incidents(service, trigger));
-        Stream.of(GapCause.values()).forEach(cause -> gaps(service, cause));
+        Stream.of(GapCause.values()).forEach(cause -> gaps(service, cause.label()));
+        FORMER_GAP_CAUSES.forEach(cause -> gaps(service, cause));
         Stream.of(Drop.values()).forEach(reason -> drops(service, reason));
     }
 
@@ -80,7 +85,7 @@ public final class Metrics {
     }
 
     public void gapBegan(String service, GapCause cause) {
-        gaps(service, cause).increment();
+        gaps(service, cause.label()).increment();
     }
 
     public void incidentStored(String service, String trigger) {
@@ -151,7 +156,7 @@ public final class Metrics {
                 "Time that groups waited for the token or the recorder.",
                 service,
                 modes.delayNs() / 1e9);
-        total("observed_events", "Events logged in observed stretches.", service, modes.observedEvents());
+        total("observed_events", "Events stored of observed stretches.", service, modes.observedEvents());
         total(
                 "lost_events",
                 "Observed events that were overwritten before they were stored.",
@@ -196,8 +201,8 @@ public final class Metrics {
                 .register(registry);
     }
 
-    private Counter gaps(String service, GapCause cause) {
-        return counter("gaps", "Interruptions of the recording.", Tags.of("service", service, "cause", cause.label()));
+    private Counter gaps(String service, String cause) {
+        return counter("gaps", "Interruptions of the recording.", Tags.of("service", service, "cause", cause));
     }
 
     private Counter incidents(String service, String trigger) {

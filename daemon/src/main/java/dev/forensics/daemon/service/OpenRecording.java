@@ -9,6 +9,7 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.ServiceRecorder;
 import dev.forensics.record.api.GapCause;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecorderListener;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
@@ -53,6 +54,7 @@ final class OpenRecording implements RecorderListener {
     private final AtomicReference<ProcessInfo> crashed = new AtomicReference<>();
     private final AtomicLong longestPauseNs = new AtomicLong();
     private final Set<String> warnings = ConcurrentHashMap.newKeySet();
+    private final Set<ObserveReason> loggedReasons = ConcurrentHashMap.newKeySet();
     private final ProcessRoles roles = new ProcessRoles();
 
     private volatile boolean isSealingCrash;
@@ -157,6 +159,13 @@ final class OpenRecording implements RecorderListener {
         longestPauseNs.accumulateAndGet(pauseNs, Math::max);
         if (!identity.isTrial) {
             shared.metrics().checkpointTaken(identity.name, pauseNs);
+        }
+    }
+
+    @Override
+    public void observingBegan(ObserveReason reason) {
+        if (loggedReasons.add(reason)) {
+            DaemonLog.later(() -> LOG.info("{}: some of it is observed, not exact: {}", identity.name, reason.label()));
         }
     }
 

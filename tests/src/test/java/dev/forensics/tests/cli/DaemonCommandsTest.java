@@ -36,6 +36,7 @@ class DaemonCommandsTest {
                 socket: %1$s/socket
                 listen: 127.0.0.1:%d
                 defaults: {mode: exact, stall-limit: 2s}
+                services: {watched: {mode: observe}}
                 """.formatted(directory, port));
         daemon = shell.start("exec forensicsd --config forensics.yml");
         Awaitility.await()
@@ -55,7 +56,8 @@ class DaemonCommandsTest {
             ticker.awaitOutput("tick");
             shell.run("forensics attach --service ticker " + ticker.process().pid())
                     .succeeded();
-            assertThat(shell.run("forensics status").succeeded().out()).containsPattern("ticker +recording");
+            assertThat(shell.run("forensics status").succeeded().out())
+                    .containsPattern("ticker +recording +exact +\\S+ +100% ");
             Path stored = Path.of(
                     shell.run("forensics snapshot ticker").succeeded().out().strip());
             JsonNode detached =
@@ -147,9 +149,27 @@ class DaemonCommandsTest {
                             "replays",
                             "replay");
             assertThat(trial.get("events").asLong()).isPositive();
+            assertThat(trial.get("mode").asText()).isEqualTo("exact");
+            assertThat(trial.get("exact_share").asDouble()).isEqualTo(1);
             assertThat(trial.at("/replay/verdict").asText()).isEqualTo("faithful");
             assertThat(shell.run("forensics status").succeeded().out()).doesNotContainPattern("tried +recording");
             assertThat(ticker.process().isAlive()).isTrue();
+        }
+    }
+
+    @Test
+    void aTrialThatWasOnlyObservedClaimsNoReplay() throws Exception {
+        try (Running ticker = shell.start(TICKER)) {
+            ticker.awaitOutput("tick");
+
+            BashSession.Result trial = shell.run("forensics attach --service watched --trial 500ms "
+                    + ticker.process().pid());
+
+            assertThat(trial.status()).isEqualTo(1);
+            assertThat(trial.out())
+                    .containsPattern("Mode +observed, 0% exact")
+                    .containsPattern("Replays +no; it was only observed")
+                    .doesNotContain("faithful", "Problem");
         }
     }
 }

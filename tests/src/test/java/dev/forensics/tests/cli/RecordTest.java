@@ -2,6 +2,7 @@ package dev.forensics.tests.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.TaskStat;
 import dev.forensics.tests.cli.BashSession.Result;
@@ -59,6 +60,20 @@ class RecordTest {
         assertThat(natively.out()).contains("376", "377", "input", "to-seven");
         assertThat(recorded).isEqualTo(new Result(3, natively.out(), "to-stderr\n"));
         shell.run("test -s $'\\xc3\\xa9.incident' && rm *.incident").succeeded();
+    }
+
+    @Test
+    void itIsExactUnlessAnotherModeIsAskedFor() throws Exception {
+        String command = "forensics record -o a.incident --stats stats.json %s -- sleep 0.1 && cat stats.json";
+
+        JsonNode exact = shell.run(command.formatted("")).succeeded().json();
+        JsonNode observed =
+                shell.run(command.formatted("--mode observe")).succeeded().json();
+
+        assertThat(exact.get("exact_seconds").asDouble()).isPositive();
+        assertThat(exact.get("observed_seconds").asDouble()).isZero();
+        assertThat(observed.get("exact_seconds").asDouble()).isZero();
+        assertThat(observed.get("observed_events").asLong()).isPositive();
     }
 
     @Test

@@ -41,28 +41,18 @@ class DaemonTest {
 
     private static Workbench bench;
     private static RunningDaemon daemon;
-    private static Process prometheus;
-    private static String prometheusAddress;
+    private static RunningPrometheus prometheus;
 
     @BeforeAll
     static void start(@TempDir Path directory) throws Exception {
         bench = new Workbench(directory);
         daemon = new RunningDaemon(bench, List.of(), DEFAULTS);
-        prometheusAddress = "127.0.0.1:" + Workbench.freePort();
-        Files.writeString(
-                directory.resolve("prometheus.yml"),
-                "scrape_configs: [{job_name: forensics, scrape_interval: 1s, static_configs: [{targets: ['"
-                        + daemon.address() + "']}]}]");
-        prometheus = bench.start(List.of(
-                "prometheus",
-                "--config.file=prometheus.yml",
-                "--storage.tsdb.path=tsdb",
-                "--web.listen-address=" + prometheusAddress));
+        prometheus = new RunningPrometheus(bench, daemon);
     }
 
     @AfterEach
     void reset() throws Exception {
-        bench.endAllBut(daemon.process, prometheus);
+        bench.endAllBut(daemon.process, prometheus.process);
         daemon.reload(DEFAULTS);
     }
 
@@ -196,7 +186,7 @@ class DaemonTest {
 
         assertThat(daemon.reload(DEFAULTS + "servises:"))
                 .contains("forensics.yaml:5: servises: unknown key. Did you mean services?");
-        bench.endAllBut(daemon.process, prometheus, worker);
+        bench.endAllBut(daemon.process, prometheus.process, worker);
         daemon.awaitRecording("server", bench.start(server).pid());
 
         daemon.reload(
@@ -235,7 +225,7 @@ class DaemonTest {
         daemon.awaitRecording("ours", ours.pid());
         JsonNode secret = daemon.snapshot("ours");
 
-        assertThat(daemon.askAs(NOBODY, "POST", "/services/x/attach?pid=" + prometheus.pid())
+        assertThat(daemon.askAs(NOBODY, "POST", "/services/x/attach?pid=" + prometheus.process.pid())
                         .status())
                 .isEqualTo(403);
         assertThat(daemon.askAs(NOBODY, "POST", "/services/ours/attach?pid=" + theirs.pid())
@@ -402,16 +392,7 @@ class DaemonTest {
                     .isNotEmpty()
                     .allSatisfy(name -> assertThat(metrics).containsPattern("(?m)^" + name.group() + "[{ ]"));
         }
-        until(
-                "Prometheus has the incident",
-                () -> bench.run(List.of(
-                                "promtool",
-                                "query",
-                                "instant",
-                                "http://" + prometheusAddress,
-                                "forensics_incidents_total{service='measured',trigger='signal'}"))
-                        .output()
-                        .contains("=> 1 "));
+        prometheus.awaitValue("forensics_incidents_total{service='measured',trigger='signal'}", 1);
         assertThat(get(base + "/health")).contains("UP");
         assertThat(get(base + "/incidents")).contains("not found");
     }
