@@ -107,6 +107,7 @@ struct arena {
     u64 wait_ns;
     u64 waits[WAIT_BUCKETS]; /* up to 4 us, then four times as long for each */
     u32 watched_generation __attribute__((aligned(64)));
+    u32 may_mix_modes;            /* one group may be exact while another is observed */
     u8 watched[WATCHED_BITS / 8]; /* inode numbers of mapped data files, modulo the size */
     u32 unknown_calls[COUNTED_CALLS];
     struct process processes[MAX_PROCESSES];

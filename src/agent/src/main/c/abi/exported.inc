@@ -150,6 +150,7 @@ FIELD(arena, groups);
 FIELD(arena, filled_blocks);
 FIELD(arena, budgeted_blocks);
 FIELD(arena, delay_budget);
+FIELD(arena, may_mix_modes);
 SIZE(arena);
 FIELD(group, state);
 FIELD(group, token);

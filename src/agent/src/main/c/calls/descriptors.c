@@ -19,12 +19,12 @@ static u32 descriptor_of(const struct call *call) {
     return (u32)call->arguments[call->row->descriptor_argument];
 }
 
-/* Threads that run free only forget, and so have soon stopped writing to the table that they share. */
+/* Only a change is written, so the threads of a lone observed group, which only forget, soon write nothing. */
 static void remember(u32 descriptor, u8 fact) {
     if (descriptor < REMEMBERED_DESCRIPTORS && facts[descriptor] != fact) {
         facts[descriptor] = fact;
-        if (descriptor >= descriptor_limit) {
-            descriptor_limit = descriptor + 1;
+        for (u32 limit; (limit = LOAD(descriptor_limit)) <= descriptor;) {
+            SWAP_IF(descriptor_limit, limit, descriptor + 1);
         }
     }
 }
@@ -67,13 +67,27 @@ static bool writes_memory_file(const struct call *call, u8 fact) {
            (shape == SHAPE_SENT || shape == SHAPE_SENT_IOVEC);
 }
 
+/* A guest has a descriptor table of its own. */
+static u8 facts_of(const struct thread *thread, u32 descriptor) {
+    u8 fact = thread->is_guest ? 0 : recall(descriptor);
+    if (UNLIKELY(!(fact & IS_INSPECTED))) {
+        fact |= inspect(descriptor);
+        if (!thread->is_guest) {
+            remember(descriptor, fact);
+        }
+    }
+    return fact;
+}
+
 void inspect_descriptor(struct thread *thread, struct call *call) {
     if (!sends_data(call->row)) {
         return;
     }
     if (thread->mode != MODE_HOLDER) {
-        /* The process that it writes to may be recorded exactly. */
-        call->may_write_remote_memory = !thread->is_guest && writes_memory_file(call, recall(descriptor_of(call)));
+        /* The process that it writes to may be recorded exactly, though only if there is another group. */
+        call->may_write_remote_memory = LOAD(arena.may_mix_modes) && call->row->flags & ROW_CHANGES_FILE &&
+                                        !thread->is_guest &&
+                                        writes_memory_file(call, facts_of(thread, descriptor_of(call)));
         return;
     }
     u32 descriptor = descriptor_of(call), generation = LOAD(arena.watched_generation);
@@ -83,14 +97,7 @@ void inspect_descriptor(struct thread *thread, struct call *call) {
             facts[i] &= HAS_BLOCKED;
         }
     }
-    /* A guest has a descriptor table of its own. */
-    u8 fact = thread->is_guest ? 0 : recall(descriptor);
-    if (UNLIKELY(!(fact & IS_INSPECTED))) {
-        fact |= inspect(descriptor);
-        if (!thread->is_guest) {
-            remember(descriptor, fact);
-        }
-    }
+    u8 fact = facts_of(thread, descriptor);
     if (UNLIKELY(fact & (IS_STDOUT | IS_STDERR))) {
         bool is_both = (fact & IS_STDOUT) && (fact & IS_STDERR);
         call->stream = is_both ? (descriptor == 2 ? 2 : 1) : fact & (IS_STDOUT | IS_STDERR);

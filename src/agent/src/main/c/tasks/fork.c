@@ -34,6 +34,9 @@ static long claim_group_slot(enum group_state state, u32 segment) {
         if (SWAP_IF(group->state, GROUP_UNUSED, state)) {
             group->serial = ADD(arena.next_serial, 1);
             group->segment = segment;
+            if (state != GROUP_OBSERVED) {
+                STORE(arena.may_mix_modes, 1);
+            }
             group->reason = REASON_FORKED;
             return slot;
         }

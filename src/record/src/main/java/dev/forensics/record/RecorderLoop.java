@@ -4,6 +4,7 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecorderStatus;
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.change.RemoteWrites;
 import dev.forensics.record.checkpoint.CheckpointJob;
@@ -91,6 +92,8 @@ final class RecorderLoop implements AutoCloseable {
     private void answer(long nowNs) {
         execs.poll(nowNs);
         discovery.findNewProcesses(nowNs, false);
+        service.arena.setMayMixModes(service.options.mode() != RecordingMode.OBSERVE
+                && (service.groups.size() > 1 || discovery.isExpectingChildren()));
         for (RecordedProcess process : service.allProcesses()) {
             Request request = process.mailbox.request();
             if (process.parkedRequest != null && !process.mailbox.isWaitingFor(process.parkedRequest)) {

@@ -21,4 +21,11 @@ class RandomProgramTest {
                 seed % 4 == 0 ? RoundTrip.Mode.TRAPPED_AND_UNTRACKED : RoundTrip.Mode.REWRITTEN_AND_TRACKED;
         RoundTrip.recordAndReplay("random/random_program.c", mode, directory, String.valueOf(seed));
     }
+
+    @ParameterizedTest(name = "seed {0}")
+    @MethodSource("seeds")
+    void replaysWhatIsExactBetweenForcedSwitches(int seed, @TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory)
+            throws IOException {
+        RoundTrip.switchAtRandom("random/random_program.c", seed, directory, String.valueOf(seed));
+    }
 }

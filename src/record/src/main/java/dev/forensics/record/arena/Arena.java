@@ -174,6 +174,13 @@ public final class Arena implements AutoCloseable {
         words.setInt(Abi.ARENA_AT_DELAY_BUDGET, scaled);
     }
 
+    /** Threads that are observed read this, so it is only written when it changes. */
+    public void setMayMixModes(boolean may) {
+        if (may != (words.getInt(Abi.ARENA_AT_MAY_MIX_MODES) != 0)) {
+            words.setInt(Abi.ARENA_AT_MAY_MIX_MODES, may ? 1 : 0);
+        }
+    }
+
     /** Adds to the files that {@link #watchFiles} has named. */
     public void watchFile(long watched) {
         int bit = (int) (watched & (Abi.WATCHED_BITS - 1));
