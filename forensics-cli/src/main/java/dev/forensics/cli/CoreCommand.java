@@ -7,6 +7,7 @@ import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.debug.corefile.TimelineCore;
 import dev.forensics.debug.travel.Moment;
+import dev.forensics.debug.travel.ObservedRemarks;
 import dev.forensics.debug.travel.Timeline;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.trace.incident.IncidentFile;
@@ -22,7 +23,8 @@ import picocli.CommandLine.Option;
 @Command(
         name = "core",
         header = "Write an ELF core file of any moment in the window.",
-        description = "The core holds all of the process's memory, code included. Any gdb opens it.")
+        description = "The core holds all of the process's memory, code included. Any gdb opens it."
+                + " In an observed stretch, it is of the nearest checkpoint.")
 final class CoreCommand implements Callable<Integer> {
     @Option(
             names = {"-o", "--output"},
@@ -34,7 +36,7 @@ final class CoreCommand implements Callable<Integer> {
     @Option(
             names = "--at",
             paramLabel = "MOMENT",
-            description = "Just before this event; or a time such as 12.5s; or crash, the default.")
+            description = "Just before this event; or a time such as 12.5s; or checkpoint:N; or crash, the default.")
     String at = "crash";
 
     @Option(names = "--pid", paramLabel = "PID", description = "This process, not the one that crashed.")
@@ -66,6 +68,7 @@ final class CoreCommand implements Callable<Integer> {
                 progress.show("writing the core");
                 OutputFile.write(output, channel -> TimelineCore.write(timeline, channel));
             }
+            new ObservedRemarks(timeline).afterSeek(moment).forEach(Terminal::say);
             String program = sysroot == null ? Words.quoted(timeline.executable()) : copyFiles(file, timeline, sysroot);
             Terminal.say("wrote " + output + "; open it with: gdb " + program + " " + Words.quoted(output.toString()));
         }

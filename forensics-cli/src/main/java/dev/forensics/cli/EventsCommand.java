@@ -11,6 +11,7 @@ import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.engine.Divergence;
 import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.syscall.SyscallTable;
 import dev.forensics.x86.code.OutsideInstruction;
 import java.util.Arrays;
@@ -27,7 +28,8 @@ import picocli.CommandLine.Option;
 @Command(
         name = "events",
         header = "List an incident's system calls and signals, decoded.",
-        description = "Arguments and sent data come from a replay. Times count from the start of the window."
+        description = "Exact events are replayed, and observed ones are marked and have no number."
+                + " Times count from the start of the window."
                 + " Each filter takes a list, separated by commas. Exits 1 if the replay diverged.")
 final class EventsCommand implements Callable<Integer> {
     private static final int MOST_BYTES = 1 << 20;
@@ -101,6 +103,13 @@ final class EventsCommand implements Callable<Integer> {
                     .gaps()
                     .forEach(gap -> Terminal.warn("events of process " + Words.joined(gap.pids())
                             + " are missing in a gap (" + gap.cause() + ")"));
+            long lost = recording.manifest().stretches().stream()
+                    .mapToLong(Manifest.Stretch::lostEvents)
+                    .sum();
+            if (lost > 0) {
+                Terminal.warn("the window lacks " + Words.count(lost, "observed event")
+                        + " that the recorder had no time to take");
+            }
             progress.show("replaying");
             List<Divergence> divergences = EventWalk.walk(
                     recording,

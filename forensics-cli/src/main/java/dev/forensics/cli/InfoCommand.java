@@ -58,7 +58,7 @@ final class InfoCommand implements Runnable {
         summary.warnings().forEach(warning -> facts.row("Warning", warning));
         facts.print();
         printProcesses(summary.processes());
-        printCheckpoints(summary.checkpoints());
+        printCheckpoints(summary.checkpoints(), summary.observedSeconds() > 0);
         new StretchTables(summary).print();
         if (!summary.gaps().isEmpty()) {
             printGaps(summary.gaps());
@@ -75,10 +75,9 @@ final class InfoCommand implements Runnable {
         table.print();
     }
 
-    /** Each exact stretch begins with one, so there may be hundreds. */
-    private static void printCheckpoints(List<IncidentSummary.Checkpoint> checkpoints) {
-        boolean hasObserved = checkpoints.stream().anyMatch(IncidentSummary.Checkpoint::observed);
-        int hidden = Math.max(0, checkpoints.size() - MOST_CHECKPOINTS);
+    /** Each exact stretch begins with one, so a mixed window may have hundreds. */
+    private static void printCheckpoints(List<IncidentSummary.Checkpoint> checkpoints, boolean hasObserved) {
+        int hidden = hasObserved ? Math.max(0, checkpoints.size() - MOST_CHECKPOINTS) : 0;
         Table table =
                 new Table().row().row("CHECKPOINT", "AT", "REASON", "PAUSE", "PID:EVENT", hasObserved ? "MODE" : "");
         checkpoints

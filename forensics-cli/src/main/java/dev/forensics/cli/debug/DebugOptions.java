@@ -23,8 +23,8 @@ public final class DebugOptions {
     @Option(
             names = "--at",
             paramLabel = "MOMENT",
-            description =
-                    "Start debugging just before this event; or at a time such as 12.5s; or at the crash, with 'crash'.")
+            description = "Start debugging just before this event; or at a time such as 12.5s; or at checkpoint:N;"
+                    + " or at the crash, with 'crash'.")
     @Nullable
     String at;
 

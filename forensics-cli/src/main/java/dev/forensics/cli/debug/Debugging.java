@@ -9,6 +9,7 @@ import dev.forensics.debug.gdb.SetupScript;
 import dev.forensics.debug.gdb.transport.GdbListener;
 import dev.forensics.debug.sysroot.Sysroot;
 import dev.forensics.debug.travel.Moment;
+import dev.forensics.debug.travel.ObservedRemarks;
 import dev.forensics.debug.travel.Timeline;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.trace.incident.IncidentFile;
@@ -37,6 +38,7 @@ public final class Debugging {
                 progress.show("replaying");
                 moment.seek(timeline);
             }
+            new ObservedRemarks(timeline).afterSeek(moment).forEach(Terminal::say);
             try (GdbListener listener = listen(address)) {
                 // Beside a socket, it has a name that an IDE's configuration can hold.
                 Path script = listener.socketPath()

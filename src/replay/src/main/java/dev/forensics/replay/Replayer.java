@@ -6,6 +6,7 @@ import dev.forensics.replay.stream.StreamReader;
 import dev.forensics.trace.event.EventTag;
 import dev.forensics.trace.frame.ChunkRef;
 import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.trace.observed.ObservedLog;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -77,6 +78,7 @@ public final class Replayer {
 
     /** Decodes every event and checkpoint, and runs nothing. */
     public static void check(IncidentFile incident) {
+        new ObservedLog(incident).check();
         IncidentStreams recording = IncidentStreams.of(incident);
         for (long stream : recording.streams().keySet()) {
             StreamReader reader = recording.reader(stream);

@@ -123,7 +123,7 @@ class CommandsTest {
                 .toList();
         JsonNode read = new ObjectMapper().readTree(lines.get(lines.size() - 2));
         assertThat(String.join(" ", BashSession.fields(read)))
-                .isEqualTo("pid tid event time_ns kind name text result fd fd_name direction data");
+                .isEqualTo("pid tid event time_ns kind name text result fd fd_name direction data cut");
         assertThat(read.path("data").asText()).isEqualTo("\"SHARDS \"...");
         assertThat(read.path("result").asInt()).isEqualTo(9);
         assertThat(lines.get(lines.size() - 1)).contains("\"kind\":\"signal\"", "\"name\":\"SIGFPE\"");

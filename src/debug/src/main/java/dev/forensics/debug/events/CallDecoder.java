@@ -2,7 +2,7 @@ package dev.forensics.debug.events;
 
 import dev.forensics.linux.abi.Errno;
 import dev.forensics.linux.abi.Signals;
-import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.trace.observed.ObservedEvent;
 import dev.forensics.trace.syscall.Argument;
 import dev.forensics.trace.syscall.Syscall;
 import dev.forensics.trace.syscall.SyscallNumbers;
@@ -14,9 +14,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Writes out a call from the types in its row of the system call table. */
-record CallDecoder(PlayedCall call, DescriptorNames names, int mostBytes) {
+record CallDecoder(RecordedCall call, DescriptorNames names, int mostBytes) {
     private static final int AT_FDCWD = -100;
     private static final int MOST_STRINGS = 32;
     private static final Set<Integer> RETURN_ADDRESSES =
@@ -26,8 +28,12 @@ record CallDecoder(PlayedCall call, DescriptorNames names, int mostBytes) {
     private static final Set<Integer> WRITE_PAIRS =
             Set.of(SyscallNumbers.PIPE, SyscallNumbers.PIPE2, SyscallNumbers.SOCKETPAIR);
 
-    /** Also brings the descriptors' names up to date: arguments have the old ones, and the result the new. */
-    DecodedEvent decode(EventHeader header, int stream) {
+    /**
+     * Also brings the descriptors' names up to date: arguments have the old ones, and the result the new.
+     *
+     * @param observed null if the call was replayed
+     */
+    DecodedEvent decode(EventHeader header, int stream, ObservedEvent.@Nullable Call observed) {
         Optional<Payload> payload = Payload.of(call, mostBytes);
         String arguments = IntStream.range(0, call.row().arguments().size())
                 .mapToObj(index -> payload.filter(bytes -> bytes.argument() == index)
@@ -36,11 +42,17 @@ record CallDecoder(PlayedCall call, DescriptorNames names, int mostBytes) {
                 .collect(Collectors.joining(", "));
         Integer descriptor = call.descriptors().stream().findFirst().orElse(null);
         String name = descriptor == null ? null : names.of(descriptor);
-        boolean returnsDescriptor = names.follow(call);
-        if (returnsDescriptor) {
+        boolean hasReturned = observed == null || observed.hasReturned();
+        String result = hasReturned ? result() : "?";
+        if (hasReturned && names.follow(call)) {
             descriptor = (int) call.result();
             name = names.of(descriptor);
+            result = names.label(descriptor);
         }
+        String shortfall = payload.filter(
+                        bytes -> observed != null && bytes.shown() < Math.min(bytes.length(), mostBytes))
+                .map(bytes -> " [data cut: " + bytes.shown() + " of " + bytes.length() + " bytes were kept]")
+                .orElse("");
         return new DecodedEvent(
                 header.pid(),
                 header.tid(),
@@ -48,15 +60,24 @@ record CallDecoder(PlayedCall call, DescriptorNames names, int mostBytes) {
                 header.timeNs(),
                 "call",
                 header.name(),
-                header.name() + "(" + arguments + ") = "
-                        + (returnsDescriptor ? names.label((int) call.result()) : result()),
-                call.result(),
-                call.failed() ? Errno.name((int) -call.result()) : null,
+                header.name() + "(" + arguments + ") = " + result + shortfall,
+                hasReturned ? call.result() : null,
+                hasReturned && call.failed() ? Errno.name((int) -call.result()) : null,
                 descriptor,
                 name,
                 payload.map(bytes -> bytes.isSent() ? "out" : "in").orElse(null),
                 payload.map(Payload::quoted).orElse(null),
-                stream == 0 ? null : stream);
+                payload.filter(bytes -> bytes.shown() < bytes.length()).isPresent(),
+                stream == 0 ? null : stream,
+                header.isObserved(),
+                observed != null && hasReturned ? Long.valueOf(observed.durationNs()) : null,
+                null);
+    }
+
+    /** Those of its arguments, and the one that it returned. */
+    List<Integer> descriptorsOf(DecodedEvent decoded) {
+        return Stream.concat(call.descriptors().stream(), Stream.ofNullable(decoded.fd()))
+                .toList();
     }
 
     private String result() {
@@ -101,8 +122,8 @@ record CallDecoder(PlayedCall call, DescriptorNames names, int mostBytes) {
 
     private String written(int index) {
         long address = call.arguments()[index];
-        ProcessMemory memory = call.memory();
-        if (call.failed() || address == 0) {
+        CallMemory memory = call.memory();
+        if (call.failed() || address == 0 || !memory.has(address, 1)) {
             return pointer(address);
         } else if (call.number() == SyscallNumbers.CLOCK_GETTIME
                 || (call.number() == SyscallNumbers.GETTIMEOFDAY && index == 0)) {
@@ -125,8 +146,8 @@ record CallDecoder(PlayedCall call, DescriptorNames names, int mostBytes) {
     }
 
     private String string(long address) {
-        byte[] bytes = new byte[PlayedCall.LONGEST_PATH];
-        int readable = address == 0 ? 0 : call.memory().read(address, bytes, 0, bytes.length);
+        byte[] bytes = call.memory().read(address, address == 0 ? 0 : RecordedCall.LONGEST_PATH);
+        int readable = bytes.length;
         int length = 0;
         while (length < readable && bytes[length] != 0) {
             length++;
@@ -135,6 +156,9 @@ record CallDecoder(PlayedCall call, DescriptorNames names, int mostBytes) {
     }
 
     private String strings(long address) {
+        if (address != 0 && !call.memory().has(address, Long.BYTES)) {
+            return pointer(address);
+        }
         List<String> strings = new ArrayList<>();
         for (long at = address; address != 0 && call.memory().readLong(at) != 0; at += Long.BYTES) {
             if (strings.size() == MOST_STRINGS) {

@@ -99,7 +99,7 @@ final class DescriptorNames {
     }
 
     /** Returns whether the call's result is a new descriptor. */
-    boolean follow(PlayedCall call) {
+    boolean follow(RecordedCall call) {
         if (!areChangedBy(call.number(), call.result())) {
             return false;
         }
@@ -129,7 +129,7 @@ final class DescriptorNames {
         return false;
     }
 
-    private @Nullable String nameOfResult(PlayedCall call) {
+    private @Nullable String nameOfResult(RecordedCall call) {
         int first = call.integer(0);
         return switch (call.number()) {
             case OPEN, CREAT -> call.path(0);
@@ -154,7 +154,10 @@ final class DescriptorNames {
         };
     }
 
-    private void namePair(PlayedCall call, int argument, String name) {
+    private void namePair(RecordedCall call, int argument, String name) {
+        if (!call.memory().has(call.arguments()[argument], 2 * Integer.BYTES)) {
+            return;
+        }
         names.put(call.memory().readInt(call.arguments()[argument]), name);
         names.put(call.memory().readInt(call.arguments()[argument] + Integer.BYTES), name);
     }

@@ -3,6 +3,7 @@ package dev.forensics.debug.events;
 import dev.forensics.replay.stream.ProcessAncestry;
 import dev.forensics.trace.manifest.Manifest;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -54,9 +55,19 @@ public record EventQuery(
     public boolean wants(EventHeader header) {
         return (!header.isRoutine() || withClocks || !names.isEmpty())
                 && (header.failed() || !onlyFailed)
-                && header.timeNs() >= sinceNs
-                && header.timeNs() <= untilNs
                 && (names.isEmpty() || names.contains(header.name()))
+                && wantsLoss(header);
+    }
+
+    @Override
+    public Optional<Period> observedPeriod() {
+        return Optional.of(new Period(sinceNs, untilNs));
+    }
+
+    @Override
+    public boolean wantsLoss(EventHeader header) {
+        return header.timeNs() >= sinceNs
+                && header.timeNs() <= untilNs
                 && (pids.isEmpty() || pids.contains(header.pid()))
                 && (tids.isEmpty() || tids.contains(header.tid()));
     }

@@ -1,71 +1,54 @@
 package dev.forensics.debug.events;
 
-import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.trace.syscall.Output;
-import dev.forensics.trace.syscall.Shape;
 import dev.forensics.trace.syscall.SyscallNumbers;
-import java.io.ByteArrayOutputStream;
 import java.util.Optional;
 import java.util.Set;
 
-/** The first bytes that a call received or sent, and the argument through which they went. */
-record Payload(int argument, boolean isSent, String quoted) {
+/**
+ * The first bytes that a call received or sent, and the argument through which they went.
+ *
+ * @param shown how many of the {@code length} bytes are quoted
+ */
+record Payload(int argument, boolean isSent, String quoted, int shown, long length) {
     private static final Set<Integer> PLAIN_READS =
             Set.of(SyscallNumbers.READ, SyscallNumbers.PREAD64, SyscallNumbers.RECVFROM);
-    private static final int IOVEC_BYTES = 16;
-    private static final int MOST_IOVECS = 1024;
-    private static final int MESSAGE_IOVECS_AT = 16;
-    private static final int MESSAGE_HEADER_BYTES = 56;
 
     /** Of several messages, it is the first. */
-    static Optional<Payload> of(PlayedCall call, int mostBytes) {
+    static Optional<Payload> of(RecordedCall call, int mostBytes) {
         if (call.failed()) {
             return Optional.empty();
         }
-        ProcessMemory memory = call.memory();
+        CallMemory memory = call.memory();
         for (Output output : call.row().outputs()) {
             long address = call.arguments()[output.argument()];
-            long length = call.result();
-            byte[] bytes;
-            switch (output.shape()) {
-                case RESULT, SENT -> {
-                    if (output.shape() == Shape.RESULT && !PLAIN_READS.contains(call.number())) {
-                        continue;
-                    }
-                    length = output.shape() == Shape.RESULT ? call.writtenAt(output.argument()) : length;
-                    bytes = memory.read(address, (int) Math.max(0, Math.min(length, mostBytes)));
-                }
+            boolean isSent = output.shape().isSent();
+            long length = lengthOf(call, output);
+            int wanted = (int) Math.max(0, Math.min(length, mostBytes));
+            byte[] bytes = switch (output.shape()) {
+                case RESULT -> PLAIN_READS.contains(call.number()) ? memory.read(address, wanted) : null;
+                case SENT -> memory.read(address, wanted);
                 case IOVEC, SENT_IOVEC ->
-                    bytes = gather(
-                            memory, address, call.arguments()[output.countArgument()], Math.min(length, mostBytes));
-                case MSGHDR, SENT_MSGHDR, MMSGHDR, SENT_MMSGHDR -> {
-                    if (output.shape() == Shape.MMSGHDR || output.shape() == Shape.SENT_MMSGHDR) {
-                        length = length == 0 ? 0 : memory.readInt(address + MESSAGE_HEADER_BYTES);
-                    }
-                    long vectors = address + MESSAGE_IOVECS_AT;
-                    bytes = gather(
-                            memory,
-                            memory.readLong(vectors),
-                            memory.readLong(vectors + Long.BYTES),
-                            Math.min(length, mostBytes));
-                }
-                default -> {
-                    continue;
-                }
+                    memory.gather(address, call.arguments()[output.countArgument()], isSent, wanted);
+                case MSGHDR, SENT_MSGHDR, MMSGHDR, SENT_MMSGHDR -> memory.gatherMessage(address, isSent, wanted);
+                default -> null;
+            };
+            if (bytes != null) {
+                return Optional.of(new Payload(
+                        output.argument(), isSent, Quoting.quote(bytes, bytes.length < length), bytes.length, length));
             }
-            return Optional.of(new Payload(
-                    output.argument(), output.shape().isSent(), Quoting.quote(bytes, bytes.length < length)));
         }
         return Optional.empty();
     }
 
-    private static byte[] gather(ProcessMemory memory, long vectors, long count, long wanted) {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        for (long index = 0; index < Math.min(count, MOST_IOVECS) && bytes.size() < wanted; index++) {
-            long vector = vectors + index * IOVEC_BYTES;
-            long length = Math.max(0, Math.min(memory.readLong(vector + Long.BYTES), wanted - bytes.size()));
-            bytes.writeBytes(memory.read(memory.readLong(vector), (int) length));
-        }
-        return bytes.toByteArray();
+    private static long lengthOf(RecordedCall call, Output output) {
+        return switch (output.shape()) {
+            case RESULT -> call.writtenAt(output.argument());
+            case MMSGHDR, SENT_MMSGHDR ->
+                call.result() == 0
+                        ? 0
+                        : call.memory().readInt(call.arguments()[output.argument()] + CallMemory.MESSAGE_LENGTH_AT);
+            default -> call.result();
+        };
     }
 }

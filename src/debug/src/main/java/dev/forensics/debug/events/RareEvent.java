@@ -3,12 +3,18 @@ package dev.forensics.debug.events;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventTag;
+import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.observed.ObservedEvent;
 import dev.forensics.x86.code.OutsideInstruction;
 import java.util.Arrays;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** The words for an event that is no call. {@link DecodedEvent} explains the fields. */
 record RareEvent(String kind, String name, String text) {
+    private static final Set<Integer> FAULTS =
+            Set.of(Signals.SIGSEGV, Signals.SIGBUS, Signals.SIGFPE, Signals.SIGILL, Signals.SIGTRAP);
+
     /** The others only serve the replay. */
     static boolean isShown(int tag) {
         return switch (tag) {
@@ -36,6 +42,28 @@ record RareEvent(String kind, String name, String text) {
             return note("process_start", "process " + fork.pid() + " starts");
         }
         return note("process_end", describe((Event.ProcessEnd) event));
+    }
+
+    static RareEvent of(ObservedEvent.Signal signal) {
+        // Only the kernel's codes are positive.
+        boolean isFault = signal.code() > 0 && FAULTS.contains(signal.number());
+        return signal(new Event.Signal(
+                isFault ? Event.SignalOrigin.FAULT : Event.SignalOrigin.HERE,
+                signal.fatal(),
+                signal.number(),
+                signal.code(),
+                signal.address(),
+                signal.registers()));
+    }
+
+    /** Of a process whose stream does not tell of it. */
+    static RareEvent of(Manifest.End end) {
+        Event.EndKind kind = switch (end.kind()) {
+            case Manifest.End.EXIT -> Event.EndKind.EXIT;
+            case Manifest.End.SIGNAL -> Event.EndKind.SIGNAL;
+            default -> Event.EndKind.LEFT;
+        };
+        return of(new Event.ProcessEnd(0, kind, end.code()));
     }
 
     private static RareEvent signal(Event.Signal signal) {

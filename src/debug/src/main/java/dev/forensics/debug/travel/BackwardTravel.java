@@ -23,11 +23,24 @@ final class BackwardTravel {
     }
 
     TravelStop run() {
-        Optional<TrapHit> hit = lastHit(traveller.replay().position(), RecordPosition.FIRST.start());
-        if (hit.isEmpty()) {
-            traveller.seek(RecordPosition.FIRST.start());
+        Position origin = traveller.replay().position();
+        RecordPosition floor = history.floor(origin.place.stretch());
+        if (floor.stretch() > 0 && origin.equals(floor.start())) {
+            traveller.seek(history.endOf(floor.stretch() - 1).start());
+            return new TravelStop.Landed();
         }
-        return hit.map(this::goTo).orElse(new TravelStop.EndOfHistory());
+        Optional<TrapHit> hit = lastHit(origin, floor.start());
+        if (hit.isEmpty()) {
+            traveller.seek(floor.start());
+        }
+        return hit.map(this::goTo)
+                .orElse(floor.stretch() > 0 ? new TravelStop.EndOfExact() : new TravelStop.EndOfHistory());
+    }
+
+    /** Whether what the thread did before its first leg from here was observed. */
+    private boolean wasObservedBefore(int tid, RecordPosition place) {
+        int first = history.floor(place.stretch()).stretch();
+        return first > 0 && history.stretch(first).threadNames().containsKey(tid);
     }
 
     /** It stays where it is if the thread has done nothing before. */
@@ -46,7 +59,7 @@ final class BackwardTravel {
             Optional<RecordPosition> earlier = history.previousLeg(tid, place);
             if (earlier.isEmpty()) {
                 traveller.seek(origin);
-                return new TravelStop.EndOfHistory();
+                return wasObservedBefore(tid, place) ? run() : new TravelStop.EndOfHistory();
             }
             place = earlier.get();
             Optional<TrapHit> between = traps.isEmpty() ? Optional.empty() : lastHit(origin, place.end());

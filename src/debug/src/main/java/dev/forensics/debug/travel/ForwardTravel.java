@@ -10,18 +10,26 @@ record ForwardTravel(Traveller traveller, Traps traps) {
         return walkTo(Optional.empty()).orElse(new TravelStop.EndOfHistory());
     }
 
-    /** Without a place, it goes to the end of the history. Empty on reaching the place. */
+    /** Without a place, it goes as far as the recording is exact. Empty on reaching the place. */
     private Optional<TravelStop> walkTo(Optional<RecordPosition> place) {
         Position end = traveller.history.end();
         if (traveller.replay().position().equals(end)) {
             return Optional.of(new TravelStop.EndOfHistory());
         }
-        TrapHit hit =
-                new TrapWalk(traveller, traps, false).next(place.orElse(end.isEnd() ? end.place.plus(1) : end.place));
+        RecordPosition here = traveller.replay().place();
+        Optional<RecordPosition> ceiling = traveller.history.ceiling(here.stretch());
+        if (ceiling.equals(Optional.of(here))) {
+            traveller.seek(new RecordPosition(here.stretch() + 1, 0).start());
+            return Optional.of(new TravelStop.Landed());
+        }
+        TrapHit hit = new TrapWalk(traveller, traps, false)
+                .next(place.or(() -> ceiling).orElse(end.isEnd() ? end.place.plus(1) : end.place));
         if (hit != null) {
             return Optional.of(hit.stop());
         }
-        return place.isPresent() ? Optional.empty() : Optional.of(new TravelStop.EndOfHistory());
+        return place.isPresent()
+                ? Optional.empty()
+                : Optional.of(ceiling.isPresent() ? new TravelStop.EndOfExact() : new TravelStop.EndOfHistory());
     }
 
     /** A step over a call ends when the thread next runs, which may be after other threads have. */

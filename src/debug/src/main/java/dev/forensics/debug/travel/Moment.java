@@ -2,11 +2,13 @@ package dev.forensics.debug.travel;
 
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
+import dev.forensics.trace.manifest.Manifest;
 import java.time.Duration;
+import java.util.List;
 
 /** A moment of the window, as people name it. */
 public sealed interface Moment {
-    /** Reads an event's number, a time since the start of the window, {@code start} or {@code crash}. */
+    /** Reads an event's number, a time since the start of the window, {@code checkpoint:N}, {@code start} or {@code crash}. */
     static Moment parse(String text) {
         if (text.equals("start")) {
             return new Time(Duration.ZERO);
@@ -14,11 +16,13 @@ public sealed interface Moment {
             return new End();
         } else if (text.matches("\\d{1,18}")) {
             return new AtEvent(Long.parseLong(text));
+        } else if (text.matches("checkpoint:\\d{1,9}")) {
+            return new AtCheckpoint(Integer.parseInt(text.substring(text.indexOf(':') + 1)));
         } else if (text.matches("[\\d.][\\da-z.]*[a-z]")) {
             return new Time(Units.parseDuration(text));
         }
-        throw new ForensicsException(
-                "'" + text + "' is no moment; give an event's number, a time such as 12.5s, start or crash");
+        throw new ForensicsException("'" + text
+                + "' is no moment; give an event's number, a time such as 12.5s, checkpoint:N, start or crash");
     }
 
     void seek(Timeline timeline);
@@ -35,6 +39,19 @@ public sealed interface Moment {
         @Override
         public void seek(Timeline timeline) {
             timeline.seekEvent(number);
+        }
+    }
+
+    /** As {@code info} numbers them. */
+    record AtCheckpoint(int number) implements Moment {
+        @Override
+        public void seek(Timeline timeline) {
+            List<Manifest.CheckpointInfo> all = timeline.manifest().checkpoints();
+            if (number < 1 || number > all.size()) {
+                throw new ForensicsException(
+                        "there is no checkpoint " + number + ": the incident has 1 to " + all.size());
+            }
+            timeline.seekCheckpoint(all.get(number - 1));
         }
     }
 

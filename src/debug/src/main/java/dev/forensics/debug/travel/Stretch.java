@@ -12,6 +12,7 @@ import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.checkpoint.ProcessImage;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.frame.ChunkRef;
+import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -22,7 +23,7 @@ import java.util.OptionalInt;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A process's records from a checkpoint, or from its birth, up to the next checkpoint. */
+/** A process's records from a checkpoint, or from its birth, up to the next checkpoint. One from an observed checkpoint has no records, so nothing ever runs in it. */
 final class Stretch implements AutoCloseable {
     private static final ReplayObserver UNOBSERVED = new ReplayObserver() {};
 
@@ -34,6 +35,7 @@ final class Stretch implements AutoCloseable {
     private final IncidentStreams recording;
     private final StreamReader first;
     private final Origin origin;
+    private final Optional<Manifest.CheckpointInfo> checkpoint;
     private @Nullable StretchIndex index;
     private boolean isVerified;
 
@@ -56,6 +58,7 @@ final class Stretch implements AutoCloseable {
         this.image = image;
         this.first = first;
         this.origin = origin;
+        this.checkpoint = origin instanceof Stored stored ? recording.infoOf(stored.checkpoint) : Optional.empty();
     }
 
     /** One for each checkpoint that has the process, oldest first. */
@@ -72,7 +75,9 @@ final class Stretch implements AutoCloseable {
                                 stream,
                                 checkpoint.timeNs(),
                                 image,
-                                reader.copy(),
+                                recording.isObserved(checkpoint)
+                                        ? new StreamReader(recording.file(), List.of())
+                                        : reader.copy(),
                                 new Stored(chunk.get(), checkpoint)));
                     }
                 }
@@ -112,17 +117,24 @@ final class Stretch implements AutoCloseable {
                 .collect(Collectors.toMap(ThreadImage::tid, ThreadImage::name, (one, other) -> one));
     }
 
+    /** Empty for a birth. */
+    Optional<Manifest.CheckpointInfo> checkpoint() {
+        return checkpoint;
+    }
+
     boolean beginsWithExec() {
-        return origin instanceof Stored stored
-                && recording.manifest().checkpoints().stream()
-                        .anyMatch(info -> info.id() == stored.checkpoint.id()
-                                && info.reason().equals("exec"));
+        return checkpoint.filter(info -> info.reason().equals("exec")).isPresent();
+    }
+
+    boolean isObserved() {
+        return checkpoint.filter(Manifest.CheckpointInfo::observed).isPresent();
     }
 
     /** Whether the records of an earlier stretch lead up to this one. */
     boolean continues(Stretch earlier) {
         return origin instanceof Stored stored
                 && stored.checkpoint.continuous()
+                && !isObserved()
                 && earlier.reader().nextCheckpoint().equals(Optional.of(stored.chunk));
     }
 

@@ -21,7 +21,8 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
- * One recorded process, which can be moved to any moment of the window since its last exec. It belongs to the Java thread
+ * One recorded process, which can be moved to any moment of the window since its last exec. Of a time in which it was only
+ * observed there are just the checkpoints, which can be read and never run. It belongs to the Java thread
  * that opened it. A divergence is a {@link ForensicsException}, after which the position is as before the call.
  */
 public final class Timeline implements ProgramState, AutoCloseable {
@@ -54,11 +55,15 @@ public final class Timeline implements ProgramState, AutoCloseable {
     /** A pid of zero means the process that crashed, else the oldest that still ran. It stands at the start. */
     public static Timeline open(IncidentFile incident, int pid) {
         IncidentStreams recording = IncidentStreams.of(incident);
-        recording.requireCpuFeatures();
+
         ProcessInfo process = recording.manifest().chosenProcess(pid);
         Sandbox sandbox = new Sandbox(incident, recording.longestRunNs());
         try {
-            return new Timeline(new History(recording, sandbox, process));
+            History history = new History(recording, sandbox, process);
+            if (history.canRunCode()) {
+                recording.requireCpuFeatures();
+            }
+            return new Timeline(history);
         } catch (RuntimeException e) {
             sandbox.close();
             throw e instanceof Diverged
@@ -128,6 +133,31 @@ public final class Timeline implements ProgramState, AutoCloseable {
         seek(history.ofTime(timeNs));
     }
 
+    /** Those in the process's life since its last exec, the oldest first. */
+    public List<Manifest.CheckpointInfo> checkpoints() {
+        return history.checkpoints();
+    }
+
+    /** One of the {@link #checkpoints}. */
+    public void seekCheckpoint(Manifest.CheckpointInfo checkpoint) {
+        seek(history.ofCheckpoint(checkpoint));
+    }
+
+    /** The one at which it stands, if that is observed. Its memory may be blurred. */
+    public Optional<Manifest.CheckpointInfo> observedCheckpoint() {
+        return history.stretch(position.place.stretch()).checkpoint().filter(Manifest.CheckpointInfo::observed);
+    }
+
+    /** The stretch in which the process was only observed at that time, if there is one. */
+    public Optional<Manifest.Stretch> observedAt(long timeNs) {
+        return history.observedAt(timeNs);
+    }
+
+    /** Whether it stands at the last moment that can be shown, and the process went on, observed, after that. */
+    public boolean isAtUnseenEnd() {
+        return history.isEndUnseen() && position.equals(history.end());
+    }
+
     /** The number of the next event to take effect. */
     public long event() {
         return replay().process().events() + 1;
@@ -162,11 +192,11 @@ public final class Timeline implements ProgramState, AutoCloseable {
         return replay.process().thread(tid).map(replay::imageOf);
     }
 
-    /** The thread whose turn it is, else the first. */
+    /** The thread whose turn it is, or that crashed while it was observed, else the first. */
     public int currentTid() {
         PositionedReplay replay = replay();
         return replay.process()
-                .thread(replay.tid())
+                .thread(observedCrash().map(Manifest.End::tid).orElse(replay.tid()))
                 .or(() -> replay.process().threads().stream().findFirst())
                 .map(ReplayThread::tid)
                 .orElse(process().pid());
@@ -174,7 +204,11 @@ public final class Timeline implements ProgramState, AutoCloseable {
 
     /** The signal that the current thread stands at. */
     public Optional<TravelStop.Signal> signal() {
-        return position.isEnd() ? replay().signal() : Optional.empty();
+        return position.isEnd() ? replay().signal() : observedCrash().map(history::fatalSignal);
+    }
+
+    private Optional<Manifest.End> observedCrash() {
+        return history.fatalEnd(position.place.stretch());
     }
 
     @Override
@@ -287,6 +321,10 @@ public final class Timeline implements ProgramState, AutoCloseable {
 
     /** A copy of the process as it is now, which may be changed and run, and must be closed before this is. */
     public Diversion diversion() {
+        if (observedCheckpoint().isPresent()) {
+            throw new ForensicsException(
+                    "this is a checkpoint of an observed stretch, which can be read, but not changed or run");
+        }
         return new Diversion(replay().copy());
     }
 

@@ -31,6 +31,15 @@ public sealed interface TravelStop {
     /** There is nothing further in the direction of travel. */
     record EndOfHistory() implements TravelStop {}
 
+    /** The exact stretch goes no further in the direction of travel. The next move that way is one that has {@link Landed}. */
+    record EndOfExact() implements TravelStop {}
+
+    /**
+     * The move crossed a time that was only observed, to the next checkpoint or to the edge of an exact stretch. No code
+     * ran, so nothing is known of the traps in between.
+     */
+    record Landed() implements TravelStop {}
+
     /** By {@link Timeline#interrupt}. */
     record Interrupted() implements TravelStop {}
 }

@@ -37,8 +37,11 @@ final class Traveller implements AutoCloseable {
         onProgress = listener;
     }
 
+    /** A copy of an observed checkpoint would save no replay, and keep all its memory. */
     void remember() {
-        snapshots.keep(replay());
+        if (!replay().stretch().isObserved()) {
+            snapshots.keep(replay());
+        }
         lastSnapshotNs = System.nanoTime();
     }
 

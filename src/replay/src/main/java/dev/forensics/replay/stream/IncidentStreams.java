@@ -12,6 +12,7 @@ import dev.forensics.x86.cpu.HostCpu;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /**
@@ -53,7 +54,13 @@ public record IncidentStreams(IncidentFile file, Manifest manifest, Map<Long, Li
 
     /** Whether it belongs to an observed stretch, so that no code may run from it. */
     public boolean isObserved(Checkpoint checkpoint) {
-        return manifest.checkpoints().stream().anyMatch(info -> info.id() == checkpoint.id() && info.observed());
+        return infoOf(checkpoint).filter(Manifest.CheckpointInfo::observed).isPresent();
+    }
+
+    public Optional<Manifest.CheckpointInfo> infoOf(Checkpoint checkpoint) {
+        return manifest.checkpoints().stream()
+                .filter(info -> info.id() == checkpoint.id())
+                .findFirst();
     }
 
     /** One of the rare events, which the cursor stands at. */

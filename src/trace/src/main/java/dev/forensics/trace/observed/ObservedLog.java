@@ -10,6 +10,7 @@ import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
+import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,30 @@ public final class ObservedLog {
     /** The latest first. */
     public Iterable<ObservedEvent> backwards(long fromNs, long toNs) {
         return () -> new Merge(Math.max(fromNs, startNs), toNs, false);
+    }
+
+    /** The one that ended a process. It is among the last things stored, so this reads little. */
+    public Optional<ObservedEvent.Signal> fatalSignal(long stream, long process) {
+        List<ChunkRef> chunks = file.chunks();
+        for (int index = chunks.size() - 1; index >= 0; index--) {
+            ChunkRef chunk = chunks.get(index);
+            if (chunk.kind() == ChunkKind.OBSERVED && chunk.stream() == stream) {
+                for (ObservedEvent event :
+                        ObservedChunk.decode(stream, file.read(chunk), Long.MIN_VALUE, Long.MAX_VALUE)) {
+                    if (event instanceof ObservedEvent.Signal signal
+                            && signal.fatal()
+                            && signal.origin().process() == process) {
+                        return Optional.of(signal);
+                    }
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Throws if the runs of a chunk are malformed. The records in them are the process's, and may be anything. */
+    public void check() {
+        entries();
     }
 
     private synchronized List<Entry> entries() {

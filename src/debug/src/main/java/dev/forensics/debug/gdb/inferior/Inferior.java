@@ -2,6 +2,7 @@ package dev.forensics.debug.gdb.inferior;
 
 import dev.forensics.debug.travel.Direction;
 import dev.forensics.debug.travel.Diversion;
+import dev.forensics.debug.travel.ObservedRemarks;
 import dev.forensics.debug.travel.ProgramState;
 import dev.forensics.debug.travel.Timeline;
 import dev.forensics.debug.travel.TravelStop;
@@ -103,6 +104,11 @@ public final class Inferior implements AutoCloseable {
             isInterrupted.set(false);
         }
         return halt;
+    }
+
+    /** What the user must be told about where a move has ended. */
+    public List<String> remarksOn(Direction direction, Halt halt) {
+        return new ObservedRemarks(timeline).afterMove(direction, halt.stop());
     }
 
     private boolean isDiverted() {

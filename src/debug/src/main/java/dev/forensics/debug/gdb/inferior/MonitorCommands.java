@@ -1,18 +1,21 @@
 package dev.forensics.debug.gdb.inferior;
 
 import dev.forensics.debug.travel.Moment;
+import dev.forensics.debug.travel.ObservedRemarks;
 import dev.forensics.debug.travel.Timeline;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.SafeText;
 import dev.forensics.trace.manifest.Manifest;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Collectors;
 
 /** The commands behind gdb's {@code monitor}. */
 public final class MonitorCommands {
     private static final String HELP = """
             monitor when          the present event and time
-            monitor goto MOMENT   go to an event's number, a time such as 12.5s, start or crash
+            monitor goto MOMENT   go to an event's number, a time such as 12.5s, checkpoint:N, start or crash
             """;
     private static final String STALE = """
             gdb has not noticed yet. Tell it with: maintenance flush register-cache
@@ -30,13 +33,15 @@ public final class MonitorCommands {
     public String execute(String line) {
         List<String> words = List.of(line.strip().split("\\s+", -1));
         if (words.equals(List.of("when"))) {
-            return when();
+            return when() + lines(new ObservedRemarks(inferior.timeline()).here());
         } else if (words.size() == 2 && words.get(0).equals("goto")) {
             Moment moment = Moment.parse(words.get(1));
             moment.seek(inferior.timeline());
             inferior.dropCopy();
             hasJumped = true;
-            return when() + (isFollowed ? "" : STALE);
+            return when()
+                    + lines(new ObservedRemarks(inferior.timeline()).afterSeek(moment))
+                    + (isFollowed ? "" : STALE);
         } else if (words.equals(List.of("help")) || line.isBlank()) {
             return HELP;
         }
@@ -51,16 +56,29 @@ public final class MonitorCommands {
         return result;
     }
 
+    /** As gdb's console shows the server's own words. */
+    public static String lines(List<String> remarks) {
+        return remarks.stream()
+                .map(remark -> "forensics: " + SafeText.escape(remark) + "\n")
+                .collect(Collectors.joining());
+    }
+
+    private static String place(Timeline timeline) {
+        if (timeline.observedCheckpoint().isPresent()) {
+            return "at an observed checkpoint";
+        }
+        return (timeline.event() > timeline.lastEvent() ? "after the last event" : "before event " + timeline.event())
+                + " (" + timeline.firstEvent() + " to " + timeline.lastEvent() + ")";
+    }
+
     private String when() {
         Timeline timeline = inferior.timeline();
         Manifest manifest = timeline.manifest();
         long timeNs = timeline.timeNs();
         return String.format(
                 Locale.ROOT,
-                "%s (%d to %d), thread %d, at %.6fs of %.6fs, %s%n",
-                timeline.event() > timeline.lastEvent() ? "after the last event" : "before event " + timeline.event(),
-                timeline.firstEvent(),
-                timeline.lastEvent(),
+                "%s, thread %d, at %.6fs of %.6fs, %s%n",
+                place(timeline),
                 timeline.currentTid(),
                 Math.max(0, timeNs - manifest.startNs()) / 1e9,
                 (manifest.endNs() - manifest.startNs()) / 1e9,

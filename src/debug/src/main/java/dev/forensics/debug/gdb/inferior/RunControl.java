@@ -5,6 +5,7 @@ import dev.forensics.debug.travel.Position;
 import dev.forensics.debug.travel.Timeline;
 import dev.forensics.debug.travel.Traps;
 import dev.forensics.debug.travel.TravelStop;
+import dev.forensics.linux.ForensicsException;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
@@ -62,7 +63,11 @@ final class RunControl {
     private Halt run(ResumeRequest resume, Traps traps) {
         while (true) {
             long fromEvent = timeline.event();
+            Position from = timeline.position();
             TravelStop stop = move(() -> timeline.run(resume.direction(), traps));
+            if (stop instanceof TravelStop.Landed) {
+                return land(resume, from);
+            }
             if (resume.isAlone()
                     && resume.direction() == Direction.FORWARD
                     && timeline.thread(resume.tid()).isEmpty()) {
@@ -76,6 +81,20 @@ final class RunControl {
                 return haltOf(resume, isFatal(stop) ? new TravelStop.EndOfHistory() : stop);
             }
         }
+    }
+
+    /** gdb takes no answer from another thread than the one that it let run alone. */
+    private Halt land(ResumeRequest resume, Position from) {
+        boolean hasThread = timeline.thread(resume.tid()).isPresent();
+        if (resume.isAlone() && !hasThread) {
+            timeline.seek(from);
+            throw new ForensicsException(
+                    "thread " + resume.tid() + " does not exist on the other side of the observed time;"
+                            + " go there with 'monitor goto', or without scheduler-locking and breakpoints at this place");
+        }
+        boolean keepsThread =
+                resume.isAlone() || (hasThread && timeline.signal().isEmpty());
+        return new Halt(new TravelStop.Landed(), keepsThread ? resume.tid() : timeline.currentTid());
     }
 
     /** With its only running thread gone, a process has nothing more to do, so the run must not have passed the exit. */
@@ -114,7 +133,9 @@ final class RunControl {
         Traps wanted = resume.direction() == Direction.FORWARD
                 ? new Traps(traps.breakpoints(), traps.watchpoints(), signal -> true)
                 : traps;
-        return haltOf(resume, move(() -> timeline.step(resume.direction(), resume.tid(), wanted)));
+        Position from = timeline.position();
+        TravelStop stop = move(() -> timeline.step(resume.direction(), resume.tid(), wanted));
+        return stop instanceof TravelStop.Landed ? land(resume, from) : haltOf(resume, stop);
     }
 
     /** This is how gdb steps off a breakpoint, and it fails an assertion if another thread answers. */
@@ -133,7 +154,8 @@ final class RunControl {
             halt = new Halt(new TravelStop.EndOfHistory(), resume.tid());
         }
         long pc = pcOf(resume.tid());
-        if (halt.stop() instanceof TravelStop.EndOfHistory && pc != fromPc) {
+        if ((halt.stop() instanceof TravelStop.EndOfHistory || halt.stop() instanceof TravelStop.EndOfExact)
+                && pc != fromPc) {
             halt = new Halt(new TravelStop.Stepped(), resume.tid());
         }
         if (halt.stop() instanceof TravelStop.Stepped

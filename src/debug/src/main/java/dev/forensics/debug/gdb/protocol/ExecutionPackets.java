@@ -2,6 +2,7 @@ package dev.forensics.debug.gdb.protocol;
 
 import dev.forensics.debug.gdb.inferior.Halt;
 import dev.forensics.debug.gdb.inferior.Inferior;
+import dev.forensics.debug.gdb.inferior.MonitorCommands;
 import dev.forensics.debug.gdb.inferior.ResumeRequest;
 import dev.forensics.debug.gdb.inferior.TrapSet;
 import dev.forensics.debug.travel.Direction;
@@ -9,6 +10,7 @@ import dev.forensics.debug.travel.TravelStop;
 import dev.forensics.debug.travel.Watchpoint;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
+import java.nio.charset.StandardCharsets;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.LinkedHashSet;
@@ -19,10 +21,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The packets that choose threads and move the target, and the replies that say why it stopped. */
 final class ExecutionPackets {
+    private static final TravelStop NO_SIGNAL = new TravelStop.Signal(0, 0, 0, false);
+
     private final Inferior inferior;
     private final Consumer<byte[]> console;
     private Set<String> debuggerFeatures = Set.of();
     private Halt last;
+    private boolean hasLanded;
     private Direction direction = Direction.FORWARD;
     private int selected;
     private int resumed = PacketArguments.NO_THREAD;
@@ -125,16 +130,44 @@ final class ExecutionPackets {
                 throw new ForensicsException(
                         "thread " + resume.tid() + " does not exist at this moment; choose another");
             }
-            last = inferior.resume(resume, console);
+            Halt halt = inferior.resume(resume, console);
+            console.accept(
+                    MonitorCommands.lines(inferior.remarksOn(direction, halt)).getBytes(StandardCharsets.UTF_8));
+            hasLanded |= halt.stop() instanceof TravelStop.Landed;
+            last = inTermsOfGdb(resume, halt);
         } catch (ForensicsException e) {
             console.accept(GdbSession.errorLine(e));
             // No signal, so that gdb stops without taking it for a step.
             int tid = inferior.state().thread(resume.tid()).isPresent()
                     ? resume.tid()
                     : inferior.present().tid();
-            last = new Halt(new TravelStop.Signal(0, 0, 0, false), tid);
+            last = new Halt(NO_SIGNAL, tid);
         }
         return stopReply();
+    }
+
+    /**
+     * The protocol has no word for a jump. After a trap's signal gdb would claim a breakpoint that happens to be at the new
+     * pc, so a run stops with no signal. After any signal it would compare its software watchpoints, so a step meets the
+     * end of the history. But that leaves a lone step off a breakpoint unfinished.
+     */
+    private Halt inTermsOfGdb(ResumeRequest resume, Halt halt) {
+        if (!(halt.stop() instanceof TravelStop.Landed || halt.stop() instanceof TravelStop.EndOfExact)) {
+            return halt;
+        } else if (resume.step() != null && !resume.isAlone()) {
+            return new Halt(new TravelStop.EndOfHistory(), halt.tid());
+        }
+        Halt present = inferior.present();
+        boolean isCrash =
+                present.stop() instanceof TravelStop.Signal signal && signal.fatal() && present.tid() == halt.tid();
+        return isCrash ? present : new Halt(NO_SIGNAL, halt.tid());
+    }
+
+    /** Whether a move has jumped over observed time since this was last asked. */
+    boolean takeLanding() {
+        boolean result = hasLanded;
+        hasLanded = false;
+        return result;
     }
 
     /** It also selects the thread that stopped, as gdb assumes. */

@@ -124,8 +124,9 @@ public final class GdbSession {
                         arguments.after(",").number(),
                         arguments.after(",").number());
             case "qRcmd" -> runMonitor(arguments.after(",").text());
-            // For setup.py, which asks after each monitor command.
+            // For setup.py, which asks after each monitor command and each stop.
             case "qforensics.Jumped" -> monitor.takeJump() ? Integer.toHexString(execution.stoppedThread()) : "0";
+            case "qforensics.Landed" -> execution.takeLanding() ? "1" : "0";
             case "D", "vKill" -> {
                 isEnded = true;
                 yield Replies.OK;

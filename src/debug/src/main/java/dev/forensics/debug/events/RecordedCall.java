@@ -1,18 +1,18 @@
 package dev.forensics.debug.events;
 
-import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.SocketName;
-import dev.forensics.trace.event.EventCursor;
 import dev.forensics.trace.syscall.ArgumentType;
 import dev.forensics.trace.syscall.Syscall;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** A call that has just been replayed, while the process's memory still holds what it read and wrote. */
+/** A call that has just been replayed, or one that was observed, with what it read and wrote. */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record PlayedCall(Syscall row, long[] arguments, long result, List<EventCursor.Effect> effects, ProcessMemory memory) {
+record RecordedCall(Syscall row, long[] arguments, long result, CallMemory memory) {
+    static final int ARGUMENTS = 6;
     static final int LONGEST_PATH = 4096;
     private static final int ADDRESS_BYTES = 128;
 
@@ -28,21 +28,16 @@ record PlayedCall(Syscall row, long[] arguments, long result, List<EventCursor.E
         return (int) arguments[argument];
     }
 
+    /** Three dots follow if its end is not known. */
     String path(int argument) {
-        return memory.readString(arguments[argument], LONGEST_PATH);
-    }
-
-    long addressOf(EventCursor.Effect effect) {
-        return effect.argument() < 0 ? effect.address() : arguments[effect.argument()];
+        String[] parts =
+                new String(memory.read(arguments[argument], LONGEST_PATH), StandardCharsets.UTF_8).split("\0", 2);
+        return parts.length == 2 ? parts[0] : parts[0] + "...";
     }
 
     /** How many bytes the kernel wrote at an argument. */
     long writtenAt(int argument) {
-        return effects.stream()
-                .filter(effect -> !effect.sent() && addressOf(effect) == arguments[argument])
-                .mapToLong(EventCursor.Effect::length)
-                .findFirst()
-                .orElse(0);
+        return memory.writtenAt(arguments[argument]);
     }
 
     /** The socket address at an argument, whichever way it went. Its length is in the next argument. */
