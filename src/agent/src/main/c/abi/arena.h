@@ -34,6 +34,7 @@ enum observe_reason {
     REASON_UNSUPPORTED,
     REASON_TOKEN_BUDGET,
     REASON_FORKED,
+    REASON_ASYNCHRONOUS_IO,
 };
 /* A second of delay in each second. */
 enum { WHOLE_BUDGET = 1 << 16 };

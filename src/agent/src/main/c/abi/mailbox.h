@@ -17,6 +17,7 @@ enum request {
     REQUEST_FINAL_CHECKPOINT,    /* - */
     REQUEST_UNTRACK,             /* address, length */
     REQUEST_CLOSE_SEAMS,         /* - */
+    REQUEST_STOP_TRACKING,       /* - */
     REQUEST_BEFORE_REMOTE_WRITE, /* -; refused if the call is none */
     REQUEST_AFTER_REMOTE_WRITE,  /* result */
     REQUEST_LEAVE,               /* reason */

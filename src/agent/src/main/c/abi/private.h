@@ -32,6 +32,7 @@ struct settings {
     u32 block_count;
     u32 rewrite_after_traps; /* 0: never */
     u32 tracks_writes;
+    u32 only_observes; /* the process sees the real kernel and CPU, and so can never be exact */
     u32 has_cpuid_faulting;
     u32 traps_generated_code;
     u32 has_xsaveopt;
@@ -68,6 +69,8 @@ struct local {
     u32 uses_fork_advice;
     u32 has_unscanned_code;
     u32 has_guard_regions;
+    u32 asynchronous_users; /* see entry/asynchronous_calls.c */
+    u32 lasting_reason;     /* for the recorder: why it was injected only to be observed */
     u32 has_left;
     u32 must_leave;                  /* not in the arena: leaving while the code is still rewritten would be fatal */
     struct file_identity streams[2]; /* the service's stdout and stderr */
@@ -97,6 +100,7 @@ struct local {
     u32 threads_at_exit_door;
     u32 is_init;
     u32 has_unshared; /* so its children may be in another pid namespace */
+    u32 soloist;      /* the thread that execs while the others would run free */
     u32 block_lock;
     u32 limits_lock;
     u32 buffer_lock;
@@ -224,6 +228,7 @@ struct thread {
     volatile u32 deferred_signals;
     u8 held_info[SIGINFO_BYTES] __attribute__((aligned(8)));
 
+    u64 claimed_room; /* under the limits, for what the agent is about to map */
     u64 scratch_used, large_scratch_used, large_scratch_mapped;
     u32 piece_count;
     bool writes_in_place;
