@@ -10,9 +10,11 @@ import java.io.IOException;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.function.Consumer;
 import java.util.zip.DeflaterOutputStream;
@@ -31,7 +33,10 @@ final class EventSpool implements AutoCloseable {
     EventSpool() {
         try {
             file = FileChannel.open(
-                    Files.createTempFile("forensics-events", null),
+                    Files.createTempFile(
+                            Path.of(Objects.requireNonNullElse(System.getenv("TMPDIR"), "/var/tmp")),
+                            "forensics-events",
+                            null),
                     StandardOpenOption.READ,
                     StandardOpenOption.WRITE,
                     StandardOpenOption.DELETE_ON_CLOSE);

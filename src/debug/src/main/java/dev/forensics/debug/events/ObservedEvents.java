@@ -45,8 +45,7 @@ final class ObservedEvents implements EventSource {
         this.manifest = context.recording.manifest();
         manifest.processes().forEach(process -> processes.put(process.serial(), process));
         this.processesByPid = manifest.processes().stream().collect(Collectors.groupingBy(Manifest.ProcessInfo::pid));
-        long namedNs = lastNamingNs(onRecordingClock(period.sinceNs()));
-        this.fromNs = namedNs <= manifest.startNs() && manifest.fromStart() ? Long.MIN_VALUE : namedNs;
+        this.fromNs = lastNamingNs(onRecordingClock(period.sinceNs()));
         this.log = new ObservedLog(context.recording.file())
                 .forwards(fromNs, onRecordingClock(period.untilNs()))
                 .iterator();
@@ -99,7 +98,10 @@ final class ObservedEvents implements EventSource {
             // A child may get to log something before its parent's fork has returned.
             relative(process.parentPid(), parent -> parent.serial() < process.serial(), Comparator.reverseOrder())
                     .ifPresent(parent -> context.descriptors.inherit(parent, process.serial()));
-            due = process.startNs() >= fromNs ? 0 : origin.sequence();
+            // The first checkpoint holds all threads still, so in a window from the start none has logged before it.
+            boolean isSeenFromBirth =
+                    process.startNs() > fromNs || (manifest.fromStart() && fromNs <= manifest.startNs());
+            due = isSeenFromBirth ? 0 : origin.sequence();
         }
         int lost = origin.sequence() - due;
         if (lost > 0) {

@@ -77,7 +77,7 @@ final class History implements AutoCloseable {
                 || later.isObserved()
                 || (!later.continues(earlier)
                         && observed.stream()
-                                .anyMatch(time -> time.startNs() >= earlier.timeNs && time.startNs() < later.timeNs));
+                                .anyMatch(time -> time.endNs() > earlier.timeNs && time.startNs() < later.timeNs));
     }
 
     /** The earliest place to which code leads back from a stretch: the start of the history, or the end of observing. */
@@ -105,26 +105,28 @@ final class History implements AutoCloseable {
     boolean isEndUnseen() {
         int last = stretches.size() - 1;
         Manifest.End end = process.end();
-        if (stretch(last).isObserved()) {
-            return fatalEnd(last).isEmpty();
+        if (end != null) {
+            return end.isObserved() && !showsEnd(last, end);
         }
-        return end != null
-                ? end.isObserved()
-                : observed.stream().anyMatch(time -> time.startNs() >= stretch(last).timeNs);
+        return stretch(last).isObserved() || observed.stream().anyMatch(time -> time.startNs() >= stretch(last).timeNs);
+    }
+
+    /** The last checkpoint may be for the end of another member of the group. */
+    private boolean showsEnd(int stretch, Manifest.End end) {
+        return stretch == stretches.size() - 1
+                && stretch(stretch)
+                        .checkpoint()
+                        .filter(info -> info.reason().equals("final"))
+                        .isPresent()
+                && stretch(stretch).image.threads().stream()
+                        .anyMatch(thread ->
+                                thread.tid() == end.tid() && thread.registers().pc() == end.pc());
     }
 
     /** The process's end, if a stretch is the checkpoint of its crash while it was observed. */
     Optional<Manifest.End> fatalEnd(int stretch) {
         return Optional.ofNullable(process.end())
-                .filter(end -> stretch == stretches.size() - 1
-                        && stretch(stretch).isObserved()
-                        && end.kind().equals(Manifest.End.SIGNAL))
-                .filter(end -> stretch(stretch)
-                        .checkpoint()
-                        .filter(info -> info.reason().equals("final"))
-                        .isPresent())
-                .filter(end -> end.pc() != 0
-                        && stretch(stretch).image.threads().stream().anyMatch(thread -> thread.tid() == end.tid()));
+                .filter(end -> end.isObserved() && end.kind().equals(Manifest.End.SIGNAL) && showsEnd(stretch, end));
     }
 
     /** Of the {@link #fatalEnd}. Its code and address are zero if its event was lost. */
