@@ -5,12 +5,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.forensics.debug.travel.Direction;
+import dev.forensics.debug.travel.Timeline;
+import dev.forensics.debug.travel.Traps;
+import dev.forensics.debug.travel.TravelStop;
 import dev.forensics.record.api.RecordingMode;
 import dev.forensics.replay.ReplayResult;
 import dev.forensics.tests.cli.BashSession;
 import dev.forensics.tests.support.PhasedRun;
 import dev.forensics.tests.support.Replayed;
 import dev.forensics.tests.support.TestPrograms;
+import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -95,6 +101,30 @@ class MixedCommandsTest {
     }
 
     @Test
+    void aGroupThatIsExactAgainReplaysToItsCrash() throws IOException {
+        PhasedRun group = PhasedRun.record(directory.resolve("group"), RecordingMode.AUTO, "sX1(O2C3)X4!");
+        Replayed replayed = Replayed.of(group.incident()).assertExactStretchesFaithful();
+        assertThat(replayed.stdout()).endsWith("phase 1\nphase 4\n");
+        assertThat(replayed.result().endReplayed()).isTrue();
+
+        try (IncidentFile file = IncidentFile.open(group.incident());
+                Timeline sharer = Timeline.open(file, group.shown("sharer"))) {
+            List<Integer> phases = new ArrayList<>();
+            for (TravelStop stop;
+                    !((stop = sharer.run(Direction.FORWARD, Traps.NONE)) instanceof TravelStop.EndOfHistory); ) {
+                long shared = sharer.mappings().stream()
+                        .filter(mapping -> mapping.kind() == Mapping.Kind.SHARED)
+                        .findFirst()
+                        .orElseThrow()
+                        .start();
+                assertThat(stop).isInstanceOfAny(TravelStop.EndOfExact.class, TravelStop.Landed.class);
+                phases.add((int) sharer.readLong(shared));
+            }
+            assertThat(phases).containsSequence(1, 2, 3);
+        }
+    }
+
+    @Test
     void replayOfNothingExactNamesWhatWorks() throws Exception {
         shell.run("forensics replay observed/run.incident")
                 .refusedWith("no exact stretch", "forensics report", "forensics events", "forensics core", "--gdb");
@@ -150,7 +180,10 @@ class MixedCommandsTest {
                 .lines()
                 .toList();
         ObjectMapper mapper = new ObjectMapper();
-        assertThat(BashSession.fields(mapper.readTree(lines.get(0))))
+        assertThat(BashSession.fields(mapper.readTree(lines.stream()
+                        .filter(line -> line.contains("phase 1"))
+                        .findFirst()
+                        .orElseThrow())))
                 .contains("event", "stream")
                 .doesNotContain("observed");
         assertThat(String.join(" ", BashSession.fields(mapper.readTree(lines.get(lines.size() - 1)))))

@@ -66,7 +66,8 @@ public final class Reaper {
             }
             finish(process, new End(End.UNRECORDED, 0, 0, 0, nowNs, false));
         } else if (isDead) {
-            finish(process, endOf(process, nowNs));
+            // It may have logged more since this turn began, and its end must not come before that.
+            finish(process, endOf(process, System.nanoTime()));
         } else if (hasSaidSo) {
             // Its slots stay taken until no thread is left that could still touch them.
             isAwaitingDeath = true;
