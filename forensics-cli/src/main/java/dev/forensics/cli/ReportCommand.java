@@ -26,7 +26,7 @@ import picocli.CommandLine.Option;
         name = "report",
         header = "Explain a crash or a hang, and name the guilty line.",
         description =
-                "Replays the incident, and follows the bad value backwards to the write and the input that it came from.")
+                "Replays the incident, and follows the bad value backwards to the write and the input that it came from. Where the process was only observed, it infers what it can, and says so.")
 final class ReportCommand implements Callable<Integer> {
     @Option(names = "--pid", paramLabel = "PID", description = "Explain this process, not the one that crashed.")
     int pid;

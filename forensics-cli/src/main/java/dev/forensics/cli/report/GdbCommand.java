@@ -2,9 +2,9 @@ package dev.forensics.cli.report;
 
 import dev.forensics.cli.output.Words;
 
-/** The shell command that opens gdb at an event. */
+/** The shell command that opens gdb at a moment. */
 public record GdbCommand(String incident, int pid) {
-    /** The event's number goes last. */
+    /** The moment goes last. */
     String prefix() {
         String name = incident.startsWith("-") ? "./" + incident : incident;
         return "forensics replay " + Words.quoted(name) + " --gdb --pid " + pid + " --at ";

@@ -22,6 +22,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A report as one page that needs no network. Recorded text reaches it only as JSON without angle brackets, the script
@@ -35,11 +36,12 @@ public final class ReportPage {
 
     private record Mark(String kind, int tid, long startNs, long endNs, String text) {}
 
-    private record Row(long event, long timeNs, int tid, String text, boolean isBad) {}
+    private record Row(@Nullable Long event, long timeNs, int tid, String text, boolean isBad) {}
 
     private record Page(
             Report report,
             List<String> sourceLines,
+            String inferenceNote,
             String gdb,
             String host,
             String ended,
@@ -60,6 +62,7 @@ public final class ReportPage {
                 findings.report().trail().stream()
                         .map(link -> sources.line(link.at()).orElse(""))
                         .toList(),
+                ReportText.noteOnInference(findings.report()),
                 gdb.prefix(),
                 manifest.host().name(),
                 Instant.ofEpochSecond(
@@ -72,7 +75,7 @@ public final class ReportPage {
                 marks(findings),
                 findings.events().stream()
                         .map(event -> new Row(
-                                event.event(),
+                                event.observed() ? null : event.event(),
                                 event.timeNs(),
                                 event.tid(),
                                 event.text(),
@@ -123,8 +126,21 @@ public final class ReportPage {
             Manifest.CheckpointInfo checkpoint = manifest.checkpoints().get(index);
             long timeNs = checkpoint.timeNs() - manifest.startNs();
             if (checkpoint.processes().stream().anyMatch(process -> process.pid() == pid)) {
-                marks.add(new Mark("checkpoint", 0, timeNs, timeNs, "checkpoint " + (index + 1)));
+                marks.add(new Mark(
+                        "checkpoint",
+                        0,
+                        timeNs,
+                        timeNs,
+                        "checkpoint " + (index + 1) + (checkpoint.blurNs() > 0 ? ", blurred" : "")));
             }
+        }
+        for (Manifest.Stretch stretch : findings.overview().stretches(pid)) {
+            marks.add(new Mark(
+                    stretch.mode(),
+                    0,
+                    stretch.startNs() - manifest.startNs(),
+                    stretch.endNs() - manifest.startNs(),
+                    stretch.isExact() ? "exact" : "observed: " + stretch.reason()));
         }
         for (Manifest.Gap gap : findings.overview().gaps(pid)) {
             long endNs = gap.endNs() == 0 ? manifest.endNs() : gap.endNs();

@@ -3,7 +3,9 @@ package dev.forensics.cli.report;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.debug.events.DecodedEvent;
 import dev.forensics.report.Report;
+import dev.forensics.report.request.Request;
 import dev.forensics.report.scene.TrailLink;
+import dev.forensics.trace.manifest.Manifest;
 import java.util.List;
 import java.util.Locale;
 
@@ -12,6 +14,16 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
     private static final int LINK_FRAMES = 6;
     private static final int THREAD_FRAMES = 24;
 
+    /** The page says the same. */
+    static String noteOnInference(Report report) {
+        return (report.mode().equals(Manifest.Stretch.OBSERVED)
+                        ? "The process was only observed at the end, so that cannot be replayed. "
+                        : "")
+                + (report.trail().stream().anyMatch(TrailLink::inferred)
+                        ? "What is marked as inferred is concluded from the code, the checkpoints and the logged calls."
+                        : "");
+    }
+
     private String before(double seconds) {
         return (seconds < 0.001 ? "under 1 ms" : String.format(Locale.ROOT, "%.3f s", seconds))
                 + (report.signal() == null || !report.deadlock().isEmpty() ? " before the end" : " before the crash");
@@ -19,12 +31,18 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
 
     public void print() {
         printCause();
+        printRequest();
         if (report.lastInputOfThread() != null) {
             printEvents("Last input of the crashing thread", List.of(report.lastInputOfThread()));
         }
         printThreads();
         printEvents(
-                "Last inputs on each connection, from event " + report.recentFromEvent() + " on", report.lastInputs());
+                "Last inputs on each connection, from "
+                        + (report.mode().equals(Manifest.Stretch.OBSERVED)
+                                ? seconds(report.recentFromNs())
+                                : "event " + report.recentFromEvent())
+                        + " on",
+                report.lastInputs());
         printEvents("Last output", report.lastOutput());
         printEvents("Last failed calls", report.lastFailures());
     }
@@ -33,14 +51,22 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
     public void printCause() {
         report.warnings().forEach(Terminal::warn);
         Terminal.print(report.summary());
+        if (!noteOnInference(report).isEmpty()) {
+            Terminal.print(noteOnInference(report).strip());
+        }
         Report.Culprit culprit = report.culprit();
-        heading(culprit == null ? "No culprit was found." : "Culprit: " + culprit.location());
+        heading(
+                culprit == null
+                        ? "No culprit was found."
+                        : (culprit.inferred() ? "Culprit (inferred): " : "Culprit: ") + culprit.location());
         if (culprit != null) {
             sources.line(report.trail().get(culprit.link()).at()).ifPresent(text -> Terminal.print("  | " + text));
             Terminal.print("  " + culprit.reason());
-            Terminal.print("  Thread " + culprit.tid() + ", " + before(culprit.secondsBefore())
-                    + ". To open gdb at the next event:");
-            Terminal.print("  " + gdb.prefix() + culprit.event());
+            Terminal.print("  Thread " + culprit.tid()
+                    + (culprit.event() == DecodedEvent.NO_NUMBER ? "" : ", " + before(culprit.secondsBefore()))
+                    + ". To open gdb at the "
+                    + (culprit.event() == DecodedEvent.NO_NUMBER ? "next checkpoint:" : "next event:"));
+            Terminal.print("  " + gdb.prefix() + culprit.moment());
         }
         if (!report.trail().isEmpty()) {
             heading("The trail, backwards");
@@ -55,14 +81,17 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
 
     private void printLink(int number, TrailLink link, boolean isCulprit) {
         String indent = "      ";
-        Terminal.print(
-                String.format(Locale.ROOT, "  %2d. %s%s", number, link.text(), isCulprit ? "  <-- culprit" : ""));
+        Terminal.print(String.format(
+                Locale.ROOT,
+                "  %2d. %s%s%s",
+                number,
+                link.inferred() ? "Inferred: " : "",
+                link.text(),
+                isCulprit ? "  <-- culprit" : ""));
         if (link.call() != null) {
             Terminal.print(indent + link.call().text());
         }
-        String when = link.kind().equals("crash") ? "" : ", " + before(link.secondsBefore());
-        Terminal.print(indent + "thread " + link.tid() + ", event " + link.event() + when
-                + (link.instruction() == null ? "" : ": " + link.instruction()));
+        Terminal.print(indent + whereAndWhen(link) + (link.instruction() == null ? "" : ": " + link.instruction()));
         int own = link.at() == null ? 0 : link.stack().indexOf(link.at());
         for (int depth = 0; depth < Math.min(link.stack().size(), own + LINK_FRAMES); depth++) {
             Terminal.print(indent + "  " + link.stack().get(depth).describe());
@@ -72,7 +101,38 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
         }
     }
 
+    /** An observed instruction has no time of its own, and a checkpoint no thread. */
+    private String whereAndWhen(TrailLink link) {
+        boolean isNumbered = link.event() != DecodedEvent.NO_NUMBER;
+        if (link.kind().equals("checkpoint")) {
+            return before(link.secondsBefore()) + "; in gdb: --at " + link.moment();
+        }
+        boolean hasTime =
+                !link.kind().equals("crash") && (isNumbered || link.kind().equals("input"));
+        return "thread " + link.tid() + (isNumbered ? ", event " + link.event() : ", observed")
+                + (hasTime ? ", " + before(link.secondsBefore()) : "");
+    }
+
+    private static String seconds(long timeNs) {
+        return String.format(Locale.ROOT, "%.6f s", timeNs / 1e9);
+    }
+
+    private void printRequest() {
+        Request request = report.request();
+        if (request != null) {
+            heading("Request, inferred from the latest input of thread " + request.tid() + " on a connection");
+            Terminal.print("  " + request.summary());
+            Terminal.print("  " + (request.protocol().equals("unknown") ? "" : request.protocol() + ", ")
+                    + (request.peer() == null ? "" : "from " + request.peer() + ", ")
+                    + "on descriptor " + request.fd() + ", at " + seconds(request.timeNs())
+                    + (request.event() == DecodedEvent.NO_NUMBER ? "" : ", event " + request.event()));
+        }
+    }
+
     private void printThreads() {
+        if (report.threadsNote() != null) {
+            heading(report.threadsNote());
+        }
         for (Report.ThreadState thread : report.threads()) {
             heading("Thread " + thread.tid() + (thread.name().isEmpty() ? "" : " (" + thread.name() + ")")
                     + (thread.crashed() ? ", which got the signal" : "")
@@ -86,6 +146,10 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
             }
             if (thread.stack().size() > THREAD_FRAMES) {
                 Terminal.print("  ...");
+            }
+            if (!thread.lastCalls().isEmpty()) {
+                Terminal.print("  Last calls:");
+                thread.lastCalls().forEach(call -> Terminal.print("  " + call.line()));
             }
         }
     }

@@ -26,6 +26,20 @@ function frameText(frame) {
 
 const stackOf = (frames) => element('div', 'stack', frames.map((frame, depth) => `#${depth} ${frameText(frame)}`).join('\n'));
 
+const badgeIf = (isInferred) => isInferred && element('span', 'badge', 'inferred');
+const numberText = (event) => (event.event === undefined ? 'observed' : `#${event.event}`);
+const millisecondOf = (ns) => `${Math.floor(ns / 1e6)}ms`;
+
+// An observed instruction has no time of its own, and a checkpoint no thread.
+function whereAndWhen(link) {
+  const isNumbered = link.event !== undefined;
+  const when = `${link.seconds_before.toFixed(3)} s before the ${report.signal && !report.deadlock.length ? 'crash' : 'end'}`;
+  if (link.kind === 'checkpoint') return when;
+  const hasTime = link.kind !== 'crash' && (isNumbered || link.kind === 'input');
+  return [link.at && frameText(link.at), `thread ${link.tid}`, isNumbered ? `event ${link.event}` : 'observed', hasTime && when]
+      .filter((part) => part).join(' · ');
+}
+
 function commandFor(moment) {
   const command = element('code', '', page.gdb + moment);
   const copy = element('button', '', 'Copy');
@@ -46,37 +60,47 @@ function showCause() {
   document.title = `${report.service}: Forensics report`;
   byId('context').textContent = `Forensics report · ${report.service} on ${page.host} · ${page.ended}`;
   byId('summary').textContent = report.summary;
+  byId('inference').textContent = page.inference_note;
   byId('warnings').append(...report.warnings.map((warning) => element('p', '', `Warning: ${warning}`)));
-  byId('culprit').append(element('h2', '', guilty ? `Culprit: ${report.culprit.location}` : 'No culprit was found'));
+  byId('culprit').append(element('h2', '', badgeIf(report.culprit?.inferred), guilty ? `Culprit: ${report.culprit.location}` : 'No culprit was found'));
   if (guilty) {
-    byId('culprit').append(element('div', '', sourceOf(guilty), element('p', '', report.culprit.reason), commandFor(guilty.event)));
+    byId('culprit').append(element('div', '', sourceOf(guilty), element('p', '', report.culprit.reason), commandFor(guilty.moment)));
   }
   if (!chain.length) byId('trail-end').textContent = report.trail_end ?? '';
   for (const link of chain) {
-    const when = link.kind === 'crash' ? '' : ` · ${link.seconds_before.toFixed(3)} s before the ${report.signal && !report.deadlock.length ? 'crash' : 'end'}`;
-    const where = `${link.at ? `${frameText(link.at)} · ` : ''}thread ${link.tid} · event ${link.event}${when}`;
-    const item = element('li', link === guilty ? 'guilty' : '',
-        element('p', '', link.text, link === chain[0] && report.trail_end && element('span', 'quiet', ` ${report.trail_end}`)),
+    const item = element('li', link === guilty ? 'guilty' : link.inferred ? 'inferred' : '',
+        element('p', '', badgeIf(link.inferred), link.text, link === chain[0] && report.trail_end && element('span', 'quiet', ` ${report.trail_end}`)),
         link.call && element('code', 'call', link.call.text),
         sourceOf(link),
-        element('details', '', element('summary', 'quiet', where),
-            link.instruction && element('code', 'call', link.instruction), stackOf(link.stack), commandFor(link.event)));
+        element('details', '', element('summary', 'quiet', whereAndWhen(link)),
+            link.instruction && element('code', 'call', link.instruction), stackOf(link.stack), commandFor(link.moment)));
     item.value = numberOf(link);
     byId('chain').append(item);
   }
 }
 
+function showRequest() {
+  const request = report.request;
+  if (!request) return;
+  const details = [request.protocol !== 'unknown' && request.protocol, request.peer && `from ${request.peer}`,
+    `the latest input of thread ${request.tid} on a connection`, `at ${seconds(request.time_ns)} s`];
+  byId('request').append(element('h2', '', badgeIf(request.inferred), 'Request'), element('code', 'call', request.summary),
+      element('p', 'quiet', details.filter((part) => part).join(' · ')));
+}
+
 function showThreads() {
+  byId('threads-note').textContent = report.threads_note ?? '';
   for (const thread of report.threads) {
     const state = (thread.crashed ? ', which got the signal' : '') + (thread.waits_for ? `, waits ${thread.waits_for}` : '');
-    const details = element('details', '', element('summary', '', `${thread.tid} ${thread.name}${state}`), stackOf(thread.stack));
+    const details = element('details', '', element('summary', '', `${thread.tid} ${thread.name}${state}`), stackOf(thread.stack),
+        element('table', '', ...thread.last_calls.map(rowOf)));
     details.open = thread.crashed || report.deadlock.includes(thread.tid);
     byId('threads').append(details);
   }
 }
 
 function rowOf(event) {
-  const cells = [seconds(event.time_ns), `${event.tid}`, `#${event.event}`].map((text) => element('td', '', text));
+  const cells = [seconds(event.time_ns), `${event.tid}`, numberText(event)].map((text) => element('td', '', text));
   return element('tr', '', ...cells, element('td', event.is_bad ? 'bad' : '', event.text));
 }
 
@@ -98,7 +122,7 @@ const MOST_ROWS = 500;
 function showEvents(around) {
   const words = byId('search').value.toLowerCase().split(/\s+/);
   const matches = page.events.filter((event) => {
-    const text = `${event.tid} #${event.event} ${event.text}`.toLowerCase();
+    const text = `${event.tid} ${numberText(event)} ${event.text}`.toLowerCase();
     return words.every((word) => text.includes(word));
   });
   const first = Math.max(0, around ? matches.indexOf(around) - MOST_ROWS / 2 : matches.length - MOST_ROWS);
@@ -108,21 +132,21 @@ function showEvents(around) {
     row.tabIndex = 0;
     row.onclick = row.onfocus = () => {
       rows.forEach((other) => other.classList.toggle('chosen', other === row));
-      byId('chosen').replaceChildren(commandFor(shown[index].event));
+      byId('chosen').replaceChildren(commandFor(shown[index].event ?? millisecondOf(shown[index].time_ns)));
     };
   });
   byId('events').replaceChildren(...rows);
   byId('event-count').textContent =
-      `${shown.length} of ${matches.length} shown. The page has the calls from event ${report.recent_from_event} on.`;
+      `${shown.length} of ${matches.length} shown. The page has the calls from ${seconds(report.recent_from_ns)} s on.`;
   byId('chosen').replaceChildren();
   byId('event-list').scrollTop = byId('event-list').scrollHeight;
   rows[around ? shown.indexOf(around) : rows.length - 1]?.click();
   if (around) rows[shown.indexOf(around)].focus();
 }
 
-const LABEL_WIDTH = 170, AXIS_HEIGHT = 36, LANE_HEIGHT = 28, MARGIN = 14, NEAR = 12, NARROWEST_NS = 1e4;
+const LABEL_WIDTH = 170, BAND_TOP = 34, BAND_HEIGHT = 18, AXIS_HEIGHT = 56, LANE_HEIGHT = 28, MARGIN = 14, NEAR = 12, NARROWEST_NS = 1e4;
 const canvas = byId('timeline');
-const exactFromNs = page.events.find((event) => event.event >= report.recent_from_event)?.time_ns ?? Infinity;
+const STRETCHES = {exact: 'exact: can be replayed', observed: 'observed: calls and checkpoints only', gap: 'gap: not recorded'};
 const view = {start: 0, span: page.duration_ns};
 const plotWidth = () => canvas.clientWidth - LABEL_WIDTH - 2 * MARGIN;
 const xOf = (ns) => LABEL_WIDTH + MARGIN + ((ns - view.start) / view.span) * plotWidth();
@@ -150,7 +174,7 @@ function drawActivity(pen) {
   pen.fillStyle = colour('activity');
   for (const lane of page.lanes) {
     for (const [bucket, count] of lane.buckets) {
-      if (bucketWidth > 2 && bucket * bucketNs >= exactFromNs) break;
+      if (bucketWidth > 2 && bucket * bucketNs >= report.recent_from_ns) break;
       const height = 6 + (14 * Math.log(count)) / Math.log(busiest + 1);
       pen.fillRect(xOf(bucket * bucketNs), yOf(lane.tid) - height / 2, Math.max(1, bucketWidth), height);
     }
@@ -158,23 +182,47 @@ function drawActivity(pen) {
   if (bucketWidth > 2) page.events.forEach((event) => pen.fillRect(xOf(event.time_ns), yOf(event.tid) - 7, 1, 14));
 }
 
-// Where labels would overlap, a gap's wins, then the latest signal's.
+// One band names the stretches, and the lanes below are tinted where they cannot be replayed. A brief one keeps a visible width.
+function drawStretches(pen, height) {
+  for (const kind of Object.keys(STRETCHES)) {
+    for (const mark of page.marks.filter((each) => each.kind === kind)) {
+      const left = Math.max(xOf(mark.start_ns), LABEL_WIDTH - 2);
+      const width = Math.max(kind === 'exact' ? 1 : 2, Math.min(xOf(mark.end_ns), canvas.clientWidth) - left);
+      pen.fillStyle = colour(kind);
+      pen.fillRect(left, BAND_TOP, width, BAND_HEIGHT);
+      pen.fillStyle = colour(kind === 'gap' ? 'gap' : 'observed-wash');
+      if (kind !== 'exact') pen.fillRect(left, AXIS_HEIGHT, width, height);
+      pen.fillStyle = colour('text');
+      const label = [mark.text, kind].find((text) => pen.measureText(text).width + 6 < width);
+      if (label) pen.fillText(label, left + width / 2, BAND_TOP + BAND_HEIGHT / 2 + 1);
+    }
+  }
+}
+
+function showLegend() {
+  for (const [kind, text] of Object.entries(STRETCHES)) {
+    if (page.marks.some((mark) => mark.kind === kind)) byId('legend').append(element('span', kind, text));
+  }
+}
+
+// Where labels would overlap, the latest signal's wins.
 function drawMarks(pen, height) {
   const labels = [];
-  for (const mark of ['gap', 'signal', 'checkpoint'].flatMap((kind) => page.marks.filter((each) => each.kind === kind).reverse())) {
-    const x = xOf(mark.start_ns), end = xOf(mark.end_ns);
-    pen.fillStyle = colour({gap: 'gap', signal: 'bad', checkpoint: 'quiet'}[mark.kind]);
+  for (const mark of ['signal', 'checkpoint'].flatMap((kind) => page.marks.filter((each) => each.kind === kind).reverse())) {
+    const x = xOf(mark.start_ns);
+    const ink = colour(mark.kind === 'signal' ? 'bad' : 'quiet');
+    pen.fillStyle = ink;
     if (mark.kind === 'signal') {
       pen.fillRect(x - 1, yOf(mark.tid) - LANE_HEIGHT / 2, 3, LANE_HEIGHT);
     } else {
-      pen.fillRect(x, AXIS_HEIGHT - 4, Math.max(1, end - x), height);
+      pen.fillRect(x, BAND_TOP - 4, 1, 4);
+      pen.fillRect(x, BAND_TOP + BAND_HEIGHT, 1, height);
     }
     const half = pen.measureText(mark.text).width / 2;
     const centre = Math.min(Math.max(x, LABEL_WIDTH + half), canvas.clientWidth - half);
     const isFree = labels.every((other) => Math.abs(other.centre - centre) > other.half + half + 6);
-    if (end >= LABEL_WIDTH && x <= canvas.clientWidth && isFree) {
-      pen.fillStyle = colour(mark.kind === 'checkpoint' ? 'quiet' : 'bad');
-      pen.fillText(mark.text, centre, AXIS_HEIGHT - 12);
+    if (x >= LABEL_WIDTH && x <= canvas.clientWidth && isFree) {
+      pen.fillText(mark.text, centre, BAND_TOP - 11);
       labels.push({centre, half});
     }
   }
@@ -189,15 +237,22 @@ function drawChain(pen) {
     spots.unshift(spot);
   }
   pen.strokeStyle = colour('bad');
-  pen.beginPath();
-  spots.forEach((spot) => pen.lineTo(spot.x, spot.y));
-  pen.stroke();
+  spots.slice(1).forEach((spot, index) => {
+    pen.setLineDash(spot.link.inferred || spots[index].link.inferred ? [4, 3] : []);
+    pen.beginPath();
+    pen.moveTo(spots[index].x, spots[index].y);
+    pen.lineTo(spot.x, spot.y);
+    pen.stroke();
+  });
+  pen.strokeStyle = colour('inferred');
+  pen.setLineDash([3, 2]);
   spots.forEach((spot) => {
-    pen.fillStyle = colour(spot.link === guilty ? 'bad' : 'text');
+    pen.fillStyle = colour(spot.link.inferred ? 'card' : spot.link === guilty ? 'bad' : 'text');
     pen.beginPath();
     pen.arc(spot.x, spot.y, 9, 0, 2 * Math.PI);
     pen.fill();
-    pen.fillStyle = colour('card');
+    if (spot.link.inferred) pen.stroke();
+    pen.fillStyle = colour(spot.link.inferred ? 'inferred' : 'card');
     pen.fillText(`${numberOf(spot.link)}`, spot.x, spot.y + 1);
   });
 }
@@ -218,9 +273,12 @@ function draw() {
     pen.fillStyle = colour('text');
     pen.fillText(`${lane.tid} ${lane.name}`, 0, yOf(lane.tid), LABEL_WIDTH - 8);
   }
+  pen.fillStyle = colour('quiet');
+  pen.fillText('recording', 0, BAND_TOP + BAND_HEIGHT / 2 + 1);
   pen.rect(LABEL_WIDTH, 0, canvas.clientWidth, height);
   pen.clip();
   pen.textAlign = 'center';
+  drawStretches(pen, height);
   drawAxis(pen, height);
   drawActivity(pen);
   drawMarks(pen, height);
@@ -244,7 +302,7 @@ function findEvent(x, y) {
   const candidates = page.events.filter((event) => event.tid === tid && distance(event) < (NEAR * view.span) / plotWidth());
   byId('moment').replaceChildren();
   if (!candidates.length && timeAt(x) >= 0 && timeAt(x) <= page.duration_ns) {
-    byId('moment').append(commandFor(`${Math.floor(timeAt(x) / 1e6)}ms`));
+    byId('moment').append(commandFor(millisecondOf(timeAt(x))));
   } else if (candidates.length) {
     byId('search').value = '';
     showEvents(candidates.reduce((best, event) => (distance(event) < distance(best) ? event : best)));
@@ -277,6 +335,8 @@ function listen() {
 
 if (page.omitted_lanes) byId('moment').textContent = `The ${page.omitted_lanes} quietest threads have no lane.`;
 showCause();
+showRequest();
+showLegend();
 showThreads();
 showRecent();
 showEvents();

@@ -1,7 +1,7 @@
 package dev.forensics.report;
 
-import dev.forensics.debug.events.Quoting;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.Units;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.report.cause.AbortCause;
@@ -15,31 +15,21 @@ import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.trail.Explanation;
 import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.report.unwind.Symbolizer;
-import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
+import java.util.Locale;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the moment at which a process went wrong, asks the question that fits, and puts the report together. */
 public final class Investigation {
     public static final Duration DEFAULT_TIME_LIMIT = Duration.ofSeconds(40);
-    private static final Set<Integer> CRASH_SIGNALS =
-            Set.of(Signals.SIGSEGV, Signals.SIGBUS, Signals.SIGFPE, Signals.SIGILL, Signals.SIGTRAP, Signals.SIGABRT);
 
     /**
      * Explains the end of one process.
@@ -60,6 +50,8 @@ public final class Investigation {
     private List<Report.ThreadState> threads = List.of();
     private List<Integer> deadlock = List.of();
     private EventOverview.@Nullable Delivery crash;
+    private @Nullable String threadsNote;
+    private boolean isEndUnseen;
 
     private Investigation(IncidentStreams recording, ProcessInfo process, Options options) {
         this.recording = recording;
@@ -80,7 +72,33 @@ public final class Investigation {
                 .forEach(gap -> explanation.warnings.add(
                         "the recording has a gap (" + gap.cause() + "), across which no trail can be followed"));
         manifest.warnings().forEach(warning -> explanation.warnings.add(warning.text()));
-        options.progress.accept("replaying to the end");
+        long lost = overview.stretches(process.pid()).stream()
+                .mapToLong(Manifest.Stretch::lostEvents)
+                .sum();
+        if (lost > 0) {
+            explanation.warnings.add(lost + " observed events were lost, so inputs and calls may be missing");
+        }
+        if (hasOnlyEvents()) {
+            crash = new FirstCrash(overview, process.end()).byEvents().orElse(null);
+            isEndUnseen = true;
+            threadsNote = "The process was only observed and has no checkpoint, so there are no stacks.";
+            explanation.end = "Without the process's memory there is no trail to follow.";
+        } else {
+            examine();
+        }
+        options.progress.accept("decoding the last events");
+        return conclude();
+    }
+
+    private boolean hasOnlyEvents() {
+        List<Manifest.Stretch> stretches = overview.stretches(process.pid());
+        return recording.streamsOf(process.serial()).isEmpty()
+                && !stretches.isEmpty()
+                && stretches.stream().noneMatch(Manifest.Stretch::isExact);
+    }
+
+    private void examine() {
+        options.progress.accept("going to the end");
         try (CrashScene scene = openScene()) {
             examine(scene);
         } catch (ForensicsException failure) {
@@ -89,39 +107,36 @@ public final class Investigation {
             }
             explanation.end = "The trail cannot be followed further: " + failure.getMessage();
         }
-        options.progress.accept("decoding the last events");
-        // A crash handler's log would push out what the program said before the crash.
-        Set<Long> outputs = new TreeSet<>(overview.outputs());
-        outputs.addAll(crash == null ? List.of() : crash.lastOutputs());
-        Set<Long> named = new HashSet<>(outputs);
-        explanation.links.stream().filter(TrailLink::needsCall).forEach(link -> named.add(link.event()));
-        long lastInput = crash == null ? 0 : crash.lastInput();
-        named.add(lastInput);
-        RecentEvents recent =
-                new RecentEvents(recording, process, overview.recentFromEvent(), named, explanation.warnings);
+    }
+
+    private Findings conclude() {
+        LastMoments last = new LastMoments(recording, process, overview, crash, explanation);
         Headline headline = new Headline(process, crash, explanation, deadlock);
+        RecentEvents recent = last.recent();
         Report report = new Report(
-                manifest.service(),
+                recording.manifest().service(),
                 process.pid(),
                 process.command(),
                 headline.summary(),
                 headline.signal(),
+                last.mode(),
                 culprit(),
                 explanation.links.stream()
-                        .map(link -> link.needsCall() ? link.withCall(recent.numbered(link.event())) : link)
+                        .map(link -> link.needsCall() ? link.withCall(recent.find(link.key())) : link)
                         .toList(),
                 explanation.end,
-                recent.inputNumbered(lastInput),
-                threads,
+                last.inputOfCrashedThread(),
+                last.request(),
+                last.withCalls(threads, isEndUnseen),
+                threadsNote,
                 deadlock,
                 Math.max(1, overview.recentFromEvent()),
+                overview.recentFromNs(),
                 recent.lastInputs(),
-                outputs.stream()
-                        .flatMap(event -> Stream.ofNullable(recent.numbered(event)))
-                        .toList(),
+                last.output(),
                 recent.lastFailures(),
                 explanation.warnings.stream().distinct().toList());
-        return new Findings(report, manifest, overview, recent.all());
+        return new Findings(report, recording.manifest(), overview, recent.all());
     }
 
     private CrashScene openScene() {
@@ -146,8 +161,11 @@ public final class Investigation {
                 at.describe(),
                 link.tid(),
                 link.event(),
+                link.moment(),
                 link.secondsBefore(),
-                explanation.links.indexOf(link));
+                explanation.links.indexOf(link),
+                explanation.links.subList(0, explanation.links.indexOf(link) + 1).stream()
+                        .anyMatch(TrailLink::inferred));
     }
 
     private void examine(CrashScene scene) {
@@ -158,17 +176,25 @@ public final class Investigation {
             examineAfterGap(scene, end);
             return;
         }
-        EventOverview.Delivery first = firstCrash(scene).orElse(null);
+        isEndUnseen = scene.checkpoints().isBeforeUnseenEnd();
+        FirstCrash signals = new FirstCrash(overview, end);
+        EventOverview.Delivery first = (isEndUnseen ? signals.byEvents() : signals.byStacks(scene)).orElse(null);
         crash = first;
-        if (first != null) {
-            scene.seekCrash(first);
+        boolean showsCrash = first != null && scene.seekCrash(first);
+        if (first != null && !showsCrash) {
+            scene.seekEnd();
         }
+        threadsNote = noteOnThreads(scene);
         ThreadWaits waits = new ThreadWaits(scene);
-        noteThreads(scene, waits, first == null ? 0 : first.tid());
+        noteThreads(scene, waits, first != null && showsCrash ? first.tid() : 0);
         deadlock = waits.cycle();
         options.progress.accept("following the trail backwards");
         if (scene.missingUnwinder().isPresent()) {
             explanation.end = "The trail is not followed without stacks.";
+        } else if (first != null && !showsCrash) {
+            explanation.links.add(scene.links().ofSignal(first));
+            explanation.end =
+                    "No checkpoint shows the process as it was after the signal, so there is no trail to follow.";
         } else if (first != null && first.signal().origin() != Event.SignalOrigin.HERE) {
             new FaultCause(scene, explanation).explainFault(first.tid(), first.signal());
         } else if (!deadlock.isEmpty()) {
@@ -178,12 +204,35 @@ public final class Investigation {
         } else if (end != null && end.kind().equals(Manifest.End.SIGNAL) && end.code() == Signals.SIGKILL) {
             explanation.end =
                     "SIGKILL cannot be caught, so its sender is unknown; the kernel's log says if memory ran out."
-                            + " The threads are shown at their last events.";
+                            + (isEndUnseen ? "" : " The threads are shown at their last events.");
         } else if (first != null) {
             explanation.end = "The signal was sent, and not caused by an instruction, so there is no trail to follow.";
         } else {
             explanation.end = "There is no fault, abort or cycle of mutexes from which to follow a trail.";
         }
+    }
+
+    private @Nullable String noteOnThreads(CrashScene scene) {
+        Manifest.CheckpointInfo checkpoint = scene.checkpoints().observed().orElse(null);
+        String blur = checkpoint == null || checkpoint.blurNs() <= 0
+                ? ""
+                : " It is blurred: memory other than the stacks was read up to "
+                        + Units.formatDuration(Duration.ofNanos(checkpoint.blurNs())) + " before or after.";
+        String place = checkpoint == null
+                ? "the end of the last exact stretch"
+                : "checkpoint " + scene.checkpoints().numberOf(checkpoint);
+        if (isEndUnseen) {
+            return String.format(
+                    Locale.ROOT,
+                    "The stacks are those of %s, %.3f s before the end.%s",
+                    place,
+                    scene.links().secondsBefore(scene.timeNs()),
+                    blur);
+        }
+        return checkpoint != null && crash != null
+                ? "The memory and the other threads' stacks are those of " + place + ", the first after the signal."
+                        + blur
+                : null;
     }
 
     /** A process that crashes in a gap usually still gets a last checkpoint, which is as good as a core file. */
@@ -196,43 +245,6 @@ public final class Investigation {
         noteThreads(scene, new ThreadWaits(scene), showsEnd && end.kind().equals(Manifest.End.SIGNAL) ? end.tid() : 0);
     }
 
-    /**
-     * A crash handler may raise the signal again, abort, or exit. The crash is then the earliest signal whose handler is
-     * still on a stack at the end, or to whose instruction a handler has just returned.
-     */
-    private Optional<EventOverview.Delivery> firstCrash(CrashScene scene) {
-        List<EventOverview.Delivery> signals = overview.signals();
-        Optional<EventOverview.Delivery> fatal =
-                signals.stream().filter(delivery -> delivery.signal().fatal()).findFirst();
-        Map<String, EventOverview.Delivery> latest = new HashMap<>();
-        signals.stream()
-                .filter(delivery -> !delivery.signal().fatal()
-                        && CRASH_SIGNALS.contains(delivery.signal().number()))
-                .forEach(delivery -> latest.put(
-                        delivery.tid() + "@"
-                                + Quoting.hex(delivery.signal().registers().pc()),
-                        delivery));
-        List<EventOverview.Delivery> open = new ArrayList<>();
-        for (ThreadImage thread :
-                latest.isEmpty() || process.end() == null ? List.<ThreadImage>of() : scene.threads()) {
-            List<StackFrame> stack = scene.stack(thread.tid());
-            for (int depth = 0; depth < stack.size(); depth++) {
-                EventOverview.Delivery delivery =
-                        latest.get(thread.tid() + "@" + stack.get(depth).pc());
-                if (delivery != null
-                        && (depth == 0
-                                ? fatal.filter(last -> last.tid() == thread.tid())
-                                        .isPresent()
-                                : stack.get(depth - 1).isSignalFrame())) {
-                    open.add(delivery);
-                }
-            }
-        }
-        return open.stream()
-                .min(Comparator.comparingLong(EventOverview.Delivery::event))
-                .or(() -> fatal);
-    }
-
     private void noteThreads(CrashScene scene, ThreadWaits waits, int crashed) {
         threads = scene.threads().stream()
                 .map(thread -> new Report.ThreadState(
@@ -240,7 +252,8 @@ public final class Investigation {
                         overview.nameOf(thread),
                         thread.tid() == crashed,
                         waits.of(thread.tid()),
-                        scene.stack(thread.tid())))
+                        scene.stack(thread.tid()),
+                        List.of()))
                 .sorted(Comparator.comparing((Report.ThreadState thread) -> !thread.crashed())
                         .thenComparing(Report.ThreadState::tid))
                 .toList();

@@ -1,6 +1,8 @@
 package dev.forensics.report;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.forensics.debug.events.DecodedEvent;
+import dev.forensics.report.request.Request;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.unwind.StackFrame;
 import java.util.List;
@@ -10,11 +12,13 @@ import org.jspecify.annotations.Nullable;
  * What {@code forensics report} found. The names are those of its JSON.
  *
  * @param signal the one that started the trouble, which a crash handler may have followed with another
+ * @param mode how the crash, or else the end, was recorded: exact, observed or gap
  * @param trail from the crash backwards
  * @param trailEnd why the trail goes no further
  * @param lastInputOfThread what the crashing thread last read before the crash
+ * @param threadsNote when the stacks were taken, if that is not the crash or the end
  * @param deadlock threads of which each waits for a mutex that the next holds, and the last for the first's
- * @param recentFromEvent the last inputs and failures are those from this event on
+ * @param recentFromEvent the last inputs and failures are those from this event on, which is at {@code recentFromNs}
  */
 public record Report(
         String service,
@@ -22,19 +26,23 @@ public record Report(
         List<String> command,
         String summary,
         @Nullable String signal,
+        String mode,
         @Nullable Culprit culprit,
         List<TrailLink> trail,
         @Nullable String trailEnd,
         @Nullable DecodedEvent lastInputOfThread,
+        @Nullable Request request,
         List<ThreadState> threads,
+        @Nullable String threadsNote,
         List<Integer> deadlock,
         long recentFromEvent,
+        long recentFromNs,
         List<DecodedEvent> lastInputs,
         List<DecodedEvent> lastOutput,
         List<DecodedEvent> lastFailures,
         List<String> warnings) {
 
-    /** The guilty line. {@code link} is its index in the trail. */
+    /** The guilty line. {@code link} is its index in the trail. It is {@code inferred} if a step on the way there is. */
     public record Culprit(
             String reason,
             @Nullable String function,
@@ -42,10 +50,25 @@ public record Report(
             @Nullable Integer line,
             String location,
             int tid,
-            long event,
-            double secondsBefore,
-            int link) {}
 
+            @JsonInclude(value = JsonInclude.Include.CUSTOM, valueFilter = DecodedEvent.Unnumbered.class)
+            long event,
+
+            String moment,
+            double secondsBefore,
+            int link,
+            boolean inferred) {}
+
+    /** {@code lastCalls} are those just before the crash or the end, or else its very last if that is known. */
     public record ThreadState(
-            int tid, String name, boolean crashed, @Nullable String waitsFor, List<StackFrame> stack) {}
+            int tid,
+            String name,
+            boolean crashed,
+            @Nullable String waitsFor,
+            List<StackFrame> stack,
+            List<DecodedEvent> lastCalls) {
+        ThreadState withLastCalls(List<DecodedEvent> calls) {
+            return new ThreadState(tid, name, crashed, waitsFor, stack, calls);
+        }
+    }
 }

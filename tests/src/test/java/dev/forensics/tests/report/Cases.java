@@ -54,14 +54,19 @@ final class Cases {
 
     /** Asserts that the culprit is the line which ends with this comment. */
     static void assertBlames(Report report, String source, String comment) throws IOException {
+        assertThat(report.culprit()).as(report.toString()).isNotNull();
+        assertThat(report.culprit().file() + ":" + report.culprit().line())
+                .as(report.toString())
+                .endsWith(placeOf(source, comment));
+    }
+
+    /** The file and the line which ends with this comment. */
+    static String placeOf(String source, String comment) throws IOException {
         List<String> lines = Files.readAllLines(SOURCES.resolve(source));
         int[] marked = IntStream.rangeClosed(1, lines.size())
                 .filter(number -> lines.get(number - 1).endsWith("// " + comment))
                 .toArray();
         assertThat(marked).hasSize(1);
-        assertThat(report.culprit()).as(report.toString()).isNotNull();
-        assertThat(report.culprit().file() + ":" + report.culprit().line())
-                .as(report.toString())
-                .endsWith(source + ":" + marked[0]);
+        return source + ":" + marked[0];
     }
 }

@@ -47,7 +47,7 @@ public record DecodedEvent(
     private static final long MICROS_PER_SECOND = 1_000_000;
 
     /** Jackson leaves out a value that this is equal to. */
-    static final class Unnumbered {
+    public static final class Unnumbered {
         @Override
         public boolean equals(@Nullable Object other) {
             return other instanceof Long number && number == NO_NUMBER;

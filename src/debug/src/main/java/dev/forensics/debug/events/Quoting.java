@@ -1,5 +1,6 @@
 package dev.forensics.debug.events;
 
+import java.io.ByteArrayOutputStream;
 import java.util.HexFormat;
 
 /** Bytes as a C string literal in printable ASCII. */
@@ -23,6 +24,22 @@ public final class Quoting {
             }
         }
         return text.append(isCut ? "\"..." : "\"").toString();
+    }
+
+    /** The bytes of a result of {@link #quote}. */
+    public static byte[] unquote(String quoted) {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        for (int at = 1; quoted.charAt(at) != '"'; at++) {
+            if (quoted.charAt(at) != '\\') {
+                bytes.write(quoted.charAt(at));
+            } else if (quoted.charAt(++at) == 'x') {
+                bytes.write(HexFormat.fromHexDigits(quoted, at + 1, at + 3));
+                at += 2;
+            } else {
+                bytes.write("\n\r\t\"\\".charAt("nrt\"\\".indexOf(quoted.charAt(at))));
+            }
+        }
+        return bytes.toByteArray();
     }
 
     public static String hex(long value) {

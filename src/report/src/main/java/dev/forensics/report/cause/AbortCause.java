@@ -27,19 +27,23 @@ public record AbortCause(CrashScene scene, Explanation explanation, int tid) {
     }
 
     public void explain() {
-        TrailLink abort = scene.link("crash", "The program aborts.", tid, null);
+        TrailLink abort =
+                scene.links().here("crash", scene.isObserved() ? lastWords() : "The program aborts.", tid, null);
         explanation.links.add(abort);
         List<StackFrame> stack = abort.stack();
         // A failed allocation inside terminate or assert is not what the program did wrong, so those come first.
         for (LanguageRuntime runtime : LanguageRuntimes.ALL) {
-            if (runtime.explainAbort(scene, abort, explanation)) {
+            if (scene.isObserved()
+                    ? runtime.explainObservedAbort(scene, abort, explanation)
+                    : runtime.explainAbort(scene, abort, explanation)) {
                 return;
             }
         }
         if (scene.frames().areInAllocator(stack)) {
             explanation.detail = "an abort in the allocator, which found its heap damaged";
-            explanation.end =
-                    "The trail cannot be followed: the allocator does not say which of its checks failed on what.";
+            explanation.end = scene.isObserved()
+                    ? "The trail cannot be followed: the damage was done in an observed stretch or before it, and the allocator does not say where."
+                    : "The trail cannot be followed: the allocator does not say which of its checks failed on what.";
             if (StackFrame.anyCalls(stack, Allocators::isReleasing)
                     && scene.backToEntry(List.of("free", "realloc"), tid)) {
                 explainFree();
@@ -50,11 +54,24 @@ public record AbortCause(CrashScene scene, Explanation explanation, int tid) {
         }
     }
 
+    /** A replay would show the failed check itself. */
+    private String lastWords() {
+        return scene.addressOf(GlibcLayout.ABORT_MESSAGE)
+                .map(scene::readLong)
+                .filter(scene::isMapped)
+                .map(message -> "The program aborts, and the C library says "
+                        + scene.readQuoted(GlibcLayout.abortTextAt(message)) + ".")
+                .orElse("The program aborts.");
+    }
+
     private void explainFree() {
         Position entry = scene.position();
         long block = scene.argument(tid, 0);
-        TrailLink again = scene.linkOfCall(
-                "free", "The block at " + Quoting.hex(block) + " is given to the allocator, which refuses it.", tid);
+        TrailLink again = scene.links()
+                .ofCall(
+                        "free",
+                        "The block at " + Quoting.hex(block) + " is given to the allocator, which refuses it.",
+                        tid);
         explanation.links.add(again);
         scene.seek(entry);
         Optional<FreedBlock> freed =

@@ -3,6 +3,8 @@ package dev.forensics.report.cause;
 import dev.forensics.debug.events.Quoting;
 import dev.forensics.debug.travel.Position;
 import dev.forensics.linux.abi.Signals;
+import dev.forensics.report.inference.BytePattern;
+import dev.forensics.report.inference.SceneThread;
 import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.trail.Explanation;
@@ -13,6 +15,7 @@ import dev.forensics.trace.event.Event;
 import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.dataflow.MemoryAccess;
 import dev.forensics.x86.dataflow.Operation;
+import dev.forensics.x86.dataflow.OriginSearch;
 import dev.forensics.x86.dataflow.ValueLocation;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,6 +35,8 @@ public record FaultCause(CrashScene scene, Explanation explanation) {
             explanation.detail = "a jump to " + Quoting.hex(pc) + ", where there is no code";
             if (scene.stepBack(tid)) {
                 explainJump(tid, scene.operation(tid));
+            } else if (scene.isObserved()) {
+                inferJump(tid, signal.registers());
             }
             return;
         }
@@ -136,17 +141,52 @@ public record FaultCause(CrashScene scene, Explanation explanation) {
         }
     }
 
+    /** Only the stack can show how the thread got there: a call has left its return address, and a return its target. */
+    private void inferJump(int tid, Registers registers) {
+        String address = Quoting.hex(registers.pc());
+        explanation.links.add(scene.links().here("crash", "The thread is at " + address + ".", tid, null));
+        Registers caller =
+                OriginSearch.beforeCall(new SceneThread(scene, tid), registers).orElse(null);
+        if (caller != null) {
+            scene.assume(tid, caller);
+            Operation call = scene.operation(tid);
+            ValueLocation target = call.hasVariableTarget() ? call.target().orElse(null) : null;
+            if (target != null && scene.value(tid, target) == registers.pc()) {
+                String place = target instanceof ValueLocation.InMemory memory ? Quoting.hex(memory.address()) : null;
+                explanation.links.add(scene.links()
+                        .here(place == null ? "origin" : "read", "This call went there.", tid, call.text())
+                        .inferredFrom(new TrailLink.Evidence(place, address, null, null, null, null)));
+                follow(tid, target, ValueFollower.Goal.BAD_ADDRESS, call, "the bad function pointer");
+                return;
+            }
+            scene.assume(tid, registers);
+        }
+        ValueLocation.InMemory popped = new ValueLocation.InMemory(registers.stackPointer() - Long.BYTES, Long.BYTES);
+        if (BytePattern.isRare(registers.pc()) && scene.value(tid, popped) == registers.pc()) {
+            String place = Quoting.hex(popped.address());
+            explanation.links.add(scene.links()
+                    .here("read", "A return went there, with the address from " + place + ".", tid, null)
+                    .inferredFrom(new TrailLink.Evidence(place, address, null, null, null, null)));
+            new Overwrite(scene, explanation).explain(tid, popped, "the return address");
+        } else {
+            explanation.end =
+                    "How the thread got there is unknown: the stack shows no call or return that leads there.";
+        }
+    }
+
     private TrailLink crash(int tid, Operation operation, String text) {
-        TrailLink link = scene.link("crash", text, tid, operation.text());
+        TrailLink link = scene.links().here("crash", text, tid, operation.text());
         explanation.links.add(link);
         return link;
     }
 
     private void follow(int tid, ValueLocation place, ValueFollower.Goal goal, Operation operation, String what) {
         Position crash = scene.position();
+        boolean isReplayed = !scene.isObserved();
         List<Trail.Load> loads = new ArrayList<>();
         Optional<ValueLocation.InRegister> pointer = operation.load().flatMap(MemoryAccess::pointer);
-        if (place instanceof ValueLocation.InMemory memory
+        if (isReplayed
+                && place instanceof ValueLocation.InMemory memory
                 && pointer.isPresent()
                 && !scene.isOnStack(tid, memory.address())) {
             loads.add(new Trail.Load(crash, tid, pointer.get(), memory.address(), 0));
@@ -154,9 +194,13 @@ public record FaultCause(CrashScene scene, Explanation explanation) {
         long value = scene.value(tid, place);
         Trail trail = ValueFollower.follow(scene, tid, place, goal);
         loads.addAll(trail.loads);
-        if (goal == ValueFollower.Goal.BAD_ADDRESS
+        if (isReplayed
+                && goal == ValueFollower.Goal.BAD_ADDRESS
                 && Long.compareUnsigned(value, NULL_PAGE) >= 0
-                && (trail.end == Trail.End.ALLOCATOR || trail.end == Trail.End.WINDOW)) {
+                && (trail.end == Trail.End.ALLOCATOR
+                        || trail.end == Trail.End.WINDOW
+                        || trail.end == Trail.End.RETURNED
+                        || trail.end == Trail.End.OBSERVED)) {
             loads.add(0, new Trail.Load(crash, tid, place, value, -1));
         }
         for (Trail.Load load : loads.subList(0, Math.min(loads.size(), MOST_LOADS_CHECKED))) {

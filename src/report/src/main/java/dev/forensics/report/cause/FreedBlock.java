@@ -49,7 +49,7 @@ record FreedBlock(long block, TrailLink free, @Nullable TrailLink allocation) {
         }
         long block = scene.argument(scene.currentTid(), 0);
         TrailLink call =
-                scene.linkOfCall("free", "The block at " + Quoting.hex(block) + " is freed.", scene.currentTid());
+                scene.links().ofCall("free", "The block at " + Quoting.hex(block) + " is freed.", scene.currentTid());
         TrailLink free =
                 call.withAt(scene.frames().outsideDestructors(call.stack()).orElse(call.at()));
         return Optional.of(new FreedBlock(block, free, age.end == Trail.End.ALLOCATOR ? age.origin : null));

@@ -8,6 +8,7 @@ import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.trail.Explanation;
 import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
 import dev.forensics.trace.syscall.ArgumentType;
 import dev.forensics.trace.syscall.SyscallNumbers;
 import dev.forensics.trace.syscall.SyscallTable;
@@ -89,21 +90,30 @@ public final class ThreadWaits {
 
     /** Blames the wait that began last, since until then there was no deadlock. */
     public void explainCycle(Explanation explanation) {
+        if (scene.isObserved()) {
+            cycle().forEach(tid -> explanation.links.add(
+                    scene.links().here("wait", "Thread " + tid + " waits " + of(tid) + ".", tid, null)));
+            explanation.end = "The process was observed, so which of these threads was the last to ask is unknown.";
+            return;
+        }
         Position end = scene.position();
         List<TrailLink> links = new ArrayList<>();
         for (int tid : cycle()) {
             Blocked wait = Objects.requireNonNull(blocked.get(tid));
             String mutex = scene.describe(wait.mutex);
             if (scene.backToEntry(GlibcFunction.MUTEX_LOCK.entries(), tid)) {
-                links.add(scene.linkOfCall(
-                        "wait", "Thread " + tid + " asks for the mutex at " + mutex + ", and never gets it.", tid));
+                links.add(scene.links()
+                        .ofCall(
+                                "wait",
+                                "Thread " + tid + " asks for the mutex at " + mutex + ", and never gets it.",
+                                tid));
             }
             scene.seek(end);
             if (scene.backToWrite(new ValueLocation.InMemory(GlibcLayout.mutexOwnerAt(wait.mutex), Integer.BYTES))
                     .filter(writer -> writer.tid() == wait.owner)
                     .isPresent()) {
-                links.add(scene.link(
-                        "lock", "Thread " + wait.owner + " takes the mutex at " + mutex + ".", wait.owner, null));
+                links.add(scene.links()
+                        .here("lock", "Thread " + wait.owner + " takes the mutex at " + mutex + ".", wait.owner, null));
             }
             scene.seek(end);
         }
@@ -112,7 +122,10 @@ public final class ThreadWaits {
                 .reversed());
         explanation.links.addAll(links);
         if (links.size() < 2 * cycle().size()) {
-            explanation.end = "The trail leaves the window: some of the mutexes were taken or asked for before it.";
+            explanation.end = (scene.checkpoints().soFar().stream().anyMatch(CheckpointInfo::observed)
+                            ? "The trail leaves the exact stretch"
+                            : "The trail leaves the window")
+                    + ": some of the mutexes were taken or asked for before it.";
         }
         links.stream()
                 .filter(link -> link.kind().equals("wait"))

@@ -9,7 +9,7 @@ import java.util.Optional;
  * A bad value's bytes, with those around them in memory, to be looked for in inputs. A match counts only if it is too long
  * and too unusual to be chance. Zeros, ones and spaces fill all kinds of data, so they add nothing.
  */
-final class BytePattern {
+public final class BytePattern {
     /** Bytes of text say less than others. */
     private static final int TELLING_TEXT = 6;
 
@@ -24,7 +24,7 @@ final class BytePattern {
     private final int length;
 
     /** The value's last zeros are left out, since a copy of a string or of a narrower number adds them. */
-    BytePattern(byte[] memory, int valueAt, int size) {
+    public BytePattern(byte[] memory, int valueAt, int size) {
         this.memory = memory;
         this.valueAt = valueAt;
         int used = size;
@@ -34,13 +34,13 @@ final class BytePattern {
         this.length = used;
     }
 
-    static BytePattern of(long value) {
+    public static BytePattern of(long value) {
         return new BytePattern(
                 ProcessMemory.littleEndian(Long.BYTES).putLong(value).array(), 0, Long.BYTES);
     }
 
     /** Whether memory would hardly hold this value by chance. */
-    static boolean isRare(long value) {
+    public static boolean isRare(long value) {
         return of(value).telling(0, Long.BYTES) >= TELLING_BINARY;
     }
 

@@ -2,11 +2,13 @@ package dev.forensics.report.runtime;
 
 import dev.forensics.linux.glibc.GlibcFiles;
 import dev.forensics.linux.glibc.GlibcFunction;
+import dev.forensics.report.inference.SceneThread;
 import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.trail.Explanation;
 import dev.forensics.report.trail.Overwrite;
 import dev.forensics.report.unwind.StackFrame;
+import dev.forensics.x86.dataflow.StackCanary;
 import dev.forensics.x86.dataflow.ValueLocation;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -15,6 +17,8 @@ import java.util.regex.Pattern;
 final class CRuntime implements LanguageRuntime {
     private static final Pattern OTHER_LIBRARIES = Pattern.compile("(ld-musl|libgcc_s[.-]).*");
     private static final int MOST_STEPS_TO_CANARY = 40;
+    private static final String CANARY = "the canary that guards the return address";
+    private static final String NO_CANARY = "The trail cannot be followed: the check of the canary was not found.";
 
     @Override
     public boolean isLibrary(String name) {
@@ -36,11 +40,29 @@ final class CRuntime implements LanguageRuntime {
             String condition = scene.readQuoted(scene.argument(tid, 0));
             explanation.detail = "the failed assertion " + condition;
             explanation.blame(
-                    scene.linkOfCall("assertion", "The assertion " + condition + " fails.", tid),
+                    scene.links().ofCall("assertion", "The assertion " + condition + " fails.", tid),
                     "This line's assertion fails.");
         } else if (backToCaller(scene, abort, GlibcFunction.STACK_CHECK_FAILURE)) {
             explanation.detail = "a smashed stack";
             explainCanary(scene, tid, explanation);
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    @Override
+    public boolean explainObservedAbort(CrashScene scene, TrailLink abort, Explanation explanation) {
+        if (StackFrame.anyCalls(abort.stack(), GlibcFunction.ASSERTION_FAILURE::isNamed)) {
+            explanation.detail = "a failed assertion";
+            explanation.blame(abort, "This line's assertion fails.");
+        } else if (StackFrame.anyCalls(abort.stack(), GlibcFunction.STACK_CHECK_FAILURE::isNamed)) {
+            int tid = abort.tid();
+            explanation.detail = "a smashed stack";
+            StackCanary.findSmashed(new SceneThread(scene, tid), scene.registers(tid))
+                    .ifPresentOrElse(
+                            canary -> new Overwrite(scene, explanation).explain(tid, canary, CANARY),
+                            () -> explanation.end = NO_CANARY);
         } else {
             return false;
         }
@@ -57,11 +79,10 @@ final class CRuntime implements LanguageRuntime {
         for (int step = 0; step < MOST_STEPS_TO_CANARY && scene.stepBackOverBinding(tid); step++) {
             Optional<ValueLocation.InRegister> canary = scene.operation(tid).checkedCanary();
             if (canary.isPresent()) {
-                new Overwrite(scene, explanation)
-                        .explain(tid, canary.get(), "the canary that guards the return address");
+                new Overwrite(scene, explanation).explain(tid, canary.get(), CANARY);
                 return;
             }
         }
-        explanation.end = "The trail cannot be followed: the check of the canary was not found.";
+        explanation.end = NO_CANARY;
     }
 }

@@ -63,6 +63,22 @@ final class CxxRuntime implements LanguageRuntime {
         return true;
     }
 
+    /** Nothing is unwound for an exception that nobody catches, so its thrower is still on the stack. */
+    @Override
+    public boolean explainObservedAbort(CrashScene scene, TrailLink abort, Explanation explanation) {
+        if (!terminates(abort.stack())) {
+            return false;
+        }
+        boolean throwsHere = StackFrame.anyCalls(abort.stack(), "__cxa_throw"::equals);
+        explanation.detail = throwsHere ? "an uncaught C++ exception" : "a call of std::terminate";
+        explanation.blame(
+                abort,
+                throwsHere
+                        ? "This line throws the exception that nothing catches."
+                        : "This line makes the C++ runtime terminate the program.");
+        return true;
+    }
+
     private static boolean terminates(List<StackFrame> stack) {
         return StackFrame.anyCalls(stack, TERMINATE.asMatchPredicate());
     }
@@ -75,13 +91,14 @@ final class CxxRuntime implements LanguageRuntime {
                 String type = typeName(scene, scene.argument(thrower, 1));
                 explanation.detail = "an uncaught " + type;
                 explanation.blame(
-                        scene.link("throw", "A " + type + " is thrown.", thrower, null),
+                        scene.links().here("throw", "A " + type + " is thrown.", thrower, null),
                         "This line throws the exception that nothing catches.");
                 return;
             }
         }
         explanation.end = scene.hasTime()
-                ? "The trail leaves the window: the exception was thrown before it."
+                ? "The trail leaves the " + (scene.isAtStartOfExact() ? "exact stretch" : "window")
+                        + ": the exception was thrown before it."
                 : Trail.End.LIMIT.sentence;
     }
 

@@ -14,4 +14,9 @@ public interface LanguageRuntime extends RuntimeCode {
      * @return false if the abort is not one of those
      */
     boolean explainAbort(CrashScene scene, TrailLink abort, Explanation explanation);
+
+    /** The same from the stack and the memory alone, for an abort that was observed. */
+    default boolean explainObservedAbort(CrashScene scene, TrailLink abort, Explanation explanation) {
+        return false;
+    }
 }

@@ -19,31 +19,39 @@ import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.x86.code.Encodings;
 import dev.forensics.x86.cpu.CallingConvention;
 import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.dataflow.CallerFrame;
 import dev.forensics.x86.dataflow.Operation;
 import dev.forensics.x86.dataflow.ValueLocation;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The crashed process at one moment, in the terms that the questions about it need. */
 public final class CrashScene implements AutoCloseable {
     private static final int LONGEST_TEXT = 300;
-    private static final int MOST_STEPS_TO_CALLER = 8;
 
     /** Who is about to write: an instruction of the thread, one of its events, or something that was not recorded. */
     public record Writer(int tid, TravelStop.Cause cause, long event) {}
 
+    /** The registers that a thread had some time before the checkpoint whose memory stands in for that moment. */
+    private record Assumption(Position position, int tid, Registers registers) {}
+
+    private final IncidentStreams recording;
     private final Timeline timeline;
     private final Symbolizer symbols;
     private final EventOverview overview;
     private final RuntimeFrames frames;
     private final long deadlineNs;
-    private long endNs;
+    private final SceneCheckpoints checkpoints;
+    private final TrailLinks links;
+    private @Nullable Assumption assumed;
+    /** The start of an exact stretch at which a move backwards has ended. */
+    private @Nullable Position edge;
 
     /** It takes over the symbolizer, and begins no search after the deadline. */
     public CrashScene(
@@ -53,6 +61,7 @@ public final class CrashScene implements AutoCloseable {
             long deadlineNs,
             Symbolizer symbols,
             RuntimeFrames frames) {
+        this.recording = recording;
         this.overview = overview;
         this.deadlineNs = deadlineNs;
         this.symbols = symbols;
@@ -63,7 +72,8 @@ public final class CrashScene implements AutoCloseable {
             symbols.close();
             throw e;
         }
-        this.endNs = timeline.endNs();
+        this.checkpoints = new SceneCheckpoints(timeline, overview);
+        this.links = new TrailLinks(this, timeline);
         timeline.onProgress(() -> {
             if (!hasTime()) {
                 timeline.interrupt();
@@ -73,6 +83,22 @@ public final class CrashScene implements AutoCloseable {
 
     public RuntimeFrames frames() {
         return frames;
+    }
+
+    public SceneCheckpoints checkpoints() {
+        return checkpoints;
+    }
+
+    public TrailLinks links() {
+        return links;
+    }
+
+    public IncidentStreams recording() {
+        return recording;
+    }
+
+    public long serial() {
+        return timeline.process().serial();
     }
 
     public boolean hasTime() {
@@ -95,10 +121,66 @@ public final class CrashScene implements AutoCloseable {
         timeline.seekEvent(event);
     }
 
-    /** From now on, links say how long before this they were. */
-    public void seekCrash(EventOverview.Delivery crash) {
-        timeline.seekEvent(crash.event());
-        endNs = timeline.timeNs();
+    /**
+     * From now on, links say how long before this they were. An observed signal has only its registers, and takes its
+     * memory from the next checkpoint. False if there is none.
+     */
+    public boolean seekCrash(EventOverview.Delivery crash) {
+        if (!crash.isObserved()) {
+            timeline.seekEvent(crash.event());
+            links.countBackFrom(timeNs());
+            return true;
+        }
+        links.countBackFrom(crash.timeNs());
+        Optional<Manifest.CheckpointInfo> next = timeline.checkpoints().stream()
+                .filter(checkpoint -> sinceStart(checkpoint.timeNs()) >= crash.timeNs())
+                .findFirst();
+        next.ifPresent(timeline::seekCheckpoint);
+        if (next.isEmpty() || !hasThread(crash.tid())) {
+            return false;
+        }
+        assume(crash.tid(), crash.signal().registers());
+        return true;
+    }
+
+    /** At this moment the thread has these registers from now on, and cannot be moved. */
+    public void assume(int tid, Registers registers) {
+        assumed = new Assumption(position(), tid, registers);
+    }
+
+    /** Whether this is a moment that can be looked at, and from which nothing can be replayed. */
+    public boolean isObserved() {
+        return timeline.observedCheckpoint().isPresent() || (assumed != null && assumed.position.equals(position()));
+    }
+
+    /** Whether a move backwards has ended here because what came before was only observed. */
+    public boolean isAtStartOfExact() {
+        return position().equals(edge);
+    }
+
+    /** From the start of the window. */
+    public long timeNs() {
+        return sinceStart(timeline.timeNs());
+    }
+
+    public long sinceStart(long timeNs) {
+        return Math.max(0, timeNs - timeline.manifest().startNs());
+    }
+
+    /** No search jumps over observed time, since it would not see what happened there. */
+    private TravelStop move(Supplier<TravelStop> journey) {
+        if (isObserved()) {
+            return new TravelStop.EndOfHistory();
+        }
+        Position origin = position();
+        TravelStop stop = journey.get();
+        if (stop instanceof TravelStop.Landed) {
+            seek(origin);
+        }
+        if (stop instanceof TravelStop.Landed || stop instanceof TravelStop.EndOfExact) {
+            edge = position();
+        }
+        return stop;
     }
 
     /** The number of the next event. */
@@ -107,7 +189,7 @@ public final class CrashScene implements AutoCloseable {
     }
 
     public boolean stepBack(int tid) {
-        return timeline.step(Direction.BACKWARD, tid) instanceof TravelStop.Stepped;
+        return move(() -> timeline.step(Direction.BACKWARD, tid)) instanceof TravelStop.Stepped;
     }
 
     /** Lazy binding puts thousands of the loader's instructions between a first call and its function. */
@@ -137,7 +219,7 @@ public final class CrashScene implements AutoCloseable {
     /** False if it ends anywhere but at one of the addresses. */
     public boolean runTo(Direction direction, Set<Long> addresses) {
         return !addresses.isEmpty()
-                && timeline.run(direction, new Traps(addresses, List.of(), signal -> false))
+                && move(() -> timeline.run(direction, new Traps(addresses, List.of(), signal -> false)))
                         instanceof TravelStop.Breakpoint;
     }
 
@@ -164,24 +246,11 @@ public final class CrashScene implements AutoCloseable {
     public Optional<Writer> backToWrite(ValueLocation.InMemory place) {
         List<Watchpoint> watched = List.of(new Watchpoint(place.address(), place.size()));
         if (Watchpoint.fit(watched)
-                && timeline.run(Direction.BACKWARD, new Traps(Set.of(), watched, signal -> false))
+                && move(() -> timeline.run(Direction.BACKWARD, new Traps(Set.of(), watched, signal -> false)))
                         instanceof TravelStop.Watch watch) {
             return Optional.of(new Writer(currentTid(), watch.cause(), watch.event()));
         }
         return Optional.empty();
-    }
-
-    /** Whether the history begins where the process does, or where it executes its program. */
-    public boolean startsWithProcess() {
-        boolean startsAtExec = timeline.manifest().checkpoints().stream()
-                .filter(checkpoint -> checkpoint.reason().equals("exec"))
-                .anyMatch(checkpoint -> isJustBefore(checkpoint, timeline.firstEvent()));
-        return startsAtExec || (timeline.manifest().fromStart() && timeline.firstEvent() == 1);
-    }
-
-    private boolean isJustBefore(Manifest.CheckpointInfo checkpoint, long event) {
-        return checkpoint.processes().stream()
-                .anyMatch(known -> known.serial() == timeline.process().serial() && known.events() + 1 == event);
     }
 
     public int currentTid() {
@@ -189,15 +258,26 @@ public final class CrashScene implements AutoCloseable {
     }
 
     public List<ThreadImage> threads() {
-        return timeline.threads();
+        return timeline.threads().stream().map(this::asAssumed).toList();
+    }
+
+    private ThreadImage asAssumed(ThreadImage thread) {
+        return assumed != null && assumed.tid == thread.tid() && assumed.position.equals(position())
+                ? withRegisters(thread, assumed.registers)
+                : thread;
+    }
+
+    static ThreadImage withRegisters(ThreadImage thread, Registers registers) {
+        return new ThreadImage(thread.tid(), thread.name(), false, registers, thread.vectors());
     }
 
     public boolean hasThread(int tid) {
         return timeline.thread(tid).isPresent();
     }
 
-    private ThreadImage thread(int tid) {
+    ThreadImage thread(int tid) {
         return timeline.thread(tid)
+                .map(this::asAssumed)
                 .orElseThrow(() -> new ForensicsException("thread " + tid + " does not exist at event " + event()));
     }
 
@@ -211,7 +291,10 @@ public final class CrashScene implements AutoCloseable {
     }
 
     public Operation operation(int tid) {
-        Registers registers = registers(tid);
+        return operation(registers(tid));
+    }
+
+    Operation operation(Registers registers) {
         return new Operation(timeline.read(registers.pc(), Encodings.LONGEST_INSTRUCTION), registers);
     }
 
@@ -319,21 +402,34 @@ public final class CrashScene implements AutoCloseable {
     }
 
     public List<StackFrame> stack(int tid) {
-        Set<Long> stackPointers = new HashSet<>(Set.of(registers(tid).stackPointer()));
+        return stack(thread(tid));
+    }
+
+    List<StackFrame> stack(ThreadImage thread) {
+        Set<Long> stackPointers = new HashSet<>(Set.of(thread.registers().stackPointer()));
         long event = event();
-        overview.signals().stream()
-                .filter(delivery -> delivery.tid() == tid && delivery.event() < event)
-                .sorted(Comparator.comparingLong(EventOverview.Delivery::event).reversed())
-                .limit(2)
+        long timeNs = timeNs();
+        List<EventOverview.Delivery> earlier = overview.signals().stream()
+                .filter(delivery -> delivery.tid() == thread.tid()
+                        && (delivery.isObserved() ? delivery.timeNs() <= timeNs : delivery.event() < event))
+                .toList();
+        earlier.subList(Math.max(0, earlier.size() - 2), earlier.size())
                 .forEach(delivery ->
                         stackPointers.add(delivery.signal().registers().stackPointer()));
-        return symbols().stack(thread(tid), timeline.mappings(), stackPointers, timeline::read);
+        return symbols().stack(thread, timeline.mappings(), stackPointers, timeline::read);
+    }
+
+    public List<CallerFrame> callers(int tid) {
+        return symbols().callers(thread(tid), timeline.mappings(), timeline::read);
+    }
+
+    public Optional<Long> addressOf(String variable) {
+        return symbols().addressOf(variable);
     }
 
     /** With its name, if a checkpoint is so recent that no call can have changed it. */
     public String descriptor(int number) {
-        boolean isCurrent =
-                timeline.manifest().checkpoints().stream().anyMatch(checkpoint -> isJustBefore(checkpoint, event()));
+        boolean isCurrent = isObserved() || checkpoints.haveOneJustBefore(event());
         String name = isCurrent ? timeline.descriptors().get(number) : null;
         return number + (name == null ? "" : "<" + name + ">");
     }
@@ -342,41 +438,6 @@ public final class CrashScene implements AutoCloseable {
     public String describe(long address) {
         return Quoting.hex(address)
                 + symbols().variableAt(address).map(name -> " <" + name + ">").orElse("");
-    }
-
-    /** For what the thread is about to do. */
-    public TrailLink link(String kind, String text, int tid, @Nullable String instruction) {
-        return link(kind, text, tid, instruction, Math.min(event(), timeline.lastEvent()));
-    }
-
-    public TrailLink link(String kind, String text, int tid, @Nullable String instruction, long event) {
-        List<StackFrame> stack = stack(tid);
-        long timeNs = timeline.timeNs();
-        double secondsBefore = Math.round(Math.max(0, endNs - timeNs) / 1e3) / 1e6;
-        return new TrailLink(
-                kind,
-                text,
-                tid,
-                event,
-                Math.max(0, timeNs - timeline.manifest().startNs()),
-                secondsBefore,
-                instruction,
-                frames.ofProgram(stack).orElse(null),
-                stack,
-                null);
-    }
-
-    /** For the call of the function at whose entry the thread stands. It steps back, since a tail call leaves no frame. */
-    public TrailLink linkOfCall(String kind, String text, int tid) {
-        TrailLink link = link(kind, text, tid, null);
-        for (int step = 0; step < MOST_STEPS_TO_CALLER && stepBackOverBinding(tid); step++) {
-            TrailLink earlier = link(kind, text, tid, null);
-            StackFrame top = earlier.stack().isEmpty() ? null : earlier.stack().get(0);
-            if (top != null && !frames.isInLibrary(top) && !top.inLinkageStub()) {
-                return earlier;
-            }
-        }
-        return link;
     }
 
     @Override

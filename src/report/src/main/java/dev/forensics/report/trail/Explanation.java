@@ -35,7 +35,7 @@ public final class Explanation {
         trail.writes.subList(0, count).stream()
                 .filter(write -> !write.isSpill() || suspect.equals(Optional.of(write.link())))
                 .forEach(write -> links.add(write.link()));
-        end = trail.end.sentence;
+        end = trail.end.sentence + trail.remark;
     }
 
     public Optional<TrailLink> guilty() {

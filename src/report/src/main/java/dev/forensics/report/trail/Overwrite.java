@@ -10,10 +10,8 @@ public record Overwrite(CrashScene scene, Explanation explanation) {
     /** {@code what} names the place, as in "This line overwrites ...". */
     public void explain(int tid, ValueLocation place, String what) {
         Trail trail = ValueFollower.follow(scene, tid, place, ValueFollower.Goal.BAD_NUMBER);
-        Optional<TrailLink> first = trail.writes.stream()
-                .findFirst()
-                .filter(write -> !write.isByAllocator())
-                .map(Trail.Write::link);
+        Optional<TrailLink> first =
+                trail.firstSeenWrite().filter(write -> !write.isByAllocator()).map(Trail.Write::link);
         explanation.addWrites(trail, trail.writes.size(), first);
         first.ifPresent(link -> explanation.blame(link, "This line overwrites " + what + "."));
     }

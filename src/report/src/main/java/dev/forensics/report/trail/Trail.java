@@ -25,6 +25,13 @@ public final class Trail {
         NEVER_WRITTEN("The trail ends at the start of the process: it has not written the value."),
         ELSEWHERE(
                 "The trail cannot be followed further: another process wrote the value, or it changed in a gap of the recording."),
+        OBSERVED(
+                "The trail cannot be followed further: the value was written in an observed stretch, by code that is unknown."),
+        BEFORE_CHECKPOINTS(
+                "The trail cannot be followed further: the value is older than the process's first checkpoint."),
+        UNKNOWN_ORIGIN(
+                "Where the value came from is unknown: it was loaded in an observed stretch, and the state after that does not show from where."),
+        RETURNED("The trail ends here: that call ran in an observed stretch, so why it returned the value is unknown."),
         LOST("The trail cannot be followed further: the value changed in a way that the report does not understand."),
         LIMIT("The trail was given up at the report's limit of time or steps; --time-limit gives it longer.");
 
@@ -38,17 +45,24 @@ public final class Trail {
         static End atStart(CrashScene scene) {
             if (!scene.hasTime()) {
                 return LIMIT;
+            } else if (scene.isAtStartOfExact()) {
+                return OBSERVED;
             }
-            return scene.startsWithProcess() ? NEVER_WRITTEN : WINDOW;
+            return scene.checkpoints().startsWithProcess() ? NEVER_WRITTEN : WINDOW;
         }
 
         boolean isOpen() {
-            return this == WINDOW || this == NEVER_WRITTEN || this == ELSEWHERE || this == LOST || this == LIMIT;
+            return this != CONSTANT
+                    && this != INPUT
+                    && this != KERNEL
+                    && this != ALLOCATOR
+                    && this != COMPUTED
+                    && this != RETURNED;
         }
     }
 
     /**
-     * A write to memory.
+     * A write to memory, or one of the steps by which the trail crosses an observed stretch.
      *
      * @param isSpill it only keeps a local variable or a saved register in its own frame
      * @param isBulk it moves bytes without regard to what they mean, as memcpy and read do
@@ -61,7 +75,12 @@ public final class Trail {
             boolean isBulk,
             boolean replacedPointer,
             boolean isIndirect,
-            boolean isByAllocator) {}
+            boolean isByAllocator) {
+        /** Whether the replay was seen to write here. */
+        boolean isSeen() {
+            return !link.inferred() && !link.kind().equals("read");
+        }
+    }
 
     /** A read through a pointer. {@code writesBefore} is how many writes the trail had when it got there. */
     public record Load(Position position, int tid, ValueLocation pointer, long address, int writesBefore) {}
@@ -73,6 +92,9 @@ public final class Trail {
 
     public End end = End.LOST;
 
+    /** Sentences that follow that of the end, each after a space. */
+    String remark = "";
+
     /** The read of the place whose write was not found. */
     @Nullable
     public TrailLink lastRead;
@@ -80,6 +102,14 @@ public final class Trail {
     /** The instruction or call that made the value, unless that is the last write. */
     @Nullable
     public TrailLink origin;
+
+    void addStep(TrailLink link) {
+        writes.add(new Write(link, false, false, false, false, false));
+    }
+
+    Optional<Write> firstSeenWrite() {
+        return writes.stream().filter(Write::isSeen).findFirst();
+    }
 
     /**
      * The write at which the value went bad. Before a bulk copy the bytes were only data, so nothing older counts. Of the
@@ -90,7 +120,7 @@ public final class Trail {
         for (Write write : writes) {
             if (write.isIndirect || (!suspects.isEmpty() && suspects.get(0).isBulk)) {
                 break;
-            } else if (!write.isSpill && !write.isByAllocator) {
+            } else if (write.isSeen() && !write.isSpill && !write.isByAllocator) {
                 suspects.add(0, write);
             }
         }

@@ -56,7 +56,8 @@ public final class ValueFollower {
         return follower.trail;
     }
 
-    private Trail.End follow(ValueLocation start) {
+    private Trail.End follow(ValueLocation first) {
+        ValueLocation start = first;
         ValueLocation place = start;
         while (true) {
             long value = scene.value(tid, place);
@@ -64,10 +65,17 @@ public final class ValueFollower {
             TrailLink read = place instanceof ValueLocation.InMemory memory && !place.equals(start)
                     ? linkOfRead(memory, value)
                     : null;
-            Found found = place instanceof ValueLocation.InRegister register
-                    ? findWrite(register, value)
-                    : findWrite((ValueLocation.InMemory) place, value);
-            if (found.end != null) {
+            Found found = findLastWrite(place, value);
+            if (found.end == Trail.End.OBSERVED && goal != Goal.AGE_OF_POINTER && branchDepth == 0) {
+                Optional.ofNullable(read).ifPresent(trail::addStep);
+                Optional<ValueLocation.InMemory> older = new ObservedSteps(scene, trail, tid).cross(place);
+                if (older.isEmpty()) {
+                    return trail.end;
+                }
+                start = older.get();
+                place = start;
+                continue;
+            } else if (found.end != null) {
                 trail.lastRead = found.end.isOpen() ? read : null;
                 return found.end;
             }
@@ -95,7 +103,7 @@ public final class ValueFollower {
             return null;
         }
         String text = Quoting.hex(value) + " is read from " + scene.describe(place.address()) + ".";
-        return scene.link("read", text, tid, scene.operation(tid).text());
+        return scene.links().here("read", text, tid, scene.operation(tid).text());
     }
 
     private boolean isConstant(ValueLocation place) {
@@ -104,6 +112,18 @@ public final class ValueFollower {
 
     /** The part of a place that an instruction wrote, or else why there is no such instruction. */
     private record Found(ValueLocation place, Trail.@Nullable End end) {}
+
+    private Found findLastWrite(ValueLocation place, long value) {
+        if (scene.isObserved()) {
+            return new Found(place, Trail.End.OBSERVED);
+        }
+        Found found = place instanceof ValueLocation.InRegister register
+                ? findWrite(register, value)
+                : findWrite((ValueLocation.InMemory) place, value);
+        // A call that was under way when the exact stretch began has no instruction in it to be found at.
+        boolean hasChanged = found.end == Trail.End.OBSERVED && scene.value(tid, place) != value;
+        return hasChanged ? new Found(place, Trail.End.LOST) : found;
+    }
 
     private Found findWrite(ValueLocation.InRegister place, long value) {
         boolean maySkip = true;
@@ -122,16 +142,17 @@ public final class ValueFollower {
             Operation operation = scene.operation(tid);
             boolean isResult = place.isPartOf(ValueLocation.InRegister.RESULT);
             if (isResult && operation.isSystemCall()) {
-                trail.origin = scene.link(
-                        "result",
-                        "The value " + Quoting.hex(value) + " is the result of a system call.",
-                        tid,
-                        null,
-                        event - 1);
+                trail.origin = scene.links()
+                        .here(
+                                "result",
+                                "The value " + Quoting.hex(value) + " is the result of a system call.",
+                                tid,
+                                null,
+                                event - 1);
                 return new Found(place, Trail.End.KERNEL);
             } else if (isResult && operation.isReturn() && returnsFromAllocator()) {
-                trail.origin =
-                        scene.link("origin", "The pointer " + Quoting.hex(value) + " is returned here.", tid, null);
+                trail.origin = scene.links()
+                        .here("origin", "The pointer " + Quoting.hex(value) + " is returned here.", tid, null);
                 return new Found(place, Trail.End.ALLOCATOR);
             } else if (operation.writes(place)) {
                 return new Found(place, null);
@@ -170,7 +191,10 @@ public final class ValueFollower {
                 String text = (isInput ? "Input puts " : "The kernel puts ") + Quoting.hex(value) + " at "
                         + scene.describe(place.address()) + ".";
                 noteWrite(
-                        scene.link(isInput ? "input" : "result", text, tid, null, writer.event()), place, false, true);
+                        scene.links().here(isInput ? "input" : "result", text, tid, null, writer.event()),
+                        place,
+                        false,
+                        true);
                 return new Found(place, isInput ? Trail.End.INPUT : Trail.End.KERNEL);
             }
             Operation operation = scene.operation(tid);
@@ -195,13 +219,13 @@ public final class ValueFollower {
     private boolean noteStore(ValueLocation.InMemory place, long value, Operation operation, MemoryAccess store) {
         ValueLocation.InMemory written = store.location();
         boolean isSpill = scene.isOnStack(tid, place.address()) && store.isFrameSlot();
-        if (isSpill && !trail.writes.isEmpty()) {
+        if (isSpill && trail.firstSeenWrite().isPresent()) {
             return false;
         }
         long old = scene.value(tid, place);
         String text = Quoting.hex(value) + " is written to " + scene.describe(place.address())
                 + (old == value ? "." : ", over " + Quoting.hex(old) + ".");
-        TrailLink link = scene.link("write", text, tid, operation.text());
+        TrailLink link = scene.links().here("write", text, tid, operation.text());
         boolean isLibrary = !link.stack().isEmpty()
                 && scene.frames().isInLibrary(link.stack().get(0));
         noteWrite(
@@ -228,10 +252,11 @@ public final class ValueFollower {
             TrailLink last = trail.writes.isEmpty()
                     ? null
                     : trail.writes.get(trail.writes.size() - 1).link();
-            TrailLink origin =
-                    scene.link("origin", "The value " + Quoting.hex(value) + " " + how + ".", tid, operation.text());
+            TrailLink origin = scene.links()
+                    .here("origin", "The value " + Quoting.hex(value) + " " + how + ".", tid, operation.text());
             boolean isLastWrite = place instanceof ValueLocation.InMemory
                     && last != null
+                    && !last.inferred()
                     && last.stack().equals(origin.stack());
             trail.origin = isLastWrite ? last : origin;
         }

@@ -12,6 +12,7 @@ import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.x86.cpu.CallingConvention;
+import dev.forensics.x86.dataflow.CallerFrame;
 import dev.forensics.x86.dataflow.ValueLocation;
 import dev.forensics.x86.formats.CoreRegisters;
 import java.io.IOException;
@@ -121,6 +122,30 @@ public final class Symbolizer implements AutoCloseable {
     /** {@code stackPointers} say which stacks the thread may be on: there are several when a handler has its own. */
     public List<StackFrame> stack(
             ThreadImage thread, List<Mapping> mappings, Collection<Long> stackPointers, CoreFile.Memory memory) {
+        writeCore(thread, mappings, stackPointers, memory);
+        List<StackFrame> frames = new ArrayList<>();
+        for (JsonNode frame : ask("stack", CORE)) {
+            frames.add(frameOf(Long.parseUnsignedLong(frame.path("pc").asText(), 16), frame));
+        }
+        return frames.isEmpty() ? List.of(frameOf(thread.registers().pc(), MissingNode.getInstance())) : frames;
+    }
+
+    public List<CallerFrame> callers(ThreadImage thread, List<Mapping> mappings, CoreFile.Memory memory) {
+        writeCore(thread, mappings, List.of(thread.registers().stackPointer()), memory);
+        List<CallerFrame> callers = new ArrayList<>();
+        for (JsonNode frame : ask("callers", List.of(CORE, CallerFrame.NAMES))) {
+            Map<String, Long> registers = new HashMap<>();
+            CallerFrame.NAMES.stream()
+                    .filter(frame::has)
+                    .forEach(name -> registers.put(
+                            name, Long.parseUnsignedLong(frame.path(name).asText(), 16)));
+            callers.add(new CallerFrame(registers));
+        }
+        return callers;
+    }
+
+    private void writeCore(
+            ThreadImage thread, List<Mapping> mappings, Collection<Long> stackPointers, CoreFile.Memory memory) {
         List<Mapping> stacks = new ArrayList<>();
         for (long pointer : new TreeSet<>(stackPointers)) {
             long covered = stacks.isEmpty() ? 0 : stacks.get(stacks.size() - 1).end();
@@ -154,11 +179,6 @@ public final class Symbolizer implements AutoCloseable {
             throw new ForensicsException(
                     "cannot write to " + directory + ": " + e.getMessage() + "; set TMPDIR to another place", e);
         }
-        List<StackFrame> frames = new ArrayList<>();
-        for (JsonNode frame : ask("stack", CORE)) {
-            frames.add(frameOf(Long.parseUnsignedLong(frame.path("pc").asText(), 16), frame));
-        }
-        return frames.isEmpty() ? List.of(frameOf(thread.registers().pc(), MissingNode.getInstance())) : frames;
     }
 
     private Optional<Module> moduleAt(long pc) {
@@ -201,6 +221,12 @@ public final class Symbolizer implements AutoCloseable {
         // A runtime or an allocator that is linked in is not exported.
         ask("functions", names).forEach(entry -> entries.add(Long.parseUnsignedLong(entry.asText(), 16)));
         return entries;
+    }
+
+    /** Of a variable, whose name must be a plain word. */
+    public Optional<Long> addressOf(String name) {
+        return Optional.ofNullable(ask("functions", List.of(name)).path(0).textValue())
+                .map(address -> Long.parseUnsignedLong(address, 16));
     }
 
     /** Such as {@code sessions+48}, if the address lies in a variable. */

@@ -56,6 +56,21 @@ def stack(core):
     return [frame for frame in frames if frame]
 
 
+def callers(question):
+    """The named registers of each frame that a real call left, up to a signal's."""
+    core, names = question
+    attempt(run, "core-file " + core)
+    frames = []
+    frame = attempt(gdb.newest_frame)
+    while frame is not None and frame.type() != gdb.SIGTRAMP_FRAME and len(frames) < MOST_FRAMES:
+        if frame.type() == gdb.NORMAL_FRAME:
+            values = {name: attempt(lambda name: "%x" % (int(frame.read_register(name)) % 2**64), name) for name in names}
+            frames.append({name: value for name, value in values.items() if value})
+        frame = attempt(frame.older)
+    attempt(run, "core-file")
+    return frames[1:]
+
+
 def symbol(address):
     text = run("info symbol %#x" % int(address, 16))
     return text.split(" in section ")[0].replace(" + ", "+") if " in section " in text else None
@@ -81,7 +96,7 @@ def serve():
     # Whatever gdb prints by itself may quote the recorded program, and must not pass for an answer.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    questions = {action.__name__: action for action in (debug_directories, modules, stack, symbol, functions, type_name)}
+    questions = {action.__name__: action for action in (debug_directories, modules, stack, callers, symbol, functions, type_name)}
     for line in sys.stdin.buffer:
         question, argument = json.loads(line)
         print(json.dumps(attempt(questions[question], argument)), file=answers, flush=True)

@@ -2,6 +2,7 @@ package dev.forensics.trace.event;
 
 import dev.forensics.trace.Decoder;
 import dev.forensics.trace.syscall.SyscallNumbers;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -125,6 +126,17 @@ public final class EventCursor {
     }
 
     public List<Effect> effects() {
+        return effects(new ArrayList<>());
+    }
+
+    /** What the call wrote, one buffer for each such effect. They are valid until the next {@link #read}. */
+    public List<ByteBuffer> writtenBytes() {
+        List<ByteBuffer> written = new ArrayList<>();
+        effects(written);
+        return written;
+    }
+
+    private List<Effect> effects(List<ByteBuffer> written) {
         if (isClock()) {
             return List.of();
         }
@@ -140,6 +152,9 @@ public final class EventCursor {
             long address = source == EXPLICIT_ADDRESS ? varint() : 0;
             long length = varint();
             effects.add(new Effect(sent, source == EXPLICIT_ADDRESS ? -1 : source, address, length));
+            if (!sent) {
+                written.add(ByteBuffer.wrap(data, at, (int) length));
+            }
             skip(sent ? Integer.BYTES : length);
         }
         return effects;

@@ -1,0 +1,158 @@
+package dev.forensics.report;
+
+import dev.forensics.debug.events.DecodedEvent;
+import dev.forensics.replay.stream.IncidentStreams;
+import dev.forensics.report.request.Request;
+import dev.forensics.report.scene.EventKey;
+import dev.forensics.report.scene.EventOverview;
+import dev.forensics.report.scene.EventOverview.Delivery;
+import dev.forensics.report.scene.TrailLink;
+import dev.forensics.report.trail.Explanation;
+import dev.forensics.trace.checkpoint.Checkpoint;
+import dev.forensics.trace.frame.ChunkKind;
+import dev.forensics.trace.manifest.Manifest;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What a process's events say about the time just before its crash, or else before its end. */
+final class LastMoments {
+    private final IncidentStreams recording;
+    private final Manifest manifest;
+    private final ProcessInfo process;
+    private final EventOverview overview;
+    private final @Nullable Delivery crash;
+    private final List<EventOverview.Input> inputs;
+    private final Set<EventKey> outputs = new LinkedHashSet<>();
+    private final RecentEvents recent;
+
+    LastMoments(
+            IncidentStreams recording,
+            ProcessInfo process,
+            EventOverview overview,
+            @Nullable Delivery crash,
+            Explanation explanation) {
+        this.recording = recording;
+        this.manifest = recording.manifest();
+        this.process = process;
+        this.overview = overview;
+        this.crash = crash;
+        Manifest.End end = process.end();
+        boolean exitsWithFailure = end != null && end.kind().equals(Manifest.End.EXIT) && end.code() != 0;
+        inputs = crash != null
+                ? crash.lastInputs()
+                : end != null && exitsWithFailure ? overview.inputsOf(end.tid()) : List.of();
+        // A crash handler's log would push out what the program said before the crash.
+        outputs.addAll(crash == null ? List.of() : crash.lastOutputs());
+        outputs.addAll(overview.outputs());
+        Set<EventKey> named = new HashSet<>(outputs);
+        inputs.forEach(input -> named.add(input.key()));
+        explanation.links.stream().filter(TrailLink::needsCall).forEach(link -> named.add(link.key()));
+        if (mode().equals(Manifest.Stretch.OBSERVED)) {
+            named.addAll(crash == null ? overview.lastObservedCalls() : crash.lastCalls());
+        }
+        recent = new RecentEvents(recording, process, overview, named, explanation.warnings);
+    }
+
+    RecentEvents recent() {
+        return recent;
+    }
+
+    String mode() {
+        Manifest.End end = process.end();
+        if (crash != null) {
+            return crash.isObserved() ? Manifest.Stretch.OBSERVED : Manifest.Stretch.EXACT;
+        } else if (end != null
+                ? end.inGap()
+                : overview.gaps(process.pid()).stream().anyMatch(gap -> gap.endNs() == 0)) {
+            return "gap";
+        }
+        List<Manifest.Stretch> stretches = overview.stretches(process.pid());
+        boolean isObserved = end != null
+                ? end.isObserved()
+                : !stretches.isEmpty() && !stretches.get(stretches.size() - 1).isExact();
+        return isObserved ? Manifest.Stretch.OBSERVED : Manifest.Stretch.EXACT;
+    }
+
+    @Nullable
+    DecodedEvent inputOfCrashedThread() {
+        return crash == null || inputs.isEmpty()
+                ? null
+                : recent.findInput(inputs.get(inputs.size() - 1).key());
+    }
+
+    @Nullable
+    Request request() {
+        return Request.among(
+                        inputs.stream()
+                                .flatMap(input -> Stream.ofNullable(recent.find(input.key()))
+                                        .map(call -> new Request.Received(call, input.sends())))
+                                .toList(),
+                        input -> input.peer().or(() -> peerAtNextCheckpoint(input)))
+                .orElse(null);
+    }
+
+    /** An accept need not ask who is calling. The next checkpoint knows, if the descriptor is still that connection. */
+    private Optional<String> peerAtNextCheckpoint(DecodedEvent input) {
+        Optional<Checkpoint> next = recording.streamsOf(process.serial()).stream()
+                .flatMap(stream -> recording.streams().getOrDefault(stream, List.of()).stream())
+                .filter(chunk -> chunk.kind() == ChunkKind.CHECKPOINT)
+                .map(recording::checkpoint)
+                .filter(checkpoint -> checkpoint.timeNs() - manifest.startNs() > input.timeNs())
+                .findFirst();
+        String ownEnd = input.fdName() + " <- ";
+        return next
+                .filter(checkpoint -> recent.keepsDescriptor(input, checkpoint.timeNs() - manifest.startNs()))
+                .stream()
+                .flatMap(checkpoint -> checkpoint.processes().stream())
+                .filter(image -> image.serial() == process.serial())
+                .flatMap(image -> Stream.ofNullable(image.descriptors().get(input.fd())))
+                .filter(name -> name.startsWith(ownEnd))
+                .map(name -> name.substring(ownEnd.length()))
+                .findFirst();
+    }
+
+    List<DecodedEvent> output() {
+        return outputs.stream()
+                .flatMap(key -> Stream.ofNullable(recent.find(key)))
+                .toList();
+    }
+
+    /** Where the stacks are older than the end, threads that were at work then and have no stack are added. */
+    List<Report.ThreadState> withCalls(List<Report.ThreadState> threads, boolean areOlder) {
+        // An end is noted only when the recorder learns of it.
+        long endNs = crash != null
+                ? crash.timeNs()
+                : recent.all().stream()
+                        .filter(event -> event.kind().equals("call"))
+                        .mapToLong(DecodedEvent::timeNs)
+                        .max()
+                        .orElse(0);
+        Map<Integer, List<DecodedEvent>> calls = new TreeMap<>(recent.lastCalls(this::isBeforeCrash, endNs));
+        List<Report.ThreadState> all = new ArrayList<>();
+        threads.forEach(thread -> all.add(thread.withLastCalls(calls.getOrDefault(thread.tid(), List.of()))));
+        threads.forEach(thread -> calls.remove(thread.tid()));
+        calls.forEach((tid, made) -> {
+            DecodedEvent last = made.get(made.size() - 1);
+            if (areOlder && (threads.isEmpty() || RecentEvents.isJustBefore(last, endNs))) {
+                all.add(new Report.ThreadState(tid, "", crash != null && crash.tid() == tid, null, List.of(), made));
+            }
+        });
+        return all;
+    }
+
+    private boolean isBeforeCrash(DecodedEvent event) {
+        return crash == null
+                || (crash.isObserved() || event.observed()
+                        ? event.timeNs() <= crash.timeNs()
+                        : event.event() < crash.event());
+    }
+}
