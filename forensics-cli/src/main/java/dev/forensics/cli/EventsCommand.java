@@ -1,5 +1,7 @@
 package dev.forensics.cli;
 
+import dev.forensics.cli.output.JsonOutput;
+import dev.forensics.cli.output.LineBuffer;
 import dev.forensics.cli.output.Progress;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
@@ -90,7 +92,8 @@ final class EventsCommand implements Callable<Integer> {
         }
         names.forEach(EventsCommand::requireKnown);
         try (IncidentFile file = incident.open();
-                Progress progress = new Progress(!Terminal.isTerminal(Terminal.STDOUT))) {
+                Progress progress = new Progress(!Terminal.isTerminal(Terminal.STDOUT));
+                LineBuffer out = new LineBuffer()) {
             IncidentStreams recording = IncidentStreams.of(file);
             pids.forEach(recording.manifest()::chosenProcess);
             long sinceNs = since == null ? 0 : timeNs(since, recording);
@@ -125,7 +128,7 @@ final class EventsCommand implements Callable<Integer> {
                             clocks,
                             Terminal::readerHasLeft),
                     bytes,
-                    event -> json.print(event, () -> Terminal.print(event.line())));
+                    event -> out.print(json.isSet() ? JsonOutput.text(event) : event.line()));
             divergences.forEach(
                     divergence -> Terminal.say("events are missing after a divergence in " + divergence.describe()));
             return divergences.isEmpty() ? 0 : 1;
