@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntPredicate;
 
 /** The agent's private memory in one process (see private.h), as seen from outside. */
 public record AgentMemory(ProcessMemory memory) {
@@ -78,13 +79,35 @@ public record AgentMemory(ProcessMemory memory) {
         return List.copyOf(threadsByBlock().values());
     }
 
+    /** Behind a closed gate, those whose registers are in their blocks. With a token's holder inside, none can be told. */
+    public List<ThreadImage> stoppedThreads() {
+        boolean hasHolder = local(Abi.LOCAL_AT_RUNNERS) != 0;
+        int[] activities = activities();
+        if (local(Abi.LOCAL_AT_HANDLERS_INSTALLED) == 0
+                || (hasHolder
+                        && Arrays.stream(activities)
+                                .noneMatch(activity -> activity == Abi.ACTIVITY_HOLDS_IN_UNKNOWN_CALL))) {
+            return List.of();
+        }
+        return List.copyOf(threadsByBlock(activities.length, index -> activities[index] != Abi.ACTIVITY_RUNS_FREE)
+                .values());
+    }
+
+    /** How long this agent waits for the recorder, which may have been set by an earlier one. */
+    public long deadlineNs() {
+        return memory.readLong(Abi.DATA_START + Abi.AGENT_DATA_AT_SETTINGS + Abi.SETTINGS_AT_DEADLINE_NS);
+    }
+
     public Map<Long, ThreadImage> threadsByBlock() {
-        int limit = Math.min(local(Abi.LOCAL_AT_THREAD_LIMIT), Abi.MAX_THREADS);
+        return threadsByBlock(Math.min(local(Abi.LOCAL_AT_THREAD_LIMIT), Abi.MAX_THREADS), any -> true);
+    }
+
+    private Map<Long, ThreadImage> threadsByBlock(int limit, IntPredicate isWanted) {
         Map<Long, ThreadImage> threads = new LinkedHashMap<>();
         for (int index = 0; index < limit; index++) {
             long address = Abi.THREADS_START + (long) index * Abi.THREAD_BLOCK_BYTES;
             ByteBuffer block = readBlock(address);
-            if (block.getInt(Abi.THREAD_AT_IS_VISIBLE) != 0) {
+            if (block.getInt(Abi.THREAD_AT_IS_VISIBLE) != 0 && isWanted.test(index)) {
                 threads.put(address, decode(block));
             }
         }

@@ -50,6 +50,11 @@ public final class GroupSlot {
         return words.getLong(Abi.GROUP_AT_DELAY_NS);
     }
 
+    /** Whether a thread wants to run and cannot. */
+    public boolean hasWaiters() {
+        return words.getInt(Abi.GROUP_AT_DELAYED_THREADS) != 0;
+    }
+
     /** Lets every thread run free. */
     public void letRunFree() {
         words.setInt(Abi.GROUP_AT_STATE, Abi.GROUP_OBSERVED);

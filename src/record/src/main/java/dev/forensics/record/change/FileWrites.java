@@ -27,6 +27,10 @@ public final class FileWrites {
                     continue;
                 }
                 RangeSet offsets = RangeSet.of(first, last).within(entry.offset(), entry.offset() + entry.length());
+                SharedObject object = process.group.objects.get(service.files.keyOf(process.pid, entry));
+                if (object != null && entry.shared()) {
+                    object.markStale(offsets);
+                }
                 if (process.group.equals(writer.group)) {
                     RangeSet pages = offsets.shifted(entry.start() - entry.offset());
                     process.setSharesMemory(true);

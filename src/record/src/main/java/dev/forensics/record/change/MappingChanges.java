@@ -13,6 +13,7 @@ import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.memory.FileKey;
 import dev.forensics.record.memory.MappedFile;
+import dev.forensics.record.memory.SharedContent;
 import dev.forensics.record.memory.SharedObject;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.event.Event;
@@ -113,13 +114,15 @@ public final class MappingChanges {
         process.setSharesMemory(true);
         group.append(EventCodec.encode(new Event.Mapped(object.describe(entry), true)));
         long distance = entry.start() - entry.offset();
-        SharedObject.readContent(
-                new SharedObject.View(process.pid, process.memory, whole),
-                RangeSet.of(entry.start(), entry.end()).shifted(-distance),
-                (offset, pages, at) -> group.append(EventCodec.encodePatch(
-                        process.info.serial(),
-                        offset + distance,
-                        Arrays.copyOfRange(pages, at, at + Kernel.PAGE_BYTES))));
+        try (SharedContent content =
+                new SharedContent(List.of(new SharedContent.View(process.pid, process.memory, whole)))) {
+            content.forEachPage(
+                    RangeSet.of(entry.start(), entry.end()).shifted(-distance),
+                    (offset, pages, at) -> group.append(EventCodec.encodePatch(
+                            process.info.serial(),
+                            offset + distance,
+                            Arrays.copyOfRange(pages, at, at + Kernel.PAGE_BYTES))));
+        }
         if (isNew) {
             service.watchFiles();
             if (hasOtherViews(service, process, whole)) {

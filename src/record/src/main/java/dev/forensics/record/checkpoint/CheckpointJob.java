@@ -1,29 +1,26 @@
 package dev.forensics.record.checkpoint;
 
 import dev.forensics.agent.Abi;
-import dev.forensics.linux.sys.Kernel;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecordingMode;
+import dev.forensics.record.group.CheckpointReason;
+import dev.forensics.record.group.GroupState;
 import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
-import dev.forensics.record.ring.RingWriter;
+import dev.forensics.record.memory.SharedObject;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One group's way to a checkpoint: copy pages while it runs, bring it to rest, then copy the remainder. It advances in
- * short steps, because the same thread must go on draining events and answering agents.
+ * One group's way to a checkpoint. An exact one is copied ahead of its pause, and an observed one behind it. It advances
+ * in short steps, because the same thread must go on draining events and answering agents.
  */
 public final class CheckpointJob {
-    private static final long COPY_STEP_BYTES = 1 << 20;
-    private static final long LARGEST_STEP_BYTES = 8 << 20;
-    /** Few enough to copy during the pause. */
-    private static final int SMALL_REMAINDER_PAGES = 128;
-
-    private static final int MOST_ROUNDS = 6;
     private static final long STOPPED_MEMBER_RETRY_NS = 500_000_000;
-    private static final long REST_DEADLINE_NS = 2_000_000_000L;
-    private static final long PATIENT_REST_DEADLINE_NS = 20_000_000_000L;
+    /** Of the time that a crashed process waits, this much may go before the pause. */
+    private static final long LONGEST_FINAL_PREPARATION_NS = 700_000_000;
 
     /** Returns to exactness may take a tenth of the recorder's time. */
     private static final int HOLD_PER_WORK = 10;
@@ -38,108 +35,197 @@ public final class CheckpointJob {
     private final RecordedService service;
     private final RecordedGroup group;
     private final Labels labels = new Labels();
+    private final CopyAhead ahead;
     private final boolean isReturn;
+    private boolean wantsExactness;
+    private boolean isSmall = true;
     private long workNs;
-    private int rounds;
-    private long staleAtLastRound;
-    private long finishedBytesAtLastStep;
-    private boolean isStopping;
-    private long stoppingSinceNs;
+    private long lastWithoutEndNs = System.nanoTime();
+    private @Nullable PauseClock clock;
+    private @Nullable CopyBehind behind;
+    private @Nullable ObserveReason failure;
+    private boolean isOver;
 
     CheckpointJob(RecordedService service, RecordedGroup group) {
         this.service = service;
         this.group = group;
-        this.isReturn = group.life.isObserved()
-                && !group.life.isCheckpointRequired()
-                && group.wantsExactness(System.nanoTime());
+        this.ahead = new CopyAhead(service, group);
+        this.wantsExactness = group.wantsExactness(System.nanoTime());
+        this.isReturn = group.life.isObserved() && !group.life.isCheckpointRequired() && wantsExactness;
+        group.beforeMemberGoes = this::forget;
     }
 
     public Need advance() {
         long startNs = System.nanoTime();
-        Need need = step();
+        // Unless the step returns, so that a failure is not repeated for ever.
+        isOver = true;
+        Need need = behind == null ? step() : stepBehind(behind);
+        isOver = need == Need.NOTHING;
         long nowNs = System.nanoTime();
         workNs += nowNs - startNs;
-        if (need == Need.NOTHING && isReturn && service.options.mode() == RecordingMode.AUTO) {
+        if (isOver && isReturn && service.options.mode() == RecordingMode.AUTO) {
+            if (failure == ObserveReason.LONG_PAUSE) {
+                group.life.holdReturnAfterLongPause(workNs, nowNs);
+            }
             group.life.holdReturnFor(HOLD_PER_WORK * workNs, nowNs);
         }
         return need;
     }
 
+    /** Whether it goes on although an agent or the recorder has ended exactness meanwhile. No group is stopped twice. */
+    boolean outlastsInterruptions() {
+        boolean isStored = group.life.gap().isEmpty() && !(group.life.state() instanceof GroupState.Merged);
+        return !isOver && isStored && !group.members.isEmpty() && (behind != null || (clock != null && hasEnding()));
+    }
+
+    private boolean hasEnding() {
+        return group.members.stream().anyMatch(RecordedProcess::awaitsFinalCheckpoint);
+    }
+
+    private boolean hasLeaving() {
+        return group.members.stream().anyMatch(member -> member.leavesBecause != null);
+    }
+
+    private Need stepBehind(CopyBehind copy) {
+        // A crash cannot wait for a periodic checkpoint. What that has copied is not lost.
+        boolean givesWay = !copy.isFinal() && (hasEnding() || hasLeaving());
+        Need need = givesWay ? Need.NOTHING : copy.advance();
+        if (need == Need.NOTHING) {
+            group.life.abandonCheckpoint();
+            if (hasEnding() || hasLeaving()) {
+                group.requireCheckpoint(CheckpointReason.FINAL);
+            }
+        }
+        return need;
+    }
+
     private Need step() {
-        boolean isHeldUp = group.slot.isRecorderWanted()
+        if (clock == null) {
+            Need need = prepare();
+            if (need != Need.NOTHING || !beginGathering()) {
+                return need;
+            }
+        }
+        return clock == null ? Need.NOTHING : gather(clock);
+    }
+
+    private boolean isHeldUp() {
+        return group.slot.isRecorderWanted()
                 || group.slot.state() == Abi.GROUP_GATHERING
                 || group.members.stream().anyMatch(member -> member.parkedRequest != null);
-        if (!isStopping && !isHeldUp && copyWhileRunning()) {
-            return mustWaitForWriter() ? Need.THE_GROUP : Need.MORE_TIME;
+    }
+
+    private Need prepare() {
+        long nowNs = System.nanoTime();
+        List<RecordedProcess> members = group.activeMembers();
+        if (!hasEnding()) {
+            lastWithoutEndNs = nowNs;
+            return wantsExactness && !isHeldUp() && !hasLeaving() ? ahead.advance() : Need.NOTHING;
         }
-        if (!isStopping && group.slot.state() == Abi.GROUP_OBSERVED && group.cannotComeToRest()) {
+        if (nowNs - lastWithoutEndNs > LONGEST_FINAL_PREPARATION_NS) {
+            return Need.NOTHING;
+        }
+        if (!group.isExact()) {
+            // A crashed process's threads stop by themselves, and the others need not wait for that.
+            return members.stream()
+                            .anyMatch(member -> member.awaitsFinalCheckpoint() && member.gate.runningThreads() > 0)
+                    ? Need.THE_GROUP
+                    : Need.NOTHING;
+        }
+        boolean isDeserted = members.stream().allMatch(RecordedProcess::awaitsFinalCheckpoint);
+        return isDeserted && !service.options.waitsForRecorder() ? ahead.advance() : Need.NOTHING;
+    }
+
+    private boolean isNeeded() {
+        return !isReturn || group.life.isCheckpointRequired() || group.stream.segment() < service.journal.segment();
+    }
+
+    /** Whether a checkpoint is worth having that lacks a stopped member. */
+    private boolean canDoWithoutSome() {
+        return hasEnding()
+                || (group.life.isObserved()
+                        && isNeeded()
+                        && !hasLeaving()
+                        && !group.activeMembers().stream().allMatch(RecordedProcess::isStopped));
+    }
+
+    private boolean beginGathering() {
+        if (group.slot.state() == Abi.GROUP_OBSERVED && !canDoWithoutSome() && group.cannotComeToRest()) {
             if (group.life.isAttaching()) {
                 group.observe(ObserveReason.TOKEN_STUCK);
             }
             group.life.postponeCheckpoint(System.nanoTime() + STOPPED_MEMBER_RETRY_NS);
-            return Need.NOTHING;
+            return false;
         }
-        if (!isStopping) {
-            labels.prepare(group, isHeldUp);
-            isStopping = true;
-            stoppingSinceNs = System.nanoTime();
-            if (!group.isExact()) {
-                group.activeMembers().forEach(member -> member.gate.repair());
-                group.slot.changeState(Abi.GROUP_OBSERVED, Abi.GROUP_GATHERING);
-            }
-            group.slot.wantToken();
+        boolean isHeldUp = isHeldUp();
+        wantsExactness = (wantsExactness || isHeldUp) && group.wantsExactness(System.nanoTime());
+        if (!wantsExactness && !isNeeded() && !isHeldUp) {
+            group.life.abandonCheckpoint();
+            return false;
         }
+        if (!wantsExactness && !hasLeaving()) {
+            isSmall = bytesToCopy() <= CheckpointTaker.MOST_OBSERVED_BYTES;
+        }
+        labels.prepare(group, isHeldUp);
+        clock = new PauseClock(service, group);
+        if (!group.isExact()) {
+            group.activeMembers().forEach(member -> member.gate.repair());
+            group.slot.changeState(Abi.GROUP_OBSERVED, Abi.GROUP_GATHERING);
+        }
+        group.slot.wantToken();
+        return true;
+    }
+
+    private long bytesToCopy() {
+        long bytes = group.objects.values().stream()
+                .mapToLong(SharedObject::storedBytes)
+                .sum();
+        for (RecordedProcess member : group.activeMembers()) {
+            bytes += bytes > CheckpointTaker.MOST_OBSERVED_BYTES ? 0 : member.pages.bytesToCopy();
+        }
+        return bytes;
+    }
+
+    private Need gather(PauseClock pause) {
+        CheckpointTaker taker = new CheckpointTaker(service, group, pause, ahead, labels);
+        Optional<CopyBehind> rest = Optional.empty();
+        boolean wasExact = group.isExact();
         if (group.slot.state() != (group.isExact() ? Abi.GROUP_EXACT : Abi.GROUP_GATHERING)) {
             group.followAgent();
+            rest = hasEnding() ? taker.takeStopped(ObserveReason.RECORDER_SILENT) : rest;
         } else if (group.bringToRest()) {
-            new CheckpointTaker(service, group).take(labels);
-        } else if (System.nanoTime() - stoppingSinceNs
-                > (service.options.waitsForRecorder() ? PATIENT_REST_DEADLINE_NS : REST_DEADLINE_NS)) {
-            group.observe(ObserveReason.TOKEN_STUCK);
+            rest = taker.take(wantsExactness, isSmall);
+        } else if (!(hasLeaving() ? pause.isGatheringHopeless() : pause.isGatheringOver())) {
+            return Need.THE_GROUP;
+        } else if (isNeeded() && !hasLeaving()) {
+            rest = taker.takeStopped(ObserveReason.TOKEN_STUCK);
         } else {
+            group.observe(ObserveReason.TOKEN_STUCK);
+        }
+        behind = rest.orElse(null);
+        ahead.close();
+        if (behind == null && group.life.isCheckpointing()) {
             return Need.THE_GROUP;
         }
-        return Need.NOTHING;
+        failure = taker.failure().orElse(null);
+        if (wantsExactness && !wasExact && !group.isExact()) {
+            group.life.failToReturn(System.nanoTime());
+        }
+        return behind == null ? Need.NOTHING : Need.MORE_TIME;
     }
 
-    /** Events go first, but pages get a share: without checkpoints, a flood of events could never be evicted. */
-    private boolean mustWaitForWriter() {
-        RingWriter writer = service.journal.writer();
-        return writer.isBusy() && writer.finishedBytes() - finishedBytesAtLastStep < 2 * COPY_STEP_BYTES;
+    private void forget(RecordedProcess member) {
+        ahead.forget(member);
+        if (behind != null) {
+            behind.forget(member);
+        }
     }
 
-    private long takeStep() {
-        RingWriter writer = service.journal.writer();
-        long share = Kernel.pageStart((writer.finishedBytes() - finishedBytesAtLastStep) / 2);
-        finishedBytesAtLastStep = writer.finishedBytes();
-        return writer.isBusy() ? Math.max(COPY_STEP_BYTES, Math.min(share, LARGEST_STEP_BYTES)) : COPY_STEP_BYTES;
-    }
-
-    /** False when the rest is best copied in the pause. */
-    private boolean copyWhileRunning() {
-        if (mustWaitForWriter()) {
-            return true;
+    void close() {
+        group.beforeMemberGoes = member -> {};
+        ahead.close();
+        if (behind != null) {
+            behind.close();
         }
-        long stepBytes = takeStep();
-        List<RecordedProcess> tracked = group.activeMembers().stream()
-                .filter(member -> member.pages.tracker().isExact())
-                .toList();
-        for (RecordedProcess member : tracked) {
-            if (rounds > 0 && member.pages.stalePageCount() > SMALL_REMAINDER_PAGES / 2) {
-                member.pages.copySome(stepBytes);
-                return true;
-            }
-        }
-        if (rounds == 0) {
-            new CheckpointTaker(service, group).prepare();
-        }
-        long stale = 0;
-        for (RecordedProcess member : tracked) {
-            member.pages.collectForCopying(member.slot::events);
-            stale += member.pages.stalePageCount();
-        }
-        boolean isGainingGround = stale < staleAtLastRound || rounds < 2;
-        staleAtLastRound = stale;
-        return ++rounds <= MOST_ROUNDS && stale > SMALL_REMAINDER_PAGES && isGainingGround;
     }
 }

@@ -3,173 +3,113 @@ package dev.forensics.record.checkpoint;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.log.Log;
 import dev.forensics.linux.proc.MapsEntry;
-import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.api.ObserveReason;
-import dev.forensics.record.arena.Mailbox.Request;
-import dev.forensics.record.change.CodeChanges;
-import dev.forensics.record.change.FileWrites;
-import dev.forensics.record.change.MappingChanges;
+import dev.forensics.record.checkpoint.CheckpointStore.Pause;
+import dev.forensics.record.checkpoint.GroupMappings.Layout;
 import dev.forensics.record.group.GroupState;
 import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.memory.FileKey;
-import dev.forensics.record.memory.MappedFile;
-import dev.forensics.record.memory.SharedObject;
-import dev.forensics.record.probe.ReplacedReturns;
 import dev.forensics.record.process.Departure;
-import dev.forensics.trace.checkpoint.Checkpoint;
-import dev.forensics.trace.checkpoint.Checkpoint.SharedImage;
-import dev.forensics.trace.checkpoint.Mapping;
-import dev.forensics.trace.checkpoint.ProcessImage;
-import dev.forensics.trace.checkpoint.ThreadImage;
-import dev.forensics.trace.event.EventCodec;
-import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
-import dev.forensics.trace.manifest.Manifest.Position;
-import dev.forensics.trace.manifest.Note;
-import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
-/** Takes one checkpoint of a group that is at rest, and lets it go on. */
+/**
+ * The pause of one checkpoint. It reads the threads first. If the rest can be had in time, the checkpoint is of one
+ * instant, and may be exact. If not, the group goes on observed, and {@link CopyBehind} gets the rest.
+ */
 final class CheckpointTaker {
     private static final Logger LOG = Log.of(CheckpointTaker.class);
+    /** An observed checkpoint is worth no longer a pause than this takes. */
+    static final long MOST_OBSERVED_BYTES = 4 << 20;
+
     private final RecordedService service;
     private final RecordedGroup group;
+    private final PauseClock clock;
+    private final CopyAhead ahead;
+    private final Labels labels;
+    private final long startNs = System.nanoTime();
+    private final Map<RecordedProcess, StoppedThreads> stopped = new LinkedHashMap<>();
+    private final Map<RecordedProcess, Layout> surveyed = new LinkedHashMap<>();
     private final Map<RecordedProcess, List<MapsEntry>> maps = new LinkedHashMap<>();
-    private final Map<FileKey, List<SharedObject.View>> views = new LinkedHashMap<>();
-    private final Set<MappedFile> checkedFiles = new HashSet<>();
+    private @Nullable ObserveReason failure;
 
-    CheckpointTaker(RecordedService service, RecordedGroup group) {
+    CheckpointTaker(RecordedService service, RecordedGroup group, PauseClock clock, CopyAhead ahead, Labels labels) {
         this.service = service;
         this.group = group;
+        this.clock = clock;
+        this.ahead = ahead;
+        this.labels = labels;
     }
 
-    /** Does, while the group still runs, the slow things that need not be exact: scanning code and a first copy. */
-    void prepare() {
-        readMaps();
-        maps.forEach((member, entries) -> entries.stream()
-                .filter(entry -> member.needsPatching && entry.isExecutable())
-                .forEach(entry -> service.files.find(member.pid, entry, -1).ifPresent(MappedFile::code)));
-        maps.forEach((member, entries) -> {
-            entries.forEach(entry -> keyOf(member, entry));
-            if (member.needsPatching && member.pages.tracker().hasGuardRegions()) {
-                member.agent.setLocal(Abi.LOCAL_AT_HAS_GUARD_REGIONS, 1);
-            }
-            member.pages.beginCheckpoint(entries, service.options.waitsForRecorder());
-        });
-        // A live group's new mapping is left to its agent's report, which may be on its way.
-        if (!group.isExact()) {
-            views.forEach((key, mappings) -> objectFor(key).capture(mappings));
-        }
+    /** Why the checkpoint is not exact, although it was meant to be. */
+    Optional<ObserveReason> failure() {
+        return Optional.ofNullable(failure);
     }
 
-    private void readMaps() {
-        group.activeMembers().forEach(member -> maps.put(member, member.maps()));
-        maps.forEach((member, entries) -> member.probedCode.survey(entries, service.files));
-        Set<FileKey> writable = new HashSet<>(group.objects.keySet());
-        maps.forEach((member, entries) -> entries.stream()
-                .filter(MappingChanges::isSharedObject)
-                .forEach(entry -> writable.add(keyOf(member, entry))));
-        maps.forEach((member, entries) -> entries.stream()
-                .filter(entry -> entry.shared() && writable.contains(keyOf(member, entry)))
-                .forEach(entry -> views.computeIfAbsent(keyOf(member, entry), key -> new ArrayList<>())
-                        .add(new SharedObject.View(member.pid, member.memory, entry))));
-    }
-
-    private FileKey keyOf(RecordedProcess member, MapsEntry entry) {
-        return service.files.keyOf(member.pid, entry);
-    }
-
-    private SharedObject objectFor(FileKey key) {
-        return group.objects.computeIfAbsent(key, unused -> new SharedObject(service.journal));
-    }
-
-    void take(Labels labels) {
-        long startNs = System.nanoTime();
+    /** For a group at rest. With {@code isSmall}, even an observed checkpoint is tried in the pause. */
+    Optional<CopyBehind> take(boolean wantsExactness, boolean isSmall) {
         group.drain();
-        if (!group.life.isCheckpointing()) {
-            return;
+        if (!group.life.isCheckpointing() || Departure.begin(service, group)) {
+            return Optional.empty();
         }
-        readMaps();
-        if (Departure.begin(service, group) || joinsAnotherGroup()) {
-            return;
-        }
-        if (maps.isEmpty()) {
+        if (group.activeMembers().isEmpty()) {
             group.life.abandonCheckpoint();
             group.endRest();
-            return;
+            return Optional.empty();
         }
-        GroupState next = nextState();
-        boolean staysExact = next instanceof GroupState.Exact;
-        if (group.isExact() && next instanceof GroupState.Observed observed) {
-            group.observe(observed.reason());
-            return;
+        if (!readThreads()) {
+            failure = wantsExactness ? ObserveReason.LONG_PAUSE : null;
+            return blur(new GroupMappings(service, group, maps), true);
         }
-        boolean isContinuous = group.life.isContinuous();
-        // An observed group's own clock reads need the vDSO's rewrite too. Its other code can wait.
-        if (staysExact
-                ? maps.keySet().stream().anyMatch(CheckpointTaker::isInProbe) || !patchNewCode(true)
-                : !patchNewCode(false) && group.isRestBroken()) {
-            group.observe(
-                    group.slot.state() == Abi.GROUP_OBSERVED
-                            ? ObserveReason.RECORDER_SILENT
-                            : ObserveReason.UNSUPPORTED);
-            return;
-        }
-        if (group.isExact() && group.slot.isLastThreadAtCall()) {
-            group.append(EventCodec.encodeReach());
-        }
-        group.objects.keySet().forEach(key -> service.files.noteOwnWrite(key.inode()));
-        if (group.isExact()) {
-            maps.forEach((member, entries) -> FileWrites.logPrivateViews(service, member, entries));
-        }
-        maps.forEach(this::logReplacedReturns);
-        List<SharedImage> objects = captureObjects();
-        List<ProcessImage> images = new ArrayList<>();
-        maps.forEach((member, entries) -> images.add(capture(member, entries)));
-        if (service.files.takeNewDataFiles() || !objects.isEmpty()) {
-            service.watchFiles();
-        }
-        if (maps.keySet().stream().anyMatch(member -> !member.agent.isPresent())) {
-            // One was killed meanwhile. The attempt is repeated once it has been removed.
-            return;
-        }
-        if (release(staysExact)) {
-            store(
-                    new Checkpoint(service.journal.nextId(), startNs, isContinuous, images, objects),
-                    System.nanoTime() - startNs,
-                    labels,
-                    next);
-        } else {
-            group.observe(ObserveReason.RECORDER_SILENT);
+        GroupMappings mappings = new GroupMappings(service, group, maps);
+        boolean isHandedOver = false;
+        try {
+            if (joinsAnotherGroup(mappings) || takeWhole(mappings, wantsExactness, isSmall)) {
+                return Optional.empty();
+            }
+            Optional<CopyBehind> behind = blur(mappings, true);
+            isHandedOver = behind.isPresent();
+            return behind;
+        } finally {
+            if (!isHandedOver) {
+                mappings.close();
+            }
         }
     }
 
-    private GroupState nextState() {
-        long nowNs = System.nanoTime();
-        if (!group.wantsExactness(nowNs)) {
-            return new GroupState.Observed(ObserveReason.TOKEN_BUDGET);
+    /** For a group that has not come to rest. Threads that run are left out, since their registers are not known. */
+    Optional<CopyBehind> takeStopped(ObserveReason why) {
+        failure = why;
+        group.activeMembers().forEach(member -> member.gate.close());
+        readThreads();
+        return blur(new GroupMappings(service, group, maps), false);
+    }
+
+    /** False if there was no time for all members. Crashed ones come first, and there is always time for those. */
+    private boolean readThreads() {
+        for (RecordedProcess member : group.activeMembers().stream()
+                .sorted(Comparator.comparing(member -> !member.awaitsFinalCheckpoint()))
+                .toList()) {
+            if (!maps.isEmpty() && !member.awaitsFinalCheckpoint() && clock.isUp()) {
+                return false;
+            }
+            List<MapsEntry> entries = member.maps();
+            maps.put(member, entries);
+            StoppedThreads.of(member, entries).ifPresent(threads -> stopped.put(member, threads));
         }
-        Optional<ObserveReason> obstacle = group.obstacleToExactness();
-        obstacle.ifPresent(reason -> group.life.failToReturn(nowNs));
-        return obstacle.<GroupState>map(GroupState.Observed::new).orElse(new GroupState.Exact(true));
+        return true;
     }
 
     /** Mappings are only reported while a group is exact, so groups may have come to share memory unnoticed. */
-    private boolean joinsAnotherGroup() {
-        Set<FileKey> shared = new LinkedHashSet<>();
-        if (!group.isExact()) {
-            maps.forEach((member, entries) ->
-                    entries.stream().filter(MapsEntry::shared).forEach(entry -> shared.add(keyOf(member, entry))));
-        }
-        for (FileKey key : shared) {
+    private boolean joinsAnotherGroup(GroupMappings mappings) {
+        for (FileKey key : mappings.sharedKeys(any -> !group.isExact())) {
             Optional<RecordedGroup> owner = service.otherOwnerOf(key, group);
             if (owner.isPresent()) {
                 owner.get().life.fallOutOfStep();
@@ -180,126 +120,162 @@ final class CheckpointTaker {
         return false;
     }
 
-    private static boolean isInProbe(RecordedProcess member) {
-        return member.probeMappings.stream()
-                .anyMatch(entry -> member.agent.threads().stream()
-                        .anyMatch(thread -> entry.contains(thread.registers().pc())));
-    }
+    /** False if the checkpoint cannot be of one instant. */
+    private boolean takeWhole(GroupMappings mappings, boolean wantsExactness, boolean isSmall) {
+        ExactStart start = new ExactStart(service, group, mappings);
+        failure = wantsExactness ? start.prepare(clock).orElse(null) : null;
+        boolean isExact = wantsExactness && failure == null;
+        if (!isExact) {
+            start.rewriteClocks();
+        }
+        if (!isExact && !isSmall) {
+            return false;
+        }
+        boolean isContinuous = isExact && group.life.isContinuous();
+        if (!survey(mappings) || !copy(mappings, isExact)) {
+            failure = isExact ? ObserveReason.LONG_PAUSE : failure;
+            return false;
+        }
+        CheckpointStore store = new CheckpointStore(service, group, labels);
+        surveyed.forEach((member, layout) -> {
+            member.setSharesMemory(mappings.sharesMemory(layout));
 
-    private void logReplacedReturns(RecordedProcess member, List<MapsEntry> entries) {
-        ReplacedReturns.in(member.memory, entries, member.probeMappings).stream()
-                .flatMap(returns -> returns.announce().stream())
-                .forEach(slot -> group.append(
-                        EventCodec.encodePatch(member.info.serial(), slot, member.memory.read(slot, Long.BYTES))));
-    }
-
-    private boolean patchNewCode(boolean setsTraps) {
-        return maps.entrySet().stream()
-                .filter(entry -> entry.getKey().needsPatching)
-                .allMatch(entry -> CodeChanges.patchAll(service, entry.getKey(), entry.getValue(), setsTraps));
-    }
-
-    private List<SharedImage> captureObjects() {
-        group.objects.entrySet().removeIf(entry -> {
-            boolean isUnmapped = !views.containsKey(entry.getKey());
-            if (isUnmapped) {
-                entry.getValue().startOver();
-            }
-            return isUnmapped;
+            store.add(member, layout.mappings(), member.pages.complete(), member.agent.threads(), member.slot.events());
         });
-        return views.entrySet().stream()
-                .map(entry -> objectFor(entry.getKey()).capture(entry.getValue()))
-                .toList();
+        mappings.watchFiles();
+        if (maps.keySet().stream().anyMatch(member -> !member.agent.isPresent())) {
+            // One was killed meanwhile. The attempt is repeated once it has been removed.
+            return true;
+        }
+        String reason = group.life.checkpointReason(isExact).label();
+        if (!(isExact ? release(Abi.GROUP_EXACT) : releaseObserved(true))) {
+            failure = wantsExactness ? ObserveReason.RECORDER_SILENT : null;
+            return false;
+        }
+        Pause pause = new Pause(startNs, System.nanoTime() - startNs, reason, isContinuous, !isExact);
+        store.write(
+                pause,
+                mappings.shared.values().stream()
+                        .map(one -> one.object().image())
+                        .toList(),
+                0);
+        group.resume(isExact ? new GroupState.Exact(true) : observed(), startNs, pause.lengthNs());
+        maps.keySet().forEach(store::answer);
+        service.listener.checkpointTaken(pause.lengthNs());
+        return true;
     }
 
-    private ProcessImage capture(RecordedProcess member, List<MapsEntry> entries) {
-        List<Mapping> mappings = new ArrayList<>();
-        RangeSet.Builder sourceless = new RangeSet.Builder();
-        RangeSet.Builder privateFiles = new RangeSet.Builder();
-        for (MapsEntry entry : entries) {
-            Mapping mapping = describe(member, entry);
-            mappings.add(mapping);
-            if (entry.isVdso() || (entry.isFile() && mapping.kind() == Mapping.Kind.ANONYMOUS)) {
-                sourceless.add(entry.start(), entry.end());
-            } else if (mapping.kind() == Mapping.Kind.FILE && entry.isWritable()) {
-                privateFiles.add(entry.start(), entry.end());
+    private boolean survey(GroupMappings mappings) {
+        mappings.openSharedObjects(true);
+        mappings.dropUnmappedObjects();
+        mappings.shared.keySet().forEach(key -> service.files.noteOwnWrite(key.inode()));
+        ahead.findStaleSharedPages(mappings);
+        for (Map.Entry<RecordedProcess, List<MapsEntry>> entry : maps.entrySet()) {
+            if (clock.isUp() || !clock.mightRead(staleBytes(mappings))) {
+                return false;
             }
+            Layout layout = mappings.layoutOf(entry.getKey());
+            entry.getKey().pages.survey(entry.getValue(), layout.sourceless(), layout.privateFiles());
+            surveyed.put(entry.getKey(), layout);
         }
-        member.setSharesMemory(mappings.stream().anyMatch(mapping -> mapping.kind() == Mapping.Kind.SHARED)
-                || checkedFiles.stream().anyMatch(MappedFile::isWritableByService));
-        RangeSet stored =
-                member.withoutProbeMappings(member.pages.complete(entries, sourceless.build(), privateFiles.build()));
-        List<ThreadImage> threads = member.agent.threads();
-        return new ProcessImage(
-                member.info.serial(),
-                member.info.pid(),
-                member.pages.space(),
-                member.slot.events(),
-                mappings,
-                stored,
-                threads,
-                member.info.executable(),
-                member.auxiliaryVector,
-                member.agent.trampolineAreas(),
-                Map.of());
+        return true;
     }
 
-    private Mapping describe(RecordedProcess member, MapsEntry entry) {
-        if (entry.shared() && views.containsKey(keyOf(member, entry))) {
-            return objectFor(keyOf(member, entry)).describe(entry);
+    private long staleBytes(GroupMappings mappings) {
+        return mappings.staleSharedBytes()
+                + surveyed.keySet().stream()
+                        .mapToLong(member -> member.pages.staleBytes())
+                        .sum();
+    }
+
+    private boolean copy(GroupMappings mappings, boolean isExact) {
+        long bytes = staleBytes(mappings);
+        LOG.trace("{} bytes are left for the pause after {} ns", bytes, System.nanoTime() - startNs);
+        if (!clock.mightRead(bytes) || (!isExact && bytes > 2 * MOST_OBSERVED_BYTES)) {
+            return false;
         }
-        Optional<MappedFile> file = service.files.find(member.pid, entry, -1);
-        if (file.isPresent()) {
-            if (checkedFiles.add(file.get())) {
-                service.files.checkUnchanged(file.get(), entry);
+        while (mappings.staleSharedBytes() > 0) {
+            if (!awaitRoom()) {
+                return false;
             }
-            return service.files.describe(file.get(), entry, service.journal.segment());
+            mappings.compareSomeShared();
         }
-        return MappingChanges.withoutSource(entry);
+        for (RecordedProcess member : maps.keySet()) {
+            for (boolean isThere = true; isThere && member.pages.staleBytes() > 0; isThere = member.pages.copySome()) {
+                if (!awaitRoom()) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    private boolean awaitRoom() {
+        return clock.await(() -> service.journal.writer().canTakeAtOnce(CopyPace.BATCH_BYTES));
+    }
+
+    private GroupState.Observed observed() {
+        return new GroupState.Observed(failure().orElse(ObserveReason.TOKEN_BUDGET));
     }
 
     /** False if an agent lost patience first, so that what was read may be torn. */
-    private boolean release(boolean becomesExact) {
+    private boolean release(int nextState) {
         group.drain();
         if (!group.life.isCheckpointing() || group.isRestBroken()) {
             return false;
         }
         group.startAfresh();
-        if (!group.slot.changeState(
-                group.isExact() ? Abi.GROUP_EXACT : Abi.GROUP_GATHERING,
-                becomesExact ? Abi.GROUP_EXACT : Abi.GROUP_OBSERVED)) {
+        if (!group.slot.changeState(group.isExact() ? Abi.GROUP_EXACT : Abi.GROUP_GATHERING, nextState)) {
             return false;
         }
         group.endRest();
         return true;
     }
 
-    private void store(Checkpoint checkpoint, long pauseNs, Labels labels, GroupState next) {
-        boolean isObserved = next instanceof GroupState.Observed;
-        List<ProcessImage> labelled = new ArrayList<>();
-        List<Position> positions = new ArrayList<>();
-        String reason = group.life.checkpointReason(!isObserved).label();
-        for (RecordedProcess member : maps.keySet()) {
-            ProcessImage image = checkpoint.processes().get(labelled.size());
-            labelled.add(labels.add(member, image));
-            positions.add(new Position(image.serial(), image.pid(), image.events()));
-            Request parked = member.parkedRequest;
-            member.parkedRequest = null;
-            if (parked != null) {
-                member.mailbox.answer(parked, Abi.ANSWER_DONE, 0);
+    /** The group runs free afterwards in any case. True if it was at rest until now. */
+    private boolean releaseObserved(boolean cameToRest) {
+        group.drain();
+        if (!group.isExact()) {
+            boolean isWhole = cameToRest && release(Abi.GROUP_OBSERVED);
+            if (!isWhole) {
+                group.letRunFree();
             }
+            return isWhole;
         }
-        Checkpoint complete = new Checkpoint(
-                checkpoint.id(), checkpoint.timeNs(), checkpoint.continuous(), labelled, checkpoint.sharedObjects());
-        if (group.stream.segment() < service.journal.segment() && complete.continuous()) {
-            service.journal.noteSegmentEntered(complete.timeNs());
+        boolean isWhole = cameToRest && !group.isRestBroken();
+        if (isWhole) {
+            ExactStart.logEnds(group);
         }
-        group.stream.appendCheckpoint(service.journal.segment(), complete.encode());
-        service.journal.note(Note.of(new CheckpointInfo(
-                complete.id(), group.stream.id(), complete.timeNs(), reason, pauseNs, positions, isObserved, 0)));
-        LOG.debug("group {} has its {} checkpoint after a pause of {} ns", group.stream.id(), reason, pauseNs);
-        group.resume(next, complete.timeNs(), pauseNs);
-        service.counters.checkpoints++;
-        service.listener.checkpointTaken(pauseNs);
+        group.observeFrom(observed().reason(), cameToRest ? startNs : System.nanoTime());
+        return isWhole;
+    }
+
+    private Optional<CopyBehind> blur(GroupMappings mappings, boolean cameToRest) {
+        if (stopped.isEmpty()) {
+            group.observe(failure().orElse(ObserveReason.RECORDER_SILENT));
+            return Optional.empty();
+        }
+        String reason = group.life.checkpointReason(false).label();
+        boolean hasRunners = !group.activeMembers().stream().allMatch(RecordedProcess::awaitsFinalCheckpoint);
+        surveyed.keySet().forEach(member -> member.pages.expectWrites());
+        boolean wasExact = group.isExact();
+        releaseObserved(cameToRest);
+        long timeNs = wasExact && !cameToRest ? System.nanoTime() : startNs;
+        Pause pause = new Pause(timeNs, System.nanoTime() - startNs, reason, false, true);
+        group.resume(observed(), timeNs, pause.lengthNs());
+        group.life.beginCheckpoint();
+        if (mappings.shared.isEmpty()) {
+            mappings.openSharedObjects(true);
+            mappings.shared.keySet().forEach(key -> service.files.noteOwnWrite(key.inode()));
+        }
+        if (maps.size() == group.activeMembers().size()) {
+            mappings.dropUnmappedObjects();
+        }
+        return Optional.of(new CopyBehind(
+                service,
+                mappings,
+                new CheckpointStore(service, group, labels),
+                pause,
+                new CopyBehind.Remains(stopped, surveyed.keySet(), hasRunners)));
     }
 }

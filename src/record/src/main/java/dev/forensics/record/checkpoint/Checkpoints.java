@@ -7,11 +7,12 @@ import dev.forensics.record.checkpoint.CheckpointPolicy.Fact;
 import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedService;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /** The checkpoints that a service's groups have under way. */
-public final class Checkpoints {
+public final class Checkpoints implements AutoCloseable {
     private final RecordedService service;
     private final Map<RecordedGroup, CheckpointJob> jobs = new HashMap<>();
 
@@ -21,16 +22,32 @@ public final class Checkpoints {
 
     /** Forgets the jobs that their groups have ended, as by a gap or by being removed. */
     public void dropEnded() {
-        jobs.keySet().removeIf(group -> !group.life.isCheckpointing());
+        List.copyOf(jobs.keySet()).forEach(this::dropIfEnded);
+    }
+
+    private void dropIfEnded(RecordedGroup group) {
+        CheckpointJob job = jobs.get(group);
+        if (job != null && !group.life.isCheckpointing()) {
+            if (job.outlastsInterruptions()) {
+                group.life.beginCheckpoint();
+            } else {
+                jobs.remove(group);
+                job.close();
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        jobs.values().forEach(CheckpointJob::close);
+        jobs.clear();
     }
 
     /** The group's job, which begins now if one is needed. */
     public Optional<CheckpointJob> jobOf(RecordedGroup group, long nowNs) {
-        if (!group.life.isCheckpointing()) {
-            jobs.remove(group);
-            if (!group.activeMembers().isEmpty()) {
-                follow(CheckpointPolicy.decide(group.life, fact -> holds(fact, group, nowNs), nowNs), group);
-            }
+        dropIfEnded(group);
+        if (!group.life.isCheckpointing() && !group.activeMembers().isEmpty()) {
+            follow(CheckpointPolicy.decide(group.life, fact -> holds(fact, group, nowNs), nowNs), group);
         }
         return Optional.ofNullable(jobs.get(group));
     }

@@ -22,9 +22,11 @@ final class Labels {
     private final Map<RecordedProcess, Map<Integer, String>> linksBeforePause = new HashMap<>();
     private boolean areLinksExact;
 
-    /** Shortly before the pause. A group that already stands still needs no second look. */
+    /** Shortly before the pause. A process that already stands still needs no second look, and several have no time. */
     void prepare(RecordedGroup group, boolean isHeldUp) {
-        group.activeMembers().forEach(member -> linksBeforePause.put(member, readDescriptors(member)));
+        if (!isHeldUp || group.members.size() == 1) {
+            group.activeMembers().forEach(member -> linksBeforePause.put(member, readDescriptors(member)));
+        }
         areLinksExact = isHeldUp;
     }
 

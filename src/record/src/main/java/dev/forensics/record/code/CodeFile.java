@@ -12,9 +12,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** A mapped ELF file's code, and the instructions in it that read the outside world. */
-public record CodeFile(ElfImage elf, List<Patch> traps) {
+public final class CodeFile {
     private static final int CACHED_FILES = 512;
     /** Shared by all services: most of them map the same libraries. */
     private static final Map<FileStatus, CodeFile> CACHE =
@@ -25,6 +31,57 @@ public record CodeFile(ElfImage elf, List<Patch> traps) {
                 }
             });
 
+    /** A large file takes a second, in which a service's own thread could answer no agent. */
+    private static final Executor SCANNER =
+            new ThreadPoolExecutor(0, 1, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), task -> {
+                Thread thread = new Thread(task, "scan code");
+                thread.setDaemon(true);
+                return thread;
+            });
+
+    private final ElfImage elf;
+    private final AtomicBoolean isQueued = new AtomicBoolean();
+    private volatile @Nullable List<Patch> traps;
+
+    private CodeFile(ElfImage elf) {
+        this.elf = elf;
+    }
+
+    public ElfImage elf() {
+        return elf;
+    }
+
+    /** Only exactness needs them, so the file is not scanned before. */
+    public synchronized List<Patch> traps() {
+        List<Patch> found = traps;
+        if (found == null) {
+            try {
+                found = InstructionScanner.scan(elf);
+            } catch (InternalError truncatedMeanwhile) {
+                found = List.of();
+            }
+            traps = found;
+        }
+        return found;
+    }
+
+    /** False while {@link #scanInBackground} is at work. */
+    public boolean isScanned() {
+        return traps != null || !isQueued.get();
+    }
+
+    public void scanInBackground() {
+        if (traps == null && isQueued.compareAndSet(false, true)) {
+            SCANNER.execute(() -> {
+                try {
+                    traps();
+                } finally {
+                    isQueued.set(false);
+                }
+            });
+        }
+    }
+
     /** Empty if the file is not x86-64 ELF. */
     public static Optional<CodeFile> of(Descriptor file, FileStatus status) {
         CodeFile cached = CACHE.get(status);
@@ -33,8 +90,8 @@ public record CodeFile(ElfImage elf, List<Patch> traps) {
         }
         try (FileChannel channel = FileChannel.open(file.path())) {
             Optional<CodeFile> code = ElfImage.parse(channel.map(FileChannel.MapMode.READ_ONLY, 0, status.size()))
-                    .map(elf -> new CodeFile(elf, InstructionScanner.scan(elf)));
-            code.ifPresent(scanned -> CACHE.put(status, scanned));
+                    .map(CodeFile::new);
+            code.ifPresent(parsed -> CACHE.put(status, parsed));
             return code;
         } catch (IOException | InternalError truncatedMeanwhile) {
             return Optional.empty();

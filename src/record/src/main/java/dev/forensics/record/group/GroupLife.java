@@ -13,6 +13,8 @@ import java.util.Optional;
 public final class GroupLife {
     private static final long LONGEST_RETRY_NS = 30_000_000_000L;
     private static final long LONGEST_HOLD_NS = 10_000_000_000L;
+    private static final long LONGEST_VAIN_HOLD_NS = 60_000_000_000L;
+    private static final int HOLD_PER_VAIN_WORK = 100;
 
     /** Each such time of exactness makes up for one return that did not last. */
     private static final long LASTING_NS = 500_000_000;
@@ -133,6 +135,11 @@ public final class GroupLife {
 
     public void holdReturnFor(long holdNs, long nowNs) {
         returns.waitUntil(nowNs + Math.min(holdNs, LONGEST_HOLD_NS));
+    }
+
+    /** The group writes faster than its memory is copied, and finding that out has taken {@code workNs}. */
+    public void holdReturnAfterLongPause(long workNs, long nowNs) {
+        returns.waitUntil(nowNs + Math.min(HOLD_PER_VAIN_WORK * workNs, LONGEST_VAIN_HOLD_NS));
     }
 
     public boolean isCheckpointing() {

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 
 /** Processes that share writable memory, and so a token and an event stream. */
@@ -44,6 +45,9 @@ public final class RecordedGroup {
     public final Set<FileKey> sharedAtAttach = new HashSet<>();
 
     public final StretchLog stretches;
+
+    /** For the checkpoint that is under way: called before a member's end is told, and before it is removed. */
+    public Consumer<RecordedProcess> beforeMemberGoes = member -> {};
 
     private final RecordedService service;
     private final ObservedDrain observed;
@@ -220,6 +224,12 @@ public final class RecordedGroup {
     public void observe(ObserveReason reason) {
         moveEvents();
         beginObserving(reason, System.nanoTime());
+    }
+
+    /** The same for a group that has been at rest since then. */
+    public void observeFrom(ObserveReason reason, long sinceNs) {
+        moveEvents();
+        beginObserving(reason, sinceNs);
     }
 
     private void beginObserving(ObserveReason reason, long sinceNs) {

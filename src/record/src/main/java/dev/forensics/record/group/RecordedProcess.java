@@ -138,6 +138,11 @@ public final class RecordedProcess implements AutoCloseable {
         return !slot.hasLoggedEnd() && slot.state() != Abi.PROCESS_ENDED && !hasLeaveOrder;
     }
 
+    /** Its threads then stop for good. */
+    public boolean awaitsFinalCheckpoint() {
+        return parkedRequest != null && parkedRequest.kind() == Abi.REQUEST_FINAL_CHECKPOINT;
+    }
+
     public boolean hasCrashedInGap() {
         return stateAtEnd instanceof GroupState.InGap;
     }

@@ -151,6 +151,7 @@ public final class RecordedService implements AutoCloseable {
     public void reportEnd(RecordedProcess process, End end) {
         if (!process.isEndReported) {
             LOG.debug("process {} ends: {}", process.pid, end);
+            process.group.beforeMemberGoes.accept(process);
             process.isEndReported = true;
             process.info = process.info.ended(end);
             process.group.flush(List.of(process));
@@ -162,6 +163,7 @@ public final class RecordedService implements AutoCloseable {
     /** No thread of the process may be able to touch the arena any more. */
     public void remove(RecordedProcess process) {
         RecordedGroup group = process.group;
+        group.beforeMemberGoes.accept(process);
         group.drain();
         group.drainObserved(process);
         group.slot.freeTokenOf(process.slot);

@@ -97,6 +97,11 @@ final class HugePages {
         return spared;
     }
 
+    /** Those that changed before the last checkpoint, and would probably split if they were protected. */
+    RangeSet busy() {
+        return unprotected;
+    }
+
     void beginPause() {
         changedBytesInPause = 0;
     }

@@ -1,13 +1,13 @@
 package dev.forensics.record.memory;
 
+import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.PageMap;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcessMemory;
-import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.ring.Journal;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongSupplier;
 
@@ -25,6 +25,12 @@ public final class PrivatePages implements AutoCloseable {
     private RangeSet stale = RangeSet.EMPTY;
     private RangeSet sinceEvent = RangeSet.EMPTY;
     private long eventsAtLastCollection = -1;
+    /** What the checkpoint that is under way consists of. */
+    private RangeSet needed = RangeSet.EMPTY;
+
+    private RangeSet huge = RangeSet.EMPTY;
+    private long surveyNs = System.nanoTime();
+    private long upToDateNs = surveyNs;
 
     public PrivatePages(int pid, PidHandle handle, ProcessMemory memory, Journal journal) {
         this.memory = memory;
@@ -52,6 +58,11 @@ public final class PrivatePages implements AutoCloseable {
         tracker.closeSeams();
         hugePages.beginCheckpoint(tracker.hugePages(maps), isPatient);
         stale = stale.union(hugePages.spared());
+    }
+
+    /** About how much a checkpoint would have to copy now. It protects nothing, and so costs the process nothing. */
+    public long bytesToCopy() {
+        return stale.union(tracker.written()).byteCount();
     }
 
     /** Finds more for {@link #copySome}. */
@@ -86,70 +97,115 @@ public final class PrivatePages implements AutoCloseable {
         sinceEvent = RangeSet.EMPTY;
     }
 
-    public long stalePageCount() {
-        return stale.pageCount();
+    public long staleBytes() {
+        return stale.byteCount();
     }
 
-    /** Copies some of the stale pages. A page that is written meanwhile turns up in the next collection. */
-    public void copySome(long byteLimit) {
-        RangeSet batch = stale.first(byteLimit);
-        copy(batch);
+    /**
+     * Copies one batch of the stale pages. A page that is written meanwhile turns up in the next collection. False if the
+     * process is gone.
+     */
+    public boolean copySome() {
+        RangeSet batch = stale.first(PageBuffers.BATCH_BYTES);
+        long[] pages = batch.pages();
+        byte[] content = PageBuffers.take(pages.length);
+        if (!memory.readPages(pages, content).isEmpty() && !isPresent()) {
+            return false;
+        }
+        store(batch, content);
         stale = stale.minus(batch);
+        return true;
+    }
+
+    private void store(RangeSet batch, byte[] content) {
+        PageBuffers.store(
+                journal,
+                space,
+                batch.pages(),
+                content,
+                (page, bytes, at) -> hugePages.hasChanged(page, bytes, at) || !stored.contains(page));
         stored = stored.union(batch);
     }
 
-    /** With the process at rest, brings the ring up to date. {@code forced} pages are stored whatever they are. */
-    public RangeSet complete(List<MapsEntry> maps, RangeSet forced, RangeSet privateFiles) {
+    /**
+     * With the process at rest, finds the pages of a checkpoint, and makes those stale that the ring lacks. {@code forced}
+     * pages are stored whatever they are.
+     */
+    public void survey(List<MapsEntry> maps, RangeSet forced, RangeSet privateFiles) {
         hugePages.beginPause();
-        PageMap.Survey survey = tracker.survey(maps);
-        RangeSet needed = survey.all().union(forced);
+        adopt(tracker.survey(maps, RangeSet.EMPTY), forced, privateFiles);
+    }
+
+    /** The same for a process that runs. False if it is gone. */
+    public boolean surveyRunning(RangeSet forced, RangeSet privateFiles) {
+        try {
+            PageMap.Survey survey = tracker.survey(memory.maps(), hugePages.busy());
+            if (isPresent()) {
+                adopt(survey, forced, privateFiles);
+                return true;
+            }
+        } catch (ForensicsException e) {
+            if (isPresent()) {
+                throw e;
+            }
+        }
+        return false;
+    }
+
+    /** The same for one that is gone, and may have written all that it could. */
+    public void surveyGone(RangeSet writable) {
+        needed = stored;
+        stale = stale.union(writable);
+    }
+
+    private boolean isPresent() {
+        return new AgentMemory(memory).isPresent();
+    }
+
+    private void adopt(PageMap.Survey survey, RangeSet forced, RangeSet privateFiles) {
+        surveyNs = System.nanoTime();
+        needed = survey.all().union(forced);
+        huge = survey.huge();
         RangeSet changed = stale.union(survey.written()).union(forced).union(tracker.doubtfulPages(privateFiles));
-        copy(needed.minus(stored.minus(changed)));
-        hugePages.endCheckpoint(survey.huge());
-        stale = RangeSet.EMPTY;
+        stale = needed.minus(stored.minus(changed));
+        sinceEvent = sinceEvent.union(survey.written());
+    }
+
+    /** Before a surveyed process runs on with pages still to be copied. */
+    public void expectWrites() {
+        tracker.unprotect(hugePages.busy().intersection(huge));
+    }
+
+    /** The stale pages of which the ring has no earlier version either. */
+    public RangeSet unknownPages() {
+        return stale.minus(stored);
+    }
+
+    /** No stored page is older than this. */
+    public long upToDateNs() {
+        return upToDateNs;
+    }
+
+    /** Makes these the checkpoint's versions. The process may have changed them since, so they stay stale. */
+    public void prefer(HeldPages held) {
+        for (HeldPages.Batch batch : held.batches) {
+            store(batch.pages(), batch.content());
+            needed = needed.union(batch.pages());
+            stale = stale.union(batch.pages());
+        }
+        held.batches.clear();
+    }
+
+    /** After a survey and the copying. Returns the checkpoint's pages. */
+    public RangeSet complete() {
+        hugePages.endCheckpoint(huge);
+        upToDateNs = surveyNs;
         markMoment();
         if (!stored.minus(needed).isEmpty()) {
             retain(needed);
         }
-        stored = needed;
-        return needed;
-    }
-
-    private void copy(RangeSet ranges) {
-        long[] pages = ranges.pages();
-        for (int at = 0; at < pages.length; at += ProcessMemory.MAX_PAGES_PER_READ) {
-            long[] batch = Arrays.copyOfRange(pages, at, Math.min(pages.length, at + ProcessMemory.MAX_PAGES_PER_READ));
-            byte[] content = new byte[batch.length * Kernel.PAGE_BYTES];
-            memory.readPages(batch, content);
-            int count = keepChanged(batch, content);
-            if (count == batch.length) {
-                store(batch, content);
-            } else if (count > 0) {
-                store(Arrays.copyOf(batch, count), Arrays.copyOf(content, count * Kernel.PAGE_BYTES));
-            }
-        }
-    }
-
-    /** Moves the pages that the ring lacks to the front, and returns their number. */
-    private int keepChanged(long[] pages, byte[] content) {
-        int count = 0;
-        for (int i = 0; i < pages.length; i++) {
-            if (hugePages.hasChanged(pages[i], content, i * Kernel.PAGE_BYTES) || !stored.contains(pages[i])) {
-                if (count < i) {
-                    pages[count] = pages[i];
-                    System.arraycopy(
-                            content, i * Kernel.PAGE_BYTES, content, count * Kernel.PAGE_BYTES, Kernel.PAGE_BYTES);
-                }
-                count++;
-            }
-        }
-        return count;
-    }
-
-    private void store(long[] pages, byte[] content) {
-        int segment = journal.segment();
-        long into = space;
-        journal.writer().submit(content.length, ring -> ring.appendPages(segment, into, pages, content));
+        stored = stored.intersection(needed);
+        return stored;
     }
 
     private void retain(RangeSet ranges) {

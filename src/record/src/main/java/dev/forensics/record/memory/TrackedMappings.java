@@ -76,7 +76,7 @@ final class TrackedMappings {
         }
     }
 
-    /** With the process at rest and {@link #registerNew} done, forgets what is gone and learns what has grown. */
+    /** Forgets what is gone and learns what has grown. */
     void refresh(List<MapsEntry> maps) {
         publish(mergeable(overlapping(maps, listed)));
     }

@@ -26,6 +26,7 @@ public final class WriteTracker implements AutoCloseable {
     private final int pid;
     private final ProcessMemory memory;
     private @Nullable Tracking tracking;
+    private RangeSet sharedWrites = RangeSet.EMPTY;
 
     private record Tracking(Userfaultfd faults, TrackedMappings mappings) {}
 
@@ -75,11 +76,29 @@ public final class WriteTracker implements AutoCloseable {
                 : collect(tracking, AgentMemory.PROGRAM_ADDRESSES.minus(spared), NOT_PRIVATE);
     }
 
+    /** The private pages that the next collection would find. */
+    RangeSet written() {
+        if (tracking == null) {
+            return privatePages();
+        }
+        return memory.pageMap().scan(AgentMemory.PROGRAM_ADDRESSES, PageMap.WRITTEN, NOT_PRIVATE);
+    }
+
     /** The pages of shared mappings that this process has written since the last call. */
     public RangeSet collectShared(RangeSet mappings) {
-        return tracking == null || mappings.isEmpty()
+        RangeSet written = tracking == null || mappings.isEmpty()
                 ? mappings
                 : collect(tracking, mappings, PageMap.ZERO_PAGE).written();
+        sharedWrites = sharedWrites.union(written);
+        return written;
+    }
+
+    /** The same, and what other collections have found since the last call of this. */
+    public RangeSet takeSharedWrites(RangeSet mappings) {
+        collectShared(mappings);
+        RangeSet written = sharedWrites;
+        sharedWrites = RangeSet.EMPTY;
+        return written;
     }
 
     private PageMap.Survey collect(Tracking exact, RangeSet where, int excluded) {
@@ -87,18 +106,20 @@ public final class WriteTracker implements AutoCloseable {
                 .union(memory.pageMap().surveyAndProtect(where, PageMap.WRITTEN, excluded));
     }
 
-    /** The private pages of a process at rest, and those written since the last collection. */
-    PageMap.Survey survey(List<MapsEntry> maps) {
+    /** All private pages, and those written since the last collection. {@code spared} ones are left unprotected. */
+    PageMap.Survey survey(List<MapsEntry> maps, RangeSet spared) {
         if (tracking == null) {
             return PageMap.Survey.allWritten(privatePages());
         }
-        RangeSet unregistered = tracking.mappings.registerNew(AgentMemory.PROGRAM_ADDRESSES, NOT_PRIVATE);
         tracking.mappings.refresh(maps);
+        RangeSet unregistered = tracking.mappings.registerNew(AgentMemory.PROGRAM_ADDRESSES, NOT_PRIVATE);
         // Asking whether a page is a file's costs the kernel a cache miss for each, so the bulk is spared the question.
         RangeSet bulk = anonymous(maps, BULK_BYTES);
-        return PageMap.Survey.allWritten(unregistered)
-                .union(memory.pageMap().surveyAndProtect(bulk, 0, PageMap.ZERO_PAGE))
-                .union(memory.pageMap().surveyAndProtect(AgentMemory.PROGRAM_ADDRESSES.minus(bulk), 0, NOT_PRIVATE));
+        RangeSet rest = AgentMemory.PROGRAM_ADDRESSES.minus(bulk);
+        PageMap pageMap = memory.pageMap();
+        return PageMap.Survey.allWritten(unregistered.union(pageMap.scan(spared, 0, NOT_PRIVATE)))
+                .union(pageMap.surveyAndProtect(bulk.minus(spared), 0, PageMap.ZERO_PAGE))
+                .union(pageMap.surveyAndProtect(rest.minus(spared), 0, NOT_PRIVATE));
     }
 
     private static RangeSet anonymous(List<MapsEntry> maps, long leastBytes) {

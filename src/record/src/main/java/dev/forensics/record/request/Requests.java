@@ -11,12 +11,10 @@ import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.change.FileWrites;
 import dev.forensics.record.change.MappingChanges;
 import dev.forensics.record.change.RemoteWrites;
-import dev.forensics.record.code.CodeFile;
-import dev.forensics.record.crash.CrashSite;
+import dev.forensics.record.crash.CrashSites;
 import dev.forensics.record.group.CheckpointReason;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
-import dev.forensics.record.memory.MappedFile;
 import dev.forensics.record.process.Departure;
 import dev.forensics.record.process.Execs;
 import java.util.Optional;
@@ -49,10 +47,13 @@ public final class Requests {
             case Abi.REQUEST_HELLO -> greet(process, request);
             case Abi.REQUEST_EXEC -> execs.expect(process, request);
             case Abi.REQUEST_EXEC_FAILED -> execs.cancel(process, request);
-            case Abi.REQUEST_FAILING_EXIT -> findCrashSite(process, request);
+            case Abi.REQUEST_FAILING_EXIT -> CrashSites.find(service, process, request);
             case Abi.REQUEST_FINAL_CHECKPOINT -> {
                 park(process, request);
-                findCrashSite(process, request);
+                // Other members that are about to stand still for the checkpoint must not wait for this too.
+                if (process.parkedRequest == null || process.group.members.size() == 1) {
+                    CrashSites.find(service, process, request);
+                }
             }
             case Abi.REQUEST_REWRITE -> Rewrites.serve(service, process, request);
             case Abi.REQUEST_LEAVE -> park(process, request);
@@ -122,20 +123,6 @@ public final class Requests {
         }
         process.parkedRequest = request;
         process.group.requireCheckpoint(CheckpointReason.FINAL);
-    }
-
-    private void findCrashSite(RecordedProcess process, Request request) {
-        boolean isExit = process.slot.endKind() == Abi.END_EXIT;
-        if (isExit ? process.slot.endCode() != 0 : process.slot.endKind() == Abi.END_SIGNAL) {
-            process.crashSite = new CrashSite(
-                            process.agent,
-                            process.maps(),
-                            entry -> service.files
-                                    .find(process.pid, entry, -1)
-                                    .flatMap(MappedFile::code)
-                                    .map(CodeFile::elf))
-                    .describe(request.threadBlock(), isExit);
-        }
     }
 
     private static RangeSet collectAllWrites(RecordedProcess process) {

@@ -1,0 +1,135 @@
+package dev.forensics.record.checkpoint;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.log.Log;
+import dev.forensics.record.checkpoint.CheckpointJob.Need;
+import dev.forensics.record.code.CodeFile;
+import dev.forensics.record.group.RecordedGroup;
+import dev.forensics.record.group.RecordedProcess;
+import dev.forensics.record.group.RecordedService;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+
+/**
+ * What an exact checkpoint can do while the group still runs: scan code, copy files, and copy pages in rounds, each of
+ * those that were written during the last.
+ */
+final class CopyAhead implements AutoCloseable {
+    private static final Logger LOG = Log.of(CopyAhead.class);
+    /** Little enough to copy during the pause. */
+    private static final long SMALL_REMAINDER_BYTES = 512 << 10;
+
+    private static final int MOST_ROUNDS = 10;
+
+    private final RecordedService service;
+    private final RecordedGroup group;
+    private final CopyPace pace;
+    /** Steps that come before any more copying. */
+    private final Deque<Runnable> steps = new ArrayDeque<>();
+
+    private @Nullable GroupMappings mappings;
+    private List<CodeFile> code = List.of();
+    private int rounds;
+    private long staleAtLastRound;
+
+    CopyAhead(RecordedService service, RecordedGroup group) {
+        this.service = service;
+        this.group = group;
+        this.pace = new CopyPace(service.journal.writer());
+    }
+
+    /** Nothing, when the rest is best copied in the pause. */
+    Need advance() {
+        if (mappings == null) {
+            begin();
+        } else if (!steps.isEmpty()) {
+            steps.remove().run();
+        } else if (!code.stream().allMatch(CodeFile::isScanned) || pace.mustWait()) {
+            return Need.THE_GROUP;
+        } else if (!(rounds > 0 && pace.step(this::copySome)) && !beginRound()) {
+            return Need.NOTHING;
+        }
+        return Need.MORE_TIME;
+    }
+
+    private GroupMappings lookAtMappings() {
+        close();
+        GroupMappings found = new GroupMappings(service, group, GroupMappings.read(group.activeMembers()));
+        mappings = found;
+        return found;
+    }
+
+    private void begin() {
+        GroupMappings found = lookAtMappings();
+        code = found.codeToScan();
+        found.maps.forEach((member, entries) -> steps.add(() -> {
+            if (found.maps.containsKey(member)) {
+                found.prepareFiles(member);
+                if (member.needsPatching && member.pages.tracker().hasGuardRegions()) {
+                    member.agent.setLocal(Abi.LOCAL_AT_HAS_GUARD_REGIONS, 1);
+                }
+                member.pages.beginCheckpoint(entries, service.options.waitsForRecorder());
+            }
+        }));
+    }
+
+    private void beginSweep() {
+        GroupMappings found = lookAtMappings();
+        // An exact group's new mapping is left to its agent's report, which may be on its way.
+        found.openSharedObjects(!group.isExact());
+        found.watchFiles();
+        found.shared.values().forEach(one -> one.object().markAllStale(one.content()));
+    }
+
+    private List<RecordedProcess> trackedMembers() {
+        return group.activeMembers().stream()
+                .filter(member -> member.pages.tracker().isExact())
+                .toList();
+    }
+
+    private boolean copySome() {
+        return (mappings != null && mappings.compareSomeShared())
+                || trackedMembers().stream()
+                        .anyMatch(member -> member.pages.staleBytes() > 0 && member.pages.copySome());
+    }
+
+    /** False if another would gain too little. */
+    private boolean beginRound() {
+        boolean needsSweep = rounds == 0
+                && mappings != null
+                && !mappings.sharedKeys(any -> true).isEmpty();
+        if (needsSweep) {
+            beginSweep();
+        }
+        long stale = mappings == null ? 0 : mappings.staleSharedBytes();
+        for (RecordedProcess member : trackedMembers()) {
+            member.pages.collectForCopying(member.slot::events);
+            stale += member.pages.staleBytes();
+        }
+        LOG.trace("group {} has {} bytes to copy in round {}", group.stream.id(), stale, rounds);
+        boolean isGainingGround = stale < staleAtLastRound / 5 * 4 || rounds < 2 || needsSweep;
+        staleAtLastRound = stale;
+        return ++rounds <= MOST_ROUNDS && stale > SMALL_REMAINDER_BYTES && isGainingGround;
+    }
+
+    /** In the pause, marks all of the objects that may differ from what the ring has. */
+    void findStaleSharedPages(GroupMappings atRest) {
+        atRest.shared.values().forEach(one -> one.object().markAllStale(one.content()));
+    }
+
+    void forget(RecordedProcess member) {
+        if (mappings != null) {
+            mappings.forget(member);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (mappings != null) {
+            mappings.close();
+        }
+    }
+}
