@@ -32,6 +32,7 @@ final class LastMoments {
     private final @Nullable Delivery crash;
     private final List<EventOverview.Input> inputs;
     private final Set<EventKey> outputs = new LinkedHashSet<>();
+    private final Set<EventKey> lastCalls = new HashSet<>();
     private final RecentEvents recent;
 
     LastMoments(
@@ -57,8 +58,9 @@ final class LastMoments {
         inputs.forEach(input -> named.add(input.key()));
         explanation.links.stream().filter(TrailLink::needsCall).forEach(link -> named.add(link.key()));
         if (mode().equals(Manifest.Stretch.OBSERVED)) {
-            named.addAll(crash == null ? overview.lastObservedCalls() : crash.lastCalls());
+            lastCalls.addAll(crash == null ? overview.lastObservedCalls() : crash.lastCalls());
         }
+        named.addAll(lastCalls);
         recent = new RecentEvents(recording, process, overview, named, explanation.warnings);
     }
 
@@ -136,7 +138,7 @@ final class LastMoments {
                         .mapToLong(DecodedEvent::timeNs)
                         .max()
                         .orElse(0);
-        Map<Integer, List<DecodedEvent>> calls = new TreeMap<>(recent.lastCalls(this::isBeforeCrash, endNs));
+        Map<Integer, List<DecodedEvent>> calls = new TreeMap<>(recent.lastCalls(this::mayBeLast, endNs));
         List<Report.ThreadState> all = new ArrayList<>();
         threads.forEach(thread -> all.add(thread.withLastCalls(calls.getOrDefault(thread.tid(), List.of()))));
         threads.forEach(thread -> calls.remove(thread.tid()));
@@ -149,9 +151,14 @@ final class LastMoments {
         return all;
     }
 
+    /** An older call that was decoded for another reason may have been followed by many. */
+    private boolean mayBeLast(DecodedEvent call) {
+        return isBeforeCrash(call) && (recent.isRecent(call) || lastCalls.contains(EventKey.of(call)));
+    }
+
     private boolean isBeforeCrash(DecodedEvent event) {
         return crash == null
-                || (crash.isObserved() || event.observed()
+                || ((crash.isObserved() || event.observed())
                         ? event.timeNs() <= crash.timeNs()
                         : event.event() < crash.event());
     }

@@ -155,12 +155,17 @@ final class RecentEvents implements EventFilter {
     /** Whether every call from this one up to a time is known, and none can have given its descriptor another meaning. */
     boolean keepsDescriptor(DecodedEvent call, long untilNs) {
         return call.fd() != null
-                && call.timeNs() >= fromNs
+                && isRecent(call)
                 && events.stream()
                         .filter(later -> later.timeNs() >= call.timeNs() && later.timeNs() <= untilNs)
                         .noneMatch(later -> later.lost() != null
                                 || (call.fd().equals(later.fd())
                                         && RENAMING.matcher(later.name()).matches()));
+    }
+
+    /** Whether every call after it is known too. */
+    boolean isRecent(DecodedEvent call) {
+        return call.observed() ? call.timeNs() >= fromNs : call.event() >= from;
     }
 
     static boolean isJustBefore(DecodedEvent event, long endNs) {

@@ -76,9 +76,9 @@ record RequestSummary(String protocol, String text) {
                 && bytes.getShort(Integer.BYTES) == POSTGRESQL_MAJOR_VERSION
                 && bytes.getInt(0) >= input.length()
                 && input.contains("user\0")) {
-            String[] words = input.substring(POSTGRESQL_STARTUP_BYTES).split("\0");
+            String[] words = input.substring(POSTGRESQL_STARTUP_BYTES).split("\0", -1);
             StringBuilder text = new StringBuilder("startup");
-            for (int index = 0; index + 1 < words.length; index += 2) {
+            for (int index = 0; index + 1 < words.length && !words[index].isEmpty(); index += 2) {
                 text.append(' ').append(escaped(words[index] + "=" + words[index + 1]));
             }
             return Optional.of(text.toString());

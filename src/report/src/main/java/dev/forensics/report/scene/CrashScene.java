@@ -155,7 +155,7 @@ public final class CrashScene implements AutoCloseable {
 
     /** Whether a move backwards has ended here because what came before was only observed. */
     public boolean isAtStartOfExact() {
-        return position().equals(edge);
+        return edge != null && edge.equals(position());
     }
 
     /** From the start of the window. */
