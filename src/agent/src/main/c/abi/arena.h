@@ -90,6 +90,14 @@ struct process {
     u32 posted_ticket; /* tells the recorder to look into the mailbox, and is the futex for its answer */
 } __attribute__((aligned(64)));
 
+/* How long the service has lately waited for a recorder that was late. See requests/stalls.c. */
+struct stalls {
+    u64 debt_ns, settled_at_ns, entered_until_ns;
+    u64 lapses_at_ns[2]; /* the latest times at which it was overdrawn because the recorder did not run */
+    u32 is_overdrawn;
+    u32 slow_findings;
+};
+
 struct arena {
     u64 magic;
     u32 version;
@@ -101,9 +109,13 @@ struct arena {
     u64 heartbeat;        /* a counter, because a service may have a clock of its own */
     u64 silent_heartbeat; /* the heartbeat, plus one, at which it was seen to have stopped */
     u64 next_serial;
-    u32 filled_blocks;   /* in all event buffers, since the recorder last drained them */
-    u32 budgeted_blocks; /* that observed threads hold beyond their own */
-    u32 delay_budget;    /* zero: no delay ends exactness */
+    u32 filled_blocks;                         /* in all event buffers, since the recorder last drained them */
+    u32 budgeted_blocks;                       /* that observed threads hold beyond their own */
+    u32 delay_budget;                          /* zero: no delay ends exactness */
+    u32 presence __attribute__((aligned(64))); /* a futex on which the recorder has a thread, unless stopped or dead */
+    u32 pulse;                                 /* a futex: waking it asks for a heartbeat */
+    u32 progress;                              /* counts while the thread that answers gets to run */
+    struct stalls stalls;
     u64 output_sequence __attribute__((aligned(64)));
     u64 wait_ns;
     u64 waits[WAIT_BUCKETS]; /* up to 4 us, then four times as long for each */

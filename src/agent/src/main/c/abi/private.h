@@ -29,6 +29,7 @@ struct settings {
     u64 deadline_ns;        /* for the recorder while its heartbeat goes on, and for a token that does not move */
     u64 silence_ns;         /* without a heartbeat */
     u32 waits_for_recorder; /* past the deadline, while the heartbeat goes on */
+    u32 sums_waits;         /* the deadline also holds for waits in a row */
     u32 block_count;
     u32 rewrite_after_traps; /* 0: never */
     u32 tracks_writes;
@@ -82,8 +83,9 @@ struct local {
     u32 has_buffer;
     u32 locks_future; /* mlockall has been called with MCL_FUTURE */
     struct padded_limit limits[PADDED_LIMITS];
-    u32 gate_is_closed; /* by the recorder: no thread may begin to run */
-    u32 gate_is_forced; /* by a thread that has waited too long: all run free, whatever the group says */
+    u32 gate_is_closed;   /* by the recorder: no thread may begin to run */
+    u32 gate_is_forced;   /* by a thread that has waited too long: all run free, whatever the group says */
+    u32 code_is_changing; /* the recorder is writing to code, so no wait may end before its deadline */
     struct mailbox mailbox;
     u32 last_words_end;
     u8 last_words[LAST_WORDS_BYTES];          /* a ring */

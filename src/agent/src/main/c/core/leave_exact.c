@@ -1,7 +1,5 @@
 /* Giving up exactness: the group runs free and is observed, until the recorder gathers it for a checkpoint. */
 #include "core/core.h"
-#include <linux/time.h>
-#include <linux/time_types.h>
 
 RARE void leave_exact(struct group *group, enum observe_reason reason) {
     enum { MOST_ATTEMPTS = 3 };
@@ -10,9 +8,7 @@ RARE void leave_exact(struct group *group, enum observe_reason reason) {
         if (state != GROUP_EXACT && state != GROUP_GATHERING) {
             return;
         }
-        struct __kernel_timespec now = {0};
-        kernel(clock_gettime, CLOCK_MONOTONIC, &now);
-        STORE(group->left_exact_ns, (u64)(now.tv_sec * SECOND_NS + now.tv_nsec));
+        STORE(group->left_exact_ns, kernel_monotonic_ns());
         STORE(group->reason, reason);
         if (SWAP_IF(group->state, state, GROUP_OBSERVED)) {
             call_waiters(group, EVERYONE);

@@ -46,6 +46,13 @@ u64 monotonic_ns(struct thread *thread) {
     return read_ns(thread, CLOCK_MONOTONIC);
 }
 
+/* For rare paths that have no thread at hand. */
+u64 kernel_monotonic_ns(void) {
+    struct __kernel_timespec now = {0};
+    kernel(clock_gettime, CLOCK_MONOTONIC, &now);
+    return (u64)(now.tv_sec * SECOND_NS + now.tv_nsec);
+}
+
 /* A number that changes often enough to time events by, and is cheaper than the clock. */
 u64 time_stamp(struct thread *thread) {
     enum { TENTH_OF_A_MILLISECOND_SHIFT = 18 };

@@ -118,7 +118,7 @@ static u8 *wait_for_block(struct group *group) {
     u8 *block = NULL;
     while (LOAD(group->state) == GROUP_EXACT &&
            (LOAD(arena.filled_blocks) >= settings.block_count || !(block = claim_slice_block()))) {
-        if (!settings.waits_for_recorder || !keeps_waiting_for_recorder(&patience, 0)) {
+        if (!settings.waits_for_recorder || !keeps_waiting_for_recorder(&patience)) {
             leave_exact(group, REASON_BUFFER_FULL);
             break;
         }

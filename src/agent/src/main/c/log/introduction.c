@@ -14,6 +14,9 @@ enum { UFFD_USER_MODE_ONLY = 1, AF_UNIX = 1, SOCK_DGRAM = 2, MSG_DONTWAIT = 0x40
 enum { INTRODUCING = 1 << 30 };
 static u32 descriptor_lock;
 
+/* The heartbeat, plus one, at which an introduction went unanswered. It is made again at the next. */
+static u64 unanswered_at;
+
 void begin_fork(void) {
     for (u32 seen = ADD(descriptor_lock, 1); seen & INTRODUCING; seen = LOAD(descriptor_lock)) {
         sleep_on(&descriptor_lock, seen, MILLISECOND_NS);
@@ -21,6 +24,9 @@ void begin_fork(void) {
 }
 
 void end_fork(bool is_child) {
+    if (is_child) {
+        unanswered_at = 0;
+    }
     ADD(descriptor_lock, is_child ? -descriptor_lock : -1U);
 }
 
@@ -51,15 +57,20 @@ static bool open_sockets(int sockets[2], struct limit *exceeded) {
 RARE void introduce_process(struct thread *thread) {
     int sockets[2];
     struct limit exceeded = {0};
-    if (thread->is_guest || !SWAP_IF(descriptor_lock, 0, INTRODUCING)) {
+    bool is_too_soon = thread->mode != MODE_HOLDER && LOAD(unanswered_at) == LOAD(arena.heartbeat) + 1;
+    if (thread->is_guest || is_too_soon || !SWAP_IF(descriptor_lock, 0, INTRODUCING)) {
         return;
     }
     bool is_listed = local.slot != NO_SLOT;
     bool wants_tracker = SWAP_IF(local.wants_tracker, 1, 0) && settings.tracks_writes && is_listed;
     bool wants_buffer = !LOAD(local.has_buffer) && is_listed && open_sockets(sockets, &exceeded);
     long tracker = wants_tracker ? kernel(userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY) : -ENOSYS;
-    if (ask_recorder(thread, REQUEST_HELLO, (u64)tracker, wants_buffer ? (u64)sockets[0] : -1UL, 0) == ANSWER_NONE &&
-        LOAD(this_group()->state) == GROUP_GATHERING) {
+    enum answer answer = ask_recorder(thread, REQUEST_HELLO, (u64)tracker, wants_buffer ? (u64)sockets[0] : -1UL, 0);
+    if (answer == ANSWER_NONE && is_listed) {
+        STORE(unanswered_at, LOAD(arena.heartbeat) + 1);
+        STORE(local.wants_tracker, 1);
+    }
+    if (answer == ANSWER_NONE && LOAD(this_group()->state) == GROUP_GATHERING) {
         /* Otherwise the wait for its first checkpoint would take another deadline. */
         leave_exact(this_group(), REASON_RECORDER_SILENT);
     }

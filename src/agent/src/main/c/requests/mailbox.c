@@ -1,10 +1,6 @@
 /* One request at a time, through this process's mailbox. */
 #include "requests/requests.h"
 
-#define POLL_NS (5 * MILLISECOND_NS)
-/* A crashed process has nothing left to serve, so it can wait longer for its last checkpoint. */
-#define FINAL_DEADLINE_NS (3 * SECOND_NS)
-
 /* An observed group makes none of these, so waiting for one is a cost of exactness, and ends with it. */
 static bool serves_exactness(enum request request) {
     return request == REQUEST_MAPPED || request == REQUEST_FILE_CHANGED || request == REQUEST_BEFORE_UNKNOWN ||
@@ -13,8 +9,6 @@ static bool serves_exactness(enum request request) {
 
 static bool wait_in_mailbox(struct thread *thread, enum request request, u32 *word, u32 seen,
                             struct patience *patience) {
-    bool is_ending = request == REQUEST_FINAL_CHECKPOINT || request == REQUEST_FAILING_EXIT;
-    u64 deadline_ns = is_ending ? MAX(settings.deadline_ns, (u64)FINAL_DEADLINE_NS) : settings.deadline_ns;
     u64 before_ns = monotonic_ns(thread);
     if (serves_exactness(request)) {
         charge_delay(thread->group, before_ns);
@@ -22,11 +16,11 @@ static bool wait_in_mailbox(struct thread *thread, enum request request, u32 *wo
             return false;
         }
     }
-    if (!keeps_waiting_for_recorder(patience, deadline_ns)) {
+    if (!keeps_waiting_for_recorder(patience)) {
         return false;
     }
-    bool was_woken = sleep_on(word, seen, POLL_NS);
-    patience->waited_ns += time_slept(monotonic_ns(thread) - before_ns, POLL_NS, was_woken);
+    bool was_woken = sleep_on(word, seen, RECORDER_POLL_NS);
+    patience->waited_ns += time_slept(monotonic_ns(thread) - before_ns, RECORDER_POLL_NS, was_woken);
     return true;
 }
 
@@ -55,7 +49,7 @@ static enum answer exchange(struct thread *thread, enum request request, const u
     static u32 tickets;
     struct mailbox *mailbox = &local.mailbox;
     u32 *posted = &this_process()->posted_ticket;
-    struct patience patience = {0};
+    struct patience patience = {.request = request};
     while (!SWAP_IF(local.mailbox_lock, 0, thread->index + 1)) {
         ADD(local.mailbox_waiters, 1);
         bool has_waited = !is_in_the_way(thread) && wait_in_mailbox(thread, request, &local.mailbox_lock,

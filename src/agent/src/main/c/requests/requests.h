@@ -13,8 +13,22 @@ enum answer ask_recorder(struct thread *thread, enum request request, u64 a, u64
 void abandon_request(const struct thread *thread); /* for one that has been killed */
 bool keeps_slot(u64 serial);
 
-/* patience.c */
+/* patience.c. A waiter adds to `waited_ns`, and asks before each sleep. */
+#define RECORDER_POLL_NS (2 * MILLISECOND_NS)
 struct patience {
-    u64 waited_ns, heartbeat, heartbeat_seen_ns;
+    u64 waited_ns;
+    enum request request; /* zero for a wait without one */
+
+    bool has_begun, insists, is_late;
+    u32 progress, late_spells;
+    u64 heartbeat, heartbeat_seen_ns;
+    u64 judged_ns, late_ns; /* parts of `waited_ns` */
+    u64 allowed_ns;
 };
-bool keeps_waiting_for_recorder(struct patience *patience, u64 deadline_ns);
+bool keeps_waiting_for_recorder(struct patience *patience);
+
+/* stalls.c */
+u64 stall_allowance_ns(void);
+bool is_recorder_slow(void);
+void enter_wait(u64 waited_ns, bool was_late);
+void overdraw_stalls(bool is_lapse);

@@ -75,7 +75,7 @@ static void give_up(struct group *group, enum observe_reason reason) {
 static void give_up_if_late(struct group *group, struct token_wait *wait, u64 slept_ns) {
     if (is_recorder_in_the_way(group)) {
         wait->patience.waited_ns += slept_ns;
-        if (!keeps_waiting_for_recorder(&wait->patience, settings.deadline_ns)) {
+        if (!keeps_waiting_for_recorder(&wait->patience)) {
             return give_up(group, REASON_RECORDER_SILENT);
         }
     } else if ((wait->stuck_ns += slept_ns) > settings.deadline_ns) {
@@ -89,7 +89,8 @@ static void give_up_if_late(struct group *group, struct token_wait *wait, u64 sl
 
 /* Among many waiters one is always about to time out, and thousands that poll would leave the holder no CPU. */
 static u64 longest_timeout_ns(const struct group *group) {
-    return LONGEST_TIMEOUT_NS * MIN(1 + LOAD(group->waiters) / WAITERS_PER_TIMEOUT, (u32)LONGEST_STRETCH);
+    u64 alone_ns = is_recorder_in_the_way(group) ? LONGEST_TIMEOUT_NS / 2 : LONGEST_TIMEOUT_NS;
+    return alone_ns * MIN(1 + LOAD(group->waiters) / WAITERS_PER_TIMEOUT, (u32)LONGEST_STRETCH);
 }
 
 /* A thread that `gives_way` lets another go first, if one comes within a timeout. */

@@ -198,7 +198,6 @@ final class RecorderLoop implements AutoCloseable {
     public void close() {
         try (service;
                 admission) {
-            service.arena.announceSilence();
             execs.close();
             for (RecordedGroup group : service.allGroups()) {
                 group.drain();

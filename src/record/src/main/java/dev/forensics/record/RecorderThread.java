@@ -4,16 +4,12 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.arena.Arena;
-import dev.forensics.record.image.AgentImage;
 import dev.forensics.record.inject.LateStoppers;
 import dev.forensics.record.ring.Futures;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -29,14 +25,11 @@ final class RecorderThread implements AutoCloseable {
     private static final long COMMAND_SLEEP_NS = 2_000_000;
     private static final long LATE_STOP_SLEEP_NS = 20_000_000;
     private static final long DEAF_SLEEP_NS = 50_000_000;
-    /** On a thread of its own, because it says that the recorder is alive, however busy. */
-    private static final ScheduledExecutorService HEART =
-            Executors.newSingleThreadScheduledExecutor(task -> daemon(task, "heartbeat"));
 
     private final RecorderLoop loop;
     private final Arena arena;
+    private final Heart heart;
     private final Thread thread;
-    private final ScheduledFuture<?> heartbeat;
     /** Each is run once a turn, until it says that it is done. */
     private final Queue<BooleanSupplier> commands = new ConcurrentLinkedQueue<>();
 
@@ -50,25 +43,23 @@ final class RecorderThread implements AutoCloseable {
     RecorderThread(String name, RecorderLoop loop) {
         this.loop = loop;
         this.arena = loop.service.arena;
+        this.heart = new Heart(
+                arena.lifeSigns(),
+                () -> !isFailing && !loop.service.journal.writer().isStalled());
         this.thread = daemon(this::run, "record " + name);
-        thread.start();
-        this.heartbeat = HEART.scheduleWithFixedDelay(
-                this::beat,
-                0,
-                AgentImage.heartbeatInterval(loop.service.options).toNanos(),
-                TimeUnit.NANOSECONDS);
+        try {
+            heart.start(name);
+            thread.start();
+        } catch (RuntimeException | Error e) {
+            heart.close();
+            throw e;
+        }
     }
 
-    private static Thread daemon(Runnable task, String name) {
+    static Thread daemon(Runnable task, String name) {
         Thread thread = new Thread(task, name);
         thread.setDaemon(true);
         return thread;
-    }
-
-    private synchronized void beat() {
-        if (!isClosed && !isFailing && !loop.service.journal.writer().isStalled()) {
-            arena.beat();
-        }
     }
 
     /** Nothing may end this thread but {@link #close}: every command would wait for ever. */
@@ -82,8 +73,8 @@ final class RecorderThread implements AutoCloseable {
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(FAILURE_SLEEP_MS));
             }
         }
-        try {
-            loop.close();
+        try (loop) {
+            heart.close();
         } catch (RuntimeException | Error e) {
             LOG.error("cannot close the recorder: {}", Futures.reason(e), e);
             loop.service.listener.warned("the recorder did not close in order: " + Futures.reason(e));
@@ -92,12 +83,14 @@ final class RecorderThread implements AutoCloseable {
 
     private void turn() {
         int doorbell = arena.doorbell();
+        heart.beginTurn();
         commands.removeIf(BooleanSupplier::getAsBoolean);
         long sleepNs = isStarted ? loop.turn() : TimeUnit.SECONDS.toNanos(1);
         if (LateStoppers.releaseStopped()) {
             sleepNs = Math.min(sleepNs, LATE_STOP_SLEEP_NS);
         }
         isFailing = false;
+        heart.endTurn(loop.execs.isUnderWay(System.nanoTime()));
         if (sleepNs > 0 && !isClosed && loop.damage.isRecent(System.nanoTime())) {
             // Random bytes ring the doorbell too.
             LockSupport.parkNanos(Math.min(sleepNs, DEAF_SLEEP_NS));
@@ -168,7 +161,6 @@ final class RecorderThread implements AutoCloseable {
             isClosed = true;
             arena.ringDoorbell();
         }
-        heartbeat.cancel(false);
         boolean wasInterrupted = false;
         while (thread.isAlive()) {
             try {

@@ -9,12 +9,15 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * Records a moment of a shell, and throws that away. A JVM runs code many times slower the first time, and a service
- * would spend that time stopped: during its injection, its first checkpoint and its first rewrite.
+ * would spend that time stopped: during its injection, its first checkpoint, rewrite, fork, exec and failure.
  */
 public final class Rehearsal {
     private static final long DEADLINE_SECONDS = 10;
-    /** Often enough for its calls to be rewritten. */
-    private static final String SCRIPT = "i=0; while [ $i -lt 20 ]; do kill -0 $$; i=$((i + 1)); done";
+    /** A loop that is long enough for its calls to be rewritten, and each other kind of thing that a service waits for. */
+    private static final String SCRIPT = """
+            i=0; while [ $i -lt 20 ]; do kill -0 $$; i=$((i + 1)); done
+            (exit 1); /bin/sh -c 'exit 1'; /bin/sh -c 'exec /bin/sh -c :'
+            """;
 
     private Rehearsal() {}
 

@@ -63,6 +63,7 @@ public final class Kernel {
         SCHED_SETAFFINITY(203),
         TIMER_CREATE(222),
         TIMER_SETTIME(223),
+        CLOCK_GETTIME(228),
         TGKILL(234),
         TGSIGQUEUEINFO(297),
         PRLIMIT(302),

@@ -86,13 +86,8 @@ public final class Arena implements AutoCloseable {
         return words.addLong(Abi.ARENA_AT_NEXT_SERIAL, 1);
     }
 
-    public void beat() {
-        words.addLong(Abi.ARENA_AT_HEARTBEAT, 1);
-    }
-
-    /** Saves the agents the wait that would tell them that the heartbeat has stopped. */
-    public void announceSilence() {
-        words.setLong(Abi.ARENA_AT_SILENT_HEARTBEAT, words.getLong(Abi.ARENA_AT_HEARTBEAT) + 1);
+    public LifeSigns lifeSigns() {
+        return new LifeSigns(words);
     }
 
     /** How often a thread has gone into exec without the recorder's answer. */

@@ -13,6 +13,7 @@ record SharedWords(NativeBuffer memory, int base) {
     private static final VarHandle LONGS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final int FUTEX_WAIT = 0;
     private static final int FUTEX_WAKE = 1;
+    private static final int FUTEX_REQUEUE = 3;
     private static final long SECOND_NS = 1_000_000_000;
 
     int getInt(int at) {
@@ -69,6 +70,11 @@ record SharedWords(NativeBuffer memory, int base) {
 
     void wake(int at, int count) {
         Kernel.call(Call.FUTEX, memory.address() + base + at, FUTEX_WAKE, count);
+    }
+
+    boolean hasSleeper(int at) {
+        long address = memory.address() + base + at;
+        return Kernel.call(Call.FUTEX, address, FUTEX_REQUEUE, 0, 1, address) != 0;
     }
 
     void addAndWake(int at, int count) {

@@ -4,14 +4,10 @@ import dev.forensics.agent.Abi;
 import dev.forensics.agent.Binaries;
 import dev.forensics.linux.proc.PageMap;
 import dev.forensics.linux.sys.Descriptor;
-import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.trace.syscall.AgentTable;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 
 /**
  * The sealed memfd that every process of a service maps privately: the agent's code, its data with the service's
@@ -20,12 +16,6 @@ import java.util.List;
 public final class AgentImage {
     public static final String NAME = "forensics-agent";
     static final long THREADS_OFFSET = Abi.TEXT_BYTES + Abi.DATA_BYTES;
-
-    private static final Duration PATIENT_DEADLINE = Duration.ofSeconds(3);
-    private static final Duration PATIENT_SILENCE = Duration.ofSeconds(5);
-
-    /** For a recorder that is alive, where exactness is forced. */
-    private static final Duration EXACT_DEADLINE = Duration.ofMillis(400);
 
     private AgentImage() {}
 
@@ -36,9 +26,7 @@ public final class AgentImage {
         ByteBuffer settings = ByteBuffer.wrap(image)
                 .slice(settingsAt, image.length - settingsAt)
                 .order(ByteOrder.LITTLE_ENDIAN);
-        settings.putLong(Abi.SETTINGS_AT_DEADLINE_NS, deadline(options).toNanos())
-                .putLong(Abi.SETTINGS_AT_SILENCE_NS, silence(options).toNanos())
-                .putInt(Abi.SETTINGS_AT_WAITS_FOR_RECORDER, flag(options.waitsForRecorder()))
+        settings.put(Abi.SETTINGS_AT_DEADLINE_NS, Deadlines.encode(options))
                 .putInt(Abi.SETTINGS_AT_BLOCK_COUNT, (int)
                         Math.max(Abi.HOT_BLOCKS, options.arenaBytes() / Abi.BLOCK_BYTES))
                 .putInt(Abi.SETTINGS_AT_REWRITE_AFTER_TRAPS, options.trapsBeforeRewrite())
@@ -50,30 +38,6 @@ public final class AgentImage {
         file.write(0, image, 0, image.length);
         file.seal(true);
         return file;
-    }
-
-    /** A waiter notices its deadline late, and then has its own work to do. */
-    private static Duration silence(RecordingOptions options) {
-        return options.waitsForRecorder()
-                ? PATIENT_SILENCE
-                : options.stallLimit().multipliedBy(7).dividedBy(10);
-    }
-
-    private static Duration deadline(RecordingOptions options) {
-        if (options.waitsForRecorder()) {
-            return PATIENT_DEADLINE;
-        }
-        return options.mode() == RecordingMode.EXACT
-                ? Collections.max(List.of(silence(options), EXACT_DEADLINE))
-                : silence(options);
-    }
-
-    /** How often the agents must see that the recorder is alive. Only one that waits longer than for silence looks. */
-    public static Duration heartbeatInterval(RecordingOptions options) {
-        Duration usual = Duration.ofMillis(100);
-        return deadline(options).equals(silence(options))
-                ? usual
-                : Collections.min(List.of(usual, silence(options).dividedBy(4)));
     }
 
     static int flag(boolean value) {

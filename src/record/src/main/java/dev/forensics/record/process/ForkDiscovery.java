@@ -17,6 +17,7 @@ import dev.forensics.record.group.GroupState;
 import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
+import dev.forensics.record.image.Deadlines;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.manifest.Note;
@@ -109,6 +110,7 @@ public final class ForkDiscovery {
             // The earlier recorder may have died with the gate closed, and only it had the buffer.
             process.gate.repair();
             process.agent.setLocal(Abi.LOCAL_AT_HAS_BUFFER, 0);
+            Deadlines.replace(process.memory, service.options);
             group.declareGap(GapCause.RECORDER_RESTARTED);
         } else if (slot.startsByCheckpoint() && group.slot.state() != Abi.GROUP_OBSERVED) {
             group.requireCheckpoint(CheckpointReason.FORK);

@@ -22,6 +22,7 @@ public final class UnseenExecs {
     private static final long SEARCH_DELAY_NS = 500_000_000;
 
     private static final int SEARCHES = 2;
+    private static final long SLOW_FOR_NS = 1_000_000_000;
 
     private final RecordedService service;
     private final Execs execs;
@@ -29,6 +30,8 @@ public final class UnseenExecs {
     private int unseenExecs;
     private int searchesLeft;
     private long nextSearchNs;
+    private int slowFindings;
+    private long slowUntilNs = System.nanoTime();
 
     public UnseenExecs(RecordedService service, Execs execs, Admission admission) {
         this.admission = admission;
@@ -36,13 +39,26 @@ public final class UnseenExecs {
         this.execs = execs;
     }
 
+    /** A recorder that is short of CPU time would hold the process in its ptrace stops for too long. */
+    boolean mayAttach(long nowNs) {
+        return nowNs - slowUntilNs >= 0;
+    }
+
     public void collect(long nowNs) {
+        int findings = service.arena.lifeSigns().slowFindings();
+        if (findings != slowFindings) {
+            slowFindings = findings;
+            slowUntilNs = nowNs + SLOW_FOR_NS;
+        }
         if (service.arena.unseenExecs() != unseenExecs) {
             unseenExecs = service.arena.unseenExecs();
             nextSearchNs = searchesLeft == 0 ? nowNs + SEARCH_DELAY_NS : nextSearchNs;
             searchesLeft = SEARCHES;
         }
-        if (searchesLeft > 0 && nowNs - nextSearchNs >= 0 && nowNs - service.suspendedUntilNs >= 0) {
+        if (searchesLeft > 0
+                && nowNs - nextSearchNs >= 0
+                && mayAttach(nowNs)
+                && nowNs - service.suspendedUntilNs >= 0) {
             search();
             searchesLeft--;
             nextSearchNs = System.nanoTime() + SEARCH_DELAY_NS;
