@@ -7,7 +7,6 @@ import dev.forensics.agent.Abi;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.record.ServiceRecorder;
-import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.tests.support.Replayed;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
@@ -28,7 +27,7 @@ class AbsentRecorderTest {
 
     @Test
     void programsStartedWhileItIsFrozenArePickedUp() throws IOException {
-        try (Stage stage = new Stage(directory, new RecordingOptions())) {
+        try (Stage stage = new Stage(directory, Stage.brieflyPatient())) {
             stage.freezeRecorder();
             int child = (int) stage.puppet.ask("spawn", 0);
             stage.puppet.check("exec", 5);
@@ -41,7 +40,7 @@ class AbsentRecorderTest {
 
     @Test
     void programsStartedWhileItIsGoneArePickedUp() throws IOException {
-        try (Stage stage = new Stage(directory, new RecordingOptions())) {
+        try (Stage stage = new Stage(directory, Stage.unhurried())) {
             stage.puppet.check("work", 2);
             stage.endRecorder();
             int child = (int) stage.puppet.ask("spawn", 0);
@@ -54,7 +53,7 @@ class AbsentRecorderTest {
 
     @Test
     void crashOfChildThatItNeverSawIsReported() throws IOException {
-        try (Stage stage = new Stage(directory, new RecordingOptions())) {
+        try (Stage stage = new Stage(directory, Stage.unhurried())) {
             stage.endRecorder();
             assertThat(stage.puppet.ask("crash-child", 0)).isEqualTo(128 + Signals.SIGSEGV);
             assertThat(stage.restartRecorder()).isTrue();
@@ -71,7 +70,7 @@ class AbsentRecorderTest {
 
     @Test
     void crashGoesAheadAndTheRingCanBeSealed() throws Exception {
-        try (Stage stage = new Stage(directory, new RecordingOptions())) {
+        try (Stage stage = new Stage(directory, Stage.unhurried())) {
             stage.puppet.printForTheRecord(4242);
             stage.recorder.checkpoint();
             stage.endRecorder();
@@ -89,7 +88,7 @@ class AbsentRecorderTest {
     @ParameterizedTest
     @ValueSource(longs = {Abi.ARENA_START + Abi.ARENA_AT_VERSION, Abi.TEXT_START + Abi.TEXT_BYTES - Integer.BYTES})
     void agentOfAnotherVersionStaysDormant(long difference) throws IOException {
-        try (Stage stage = new Stage(directory, new RecordingOptions())) {
+        try (Stage stage = new Stage(directory, Stage.unhurried())) {
             stage.puppet.check("work", 2);
             stage.endRecorder();
             setWord(stage.puppet.pid, difference);

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.ProcessMemory;
-import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest.Trigger;
@@ -40,7 +39,7 @@ class ArenaFuzzTest {
     @MethodSource("seeds")
     void theRecorderOutlivesAnyContent(int seed) throws IOException {
         Random random = new Random(seed * 0x9e3779b97f4a7c15L);
-        try (Stage stage = new Stage(directory, new RecordingOptions());
+        try (Stage stage = new Stage(directory, Stage.brieflyPatient());
                 Puppet next = new Puppet(directory);
                 ProcessMemory memory = ProcessMemory.open(stage.puppet.pid)) {
             long[] places =

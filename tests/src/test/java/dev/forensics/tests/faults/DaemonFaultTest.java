@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.forensics.linux.sys.Kernel;
+import dev.forensics.record.api.RecordingOptions;
+import dev.forensics.tests.support.ForcedSwitches;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -18,7 +21,14 @@ import org.junit.jupiter.api.io.TempDir;
 class DaemonFaultTest {
     private static final int RANDOM_ROUNDS = Integer.getInteger("forensics.faults", 0);
     private static final long SEED = Long.getLong("forensics.faults.seed", 1);
-    private static final long STALL_LIMIT_MS = 1000;
+    private static final long STALL_LIMIT_MS =
+            new RecordingOptions().stallLimit().toMillis();
+    /** Each service is then switched about once a second, which leaves time to verify checkpoints. */
+    private static final long LONGEST_SWITCH_INTERVAL_NS = 600_000_000;
+
+    private final Map<String, Long> longestMs = new TreeMap<>();
+    private final List<String> stalls = new ArrayList<>();
+    private final Replays replays = new Replays();
 
     @Test
     void serversLoseNoRequestAndAreRecordedAgain(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory)
@@ -26,46 +36,55 @@ class DaemonFaultTest {
         assumeTrue(Kernel.call(Kernel.Call.GETEUID) == 0, "mounting a disk and taking over agents take root");
         Random random = new Random(SEED);
         List<Round> rounds = RANDOM_ROUNDS == 0 ? Round.few() : Round.draw(random, RANDOM_ROUNDS);
-        Map<String, Long> longestMs = new TreeMap<>();
         try (Servers servers = new Servers(directory);
                 SmallDisk disk = new SmallDisk(directory.resolve("disk"))) {
             servers.start();
-            try (MortalDaemon daemon = new MortalDaemon(directory, disk)) {
-                Storm storm = new Storm(directory, servers, disk, daemon, random);
+            List<Integer> pids = Servers.RECORDED.stream().map(servers::pid).toList();
+            try (MortalDaemon daemon = new MortalDaemon(
+                            directory, disk, Servers.RECORDED, "mode: auto, window: 1s, checkpoint-interval: 500ms");
+                    ForcedSwitches switches = new ForcedSwitches(SEED, LONGEST_SWITCH_INTERVAL_NS, () -> pids)) {
+                Storm storm = new Storm(directory, servers, disk, daemon, random, replays);
                 storm.checkRecording("the start");
-                System.out.println("start: longest replies in ms " + takeStalls(servers, longestMs));
+                System.out.println("start: longest replies in ms " + takeLongest(servers));
                 for (int index = 0; index < rounds.size(); index++) {
-                    long startNs = System.nanoTime();
-                    boolean wasOnTime = storm.play(rounds.get(index));
-                    System.out.printf(
-                            "round %d, %s%s: %d ms, longest replies in ms %s%n",
-                            index + 1,
-                            rounds.get(index),
-                            wasOnTime ? "" : " (not seen)",
-                            (System.nanoTime() - startNs) / 1_000_000,
-                            takeStalls(servers, longestMs));
+                    play(storm, servers, "round " + (index + 1) + ", " + rounds.get(index), rounds.get(index));
                 }
-                servers.clients.forEach(client -> System.out.printf(
-                        "%s: %d replies, none lost, longest %d ms%n",
-                        client.name, client.answered(), longestMs.get(client.name)));
-                System.out.println(storm.assertAllFaithful() + " incidents replayed faithfully");
+                System.out.printf(
+                        "%d replies, none lost; the longest in ms %s; %d forced switches%n",
+                        servers.clients.stream().mapToLong(Client::answered).sum(), longestMs, switches.count());
+                storm.playUntilSwitchesAreReplayed();
+                assertThat(switches.count()).as("forced switches").isPositive();
+                replays.assertAllFaithful();
                 storm.checkNoPagesAreLeftOver();
                 storm.playUpgrade();
                 storm.playUnrulyService();
-                storm.assertAllFaithful();
+                replays.assertAllFaithful();
+                replays.print();
             }
         }
         if (RANDOM_ROUNDS > 0) {
-            assertThat(Math.max(longestMs.get("redis"), longestMs.get("nginx")))
-                    .as("the longest stall in ms")
-                    .isLessThan(STALL_LIMIT_MS);
+            assertThat(stalls).as("stalls of more than %d ms", STALL_LIMIT_MS).isEmpty();
         }
     }
 
-    private static Map<String, Long> takeStalls(Servers servers, Map<String, Long> longestMs) {
-        Map<String, Long> now = new TreeMap<>();
-        servers.clients.forEach(client -> now.put(client.name, client.takeLongestMs()));
-        now.forEach((name, ms) -> longestMs.merge(name, ms, Math::max));
-        return now;
+    private void play(Storm storm, Servers servers, String title, Round round) throws IOException {
+        long startNs = System.nanoTime();
+        boolean wasOnTime = storm.play(round);
+        Map<String, Long> replyMs = takeLongest(servers);
+        System.out.printf(
+                "%s%s: %d ms, longest replies in ms %s%n",
+                title, wasOnTime ? "" : " (not seen)", (System.nanoTime() - startNs) / 1_000_000, replyMs);
+        replyMs.forEach((name, ms) -> {
+            longestMs.merge(name, ms, Math::max);
+            if (ms - replyMs.get(Servers.CONTROL) > STALL_LIMIT_MS) {
+                stalls.add(name + " in " + title + ": " + replyMs);
+            }
+        });
+    }
+
+    private static Map<String, Long> takeLongest(Servers servers) {
+        Map<String, Long> replyMs = new TreeMap<>();
+        servers.clients.forEach(client -> replyMs.merge(client.name, client.takeLongestMs(), Math::max));
+        return replyMs;
     }
 }

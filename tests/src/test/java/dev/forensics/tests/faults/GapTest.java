@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.record.api.RecordingMode;
-import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.trace.manifest.Manifest.Trigger;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -24,12 +23,9 @@ class GapTest {
     @Test
     @SuppressWarnings("removal")
     void diskThatHangs() throws IOException {
-        try (Stage stage = new Stage(directory, new RecordingOptions())) {
+        try (Stage stage = new Stage(directory, Stage.brieflyPatient())) {
             stage.seal(Trigger.SNAPSHOT);
-            Thread writer = Thread.getAllStackTraces().keySet().stream()
-                    .filter(thread -> thread.getName().equals("ring " + Stage.NAME))
-                    .findFirst()
-                    .orElseThrow();
+            Thread writer = Waiting.threadNamed("ring " + Stage.NAME);
             Waiting.until("an idle writer", writer::getState, Thread.State.WAITING::equals);
             writer.suspend();
             try {
@@ -46,7 +42,7 @@ class GapTest {
 
     @Test
     void eventsLostWhileTheRecorderWasAway() throws IOException {
-        try (Stage stage = new Stage(directory, new RecordingOptions().arenaBytes(1 << 20))) {
+        try (Stage stage = new Stage(directory, Stage.brieflyPatient().arenaBytes(1 << 20))) {
             stage.freezeRecorder();
             stage.puppet.check("read", 2);
             LockSupport.parkNanos(1_100_000_000);
@@ -60,7 +56,7 @@ class GapTest {
 
     @Test
     void aDamagedArenaIsNamedAlsoWhileObserved() throws IOException {
-        try (Stage stage = new Stage(directory, new RecordingOptions().mode(RecordingMode.OBSERVE))) {
+        try (Stage stage = new Stage(directory, Stage.unhurried().mode(RecordingMode.OBSERVE))) {
             stage.puppet.check("overwrite", 1);
             stage.awaitGap(GapCause.ARENA_DAMAGED);
             assertThat(stage.recorder.status().gaps()).isOne();

@@ -15,12 +15,17 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import org.awaitility.Awaitility;
 
 /** The real bin/forensicsd, with its data on a small disk. It selects the servers by their pid files. */
 final class MortalDaemon implements AutoCloseable {
     private static final Duration BUILD_AND_START = Duration.ofMinutes(10);
+    /** Shorter than the deadline of one wait. */
+    private static final long LONGEST_STUTTER_NS = 30_000_000;
 
     final DaemonClient control;
     private final SmallDisk disk;
@@ -29,7 +34,8 @@ final class MortalDaemon implements AutoCloseable {
     private Process process;
     private PidHandle handle;
 
-    MortalDaemon(Path directory, SmallDisk disk) throws IOException {
+    /** {@code defaults} is what stands between the braces of that key. */
+    MortalDaemon(Path directory, SmallDisk disk, List<String> services, String defaults) throws IOException {
         this.disk = disk;
         this.log = directory.resolve("daemon.log");
         this.control = new DaemonClient(directory.resolve("control.sock"));
@@ -39,10 +45,10 @@ final class MortalDaemon implements AutoCloseable {
                 data-dir: %s/data
                 socket: %s
                 listen: 127.0.0.1:0
-                defaults: {window: 1s, checkpoint-interval: 500ms}
+                defaults: {%s}
                 services:
-                """.formatted(disk.mountPoint, control.socket())
-                        + Servers.RECORDED.stream()
+                """.formatted(disk.mountPoint, control.socket(), defaults)
+                        + services.stream()
                                 .map(name -> "  " + name + ": {pid-file: " + directory.resolve(name + ".pid") + "}\n")
                                 .collect(Collectors.joining()));
         start();
@@ -69,6 +75,20 @@ final class MortalDaemon implements AutoCloseable {
         return Files.readString(log);
     }
 
+    int pid() {
+        return (int) process.pid();
+    }
+
+    /** Stops it again and again, with a millisecond in between, for as long as {@code goesOn}. */
+    void stutter(Random random, BooleanSupplier goesOn) {
+        while (goesOn.getAsBoolean()) {
+            signal(Signals.SIGSTOP);
+            LockSupport.parkNanos(random.nextLong(LONGEST_STUTTER_NS));
+            signal(Signals.SIGCONT);
+            LockSupport.parkNanos(1_000_000);
+        }
+    }
+
     void signal(int signal) {
         handle.signal(signal);
     }
@@ -92,7 +112,7 @@ final class MortalDaemon implements AutoCloseable {
 
     /** An incident is a nameless file in the scratch directory until it is complete. */
     boolean isWritingIncident() {
-        int pid = (int) process.pid();
+        int pid = pid();
         return ProcFiles.descriptors(pid).stream()
                 .anyMatch(number -> ProcFiles.link(pid, "fd/" + number).contains("/data/scratch/"));
     }

@@ -2,6 +2,8 @@ package dev.forensics.tests.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.tests.support.TestPrograms;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -56,6 +58,13 @@ final class Puppet implements AutoCloseable {
     void printForTheRecord(long number) throws IOException {
         check("echo", number);
         check("pid", pid);
+    }
+
+    /** How often its service has gone into an exec without the recorder. */
+    int unseenExecs() {
+        try (ProcessMemory memory = ProcessMemory.open(pid)) {
+            return memory.readInt(Abi.ARENA_START + Abi.ARENA_AT_UNSEEN_EXECS);
+        }
     }
 
     @Override

@@ -7,7 +7,6 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.record.ServiceRecorder;
 import dev.forensics.record.api.RecorderListener;
-import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.trace.ring.Ring;
 import dev.forensics.trace.ring.RingLimits;
 import java.io.IOException;
@@ -48,7 +47,7 @@ class RecorderErrorTest {
         };
         try (Puppet puppet = new Puppet(directory);
                 ServiceRecorder recorder =
-                        ServiceRecorder.open("puppet", directory.resolve("ring"), new RecordingOptions(), listener)) {
+                        ServiceRecorder.open("puppet", directory.resolve("ring"), Stage.brieflyPatient(), listener)) {
             recorder.attach(puppet.pid);
             Waiting.until(
                     "the recording resumes", recorder::status, status -> status.checkpoints() > 2 && !status.inGap());
@@ -59,7 +58,7 @@ class RecorderErrorTest {
 
     @Test
     void aRecorderThatCannotStartKeepsNothingOfTheArenaThatItWasToAdopt() throws IOException {
-        try (Stage stage = new Stage(directory, new RecordingOptions())) {
+        try (Stage stage = new Stage(directory, Stage.unhurried())) {
             stage.endRecorder();
             assumeTrue(Kernel.call(Kernel.Call.GETEUID) == 0, "taking over an agent takes root");
             try (Ring locked =

@@ -7,9 +7,13 @@ import java.util.Random;
 
 /** One fault, and what the daemon is doing when it comes. */
 record Round(Fault fault, Moment moment) {
+    private static final List<Fault> SIGNALS =
+            List.of(Fault.KILL, Fault.STOP, Fault.STOP, Fault.STUTTER, Fault.STUTTER);
+
     enum Fault {
         KILL,
         STOP,
+        STUTTER,
         FULL_DISK
     }
 
@@ -27,7 +31,7 @@ record Round(Fault fault, Moment moment) {
         return List.of(
                 new Round(Fault.STOP, Moment.EXEC),
                 new Round(Fault.KILL, Moment.ATTACH),
-                new Round(Fault.STOP, Moment.CHECKPOINT),
+                new Round(Fault.STUTTER, Moment.CHECKPOINT),
                 new Round(Fault.FULL_DISK, Moment.SEAL));
     }
 
@@ -35,7 +39,7 @@ record Round(Fault fault, Moment moment) {
     static List<Round> draw(Random random, int signals) {
         List<Round> rounds = new ArrayList<>();
         for (int index = 0; index < signals; index++) {
-            rounds.add(new Round(random.nextInt(5) == 0 ? Fault.KILL : Fault.STOP, drawMoment(random)));
+            rounds.add(new Round(SIGNALS.get(random.nextInt(SIGNALS.size())), drawMoment(random)));
             if (index % 40 == 0) {
                 rounds.add(new Round(Fault.FULL_DISK, drawMoment(random)));
             }

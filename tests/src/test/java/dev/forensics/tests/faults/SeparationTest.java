@@ -7,7 +7,6 @@ import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.record.api.ObserveReason;
-import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.record.arena.AgentMemory;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -58,7 +57,7 @@ class SeparationTest {
     @ValueSource(ints = {0, 1})
     void aWorkerHasNoneOfItsMastersInput(int sharesMemory) throws IOException {
         Files.writeString(directory.resolve("secret"), SECRET.repeat(500));
-        try (Stage stage = new Stage(directory, new RecordingOptions())) {
+        try (Stage stage = new Stage(directory, Stage.brieflyPatient())) {
             stage.puppet.ask("secret", 0);
             int worker = (int) stage.puppet.ask("idler", sharesMemory);
             stage.awaitRecording(stage.puppet.pid, worker);
@@ -96,7 +95,7 @@ class SeparationTest {
 
     @Test
     void aTokenThatSeemsToMoveForEverDoesNotHoldTheMaster() throws IOException {
-        try (Stage stage = new Stage(directory, new RecordingOptions());
+        try (Stage stage = new Stage(directory, Stage.brieflyPatient());
                 ProcessMemory worker = ProcessMemory.open((int) stage.puppet.ask("idler", 1))) {
             repeatingDuring(
                     round -> {
@@ -113,7 +112,7 @@ class SeparationTest {
 
     @Test
     void aTokenThatIsAlwaysFreeCostsAtMostTheRecording() throws IOException {
-        try (Stage stage = new Stage(directory, new RecordingOptions().trapsBeforeRewrite(1));
+        try (Stage stage = new Stage(directory, Stage.brieflyPatient().trapsBeforeRewrite(1));
                 ProcessMemory worker = ProcessMemory.open((int) stage.puppet.ask("idler", 1))) {
             repeatingDuring(round -> worker.writeInt(GROUP + Abi.GROUP_AT_TOKEN, Abi.TOKEN_FREE), () -> {
                 stage.puppet.check("contend", 3);
@@ -128,7 +127,7 @@ class SeparationTest {
 
     @Test
     void aWorkerCannotAskInItsMastersName() throws IOException {
-        try (Stage stage = new Stage(directory, new RecordingOptions())) {
+        try (Stage stage = new Stage(directory, Stage.brieflyPatient())) {
             int pid = (int) stage.puppet.ask("idler", 0);
             stage.awaitRecording(stage.puppet.pid, pid);
             try (ProcessMemory worker = ProcessMemory.open(pid)) {

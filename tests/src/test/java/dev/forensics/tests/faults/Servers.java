@@ -21,9 +21,13 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 
-/** Redis, nginx and a program that execs, each under a client, and a second Redis that shows the machine's own delays. */
+/**
+ * Redis, nginx, memcached with two threads and a program that execs, each under a client. A second Redis shows the
+ * machine's own delays.
+ */
 final class Servers implements AutoCloseable {
-    static final List<String> RECORDED = List.of("redis", "nginx", "puppet");
+    static final List<String> RECORDED = List.of("redis", "nginx", "memcached", "puppet");
+    static final String CONTROL = "unrecorded";
     private static final String NGINX_CONFIGURATION = """
             daemon off;
             worker_processes 2;
@@ -51,13 +55,14 @@ final class Servers implements AutoCloseable {
     void start() throws IOException {
         startRedis("redis");
         startNginx();
+        startMemcached();
         Puppet puppet = new Puppet(directory);
         remember("puppet", puppet.process, puppet.pid);
         clients.add(new Client("puppet", number -> {
             String word = Objects.requireNonNullElse(puppetWords.poll(), "echo");
             puppet.check(word, word.equals("execs") ? 1 : number);
         }));
-        startRedis("unrecorded");
+        startRedis(CONTROL);
     }
 
     private void remember(String name, Process started, long pid) throws IOException {
@@ -97,13 +102,34 @@ final class Servers implements AutoCloseable {
     private void startRedis(String name) throws IOException {
         int port = Native.freePort();
         start(name, port, "redis-server", "--bind", "127.0.0.1", "--port", String.valueOf(port), "--save", "");
+        count(name, port, "INCR count", ":");
+    }
+
+    /** Each connection gets a thread of its own. */
+    private void startMemcached() throws IOException {
+        int port = Native.freePort();
+        start("memcached", port, "memcached", "--listen=127.0.0.1", "--threads=2", "--user=nobody", "--port=" + port);
+        for (String key : List.of("one", "two")) {
+            try (Socket socket = connect(port)) {
+                send(socket, "set " + key + " 0 0 1\r\n0\r\n");
+                assertThat(repliesOn(socket).readLine()).isEqualTo("STORED");
+            }
+        }
+        count("memcached", port, "incr one 1", "");
+        count("memcached", port, "incr two 1", "");
+    }
+
+    private static BufferedReader repliesOn(Socket socket) throws IOException {
+        return new BufferedReader(new InputStreamReader(socket.getInputStream(), StandardCharsets.US_ASCII));
+    }
+
+    private void count(String name, int port, String increment, String beforeNumber) throws IOException {
         Socket socket = connect(port);
         sockets.add(socket);
-        BufferedReader replies =
-                new BufferedReader(new InputStreamReader(socket.getInputStream(), StandardCharsets.US_ASCII));
+        BufferedReader replies = repliesOn(socket);
         clients.add(new Client(name, number -> {
-            send(socket, "INCR count\r\n");
-            assertThat(replies.readLine()).isEqualTo(":" + number);
+            send(socket, increment + "\r\n");
+            assertThat(replies.readLine()).isEqualTo(beforeNumber + number);
         }));
     }
 

@@ -18,6 +18,7 @@ import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.manifest.Manifest.Trigger;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -38,7 +39,7 @@ final class Stage implements AutoCloseable, RecorderListener {
     ServiceRecorder recorder;
 
     private final Path directory;
-    private final RecordingOptions options;
+    private RecordingOptions options;
     private final Semaphore frozen = new Semaphore(0);
     private volatile CompletableFuture<Boolean> thawed = CompletableFuture.completedFuture(true);
     private boolean isRecorderOpen = true;
@@ -51,6 +52,16 @@ final class Stage implements AutoCloseable, RecorderListener {
         recorder = ServiceRecorder.open(NAME, ring(), options, this);
         recorder.attach(puppet.pid);
         awaitRecording(puppet.pid);
+    }
+
+    /** Exact however busy the machine is, unless the test itself makes the recorder fail. */
+    static RecordingOptions unhurried() {
+        return new RecordingOptions().stallLimit(Duration.ofSeconds(20));
+    }
+
+    /** For a test whose service has to give up on the recorder, which a busy machine alone should not make it do. */
+    static RecordingOptions brieflyPatient() {
+        return new RecordingOptions().stallLimit(Duration.ofMillis(600));
     }
 
     Path ring() {
@@ -107,6 +118,11 @@ final class Stage implements AutoCloseable, RecorderListener {
             isRecorderOpen = false;
             recorder.close();
         }
+    }
+
+    boolean restartRecorder(RecordingOptions next) {
+        options = next;
+        return restartRecorder();
     }
 
     /** False if the new recorder will not take over the agents. */

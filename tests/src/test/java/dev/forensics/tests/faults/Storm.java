@@ -1,33 +1,25 @@
 package dev.forensics.tests.faults;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.ProcFiles;
-import dev.forensics.replay.engine.Divergence;
-import dev.forensics.tests.support.Replayed;
 import dev.forensics.trace.frame.ChunkKind;
 import dev.forensics.trace.frame.ChunkRef;
 import dev.forensics.trace.incident.IncidentFile;
-import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
 /** Plays rounds of faults against a daemon that records busy servers. docs/failures.md describes the method. */
 final class Storm {
-    /** Longer than the agent's deadline, so that most stops make it give up. */
     private static final int LONGEST_STOP_MS = 900;
 
     private static final long LONGEST_AIM_NS = 3_000_000_000L;
@@ -37,12 +29,11 @@ final class Storm {
     private final SmallDisk disk;
     private final MortalDaemon daemon;
     private final Random random;
-    private final List<String> misses = new CopyOnWriteArrayList<>();
-    private final AtomicLong replays = new AtomicLong();
+    private final Replays replays;
     private CompletableFuture<?> activity = CompletableFuture.completedFuture(true);
-    private CompletableFuture<?> replaying = CompletableFuture.completedFuture(true);
 
-    Storm(Path directory, Servers servers, SmallDisk disk, MortalDaemon daemon, Random random) {
+    Storm(Path directory, Servers servers, SmallDisk disk, MortalDaemon daemon, Random random, Replays replays) {
+        this.replays = replays;
         this.directory = directory;
         this.servers = servers;
         this.disk = disk;
@@ -64,6 +55,11 @@ final class Storm {
                 pauseUpTo(LONGEST_STOP_MS * 1000);
                 serveWithoutDaemon();
                 daemon.signal(Signals.SIGCONT);
+            }
+            case STUTTER -> {
+                long endNs = System.nanoTime() + random.nextInt(LONGEST_STOP_MS) * 1_000_000L;
+                giveServersAChore();
+                daemon.stutter(random, () -> System.nanoTime() < endNs);
             }
             case FULL_DISK -> {
                 Waiting.until(
@@ -87,7 +83,7 @@ final class Storm {
         checkRecording("an upgrade");
     }
 
-    /** A fourth service does its worst beside the others, within the real daemon's heap. */
+    /** A further service does its worst beside the others, within the real daemon's heap. */
     void playUnrulyService() throws IOException {
         try (Puppet unruly = new Puppet(directory)) {
             daemon.control.attach("unruly", unruly.pid, false);
@@ -96,12 +92,12 @@ final class Storm {
             unruly.check("regions", 50_000);
             unruly.check("threads", 2000);
             long checkpoints = daemon.status("unruly").checkpoints();
-            long gaps = daemon.status("unruly").gaps();
+            Map<String, Long> reasons = daemon.status("unruly").observeReasons();
             Waiting.until(
                     "an attempt at a checkpoint",
                     () -> daemon.status("unruly"),
                     status -> status.checkpoints() > checkpoints
-                            || status.gaps() > gaps
+                            || !status.observeReasons().equals(reasons)
                             || status.state().equals("gap"));
             unruly.check("overwrite", 1);
             Waiting.until(
@@ -175,19 +171,24 @@ final class Storm {
     }
 
     private void serveWithoutDaemon() throws IOException {
+        giveServersAChore();
+        servers.assertServing();
+    }
+
+    private void giveServersAChore() {
         switch (random.nextInt(6)) {
             case 0, 1 -> servers.reloadNginx();
             case 2 -> servers.tellPuppet("exec");
             case 3 -> servers.tellPuppet("execs");
+            case 4 -> servers.tellPuppet("rewrites");
             default -> {}
         }
-        servers.assertServing();
     }
 
     /** Every service gets back to a stretch between two checkpoints. Every incident on the way is replayed. */
     void checkRecording(String after) throws IOException {
         long sinceNs = System.nanoTime();
-        replaying.join();
+        replays.await();
         List<Path> incidents = new ArrayList<>(daemon.takeIncidents(directory));
         for (String name : Servers.RECORDED) {
             Waiting.until(
@@ -206,10 +207,24 @@ final class Storm {
                             && last.get().timeNs() > sinceNs
                             && last.get().reason().equals("periodic"));
         }
-        replaying = CompletableFuture.runAsync(
-                () -> incidents.forEach(incident -> replay(incident, after)), task -> new Thread(task).start());
+        replays.begin(incidents, after);
         servers.assertServing();
         daemon.assertAlive();
+    }
+
+    /** A few rounds may not have been enough. */
+    void playUntilSwitchesAreReplayed() {
+        for (String name : Servers.RECORDED) {
+            Waiting.until(
+                    "a replay of " + name + " that returns to exactness",
+                    () -> {
+                        if (!replays.haveTested(name)) {
+                            replays.begin(List.of(daemon.take(daemon.control.snapshot(name), directory)), "the faults");
+                        }
+                        return replays.haveTested(name);
+                    },
+                    Boolean::booleanValue);
+        }
     }
 
     /** Pages of dead recorders, or of processes that ended while the disk was full, must leave with the window. */
@@ -234,36 +249,8 @@ final class Storm {
     }
 
     private static Optional<CheckpointInfo> lastCheckpointOf(Path incident, int pid) {
-        try (IncidentFile file = IncidentFile.open(incident)) {
-            return Manifest.decode(file.manifest()).checkpoints().stream()
-                    .filter(checkpoint -> checkpoint.processes().stream().anyMatch(process -> process.pid() == pid))
-                    .reduce((earlier, later) -> later);
-        }
-    }
-
-    private void replay(Path incident, String after) {
-        List<String> problems;
-        try {
-            problems = Replayed.of(incident).result().divergences().stream()
-                    .map(Divergence::describe)
-                    .toList();
-        } catch (ForensicsException e) {
-            problems = List.of(String.valueOf(e.getMessage()));
-        }
-        replays.incrementAndGet();
-        for (String problem : problems) {
-            misses.add("after " + after + ", " + incident + ": " + problem);
-            System.out.println(misses.get(misses.size() - 1));
-        }
-        if (problems.isEmpty()) {
-            assertThat(incident.toFile().delete()).isTrue();
-        }
-    }
-
-    /** Returns how many incidents were replayed. */
-    long assertAllFaithful() {
-        replaying.join();
-        assertThat(misses).isEmpty();
-        return replays.get();
+        return Replays.manifestOf(incident).checkpoints().stream()
+                .filter(checkpoint -> checkpoint.processes().stream().anyMatch(process -> process.pid() == pid))
+                .reduce((earlier, later) -> later);
     }
 }

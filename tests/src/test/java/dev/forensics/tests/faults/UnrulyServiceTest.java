@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.record.api.GapCause;
-import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.tests.support.Replayed;
 import dev.forensics.trace.manifest.Manifest.Trigger;
 import java.io.IOException;
@@ -36,7 +35,7 @@ class UnrulyServiceTest {
     @ParameterizedTest
     @MethodSource("scribbles")
     void overwritesItsArena(String how, int seed) throws IOException {
-        try (Stage stage = new Stage(directory, new RecordingOptions());
+        try (Stage stage = new Stage(directory, Stage.brieflyPatient());
                 Puppet next = new Puppet(directory)) {
             stage.puppet.check("work", 2);
             String printed = stage.assertResumes(stage.puppet.pid).replayed().stdout();
@@ -65,11 +64,7 @@ class UnrulyServiceTest {
 
     /** Counts the recorder's own CPU time, which a busy machine does not stretch. */
     private static void assertRecorderRests() {
-        long thread = Thread.getAllStackTraces().keySet().stream()
-                .filter(candidate -> candidate.getName().equals("record " + Stage.NAME))
-                .findFirst()
-                .orElseThrow()
-                .getId();
+        long thread = Waiting.threadNamed("record " + Stage.NAME).getId();
         long beforeNs = ManagementFactory.getThreadMXBean().getThreadCpuTime(thread);
         long startNs = System.nanoTime();
         LockSupport.parkNanos(300_000_000);
@@ -88,7 +83,7 @@ class UnrulyServiceTest {
     @ParameterizedTest
     @MethodSource("excesses")
     void goesToExcess(String word, int count) throws IOException {
-        try (Stage stage = new Stage(directory, new RecordingOptions())) {
+        try (Stage stage = new Stage(directory, Stage.unhurried())) {
             List<String> descriptors = descriptorsOfProcesses();
             stage.puppet.check(word, count);
             stage.recorder.checkpoint();

@@ -21,11 +21,11 @@ class VanishingGuestTest {
                 List.of(TestPrograms.build("fixtures/vanishing_guest.c").toString(), how, waitsOn);
         try (Recorded run = new Recorded(directory, Recorded.whole(), command)) {
             Waiting.until("the parent waits", run::stdout, text -> text.contains("gone"));
-            Waiting.until("the recording", run::status, status -> !status.inGap());
+            Waiting.until("the recording", run::status, status -> status.modes().observedGroups() == 0);
             run.recording().recorder().checkpoint();
             Files.createFile(Recorded.workIn(directory).resolve("go"));
             assertThat(run.awaitEnd()).as(run.stderr()).isZero();
-            run.seal();
+            run.allowObserving().seal();
             Replayed replayed = Replayed.of(run.incident());
             assertThat(replayed.result().divergences()).isEmpty();
             assertThat(replayed.stdout()).endsWith("recorded again\n");

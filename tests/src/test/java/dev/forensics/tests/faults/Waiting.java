@@ -25,6 +25,13 @@ final class Waiting {
                 .until(state, condition);
     }
 
+    static Thread threadNamed(String name) {
+        return Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().equals(name))
+                .findFirst()
+                .orElseThrow();
+    }
+
     static void signal(long pid, int signal) {
         try (PidHandle handle = PidHandle.open((int) pid)) {
             handle.signal(signal);
