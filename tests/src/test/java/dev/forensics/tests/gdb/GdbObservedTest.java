@@ -163,6 +163,19 @@ class GdbObservedTest {
                 .doesNotContain("phase 9", "Breakpoint 1, ");
     }
 
+    /** gdb steps, and compares the value itself at every stop. */
+    @Test
+    void aSoftwareWatchpointClaimsNothingEither() throws IOException {
+        assertThat(Replay.gdb(
+                        directory,
+                        endsObserved.incident(),
+                        "set can-use-hw-watchpoints 0\nwatch phase\ncontinue\nprint phase",
+                        "--at",
+                        "checkpoint:2"))
+                .containsSubsequence(JUMP, "$1 = 2")
+                .doesNotContain("Old value");
+    }
+
     @Test
     void anEndWithoutACheckpointIsNotPassedOffAsShown() throws IOException {
         PhasedRun killed = PhasedRun.record(directory.resolve("killed"), RecordingMode.OBSERVE, "1C2k");

@@ -9,6 +9,8 @@ public sealed interface ObservedEvent {
     Origin origin();
 
     /**
+     * Who logged it, and when.
+     *
      * @param process its serial
      * @param sequence counts the thread's observed events from zero, so a jump shows that some were lost
      * @param timeNs when the call returned, or the signal was delivered
@@ -16,6 +18,8 @@ public sealed interface ObservedEvent {
     record Origin(long stream, long process, int tid, int sequence, long timeNs) {}
 
     /**
+     * A system call.
+     *
      * @param durationNs rounded down to microseconds; zero also for a call that began in an exact stretch
      * @param hasReturned false for an exec, which is logged before it is made, and again if it fails
      */
