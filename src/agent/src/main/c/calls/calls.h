@@ -49,6 +49,9 @@ void redirect_outputs(struct thread *thread, struct call *call);
 void redirect_fixed(struct thread *thread, u64 *pointer, u64 bytes);
 void add_piece_in_place(struct thread *thread, u64 address, u64 bytes);
 
+/* in_place.c */
+void find_outputs_in_place(struct thread *thread, const struct call *call, long result);
+
 /* writable.c */
 u64 writable_bytes(u64 address, u64 bytes);
 void note_writable_file(void);

@@ -59,11 +59,21 @@ static RARE long result_after_fault(const struct call *call, const struct piece 
 }
 
 /* The kernel writes only revents, so what another thread has meanwhile put into fd and events must stay. */
-static RARE void keep_poll_requests(const struct piece *piece) {
+static bool write_poll_results(const struct piece *piece) {
     enum { POLLFD_BYTES = 8, REQUEST_BYTES = 6 };
-    for (u64 at = 0; at < piece->capacity; at += POLLFD_BYTES) {
-        read_program(piece->copy + at, piece->address + at, REQUEST_BYTES);
+    for (u64 at = REQUEST_BYTES; at < piece->capacity; at += POLLFD_BYTES) {
+        if (!write_program(piece->address + at, piece->copy + at, POLLFD_BYTES - REQUEST_BYTES)) {
+            return false;
+        }
     }
+    return true;
+}
+
+static bool write_piece(const struct call *call, const struct piece *piece) {
+    if ((call->number == __NR_poll || call->number == __NR_ppoll) && piece->source == 0) {
+        return write_poll_results(piece);
+    }
+    return piece->vector_count ? scatter(piece) : write_program(piece->address, piece->copy, piece->capacity);
 }
 
 /* Leaves in each piece's capacity the number of bytes that it got. */
@@ -74,10 +84,7 @@ void copy_outputs_back(struct thread *thread, struct call *call) {
         if (!piece->copy || !piece->capacity) {
             continue;
         }
-        if ((call->number == __NR_poll || call->number == __NR_ppoll) && piece->source == 0) {
-            keep_poll_requests(piece);
-        }
-        if (!(piece->vector_count ? scatter(piece) : write_program(piece->address, piece->copy, piece->capacity))) {
+        if (!write_piece(call, piece)) {
             keep_what_was_written(piece);
             if (!is_error(result) && !piece->ignores_fault) {
                 call->result = result_after_fault(call, piece);

@@ -1,14 +1,13 @@
 /* The end of what the process has written to its standard error, where a runtime explains a failing exit. */
 #include "calls/calls.h"
 
+/* Threads that write at once each claim a part of the ring first. */
 static void keep(u64 address, u64 bytes) {
-    for (u64 done = bytes - MIN(bytes, (u64)LAST_WORDS_BYTES); done < bytes;) {
-        u32 at = local.last_words_end % LAST_WORDS_BYTES;
-        u64 part = MIN(bytes - done, (u64)LAST_WORDS_BYTES - at);
-        read_program(local.last_words + at, address + done, part);
-        local.last_words_end = at + (u32)part;
-        done += part;
-    }
+    u32 kept = (u32)MIN(bytes, (u64)LAST_WORDS_BYTES);
+    u32 at = (ADD(local.last_words_end, kept) - kept) % LAST_WORDS_BYTES;
+    u32 before_wrap = MIN(kept, LAST_WORDS_BYTES - at);
+    read_program(local.last_words + at, address + bytes - kept, before_wrap);
+    read_program(local.last_words, address + bytes - kept + before_wrap, kept - before_wrap);
 }
 
 /* After a write or a writev that has succeeded. */

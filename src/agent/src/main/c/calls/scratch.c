@@ -13,7 +13,7 @@ RARE void drop_large_scratch(struct thread *thread) {
 }
 
 void reset_scratch(struct thread *thread) {
-    thread->scratch_used = thread->large_scratch_used = 0;
+    thread->claimed_room = thread->scratch_used = thread->large_scratch_used = 0;
     thread->piece_count = 0;
     thread->writes_in_place = thread->has_bad_pointer = false;
     if (UNLIKELY(thread->large_scratch_mapped) &&

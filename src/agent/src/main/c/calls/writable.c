@@ -10,8 +10,9 @@ enum { BLOCK_PAGES = 32, KNOWN_BLOCK_BYTES = BLOCK_PAGES * PAGE_BYTES, ENTRIES =
 static u64 known[ENTRIES];
 static bool has_data_file;
 
+/* Stacks and heaps lie a power of two apart, and threads must not keep displacing each other's entries. */
 static u64 *entry_of(u64 address) {
-    return &known[address / KNOWN_BLOCK_BYTES % ENTRIES];
+    return &known[(address / KNOWN_BLOCK_BYTES * 0x9e3779b97f4a7c15 >> 32) * ENTRIES >> 32];
 }
 
 static u32 known_pages(u64 address) {
@@ -32,16 +33,19 @@ static void remember(u64 start, u64 end) {
 }
 
 void forget_writable(u64 address, u64 bytes) {
-    for (u64 block = 0; block < MIN(bytes / KNOWN_BLOCK_BYTES + 2, (u64)ENTRIES); block++) {
-        u64 *entry = entry_of(address + block * KNOWN_BLOCK_BYTES);
-        if (LOAD(*entry)) {
+    u64 first = address / KNOWN_BLOCK_BYTES, blocks = bytes / KNOWN_BLOCK_BYTES + 2;
+    for (u64 i = 0; i < MIN(blocks, (u64)ENTRIES); i++) {
+        u64 *entry = blocks < ENTRIES ? entry_of(address + i * KNOWN_BLOCK_BYTES) : &known[i], seen = LOAD(*entry);
+        if (seen && (seen >> BLOCK_PAGES) - first < blocks) {
             STORE(*entry, 0);
         }
     }
 }
 
 void note_writable_file(void) {
-    has_data_file = true;
+    if (!has_data_file) {
+        has_data_file = true;
+    }
 }
 
 static bool is_readable(u64 address) {

@@ -33,13 +33,23 @@ static long impose(unsigned which, struct limit program, u64 bytes, u64 hard, bo
     return result;
 }
 
+/* Another thread may be between making room and using it. */
+static u64 own_and_claimed_bytes(void) {
+    u64 total = visit_own_memory(NULL);
+    for (u32 index = 0; index < local.thread_limit; index++) {
+        total += LOAD(thread_block(index)->occupied) ? LOAD(thread_block(index)->claimed_room) : 0;
+    }
+    return total;
+}
+
 /* Before the agent maps so much more, and with 0 after it has unmapped. */
 RARE void make_room(u64 extra_bytes) {
+    STORE(this_thread()->claimed_room, extra_bytes);
     for (unsigned which = 0; which < PADDED_LIMITS; which++) {
         if (is_finite(which) && !this_thread()->is_guest) {
             spin_lock(&local.limits_lock);
             struct padded_limit now = current_limit(which);
-            impose(which, now.program, visit_own_memory(NULL) + extra_bytes, now.real.hard, false);
+            impose(which, now.program, own_and_claimed_bytes(), now.real.hard, false);
             STORE(local.limits_lock, 0);
         }
     }
@@ -70,7 +80,7 @@ static long change_limit(struct thread *thread, unsigned which, struct padded_li
     }
     /* Raising the program's hard limit raises the real one too, so the kernel asks for the same privilege. */
     u64 hard = padded(wanted.hard, thread->is_guest ? 0 : LIMIT_ALLOWANCE);
-    return impose(which, wanted, thread->is_guest ? 0 : visit_own_memory(NULL),
+    return impose(which, wanted, thread->is_guest ? 0 : own_and_claimed_bytes(),
                   wanted.hard > now.program.hard ? hard : MIN(hard, now.real.hard), thread->is_guest);
 }
 

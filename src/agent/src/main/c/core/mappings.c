@@ -12,7 +12,15 @@ bool is_page_mapped(u64 address) {
 /* Growing in place fails with EFAULT across mappings, and otherwise because the next page is taken. */
 static bool is_one_mapping(u64 start, u64 bytes) {
     long next = look_up_page(start + bytes);
-    return next == 0 ? kernel(mremap, start, bytes, bytes + PAGE_BYTES, 0) != -EFAULT : next != -ENOMEM;
+    if (next != 0) {
+        return next != -ENOMEM;
+    }
+    long grown = kernel(mremap, start, bytes, bytes + PAGE_BYTES, 0);
+    if (!is_error(grown)) {
+        /* Another thread has just unmapped that page. */
+        kernel(munmap, start + bytes, PAGE_BYTES);
+    }
+    return grown != -EFAULT;
 }
 
 /*

@@ -26,6 +26,7 @@ void end_process(struct thread *thread, enum end_kind kind, u32 code, bool is_cr
         release_token(thread, RELEASE_AND_WAKE);
         acquire_token(thread);
     }
+    await_soloist(thread);
     process->has_exact_end = thread->mode == MODE_HOLDER && is_logging(thread);
     process->end_code = code;
     process->end_pc = pc_of(&thread->registers);

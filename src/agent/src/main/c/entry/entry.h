@@ -24,6 +24,9 @@ void on_signal(int number, siginfo_t *info, struct ucontext *context);
 long call_in_place(struct thread *thread, const struct call *call);
 void make_call(struct thread *thread, struct call *call);
 
+/* asynchronous_calls.c */
+void make_asynchronous_call(struct thread *thread, struct call *call);
+
 /* special_calls.c */
 void make_special_call(struct thread *thread, struct call *call);
 void refuse_call(struct thread *thread, struct call *call);

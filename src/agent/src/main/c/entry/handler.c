@@ -3,6 +3,7 @@
 #include "log/log.h"
 #include "resume/resume.h"
 #include "signals/signals.h"
+#include "token/token.h"
 #include <linux/prctl.h>
 
 static bool is_between(u64 address, const char *start, const char *end) {
@@ -13,6 +14,18 @@ static bool is_in_agent(const struct thread *thread, u64 pc) {
     return (pc >= TEXT_START && pc < DATA_START) || thread->dispatch_selector == SYSCALL_DISPATCH_FILTER_ALLOW;
 }
 
+/* The call works, and no event shows it. It may block, and must not keep its group from checkpoints meanwhile. */
+static NORETURN void on_foreign_call(struct thread *thread, struct ucontext *context) {
+    if (thread->mode == MODE_HOLDER) {
+        leave_exact(thread->group, REASON_UNSUPPORTED);
+    }
+    capture_context(thread, context);
+    begin_unknown_call(thread);
+    make_foreign_call(&thread->registers);
+    end_unknown_call(thread);
+    resume_program(thread);
+}
+
 static void on_dispatch(struct thread *thread, const siginfo_t *info, struct ucontext *context) {
     if (info->si_arch == NATIVE_AUDIT_ARCH) {
         if (!enter_probe(thread, context)) {
@@ -21,9 +34,7 @@ static void on_dispatch(struct thread *thread, const siginfo_t *info, struct uco
         }
         return;
     }
-    /* The call works, and no event shows it. */
-    leave_exact(thread->group, REASON_UNSUPPORTED);
-    make_foreign_call(context);
+    on_foreign_call(thread, context);
 }
 
 /* Replay has neither protection keys nor guard regions, which fault like a hole although they are mapped. */
@@ -68,6 +79,29 @@ static void on_fault_in_agent(int number, struct ucontext *context) {
     kernel(rt_sigaction, number, &fatal, 0, sizeof fatal.mask);
 }
 
+/* A tick or a kick. */
+static void on_own_signal(struct thread *thread, const siginfo_t *info, struct ucontext *context, bool is_in_program) {
+    u64 pc = context_pc(context);
+    if (info->si_code != SI_TIMER) {
+        thread->had_needless_signal = true;
+        interrupt_call(thread, context);
+    } else if (!is_in_program && thread->is_at_call && call_number(&thread->registers) == __NR_io_uring_enter) {
+        /* This call does inside the kernel the work that others leave for their return, and so meets ticks. */
+        thread->had_needless_signal = true;
+    }
+    if (pc == STEP_PAD && LOAD(thread->group->state) != GROUP_EXACT) {
+        /* A long string instruction need not be finished any more, and goes on in its own place. */
+        capture_context(thread, context);
+        set_pc(&thread->registers, thread->step_origin);
+        resume_program(thread);
+    }
+    /* No checkpoint can begin half-way through a clock read, so such a thread is left for a later tick. */
+    if (is_in_program && pc - local.native_vdso >= local.native_vdso_bytes && tick_needs_context(thread)) {
+        capture_context(thread, context);
+        on_tick(thread);
+    }
+}
+
 void on_signal(int number, siginfo_t *info, struct ucontext *context) {
     struct thread *thread = this_thread();
     if (!thread) {
@@ -83,16 +117,7 @@ void on_signal(int number, siginfo_t *info, struct ucontext *context) {
         return step_through_probe(thread, context);
     }
     if (is_kick(info) || is_tick(info)) {
-        if (info->si_code != SI_TIMER) {
-            thread->had_needless_signal = true;
-            interrupt_call(thread, context);
-        }
-        /* No checkpoint can begin half-way through a clock read, so such a thread is left for a later tick. */
-        if (is_in_program && pc - local.native_vdso >= local.native_vdso_bytes && tick_needs_context(thread)) {
-            capture_context(thread, context);
-            on_tick(thread);
-        }
-        return;
+        return on_own_signal(thread, info, context, is_in_program);
     }
     /* A seccomp trap answers a call that the agent made for the program, so it comes after that call's event. */
     if (SIGNAL_BIT(number) & FAULT_SIGNALS && info->si_code > 0 && number != SIGSYS) {

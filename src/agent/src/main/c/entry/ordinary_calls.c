@@ -43,7 +43,8 @@ void make_call(struct thread *thread, struct call *call) {
             note_ordinary_file(call);
         }
     }
-    if (row->outputs[0].shape != SHAPE_NONE) {
+    bool is_redirected = !settings.only_observes;
+    if (is_redirected && row->outputs[0].shape != SHAPE_NONE) {
         redirect_outputs(thread, call);
     }
     bool has_mask = row->flags & (ROW_HAS_MASK | ROW_HAS_INDIRECT_MASK) && prepare_temporary_mask(call, &mask);
@@ -67,8 +68,12 @@ void make_call(struct thread *thread, struct call *call) {
         restart_call(thread);
         return;
     }
-    if (has_mask && result == -EINTR) {
+    /* A call on an asynchronous interface may have a result and have let a signal in. */
+    if (has_mask && (result == -EINTR || is_held_signal_blocked(thread))) {
         adopt_temporary_mask(thread, &mask);
+    }
+    if (!is_redirected) {
+        find_outputs_in_place(thread, call, result);
     }
     finish_call(thread, call, result);
     if (UNLIKELY(call->number == __NR_unshare || call->number == __NR_setns)) {

@@ -50,6 +50,16 @@ static void make_processor_call(struct thread *thread, struct call *call) {
     }
 }
 
+/* The kernel may have the agent's word instead. */
+static void report_tid_address(struct thread *thread, struct call *call) {
+    u64 unused;
+    long result = raw_call(call->number, PR_GET_TID_ADDRESS, (u64)&unused, 0, 0, 0, 0);
+    if (result != 0 || !call->arguments[1]) {
+        return finish_call(thread, call, result ?: -EFAULT);
+    }
+    finish_with_output(thread, call, call->arguments[1], &thread->clear_tid_address, sizeof(u64));
+}
+
 /* The first three arguments are those of readv and writev, and the descriptor decides which of them it is. */
 static void splice_memory(struct thread *thread, struct call *call) {
     const struct call_row *own = call->row;
@@ -103,6 +113,9 @@ RARE void make_special_call(struct thread *thread, struct call *call) {
     case __NR_arch_prctl:
         return make_processor_call(thread, call);
     case __NR_prctl:
+        if ((u32)call->arguments[0] == PR_GET_TID_ADDRESS) {
+            return report_tid_address(thread, call);
+        }
         if ((u32)call->arguments[0] != PR_SET_SECCOMP) {
             return make_processor_call(thread, call);
         }
@@ -110,8 +123,24 @@ RARE void make_special_call(struct thread *thread, struct call *call) {
     case __NR_seccomp:
         return leave_before_call(thread, call, LEAVE_SECCOMP);
     case __NR_io_setup:
+    case __NR_io_destroy:
+    case __NR_io_submit:
+    case __NR_io_cancel:
+    case __NR_io_getevents:
+    case __NR_io_pgetevents:
     case __NR_io_uring_setup:
-        return leave_before_call(thread, call, LEAVE_ASYNCHRONOUS_IO);
+    case __NR_io_uring_enter:
+    case __NR_io_uring_register:
+        return make_asynchronous_call(thread, call);
+    case __NR_rseq:
+        return register_rseq(thread, call);
+    case __NR_userfaultfd:
+    case __NR_ioctl:
+        /* A mapping can belong to one userfaultfd only, and the program's comes first. */
+        stop_write_tracking(thread);
+        return make_call(thread, call);
+    case __NR_pkey_alloc:
+        return finish_call(thread, call, change_key_rights(thread, call));
     case __NR_getrlimit:
     case __NR_setrlimit:
     case __NR_prlimit64:

@@ -41,7 +41,7 @@ NORETURN void on_injected_thread(struct thread *thread) {
     thread->actions = local.actions;
     take_vectors(thread);
     thread->is_visible = true;
-    unregister_rseq(thread);
+    adopt_rseq(thread);
     kernel(sigaltstack, 0, &thread->alternate_stack);
     kernel(prctl, PR_GET_TID_ADDRESS, &thread->clear_tid_address);
     adopt_instruction_traps(thread);

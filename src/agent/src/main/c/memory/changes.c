@@ -9,6 +9,9 @@
 #ifndef MADV_DONTNEED_LOCKED
 #define MADV_DONTNEED_LOCKED 24
 #endif
+#ifndef MAP_DROPPABLE
+#define MAP_DROPPABLE 8
+#endif
 #ifndef MADV_COLLAPSE
 #define MADV_COLLAPSE 25
 #endif
@@ -30,7 +33,7 @@ static void report_mapping(struct thread *thread, u64 address, u64 bytes, long d
 }
 
 static void note_generated_code(u64 protection) {
-    if (protection & PROT_EXEC && settings.traps_generated_code) {
+    if (protection & PROT_EXEC && settings.traps_generated_code && !local.has_unscanned_code) {
         local.has_unscanned_code = 1;
     }
 }
@@ -62,7 +65,7 @@ static void map(struct thread *thread, struct call *call) {
     if (!is_anonymous || (a[3] & MAP_TYPE) != MAP_PRIVATE) {
         report_mapping(thread, (u64)call->result, a[1], is_anonymous ? -1 : (int)a[4]);
     }
-    if ((a[3] & MAP_TYPE) != MAP_PRIVATE) {
+    if ((a[3] & MAP_TYPE) != MAP_PRIVATE && (a[3] & MAP_TYPE) != MAP_DROPPABLE) {
         note_shared_mapping(thread, is_anonymous ? -1 : (int)a[4]);
     }
 }
@@ -156,6 +159,13 @@ static void attach_segment(struct thread *thread, struct call *call) {
     }
 }
 
+/* For a call that may allocate a protection key, as mprotect does for memory that can only be executed. */
+long change_key_rights(struct thread *thread, const struct call *call) {
+    long result = pass_to_kernel(call);
+    forget_saved_vectors(thread);
+    return result;
+}
+
 void change_memory(struct thread *thread, struct call *call) {
     const u64 *a = call->arguments;
     switch (call->number) {
@@ -183,7 +193,7 @@ void change_memory(struct thread *thread, struct call *call) {
     if (call->number != __NR_munmap) {
         untrack_at_ends(thread, a[0], a[1]);
     }
-    finish_call(thread, call, pass_to_kernel(call));
+    finish_call(thread, call, change_key_rights(thread, call));
     if (call->number == __NR_munmap) {
         if (call->result == 0) {
             log_change(thread, SPACE_UNMAP, a[0], a[1], 0, 0, 0);

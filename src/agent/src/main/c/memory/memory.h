@@ -8,6 +8,7 @@
 
 /* changes.c */
 void change_memory(struct thread *thread, struct call *call);
+long change_key_rights(struct thread *thread, const struct call *call);
 
 /* sharing.c */
 void note_shared_mapping(const struct thread *thread, int descriptor); /* -1 if it is anonymous */
@@ -17,6 +18,7 @@ void note_shared_segment(const struct thread *thread, u32 id);
 void untrack(struct thread *thread, u64 start, u64 bytes);
 void untrack_around(struct thread *thread, u64 start, u64 bytes);
 void untrack_at_ends(struct thread *thread, u64 start, u64 bytes);
+void stop_write_tracking(struct thread *thread);
 void close_seams(struct thread *thread);
 long map_with_merging(struct thread *thread, const struct call *call);
 long remap_with_merging(struct thread *thread, const struct call *call);

@@ -16,6 +16,12 @@ static bool may_have_seams;
 /* The recorder was silent once, so mappings may be apart that would have been one. */
 static bool has_lasting_seams;
 
+static void expect_seams(void) {
+    if (!LOAD(may_have_seams)) {
+        STORE(may_have_seams, true);
+    }
+}
+
 static u32 bound_count(void) {
     return MIN(LOAD(tracked.count), (u32)MAX_TRACKED_BOUNDS);
 }
@@ -51,14 +57,14 @@ static void ask(struct thread *thread, enum request request, u64 start, u64 byte
 }
 
 void untrack(struct thread *thread, u64 start, u64 bytes) {
-    may_have_seams = true;
+    expect_seams();
     if (bound_count()) {
         ask(thread, REQUEST_UNTRACK, start, bytes);
     }
 }
 
 void untrack_around(struct thread *thread, u64 start, u64 bytes) {
-    may_have_seams = true;
+    expect_seams();
     if (touches_tracked(start, bytes)) {
         untrack(thread, start, bytes);
     }
@@ -67,7 +73,7 @@ void untrack_around(struct thread *thread, u64 start, u64 bytes) {
 /* With its new protection, a mapping may match a neighbour. */
 void untrack_at_ends(struct thread *thread, u64 start, u64 bytes) {
     const u64 ends[] = {start, start + ALIGN_UP(bytes, PAGE_BYTES)};
-    may_have_seams = true;
+    expect_seams();
     for (unsigned i = 0; i < COUNT_OF(ends); i++) {
         if (has_bound_between(ends[i], ends[i])) {
             untrack(thread, ends[i], 0);
@@ -77,10 +83,19 @@ void untrack_at_ends(struct thread *thread, u64 start, u64 bytes) {
 
 /* In a forked child, a seam would never close. */
 void close_seams(struct thread *thread) {
-    if (may_have_seams && bound_count()) {
+    if (SWAP_IF(may_have_seams, true, false) && bound_count()) {
         ask(thread, REQUEST_CLOSE_SEAMS, 0, 0);
     }
-    may_have_seams = false;
+}
+
+/* For good, and in its children too. Its checkpoints then copy every resident page. */
+RARE void stop_write_tracking(struct thread *thread) {
+    static bool is_stopped;
+    STORE(settings.tracks_writes, 0);
+    if (!LOAD(is_stopped) && ask_recorder(thread, REQUEST_STOP_TRACKING, 0, 0, 0) == ANSWER_DONE) {
+        STORE(is_stopped, true);
+        STORE(tracked.count, 0);
+    }
 }
 
 /* Where the kernel chooses the address, the call is made twice, since the first may have filled the mapping. */
@@ -96,7 +111,7 @@ long map_with_merging(struct thread *thread, const struct call *call) {
     struct call trial = *call;
     trial.arguments[3] &= ~(u64)MAP_POPULATE;
     long address = pass_to_kernel(&trial);
-    may_have_seams = true;
+    expect_seams();
     if (is_error(address) || !(a[3] & MAP_POPULATE || touches_tracked((u64)address, a[1]))) {
         return address;
     }

@@ -26,7 +26,9 @@ static u64 *find_patched_page(u64 *from, u64 address, u64 bytes) {
 static void forget_pages(u64 address, u64 bytes, bool are_gone) {
     for (u64 *page = local.patched_pages; (page = find_patched_page(page, address, bytes));) {
         *page = 0;
-        local.has_unlisted_patches |= !are_gone;
+        if (!are_gone) {
+            STORE(local.has_unlisted_patches, 1);
+        }
     }
 }
 

@@ -133,7 +133,7 @@ RARE void leave_agent(struct thread *thread) {
     set_instruction_traps(thread, false);
     kernel(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0, 0, 0);
     kernel(set_tid_address, thread->clear_tid_address);
-    if (thread->rseq_address) {
+    if (thread->rseq_address && !settings.only_observes) {
         kernel(rseq, thread->rseq_address, thread->rseq_bytes, 0, thread->rseq_signature);
     }
     heed_pending_signal(thread);

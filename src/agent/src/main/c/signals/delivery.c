@@ -64,8 +64,8 @@ static NORETURN void die_of_bad_frame(struct thread *thread, enum signal_origin 
     die(thread, cause && cause->si_signo == SIGSEGV ? cause : &info, origin);
 }
 
-static void enter_handler(struct thread *thread, const siginfo_t *info, enum signal_origin origin) {
-    struct signal_action *action = &thread->actions[info->si_signo - 1];
+static void enter_handler(struct thread *thread, const siginfo_t *info, enum signal_origin origin,
+                          const struct signal_action *action) {
     u64 end, stack = first_free_stack(&thread->registers);
     if (action->flags & SA_ONSTACK && alternate_stack_state(thread, stack) == 0) {
         stack = thread->alternate_stack.base + thread->alternate_stack.size;
@@ -85,17 +85,14 @@ static void enter_handler(struct thread *thread, const siginfo_t *info, enum sig
     thread->mask |=
         (action->mask | (action->flags & SA_NODEFER ? 0 : SIGNAL_BIT(info->si_signo))) & ~UNBLOCKABLE_SIGNALS;
     thread->mask_is_stale = true;
-    if (action->flags & SA_RESETHAND) {
-        action->handler = DEFAULT_HANDLER;
-        install_action(thread, info->si_signo);
-    }
 }
 
 void deliver_fault(struct thread *thread, const siginfo_t *info, enum signal_origin origin) {
-    if (thread->actions[info->si_signo - 1].handler <= IGNORING_HANDLER || thread->mask & SIGNAL_BIT(info->si_signo)) {
+    const struct signal_action action = take_action(thread, info->si_signo);
+    if (action.handler <= IGNORING_HANDLER || thread->mask & SIGNAL_BIT(info->si_signo)) {
         die(thread, info, origin);
     }
-    enter_handler(thread, info, origin);
+    enter_handler(thread, info, origin, &action);
 }
 
 /* Making the call again after the handler would lose the wake-up that the signal is meant to be. */
@@ -113,8 +110,13 @@ bool end_cut_call(struct thread *thread, const struct signal_action *action) {
 
 /* The disposition and the mask may have changed since the signal was held. */
 static void deliver(struct thread *thread, const siginfo_t *info) {
-    u64 bit = SIGNAL_BIT(info->si_signo), handler = thread->actions[info->si_signo - 1].handler;
-    if (thread->mask & bit || (handler == DEFAULT_HANDLER && bit & STOP_SIGNALS)) {
+    u64 bit = SIGNAL_BIT(info->si_signo);
+    if (thread->mask & bit) {
+        return requeue_signal(thread, info);
+    }
+    const struct signal_action action = take_action(thread, info->si_signo);
+    u64 handler = action.handler;
+    if (handler == DEFAULT_HANDLER && bit & STOP_SIGNALS) {
         return requeue_signal(thread, info);
     }
     if (handler == IGNORING_HANDLER || (handler == DEFAULT_HANDLER && (bit & IGNORED_BY_DEFAULT || own_pid() == 1))) {
@@ -124,10 +126,10 @@ static void deliver(struct thread *thread, const siginfo_t *info) {
     if (handler == DEFAULT_HANDLER) {
         die(thread, info, SIGNAL_HERE);
     }
-    if (end_cut_call(thread, &thread->actions[info->si_signo - 1])) {
+    if (end_cut_call(thread, &action)) {
         log_context(thread, EVENT_REGISTERS);
     }
-    enter_handler(thread, info, SIGNAL_HERE);
+    enter_handler(thread, info, SIGNAL_HERE, &action);
 }
 
 RARE void deliver_waiting_signals(struct thread *thread) {

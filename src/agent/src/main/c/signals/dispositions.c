@@ -8,6 +8,40 @@
 
 static signal_handler *agent_handler;
 
+/*
+ * One thread at a time changes an action, here and in the kernel. The version is odd while it changes here, so that a
+ * delivery need write nothing. A guest with actions of its own takes no part: it might be killed with the lock.
+ */
+static u32 actions_lock, actions_version;
+
+void lock_actions(const struct thread *thread) {
+    if (thread->actions == local.actions) {
+        spin_lock(&actions_lock);
+    }
+}
+
+void unlock_actions(const struct thread *thread) {
+    if (thread->actions == local.actions) {
+        STORE(actions_lock, 0);
+    }
+}
+
+/* For a forked child, whose parent may have been a guest and so have held no lock. */
+void forget_actions_lock(void) {
+    actions_lock = actions_version = 0;
+}
+
+struct signal_action action_of(const struct thread *thread, int number) {
+    for (;; kernel(sched_yield)) {
+        u32 version = LOAD(actions_version);
+        struct signal_action action = thread->actions[number - 1];
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+        if (thread->actions != local.actions || (version % 2 == 0 && LOAD(actions_version) == version)) {
+            return action;
+        }
+    }
+}
+
 static bool needs_agent(int number, const struct signal_action *action) {
     u64 bit = SIGNAL_BIT(number);
     if (bit & RESERVED_SIGNALS || action->handler > IGNORING_HANDLER) {
@@ -49,6 +83,30 @@ void install_action(const struct thread *thread, int number) {
     kernel(rt_sigaction, number, &real, 0, sizeof real.mask);
 }
 
+/* Under the lock. */
+static void set_action(const struct thread *thread, int number, struct signal_action action) {
+    u32 step = thread->actions == local.actions;
+    ADD(actions_version, step);
+    thread->actions[number - 1] = action;
+    ADD(actions_version, step);
+    install_action(thread, number);
+}
+
+/* For a delivery. Only one thread gets a handler that is to run once. */
+struct signal_action take_action(const struct thread *thread, int number) {
+    struct signal_action action = action_of(thread, number);
+    if (action.flags & SA_RESETHAND && action.handler > IGNORING_HANDLER) {
+        lock_actions(thread);
+        struct signal_action reset = action = thread->actions[number - 1];
+        if (action.flags & SA_RESETHAND && action.handler > IGNORING_HANDLER) {
+            reset.handler = DEFAULT_HANDLER;
+            set_action(thread, number, reset);
+        }
+        unlock_actions(thread);
+    }
+    return action;
+}
+
 /* Once for a program, before any other function of this file. */
 void adopt_actions(struct thread *thread, signal_handler *handler) {
     agent_handler = handler;
@@ -79,15 +137,17 @@ void change_action(struct thread *thread, struct call *call) {
         (a[1] && SIGNAL_BIT(number) & UNBLOCKABLE_SIGNALS)) {
         return finish_call(thread, call, -EINVAL);
     }
-    const struct signal_action previous = thread->actions[number - 1];
+    struct signal_action previous = action_of(thread, number);
     if (a[1]) {
         if (!read_program(&wanted, a[1], sizeof wanted)) {
             return finish_call(thread, call, -EFAULT);
         }
         wanted.mask &= ~UNBLOCKABLE_SIGNALS;
         wanted.flags &= KNOWN_ACTION_FLAGS;
-        thread->actions[number - 1] = wanted;
-        install_action(thread, number);
+        lock_actions(thread);
+        previous = thread->actions[number - 1];
+        set_action(thread, number, wanted);
+        unlock_actions(thread);
         if (wanted.handler == IGNORING_HANDLER) {
             __atomic_and_fetch(&thread->deferred_signals, ~(u32)SIGNAL_BIT(number), __ATOMIC_RELAXED);
         }

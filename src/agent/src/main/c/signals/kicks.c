@@ -24,12 +24,22 @@ bool is_kick(const siginfo_t *info) {
     return describes_kick(info->si_signo, info->si_code, (u64)info->si_pid, (u64)info->si_ptr);
 }
 
-static long remove_from_signalfd_data(const struct piece *piece, long bytes) {
-    struct signalfd_siginfo *record = (struct signalfd_siginfo *)piece->copy, *end = record + (u64)bytes / sizeof *end;
+/* Null if it is not in one place. */
+static void *data_of_read(const struct thread *thread, const struct call *call) {
+    if (thread->piece_count && thread->pieces->copy) {
+        return thread->pieces->copy;
+    }
+    return call->number == __NR_read ? (void *)call->arguments[1] : NULL;
+}
+
+static long remove_from_signalfd_data(void *data, long bytes) {
+    struct signalfd_siginfo *record = data, *end = record + (u64)bytes / sizeof *end;
     for (; record && (u64)bytes % sizeof *record == 0 && record < end; record++) {
-        if (describes_kick((int)record->ssi_signo, record->ssi_code, record->ssi_pid, record->ssi_ptr)) {
+        struct signalfd_siginfo seen;
+        if (read_program(&seen, (u64)record, sizeof seen) &&
+            describes_kick((int)seen.ssi_signo, seen.ssi_code, seen.ssi_pid, seen.ssi_ptr)) {
             for (; record + 1 < end; record++) {
-                *record = record[1];
+                guarded_copy(record, record + 1, sizeof *record);
             }
             return bytes - (long)sizeof *record ?: -CALL_NOT_MADE;
         }
@@ -49,7 +59,7 @@ RARE long hide_kick(struct thread *thread, const struct call *call, long result)
                    : result;
     case __NR_read:
     case __NR_readv:
-        return thread->piece_count ? remove_from_signalfd_data(thread->pieces, result) : result;
+        return remove_from_signalfd_data(data_of_read(thread, call), result);
     case __NR_poll:
     case __NR_ppoll:
     case __NR_select:

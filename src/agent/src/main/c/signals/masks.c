@@ -50,8 +50,15 @@ bool prepare_temporary_mask(struct call *call, struct temporary_mask *mask) {
     u64 *argument = &call->arguments[call->row->mask_argument];
     u64 address = *argument;
     bool is_indirect = call->row->flags & ROW_HAS_INDIRECT_MASK;
+    u64 indirect_bytes = 2 * sizeof(u64);
+    if (call->number == __NR_io_uring_enter) {
+        enum { WAITS = 1, HAS_STRUCTURE = 8, STRUCTURE_IS_REGISTERED = 64 };
+        address = (call->arguments[3] & (WAITS | STRUCTURE_IS_REGISTERED)) == WAITS ? address : 0;
+        is_indirect = call->arguments[3] & HAS_STRUCTURE;
+        indirect_bytes = sizeof mask->indirect;
+    }
     if (is_indirect) {
-        address = address && read_program(&mask->indirect, address, sizeof mask->indirect) ? mask->indirect.address : 0;
+        address = address && read_program(&mask->indirect, address, indirect_bytes) ? mask->indirect.address : 0;
     }
     if (!address || !read_program(&mask->asked, address, sizeof mask->asked)) {
         return false;

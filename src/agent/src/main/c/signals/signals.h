@@ -32,7 +32,7 @@ enum { DEFAULT_HANDLER = 0, IGNORING_HANDLER = 1, ALTERNATE_STACK_DISABLED = 2, 
 struct temporary_mask {
     u64 asked, real;
     struct {
-        u64 address, bytes;
+        u64 address, bytes, timeout; /* the last is io_uring's */
     } indirect;
 };
 
@@ -44,6 +44,7 @@ static inline void set_real_mask(u64 mask) {
 void hold_signal(struct thread *thread, const siginfo_t *info, struct ucontext *context);
 void interrupt_call(struct thread *thread, struct ucontext *context);
 bool was_interrupted_by_agent(struct thread *thread, u64 mask);
+bool is_held_signal_blocked(const struct thread *thread);
 bool take_deferred_signal(struct thread *thread, siginfo_t *info);
 bool has_deferred_signal(const struct thread *thread, u64 mask);
 void requeue_signal(const struct thread *thread, const siginfo_t *info);
@@ -67,6 +68,11 @@ void return_from_handler(struct thread *thread, struct call *call);
 /* dispositions.c */
 typedef void signal_handler(int number, siginfo_t *info, struct ucontext *context);
 void adopt_actions(struct thread *thread, signal_handler *handler);
+void lock_actions(const struct thread *thread);
+void unlock_actions(const struct thread *thread);
+void forget_actions_lock(void);
+struct signal_action action_of(const struct thread *thread, int number);
+struct signal_action take_action(const struct thread *thread, int number);
 void clear_handlers(struct thread *thread);
 void uninstall_action(const struct thread *thread, int number);
 void install_action(const struct thread *thread, int number);

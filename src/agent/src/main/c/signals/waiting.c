@@ -18,6 +18,10 @@ bool has_deferred_signal(const struct thread *thread, u64 mask) {
     return thread->deferred_signals & ~mask;
 }
 
+bool is_held_signal_blocked(const struct thread *thread) {
+    return thread->held_signal && thread->mask & SIGNAL_BIT(thread->held_signal);
+}
+
 /* False if the program blocks all that are deferred. */
 bool take_deferred_signal(struct thread *thread, siginfo_t *info) {
     if (!has_deferred_signal(thread, thread->mask)) {

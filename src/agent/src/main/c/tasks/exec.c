@@ -17,6 +17,9 @@ static long exec_with_real_state(struct thread *thread, const struct call *call)
     long result = -CALL_NOT_MADE;
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
         if (SIGNAL_BIT(number) & RESERVED_SIGNALS && thread->actions[number - 1].handler == IGNORING_HANDLER) {
+            if (LOAD(local.soloist) == thread->tid) {
+                await_other_threads(thread);
+            }
             restore_action(thread, number);
         }
     }
@@ -27,11 +30,13 @@ static long exec_with_real_state(struct thread *thread, const struct call *call)
     }
     set_real_mask(~RESERVED_SIGNALS);
     thread->mask_is_stale = true;
+    lock_actions(thread);
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
         if (SIGNAL_BIT(number) & RESERVED_SIGNALS) {
             install_action(thread, number);
         }
     }
+    unlock_actions(thread);
     return result;
 }
 
@@ -41,6 +46,10 @@ void exec_program(struct thread *thread, struct call *call) {
     /* A search along PATH mostly fails, and need not trouble the recorder. */
     if (!is_relative && kernel(access, path, 0) == -ENOENT) {
         return finish_call(thread, call, -ENOENT);
+    }
+    bool is_solo = !thread->is_guest && LOAD(local.live_threads) > 1;
+    if (is_solo && !begin_solo(thread)) {
+        return restart_call(thread);
     }
     log_reach(thread);
     if (thread->mode == MODE_FREE) {
@@ -61,6 +70,9 @@ void exec_program(struct thread *thread, struct call *call) {
     make_room(0);
     if (answer != ANSWER_NONE) {
         ask_recorder(thread, REQUEST_EXEC_FAILED, 0, 0, 0);
+    }
+    if (is_solo) {
+        end_solo(thread);
     }
     if (thread->is_guest) {
         acquire_token(thread);

@@ -8,6 +8,7 @@
 void exit_process(struct thread *thread, struct call *call) {
     set_real_mask(~FAULT_SIGNALS);
     finish_call(thread, call, 0);
+    end_rseq(thread);
     end_process(thread, END_EXIT, (u8)call->arguments[0], false);
     pass_to_kernel(call);
 }
@@ -21,6 +22,7 @@ void exit_thread(struct thread *thread, struct call *call) {
     }
     finish_call(thread, call, 0);
     kernel(timer_delete, thread->timer);
+    end_rseq(thread);
     release_robust_futexes(thread, thread->tid);
     clear_thread_id(thread, thread->clear_tid_address);
     /* Once the token is gone, the list may be freed and its memory reused. */

@@ -89,8 +89,12 @@ static void forget_parent(struct thread *thread) {
     drop_buffer();
     kernel(munmap, AGENT_START, ARENA_START - AGENT_START);
     thread->large_scratch_mapped = 0;
+    /* Another thread may have been adding a block, which would keep the mapping from growing. */
+    kernel(munmap, thread_block(local.thread_limit), BOOT_PAGE - (u64)thread_block(local.thread_limit));
     discard(THREADS_START, (u64)thread);
     discard(thread->stack_top, (u64)thread_block(local.thread_limit));
+    forget_actions_lock();
+    local.soloist = 0;
     local.mailbox = (struct mailbox){0};
     local.limits_lock = local.buffer_lock = local.mailbox_lock = local.mailbox_waiters = 0;
     local.locks_future = local.gate_is_closed = local.gate_is_forced = 0;
@@ -126,6 +130,24 @@ static bool log_fork(struct thread *thread, const struct clone_request *request,
                      request->flags & CLONE_CHILD_SETTID ? request->child_tid : 0);
 }
 
+/*
+ * The kernel copies signal actions and limits before it copies the memory that has the agent's view of them, so no
+ * other thread may change them meanwhile. A parent that waits for its child would keep them waiting too.
+ */
+static long fork_consistently(struct thread *thread, struct call *call, struct clone_request *request) {
+    bool has_rivals = LOAD(local.live_threads) > 1 && !thread->is_guest && !(request->flags & CLONE_VFORK);
+    if (has_rivals) {
+        lock_actions(thread);
+        spin_lock(&local.limits_lock);
+    }
+    long result = submit_clone(call, request, NULL);
+    if (has_rivals) {
+        STORE(local.limits_lock, 0);
+        unlock_actions(thread);
+    }
+    return result;
+}
+
 void fork_process(struct thread *thread, struct call *call, struct clone_request *request) {
     /* Replay's own fork could not reproduce what the child loses to fork advice, nor its pid in a new namespace. */
     bool starts_by_checkpoint =
@@ -143,7 +165,7 @@ void fork_process(struct thread *thread, struct call *call, struct clone_request
     save_context(thread);
     expect_clone_outputs(thread, request);
     begin_fork();
-    long result = submit_clone(call, request, NULL);
+    long result = fork_consistently(thread, call, request);
     end_fork(result == 0);
     if (result == 0) {
         become_child(thread, slot, birth.serial, request);

@@ -37,5 +37,7 @@ void exit_thread(struct thread *thread, struct call *call);
 void exit_process(struct thread *thread, struct call *call);
 
 /* rseq.c */
-void unregister_rseq(struct thread *thread);
+void adopt_rseq(struct thread *thread);
+void register_rseq(struct thread *thread, struct call *call);
+void end_rseq(const struct thread *thread);
 void refuse_rseq(struct thread *thread, struct call *call);

@@ -28,7 +28,8 @@ static struct thread *claim_thread_block(void) {
         found->index = index;
         found->occupied = 1;
         found->stack_top = (u64)found + THREAD_STACK_TOP;
-        local.thread_limit += index == local.thread_limit;
+        STORE(local.thread_limit, MAX(local.thread_limit, index + 1));
+        this_thread()->claimed_room = 0;
     }
     STORE(local.block_lock, 0);
     return found;
@@ -44,8 +45,10 @@ static void prepare_child(struct thread *child, struct thread *parent, const str
     child->set_tid_address = flags & CLONE_CHILD_SETTID ? request->child_tid : 0;
     child->alternate_stack =
         flags & CLONE_VFORK ? parent->alternate_stack : (struct alternate_stack){.flags = ALTERNATE_STACK_DISABLED};
-    child->actions = flags & CLONE_SIGHAND ? parent->actions
-                                           : memcpy(child->own_actions, parent->actions, sizeof child->own_actions);
+    child->actions = flags & CLONE_SIGHAND ? parent->actions : child->own_actions;
+    for (int number = 1; !(flags & CLONE_SIGHAND) && number <= SIGNAL_COUNT; number++) {
+        child->own_actions[number - 1] = action_of(parent, number);
+    }
 }
 
 /* The parent sleeps in the kernel until the child execs or ends, so it gives up the token first. */

@@ -15,9 +15,14 @@ static bool try_token(struct thread *thread, struct group *group) {
     return true;
 }
 
+bool is_behind_soloist(void) {
+    u32 soloist = LOAD(local.soloist);
+    return UNLIKELY(soloist) && soloist != this_thread()->tid && !this_thread()->is_guest;
+}
+
 bool may_run_free(const struct group *group) {
-    return LOAD(local.gate_is_forced) ||
-           (LOAD(group->state) == GROUP_OBSERVED && group == this_group() && !LOAD(local.gate_is_closed));
+    return LOAD(local.gate_is_forced) || (LOAD(group->state) == GROUP_OBSERVED && group == this_group() &&
+                                          !LOAD(local.gate_is_closed) && !is_behind_soloist());
 }
 
 /* The thread says that it runs and then looks at the gate. It says so in its own block, which no other thread writes.

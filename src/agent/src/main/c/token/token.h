@@ -25,6 +25,7 @@ void end_unknown_call(struct thread *thread);
 
 /* modes.c */
 bool try_to_run(struct thread *thread, struct group *group);
+bool is_behind_soloist(void);
 bool may_run_free(const struct group *group);
 bool must_give_way(const struct thread *thread);
 void begin_unknown_call(struct thread *thread);
@@ -41,3 +42,9 @@ u64 word_for_kernel(struct thread *guest);
 void watch_guest(struct thread *guest, u32 pid);
 void bury_guest(struct thread *guest);
 void look_after_guests(void);
+
+/* solo.c */
+bool begin_solo(struct thread *thread);
+void await_other_threads(const struct thread *thread);
+void end_solo(struct thread *thread);
+void await_soloist(struct thread *thread);

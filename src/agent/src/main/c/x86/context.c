@@ -16,6 +16,13 @@ void save_context(struct thread *thread) {
     thread->vectors = VECTORS_COPIED;
 }
 
+/* After a call that has changed them in the CPU. */
+void forget_saved_vectors(struct thread *thread) {
+    if (thread->vectors == VECTORS_COPIED) {
+        thread->vectors = VECTORS_IN_CPU;
+    }
+}
+
 /* From here on the block alone counts, and any register in it may be changed. */
 void take_vectors(struct thread *thread) {
     save_context(thread);

@@ -68,6 +68,14 @@ static void describe_context(struct thread *thread, struct ucontext *context, u6
     };
 }
 
+/* A stack may have a protection key, and the kernel writes a frame whatever the rights. The program's are in the block.
+ */
+static void open_all_keys(void) {
+    if (settings.xsave_mask & 1 << PROTECTION_KEY_COMPONENT) {
+        __asm__ volatile("wrpkru" ::"a"(0), "c"(0), "d"(0) : "memory");
+    }
+}
+
 /* Returns the frame's address, or zero if it does not fit. */
 u64 push_frame(struct thread *thread, u64 stack, const siginfo_t *info, u64 restorer, u64 *end) {
     const u32 magic = FP_XSTATE_MAGIC2;
@@ -76,6 +84,7 @@ u64 push_frame(struct thread *thread, u64 stack, const siginfo_t *info, u64 rest
     struct frame frame = {.return_address = restorer, .info = *info};
     describe_context(thread, &frame.context, vectors);
     *end = vectors + settings.xsave_bytes + sizeof magic;
+    open_all_keys();
     /* The lowest byte is tried first, so that a frame that runs off the stack changes nothing. */
     bool is_written = fits_alternate_stack(thread, stack, address) && write_program(address, &frame, 1) &&
                       write_program(address, &frame, sizeof frame) &&

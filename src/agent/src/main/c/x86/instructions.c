@@ -141,7 +141,8 @@ static void describe_changes(struct instruction_event *event, const struct instr
 enum emulation emulate_instruction(struct thread *thread, const siginfo_t *fault, struct instruction_event *event) {
     struct registers *registers = &thread->registers, before = *registers;
     struct instruction instruction = {0};
-    if (fault->si_signo != SIGSEGV || fault->si_code != SI_KERNEL || !decode(&instruction, registers->rip)) {
+    if (settings.only_observes || fault->si_signo != SIGSEGV || fault->si_code != SI_KERNEL ||
+        !decode(&instruction, registers->rip)) {
         return NOT_EMULATED;
     }
     event->written_address = event->written_bytes = 0;

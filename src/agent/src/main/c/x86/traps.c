@@ -11,10 +11,10 @@ void miss_window(struct ucontext *context) {
 }
 
 /* The 32-bit entry has another table, so the call is made as it is. */
-void make_foreign_call(struct ucontext *context) {
-    struct sigcontext *machine = &context->machine;
+void make_foreign_call(struct registers *registers) {
     __asm__ volatile("int $0x80"
-                     : "+a"(machine->rax)
-                     : "b"(machine->rbx), "c"(machine->rcx), "d"(machine->rdx), "S"(machine->rsi), "D"(machine->rdi)
+                     : "+a"(registers->rax)
+                     : "b"(registers->rbx), "c"(registers->rcx), "d"(registers->rdx), "S"(registers->rsi),
+                       "D"(registers->rdi)
                      : "r8", "r9", "r10", "r11", "memory");
 }

@@ -48,6 +48,7 @@ static ALWAYS_INLINE NORETURN void return_from_system_call(void) {
 
 /* context.c */
 void save_context(struct thread *thread);
+void forget_saved_vectors(struct thread *thread);
 void take_vectors(struct thread *thread);
 void load_vectors(struct thread *thread);
 void inherit_context(struct thread *child, struct thread *parent);
@@ -111,7 +112,7 @@ bool follow_jump(struct registers *registers);
 
 /* traps.c */
 void miss_window(struct ucontext *context);
-void make_foreign_call(struct ucontext *context);
+void make_foreign_call(struct registers *registers);
 
 /* uprobes.c */
 struct probe_hit {

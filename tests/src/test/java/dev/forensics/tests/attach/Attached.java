@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.record.ServiceRecorder;
 import dev.forensics.record.api.RecorderListener;
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
@@ -20,11 +21,20 @@ import org.awaitility.Awaitility;
 final class Attached implements AutoCloseable, RecorderListener {
     final ServiceRecorder recorder;
     private final Path directory;
+    private final RecordingMode mode;
     final List<String> warnings = new CopyOnWriteArrayList<>();
 
     Attached(Path parent) throws IOException {
+        this(parent, patient());
+    }
+
+    static RecordingOptions patient() {
+        return Recorded.whole().waitsForRecorder(true);
+    }
+
+    Attached(Path parent, RecordingOptions options) throws IOException {
         directory = Files.createTempDirectory(parent, "recorder");
-        RecordingOptions options = Recorded.whole().waitsForRecorder(true);
+        mode = options.mode();
         recorder = ServiceRecorder.open("test", directory.resolve("ring"), options, this);
     }
 
@@ -47,7 +57,8 @@ final class Attached implements AutoCloseable, RecorderListener {
                 .pollDelay(Duration.ZERO)
                 .until(
                         recorder::status,
-                        status -> !status.inGap() && status.modes().observedGroups() == 0);
+                        status -> !status.inGap()
+                                && (status.modes().observedGroups() == 0 || mode == RecordingMode.OBSERVE));
     }
 
     /** Seals the window and detaches. */

@@ -29,8 +29,6 @@ class RefusalTest {
 
     @ParameterizedTest
     @CsvSource({
-        "io_uring, live io_uring",
-        "aio, live AIO context",
         "strict, strict mode",
         "gs, GS register",
         "amx, may use AMX",
@@ -61,15 +59,7 @@ class RefusalTest {
     }
 
     @Test
-    void aProcessThatReliesOnRestartableSequencesKeepsThem() throws IOException {
-        try (Target target = new Target(directory, Target.fixture("sequences"))) {
-            assumeFalse(target.nextLine().contains("unavailable"), "needs restartable sequences");
-            assertRefused(directory, target, target.pidOf("sequences"), "restartable sequences");
-        }
-    }
-
-    @Test
-    void oneThatHasTakenItsFallbackIsRecorded() throws IOException {
+    void aProcessWhoseRestartableSequencesHaveTakenTheirFallbackIsExact() throws IOException {
         String withoutRseq = "GLIBC_TUNABLES=glibc.pthread.rseq=0";
         try (Target target = new Target(directory, "env", withoutRseq, Target.fixture("sequences"))) {
             assertThat(target.nextLine()).isEqualTo("unavailable");

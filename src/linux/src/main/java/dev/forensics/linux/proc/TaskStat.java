@@ -8,15 +8,18 @@ import java.util.Optional;
  *
  * @param cpuTicks used by its process, and by the children that it has waited for
  * @param startTicks since boot
+ * @param isKernelWorker a thread that the kernel has added to a process, as for io_uring, and that runs none of its code
  */
-public record TaskStat(char state, int parent, long cpuTicks, int threads, long startTicks) {
+public record TaskStat(char state, int parent, long cpuTicks, int threads, long startTicks, boolean isKernelWorker) {
     public static final int TICKS_PER_SECOND = 100;
 
     private static final int PARENT = 1;
+    private static final int FLAGS = 6;
     private static final int FIRST_TIME = 11;
     private static final int TIMES = 4;
     private static final int THREADS = 17;
     private static final int START = 19;
+    private static final long PF_IO_WORKER = 0x10;
 
     /** Empty if the task is gone. */
     public static Optional<TaskStat> of(int tid) {
@@ -36,7 +39,8 @@ public record TaskStat(char state, int parent, long cpuTicks, int threads, long 
                         .mapToLong(Long::parseLong)
                         .sum(),
                 Integer.parseInt(fields.get(THREADS)),
-                Long.parseLong(fields.get(START))));
+                Long.parseLong(fields.get(START)),
+                (Long.parseLong(fields.get(FLAGS)) & PF_IO_WORKER) != 0));
     }
 
     public boolean hasEnded() {

@@ -29,6 +29,7 @@ public enum ObserveReason {
             case Abi.REASON_TOKEN_STUCK -> TOKEN_STUCK;
             case Abi.REASON_TOKEN_BUDGET -> TOKEN_BUDGET;
             case Abi.REASON_FORKED -> FORKED;
+            case Abi.REASON_ASYNCHRONOUS_IO -> ASYNCHRONOUS_IO;
             default -> UNSUPPORTED;
         };
     }

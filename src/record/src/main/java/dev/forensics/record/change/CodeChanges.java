@@ -56,6 +56,9 @@ public final class CodeChanges {
      */
     public static boolean patchAll(
             RecordedService service, RecordedProcess process, List<MapsEntry> maps, boolean setsTraps) {
+        if (process.onlyObserved.isPresent()) {
+            return true;
+        }
         CodePatcher patcher = new CodePatcher(process.memory, (address, bytes) -> {
             if (process.gate.isForced()) {
                 throw new CancellationException();

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 
 /** Every change to one process's code, and its undoing. No thread of the process may be running program code. */
@@ -131,12 +132,16 @@ public final class CodePatcher {
             VdsoRewrite plan = VdsoRewriter.plan(image, vdso.start(), area.get().nextCodeAddress(), Abi.VDSO_ENTRY);
             new PatchedPages(memory).addOfVdso(plan.patches());
             install(area.get(), plan.trampoline(), plan.patches());
-            VDSO_FUNCTIONS.forEach((name, place) -> memory.writeLong(
-                    AgentMemory.LOCAL + Abi.LOCAL_AT_VDSO + (long) place * Long.BYTES,
-                    plan.originals().getOrDefault(name, 0L)));
+            announceVdso(name -> plan.originals().getOrDefault(name, 0L));
             agent.setLocal(Abi.LOCAL_AT_NATIVE_VDSO_BYTES, 0);
         }
         return isRewritten(vdso);
+    }
+
+    /** Tells the agent where it can call the vDSO's own code for each function, or 0. */
+    public void announceVdso(ToLongFunction<String> addressOf) {
+        VDSO_FUNCTIONS.forEach((name, place) -> memory.writeLong(
+                AgentMemory.LOCAL + Abi.LOCAL_AT_VDSO + (long) place * Long.BYTES, addressOf.applyAsLong(name)));
     }
 
     /** The trampolines stay, since a thread may still be in one. */

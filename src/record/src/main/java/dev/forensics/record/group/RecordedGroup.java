@@ -101,8 +101,8 @@ public final class RecordedGroup {
 
     /** Once a turn, for a group that is not exact. True if it wants the next soon. */
     public boolean watch(long nowNs) {
-        boolean isWaitingToReturn = service.options.mode() != RecordingMode.OBSERVE;
-        if (service.options.mode() == RecordingMode.AUTO && slot.state() == Abi.GROUP_OBSERVED) {
+        boolean isWaitingToReturn = lastingReason().isEmpty();
+        if (isWaitingToReturn && service.options.mode() == RecordingMode.AUTO && slot.state() == Abi.GROUP_OBSERVED) {
             contention.sample(
                     nowNs,
                     () -> activeMembers().stream()
@@ -166,16 +166,31 @@ public final class RecordedGroup {
     /** Whether its next checkpoint should make it exact, or keep it so. */
     public boolean wantsExactness(long nowNs) {
         double budget = service.options.tokenWaitBudget();
-        if (service.options.mode() == RecordingMode.OBSERVE || isExact()) {
-            return service.options.mode() != RecordingMode.OBSERVE;
+        if (lastingReason().isPresent() || isExact()) {
+            return lastingReason().isEmpty();
         }
         if (members.stream().anyMatch(member -> member.stateAtEnd != null && member.isActive())) {
             return false;
         }
         boolean isForced = service.options.mode() == RecordingMode.EXACT;
-        return life.isObserved()
+        boolean isReady = life.isObserved()
                 ? life.mayReturnToExact(nowNs) && (isForced || contention.hasStayedWithin(budget))
                 : isForced || !contention.exceeds(budget);
+        return isReady && !usesAsynchronousIo();
+    }
+
+    /** Why it cannot be exact for as long as it has these members. */
+    private Optional<ObserveReason> lastingReason() {
+        return service.options.mode() == RecordingMode.OBSERVE
+                ? Optional.of(ObserveReason.CONFIGURED)
+                : members.stream()
+                        .filter(RecordedProcess::isActive)
+                        .flatMap(member -> member.onlyObserved.stream())
+                        .findFirst();
+    }
+
+    private boolean usesAsynchronousIo() {
+        return activeMembers().stream().anyMatch(member -> member.agent.local(Abi.LOCAL_AT_ASYNCHRONOUS_USERS) != 0);
     }
 
     boolean mayShareUnreported() {
@@ -244,7 +259,8 @@ public final class RecordedGroup {
     }
 
     private void announceObserving(ObserveReason reason, GroupState before, long sinceNs) {
-        ObserveReason shown = service.options.mode() == RecordingMode.OBSERVE ? ObserveReason.CONFIGURED : reason;
+        ObserveReason shown =
+                lastingReason().orElseGet(() -> usesAsynchronousIo() ? ObserveReason.ASYNCHRONOUS_IO : reason);
         stretches.begin(
                 Stretch.OBSERVED,
                 shown.label(),
@@ -281,6 +297,9 @@ public final class RecordedGroup {
 
     /** For a group at rest: what keeps it from being exact from here on. */
     public Optional<ObserveReason> obstacleToExactness() {
+        if (lastingReason().isPresent() || usesAsynchronousIo()) {
+            return lastingReason().or(() -> Optional.of(ObserveReason.ASYNCHRONOUS_IO));
+        }
         if (activeMembers().stream().anyMatch(member -> member.gate.hasUnknownCall())) {
             return Optional.of(ObserveReason.UNSUPPORTED);
         }
@@ -370,6 +389,8 @@ public final class RecordedGroup {
         GroupState before = life.state();
         String reason = life.checkpointReason(next instanceof GroupState.Exact).label();
         pausesNs += pauseNs;
+        // It may have descriptors to spare by now.
+        members.stream().filter(member -> member.buffer == null).forEach(RecordedProcess::askForTracker);
         observed.stream.flush();
         life.completeCheckpoint(next, checkpointNs).ifPresent(gap -> service.journal.note(Note.of(gap)));
         if (next instanceof GroupState.Observed now && !(before instanceof GroupState.Observed)) {

@@ -8,12 +8,14 @@ import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.proc.TaskStat;
 import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.EventBuffer;
 import dev.forensics.record.arena.Gate;
 import dev.forensics.record.arena.Mailbox;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.arena.ProcessSlot;
+import dev.forensics.record.image.ObservedSettings;
 import dev.forensics.record.memory.PrivatePages;
 import dev.forensics.record.probe.ProbedCode;
 import dev.forensics.record.ring.Journal;
@@ -44,6 +46,9 @@ public final class RecordedProcess implements AutoCloseable {
     public final ProbedCode probedCode;
     public final long eventsAtStart;
     public final Optional<Credentials> credentials;
+    /** Why it can never be exact, if it was injected so. */
+    public final Optional<ObserveReason> onlyObserved;
+
     public final List<Long> auxiliaryVector = new ArrayList<>();
     /** Socket names by the link in /proc/PID/fd, which holds the socket's inode. */
     public final Map<String, String> socketNames = new HashMap<>();
@@ -111,6 +116,7 @@ public final class RecordedProcess implements AutoCloseable {
         memory.editPagesWith(probedCode::hideProbes);
         this.eventsAtStart = slot.events();
         this.lostEvents = slot.lostEvents();
+        this.onlyObserved = ObservedSettings.reasonOf(memory);
         this.credentials = Credentials.of(pid);
         ByteBuffer auxv = ByteBuffer.wrap(ProcFiles.bytes(pid, "auxv")).order(ByteOrder.LITTLE_ENDIAN);
         while (auxv.remaining() >= Long.BYTES) {

@@ -6,11 +6,13 @@ import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.Kernel;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.Arena;
 import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.code.FreeGaps;
 import dev.forensics.record.image.BootMapping;
+import dev.forensics.record.image.ObservedSettings;
 import dev.forensics.record.sandbox.SeccompCheck;
 import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.ptrace.StoppedTracee;
@@ -39,7 +41,12 @@ public final class Injector {
 
     /** The agent's view of its process. {@code streams} identifies stdout and stderr as in private.h. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    public record Assignment(int slot, byte[] streams, boolean checkpointAtExit) {}
+    public record Assignment(int slot, byte[] streams, boolean checkpointAtExit, Treatment treatment) {}
+
+    /** @param onlyObserved why the process will never be exact, if so */
+    public record Treatment(Optional<ObserveReason> onlyObserved, boolean mayTrackWrites) {
+        public static final Treatment USUAL = new Treatment(Optional.empty(), true);
+    }
 
     public Injector(Descriptor image, Arena arena) {
         this.image = image;
@@ -48,7 +55,7 @@ public final class Injector {
 
     /** The threads stay stopped. After a failure they go on as if nothing had happened, once detached. */
     public void inject(PidHandle process, ProcessMemory memory, List<StoppedThread> threads, Assignment assignment) {
-        boolean mayTrackWrites = true;
+        boolean mayTrackWrites = assignment.treatment.mayTrackWrites;
         for (StoppedThread thread : threads) {
             mayTrackWrites &= seccomp.examine(thread.tracee, thread.rseq.address() != 0);
         }
@@ -84,9 +91,15 @@ public final class Injector {
             memory.writeLong(
                     AgentMemory.LOCAL + Abi.LOCAL_AT_TRAMPOLINE_AREAS + (long) index * Long.BYTES, areas.get(index));
         }
+        Optional<ObserveReason> onlyObserved = assignment.treatment.onlyObserved;
+        onlyObserved.ifPresent(reason -> ObservedSettings.apply(memory, reason));
         vdso.ifPresent(entry -> {
-            memory.writeLong(AgentMemory.LOCAL + Abi.LOCAL_AT_NATIVE_VDSO, entry.start());
-            agent.setLocal(Abi.LOCAL_AT_NATIVE_VDSO_BYTES, (int) entry.length());
+            if (onlyObserved.isPresent()) {
+                ObservedSettings.shareVdso(memory, entry);
+            } else {
+                memory.writeLong(AgentMemory.LOCAL + Abi.LOCAL_AT_NATIVE_VDSO, entry.start());
+                agent.setLocal(Abi.LOCAL_AT_NATIVE_VDSO_BYTES, (int) entry.length());
+            }
         });
         if (!mayTrackWrites) {
             memory.writeInt(Abi.DATA_START + Abi.AGENT_DATA_AT_SETTINGS + Abi.SETTINGS_AT_TRACKS_WRITES, 0);

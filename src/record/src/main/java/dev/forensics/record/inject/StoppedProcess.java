@@ -26,7 +26,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 
 /** A running process with all its threads held in ptrace stops, for an attach. */
 public final class StoppedProcess implements AutoCloseable {
@@ -45,6 +47,10 @@ public final class StoppedProcess implements AutoCloseable {
     private final ResumeStub resumeStub;
     private final RangeSet vdso;
     private final long startedNs;
+    /** Found to be the program's own before any was stopped. */
+    private final Set<Integer> knownThreads;
+
+    private final List<MapsEntry> maps;
 
     public StoppedProcess(int pid) {
         try {
@@ -59,7 +65,10 @@ public final class StoppedProcess implements AutoCloseable {
                 .reduce(RangeSet.EMPTY, RangeSet::union);
         resumeStub = new ResumeStub(pid, memory, this::installResumeStub);
         AddressSpaceSharers sharers = AddressSpaceSharers.of(pid);
-        sleepTimes = new SleepTimes(ProcFiles.threads(pid));
+        knownThreads = ProcFiles.threads(pid).stream()
+                .filter(tid -> !AsynchronousUse.isKernelWorker(tid))
+                .collect(Collectors.toSet());
+        sleepTimes = new SleepTimes(List.copyOf(knownThreads));
         startedNs = System.nanoTime();
         try {
             while (stopNewThreads(pid)) {
@@ -70,7 +79,8 @@ public final class StoppedProcess implements AutoCloseable {
             if (threads.isEmpty()) {
                 throw new ForensicsException("process " + pid + " is not running. Check the pid.");
             }
-            Obstacles.requireNoneIn(pid, memory.maps());
+            maps = memory.maps();
+            Obstacles.requireNoneIn(pid, maps);
             sharers.requireNone();
         } catch (ForensicsException e) {
             close();
@@ -84,6 +94,9 @@ public final class StoppedProcess implements AutoCloseable {
         for (int tid : ProcFiles.threads(pid)) {
             Tracee tracee = new Tracee(tid);
             if (seized.containsKey(tid)) {
+                continue;
+            }
+            if (!knownThreads.contains(tid) && AsynchronousUse.isKernelWorker(tid)) {
                 continue;
             }
             long result = tracee.seize(Tracee.OPTION_MARK_CALLS);
@@ -150,6 +163,10 @@ public final class StoppedProcess implements AutoCloseable {
                 .orElseThrow(() -> new ForensicsException(
                         "attaching needs Linux 5.13 or later. Start the service with `forensics run` instead."));
         threads.add(new StoppedThread(stop.thread(), ResumePoint.of(registers, call, rseq, memory), rseq));
+    }
+
+    public List<MapsEntry> maps() {
+        return maps;
     }
 
     public List<StoppedThread> threads() {

@@ -8,6 +8,8 @@ import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Descriptor;
+import dev.forensics.record.api.ObserveReason;
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.GroupSlot;
 import dev.forensics.record.arena.ProcessSlot;
@@ -19,9 +21,11 @@ import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.image.AgentImage;
 import dev.forensics.record.inject.AddressLimits;
+import dev.forensics.record.inject.AsynchronousUse;
 import dev.forensics.record.inject.Injector;
 import dev.forensics.record.inject.Injector.Assignment;
 import dev.forensics.record.inject.Injector.StoppedThread;
+import dev.forensics.record.inject.Injector.Treatment;
 import dev.forensics.record.inject.Obstacles;
 import dev.forensics.record.inject.RestartableSequences;
 import dev.forensics.record.inject.StoppedProcess;
@@ -66,14 +70,16 @@ public final class Admission implements AutoCloseable {
                 .map(FileKey::of)
                 .collect(Collectors.toSet());
         RestartableSequences sequences = RestartableSequences.findIn(pid, service.files);
+        AsynchronousUse asynchronous = AsynchronousUse.of(pid);
         ProcessOrigin origin = ProcessOrigin.ofRoot(service, pid);
         RecordedGroup group = groupForAttach(shared);
         Injected injected;
         try (StoppedProcess stopped = new StoppedProcess(pid)) {
             requireAllowed(pid, isAllowed);
-            sequences.requireUnusedBy(stopped.threads());
+            Treatment treatment =
+                    treatment(asynchronous.completed(pid, stopped.maps()), sequences.areUsedBy(stopped.threads()));
             long lockedBefore = ProcFiles.statusBytes(pid, "VmLck");
-            injected = inject(pid, stopped.threads(), origin, group);
+            injected = inject(pid, stopped.threads(), origin, group, treatment);
             injected.slot.setSharesMemory(!shared.isEmpty());
             AgentMemory agent = new AgentMemory(injected.memory);
             agent.setLocal(Abi.LOCAL_AT_USES_FORK_ADVICE, hasForkAdvice ? 1 : 0);
@@ -81,6 +87,19 @@ public final class Admission implements AutoCloseable {
         }
         group.sharedAtAttach.addAll(shared);
         return enrol(pid, injected, origin, group);
+    }
+
+    /** A process that relies on what exactness would take from it keeps that, and is observed. */
+    private Treatment treatment(AsynchronousUse asynchronous, boolean usesSequences) {
+        Optional<ObserveReason> onlyObserved = Optional.empty();
+        if (service.options.mode() == RecordingMode.OBSERVE) {
+            onlyObserved = Optional.of(ObserveReason.CONFIGURED);
+        } else if (asynchronous.isLive()) {
+            onlyObserved = Optional.of(ObserveReason.ASYNCHRONOUS_IO);
+        } else if (usesSequences) {
+            onlyObserved = Optional.of(ObserveReason.UNSUPPORTED);
+        }
+        return new Treatment(onlyObserved, !asynchronous.defeatsWriteTracking());
     }
 
     /**
@@ -121,10 +140,15 @@ public final class Admission implements AutoCloseable {
     /** For a thread at the first instruction of a new program, which waits for its checkpoint. */
     void admitAfterExec(int pid, StoppedThread thread, ProcessOrigin origin) {
         RecordedGroup group = newGroup(new GroupState.Starting(), CheckpointReason.EXEC);
-        enrol(pid, inject(pid, List.of(thread), origin, group), origin, group);
+        enrol(
+                pid,
+                inject(pid, List.of(thread), origin, group, treatment(new AsynchronousUse(false, false), false)),
+                origin,
+                group);
     }
 
-    private Injected inject(int pid, List<StoppedThread> threads, ProcessOrigin origin, RecordedGroup group) {
+    private Injected inject(
+            int pid, List<StoppedThread> threads, ProcessOrigin origin, RecordedGroup group, Treatment treatment) {
         ProcessSlot slot = service.arena.claimProcess().orElseThrow(Admission::noRoom);
         AddressLimits limits = new AddressLimits(pid, origin.limits());
         PidHandle handle = null;
@@ -135,7 +159,10 @@ public final class Admission implements AutoCloseable {
             limits.raise();
             slot.open(origin.serial(), origin.events(), group.slot);
             injector.inject(
-                    handle, memory, threads, new Assignment(slot.index(), origin.streams(), origin.checkpointAtExit()));
+                    handle,
+                    memory,
+                    threads,
+                    new Assignment(slot.index(), origin.streams(), origin.checkpointAtExit(), treatment));
             new AgentMemory(memory).setLimits(limits.encode());
             return new Injected(slot, handle, memory);
         } catch (ForensicsException e) {

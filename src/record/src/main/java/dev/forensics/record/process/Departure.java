@@ -27,7 +27,6 @@ public final class Departure {
         return switch (reason) {
             case Abi.LEAVE_SECCOMP -> "installed a seccomp filter, which might punish the agent's calls";
             case Abi.LEAVE_GS_BASE -> "uses the GS register, which the agent needs";
-            case Abi.LEAVE_ASYNCHRONOUS_IO -> "uses io_uring or AIO, through which memory changes at any time";
             default -> "has more than " + Abi.MAX_THREADS + " threads";
         };
     }

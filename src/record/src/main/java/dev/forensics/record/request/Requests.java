@@ -60,6 +60,7 @@ public final class Requests {
             case Abi.REQUEST_UNTRACK ->
                 process.pages.tracker().untrack(request.first(), request.first() + request.second());
             case Abi.REQUEST_CLOSE_SEAMS -> process.pages.tracker().closeSeams();
+            case Abi.REQUEST_STOP_TRACKING -> process.pages.tracker().close();
             case Abi.REQUEST_BEFORE_REMOTE_WRITE -> {
                 if (!remoteWrites.allow(process, request)) {
                     return;

@@ -16,6 +16,10 @@ record CutWaits(int pid, ProcessMemory memory, CutCall call, Remainder rest) {
     private static final long SECOND_NS = 1_000_000_000;
     private static final int TIMESPEC_BYTES = 16;
     private static final int TIMER_ABSTIME = 1;
+    /** GETEVENTS and EXT_ARG, without ABS_TIMER and EXT_ARG_REG. */
+    private static final int RING_WAIT_WITH_STRUCTURE = 0x09;
+
+    private static final int RING_WAIT_FLAGS = 0x69;
     private static final long POLLIN = 1;
     private static final long POLLOUT = 4;
     /** Realtime, monotonic, boot time and TAI. The others count CPU time, or wake the machine. */
@@ -28,6 +32,8 @@ record CutWaits(int pid, ProcessMemory memory, CutCall call, Remainder rest) {
             case SyscallNumbers.POLL -> shortenMilliseconds(2);
             case SyscallNumbers.EPOLL_WAIT, SyscallNumbers.EPOLL_PWAIT -> shortenMilliseconds(3);
             case SyscallNumbers.EPOLL_PWAIT2, SyscallNumbers.SEMTIMEDOP -> shortenTimespec(3);
+            case SyscallNumbers.IO_GETEVENTS, SyscallNumbers.IO_PGETEVENTS -> shortenTimespec(4);
+            case SyscallNumbers.IO_URING_ENTER -> shortenRingWait();
             case SyscallNumbers.RT_SIGTIMEDWAIT -> shortenTimespec(2);
             case SyscallNumbers.NANOSLEEP -> shortenSleep(0, true);
             case SyscallNumbers.CLOCK_NANOSLEEP -> {
@@ -74,13 +80,25 @@ record CutWaits(int pid, ProcessMemory memory, CutCall call, Remainder rest) {
         if (call.argument(index) == 0 || call.waitedNs() < NOTICEABLE_NS) {
             return;
         }
-        ByteBuffer timeout = memory.readBuffer(call.argument(index), TIMESPEC_BYTES);
+        rest.add(0).with(index, storeShortened(call.argument(index)));
+    }
+
+    /** The timeout is the last of three words that the call points to. */
+    private void shortenRingWait() {
+        ByteBuffer words = memory.readBuffer(call.argument(4), 3 * Long.BYTES);
+        long timeout = words.getLong(2 * Long.BYTES);
+        if ((call.argument(3) & RING_WAIT_FLAGS) == RING_WAIT_WITH_STRUCTURE
+                && timeout != 0
+                && call.waitedNs() >= NOTICEABLE_NS) {
+            rest.add(0).with(4, rest.store(words.getLong(0), words.getLong(Long.BYTES), storeShortened(timeout)));
+        }
+    }
+
+    private long storeShortened(long timespec) {
+        ByteBuffer timeout = memory.readBuffer(timespec, TIMESPEC_BYTES);
         long nanoseconds = timeout.getLong(Long.BYTES) - call.waitedNs();
         long seconds = timeout.getLong(0) + Math.floorDiv(nanoseconds, SECOND_NS);
-        rest.add(0)
-                .with(
-                        index,
-                        seconds < 0 ? rest.store(0, 0) : rest.store(seconds, Math.floorMod(nanoseconds, SECOND_NS)));
+        return seconds < 0 ? rest.store(0, 0) : rest.store(seconds, Math.floorMod(nanoseconds, SECOND_NS));
     }
 
     /** If the next argument is a pointer, the kernel has written the time left there. It may be the first one again. */

@@ -5,6 +5,7 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
@@ -32,16 +33,22 @@ public final class AgentTable {
     private static final byte ALL_ARGUMENTS = 6;
 
     private final ByteBuffer buffer = ByteBuffer.allocate(MAX_BYTES).order(ByteOrder.LITTLE_ENDIAN);
-    private final boolean allowAsynchronousInterfaces;
+    private final Function<Syscall, Handling> handlingOf;
     private int rowCount = NUMBERED_ROWS;
 
-    private AgentTable(boolean allowAsynchronousInterfaces) {
-        this.allowAsynchronousInterfaces = allowAsynchronousInterfaces;
+    private AgentTable(Function<Syscall, Handling> handlingOf) {
+        this.handlingOf = handlingOf;
     }
 
     /** Encodes the table. With {@code allowAsynchronousInterfaces}, io_uring and AIO are executed, not refused. */
     public static byte[] encode(boolean allowAsynchronousInterfaces) {
-        return new AgentTable(allowAsynchronousInterfaces).encodeAll();
+        return new AgentTable(allowAsynchronousInterfaces ? Syscall::asynchronousHandling : Syscall::handling)
+                .encodeAll();
+    }
+
+    /** For a process that is only ever observed. */
+    public static byte[] encodeForObserving() {
+        return new AgentTable(Syscall::observedHandling).encodeAll();
     }
 
     private byte[] encodeAll() {
@@ -58,7 +65,7 @@ public final class AgentTable {
         List<Syscall> variants = row.variants();
         int firstVariant = variants.isEmpty() ? 0 : rowCount;
         rowCount += variants.size();
-        Handling handling = allowAsynchronousInterfaces ? row.asynchronousHandling() : row.handling();
+        Handling handling = handlingOf.apply(row);
         buffer.position(index * ROW_BYTES)
                 .put((byte) handling.code())
                 .put((byte) row.arguments().size())

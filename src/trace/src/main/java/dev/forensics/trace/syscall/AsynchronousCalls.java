@@ -23,13 +23,17 @@ final class AsynchronousCalls {
     static List<Row> rows() {
         return List.of(
                 refused(RSEQ, "rseq(pointer area, uint size, flags, flags signature)", Errno.ENOSYS)
+                        .whenObserved(Handling.SPECIAL)
                         .note("The kernel would write to the area whenever the thread is preempted."),
-                refused(RSEQ_SLICE_YIELD, "rseq_slice_yield()", Errno.ENOSYS).note("Needs rseq."),
-                setup(IO_URING_SETUP, "io_uring_setup(uint entries, out parameters)")
+                refused(RSEQ_SLICE_YIELD, "rseq_slice_yield()", Errno.ENOSYS)
+                        .whenObserved(Handling.PLAIN)
+                        .note("Needs rseq."),
+                use(IO_URING_SETUP, "io_uring_setup(uint entries, out parameters)")
                         .fixed("parameters", Layout.IO_URING_PARAMS),
-                use(IO_URING_ENTER, "io_uring_enter(fd, uint submit, uint complete, flags, pointer argument, size)"),
+                use(IO_URING_ENTER, "io_uring_enter(fd, uint submit, uint complete, flags, pointer argument, size)")
+                        .masksSignals("argument"),
                 use(IO_URING_REGISTER, "io_uring_register(fd, uint operation, pointer argument, uint count)"),
-                setup(IO_SETUP, "io_setup(uint events, out context)").fixed("context", Layout.LONG),
+                use(IO_SETUP, "io_setup(uint events, out context)").fixed("context", Layout.LONG),
                 use(IO_DESTROY, "io_destroy(hex context)"),
                 use(IO_SUBMIT, "io_submit(hex context, long count, pointer requests)"),
                 use(IO_CANCEL, "io_cancel(hex context, pointer request, pointer event)"),
@@ -42,13 +46,9 @@ final class AsynchronousCalls {
                         .masksSignalsIndirectly("mask"));
     }
 
-    private static Row setup(int number, String signature) {
-        return use(number, signature).whenAllowed(Handling.SPECIAL);
-    }
-
     private static Row use(int number, String signature) {
         return refused(number, signature, Errno.ENOSYS)
-                .whenAllowed(Handling.BLOCKS)
-                .note("Executed if asynchronous interfaces are allowed.");
+                .whenAllowed(Handling.SPECIAL)
+                .note("Executed with `allow-async-io`, and the process is then observed.");
     }
 }

@@ -50,7 +50,10 @@ final class FileCommands {
                 plain(0x127b, "BLKPBSZGET(out size)").fixed("size", Layout.INT),
                 plain(0x127e, "BLKROTATIONAL(out rotational)").fixed("rotational", Layout.SHORT),
                 blocks(0x127f, "BLKZEROOUT(pointer range)").changesFile("fd"),
-                refused(0xaa00, "USERFAULTFD_IOC_NEW", Errno.ENOTTY).note("Lets pages be filled at any time."),
+                refused(0xaa00, "USERFAULTFD_IOC_NEW", Errno.ENOTTY)
+                        .whenObserved(Handling.SPECIAL)
+                        .note("Lets pages be filled at any time."),
+                fallback(0xc020aa00, "UFFDIO_REGISTER(pointer range)").whenObserved(Handling.SPECIAL),
                 plain(0x80045200, "RNDGETENTCNT(out bits)").fixed("bits", Layout.INT));
     }
 }

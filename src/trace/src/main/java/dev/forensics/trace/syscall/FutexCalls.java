@@ -54,20 +54,28 @@ final class FutexCalls {
                 plain(3, "FUTEX_REQUEUE(int wake, int requeue, pointer target)"),
                 plain(4, "FUTEX_CMP_REQUEUE(int wake, int requeue, pointer target, uint expected)"),
                 special(5, "FUTEX_WAKE_OP(int wake, int second_wake, out second_word, flags change)")
+                        .whenObserved(Handling.PLAIN)
                         .fixed("second_word", Layout.INT),
                 // A lock that times out has still set the waiters bit.
                 special(6, "FUTEX_LOCK_PI(uint unused, pointer deadline)")
+                        .whenObserved(Handling.BLOCKS)
                         .fixed("word", Layout.INT)
                         .evenOnFailure(),
                 special(13, "FUTEX_LOCK_PI2(uint unused, pointer deadline)")
+                        .whenObserved(Handling.BLOCKS)
                         .fixed("word", Layout.INT)
                         .evenOnFailure(),
-                special(8, "FUTEX_TRYLOCK_PI()").fixed("word", Layout.INT).evenOnFailure(),
-                special(7, "FUTEX_UNLOCK_PI()").fixed("word", Layout.INT),
+                special(8, "FUTEX_TRYLOCK_PI()")
+                        .whenObserved(Handling.PLAIN)
+                        .fixed("word", Layout.INT)
+                        .evenOnFailure(),
+                special(7, "FUTEX_UNLOCK_PI()").whenObserved(Handling.PLAIN).fixed("word", Layout.INT),
                 special(0x207, "FUTEX_UNLOCK_PI_LIST64(uint unused, hex also_unused, out pending)")
+                        .whenObserved(Handling.PLAIN)
                         .fixed("word", Layout.INT)
                         .fixed("pending", Layout.LONG),
                 special(0x607, "FUTEX_UNLOCK_PI_LIST32(uint unused, hex also_unused, out pending)")
+                        .whenObserved(Handling.PLAIN)
                         .fixed("word", Layout.INT)
                         .fixed("pending", Layout.INT),
                 blocks(9, "FUTEX_WAIT_BITSET(uint expected, pointer deadline, hex unused, flags bits)"),
@@ -75,6 +83,7 @@ final class FutexCalls {
                 blocks(11, "FUTEX_WAIT_REQUEUE_PI(uint expected, pointer deadline, pointer lock)")
                         .note("The lock is written by the thread that hands it over."),
                 special(12, "FUTEX_CMP_REQUEUE_PI(int wake, int requeue, out lock, uint expected)")
+                        .whenObserved(Handling.PLAIN)
                         .fixed("lock", Layout.INT)
                         .evenOnFailure());
     }

@@ -55,6 +55,7 @@ final class MemoryCalls {
                         "mremap(pointer address, size old_length, size new_length, flags, pointer new_address)"),
                 special(BRK, "brk(pointer address)"),
                 refused(MADVISE, "madvise(pointer address, size length, int advice)", Errno.EINVAL)
+                        .whenObserved(Handling.PLAIN)
                         .variants("advice", advice()),
                 blocks(MSYNC, "msync(pointer address, size length, flags)"),
                 // The pages before a hole are reported, although the call then fails.
@@ -93,20 +94,27 @@ final class MemoryCalls {
                                 PROCESS_MADVISE,
                                 "process_madvise(fd, pointer iov, size count, int advice, flags)",
                                 Errno.ENOSYS)
+                        .whenObserved(Handling.BLOCKS)
                         .note("Could discard pages unseen."),
-                refused(USERFAULTFD, "userfaultfd(flags)", Errno.ENOSYS).note("Lets pages be filled at any time."),
+                refused(USERFAULTFD, "userfaultfd(flags)", Errno.ENOSYS)
+                        .whenObserved(Handling.SPECIAL)
+                        .note("Lets pages be filled at any time."),
                 refused(
                                 REMAP_FILE_PAGES,
                                 "remap_file_pages(pointer address, size length, flags protection, size page, flags)",
                                 Errno.ENOSYS)
+                        .whenObserved(Handling.PLAIN)
                         .note("Obsolete; mmap does the same."),
                 refused(MSEAL, "mseal(pointer address, size length, flags)", Errno.ENOSYS)
+                        .whenObserved(Handling.PLAIN)
                         .note("Sealed mappings could not be restored."),
                 refused(MAP_SHADOW_STACK, "map_shadow_stack(pointer address, size, flags)", Errno.ENOSYS)
                         .note("Shadow stacks are not recorded."),
                 refused(MEMFD_SECRET, "memfd_secret(flags)", Errno.ENOSYS)
+                        .whenObserved(Handling.PLAIN)
                         .note("A checkpoint could not read its pages."),
                 refused(PKEY_ALLOC, "pkey_alloc(flags, flags rights)", Errno.ENOSPC)
+                        .whenObserved(Handling.SPECIAL)
                         .note("As on a CPU without protection keys."),
                 plain(PKEY_FREE, "pkey_free(int key)"));
     }
@@ -118,7 +126,7 @@ final class MemoryCalls {
                 plain(2, "MADV_SEQUENTIAL"),
                 plain(3, "MADV_WILLNEED"),
                 special(4, "MADV_DONTNEED"),
-                special(8, "MADV_FREE"),
+                special(8, "MADV_FREE").whenObserved(Handling.PLAIN),
                 special(9, "MADV_REMOVE"),
                 special(10, "MADV_DONTFORK"),
                 special(11, "MADV_DOFORK"),
@@ -136,8 +144,8 @@ final class MemoryCalls {
                 plain(23, "MADV_POPULATE_WRITE"),
                 special(24, "MADV_DONTNEED_LOCKED"),
                 special(25, "MADV_COLLAPSE"),
-                refused(100, "MADV_HWPOISON", Errno.EINVAL),
-                refused(101, "MADV_SOFT_OFFLINE", Errno.EINVAL),
+                refused(100, "MADV_HWPOISON", Errno.EINVAL).whenObserved(Handling.PLAIN),
+                refused(101, "MADV_SOFT_OFFLINE", Errno.EINVAL).whenObserved(Handling.PLAIN),
                 special(102, "MADV_GUARD_INSTALL"),
                 plain(103, "MADV_GUARD_REMOVE"));
     }

@@ -41,7 +41,7 @@ final class ProcessCommands {
                 plain(37, "PR_GET_CHILD_SUBREAPER(out enabled)").fixed("enabled", Layout.INT),
                 plain(38, "PR_SET_NO_NEW_PRIVS(long enable)"),
                 plain(39, "PR_GET_NO_NEW_PRIVS()"),
-                plain(40, "PR_GET_TID_ADDRESS(out address)").fixed("address", Layout.LONG),
+                special(40, "PR_GET_TID_ADDRESS(out address)").fixed("address", Layout.LONG),
                 plain(41, "PR_SET_THP_DISABLE(long disable, flags)"),
                 plain(42, "PR_GET_THP_DISABLE()"),
                 plain(47, "PR_CAP_AMBIENT(long action, long capability)"),
@@ -89,7 +89,9 @@ final class ProcessCommands {
                 plain(0x1003, "ARCH_GET_FS(out base)").fixed("base", Layout.LONG),
                 special(0x1004, "ARCH_GET_GS(out base)").fixed("base", Layout.LONG),
                 plain(0x1011, "ARCH_GET_CPUID()"),
-                refused(0x1012, "ARCH_SET_CPUID", Errno.ENODEV).note("As on a CPU without CPUID faulting."),
+                refused(0x1012, "ARCH_SET_CPUID", Errno.ENODEV)
+                        .whenObserved(Handling.PLAIN)
+                        .note("As on a CPU without CPUID faulting."),
                 special(0x1021, "ARCH_GET_XCOMP_SUPP(out features)").fixed("features", Layout.LONG),
                 special(0x1022, "ARCH_GET_XCOMP_PERM(out features)").fixed("features", Layout.LONG),
                 plain(0x1023, "ARCH_REQ_XCOMP_PERM(long component)")

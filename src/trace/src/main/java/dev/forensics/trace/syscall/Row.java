@@ -30,6 +30,7 @@ final class Row {
     private final List<NamedOutput> outputs = new ArrayList<>();
     private final Set<RowFlag> flags = EnumSet.noneOf(RowFlag.class);
     private Handling asynchronousHandling;
+    private Handling observedHandling;
     private int error;
     private String descriptor = NONE;
     private String mask = NONE;
@@ -42,6 +43,7 @@ final class Row {
     private Row(Handling handling, int code, String signature) {
         this.handling = handling;
         this.asynchronousHandling = handling;
+        this.observedHandling = handling;
         this.code = code;
         this.signature = signature;
     }
@@ -157,6 +159,12 @@ final class Row {
     /** The handling of a refused call once asynchronous interfaces are allowed. */
     Row whenAllowed(Handling allowed) {
         asynchronousHandling = allowed;
+        return whenObserved(allowed);
+    }
+
+    /** The handling in a process that is only ever observed, where only exactness needed the usual one. */
+    Row whenObserved(Handling real) {
+        observedHandling = real;
         return this;
     }
 
@@ -199,6 +207,7 @@ final class Row {
                 buildOutputs(arguments),
                 handling,
                 asynchronousHandling,
+                observedHandling,
                 support(),
                 error,
                 Collections.unmodifiableSet(allFlags),

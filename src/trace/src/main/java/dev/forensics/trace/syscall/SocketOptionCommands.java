@@ -72,7 +72,9 @@ final class SocketOptionCommands {
     private static List<Row> tcpOptions() {
         return List.of(
                 measurable(28, "TCP_SAVED_SYN"),
-                refused(35, "TCP_ZEROCOPY_RECEIVE", Errno.ENOPROTOOPT).note("Maps received packets into the program."),
+                refused(35, "TCP_ZEROCOPY_RECEIVE", Errno.ENOPROTOOPT)
+                        .whenObserved(Handling.PLAIN)
+                        .note("Maps received packets into the program."),
                 fallback(41, "TCP_AO_GET_KEYS").note("The length is that of one key, and it writes many."));
     }
 

@@ -10,6 +10,7 @@ import java.util.Set;
  * @param name the kernel's name for the call, or the C name of the subcommand
  * @param arguments those that are really used; the other registers hold anything
  * @param asynchronousHandling replaces {@code handling} when asynchronous interfaces are allowed
+ * @param observedHandling replaces it in a process that is only ever observed
  * @param error the positive errno of a refused call, else 0
  * @param descriptorArgument valid with {@link RowFlag#HAS_DESCRIPTOR}
  * @param maskArgument valid with {@link RowFlag#HAS_MASK} or {@link RowFlag#HAS_INDIRECT_MASK}
@@ -24,6 +25,7 @@ public record Syscall(
         List<Output> outputs,
         Handling handling,
         Handling asynchronousHandling,
+        Handling observedHandling,
         Support support,
         int error,
         Set<RowFlag> flags,

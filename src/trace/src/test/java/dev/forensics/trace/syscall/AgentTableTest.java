@@ -56,7 +56,7 @@ class AgentTableTest {
         assertThat(handling(SyscallNumbers.IO_URING_SETUP)).isEqualTo(Handling.REFUSED.code());
         assertThat((int) find(table, SyscallNumbers.IO_SUBMIT).get(7)).isEqualTo(Errno.ENOSYS);
         assertThat((int) find(allowed, SyscallNumbers.IO_URING_SETUP).get(0)).isEqualTo(Handling.SPECIAL.code());
-        assertThat((int) find(allowed, SyscallNumbers.IO_SUBMIT).get(0)).isEqualTo(Handling.BLOCKS.code());
+        assertThat((int) find(allowed, SyscallNumbers.IO_SUBMIT).get(0)).isEqualTo(Handling.SPECIAL.code());
         assertThat((int) find(allowed, SyscallNumbers.RSEQ).get(0)).isEqualTo(Handling.REFUSED.code());
     }
 

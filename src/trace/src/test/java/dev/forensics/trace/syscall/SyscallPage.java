@@ -38,6 +38,9 @@ final class SyscallPage {
 
             A fallback keeps the token. If it waits, so do all threads that share its memory.
 
+            All this holds for a process that may be exact. In [mode `observe`](limits.md#what-a-recorded-program-sees) nothing
+            waits for a token, and the calls marked "real when observing" go to the kernel as they are.
+
             ## Calls
 
             """;
@@ -97,7 +100,13 @@ final class SyscallPage {
         String handling = support == Support.PARTIAL && !row.variants().isEmpty()
                 ? "[by subcommand](#" + row.name() + ")"
                 : handling(row);
-        cells(List.of(number, name, words(support), handling, memory(row), row.note()));
+        cells(List.of(number, name, words(support), handling, memory(row), note(row)));
+    }
+
+    private static String note(Syscall row) {
+        return row.observedHandling() == row.handling() || row.handling() == Handling.FALLBACK
+                ? row.note()
+                : (row.note() + " Real when observing.").strip();
     }
 
     private void cells(List<String> cells) {

@@ -5,6 +5,9 @@ public final class XsaveComponents {
     /** AMX's tiles, which the agent does not keep. */
     public static final long TILE_DATA = 1L << 18;
 
+    /** Those and their configuration. */
+    public static final long TILES = TILE_DATA | 1L << 17;
+
     /** x87, SSE, AVX, the three of AVX-512, the protection keys, and APX, which an attached process may be using. */
     private static final long KEPT = 0x802e7;
 
