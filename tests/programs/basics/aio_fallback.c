@@ -1,5 +1,5 @@
 // Reads through kernel AIO, or falls back to pread.
-// differs: AIO is missing
+// differs unless observed: AIO is missing
 #include "check.h"
 
 #include <linux/aio_abi.h>

@@ -1,5 +1,5 @@
 // Reads the vendor, and a leaf that differs between processors.
-// differs: some features are hidden
+// differs unless observed: some features are hidden
 #include "check.h"
 
 #include <cpuid.h>

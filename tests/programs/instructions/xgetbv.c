@@ -1,5 +1,5 @@
 // Reads which register state is enabled, and which is in use.
-// differs: some components are hidden, and the others count as in use
+// differs unless observed: some components are hidden, and the others count as in use
 #include "check.h"
 
 #include <cpuid.h>

@@ -1,5 +1,5 @@
 // Reads pages after MADV_FREE, when they may hold either the old bytes or zeros.
-// differs: freed pages are dropped at once
+// differs unless observed: freed pages are dropped at once
 #include "check.h"
 
 int main(void) {

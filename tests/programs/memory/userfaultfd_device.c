@@ -1,5 +1,5 @@
 // Has the kernel fill a page through /dev/userfaultfd, and does without where that cannot be had.
-// differs: userfaultfd is missing
+// differs unless observed: userfaultfd is missing
 #include "check.h"
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>

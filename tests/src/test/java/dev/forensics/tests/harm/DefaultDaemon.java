@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.cli.client.DaemonClient;
 import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.tests.support.TestPrograms;
 import dev.forensics.trace.status.ServiceStatus;
 import java.io.IOException;
@@ -13,7 +14,7 @@ import java.time.Duration;
 import java.util.Optional;
 import org.awaitility.Awaitility;
 
-/** The real bin/forensicsd, with no setting but its paths. */
+/** The real bin/forensicsd, with no setting but its paths and its mode. */
 final class DefaultDaemon implements AutoCloseable {
     private static final Duration BUILD_AND_START = Duration.ofMinutes(10);
 
@@ -21,12 +22,14 @@ final class DefaultDaemon implements AutoCloseable {
     private final Process process;
     private final Path log;
 
-    DefaultDaemon(Path parent) throws IOException {
+    DefaultDaemon(Path parent, RecordingMode mode) throws IOException {
         Path directory = Files.createTempDirectory(parent, "daemon");
         control = new DaemonClient(directory.resolve("control.sock"));
         log = directory.resolve("log");
         Files.writeString(
-                directory.resolve("forensics.yaml"), "data-dir: data\nsocket: control.sock\nlisten: 127.0.0.1:0\n");
+                directory.resolve("forensics.yaml"),
+                "data-dir: data\nsocket: control.sock\nlisten: 127.0.0.1:0\n"
+                        + (mode == RecordingMode.AUTO ? "" : "defaults:\n  mode: " + mode.label() + "\n"));
         process = new ProcessBuilder(TestPrograms.HOME + "/bin/forensicsd", "--config", "forensics.yaml")
                 .directory(directory.toFile())
                 .redirectErrorStream(true)

@@ -20,7 +20,7 @@ record Observation(String ending, String output, @Nullable KernelView view) {
 
     private Map<String, String> facts(Plan plan) {
         Map<String, String> facts = new TreeMap<>(Map.of(ENDING, ending));
-        if (!plan.subject().showsRecording()) {
+        if (!plan.subject().showsRecording(plan.mode())) {
             // Sorted, since the order of threads and processes is free.
             List<String> lines = output.lines().sorted().toList();
             facts.put(
@@ -31,7 +31,7 @@ record Observation(String ending, String output, @Nullable KernelView view) {
                             line -> "the line '" + shapeOf(line) + "'", Collectors.joining(", "))));
         }
         if (view != null) {
-            if (!plan.subject().showsRecording()) {
+            if (!plan.subject().showsRecording(plan.mode())) {
                 // Threads that open files at once may get each other's numbers.
                 facts.put("the descriptors", view.descriptors().keySet().toString());
                 facts.put(
@@ -39,7 +39,7 @@ record Observation(String ending, String output, @Nullable KernelView view) {
                         view.descriptors().values().stream().sorted().toList().toString());
             }
             facts.putAll(view.lasting());
-            if (plan.subject().showsRecording()) {
+            if (plan.subject().showsRecording(plan.mode())) {
                 facts.remove("limits");
             }
             facts.putAll(plan.scenario() == Scenario.DETACHED ? view.signals() : Map.of());

@@ -1,5 +1,6 @@
 package dev.forensics.tests.harm;
 
+import dev.forensics.record.api.RecordingMode;
 import java.util.List;
 import java.util.SplittableRandom;
 
@@ -36,6 +37,10 @@ record Plan(Subject subject, Scenario scenario, long seed, int attempt, Moment a
                 : new Moment(random.nextInt(from, to), false, 0);
     }
 
+    RecordingMode mode() {
+        return Selection.modeOf(seed, subject.name());
+    }
+
     Plan next() {
         return of(subject, scenario, seed, attempt + 1);
     }
@@ -51,7 +56,13 @@ record Plan(Subject subject, Scenario scenario, long seed, int attempt, Moment a
     @Override
     public String toString() {
         String second = scenario == Scenario.ATTACHED ? "" : ", " + scenario + " " + then;
-        return "%s, seed %d: attached %s of %d%s"
-                .formatted(subject.name(), seed, attach, subject.timesNs().size(), second);
+        return "%s, seed %d, mode %s: attached %s of %d%s"
+                .formatted(
+                        subject.name(),
+                        seed,
+                        mode().label(),
+                        attach,
+                        subject.timesNs().size(),
+                        second);
     }
 }

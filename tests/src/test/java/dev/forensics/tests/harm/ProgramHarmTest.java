@@ -3,6 +3,7 @@ package dev.forensics.tests.harm;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.TestPrograms;
 import java.io.IOException;
@@ -28,8 +29,8 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class ProgramHarmTest {
     private static final int SIGHTINGS = 3;
-    private static final int PLANS_PER_DAEMON = 60;
-    private static final int KILLS_PER_DAEMON = 20;
+    private static final int PLANS_PER_DAEMON = 80;
+    private static final int KILLS_PER_DAEMON = 28;
     private static final int WORKERS = 4;
     private static final long LONGEST_KILL_DELAY_NS = 3_000_000;
 
@@ -68,7 +69,8 @@ class ProgramHarmTest {
             scenariosOf(subject, seed).forEach(scenario -> add(new Task(Plan.of(subject, scenario, seed, 0))));
         }
         while (!survivals.isEmpty() || !kills.isEmpty()) {
-            playAgainstOneDaemon(seed);
+            playAgainstOneDaemon(
+                    seed, (kills.isEmpty() ? survivals : kills).element().plan.mode());
         }
         System.out.printf(
                 "seed %d: %d programs, %d runs, of which %d missed their plan and %d met a blocked thread%n",
@@ -93,25 +95,26 @@ class ProgramHarmTest {
         (task.plan.scenario() == Scenario.KILLED ? kills : survivals).add(task);
     }
 
-    private static List<Task> take(Deque<Task> queue, int most) {
-        List<Task> taken = new ArrayList<>();
-        while (taken.size() < most && !queue.isEmpty()) {
-            taken.add(queue.remove());
-        }
+    private static List<Task> take(Deque<Task> queue, RecordingMode mode, int most) {
+        List<Task> taken = queue.stream()
+                .filter(task -> task.plan.mode() == mode)
+                .limit(most)
+                .toList();
+        taken.forEach(queue::remove);
         return taken;
     }
 
-    private void playAgainstOneDaemon(long seed) throws IOException {
-        try (DefaultDaemon daemon = new DefaultDaemon(directory)) {
-            SharedKill never = new SharedKill(daemon, Integer.MAX_VALUE, 0);
-            for (int left = PLANS_PER_DAEMON; left > 0 && !survivals.isEmpty(); ) {
-                List<Task> tasks = take(survivals, left);
+    private void playAgainstOneDaemon(long seed, RecordingMode mode) throws IOException {
+        try (DefaultDaemon daemon = new DefaultDaemon(directory, mode)) {
+            SharedKill never = new SharedKill(List.of(daemon), Integer.MAX_VALUE, 0);
+            int left = PLANS_PER_DAEMON;
+            for (List<Task> tasks; !(tasks = take(survivals, mode, left)).isEmpty(); ) {
                 play(tasks, WORKERS, daemon, never);
                 left -= tasks.size();
             }
-            List<Task> doomed = take(kills, KILLS_PER_DAEMON);
+            List<Task> doomed = take(kills, mode, KILLS_PER_DAEMON);
             long delayNs = Selection.random(seed, "kill " + played).nextLong(LONGEST_KILL_DELAY_NS);
-            play(doomed, doomed.size(), daemon, new SharedKill(daemon, doomed.size(), delayNs));
+            play(doomed, doomed.size(), daemon, new SharedKill(List.of(daemon), doomed.size(), delayNs));
         }
     }
 

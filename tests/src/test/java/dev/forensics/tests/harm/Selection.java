@@ -1,5 +1,6 @@
 package dev.forensics.tests.harm;
 
+import dev.forensics.record.api.RecordingMode;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.LongStream;
@@ -22,6 +23,11 @@ final class Selection {
     static boolean includes(String name) {
         return List.of(System.getProperty("forensics.harm.names", "").split(",", -1)).stream()
                 .anyMatch(name::contains);
+    }
+
+    /** A quarter are observed. The rest get the daemon's default. */
+    static RecordingMode modeOf(long seed, String subject) {
+        return random(seed, "the mode of " + subject).nextInt(4) == 0 ? RecordingMode.OBSERVE : RecordingMode.AUTO;
     }
 
     /** The same for one subject whatever else is selected. */

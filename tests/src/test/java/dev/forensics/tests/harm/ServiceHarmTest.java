@@ -3,6 +3,7 @@ package dev.forensics.tests.harm;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.workloads.KnownServers;
 import dev.forensics.tests.workloads.LoadedServer;
@@ -62,14 +63,17 @@ class ServiceHarmTest {
                 kinds.size(),
                 name -> services.add(new ServiceUnderInit(name, kinds.get(name), directory, seed)));
         forAll("native", ServiceUnderInit::runNatively);
-        try (DefaultDaemon daemon = new DefaultDaemon(directory)) {
-            attach(daemon);
+        try (DefaultDaemon usual = new DefaultDaemon(directory, RecordingMode.AUTO);
+                DefaultDaemon observing = new DefaultDaemon(directory, RecordingMode.OBSERVE)) {
+            Function<ServiceUnderInit, DefaultDaemon> daemonOf =
+                    service -> Selection.modeOf(seed, service.name) == RecordingMode.OBSERVE ? observing : usual;
+            attach(daemonOf);
             forAll("detach", service -> {
-                service.underLoad(() -> daemon.control.detach(service.name));
+                service.underLoad(() -> daemonOf.apply(service).control.detach(service.name));
                 service.assertNativeView(Scenario.DETACHED);
             });
-            attach(daemon);
-            SharedKill kill = new SharedKill(daemon, services.size(), 0);
+            attach(daemonOf);
+            SharedKill kill = new SharedKill(List.of(usual, observing), services.size(), 0);
             forAll("kill", service -> {
                 try (SharedKill.Ticket ticket = kill.new Ticket()) {
                     service.underLoad(() -> {
@@ -86,8 +90,9 @@ class ServiceHarmTest {
         forAll("stop", ServiceUnderInit::stop);
     }
 
-    private void attach(DefaultDaemon daemon) {
+    private void attach(Function<ServiceUnderInit, DefaultDaemon> daemonOf) {
         forAll("attach", service -> {
+            DefaultDaemon daemon = daemonOf.apply(service);
             service.underLoad(() -> daemon.control.attach(service.name, service.pid(), false));
             service.assertRecordedBy(daemon);
             service.assertNativeView(Scenario.ATTACHED);

@@ -74,8 +74,8 @@ final class ServiceUnderInit implements AutoCloseable {
         } catch (Throwable failure) {
             List<String> lines = Files.readAllLines(output, StandardCharsets.ISO_8859_1);
             List<String> last = lines.subList(Math.max(0, lines.size() - 5), lines.size());
-            return Optional.of("%s, seed %d, failed at the last of %s: %s; %s printed %s"
-                    .formatted(name, seed, history, failure, init, last));
+            return Optional.of("%s, seed %d, mode %s, failed at the last of %s: %s; %s printed %s"
+                    .formatted(name, seed, Selection.modeOf(seed, name).label(), history, failure, init, last));
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.forensics.tests.harm;
 
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -10,12 +11,12 @@ final class SharedKill {
     private final CompletableFuture<Void> imminent = new CompletableFuture<>();
     private final CompletableFuture<Void> death;
 
-    SharedKill(DefaultDaemon daemon, int tickets, long delayNs) {
+    SharedKill(List<DefaultDaemon> daemons, int tickets, long delayNs) {
         awaited = new AtomicInteger(tickets);
         death = imminent.thenRunAsync(
                 () -> {
                     LockSupport.parkNanos(delayNs);
-                    daemon.kill();
+                    daemons.forEach(DefaultDaemon::kill);
                 },
                 task -> new Thread(task).start());
     }

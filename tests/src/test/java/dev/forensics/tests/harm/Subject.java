@@ -1,5 +1,6 @@
 package dev.forensics.tests.harm;
 
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.tests.support.TestPrograms;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -28,8 +29,11 @@ record Subject(String name, Path binary, List<Long> timesNs, int viewMoment, Obs
     }
 
     /** Whether its output, descriptors or limits show something that docs/limits.md lists under what a recorded program sees. */
-    boolean showsRecording() {
-        return !TestPrograms.directives(name, "differs:").isEmpty();
+    boolean showsRecording(RecordingMode mode) {
+        return !TestPrograms.directives(name, "differs:").isEmpty()
+                || (mode != RecordingMode.OBSERVE
+                        && !TestPrograms.directives(name, "differs unless observed:")
+                                .isEmpty());
     }
 
     /** Only the long form plays such a scenario, and fails. */
