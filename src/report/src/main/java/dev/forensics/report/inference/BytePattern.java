@@ -16,8 +16,8 @@ public final class BytePattern {
     private static final int TELLING_BINARY = 4;
     private static final int TELLING_IN_VALUE = 3;
 
-    /** The value is at {@code offset} in the input. With what matches around it, so many bytes tell. */
-    record Match(int offset, int strength) {}
+    /** The value is at {@code offset} in the input. With what matches around it, so many bytes tell. It may have an equal further on. */
+    record Match(int offset, int strength, boolean hasEqual) {}
 
     private final byte[] memory;
     private final int valueAt;
@@ -95,7 +95,9 @@ public final class BytePattern {
             int strength = telling(start, end);
             if (strength >= (isText(start, end) ? TELLING_TEXT : TELLING_BINARY)
                     && (best == null || strength > best.strength)) {
-                best = new Match(offset, strength);
+                best = new Match(offset, strength, false);
+            } else if (best != null && strength == best.strength) {
+                best = new Match(best.offset, strength, true);
             }
         }
         return Optional.ofNullable(best);

@@ -27,7 +27,7 @@ public final class InputSearch implements ProcessEvents.Visitor {
 
     private static final int EVENTS_BETWEEN_CLOCK_READS = 4096;
 
-    private record Hit(long event, int tid, long timeNs, long offset, int strength) {}
+    private record Hit(long event, int tid, long timeNs, long offset, BytePattern.Match match) {}
 
     private final CrashScene scene;
     private final BytePattern pattern;
@@ -86,12 +86,13 @@ public final class InputSearch implements ProcessEvents.Visitor {
         for (ByteBuffer buffer : buffers) {
             BytePattern.Match match = pattern.in(buffer).orElse(null);
             isFound |= match != null;
-            if (match != null && (best == null || match.strength() >= best.strength)) {
-                best = new Hit(event, tid, timeNs, passed + match.offset(), match.strength());
+            if (match != null && (best == null || match.strength() >= best.match.strength())) {
+                best = new Hit(event, tid, timeNs, passed + match.offset(), match);
             }
             passed += SCATTER.contains(call) ? buffer.remaining() : 0;
         }
         hits += isFound ? 1 : 0;
+        isLate |= isFound && !scene.hasTime();
     }
 
     @Override
@@ -102,7 +103,7 @@ public final class InputSearch implements ProcessEvents.Visitor {
     public Optional<TrailLink> link() {
         return Optional.ofNullable(best).map(hit -> {
             String text = "This input holds the bytes " + Quoting.quote(pattern.bytes(), false) + " at offset "
-                    + hit.offset + "."
+                    + hit.offset + (hit.match.hasEqual() ? ", and further on." : ".")
                     + (hits == 1 ? "" : " It is the best and latest of " + hits + " that do.");
             String moment =
                     hit.event == DecodedEvent.NO_NUMBER ? hit.timeNs / 1_000_000 + "ms" : Long.toString(hit.event);
@@ -119,7 +120,7 @@ public final class InputSearch implements ProcessEvents.Visitor {
         } else if (best != null) {
             return "";
         } else if (!pattern.isWorthSearching()) {
-            return " The value is too common to be looked for in the inputs.";
+            return " The value is too short or too common to be looked for in the inputs.";
         }
         return cutInputs == 0
                 ? " No recorded input holds its bytes."

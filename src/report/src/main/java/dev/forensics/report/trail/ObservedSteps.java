@@ -1,6 +1,7 @@
 package dev.forensics.report.trail;
 
 import dev.forensics.debug.events.Quoting;
+import dev.forensics.linux.sys.Kernel;
 import dev.forensics.report.inference.BytePattern;
 import dev.forensics.report.inference.InputSearch;
 import dev.forensics.report.inference.MemoryHistory;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes a trail through an observed stretch by inference, from a checkpoint in it or from the start of the exact one after. */
 record ObservedSteps(CrashScene scene, Trail trail, int tid) {
-    private static final int BYTES_AROUND = 32;
+    private static final int BYTES_AROUND = 256;
 
     /** Returns where the value lies if the trail can go on exactly from where the scene then stands. Else it has ended. */
     Optional<ValueLocation.InMemory> cross(ValueLocation place) {
@@ -86,7 +87,9 @@ record ObservedSteps(CrashScene scene, Trail trail, int tid) {
     }
 
     private BytePattern patternAt(ValueLocation.InMemory place) {
-        int before = scene.isMapped(place.address() - BYTES_AROUND) ? BYTES_AROUND : 0;
+        int before = scene.isMapped(place.address() - BYTES_AROUND)
+                ? BYTES_AROUND
+                : (int) (place.address() % Kernel.PAGE_BYTES);
         byte[] memory =
                 scene.read(new ValueLocation.InMemory(place.address() - before, before + place.size() + BYTES_AROUND));
         return memory.length < before + place.size()

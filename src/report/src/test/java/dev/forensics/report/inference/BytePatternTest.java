@@ -22,6 +22,8 @@ class BytePatternTest {
     void theBytesAroundAValueSayWhichOfItsOccurrencesItIs() {
         BytePattern pattern = new BytePattern(bytes("name=AAAAAAAAAAAA"), 7, 8);
         assertThat(offset(pattern, "AAAAAAAAAAAAAAAA&name=AAAAAAAAAAAA")).contains(24);
+        assertThat(pattern.in(ByteBuffer.wrap(bytes("A".repeat(30)))))
+                .hasValueSatisfying(match -> assertThat(match.hasEqual()).isTrue());
     }
 
     @Test
