@@ -80,6 +80,10 @@ final class Coverage {
                 .count();
     }
 
+    boolean hasCheckpoint() {
+        return checkpoints > 0;
+    }
+
     /** Needs the daemon to be running still. */
     String cells() throws IOException, InterruptedException {
         return String.format(

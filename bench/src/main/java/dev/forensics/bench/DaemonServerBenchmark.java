@@ -62,6 +62,9 @@ record DaemonServerBenchmark(String name, Workload workload, Demand demand) impl
             coverage = new Coverage(workspace, daemon);
             row = compare(load, plain, recorded, coverage, pairs) + " | " + coverage.cells();
         }
+        if (!coverage.hasCheckpoint()) {
+            throw new IOException("no checkpoint fell in the measured time, so this does not count: " + row);
+        }
         coverage.replay();
         return row;
     }

@@ -38,6 +38,7 @@ final class StatusReader {
                 gap.isPresent(),
                 service.counters.eventsOfEnded
                         + modes.observedEvents()
+                        + modes.lostEvents()
                         + service.processes.values().stream()
                                 .mapToLong(process -> process.slot.events() - process.eventsAtStart)
                                 .sum(),
