@@ -47,14 +47,14 @@ final class StatusCommand implements Runnable {
                         "LONGEST PAUSE",
                         "PIDS");
         for (ServiceStatus service : status.services()) {
-            boolean isRecorded = service.mode() != null;
+            String mode = service.mode();
             table.row(
                     service.name(),
                     service.state(),
-                    isRecorded ? service.mode() : "-",
+                    mode == null ? "-" : mode,
                     Words.seconds(service.windowSeconds()),
                     service.windowSeconds() > 0 ? Percent.of(service.exactShare()) : "-",
-                    isRecorded ? Percent.of(service.estimatedSlowdown()) : "-",
+                    mode == null ? "-" : Percent.of(service.estimatedSlowdown()),
                     service.events(),
                     service.gaps(),
                     Units.formatBytes(service.ringBytes() + service.baseBytes()),
