@@ -78,7 +78,7 @@ struct process {
     u32 shares_memory;
     u32 end_kind;
     u32 end_code;
-    u32 end_tid;
+    u32 end_tid; /* without an `end_kind`: the thread has gone into an exec that the recorder does not follow */
     u32 has_logged_end;
     u32 has_exact_end; /* the stream leads up to it */
     u64 end_pc;

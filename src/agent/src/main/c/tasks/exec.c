@@ -62,11 +62,13 @@ void exec_program(struct thread *thread, struct call *call) {
     enum answer answer = ask_recorder(thread, REQUEST_EXEC, directory, path, thread->is_guest);
     if (answer == ANSWER_NONE && local.slot != NO_SLOT) {
         ADD(arena.unseen_execs, 1);
+        SWAP_IF(this_process()->end_tid, 0, thread->is_guest ? 0 : thread->tid);
     }
     if (answer != ANSWER_DONE) {
         restore_limits(0);
     }
     long result = exec_with_real_state(thread, call);
+    SWAP_IF(this_process()->end_tid, thread->tid, 0);
     make_room(0);
     if (answer != ANSWER_NONE) {
         ask_recorder(thread, REQUEST_EXEC_FAILED, 0, 0, 0);

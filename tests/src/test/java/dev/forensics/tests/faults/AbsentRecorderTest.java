@@ -39,6 +39,19 @@ class AbsentRecorderTest {
     }
 
     @Test
+    void aProgramThatCameAndWentUnseenIsNotTakenForKilled() throws Exception {
+        try (Stage stage = new Stage(directory, Stage.brieflyPatient())) {
+            stage.freezeRecorder();
+            stage.puppet.check("exec", 5);
+            stage.puppet.process.getOutputStream().close();
+            assertThat(stage.puppet.process.waitFor()).isZero();
+            stage.thawRecorder();
+            stage.awaitEndOf(stage.puppet.pid);
+            assertThat(stage.ended).allMatch(process -> process.end().kind().equals(End.UNRECORDED));
+        }
+    }
+
+    @Test
     void programsStartedWhileItIsGoneArePickedUp() throws IOException {
         try (Stage stage = new Stage(directory, Stage.unhurried())) {
             stage.puppet.check("work", 2);

@@ -54,6 +54,21 @@ class AdoptionTest {
                         && checkpoint.reason().equals("final"));
     }
 
+    /** It has seen the real kernel and CPU. */
+    @Test
+    void aProcessFromModeObserveIsExactOnlyAfterAnExec() throws IOException {
+        try (Stage stage = new Stage(directory, Stage.unhurried().mode(RecordingMode.OBSERVE))) {
+            stage.endRecorder();
+            assertThat(stage.restartRecorder(Stage.unhurried().mode(RecordingMode.AUTO)))
+                    .isTrue();
+            Waiting.until("the recording", stage.recorder::status, status -> !status.inGap());
+            stage.recorder.checkpoint();
+            assertThat(stage.recorder.status().modes().observedGroups()).isOne();
+            stage.puppet.check("exec", 1);
+            stage.assertResumes(stage.puppet.pid);
+        }
+    }
+
     @Test
     void theNewBudgetHolds() throws IOException {
         try (Stage stage = new Stage(directory, Stage.unhurried())) {

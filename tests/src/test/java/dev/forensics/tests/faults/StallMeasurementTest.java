@@ -77,7 +77,7 @@ class StallMeasurementTest {
                         + " | unrecorded | execs not followed |");
                 measure("cold", recorded, control, goesOn -> {});
                 healthy = measure("healthy", recorded, control, goesOn -> {});
-                assertEveryCrashHasItsCheckpoint(daemon.take(daemon.control.snapshot(NAME), directory));
+                requireCrashesStored(daemon.take(daemon.control.snapshot(NAME), directory));
                 requireExecsFollowed(recorded);
                 judge(measure("stopped", recorded, control, goesOn -> stopNowAndThen(daemon, goesOn)));
                 judge(measure("stuttering", recorded, control, goesOn -> daemon.stutter(random, goesOn)));
@@ -151,18 +151,24 @@ class StallMeasurementTest {
         }
     }
 
-    private static void assertEveryCrashHasItsCheckpoint(Path incident) {
+    private void requireCrashesStored(Path incident) {
         Manifest manifest = Replays.manifestOf(incident);
         List<Long> stored = manifest.checkpoints().stream()
                 .filter(checkpoint -> checkpoint.reason().equals("final"))
                 .flatMap(checkpoint -> checkpoint.processes().stream())
                 .map(Manifest.Position::serial)
                 .toList();
-        assertThat(manifest.processes())
-                .filteredOn(process -> process.end() != null
+        List<Manifest.ProcessInfo> crashed = manifest.processes().stream()
+                .filter(process -> process.end() != null
                         && process.end().kind().equals(Manifest.End.SIGNAL)
                         && process.startNs() > manifest.startNs())
-                .isNotEmpty()
-                .allMatch(process -> stored.contains(process.serial()));
+                .toList();
+        long lost = crashed.stream()
+                .filter(process -> !stored.contains(process.serial()))
+                .count();
+        System.out.printf("| %d crashes | %d without a last checkpoint |%n", crashed.size(), lost);
+        if (crashed.isEmpty() || lost > 0) {
+            misses.add("a healthy daemon lost " + lost + " of " + crashed.size() + " crashes");
+        }
     }
 }

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.forensics.cli.report.Reports;
 import dev.forensics.debug.events.DecodedEvent;
 import dev.forensics.linux.abi.Signals;
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.report.Report;
 import dev.forensics.report.scene.TrailLink;
@@ -189,14 +190,13 @@ class EndingsTest {
     }
 
     @Test
-    void showsTheLastStacksOfACrashInAGap() throws IOException {
-        try (Recorded recorded = start("contended", new RecordingOptions().tokenWaitBudget(0.2))) {
-            until(() -> recorded.status().inGap());
-            Report report = reportAfterGo(recorded);
+    void showsTheLastStacksOfACrashAfterExactnessHasEnded() throws IOException {
+        try (Recorded recorded = start("contended", new RecordingOptions().mode(RecordingMode.AUTO))) {
+            until(() -> recorded.status().modes().observedGroups() > 0);
+            Report report = reportAfterGo(recorded.allowObserving());
             assertThat(report.signal()).isEqualTo("SIGILL");
-            assertThat(report.culprit()).isNull();
-            assertThat(report.warnings()).anyMatch(warning -> warning.contains("gap"));
-            assertThat(report.trailEnd()).contains("ended in a gap", "as they ended");
+            assertThat(report.mode()).isEqualTo("observed");
+            assertThat(report.threads()).hasSize(3);
             assertThat(report.threads().get(0).crashed()).isTrue();
             assertThat(report.threads().get(0).stack().get(0).file()).endsWith(SOURCE);
         }

@@ -6,6 +6,7 @@ import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.code.CodeFile;
 import dev.forensics.record.code.CodePatcher;
+import dev.forensics.record.code.CodeWriter;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.inject.ThawTimer;
@@ -22,7 +23,7 @@ public final class CodeChanges {
 
     /** Changes code for a thread that waits in {@code request}, and logs the change. */
     public static CodePatcher loggingPatcher(RecordedProcess process, Request request) {
-        return new CodePatcher(process.memory, (address, bytes) -> {
+        return patcher(process, (address, bytes) -> {
             if (process.mailbox.isWaitingFor(request)) {
                 process.memory.writeOrThrow(address, bytes);
                 process.group.append(EventCodec.encodePatch(process.info.serial(), address, bytes));
@@ -32,11 +33,25 @@ public final class CodeChanges {
 
     /** Changes code while the process rests and no stream is written, and stops if its threads run on. */
     public static CodePatcher restingPatcher(RecordedProcess process) {
-        return new CodePatcher(process.memory, (address, bytes) -> {
+        return patcher(process, (address, bytes) -> {
             if (!process.gate.isForced()) {
                 process.memory.writeOrThrow(address, bytes);
             }
         });
+    }
+
+    /** A thread that found the recorder stopped would otherwise run on between a writer's check and its write. */
+    private static CodePatcher patcher(RecordedProcess process, CodeWriter writer) {
+        return new CodePatcher(
+                process.memory,
+                (address, bytes) -> ThawTimer.during(() -> {
+                    process.agent.setLocal(Abi.LOCAL_AT_CODE_IS_CHANGING, 1);
+                    try {
+                        writer.write(address, bytes);
+                    } finally {
+                        process.agent.setLocal(Abi.LOCAL_AT_CODE_IS_CHANGING, 0);
+                    }
+                }));
     }
 
     static void setTraps(RecordedService service, RecordedProcess process, CodePatcher patcher, MapsEntry entry) {
@@ -59,7 +74,7 @@ public final class CodeChanges {
         if (process.onlyObserved.isPresent()) {
             return true;
         }
-        CodePatcher patcher = new CodePatcher(process.memory, (address, bytes) -> {
+        CodePatcher patcher = patcher(process, (address, bytes) -> {
             if (process.gate.isForced()) {
                 throw new CancellationException();
             }

@@ -16,8 +16,8 @@ import java.util.concurrent.TimeUnit;
  * again and again instead, and the later ones are for a stop that comes while that thread is behind.
  */
 public final class ThawTimer implements AutoCloseable {
-    private static final long[] DELAYS_MS = {100, 300, 700, 3000};
-    private static final long REWIND_MS = 40;
+    private static final long[] DELAYS_MS = {4, 10, 30, 100, 700, 3000};
+    private static final long REWIND_MS = 2;
     private static final int CLOCK_MONOTONIC = 1;
     private static final long[] TIMERS =
             Arrays.stream(DELAYS_MS).map(unused -> create()).toArray();
@@ -53,8 +53,10 @@ public final class ThawTimer implements AutoCloseable {
     private static void changeUsers(int change) {
         synchronized (LOCK) {
             users += change;
-            wind();
-            LOCK.notifyAll();
+            if (users == Math.max(change, 0)) {
+                wind();
+                LOCK.notifyAll();
+            }
         }
     }
 

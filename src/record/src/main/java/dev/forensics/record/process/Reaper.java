@@ -79,6 +79,7 @@ public final class Reaper {
         } else if (process.agentMissingSinceNs == 0) {
             process.agentMissingSinceNs = nowNs;
         } else if (nowNs - process.agentMissingSinceNs > LONGEST_TEARDOWN_NS
+                && unseenExecs.mayAttach(nowNs)
                 && !ProcFiles.link(process.pid, "exe").isEmpty()) {
             recoverFromUnseenExec(process, nowNs);
         }
@@ -87,8 +88,10 @@ public final class Reaper {
     private static End endOf(RecordedProcess process, long nowNs) {
         process.group.drain();
         if (process.slot.endKind() == Abi.END_NONE) {
-            // The agent sees every other way to die.
-            return process.end(End.SIGNAL, Signals.SIGKILL, 0, 0, nowNs);
+            // The agent sees every other way to die, unless an exec has wiped it out.
+            return process.slot.endTid() != 0
+                    ? process.end(End.UNRECORDED, 0, 0, 0, nowNs)
+                    : process.end(End.SIGNAL, Signals.SIGKILL, 0, 0, nowNs);
         }
         String kind = process.slot.endKind() == Abi.END_EXIT ? End.EXIT : End.SIGNAL;
         return process.end(kind, process.slot.endCode(), process.slot.endTid(), process.slot.endPc(), nowNs);
