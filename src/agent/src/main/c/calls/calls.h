@@ -50,7 +50,8 @@ void redirect_fixed(struct thread *thread, u64 *pointer, u64 bytes);
 void add_piece_in_place(struct thread *thread, u64 address, u64 bytes);
 
 /* in_place.c */
-void find_outputs_in_place(struct thread *thread, const struct call *call, long result);
+u32 room_for_name(const struct call *call); /* before the call */
+void find_outputs_in_place(struct thread *thread, const struct call *call, long result, u32 name_room);
 
 /* writable.c */
 u64 writable_bytes(u64 address, u64 bytes);

@@ -33,13 +33,13 @@ static void add_vectors(struct thread *thread, u64 vectors, u64 count, u64 bytes
     }
 }
 
-static RARE void add_message(struct thread *thread, const struct msghdr *header, u64 bytes) {
+static RARE void add_message(struct thread *thread, const struct msghdr *header, u64 bytes, u32 name_room) {
     add_vectors(thread, header->vectors, header->vector_count, bytes);
-    add_range(thread, header->name, header->name_length);
+    add_range(thread, header->name, MIN(header->name_length, name_room));
     add_range(thread, header->control, header->control_length);
 }
 
-static void add_output(struct thread *thread, const struct output *output, u64 result) {
+static void add_output(struct thread *thread, const struct output *output, u64 result, u32 name_room) {
     u64 address = call_argument(&thread->registers, output->argument);
     u64 count = call_argument(&thread->registers, output->count_argument);
     struct mmsghdr message;
@@ -58,33 +58,47 @@ static void add_output(struct thread *thread, const struct output *output, u64 r
     case SHAPE_LENGTH_POINTER:
         if (count && read_program(&length, count, sizeof length)) {
             add_range(thread, count, sizeof length);
-            add_range(thread, address, length);
+            add_range(thread, address, MIN(length, name_room));
         }
         return;
     case SHAPE_IOVEC:
         return add_vectors(thread, address, count, result);
     case SHAPE_MSGHDR:
         if (read_program(&message.header, address, sizeof message.header)) {
-            add_message(thread, &message.header, result);
+            add_message(thread, &message.header, result, name_room);
         }
         return;
     case SHAPE_MMSGHDR:
         for (u64 i = 0; i < MIN(result, (u64)MOST_EXCERPTS) &&
                         read_program(&message, address + i * sizeof message, sizeof message);
              i++) {
-            add_message(thread, &message.header, message.length);
+            add_message(thread, &message.header, message.length, name_room);
         }
         return;
     }
 }
 
-void find_outputs_in_place(struct thread *thread, const struct call *call, long result) {
+/* The kernel replaces it with the length of the whole name or option. In a batch, the first message stands for all. */
+u32 room_for_name(const struct call *call) {
+    u32 room = 0;
+    const struct output *output = call->row->outputs;
+    for (; output < call->row->outputs + MAX_OUTPUTS && output->shape != SHAPE_NONE; output++) {
+        if (output->shape == SHAPE_LENGTH_POINTER && call->arguments[output->count_argument]) {
+            read_program(&room, call->arguments[output->count_argument], sizeof room);
+        } else if (output->shape == SHAPE_MSGHDR || output->shape == SHAPE_MMSGHDR) {
+            read_program(&room, call->arguments[output->argument] + offsetof(struct msghdr, name_length), sizeof room);
+        }
+    }
+    return room;
+}
+
+void find_outputs_in_place(struct thread *thread, const struct call *call, long result, u32 name_room) {
     const struct output *output = call->row->outputs;
     for (; output < call->row->outputs + MAX_OUTPUTS && output->shape != SHAPE_NONE; output++) {
         bool is_written = is_error(result) ? output->flags & OUTPUT_ALSO_ON_FAILURE && result != -CALL_NOT_MADE
                                            : result > 0 || call->number != __NR_wait4;
         if (is_written) {
-            add_output(thread, output, is_error(result) ? 0 : (u64)result);
+            add_output(thread, output, is_error(result) ? 0 : (u64)result, name_room);
         }
     }
 }

@@ -44,6 +44,7 @@ void make_call(struct thread *thread, struct call *call) {
         }
     }
     bool is_redirected = !settings.only_observes;
+    u32 name_room = is_redirected ? 0 : room_for_name(call);
     if (is_redirected && row->outputs[0].shape != SHAPE_NONE) {
         redirect_outputs(thread, call);
     }
@@ -73,7 +74,7 @@ void make_call(struct thread *thread, struct call *call) {
         adopt_temporary_mask(thread, &mask);
     }
     if (!is_redirected) {
-        find_outputs_in_place(thread, call, result);
+        find_outputs_in_place(thread, call, result, name_room);
     }
     finish_call(thread, call, result);
     if (UNLIKELY(call->number == __NR_unshare || call->number == __NR_setns)) {

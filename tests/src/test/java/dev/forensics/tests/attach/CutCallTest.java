@@ -9,6 +9,7 @@ import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.proc.TaskStat;
+import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.arena.AgentMemory;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -68,6 +69,21 @@ class CutCallTest {
     @Test
     void timeoutsRunOnThroughAttachAndDetach() throws IOException {
         start("timeouts");
+        target.ask('s');
+        for (int round = 0; round < PAUSES; round++) {
+            letThemWait();
+            attachOrDetach(round);
+        }
+        target.awaitRest(pid);
+        target.work();
+    }
+
+    @Test
+    void soDoThoseOfAsynchronousInterfaces() throws IOException {
+        target = new Target(directory, Target.fixture("ring_timeouts"));
+        attached = new Attached(directory, Attached.patient().mode(RecordingMode.OBSERVE));
+        assumeTrue(target.nextLine().equals("ready"), "needs io_uring and AIO");
+        pid = target.pidOf("ring_timeouts");
         target.ask('s');
         for (int round = 0; round < PAUSES; round++) {
             letThemWait();

@@ -7,8 +7,13 @@ import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
 import dev.forensics.tests.support.TestPrograms;
+import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.trace.observed.ObservedEvent;
+import dev.forensics.trace.observed.ObservedLog;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -38,6 +43,30 @@ class RealKernelTest {
             assertThat(run.stdout()).isEqualTo(nativeOutput());
             assertThat(run.seal().gaps()).isEmpty();
             assertThat(run.warnings()).isEmpty();
+        }
+    }
+
+    @Test
+    void whatTheKernelWritesInPlaceIsLogged() throws IOException {
+        List<String> command =
+                List.of(TestPrograms.build("fixtures/input_shapes.c").toString());
+        try (Recorded run = new Recorded(directory, Recorded.whole().mode(RecordingMode.OBSERVE), command)) {
+            assertThat(run.awaitEnd()).as(run::stderr).isZero();
+            run.seal();
+            List<String> written = new ArrayList<>();
+            try (IncidentFile file = IncidentFile.open(run.incident())) {
+                for (ObservedEvent event : new ObservedLog(file).forwards(0, Long.MAX_VALUE)) {
+                    if (event instanceof ObservedEvent.Call call) {
+                        call.excerpts().stream()
+                                .filter(excerpt -> excerpt.use() == ObservedEvent.Use.WRITTEN)
+                                .forEach(excerpt -> written.add(StandardCharsets.ISO_8859_1
+                                        .decode(excerpt.bytes())
+                                        .toString()));
+                    }
+                }
+            }
+            assertThat(written)
+                    .endsWith("plain", "scat", "tered", "mess", "age!", "one", "two", "cut ", "\13\0\0\0", "\1\0./");
         }
     }
 

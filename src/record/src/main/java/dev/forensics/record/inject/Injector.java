@@ -43,7 +43,7 @@ public final class Injector {
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     public record Assignment(int slot, byte[] streams, boolean checkpointAtExit, Treatment treatment) {}
 
-    /** @param onlyObserved why the process will never be exact, if so */
+    /** How it is recorded. {@code onlyObserved} says why it will never be exact, if so. */
     public record Treatment(Optional<ObserveReason> onlyObserved, boolean mayTrackWrites) {
         public static final Treatment USUAL = new Treatment(Optional.empty(), true);
     }
