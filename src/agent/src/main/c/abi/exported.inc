@@ -253,6 +253,7 @@ SIZE(padded_limit);
 FIELD(local, gate_is_closed);
 FIELD(local, gate_is_forced);
 FIELD(local, code_is_changing);
+FIELD(local, final_extension_ns);
 FIELD(local, mailbox);
 FIELD(local, last_words_end);
 FIELD(local, last_words);

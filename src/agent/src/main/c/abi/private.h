@@ -86,6 +86,7 @@ struct local {
     u32 gate_is_closed;   /* by the recorder: no thread may begin to run */
     u32 gate_is_forced;   /* by a thread that has waited too long: all run free, whatever the group says */
     u32 code_is_changing; /* the recorder is writing to code, so no wait may end before its deadline */
+    u64 final_extension_ns; /* for so long the recorder has been copying this crashed process */
     struct mailbox mailbox;
     u32 last_words_end;
     u8 last_words[LAST_WORDS_BYTES];          /* a ring */

@@ -68,7 +68,7 @@ static bool has_run_out(const struct patience *patience, u64 silent_ns) {
         bool is_slow = settings.sums_waits && patience->late_spells > 1 && was_mostly_late(patience) &&
                        patience->waited_ns > settings.deadline_ns;
         return is_slow || silent_ns > MAX(settings.silence_ns, (u64)FINAL_SILENCE_NS) ||
-               patience->waited_ns > MAX(settings.deadline_ns, (u64)FINAL_DEADLINE_NS);
+               patience->waited_ns > MAX(settings.deadline_ns, (u64)FINAL_DEADLINE_NS) + LOAD(local.final_extension_ns);
     }
     return silent_ns > settings.silence_ns || patience->waited_ns > patience->allowed_ns;
 }

@@ -197,7 +197,8 @@ final class RecorderLoop implements AutoCloseable {
     @Override
     public void close() {
         try (service;
-                admission) {
+                admission;
+                checkpoints) {
             execs.close();
             for (RecordedGroup group : service.allGroups()) {
                 group.drain();

@@ -47,6 +47,10 @@ final class Writers implements AutoCloseable, RecorderListener {
         process.getOutputStream().flush();
     }
 
+    boolean hasOutput() throws IOException {
+        return output.ready() || !process.isAlive();
+    }
+
     /** The number on its next line. */
     long next(String name) throws IOException {
         String line = output.readLine();

@@ -1,5 +1,7 @@
 package dev.forensics.record.checkpoint;
 
+import dev.forensics.linux.proc.MapsEntry;
+import java.util.Map;
 import dev.forensics.agent.Abi;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecordingMode;
@@ -39,6 +41,7 @@ public final class CheckpointJob {
     private final boolean isReturn;
     private boolean wantsExactness;
     private boolean isSmall = true;
+    private Map<RecordedProcess, List<MapsEntry>> earlyMaps = Map.of();
     private long workNs;
     private long lastWithoutEndNs = System.nanoTime();
     private @Nullable PauseClock clock;
@@ -64,6 +67,7 @@ public final class CheckpointJob {
         long nowNs = System.nanoTime();
         workNs += nowNs - startNs;
         if (isOver && isReturn && service.options.mode() == RecordingMode.AUTO) {
+            workNs += ahead.writerWorkNs();
             if (failure == ObserveReason.LONG_PAUSE) {
                 group.life.holdReturnAfterLongPause(workNs, nowNs);
             }
@@ -158,13 +162,16 @@ public final class CheckpointJob {
             return false;
         }
         boolean isHeldUp = isHeldUp();
-        wantsExactness = (wantsExactness || isHeldUp) && group.wantsExactness(System.nanoTime());
-        if (!wantsExactness && !isNeeded() && !isHeldUp) {
-            group.life.abandonCheckpoint();
-            return false;
-        }
+        // The copying itself makes threads wait for a core, which looks like contention.
+        boolean isCommitted = isReturn && !hasEnding();
+        wantsExactness = isCommitted || ((wantsExactness || isHeldUp) && group.wantsExactness(System.nanoTime()));
         if (!wantsExactness && !hasLeaving()) {
             isSmall = bytesToCopy() <= CheckpointTaker.MOST_OBSERVED_BYTES;
+        }
+        if (!isSmall && !isHeldUp) {
+            earlyMaps = GroupMappings.read(group.activeMembers().stream()
+                    .filter(member -> member.agent.activities().length == 1)
+                    .toList());
         }
         labels.prepare(group, isHeldUp);
         clock = new PauseClock(service, group);
@@ -187,7 +194,7 @@ public final class CheckpointJob {
     }
 
     private Need gather(PauseClock pause) {
-        CheckpointTaker taker = new CheckpointTaker(service, group, pause, ahead, labels);
+        CheckpointTaker taker = new CheckpointTaker(service, group, pause, ahead, labels, earlyMaps);
         Optional<CopyBehind> rest = Optional.empty();
         boolean wasExact = group.isExact();
         if (group.slot.state() != (group.isExact() ? Abi.GROUP_EXACT : Abi.GROUP_GATHERING)) {

@@ -38,9 +38,13 @@ final class CheckpointTaker {
     private final Map<RecordedProcess, StoppedThreads> stopped = new LinkedHashMap<>();
     private final Map<RecordedProcess, Layout> surveyed = new LinkedHashMap<>();
     private final Map<RecordedProcess, List<MapsEntry>> maps = new LinkedHashMap<>();
+    /** Read just before a pause that will be blurred anyway, so that it has time for hundreds of processes. */
+    private final Map<RecordedProcess, List<MapsEntry>> earlyMaps;
+
     private @Nullable ObserveReason failure;
 
-    CheckpointTaker(RecordedService service, RecordedGroup group, PauseClock clock, CopyAhead ahead, Labels labels) {
+    CheckpointTaker(RecordedService service, RecordedGroup group, PauseClock clock, CopyAhead ahead, Labels labels, Map<RecordedProcess, List<MapsEntry>> earlyMaps) {
+        this.earlyMaps = earlyMaps;
         this.service = service;
         this.group = group;
         this.clock = clock;
@@ -64,7 +68,7 @@ final class CheckpointTaker {
             group.endRest();
             return Optional.empty();
         }
-        if (!readThreads()) {
+        if (!readThreads(true)) {
             failure = wantsExactness ? ObserveReason.LONG_PAUSE : null;
             return blur(new GroupMappings(service, group, maps), true);
         }
@@ -88,21 +92,22 @@ final class CheckpointTaker {
     Optional<CopyBehind> takeStopped(ObserveReason why) {
         failure = why;
         group.activeMembers().forEach(member -> member.gate.close());
-        readThreads();
+        readThreads(false);
         return blur(new GroupMappings(service, group, maps), false);
     }
 
     /** False if there was no time for all members. Crashed ones come first, and there is always time for those. */
-    private boolean readThreads() {
+    private boolean readThreads(boolean isAtRest) {
         for (RecordedProcess member : group.activeMembers().stream()
                 .sorted(Comparator.comparing(member -> !member.awaitsFinalCheckpoint()))
                 .toList()) {
             if (!maps.isEmpty() && !member.awaitsFinalCheckpoint() && clock.isUp()) {
                 return false;
             }
-            List<MapsEntry> entries = member.maps();
+            List<MapsEntry> early = member.awaitsFinalCheckpoint() ? null : earlyMaps.get(member);
+            List<MapsEntry> entries = early != null ? early : member.maps();
             maps.put(member, entries);
-            StoppedThreads.of(member, entries).ifPresent(threads -> stopped.put(member, threads));
+            StoppedThreads.of(member, entries, isAtRest).ifPresent(threads -> stopped.put(member, threads));
         }
         return true;
     }
@@ -140,7 +145,8 @@ final class CheckpointTaker {
         surveyed.forEach((member, layout) -> {
             member.setSharesMemory(mappings.sharesMemory(layout));
 
-            store.add(member, layout.mappings(), member.pages.complete(), member.agent.threads(), member.slot.events());
+            StoppedThreads read = stopped.get(member);
+            store.add(member, layout.mappings(), member.pages.complete(), read != null ? read.threads() : member.agent.threads(), member.slot.events());
         });
         mappings.watchFiles();
         if (maps.keySet().stream().anyMatch(member -> !member.agent.isPresent())) {

@@ -21,7 +21,7 @@ final class CopyAhead implements AutoCloseable {
     private static final Logger LOG = Log.of(CopyAhead.class);
     /** Little enough to copy during the pause. */
     private static final long SMALL_REMAINDER_BYTES = 512 << 10;
-
+    private static final int WRITER_NS_PER_BYTE = 2;
     private static final int MOST_ROUNDS = 10;
 
     private final RecordedService service;
@@ -34,6 +34,7 @@ final class CopyAhead implements AutoCloseable {
     private List<CodeFile> code = List.of();
     private int rounds;
     private long staleAtLastRound;
+    private long foundBytes;
 
     CopyAhead(RecordedService service, RecordedGroup group) {
         this.service = service;
@@ -92,15 +93,12 @@ final class CopyAhead implements AutoCloseable {
 
     private boolean copySome() {
         return (mappings != null && mappings.compareSomeShared())
-                || trackedMembers().stream()
-                        .anyMatch(member -> member.pages.staleBytes() > 0 && member.pages.copySome());
+                || trackedMembers().stream().anyMatch(member -> member.pages.staleBytes() > 0 && member.pages.copySome());
     }
 
     /** False if another would gain too little. */
     private boolean beginRound() {
-        boolean needsSweep = rounds == 0
-                && mappings != null
-                && !mappings.sharedKeys(any -> true).isEmpty();
+        boolean needsSweep = rounds == 0 && mappings != null && !mappings.sharedKeys(any -> true).isEmpty();
         if (needsSweep) {
             beginSweep();
         }
@@ -112,7 +110,13 @@ final class CopyAhead implements AutoCloseable {
         LOG.trace("group {} has {} bytes to copy in round {}", group.stream.id(), stale, rounds);
         boolean isGainingGround = stale < staleAtLastRound / 5 * 4 || rounds < 2 || needsSweep;
         staleAtLastRound = stale;
+        foundBytes += stale;
         return ++rounds <= MOST_ROUNDS && stale > SMALL_REMAINDER_BYTES && isGainingGround;
+    }
+
+    /** Roughly what the ring's thread has had to do for it. */
+    long writerWorkNs() {
+        return foundBytes * WRITER_NS_PER_BYTE;
     }
 
     /** In the pause, marks all of the objects that may differ from what the ring has. */

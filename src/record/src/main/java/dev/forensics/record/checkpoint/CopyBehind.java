@@ -1,5 +1,7 @@
 package dev.forensics.record.checkpoint;
 
+import dev.forensics.record.arena.AgentMemory;
+import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.checkpoint.CheckpointJob.Need;
@@ -20,6 +22,11 @@ import java.util.Set;
  * stopped for good. Crashed processes come first, then shared memory, then the others.
  */
 final class CopyBehind implements AutoCloseable {
+    /** A crashed process waits longer while its own pages are being copied, but its restart is waiting too. */
+    private static final long LONGEST_EXTENSION_NS = 15_000_000_000L;
+
+    private static final int COMPARED_PER_COPIED = 3;
+
     private final RecordedService service;
     private final GroupMappings mappings;
     private final CheckpointStore store;
@@ -32,6 +39,7 @@ final class CopyBehind implements AutoCloseable {
     private boolean isSweeping;
     private boolean isDone;
     private long blurNs;
+    private long copiedBytes;
 
     /** One process. */
     private static final class Part {
@@ -75,7 +83,9 @@ final class CopyBehind implements AutoCloseable {
     }
 
     Need advance() {
-        if (!isDone && pace.mustWait()) {
+        boolean isEarly = !isFinal()
+                && System.nanoTime() - pause.startNs() < BlurBudget.OF_THIS_MACHINE.earliestNs(copiedBytes);
+        if (!isDone && (isEarly || pace.mustWait())) {
             return Need.THE_GROUP;
         }
         if (!isDone && !pace.step(this::copySome)) {
@@ -86,16 +96,28 @@ final class CopyBehind implements AutoCloseable {
 
     private boolean copySome() {
         if (parts.stream().anyMatch(part -> part.isStill && copySome(part))) {
+            keepCrashedWaiting();
             return true;
         }
         if (!isSweeping) {
             beginSweep();
         }
+        long sharedBytes = mappings.staleSharedBytes();
         if (mappings.compareSomeShared()) {
+            // Most of it is only compared.
+            count(Math.min(sharedBytes, CopyPace.BATCH_BYTES) / COMPARED_PER_COPIED);
             noteReadAt(System.nanoTime(), !hasRunners);
             return true;
         }
         return parts.stream().anyMatch(this::copySome);
+    }
+
+    private void keepCrashedWaiting() {
+        long extensionNs = Math.min(System.nanoTime() - pause.startNs(), LONGEST_EXTENSION_NS);
+        parts.stream()
+                .filter(part -> part.isStill)
+                .forEach(part ->
+                        part.member.memory.writeLong(AgentMemory.LOCAL + Abi.LOCAL_AT_FINAL_EXTENSION_NS, extensionNs));
     }
 
     private void beginSweep() {
@@ -108,6 +130,7 @@ final class CopyBehind implements AutoCloseable {
             return false;
         }
         if (part.isSurveyed) {
+            count(Math.min(part.member.pages.staleBytes(), CopyPace.BATCH_BYTES));
             part.isGone = !part.member.pages.copySome();
         } else {
             Layout layout = mappings.layoutOf(part.member);
@@ -116,6 +139,11 @@ final class CopyBehind implements AutoCloseable {
         }
         noteReadAt(System.nanoTime(), part.isStill);
         return true;
+    }
+
+    private void count(long bytes) {
+        copiedBytes += bytes;
+        service.counters.blurredBytes += bytes;
     }
 
     private void noteReadAt(long timeNs, boolean isStill) {

@@ -1,5 +1,6 @@
 package dev.forensics.record.checkpoint;
 
+import java.time.temporal.ChronoUnit;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.group.RecordedGroup;
@@ -23,6 +24,7 @@ public final class SegmentSchedule {
     private long lastSecondNs = System.nanoTime();
     private long eventBytesAtLastSecond;
     private long eventBytesAtSegmentStart;
+    private long blurredBytesAtSegmentStart;
     private boolean isQuiet;
     private int evictedBefore = -1;
     private int storageFailures;
@@ -51,9 +53,13 @@ public final class SegmentSchedule {
     }
 
     private long intervalNs(long ageNs) {
+        long affordableNs = BlurBudget.OF_THIS_MACHINE.segmentNs(
+                service.counters.blurredBytes - blurredBytesAtSegmentStart,
+                service.options.checkpointInterval(),
+                service.options.window().orElse(ChronoUnit.DAYS.getDuration()));
         return hasFewEvents(eventBytesAtSegmentStart, ageNs)
-                ? service.options.quietCheckpointInterval().orElseThrow().toNanos()
-                : service.options.checkpointInterval().toNanos();
+                ? Math.max(affordableNs, service.options.quietCheckpointInterval().orElseThrow().toNanos())
+                : affordableNs;
     }
 
     public void advance(long nowNs) {
@@ -95,6 +101,7 @@ public final class SegmentSchedule {
         service.files.dropUnusedBefore(service.firstOpenSegment());
         service.journal.beginSegment();
         eventBytesAtSegmentStart = service.counters.eventBytes;
+        blurredBytesAtSegmentStart = service.counters.blurredBytes;
         service.processes.values().forEach(process -> service.journal.note(Note.of(process.info)));
         for (RecordedGroup group : service.groups.values()) {
             group.life.gap().ifPresent(gap -> service.journal.note(Note.of(gap)));

@@ -18,8 +18,9 @@ record StoppedThreads(List<ThreadImage> threads, HeldPages stacks, long events) 
     private static final long UNBOUNDED_STACK_BYTES = 32 << 10;
 
     /** Behind a closed gate, those that have stopped. Empty if there are none, or if they may have run meanwhile. */
-    static Optional<StoppedThreads> of(RecordedProcess process, List<MapsEntry> maps) {
-        List<ThreadImage> threads = process.agent.stoppedThreads();
+    static Optional<StoppedThreads> of(RecordedProcess process, List<MapsEntry> maps, boolean isAtRest) {
+        // A waiter seems to run for a moment whenever it tries the gate.
+        List<ThreadImage> threads = isAtRest ? process.agent.threads() : process.agent.stoppedThreads();
         long mostBytes = Math.max(LEAST_STACK_BYTES, ALL_STACKS_BYTES / Math.max(1, threads.size()));
         RangeSet.Builder stacks = new RangeSet.Builder();
         int index = 0;

@@ -4,6 +4,9 @@ package dev.forensics.record.group;
 public final class ServiceCounters {
     public long eventBytes;
     public long checkpoints;
+    /** Of the pages that were read after their checkpoint's pause. */
+    public long blurredBytes;
+
     public long gaps;
     public long eventsOfEnded;
     public long trappedCallsOfEnded;

@@ -1,7 +1,5 @@
 package dev.forensics.record.memory;
 
-import com.dynatrace.hash4j.hashing.Hasher64;
-import com.dynatrace.hash4j.hashing.Hashing;
 import dev.forensics.linux.proc.PageMap;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.sys.Kernel;
@@ -22,7 +20,6 @@ final class HugePages {
     static final long BYTES = 2 << 20;
 
     private static final int SMALL_PAGES = (int) (BYTES / Kernel.PAGE_BYTES);
-    private static final Hasher64 HASHER = Hashing.komihash5_0();
     private static final int MADV_COLLAPSE = 25;
     /** Each checkpoint may have to read all of them. */
     private static final long MOST_KEPT_BYTES = 2L << 30;
@@ -42,6 +39,8 @@ final class HugePages {
     private final WriteTracker tracker;
     /** By huge page. Zero stands for a page that has not been stored. */
     private final Map<Long, long[]> hashes = new HashMap<>();
+
+    private final PageHash hasher = new PageHash();
 
     private RangeSet kept = RangeSet.EMPTY;
     private RangeSet changed = RangeSet.EMPTY;
@@ -124,7 +123,7 @@ final class HugePages {
         }
         long[] known = hashes.computeIfAbsent(address & -BYTES, unused -> new long[SMALL_PAGES]);
         int place = (int) (address % BYTES / Kernel.PAGE_BYTES);
-        long hash = HASHER.hashBytesToLong(content, at, Kernel.PAGE_BYTES) | 1;
+        long hash = hasher.of(content, at);
         if (known[place] == hash) {
             return false;
         }

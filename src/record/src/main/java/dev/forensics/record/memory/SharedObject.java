@@ -1,7 +1,5 @@
 package dev.forensics.record.memory;
 
-import com.dynatrace.hash4j.hashing.Hasher64;
-import com.dynatrace.hash4j.hashing.Hashing;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
@@ -18,12 +16,13 @@ import java.util.Map;
  * stored.
  */
 public final class SharedObject {
-    private static final Hasher64 HASHER = Hashing.komihash5_0();
     private static final int PAGE_BYTES = Kernel.PAGE_BYTES;
 
     private final Journal journal;
     /** By batch. Zero stands for a page that is not stored. */
     private final Map<Long, long[]> hashes = new HashMap<>();
+
+    private final PageHash hasher = new PageHash();
 
     private long id;
     private RangeSet nonZero = RangeSet.EMPTY;
@@ -74,7 +73,7 @@ public final class SharedObject {
                 return false;
             }
             found.add(offset, offset + PAGE_BYTES);
-            return remember(offset, HASHER.hashBytesToLong(bytes, at, PAGE_BYTES) | 1);
+            return remember(offset, hasher.of(bytes, at));
         });
         nonZero = nonZero.minus(batch).union(found.build());
         stale = stale.minus(batch);
