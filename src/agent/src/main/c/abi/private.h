@@ -83,10 +83,13 @@ struct local {
     u32 has_buffer;
     u32 locks_future; /* mlockall has been called with MCL_FUTURE */
     struct padded_limit limits[PADDED_LIMITS];
-    u32 gate_is_closed;   /* by the recorder: no thread may begin to run */
-    u32 gate_is_forced;   /* by a thread that has waited too long: all run free, whatever the group says */
-    u32 code_is_changing; /* the recorder is writing to code, so no wait may end before its deadline */
-    u64 final_extension_ns; /* for so long the recorder has been copying this crashed process */
+    u32 gate_is_closed;     /* by the recorder: no thread may begin to run */
+    u32 gate_is_forced;     /* by a thread that has waited too long: all run free, whatever the group says */
+    u32 code_is_changing;   /* the recorder is writing to code, so no wait may end before its deadline */
+    u64 final_extension_ns; /* zero until the recorder takes on the last checkpoint; grows while it copies */
+    /* While a checkpoint relies on page tables to tell what is written to shared memory (see sharing.c). */
+    u64 watched_shared_start, watched_shared_end;
+    u32 watches_shared_files, has_lost_shared_writes;
     struct mailbox mailbox;
     u32 last_words_end;
     u8 last_words[LAST_WORDS_BYTES];          /* a ring */

@@ -79,11 +79,21 @@ static u8 facts_of(const struct thread *thread, u32 descriptor) {
     return fact;
 }
 
+/* A checkpoint that is under way would not notice it (see sharing.c). */
+static void note_unseen_file_write(u32 descriptor) {
+    if (UNLIKELY(LOAD(local.watches_shared_files)) && inspect(descriptor) & IS_MAPPED) {
+        STORE(local.has_lost_shared_writes, 1);
+    }
+}
+
 void inspect_descriptor(struct thread *thread, struct call *call) {
     if (!sends_data(call->row)) {
         return;
     }
     if (thread->mode != MODE_HOLDER) {
+        if (call->row->flags & ROW_CHANGES_FILE) {
+            note_unseen_file_write(descriptor_of(call));
+        }
         /* The process that it writes to may be recorded exactly, though only if there is another group. */
         call->may_write_remote_memory = LOAD(arena.may_mix_modes) && call->row->flags & ROW_CHANGES_FILE &&
                                         !thread->is_guest &&
@@ -135,8 +145,12 @@ static RARE void report_file_change(struct thread *thread, const struct call *ca
 void note_descriptor_use(struct thread *thread, const struct call *call, bool was_slow) {
     u16 flags = call->row->flags;
     u32 descriptor = descriptor_of(call);
-    if (call->changes_mapped_file && call->result >= 0) {
-        report_file_change(thread, call);
+    if (flags & ROW_CHANGES_FILE && call->result >= 0) {
+        if (thread->mode != MODE_HOLDER) {
+            note_unseen_file_write(descriptor);
+        } else if (call->changes_mapped_file || (UNLIKELY(call->began_ns) && inspect(descriptor) & IS_MAPPED)) {
+            report_file_change(thread, call);
+        }
     }
     if (thread->is_guest) {
         return;

@@ -1,8 +1,18 @@
 /* The ways in which a call ends for the program. */
 #include "calls/calls.h"
 #include "log/log.h"
+#include <linux/mman.h>
+
+/* A shared page's mark as written goes with its place in the page table (see sharing.c). */
+static bool may_evict_pages(const struct call *call) {
+    return (call->number == __NR_madvise && (u32)call->arguments[2] == MADV_PAGEOUT) ||
+           call->number == __NR_process_madvise || call->number == __NR_remap_file_pages;
+}
 
 void finish_call(struct thread *thread, struct call *call, long result) {
+    if (UNLIKELY(may_evict_pages(call))) {
+        STORE(local.has_lost_shared_writes, 1);
+    }
     call->result = result;
     copy_outputs_back(thread, call);
     if (!log_call(thread, call) && !call->reads_clock) {

@@ -166,7 +166,7 @@ long change_key_rights(struct thread *thread, const struct call *call) {
     return result;
 }
 
-void change_memory(struct thread *thread, struct call *call) {
+static void make_change(struct thread *thread, struct call *call) {
     const u64 *a = call->arguments;
     switch (call->number) {
     case __NR_mmap:
@@ -201,5 +201,18 @@ void change_memory(struct thread *thread, struct call *call) {
     } else if (call->result == 0 || call->result == -ENOMEM) {
         log_change(thread, SPACE_PROTECT, a[0], a[1], a[2], (u64)-call->result, 0);
         note_generated_code(a[2]);
+    }
+}
+
+void change_memory(struct thread *thread, struct call *call) {
+    const u64 *a = call->arguments;
+    make_change(thread, call);
+    if (call->number == __NR_shmat) {
+        note_remapped_range(0, a[2] & SHM_REMAP ? ~0UL : 0);
+    } else if (call->number != __NR_brk && (call->number != __NR_mmap || a[3] & MAP_FIXED)) {
+        note_remapped_range(a[0], call->number == __NR_shmdt ? 0 : a[1]);
+    }
+    if (call->number == __NR_mremap && a[3] & MREMAP_FIXED) {
+        note_remapped_range(a[4], a[2]);
     }
 }

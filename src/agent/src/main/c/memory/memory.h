@@ -11,6 +11,7 @@ void change_memory(struct thread *thread, struct call *call);
 long change_key_rights(struct thread *thread, const struct call *call);
 
 /* sharing.c */
+void note_remapped_range(u64 start, u64 bytes);
 void note_shared_mapping(const struct thread *thread, int descriptor); /* -1 if it is anonymous */
 void note_shared_segment(const struct thread *thread, u32 id);
 

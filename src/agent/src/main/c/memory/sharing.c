@@ -27,8 +27,20 @@ static void share_file(const struct thread *thread, u64 inode) {
     }
 }
 
+/* A page's mark as written goes with its mapping. After the call, so that it is either seen here or came before. */
+void note_remapped_range(u64 start, u64 bytes) {
+    u64 watched_start = LOAD(local.watched_shared_start);
+    if (start < LOAD(local.watched_shared_end) && (start >= watched_start || bytes > watched_start - start)) {
+        STORE(local.has_lost_shared_writes, 1);
+    }
+}
+
 RARE void note_shared_mapping(const struct thread *thread, int descriptor) {
     struct stat status;
+    if (LOAD(local.watches_shared_files) && descriptor >= 0 && kernel(fstat, descriptor, &status) == 0 &&
+        may_be_watched(status.st_ino)) {
+        STORE(local.has_lost_shared_writes, 1);
+    }
     if (was_reported(thread)) {
         return;
     }
@@ -41,6 +53,9 @@ RARE void note_shared_mapping(const struct thread *thread, int descriptor) {
 
 /* A segment's id is the inode number of its file. */
 RARE void note_shared_segment(const struct thread *thread, u32 id) {
+    if (LOAD(local.watches_shared_files)) {
+        STORE(local.has_lost_shared_writes, 1);
+    }
     if (!was_reported(thread)) {
         share_file(thread, id);
     }

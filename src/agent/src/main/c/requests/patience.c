@@ -15,10 +15,11 @@ static void begin_waiting(struct patience *patience) {
     patience->has_begun = true;
     patience->progress = LOAD(arena.progress);
     bool is_slow = settings.sums_waits && is_recorder_slow();
-    patience->insists = patience->request == REQUEST_FINAL_CHECKPOINT && !settings.waits_for_recorder && !is_slow;
+    bool is_final = patience->request == REQUEST_FINAL_CHECKPOINT;
+    patience->insists = is_final && !settings.waits_for_recorder && !is_slow;
     /* The ptrace stops that follow an exec have no deadline. */
     patience->allowed_ns = is_slow && patience->request == REQUEST_EXEC ? 0
-                           : settings.sums_waits                        ? stall_allowance_ns()
+                           : settings.sums_waits && !is_final           ? stall_allowance_ns()
                                                                         : settings.deadline_ns;
 }
 
@@ -65,8 +66,8 @@ static bool has_run_out(const struct patience *patience, u64 silent_ns) {
         return silent_ns > settings.silence_ns;
     }
     if (patience->insists) {
-        bool is_slow = settings.sums_waits && patience->late_spells > 1 && was_mostly_late(patience) &&
-                       patience->waited_ns > settings.deadline_ns;
+        bool is_slow = settings.sums_waits && !LOAD(local.final_extension_ns) && patience->late_spells > 1 &&
+                       was_mostly_late(patience) && patience->waited_ns > settings.deadline_ns;
         return is_slow || silent_ns > MAX(settings.silence_ns, (u64)FINAL_SILENCE_NS) ||
                patience->waited_ns > MAX(settings.deadline_ns, (u64)FINAL_DEADLINE_NS) + LOAD(local.final_extension_ns);
     }
@@ -89,6 +90,9 @@ bool keeps_waiting_for_recorder(struct patience *patience) {
     if (!patience->has_begun) {
         begin_waiting(patience);
     }
+    /* Once the recorder has taken a crash on, it is worth waiting for however busy the machine is. */
+    bool is_taken_on = patience->request == REQUEST_FINAL_CHECKPOINT && LOAD(local.final_extension_ns);
+    patience->insists |= is_taken_on;
     look_for_progress(patience);
     u64 silent_ns = silent_for_ns(patience);
     if (LOAD(local.code_is_changing)) {
@@ -98,7 +102,7 @@ bool keeps_waiting_for_recorder(struct patience *patience) {
         STORE(local.code_is_changing, 0);
     }
     /* A terminal stops a recorded command together with its recorder, and both go on. */
-    if (!settings.waits_for_recorder && is_recorder_away()) {
+    if (!settings.waits_for_recorder && !is_taken_on && is_recorder_away()) {
         return false;
     }
     if (!patience->insists && (!patience->allowed_ns || is_known_silent(patience->heartbeat))) {

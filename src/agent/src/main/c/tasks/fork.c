@@ -97,6 +97,7 @@ static void forget_parent(struct thread *thread) {
     local.soloist = 0;
     local.mailbox = (struct mailbox){0};
     local.limits_lock = local.buffer_lock = local.mailbox_lock = local.mailbox_waiters = 0;
+    local.watched_shared_end = local.watches_shared_files = 0;
     local.locks_future = local.gate_is_closed = local.gate_is_forced = 0;
     local.runners = local.wants_tracker = 1;
 }
@@ -170,6 +171,8 @@ void fork_process(struct thread *thread, struct call *call, struct clone_request
     if (result == 0) {
         become_child(thread, slot, birth.serial, request);
     }
+    /* The child may write to shared memory and be gone before the recorder has seen it. */
+    STORE(local.has_lost_shared_writes, 1);
     if (slot != NO_SLOT && result < 0) {
         withdraw_child(child);
     } else if (slot != NO_SLOT && !starts_by_checkpoint) {

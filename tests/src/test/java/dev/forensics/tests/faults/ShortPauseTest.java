@@ -2,12 +2,14 @@ package dev.forensics.tests.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forensics.agent.Abi;
 import dev.forensics.cli.report.Reports;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
+import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.report.Report;
 import dev.forensics.tests.support.Replayed;
 import dev.forensics.trace.checkpoint.Checkpoint;
@@ -28,6 +30,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.LongSummaryStatistics;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -124,11 +127,42 @@ class ShortPauseTest {
             ProcessInfo crashed = writers.awaitEnd();
             try (IncidentFile file = IncidentFile.open(writers.seal(new Trigger(End.SIGNAL, crashed.serial())))) {
                 Last last = Last.in(file, writers.pid);
-                assertThat(last.info.reason()).isEqualTo("final");
+                assertThat(last.info.reason())
+                        .as("warnings: %s", writers.warnings)
+                        .isEqualTo("final");
                 assertThat(last.info.blurNs()).isZero();
                 assertThat(last.process.threads()).hasSize(2);
                 assertThat(last.largePages().map(last::wordAt).max().orElseThrow())
                         .isLessThanOrEqualTo(last.wordAt(onStack));
+            }
+        }
+    }
+
+    @Test
+    void aCrashThatIsKilledDuringTheCopyKeepsItsThreadsAndShowsNoPageThatWasNotRead() throws IOException {
+        try (Writers writers = new Writers(directory, auto().mode(RecordingMode.OBSERVE), "stamp", MEBIBYTES);
+                ProcessMemory memory = ProcessMemory.open(writers.pid)) {
+            writers.next("filled");
+            writers.goOn();
+            long onStack = writers.next("stamp");
+            writers.goOn();
+            AgentMemory agent = new AgentMemory(memory);
+            while (agent.isPresent() && memory.readLong(AgentMemory.LOCAL + Abi.LOCAL_AT_FINAL_EXTENSION_NS) <= 1) {
+                LockSupport.parkNanos(200_000);
+            }
+            ProcessHandle.of(writers.pid).ifPresent(ProcessHandle::destroyForcibly);
+            ProcessInfo crashed = writers.awaitEnd();
+            try (IncidentFile file = IncidentFile.open(writers.seal(new Trigger(End.SIGNAL, crashed.serial())))) {
+                Last last = Last.in(file, writers.pid);
+                assertThat(last.info.reason())
+                        .as("warnings: %s", writers.warnings)
+                        .isEqualTo("final");
+                assertThat(last.process.threads()).hasSize(2);
+                assertThat(last.process.storedPages().contains(onStack)).isTrue();
+                assertThat(last.largePages()
+                                .filter(page -> !last.process.storedPages().contains(page))
+                                .filter(page -> last.process.mappings().stream().anyMatch(one -> one.contains(page))))
+                        .isEmpty();
             }
         }
     }

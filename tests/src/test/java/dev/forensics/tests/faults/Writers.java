@@ -22,6 +22,8 @@ final class Writers implements AutoCloseable, RecorderListener {
     final ServiceRecorder recorder;
     final List<ObserveReason> switches = new CopyOnWriteArrayList<>();
 
+    final List<String> warnings = new CopyOnWriteArrayList<>();
+
     private final List<ProcessInfo> ended = new CopyOnWriteArrayList<>();
     private final Path directory;
     private final Process process;
@@ -76,6 +78,11 @@ final class Writers implements AutoCloseable, RecorderListener {
     @Override
     public void observingBegan(ObserveReason reason) {
         switches.add(reason);
+    }
+
+    @Override
+    public void warned(String text) {
+        warnings.add(text);
     }
 
     @Override

@@ -93,6 +93,11 @@ public record AgentMemory(ProcessMemory memory) {
                 .values());
     }
 
+    /** Tells a crashed process that its checkpoint is under way, and adds this much to its deadline. */
+    public void extendFinalWait(long extensionNs) {
+        memory.writeLong(LOCAL + Abi.LOCAL_AT_FINAL_EXTENSION_NS, Math.max(1, extensionNs));
+    }
+
     /** How long this agent waits for the recorder, which may have been set by an earlier one. */
     public long deadlineNs() {
         return memory.readLong(Abi.DATA_START + Abi.AGENT_DATA_AT_SETTINGS + Abi.SETTINGS_AT_DEADLINE_NS);

@@ -7,7 +7,8 @@ import java.time.Duration;
  * needs all its cores. Each mebibyte takes two or three milliseconds on its way through the ring.
  */
 record BlurBudget(int cores) {
-    static final BlurBudget OF_THIS_MACHINE = new BlurBudget(Runtime.getRuntime().availableProcessors());
+    static final BlurBudget OF_THIS_MACHINE =
+            new BlurBudget(Runtime.getRuntime().availableProcessors());
 
     /** About 2% of a core, over a whole interval. */
     private static final long USUAL_NS_PER_BYTE = 128;

@@ -1,8 +1,7 @@
 package dev.forensics.record.checkpoint;
 
-import dev.forensics.linux.proc.MapsEntry;
-import java.util.Map;
 import dev.forensics.agent.Abi;
+import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.group.CheckpointReason;
@@ -12,6 +11,7 @@ import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.memory.SharedObject;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -68,7 +68,7 @@ public final class CheckpointJob {
         workNs += nowNs - startNs;
         if (isOver && isReturn && service.options.mode() == RecordingMode.AUTO) {
             workNs += ahead.writerWorkNs();
-            if (failure == ObserveReason.LONG_PAUSE) {
+            if (failure == ObserveReason.LONG_PAUSE && ahead.wasOutrun()) {
                 group.life.holdReturnAfterLongPause(workNs, nowNs);
             }
             group.life.holdReturnFor(HOLD_PER_WORK * workNs, nowNs);

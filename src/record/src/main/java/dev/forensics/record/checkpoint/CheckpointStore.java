@@ -82,11 +82,17 @@ final class CheckpointStore {
         service.counters.checkpoints++;
     }
 
+    void findCrashSite(RecordedProcess member) {
+        if (member.parkedRequest != null) {
+            CrashSites.find(service, member, member.parkedRequest);
+        }
+    }
+
     /** Lets a member go on that has waited for the checkpoint. */
     void answer(RecordedProcess member) {
         Request parked = member.parkedRequest;
         if (parked != null) {
-            CrashSites.find(service, member, parked);
+            findCrashSite(member);
             member.parkedRequest = null;
             member.mailbox.answer(parked, Abi.ANSWER_DONE, 0);
         }

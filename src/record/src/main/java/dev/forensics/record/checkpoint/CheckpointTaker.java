@@ -43,7 +43,13 @@ final class CheckpointTaker {
 
     private @Nullable ObserveReason failure;
 
-    CheckpointTaker(RecordedService service, RecordedGroup group, PauseClock clock, CopyAhead ahead, Labels labels, Map<RecordedProcess, List<MapsEntry>> earlyMaps) {
+    CheckpointTaker(
+            RecordedService service,
+            RecordedGroup group,
+            PauseClock clock,
+            CopyAhead ahead,
+            Labels labels,
+            Map<RecordedProcess, List<MapsEntry>> earlyMaps) {
         this.earlyMaps = earlyMaps;
         this.service = service;
         this.group = group;
@@ -146,7 +152,12 @@ final class CheckpointTaker {
             member.setSharesMemory(mappings.sharesMemory(layout));
 
             StoppedThreads read = stopped.get(member);
-            store.add(member, layout.mappings(), member.pages.complete(), read != null ? read.threads() : member.agent.threads(), member.slot.events());
+            store.add(
+                    member,
+                    layout.mappings(),
+                    member.pages.complete(),
+                    read != null ? read.threads() : member.agent.threads(),
+                    member.slot.events());
         });
         mappings.watchFiles();
         if (maps.keySet().stream().anyMatch(member -> !member.agent.isPresent())) {

@@ -3,6 +3,7 @@ package dev.forensics.record.checkpoint;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.checkpoint.CheckpointJob.Need;
+import dev.forensics.record.checkpoint.GroupMappings.Shared;
 import dev.forensics.record.code.CodeFile;
 import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedProcess;
@@ -21,8 +22,14 @@ final class CopyAhead implements AutoCloseable {
     private static final Logger LOG = Log.of(CopyAhead.class);
     /** Little enough to copy during the pause. */
     private static final long SMALL_REMAINDER_BYTES = 512 << 10;
+
+    private static final long LARGE_REMAINDER_BYTES = 16 << 20;
+    /** Comparing this much in the pause costs less than tracking it. */
+    private static final long SMALL_OBJECT_BYTES = 2 << 20;
+
     private static final int WRITER_NS_PER_BYTE = 2;
     private static final int MOST_ROUNDS = 10;
+    private static final int MOST_SWEEPS = 4;
 
     private final RecordedService service;
     private final RecordedGroup group;
@@ -31,8 +38,10 @@ final class CopyAhead implements AutoCloseable {
     private final Deque<Runnable> steps = new ArrayDeque<>();
 
     private @Nullable GroupMappings mappings;
+    private @Nullable SharedWrites sharedWrites;
     private List<CodeFile> code = List.of();
     private int rounds;
+    private int sweeps;
     private long staleAtLastRound;
     private long foundBytes;
 
@@ -78,11 +87,16 @@ final class CopyAhead implements AutoCloseable {
     }
 
     private void beginSweep() {
+        sweeps++;
         GroupMappings found = lookAtMappings();
         // An exact group's new mapping is left to its agent's report, which may be on its way.
         found.openSharedObjects(!group.isExact());
         found.watchFiles();
         found.shared.values().forEach(one -> one.object().markAllStale(one.content()));
+        List<Shared> large = found.shared.values().stream()
+                .filter(one -> one.object().staleBytes() > SMALL_OBJECT_BYTES)
+                .toList();
+        sharedWrites = large.isEmpty() ? null : new SharedWrites(group, found, large);
     }
 
     private List<RecordedProcess> trackedMembers() {
@@ -93,12 +107,15 @@ final class CopyAhead implements AutoCloseable {
 
     private boolean copySome() {
         return (mappings != null && mappings.compareSomeShared())
-                || trackedMembers().stream().anyMatch(member -> member.pages.staleBytes() > 0 && member.pages.copySome());
+                || trackedMembers().stream()
+                        .anyMatch(member -> member.pages.staleBytes() > 0 && member.pages.copySome());
     }
 
     /** False if another would gain too little. */
     private boolean beginRound() {
-        boolean needsSweep = rounds == 0 && mappings != null && !mappings.sharedKeys(any -> true).isEmpty();
+        boolean needsSweep = rounds == 0
+                ? mappings != null && !mappings.sharedKeys(any -> true).isEmpty()
+                : sharedWrites != null && !sharedWrites.collect() && sweeps < MOST_SWEEPS;
         if (needsSweep) {
             beginSweep();
         }
@@ -114,6 +131,11 @@ final class CopyAhead implements AutoCloseable {
         return ++rounds <= MOST_ROUNDS && stale > SMALL_REMAINDER_BYTES && isGainingGround;
     }
 
+    /** Whether the group writes too fast for it. Otherwise a long pause was bad luck. */
+    boolean wasOutrun() {
+        return staleAtLastRound > LARGE_REMAINDER_BYTES;
+    }
+
     /** Roughly what the ring's thread has had to do for it. */
     long writerWorkNs() {
         return foundBytes * WRITER_NS_PER_BYTE;
@@ -121,7 +143,12 @@ final class CopyAhead implements AutoCloseable {
 
     /** In the pause, marks all of the objects that may differ from what the ring has. */
     void findStaleSharedPages(GroupMappings atRest) {
-        atRest.shared.values().forEach(one -> one.object().markAllStale(one.content()));
+        SharedWrites writes = sharedWrites != null && sharedWrites.collect() ? sharedWrites : null;
+        for (Shared one : atRest.shared.values()) {
+            if (writes == null || !writes.covers(one)) {
+                one.object().markAllStale(one.content());
+            }
+        }
     }
 
     void forget(RecordedProcess member) {
@@ -134,6 +161,10 @@ final class CopyAhead implements AutoCloseable {
     public void close() {
         if (mappings != null) {
             mappings.close();
+        }
+        if (sharedWrites != null) {
+            sharedWrites.close();
+            sharedWrites = null;
         }
     }
 }

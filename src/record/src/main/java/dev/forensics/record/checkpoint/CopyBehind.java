@@ -1,7 +1,5 @@
 package dev.forensics.record.checkpoint;
 
-import dev.forensics.record.arena.AgentMemory;
-import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.checkpoint.CheckpointJob.Need;
@@ -83,8 +81,10 @@ final class CopyBehind implements AutoCloseable {
     }
 
     Need advance() {
-        boolean isEarly = !isFinal()
-                && System.nanoTime() - pause.startNs() < BlurBudget.OF_THIS_MACHINE.earliestNs(copiedBytes);
+        // Before the copy, which the process may not outlast.
+        parts.stream().filter(part -> part.isStill).forEach(part -> store.findCrashSite(part.member));
+        boolean isEarly =
+                !isFinal() && System.nanoTime() - pause.startNs() < BlurBudget.OF_THIS_MACHINE.earliestNs(copiedBytes);
         if (!isDone && (isEarly || pace.mustWait())) {
             return Need.THE_GROUP;
         }
@@ -114,10 +114,7 @@ final class CopyBehind implements AutoCloseable {
 
     private void keepCrashedWaiting() {
         long extensionNs = Math.min(System.nanoTime() - pause.startNs(), LONGEST_EXTENSION_NS);
-        parts.stream()
-                .filter(part -> part.isStill)
-                .forEach(part ->
-                        part.member.memory.writeLong(AgentMemory.LOCAL + Abi.LOCAL_AT_FINAL_EXTENSION_NS, extensionNs));
+        parts.stream().filter(part -> part.isStill).forEach(part -> part.member.agent.extendFinalWait(extensionNs));
     }
 
     private void beginSweep() {

@@ -1,6 +1,5 @@
 package dev.forensics.record.checkpoint;
 
-import java.time.temporal.ChronoUnit;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.group.RecordedGroup;
@@ -8,6 +7,7 @@ import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.memory.SharedObject;
 import dev.forensics.trace.manifest.Note;
+import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
@@ -58,7 +58,9 @@ public final class SegmentSchedule {
                 service.options.checkpointInterval(),
                 service.options.window().orElse(ChronoUnit.DAYS.getDuration()));
         return hasFewEvents(eventBytesAtSegmentStart, ageNs)
-                ? Math.max(affordableNs, service.options.quietCheckpointInterval().orElseThrow().toNanos())
+                ? Math.max(
+                        affordableNs,
+                        service.options.quietCheckpointInterval().orElseThrow().toNanos())
                 : affordableNs;
     }
 

@@ -50,8 +50,8 @@ public final class Requests {
             case Abi.REQUEST_FAILING_EXIT -> CrashSites.find(service, process, request);
             case Abi.REQUEST_FINAL_CHECKPOINT -> {
                 park(process, request);
-                // Other members that are about to stand still for the checkpoint must not wait for this too.
-                if (process.parkedRequest == null || process.group.members.size() == 1) {
+                // Otherwise the checkpoint's pause comes first.
+                if (process.parkedRequest == null || (process.group.members.size() == 1 && process.group.isExact())) {
                     CrashSites.find(service, process, request);
                 }
             }
@@ -121,6 +121,7 @@ public final class Requests {
             if (service.journal.writer().failure() != null) {
                 return;
             }
+            process.agent.extendFinalWait(0);
         }
         process.parkedRequest = request;
         process.group.requireCheckpoint(CheckpointReason.FINAL);

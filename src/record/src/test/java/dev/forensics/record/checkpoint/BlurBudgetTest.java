@@ -30,6 +30,7 @@ class BlurBudgetTest {
     void pacingAddsNoBlurToASmallCheckpointAndABoundedOneToALarge() {
         assertThat(new BlurBudget(2).earliestNs(10 << 20)).isZero();
         assertThat(new BlurBudget(2).earliestNs(100 << 20)).isPositive();
-        assertThat(new BlurBudget(2).earliestNs(100L << 30)).isEqualTo(ofSeconds(5).toNanos());
+        assertThat(new BlurBudget(2).earliestNs(100L << 30))
+                .isEqualTo(ofSeconds(5).toNanos());
     }
 }
