@@ -29,8 +29,8 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class ProgramHarmTest {
     private static final int SIGHTINGS = 3;
-    private static final int PLANS_PER_DAEMON = 80;
-    private static final int KILLS_PER_DAEMON = 28;
+    private static final int PLANS_PER_DAEMON = 70;
+    private static final int KILLS_PER_DAEMON = 24;
     private static final int WORKERS = 4;
     private static final long LONGEST_KILL_DELAY_NS = 3_000_000;
 

@@ -9,12 +9,10 @@ import java.nio.charset.StandardCharsets;
 
 /** Memory outside the heap that the kernel can be pointed at. It is freed by {@link #close}, never by the collector. */
 public final class NativeBuffer implements AutoCloseable {
-    private static final int SCRATCH_BYTES = 1 << 20;
-    private static final ThreadLocal<ByteBuffer> SCRATCH =
-            ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(SCRATCH_BYTES + 32768));
-    private static final ThreadLocal<NativeBuffer> DATA = ThreadLocal.withInitial(() -> view(0, SCRATCH_BYTES));
-    private static final ThreadLocal<NativeBuffer> ARGUMENTS =
-            ThreadLocal.withInitial(() -> view(SCRATCH_BYTES, 32768));
+    /** Apart from the arguments, since most threads only ever need those, and a service has several. */
+    private static final ThreadLocal<NativeBuffer> DATA = ThreadLocal.withInitial(() -> allocate(1 << 20));
+
+    private static final ThreadLocal<NativeBuffer> ARGUMENTS = ThreadLocal.withInitial(() -> allocate(32768));
 
     private final long address;
     private final ByteBuffer bytes;
@@ -26,9 +24,9 @@ public final class NativeBuffer implements AutoCloseable {
         this.release = release;
     }
 
-    private static NativeBuffer view(int offset, int length) {
-        long start = Pointer.nativeValue(Native.getDirectBufferPointer(SCRATCH.get()));
-        return new NativeBuffer(start + offset, SCRATCH.get().slice(offset, length), () -> {});
+    private static NativeBuffer allocate(int length) {
+        ByteBuffer bytes = ByteBuffer.allocateDirect(length);
+        return new NativeBuffer(Pointer.nativeValue(Native.getDirectBufferPointer(bytes)), bytes, () -> {});
     }
 
     /** This thread's 1 MiB for the data of one call. Whoever is called next may overwrite it. */
@@ -47,9 +45,11 @@ public final class NativeBuffer implements AutoCloseable {
 
     /** Lets another thread do {@code work} with this thread's buffers, while this one waits for it. */
     public static Runnable lendTo(Runnable work) {
-        ByteBuffer scratch = SCRATCH.get();
+        NativeBuffer data = DATA.get();
+        NativeBuffer arguments = ARGUMENTS.get();
         return () -> {
-            SCRATCH.set(scratch);
+            DATA.set(data);
+            ARGUMENTS.set(arguments);
             work.run();
         };
     }
