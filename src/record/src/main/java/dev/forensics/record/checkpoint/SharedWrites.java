@@ -116,7 +116,7 @@ final class SharedWrites implements AutoCloseable {
 
     /** Whether all of the object that is mapped now has been watched. */
     boolean covers(Shared one) {
-        return one.content().offsets().equals(watched.get(one.object()));
+        return one.content().offsets().equals(watched.getOrDefault(one.object(), RangeSet.EMPTY));
     }
 
     @Override

@@ -189,7 +189,7 @@ public final class PrivatePages implements AutoCloseable {
     /** Makes these the checkpoint's versions. The process may have changed them since, so they stay stale. */
     public void prefer(HeldPages held) {
         for (HeldPages.Batch batch : held.batches) {
-            store(batch.pages(), batch.content());
+            store(batch.pages(), batch.content().array());
             needed = needed.union(batch.pages());
             stale = stale.union(batch.pages());
         }
