@@ -115,6 +115,7 @@ struct arena {
     u32 presence __attribute__((aligned(64))); /* a futex on which the recorder has a thread, unless stopped or dead */
     u32 pulse;                                 /* a futex: waking it asks for a heartbeat */
     u32 progress;                              /* counts while the thread that answers gets to run */
+    u32 steps;                                 /* counts its turns, answers and injections */
     struct stalls stalls;
     u64 output_sequence __attribute__((aligned(64)));
     u64 wait_ns;

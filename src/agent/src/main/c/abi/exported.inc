@@ -143,6 +143,7 @@ FIELD(arena, silent_heartbeat);
 FIELD(arena, presence);
 FIELD(arena, pulse);
 FIELD(arena, progress);
+FIELD(arena, steps);
 FIELD(arena, stalls);
 FIELD(stalls, debt_ns);
 FIELD(stalls, slow_findings);

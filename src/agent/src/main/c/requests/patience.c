@@ -5,6 +5,7 @@
 /* The last checkpoint is what the recording is for, so it outlasts a large heap and the recorder's own collector. */
 #define FINAL_DEADLINE_NS (3 * SECOND_NS)
 #define FINAL_SILENCE_NS (400 * MILLISECOND_NS)
+#define LONGEST_QUEUE_NS (400 * MILLISECOND_NS)
 
 /* Moving a sleeper to where it is counts it without waking it. A thread that is stopped, frozen or dead has left. */
 static bool is_recorder_away(void) {
@@ -14,6 +15,7 @@ static bool is_recorder_away(void) {
 static void begin_waiting(struct patience *patience) {
     patience->has_begun = true;
     patience->progress = LOAD(arena.progress);
+    patience->steps = LOAD(arena.steps);
     bool is_slow = settings.sums_waits && is_recorder_slow();
     bool is_final = patience->request == REQUEST_FINAL_CHECKPOINT;
     patience->insists = is_final && !settings.waits_for_recorder && !is_slow;
@@ -39,6 +41,10 @@ static void look_for_progress(struct patience *patience) {
     if (settings.sums_waits) {
         enter_wait(unjudged_ns, patience->is_late);
     }
+    if (patience->steps != LOAD(arena.steps)) {
+        patience->steps = LOAD(arena.steps);
+        patience->step_seen_ns = patience->waited_ns;
+    }
     patience->progress = progress;
     patience->judged_ns = patience->waited_ns;
     wake_sleepers(&arena.pulse, 1);
@@ -61,6 +67,16 @@ static bool was_mostly_late(const struct patience *patience) {
     return patience->late_ns > patience->waited_ns / 3 * 2;
 }
 
+/* Whether the wait is long only because the recorder has many others to answer. */
+static bool is_in_moving_queue(const struct patience *patience) {
+    return !was_mostly_late(patience) && patience->waited_ns - patience->step_seen_ns <= settings.deadline_ns;
+}
+
+/* Without any other answer, the process is still observed. */
+static bool decides_whether_recorded(enum request request) {
+    return request == REQUEST_EXEC || request == REQUEST_HELLO;
+}
+
 static bool has_run_out(const struct patience *patience, u64 silent_ns) {
     if (settings.waits_for_recorder) {
         return silent_ns > settings.silence_ns;
@@ -71,13 +87,18 @@ static bool has_run_out(const struct patience *patience, u64 silent_ns) {
         return is_slow || silent_ns > MAX(settings.silence_ns, (u64)FINAL_SILENCE_NS) ||
                patience->waited_ns > MAX(settings.deadline_ns, (u64)FINAL_DEADLINE_NS) + LOAD(local.final_extension_ns);
     }
-    return silent_ns > settings.silence_ns || patience->waited_ns > patience->allowed_ns;
+    bool keeps_place = decides_whether_recorded(patience->request) && is_in_moving_queue(patience) &&
+                       patience->waited_ns <= LONGEST_QUEUE_NS;
+    return silent_ns > settings.silence_ns || (patience->waited_ns > patience->allowed_ns && !keeps_place);
 }
 
 /* Until the heartbeat moves again, or the account allows it, nobody in this process or its children waits. */
 static void remember_failure(const struct patience *patience, u64 silent_ns) {
     if (settings.sums_waits) {
-        return overdraw_stalls(was_mostly_late(patience));
+        if (!is_in_moving_queue(patience)) {
+            overdraw_stalls(was_mostly_late(patience));
+        }
+        return;
     }
     local.silent_heartbeat = patience->heartbeat + 1;
     /* Otherwise each child of a parent that never asks would have to find out for itself. */

@@ -20,8 +20,8 @@ struct patience {
     enum request request; /* zero for a wait without one */
 
     bool has_begun, insists, is_late;
-    u32 progress, late_spells;
-    u64 heartbeat, heartbeat_seen_ns;
+    u32 progress, steps, late_spells;
+    u64 heartbeat, heartbeat_seen_ns, step_seen_ns;
     u64 judged_ns, late_ns; /* parts of `waited_ns` */
     u64 allowed_ns;
 };

@@ -34,7 +34,8 @@ u64 stall_allowance_ns(void) {
 
 /* One lapse may be its garbage collector. */
 bool is_recorder_slow(void) {
-    return kernel_monotonic_ns() - LOAD(account.lapses_at_ns[1]) < LATELY_NS;
+    u64 last_ns = LOAD(account.lapses_at_ns[0]);
+    return kernel_monotonic_ns() - last_ns < LATELY_NS && last_ns - LOAD(account.lapses_at_ns[1]) < LATELY_NS;
 }
 
 /* For a part of a wait that ends now. Waits that overlap count once. */

@@ -50,7 +50,7 @@ final class Heart implements AutoCloseable {
         if (worker == null) {
             worker = ThreadClock.ofThisThread();
         }
-        signs.noteProgress();
+        signs.noteStep();
     }
 
     /**

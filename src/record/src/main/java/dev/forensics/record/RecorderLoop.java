@@ -103,6 +103,7 @@ final class RecorderLoop implements AutoCloseable {
                 guard(
                         process.group,
                         () -> {
+                            service.arena.lifeSigns().noteStep();
                             requests.serve(process, request);
                             return true;
                         },

@@ -25,6 +25,12 @@ public final class LifeSigns {
         words.addInt(Abi.ARENA_AT_PROGRESS, 1);
     }
 
+    /** Tells a queue that moves from one long piece of work. */
+    public void noteStep() {
+        words.addInt(Abi.ARENA_AT_STEPS, 1);
+        noteProgress();
+    }
+
     /** For a wait that no agent can count, since there is none in the process yet. */
     public void chargeStall(long lateNs) {
         words.addLong(Abi.ARENA_AT_STALLS + Abi.STALLS_AT_DEBT_NS, lateNs);

@@ -181,6 +181,7 @@ public final class Execs implements AutoCloseable {
     }
 
     private void begin(Pending exec) {
+        service.arena.lifeSigns().noteStep();
         Optional<End> end = exec.watch == null ? Optional.of(endOf(exec, End.UNRECORDED, 0)) : inject(exec, exec.watch);
         RecordedProcess before = exec.before;
         if (before == null) {
