@@ -177,7 +177,7 @@ FIELD(group, last_time_us);
 FIELD(group, serial);
 FIELD(group, clocks);
 FIELD(group, left_exact_ns);
-FIELD(group, delayed_threads);
+FIELD(group, waiters);
 FIELD(group, charged_until_ns);
 FIELD(group, delay_ns);
 FIELD(group, debt_ns);

@@ -179,6 +179,11 @@ struct observed_log {
     u32 block_count, block, published;
 };
 
+/* A thread's latest wait for the token. `ended_ns` is set during the turn that follows it. */
+struct token_delay {
+    u64 began_ns, charged_ns, ended_ns;
+};
+
 struct thread {
     struct registers registers; /* the program's */
     struct thread *self;
@@ -215,6 +220,7 @@ struct thread {
     u64 identity;
     u8 *log_cursor, *log_limit;
     u64 entries, entries_at_tick;
+    struct token_delay token_delay;
     struct cut_call cut_call;
     u32 probed_line_count, replaced_return_count;
     u64 probe_trampoline; /* that it is being stepped through */

@@ -43,9 +43,10 @@ void ring_doorbell(void);
 void leave_exact(struct group *group, enum observe_reason reason);
 
 /* delays.c */
-void begin_delay(struct group *group, u64 now_ns);
-void charge_delay(struct group *group, u64 now_ns);
-void end_delay(struct group *group, u64 now_ns);
+void charge_delay(struct group *group, u64 since_ns, u64 now_ns);
+void note_waiting(struct thread *thread, u64 now_ns); /* for the token, since `token_delay.began_ns` */
+void end_waiting(struct thread *thread, u64 now_ns);
+void end_delayed_turn(struct thread *thread, u64 now_ns);
 
 /* time.c */
 long call_vdso(struct thread *thread, enum vdso_function function, u64 a, u64 b, u64 c);

@@ -11,7 +11,6 @@ static bool wait_in_mailbox(struct thread *thread, enum request request, u32 *wo
                             struct patience *patience) {
     u64 before_ns = monotonic_ns(thread);
     if (serves_exactness(request)) {
-        charge_delay(thread->group, before_ns);
         if (LOAD(thread->group->state) != GROUP_EXACT) {
             return false;
         }
@@ -20,6 +19,9 @@ static bool wait_in_mailbox(struct thread *thread, enum request request, u32 *wo
         return false;
     }
     bool was_woken = sleep_on(word, seen, RECORDER_POLL_NS);
+    if (serves_exactness(request)) {
+        charge_delay(thread->group, before_ns, monotonic_ns(thread));
+    }
     patience->waited_ns += time_slept(monotonic_ns(thread) - before_ns, RECORDER_POLL_NS, was_woken);
     return true;
 }
@@ -91,13 +93,7 @@ RARE enum answer ask_recorder(struct thread *thread, enum request request, u64 a
         return ANSWER_NONE;
     }
     save_context(thread);
-    if (serves_exactness(request)) {
-        begin_delay(thread->group, monotonic_ns(thread));
-    }
     enum answer answer = exchange(thread, request, (const u64[]){a, b, c});
-    if (serves_exactness(request)) {
-        end_delay(thread->group, monotonic_ns(thread));
-    }
     if (answer == ANSWER_NONE && thread->mode == MODE_HOLDER) {
         leave_exact(thread->group, REASON_RECORDER_SILENT);
     }

@@ -113,7 +113,7 @@ static RARE void wait_for_token(struct thread *thread, bool gives_way) {
             bool was_woken = sleep_on(&group->turn, turn, timeout_ns);
             if (!try_to_run(thread, group)) {
                 u64 now_ns = monotonic_ns(thread);
-                charge_delay(group, now_ns);
+                note_waiting(thread, now_ns);
                 give_up_if_late(group, &wait, time_slept(now_ns - looked_ns, timeout_ns, was_woken));
                 looked_ns = now_ns;
                 if (!was_woken) {
@@ -163,11 +163,11 @@ static RARE bool spin_for_token(struct thread *thread, struct group *group) {
 }
 
 static RARE void wait_to_run(struct thread *thread, struct group *group, bool gives_way) {
-    begin_delay(group, monotonic_ns(thread));
+    thread->token_delay.began_ns = thread->token_delay.charged_ns = monotonic_ns(thread);
     if (gives_way || !spin_for_token(thread, group)) {
         wait_for_token(thread, gives_way);
     }
-    end_delay(group, monotonic_ns(thread));
+    end_waiting(thread, monotonic_ns(thread));
 }
 
 void acquire_token(struct thread *thread) {

@@ -52,7 +52,7 @@ public final class GroupSlot {
 
     /** Whether a thread wants to run and cannot. */
     public boolean hasWaiters() {
-        return words.getInt(Abi.GROUP_AT_DELAYED_THREADS) != 0;
+        return words.getInt(Abi.GROUP_AT_WAITERS) != 0;
     }
 
     /** Lets every thread run free. */
@@ -113,8 +113,7 @@ public final class GroupSlot {
         words.setLong(Abi.GROUP_AT_LAST_TIME_US, 0);
         words.setInt(Abi.GROUP_AT_SEGMENT, segment);
         words.setInt(Abi.GROUP_AT_SLICES, 0);
-        words.setInt(Abi.GROUP_AT_DELAYED_THREADS, 0);
-        words.setLong(Abi.GROUP_AT_CHARGED_UNTIL_NS, 0);
+        words.setLong(Abi.GROUP_AT_CHARGED_UNTIL_NS, System.nanoTime());
         words.setLong(Abi.GROUP_AT_DEBT_NS, 0);
         words.clear(Abi.GROUP_AT_CLOCKS, Abi.GROUP_AT_CLOCKS + Abi.CLOCK_SLOTS * Long.BYTES);
     }
