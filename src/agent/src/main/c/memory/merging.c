@@ -13,7 +13,7 @@
 #define tracked (agent_data.tracked)
 
 static bool may_have_seams;
-/* The recorder was silent once, so mappings may be apart that would have been one. */
+/* The recorder was silent once, or another thread ran on during a request, so mappings may be apart that would have been one. */
 static bool has_lasting_seams;
 
 static void expect_seams(void) {
@@ -49,11 +49,39 @@ static bool touches_tracked(u64 start, u64 bytes) {
     return first_bound_from(start) % 2 || has_bound_between(start, start + ALIGN_UP(bytes, PAGE_BYTES));
 }
 
+/*
+ * One thread's request makes seams in the mappings of others, which must not happen while one of them is being moved.
+ * Only threads that run free can meet here. A guest stays out, since it may be killed with the lock.
+ */
+static bool lock_seams(const struct thread *thread) {
+    if (thread->is_guest || LOAD(local.seam_lock) == thread->index + 1) {
+        return false;
+    }
+    for (u32 owner; !SWAP_IF(local.seam_lock, 0, thread->index + 1);) {
+        if ((owner = LOAD(local.seam_lock))) {
+            sleep_on(&local.seam_lock, owner, MILLISECOND_NS);
+        }
+    }
+    return true;
+}
+
+static void unlock_seams(bool was_locked) {
+    if (was_locked) {
+        STORE(local.seam_lock, 0);
+    }
+    if (was_locked && local.live_threads > 1) {
+        wake_sleepers(&local.seam_lock, 1);
+    }
+}
+
 static void ask(struct thread *thread, enum request request, u64 start, u64 bytes) {
+    bool was_locked = lock_seams(thread);
     if (ask_recorder(thread, request, start, ALIGN_UP(bytes, PAGE_BYTES), 0) == ANSWER_NONE) {
         has_lasting_seams = true;
         STORE(tracked.count, 0);
     }
+    has_lasting_seams |= thread->mode != MODE_HOLDER && local.live_threads > 1;
+    unlock_seams(was_locked);
 }
 
 void untrack(struct thread *thread, u64 start, u64 bytes) {
@@ -158,18 +186,21 @@ static long remap_in_pieces(u64 from, u64 old_bytes, u64 new_bytes, u64 flags, u
 /* A move ends the tracking anyway. Only a move to a fixed address can fail half-way, at a tracked mapping. */
 long remap_with_merging(struct thread *thread, const struct call *call) {
     const u64 *a = call->arguments;
+    bool was_locked = a[3] & MREMAP_FIXED && lock_seams(thread);
     if (a[3] & MREMAP_FIXED) {
         untrack_around(thread, a[0], a[1]);
         untrack_around(thread, a[4], a[2]);
     }
     long result = pass_to_kernel(call);
     if (result == -EFAULT) {
+        was_locked |= lock_seams(thread);
         untrack(thread, a[0], a[1]);
         result = pass_to_kernel(call);
     }
     if (result == -EFAULT && has_lasting_seams) {
         result = remap_in_pieces(a[0], ALIGN_UP(a[1], PAGE_BYTES), ALIGN_UP(a[2], PAGE_BYTES), a[3], a[4]);
     }
+    unlock_seams(was_locked);
     if (!is_error(result) && (u64)result != a[0]) {
         untrack_around(thread, (u64)result, a[2]);
     }

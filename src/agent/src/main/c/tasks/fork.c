@@ -96,7 +96,7 @@ static void forget_parent(struct thread *thread) {
     forget_actions_lock();
     local.soloist = 0;
     local.mailbox = (struct mailbox){0};
-    local.limits_lock = local.buffer_lock = local.mailbox_lock = local.mailbox_waiters = 0;
+    local.limits_lock = local.buffer_lock = local.seam_lock = local.mailbox_lock = local.mailbox_waiters = 0;
     local.watched_shared_end = local.watches_shared_files = 0;
     local.locks_future = local.gate_is_closed = local.gate_is_forced = 0;
     local.runners = local.wants_tracker = 1;
