@@ -34,6 +34,7 @@ final class Coverage {
     private long recordedMs;
     private long exactMs;
     private long checkpoints;
+    private long lostEvents;
     private double daemonCpuSeconds;
 
     Coverage(Workspace workspace, PrivateDaemon daemon) {
@@ -43,10 +44,12 @@ final class Coverage {
 
     /** The snapshot's checkpoint also keeps the daemon's work on this turn out of the native turn that follows. */
     Period measure(Work work) throws IOException, InterruptedException {
+        long lostBefore = daemon.service().path("lost_events").asLong();
         double cpuBefore = daemon.cpuSeconds();
         Period period = work.run();
         daemonCpuSeconds += daemon.cpuSeconds() - cpuBefore;
         Path snapshot = daemon.snapshot();
+        lostEvents += daemon.service().path("lost_events").asLong() - lostBefore;
         try (IncidentFile file = IncidentFile.open(snapshot)) {
             Manifest manifest = Manifest.decode(file.manifest());
             count(manifest, period);
@@ -85,12 +88,12 @@ final class Coverage {
     }
 
     /** Needs the daemon to be running still. */
-    String cells() throws IOException, InterruptedException {
+    String cells() throws IOException {
         return String.format(
-                "%.1f%% | %.1f%% | %s | %d in %.0f s | %.0f%%, %.0f",
+                "%.1f%% | %.1f%% | %d | %d in %.0f s | %.0f%%, %.0f",
                 100.0 * recordedMs / measuredMs,
                 100.0 * exactMs / measuredMs,
-                daemon.service().path("lost_events").asText(),
+                lostEvents,
                 checkpoints,
                 measuredMs / 1e3,
                 100 * daemonCpuSeconds / (measuredMs / 1e3),
