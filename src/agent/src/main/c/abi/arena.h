@@ -65,7 +65,7 @@ struct group {
     u64 left_exact_ns;
     /* See core/delays.c. */
     u64 charged_until_ns __attribute__((aligned(64)));
-    u64 delay_ns, debt_ns;
+    u64 delay_ns, debt_ns, debt_at_ns;
 } __attribute__((aligned(64)));
 
 enum process_state { PROCESS_UNUSED, PROCESS_CLAIMED, PROCESS_FORKING, PROCESS_LIVE, PROCESS_ENDED };

@@ -180,9 +180,9 @@ struct observed_log {
     u32 block_count, block, published;
 };
 
-/* A thread's latest wait for the token. `ended_ns` is set during the turn that follows it. */
+/* A thread's latest wait for the token. `ended_ns` is set until the thread next blocks or waits. */
 struct token_delay {
-    u64 began_ns, charged_ns, ended_ns;
+    u64 began_ns, charged_ns, ended_ns, spun_ns;
 };
 
 struct thread {

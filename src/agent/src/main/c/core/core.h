@@ -43,8 +43,9 @@ void ring_doorbell(void);
 void leave_exact(struct group *group, enum observe_reason reason);
 
 /* delays.c */
-void charge_delay(struct group *group, u64 since_ns, u64 now_ns);
-void note_waiting(struct thread *thread, u64 now_ns); /* for the token, since `token_delay.began_ns` */
+void charge_delay(struct group *group, u64 delay_ns, u64 now_ns);
+void begin_waiting_for_token(struct thread *thread, u64 now_ns);
+void note_waiting(struct thread *thread, u64 now_ns);
 void end_waiting(struct thread *thread, u64 now_ns);
 void end_delayed_turn(struct thread *thread, u64 now_ns);
 

@@ -10,19 +10,18 @@ static bool serves_exactness(enum request request) {
 static bool wait_in_mailbox(struct thread *thread, enum request request, u32 *word, u32 seen,
                             struct patience *patience) {
     u64 before_ns = monotonic_ns(thread);
-    if (serves_exactness(request)) {
-        if (LOAD(thread->group->state) != GROUP_EXACT) {
-            return false;
-        }
+    if (serves_exactness(request) && LOAD(thread->group->state) != GROUP_EXACT) {
+        return false;
     }
     if (!keeps_waiting_for_recorder(patience)) {
         return false;
     }
     bool was_woken = sleep_on(word, seen, RECORDER_POLL_NS);
+    u64 now_ns = monotonic_ns(thread);
     if (serves_exactness(request)) {
-        charge_delay(thread->group, before_ns, monotonic_ns(thread));
+        charge_delay(thread->group, now_ns - before_ns, now_ns);
     }
-    patience->waited_ns += time_slept(monotonic_ns(thread) - before_ns, RECORDER_POLL_NS, was_woken);
+    patience->waited_ns += time_slept(now_ns - before_ns, RECORDER_POLL_NS, was_woken);
     return true;
 }
 

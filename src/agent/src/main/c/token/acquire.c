@@ -163,11 +163,15 @@ static RARE bool spin_for_token(struct thread *thread, struct group *group) {
 }
 
 static RARE void wait_to_run(struct thread *thread, struct group *group, bool gives_way) {
-    thread->token_delay.began_ns = thread->token_delay.charged_ns = monotonic_ns(thread);
-    if (gives_way || !spin_for_token(thread, group)) {
+    begin_waiting_for_token(thread, monotonic_ns(thread));
+    bool has_token = !gives_way && spin_for_token(thread, group);
+    u64 now_ns = monotonic_ns(thread);
+    thread->token_delay.spun_ns = now_ns - thread->token_delay.began_ns;
+    if (!has_token) {
         wait_for_token(thread, gives_way);
+        now_ns = monotonic_ns(thread);
     }
-    end_waiting(thread, monotonic_ns(thread));
+    end_waiting(thread, now_ns);
 }
 
 void acquire_token(struct thread *thread) {

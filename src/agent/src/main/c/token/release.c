@@ -28,7 +28,7 @@ void release_token(struct thread *thread, enum release_style style) {
     if (mode == MODE_HOLDER) {
         group->last_thread_at_call = thread->is_at_call && thread->is_visible;
         free_token(group, style);
-        if (UNLIKELY(thread->token_delay.ended_ns)) {
+        if (UNLIKELY(thread->token_delay.ended_ns) && style == RELEASE_AND_WAKE) {
             end_delayed_turn(thread, monotonic_ns(thread));
         }
     } else if (mode == MODE_FREE) {

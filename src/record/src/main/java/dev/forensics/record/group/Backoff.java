@@ -1,14 +1,16 @@
 package dev.forensics.record.group;
 
-/** When to try again what has failed. The wait doubles with each failure. */
+/** When to try again what has failed. The wait grows with each failure. */
 final class Backoff {
     private static final long FIRST_WAIT_NS = 20_000_000;
 
+    private final int growth;
     private final long longestWaitNs;
     private long waitNs = FIRST_WAIT_NS;
     private long nextNs;
 
-    Backoff(long longestWaitNs, long nowNs) {
+    Backoff(int growth, long longestWaitNs, long nowNs) {
+        this.growth = growth;
         this.longestWaitNs = longestWaitNs;
         this.nextNs = nowNs;
     }
@@ -19,7 +21,7 @@ final class Backoff {
 
     void fail(long nowNs) {
         waitUntil(nowNs + waitNs);
-        waitNs = Math.min(waitNs * 2, longestWaitNs);
+        waitNs = Math.min(waitNs * growth, longestWaitNs);
     }
 
     /** At the least. */
@@ -27,7 +29,7 @@ final class Backoff {
         nextNs = untilNs - nextNs > 0 ? untilNs : nextNs;
     }
 
-    void forgive(long failures) {
-        waitNs = Math.max(FIRST_WAIT_NS, waitNs >> Math.min(failures, Long.SIZE - 1));
+    void forgive(long halvings) {
+        waitNs = Math.max(FIRST_WAIT_NS, waitNs >> Math.min(halvings, Long.SIZE - 1));
     }
 }

@@ -16,8 +16,8 @@ public final class GroupLife {
     private static final long LONGEST_VAIN_HOLD_NS = 60_000_000_000L;
     private static final int HOLD_PER_VAIN_WORK = 100;
 
-    /** Each such time of exactness makes up for one return that did not last. */
-    private static final long LASTING_NS = 500_000_000;
+    /** Each such time of exactness halves the wait for the next return. */
+    private static final long LASTING_NS = 250_000_000;
 
     private final Backoff attempts;
     private final Backoff returns;
@@ -28,8 +28,8 @@ public final class GroupLife {
 
     public GroupLife(GroupState first, long nowNs) {
         state = first;
-        attempts = new Backoff(LONGEST_RETRY_NS, nowNs);
-        returns = new Backoff(LONGEST_HOLD_NS, nowNs);
+        attempts = new Backoff(2, LONGEST_RETRY_NS, nowNs);
+        returns = new Backoff(4, LONGEST_HOLD_NS, nowNs);
         exactSinceNs = nowNs;
     }
 

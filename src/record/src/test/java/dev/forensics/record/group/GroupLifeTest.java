@@ -98,7 +98,7 @@ class GroupLifeTest {
         assertThat(Stream.generate(() -> holdAfter(700 * MS)).limit(20)).containsOnly(20 * MS);
         assertThat(Stream.generate(() -> holdAfter(30 * MS)).limit(20))
                 .isSorted()
-                .startsWith(40 * MS, 80 * MS)
+                .startsWith(80 * MS, 320 * MS)
                 .endsWith(10_000 * MS);
         assertThat(holdAfter(5000 * MS)).isEqualTo(20 * MS);
     }
