@@ -24,7 +24,7 @@ enum request {
     REQUEST_FAILING_EXIT,        /* - */
 };
 
-enum leave_reason { LEAVE_SECCOMP = 1, LEAVE_GS_BASE = 2, LEAVE_ASYNCHRONOUS_IO = 3, LEAVE_TOO_MANY_THREADS = 4 };
+enum leave_reason { LEAVE_SECCOMP = 1, LEAVE_GS_BASE = 2, LEAVE_TOO_MANY_THREADS = 3 };
 
 enum answer {
     ANSWER_NONE = 0,

@@ -3,9 +3,9 @@
  * that only exactness needs.
  *
  * A thread that has waited could have run meanwhile. So what is lost is as much of its wait as it then has work for,
- * before it blocks or waits again. That is little for a helper that looks for work and finds none. Spinning takes a core
- * from others, and measurably costs half of its time. A long wait counts whole, because it may never end. However many
- * wait, no more is lost than the time that passes.
+ * before it blocks or waits again. That is little for a helper that looks for work and finds none. Spinning takes a
+ * core from others, and measurably costs half of its time. A long wait counts whole, because it may never end. However
+ * many wait, no more is lost than the time that passes.
  *
  * The threads keep the account themselves, so it needs no recorder. Delay adds to a debt, which is paid off at the rate
  * of the budget. A debt that grows too large ends exactness.

@@ -13,7 +13,8 @@
 #define tracked (agent_data.tracked)
 
 static bool may_have_seams;
-/* The recorder was silent once, or another thread ran on during a request, so mappings may be apart that would have been one. */
+/* The recorder was silent once, or another thread ran on during a request, so mappings may be apart that would have
+ * been one. */
 static bool has_lasting_seams;
 
 static void expect_seams(void) {

@@ -10,7 +10,7 @@ static bool serves_exactness(enum request request) {
 static bool wait_in_mailbox(struct thread *thread, enum request request, u32 *word, u32 seen,
                             struct patience *patience) {
     u64 before_ns = monotonic_ns(thread);
-    if (serves_exactness(request) && LOAD(thread->group->state) != GROUP_EXACT) {
+    if (serves_exactness(request) && LOAD(thread->group->state) != GROUP_EXACT && !LOAD(local.code_is_changing)) {
         return false;
     }
     if (!keeps_waiting_for_recorder(patience)) {

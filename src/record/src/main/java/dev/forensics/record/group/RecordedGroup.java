@@ -166,7 +166,7 @@ public final class RecordedGroup {
     /** Whether its next checkpoint should make it exact, or keep it so. */
     public boolean wantsExactness(long nowNs) {
         // Well within it, since threads that take turns overlap for longer than those that run free.
- double budget = service.options.tokenWaitBudget() / 2;
+        double budget = service.options.tokenWaitBudget() / 2;
         if (lastingReason().isPresent() || isExact()) {
             return lastingReason().isEmpty();
         }
