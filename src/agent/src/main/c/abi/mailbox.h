@@ -21,7 +21,8 @@ enum request {
     REQUEST_BEFORE_REMOTE_WRITE, /* -; refused if the call is none */
     REQUEST_AFTER_REMOTE_WRITE,  /* result */
     REQUEST_LEAVE,               /* reason */
-    REQUEST_FAILING_EXIT,        /* - */
+    REQUEST_FAILING_EXIT,        /* whether a handler has caught a crash; `value`: ask for a final checkpoint */
+    REQUEST_BEFORE_FILE_WRITES,  /* inode */
 };
 
 enum leave_reason { LEAVE_SECCOMP = 1, LEAVE_GS_BASE = 2, LEAVE_TOO_MANY_THREADS = 3 };

@@ -105,8 +105,9 @@ struct local {
     u32 is_leaving;
     u32 threads_at_exit_door;
     u32 is_init;
-    u32 has_unshared; /* so its children may be in another pid namespace */
-    u32 soloist;      /* the thread that execs while the others would run free */
+    u32 has_unshared;     /* so its children may be in another pid namespace */
+    u32 soloist;          /* the thread that execs while the others would run free */
+    u32 has_caught_crash; /* a handler has run for a signal that would have dumped core */
     u32 block_lock;
     u32 limits_lock;
     u32 buffer_lock;

@@ -10,7 +10,15 @@
 #include <linux/fs.h>
 
 enum { REMEMBERED_DESCRIPTORS = 65536, FILE_TYPE_MASK = 0170000, REGULAR_FILE = 0100000 };
-enum fact { IS_STDOUT = 1, IS_STDERR = 2, IS_INSPECTED = 4, IS_MAPPED = 8, HAS_BLOCKED = 16, MAY_BE_MEMORY = 32 };
+enum fact {
+    IS_STDOUT = 1,
+    IS_STDERR = 2,
+    IS_INSPECTED = 4,
+    IS_MAPPED = 8,
+    HAS_BLOCKED = 16,
+    MAY_BE_MEMORY = 32,
+    IS_ANNOUNCED = 64
+};
 
 static u8 facts[REMEMBERED_DESCRIPTORS];
 static u32 descriptor_limit, watched_generation;
@@ -19,7 +27,7 @@ static u32 descriptor_of(const struct call *call) {
     return (u32)call->arguments[call->row->descriptor_argument];
 }
 
-/* Only a change is written, so the threads of a lone observed group, which only forget, soon write nothing. */
+/* Only a change is written, so that the threads of an observed group seldom write here. */
 static void remember(u32 descriptor, u8 fact) {
     if (descriptor < REMEMBERED_DESCRIPTORS && facts[descriptor] != fact) {
         facts[descriptor] = fact;
@@ -86,27 +94,51 @@ static void note_unseen_file_write(u32 descriptor) {
     }
 }
 
+static void forget_stale_facts(void) {
+    u32 generation = LOAD(arena.watched_generation);
+    if (UNLIKELY(generation != LOAD(watched_generation))) {
+        for (u32 i = 0; i < LOAD(descriptor_limit); i++) {
+            facts[i] &= HAS_BLOCKED;
+        }
+        STORE(watched_generation, generation);
+    }
+}
+
+/* Once is enough until the recorder renews its list of files, as it does when a group may have become exact. */
+static RARE void announce_file_writes(struct thread *thread, u32 descriptor) {
+    struct stat status;
+    if (!thread->is_guest) {
+        remember(descriptor, recall(descriptor) | IS_ANNOUNCED);
+    }
+    if (kernel(fstat, descriptor, &status) == 0) {
+        ask_recorder(thread, REQUEST_BEFORE_FILE_WRITES, status.st_ino, 0, 0);
+    }
+}
+
+static void inspect_observed_write(struct thread *thread, struct call *call) {
+    u32 descriptor = descriptor_of(call);
+    note_unseen_file_write(descriptor);
+    forget_stale_facts();
+    u8 fact = facts_of(thread, descriptor);
+    if (UNLIKELY((fact & (IS_MAPPED | IS_ANNOUNCED)) == IS_MAPPED)) {
+        announce_file_writes(thread, descriptor);
+    }
+    /* The process that it writes to may be recorded exactly, though only if there is another group. */
+    call->may_write_remote_memory = writes_memory_file(call, fact) && LOAD(arena.may_mix_modes) && !thread->is_guest;
+}
+
 void inspect_descriptor(struct thread *thread, struct call *call) {
     if (!sends_data(call->row)) {
         return;
     }
     if (thread->mode != MODE_HOLDER) {
         if (call->row->flags & ROW_CHANGES_FILE) {
-            note_unseen_file_write(descriptor_of(call));
+            inspect_observed_write(thread, call);
         }
-        /* The process that it writes to may be recorded exactly, though only if there is another group. */
-        call->may_write_remote_memory = LOAD(arena.may_mix_modes) && call->row->flags & ROW_CHANGES_FILE &&
-                                        !thread->is_guest &&
-                                        writes_memory_file(call, facts_of(thread, descriptor_of(call)));
         return;
     }
-    u32 descriptor = descriptor_of(call), generation = LOAD(arena.watched_generation);
-    if (UNLIKELY(generation != watched_generation)) {
-        watched_generation = generation;
-        for (u32 i = 0; i < descriptor_limit; i++) {
-            facts[i] &= HAS_BLOCKED;
-        }
-    }
+    forget_stale_facts();
+    u32 descriptor = descriptor_of(call);
     u8 fact = facts_of(thread, descriptor);
     if (UNLIKELY(fact & (IS_STDOUT | IS_STDERR))) {
         bool is_both = (fact & IS_STDOUT) && (fact & IS_STDERR);

@@ -15,6 +15,11 @@ static void clear_id_for_others(struct thread *thread, const struct thread *endi
     }
 }
 
+static bool needs_checkpoint_after_failure(struct thread *thread) {
+    return ask_recorder(thread, REQUEST_FAILING_EXIT, local.has_caught_crash, 0, 0) == ANSWER_DONE &&
+           thread->answer_value;
+}
+
 /* Returns without the token. All but the fault signals are blocked. */
 void end_process(struct thread *thread, enum end_kind kind, u32 code, bool is_crash) {
     struct process *process = this_process();
@@ -35,7 +40,9 @@ void end_process(struct thread *thread, enum end_kind kind, u32 code, bool is_cr
     bool wants_checkpoint = is_crash || local.checkpoint_at_exit;
     if (wants_checkpoint || (kind == END_EXIT && code)) {
         release_token(thread, RELEASE_AND_WAKE);
-        ask_recorder(thread, wants_checkpoint ? REQUEST_FINAL_CHECKPOINT : REQUEST_FAILING_EXIT, 0, 0, 0);
+        if (wants_checkpoint || needs_checkpoint_after_failure(thread)) {
+            ask_recorder(thread, REQUEST_FINAL_CHECKPOINT, 0, 0, 0);
+        }
         acquire_token(thread);
     }
     for (u32 index = 0; process->shares_memory && index < local.thread_limit; index++) {

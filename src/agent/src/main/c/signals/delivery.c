@@ -71,6 +71,9 @@ static void enter_handler(struct thread *thread, const siginfo_t *info, enum sig
         stack = thread->alternate_stack.base + thread->alternate_stack.size;
     }
     log_signal(thread, info, origin, false);
+    if (SIGNAL_BIT(info->si_signo) & CORE_SIGNALS) {
+        STORE(local.has_caught_crash, 1);
+    }
     u64 frame = push_frame(thread, stack, info, action->restorer, &end);
     if (!frame) {
         die_of_bad_frame(thread, SIGNAL_HERE, info);

@@ -94,7 +94,7 @@ static void forget_parent(struct thread *thread) {
     discard(THREADS_START, (u64)thread);
     discard(thread->stack_top, (u64)thread_block(local.thread_limit));
     forget_actions_lock();
-    local.soloist = 0;
+    local.soloist = local.has_caught_crash = 0;
     local.mailbox = (struct mailbox){0};
     local.limits_lock = local.buffer_lock = local.seam_lock = local.mailbox_lock = local.mailbox_waiters = 0;
     local.watched_shared_end = local.watches_shared_files = 0;
@@ -177,7 +177,10 @@ void fork_process(struct thread *thread, struct call *call, struct clone_request
         withdraw_child(child);
     } else if (slot != NO_SLOT && !starts_by_checkpoint) {
         log_reach(thread);
-        if (!log_fork(thread, request, &birth, result) && LOAD(group->serial) == birth.group_serial) {
+        bool is_logged = log_fork(thread, request, &birth, result);
+        /* The recorder ends exactness before its last drain, so one of the two sees the other. */
+        __atomic_thread_fence(__ATOMIC_SEQ_CST);
+        if ((!is_logged || LOAD(thread->group->state) != GROUP_EXACT) && LOAD(group->serial) == birth.group_serial) {
             /* The parent's exactness ended during the call, so nothing leads up to the child. */
             leave_exact(group, REASON_FORKED);
         }

@@ -20,9 +20,19 @@ bool is_behind_soloist(void) {
     return UNLIKELY(soloist) && soloist != this_thread()->tid && !this_thread()->is_guest;
 }
 
+/* While the kernel ignores a signal that the agent needs, even threads that have forced the gate wait, until then. */
+static u64 soloist_deadline_ns;
+
+void heed_soloist_until(u64 time_ns) {
+    __atomic_store_n(&soloist_deadline_ns, time_ns, __ATOMIC_SEQ_CST);
+}
+
 bool may_run_free(const struct group *group) {
-    return LOAD(local.gate_is_forced) || (LOAD(group->state) == GROUP_OBSERVED && group == this_group() &&
-                                          !LOAD(local.gate_is_closed) && !is_behind_soloist());
+    if (UNLIKELY(LOAD(local.gate_is_forced))) {
+        return !is_behind_soloist() || kernel_monotonic_ns() >= LOAD(soloist_deadline_ns);
+    }
+    return LOAD(group->state) == GROUP_OBSERVED && group == this_group() && !LOAD(local.gate_is_closed) &&
+           !is_behind_soloist();
 }
 
 /* The thread says that it runs and then looks at the gate. It says so in its own block, which no other thread writes.
@@ -30,6 +40,9 @@ bool may_run_free(const struct group *group) {
 static bool try_running_free(struct thread *thread, struct group *group) {
     if (UNLIKELY(LOAD(local.gate_is_forced))) {
         leave_exact(group, REASON_RECORDER_SILENT);
+    } else if (UNLIKELY(LOAD(local.gate_is_closed)) && !LOAD(local.is_leaving)) {
+        /* Among many waiters, one would always seem to run. */
+        return false;
     }
     u32 before = __atomic_exchange_n(&thread->activity, ACTIVITY_RUNS_FREE, __ATOMIC_SEQ_CST);
     if (UNLIKELY(!may_run_free(group)) && !LOAD(local.is_leaving)) {

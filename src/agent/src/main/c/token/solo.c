@@ -22,6 +22,7 @@ bool begin_solo(struct thread *thread) {
 }
 
 void await_other_threads(const struct thread *thread) {
+    heed_soloist_until(kernel_monotonic_ns() + SECOND_NS);
     for (u32 index = 0, looks = 0; index < local.thread_limit && looks < MOST_LOOKS;) {
         struct thread *other = thread_block(index);
         if (other == thread || other->is_guest || LOAD(other->activity) != ACTIVITY_RUNS_FREE) {
@@ -34,6 +35,7 @@ void await_other_threads(const struct thread *thread) {
 }
 
 void end_solo(struct thread *thread) {
+    heed_soloist_until(0);
     STORE(local.soloist, 0);
     wake_sleepers(&local.soloist, EVERYONE);
     call_waiters(thread->group, EVERYONE);

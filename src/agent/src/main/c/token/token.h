@@ -26,6 +26,7 @@ void end_unknown_call(struct thread *thread);
 /* modes.c */
 bool try_to_run(struct thread *thread, struct group *group);
 bool is_behind_soloist(void);
+void heed_soloist_until(u64 time_ns);
 bool may_run_free(const struct group *group);
 bool must_give_way(const struct thread *thread);
 void begin_unknown_call(struct thread *thread);

@@ -3,6 +3,8 @@ package dev.forensics.tests.report;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.forensics.cli.report.Reports;
 import dev.forensics.debug.events.DecodedEvent;
 import dev.forensics.record.api.RecordingMode;
@@ -10,11 +12,16 @@ import dev.forensics.report.Report;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.tests.support.Recorded;
+import dev.forensics.trace.checkpoint.Checkpoint;
+import dev.forensics.trace.frame.ChunkKind;
+import dev.forensics.trace.frame.ChunkRef;
 import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Iterator;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -87,22 +94,86 @@ class ObservedEndingsTest {
                 .anyMatch(call -> call.text().contains("\"go0\"") && call.error() == null);
     }
 
-    /** A forked child's exit gets no checkpoint. */
-    private Report reportOfChild(String beforeCrash) throws IOException {
-        Path incident = new ParallelCrash(program, "child", "c", beforeCrash).record(directory);
+    private Path recordChild(String beforeCrash) throws IOException {
+        return new ParallelCrash(program, "child", "c", beforeCrash).record(directory);
+    }
+
+    private static Report reportOfChild(Path incident) {
         try (IncidentFile file = IncidentFile.open(incident)) {
             int pid = Manifest.decode(file.manifest()).processes().get(1).pid();
             Report report = Reports.investigate(incident, pid, List.of(), Duration.ofMinutes(10))
                     .report();
-            assertThat(report.summary()).endsWith("exited with code 1 after its handler caught SIGSEGV.");
             assertThat(report.lastOutput()).extracting(DecodedEvent::data).containsExactly("\"crash log\\n\"");
             return report;
         }
     }
 
+    /** As if the recorder had not answered at the end. */
+    private Report reportOfUnseenChild(String beforeCrash) throws IOException {
+        Path cut = directory.resolve("cut.incident");
+        Path whole = recordChild(beforeCrash);
+        List<Long> finalIds;
+        try (IncidentFile file = IncidentFile.open(whole)) {
+            finalIds = Manifest.decode(file.manifest()).checkpoints().stream()
+                    .filter(checkpoint -> checkpoint.reason().equals("final"))
+                    .map(Manifest.CheckpointInfo::id)
+                    .toList();
+        }
+        IncidentFile.rewrite(whole, cut, new IncidentFile.Editor() {
+            @Override
+            public byte[] manifest(byte[] manifest) {
+                return withoutFinalCheckpoints(manifest);
+            }
+
+            @Override
+            public byte[] chunk(ChunkRef chunk, byte[] payload) {
+                Checkpoint old = chunk.kind() == ChunkKind.CHECKPOINT ? Checkpoint.decode(payload) : null;
+                return old != null && finalIds.contains(old.id())
+                        ? new Checkpoint(old.id(), old.timeNs(), false, List.of(), List.of()).encode()
+                        : payload;
+            }
+        });
+        Report report = reportOfChild(cut);
+        assertThat(report.summary()).endsWith("exited with code 1 after its handler caught SIGSEGV.");
+        return report;
+    }
+
+    private static byte[] withoutFinalCheckpoints(byte[] json) {
+        try {
+            ObjectMapper mapper = new ObjectMapper();
+            JsonNode manifest = mapper.readTree(json);
+            for (Iterator<JsonNode> each = manifest.path("checkpoints").elements(); each.hasNext(); ) {
+                if (each.next().path("reason").asText().equals("final")) {
+                    each.remove();
+                }
+            }
+            return mapper.writeValueAsBytes(manifest);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Test
+    void aCrashHandlerThatExitsLeavesItsStack() throws IOException {
+        assertThat(reportOfChild(recordChild("")).threads())
+                .flatExtracting(Report.ThreadState::stack)
+                .extracting(StackFrame::function)
+                .contains("count_hit");
+    }
+
+    @Test
+    void aPassingToolThatFailsPaysForNoCheckpoint() throws IOException {
+        try (Recorded recorded = observe("sh", "-c", "for i in 1 2 3 4 5 6 7 8; do (exit 1); done; exit 0")) {
+            recorded.awaitEnd();
+            assertThat(recorded.seal().checkpoints())
+                    .filteredOn(checkpoint -> checkpoint.reason().equals("final"))
+                    .hasSizeBetween(1, 4);
+        }
+    }
+
     @Test
     void aChildWithoutACheckpointHasItsCalls() throws IOException {
-        Report report = reportOfChild("");
+        Report report = reportOfUnseenChild("");
         assertThat(report.threadsNote()).contains("no checkpoint");
         assertThat(report.threads())
                 .singleElement()
@@ -111,7 +182,7 @@ class ObservedEndingsTest {
 
     @Test
     void nothingIsInferredFromMemoryThatIsOlderThanTheFault() throws IOException {
-        Report report = reportOfChild("c");
+        Report report = reportOfUnseenChild("c");
         assertThat(report.trail())
                 .singleElement()
                 .satisfies(link -> assertThat(link.text()).contains("in count_hit"));

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 
 /** The agent's private memory in one process (see private.h), as seen from outside. */
 public record AgentMemory(ProcessMemory memory) {
@@ -79,18 +80,21 @@ public record AgentMemory(ProcessMemory memory) {
         return List.copyOf(threadsByBlock().values());
     }
 
-    /** Behind a closed gate, those whose registers are in their blocks. With a token's holder inside, none can be told. */
+    /** Behind a closed gate, those whose registers are in their blocks. None while an unknown one is about to run. */
     public List<ThreadImage> stoppedThreads() {
-        boolean hasHolder = local(Abi.LOCAL_AT_RUNNERS) != 0;
+        int runners = local(Abi.LOCAL_AT_RUNNERS);
         int[] activities = activities();
+        int[] modes =
+                memory.readInts(Abi.THREADS_START + Abi.THREAD_AT_MODE, Abi.THREAD_BLOCK_BYTES, activities.length);
+        IntPredicate isHolder = index -> (byte) modes[index] == Abi.MODE_HOLDER;
         if (local(Abi.LOCAL_AT_HANDLERS_INSTALLED) == 0
-                || (hasHolder
-                        && Arrays.stream(activities)
-                                .noneMatch(activity -> activity == Abi.ACTIVITY_HOLDS_IN_UNKNOWN_CALL))) {
+                || runners > IntStream.range(0, modes.length).filter(isHolder).count()) {
             return List.of();
         }
-        return List.copyOf(threadsByBlock(activities.length, index -> activities[index] != Abi.ACTIVITY_RUNS_FREE)
-                .values());
+        IntPredicate isStopped = index -> isHolder.test(index)
+                ? activities[index] == Abi.ACTIVITY_HOLDS_IN_UNKNOWN_CALL
+                : activities[index] != Abi.ACTIVITY_RUNS_FREE;
+        return List.copyOf(threadsByBlock(activities.length, isStopped).values());
     }
 
     /** Tells a crashed process that its checkpoint is under way, and adds this much to its deadline. */

@@ -16,6 +16,7 @@ import dev.forensics.x86.code.Encodings;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
+import java.util.function.Predicate;
 
 /** When a process's code gets its traps and rewrites, and whether the stream hears of them. */
 public final class CodeChanges {
@@ -24,7 +25,7 @@ public final class CodeChanges {
     /** Changes code for a thread that waits in {@code request}, and logs the change. */
     public static CodePatcher loggingPatcher(RecordedProcess process, Request request) {
         return patcher(process, (address, bytes) -> {
-            if (process.mailbox.isWaitingFor(request)) {
+            if (process.mailbox.isWaitingFor(request) && !process.gate.isForced()) {
                 process.memory.writeOrThrow(address, bytes);
                 process.group.append(EventCodec.encodePatch(process.info.serial(), address, bytes));
             }
@@ -74,6 +75,11 @@ public final class CodeChanges {
         if (process.onlyObserved.isPresent()) {
             return true;
         }
+        return whileAtRest(process, patcher -> patchAll(service, process, maps, patcher, setsTraps));
+    }
+
+    /** False if {@code work} says so, or was cut short because the threads have stopped waiting. */
+    public static boolean whileAtRest(RecordedProcess process, Predicate<CodePatcher> work) {
         CodePatcher patcher = patcher(process, (address, bytes) -> {
             if (process.gate.isForced()) {
                 throw new CancellationException();
@@ -82,7 +88,7 @@ public final class CodeChanges {
         });
         ThawTimer thaw = new ThawTimer();
         try (thaw) {
-            return patchAll(service, process, maps, patcher, setsTraps);
+            return work.test(patcher);
         } catch (CancellationException threadsRun) {
             return false;
         }

@@ -3,6 +3,7 @@ package dev.forensics.record.change;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
@@ -47,6 +48,18 @@ public final class FileWrites {
                                     + process.info.pid() + " had it mapped, so replay may diverge there",
                             entry.name());
                 }
+            }
+        }
+    }
+
+    /** An observed thread is about to write, and will not tell what, so no group that maps the file can stay exact. */
+    public static void beforeObservedWrites(RecordedService service, long inode) {
+        service.files.expectUnreportedWrites(inode);
+        for (RecordedProcess process : service.allProcesses()) {
+            if (process.group.isExact()
+                    && process.isActive()
+                    && process.maps().stream().anyMatch(entry -> entry.isFile() && entry.inode() == inode)) {
+                process.group.observe(ObserveReason.UNSUPPORTED);
             }
         }
     }

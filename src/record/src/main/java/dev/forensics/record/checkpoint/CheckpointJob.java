@@ -10,6 +10,7 @@ import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.memory.SharedObject;
+import dev.forensics.record.process.Departure;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -93,8 +94,18 @@ public final class CheckpointJob {
     private Need stepBehind(CopyBehind copy) {
         // A crash cannot wait for a periodic checkpoint. What that has copied is not lost.
         boolean givesWay = !copy.isFinal() && (hasEnding() || hasLeaving());
+        if (!givesWay) {
+            group.members.stream()
+                    .filter(RecordedProcess::awaitsFinalCheckpoint)
+                    .forEach(copy::tendCrashed);
+        }
         Need need = givesWay ? Need.NOTHING : copy.advance();
         if (need == Need.NOTHING) {
+            if (copy.isStored()) {
+                group.life.noteStored();
+            } else if (!givesWay) {
+                group.life.failCheckpoint(System.nanoTime());
+            }
             group.life.abandonCheckpoint();
             if (hasEnding() || hasLeaving()) {
                 group.requireCheckpoint(CheckpointReason.FINAL);
@@ -160,6 +171,9 @@ public final class CheckpointJob {
             }
             group.life.postponeCheckpoint(System.nanoTime() + STOPPED_MEMBER_RETRY_NS);
             return false;
+        }
+        if (hasLeaving()) {
+            Departure.prepare(service, group);
         }
         boolean isHeldUp = isHeldUp();
         // The copying itself makes threads wait for a core, which looks like contention.

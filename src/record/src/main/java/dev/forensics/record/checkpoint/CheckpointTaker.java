@@ -177,6 +177,7 @@ final class CheckpointTaker {
                         .toList(),
                 0);
         group.resume(isExact ? new GroupState.Exact(true) : observed(), startNs, pause.lengthNs());
+        group.life.noteStored();
         maps.keySet().forEach(store::answer);
         service.listener.checkpointTaken(pause.lengthNs());
         return true;
@@ -270,6 +271,7 @@ final class CheckpointTaker {
     private Optional<CopyBehind> blur(GroupMappings mappings, boolean cameToRest) {
         if (stopped.isEmpty()) {
             group.observe(failure().orElse(ObserveReason.RECORDER_SILENT));
+            group.activeMembers().forEach(new CheckpointStore(service, group, labels)::findCrashSite);
             return Optional.empty();
         }
         String reason = group.life.checkpointReason(false).label();

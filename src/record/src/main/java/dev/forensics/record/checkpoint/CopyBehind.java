@@ -36,6 +36,7 @@ final class CopyBehind implements AutoCloseable {
 
     private boolean isSweeping;
     private boolean isDone;
+    private boolean isStored;
     private long blurNs;
     private long copiedBytes;
 
@@ -80,9 +81,19 @@ final class CopyBehind implements AutoCloseable {
         return parts.stream().anyMatch(part -> part.isStill);
     }
 
+    boolean isStored() {
+        return isStored;
+    }
+
+    /** Before each step, which it may not outlast. One that has crashed since the pause waits for the next checkpoint. */
+    void tendCrashed(RecordedProcess member) {
+        store.findCrashSite(member);
+        if (parts.stream().noneMatch(part -> part.isStill && part.member.equals(member))) {
+            keepWaiting(member);
+        }
+    }
+
     Need advance() {
-        // Before the copy, which the process may not outlast.
-        parts.stream().filter(part -> part.isStill).forEach(part -> store.findCrashSite(part.member));
         boolean isEarly =
                 !isFinal() && System.nanoTime() - pause.startNs() < BlurBudget.OF_THIS_MACHINE.earliestNs(copiedBytes);
         if (!isDone && (isEarly || pace.mustWait())) {
@@ -96,7 +107,7 @@ final class CopyBehind implements AutoCloseable {
 
     private boolean copySome() {
         if (parts.stream().anyMatch(part -> part.isStill && copySome(part))) {
-            keepCrashedWaiting();
+            parts.stream().filter(part -> part.isStill).forEach(part -> keepWaiting(part.member));
             return true;
         }
         if (!isSweeping) {
@@ -112,9 +123,8 @@ final class CopyBehind implements AutoCloseable {
         return parts.stream().anyMatch(this::copySome);
     }
 
-    private void keepCrashedWaiting() {
-        long extensionNs = Math.min(System.nanoTime() - pause.startNs(), LONGEST_EXTENSION_NS);
-        parts.stream().filter(part -> part.isStill).forEach(part -> part.member.agent.extendFinalWait(extensionNs));
+    private static void keepWaiting(RecordedProcess crashed) {
+        crashed.agent.extendFinalWait(Math.min(System.nanoTime() - crashed.parkedSinceNs, LONGEST_EXTENSION_NS));
     }
 
     private void beginSweep() {
@@ -176,6 +186,7 @@ final class CopyBehind implements AutoCloseable {
                         .map(one -> one.object().image())
                         .toList(),
                 blurNs);
+        isStored = true;
         parts.stream().filter(part -> part.isStill).forEach(part -> store.answer(part.member));
         service.listener.checkpointTaken(pause.lengthNs());
     }

@@ -10,7 +10,7 @@ import java.util.function.BooleanSupplier;
  * How long a pause may go on. It ends well before any thread would force the gate. Time counts only from when somebody
  * waits, so an idle service can have a long one.
  */
-final class PauseClock {
+public final class PauseClock {
     private static final long LONGEST_MARGIN_NS = 30_000_000;
     private static final long LONGEST_GATHERING_NS = 2_000_000_000L;
     private static final long LONGEST_PATIENT_GATHERING_NS = 20_000_000_000L;
@@ -29,7 +29,7 @@ final class PauseClock {
     private long unawaitedUntilNs = startNs;
     private boolean isAwaited;
 
-    PauseClock(RecordedService service, RecordedGroup group) {
+    public PauseClock(RecordedService service, RecordedGroup group) {
         this.service = service;
         this.group = group;
         long deadlineNs = group.members.stream()
@@ -69,7 +69,7 @@ final class PauseClock {
     }
 
     /** Some time must be left for the threads that have stopped. */
-    boolean isGatheringOver() {
+    public boolean isGatheringOver() {
         return leftNs() <= marginNs / 2 || isGatheringHopeless();
     }
 

@@ -1,7 +1,7 @@
 package dev.forensics.record.group;
 
 /** When to try again what has failed. The wait grows with each failure. */
-final class Backoff {
+public final class Backoff {
     private static final long FIRST_WAIT_NS = 20_000_000;
 
     private final int growth;
@@ -15,21 +15,21 @@ final class Backoff {
         this.nextNs = nowNs;
     }
 
-    boolean isOver(long nowNs) {
+    public boolean isOver(long nowNs) {
         return nowNs - nextNs >= 0;
     }
 
-    void fail(long nowNs) {
+    public void fail(long nowNs) {
         waitUntil(nowNs + waitNs);
         waitNs = Math.min(waitNs * growth, longestWaitNs);
     }
 
     /** At the least. */
-    void waitUntil(long untilNs) {
+    public void waitUntil(long untilNs) {
         nextNs = untilNs - nextNs > 0 ? untilNs : nextNs;
     }
 
-    void forgive(long halvings) {
+    public void forgive(long halvings) {
         waitNs = Math.max(FIRST_WAIT_NS, waitNs >> Math.min(halvings, Long.SIZE - 1));
     }
 }

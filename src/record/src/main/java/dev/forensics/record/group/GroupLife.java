@@ -24,6 +24,7 @@ public final class GroupLife {
     private GroupState state;
     private CheckpointReason reason = CheckpointReason.PERIODIC;
     private boolean isCheckpointing;
+    private boolean hasEndedGap;
     private long exactSinceNs;
 
     public GroupLife(GroupState first, long nowNs) {
@@ -68,8 +69,7 @@ public final class GroupLife {
     /** Ends any checkpoint under way, and puts off the return. True if an observed stretch begins. */
     public boolean observe(ObserveReason why, long nowNs) {
         if (isCheckpointing) {
-            isCheckpointing = false;
-            attempts.fail(nowNs);
+            failCheckpoint(nowNs);
         }
         if (state instanceof Observed || state instanceof InGap || state instanceof Merged) {
             return false;
@@ -154,17 +154,26 @@ public final class GroupLife {
         isCheckpointing = false;
     }
 
+    public void failCheckpoint(long nowNs) {
+        isCheckpointing = false;
+        attempts.fail(nowNs);
+    }
+
+    /** The checkpoint that ends a gap has not yet shown that the recording can keep up. */
+    public void noteStored() {
+        attempts.forgive(hasEndedGap ? 0 : Long.MAX_VALUE);
+    }
+
     public void postponeCheckpoint(long untilNs) {
         isCheckpointing = false;
         attempts.waitUntil(untilNs);
     }
 
-    /** {@code next} is exact or observed. Returns the gap that the checkpoint ends. */
+    /** After its pause, when it may not be stored yet. {@code next} is exact or observed. Returns the gap that the checkpoint ends. */
     public Optional<Gap> completeCheckpoint(GroupState next, long checkpointNs) {
         Optional<Gap> ended =
                 gap().map(open -> new Gap(open.stream(), open.pids(), open.cause(), open.startNs(), checkpointNs));
-        // The checkpoint that ends a gap has not yet shown that the recording can keep up.
-        attempts.forgive(ended.isEmpty() ? Long.MAX_VALUE : 0);
+        hasEndedGap = ended.isPresent();
         exactSinceNs = isExact() ? exactSinceNs : checkpointNs;
         state = isObserved() && next instanceof Observed ? state : next;
         reason = CheckpointReason.PERIODIC;

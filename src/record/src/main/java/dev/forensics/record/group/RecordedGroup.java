@@ -49,6 +49,9 @@ public final class RecordedGroup {
     /** For the checkpoint that is under way: called before a member's end is told, and before it is removed. */
     public Consumer<RecordedProcess> beforeMemberGoes = member -> {};
 
+    /** Until then, replay can only reach it through its parent's fork. */
+    boolean hasCheckpoint;
+
     private final RecordedService service;
     private final ObservedDrain observed;
     private final Contention contention = new Contention();
@@ -170,7 +173,8 @@ public final class RecordedGroup {
         if (lastingReason().isPresent() || isExact()) {
             return lastingReason().isEmpty();
         }
-        if (members.stream().anyMatch(member -> member.stateAtEnd != null && member.isActive())) {
+        if (members.stream()
+                .anyMatch(member -> member.isEndingObserved() || (member.stateAtEnd != null && member.isActive()))) {
             return false;
         }
         boolean isForced = service.options.mode() == RecordingMode.EXACT;
@@ -208,7 +212,21 @@ public final class RecordedGroup {
     }
 
     private SliceMerge.Result moveEvents() {
-        return isExact() ? slices.drain(slot.latestSlice(), this::buffers, this::take) : SliceMerge.Result.COMPLETE;
+        SliceMerge.Result result =
+                isExact() ? slices.drain(slot.latestSlice(), this::buffers, this::take) : SliceMerge.Result.COMPLETE;
+        if (result != SliceMerge.Result.COMPLETE) {
+            slot.letRunFree();
+            LostForks.observeOffspring(service, this);
+        }
+        return result;
+    }
+
+    /** In this order, a thread that logs a fork too late for the stream finds out (see fork.c). */
+    private void moveLastEvents() {
+        if (isExact()) {
+            slot.letRunFree();
+            moveEvents();
+        }
     }
 
     private List<EventBuffer> buffers() {
@@ -238,13 +256,13 @@ public final class RecordedGroup {
 
     /** Ends exactness, or an attempt at a checkpoint. */
     public void observe(ObserveReason reason) {
-        moveEvents();
+        moveLastEvents();
         beginObserving(reason, System.nanoTime());
     }
 
     /** The same for a group that has been at rest since then. */
     public void observeFrom(ObserveReason reason, long sinceNs) {
-        moveEvents();
+        moveLastEvents();
         beginObserving(reason, sinceNs);
     }
 
@@ -301,7 +319,8 @@ public final class RecordedGroup {
         if (lastingReason().isPresent() || usesAsynchronousIo()) {
             return lastingReason().or(() -> Optional.of(ObserveReason.ASYNCHRONOUS_IO));
         }
-        if (activeMembers().stream().anyMatch(member -> member.gate.hasUnknownCall())) {
+        if (activeMembers().stream().anyMatch(member -> member.gate.hasUnknownCall())
+                || (!isExact() && members.stream().anyMatch(RecordedProcess::isEndingObserved))) {
             return Optional.of(ObserveReason.UNSUPPORTED);
         }
         if (!slot.takeToken()) {
@@ -349,7 +368,7 @@ public final class RecordedGroup {
     }
 
     public void declareGap(GapCause cause) {
-        moveEvents();
+        moveLastEvents();
         beginGap(cause);
     }
 
@@ -390,6 +409,7 @@ public final class RecordedGroup {
         GroupState before = life.state();
         String reason = life.checkpointReason(next instanceof GroupState.Exact).label();
         pausesNs += pauseNs;
+        hasCheckpoint = true;
         // It may have descriptors to spare by now.
         members.stream().filter(member -> member.buffer == null).forEach(RecordedProcess::askForTracker);
         observed.stream.flush();

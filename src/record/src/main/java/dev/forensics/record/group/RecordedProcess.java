@@ -34,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 public final class RecordedProcess implements AutoCloseable {
     private static final int LONGEST_COMMAND_WORDS = 64;
     private static final int LONGEST_WORD = 256;
+    private static final long LONGEST_REWRITE_HOLD_NS = 5_000_000_000L;
 
     public final int pid;
     public final ProcessSlot slot;
@@ -61,6 +62,10 @@ public final class RecordedProcess implements AutoCloseable {
     /** A request that is answered by the group's next checkpoint. */
     @Nullable
     public Request parkedRequest;
+
+    public long parkedSinceNs;
+    /** For bringing it to rest in order to rewrite a call. */
+    public final Backoff rewrites = new Backoff(2, LONGEST_REWRITE_HOLD_NS, System.nanoTime());
 
     public @Nullable PageSample sample;
     /** Why it goes on without the agent, once that has been decided. */
@@ -147,6 +152,11 @@ public final class RecordedProcess implements AutoCloseable {
     /** Its threads then stop for good. */
     public boolean awaitsFinalCheckpoint() {
         return parkedRequest != null && parkedRequest.kind() == Abi.REQUEST_FINAL_CHECKPOINT;
+    }
+
+    /** Until it is gone, the kernel may write to memory that it shares, as to a robust lock, with no event to show it. */
+    boolean isEndingObserved() {
+        return slot.endKind() != Abi.END_NONE && !slot.hasExactEnd();
     }
 
     public boolean hasCrashedInGap() {

@@ -36,6 +36,7 @@ public final class MappedFile implements AutoCloseable {
     private boolean wasFresh;
     private boolean wasWrittenByService;
     private boolean isWritableByService;
+    private boolean hasUnreportedWrites;
     private int lastUsedSegment = -1;
 
     /** {@code start} is the offset in the file at which the stored copy begins. */
@@ -87,6 +88,12 @@ public final class MappedFile implements AutoCloseable {
         expectOwnWrites();
     }
 
+    /** From now on a change cannot be told to come from outside. */
+    void expectUnreportedWrites() {
+        hasUnreportedWrites = true;
+        noteOwnWrite();
+    }
+
     public void expectOwnWrites() {
         isWritableByService = true;
     }
@@ -104,7 +111,7 @@ public final class MappedFile implements AutoCloseable {
     boolean refresh() {
         FileStatus now = file.status().orElse(status);
         boolean hasChanged = !now.hasSameContentAs(status);
-        boolean isForeign = hasChanged && !wasWrittenByService;
+        boolean isForeign = hasChanged && !wasWrittenByService && !hasUnreportedWrites;
         if (hasChanged || wasWrittenByService || wasFresh) {
             copies.clear();
         }

@@ -81,7 +81,16 @@ public final class MappedFiles implements AutoCloseable {
         });
     }
 
-    /** Whether {@link #dataFileInodes} has grown since the last call. */
+    public void expectUnreportedWrites(long inode) {
+        hasNewDataFile = true;
+        files.forEach((key, file) -> {
+            if (key.inode() == inode) {
+                file.expectUnreportedWrites();
+            }
+        });
+    }
+
+    /** Whether the agents need {@link #dataFileInodes} anew: it has grown, or they must announce their writes again. */
     public boolean takeNewDataFiles() {
         boolean had = hasNewDataFile;
         hasNewDataFile = false;

@@ -47,7 +47,8 @@ public final class Requests {
             case Abi.REQUEST_HELLO -> greet(process, request);
             case Abi.REQUEST_EXEC -> execs.expect(process, request);
             case Abi.REQUEST_EXEC_FAILED -> execs.cancel(process, request);
-            case Abi.REQUEST_FAILING_EXIT -> CrashSites.find(service, process, request);
+            case Abi.REQUEST_FAILING_EXIT -> FailingExits.serve(service, process, request);
+            case Abi.REQUEST_BEFORE_FILE_WRITES -> FileWrites.beforeObservedWrites(service, request.first());
             case Abi.REQUEST_FINAL_CHECKPOINT -> {
                 park(process, request);
                 // Otherwise the checkpoint's pause comes first.
@@ -124,6 +125,7 @@ public final class Requests {
             process.agent.extendFinalWait(0);
         }
         process.parkedRequest = request;
+        process.parkedSinceNs = System.nanoTime();
         process.group.requireCheckpoint(CheckpointReason.FINAL);
     }
 

@@ -4,6 +4,7 @@ import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.change.CodeChanges;
+import dev.forensics.record.checkpoint.PauseClock;
 import dev.forensics.record.code.CodeFile;
 import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.code.FreeGaps;
@@ -17,8 +18,11 @@ import java.util.concurrent.locks.LockSupport;
 
 /** Rewrites a call site that has trapped often, while no thread of its process runs. */
 final class Rewrites {
-    /** A thread that makes no calls stops at its next tick. */
-    private static final long LONGEST_GATHERING_NS = 12_000_000;
+    /** However long the threads would wait. Each stops at its next call or tick, once it has a core. */
+    private static final long LONGEST_GATHERING_NS = 50_000_000;
+
+    /** Vain attempts may take a twentieth of the process's time. */
+    private static final int HOLD_PER_VAIN_WAIT = 20;
 
     private static final long LOOK_INTERVAL_NS = 50_000;
 
@@ -26,6 +30,11 @@ final class Rewrites {
 
     /** A refusal tells the agent to ask again later. */
     static void serve(RecordedService service, RecordedProcess process, Request request) {
+        boolean isHolder = request.second() != 0;
+        if (!isHolder && !process.rewrites.isOver(System.nanoTime())) {
+            process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
+            return;
+        }
         long site = request.first();
         Optional<MapsEntry> mapping = process.memory.mapsOverlapping(site, site + 1).stream()
                 .filter(entry -> !entry.shared() && !entry.isWritable())
@@ -35,7 +44,6 @@ final class Rewrites {
         if (mapping.isEmpty() || code.isEmpty()) {
             return;
         }
-        boolean isHolder = request.second() != 0;
         CodePatcher patcher =
                 isHolder ? CodeChanges.loggingPatcher(process, request) : CodeChanges.restingPatcher(process);
         if (!patcher.hasRoomNear(site)) {
@@ -46,7 +54,7 @@ final class Rewrites {
         process.group.drain();
         boolean isDone = isHolder
                 ? process.group.isExact() && process.gate.whileOnlyAskerRuns(rewrite)
-                : process.group.slot.state() == Abi.GROUP_OBSERVED && whileAtRest(process, request, rewrite);
+                : process.group.slot.state() == Abi.GROUP_OBSERVED && whileAtRest(service, process, request, rewrite);
         if (!isDone) {
             process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
         }
@@ -59,17 +67,23 @@ final class Rewrites {
         }
     }
 
-    private static boolean whileAtRest(RecordedProcess process, Request request, Runnable work) {
+    private static boolean whileAtRest(
+            RecordedService service, RecordedProcess process, Request request, Runnable work) {
         if (!process.mailbox.isWaitingFor(request)) {
             return false;
         }
+        PauseClock clock = new PauseClock(service, process.group);
         process.gate.repair();
         try {
             for (long startNs = System.nanoTime(); !process.gate.close(); LockSupport.parkNanos(LOOK_INTERVAL_NS)) {
-                if (System.nanoTime() - startNs > LONGEST_GATHERING_NS) {
+                long nowNs = System.nanoTime();
+                if (nowNs - startNs > LONGEST_GATHERING_NS || clock.isGatheringOver() || process.gate.isForced()) {
+                    process.rewrites.fail(nowNs);
+                    process.rewrites.waitUntil(nowNs + HOLD_PER_VAIN_WAIT * (nowNs - startNs));
                     return false;
                 }
             }
+            process.rewrites.forgive(1);
             work.run();
             return !process.gate.isForced();
         } finally {

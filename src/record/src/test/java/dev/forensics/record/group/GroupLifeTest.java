@@ -70,6 +70,7 @@ class GroupLifeTest {
         life.interrupt(gap("recorder_error", 0, 0));
         assertNextAttemptAt(20 * MS);
         life.completeCheckpoint(EXACT, 0);
+        life.noteStored();
         life.interrupt(gap("recorder_error", 0, 0));
         assertNextAttemptAt(40 * MS);
         for (int i = 0; i < 100; i++) {
@@ -78,8 +79,19 @@ class GroupLifeTest {
         assertNextAttemptAt(30_000 * MS);
         life.completeCheckpoint(EXACT, 0);
         life.completeCheckpoint(EXACT, 0);
+        life.noteStored();
         life.interrupt(gap("recorder_error", 40_000 * MS, 0));
         assertNextAttemptAt(40_020 * MS);
+    }
+
+    @Test
+    void attemptsBackOffWhileNothingIsStoredAfterTheirPauses() {
+        for (long waitMs : List.of(20L, 40L, 80L)) {
+            life.completeCheckpoint(new GroupState.Observed(ObserveReason.LONG_PAUSE), 0);
+            life.beginCheckpoint();
+            life.observe(ObserveReason.RECORDER_ERROR, 0);
+            assertNextAttemptAt(waitMs * MS);
+        }
     }
 
     /** How long the group stays observed after it has been exact for so long. */
