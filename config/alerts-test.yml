@@ -143,7 +143,7 @@ tests:
         exp_alerts:
           - exp_labels: {service: api, severity: warning}
             exp_annotations:
-              summary: "api loses more than a fifth of its time to being recorded"
+              summary: "api loses more than a quarter of its time to being recorded"
               description: Exactly recorded threads share one core. Use the auto mode, with the default token-wait-budget.
 
   - interval: 1m

@@ -29,6 +29,11 @@ public final class Backoff {
         nextNs = untilNs - nextNs > 0 ? untilNs : nextNs;
     }
 
+    void reset(long nowNs) {
+        waitNs = FIRST_WAIT_NS;
+        nextNs = nowNs;
+    }
+
     public void forgive(long halvings) {
         waitNs = Math.max(FIRST_WAIT_NS, waitNs >> Math.min(halvings, Long.SIZE - 1));
     }

@@ -30,7 +30,7 @@ public final class GroupLife {
     public GroupLife(GroupState first, long nowNs) {
         state = first;
         attempts = new Backoff(2, LONGEST_RETRY_NS, nowNs);
-        returns = new Backoff(4, LONGEST_HOLD_NS, nowNs);
+        returns = new Backoff(4, LONGEST_RETRY_NS, nowNs);
         exactSinceNs = nowNs;
     }
 
@@ -131,6 +131,10 @@ public final class GroupLife {
     /** After a checkpoint that was meant to make the group exact, and could not. */
     public void failToReturn(long nowNs) {
         returns.fail(nowNs);
+    }
+
+    public void forgetFailedReturns(long nowNs) {
+        returns.reset(nowNs);
     }
 
     public void holdReturnFor(long holdNs, long nowNs) {

@@ -106,11 +106,10 @@ public final class RecordedGroup {
     public boolean watch(long nowNs) {
         boolean isWaitingToReturn = lastingReason().isEmpty();
         if (isWaitingToReturn && service.options.mode() == RecordingMode.AUTO && slot.state() == Abi.GROUP_OBSERVED) {
-            contention.sample(
-                    nowNs,
-                    () -> activeMembers().stream()
-                            .mapToInt(member -> member.gate.runningThreads())
-                            .sum());
+            contention.sample(nowNs, activeMembers());
+ if (contention.takeEasing()) {
+ life.forgetFailedReturns(nowNs);
+}
         }
         if (life.gap().isEmpty()) {
             observed.drain();

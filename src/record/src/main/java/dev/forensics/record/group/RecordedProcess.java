@@ -1,5 +1,6 @@
 package dev.forensics.record.group;
 
+import dev.forensics.linux.proc.CpuClock;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.Credentials;
 import dev.forensics.linux.proc.MapsEntry;
@@ -92,6 +93,8 @@ public final class RecordedProcess implements AutoCloseable {
     /** As far as they have been counted. */
     long lostEvents;
 
+    private long cpuTimeNs;
+
     /** Whether its code may hold instructions that are not yet trapped. */
     public boolean needsPatching = true;
 
@@ -157,6 +160,13 @@ public final class RecordedProcess implements AutoCloseable {
     /** Until it is gone, the kernel may write to memory that it shares, as to a robust lock, with no event to show it. */
     boolean isEndingObserved() {
         return slot.endKind() != Abi.END_NONE && !slot.hasExactEnd();
+    }
+
+    /** What it has used since the last call. */
+    long takeCpuTimeNs() {
+        long beforeNs = cpuTimeNs;
+        cpuTimeNs = Math.max(beforeNs, CpuClock.nanosecondsOf(pid));
+        return cpuTimeNs - beforeNs;
     }
 
     public boolean hasCrashedInGap() {

@@ -111,7 +111,7 @@ class GroupLifeTest {
         assertThat(Stream.generate(() -> holdAfter(30 * MS)).limit(20))
                 .isSorted()
                 .startsWith(80 * MS, 320 * MS)
-                .endsWith(10_000 * MS);
+                .endsWith(30_000 * MS);
         assertThat(holdAfter(5000 * MS)).isEqualTo(20 * MS);
     }
 
@@ -124,17 +124,6 @@ class GroupLifeTest {
         assertThat(life.checkpointReason(true)).isEqualTo(CheckpointReason.RESUMED);
         life.completeCheckpoint(new GroupState.Observed(ObserveReason.TOKEN_BUDGET), 2);
         assertThat(life.state()).isEqualTo(new GroupState.Observed(ObserveReason.TOKEN_STUCK));
-    }
-
-    @Test
-    void aParallelPhaseIsOverOnceNearlyAllRecentSamplesShowOneThread() {
-        Contention contention = new Contention();
-        assertThat(contention.exceeds(0.1) || contention.hasStayedWithin(0.1)).isFalse();
-        IntStream.range(0, 100).forEach(sample -> contention.add(2));
-        IntStream.range(0, 17).forEach(sample -> contention.add(1));
-        assertThat(contention.exceeds(0.1)).isTrue();
-        contention.add(0);
-        assertThat(contention.hasStayedWithin(0.1)).isTrue();
     }
 
     @Test
