@@ -135,7 +135,7 @@ tests:
       - series: 'forensics_estimated_slowdown{service="api"}'
         values: 0.02x19 0.5x20
       - series: 'forensics_estimated_slowdown{service="at-its-budget"}'
-        values: 0.1x40
+        values: 0.24x40
     alert_rule_test:
       - {eval_time: 18m, alertname: ForensicsThrottling}
       - eval_time: 38m

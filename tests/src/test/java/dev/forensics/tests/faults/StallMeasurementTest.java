@@ -28,6 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
 @EnabledIfSystemProperty(named = "forensics.faults", matches = ".+", disabledReason = "bin/test-faults runs it")
 class StallMeasurementTest {
     private static final String NAME = "puppet";
+    private static final long LONGEST_CRASH_NS = 450_000_000;
     private static final long PHASE_NS = 8_000_000_000L;
     private static final long LONGEST_PAUSE_NS = 300_000_000;
     private static final double MILLISECOND_NS = 1e6;
@@ -130,7 +131,9 @@ class StallMeasurementTest {
     private void judge(Phase phase) {
         for (Chore chore : Chore.values()) {
             long stallNs = phase.longestNs(chore) - healthy.medianNs(chore) - phase.controlNs;
-            if (stallNs > new RecordingOptions().stallLimit().toNanos()) {
+            // A crash whose checkpoint has begun waits for it, as docs/failures.md says.
+            long limitNs = chore == Chore.CRASHED_WORKER ? LONGEST_CRASH_NS : new RecordingOptions().stallLimit().toNanos();
+            if (stallNs > limitNs) {
                 misses.add(chore + " stalled for " + stallNs / 1_000_000 + " ms, the daemon being " + phase.state);
             }
         }

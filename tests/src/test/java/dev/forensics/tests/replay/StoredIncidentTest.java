@@ -1,5 +1,11 @@
 package dev.forensics.tests.replay;
 
+import dev.forensics.trace.syscall.SyscallNumbers;
+import dev.forensics.trace.observed.ObservedEvent;
+import dev.forensics.trace.observed.ObservedLog;
+import dev.forensics.trace.manifest.Manifest;
+import java.nio.charset.StandardCharsets;
+import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.abi.Signals;
@@ -29,5 +35,23 @@ class StoredIncidentTest {
         assertThat(replayed.result().checkpointsVerified()).isGreaterThan(1);
         assertThat(replayed.result().end().code()).isEqualTo(Signals.SIGSEGV);
         Replayed.of(incident, 0, 2).assertFaithful();
+    }
+
+    @Test
+    void anObservedOneGivesWhatItSentAndItsCrash() throws IOException {
+        StringBuilder sent = new StringBuilder();
+        ObservedEvent last = null;
+        try (IncidentFile file = IncidentFile.open(FIXTURES.resolve("format-2-observed.incident"))) {
+            file.verify();
+            assertThat(Manifest.decode(file.manifest()).stretches()).isNotEmpty().noneMatch(Manifest.Stretch::isExact);
+            for (ObservedEvent event : new ObservedLog(file).forwards(0, Long.MAX_VALUE)) {
+                last = event;
+                if (event instanceof ObservedEvent.Call call && call.number() == SyscallNumbers.WRITE && call.arguments().get(0) == 1) {
+                    call.excerpts().forEach(excerpt -> sent.append(StandardCharsets.UTF_8.decode(excerpt.bytes())));
+                }
+            }
+        }
+        assertThat(sent).hasToString(Files.readString(FIXTURES.resolve("format-2-observed.out")));
+        assertThat(last).isInstanceOfSatisfying(ObservedEvent.Signal.class, signal -> assertThat(signal.number()).isEqualTo(Signals.SIGSEGV));
     }
 }
