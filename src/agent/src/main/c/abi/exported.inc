@@ -279,6 +279,8 @@ FIELD(agent_data, settings);
 FIELD(agent_data, tracked);
 FIELD(tracked_ranges, count);
 FIELD(tracked_ranges, bounds);
+FIELD(tracked_ranges, mapping_calls);
+FIELD(tracked_ranges, is_growing);
 FIELD(thread, registers);
 FIELD(thread, tid);
 FIELD(thread, is_visible);

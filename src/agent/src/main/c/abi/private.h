@@ -128,6 +128,8 @@ enum { MAX_TRACKED_BOUNDS = 4096 };
 struct tracked_ranges {
     u32 count;
     u64 bounds[MAX_TRACKED_BOUNDS];
+    /* Each side sets its word and then reads the other's, so nothing is tracked anew half-way through a call. */
+    u32 mapping_calls, is_growing;
 };
 
 /* At the start of the data segment. */

@@ -28,7 +28,11 @@ _Static_assert(sizeof(struct registers) == REGISTERS_BYTES, "layout.h describes 
 #define MIN(a, b) CHOOSE(a, <, b, __COUNTER__)
 #define MAX(a, b) CHOOSE(a, >, b, __COUNTER__)
 #define CHOOSE(a, beats, b, id) CHOOSE_WITH_NAMES(a, beats, b, id)
-#define CHOOSE_WITH_NAMES(a, beats, b, id) ({ __typeof__((a) + (b)) first_##id = (a), second_##id = (b); first_##id beats second_##id ? first_##id : second_##id; })
+#define CHOOSE_WITH_NAMES(a, beats, b, id)                                                                             \
+    ({                                                                                                                 \
+        __typeof__((a) + (b)) first_##id = (a), second_##id = (b);                                                     \
+        first_##id beats second_##id ? first_##id : second_##id;                                                       \
+    })
 #define ALIGN_UP(value, to) (((value) + (to)-1) & ~((u64)(to)-1))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))

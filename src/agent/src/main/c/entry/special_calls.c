@@ -153,7 +153,9 @@ RARE void make_special_call(struct thread *thread, struct call *call) {
     case __NR_futex:
         return special_futex(thread, call);
     default:
+        begin_mapping_call(thread);
         change_memory(thread, call);
+        end_mapping_call(thread);
         return update_patched_pages(call);
     }
 }

@@ -16,6 +16,8 @@ void note_shared_mapping(const struct thread *thread, int descriptor); /* -1 if 
 void note_shared_segment(const struct thread *thread, u32 id);
 
 /* merging.c */
+void begin_mapping_call(struct thread *thread);
+void end_mapping_call(const struct thread *thread);
 void untrack(struct thread *thread, u64 start, u64 bytes);
 void untrack_around(struct thread *thread, u64 start, u64 bytes);
 void untrack_at_ends(struct thread *thread, u64 start, u64 bytes);

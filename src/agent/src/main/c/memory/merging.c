@@ -23,6 +23,24 @@ static void expect_seams(void) {
     }
 }
 
+/* A guest stays out, since it may be killed in its call. */
+void begin_mapping_call(struct thread *thread) {
+    if (!thread->is_guest) {
+        ADD(tracked.mapping_calls, 1);
+    }
+    /* Any answer comes after the list has grown. */
+    if (LOAD(tracked.is_growing) && ask_recorder(thread, REQUEST_CLOSE_SEAMS, 0, 0, 0) == ANSWER_NONE) {
+        has_lasting_seams = true;
+        STORE(tracked.is_growing, 0);
+    }
+}
+
+void end_mapping_call(const struct thread *thread) {
+    if (!thread->is_guest) {
+        ADD(tracked.mapping_calls, -1U);
+    }
+}
+
 static u32 bound_count(void) {
     return MIN(LOAD(tracked.count), (u32)MAX_TRACKED_BOUNDS);
 }

@@ -99,6 +99,7 @@ static void forget_parent(struct thread *thread) {
     local.limits_lock = local.buffer_lock = local.seam_lock = local.mailbox_lock = local.mailbox_waiters = 0;
     local.watched_shared_end = local.watches_shared_files = 0;
     local.locks_future = local.gate_is_closed = local.gate_is_forced = 0;
+    agent_data.tracked.mapping_calls = agent_data.tracked.is_growing = 0;
     local.runners = local.wants_tracker = 1;
 }
 

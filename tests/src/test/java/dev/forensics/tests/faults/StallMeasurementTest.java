@@ -132,7 +132,9 @@ class StallMeasurementTest {
         for (Chore chore : Chore.values()) {
             long stallNs = phase.longestNs(chore) - healthy.medianNs(chore) - phase.controlNs;
             // A crash whose checkpoint has begun waits for it, as docs/failures.md says.
-            long limitNs = chore == Chore.CRASHED_WORKER ? LONGEST_CRASH_NS : new RecordingOptions().stallLimit().toNanos();
+            long limitNs = chore == Chore.CRASHED_WORKER
+                    ? LONGEST_CRASH_NS
+                    : new RecordingOptions().stallLimit().toNanos();
             if (stallNs > limitNs) {
                 misses.add(chore + " stalled for " + stallNs / 1_000_000 + " ms, the daemon being " + phase.state);
             }

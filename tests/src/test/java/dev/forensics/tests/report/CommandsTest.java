@@ -53,8 +53,9 @@ class CommandsTest {
                 .json();
 
         assertThat(String.join(" ", BashSession.fields(report)))
-                .isEqualTo("service pid command summary signal culprit trail trail_end last_input_of_thread threads"
-                        + " deadlock recent_from_event last_inputs last_output last_failures warnings");
+                .isEqualTo(
+                        "service pid command summary signal mode culprit trail trail_end last_input_of_thread request threads"
+                                + " deadlock recent_from_event recent_from_ns last_inputs last_output last_failures warnings");
         assertThat(String.join(" ", BashSession.fields(report.path("culprit"))))
                 .isEqualTo("reason function file line location tid event seconds_before link");
         assertThat(report.path("culprit").path("function").asText()).isEqualTo("configure");
@@ -85,7 +86,7 @@ class CommandsTest {
         assertThat(shell.run(slowGdb + "script -qec 'forensics report run.incident' /dev/null")
                         .succeeded()
                         .out())
-                .containsPattern("replaying to the end\\.\\.\\. \\d+ s\r")
+                .containsPattern("going to the end\\.\\.\\. \\d+ s\r")
                 .contains("\033[Kshards (pid ");
     }
 

@@ -107,9 +107,9 @@ public final class RecordedGroup {
         boolean isWaitingToReturn = lastingReason().isEmpty();
         if (isWaitingToReturn && service.options.mode() == RecordingMode.AUTO && slot.state() == Abi.GROUP_OBSERVED) {
             contention.sample(nowNs, activeMembers());
- if (contention.takeEasing()) {
- life.forgetFailedReturns(nowNs);
-}
+            if (contention.takeEasing()) {
+                life.forgetFailedReturns(nowNs);
+            }
         }
         if (life.gap().isEmpty()) {
             observed.drain();

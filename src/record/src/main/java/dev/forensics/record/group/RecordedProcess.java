@@ -1,7 +1,7 @@
 package dev.forensics.record.group;
 
-import dev.forensics.linux.proc.CpuClock;
 import dev.forensics.agent.Abi;
+import dev.forensics.linux.proc.CpuClock;
 import dev.forensics.linux.proc.Credentials;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.PidHandle;

@@ -57,14 +57,26 @@ final class TrackedMappings {
     RangeSet registerNew(RangeSet where, int excluded) {
         RangeSet unregistered = memory.pageMap().scan(where, 0, excluded | PageMap.TRACKED);
         RangeSet wanted = unregistered.minus(untrackable).union(edges);
-        edges = RangeSet.EMPTY;
         if (!wanted.isEmpty()) {
-            List<MapsEntry> entries = overlapping(memory.maps(), wanted);
-            // First, so that a mapping which is made meanwhile either merges or is noticed.
-            publish(listed.union(mergeable(entries)));
-            entries.forEach(this::register);
+            memory.writeInt(LIST + Abi.TRACKED_RANGES_AT_IS_GROWING, 1);
+            try {
+                // A mapping that is being made may count on an edge. What is left out now counts as written.
+                if (memory.readInt(LIST + Abi.TRACKED_RANGES_AT_MAPPING_CALLS) == 0) {
+                    registerAll(wanted);
+                }
+            } finally {
+                memory.writeInt(LIST + Abi.TRACKED_RANGES_AT_IS_GROWING, 0);
+            }
         }
         return unregistered;
+    }
+
+    private void registerAll(RangeSet wanted) {
+        edges = RangeSet.EMPTY;
+        List<MapsEntry> entries = overlapping(memory.maps(), wanted);
+        // First, so that a mapping which is made meanwhile either merges or is noticed.
+        publish(listed.union(mergeable(entries)));
+        entries.forEach(this::register);
     }
 
     private void register(MapsEntry entry) {
@@ -84,7 +96,7 @@ final class TrackedMappings {
     /** Gives up a range, and the edges of its neighbours. The bounds are the program's, and so may be anything. */
     void untrack(long start, long end) {
         if (edges.rangeCount() >= MOST_EDGES) {
-            closeSeams();
+            registerAll(edges);
         }
         edgesSinceNs = edges.isEmpty() ? System.nanoTime() : edgesSinceNs;
         RangeSet around = AgentMemory.PROGRAM_ADDRESSES.within(start - edgeBytes(start), end + edgeBytes(end));

@@ -20,7 +20,8 @@ class ContentionTest {
 
     @Test
     void nothingIsKnownWithoutSamples() {
-        assertThat(contention.exceeds(SHARE) || contention.hasStayedWithin(SHARE)).isFalse();
+        assertThat(contention.exceeds(SHARE) || contention.hasStayedWithin(SHARE))
+                .isFalse();
     }
 
     @Test

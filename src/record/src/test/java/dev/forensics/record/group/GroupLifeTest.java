@@ -6,7 +6,6 @@ import dev.forensics.record.api.ObserveReason;
 import dev.forensics.trace.manifest.Manifest.Gap;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

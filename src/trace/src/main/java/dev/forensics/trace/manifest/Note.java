@@ -124,6 +124,11 @@ public record Note(
                 List.copyOf(gaps.values()),
                 List.copyOf(warnings),
                 Stretches.within(
-                        List.copyOf(stretches.values()), List.copyOf(gaps.values()), startNs.getAsLong(), endNs));
+                        stretches.values().stream()
+                                .flatMap(stretch -> Stretches.afterEviction(stretch, checkpoints, ringStartNs))
+                                .toList(),
+                        List.copyOf(gaps.values()),
+                        startNs.getAsLong(),
+                        endNs));
     }
 }

@@ -11,10 +11,23 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** Works out a window's stretches. */
 final class Stretches {
     private Stretches() {}
+
+    /** An exact one that began in an evicted segment is of use from its first checkpoint on, if it has one. */
+    static Stream<Stretch> afterEviction(Stretch stretch, List<CheckpointInfo> checkpoints, long ringStartNs) {
+        if (!stretch.isExact() || stretch.startNs() >= ringStartNs) {
+            return Stream.of(stretch);
+        }
+        return checkpoints.stream()
+                .filter(checkpoint -> checkpoint.stream() == stretch.stream())
+                .limit(1)
+                .filter(first -> !first.observed() && (stretch.endNs() == 0 || first.timeNs() < stretch.endNs()))
+                .map(first -> stretch.during(first.timeNs(), stretch.endNs()));
+    }
 
     /** The noted ones, each cut to the window. One that is still open ends with it, or with what its group did next. */
     static List<Stretch> within(List<Stretch> noted, List<Gap> gaps, long startNs, long endNs) {
@@ -53,7 +66,7 @@ final class Stretches {
         Map<Long, Long> coveredUntilNs = new HashMap<>();
         List<Stretch> found = new ArrayList<>();
         for (CheckpointInfo first : checkpoints) {
-            if (first.timeNs() >= coveredUntilNs.getOrDefault(first.stream(), Long.MIN_VALUE)) {
+            if (!first.observed() && first.timeNs() >= coveredUntilNs.getOrDefault(first.stream(), Long.MIN_VALUE)) {
                 List<Integer> pids =
                         first.processes().stream().map(Position::pid).toList();
                 Stretch open = new Stretch(first.stream(), Stretch.EXACT, pids, first.reason(), first.timeNs(), 0, 0);
