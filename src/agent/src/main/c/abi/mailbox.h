@@ -16,6 +16,7 @@ enum request {
     REQUEST_EXEC_FAILED,         /* - */
     REQUEST_FINAL_CHECKPOINT,    /* - */
     REQUEST_UNTRACK,             /* address, length */
+    REQUEST_UNTRACK_IN_BURST,    /* the same, with more patience */
     REQUEST_CLOSE_SEAMS,         /* - */
     REQUEST_STOP_TRACKING,       /* - */
     REQUEST_BEFORE_REMOTE_WRITE, /* -; refused if the call is none */

@@ -16,6 +16,7 @@ static bool may_have_seams;
 /* The recorder was silent once, or another thread ran on during a request, so mappings may be apart that would have
  * been one. */
 static bool has_lasting_seams;
+static u64 last_request_ns, burst_requests;
 
 static void expect_seams(void) {
     if (!LOAD(may_have_seams)) {
@@ -93,12 +94,24 @@ static void unlock_seams(bool was_locked) {
     }
 }
 
+/* An unanswered request leaves a seam for good. A few are better than a stall, but thousands could use up the mappings.
+ */
+static bool is_in_burst(struct thread *thread) {
+    enum { LONGEST_BREAK_NS = 5 * MILLISECOND_NS, HARMLESS_REQUESTS = 64 };
+    burst_requests = monotonic_ns(thread) - last_request_ns > LONGEST_BREAK_NS ? 1 : burst_requests + 1;
+    return burst_requests > HARMLESS_REQUESTS;
+}
+
 static void ask(struct thread *thread, enum request request, u64 start, u64 bytes) {
-    bool was_locked = lock_seams(thread);
-    if (ask_recorder(thread, request, start, ALIGN_UP(bytes, PAGE_BYTES), 0) == ANSWER_NONE) {
+    bool was_locked = lock_seams(thread), insists = request == REQUEST_UNTRACK && is_in_burst(thread);
+    if (ask_recorder(thread, insists ? REQUEST_UNTRACK_IN_BURST : request, start, ALIGN_UP(bytes, PAGE_BYTES), 0) ==
+        ANSWER_NONE) {
         has_lasting_seams = true;
-        STORE(tracked.count, 0);
+        if (insists) {
+            STORE(tracked.count, 0);
+        }
     }
+    last_request_ns = monotonic_ns(thread);
     has_lasting_seams |= thread->mode != MODE_HOLDER && local.live_threads > 1;
     unlock_seams(was_locked);
 }

@@ -87,6 +87,9 @@ static bool has_run_out(const struct patience *patience, u64 silent_ns) {
         return is_slow || silent_ns > MAX(settings.silence_ns, (u64)FINAL_SILENCE_NS) ||
                patience->waited_ns > MAX(settings.deadline_ns, (u64)FINAL_DEADLINE_NS) + LOAD(local.final_extension_ns);
     }
+    if (patience->request == REQUEST_UNTRACK_IN_BURST) {
+        return patience->waited_ns > MAX(settings.deadline_ns, (u64)LONGEST_QUEUE_NS);
+    }
     bool keeps_place = decides_whether_recorded(patience->request) && is_in_moving_queue(patience) &&
                        patience->waited_ns <= LONGEST_QUEUE_NS;
     return silent_ns > settings.silence_ns || (patience->waited_ns > patience->allowed_ns && !keeps_place);
@@ -126,7 +129,8 @@ bool keeps_waiting_for_recorder(struct patience *patience) {
     if (!settings.waits_for_recorder && !is_taken_on && is_recorder_away()) {
         return false;
     }
-    if (!patience->insists && (!patience->allowed_ns || is_known_silent(patience->heartbeat))) {
+    if (!patience->insists && patience->request != REQUEST_UNTRACK_IN_BURST &&
+        (!patience->allowed_ns || is_known_silent(patience->heartbeat))) {
         return false;
     }
     if (has_run_out(patience, silent_ns)) {

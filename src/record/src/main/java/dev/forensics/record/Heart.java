@@ -1,6 +1,6 @@
 package dev.forensics.record;
 
-import dev.forensics.linux.sys.ThreadClock;
+import dev.forensics.linux.sys.CpuClock;
 import dev.forensics.record.arena.LifeSigns;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -26,7 +26,7 @@ final class Heart implements AutoCloseable {
 
     private final LifeSigns signs;
     private final BooleanSupplier isWell;
-    private volatile @Nullable ThreadClock worker;
+    private volatile @Nullable CpuClock worker;
     private long workedNs;
     private long lateNs;
     private boolean wasExecUnderWay;
@@ -48,7 +48,7 @@ final class Heart implements AutoCloseable {
 
     void beginTurn() {
         if (worker == null) {
-            worker = ThreadClock.ofThisThread();
+            worker = CpuClock.ofThisThread();
         }
         signs.noteStep();
     }
@@ -70,7 +70,7 @@ final class Heart implements AutoCloseable {
     }
 
     private long workerNs() {
-        ThreadClock clock = worker;
+        CpuClock clock = worker;
         return clock == null ? 0 : clock.nowNs();
     }
 

@@ -1,13 +1,13 @@
 package dev.forensics.record.group;
 
 import dev.forensics.agent.Abi;
-import dev.forensics.linux.proc.CpuClock;
 import dev.forensics.linux.proc.Credentials;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.proc.TaskStat;
+import dev.forensics.linux.sys.CpuClock;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.AgentMemory;
@@ -165,7 +165,7 @@ public final class RecordedProcess implements AutoCloseable {
     /** What it has used since the last call. */
     long takeCpuTimeNs() {
         long beforeNs = cpuTimeNs;
-        cpuTimeNs = Math.max(beforeNs, CpuClock.nanosecondsOf(pid));
+        cpuTimeNs = Math.max(beforeNs, CpuClock.ofProcess(pid).nowNs());
         return cpuTimeNs - beforeNs;
     }
 

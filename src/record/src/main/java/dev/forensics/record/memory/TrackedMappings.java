@@ -17,7 +17,7 @@ import java.util.List;
 final class TrackedMappings {
     private static final long LIST = Abi.DATA_START + Abi.AGENT_DATA_AT_TRACKED;
     /** Each adds up to two mappings, of the 65,530 that a process may have by default. */
-    private static final int MOST_EDGES = 1024;
+    private static final int MOST_EDGES = 256;
     /** Mappings that come and go in one place cost a request each time that its seams have closed. */
     private static final long SEAM_LIFETIME_NS = 1_000_000_000;
 

@@ -58,7 +58,7 @@ public final class Requests {
             }
             case Abi.REQUEST_REWRITE -> Rewrites.serve(service, process, request);
             case Abi.REQUEST_LEAVE -> park(process, request);
-            case Abi.REQUEST_UNTRACK ->
+            case Abi.REQUEST_UNTRACK, Abi.REQUEST_UNTRACK_IN_BURST ->
                 process.pages.tracker().untrack(request.first(), request.first() + request.second());
             case Abi.REQUEST_CLOSE_SEAMS -> process.pages.tracker().closeSeams();
             case Abi.REQUEST_STOP_TRACKING -> process.pages.tracker().close();
