@@ -1,4 +1,5 @@
 // Neighbouring mappings become one, although there are checkpoints between the calls that make them.
+// harmed when killed: a mapping that is made while the recorder dies stays apart from its neighbour
 #include "check.h"
 
 enum { PIECE = 4 * PAGE, ROUNDS = 6, SIZE = ROUNDS * PIECE, READ_WRITE = PROT_READ | PROT_WRITE };

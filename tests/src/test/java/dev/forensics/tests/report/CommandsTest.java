@@ -57,7 +57,7 @@ class CommandsTest {
                         "service pid command summary signal mode culprit trail trail_end last_input_of_thread request threads"
                                 + " deadlock recent_from_event recent_from_ns last_inputs last_output last_failures warnings");
         assertThat(String.join(" ", BashSession.fields(report.path("culprit"))))
-                .isEqualTo("reason function file line location tid event seconds_before link");
+                .isEqualTo("reason function file line location tid event moment seconds_before link inferred");
         assertThat(report.path("culprit").path("function").asText()).isEqualTo("configure");
         assertThat(report.path("trail").findValuesAsText("kind")).containsExactly("crash", "write", "input", "call");
         assertThat(String.join(" ", BashSession.fields(report.at("/trail/1"))))

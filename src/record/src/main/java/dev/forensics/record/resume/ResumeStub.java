@@ -90,8 +90,13 @@ public final class ResumeStub {
         Registers registers = call.fromItsStart();
         long[] arguments = rest.steps.get(0).arguments;
         for (int index = 0; index < ARGUMENTS; index++) {
-            if (arguments[index] == data) {
-                memory.write(call.argument(index), Arrays.copyOf(rest.data.array(), rest.data.position()));
+            long offset = arguments[index] - data;
+            if (offset >= 0 && offset < Remainder.DATA_BYTES) {
+                // Planned again for the place that the data has, since it may point into itself.
+                Remainder inPlace = new Remainder(call, call.argument(index) - offset);
+                new CutWaits(pid, memory, call, inPlace).plan();
+                memory.write(
+                        call.argument(index) - offset, Arrays.copyOf(inPlace.data.array(), inPlace.data.position()));
             } else {
                 registers.setCallArgument(index, arguments[index]);
             }
