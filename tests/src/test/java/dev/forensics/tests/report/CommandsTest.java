@@ -61,11 +61,11 @@ class CommandsTest {
         assertThat(report.path("culprit").path("function").asText()).isEqualTo("configure");
         assertThat(report.path("trail").findValuesAsText("kind")).containsExactly("crash", "write", "input", "call");
         assertThat(String.join(" ", BashSession.fields(report.at("/trail/1"))))
-                .isEqualTo("kind text tid event time_ns seconds_before instruction at stack");
+                .isEqualTo("kind text tid event moment time_ns seconds_before instruction at stack inferred");
         assertThat(String.join(" ", BashSession.fields(report.at("/trail/1/at"))))
                 .isEqualTo("pc function file line module offset is_signal_frame");
         assertThat(String.join(" ", BashSession.fields(report.at("/threads/0"))))
-                .isEqualTo("tid name crashed stack");
+                .isEqualTo("tid name crashed stack last_calls");
     }
 
     @Test
