@@ -37,7 +37,9 @@ void end_process(struct thread *thread, enum end_kind kind, u32 code, bool is_cr
     process->end_pc = pc_of(&thread->registers);
     process->end_tid = thread->tid;
     STORE(process->end_kind, kind);
-    bool wants_checkpoint = is_crash || local.checkpoint_at_exit;
+    /* Under the daemon, no replay would verify that checkpoint and no report would need it. */
+    bool is_quiet_end = kind == END_EXIT && !code && !process->has_exact_end && !settings.waits_for_recorder;
+    bool wants_checkpoint = is_crash || (local.checkpoint_at_exit && !is_quiet_end);
     if (wants_checkpoint || (kind == END_EXIT && code)) {
         release_token(thread, RELEASE_AND_WAKE);
         if (wants_checkpoint || needs_checkpoint_after_failure(thread)) {

@@ -31,7 +31,6 @@ final class RecorderLoop implements AutoCloseable {
     private static final Logger LOG = Log.of(RecorderLoop.class);
     private static final long IDLE_SLEEP_NS = 100_000_000;
     private static final long QUIET_SLEEP_NS = 500_000_000;
-    private static final long WATCHING_SLEEP_NS = 10_000_000;
     private static final long WAITING_SLEEP_NS = 1_000_000;
     private static final long EXEC_SLEEP_NS = 50_000;
 
@@ -172,8 +171,9 @@ final class RecorderLoop implements AutoCloseable {
             return idleSleepNs();
         }
         group.stream.flushIfOld(nowNs);
-        long restNs =
-                !group.isExact() && guard(group, () -> group.watch(nowNs), true) ? WATCHING_SLEEP_NS : idleSleepNs();
+        long restNs = Math.min(
+                idleSleepNs(),
+                group.isExact() ? Long.MAX_VALUE : guard(group, () -> group.watch(nowNs), IDLE_SLEEP_NS));
         if (guard(group, () -> remoteWrites.tend(group), false)) {
             return WAITING_SLEEP_NS;
         }

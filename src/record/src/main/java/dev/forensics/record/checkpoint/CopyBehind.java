@@ -77,6 +77,10 @@ final class CopyBehind implements AutoCloseable {
         parts.sort(Comparator.comparing(part -> !part.isStill));
     }
 
+    long copiedBytes() {
+        return copiedBytes;
+    }
+
     boolean isFinal() {
         return parts.stream().anyMatch(part -> part.isStill);
     }

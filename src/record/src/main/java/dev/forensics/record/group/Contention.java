@@ -83,11 +83,12 @@ final class Contention {
         for (int index = 0; index < count; index++) {
             contended += samples[index].isContended ? 1 : 0;
         }
+        return contended > share * SAMPLES || (share < 1 && isPlainlyParallel());
+    }
+
+    boolean isPlainlyParallel() {
         Sample oldest = samples[SAMPLES - 1];
-        return contended > share * SAMPLES
-                || (count == SAMPLES
-                        && share < 1
-                        && samples[0].cpuNs - oldest.cpuNs > MOST_CORES * (samples[0].timeNs - oldest.timeNs));
+        return count == SAMPLES && samples[0].cpuNs - oldest.cpuNs > MOST_CORES * (samples[0].timeNs - oldest.timeNs);
     }
 
     boolean hasStayedWithin(double share) {

@@ -17,7 +17,7 @@ public final class GroupLife {
     private static final int HOLD_PER_VAIN_WORK = 100;
 
     /** Each such time of exactness halves the wait for the next return. */
-    private static final long LASTING_NS = 250_000_000;
+    private static final long LASTING_NS = 150_000_000;
 
     private final Backoff attempts;
     private final Backoff returns;
@@ -30,7 +30,7 @@ public final class GroupLife {
     public GroupLife(GroupState first, long nowNs) {
         state = first;
         attempts = new Backoff(2, LONGEST_RETRY_NS, nowNs);
-        returns = new Backoff(4, LONGEST_RETRY_NS, nowNs);
+        returns = new Backoff(8, LONGEST_RETRY_NS, nowNs);
         exactSinceNs = nowNs;
     }
 

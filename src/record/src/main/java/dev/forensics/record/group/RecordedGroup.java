@@ -34,6 +34,12 @@ public final class RecordedGroup {
     /** More than this in one drain, and the threads' own blocks would soon not do. */
     private static final long BUSY_BYTES = 4096;
 
+    /** Each look takes a core from the service for a moment, so only a return that is near gets frequent ones. */
+    private static final long SAMPLING_NS = 10_000_000;
+
+    private static final long DRAINING_NS = 30_000_000;
+    private static final long RETURN_LEAD_NS = 200_000_000;
+
     public final GroupSlot slot;
     public final EventStream stream;
     final SliceMerge slices = new SliceMerge();
@@ -102,8 +108,8 @@ public final class RecordedGroup {
         beginObserving(ObserveReason.fromAgent(slot.reason()), leftNs != 0 ? leftNs : System.nanoTime());
     }
 
-    /** Once a turn, for a group that is not exact. True if it wants the next soon. */
-    public boolean watch(long nowNs) {
+    /** Once a turn, for a group that is not exact. Returns how soon it wants the next. */
+    public long watch(long nowNs) {
         boolean isWaitingToReturn = lastingReason().isEmpty();
         if (isWaitingToReturn && service.options.mode() == RecordingMode.AUTO && slot.state() == Abi.GROUP_OBSERVED) {
             contention.sample(nowNs, activeMembers());
@@ -117,7 +123,11 @@ public final class RecordedGroup {
             observed.stream.flushIfOld(nowNs);
         }
         observedDrainedNs = nowNs;
-        return observed.takeMovedBytes() > BUSY_BYTES || isWaitingToReturn;
+        boolean isBusy = observed.takeMovedBytes() > BUSY_BYTES;
+        if (isWaitingToReturn && life.mayReturnToExact(nowNs + RETURN_LEAD_NS) && !contention.isPlainlyParallel()) {
+            return SAMPLING_NS;
+        }
+        return isBusy || isWaitingToReturn ? DRAINING_NS : Long.MAX_VALUE;
     }
 
     private void countLoss(long nowNs) {

@@ -109,7 +109,7 @@ class GroupLifeTest {
         assertThat(Stream.generate(() -> holdAfter(700 * MS)).limit(20)).containsOnly(20 * MS);
         assertThat(Stream.generate(() -> holdAfter(30 * MS)).limit(20))
                 .isSorted()
-                .startsWith(80 * MS, 320 * MS)
+                .startsWith(160 * MS, 1280 * MS)
                 .endsWith(30_000 * MS);
         assertThat(holdAfter(5000 * MS)).isEqualTo(20 * MS);
     }

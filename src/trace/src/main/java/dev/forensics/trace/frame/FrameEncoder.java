@@ -14,8 +14,8 @@ public final class FrameEncoder implements AutoCloseable {
     private static final int ZSTD_SKIPPABLE_HEADER_BYTES = 8;
 
     private static final int USUAL_LEVEL = 1;
-    /** Pages come in hundreds of mebibytes, while the service needs its cores. */
-    private static final int PAGES_LEVEL = -3;
+    /** Pages and observed events come in hundreds of mebibytes, while the service needs its cores. */
+    private static final int BULK_LEVEL = -3;
 
     private final ZstdCompressCtx zstd = new ZstdCompressCtx();
     private byte[] kept = {};
@@ -38,7 +38,7 @@ public final class FrameEncoder implements AutoCloseable {
         int capacity = FrameHeader.maxBodyLength(length);
         byte[] bytes = buffer(bodyOffset + capacity);
         Binary.wrap(bytes).position(FrameHeader.BYTES).asLongBuffer().put(addresses);
-        zstd.setLevel(type == FrameType.PAGES ? PAGES_LEVEL : USUAL_LEVEL);
+        zstd.setLevel(type == FrameType.PAGES || type == FrameType.OBSERVED ? BULK_LEVEL : USUAL_LEVEL);
         int end = bodyOffset + zstd.compressByteArray(bytes, bodyOffset, capacity, payload, 0, length);
         int bodyLength = padToExpansionLimit(bytes, end, length) - bodyOffset;
         FrameHeader header = new FrameHeader(
