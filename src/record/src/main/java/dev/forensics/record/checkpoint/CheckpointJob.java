@@ -57,7 +57,7 @@ public final class CheckpointJob {
         this.service = service;
         this.group = group;
         this.ahead = new CopyAhead(service, group);
-        this.wantsExactness = group.wantsExactness(System.nanoTime());
+        this.wantsExactness = group.mode.wantsExactness(System.nanoTime());
         this.isReturn = group.life.isObserved() && !group.life.isCheckpointRequired() && wantsExactness;
         group.beforeMemberGoes = this::forget;
     }
@@ -184,7 +184,7 @@ public final class CheckpointJob {
         boolean isHeldUp = isHeldUp();
         // The copying itself makes threads wait for a core, which looks like contention.
         boolean isCommitted = isReturn && !hasEnding();
-        wantsExactness = isCommitted || ((wantsExactness || isHeldUp) && group.wantsExactness(System.nanoTime()));
+        wantsExactness = isCommitted || ((wantsExactness || isHeldUp) && group.mode.wantsExactness(System.nanoTime()));
         if (!wantsExactness && !hasLeaving()) {
             isSmall = bytesToCopy() <= CheckpointTaker.MOST_OBSERVED_BYTES;
         }

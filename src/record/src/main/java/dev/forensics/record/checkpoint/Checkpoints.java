@@ -67,7 +67,7 @@ public final class Checkpoints implements AutoCloseable {
             case GATHERING -> group.slot.state() == Abi.GROUP_GATHERING;
             case AWAITED -> group.members.stream().anyMatch(member -> member.parkedRequest != null);
             case LEAVING -> group.members.stream().anyMatch(member -> member.leavesBecause != null);
-            case READY_FOR_EXACTNESS -> group.wantsExactness(nowNs);
+            case READY_FOR_EXACTNESS -> group.mode.wantsExactness(nowNs);
             case SUSPENDED -> nowNs - service.suspendedUntilNs < 0;
             case MORE_ATTACHES_COMING -> service.attachesUnderWay.get() > 0;
             case MEMBER_NOT_INTRODUCED -> group.members.stream().anyMatch(member -> !member.isIntroduced);

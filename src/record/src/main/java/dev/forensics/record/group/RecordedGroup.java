@@ -4,7 +4,6 @@ import dev.forensics.agent.Abi;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.api.ObserveReason;
-import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.arena.EventBuffer;
 import dev.forensics.record.arena.GroupSlot;
 import dev.forensics.record.arena.SliceMerge;
@@ -28,18 +27,6 @@ import org.slf4j.Logger;
 /** Processes that share writable memory, and so a token and an event stream. */
 public final class RecordedGroup {
     private static final Logger LOG = Log.of(RecordedGroup.class);
-    /** A recorder that has been away for longer was missing, if events are lost. */
-    private static final long ABSENCE_NS = 1_000_000_000;
-
-    /** More than this in one drain, and the threads' own blocks would soon not do. */
-    private static final long BUSY_BYTES = 4096;
-
-    /** Each look takes a core from the service for a moment, so only a return that is near gets frequent ones. */
-    private static final long SAMPLING_NS = 10_000_000;
-
-    private static final long DRAINING_NS = 30_000_000;
-    private static final long RETURN_LEAD_NS = 200_000_000;
-
     public final GroupSlot slot;
     public final EventStream stream;
     final SliceMerge slices = new SliceMerge();
@@ -51,6 +38,8 @@ public final class RecordedGroup {
     public final Set<FileKey> sharedAtAttach = new HashSet<>();
 
     public final StretchLog stretches;
+    public final ModeChoice mode;
+    final ObservedDrain observed;
 
     /** For the checkpoint that is under way: called before a member's end is told, and before it is removed. */
     public Consumer<RecordedProcess> beforeMemberGoes = member -> {};
@@ -59,9 +48,6 @@ public final class RecordedGroup {
     boolean hasCheckpoint;
 
     private final RecordedService service;
-    private final ObservedDrain observed;
-    private final Contention contention = new Contention();
-    private long observedDrainedNs = System.nanoTime();
     private long countedDelayNs;
     private long pausesNs;
 
@@ -70,7 +56,8 @@ public final class RecordedGroup {
         this.slot = slot;
         this.stream = new EventStream(service.journal.writer(), slot.serial(), segment);
         this.life = new GroupLife(first, System.nanoTime());
-        this.observed = new ObservedDrain(service, slot.serial(), members);
+        this.observed = new ObservedDrain(service, this);
+        this.mode = new ModeChoice(service.options, this);
         this.stretches = new StretchLog(service.journal, slot.serial(), members);
         this.countedDelayNs = slot.delayNs();
         if (isExact()) {
@@ -110,51 +97,12 @@ public final class RecordedGroup {
 
     /** Once a turn, for a group that is not exact. Returns how soon it wants the next. */
     public long watch(long nowNs) {
-        boolean isWaitingToReturn = lastingReason().isEmpty();
-        if (isWaitingToReturn && service.options.mode() == RecordingMode.AUTO && slot.state() == Abi.GROUP_OBSERVED) {
-            contention.sample(nowNs, activeMembers());
-            if (contention.takeEasing()) {
-                life.forgetFailedReturns(nowNs);
-            }
-        }
-        if (life.gap().isEmpty()) {
-            observed.drain();
-            countLoss(nowNs);
-            observed.stream.flushIfOld(nowNs);
-        }
-        observedDrainedNs = nowNs;
-        boolean isBusy = observed.takeMovedBytes() > BUSY_BYTES;
-        if (isWaitingToReturn && life.mayReturnToExact(nowNs + RETURN_LEAD_NS) && !contention.isPlainlyParallel()) {
-            return SAMPLING_NS;
-        }
-        return isBusy || isWaitingToReturn ? DRAINING_NS : Long.MAX_VALUE;
-    }
-
-    private void countLoss(long nowNs) {
-        long lost = observed.takeLostEvents();
-        if (life.state() instanceof GroupState.Observed now) {
-            service.ledger.lostEvents += lost;
-            stretches.noteLoss(lost);
-            if (lost > 0 && nowNs - observedDrainedNs > ABSENCE_NS) {
-                stretches.end(observedDrainedNs);
-                announce(GapCause.RECORDER_SILENT, observedDrainedNs, nowNs);
-                stretches.begin(Stretch.OBSERVED, now.reason().label(), nowNs);
-                observedDrainedNs = nowNs;
-            }
-        }
-    }
-
-    /** All that the member has logged by itself, whatever the wait for the disk. */
-    void drainObserved(RecordedProcess member) {
-        if (!isExact() && life.gap().isEmpty()) {
-            observed.drainWhole(member);
-            countLoss(System.nanoTime());
-        }
+        return Math.min(mode.watch(nowNs), observed.tend(nowNs));
     }
 
     /** Gives the ring's writer all that is known of these members. */
     public void flush(List<RecordedProcess> wanted) {
-        wanted.forEach(this::drainObserved);
+        wanted.forEach(observed::drainWhole);
         stream.flush();
         observed.stream.flush();
         stretches.renew();
@@ -172,39 +120,7 @@ public final class RecordedGroup {
             observe(ObserveReason.UNSUPPORTED);
         }
         member.stateAtEnd = life.state();
-        drainObserved(member);
-    }
-
-    /** Whether its next checkpoint should make it exact, or keep it so. */
-    public boolean wantsExactness(long nowNs) {
-        // Well within it, since threads that take turns overlap for longer than those that run free.
-        double budget = service.options.tokenWaitBudget() / 2;
-        if (lastingReason().isPresent() || isExact()) {
-            return lastingReason().isEmpty();
-        }
-        if (members.stream()
-                .anyMatch(member -> member.isEndingObserved() || (member.stateAtEnd != null && member.isActive()))) {
-            return false;
-        }
-        boolean isForced = service.options.mode() == RecordingMode.EXACT;
-        boolean isReady = life.isObserved()
-                ? life.mayReturnToExact(nowNs) && (isForced || contention.hasStayedWithin(budget))
-                : isForced || !contention.exceeds(budget);
-        return isReady && !usesAsynchronousIo();
-    }
-
-    /** Why it cannot be exact for as long as it has these members. */
-    private Optional<ObserveReason> lastingReason() {
-        return service.options.mode() == RecordingMode.OBSERVE
-                ? Optional.of(ObserveReason.CONFIGURED)
-                : members.stream()
-                        .filter(RecordedProcess::isActive)
-                        .flatMap(member -> member.onlyObserved.stream())
-                        .findFirst();
-    }
-
-    private boolean usesAsynchronousIo() {
-        return activeMembers().stream().anyMatch(member -> member.agent.local(Abi.LOCAL_AT_ASYNCHRONOUS_USERS) != 0);
+        observed.drainWhole(member);
     }
 
     boolean mayShareUnreported() {
@@ -280,15 +196,14 @@ public final class RecordedGroup {
         GroupState before = life.state();
         LOG.debug("group {} is observed because of {} while {}", stream.id(), reason.label(), before);
         if (life.observe(reason, System.nanoTime())) {
-            contention.forget();
-            observedDrainedNs = Math.max(observedDrainedNs, Math.min(sinceNs, System.nanoTime()));
+            mode.beginObserving();
+            observed.beginAt(sinceNs);
             announceObserving(reason, before, sinceNs);
         }
     }
 
     private void announceObserving(ObserveReason reason, GroupState before, long sinceNs) {
-        ObserveReason shown =
-                lastingReason().orElseGet(() -> usesAsynchronousIo() ? ObserveReason.ASYNCHRONOUS_IO : reason);
+        ObserveReason shown = mode.obstacle().orElse(reason);
         stretches.begin(
                 Stretch.OBSERVED,
                 shown.label(),
@@ -325,8 +240,9 @@ public final class RecordedGroup {
 
     /** For a group at rest: what keeps it from being exact from here on. */
     public Optional<ObserveReason> obstacleToExactness() {
-        if (lastingReason().isPresent() || usesAsynchronousIo()) {
-            return lastingReason().or(() -> Optional.of(ObserveReason.ASYNCHRONOUS_IO));
+        Optional<ObserveReason> lasting = mode.obstacle();
+        if (lasting.isPresent()) {
+            return lasting;
         }
         if (activeMembers().stream().anyMatch(member -> member.gate.hasUnknownCall())
                 || (!isExact() && members.stream().anyMatch(RecordedProcess::isEndingObserved))) {
@@ -368,7 +284,7 @@ public final class RecordedGroup {
         members.forEach(member -> member.isJoining = false);
         // What observed threads have logged stays if the ring's queue has no room for it.
         if (isExact() || life.gap().isPresent() || observed.drain()) {
-            countLoss(System.nanoTime());
+            observed.countLoss(System.nanoTime());
             buffers().forEach(EventBuffer::empty);
             service.recountBudgetedBlocks();
         }
@@ -398,7 +314,7 @@ public final class RecordedGroup {
         return new Gap(stream.id(), pids, cause.label(), startNs, endNs);
     }
 
-    private void announce(GapCause cause, long startNs, long endNs) {
+    void announce(GapCause cause, long startNs, long endNs) {
         service.journal.note(Note.of(gap(cause, startNs, endNs)));
         service.counters.gaps++;
         service.listener.gapBegan(cause);

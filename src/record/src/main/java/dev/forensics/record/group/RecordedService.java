@@ -165,7 +165,7 @@ public final class RecordedService implements AutoCloseable {
         RecordedGroup group = process.group;
         group.beforeMemberGoes.accept(process);
         group.drain();
-        group.drainObserved(process);
+        group.observed.drainWhole(process);
         group.slot.freeTokenOf(process.slot);
         group.members.remove(process);
         processes.remove(process.slot.index());

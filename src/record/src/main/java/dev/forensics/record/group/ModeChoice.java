@@ -1,0 +1,80 @@
+package dev.forensics.record.group;
+
+import dev.forensics.agent.Abi;
+import dev.forensics.record.api.ObserveReason;
+import dev.forensics.record.api.RecordingMode;
+import dev.forensics.record.api.RecordingOptions;
+import java.util.Optional;
+
+/** Whether a group should be exact from its next checkpoint on. Its agents decide when it stops being so. */
+public final class ModeChoice {
+    /** Each look takes a core from the service for a moment, so only a return that is near gets frequent ones. */
+    private static final long SAMPLING_NS = 10_000_000;
+
+    private static final long RETURN_LEAD_NS = 200_000_000;
+
+    private final RecordingOptions options;
+    private final RecordedGroup group;
+    private final Contention contention = new Contention();
+
+    ModeChoice(RecordingOptions options, RecordedGroup group) {
+        this.options = options;
+        this.group = group;
+    }
+
+    void beginObserving() {
+        contention.forget();
+    }
+
+    /** Returns how soon it wants another look. */
+    long watch(long nowNs) {
+        if (lastingReason().isPresent()) {
+            return Long.MAX_VALUE;
+        }
+        if (options.mode() == RecordingMode.AUTO && group.slot.state() == Abi.GROUP_OBSERVED) {
+            contention.sample(nowNs, group.activeMembers());
+            if (contention.takeEasing()) {
+                group.life.forgetFailedReturns(nowNs);
+            }
+        }
+        boolean isNear = group.life.mayReturnToExact(nowNs + RETURN_LEAD_NS) && !contention.isPlainlyParallel();
+        return isNear ? SAMPLING_NS : ObservedDrain.BUSY_INTERVAL_NS;
+    }
+
+    public boolean wantsExactness(long nowNs) {
+        if (lastingReason().isPresent() || group.isExact()) {
+            return lastingReason().isEmpty();
+        }
+        if (group.members.stream()
+                .anyMatch(member -> member.isEndingObserved() || (member.stateAtEnd != null && member.isActive()))) {
+            return false;
+        }
+        // Well within the budget, since threads that take turns overlap for longer than those that run free.
+        double share = options.tokenWaitBudget() / 2;
+        boolean isForced = options.mode() == RecordingMode.EXACT;
+        boolean isReady = group.life.isObserved()
+                ? group.life.mayReturnToExact(nowNs) && (isForced || contention.hasStayedWithin(share))
+                : isForced || !contention.exceeds(share);
+        return isReady && !usesAsynchronousIo();
+    }
+
+    /** What rules exactness out, whatever it would cost. */
+    Optional<ObserveReason> obstacle() {
+        return lastingReason()
+                .or(() -> usesAsynchronousIo() ? Optional.of(ObserveReason.ASYNCHRONOUS_IO) : Optional.empty());
+    }
+
+    /** Why it cannot be exact for as long as it has these members. */
+    private Optional<ObserveReason> lastingReason() {
+        return options.mode() == RecordingMode.OBSERVE
+                ? Optional.of(ObserveReason.CONFIGURED)
+                : group.activeMembers().stream()
+                        .flatMap(member -> member.onlyObserved.stream())
+                        .findFirst();
+    }
+
+    private boolean usesAsynchronousIo() {
+        return group.activeMembers().stream()
+                .anyMatch(member -> member.agent.local(Abi.LOCAL_AT_ASYNCHRONOUS_USERS) != 0);
+    }
+}
