@@ -28,9 +28,6 @@ public final class CheckpointJob {
     /** Returns to exactness may take a tenth of the recorder's time. */
     private static final int HOLD_PER_WORK = 10;
 
-    /** A group that has just written much would outrun the copying, unless its load eases. */
-    private static final int HOLD_NS_PER_BYTE = 32;
-
     /** What the recorder's loop should do next. */
     public enum Need {
         MORE_TIME,
@@ -77,8 +74,8 @@ public final class CheckpointJob {
             }
             group.life.holdReturnFor(HOLD_PER_WORK * workNs, nowNs);
         }
-        if (isOver && behind != null && service.options.mode() == RecordingMode.AUTO) {
-            group.life.holdReturnFor(HOLD_NS_PER_BYTE * behind.copiedBytes(), nowNs);
+        if (isOver && behind != null) {
+            group.mode.noteBlurredCopy(behind.copiedBytes(), nowNs);
         }
         return need;
     }

@@ -87,8 +87,12 @@ final class Contention {
     }
 
     boolean isPlainlyParallel() {
+        return usesMoreThan(MOST_CORES);
+    }
+
+    boolean usesMoreThan(double cores) {
         Sample oldest = samples[SAMPLES - 1];
-        return count == SAMPLES && samples[0].cpuNs - oldest.cpuNs > MOST_CORES * (samples[0].timeNs - oldest.timeNs);
+        return count == SAMPLES && samples[0].cpuNs - oldest.cpuNs > cores * (samples[0].timeNs - oldest.timeNs);
     }
 
     boolean hasStayedWithin(double share) {

@@ -12,6 +12,8 @@ public final class ModeChoice {
     private static final long SAMPLING_NS = 10_000_000;
 
     private static final long RETURN_LEAD_NS = 200_000_000;
+    private static final double BUSY_CORES = 0.9;
+    private static final int HOLD_NS_PER_BYTE = 32;
 
     private final RecordingOptions options;
     private final RecordedGroup group;
@@ -39,6 +41,13 @@ public final class ModeChoice {
         }
         boolean isNear = group.life.mayReturnToExact(nowNs + RETURN_LEAD_NS) && !contention.isPlainlyParallel();
         return isNear ? SAMPLING_NS : ObservedDrain.BUSY_INTERVAL_NS;
+    }
+
+    /** A busy group that has just written much would outrun the copying of a return, unless its load eases. */
+    public void noteBlurredCopy(long bytes, long nowNs) {
+        if (contention.usesMoreThan(BUSY_CORES)) {
+            group.life.holdReturnFor(HOLD_NS_PER_BYTE * bytes, nowNs);
+        }
     }
 
     public boolean wantsExactness(long nowNs) {
