@@ -40,11 +40,13 @@ final class CounterTotals {
                 now.observedGroups(),
                 now.exactShare(),
                 now.slowdown(),
+                now.serialShare(),
                 before.exactNs() + now.exactNs(),
                 before.observedNs() + now.observedNs(),
                 before.delayNs() + now.delayNs(),
                 before.observedEvents() + now.observedEvents(),
                 before.lostEvents() + now.lostEvents(),
+                before.parallelRuns() + now.parallelRuns(),
                 add(before.switches(), now.switches()));
     }
 

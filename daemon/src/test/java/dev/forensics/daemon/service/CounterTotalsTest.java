@@ -19,10 +19,12 @@ class CounterTotalsTest {
 
     @Test
     void theModesCountersAddUpAndTheirGaugesAreThoseOfNow() {
-        ModeStatus before = new ModeStatus(1, 2, 0.5, 0.25, 1, 2, 3, 4, 5, Map.of(TOKEN_BUDGET, 6L));
-        ModeStatus now = new ModeStatus(0, 1, 0.1, 0, 10, 20, 30, 40, 50, Map.of(TOKEN_BUDGET, 60L, CONFIGURED, 1L));
+        ModeStatus before = new ModeStatus(1, 2, 0.5, 0.25, 1, 1, 2, 3, 4, 5, 7, Map.of(TOKEN_BUDGET, 6L));
+        ModeStatus now =
+                new ModeStatus(0, 1, 0.1, 0, 0.5, 10, 20, 30, 40, 50, 70, Map.of(TOKEN_BUDGET, 60L, CONFIGURED, 1L));
 
         assertThat(CounterTotals.add(with(before), with(now)).modes())
-                .isEqualTo(new ModeStatus(0, 1, 0.1, 0, 11, 22, 33, 44, 55, Map.of(TOKEN_BUDGET, 66L, CONFIGURED, 1L)));
+                .isEqualTo(new ModeStatus(
+                        0, 1, 0.1, 0, 0.5, 11, 22, 33, 44, 55, 77, Map.of(TOKEN_BUDGET, 66L, CONFIGURED, 1L)));
     }
 }

@@ -82,11 +82,13 @@ public final class ModeLedger {
                         .count(),
                 share(recentExactNs, recentExactNs + observedNs - windowStart.observedNs),
                 share(worstDelayNs - recent.worstDelayNs, history.getLast().timeNs - recent.timeNs),
+                1,
                 exactNs,
                 observedNs,
                 delayNs,
                 observedEvents,
                 lostEvents,
+                0,
                 Map.copyOf(switches));
     }
 
