@@ -2,10 +2,10 @@
 // same plan. What it observes (races, times, ids, addresses) differs from run to run, and goes only into its digest.
 #pragma once
 
-#include "check.h"
+#include "dice.h"
 
 struct actor {
-    uint64_t random_state;
+    struct dice dice;
     uint64_t digest;
     // How many levels of threads and processes it may still start.
     int levels;
@@ -17,12 +17,8 @@ struct actor {
 
 typedef void action(struct actor *);
 
-// SplitMix64.
 static inline uint64_t next_random(struct actor *actor) {
-    uint64_t value = actor->random_state += 0x9e3779b97f4a7c15;
-    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-    value = (value ^ value >> 27) * 0x94d049bb133111eb;
-    return value ^ value >> 31;
+    return roll(&actor->dice);
 }
 
 static inline long choose(struct actor *actor, long bound) {
@@ -30,8 +26,7 @@ static inline long choose(struct actor *actor, long bound) {
 }
 
 static inline void observe(struct actor *actor, uint64_t value) {
-    actor->digest = (actor->digest ^ value) * 0x100000001b3;
-    actor->digest ^= actor->digest >> 29;
+    actor->digest = fold(actor->digest, value);
 }
 
 // Takes steps until the plan ends, and returns the digest.

@@ -27,15 +27,8 @@ static int create_scratch_file(void) {
     return fd;
 }
 
-// Avoids stdio, whose buffer a fork from another thread could copy.
-static void print_digest(uint64_t seed, uint64_t value) {
-    char line[64];
-    int length = snprintf(line, sizeof line, "actor %016lx saw %016lx\n", seed, value);
-    CHECK(TEMP_FAILURE_RETRY(write(STDOUT_FILENO, line, length)) == length);
-}
-
 static uint64_t act(uint64_t seed, int levels, bool has_midpoint) {
-    struct actor actor = {.random_state = seed, .levels = levels, .pages = 4, .file = create_scratch_file()};
+    struct actor actor = {.dice = {seed}, .levels = levels, .pages = 4, .file = create_scratch_file()};
     actor.memory = map_memory(actor.pages * PAGE, MAP_PRIVATE, -1);
     if (choose(&actor, 2)) {
         stack_t stack = {.ss_sp = map_memory(ALTERNATE_STACK_SIZE, MAP_PRIVATE, -1), .ss_size = ALTERNATE_STACK_SIZE};
@@ -75,7 +68,7 @@ static uint64_t act(uint64_t seed, int levels, bool has_midpoint) {
 }
 
 static uint64_t run_process(uint64_t seed, int levels, bool has_midpoint) {
-    struct actor setup = {.random_state = seed};
+    struct actor setup = {.dice = {seed}};
     install_handlers(&setup);
     counters = (long *)map_memory(PAGE, choose(&setup, 2) ? MAP_SHARED : MAP_PRIVATE, -1);
     return act(next_random(&setup), levels, has_midpoint);
@@ -89,11 +82,5 @@ int main(int argc, char **argv) {
         send_digest(result_fd, run_process(seed, levels, false));
         return 0;
     }
-    char *end = NULL;
-    uint64_t seed = argc == 2 ? strtoull(argv[1], &end, 10) : 0;
-    if (!end || end == argv[1] || *end) {
-        fputs("usage: random_program SEED (a whole number)\n", stderr);
-        return 2;
-    }
-    printf("digest %016lx\n", run_process(seed, LEVELS, true));
+    printf("digest %016lx\n", run_process(seed_argument(argc, argv), LEVELS, true));
 }

@@ -2,6 +2,7 @@ package dev.forensics.tests.programs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forensics.record.api.ModeStatus;
 import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.replay.engine.Divergence;
@@ -37,6 +38,8 @@ public final class RoundTrip {
         }
     }
 
+    record Outcome(String stdout, ModeStatus modes) {}
+
     private static final long LONGEST_EXACT_NS = 30_000_000;
 
     private RoundTrip() {}
@@ -71,8 +74,14 @@ public final class RoundTrip {
 
     public static void recordAndReplay(String program, Mode mode, Path directory, String... arguments)
             throws IOException {
-        try (Recorded run = start(program, mode.options(), directory, arguments)) {
+        recordAndReplay(program, mode.options(), directory, arguments);
+    }
+
+    static Outcome recordAndReplay(String program, RecordingOptions options, Path directory, String... arguments)
+            throws IOException {
+        try (Recorded run = start(program, options, directory, arguments)) {
             assertThat(run.awaitEnd()).as(() -> run.stderr() + run.warnings()).isEqualTo(expectedStatus(program));
+            Outcome outcome = new Outcome(run.stdout(), run.status().modes());
             Manifest manifest = run.seal();
             assertThat(manifest.gaps()).as("gaps; %s", run.warnings()).isEmpty();
             Replayed whole = Replayed.of(run.incident()).assertFaithful();
@@ -85,7 +94,7 @@ public final class RoundTrip {
                                 .collect(Collectors.joining()),
                         whole,
                         run.incident());
-                return;
+                return outcome;
             }
             assertThat(run.warnings()).isEmpty();
             assertSameOutput(run.stdout(), whole, run.incident());
@@ -97,9 +106,10 @@ public final class RoundTrip {
                     Replayed.of(run.incident(), 0, firstMidpoint(manifest)).assertFaithful();
             assertThat(later.result().fromStart()).isFalse();
             assertThat(later.result().events()).isLessThan(whole.result().events());
-            if (mode == Mode.REWRITTEN_AND_TRACKED) {
+            if (options.tracksWrites()) {
                 assertSameInParts(whole, run.incident());
             }
+            return outcome;
         }
     }
 

@@ -17,7 +17,7 @@ public final class TestPrograms {
             Path.of(System.getProperty("forensics.home")).toAbsolutePath();
     public static final Path SOURCES = HOME.resolve("tests/programs");
     private static final Path BUILT = HOME.resolve("tests/target/programs");
-    private static final List<String> NOT_BEHAVIOURS = List.of("libraries", "random", "fixtures");
+    private static final List<String> NOT_BEHAVIOURS = List.of("libraries", "random", "racing", "fixtures");
 
     private TestPrograms() {}
 
@@ -105,7 +105,7 @@ public final class TestPrograms {
     private static long newestInput(Path source) throws IOException {
         try (Stream<Path> siblings = Files.list(source.getParent())) {
             return Stream.concat(
-                            Stream.of(source, SOURCES.resolve("check.h")),
+                            Stream.of(source, SOURCES.resolve("check.h"), SOURCES.resolve("dice.h")),
                             siblings.filter(file -> file.toString().endsWith(".h")))
                     .mapToLong(file -> file.toFile().lastModified())
                     .max()
