@@ -16,7 +16,8 @@ enum request {
     REQUEST_EXEC_FAILED,         /* - */
     REQUEST_FINAL_CHECKPOINT,    /* - */
     REQUEST_UNTRACK,             /* address, length */
-    REQUEST_UNTRACK_IN_BURST,    /* the same, with more patience */
+    REQUEST_TRACKED_GROWTH,      /* address, length */
+    REQUEST_COMPARE_MAPPINGS,    /* address, length; `value`: they differ in nothing but their tracking */
     REQUEST_CLOSE_SEAMS,         /* - */
     REQUEST_STOP_TRACKING,       /* - */
     REQUEST_BEFORE_REMOTE_WRITE, /* -; refused if the call is none */

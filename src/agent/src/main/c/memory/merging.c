@@ -12,10 +12,11 @@
 
 #define tracked (agent_data.tracked)
 
+#define BURST_DEADLINE_NS (400 * MILLISECOND_NS)
+
 static bool may_have_seams;
-/* The recorder was silent once, or another thread ran on during a request, so mappings may be apart that would have
- * been one. */
-static bool has_lasting_seams;
+/* Mappings may since be apart for good, as when the recorder was silent or another thread ran on during a request. */
+static bool has_met_tracking;
 static u64 last_request_ns, burst_requests;
 
 static void expect_seams(void) {
@@ -30,9 +31,12 @@ void begin_mapping_call(struct thread *thread) {
         ADD(tracked.mapping_calls, 1);
     }
     /* Any answer comes after the list has grown. */
-    if (LOAD(tracked.is_growing) && ask_recorder(thread, REQUEST_CLOSE_SEAMS, 0, 0, 0) == ANSWER_NONE) {
-        has_lasting_seams = true;
+    bool is_growing = LOAD(tracked.is_growing);
+    if (is_growing && ask_recorder(thread, REQUEST_CLOSE_SEAMS, 0, 0, 0) == ANSWER_NONE) {
         STORE(tracked.is_growing, 0);
+    }
+    if (!LOAD(has_met_tracking) && (is_growing || LOAD(tracked.count))) {
+        STORE(has_met_tracking, true);
     }
 }
 
@@ -102,17 +106,16 @@ static bool is_in_burst(struct thread *thread) {
     return burst_requests > HARMLESS_REQUESTS;
 }
 
+/* A recorder that is dead has taken its tracking with it. One that comes back writes the list again. */
 static void ask(struct thread *thread, enum request request, u64 start, u64 bytes) {
     bool was_locked = lock_seams(thread), insists = request == REQUEST_UNTRACK && is_in_burst(thread);
-    if (ask_recorder(thread, insists ? REQUEST_UNTRACK_IN_BURST : request, start, ALIGN_UP(bytes, PAGE_BYTES), 0) ==
-        ANSWER_NONE) {
-        has_lasting_seams = true;
-        if (insists) {
-            STORE(tracked.count, 0);
-        }
+    bytes = ALIGN_UP(bytes, PAGE_BYTES);
+    enum answer answer = insists ? insist_on_answer(thread, BURST_DEADLINE_NS, request, start, bytes)
+                                 : ask_recorder(thread, request, start, bytes, 0);
+    if (answer == ANSWER_NONE && (insists || is_recorder_away())) {
+        STORE(tracked.count, 0);
     }
     last_request_ns = monotonic_ns(thread);
-    has_lasting_seams |= thread->mode != MODE_HOLDER && local.live_threads > 1;
     unlock_seams(was_locked);
 }
 
@@ -215,9 +218,16 @@ static long remap_in_pieces(u64 from, u64 old_bytes, u64 new_bytes, u64 flags, u
     return result;
 }
 
+/* Without a recorder to tell, it is the lesser harm that a call succeeds which would have failed. */
+static bool is_split_by_tracking(struct thread *thread, u64 start, u64 bytes) {
+    return LOAD(has_met_tracking) &&
+           (ask_recorder(thread, REQUEST_COMPARE_MAPPINGS, start, bytes, 0) == ANSWER_NONE || thread->answer_value);
+}
+
 /* A move ends the tracking anyway. Only a move to a fixed address can fail half-way, at a tracked mapping. */
 long remap_with_merging(struct thread *thread, const struct call *call) {
     const u64 *a = call->arguments;
+    u64 old_bytes = ALIGN_UP(a[1], PAGE_BYTES), new_bytes = ALIGN_UP(a[2], PAGE_BYTES);
     bool was_locked = a[3] & MREMAP_FIXED && lock_seams(thread);
     if (a[3] & MREMAP_FIXED) {
         untrack_around(thread, a[0], a[1]);
@@ -229,12 +239,14 @@ long remap_with_merging(struct thread *thread, const struct call *call) {
         untrack(thread, a[0], a[1]);
         result = pass_to_kernel(call);
     }
-    if (result == -EFAULT && has_lasting_seams) {
-        result = remap_in_pieces(a[0], ALIGN_UP(a[1], PAGE_BYTES), ALIGN_UP(a[2], PAGE_BYTES), a[3], a[4]);
+    if (result == -EFAULT && is_split_by_tracking(thread, a[0], MIN(old_bytes, new_bytes))) {
+        result = remap_in_pieces(a[0], old_bytes, new_bytes, a[3], a[4]);
     }
     unlock_seams(was_locked);
     if (!is_error(result) && (u64)result != a[0]) {
         untrack_around(thread, (u64)result, a[2]);
+    } else if (!is_error(result) && new_bytes > old_bytes && first_bound_from(a[0] + old_bytes) % 2) {
+        ask(thread, REQUEST_TRACKED_GROWTH, a[0] + old_bytes, new_bytes - old_bytes);
     }
     return result;
 }

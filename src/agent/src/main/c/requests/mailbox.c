@@ -46,11 +46,11 @@ void abandon_request(const struct thread *thread) {
     }
 }
 
-static enum answer exchange(struct thread *thread, enum request request, const u64 arguments[3]) {
+static enum answer exchange(struct thread *thread, struct patience patience, const u64 arguments[3]) {
     static u32 tickets;
     struct mailbox *mailbox = &local.mailbox;
     u32 *posted = &this_process()->posted_ticket;
-    struct patience patience = {.request = request};
+    enum request request = patience.request;
     while (!SWAP_IF(local.mailbox_lock, 0, thread->index + 1)) {
         ADD(local.mailbox_waiters, 1);
         bool has_waited = !is_in_the_way(thread) && wait_in_mailbox(thread, request, &local.mailbox_lock,
@@ -87,14 +87,22 @@ static enum answer exchange(struct thread *thread, enum request request, const u
     return answer;
 }
 
-RARE enum answer ask_recorder(struct thread *thread, enum request request, u64 a, u64 b, u64 c) {
+static enum answer ask(struct thread *thread, struct patience patience, const u64 arguments[3]) {
     if (local.slot == NO_SLOT || LOAD(local.is_leaving)) {
         return ANSWER_NONE;
     }
     save_context(thread);
-    enum answer answer = exchange(thread, request, (const u64[]){a, b, c});
+    enum answer answer = exchange(thread, patience, arguments);
     if (answer == ANSWER_NONE && thread->mode == MODE_HOLDER) {
         leave_exact(thread->group, REASON_RECORDER_SILENT);
     }
     return answer;
+}
+
+RARE enum answer ask_recorder(struct thread *thread, enum request request, u64 a, u64 b, u64 c) {
+    return ask(thread, (struct patience){.request = request}, (const u64[]){a, b, c});
+}
+
+RARE enum answer insist_on_answer(struct thread *thread, u64 deadline_ns, enum request request, u64 a, u64 b) {
+    return ask(thread, (struct patience){.request = request, .deadline_ns = deadline_ns}, (const u64[]){a, b, 0});
 }

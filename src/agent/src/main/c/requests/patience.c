@@ -8,7 +8,7 @@
 #define LONGEST_QUEUE_NS (400 * MILLISECOND_NS)
 
 /* Moving a sleeper to where it is counts it without waking it. A thread that is stopped, frozen or dead has left. */
-static bool is_recorder_away(void) {
+bool is_recorder_away(void) {
     return kernel(futex, &arena.presence, FUTEX_REQUEUE, 0, 1, &arena.presence) == 0;
 }
 
@@ -87,8 +87,8 @@ static bool has_run_out(const struct patience *patience, u64 silent_ns) {
         return is_slow || silent_ns > MAX(settings.silence_ns, (u64)FINAL_SILENCE_NS) ||
                patience->waited_ns > MAX(settings.deadline_ns, (u64)FINAL_DEADLINE_NS) + LOAD(local.final_extension_ns);
     }
-    if (patience->request == REQUEST_UNTRACK_IN_BURST) {
-        return patience->waited_ns > MAX(settings.deadline_ns, (u64)LONGEST_QUEUE_NS);
+    if (patience->deadline_ns) {
+        return patience->waited_ns > MAX(settings.deadline_ns, patience->deadline_ns);
     }
     bool keeps_place = decides_whether_recorded(patience->request) && is_in_moving_queue(patience) &&
                        patience->waited_ns <= LONGEST_QUEUE_NS;
@@ -129,7 +129,7 @@ bool keeps_waiting_for_recorder(struct patience *patience) {
     if (!settings.waits_for_recorder && !is_taken_on && is_recorder_away()) {
         return false;
     }
-    if (!patience->insists && patience->request != REQUEST_UNTRACK_IN_BURST &&
+    if (!patience->insists && !patience->deadline_ns &&
         (!patience->allowed_ns || is_known_silent(patience->heartbeat))) {
         return false;
     }

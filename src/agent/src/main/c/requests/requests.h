@@ -10,6 +10,8 @@
 
 /* mailbox.c. ANSWER_NONE if the recorder is silent. An answer's value is left in thread->answer_value. */
 enum answer ask_recorder(struct thread *thread, enum request request, u64 a, u64 b, u64 c);
+/* Waits that long for a recorder that is there, however much has been waited before. */
+enum answer insist_on_answer(struct thread *thread, u64 deadline_ns, enum request request, u64 a, u64 b);
 void abandon_request(const struct thread *thread); /* for one that has been killed */
 bool keeps_slot(u64 serial);
 
@@ -18,6 +20,7 @@ bool keeps_slot(u64 serial);
 struct patience {
     u64 waited_ns;
     enum request request; /* zero for a wait without one */
+    u64 deadline_ns;      /* the waiter's own, or zero for what the service can afford */
 
     bool has_begun, insists, is_late;
     u32 progress, steps, late_spells;
@@ -26,6 +29,7 @@ struct patience {
     u64 allowed_ns;
 };
 bool keeps_waiting_for_recorder(struct patience *patience);
+bool is_recorder_away(void);
 
 /* stalls.c */
 u64 stall_allowance_ns(void);

@@ -8,6 +8,7 @@ import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.arena.AgentMemory;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -29,6 +30,7 @@ final class TrackedMappings {
     private RangeSet edges = RangeSet.EMPTY;
 
     private long edgesSinceNs;
+    private long listCheckedNs = System.nanoTime();
     private RangeSet untrackable = RangeSet.EMPTY;
 
     TrackedMappings(ProcessMemory memory, Userfaultfd faults) {
@@ -62,7 +64,7 @@ final class TrackedMappings {
             try {
                 // A mapping that is being made may count on an edge. What is left out now counts as written.
                 if (memory.readInt(LIST + Abi.TRACKED_RANGES_AT_MAPPING_CALLS) == 0) {
-                    registerAll(wanted);
+                    registerAll(wanted, unregistered);
                 }
             } finally {
                 memory.writeInt(LIST + Abi.TRACKED_RANGES_AT_IS_GROWING, 0);
@@ -71,12 +73,41 @@ final class TrackedMappings {
         return unregistered;
     }
 
-    private void registerAll(RangeSet wanted) {
+    /** {@code seenPages} are where to look for a mapping's pages, though it may have been replaced since. */
+    private void registerAll(RangeSet wanted, RangeSet seenPages) {
+        RangeSet likelyPages = seenPages.union(edges);
         edges = RangeSet.EMPTY;
         List<MapsEntry> entries = overlapping(memory.maps(), wanted);
         // First, so that a mapping which is made meanwhile either merges or is noticed.
         publish(listed.union(mergeable(entries)));
-        entries.forEach(this::register);
+        List<MapsEntry> empty = new ArrayList<>();
+        for (MapsEntry entry : entries) {
+            if (!canMerge(entry)
+                    || hasPage(seenPages.within(entry.start(), entry.end()).first(Kernel.PAGE_BYTES))
+                    || hasPage(likelyPages.within(entry.start(), entry.end()))) {
+                register(entry);
+            } else {
+                empty.add(entry);
+            }
+        }
+        empty.forEach(this::joinToNeighbour);
+    }
+
+    private boolean hasPage(RangeSet where) {
+        return !memory.pageMap().privatePages(where).isEmpty();
+    }
+
+    /**
+     * The parts of a mapping that is split before its first page never merge again. So one without pages stays registered
+     * only if that has made it part of its neighbour, as it does with an edge.
+     */
+    private void joinToNeighbour(MapsEntry entry) {
+        register(entry);
+        if (memory.mapsOverlapping(entry.start(), entry.end()).stream()
+                .allMatch(now -> now.length() == entry.length())) {
+            faults.unregister(entry.start(), entry.end());
+            publish(listed.minus(RangeSet.of(entry.start(), entry.end())));
+        }
     }
 
     private void register(MapsEntry entry) {
@@ -96,7 +127,7 @@ final class TrackedMappings {
     /** Gives up a range, and the edges of its neighbours. The bounds are the program's, and so may be anything. */
     void untrack(long start, long end) {
         if (edges.rangeCount() >= MOST_EDGES) {
-            registerAll(edges);
+            registerAll(edges, RangeSet.EMPTY);
         }
         edgesSinceNs = edges.isEmpty() ? System.nanoTime() : edgesSinceNs;
         RangeSet around = AgentMemory.PROGRAM_ADDRESSES.within(start - edgeBytes(start), end + edgeBytes(end));
@@ -114,6 +145,10 @@ final class TrackedMappings {
         publish(listed.minus(around));
     }
 
+    void noteGrowth(long start, long end) {
+        publish(listed.union(AgentMemory.PROGRAM_ADDRESSES.within(start, end)));
+    }
+
     /** Registers the anonymous mappings that are new or have been split. */
     void closeSeams() {
         registerNew(mergeable(memory.maps()), PageMap.ZERO_PAGE);
@@ -122,6 +157,13 @@ final class TrackedMappings {
     void closeOldSeams() {
         if (!edges.isEmpty() && System.nanoTime() - edgesSinceNs > SEAM_LIFETIME_NS) {
             closeSeams();
+        }
+        // The agent empties its list when it finds the recorder away.
+        if (!listed.isEmpty() && System.nanoTime() - listCheckedNs > SEAM_LIFETIME_NS) {
+            listCheckedNs = System.nanoTime();
+            if (memory.readInt(LIST + Abi.TRACKED_RANGES_AT_COUNT) == 0) {
+                publish(listed);
+            }
         }
     }
 

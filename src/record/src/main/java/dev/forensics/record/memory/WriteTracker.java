@@ -7,6 +7,7 @@ import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.arena.AgentMemory;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -151,6 +152,37 @@ public final class WriteTracker implements AutoCloseable {
         } else {
             TrackedMappings.publishNone(memory);
         }
+    }
+
+    /** For a tracked mapping that has grown in place by this range. */
+    public void noteGrowth(long start, long end) {
+        if (tracking != null) {
+            tracking.mappings.noteGrowth(start, end);
+        } else {
+            TrackedMappings.publishNone(memory);
+        }
+    }
+
+    /** Whether a range is filled by mappings that the kernel would have made one, but for tracking. */
+    public boolean areAlike(long start, long end) {
+        if (AgentMemory.PROGRAM_ADDRESSES.within(start, end).byteCount() != end - start || start == end) {
+            return false;
+        }
+        List<MapsEntry> parts = memory.mapsOverlapping(start, end);
+        return !parts.isEmpty()
+                && parts.get(0).contains(start)
+                && parts.get(parts.size() - 1).contains(end - 1)
+                && IntStream.range(1, parts.size()).allMatch(part -> continues(parts.get(part - 1), parts.get(part)))
+                && Smaps.haveSameFlags(pid, start, end);
+    }
+
+    private static boolean continues(MapsEntry low, MapsEntry high) {
+        return low.end() == high.start()
+                && low.protection() == high.protection()
+                && low.device() == high.device()
+                && low.inode() == high.inode()
+                && low.path().equals(high.path())
+                && (!low.isFile() || low.offset() + low.length() == high.offset());
     }
 
     /** Tracks what is new, so that mappings which {@link #untrack} has split are whole again. */

@@ -58,8 +58,15 @@ public final class Requests {
             }
             case Abi.REQUEST_REWRITE -> Rewrites.serve(service, process, request);
             case Abi.REQUEST_LEAVE -> park(process, request);
-            case Abi.REQUEST_UNTRACK, Abi.REQUEST_UNTRACK_IN_BURST ->
+            case Abi.REQUEST_UNTRACK ->
                 process.pages.tracker().untrack(request.first(), request.first() + request.second());
+            case Abi.REQUEST_TRACKED_GROWTH ->
+                process.pages.tracker().noteGrowth(request.first(), request.first() + request.second());
+            case Abi.REQUEST_COMPARE_MAPPINGS -> {
+                boolean areAlike =
+                        process.pages.tracker().areAlike(request.first(), request.first() + request.second());
+                process.mailbox.answer(request, Abi.ANSWER_DONE, areAlike ? 1 : 0);
+            }
             case Abi.REQUEST_CLOSE_SEAMS -> process.pages.tracker().closeSeams();
             case Abi.REQUEST_STOP_TRACKING -> process.pages.tracker().close();
             case Abi.REQUEST_BEFORE_REMOTE_WRITE -> {
