@@ -25,8 +25,7 @@ record PostgresWorkload() implements DaemonServerBenchmark.PacedWorkload {
                 + " -p " + port);
     }
 
-    private static String pgbench(Workspace workspace, int port, String options)
-            throws IOException, InterruptedException {
+    static String pgbench(Workspace workspace, int port, String options) throws IOException, InterruptedException {
         return workspace.shell(
                 programs(workspace) + "pgbench -h 127.0.0.1 -U bench -p " + port + " " + options + " postgres");
     }

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** HTTP load from 50 connections. */
+/** HTTP load, by default from 50 connections. */
 final class Wrk {
     private static final Pattern RESULT = Pattern.compile(
             "99%\\s+([\\d.]+)(us|ms|s).*?(\\d+) requests in.*Requests/sec:\\s+([\\d.]+)", Pattern.DOTALL);
@@ -18,10 +18,12 @@ final class Wrk {
 
     static Turn load(Workspace workspace, List<String> pinning, int port, String path, double scale)
             throws IOException, InterruptedException {
-        String output = workspace.run(join(
-                pinning,
-                words(String.format(
-                        "wrk -t1 -c50 --latency -d%ds http://127.0.0.1:%d/%s", Turn.seconds(scale), port, path))));
+        return run(workspace, join(pinning, words("wrk -c50")), "http://127.0.0.1:" + port + "/" + path, scale);
+    }
+
+    static Turn run(Workspace workspace, List<String> wrk, String url, double scale)
+            throws IOException, InterruptedException {
+        String output = workspace.run(join(wrk, words("-t1 --latency -d" + Turn.seconds(scale) + "s " + url)));
         Matcher result = RESULT.matcher(output);
         if (!result.find() || output.contains("Non-2xx")) {
             throw new IOException("wrk reported: " + output);

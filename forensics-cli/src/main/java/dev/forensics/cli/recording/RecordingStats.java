@@ -22,7 +22,9 @@ public record RecordingStats(
         double exactSeconds,
         double observedSeconds,
         long observedEvents,
-        long lostEvents) {
+        long lostEvents,
+ double serialShare,
+ long parallelRuns) {
 
     public static RecordingStats of(RecorderStatus status, Path incident) {
         try (IncidentFile file = IncidentFile.open(incident)) {
@@ -41,7 +43,9 @@ public record RecordingStats(
                     status.modes().exactNs() / 1e9,
                     status.modes().observedNs() / 1e9,
                     status.modes().observedEvents(),
-                    status.modes().lostEvents());
+                    status.modes().lostEvents(),
+status.modes().serialShare(),
+status.modes().parallelRuns());
         }
     }
 

@@ -61,11 +61,17 @@ final class Attached implements AutoCloseable, RecorderListener {
                                 && (status.modes().observedGroups() == 0 || mode == RecordingMode.OBSERVE));
     }
 
-    /** Seals the window and detaches. */
-    Path snapshot() {
-        Path incident = directory.resolve("snapshot.incident");
+    /** Seals the window, and goes on. */
+    Path sealNow(String name) {
+        Path incident = directory.resolve(name + ".incident");
         recorder.checkpoint();
         recorder.seal(incident, Trigger.SNAPSHOT);
+        return incident;
+    }
+
+    /** Seals the window and detaches. */
+    Path snapshot() {
+        Path incident = sealNow("snapshot");
         recorder.detach();
         assertThat(warnings).isEmpty();
         return incident;

@@ -38,6 +38,11 @@ final class Target implements AutoCloseable {
         return TestPrograms.build("fixtures/" + name + ".c").toString();
     }
 
+    /** The process of the command itself, once it runs. */
+    ProcessHandle first() {
+        return keeper.children().findAny().orElseThrow();
+    }
+
     /** The first process of its line that has this name. */
     int pidOf(String name) {
         await(name + " to start", () -> !pidsOf(name).isEmpty());

@@ -33,18 +33,23 @@ final class Clients {
                 .mapToObj(first -> CompletableFuture.supplyAsync(
                         () -> repeat(session, first, endNs), task -> new Thread(task, "client-" + first).start()))
                 .toList();
-        do {
-            pause();
-            chore.run();
-            pause();
-        } while (System.nanoTime() < endNs);
+        try {
+            do {
+                pause(duration);
+                chore.run();
+                pause(duration);
+            } while (System.nanoTime() < endNs);
+        } finally {
+            // No client outlives a load that fails.
+            clients.forEach(client -> client.exceptionally(failure -> 0L).join());
+        }
         return clients.stream().mapToLong(CompletableFuture::join).sum();
     }
 
     private static long repeat(Session session, int first, long endNs) {
         long replies = 0;
         try {
-            for (int number = first; System.nanoTime() < endNs; number += COUNT) {
+            for (int number = first; number == first || System.nanoTime() < endNs; number += COUNT) {
                 replies += session.run(number);
             }
         } catch (IOException e) {
@@ -53,9 +58,9 @@ final class Clients {
         return replies;
     }
 
-    private static void pause() {
+    private static void pause(Duration load) {
         try {
-            Thread.sleep(500);
+            Thread.sleep(Math.min(500, load.toMillis() / 2));
         } catch (InterruptedException e) {
             throw new AssertionError(e);
         }

@@ -16,6 +16,7 @@ import org.awaitility.Awaitility;
 /** A real server on a loopback port, and its load. The caller runs the command, with or without the recorder. */
 public abstract class LoadedServer {
     static final Path SOURCES = TestPrograms.HOME.resolve("tests/workloads");
+    static final Path POOLS = SOURCES.resolve("pools");
     static final Duration PATIENCE = Duration.ofSeconds(60);
 
     final int port = Native.freePort();
@@ -56,6 +57,13 @@ public abstract class LoadedServer {
         Native.Result result = Native.run(work, command);
         assertThat(result.status()).as("%s: %s", command, result.output()).isZero();
         return result.output();
+    }
+
+    /** Sets up one of the pools that the benchmarks use too, and returns its command. */
+    List<String> preparePool(String name) {
+        return run(List.of(POOLS + "/prepare", name, String.valueOf(port)))
+                .lines()
+                .toList();
     }
 
     /** For commands whose arguments hold no spaces. */

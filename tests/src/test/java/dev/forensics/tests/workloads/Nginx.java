@@ -16,12 +16,13 @@ import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import javax.net.SocketFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 import org.awaitility.Awaitility;
 
-/** nginx with two workers that serve files over TLS. Under load it is reloaded again and again. */
+/** nginx with two workers that serve, limit and compress files over TLS. Under load it is reloaded again and again. */
 final class Nginx extends LoadedServer {
     private static final int FILES = 20;
     private static final List<String> CONTENTS = IntStream.range(0, FILES)
@@ -33,28 +34,19 @@ final class Nginx extends LoadedServer {
     /** A retiring worker closes its idle connections, so no session may span a reload. */
     private final ReadWriteLock sessions = new ReentrantReadWriteLock(true);
 
+    private final List<String> command = new ArrayList<>();
+
     Nginx(Path work) {
         super(work);
     }
 
     @Override
     public List<String> prepare() throws IOException {
-        Path site = Files.createDirectory(work.resolve("site"));
+        command.addAll(preparePool("nginx-tls"));
         for (int file = 0; file < FILES; file++) {
-            Files.writeString(site.resolve(file + ".txt"), CONTENTS.get(file));
+            Files.writeString(work.resolve("site/" + file + ".txt"), CONTENTS.get(file));
         }
-        run(words("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=localhost"
-                + " -keyout key.pem -out certificate.pem"));
-        String template = Files.readString(SOURCES.resolve("nginx.conf"));
-        Files.writeString(work.resolve("nginx.conf"), template.replace("@PORT@", String.valueOf(port)));
-        return command();
-    }
-
-    private List<String> command(String... more) {
-        List<String> command = new ArrayList<>(List.of("/usr/sbin/nginx", "-p", work.toString()));
-        command.addAll(words("-c nginx.conf -e stderr"));
-        command.addAll(List.of(more));
-        return command;
+        return List.copyOf(command);
     }
 
     @Override
@@ -75,7 +67,9 @@ final class Nginx extends LoadedServer {
                 int file = (number + request) % FILES;
                 assertThat(web.get("/" + file + ".txt")).isEqualTo(CONTENTS.get(file));
             }
-            return FILES;
+            assertThat(web.getLast("/large")).isEqualTo(Files.readString(work.resolve("site/large")));
+            assertThat(web.wasPacked()).isTrue();
+            return FILES + 1;
         } finally {
             sessions.readLock().unlock();
         }
@@ -85,7 +79,7 @@ final class Nginx extends LoadedServer {
         sessions.writeLock().lock();
         try {
             List<ProcessHandle> retiring = workers();
-            run(command("-s", "reload"));
+            run(Stream.concat(command.stream(), Stream.of("-s", "reload")).toList());
             Awaitility.await("new workers")
                     .atMost(PATIENCE)
                     .pollInterval(Duration.ofMillis(20))

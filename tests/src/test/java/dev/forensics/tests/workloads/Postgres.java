@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** PostgreSQL under pgbench. It refuses to run as root, so root's tests run it as nobody. */
-final class Postgres extends LoadedServer {
+class Postgres extends LoadedServer {
     private static final boolean IS_ROOT = System.getProperty("user.name").equals("root");
     private static final String BOOKS = "select count(*), sum(delta) = (select sum(abalance) from pgbench_accounts)"
             + " and sum(delta) = (select sum(tbalance) from pgbench_tellers) from pgbench_history";
@@ -49,7 +49,7 @@ final class Postgres extends LoadedServer {
         return words(prefix + programs + "/" + line);
     }
 
-    private List<String> client(String line, String... more) {
+    List<String> client(String line, String... more) {
         List<String> command = new ArrayList<>(words(programs + "/" + line + " -h 127.0.0.1 -U bench -p " + port));
         command.addAll(List.of(more));
         return command;
@@ -64,12 +64,14 @@ final class Postgres extends LoadedServer {
     public void awaitReady() {
         super.awaitReady();
         run(client("pgbench --initialize --quiet", "postgres"));
+        transactions = 0;
     }
 
     /** Each transaction moves money and leaves a row of history, so the books must balance afterwards. */
     @Override
     public long load(Duration duration) {
-        String report = run(client("pgbench --no-vacuum --client=4 --time=" + duration.toSeconds(), "postgres"));
+        long seconds = Math.max(1, duration.toSeconds());
+        String report = run(client("pgbench --no-vacuum --client=4 --time=" + seconds, "postgres"));
         long count = Long.parseLong(report.replaceAll("(?s).*transactions actually processed: (\\d+).*", "$1"));
         transactions += count;
         assertThat(run(client("psql -X -At -d postgres", "-c", BOOKS)).strip())

@@ -10,6 +10,7 @@ import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.util.Locale;
+import java.util.zip.GZIPInputStream;
 import javax.net.SocketFactory;
 
 /** A client's end of a text protocol on loopback. */
@@ -18,6 +19,7 @@ final class TextConnection implements AutoCloseable {
 
     private final Socket socket;
     private final InputStream in;
+    private boolean wasPacked;
 
     TextConnection(int port) throws IOException {
         this(SocketFactory.getDefault(), port);
@@ -31,7 +33,11 @@ final class TextConnection implements AutoCloseable {
     }
 
     void send(String... lines) throws IOException {
-        socket.getOutputStream().write((String.join("\r\n", lines) + "\r\n").getBytes(ISO_8859_1));
+        sendBytes((String.join("\r\n", lines) + "\r\n").getBytes(ISO_8859_1));
+    }
+
+    void sendBytes(byte[] bytes) throws IOException {
+        socket.getOutputStream().write(bytes);
     }
 
     String line() throws IOException {
@@ -67,6 +73,20 @@ final class TextConnection implements AutoCloseable {
             }
         }
         return text(length);
+    }
+
+    /** A request after which the server closes the connection. It must succeed. Returns the body, unpacked. */
+    String getLast(String path) throws IOException {
+        send("GET " + path + " HTTP/1.0", "Host: localhost", "Accept-Encoding: gzip", "");
+        assertThat(line()).endsWith(" 200 OK");
+        for (String header = line(); !header.isEmpty(); header = line()) {
+            wasPacked |= header.equalsIgnoreCase("content-encoding: gzip");
+        }
+        return new String((wasPacked ? new GZIPInputStream(in) : in).readAllBytes(), ISO_8859_1);
+    }
+
+    boolean wasPacked() {
+        return wasPacked;
     }
 
     @Override

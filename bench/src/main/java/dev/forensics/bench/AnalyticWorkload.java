@@ -1,0 +1,31 @@
+package dev.forensics.bench;
+
+import dev.forensics.bench.ServerBenchmark.Turn;
+import java.io.IOException;
+import java.util.List;
+
+/** Two clients of PostgreSQL, each of which has one backend add up a table again and again. */
+record AnalyticWorkload(PostgresWorkload postgres) implements ServerBenchmark.Workload {
+    @Override
+    public List<String> server(Workspace workspace, int port) throws IOException, InterruptedException {
+        return postgres.server(workspace, port);
+    }
+
+    @Override
+    public void fill(Workspace workspace, int port) throws IOException, InterruptedException {
+        postgres.fill(workspace, port);
+        PostgresWorkload.pgbench(workspace, port, "-n -t 1 -f '" + WebPoolWorkload.SOURCES + "/sales.sql'");
+    }
+
+    @Override
+    public Turn load(Workspace workspace, int port, double scale) throws IOException, InterruptedException {
+        String output = PostgresWorkload.pgbench(
+                workspace,
+                port,
+                "-n -c 2 -T " + Turn.seconds(scale) + " -f '" + WebPoolWorkload.SOURCES + "/analytic.sql'");
+        return new Turn(
+                Workspace.numberAfter("actually processed: ", output),
+                Workspace.numberAfter("tps = ", output),
+                Double.NaN);
+    }
+}
