@@ -1,6 +1,7 @@
 package dev.forensics.cli;
 
 import dev.forensics.cli.output.Percent;
+import dev.forensics.cli.output.SerialShare;
 import dev.forensics.cli.output.Table;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
@@ -40,6 +41,7 @@ final class StatusCommand implements Runnable {
                         "MODE",
                         "WINDOW",
                         "EXACT",
+                        "SERIAL",
                         "SLOWDOWN",
                         "EVENTS",
                         "GAPS",
@@ -54,6 +56,7 @@ final class StatusCommand implements Runnable {
                     mode == null ? "-" : mode,
                     Words.seconds(service.windowSeconds()),
                     service.windowSeconds() > 0 ? Percent.of(service.exactShare()) : "-",
+                    service.serialShare() > 0 ? Percent.of(service.serialShare()) : "-",
                     mode == null ? "-" : Percent.of(service.estimatedSlowdown()),
                     service.events(),
                     service.gaps(),
@@ -65,6 +68,10 @@ final class StatusCommand implements Runnable {
         for (ServiceStatus service : status.services()) {
             if (service.problem() != null && !service.problem().isEmpty()) {
                 Terminal.print(service.name() + ": " + service.problem());
+            }
+            if (service.parallelRuns() > 0 && service.serialShare() > 0) {
+                Terminal.print(service.name() + ": workers run in parallel; the serial share is "
+                        + SerialShare.describe(service.serialShare()));
             }
             if (!service.observeReasons().isEmpty()) {
                 Terminal.print(service.name() + ": observed because of: "

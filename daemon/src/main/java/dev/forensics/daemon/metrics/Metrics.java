@@ -148,6 +148,16 @@ public final class Metrics {
                 "The share of the last seconds that the most delayed group lost to being recorded.",
                 service,
                 modes.slowdown());
+        gauge(
+                "serial_share",
+                "The share of exact groups' user time in the last seconds that held what a whole group needs.",
+                service,
+                modes.serialShare());
+        total(
+                "parallel_runs",
+                "How often a process of an exact group has run beside the others.",
+                service,
+                modes.parallelRuns());
         String recorded = "Time recorded, added up over groups.";
         total("recorded.seconds", recorded, exact, modes.exactNs() / 1e9);
         total("recorded.seconds", recorded, observed, modes.observedNs() / 1e9);

@@ -58,11 +58,13 @@ public record ServiceReport(
                 longestPauseNs / 1e9,
                 ServiceStatus.modeOf(modes.exactGroups() > 0, modes.observedGroups() > 0),
                 modes.exactShare(),
+                modes.serialShare(),
                 modes.slowdown(),
                 modes.exactNs() / 1e9,
                 modes.observedNs() / 1e9,
                 modes.observedEvents(),
                 modes.lostEvents(),
+                modes.parallelRuns(),
                 reasons,
                 problem);
     }

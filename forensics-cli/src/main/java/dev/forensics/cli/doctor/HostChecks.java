@@ -16,7 +16,7 @@ public final class HostChecks {
     private HostChecks() {}
 
     public static List<Finding> run(DaemonClient daemon) {
-        return List.of(cpu(), cpuidFaulting(), gdb(), daemon(daemon));
+        return List.of(cpu(), cpuidFaulting(), threads(), gdb(), daemon(daemon));
     }
 
     private static Finding cpu() {
@@ -42,6 +42,17 @@ public final class HostChecks {
                         "cpuid-faulting",
                         "not available, so CPUID in generated code, such as a JVM's, cannot be trapped",
                         "to record such a program, use a CPU or hypervisor that offers it");
+    }
+
+    /** No fix exists, so this is never a warning. */
+    private static Finding threads() {
+        boolean hasKeys = HostCpu.get().features().containsAll(List.of(CpuFeature.PKU, CpuFeature.OSPKE));
+        return Finding.ok(
+                "threads",
+                "threads of one process take turns while exact; this CPU has "
+                        + (hasKeys
+                                ? "protection keys (pku, ospke), which are not used"
+                                : "no protection keys (pku, ospke)"));
     }
 
     private static Finding gdb() {

@@ -23,8 +23,8 @@ public record RecordingStats(
         double observedSeconds,
         long observedEvents,
         long lostEvents,
- double serialShare,
- long parallelRuns) {
+        double serialShare,
+        long parallelRuns) {
 
     public static RecordingStats of(RecorderStatus status, Path incident) {
         try (IncidentFile file = IncidentFile.open(incident)) {
@@ -44,8 +44,8 @@ public record RecordingStats(
                     status.modes().observedNs() / 1e9,
                     status.modes().observedEvents(),
                     status.modes().lostEvents(),
-status.modes().serialShare(),
-status.modes().parallelRuns());
+                    status.modes().serialShare(),
+                    status.modes().parallelRuns());
         }
     }
 

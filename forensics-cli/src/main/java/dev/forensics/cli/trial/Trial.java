@@ -3,6 +3,7 @@ package dev.forensics.cli.trial;
 import dev.forensics.cli.client.DaemonClient;
 import dev.forensics.cli.files.Scratch;
 import dev.forensics.cli.output.ReplaySummary;
+import dev.forensics.cli.output.SerialShare;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.linux.ForensicsException;
@@ -80,6 +81,9 @@ public final class Trial {
                 status.unknownCalls(),
                 ServiceStatus.modeOf(status.exactSeconds() > 0, status.observedSeconds() > 0),
                 recordedSeconds > 0 ? status.exactSeconds() / recordedSeconds : 0,
+                status.serialShare(),
+                SerialShare.allowedCores(status.serialShare()),
+                status.parallelRuns(),
                 Words.rounded(slowdowns.getAverage()),
                 status.lostEvents(),
                 status.observeReasons(),

@@ -2,6 +2,7 @@ package dev.forensics.cli.trial;
 
 import dev.forensics.cli.output.Percent;
 import dev.forensics.cli.output.ReplaySummary;
+import dev.forensics.cli.output.SerialShare;
 import dev.forensics.cli.output.Table;
 import dev.forensics.cli.output.Words;
 import dev.forensics.linux.Units;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What recording cost a process. Its CPU use is in cores, without its children's or the daemon's. The mode, the exact
- * share and the slowdown are those of the whole trial.
+ * share and the slowdown are those of the whole trial, and the serial share is that of its last seconds.
  */
 public record TrialReport(
         String service,
@@ -28,6 +29,9 @@ public record TrialReport(
         Map<String, Long> unknownCalls,
         @Nullable String mode,
         double exactShare,
+        double serialShare,
+        @Nullable Double allowedCores,
+        long parallelRuns,
         double estimatedSlowdown,
         long lostEvents,
         Map<String, Long> observeReasons,
@@ -41,6 +45,7 @@ public record TrialReport(
         Table table = new Table()
                 .row("Recorded", "process " + pid + " for " + Words.seconds(seconds))
                 .row("Mode", mode == null ? "nothing was recorded" : mode + ", " + Percent.of(exactShare) + " exact")
+                .row("Serial share", SerialShare.describe(serialShare))
                 .row("Slowdown", Percent.of(estimatedSlowdown) + " of the time went to waiting, by estimate")
                 .row(
                         "Events",

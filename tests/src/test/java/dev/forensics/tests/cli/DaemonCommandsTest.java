@@ -80,11 +80,13 @@ class DaemonCommandsTest {
                             "token_wait_seconds",
                             "longest_pause_seconds",
                             "exact_share",
+                            "serial_share",
                             "estimated_slowdown",
                             "exact_seconds",
                             "observed_seconds",
                             "observed_events",
                             "lost_events",
+                            "parallel_runs",
                             "observe_reasons");
 
             shell.run("forensics pin latest").succeeded();
@@ -141,6 +143,8 @@ class DaemonCommandsTest {
                             "gaps",
                             "unknown_calls",
                             "exact_share",
+                            "serial_share",
+                            "parallel_runs",
                             "estimated_slowdown",
                             "lost_events",
                             "observe_reasons",

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.forensics.tests.cli.BashSession.Result;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -27,7 +28,13 @@ class DoctorTest {
         assertThat(statuses(diagnosis))
                 .containsEntry("record", "ok")
                 .containsEntry("replay", "ok")
-                .containsEntry("daemon", "warning");
+                .containsEntry("daemon", "warning")
+                .containsEntry("threads", "ok");
+        boolean hasKeys = Files.readString(Path.of("/proc/cpuinfo")).contains(" ospke");
+        assertThat(diagnosis.findValuesAsText("detail"))
+                .anySatisfy(detail -> assertThat(detail)
+                        .contains(
+                                "take turns while exact", hasKeys ? "has protection keys" : "has no protection keys"));
     }
 
     @Test

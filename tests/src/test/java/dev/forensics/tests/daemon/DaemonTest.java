@@ -358,6 +358,8 @@ class DaemonTest {
                         "window_seconds gauge",
                         "groups gauge",
                         "exact_share gauge",
+                        "serial_share gauge",
+                        "parallel_runs_total counter",
                         "estimated_slowdown gauge",
                         "recorded_seconds_total counter",
                         "delay_seconds_total counter",

@@ -12,8 +12,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param mode of its groups now: exact, observed or mixed. Null while none is recorded.
  * @param exactShare of the recorded time in the window, from 0 to 1
+ * @param serialShare of the user time in exact groups lately, the part that held what a whole group needs
  * @param estimatedSlowdown the share of the last seconds that its most delayed group lost to being recorded
  * @param exactSeconds added up over its groups, as {@code observedSeconds} is
+ * @param parallelRuns how often a member of an exact group has run beside the others
  * @param observeReasons how often a group has begun to be observed, for each reason that has occurred
  */
 public record ServiceStatus(
@@ -33,11 +35,13 @@ public record ServiceStatus(
         double longestPauseSeconds,
         @Nullable String mode,
         double exactShare,
+        double serialShare,
         double estimatedSlowdown,
         double exactSeconds,
         double observedSeconds,
         long observedEvents,
         long lostEvents,
+        long parallelRuns,
         @JsonSetter(nulls = Nulls.AS_EMPTY) Map<String, Long> observeReasons,
         @Nullable String problem) {
 
