@@ -8,6 +8,7 @@
 #pragma once
 
 #include "abi/events.h"
+#include "abi/parallel.h"
 
 #define ARENA_MAGIC 0x414e455241524f46
 
@@ -66,6 +67,7 @@ struct group {
     /* See core/delays.c. */
     u64 charged_until_ns __attribute__((aligned(64)));
     u64 delay_ns, debt_ns, debt_at_ns;
+    struct parallel parallel;
 } __attribute__((aligned(64)));
 
 enum process_state { PROCESS_UNUSED, PROCESS_CLAIMED, PROCESS_FORKING, PROCESS_LIVE, PROCESS_ENDED };
@@ -87,6 +89,7 @@ struct process {
     u64 trapped_calls;
     u64 lost_events; /* observed ones that the recorder will never get */
     u32 started_by_checkpoint;
+    u32 runs_alone;
     u32 posted_ticket; /* tells the recorder to look into the mailbox, and is the futex for its answer */
 } __attribute__((aligned(64)));
 

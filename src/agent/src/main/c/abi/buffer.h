@@ -16,9 +16,12 @@ enum { BLOCK_BYTES = 32 * 1024, MAX_BLOCKS = 2048 + 2 * MAX_THREADS };
 /* So many blocks are mapped at first, and stay resident between uses. */
 enum { HOT_BLOCKS = 16 };
 
+/* Its process runs alone, and will add to it although later slices have begun. */
+#define SLICE_IS_OPEN 0x40000000U
+
 struct slice {
     u32 number;
-    u32 bytes; /* of the events that follow, as far as they are published */
+    u32 bytes; /* of the events that follow, as far as they are published, and SLICE_IS_OPEN */
     u32 next;  /* where this process's next slice is in the file, or 0 */
 };
 

@@ -20,6 +20,8 @@ enum event_tag {
     EVENT_FORK = 38,
     EVENT_PROCESS_END = 39,
     EVENT_ADDRESS_SPACE = 40,
+    EVENT_TOUCH = 41,
+    EVENT_STEP = 42,
 };
 
 enum { CLOCK_SLOTS = 16, CLOCK_SLOT_TIME_OF_DAY = 15 };

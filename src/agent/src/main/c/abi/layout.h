@@ -8,6 +8,7 @@
  *   BUFFER_START  the process's event buffer
  *   THREADS_START one block per thread (recording), the event feed (replay)
  *   BOOT_PAGE     used by the injection stub only
+ *   MIRRORS_START shared pages that have a private copy in their place
  *   TEXT_START    code, then data
  *
  * This file is also read by the assembler.
@@ -19,10 +20,11 @@
 #define BUFFER_START 0x6a0080000000
 #define THREADS_START 0x6a0100000000
 #define BOOT_PAGE 0x6a0180000000
+#define MIRRORS_START 0x6a01c0000000
 #define TEXT_START 0x6a0200000000
 #define TEXT_BYTES 0x20000
 #define DATA_START (TEXT_START + TEXT_BYTES)
-#define DATA_BYTES 0x40000
+#define DATA_BYTES 0x48000
 #define AGENT_END (DATA_START + DATA_BYTES)
 
 /* Incidents contain the first two addresses, so they never change. */

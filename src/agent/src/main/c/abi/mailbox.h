@@ -25,6 +25,7 @@ enum request {
     REQUEST_LEAVE,               /* reason */
     REQUEST_FAILING_EXIT,        /* whether a handler has caught a crash; `value`: ask for a final checkpoint */
     REQUEST_BEFORE_FILE_WRITES,  /* inode */
+    REQUEST_VIEWS,               /* -; refused if they cannot be guarded */
 };
 
 enum leave_reason { LEAVE_SECCOMP = 1, LEAVE_GS_BASE = 2, LEAVE_TOO_MANY_THREADS = 3 };

@@ -138,15 +138,17 @@ struct agent_data {
     struct local local;
     struct settings settings;
     struct tracked_ranges tracked;
+    struct views shared_views;
 };
 
-enum run_mode { MODE_PARKED = 0, MODE_HOLDER, MODE_FREE };
+enum run_mode { MODE_PARKED = 0, MODE_HOLDER, MODE_FREE, MODE_ALONE };
 /* What the recorder must know of a thread in order to bring its process to rest. */
 enum activity {
     ACTIVITY_NONE = 0,
     ACTIVITY_RUNS_FREE,
     ACTIVITY_PARKED_IN_UNKNOWN_CALL, /* which may write anywhere, so its group cannot become exact */
     ACTIVITY_HOLDS_IN_UNKNOWN_CALL,  /* the same, and it is still among the runners */
+    ACTIVITY_KEEPS_PAGES_CLOSED,     /* it runs alone, or has just done so */
 };
 enum vector_place { VECTORS_IN_CPU = 0, VECTORS_COPIED, VECTORS_IN_BLOCK };
 
@@ -188,6 +190,15 @@ struct token_delay {
     u64 began_ns, charged_ns, ended_ns, spun_ns;
 };
 
+/* What has brought a thread from the program into the agent. */
+enum run_end { RUN_ENDS_AT_CALL = 0, RUN_ENDS_AT_TOUCH, RUN_ENDS_AT_STEP, RUN_ENDS_AT_TICK };
+
+/* A lone runner's access to a page that is closed to it. */
+struct touch {
+    u64 address, pc;
+    bool is_write;
+};
+
 struct thread {
     struct registers registers; /* the program's */
     struct thread *self;
@@ -220,6 +231,12 @@ struct thread {
     bool program_traps_tsc;
     bool is_preempt_prepared;
     u8 failed_spins, spins_to_skip;
+    bool is_in_special_call;
+    bool had_company; /* another process had work while this one ran or waited */
+    bool is_stepping; /* over the instruction of `touch` */
+    u8 last_run_end;
+    u64 run_began_ns; /* zero unless its group's runs are being timed */
+    struct touch touch;
     struct group *group;
     u64 identity;
     u8 *log_cursor, *log_limit;

@@ -3,7 +3,9 @@
 #include "calls/calls.h"
 #include "log/log.h"
 #include "memory/memory.h"
+#include "pages/pages.h"
 #include "resume/resume.h"
+#include "token/token.h"
 
 static ALWAYS_INLINE const struct call_row *find_row(const struct call *call) {
     static const struct call_row beyond_the_table = {.handling = HANDLING_FALLBACK, .argument_count = 6};
@@ -19,6 +21,24 @@ static ALWAYS_INLINE const struct call_row *find_row(const struct call *call) {
         }
     }
     return row;
+}
+
+static RARE void end_run_at_call(struct thread *thread) {
+    note_run_end(thread, RUN_ENDS_AT_CALL);
+    if (thread->mode == MODE_ALONE) {
+        log_reach(thread);
+        log_probed_lines(thread);
+        rejoin(thread);
+    }
+}
+
+/* A clock read needs neither, so one between two lone runs is cheap. */
+static RARE void show_pages_to_kernel(struct thread *thread, const struct call *call) {
+    if (call->row->handling == HANDLING_FALLBACK || (thread->is_in_special_call && needs_guard_lifted(call))) {
+        open_shared_memory(thread);
+    } else {
+        stop_keeping_pages_closed(thread->group);
+    }
 }
 
 /* Field by field, because the compiler would clear the whole call with a slow string instruction. */
@@ -38,7 +58,11 @@ static ALWAYS_INLINE void begin_call(struct thread *thread, struct call *call) {
     thread->is_at_call = true;
     thread->entries++;
     thread->cut_call.pc = 0;
+    thread->is_in_special_call = call->row->handling == HANDLING_SPECIAL;
     reset_scratch(thread);
+    if (UNLIKELY(thread->run_began_ns)) {
+        end_run_at_call(thread);
+    }
 }
 
 static ALWAYS_INLINE void end_call(struct thread *thread) {
@@ -52,6 +76,9 @@ static ALWAYS_INLINE void end_call(struct thread *thread) {
 HOT_PATH NORETURN void on_system_call(struct thread *thread) {
     struct call call;
     begin_call(thread, &call);
+    if (UNLIKELY(views.is_guarded)) {
+        show_pages_to_kernel(thread, &call);
+    }
     if (UNLIKELY(thread->probed_line_count)) {
         log_reach(thread);
         log_probed_lines(thread);

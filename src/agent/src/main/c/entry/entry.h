@@ -32,6 +32,13 @@ void make_special_call(struct thread *thread, struct call *call);
 void refuse_call(struct thread *thread, struct call *call);
 void make_unknown_call(struct thread *thread, struct call *call);
 
+/* touches.c */
+bool is_guard_fault(const siginfo_t *info, const struct ucontext *context);
+void let_access_through(struct thread *thread, u64 address);
+NORETURN void on_touch(struct thread *thread, u64 address, bool is_write);
+void end_step(struct thread *thread, struct ucontext *context, bool is_in_program);
+bool needs_guard_lifted(const struct call *call);
+
 /* probes.c */
 bool enter_probe(struct thread *thread, struct ucontext *context); /* false if the call is no trampoline's */
 void step_through_probe(struct thread *thread, struct ucontext *context);

@@ -16,10 +16,14 @@ static bool is_in_agent(const struct thread *thread, u64 pc) {
 
 /* The call works, and no event shows it. It may block, and must not keep its group from checkpoints meanwhile. */
 static NORETURN void on_foreign_call(struct thread *thread, struct ucontext *context) {
-    if (thread->mode == MODE_HOLDER) {
+    if (thread->mode != MODE_FREE) {
         leave_exact(thread->group, REASON_UNSUPPORTED);
     }
     capture_context(thread, context);
+    if (thread->mode == MODE_ALONE) {
+        rejoin(thread);
+    }
+    open_shared_memory(thread);
     begin_unknown_call(thread);
     make_foreign_call(&thread->registers);
     end_unknown_call(thread);
@@ -45,6 +49,10 @@ static bool is_fault_of_kernel_setting(const siginfo_t *info) {
 
 static NORETURN void on_fault(struct thread *thread, siginfo_t *info, struct ucontext *context) {
     u64 pc = context_pc(context);
+    if (thread->is_stepping) {
+        thread->is_stepping = false;
+        end_single_step(context);
+    }
     capture_context(thread, context);
     if (pc >= STEP_PAD && pc <= STEP_PAD + STEP_PAD_BYTES) {
         if (info->si_signo == SIGTRAP) {
@@ -57,6 +65,10 @@ static NORETURN void on_fault(struct thread *thread, siginfo_t *info, struct uco
         }
     }
     thread->entries++;
+    if (is_guard_fault(info, context)) {
+        on_touch(thread, (u64)info->si_addr, faulting_access(context) == PROT_WRITE);
+    }
+    note_run_end(thread, RUN_ENDS_AT_CALL);
     struct instruction_event event;
     enum emulation emulation = emulate_instruction(thread, info, &event);
     if (emulation == EMULATED) {
@@ -79,6 +91,14 @@ static void on_fault_in_agent(int number, struct ucontext *context) {
     kernel(rt_sigaction, number, &fatal, 0, sizeof fatal.mask);
 }
 
+/* A sample of who runs the program's code, and of the agent's work on its shared pages. */
+static void count_tick(const struct thread *thread, bool is_in_program) {
+    struct parallel *parallel = &thread->group->parallel;
+    if ((is_in_program || !thread->is_at_call) && (thread->mode == MODE_HOLDER || thread->mode == MODE_ALONE)) {
+        ADD(*(thread->mode == MODE_ALONE ? &parallel->lone_ticks : &parallel->held_ticks), 1);
+    }
+}
+
 /* A tick or a kick. */
 static void on_own_signal(struct thread *thread, const siginfo_t *info, struct ucontext *context, bool is_in_program) {
     u64 pc = context_pc(context);
@@ -89,6 +109,10 @@ static void on_own_signal(struct thread *thread, const siginfo_t *info, struct u
         /* This call does inside the kernel the work that others leave for their return, and so meets ticks. */
         thread->had_needless_signal = true;
     }
+    count_tick(thread, is_in_program);
+    if (thread->is_stepping) {
+        return;
+    }
     if (pc == STEP_PAD && LOAD(thread->group->state) != GROUP_EXACT) {
         /* A long string instruction need not be finished any more, and goes on in its own place. */
         capture_context(thread, context);
@@ -96,7 +120,7 @@ static void on_own_signal(struct thread *thread, const siginfo_t *info, struct u
         resume_program(thread);
     }
     /* No checkpoint can begin half-way through a clock read, so such a thread is left for a later tick. */
-    if (is_in_program && pc - local.native_vdso >= local.native_vdso_bytes && tick_needs_context(thread)) {
+    if (is_in_program && pc - local.native_vdso >= local.native_vdso_bytes && tick_needs_context(thread, pc)) {
         capture_context(thread, context);
         on_tick(thread);
     }
@@ -108,7 +132,7 @@ void on_signal(int number, siginfo_t *info, struct ucontext *context) {
         return;
     }
     u64 pc = context_pc(context);
-    bool is_stepping = pc >= STEP_PAD && pc <= STEP_PAD + STEP_PAD_BYTES;
+    bool is_in_pad = pc >= STEP_PAD && pc <= STEP_PAD + STEP_PAD_BYTES;
     bool is_in_program = !is_in_agent(thread, pc);
     if (number == SIGSYS && info->si_code == SYS_USER_DISPATCH) {
         return on_dispatch(thread, info, context);
@@ -116,12 +140,18 @@ void on_signal(int number, siginfo_t *info, struct ucontext *context) {
     if (number == SIGTRAP && info->si_code == TRAP_TRACE && thread->probe_trampoline) {
         return step_through_probe(thread, context);
     }
+    if (number == SIGTRAP && info->si_code == TRAP_TRACE && thread->is_stepping) {
+        return end_step(thread, context, is_in_program);
+    }
+    if (is_guard_fault(info, context) && !(thread->mode == MODE_ALONE && (is_in_program || is_in_pad))) {
+        return let_access_through(thread, (u64)info->si_addr);
+    }
     if (is_kick(info) || is_tick(info)) {
         return on_own_signal(thread, info, context, is_in_program);
     }
     /* A seccomp trap answers a call that the agent made for the program, so it comes after that call's event. */
     if (SIGNAL_BIT(number) & FAULT_SIGNALS && info->si_code > 0 && number != SIGSYS) {
-        if (is_in_program || is_stepping) {
+        if (is_in_program || is_in_pad) {
             on_fault(thread, info, context);
         }
         return on_fault_in_agent(number, context);

@@ -21,6 +21,7 @@ static ALWAYS_INLINE long call_without_token(struct thread *thread, struct call 
 
 /* For a call that may block while the kernel writes to the program's own memory. The holder keeps the token. */
 RARE long call_in_place(struct thread *thread, const struct call *call) {
+    open_shared_memory(thread);
     begin_unknown_call(thread);
     long result = interruptible_call(call->number, call->arguments);
     end_unknown_call(thread);
@@ -42,6 +43,9 @@ void make_call(struct thread *thread, struct call *call) {
             }
             note_ordinary_file(call);
         }
+    }
+    if (UNLIKELY(call->changes_mapped_file)) {
+        await_lone_runners(thread);
     }
     bool is_redirected = !settings.only_observes;
     u32 name_room = is_redirected ? 0 : room_for_name(call);

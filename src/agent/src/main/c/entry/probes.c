@@ -21,7 +21,7 @@ bool enter_probe(struct thread *thread, struct ucontext *context) {
     if (hit.is_return) {
         local.return_trampoline = hit.trampoline;
     }
-    if (thread->mode == MODE_HOLDER) {
+    if (thread->mode != MODE_FREE) {
         note_probed_line(thread, hit.first_pushed);
         note_probed_line(thread, hit.last_pushed);
     }

@@ -5,6 +5,8 @@
 
 /* So that a new slice has room for some events. */
 enum { SMALLEST_SLICE_BYTES = 64 };
+/* For the largest event that ends a lone run, which is an emulated XSAVE with its area. */
+enum { OPEN_SLICE_ROOM = MAX_XSAVE_BYTES + 512 };
 
 struct open_slice open_slice;
 
@@ -138,7 +140,7 @@ static void count_filled_block(void) {
     }
 }
 
-RARE void begin_slice(struct group *group) {
+static void begin_slice_with_room(struct group *group, long bytes) {
     if (!LOAD(local.has_buffer)) {
         open_slice = (struct open_slice){0};
         return leave_exact(group, REASON_BUFFER_FULL);
@@ -149,7 +151,7 @@ RARE void begin_slice(struct group *group) {
         shrink_buffer();
     }
     u8 *start = (u8 *)ALIGN_UP((u64)open_slice.end, _Alignof(struct slice));
-    if (open_slice.limit - start < SMALLEST_SLICE_BYTES) {
+    if (open_slice.limit - start < bytes) {
         if (open_slice.limit) {
             count_filled_block();
         }
@@ -167,4 +169,30 @@ RARE void begin_slice(struct group *group) {
     STORE(group->slices, number);
     open_slice.header = slice;
     open_slice.end = (u8 *)(slice + 1);
+}
+
+RARE void begin_slice(struct group *group) {
+    begin_slice_with_room(group, SMALLEST_SLICE_BYTES);
+}
+
+RARE bool leave_slice_open(struct thread *thread) {
+    if (is_logging(thread) && open_slice.limit - open_slice.end < OPEN_SLICE_ROOM) {
+        begin_slice_with_room(thread->group, OPEN_SLICE_ROOM + (long)sizeof(struct slice));
+    }
+    if (!log_begin(thread)) {
+        return false;
+    }
+    open_slice.flags = SLICE_IS_OPEN;
+    if (!log_commit(thread)) {
+        open_slice.flags = 0;
+    }
+    return open_slice.flags;
+}
+
+/* If exactness has ended, the recorder does without the rest of the run, on which nobody else depends. */
+RARE void close_slice(struct thread *thread) {
+    open_slice.flags = 0;
+    if (log_begin(thread)) {
+        log_commit(thread);
+    }
 }

@@ -2,8 +2,11 @@
 #include "log/log.h"
 
 RARE void log_next_block(struct thread *thread) {
+    if (thread->mode == MODE_ALONE) {
+        leave_exact(thread->group, REASON_BUFFER_FULL);
+    }
     log_commit(thread);
-    if (open_slice.end == open_slice.limit && open_slice.header) {
+    if (open_slice.end == open_slice.limit && open_slice.header && thread->mode != MODE_ALONE) {
         begin_slice(thread->group);
     }
     if (!log_begin(thread)) {
@@ -13,7 +16,7 @@ RARE void log_next_block(struct thread *thread) {
     }
 }
 
-void log_bytes(struct thread *thread, const void *from, u64 bytes) {
+__attribute__((noinline)) void log_bytes(struct thread *thread, const void *from, u64 bytes) {
     while (bytes && is_logging(thread)) {
         if (thread->log_cursor == thread->log_limit) {
             log_next_block(thread);
@@ -32,7 +35,7 @@ void log_bytes(struct thread *thread, const void *from, u64 bytes) {
 void log_time(struct thread *thread) {
     struct group *group = thread->group;
     u64 stamp = time_stamp(thread);
-    if (stamp != group->last_time_stamp) {
+    if (stamp != group->last_time_stamp && thread->mode == MODE_HOLDER) {
         u64 now_us = monotonic_ns(thread) / MICROSECOND_NS;
         log_byte(thread, EVENT_TIME);
         log_signed(thread, (s64)(now_us - group->last_time_us));
@@ -82,6 +85,16 @@ RARE void log_context(struct thread *thread, enum event_tag tag) {
         log_bytes(thread, words, sizeof words);
         log_bytes(thread, &thread->registers, sizeof thread->registers);
         log_bytes(thread, vector_state(thread), vector_state_bytes());
+        log_commit(thread);
+    }
+}
+
+RARE void log_touch(struct thread *thread) {
+    if (log_begin(thread)) {
+        const u64 words[] = {thread->touch.address, thread->touch.is_write};
+        log_header(thread, EVENT_TOUCH, sizeof words + sizeof thread->registers);
+        log_bytes(thread, words, sizeof words);
+        log_bytes(thread, &thread->registers, sizeof thread->registers);
         log_commit(thread);
     }
 }

@@ -1,6 +1,7 @@
 /*
  * Writing events into this process's buffer, and getting that buffer from the recorder. Only the token's holder adds to
- * the group's stream; for everyone else log_begin says no, and a call or a signal goes into the thread's own log.
+ * the group's stream, and a lone runner to the slice that it has left open. For everyone else log_begin says no, and a
+ * call or a signal goes into the thread's own log.
  */
 #pragma once
 
@@ -10,6 +11,7 @@
 struct open_slice {
     struct slice *header; /* null if there is nowhere to write */
     u8 *end, *limit;
+    u32 flags;
 };
 extern struct open_slice open_slice __attribute__((visibility("hidden")));
 
@@ -23,6 +25,8 @@ static inline u8 *block_at(u32 number) {
 void map_buffer(int descriptor);
 void drop_buffer(void);
 void begin_slice(struct group *group);
+bool leave_slice_open(struct thread *thread); /* false if the thread does not log */
+void close_slice(struct thread *thread);
 long claim_observed_block(void); /* negative if there is none */
 
 /* observed.c. The first returns room for the rest of the largest record, or null. */
@@ -51,6 +55,7 @@ void log_reach(struct thread *thread);
 void log_memory(struct thread *thread, u64 address, u64 bytes);
 bool log_words(struct thread *thread, enum event_tag tag, const u64 *words, unsigned count);
 void log_context(struct thread *thread, enum event_tag tag);
+void log_touch(struct thread *thread);
 void log_instruction(struct thread *thread, const u64 *words, unsigned count);
 
 #define LOG_WORDS(thread, tag, ...)                                                                                    \
@@ -61,7 +66,7 @@ static inline bool is_logging(const struct thread *thread) {
 }
 
 static inline bool log_begin(struct thread *thread) {
-    if (UNLIKELY(thread->mode != MODE_HOLDER || !is_logging(thread))) {
+    if (UNLIKELY((thread->mode != MODE_HOLDER && thread->mode != MODE_ALONE) || !is_logging(thread))) {
         return false;
     }
     thread->log_cursor = open_slice.end;
@@ -75,7 +80,7 @@ static inline bool log_commit(struct thread *thread) {
         return false;
     }
     open_slice.end = thread->log_cursor;
-    STORE(open_slice.header->bytes, (u32)(open_slice.end - (u8 *)(open_slice.header + 1)));
+    STORE(open_slice.header->bytes, (u32)(open_slice.end - (u8 *)(open_slice.header + 1)) | open_slice.flags);
     return true;
 }
 

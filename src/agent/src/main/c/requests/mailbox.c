@@ -4,7 +4,8 @@
 /* An observed group makes none of these, so waiting for one is a cost of exactness, and ends with it. */
 static bool serves_exactness(enum request request) {
     return request == REQUEST_MAPPED || request == REQUEST_FILE_CHANGED || request == REQUEST_BEFORE_UNKNOWN ||
-           request == REQUEST_AFTER_UNKNOWN || request == REQUEST_PREPARE_PREEMPT || request == REQUEST_PREEMPT;
+           request == REQUEST_AFTER_UNKNOWN || request == REQUEST_PREPARE_PREEMPT || request == REQUEST_PREEMPT ||
+           request == REQUEST_VIEWS;
 }
 
 static bool wait_in_mailbox(struct thread *thread, enum request request, u32 *word, u32 seen,
@@ -93,7 +94,7 @@ static enum answer ask(struct thread *thread, struct patience patience, const u6
     }
     save_context(thread);
     enum answer answer = exchange(thread, patience, arguments);
-    if (answer == ANSWER_NONE && thread->mode == MODE_HOLDER) {
+    if (answer == ANSWER_NONE && (thread->mode == MODE_HOLDER || thread->mode == MODE_ALONE)) {
         leave_exact(thread->group, REASON_RECORDER_SILENT);
     }
     return answer;

@@ -8,18 +8,40 @@
  */
 #include "resume/resume.h"
 #include "log/log.h"
+#include "pages/pages.h"
 #include "requests/requests.h"
 #include "signals/signals.h"
 #include "token/token.h"
 
 static bool is_recording(const struct thread *thread) {
-    return thread->mode == MODE_HOLDER && LOAD(thread->group->state) == GROUP_EXACT && !LOAD(local.is_leaving);
+    return thread->mode != MODE_FREE && LOAD(thread->group->state) == GROUP_EXACT && !LOAD(local.is_leaving);
 }
 
-bool tick_needs_context(struct thread *thread) {
-    if (!is_recording(thread)) {
-        return thread->interrupted || thread->mode == MODE_HOLDER || must_give_way(thread) || LOAD(local.is_leaving);
+/*
+ * A thread may spin on a word in a mirror, which only an event refreshes. But most mirrors go stale through a word that
+ * it does not read. So only one that stays in a small loop is stopped at once.
+ */
+static bool may_spin_on_mirror(const struct thread *thread, u64 pc) {
+    enum { SMALL_LOOP_BYTES = 128, MOST_STALE_TICKS = 16 };
+    static u64 last_pc;
+    bool is_in_small_loop = MAX(pc, last_pc) - MIN(pc, last_pc) < SMALL_LOOP_BYTES;
+    last_pc = pc;
+    return (is_in_small_loop || thread->quiet_ticks >= MOST_STALE_TICKS) && has_stale_mirror();
+}
+
+static bool is_awaited(const struct thread *thread, u64 pc) {
+    const struct group *group = thread->group;
+    if (thread->mode == MODE_HOLDER) {
+        return LOAD(group->attention);
     }
+    return may_spin_on_mirror(thread, pc) || LOAD(group->attention) & ATTENTION_RECORDER || LOAD(group->parallel.recalls);
+}
+
+bool tick_needs_context(struct thread *thread, u64 pc) {
+    if (!is_recording(thread)) {
+        return thread->interrupted || thread->mode != MODE_FREE || must_give_way(thread) || LOAD(local.is_leaving);
+    }
+    bool is_wanted = is_awaited(thread, pc) || thread->interrupted;
     if (thread->entries != thread->entries_at_tick) {
         thread->entries_at_tick = thread->entries;
         thread->quiet_ticks = 0;
@@ -27,7 +49,7 @@ bool tick_needs_context(struct thread *thread) {
         return false;
     }
     thread->quiet_ticks++;
-    return (thread->interrupted || LOAD(thread->group->attention)) && thread->quiet_ticks > local.preempt_rest_ticks;
+    return is_wanted && thread->quiet_ticks > local.preempt_rest_ticks;
 }
 
 /* Goes back with no event, so nothing may be settled: the stream does not know this moment. */
@@ -57,12 +79,13 @@ void preempt(struct thread *thread) {
     }
     thread->quiet_ticks = 0;
     thread->is_preempt_prepared = false;
+    note_run_end(thread, RUN_ENDS_AT_TICK);
     resume_program(thread);
 }
 
 void on_tick(struct thread *thread) {
     /* Replay's memory lacks what a uprobe has pushed, so no fingerprint would match. */
-    if (thread->probed_line_count && thread->mode == MODE_HOLDER) {
+    if (thread->probed_line_count && thread->mode != MODE_FREE) {
         leave_exact(thread->group, REASON_UNSUPPORTED);
     }
     if (!is_recording(thread)) {

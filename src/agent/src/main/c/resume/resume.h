@@ -10,8 +10,16 @@
 void settle(struct thread *thread);
 NORETURN void resume_program(struct thread *thread);
 
+/* next_run.c */
+void plan_next_run(struct thread *thread);
+
+/* forecast.c. `last` is how the run before has ended. */
+void note_run_end(struct thread *thread, enum run_end end);
+bool expects_long_run(struct thread *thread, enum run_end last, u64 now_ns);
+void pay_for_pages(struct thread *thread, enum run_end last, u64 began_ns, u64 now_ns);
+
 /* preempt.c */
-bool tick_needs_context(struct thread *thread);
+bool tick_needs_context(struct thread *thread, u64 pc);
 NORETURN void on_tick(struct thread *thread);
 NORETURN void preempt(struct thread *thread);
 

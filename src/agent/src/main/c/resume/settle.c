@@ -1,6 +1,7 @@
 /* Between an event and the next instruction of the program. */
 #include "resume/resume.h"
 #include "log/log.h"
+#include "pages/pages.h"
 #include "signals/signals.h"
 #include "token/token.h"
 
@@ -9,6 +10,9 @@ void settle(struct thread *thread) {
     thread->is_at_call = false;
     if (UNLIKELY(thread->probed_line_count)) {
         log_probed_lines(thread);
+    }
+    if (UNLIKELY(thread->mode == MODE_ALONE)) {
+        rejoin(thread);
     }
     if (UNLIKELY(must_give_way(thread)) && !LOAD(local.is_leaving)) {
         yield_token(thread);
@@ -22,6 +26,9 @@ void settle(struct thread *thread) {
     }
     if (UNLIKELY(thread->interrupted | thread->mask_is_stale | thread->restores_mask)) {
         deliver_waiting_signals(thread);
+    }
+    if (UNLIKELY(LOAD(thread->group->parallel.is_on) | views.is_guarded | thread->had_company)) {
+        plan_next_run(thread);
     }
     if (UNLIKELY(LOAD(local.is_leaving)) && !thread->is_guest) {
         leave_agent(thread);

@@ -3,6 +3,7 @@
 #include "calls/calls.h"
 #include "endings/endings.h"
 #include "log/log.h"
+#include "token/token.h"
 
 static bool add_to_stream(struct thread *thread, const siginfo_t *info, enum signal_origin origin, bool is_fatal) {
     if (!log_begin(thread)) {
@@ -24,6 +25,9 @@ static bool log_signal(struct thread *thread, const siginfo_t *info, enum signal
         observe_signal(thread, info, is_fatal);
     }
     log_probed_lines(thread);
+    if (thread->mode == MODE_ALONE) {
+        rejoin(thread);
+    }
     return is_exact;
 }
 

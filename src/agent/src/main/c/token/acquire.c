@@ -1,11 +1,13 @@
 /* Waiting until the thread may run, and for how long. */
 #include "token/token.h"
 #include "log/log.h"
-#include "requests/requests.h"
+#include "pages/pages.h"
 
 #define FIRST_TIMEOUT_NS MILLISECOND_NS
 #define LONGEST_TIMEOUT_NS (8 * MILLISECOND_NS)
-enum { WAITERS_PER_TIMEOUT = 32, LONGEST_STRETCH = 20, MOST_DEADLINES = 5 };
+enum { WAITERS_PER_TIMEOUT = 32, LONGEST_STRETCH = 20 };
+/* Shorter waits are for the little that is done between calls, and running alone cannot save those. */
+#define TELLING_WAIT_NS (40 * MICROSECOND_NS)
 
 enum { MOST_PAUSES = 2048, PAUSES_PER_YIELD = 128, MOST_FAILED_SPINS = 8 };
 
@@ -45,13 +47,6 @@ static void stop_if_process_is_dying(struct thread *thread) {
     }
 }
 
-static bool is_recorder_in_the_way(const struct group *group) {
-    u32 token = LOAD(group->token);
-    bool holder_asks = token - 1 < MAX_PROCESSES && LOAD(arena.processes[token - 1].posted_ticket);
-    return token == TOKEN_RECORDER || LOAD(local.gate_is_closed) || holder_asks || LOAD(group->holder_awaits_room) ||
-           LOAD(group->state) != GROUP_EXACT || (token == TOKEN_FREE && (LOAD(group->attention) & ATTENTION_RECORDER));
-}
-
 static void count_wait(u64 waited_ns) {
     unsigned bucket = 0;
     for (u64 limit = 4 * MICROSECOND_NS; waited_ns > limit && bucket < WAIT_BUCKETS - 1; limit *= 4) {
@@ -59,32 +54,6 @@ static void count_wait(u64 waited_ns) {
     }
     ADD(arena.waits[bucket], 1);
     ADD(arena.wait_ns, waited_ns);
-}
-
-struct token_wait {
-    struct patience patience;
-    u64 stuck_ns; /* since the token last moved */
-    u64 total_ns;
-};
-
-static void give_up(struct group *group, enum observe_reason reason) {
-    STORE(local.gate_is_forced, 1);
-    leave_exact(group, reason);
-}
-
-static void give_up_if_late(struct group *group, struct token_wait *wait, u64 slept_ns) {
-    if (is_recorder_in_the_way(group)) {
-        wait->patience.waited_ns += slept_ns;
-        if (!keeps_waiting_for_recorder(&wait->patience)) {
-            return give_up(group, REASON_RECORDER_SILENT);
-        }
-    } else if ((wait->stuck_ns += slept_ns) > settings.deadline_ns) {
-        return give_up(group, REASON_TOKEN_STUCK);
-    }
-    /* The token may move, or seem to, and never come here. */
-    if ((wait->total_ns += slept_ns) > MOST_DEADLINES * settings.deadline_ns && !settings.waits_for_recorder) {
-        give_up(group, REASON_TOKEN_STUCK);
-    }
 }
 
 /* Among many waiters one is always about to time out, and thousands that poll would leave the holder no CPU. */
@@ -98,6 +67,13 @@ static RARE void wait_for_token(struct thread *thread, bool gives_way) {
     u64 started_ns = monotonic_ns(thread), looked_ns = started_ns, timeout_ns = FIRST_TIMEOUT_NS;
     struct token_wait wait = {0};
     u32 handovers = LOAD(this_group()->handovers);
+    if (thread->activity == ACTIVITY_KEEPS_PAGES_CLOSED) {
+        stop_keeping_pages_closed(thread->group);
+        STORE(thread->activity, ACTIVITY_NONE);
+        if (LOAD(thread->group->attention) & ATTENTION_RECORDER) {
+            ring_doorbell();
+        }
+    }
     while (thread->mode == MODE_PARKED) {
         struct group *group = this_group();
         stop_if_process_is_dying(thread);
@@ -135,6 +111,9 @@ static void enter_run(struct thread *thread) {
     if (thread->mode == MODE_HOLDER && thread->group->last_thread != thread->identity) {
         log_switch(thread, thread->group);
     }
+    if (UNLIKELY(LOAD(thread->group->parallel.lone_runners)) && thread->mode == MODE_HOLDER) {
+        heed_lone_runners(thread);
+    }
 }
 
 /*
@@ -171,6 +150,9 @@ static RARE void wait_to_run(struct thread *thread, struct group *group, bool gi
         wait_for_token(thread, gives_way);
         now_ns = monotonic_ns(thread);
     }
+    u64 last_thread = thread->group->last_thread;
+    thread->had_company |=
+        now_ns - thread->token_delay.began_ns > TELLING_WAIT_NS && last_thread && (last_thread ^ thread->identity) >> 32;
     end_waiting(thread, now_ns);
 }
 

@@ -1,5 +1,6 @@
 /* Letting go of the token, or ceasing to run free. */
 #include "token/token.h"
+#include "pages/pages.h"
 
 void free_token(struct group *group, enum release_style style) {
     ADD(local.runners, -1U);
@@ -23,6 +24,7 @@ void stop_running_free(struct thread *thread, struct group *group, enum activity
 void release_token(struct thread *thread, enum release_style style) {
     struct group *group = thread->group;
     u8 mode = thread->mode;
+    stop_keeping_pages_closed(group);
     save_context(thread);
     thread->mode = MODE_PARKED;
     if (mode == MODE_HOLDER) {

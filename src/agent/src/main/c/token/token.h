@@ -8,6 +8,8 @@
  * costs more than its budget (core/delays.c), the waiter ends exactness. Everyone then runs free and is observed, until
  * the recorder gathers the group for a checkpoint.
  *
+ * A process that cannot see what others change may run without the token, and the group stays exact (alone.c).
+ *
  * Any process of the service can spoil the token. So what keeps this process safe is private: it shows which of its
  * threads run, has at most one holder, runs none past the recorder's gate, and after a deadline ignores the group.
  *
@@ -16,12 +18,30 @@
  */
 #pragma once
 
-#include "core/core.h"
+#include "requests/requests.h"
 
 /* acquire.c */
 void acquire_token(struct thread *thread);
 void yield_token(struct thread *thread);
 void end_unknown_call(struct thread *thread);
+
+/* alone.c */
+bool go_alone(struct thread *thread);
+void rejoin(struct thread *thread);
+
+/* recall.c */
+void await_lone_runners(struct thread *thread);
+void open_shared_memory(struct thread *thread);
+void heed_lone_runners(struct thread *thread);
+
+/* deadlines.c */
+struct token_wait {
+    struct patience patience;
+    u64 stuck_ns; /* since the token last moved */
+    u64 total_ns;
+};
+bool is_recorder_in_the_way(const struct group *group);
+void give_up_if_late(struct group *group, struct token_wait *wait, u64 slept_ns);
 
 /* modes.c */
 bool try_to_run(struct thread *thread, struct group *group);

@@ -27,7 +27,7 @@ bool end_probe_steps(struct ucontext *context, u64 trampoline) {
     if (context->machine.rip - trampoline < LONGEST_TRAMPOLINE) {
         return false;
     }
-    context->machine.eflags &= ~(u64)TRAP_FLAG;
+    end_single_step(context);
     return true;
 }
 

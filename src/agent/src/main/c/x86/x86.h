@@ -107,6 +107,12 @@ struct instruction_event {
 };
 enum emulation emulate_instruction(struct thread *thread, const siginfo_t *fault, struct instruction_event *event);
 
+/* stepping.c */
+u32 faulting_access(const struct ucontext *context); /* PROT_READ, PROT_WRITE or PROT_EXEC */
+bool is_single_stepped(const struct registers *registers);
+void begin_single_step(struct registers *registers);
+void end_single_step(struct ucontext *context);
+
 /* jumps.c */
 bool follow_jump(struct registers *registers);
 

@@ -31,6 +31,7 @@ import java.util.function.Consumer;
  * is done by a thread of its own, as ptrace demands. Every failure is a {@link ForensicsException}.
  */
 public final class ServiceRecorder implements AutoCloseable {
+    private static final Duration RECALL_DEADLINE = Duration.ofSeconds(1);
     private static final Duration CHECKPOINT_DEADLINE = Duration.ofSeconds(30);
     private static final Duration DETACH_DEADLINE = Duration.ofSeconds(15);
 
@@ -202,6 +203,7 @@ public final class ServiceRecorder implements AutoCloseable {
 
     /** Writes the window as an incident. Recording goes on meanwhile. For a snapshot, call {@link #checkpoint} first. */
     public Manifest seal(Path incident, Manifest.Trigger trigger) {
+        thread.await(RECALL_DEADLINE, ServiceRecorder::recallLoneRunners);
         return write(name, incident, trigger, Futures.await(thread.call(loop -> {
             loop.reaper.reap(System.nanoTime(), true);
             for (RecordedGroup group : loop.service.allGroups()) {
@@ -213,6 +215,16 @@ public final class ServiceRecorder implements AutoCloseable {
             }
             return writer.snapshot();
         })));
+    }
+
+    /** True if no process that runs alone holds back the events of others. */
+    private static boolean recallLoneRunners(RecorderLoop loop) {
+        boolean isDone = true;
+        for (RecordedGroup group : loop.service.allGroups()) {
+            group.drain();
+            isDone &= group.loneRuns.recall();
+        }
+        return isDone;
     }
 
     /** Seals a ring that no recorder has open, such as one that was left by a recorder that died. */

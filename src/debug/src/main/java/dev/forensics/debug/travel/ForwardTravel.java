@@ -1,7 +1,6 @@
 package dev.forensics.debug.travel;
 
 import dev.forensics.replay.process.ReplayThread;
-import dev.forensics.trace.event.EventTag;
 import java.util.Optional;
 
 /** Running and stepping forwards. */
@@ -37,7 +36,7 @@ record ForwardTravel(Traveller traveller, Traps traps) {
         PositionedReplay replay = traveller.replay();
         boolean isAtEvent =
                 replay.process().thread(tid).filter(ReplayThread::isAtCall).isPresent()
-                        || (replay.tid() == tid && replay.position().isEnd() && replay.tag() != EventTag.PREEMPT);
+                        || (replay.tid() == tid && replay.position().isEnd() && !replay.endsUnnoticed());
         if (!isAtEvent) {
             while (replay.tid() != tid || !replay.canRun()) {
                 Optional<TravelStop> stop = walkToNextLeg(tid);
@@ -50,7 +49,7 @@ record ForwardTravel(Traveller traveller, Traps traps) {
                 if (written != null) {
                     return TrapHit.byInstruction(written, leg.position()).stop();
                 }
-                if (!leg.isAtEnd() || replay.tag() == EventTag.PREEMPT) {
+                if (!leg.isAtEnd() || replay.endsUnnoticed()) {
                     return new TravelStop.Stepped();
                 }
             }

@@ -1,5 +1,6 @@
 package dev.forensics.debug.travel;
 
+import dev.forensics.replay.engine.ClosedPage;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.engine.InstalledProbe;
 import dev.forensics.replay.process.Diverged;
@@ -42,6 +43,8 @@ final class Leg implements AutoCloseable {
     private final ArmedTraps traps;
     private final Stepper stepper;
     private final @Nullable BreakpointSite endSite;
+    private final @Nullable ClosedPage closedPage;
+    private final @Nullable Registers touch;
     private boolean isStarted;
     private boolean isAtEnd;
     private long steps;
@@ -58,6 +61,8 @@ final class Leg implements AutoCloseable {
         this.breakpoints = wanted.breakpoints();
         this.watchpoints = goal instanceof Move.Hits own ? own.watchpoints() : wanted.watchpoints();
         this.isStepping = pace == Pace.STEPPING || goal instanceof Move.Steps;
+        this.closedPage = replay.event() instanceof Event.Touch due ? new ClosedPage(process, due) : null;
+        this.touch = replay.touchRegisters().orElse(null);
         this.traps = new ArmedTraps(replay, watchpoints);
         this.stepper = new Stepper(process, thread, replay.code(), traps, faultOf(replay.event()));
         traps.addBreakpoints(breakpoints);
@@ -81,7 +86,7 @@ final class Leg implements AutoCloseable {
     long countVisits(long pc) {
         BreakpointSite site = traps.add(pc);
         finish();
-        return site.visits - (isAtEnd && site.equals(endSite) ? 1 : 0);
+        return site.visits - (isAtEnd && (site.equals(endSite) || (touch != null && touch.pc() == pc)) ? 1 : 0);
     }
 
     void finish() {
@@ -101,6 +106,8 @@ final class Leg implements AutoCloseable {
             Watchpoint watch = traps.takeHit();
             hits += watch == null ? 0 : 1;
             isAtEnd |= endSite != null && endSite.visits >= replay.visitsLeft;
+            // The instruction of a touch belongs to the next leg, and so does a breakpoint on it.
+            isAtEnd |= touch != null && touch.hasSamePcAndGeneral(thread.registers());
             boolean isGoal = isAtGoal();
             boolean isBreakpoint = !isAtEnd && breakpoints.contains(replay.pc());
             if (isGoal || isBreakpoint || watch != null || isStepping) {
@@ -232,6 +239,9 @@ final class Leg implements AutoCloseable {
     @Override
     public void close() {
         traps.close();
+        if (closedPage != null) {
+            closedPage.close();
+        }
         if (isStarted) {
             replay.arriveAt(position());
             replay.visitsLeft -= endSite == null ? 0 : endSite.visits;

@@ -1,5 +1,7 @@
 package dev.forensics.debug.travel;
 
+import dev.forensics.x86.cpu.Registers;
+import dev.forensics.replay.engine.ClosedPage;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.engine.GroupReplay;
 import dev.forensics.replay.engine.TrapHandler;
@@ -141,6 +143,9 @@ final class PositionedReplay implements AutoCloseable {
         if (event instanceof Event.Preempt preempt) {
             return OptionalLong.of(preempt.registers().pc());
         }
+        if (event instanceof Event.Step step) {
+            return OptionalLong.of(step.pc());
+        }
         if (event instanceof Event.Signal signal
                 && (signal.origin() == Event.SignalOrigin.EMULATED_FAULT || signal.number() == Signals.SIGBUS)) {
             return OptionalLong.of(signal.registers().pc());
@@ -152,6 +157,20 @@ final class PositionedReplay implements AutoCloseable {
                 : OptionalLong.empty();
     }
 
+    /** Whether this leg only ends the thread's turn, and nothing happens to the program there. */
+    boolean endsUnnoticed() {
+        return tag() == EventTag.PREEMPT || tag() == EventTag.TOUCH || tag() == EventTag.STEP;
+    }
+
+    /** The registers at which this leg ends, if that is just before an instruction that touches shared memory. */
+    Optional<Registers> touchRegisters() {
+        return tag() == EventTag.TOUCH
+                        && event() instanceof Event.Touch touch
+                        && !ClosedPage.isByRepeatedInstruction(process(), touch)
+                ? Optional.of(touch.registers())
+                : Optional.empty();
+    }
+
     /** Whether the thread has an instruction left to execute before the next record. */
     boolean canRun() {
         if (!isLeg() || position.isEnd()) {
@@ -159,9 +178,9 @@ final class PositionedReplay implements AutoCloseable {
         }
         OptionalLong endPc = position.moves.isEmpty() ? endPc() : OptionalLong.empty();
         if (endPc.isEmpty()) {
-            return true;
+            return touchRegisters().filter(thread().registers()::hasSamePcAndGeneral).isEmpty();
         }
-        if (tag() != EventTag.INSTRUCTION && !history.visitsToEnd.containsKey(place())) {
+        if (tag() != EventTag.INSTRUCTION && tag() != EventTag.STEP && !history.visitsToEnd.containsKey(place())) {
             try (PositionedReplay scout = copy()) {
                 scout.play(1, TrapHandler.NONE, true);
             }

@@ -55,7 +55,7 @@ final class StretchIndex {
         numbered.set(length, cursor.isNumbered());
         switch (cursor.tag()) {
             case EventTag.REACH -> legs.set(length, threadsAtCall.add(thread));
-            case EventTag.INSTRUCTION, EventTag.PREEMPT -> legs.set(length);
+            case EventTag.INSTRUCTION, EventTag.PREEMPT, EventTag.TOUCH, EventTag.STEP -> legs.set(length);
             case EventTag.SIGNAL, EventTag.REGISTERS, EventTag.THREAD_START, EventTag.FORK ->
                 note(recording.event(cursor));
             default -> legs.set(length, cursor.isFed() && !threadsAtCall.remove(thread));

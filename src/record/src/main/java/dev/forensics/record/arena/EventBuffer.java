@@ -20,6 +20,7 @@ public final class EventBuffer implements AutoCloseable {
     private int slice = Abi.EVENT_BUFFER_AT_FIRST;
     private int nextSlice;
     private int bytesRead;
+    private boolean isOpen;
 
     EventBuffer(NativeBuffer mapping) {
         this.mapping = mapping;
@@ -81,9 +82,16 @@ public final class EventBuffer implements AutoCloseable {
 
     /** What has been published of the slice since the last read, or -1 if the number cannot be true. */
     int unreadBytes() {
-        int bytes = words.getInt(slice + Abi.SLICE_AT_BYTES);
+        int published = words.getInt(slice + Abi.SLICE_AT_BYTES);
+        int bytes = published & ~Abi.SLICE_IS_OPEN;
+        isOpen = bytes != published;
         int room = BLOCKS + (blockOf(slice) + 1) * Abi.BLOCK_BYTES - slice - Abi.SLICE_SIZE;
         return bytes >= bytesRead && bytes <= room ? bytes - bytesRead : -1;
+    }
+
+    /** Whether its process ran alone at the last {@link #unreadBytes}, so that the slice may grow although others follow. */
+    boolean wasSliceOpen() {
+        return isOpen;
     }
 
     public void read(byte[] into, int offset, int length) {

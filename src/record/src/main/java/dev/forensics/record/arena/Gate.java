@@ -29,7 +29,7 @@ public final class Gate {
         int running = agent.local(Abi.LOCAL_AT_RUNNERS);
         int free = 0;
         for (int activity : agent.activities()) {
-            free += activity == Abi.ACTIVITY_RUNS_FREE ? 1 : 0;
+            free += activity == Abi.ACTIVITY_RUNS_FREE || activity == Abi.ACTIVITY_KEEPS_PAGES_CLOSED ? 1 : 0;
             running -= activity == Abi.ACTIVITY_HOLDS_IN_UNKNOWN_CALL && running != 0 ? 1 : 0;
         }
         return running + free;

@@ -16,6 +16,10 @@ public final class GroupSlot {
         return index;
     }
 
+    public ParallelSlot parallel() {
+        return new ParallelSlot(new SharedWords(words.memory(), words.base() + Abi.GROUP_AT_PARALLEL));
+    }
+
     public long serial() {
         return words.getLong(Abi.GROUP_AT_SERIAL);
     }
@@ -115,6 +119,7 @@ public final class GroupSlot {
         words.setInt(Abi.GROUP_AT_SLICES, 0);
         words.setLong(Abi.GROUP_AT_CHARGED_UNTIL_NS, System.nanoTime());
         words.setLong(Abi.GROUP_AT_DEBT_NS, 0);
+        parallel().startAfresh();
         words.clear(Abi.GROUP_AT_CLOCKS, Abi.GROUP_AT_CLOCKS + Abi.CLOCK_SLOTS * Long.BYTES);
     }
 

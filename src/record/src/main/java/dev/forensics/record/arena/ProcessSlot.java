@@ -77,6 +77,11 @@ public final class ProcessSlot {
         return words.getInt(Abi.PROCESS_AT_SHARES_MEMORY) != 0;
     }
 
+    /** Whether it runs without the token, in an exact group. */
+    public boolean runsAlone() {
+        return words.getInt(Abi.PROCESS_AT_RUNS_ALONE) != 0;
+    }
+
     public boolean startsByCheckpoint() {
         return words.getInt(Abi.PROCESS_AT_STARTED_BY_CHECKPOINT) != 0;
     }

@@ -1,5 +1,7 @@
 package dev.forensics.record.arena;
 
+import java.util.Set;
+import java.util.LinkedHashSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,11 +16,20 @@ public final class SliceMerge {
     private int number;
     /** The buffer with the latest slice that was read, which may still grow. */
     private @Nullable EventBuffer writer;
+    /** Those whose processes run alone, and may add to a slice that has been passed. */
+    private final Set<EventBuffer> open = new LinkedHashSet<>();
+
+    private final Sink sink;
 
     /** Takes the next events of the stream. */
     public interface Sink {
         /** Reads them from the buffer, or returns false if there is no room. */
         boolean take(EventBuffer buffer, int bytes);
+
+        /** Until it is closed, what is taken from this buffer belongs here in the order. */
+        void leaveOpen(EventBuffer buffer);
+
+        void close(EventBuffer buffer);
     }
 
     public enum Result {
@@ -28,12 +39,18 @@ public final class SliceMerge {
         BROKEN
     }
 
+    public SliceMerge(Sink sink) {
+        this.sink = sink;
+    }
+
     /** Passes on all that is published, up to the slice with the number {@code latest}. */
-    public Result drain(int latest, Supplier<List<EventBuffer>> members, Sink sink) {
+    public Result drain(int latest, Supplier<List<EventBuffer>> members) {
         if (Integer.compareUnsigned(latest - number, MOST_PENDING_SLICES) > 0) {
             return Result.BROKEN;
         }
-        Result result = passOnUnread(sink);
+        // A slice is closed before its process begins another, so this comes after the reading of the counter.
+        Result result = open.isEmpty() ? Result.COMPLETE : completeOpenSlices();
+        result = result == Result.COMPLETE ? passOnLatest() : result;
         if (number == latest) {
             return result;
         }
@@ -41,13 +58,13 @@ public final class SliceMerge {
         members.get().forEach(buffer -> enter(buffer, byNextNumber));
         while (result == Result.COMPLETE && number != latest) {
             EventBuffer next = byNextNumber.remove(++number);
-            if (next == null) {
+            if (next == null || open.contains(next)) {
                 return Result.BROKEN;
             }
             next.advance();
             enter(next, byNextNumber);
             writer = next;
-            result = passOnUnread(sink);
+            result = passOnLatest();
         }
         return result;
     }
@@ -56,12 +73,36 @@ public final class SliceMerge {
         buffer.nextNumber().ifPresent(next -> byNextNumber.put(next, buffer));
     }
 
-    private Result passOnUnread(Sink sink) {
-        int bytes = writer == null ? 0 : writer.unreadBytes();
-        if (writer == null || bytes <= 0) {
+    private Result completeOpenSlices() {
+        for (EventBuffer buffer : List.copyOf(open)) {
+            Result result = passOnUnread(buffer);
+            if (result != Result.COMPLETE) {
+                return result;
+            }
+            if (!buffer.wasSliceOpen()) {
+                forget(buffer);
+            }
+        }
+        return Result.COMPLETE;
+    }
+
+    private Result passOnLatest() {
+        EventBuffer latest = writer;
+        Result result = latest == null ? Result.COMPLETE : passOnUnread(latest);
+        if (result == Result.COMPLETE && latest != null && latest.wasSliceOpen()) {
+            open.add(latest);
+            sink.leaveOpen(latest);
+            writer = null;
+        }
+        return result;
+    }
+
+    private Result passOnUnread(EventBuffer buffer) {
+        int bytes = buffer.unreadBytes();
+        if (bytes <= 0) {
             return bytes < 0 ? Result.BROKEN : Result.COMPLETE;
         }
-        return sink.take(writer, bytes) ? Result.COMPLETE : Result.NO_ROOM;
+        return sink.take(buffer, bytes) ? Result.COMPLETE : Result.NO_ROOM;
     }
 
     /** Before a buffer is closed. */
@@ -69,10 +110,19 @@ public final class SliceMerge {
         if (buffer.equals(writer)) {
             writer = null;
         }
+        if (open.remove(buffer)) {
+            sink.close(buffer);
+        }
+    }
+
+    /** For the end of exactness. Nothing depends on the rest of a lone run, so what follows it can still be replayed. */
+    public void closeOpenSlices() {
+        List.copyOf(open).forEach(this::forget);
     }
 
     /** For when the buffers have been emptied, and the group's counter is back at zero. */
     public void restart() {
+        closeOpenSlices();
         number = 0;
         writer = null;
     }

@@ -112,6 +112,7 @@ public final class MappingChanges {
         boolean isNew = !group.objects.containsKey(key);
         SharedObject object = group.objects.computeIfAbsent(key, unused -> new SharedObject(service.journal));
         process.setSharesMemory(true);
+        process.views.markOutdated();
         group.append(EventCodec.encode(new Event.Mapped(object.describe(entry), true)));
         long distance = entry.start() - entry.offset();
         try (SharedContent content =

@@ -150,6 +150,7 @@ final class CheckpointTaker {
         CheckpointStore store = new CheckpointStore(service, group, labels);
         surveyed.forEach((member, layout) -> {
             member.setSharesMemory(mappings.sharesMemory(layout));
+            group.loneRuns.reviewViews(member, layout.mappings());
 
             StoppedThreads read = stopped.get(member);
             store.add(

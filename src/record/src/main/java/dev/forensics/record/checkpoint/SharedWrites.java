@@ -27,6 +27,10 @@ final class SharedWrites implements AutoCloseable {
     private final Map<RecordedProcess, List<View>> views = new LinkedHashMap<>();
     private final Map<SharedObject, RangeSet> watched = new HashMap<>();
     private final PageEvictions evictions;
+    private final List<Shared> objects;
+    private final long loneRunsAtStart;
+    private final boolean wasAnyGuarded;
+
     private boolean isSpoilt;
 
     private record View(SharedObject object, MapsEntry entry) {}
@@ -34,6 +38,9 @@ final class SharedWrites implements AutoCloseable {
     /** All pages of the objects are stale afterwards. */
     SharedWrites(RecordedGroup group, GroupMappings mappings, List<Shared> objects) {
         this.group = group;
+        this.objects = objects;
+        this.loneRunsAtStart = group.slot.parallel().runs();
+        this.wasAnyGuarded = group.activeMembers().stream().anyMatch(member -> member.views.isGuarded());
         List<MapsEntry> entries = new ArrayList<>();
         for (RecordedProcess member : mappings.maps.keySet()) {
             List<View> own = new ArrayList<>();
@@ -99,9 +106,15 @@ final class SharedWrites implements AutoCloseable {
             isSpoilt = views.keySet().stream()
                             .anyMatch(member -> member.agent.local(Abi.LOCAL_AT_HAS_LOST_SHARED_WRITES) != 0
                                     || !member.agent.isPresent())
-                    || evictions.mayHaveHappened();
+                    || evictions.mayHaveHappened()
+                    || mayHaveReadClosedPages();
         }
         return !isSpoilt;
+    }
+
+    private boolean mayHaveReadClosedPages() {
+        return (wasAnyGuarded || group.slot.parallel().runs() != loneRunsAtStart)
+                && objects.stream().anyMatch(one -> one.content().hasReadThroughViews());
     }
 
     private static void collect(RecordedProcess member, List<View> own) {

@@ -16,8 +16,11 @@ public final class ModeLedger {
     private static final long SLOWDOWN_PERIOD_NS = 10 * SECOND_NS;
     private static final Duration LONGEST_HISTORY = Duration.ofHours(1);
 
-    /** @param worstDelayNs adds up, for each second, the delay of the group that had the most */
-    private record Totals(long timeNs, long exactNs, long observedNs, long worstDelayNs) {}
+    /**
+     * @param worstDelayNs adds up, for each second, the delay of the group that had the most
+     * @param serialTicks the same for the time in user code with a token
+     */
+    private record Totals(long timeNs, long exactNs, long observedNs, long worstDelayNs, long ticks, long serialTicks) {}
 
     private final long windowNs;
     private final Deque<Totals> history = new ArrayDeque<>();
@@ -27,12 +30,15 @@ public final class ModeLedger {
     private long observedNs;
     private long delayNs;
     private long worstDelayNs;
+    private long ticks;
+    private long serialTicks;
+    private long parallelRuns;
     long observedEvents;
     long lostEvents;
 
     ModeLedger(Optional<Duration> window) {
         windowNs = Math.min(window.orElse(LONGEST_HISTORY).toNanos(), LONGEST_HISTORY.toNanos());
-        history.add(new Totals(lastNs, 0, 0, 0));
+        history.add(new Totals(lastNs, 0, 0, 0, 0, 0));
     }
 
     void countSwitch(ObserveReason reason) {
@@ -55,11 +61,24 @@ public final class ModeLedger {
                 worstNs = Math.max(worstNs, ownNs);
             }
             worstDelayNs += worstNs;
-            history.add(new Totals(nowNs, exactNs, observedNs, worstDelayNs));
+            countRuns(groups);
+            history.add(new Totals(nowNs, exactNs, observedNs, worstDelayNs, ticks, serialTicks));
             while (nowNs - history.getFirst().timeNs > Math.max(windowNs, SLOWDOWN_PERIOD_NS) + SECOND_NS) {
                 history.removeFirst();
             }
         }
+    }
+
+    /** Groups have a token each, so only the busiest one bounds the service. */
+    void countRuns(Collection<RecordedGroup> groups) {
+        long mostHeldTicks = 0;
+        for (RecordedGroup group : groups) {
+            LoneRuns.Counts counts = group.loneRuns.takeCounts();
+            parallelRuns += counts.runs();
+            ticks += counts.heldTicks() + counts.loneTicks();
+            mostHeldTicks = Math.max(mostHeldTicks, counts.heldTicks());
+        }
+        serialTicks += mostHeldTicks;
     }
 
     private Totals firstWithin(long periodNs) {
@@ -70,6 +89,7 @@ public final class ModeLedger {
     }
 
     public ModeStatus status(Collection<RecordedGroup> groups) {
+        countRuns(groups);
         Totals windowStart = firstWithin(windowNs);
         Totals recent = firstWithin(SLOWDOWN_PERIOD_NS);
         long recentExactNs = exactNs - windowStart.exactNs;
@@ -82,13 +102,15 @@ public final class ModeLedger {
                         .count(),
                 share(recentExactNs, recentExactNs + observedNs - windowStart.observedNs),
                 share(worstDelayNs - recent.worstDelayNs, history.getLast().timeNs - recent.timeNs),
-                1,
+                ticks == windowStart.ticks
+                        ? 1
+                        : share(serialTicks - windowStart.serialTicks, ticks - windowStart.ticks),
                 exactNs,
                 observedNs,
                 delayNs,
                 observedEvents,
                 lostEvents,
-                0,
+                parallelRuns,
                 Map.copyOf(switches));
     }
 

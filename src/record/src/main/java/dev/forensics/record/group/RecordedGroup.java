@@ -1,5 +1,6 @@
 package dev.forensics.record.group;
 
+import dev.forensics.record.ring.HeldEvents;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.GapCause;
@@ -29,7 +30,9 @@ public final class RecordedGroup {
     private static final Logger LOG = Log.of(RecordedGroup.class);
     public final GroupSlot slot;
     public final EventStream stream;
-    final SliceMerge slices = new SliceMerge();
+    final HeldEvents held;
+    final SliceMerge slices;
+    public final LoneRuns loneRuns;
     public final List<RecordedProcess> members = new ArrayList<>();
     public final Map<FileKey, SharedObject> objects = new HashMap<>();
 
@@ -55,6 +58,9 @@ public final class RecordedGroup {
         this.service = service;
         this.slot = slot;
         this.stream = new EventStream(service.journal.writer(), slot.serial(), segment);
+        this.held = new HeldEvents(stream);
+        this.slices = new SliceMerge(held);
+        this.loneRuns = new LoneRuns(service, this);
         this.life = new GroupLife(first, System.nanoTime());
         this.observed = new ObservedDrain(service, this);
         this.mode = new ModeChoice(service.options, this);
@@ -111,6 +117,7 @@ public final class RecordedGroup {
     /** For a group that is removed or merged. */
     void finish() {
         stretches.end(System.nanoTime());
+        slices.closeOpenSlices();
         flush(members);
     }
 
@@ -138,7 +145,8 @@ public final class RecordedGroup {
 
     private SliceMerge.Result moveEvents() {
         SliceMerge.Result result =
-                isExact() ? slices.drain(slot.latestSlice(), this::buffers, this::take) : SliceMerge.Result.COMPLETE;
+                isExact() ? slices.drain(slot.latestSlice(), this::buffers) : SliceMerge.Result.COMPLETE;
+        service.counters.eventBytes += held.takeByteCount();
         if (result != SliceMerge.Result.COMPLETE) {
             slot.letRunFree();
             LostForks.observeOffspring(service, this);
@@ -162,20 +170,19 @@ public final class RecordedGroup {
                 .toList();
     }
 
-    private boolean take(EventBuffer buffer, int bytes) {
-        if (!stream.hasRoomFor(bytes)) {
-            return false;
-        }
-        stream.drain(buffer, bytes);
-        service.counters.eventBytes += bytes;
-        return true;
-    }
-
     /** Adds an event of the recorder's. The token's holder must be waiting for the recorder, or gone. */
     public void append(byte[] event) {
         drain();
         if (isExact()) {
-            stream.append(event);
+            held.append(event);
+        }
+    }
+
+    /** Adds the event that ends a member's run, which may be a lone one. */
+    public void appendToRunOf(RecordedProcess member, byte[] event) {
+        drain();
+        if (isExact() && member.buffer != null) {
+            held.appendToSliceOf(member.buffer, event);
         }
     }
 
@@ -216,6 +223,7 @@ public final class RecordedGroup {
     public void letRunFree() {
         members.forEach(member -> member.gate.open());
         slot.letRunFree();
+        slices.closeOpenSlices();
         stream.flush();
         for (RecordedProcess member : members) {
             member.needsPatching = true;
@@ -289,6 +297,7 @@ public final class RecordedGroup {
             service.recountBudgetedBlocks();
         }
         slices.restart();
+        loneRuns.startAfresh(System.nanoTime());
         slot.startAfresh(service.journal.segment());
     }
 

@@ -1,5 +1,6 @@
 package dev.forensics.record.group;
 
+import dev.forensics.record.arena.GuardedViews;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.Credentials;
 import dev.forensics.linux.proc.MapsEntry;
@@ -44,6 +45,7 @@ public final class RecordedProcess implements AutoCloseable {
     public final AgentMemory agent;
     public final Mailbox mailbox;
     public final Gate gate;
+    public final GuardedViews views;
     public final PrivatePages pages;
     public final ProbedCode probedCode;
     public final long eventsAtStart;
@@ -119,6 +121,7 @@ public final class RecordedProcess implements AutoCloseable {
         this.agent = new AgentMemory(memory);
         this.mailbox = new Mailbox(memory, slot);
         this.gate = new Gate(agent);
+        this.views = new GuardedViews(memory);
         this.pages = new PrivatePages(pid, handle, memory, journal);
         this.probedCode = new ProbedCode(pid, memory);
         memory.editPagesWith(probedCode::hideProbes);
@@ -199,9 +202,9 @@ public final class RecordedProcess implements AutoCloseable {
         return TaskStat.of(pid).filter(TaskStat::isStopped).isPresent();
     }
 
-    /** The program's mappings, without the agent's and those of the kernel's probes. */
+    /** The program's mappings, without the agent's, its guard and the kernel's probes. */
     public List<MapsEntry> maps() {
-        List<MapsEntry> all = memory.maps();
+        List<MapsEntry> all = GuardedViews.hideGuard(memory.maps(), views.read());
         probeMappings = all.stream().filter(MapsEntry::isForProbes).toList();
         return all.stream()
                 .filter(entry -> AgentMemory.PROGRAM_ADDRESSES.contains(entry.start()) && !entry.isForProbes())

@@ -89,6 +89,8 @@ public final class RecordedService implements AutoCloseable {
 
     public void drainAll() {
         arena.draining(() -> allGroups().forEach(RecordedGroup::drain));
+        long nowNs = System.nanoTime();
+        groups.values().forEach(group -> group.loneRuns.tend(nowNs));
     }
 
     /** The oldest segment that some group still writes to. */
@@ -181,6 +183,7 @@ public final class RecordedService implements AutoCloseable {
 
     public void removeGroup(RecordedGroup group) {
         group.finish();
+        ledger.countRuns(List.of(group));
         group.objects.values().forEach(SharedObject::startOver);
         group.life.abandonCheckpoint();
         groups.remove(group.slot.index());

@@ -24,15 +24,17 @@ final class MappedFileSearch {
     private static final int PATH_ONLY = 0x200000;
 
     private static final int READABLE_BY_ALL = 4;
+    private static final int MOST_ATTEMPTS = 3;
 
     private MappedFileSearch() {}
 
     /** {@code descriptor} is the one that the process has just mapped, or negative. */
     static Optional<Descriptor> open(int pid, MapsEntry entry, int descriptor) {
         String process = "/proc/" + pid;
-        long link = Descriptor.openRaw(
-                process + "/map_files/" + Long.toHexString(entry.start()) + "-" + Long.toHexString(entry.end()),
-                PATH_ONLY);
+        long link = openLink(pid, entry);
+        for (int attempt = 0; link == -Errno.ENOENT && entry.shared() && attempt < MOST_ATTEMPTS; attempt++) {
+            link = pieceOf(pid, entry).map(piece -> openLink(pid, piece)).orElse(link);
+        }
         if (link != -Errno.EPERM && link != -Errno.EACCES) {
             return reopen(link, entry, status -> true);
         }
@@ -49,6 +51,20 @@ final class MappedFileSearch {
             file.ifPresent(Descriptor::close);
         }
         return Optional.empty();
+    }
+
+    private static long openLink(int pid, MapsEntry entry) {
+        return Descriptor.openRaw(
+                "/proc/" + pid + "/map_files/" + Long.toHexString(entry.start()) + "-" + Long.toHexString(entry.end()),
+                PATH_ONLY);
+    }
+
+    /** The kernel names a link by its mapping's bounds, and the guard on shared pages keeps moving those. */
+    private static Optional<MapsEntry> pieceOf(int pid, MapsEntry whole) {
+        return MapsEntry.parse(ProcFiles.bytes(pid, "maps")).stream()
+                .filter(piece -> piece.shared() && piece.start() < whole.end() && piece.end() > whole.start())
+                .filter(piece -> piece.device() == whole.device() && piece.inode() == whole.inode())
+                .findFirst();
     }
 
     private static Optional<Descriptor> reopen(long opened, MapsEntry entry, Predicate<FileStatus> isAllowed) {

@@ -25,6 +25,7 @@ public final class SharedContent implements AutoCloseable {
     private final List<View> views;
     private final @Nullable Descriptor file;
     private final RangeSet offsets;
+    private boolean hasReadThroughViews;
 
     /** One mapping of the object. */
     public record View(int pid, ProcessMemory memory, MapsEntry entry) {
@@ -52,6 +53,11 @@ public final class SharedContent implements AutoCloseable {
     /** All that is mapped. */
     public RangeSet offsets() {
         return offsets;
+    }
+
+    /** A process that runs alone has closed pages and mirrors there. */
+    public boolean hasReadThroughViews() {
+        return hasReadThroughViews;
     }
 
     /** Before that process's memory is closed. */
@@ -111,6 +117,7 @@ public final class SharedContent implements AutoCloseable {
     }
 
     private void readThroughViews(long start, long end, byte[] into, int at) {
+        hasReadThroughViews = true;
         for (long offset = start; offset < end; ) {
             int got = 0;
             for (int i = 0; i < views.size() && got == 0; i++) {

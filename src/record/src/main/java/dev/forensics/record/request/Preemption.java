@@ -47,10 +47,20 @@ public final class Preemption {
         long startNs = System.nanoTime();
         Registers registers = process.agent.thread(request.threadBlock()).registers();
         process.collectWrites();
-        RangeSet shared = process.collectSharedWrites();
-        RangeSet written = process.pages.writtenSinceEvent().union(shared);
+        RangeSet shared = sharedWrites(process);
+        RangeSet written = withoutClosedPages(process, process.pages.writtenSinceEvent().union(shared));
         RangeSet pages = choose(written, registers, (long) MOST_SAMPLED_PAGES * PAGE_BYTES);
         process.sample = new PageSample(pages, read(process, pages), shared, System.nanoTime() - startNs);
+    }
+
+    /** A process that runs alone has written no shared memory since its last event. */
+    private static RangeSet sharedWrites(RecordedProcess process) {
+        return process.slot.runsAlone() ? RangeSet.EMPTY : process.collectSharedWrites();
+    }
+
+    /** A mirror looks like a private page, and may have left a closed page in its place. */
+    private static RangeSet withoutClosedPages(RecordedProcess process, RangeSet pages) {
+        return process.slot.runsAlone() ? pages.minus(process.views.addresses()) : pages;
     }
 
     /** Where there are too many, the pages that the registers point at come first. */
@@ -108,7 +118,7 @@ public final class Preemption {
         process.sample = null;
         process.pages.markMoment();
         if (process.mailbox.isWaitingFor(request)) {
-            process.group.append(EventCodec.encode(fingerprint));
+            process.group.appendToRunOf(process, EventCodec.encode(fingerprint));
         }
         // The thread gets enough ticks before the next one to spend most of its time on its own work.
         process.mailbox.answer(request, Abi.ANSWER_DONE, 4 * (sample.costNs() + System.nanoTime() - startNs) / TICK_NS);
@@ -156,8 +166,9 @@ public final class Preemption {
     }
 
     private static Event.Preempt fingerprint(RecordedProcess process, ThreadImage thread, PageSample sample) {
-        RangeSet lately = process.collectWrites().union(process.collectSharedWrites());
-        RangeSet written = process.pages.writtenSinceEvent().union(lately).union(sample.sharedWrites());
+        RangeSet lately = withoutClosedPages(process, process.collectWrites().union(sharedWrites(process)));
+        RangeSet written = withoutClosedPages(
+                process, process.pages.writtenSinceEvent().union(lately).union(sample.sharedWrites()));
         boolean isComplete = written.byteCount() <= MOST_HASHED_BYTES;
         RangeSet hashed = isComplete
                 ? written

@@ -74,6 +74,11 @@ public final class Requests {
                     return;
                 }
             }
+            case Abi.REQUEST_VIEWS -> {
+                if (!process.group.loneRuns.publishViews(process)) {
+                    process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
+                }
+            }
             case Abi.REQUEST_AFTER_REMOTE_WRITE -> remoteWrites.noteResult(process, request);
             default -> {
                 if (process.group.isExact()) {

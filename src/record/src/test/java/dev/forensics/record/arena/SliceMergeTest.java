@@ -17,8 +17,26 @@ class SliceMergeTest {
 
     private final Writer master = new Writer();
     private final Writer worker = new Writer();
-    private final SliceMerge merge = new SliceMerge();
     private final StringBuilder stream = new StringBuilder();
+    private final SliceMerge merge = new SliceMerge(new SliceMerge.Sink() {
+        @Override
+        public boolean take(EventBuffer buffer, int length) {
+            byte[] events = new byte[length];
+            buffer.read(events, 0, length);
+            stream.append(new String(events, StandardCharsets.US_ASCII));
+            return true;
+        }
+
+        @Override
+        public void leaveOpen(EventBuffer buffer) {
+            stream.append('(');
+        }
+
+        @Override
+        public void close(EventBuffer buffer) {
+            stream.append(')');
+        }
+    });
 
     /** Plays an agent. */
     private static final class Writer {
@@ -38,8 +56,12 @@ class SliceMergeTest {
             add(events);
         }
 
+        void goAlone() {
+            bytes.putInt(slice + Abi.SLICE_AT_BYTES, bytes.getInt(slice + Abi.SLICE_AT_BYTES) | Abi.SLICE_IS_OPEN);
+        }
+
         void add(String events) {
-            int length = bytes.getInt(slice + Abi.SLICE_AT_BYTES);
+            int length = bytes.getInt(slice + Abi.SLICE_AT_BYTES) & ~Abi.SLICE_IS_OPEN;
             bytes.put(slice + Abi.SLICE_SIZE + length, events.getBytes(StandardCharsets.US_ASCII))
                     .putInt(slice + Abi.SLICE_AT_BYTES, length + events.length());
         }
@@ -52,12 +74,28 @@ class SliceMergeTest {
     }
 
     private Result drainUpTo(int latest) {
-        return merge.drain(latest, () -> List.of(master.buffer, worker.buffer), (buffer, length) -> {
-            byte[] events = new byte[length];
-            buffer.read(events, 0, length);
-            stream.append(new String(events, StandardCharsets.US_ASCII));
-            return true;
-        });
+        return merge.drain(latest, () -> List.of(master.buffer, worker.buffer));
+    }
+
+    @Test
+    void anOpenSliceGetsItsEndBeforeItsProcessBeginsAnother() {
+        worker.begin(1, "a");
+        worker.goAlone();
+        master.begin(2, "b");
+        assertThat(drainUpTo(2)).isEqualTo(Result.COMPLETE);
+        assertThat(stream).hasToString("a(b");
+        worker.add("c");
+        worker.begin(3, "d");
+        assertThat(drainUpTo(3)).isEqualTo(Result.COMPLETE);
+        assertThat(stream).hasToString("a(bc)d");
+    }
+
+    @Test
+    void aSliceAfterAnOpenOneOfTheSameProcessIsRefused() {
+        worker.begin(1, "a");
+        worker.goAlone();
+        worker.begin(2, "b");
+        assertThat(drainUpTo(2)).isEqualTo(Result.BROKEN);
     }
 
     @Test

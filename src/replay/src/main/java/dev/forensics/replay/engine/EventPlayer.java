@@ -34,6 +34,10 @@ record EventPlayer(GroupReplay group) {
             emulate(group.currentProcess(), group.currentThread(), instruction);
         } else if (event instanceof Event.Preempt preempt) {
             reachPreemption(preempt);
+        } else if (event instanceof Event.Touch touch) {
+            reachTouch(group.currentProcess(), group.currentThread(), touch);
+        } else if (event instanceof Event.Step step) {
+            step(group.currentProcess(), group.currentThread(), step.pc());
         } else if (event instanceof Event.AddressSpace change) {
             changeSpace(group.currentProcess().space(), change);
         } else if (event instanceof Event.Mapped mapped) {
@@ -107,6 +111,41 @@ record EventPlayer(GroupReplay group) {
                 .find(group.countsVisits());
         if (!preempt.complete()) {
             group.retries.noteUncertainMatch(ordinal);
+        }
+    }
+
+    private void reachTouch(ReplayProcess process, ReplayThread thread, Event.Touch touch) {
+        requireRunnable(thread);
+        try (ClosedPage page = new ClosedPage(process, touch)) {
+            Arrival arrival = process.run(thread, thread.registers());
+            thread.moveTo(arrival.registers(), false);
+            if (!page.hasStopped(arrival)) {
+                throw new Diverged(
+                        touch.address(),
+                        "a touch of shared memory was due, but the program "
+                                + arrival.stop().describe());
+            }
+        }
+        Registers expected = ClosedPage.isByRepeatedInstruction(process, touch)
+                ? touch.registers().withProgressOf(thread.registers())
+                : touch.registers();
+        RegisterCheck.of(group.recording).require(thread.registers(), expected, "at a touch of shared memory");
+    }
+
+    /** A debugger may have taken the step already. */
+    private static void step(ReplayProcess process, ReplayThread thread, long pc) {
+        requireRunnable(thread);
+        if (thread.registers().pc() == pc) {
+            return;
+        }
+        Arrival arrival = process.run(thread, thread.registers(), true, fault -> false);
+        arrival.registers().clearStepping();
+        thread.moveTo(arrival.registers(), false);
+        if (arrival.registers().pc() != pc) {
+            throw new Diverged(
+                    arrival.registers().pc(),
+                    String.format(
+                            "a step to 0x%x was due, but the program %s", pc, arrival.stop().describe()));
         }
     }
 

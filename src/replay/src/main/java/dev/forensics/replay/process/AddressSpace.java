@@ -160,6 +160,12 @@ public final class AddressSpace implements FreeSpace {
         execute(start, Call.MPROTECT, start, reached - start, protection);
     }
 
+    /** Takes from a page all rights but these, until the next call. Its mapping is still shown with its own. */
+    public void restrictPage(long page, int allowed) {
+        at(page).ifPresent(mapping ->
+                execute(page, Call.MPROTECT, page, Kernel.PAGE_BYTES, mapping.protection() & allowed));
+    }
+
     /** An old length of zero makes a second mapping of a shared object, which the recording describes by itself. */
     public void move(long from, long oldLength, long to, long newLength, boolean keepsOld) {
         long kept = Math.min(oldLength, newLength);

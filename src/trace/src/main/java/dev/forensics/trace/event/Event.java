@@ -87,5 +87,11 @@ public sealed interface Event {
     record Preempt(Registers registers, VectorState vectors, List<Word> words, List<Word> pageHashes, boolean complete)
             implements Event {}
 
+    /** The thread is about to write to, or else to read, this page of shared memory, for the first time since its last event. */
+    record Touch(long address, boolean isWrite, Registers registers) implements Event {}
+
+    /** The thread executes one instruction, which takes it to this address. */
+    record Step(long pc) implements Event {}
+
     record Word(long address, long value) {}
 }

@@ -49,6 +49,8 @@ public final class EventCodec {
                         in.word(),
                         in.word(),
                         in.word());
+            case EventTag.TOUCH -> new Event.Touch(in.word(), in.word() != 0, in.registers());
+            case EventTag.STEP -> new Event.Step(in.word());
             case EventTag.MAP -> new Event.Mapped(Mapping.decode(in), in.flag());
             case EventTag.PREEMPT -> preempt(in);
             default -> throw Decoder.damaged("event");

@@ -22,6 +22,8 @@ public final class EventTag {
     public static final int FORK = 38;
     public static final int PROCESS_END = 39;
     public static final int ADDRESS_SPACE = 40;
+    public static final int TOUCH = 41;
+    public static final int STEP = 42;
     /** The recorder writes the rest itself. */
     public static final int MAP = 48;
 

@@ -156,6 +156,19 @@ public final class Registers {
         return Arrays.equals(values, 0, GENERAL_COUNT, other.values, 0, GENERAL_COUNT);
     }
 
+    public boolean hasSamePcAndGeneral(Registers other) {
+        return pc() == other.pc() && hasSameGeneral(other);
+    }
+
+    /** A copy in which a repeated string instruction has got as far as it has there. */
+    public Registers withProgressOf(Registers other) {
+        Registers copy = copy();
+        for (int register : new int[] {RCX, RSI, RDI}) {
+            copy.values[register] = other.values[register];
+        }
+        return copy;
+    }
+
     /** For a condition as x86 encodes it. They come in pairs, of which the second is the opposite of the first. */
     public boolean meets(int condition) {
         long flags = values[FLAGS];

@@ -1,0 +1,111 @@
+/* Closing and opening the hot pages. The group's list is not trusted, so what was closed is kept here. */
+#include "pages/pages.h"
+
+enum { MAX_SPANS = MAX_VIEWS + MAX_HOT_RANGES };
+
+/* Hot pages that lie side by side here. */
+struct span {
+    u64 start, end;
+    u32 protection;
+};
+
+bool hot_pages_are_closed;
+static struct span spans[MAX_SPANS];
+static u32 span_count, spans_version;
+static bool has_spans;
+static u64 stepped_page;
+
+static struct span span_of(const struct view *view, struct page_range range) {
+    u32 first = MAX(range.first, view->first_page), end = MIN(range.end, page_number(view, view->start + view->bytes));
+    return (struct span){view->start + (u64)(first - view->first_page) * PAGE_BYTES,
+                         view->start + (u64)(MAX(first, end) - view->first_page) * PAGE_BYTES, view->protection};
+}
+
+static bool add_span(struct span span) {
+    struct span *last = span_count ? &spans[span_count - 1] : NULL;
+    if (span.start == span.end || !span.protection) {
+        return true;
+    }
+    if (last && last->end == span.start && last->protection == span.protection) {
+        last->end = span.end;
+    } else if (span_count < MAX_SPANS) {
+        spans[span_count++] = span;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool find_spans(const struct parallel *parallel) {
+    span_count = 0;
+    spans_version = parallel->hot_version;
+    has_spans = true;
+    for (const struct view *view = views.list; view < views.list + MIN(views.count, (u32)MAX_VIEWS); view++) {
+        for (u32 i = 0; i < MIN(parallel->hot_count, (u32)MAX_HOT_RANGES); i++) {
+            has_spans = has_spans && add_span(span_of(view, parallel->hot[i]));
+        }
+    }
+    return has_spans;
+}
+
+static bool protect_spans(bool opens) {
+    for (const struct span *span = spans; span < spans + span_count; span++) {
+        if (!protect_pages(span->start, span->end - span->start, opens ? span->protection : PROT_NONE)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+RARE bool open_hot_pages(void) {
+    bool were_closed = hot_pages_are_closed;
+    hot_pages_are_closed = false;
+    stepped_page = 0;
+    return !were_closed || (drop_mirrors() && protect_spans(true));
+}
+
+/* Mirrors stay, and are brought up to date. */
+RARE bool close_hot_pages(const struct group *group) {
+    if ((!has_spans || spans_version != group->parallel.hot_version) &&
+        !(open_hot_pages() && find_spans(&group->parallel))) {
+        return false;
+    }
+    if (!hot_pages_are_closed) {
+        hot_pages_are_closed = true;
+        return protect_spans(false);
+    }
+    u64 page = stepped_page;
+    stepped_page = 0;
+    return (!page || protect_pages(page, PAGE_BYTES, PROT_NONE)) && refresh_mirrors();
+}
+
+/* For a range that has become hot since this process last opened any. */
+bool open_hot_range(const struct view *view, struct page_range range) {
+    struct span span = span_of(view, range);
+    return protect_pages(span.start, span.end - span.start, span.protection);
+}
+
+bool is_closed(u64 address) {
+    for (u32 i = 0; hot_pages_are_closed && i < span_count; i++) {
+        if (spans[i].start <= address && address < spans[i].end) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A cold page stays as it is, and the write will fault again. */
+RARE bool open_for_one_step(u64 address) {
+    if (is_closed(address)) {
+        stepped_page = PAGE_START(address);
+        if (!drop_mirror(stepped_page) || !protect_pages(stepped_page, PAGE_BYTES, PROT_READ | PROT_WRITE)) {
+            return false;
+        }
+    }
+    return refresh_mirrors();
+}
+
+void forget_hot_pages(void) {
+    hot_pages_are_closed = has_spans = false;
+    stepped_page = 0;
+}

@@ -1,0 +1,62 @@
+/*
+ * The group's list of hot pages. Each addition must wait for all that run alone, so a range that has grown a few times
+ * doubles. The list only grows, until the recorder empties it at a checkpoint.
+ */
+#include "pages/pages.h"
+
+enum { SMALLEST_DOUBLED_PAGES = 4 };
+
+static u32 hot_count(const struct parallel *parallel) {
+    return MIN(parallel->hot_count, (u32)MAX_HOT_RANGES);
+}
+
+const struct page_range *hot_range_of(const struct group *group, u32 page) {
+    for (u32 i = 0; i < hot_count(&group->parallel); i++) {
+        if (group->parallel.hot[i].first <= page && page < group->parallel.hot[i].end) {
+            return &group->parallel.hot[i];
+        }
+    }
+    return NULL;
+}
+
+static u32 distance(struct page_range range, u32 page) {
+    return page < range.first ? range.first - page : page - range.end + 1;
+}
+
+static struct page_range range_for(const struct parallel *parallel, const struct view *view, u32 page) {
+    const struct page_range *nearest = NULL;
+    for (const struct page_range *range = parallel->hot; range < parallel->hot + hot_count(parallel); range++) {
+        nearest = !nearest || distance(*range, page) < distance(*nearest, page) ? range : nearest;
+    }
+    u32 pages = nearest ? nearest->end - nearest->first : 0;
+    if (!nearest || (distance(*nearest, page) > pages && hot_count(parallel) < MAX_HOT_RANGES)) {
+        return (struct page_range){page, page + 1};
+    }
+    u32 more = pages < SMALLEST_DOUBLED_PAGES ? 0 : pages;
+    if (page < nearest->first) {
+        return (struct page_range){page - MIN(more, page - view->first_page), nearest->end};
+    }
+    u32 view_end = page_number(view, view->start + view->bytes);
+    return (struct page_range){nearest->first, page + 1 + MIN(more, view_end - page - 1)};
+}
+
+RARE void make_hot(struct group *group, const struct view *view, u32 page) {
+    struct parallel *parallel = &group->parallel;
+    struct page_range added = range_for(parallel, view, page), kept[MAX_HOT_RANGES];
+    u32 count = 0, place = 0;
+    for (u32 i = 0; i < hot_count(parallel); i++) {
+        struct page_range range = parallel->hot[i];
+        if (range.end < added.first || range.first > added.end) {
+            place += range.end < added.first;
+            kept[count++] = range;
+        } else {
+            added = (struct page_range){MIN(added.first, range.first), MAX(added.end, range.end)};
+        }
+    }
+    count = MIN(count + 1, (u32)MAX_HOT_RANGES);
+    for (u32 i = 0; i < count; i++) {
+        parallel->hot[i] = i == place ? added : kept[i - (i > place)];
+    }
+    parallel->hot_count = count;
+    parallel->hot_version++;
+}

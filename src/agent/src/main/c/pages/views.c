@@ -1,0 +1,62 @@
+/* Putting the guard on this process's views of shared memory, and lifting it. */
+#include "pages/pages.h"
+#include "requests/requests.h"
+#include <linux/futex.h>
+
+/* If the process is killed, the kernel must be able to write to such a lock, or its waiters would wait for ever. */
+bool holds_robust_lock(void) {
+    struct robust_list_head head;
+    u64 list = 0, bytes;
+    return kernel(get_robust_list, 0, &list, &bytes) != 0 ||
+           (list && (overlaps_view(list, sizeof head) || !read_program(&head, list, sizeof head) ||
+                     (u64)head.list.next != list || head.list_op_pending));
+}
+
+static bool has_one_thread(const struct thread *thread) {
+    return local.live_threads == 1 && !thread->is_guest && !local.watched_guests;
+}
+
+/* The first page goes first, which fails where pages are huge. */
+static bool make_read_only(const struct view *view) {
+    u32 protection = view->protection & PROT_READ;
+    return protect_pages(view->start, PAGE_BYTES, protection) &&
+           (view->bytes == PAGE_BYTES || !(view->protection & PROT_WRITE) ||
+            protect_pages(view->start, view->bytes, protection));
+}
+
+RARE bool guard_views(struct thread *thread) {
+    if (views.is_guarded) {
+        return true;
+    }
+    if (LOAD(views.is_refused) || !has_one_thread(thread) || (thread->is_at_call && thread->is_in_special_call) ||
+        holds_robust_lock()) {
+        return false;
+    }
+    views.is_outdated = 0;
+    if (ask_recorder(thread, REQUEST_VIEWS, 0, 0, 0) != ANSWER_DONE || LOAD(thread->group->state) != GROUP_EXACT) {
+        views.is_refused = 1;
+        return false;
+    }
+    STORE(views.is_guarded, 1);
+    bool is_done = !view_at(thread->clear_tid_address);
+    for (u32 i = 0; i < MIN(views.count, (u32)MAX_VIEWS) && is_done; i++) {
+        is_done = make_read_only(&views.list[i]);
+    }
+    if (!is_done) {
+        lift_guard();
+        views.is_refused = 1;
+    }
+    return is_done;
+}
+
+/* It only joins mappings, and so meets no limit. */
+RARE void lift_guard(void) {
+    if (views.is_guarded) {
+        drop_mirrors();
+        forget_hot_pages();
+        for (u32 i = 0; i < MIN(views.count, (u32)MAX_VIEWS); i++) {
+            protect_pages(views.list[i].start, views.list[i].bytes, views.list[i].protection);
+        }
+        STORE(views.is_guarded, 0);
+    }
+}
