@@ -29,7 +29,8 @@ RARE bool add_mirror(u64 address) {
         return false;
     }
     if (protect_pages(real, PAGE_BYTES, PROT_READ) &&
-        !is_error(kernel(mmap, copy, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1)) &&
+        !is_error(
+            kernel(mmap, copy, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1)) &&
         read_program((void *)copy, real, PAGE_BYTES) && protect_pages(copy, PAGE_BYTES, PROT_READ) &&
         move_page(copy, page)) {
         mirrored[place] = page;
@@ -68,9 +69,9 @@ bool has_stale_mirror(void) {
 bool refresh_mirrors(void) {
     for (unsigned place = 0; mirror_count && place < MAX_MIRRORS; place++) {
         u64 page = mirrored[place];
-        if (is_stale(place) && !(protect_pages(page, PAGE_BYTES, PROT_READ | PROT_WRITE) &&
-                                 read_program((void *)page, real_page(place), PAGE_BYTES) &&
-                                 protect_pages(page, PAGE_BYTES, PROT_READ))) {
+        if (is_stale(place) &&
+            !(protect_pages(page, PAGE_BYTES, PROT_READ | PROT_WRITE) &&
+              read_program((void *)page, real_page(place), PAGE_BYTES) && protect_pages(page, PAGE_BYTES, PROT_READ))) {
             return false;
         }
     }

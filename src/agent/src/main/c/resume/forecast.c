@@ -3,8 +3,8 @@
  * only if the next call is far off. As a branch predictor does, this remembers for each place in the program whether it
  * was the last few times.
  *
- * The group's credit bounds what wrong guesses cost. Time spent alone earns it, and the work on pages uses it up. A group
- * without credit takes turns for a while, and for longer each time.
+ * The group's credit bounds what wrong guesses cost. Time spent alone earns it, and the work on pages uses it up. A
+ * group without credit takes turns for a while, and for longer each time.
  */
 #include "resume/resume.h"
 
@@ -75,7 +75,8 @@ static bool has_credit(struct parallel *parallel, u64 now_ns) {
     return now_ns >= parallel->rest_until_ns;
 }
 
-/* A touch is seen only if those before it were stepped over, so one that is not yet known gets the benefit of the doubt.
+/* A touch is seen only if those before it were stepped over, so one that is not yet known gets the benefit of the
+ * doubt.
  */
 RARE bool expects_long_run(struct thread *thread, enum run_end last, u64 now_ns) {
     u32 place = place_of(thread);

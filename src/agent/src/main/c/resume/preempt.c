@@ -34,7 +34,8 @@ static bool is_awaited(const struct thread *thread, u64 pc) {
     if (thread->mode == MODE_HOLDER) {
         return LOAD(group->attention);
     }
-    return may_spin_on_mirror(thread, pc) || LOAD(group->attention) & ATTENTION_RECORDER || LOAD(group->parallel.recalls);
+    return may_spin_on_mirror(thread, pc) || LOAD(group->attention) & ATTENTION_RECORDER ||
+           LOAD(group->parallel.recalls);
 }
 
 bool tick_needs_context(struct thread *thread, u64 pc) {

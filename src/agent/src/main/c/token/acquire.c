@@ -151,8 +151,8 @@ static RARE void wait_to_run(struct thread *thread, struct group *group, bool gi
         now_ns = monotonic_ns(thread);
     }
     u64 last_thread = thread->group->last_thread;
-    thread->had_company |=
-        now_ns - thread->token_delay.began_ns > TELLING_WAIT_NS && last_thread && (last_thread ^ thread->identity) >> 32;
+    thread->had_company |= now_ns - thread->token_delay.began_ns > TELLING_WAIT_NS && last_thread &&
+                           (last_thread ^ thread->identity) >> 32;
     end_waiting(thread, now_ns);
 }
 

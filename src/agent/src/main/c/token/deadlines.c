@@ -6,7 +6,8 @@ enum { MOST_DEADLINES = 5 };
 static bool does_recalled_runner_ask(const struct group *group) {
     u32 limit = LOAD(group->parallel.recalls) ? MIN(LOAD(arena.process_limit), (u32)MAX_PROCESSES) : 0;
     for (const struct process *other = arena.processes; other < arena.processes + limit; other++) {
-        if (LOAD(other->runs_alone) && LOAD(other->posted_ticket) && &arena.groups[other->group % MAX_GROUPS] == group) {
+        if (LOAD(other->runs_alone) && LOAD(other->posted_ticket) &&
+            &arena.groups[other->group % MAX_GROUPS] == group) {
             return true;
         }
     }
@@ -17,8 +18,8 @@ bool is_recorder_in_the_way(const struct group *group) {
     u32 token = LOAD(group->token);
     bool holder_asks = token - 1 < MAX_PROCESSES && LOAD(arena.processes[token - 1].posted_ticket);
     return token == TOKEN_RECORDER || LOAD(local.gate_is_closed) || holder_asks || LOAD(group->holder_awaits_room) ||
-           LOAD(group->state) != GROUP_EXACT || (token == TOKEN_FREE && (LOAD(group->attention) & ATTENTION_RECORDER)) ||
-           does_recalled_runner_ask(group);
+           LOAD(group->state) != GROUP_EXACT ||
+           (token == TOKEN_FREE && (LOAD(group->attention) & ATTENTION_RECORDER)) || does_recalled_runner_ask(group);
 }
 
 static void give_up(struct group *group, enum observe_reason reason) {

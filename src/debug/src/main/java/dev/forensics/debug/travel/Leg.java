@@ -1,7 +1,7 @@
 package dev.forensics.debug.travel;
 
-import dev.forensics.replay.engine.ClosedPage;
 import dev.forensics.linux.abi.Signals;
+import dev.forensics.replay.engine.ClosedPage;
 import dev.forensics.replay.engine.InstalledProbe;
 import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayProcess;

@@ -1,8 +1,7 @@
 package dev.forensics.debug.travel;
 
-import dev.forensics.x86.cpu.Registers;
-import dev.forensics.replay.engine.ClosedPage;
 import dev.forensics.linux.abi.Signals;
+import dev.forensics.replay.engine.ClosedPage;
 import dev.forensics.replay.engine.GroupReplay;
 import dev.forensics.replay.engine.TrapHandler;
 import dev.forensics.replay.process.Diverged;
@@ -12,6 +11,7 @@ import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventTag;
+import dev.forensics.x86.cpu.Registers;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -178,7 +178,9 @@ final class PositionedReplay implements AutoCloseable {
         }
         OptionalLong endPc = position.moves.isEmpty() ? endPc() : OptionalLong.empty();
         if (endPc.isEmpty()) {
-            return touchRegisters().filter(thread().registers()::hasSamePcAndGeneral).isEmpty();
+            return touchRegisters()
+                    .filter(thread().registers()::hasSamePcAndGeneral)
+                    .isEmpty();
         }
         if (tag() != EventTag.INSTRUCTION && tag() != EventTag.STEP && !history.visitsToEnd.containsKey(place())) {
             try (PositionedReplay scout = copy()) {

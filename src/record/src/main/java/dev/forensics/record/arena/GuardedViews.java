@@ -1,9 +1,9 @@
 package dev.forensics.record.arena;
 
 import dev.forensics.agent.Abi;
-import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

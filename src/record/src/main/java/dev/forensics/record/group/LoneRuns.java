@@ -62,7 +62,8 @@ public final class LoneRuns {
                         && (entry.isWritable() || group.objects.containsKey(service.files.keyOf(member.pid, entry))))
                 .toList();
         // A debugger would stop at each of the guard's faults and steps.
-        boolean isPossible = group.isExact() && maps.size() <= MOST_MAPPINGS
+        boolean isPossible = group.isExact()
+                && maps.size() <= MOST_MAPPINGS
                 && GuardedViews.canGuard(views)
                 && ProcFiles.statusNumber(member.pid, "TracerPid") == 0;
         if (isPossible) {

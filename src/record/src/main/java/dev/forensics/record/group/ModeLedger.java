@@ -20,7 +20,8 @@ public final class ModeLedger {
      * @param worstDelayNs adds up, for each second, the delay of the group that had the most
      * @param serialTicks the same for the time in user code with a token
      */
-    private record Totals(long timeNs, long exactNs, long observedNs, long worstDelayNs, long ticks, long serialTicks) {}
+    private record Totals(
+            long timeNs, long exactNs, long observedNs, long worstDelayNs, long ticks, long serialTicks) {}
 
     private final long windowNs;
     private final Deque<Totals> history = new ArrayDeque<>();
@@ -102,9 +103,7 @@ public final class ModeLedger {
                         .count(),
                 share(recentExactNs, recentExactNs + observedNs - windowStart.observedNs),
                 share(worstDelayNs - recent.worstDelayNs, history.getLast().timeNs - recent.timeNs),
-                ticks == windowStart.ticks
-                        ? 1
-                        : share(serialTicks - windowStart.serialTicks, ticks - windowStart.ticks),
+                ticks == recent.ticks ? 1 : share(serialTicks - recent.serialTicks, ticks - recent.ticks),
                 exactNs,
                 observedNs,
                 delayNs,

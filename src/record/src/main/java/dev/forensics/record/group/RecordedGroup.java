@@ -1,6 +1,5 @@
 package dev.forensics.record.group;
 
-import dev.forensics.record.ring.HeldEvents;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.GapCause;
@@ -11,6 +10,7 @@ import dev.forensics.record.arena.SliceMerge;
 import dev.forensics.record.memory.FileKey;
 import dev.forensics.record.memory.SharedObject;
 import dev.forensics.record.ring.EventStream;
+import dev.forensics.record.ring.HeldEvents;
 import dev.forensics.trace.manifest.Manifest.Gap;
 import dev.forensics.trace.manifest.Manifest.Stretch;
 import dev.forensics.trace.manifest.Note;

@@ -1,6 +1,5 @@
 package dev.forensics.record.group;
 
-import dev.forensics.record.arena.GuardedViews;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.Credentials;
 import dev.forensics.linux.proc.MapsEntry;
@@ -14,6 +13,7 @@ import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.EventBuffer;
 import dev.forensics.record.arena.Gate;
+import dev.forensics.record.arena.GuardedViews;
 import dev.forensics.record.arena.Mailbox;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.arena.ProcessSlot;

@@ -48,7 +48,8 @@ public final class Preemption {
         Registers registers = process.agent.thread(request.threadBlock()).registers();
         process.collectWrites();
         RangeSet shared = sharedWrites(process);
-        RangeSet written = withoutClosedPages(process, process.pages.writtenSinceEvent().union(shared));
+        RangeSet written =
+                withoutClosedPages(process, process.pages.writtenSinceEvent().union(shared));
         RangeSet pages = choose(written, registers, (long) MOST_SAMPLED_PAGES * PAGE_BYTES);
         process.sample = new PageSample(pages, read(process, pages), shared, System.nanoTime() - startNs);
     }

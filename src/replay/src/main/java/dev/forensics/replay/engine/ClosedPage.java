@@ -1,7 +1,7 @@
 package dev.forensics.replay.engine;
 
-import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.sys.Kernel;
 import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.SandboxedTracee.Arrival;
@@ -18,7 +18,10 @@ public final class ClosedPage implements AutoCloseable {
     public ClosedPage(ReplayProcess process, Event.Touch touch) {
         this.process = process;
         this.page = Kernel.pageStart(touch.address());
-        if (process.space().at(page).filter(mapping -> mapping.kind() == Mapping.Kind.SHARED).isEmpty()) {
+        if (process.space()
+                .at(page)
+                .filter(mapping -> mapping.kind() == Mapping.Kind.SHARED)
+                .isEmpty()) {
             throw new Diverged(touch.address(), "a touch of shared memory was due, but none is mapped there");
         }
         process.space().restrictPage(page, touch.isWrite() ? Kernel.PROT_READ : 0);

@@ -145,7 +145,8 @@ record EventPlayer(GroupReplay group) {
             throw new Diverged(
                     arrival.registers().pc(),
                     String.format(
-                            "a step to 0x%x was due, but the program %s", pc, arrival.stop().describe()));
+                            "a step to 0x%x was due, but the program %s",
+                            pc, arrival.stop().describe()));
         }
     }
 
