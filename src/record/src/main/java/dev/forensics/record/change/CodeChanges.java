@@ -16,43 +16,74 @@ import dev.forensics.x86.code.Encodings;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** When a process's code gets its traps and rewrites, and whether the stream hears of them. */
 public final class CodeChanges {
     private CodeChanges() {}
 
     /** Changes code for a thread that waits in {@code request}, and logs the change. */
-    public static CodePatcher loggingPatcher(RecordedProcess process, Request request) {
-        return patcher(process, (address, bytes) -> {
+    public static void forHolder(RecordedProcess process, Request request, Consumer<CodePatcher> work) {
+        CodeWriter logging = (address, bytes) -> {
             if (process.mailbox.isWaitingFor(request) && !process.gate.isForced()) {
                 process.memory.writeOrThrow(address, bytes);
                 process.group.append(EventCodec.encodePatch(process.info.serial(), address, bytes));
             }
-        });
+        };
+        try (GuardedWriter writer = new GuardedWriter(process, logging)) {
+            work.accept(new CodePatcher(process.memory, writer));
+        }
     }
 
-    /** Changes code while the process rests and no stream is written, and stops if its threads run on. */
-    public static CodePatcher restingPatcher(RecordedProcess process) {
-        return patcher(process, (address, bytes) -> {
-            if (!process.gate.isForced()) {
-                process.memory.writeOrThrow(address, bytes);
+    /**
+     * Changes code while the process rests and no stream is written. False if {@code work} says so, or was cut short
+     * because the threads have stopped waiting.
+     */
+    public static boolean whileAtRest(RecordedProcess process, Predicate<CodePatcher> work) {
+        CodeWriter resting = (address, bytes) -> {
+            if (process.gate.isForced()) {
+                throw new CancellationException();
             }
-        });
+            process.memory.writeOrThrow(address, bytes);
+        };
+        try (GuardedWriter writer = new GuardedWriter(process, resting)) {
+            return work.test(new CodePatcher(process.memory, writer));
+        } catch (CancellationException threadsRun) {
+            return false;
+        }
     }
 
     /** A thread that found the recorder stopped would otherwise run on between a writer's check and its write. */
-    private static CodePatcher patcher(RecordedProcess process, CodeWriter writer) {
-        return new CodePatcher(
-                process.memory,
-                (address, bytes) -> ThawTimer.during(() -> {
-                    process.agent.setLocal(Abi.LOCAL_AT_CODE_IS_CHANGING, 1);
-                    try {
-                        writer.write(address, bytes);
-                    } finally {
-                        process.agent.setLocal(Abi.LOCAL_AT_CODE_IS_CHANGING, 0);
-                    }
-                }));
+    private static final class GuardedWriter implements CodeWriter, AutoCloseable {
+        private final RecordedProcess process;
+        private final CodeWriter writer;
+        /** From the first write on, since most mappings need none. */
+        private @Nullable ThawTimer thaw;
+
+        GuardedWriter(RecordedProcess process, CodeWriter writer) {
+            this.process = process;
+            this.writer = writer;
+        }
+
+        @Override
+        public void write(long address, byte[] bytes) {
+            thaw = thaw == null ? new ThawTimer() : thaw;
+            process.agent.setLocal(Abi.LOCAL_AT_CODE_IS_CHANGING, 1);
+            try {
+                writer.write(address, bytes);
+            } finally {
+                process.agent.setLocal(Abi.LOCAL_AT_CODE_IS_CHANGING, 0);
+            }
+        }
+
+        @Override
+        public void close() {
+            if (thaw != null) {
+                thaw.close();
+            }
+        }
     }
 
     static void setTraps(RecordedService service, RecordedProcess process, CodePatcher patcher, MapsEntry entry) {
@@ -76,22 +107,6 @@ public final class CodeChanges {
             return true;
         }
         return whileAtRest(process, patcher -> patchAll(service, process, maps, patcher, setsTraps));
-    }
-
-    /** False if {@code work} says so, or was cut short because the threads have stopped waiting. */
-    public static boolean whileAtRest(RecordedProcess process, Predicate<CodePatcher> work) {
-        CodePatcher patcher = patcher(process, (address, bytes) -> {
-            if (process.gate.isForced()) {
-                throw new CancellationException();
-            }
-            process.memory.writeOrThrow(address, bytes);
-        });
-        ThawTimer thaw = new ThawTimer();
-        try (thaw) {
-            return work.test(patcher);
-        } catch (CancellationException threadsRun) {
-            return false;
-        }
     }
 
     private static boolean patchAll(

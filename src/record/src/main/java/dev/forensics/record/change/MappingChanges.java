@@ -102,7 +102,7 @@ public final class MappingChanges {
             service.watchFiles();
         }
         if (entry.isExecutable()) {
-            CodeChanges.setTraps(service, process, CodeChanges.loggingPatcher(process, request), entry);
+            CodeChanges.forHolder(process, request, patcher -> CodeChanges.setTraps(service, process, patcher, entry));
         }
     }
 

@@ -83,21 +83,22 @@ public final class CodePatcher {
         memory.forcing(() -> area.install(code, patches, writer));
     }
 
-    private Optional<TrampolineArea> areaFor(long site, int bytes) {
-        return agent.trampolineAreas().stream()
-                .map(start -> new TrampolineArea(memory, start))
-                .filter(area -> area.canServe(site, bytes))
-                .findFirst();
+    private static Optional<TrampolineArea> areaFor(ProcessMemory memory, long site, int bytes) {
+        return new AgentMemory(memory)
+                .trampolineAreas().stream()
+                        .map(start -> new TrampolineArea(memory, start))
+                        .filter(area -> area.canServe(site, bytes))
+                        .findFirst();
     }
 
-    public boolean hasRoomNear(long site) {
-        return areaFor(site, SyscallRewriter.MAX_TRAMPOLINE_BYTES).isPresent();
+    public static boolean hasRoomNear(ProcessMemory memory, long site) {
+        return areaFor(memory, site, SyscallRewriter.MAX_TRAMPOLINE_BYTES).isPresent();
     }
 
     /** A site that cannot be rewritten safely stays as it is. */
     public void rewriteCall(long site, MapsEntry mapping, CodeFile code) {
         long fileOffset = site - mapping.start() + mapping.offset();
-        areaFor(site, SyscallRewriter.MAX_TRAMPOLINE_BYTES)
+        areaFor(memory, site, SyscallRewriter.MAX_TRAMPOLINE_BYTES)
                 .ifPresent(area -> SyscallRewriter.plan(
                                 code.elf(), fileOffset, site, memory::read, area.nextCodeAddress(), Abi.SYSCALL_ENTRY)
                         .ifPresent(plan -> {
@@ -118,12 +119,12 @@ public final class CodePatcher {
     }
 
     public boolean hasRoomForVdso(MapsEntry vdso) {
-        return areaFor(vdso.start(), VDSO_TRAMPOLINE_BYTES).isPresent();
+        return areaFor(memory, vdso.start(), VDSO_TRAMPOLINE_BYTES).isPresent();
     }
 
     /** False if there is no room near the vDSO. */
     public boolean rewriteVdso(MapsEntry vdso) {
-        Optional<TrampolineArea> area = areaFor(vdso.start(), VDSO_TRAMPOLINE_BYTES);
+        Optional<TrampolineArea> area = areaFor(memory, vdso.start(), VDSO_TRAMPOLINE_BYTES);
         if (area.isPresent() && !isRewritten(vdso)) {
             if (hasPatchesIn(vdso)) {
                 undoRewrites();

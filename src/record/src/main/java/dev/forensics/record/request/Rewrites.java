@@ -10,11 +10,11 @@ import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.code.FreeGaps;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
-import dev.forensics.record.inject.ThawTimer;
 import dev.forensics.record.memory.MappedFile;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 
 /** Rewrites a call site that has trapped often, while no thread of its process runs. */
 final class Rewrites {
@@ -44,17 +44,16 @@ final class Rewrites {
         if (mapping.isEmpty() || code.isEmpty()) {
             return;
         }
-        CodePatcher patcher =
-                isHolder ? CodeChanges.loggingPatcher(process, request) : CodeChanges.restingPatcher(process);
-        if (!patcher.hasRoomNear(site)) {
+        if (!CodePatcher.hasRoomNear(process.memory, site)) {
             askForArea(process, request, site);
             return;
         }
-        Runnable rewrite = () -> ThawTimer.during(() -> patcher.rewriteCall(site, mapping.get(), code.get()));
+        Consumer<CodePatcher> rewrite = patcher -> patcher.rewriteCall(site, mapping.get(), code.get());
         process.group.drain();
         boolean isDone = isHolder
-                ? process.group.isExact() && process.gate.whileOnlyAskerRuns(rewrite)
-                : process.group.slot.state() == Abi.GROUP_OBSERVED && whileAtRest(service, process, request, rewrite);
+                ? process.group.isExact()
+                        && process.gate.whileOnlyAskerRuns(() -> CodeChanges.forHolder(process, request, rewrite))
+                : process.group.slot.state() == Abi.GROUP_OBSERVED && gatherFor(service, process, request, rewrite);
         if (!isDone) {
             process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
         }
@@ -67,8 +66,8 @@ final class Rewrites {
         }
     }
 
-    private static boolean whileAtRest(
-            RecordedService service, RecordedProcess process, Request request, Runnable work) {
+    private static boolean gatherFor(
+            RecordedService service, RecordedProcess process, Request request, Consumer<CodePatcher> work) {
         if (!process.mailbox.isWaitingFor(request)) {
             return false;
         }
@@ -84,8 +83,10 @@ final class Rewrites {
                 }
             }
             process.rewrites.forgive(1);
-            work.run();
-            return !process.gate.isForced();
+            return CodeChanges.whileAtRest(process, patcher -> {
+                work.accept(patcher);
+                return !process.gate.isForced();
+            });
         } finally {
             process.gate.open();
             process.group.slot.wakeWaiters();
