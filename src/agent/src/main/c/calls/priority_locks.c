@@ -38,17 +38,13 @@ static void log_futex_word(struct thread *thread, u64 address) {
     }
 }
 
-static u64 time_left_ns(const struct lock_wait *wait) {
-    struct __kernel_timespec now = {0};
+static u64 time_left_ns(struct thread *thread, const struct lock_wait *wait) {
     if (!wait->has_deadline) {
         return LONGEST_LOOK_NS;
     }
-    if (wait->clock == CLOCK_REALTIME) {
-        kernel(clock_gettime, CLOCK_REALTIME, &now);
-    } else {
-        kernel(clock_gettime, CLOCK_MONOTONIC, &now);
-    }
-    s64 left_ns = MIN(wait->deadline.tv_sec - now.tv_sec, 2) * SECOND_NS + wait->deadline.tv_nsec - now.tv_nsec;
+    s64 now_ns = (s64)(wait->clock == CLOCK_REALTIME ? realtime_ns(thread) : monotonic_ns(thread));
+    /* A far deadline would overflow. */
+    s64 left_ns = MIN(wait->deadline.tv_sec, now_ns / SECOND_NS + 2) * SECOND_NS + wait->deadline.tv_nsec - now_ns;
     return left_ns > 0 ? (u64)left_ns : 0;
 }
 
@@ -56,7 +52,7 @@ static u64 time_left_ns(const struct lock_wait *wait) {
 static long watch_lock(struct thread *thread, struct lock_wait *wait) {
     u32 *unlocks = &thread->group->unlocks;
     for (u64 look_ns = FIRST_LOOK_NS;; look_ns = MIN(look_ns * 2, (u64)LONGEST_LOOK_NS)) {
-        u64 left_ns = time_left_ns(wait), until_ns = monotonic_ns(thread) + MIN(left_ns, look_ns);
+        u64 left_ns = time_left_ns(thread, wait), until_ns = monotonic_ns(thread) + MIN(left_ns, look_ns);
         const struct __kernel_timespec until = {(long)(until_ns / SECOND_NS), (long)(until_ns % SECOND_NS)};
         if (!left_ns) {
             return -ETIMEDOUT;

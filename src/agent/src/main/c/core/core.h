@@ -52,6 +52,7 @@ void end_delayed_turn(struct thread *thread, u64 now_ns);
 /* time.c */
 long call_vdso(struct thread *thread, enum vdso_function function, u64 a, u64 b, u64 c);
 u64 monotonic_ns(struct thread *thread);
+u64 realtime_ns(struct thread *thread);
 u64 kernel_monotonic_ns(void);
 u64 time_stamp(struct thread *thread);
 

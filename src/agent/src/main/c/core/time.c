@@ -46,6 +46,10 @@ u64 monotonic_ns(struct thread *thread) {
     return read_ns(thread, CLOCK_MONOTONIC);
 }
 
+u64 realtime_ns(struct thread *thread) {
+    return read_ns(thread, CLOCK_REALTIME);
+}
+
 /* For rare paths that have no thread at hand. */
 u64 kernel_monotonic_ns(void) {
     struct __kernel_timespec now = {0};
