@@ -5,9 +5,6 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.record.ServiceRecorder;
-import dev.forensics.record.api.GapCause;
-import dev.forensics.record.api.ObserveReason;
-import dev.forensics.record.api.RecorderListener;
 import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.replay.engine.Divergence;
@@ -23,19 +20,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
-import java.util.function.Predicate;
 
 /** A puppet under a recorder in this JVM. As under the daemon, the service never waits for a slow recorder. */
-final class Stage implements AutoCloseable, RecorderListener {
+final class Stage extends Notices implements AutoCloseable {
     static final String NAME = "puppet";
 
     final Puppet puppet;
-    final List<GapCause> gaps = new CopyOnWriteArrayList<>();
-    final List<ObserveReason> switches = new CopyOnWriteArrayList<>();
-    final List<ProcessInfo> ended = new CopyOnWriteArrayList<>();
-    final List<String> warnings = new CopyOnWriteArrayList<>();
     ServiceRecorder recorder;
 
     private final Path directory;
@@ -66,31 +57,6 @@ final class Stage implements AutoCloseable, RecorderListener {
 
     Path ring() {
         return directory.resolve("ring");
-    }
-
-    @Override
-    public void observingBegan(ObserveReason reason) {
-        switches.add(reason);
-    }
-
-    @Override
-    public void gapBegan(GapCause cause) {
-        gaps.add(cause);
-    }
-
-    @Override
-    public void gapRelabelled(GapCause cause) {
-        gaps.set(gaps.size() - 1, cause);
-    }
-
-    @Override
-    public void processEnded(ProcessInfo process) {
-        ended.add(process);
-    }
-
-    @Override
-    public void warned(String text) {
-        warnings.add(text);
     }
 
     @Override
@@ -149,23 +115,13 @@ final class Stage implements AutoCloseable, RecorderListener {
         Waiting.until("the last end", recorder::status, status -> status.pids().isEmpty());
     }
 
-    void awaitGap(GapCause cause) {
-        Waiting.until("a gap of " + cause, () -> gaps, seen -> seen.contains(cause));
-    }
-
-    void awaitObserving(ObserveReason reason) {
-        Waiting.until("observing because of " + reason, () -> switches, seen -> seen.contains(reason));
-    }
-
     void awaitEndOf(int pid) {
-        Waiting.until("the end", () -> ended, all -> all.stream().anyMatch(process -> process.pid() == pid));
+        awaitEnd(process -> process.pid() == pid);
     }
 
     ProcessInfo awaitEndBy(int signal) {
-        Predicate<ProcessInfo> isIt = process ->
-                process.end().kind().equals(End.SIGNAL) && process.end().code() == signal;
-        Waiting.until("the end", () -> ended, all -> all.stream().anyMatch(isIt));
-        return ended.stream().filter(isIt).findFirst().orElseThrow();
+        return awaitEnd(process ->
+                process.end().kind().equals(End.SIGNAL) && process.end().code() == signal);
     }
 
     /** An incident, and its replay, which had no divergence. */

@@ -3,8 +3,6 @@ package dev.forensics.tests.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.record.ServiceRecorder;
-import dev.forensics.record.api.ObserveReason;
-import dev.forensics.record.api.RecorderListener;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.tests.support.TestPrograms;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
@@ -13,18 +11,12 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A scene of fixtures/writers.c, which has just begun under a recorder that it does not wait for. */
-final class Writers implements AutoCloseable, RecorderListener {
+final class Writers extends Notices implements AutoCloseable {
     final int pid;
     final ServiceRecorder recorder;
-    final List<ObserveReason> switches = new CopyOnWriteArrayList<>();
 
-    final List<String> warnings = new CopyOnWriteArrayList<>();
-
-    private final List<ProcessInfo> ended = new CopyOnWriteArrayList<>();
     private final Path directory;
     private final Process process;
     private final BufferedReader output;
@@ -65,29 +57,13 @@ final class Writers implements AutoCloseable, RecorderListener {
     }
 
     ProcessInfo awaitEnd() {
-        Waiting.until("the end", () -> ended, all -> !all.isEmpty());
-        return ended.get(0);
+        return awaitEnd(any -> true);
     }
 
     Path seal(Trigger trigger) {
         Path incident = directory.resolve(++incidents + ".incident");
         recorder.seal(incident, trigger);
         return incident;
-    }
-
-    @Override
-    public void observingBegan(ObserveReason reason) {
-        switches.add(reason);
-    }
-
-    @Override
-    public void warned(String text) {
-        warnings.add(text);
-    }
-
-    @Override
-    public void processEnded(ProcessInfo info) {
-        ended.add(info);
     }
 
     @Override
