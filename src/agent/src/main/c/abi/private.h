@@ -112,6 +112,7 @@ struct local {
     u32 limits_lock;
     u32 buffer_lock;
     u32 seam_lock;
+    u64 asked_to_stop_ns;    /* when a handler last ran for SIGTERM */
     u64 observed_generation; /* of the buffer, when an observed thread last took a block */
     u64 buffer_bytes;        /* mapped */
     u32 watched_guests;

@@ -16,7 +16,8 @@ static void clear_id_for_others(struct thread *thread, const struct thread *endi
 }
 
 static bool needs_checkpoint_after_failure(struct thread *thread) {
-    return ask_recorder(thread, REQUEST_FAILING_EXIT, local.has_caught_crash, 0, 0) == ANSWER_DONE &&
+    u64 since_stop_ns = local.asked_to_stop_ns ? monotonic_ns(thread) - local.asked_to_stop_ns + 1 : 0;
+    return ask_recorder(thread, REQUEST_FAILING_EXIT, local.has_caught_crash, since_stop_ns, 0) == ANSWER_DONE &&
            thread->answer_value;
 }
 

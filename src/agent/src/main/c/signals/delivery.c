@@ -77,6 +77,8 @@ static void enter_handler(struct thread *thread, const siginfo_t *info, enum sig
     log_signal(thread, info, origin, false);
     if (SIGNAL_BIT(info->si_signo) & CORE_SIGNALS) {
         STORE(local.has_caught_crash, 1);
+    } else if (info->si_signo == SIGTERM) {
+        STORE(local.asked_to_stop_ns, monotonic_ns(thread));
     }
     u64 frame = push_frame(thread, stack, info, action->restorer, &end);
     if (!frame) {

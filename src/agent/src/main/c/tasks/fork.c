@@ -95,6 +95,7 @@ static void forget_parent(struct thread *thread) {
     discard(thread->stack_top, (u64)thread_block(local.thread_limit));
     forget_actions_lock();
     local.soloist = local.has_caught_crash = 0;
+    local.asked_to_stop_ns = 0;
     local.mailbox = (struct mailbox){0};
     local.limits_lock = local.buffer_lock = local.seam_lock = local.mailbox_lock = local.mailbox_waiters = 0;
     local.watched_shared_end = local.watches_shared_files = 0;

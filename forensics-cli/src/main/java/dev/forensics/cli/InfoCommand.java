@@ -100,8 +100,10 @@ final class InfoCommand implements Runnable {
 
     private static String mode(IncidentSummary.Checkpoint checkpoint) {
         Double blur = checkpoint.blurSeconds();
+        Integer missing = checkpoint.missingThreads();
         return (checkpoint.observed() ? "observed" : "exact")
-                + (blur == null ? "" : ", memory blurred by " + Words.seconds(blur));
+                + (blur == null ? "" : ", memory blurred by " + Words.seconds(blur))
+                + (missing == null ? "" : ", lacks " + missing + (missing == 1 ? " thread" : " threads"));
     }
 
     private static void printGaps(List<IncidentSummary.Gap> gaps) {

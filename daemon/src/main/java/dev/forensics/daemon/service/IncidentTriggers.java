@@ -48,7 +48,7 @@ final class IncidentTriggers {
                 exitCodes.ofAnyProcess().contains(end.code())
                         || (exitCodes.keepsFailures()
                                 && isFailure(end.code())
-                                && (role == Role.MAIN || isWorker(executable, age)));
+                                && (role == Role.MAIN || (isWorker(executable, age) && !obeysStop(end))));
             default -> false;
         };
     }
@@ -56,6 +56,11 @@ final class IncidentTriggers {
     /** Shells, Node and the JVM report a signal that asked them to stop as 128 plus its number. */
     private static boolean isFailure(int code) {
         return code != 0 && !STOPS.contains(code - SIGNAL_EXIT_BASE);
+    }
+
+    /** PostgreSQL's workers, for one, exit with 1 at every clean shutdown. */
+    private static boolean obeysStop(End end) {
+        return end.askedToStop() && end.code() == 1;
     }
 
     private static boolean isWorker(String executable, Duration age) {

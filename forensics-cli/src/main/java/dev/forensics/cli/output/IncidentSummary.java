@@ -44,7 +44,7 @@ public record IncidentSummary(
 
     public record RecordedProcess(int pid, int parentPid, String executable, List<String> command, Ending end) {}
 
-    /** {@code blurSeconds} is null if its memory is that of one instant. */
+    /** {@code blurSeconds} is null if its memory is that of one instant, and {@code missingThreads} if none is. */
     public record Checkpoint(
             int number,
             double atSeconds,
@@ -52,7 +52,8 @@ public record IncidentSummary(
             double pauseSeconds,
             List<Position> processes,
             boolean observed,
-            @Nullable Double blurSeconds) {}
+            @Nullable Double blurSeconds,
+            @Nullable Integer missingThreads) {}
 
     public record Stretch(
             long group,
@@ -119,7 +120,8 @@ public record IncidentSummary(
                         .map(at -> new Position(at.pid(), at.events()))
                         .toList(),
                 checkpoint.observed(),
-                checkpoint.blurNs() > 0 ? Words.toSeconds(checkpoint.blurNs()) : null);
+                checkpoint.blurNs() > 0 ? Words.toSeconds(checkpoint.blurNs()) : null,
+                checkpoint.missingThreads() > 0 ? checkpoint.missingThreads() : null);
     }
 
     private static Stretch stretch(Manifest manifest, Manifest.Stretch stretch) {

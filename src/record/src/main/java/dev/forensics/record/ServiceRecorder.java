@@ -22,6 +22,8 @@ import dev.forensics.trace.ring.RingSnapshot;
 import java.io.File;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -230,13 +232,15 @@ public final class ServiceRecorder implements AutoCloseable {
     /** Seals a ring that no recorder has open, such as one that was left by a recorder that died. */
     public static Manifest sealLeftRing(String name, Path ringDirectory, Path incident, Manifest.Trigger trigger) {
         try (Ring ring = Ring.open(ringDirectory, new RingLimits(Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE))) {
-            return write(name, incident, trigger, ring.snapshot());
+            return write(name, incident, trigger, new RingWriter.Contents(ring.snapshot(), List.of()));
         }
     }
 
-    private static Manifest write(String name, Path incident, Manifest.Trigger trigger, RingSnapshot snapshot) {
-        try (snapshot) {
-            Manifest manifest = Note.summarise(name, trigger, snapshot.notes());
+    private static Manifest write(String name, Path incident, Manifest.Trigger trigger, RingWriter.Contents contents) {
+        try (RingSnapshot snapshot = contents.ring()) {
+            List<byte[]> notes = new ArrayList<>(snapshot.notes());
+            notes.addAll(contents.droppedNotes());
+            Manifest manifest = Note.summarise(name, trigger, notes);
             snapshot.writeIncident(incident, manifest.encode());
             return manifest;
         }

@@ -171,6 +171,10 @@ public final class Investigation {
     private void examine(CrashScene scene) {
         scene.missingUnwinder().ifPresent(why -> explanation.warnings.add("there are no stacks, because " + why));
         scene.seekEnd();
+        scene.checkpoints()
+                .observed()
+                .flatMap(Manifest.CheckpointInfo::describeMissingThreads)
+                .ifPresent(explanation.warnings::add);
         Manifest.End end = process.end();
         if (end != null && end.inGap()) {
             examineAfterGap(scene, end);

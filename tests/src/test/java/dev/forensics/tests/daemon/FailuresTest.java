@@ -22,12 +22,17 @@ class FailuresTest {
     private static Workbench bench;
     private static RunningDaemon daemon;
     private static Process parentOfWorker;
+    private static Process parentOfStopped;
 
     @BeforeAll
     static void start(@TempDir Path directory) throws Exception {
         bench = new Workbench(directory);
         // Old enough to count as a worker by the time that its test runs, or soon after.
         parentOfWorker = bench.start(List.of("sh", "-c", "sh -c 'sleep 10; touch old; read line; exit 9'; read line"));
+        parentOfStopped = bench.start(List.of(
+                "sh",
+                "-c",
+                "sh -c 'trap \"exit 1\" TERM; sleep 10; touch settled; read line'; touch stopped; read line; exit 4"));
         daemon = new RunningDaemon(
                 bench, List.of(), "defaults: {" + RunningDaemon.EXACT + "}\nincidents: {max-per-signature: 1}");
     }
@@ -92,5 +97,19 @@ class FailuresTest {
         parentOfWorker.getOutputStream().flush();
         assertThat(daemon.awaitIncident("pool").get("exit_code").asInt()).isEqualTo(9);
         assertThat(parentOfWorker.isAlive()).isTrue();
+    }
+
+    /** As PostgreSQL's workers do at a clean shutdown. The first trigger names the incident. */
+    @Test
+    void aWorkerThatAnswersSigtermWithExitCodeOneHasNotFailed() throws Exception {
+        until("the worker is old", () -> Files.exists(bench.directory.resolve("settled")));
+        ProcessHandle worker = parentOfStopped.children().findAny().orElseThrow();
+        daemon.ask("POST", "/services/stopping/attach?pid=" + parentOfStopped.pid())
+                .json();
+        daemon.awaitRecording("stopping", worker.pid());
+        worker.destroy();
+        until("the worker has ended", () -> Files.exists(bench.directory.resolve("stopped")));
+        parentOfStopped.getOutputStream().close();
+        assertThat(daemon.awaitIncident("stopping").get("exit_code").asInt()).isEqualTo(4);
     }
 }

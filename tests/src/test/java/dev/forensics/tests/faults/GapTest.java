@@ -2,12 +2,19 @@ package dev.forensics.tests.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forensics.cli.report.Reports;
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.record.api.RecordingMode;
+import dev.forensics.report.Report;
+import dev.forensics.trace.manifest.Manifest.End;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.manifest.Manifest.Trigger;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -19,24 +26,56 @@ class GapTest {
     @TempDir
     Path directory;
 
+    private interface Work {
+        void run() throws IOException;
+    }
+
     /** Suspending the thread that writes the ring is what a disk that does not answer does to it. */
-    @Test
     @SuppressWarnings("removal")
+    private static void whileTheDiskHangs(Stage stage, Work work) throws IOException {
+        stage.seal(Trigger.SNAPSHOT);
+        Thread writer = Waiting.threadNamed("ring " + Stage.NAME);
+        Waiting.until("an idle writer", writer::getState, Thread.State.WAITING::equals);
+        writer.suspend();
+        try {
+            stage.puppet.check("read", 200);
+            stage.puppet.check("forks", 20);
+            stage.puppet.check("execs", 200);
+            Waiting.until("a gap", stage.recorder::status, RecorderStatus::inGap);
+            work.run();
+        } finally {
+            writer.resume();
+        }
+    }
+
+    @Test
     void diskThatHangs() throws IOException {
         try (Stage stage = new Stage(directory, Stage.brieflyPatient())) {
-            stage.seal(Trigger.SNAPSHOT);
-            Thread writer = Waiting.threadNamed("ring " + Stage.NAME);
-            Waiting.until("an idle writer", writer::getState, Thread.State.WAITING::equals);
-            writer.suspend();
-            try {
-                stage.puppet.check("read", 200);
-                stage.puppet.check("forks", 20);
-                stage.puppet.check("execs", 200);
-                Waiting.until("a gap", stage.recorder::status, RecorderStatus::inGap);
-            } finally {
-                writer.resume();
-            }
+            whileTheDiskHangs(stage, () -> {});
             assertThat(stage.assertResumes(stage.puppet.pid).gapCauses()).contains("storage");
+        }
+    }
+
+    @Test
+    void theReportOfACrashInAGapSaysSoAndBlamesNothing() throws IOException {
+        try (Stage stage = new Stage(directory, Stage.brieflyPatient())) {
+            whileTheDiskHangs(stage, () -> {
+                stage.awaitGap(GapCause.STORAGE);
+                stage.puppet.tell("crash", 1);
+                stage.awaitEndOf(stage.puppet.pid);
+            });
+            ProcessInfo crashed = stage.awaitEndBy(Signals.SIGSEGV);
+            assertThat(crashed.end().inGap()).isTrue();
+            Path incident =
+                    stage.seal(new Trigger(End.SIGNAL, crashed.serial())).file();
+            Report report = Reports.investigate(incident, 0, List.of(), Duration.ofMinutes(4))
+                    .report();
+            assertThat(report.mode()).isEqualTo("gap");
+            assertThat(report.warnings()).anyMatch(warning -> warning.contains("has a gap (storage)"));
+            assertThat(report.trailEnd()).contains("ended in a gap");
+            assertThat(report.trail()).isEmpty();
+            assertThat(report.culprit()).isNull();
+            assertThat(report.threads()).extracting(Report.ThreadState::tid).containsExactly(stage.puppet.pid);
         }
     }
 

@@ -2,6 +2,7 @@ package dev.forensics.tests.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forensics.cli.report.Reports;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
@@ -66,6 +67,38 @@ class ObservingTest {
             Waiting.signal(holder, Signals.SIGCONT);
             assertThat(stage.assertResumes(stage.puppet.pid, holder).observedBecause())
                     .contains("token_stuck");
+        }
+    }
+
+    @Test
+    void aCheckpointSaysThatItLacksAThreadWhichDidNotStop() throws IOException {
+        try (Stage stage = new Stage(
+                directory,
+                Stage.brieflyPatient().mode(RecordingMode.OBSERVE).checkpointInterval(Duration.ofHours(1)))) {
+            int spinner = (int) stage.puppet.ask("holder", 0);
+            stage.awaitRecording(stage.puppet.pid, spinner);
+            Path incident = directory.resolve("lacking.incident");
+            Waiting.until(
+                    "the spinning",
+                    () -> ProcessHandle.of(spinner)
+                            .orElseThrow()
+                            .info()
+                            .totalCpuDuration()
+                            .orElseThrow(),
+                    used -> used.toMillis() > 100);
+            Waiting.stop(spinner);
+            stage.puppet.tell("crash", 1);
+            ProcessInfo crashed = stage.awaitEndBy(Signals.SIGSEGV);
+            Manifest manifest = stage.recorder.seal(incident, new Trigger(End.SIGNAL, crashed.serial()));
+            assertThat(manifest.checkpoints())
+                    .filteredOn(checkpoint -> checkpoint.reason().equals("final"))
+                    .extracting(Manifest.CheckpointInfo::missingThreads)
+                    .containsExactly(1);
+            assertThat(manifest.checkpoints().get(0).missingThreads()).isZero();
+            assertThat(Reports.investigate(incident, 0, List.of(), Duration.ofMinutes(4))
+                            .report()
+                            .warnings())
+                    .contains("the checkpoint leaves out 1 thread that had not stopped in time");
         }
     }
 

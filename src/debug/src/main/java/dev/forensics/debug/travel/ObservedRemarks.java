@@ -58,12 +58,14 @@ public record ObservedRemarks(Timeline timeline) {
         String place = "this is " + (timeline.signal().isPresent() ? "the crash, " : "") + "checkpoint "
                 + (timeline.manifest().checkpoints().indexOf(checkpoint) + 1) + " of an observed stretch, at "
                 + secondsOf(checkpoint.timeNs()) + ". It can be read, but not run";
-        return checkpoint.blurNs() <= 0
-                ? List.of(place)
-                : List.of(
-                        place,
-                        "its memory is blurred: the registers and stacks are of one instant, and other pages were read up to "
-                                + Units.formatDuration(Duration.ofNanos(checkpoint.blurNs())) + " before or after");
+        List<String> remarks = new ArrayList<>(List.of(place));
+        if (checkpoint.blurNs() > 0) {
+            remarks.add(
+                    "its memory is blurred: the registers and stacks are of one instant, and other pages were read up to "
+                            + Units.formatDuration(Duration.ofNanos(checkpoint.blurNs())) + " before or after");
+        }
+        checkpoint.describeMissingThreads().ifPresent(remarks::add);
+        return remarks;
     }
 
     private String secondsOf(long timeNs) {

@@ -56,7 +56,7 @@ final class CheckpointStore {
                         Map.of()));
     }
 
-    void write(Pause pause, List<SharedImage> objects, long blurNs) {
+    void write(Pause pause, List<SharedImage> objects, long blurNs, int missingThreads) {
         List<ProcessImage> labelled = images.entrySet().stream()
                 .map(entry -> labels.add(entry.getKey(), entry.getValue()))
                 .toList();
@@ -77,7 +77,8 @@ final class CheckpointStore {
                 pause.lengthNs,
                 positions,
                 pause.isObserved,
-                blurNs)));
+                blurNs,
+                missingThreads)));
         LOG.debug("group {} has a checkpoint with a blur of {} ns: {}", group.stream.id(), blurNs, pause);
         service.counters.checkpoints++;
     }

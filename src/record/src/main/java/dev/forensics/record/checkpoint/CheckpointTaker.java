@@ -176,6 +176,7 @@ final class CheckpointTaker {
                 mappings.shared.values().stream()
                         .map(one -> one.object().image())
                         .toList(),
+                0,
                 0);
         group.resume(isExact ? new GroupState.Exact(true) : observed(), startNs, pause.lengthNs());
         group.life.noteStored();
@@ -276,6 +277,9 @@ final class CheckpointTaker {
             return Optional.empty();
         }
         String reason = group.life.checkpointReason(false).label();
+        List<RecordedProcess> unread = group.activeMembers().stream()
+                .filter(member -> !stopped.containsKey(member))
+                .toList();
         boolean hasRunners = !group.activeMembers().stream().allMatch(RecordedProcess::awaitsFinalCheckpoint);
         surveyed.keySet().forEach(member -> member.pages.expectWrites());
         boolean wasExact = group.isExact();
@@ -296,6 +300,6 @@ final class CheckpointTaker {
                 mappings,
                 new CheckpointStore(service, group, labels),
                 pause,
-                new CopyBehind.Remains(stopped, surveyed.keySet(), hasRunners)));
+                new CopyBehind.Remains(stopped, unread, surveyed.keySet(), hasRunners)));
     }
 }

@@ -34,6 +34,8 @@ final class CopyBehind implements AutoCloseable {
     /** Whether any of the group runs on, and so may change shared memory. */
     private final boolean hasRunners;
 
+    private final int unreadThreads;
+
     private boolean isSweeping;
     private boolean isDone;
     private boolean isStored;
@@ -61,7 +63,11 @@ final class CopyBehind implements AutoCloseable {
     }
 
     /** What the pause has left. */
-    record Remains(Map<RecordedProcess, StoppedThreads> stopped, Set<RecordedProcess> surveyed, boolean hasRunners) {}
+    record Remains(
+            Map<RecordedProcess, StoppedThreads> stopped,
+            List<RecordedProcess> unread,
+            Set<RecordedProcess> surveyed,
+            boolean hasRunners) {}
 
     CopyBehind(RecordedService service, GroupMappings mappings, CheckpointStore store, Pause pause, Remains remains) {
         this.service = service;
@@ -70,6 +76,8 @@ final class CopyBehind implements AutoCloseable {
         this.pause = pause;
         this.pace = new CopyPace(service.journal.writer());
         this.hasRunners = remains.hasRunners;
+        this.unreadThreads =
+                remains.unread.stream().mapToInt(StoppedThreads::liveThreads).sum();
         remains.stopped.forEach(
                 (member, stopped) -> parts.add(new Part(member, stopped, remains.surveyed.contains(member))));
         // What the pause has read may be later than the gate was forced.
@@ -189,7 +197,11 @@ final class CopyBehind implements AutoCloseable {
                 mappings.shared.values().stream()
                         .map(one -> one.object().image())
                         .toList(),
-                blurNs);
+                blurNs,
+                unreadThreads
+                        + parts.stream()
+                                .mapToInt(part -> part.stopped.missing())
+                                .sum());
         isStored = true;
         parts.stream().filter(part -> part.isStill).forEach(part -> store.answer(part.member));
         service.listener.checkpointTaken(pause.lengthNs());

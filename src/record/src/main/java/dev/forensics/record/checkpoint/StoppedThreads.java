@@ -1,5 +1,6 @@
 package dev.forensics.record.checkpoint;
 
+import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
@@ -10,12 +11,16 @@ import java.util.List;
 import java.util.Optional;
 
 /** The registers and stacks of one process's threads, which even a blurred checkpoint has of one instant. */
-record StoppedThreads(List<ThreadImage> threads, HeldPages stacks, long events) {
+record StoppedThreads(List<ThreadImage> threads, HeldPages stacks, long events, int missing) {
     private static final long RED_ZONE_BYTES = 128;
     private static final long ALL_STACKS_BYTES = 8 << 20;
     private static final long LEAST_STACK_BYTES = 8 << 10;
     /** For a stack whose end is not that of a mapping, such as a goroutine's. */
     private static final long UNBOUNDED_STACK_BYTES = 32 << 10;
+
+    static int liveThreads(RecordedProcess process) {
+        return process.agent.local(Abi.LOCAL_AT_LIVE_THREADS);
+    }
 
     /** Behind a closed gate, those that have stopped. Empty if there are none, or if they may have run meanwhile. */
     static Optional<StoppedThreads> of(RecordedProcess process, List<MapsEntry> maps, boolean isAtRest) {
@@ -44,8 +49,9 @@ record StoppedThreads(List<ThreadImage> threads, HeldPages stacks, long events) 
                         Math.min(stack.end(), Kernel.pageEnd(top + bytes)));
             }
         }
-        StoppedThreads stopped =
-                new StoppedThreads(threads, new HeldPages(process.memory, stacks.build()), process.slot.events());
+        int missing = isAtRest ? 0 : Math.max(0, liveThreads(process) - threads.size());
+        StoppedThreads stopped = new StoppedThreads(
+                threads, new HeldPages(process.memory, stacks.build()), process.slot.events(), missing);
         boolean hasStayed = process.awaitsFinalCheckpoint() || !process.gate.isForced();
         return threads.isEmpty() || !hasStayed || !process.agent.isPresent() ? Optional.empty() : Optional.of(stopped);
     }

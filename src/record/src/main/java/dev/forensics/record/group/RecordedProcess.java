@@ -82,6 +82,9 @@ public final class RecordedProcess implements AutoCloseable {
     @Nullable
     public List<String> crashSite;
 
+    /** Whether its failing exit came soon after it had handled SIGTERM. */
+    public boolean wasAskedToStop;
+
     /** As {@link #maps} last found them. */
     public List<MapsEntry> probeMappings = List.of();
 
@@ -181,7 +184,7 @@ public final class RecordedProcess implements AutoCloseable {
         GroupState state = stateAtEnd == null ? group.life.state() : stateAtEnd;
         boolean isInGap = state instanceof GroupState.InGap;
         boolean isExact = state instanceof GroupState.Exact && (slot.endKind() == Abi.END_NONE || slot.hasExactEnd());
-        return new End(kind, code, tid, pc, timeNs, isInGap, !isInGap && !isExact, crashSite);
+        return new End(kind, code, tid, pc, timeNs, isInGap, !isInGap && !isExact, crashSite, wasAskedToStop);
     }
 
     /** It then introduces itself again, and gets whichever of a tracker and a buffer it lacks. */

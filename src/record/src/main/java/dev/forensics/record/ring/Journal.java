@@ -83,6 +83,7 @@ public final class Journal {
         warnings.clear();
         writer.submit(0, ring -> ring.beginSegment(number, startNs));
         note(Note.of(new Note.Segment(describeHost(), isFirst)));
+        writer.repeatDroppedNotes(number);
         if (isFirst) {
             releaseAllPages();
         }

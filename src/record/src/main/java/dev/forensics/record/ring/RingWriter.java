@@ -8,9 +8,11 @@ import dev.forensics.trace.ring.RingLimits;
 import dev.forensics.trace.ring.RingSnapshot;
 import dev.forensics.trace.ring.RingUsage;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -29,6 +31,7 @@ public final class RingWriter implements AutoCloseable {
     private final CompletableFuture<Ring> ring;
     private final QueueBudget.Share share = QueueBudget.OF_THIS_HEAP.new Share();
     private final AtomicLong finishedBytes = new AtomicLong();
+    private final DroppedNotes dropped = new DroppedNotes();
     private volatile @Nullable String failure;
     private volatile boolean isOverBudget;
     private volatile boolean isStalled;
@@ -132,7 +135,23 @@ public final class RingWriter implements AutoCloseable {
     }
 
     public void note(int segment, Note note) {
-        submit(0, open -> open.append(segment, ChunkKind.NOTE, 0, note.encode()));
+        AtomicBoolean isWritten = new AtomicBoolean();
+        submit(
+                0,
+                open -> {
+                    open.append(segment, ChunkKind.NOTE, 0, note.encode());
+                    isWritten.set(true);
+                },
+                () -> {
+                    if (!isWritten.get()) {
+                        dropped.add(note);
+                    }
+                });
+    }
+
+    /** Tries again with what an incident cannot do without. */
+    void repeatDroppedNotes(int segment) {
+        dropped.take().forEach(note -> note(segment, note));
     }
 
     /** Whether work that can wait should leave the queue to work that cannot. */
@@ -169,8 +188,11 @@ public final class RingWriter implements AutoCloseable {
         return CompletableFuture.supplyAsync(() -> question.apply(ring.join()), thread);
     }
 
-    public CompletableFuture<RingSnapshot> snapshot() {
-        return query(Ring::snapshot);
+    /** The ring as it is, and the encoded notes that belong at its end but could not be written. */
+    public record Contents(RingSnapshot ring, List<byte[]> droppedNotes) {}
+
+    public CompletableFuture<Contents> snapshot() {
+        return query(open -> new Contents(open.snapshot(), dropped.encoded()));
     }
 
     public RingUsage usage() {

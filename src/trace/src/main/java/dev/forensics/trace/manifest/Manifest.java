@@ -96,6 +96,7 @@ public record Manifest(
      * @param pc zero if it is not known, as after SIGKILL
      * @param isObserved whether it ended in an observed stretch
      * @param site where it went wrong, innermost first: places in its traceback, or files and offsets. Null if unknown.
+     * @param askedToStop whether it exited with a failure soon after it had handled SIGTERM
      */
     public record End(
             String kind,
@@ -105,13 +106,18 @@ public record Manifest(
             long timeNs,
             boolean inGap,
             @JsonProperty("observed") boolean isObserved,
-            @JsonSetter(nulls = Nulls.SET) @Nullable List<String> site) {
+            @JsonSetter(nulls = Nulls.SET) @Nullable List<String> site,
+            boolean askedToStop) {
         public static final String EXIT = "exit";
         public static final String SIGNAL = "signal";
         public static final String UNRECORDED = "unrecorded";
 
         public End(String kind, int code, int tid, long pc, long timeNs, boolean inGap) {
-            this(kind, code, tid, pc, timeNs, inGap, false, null);
+            this(kind, code, tid, pc, timeNs, inGap, false, null, false);
+        }
+
+        public End asInGap() {
+            return new End(kind, code, tid, pc, timeNs, true, false, site, askedToStop);
         }
 
         /** Whether the stream leads up to it. */
@@ -128,6 +134,7 @@ public record Manifest(
      * @param observed whether an observed stretch goes on from it, so that it can be looked at and not be run
      * @param blurNs zero if its memory is that of one instant. Otherwise only the registers and the stacks are, and other
      *     pages were read up to this long before or after.
+     * @param missingThreads how many of its group's threads had not stopped in time, and are left out
      */
     public record CheckpointInfo(
             long id,
@@ -137,7 +144,16 @@ public record Manifest(
             long pauseNs,
             List<Position> processes,
             boolean observed,
-            long blurNs) {}
+            long blurNs,
+            int missingThreads) {
+        public Optional<String> describeMissingThreads() {
+            return missingThreads <= 0
+                    ? Optional.empty()
+                    : Optional.of("the checkpoint leaves out "
+                            + (missingThreads == 1 ? "1 thread" : missingThreads + " threads")
+                            + " that had not stopped in time");
+        }
+    }
 
     /**
      * A time in which one group was recorded in one way.

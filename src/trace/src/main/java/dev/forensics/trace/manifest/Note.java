@@ -65,6 +65,10 @@ public record Note(
         return new Note(System.nanoTime(), null, null, null, null, null, null);
     }
 
+    public Note repeatedNow() {
+        return new Note(System.nanoTime(), segment, process, checkpoint, gap, warning, stretch);
+    }
+
     public byte[] encode() {
         return ManifestJson.encode(this);
     }

@@ -12,7 +12,7 @@ class StretchesTest {
     private static final Stretch OLD = new Stretch(1, Stretch.EXACT, List.of(7), "exec", 10, 150, 0);
 
     private static List<Stretch> whatIsLeft(Stretch stretch, long checkpointNs, boolean observed) {
-        CheckpointInfo checkpoint = new CheckpointInfo(1, 1, checkpointNs, "periodic", 0, List.of(), observed, 0);
+        CheckpointInfo checkpoint = new CheckpointInfo(1, 1, checkpointNs, "periodic", 0, List.of(), observed, 0, 0);
         return Stretches.afterEviction(stretch, List.of(checkpoint), RING_START_NS)
                 .toList();
     }
