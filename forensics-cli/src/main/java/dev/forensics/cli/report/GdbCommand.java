@@ -6,7 +6,12 @@ import dev.forensics.cli.output.Words;
 public record GdbCommand(String incident, int pid) {
     /** The moment goes last. */
     String prefix() {
+        return prefix(pid);
+    }
+
+    /** For another process of the incident. */
+    String prefix(int process) {
         String name = incident.startsWith("-") ? "./" + incident : incident;
-        return "forensics replay " + Words.quoted(name) + " --gdb --pid " + pid + " --at ";
+        return "forensics replay " + Words.quoted(name) + " --gdb --pid " + process + " --at ";
     }
 }

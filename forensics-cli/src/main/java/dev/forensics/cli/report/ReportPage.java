@@ -43,6 +43,7 @@ public final class ReportPage {
             List<String> sourceLines,
             String inferenceNote,
             String gdb,
+            List<String> linkCommands,
             String host,
             String ended,
             long durationNs,
@@ -64,6 +65,9 @@ public final class ReportPage {
                         .toList(),
                 ReportText.noteOnInference(findings.report()),
                 gdb.prefix(),
+                findings.report().trail().stream()
+                        .map(link -> gdb.prefix(link.pid()) + link.moment())
+                        .toList(),
                 manifest.host().name(),
                 Instant.ofEpochSecond(
                                 Math.floorDiv(manifest.endNs() + manifest.host().wallClockOffsetNs(), 1_000_000_000L))
@@ -71,7 +75,9 @@ public final class ReportPage {
                 Math.max(1, manifest.endNs() - manifest.startNs()),
                 EventOverview.BUCKETS,
                 lanes,
-                findings.overview().lanes().size() - lanes.size(),
+                (int) findings.overview().lanes().keySet().stream()
+                        .filter(tid -> lanes.stream().noneMatch(lane -> lane.tid == tid))
+                        .count(),
                 marks(findings),
                 findings.events().stream()
                         .map(event -> new Row(
@@ -108,6 +114,11 @@ public final class ReportPage {
                             .mapToObj(bucket -> new int[] {bucket, counts[bucket]})
                             .toList()));
         });
+        findings.report().trail().stream()
+                .filter(link -> link.pid() != findings.report().pid())
+                .map(link -> new Lane(link.tid(), "process " + link.pid(), List.of()))
+                .distinct()
+                .forEach(lanes::add);
         Set<Integer> involved =
                 findings.report().trail().stream().map(TrailLink::tid).collect(Collectors.toSet());
         return lanes.stream()

@@ -62,11 +62,11 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
         if (culprit != null) {
             sources.line(report.trail().get(culprit.link()).at()).ifPresent(text -> Terminal.print("  | " + text));
             Terminal.print("  " + culprit.reason());
-            Terminal.print("  Thread " + culprit.tid()
+            Terminal.print("  Thread " + culprit.tid() + ofProcess(culprit.pid())
                     + (culprit.event() == DecodedEvent.NO_NUMBER ? "" : ", " + before(culprit.secondsBefore()))
                     + ". To open gdb at the "
                     + (culprit.event() == DecodedEvent.NO_NUMBER ? "next checkpoint:" : "next event:"));
-            Terminal.print("  " + gdb.prefix() + culprit.moment());
+            Terminal.print("  " + gdb.prefix(culprit.pid()) + culprit.moment());
         }
         if (!report.trail().isEmpty()) {
             heading("The trail, backwards");
@@ -105,12 +105,17 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
     private String whereAndWhen(TrailLink link) {
         boolean isNumbered = link.event() != DecodedEvent.NO_NUMBER;
         if (link.kind().equals("checkpoint")) {
-            return before(link.secondsBefore()) + "; in gdb: --at " + link.moment();
+            return before(link.secondsBefore()) + "; in gdb: "
+                    + (link.pid() == report.pid() ? "" : "--pid " + link.pid() + " ") + "--at " + link.moment();
         }
         boolean hasTime =
                 !link.kind().equals("crash") && (isNumbered || link.kind().equals("input"));
-        return "thread " + link.tid() + (isNumbered ? ", event " + link.event() : ", observed")
+        return "thread " + link.tid() + ofProcess(link.pid()) + (isNumbered ? ", event " + link.event() : ", observed")
                 + (hasTime ? ", " + before(link.secondsBefore()) : "");
+    }
+
+    private String ofProcess(int pid) {
+        return pid == report.pid() ? "" : " of process " + pid;
     }
 
     private static String seconds(long timeNs) {

@@ -36,12 +36,16 @@ function whereAndWhen(link) {
   const when = `${link.seconds_before.toFixed(3)} s before the ${report.signal && !report.deadlock.length ? 'crash' : 'end'}`;
   if (link.kind === 'checkpoint') return when;
   const hasTime = link.kind !== 'crash' && (isNumbered || link.kind === 'input');
-  return [link.at && frameText(link.at), `thread ${link.tid}`, isNumbered ? `event ${link.event}` : 'observed', hasTime && when]
+  return [link.at && frameText(link.at), `thread ${link.tid}${link.pid === report.pid ? '' : ` of process ${link.pid}`}`,
+           isNumbered ? `event ${link.event}` : 'observed', hasTime && when]
       .filter((part) => part).join(' · ');
 }
 
-function commandFor(moment) {
-  const command = element('code', '', page.gdb + moment);
+const commandFor = (moment) => copyable(page.gdb + moment);
+const commandOf = (link) => copyable(page.link_commands[report.trail.indexOf(link)]);
+
+function copyable(text) {
+  const command = element('code', '', text);
   const copy = element('button', '', 'Copy');
   // A page served over plain HTTP has no clipboard, so the text is selected too.
   copy.onclick = () => {
@@ -64,7 +68,7 @@ function showCause() {
   byId('warnings').append(...report.warnings.map((warning) => element('p', '', `Warning: ${warning}`)));
   byId('culprit').append(element('h2', '', badgeIf(report.culprit?.inferred), guilty ? `Culprit: ${report.culprit.location}` : 'No culprit was found'));
   if (guilty) {
-    byId('culprit').append(element('div', '', sourceOf(guilty), element('p', '', report.culprit.reason), commandFor(guilty.moment)));
+    byId('culprit').append(element('div', '', sourceOf(guilty), element('p', '', report.culprit.reason), commandOf(guilty)));
   }
   if (!chain.length) byId('trail-end').textContent = report.trail_end ?? '';
   for (const link of chain) {
@@ -73,7 +77,7 @@ function showCause() {
         link.call && element('code', 'call', link.call.text),
         sourceOf(link),
         element('details', '', element('summary', 'quiet', whereAndWhen(link)),
-            link.instruction && element('code', 'call', link.instruction), stackOf(link.stack), commandFor(link.moment)));
+            link.instruction && element('code', 'call', link.instruction), stackOf(link.stack), commandOf(link)));
     item.value = numberOf(link);
     byId('chain').append(item);
   }

@@ -1,5 +1,6 @@
 package dev.forensics.report;
 
+import dev.forensics.debug.events.DecodedEvent;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import dev.forensics.linux.abi.Signals;
@@ -24,6 +25,7 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -99,7 +101,8 @@ public final class Investigation {
 
     private void examine() {
         options.progress.accept("going to the end");
-        try (CrashScene scene = openScene()) {
+        try (Symbolizer symbols = new Symbolizer(recording.file(), options.scratch, options.debugDirectories);
+                CrashScene scene = openScene(symbols)) {
             examine(scene);
         } catch (ForensicsException failure) {
             if (threads.isEmpty()) {
@@ -122,7 +125,7 @@ public final class Investigation {
                 last.mode(),
                 culprit(),
                 explanation.links.stream()
-                        .map(link -> link.needsCall() ? link.withCall(recent.find(link.key())) : link)
+                        .map(link -> link.needsCall() ? link.withCall(callOf(link, recent)) : link)
                         .toList(),
                 explanation.end,
                 last.inputOfCrashedThread(),
@@ -139,9 +142,17 @@ public final class Investigation {
         return new Findings(report, recording.manifest(), overview, recent.all());
     }
 
-    private CrashScene openScene() {
+    private @Nullable DecodedEvent callOf(TrailLink link, RecentEvents recent) {
+        if (link.pid() == process.pid()) {
+            return recent.find(link.key());
+        }
+        ProcessInfo other = recording.manifest().chosenProcess(link.pid());
+        EventOverview events = new EventOverview(recording, other.serial());
+        return new RecentEvents(recording, other, events, Set.of(link.key()), explanation.warnings).find(link.key());
+    }
+
+    private CrashScene openScene(Symbolizer symbols) {
         long deadlineNs = System.nanoTime() + options.timeLimit.toNanos();
-        Symbolizer symbols = new Symbolizer(recording.file(), options.scratch, options.debugDirectories);
         return new CrashScene(
                 recording, process, overview, deadlineNs, symbols, new RuntimeFrames(LanguageRuntimes.ALL));
     }
@@ -159,6 +170,7 @@ public final class Investigation {
                 at.file(),
                 at.line(),
                 at.describe(),
+                link.pid(),
                 link.tid(),
                 link.event(),
                 link.moment(),

@@ -6,7 +6,6 @@ import dev.forensics.report.request.Request;
 import dev.forensics.report.scene.EventKey;
 import dev.forensics.report.scene.EventOverview;
 import dev.forensics.report.scene.EventOverview.Delivery;
-import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.trail.Explanation;
 import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.frame.ChunkKind;
@@ -56,7 +55,9 @@ final class LastMoments {
         outputs.addAll(overview.outputs());
         Set<EventKey> named = new HashSet<>(outputs);
         inputs.forEach(input -> named.add(input.key()));
-        explanation.links.stream().filter(TrailLink::needsCall).forEach(link -> named.add(link.key()));
+        explanation.links.stream()
+                .filter(link -> link.needsCall() && link.pid() == process.pid())
+                .forEach(link -> named.add(link.key()));
         if (mode().equals(Manifest.Stretch.OBSERVED)) {
             lastCalls.addAll(crash == null ? overview.lastObservedCalls() : crash.lastCalls());
         }

@@ -49,6 +49,7 @@ public record Report(
             @Nullable String file,
             @Nullable Integer line,
             String location,
+            int pid,
             int tid,
 
             @JsonInclude(value = JsonInclude.Include.CUSTOM, valueFilter = DecodedEvent.Unnumbered.class)

@@ -57,11 +57,11 @@ class CommandsTest {
                         "service pid command summary signal mode culprit trail trail_end last_input_of_thread request threads"
                                 + " deadlock recent_from_event recent_from_ns last_inputs last_output last_failures warnings");
         assertThat(String.join(" ", BashSession.fields(report.path("culprit"))))
-                .isEqualTo("reason function file line location tid event moment seconds_before link inferred");
+                .isEqualTo("reason function file line location pid tid event moment seconds_before link inferred");
         assertThat(report.path("culprit").path("function").asText()).isEqualTo("configure");
         assertThat(report.path("trail").findValuesAsText("kind")).containsExactly("crash", "write", "input", "call");
         assertThat(String.join(" ", BashSession.fields(report.at("/trail/1"))))
-                .isEqualTo("kind text tid event moment time_ns seconds_before instruction at stack inferred");
+                .isEqualTo("kind text pid tid event moment time_ns seconds_before instruction at stack inferred");
         assertThat(String.join(" ", BashSession.fields(report.at("/trail/1/at"))))
                 .isEqualTo("pc function file line module offset is_signal_frame");
         assertThat(String.join(" ", BashSession.fields(report.at("/threads/0"))))

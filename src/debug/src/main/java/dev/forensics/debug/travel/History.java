@@ -160,6 +160,10 @@ final class History implements AutoCloseable {
         return !stretches.stream().allMatch(Stretch::isObserved);
     }
 
+    int stretchCount() {
+        return stretches.size();
+    }
+
     Stretch stretch(int number) {
         return stretches.get(number);
     }

@@ -55,9 +55,11 @@ public final class Timeline implements ProgramState, AutoCloseable {
     /** A pid of zero means the process that crashed, else the oldest that still ran. It stands at the start. */
     public static Timeline open(IncidentFile incident, int pid) {
         IncidentStreams recording = IncidentStreams.of(incident);
+        return open(recording, recording.manifest().chosenProcess(pid));
+    }
 
-        ProcessInfo process = recording.manifest().chosenProcess(pid);
-        Sandbox sandbox = new Sandbox(incident, recording.longestRunNs());
+    public static Timeline open(IncidentStreams recording, ProcessInfo process) {
+        Sandbox sandbox = new Sandbox(recording.file(), recording.longestRunNs());
         try {
             History history = new History(recording, sandbox, process);
             if (history.canRunCode()) {
@@ -131,6 +133,18 @@ public final class Timeline implements ProgramState, AutoCloseable {
     /** On the recording's monotonic clock. A time outside the history stands for its nearer end. */
     public void seekTime(long timeNs) {
         seek(history.ofTime(timeNs));
+    }
+
+    /** After a stop at a write from {@link TravelStop.Cause#ELSEWHERE}. Empty if no other process is known to have made it. */
+    public Optional<ForeignTurn> foreignTurn(long address) {
+        return ForeignTurn.at(replay(), address);
+    }
+
+    /** In the timeline of the process whose turn that is. False if the turn lies before its last exec. */
+    public boolean seekAfter(ForeignTurn turn) {
+        Optional<Position> end = turn.endIn(history);
+        end.ifPresent(this::seek);
+        return end.isPresent();
     }
 
     /** Those in the process's life since its last exec, the oldest first. */

@@ -2,6 +2,7 @@ package dev.forensics.report.scene;
 
 import dev.forensics.debug.events.Quoting;
 import dev.forensics.debug.travel.Direction;
+import dev.forensics.debug.travel.ForeignTurn;
 import dev.forensics.debug.travel.Position;
 import dev.forensics.debug.travel.Timeline;
 import dev.forensics.debug.travel.Traps;
@@ -31,7 +32,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The crashed process at one moment, in the terms that the questions about it need. */
+/** The crashed process, or one that its trail leads into, at one moment, in the terms that the questions about it need. */
 public final class CrashScene implements AutoCloseable {
     private static final int LONGEST_TEXT = 300;
 
@@ -53,7 +54,7 @@ public final class CrashScene implements AutoCloseable {
     /** The start of an exact stretch at which a move backwards has ended. */
     private @Nullable Position edge;
 
-    /** It takes over the symbolizer, and begins no search after the deadline. */
+    /** It begins no search after the deadline. */
     public CrashScene(
             IncidentStreams recording,
             Manifest.ProcessInfo process,
@@ -66,12 +67,7 @@ public final class CrashScene implements AutoCloseable {
         this.deadlineNs = deadlineNs;
         this.symbols = symbols;
         this.frames = frames;
-        try {
-            this.timeline = Timeline.open(recording.file(), process.pid());
-        } catch (RuntimeException e) {
-            symbols.close();
-            throw e;
-        }
+        this.timeline = Timeline.open(recording, process);
         this.checkpoints = new SceneCheckpoints(timeline, overview);
         this.links = new TrailLinks(this, timeline);
         timeline.onProgress(() -> {
@@ -79,6 +75,14 @@ public final class CrashScene implements AutoCloseable {
                 timeline.interrupt();
             }
         });
+    }
+
+    /** With the same deadline, and links that count back from the same crash. */
+    CrashScene ofOther(Manifest.ProcessInfo process) {
+        CrashScene other = new CrashScene(
+                recording, process, new EventOverview(recording, process.serial()), deadlineNs, symbols, frames);
+        other.links.countBackFrom(links.endNs());
+        return other;
     }
 
     public RuntimeFrames frames() {
@@ -251,6 +255,30 @@ public final class CrashScene implements AutoCloseable {
             return Optional.of(new Writer(currentTid(), watch.cause(), watch.event()));
         }
         return Optional.empty();
+    }
+
+    Optional<ForeignTurn> foreignTurn(long address) {
+        return timeline.foreignTurn(address);
+    }
+
+    /** Goes to the end of a turn of this process, and returns the place through which it last wrote that memory. */
+    Optional<ValueLocation.InMemory> seekAfter(ForeignTurn turn, int size) {
+        if (!timeline.seekAfter(turn)) {
+            return Optional.empty();
+        }
+        long address = turn.addresses().get(0);
+        List<Watchpoint> views = turn.addresses().stream()
+                .map(view -> new Watchpoint(view, size))
+                .toList();
+        if (views.size() > 1 && Watchpoint.fit(views)) {
+            Position end = position();
+            if (move(() -> timeline.run(Direction.BACKWARD, new Traps(Set.of(), views, signal -> false)))
+                    instanceof TravelStop.Watch watch) {
+                address = watch.address();
+            }
+            seek(end);
+        }
+        return Optional.of(new ValueLocation.InMemory(address, size));
     }
 
     public int currentTid() {
@@ -442,8 +470,6 @@ public final class CrashScene implements AutoCloseable {
 
     @Override
     public void close() {
-        try (symbols) {
-            timeline.close();
-        }
+        timeline.close();
     }
 }

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * One step of the chain from a crash back to its cause.
  *
  * @param kind crash, write, read, input, result, origin, free, throw, assertion, wait, lock or checkpoint
+ * @param pid whose event and moment these are. A trail can lead into another process through shared memory.
  * @param event the next event after it, or the event itself if it is a call. It has no number if it was observed.
  * @param moment what {@code --at} takes to get there, or as near as the recording allows
  * @param timeNs the last time that the recording noted before it, from the start of the window
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 public record TrailLink(
         String kind,
         String text,
+        int pid,
         int tid,
 
         @JsonInclude(value = JsonInclude.Include.CUSTOM, valueFilter = DecodedEvent.Unnumbered.class)
@@ -76,6 +78,7 @@ public record TrailLink(
         return new TrailLink(
                 kind,
                 text,
+                pid,
                 tid,
                 event,
                 moment,

@@ -29,6 +29,10 @@ public final class TrailLinks {
         endNs = crashNs;
     }
 
+    long endNs() {
+        return endNs;
+    }
+
     /** For what the thread is about to do. */
     public TrailLink here(String kind, String text, int tid, @Nullable String instruction) {
         return here(kind, text, tid, instruction, Math.min(scene.event(), timeline.lastEvent()));
@@ -56,6 +60,7 @@ public final class TrailLinks {
         return new TrailLink(
                 kind,
                 text,
+                timeline.process().pid(),
                 thread.tid(),
                 isNumbered ? event : DecodedEvent.NO_NUMBER,
                 isNumbered
@@ -85,6 +90,7 @@ public final class TrailLinks {
         return new TrailLink(
                 kind,
                 text,
+                timeline.process().pid(),
                 tid,
                 event,
                 moment,

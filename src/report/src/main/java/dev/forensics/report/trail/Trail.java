@@ -24,7 +24,7 @@ public final class Trail {
         WINDOW("The trail leaves the window: the value is older than the recording."),
         NEVER_WRITTEN("The trail ends at the start of the process: it has not written the value."),
         ELSEWHERE(
-                "The trail cannot be followed further: another process wrote the value, or it changed in a gap of the recording."),
+                "The trail cannot be followed further: the value changed in a gap of the recording, or another process wrote it in a way that cannot be replayed."),
         OBSERVED(
                 "The trail cannot be followed further: the value was written in an observed stretch, by code that is unknown."),
         BEFORE_CHECKPOINTS(

@@ -5,6 +5,7 @@ import dev.forensics.debug.travel.Position;
 import dev.forensics.debug.travel.TravelStop;
 import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.EventOverview;
+import dev.forensics.report.scene.OtherScenes;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.trace.syscall.SyscallNumbers;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Follows a value backwards in time. In a register, it steps back to the instruction that wrote it. In memory, it runs
- * back to a watchpoint, which crosses threads and seconds at once. Each instruction found says where to look next.
+ * back to a watchpoint, which crosses threads and seconds at once, and goes on in the process that wrote shared memory. Each instruction found says where to look next.
  * Where a value was computed from several others, each is tried in turn, and kept only if it leads to an input.
  */
 public final class ValueFollower {
@@ -34,26 +35,32 @@ public final class ValueFollower {
         AGE_OF_POINTER
     }
 
-    private final CrashScene scene;
+    private final CrashScene home;
+    private final OtherScenes others;
     private final Trail trail = new Trail();
     private final boolean staysInAllocator;
+    private CrashScene scene;
     private Goal goal;
     private int tid;
     private int stepsLeft = MOST_STEPS;
     private int branchDepth;
 
-    private ValueFollower(CrashScene scene, int tid, Goal goal) {
+    private ValueFollower(CrashScene scene, OtherScenes others, int tid, Goal goal) {
+        this.home = scene;
+        this.others = others;
         this.scene = scene;
         this.tid = tid;
         this.goal = goal;
         this.staysInAllocator = goal == Goal.BAD_ADDRESS && scene.frames().areInAllocator(scene.stack(tid));
     }
 
-    /** Leaves the scene where the trail ends. */
+    /** Leaves the scene where the trail ends, or where it left this process. */
     public static Trail follow(CrashScene scene, int tid, ValueLocation place, Goal goal) {
-        ValueFollower follower = new ValueFollower(scene, tid, goal);
-        follower.trail.end = follower.follow(place);
-        return follower.trail;
+        try (OtherScenes others = new OtherScenes(scene)) {
+            ValueFollower follower = new ValueFollower(scene, others, tid, goal);
+            follower.trail.end = follower.follow(place);
+            return follower.trail;
+        }
     }
 
     private Trail.End follow(ValueLocation first) {
@@ -68,7 +75,7 @@ public final class ValueFollower {
             Found found = findLastWrite(place, value);
             if (found.end == Trail.End.OBSERVED && goal != Goal.AGE_OF_POINTER && branchDepth == 0) {
                 Optional.ofNullable(read).ifPresent(trail::addStep);
-                Optional<ValueLocation.InMemory> older = new ObservedSteps(scene, trail, tid).cross(place);
+                Optional<ValueLocation.InMemory> older = new ObservedSteps(scene, trail, tid).cross(found.place);
                 if (older.isEmpty()) {
                     return trail.end;
                 }
@@ -121,7 +128,7 @@ public final class ValueFollower {
                 ? findWrite(register, value)
                 : findWrite((ValueLocation.InMemory) place, value);
         // A call that was under way when the exact stretch began has no instruction in it to be found at.
-        boolean hasChanged = found.end == Trail.End.OBSERVED && scene.value(tid, place) != value;
+        boolean hasChanged = found.end == Trail.End.OBSERVED && scene.value(tid, found.place) != value;
         return hasChanged ? new Found(place, Trail.End.LOST) : found;
     }
 
@@ -182,7 +189,7 @@ public final class ValueFollower {
             }
             tid = writer.tid();
             if (writer.cause() == TravelStop.Cause.ELSEWHERE) {
-                return new Found(place, Trail.End.ELSEWHERE);
+                return findForeignWrite(place, value);
             } else if (writer.cause() == TravelStop.Cause.EVENT) {
                 int call = scene.registers(tid).callNumber();
                 boolean isInput = EventOverview.INPUT_CALLS.contains(call)
@@ -213,6 +220,19 @@ public final class ValueFollower {
             }
         }
         return new Found(place, Trail.End.LIMIT);
+    }
+
+    /** A pointer's age is compared with the calls of its own process, so that search stays there. */
+    private Found findForeignWrite(ValueLocation.InMemory place, long value) {
+        OtherScenes.Arrival arrival = goal == Goal.AGE_OF_POINTER
+                ? null
+                : others.followWrite(scene, place).orElse(null);
+        if (arrival == null) {
+            return new Found(place, Trail.End.ELSEWHERE);
+        }
+        scene = arrival.scene();
+        tid = scene.currentTid();
+        return findWrite(arrival.place(), value);
     }
 
     /** Returns whether the trail ends there, because the allocator wrote its own bookkeeping. */
@@ -266,6 +286,7 @@ public final class ValueFollower {
         Optional<ValueLocation.InRegister> pointer = operation.load().flatMap(MemoryAccess::pointer);
         if (source instanceof ValueLocation.InMemory memory
                 && branchDepth == 0
+                && scene.serial() == home.serial()
                 && pointer.isPresent()
                 && !scene.isOnStack(tid, memory.address())) {
             trail.loads.add(
@@ -292,6 +313,7 @@ public final class ValueFollower {
 
     private boolean reachesInput(List<ValueLocation> sources) {
         Position fork = scene.position();
+        CrashScene forkScene = scene;
         int forkTid = tid;
         int writes = trail.writes.size();
         goal = Goal.BAD_NUMBER;
@@ -303,6 +325,7 @@ public final class ValueFollower {
             }
             trail.writes.subList(writes, trail.writes.size()).clear();
             trail.origin = null;
+            scene = forkScene;
             tid = forkTid;
             scene.seek(fork);
         }

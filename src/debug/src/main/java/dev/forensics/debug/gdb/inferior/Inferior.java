@@ -2,6 +2,7 @@ package dev.forensics.debug.gdb.inferior;
 
 import dev.forensics.debug.travel.Direction;
 import dev.forensics.debug.travel.Diversion;
+import dev.forensics.debug.travel.ForeignTurn;
 import dev.forensics.debug.travel.ObservedRemarks;
 import dev.forensics.debug.travel.ProgramState;
 import dev.forensics.debug.travel.Timeline;
@@ -108,6 +109,10 @@ public final class Inferior implements AutoCloseable {
 
     /** What the user must be told about where a move has ended. */
     public List<String> remarksOn(Direction direction, Halt halt) {
+        if (halt.stop() instanceof TravelStop.Watch watch && watch.cause() == TravelStop.Cause.ELSEWHERE) {
+            return timeline.foreignTurn(watch.address()).map(ForeignTurn::describe).stream()
+                    .toList();
+        }
         return new ObservedRemarks(timeline).afterMove(direction, halt.stop());
     }
 
