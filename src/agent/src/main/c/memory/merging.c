@@ -12,7 +12,8 @@
 
 #define tracked (agent_data.tracked)
 
-#define BURST_DEADLINE_NS (400 * MILLISECOND_NS)
+/* For an answer whose lack the program could notice. */
+#define INSISTENCE_NS (400 * MILLISECOND_NS)
 
 static bool may_have_seams;
 /* Mappings may since be apart for good, as when the recorder was silent or another thread ran on during a request. */
@@ -110,7 +111,7 @@ static bool is_in_burst(struct thread *thread) {
 static void ask(struct thread *thread, enum request request, u64 start, u64 bytes) {
     bool was_locked = lock_seams(thread), insists = request == REQUEST_UNTRACK && is_in_burst(thread);
     bytes = ALIGN_UP(bytes, PAGE_BYTES);
-    enum answer answer = insists ? insist_on_answer(thread, BURST_DEADLINE_NS, request, start, bytes)
+    enum answer answer = insists ? insist_on_answer(thread, INSISTENCE_NS, request, start, bytes)
                                  : ask_recorder(thread, request, start, bytes, 0);
     if (answer == ANSWER_NONE && (insists || is_recorder_away())) {
         STORE(tracked.count, 0);
@@ -221,7 +222,8 @@ static long remap_in_pieces(u64 from, u64 old_bytes, u64 new_bytes, u64 flags, u
 /* Without a recorder to tell, it is the lesser harm that a call succeeds which would have failed. */
 static bool is_split_by_tracking(struct thread *thread, u64 start, u64 bytes) {
     return LOAD(has_met_tracking) &&
-           (ask_recorder(thread, REQUEST_COMPARE_MAPPINGS, start, bytes, 0) == ANSWER_NONE || thread->answer_value);
+           (insist_on_answer(thread, INSISTENCE_NS, REQUEST_COMPARE_MAPPINGS, start, bytes) == ANSWER_NONE ||
+            thread->answer_value);
 }
 
 /* A move ends the tracking anyway. Only a move to a fixed address can fail half-way, at a tracked mapping. */
