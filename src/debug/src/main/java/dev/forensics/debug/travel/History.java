@@ -62,10 +62,13 @@ final class History implements AutoCloseable {
                                     + process.pid() + "' lists its calls");
         }
         names = stretches.stream().map(Stretch::threadNames).toList();
-        // A checkpoint may follow the fatal signal.
+        // The final checkpoint may follow the fatal signal, and so may periodic ones before it.
         int last = stretches.size() - 1;
-        if (last > 0 && index(last).events() == 0 && index(last - 1).isFatal()) {
-            stretches.remove(last);
+        while (last > 0 && index(last).events() == 0) {
+            last--;
+        }
+        if (index(last).isFatal()) {
+            stretches.subList(last + 1, stretches.size()).clear();
         }
         for (int i = 1; i < stretches.size(); i++) {
             afterObserving.set(i, isObservedBetween(stretch(i - 1), stretch(i)));
