@@ -6,6 +6,7 @@ import dev.forensics.cli.output.Table;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.linux.Units;
+import dev.forensics.trace.manifest.Manifest.Stretch;
 import dev.forensics.trace.status.DaemonStatus;
 import dev.forensics.trace.status.ServiceStatus;
 import picocli.CommandLine.Command;
@@ -23,6 +24,10 @@ final class StatusCommand implements Runnable {
     public void run() {
         DaemonStatus status = socket.daemon().status();
         json.print(status, () -> print(status));
+    }
+
+    private static boolean hasExactGroup(ServiceStatus service) {
+        return service.mode() != null && !Stretch.OBSERVED.equals(service.mode());
     }
 
     private static void print(DaemonStatus status) {
@@ -56,7 +61,7 @@ final class StatusCommand implements Runnable {
                     mode == null ? "-" : mode,
                     Words.seconds(service.windowSeconds()),
                     service.windowSeconds() > 0 ? Percent.of(service.exactShare()) : "-",
-                    service.serialShare() > 0 ? Percent.of(service.serialShare()) : "-",
+                    hasExactGroup(service) ? Percent.of(service.serialShare()) : "-",
                     mode == null ? "-" : Percent.of(service.estimatedSlowdown()),
                     service.events(),
                     service.gaps(),
@@ -69,7 +74,7 @@ final class StatusCommand implements Runnable {
             if (service.problem() != null && !service.problem().isEmpty()) {
                 Terminal.print(service.name() + ": " + service.problem());
             }
-            if (service.parallelRuns() > 0 && service.serialShare() > 0) {
+            if (service.parallelRuns() > 0 && hasExactGroup(service)) {
                 Terminal.print(service.name() + ": workers run in parallel; the serial share is "
                         + SerialShare.describe(service.serialShare()));
             }

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 public final class SerialShare {
     private SerialShare() {}
 
-    /** Null for a share of zero, which means that no time was measured. */
+    /** Null for a share of zero, which sets no limit. */
     public static @Nullable Double allowedCores(double share) {
         return share > 0 ? Math.round(10 / share) / 10.0 : null;
     }
@@ -16,7 +16,7 @@ public final class SerialShare {
     public static String describe(double share) {
         Double cores = allowedCores(share);
         if (cores == null) {
-            return "not measured";
+            return "0%, which sets no limit on cores";
         }
         String count = cores == 1
                 ? "one core"

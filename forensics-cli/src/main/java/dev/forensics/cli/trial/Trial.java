@@ -82,7 +82,7 @@ public final class Trial {
                 ServiceStatus.modeOf(status.exactSeconds() > 0, status.observedSeconds() > 0),
                 recordedSeconds > 0 ? status.exactSeconds() / recordedSeconds : 0,
                 status.serialShare(),
-                SerialShare.allowedCores(status.serialShare()),
+                status.exactSeconds() > 0 ? SerialShare.allowedCores(status.serialShare()) : null,
                 status.parallelRuns(),
                 Words.rounded(slowdowns.getAverage()),
                 status.lostEvents(),

@@ -45,7 +45,7 @@ public record TrialReport(
         Table table = new Table()
                 .row("Recorded", "process " + pid + " for " + Words.seconds(seconds))
                 .row("Mode", mode == null ? "nothing was recorded" : mode + ", " + Percent.of(exactShare) + " exact")
-                .row("Serial share", SerialShare.describe(serialShare))
+                .row("Serial share", exactShare > 0 ? SerialShare.describe(serialShare) : "nothing was exact")
                 .row("Slowdown", Percent.of(estimatedSlowdown) + " of the time went to waiting, by estimate")
                 .row(
                         "Events",

@@ -14,8 +14,8 @@ class SerialShareTest {
     }
 
     @Test
-    void noMeasuredTimePromisesNoCores() {
+    void aShareOfZeroHasNoInverse() {
         assertThat(SerialShare.allowedCores(0)).isNull();
-        assertThat(SerialShare.describe(0)).isEqualTo("not measured");
+        assertThat(SerialShare.describe(0)).isEqualTo("0%, which sets no limit on cores");
     }
 }

@@ -31,6 +31,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class PoolsTest {
     private static final boolean IS_LONG = Integer.getInteger("forensics.load") != null;
+    private static final int MOST_LOADS = 40;
     private static final int STEPS_UNDER_LOAD = 4;
     private static final Duration LOAD =
             Duration.ofSeconds(Integer.getInteger("forensics.load", 1)).dividedBy(STEPS_UNDER_LOAD);
@@ -56,8 +57,7 @@ class PoolsTest {
                 underLoad(() -> attachFamily(attached, master));
                 // A worker that retires in mid-attach makes the beginning observed.
                 ModeStatus atFirst = attached.recorder.status().modes();
-                load();
-                ModeStatus modes = attached.recorder.status().modes();
+                ModeStatus modes = loadUntilParallel(attached);
                 System.out.printf(
                         "%s: %d parallel runs, serial share %.3f%n", kind, modes.parallelRuns(), modes.serialShare());
                 assertThat(reasonsForObserving(attached, atFirst)).isEmpty();
@@ -110,6 +110,17 @@ class PoolsTest {
         return now.keySet().stream()
                 .filter(reason -> now.get(reason) > since.switches().getOrDefault(reason, 0L))
                 .toList();
+    }
+
+    private ModeStatus loadUntilParallel(Attached attached) {
+        ModeStatus modes;
+        int loads = 0;
+        do {
+            load();
+            modes = attached.recorder.status().modes();
+        } while (modes.parallelRuns() == 0 && ++loads < MOST_LOADS);
+        assertThat(modes.parallelRuns()).as("parallel runs").isPositive();
+        return modes;
     }
 
     private void load() {

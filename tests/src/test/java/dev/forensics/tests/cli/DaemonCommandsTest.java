@@ -155,6 +155,8 @@ class DaemonCommandsTest {
             assertThat(trial.get("events").asLong()).isPositive();
             assertThat(trial.get("mode").asText()).isEqualTo("exact");
             assertThat(trial.get("exact_share").asDouble()).isEqualTo(1);
+            assertThat(trial.get("serial_share").asDouble()).isEqualTo(1);
+            assertThat(trial.get("allowed_cores").asDouble()).isEqualTo(1);
             assertThat(trial.at("/replay/verdict").asText()).isEqualTo("faithful");
             assertThat(shell.run("forensics status").succeeded().out()).doesNotContainPattern("tried +recording");
             assertThat(ticker.process().isAlive()).isTrue();
@@ -172,6 +174,7 @@ class DaemonCommandsTest {
             assertThat(trial.status()).isEqualTo(1);
             assertThat(trial.out())
                     .containsPattern("Mode +observed, 0% exact")
+                    .containsPattern("Serial share +nothing was exact")
                     .containsPattern("Replays +no; it was only observed")
                     .doesNotContain("faithful", "Problem");
         }

@@ -69,6 +69,8 @@ class RacingProgramTest {
                 REPLAYED.size(), parallelRuns, acrossCalls, withoutCalls);
         if (REPLAYED.size() >= DEFAULT_SEEDS) {
             assertThat(acrossCalls).as("updates lost across a call").isPositive();
+            assertThat(withoutCalls).as("updates lost without a call").isPositive();
+            assertThat(parallelRuns).as("parallel runs").isPositive();
         }
     }
 }

@@ -35,8 +35,7 @@ public final class ForcedSwitches implements AutoCloseable {
     public static boolean force(int pid) {
         try (ProcessMemory memory = ProcessMemory.open(pid)) {
             AgentMemory agent = new AgentMemory(memory);
-            long slot =
-                    Abi.ARENA_START + Abi.ARENA_AT_PROCESSES + (long) agent.local(Abi.LOCAL_AT_SLOT) * Abi.PROCESS_SIZE;
+            long slot = slotOf(agent);
             long group = Abi.ARENA_START
                     + Abi.ARENA_AT_GROUPS
                     + (long) memory.readInt(slot + Abi.PROCESS_AT_GROUP) * Abi.GROUP_SIZE;
@@ -47,6 +46,11 @@ public final class ForcedSwitches implements AutoCloseable {
         } catch (ForensicsException gone) {
             return false;
         }
+    }
+
+    /** The address of the process's entry in the arena. */
+    static long slotOf(AgentMemory agent) {
+        return Abi.ARENA_START + Abi.ARENA_AT_PROCESSES + (long) agent.local(Abi.LOCAL_AT_SLOT) * Abi.PROCESS_SIZE;
     }
 
     public int count() {

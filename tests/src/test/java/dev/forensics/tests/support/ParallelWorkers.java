@@ -2,6 +2,9 @@ package dev.forensics.tests.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.record.arena.AgentMemory;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -21,9 +24,16 @@ public record ParallelWorkers(Path incident, int writer, int reader) {
     public static ParallelWorkers recordCrash(Path directory) throws IOException {
         try (Recorded run = start(directory, "crash")) {
             assertThat(run.awaitEnd()).as(run::stderr).isZero();
+            assertThat(run.status().modes().parallelRuns()).as("parallel runs").isPositive();
             run.seal();
             List<Integer> workers = numbersAfter("worker ", run.stdout());
             return new ParallelWorkers(run.incident(), workers.get(0), workers.get(1));
+        }
+    }
+
+    public static boolean runsAlone(int pid) {
+        try (ProcessMemory memory = ProcessMemory.open(pid)) {
+            return memory.readInt(ForcedSwitches.slotOf(new AgentMemory(memory)) + Abi.PROCESS_AT_RUNS_ALONE) != 0;
         }
     }
 
