@@ -24,7 +24,7 @@
 #define TEXT_START 0x6a0200000000
 #define TEXT_BYTES 0x20000
 #define DATA_START (TEXT_START + TEXT_BYTES)
-#define DATA_BYTES 0x48000
+#define DATA_BYTES 0x50000
 #define AGENT_END (DATA_START + DATA_BYTES)
 
 /* Incidents contain the first two addresses, so they never change. */

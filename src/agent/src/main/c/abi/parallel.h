@@ -20,6 +20,7 @@ struct views {
     u32 is_outdated; /* set by the recorder: the process must lift its guard before it runs on */
     u32 is_refused;  /* until the recorder clears it, at a checkpoint */
     u32 count;
+    u64 hot_since_ns; /* the group's, when the guard was put on */
     struct view list[MAX_VIEWS];
 };
 
@@ -39,6 +40,7 @@ struct parallel {
     u64 runs;
     s64 credit_ns; /* see resume/forecast.c */
     u64 rest_until_ns, rest_ns;
+    u64 hot_since_ns; /* when the list was last emptied */
     u32 hot_version, hot_count;
     struct page_range hot[MAX_HOT_RANGES]; /* in ascending order */
 } __attribute__((aligned(64)));

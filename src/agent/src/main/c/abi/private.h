@@ -12,7 +12,7 @@ enum { SIGNAL_COUNT = 64, SIGINFO_BYTES = 128, RESERVED_SIGNAL_COUNT = 7, MAX_PI
 enum { LAST_WORDS_BYTES = 8192 };
 
 enum { MAX_REPLACED_RETURNS = 64, MAX_PROBED_LINES = 64 };
-enum { MAX_PATCHED_PAGES = 1024 };
+enum { MAX_PATCHED_PAGES = 1024, MAX_KNOWN_MAPPING_BYTES = 220 };
 enum vdso_function { VDSO_CLOCK_GETTIME, VDSO_GETTIMEOFDAY, VDSO_TIME, VDSO_GETCPU, VDSO_CLOCK_GETRES, VDSO_COUNT };
 
 /* Clears feature bits from what CPUID tells the program. A subleaf of -1 matches all. */
@@ -91,6 +91,7 @@ struct local {
     u64 watched_shared_start, watched_shared_end;
     u32 watches_shared_files, has_lost_shared_writes;
     struct mailbox mailbox;
+    u8 known_mapping[MAX_KNOWN_MAPPING_BYTES]; /* with an answer to REQUEST_MAPPED: its event, after the address */
     u32 last_words_end;
     u8 last_words[LAST_WORDS_BYTES];          /* a ring */
     u32 runners __attribute__((aligned(64))); /* the token's holder, and threads that have yet to wait for it */

@@ -38,5 +38,7 @@ _Static_assert(sizeof(struct registers) == REGISTERS_BYTES, "layout.h describes 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 /* A hot path is one straight run of code, with all that it calls inlined, but for what is marked as rare. */
 #define HOT_PATH __attribute__((hot, flatten))
+/* For a large part that is not rare, but that a hot path need not have a copy of. */
+#define OUT_OF_LINE __attribute__((noinline))
 #define RARE __attribute__((cold, noinline))
 #define NORETURN __attribute__((noreturn))

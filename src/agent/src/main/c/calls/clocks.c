@@ -30,6 +30,15 @@ static bool finish_as_clock_event(struct thread *thread, const struct call *call
     return true;
 }
 
+static OUT_OF_LINE void finish_as_call(struct thread *thread, struct call *call, enum vdso_function function) {
+    const u64 *arguments = call->arguments;
+    redirect_outputs(thread, call);
+    /* A pointer that could not be redirected is a bad one, which the kernel refuses and the vDSO would follow. */
+    finish_call(thread, call,
+                thread->has_bad_pointer ? pass_to_kernel(call)
+                                        : call_vdso(thread, function, arguments[0], arguments[1], arguments[2]));
+}
+
 void read_clock(struct thread *thread, struct call *call) {
     u64 *arguments = call->arguments;
     enum vdso_function function;
@@ -57,9 +66,5 @@ void read_clock(struct thread *thread, struct call *call) {
     default:
         function = VDSO_CLOCK_GETRES;
     }
-    redirect_outputs(thread, call);
-    /* A pointer that could not be redirected is a bad one, which the kernel refuses and the vDSO would follow. */
-    finish_call(thread, call,
-                thread->has_bad_pointer ? pass_to_kernel(call)
-                                        : call_vdso(thread, function, arguments[0], arguments[1], arguments[2]));
+    finish_as_call(thread, call, function);
 }

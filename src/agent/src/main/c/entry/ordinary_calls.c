@@ -8,7 +8,7 @@
 static ALWAYS_INLINE long call_without_token(struct thread *thread, struct call *call, bool *was_slow) {
     struct group *group = thread->group;
     u32 handovers = group->handovers;
-    bool is_quick = call->row->handling == HANDLING_MAY_BLOCK && !descriptor_blocked_before(call);
+    bool is_quick = call->row->handling != HANDLING_BLOCKS && !descriptor_blocked_before(call);
     if (call->number == __NR_sched_yield && LOAD(group->waiters)) {
         __atomic_or_fetch(&group->attention, ATTENTION_WAITER, __ATOMIC_SEQ_CST);
     }
@@ -26,6 +26,12 @@ RARE long call_in_place(struct thread *thread, const struct call *call) {
     long result = interruptible_call(call->number, call->arguments);
     end_unknown_call(thread);
     return result;
+}
+
+/* A call that cannot block may still take longer than handing the token to another process does. */
+static bool is_worth_a_handover(const struct thread *thread, const struct call *call) {
+    return UNLIKELY(LOAD(thread->group->parallel.is_on)) && local.live_threads == 1 &&
+           (call->row->string_arguments || call->number == __NR_shutdown);
 }
 
 void make_call(struct thread *thread, struct call *call) {
@@ -60,7 +66,7 @@ void make_call(struct thread *thread, struct call *call) {
         result = -EXDEV;
     } else if (UNLIKELY(thread->writes_in_place)) {
         result = call_in_place(thread, call);
-    } else if (row->handling == HANDLING_PLAIN || call->changes_mapped_file) {
+    } else if ((row->handling == HANDLING_PLAIN && !is_worth_a_handover(thread, call)) || call->changes_mapped_file) {
         result = interruptible_call(call->number, call->arguments);
     } else {
         result = call_without_token(thread, call, &was_slow);

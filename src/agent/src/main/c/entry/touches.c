@@ -54,7 +54,7 @@ void end_step(struct thread *thread, struct ucontext *context, bool is_in_progra
     }
     capture_context(thread, context);
     thread->entries++;
-    thread->last_run_end = RUN_ENDS_AT_STEP;
+    note_run_end(thread, RUN_ENDS_AT_STEP);
     LOG_WORDS(thread, EVENT_STEP, pc_of(&thread->registers));
     resume_program(thread);
 }

@@ -16,7 +16,7 @@ RARE void log_next_block(struct thread *thread) {
     }
 }
 
-__attribute__((noinline)) void log_bytes(struct thread *thread, const void *from, u64 bytes) {
+void log_bytes(struct thread *thread, const void *from, u64 bytes) {
     while (bytes && is_logging(thread)) {
         if (thread->log_cursor == thread->log_limit) {
             log_next_block(thread);

@@ -25,10 +25,10 @@ static void log_change(struct thread *thread, enum space_change change, u64 addr
 }
 
 /* The recorder adds what the mapping holds, and rewrites its code, before the program can touch it. */
-static void report_mapping(struct thread *thread, u64 address, u64 bytes, long descriptor) {
+static void report_mapping(struct thread *thread, u64 address, u64 bytes) {
     forget_writable(address, bytes);
     if (thread->mode == MODE_HOLDER) {
-        ask_recorder(thread, REQUEST_MAPPED, address, ALIGN_UP(bytes, PAGE_BYTES), (u64)descriptor);
+        ask_recorder(thread, REQUEST_MAPPED, address, ALIGN_UP(bytes, PAGE_BYTES), -1UL);
     }
 }
 
@@ -62,8 +62,10 @@ static void map(struct thread *thread, struct call *call) {
         /* The dynamic linker sets that flag, and maps nothing beyond the end of a file. */
         note_writable_file();
     }
-    if (!is_anonymous || (a[3] & MAP_TYPE) != MAP_PRIVATE) {
-        report_mapping(thread, (u64)call->result, a[1], is_anonymous ? -1 : (int)a[4]);
+    if (!is_anonymous && thread->mode == MODE_HOLDER) {
+        report_file_mapping(thread, call);
+    } else if ((a[3] & MAP_TYPE) != MAP_PRIVATE) {
+        report_mapping(thread, (u64)call->result, a[1]);
     }
     if ((a[3] & MAP_TYPE) != MAP_PRIVATE && (a[3] & MAP_TYPE) != MAP_DROPPABLE) {
         note_shared_mapping(thread, is_anonymous ? -1 : (int)a[4]);
@@ -80,7 +82,7 @@ static void remap(struct thread *thread, struct call *call) {
     log_change(thread, SPACE_MOVE, a[0], old_bytes, (u64)call->result, new_bytes, a[3] & MREMAP_DONTUNMAP);
     forget_writable((u64)call->result, new_bytes);
     if (new_bytes > old_bytes) {
-        report_mapping(thread, (u64)call->result + old_bytes, new_bytes - old_bytes, -1);
+        report_mapping(thread, (u64)call->result + old_bytes, new_bytes - old_bytes);
     }
 }
 
@@ -154,7 +156,7 @@ static void attach_segment(struct thread *thread, struct call *call) {
     struct shmid64_ds segment;
     finish_call(thread, call, pass_to_kernel(call));
     if (!is_error(call->result) && kernel(shmctl, call->arguments[0], IPC_STAT, &segment) == 0) {
-        report_mapping(thread, (u64)call->result, segment.shm_segsz, -1);
+        report_mapping(thread, (u64)call->result, segment.shm_segsz);
         note_shared_segment(thread, (u32)call->arguments[0]);
     }
 }

@@ -10,6 +10,9 @@
 void change_memory(struct thread *thread, struct call *call);
 long change_key_rights(struct thread *thread, const struct call *call);
 
+/* known_files.c. For the holder, after a successful mmap of a file. */
+void report_file_mapping(struct thread *thread, const struct call *call);
+
 /* sharing.c */
 void note_remapped_range(u64 start, u64 bytes);
 void note_shared_mapping(const struct thread *thread, int descriptor); /* -1 if it is anonymous */

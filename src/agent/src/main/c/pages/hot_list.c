@@ -1,10 +1,11 @@
 /*
  * The group's list of hot pages. Each addition must wait for all that run alone, so a range that has grown a few times
- * doubles. The list only grows, until the recorder empties it at a checkpoint.
+ * doubles. Pages that were written only once, as a cache's are when it is filled, go when the whole list is emptied.
  */
 #include "pages/pages.h"
 
-enum { SMALLEST_DOUBLED_PAGES = 4 };
+enum { SMALLEST_DOUBLED_PAGES = 4, MOST_LASTING_PAGES = 32 };
+#define LONG_LIST_LIFETIME_NS (30 * SECOND_NS)
 
 static u32 hot_count(const struct parallel *parallel) {
     return MIN(parallel->hot_count, (u32)MAX_HOT_RANGES);
@@ -59,4 +60,22 @@ RARE void make_hot(struct group *group, const struct view *view, u32 page) {
     }
     parallel->hot_count = count;
     parallel->hot_version++;
+}
+
+/* Lone runners are safe, since a write to a cold page recalls them. Every guard is outdated from here on. */
+RARE void empty_hot_list(struct group *group, u64 now_ns) {
+    group->parallel.hot_count = 0;
+    group->parallel.hot_version++;
+    group->parallel.hot_since_ns = now_ns;
+}
+
+void age_hot_list(struct group *group, u64 now_ns) {
+    const struct parallel *parallel = &group->parallel;
+    u64 pages = 0;
+    for (u32 i = 0; now_ns - parallel->hot_since_ns > LONG_LIST_LIFETIME_NS && i < hot_count(parallel); i++) {
+        pages += parallel->hot[i].end - parallel->hot[i].first;
+    }
+    if (pages > MOST_LASTING_PAGES) {
+        empty_hot_list(group, now_ns);
+    }
 }

@@ -37,6 +37,8 @@ static inline u32 page_number(const struct view *view, u64 address) {
 /* hot_list.c. For the token's holder. */
 const struct page_range *hot_range_of(const struct group *group, u32 page);
 void make_hot(struct group *group, const struct view *view, u32 page);
+void empty_hot_list(struct group *group, u64 now_ns);
+void age_hot_list(struct group *group, u64 now_ns);
 
 /* closing.c. False if the kernel has refused. */
 extern bool hot_pages_are_closed __attribute__((visibility("hidden")));
@@ -53,6 +55,10 @@ bool refresh_mirrors(void);
 bool has_stale_mirror(void);
 bool drop_mirror(u64 address);
 bool drop_mirrors(void);
+
+static inline bool is_guard_outdated(const struct group *group) {
+    return views.is_guarded && (LOAD(views.is_outdated) || views.hot_since_ns != group->parallel.hot_since_ns);
+}
 
 static inline void give_up_guard(struct group *group) {
     leave_exact(group, REASON_UNSUPPORTED);

@@ -33,6 +33,7 @@ RARE bool guard_views(struct thread *thread) {
         return false;
     }
     views.is_outdated = 0;
+    views.hot_since_ns = thread->group->parallel.hot_since_ns;
     if (ask_recorder(thread, REQUEST_VIEWS, 0, 0, 0) != ANSWER_DONE || LOAD(thread->group->state) != GROUP_EXACT) {
         views.is_refused = 1;
         return false;

@@ -3,97 +3,129 @@
  * only if the next call is far off. As a branch predictor does, this remembers for each place in the program whether it
  * was the last few times.
  *
- * The group's credit bounds what wrong guesses cost. Time spent alone earns it, and the work on pages uses it up. A
- * group without credit takes turns for a while, and for longer each time.
+ * The group's credit bounds what wrong guesses cost. Time spent alone earns it, and the work on pages uses it up. A group
+ * without credit takes turns for a while, and for longer each time. It then learns its hot pages anew.
  */
 #include "resume/resume.h"
+#include "pages/pages.h"
 
 #define SHORTEST_LONG_RUN_NS (40 * MICROSECOND_NS)
-/* A fault and a single step, which happen outside what is timed here. */
-#define TOUCH_NS (8 * MICROSECOND_NS)
 /* More than this is the scheduler's doing. */
 #define LARGEST_COST_NS MILLISECOND_NS
 #define MOST_CREDIT_NS (4 * MILLISECOND_NS)
 #define SHORTEST_REST_NS (2 * MILLISECOND_NS)
 #define LONGEST_REST_NS (4 * SECOND_NS)
-enum { RUN_PER_COST = 8, RUN_PER_CREDIT = 5, PLACE_BITS = 10, MOST_GUESSES = 128 };
+enum { RUN_PER_COST = 8, RUN_PER_CREDIT = 5, MOST_GUESSES = 128, MOST_LEANING = 2, CALLS_PER_SAMPLE = 31 };
+enum { PLACE_SETS = 512, PLACES_PER_SET = 4 };
 
-/* From -2 to 2: how often the next call was far off, against how often it was near. */
-static signed char leanings[1 << PLACE_BITS];
+static struct place {
+    u32 name;
+    int leaning; /* how often the next call was far off, against how often it was near */
+} places[PLACE_SETS][PLACES_PER_SET];
 
 /* Those since the last call. `at_ns` counts the program's own time. */
 static struct guess {
-    u32 place;
+    struct place *place;
     u64 at_ns;
 } guesses[MOST_GUESSES];
-static u32 guess_count;
-static u64 program_ns, unpaid_ns, closing_cost_ns;
+static u32 guess_count, untimed_calls, evictions;
+static struct place *untimed_place;
+static u64 program_ns, unpaid_ns, closing_cost_ns, trap_cost_ns;
 
 /* The stack pointer tells apart the callers of a library's function. */
-static u32 place_of(const struct thread *thread) {
+static struct place *place_of(const struct thread *thread) {
     u64 mixed = (pc_of(&thread->registers) ^ stack_pointer_of(&thread->registers) << 20) * 0x9e3779b97f4a7c15;
-    return (u32)(mixed >> (64 - PLACE_BITS));
+    u32 name = (u32)(mixed >> 32);
+    struct place *set = places[(u64)name * PLACE_SETS >> 32], *free = NULL;
+    for (struct place *place = set; place < set + PLACES_PER_SET; place++) {
+        if (place->name == name) {
+            return place;
+        }
+        free = place->name ? free : place;
+    }
+    free = free ?: &set[evictions++ % PLACES_PER_SET];
+    *free = (struct place){.name = name};
+    return free;
+}
+
+static void lean(struct place *place, int change) {
+    place->leaning = MAX(-MOST_LEANING, MIN(MOST_LEANING, place->leaning + change));
 }
 
 static void learn(void) {
     u64 long_run_ns = MAX((u64)SHORTEST_LONG_RUN_NS, RUN_PER_COST * closing_cost_ns);
     for (const struct guess *guess = guesses; guess < guesses + guess_count; guess++) {
-        int leaning = leanings[guess->place] + (program_ns - guess->at_ns >= long_run_ns ? 1 : -1);
-        leanings[guess->place] = (signed char)MAX(-2, MIN(2, leaning));
+        lean(guess->place, program_ns - guess->at_ns >= long_run_ns ? 1 : -1);
     }
     guess_count = 0;
+}
+
+/* One sample in which the process lost its core must not count for much. */
+static void average_in(u64 *average_ns, u64 sample_ns) {
+    *average_ns = (3 * *average_ns + MIN(sample_ns, 4 * *average_ns + 4 * MICROSECOND_NS)) / 4;
 }
 
 RARE void note_run_end(struct thread *thread, enum run_end end) {
     thread->last_run_end = end;
     if (!thread->run_began_ns) {
+        if (end == RUN_ENDS_AT_TICK && thread->mode == MODE_HOLDER && untimed_place) {
+            lean(untimed_place, 1);
+        }
         return;
     }
     u64 run_ns = monotonic_ns(thread) - thread->run_began_ns;
-    run_ns -= end == RUN_ENDS_AT_TOUCH ? MIN(run_ns, (u64)TOUCH_NS / 2) : 0;
+    thread->run_began_ns = 0;
+    if (end == RUN_ENDS_AT_STEP) {
+        /* One instruction takes no time, so this is the way out of the agent and back in. */
+        return average_in(&trap_cost_ns, run_ns);
+    }
+    run_ns -= end == RUN_ENDS_AT_TOUCH ? MIN(run_ns, trap_cost_ns) : 0;
     program_ns += run_ns;
     unpaid_ns += thread->mode == MODE_ALONE ? run_ns : 0;
-    thread->run_began_ns = 0;
     if (end != RUN_ENDS_AT_TOUCH) {
         learn();
     }
 }
 
-static bool has_credit(struct parallel *parallel, u64 now_ns) {
+/* Reading the clock twice would be a large part of a short run, so most of those go untimed. */
+bool is_surely_short_run(const struct thread *thread) {
+    untimed_place = place_of(thread);
+    return untimed_place->leaning == -MOST_LEANING && ++untimed_calls % CALLS_PER_SAMPLE;
+}
+
+static bool has_credit(struct group *group, u64 now_ns) {
+    struct parallel *parallel = &group->parallel;
     parallel->credit_ns += (s64)(unpaid_ns / RUN_PER_CREDIT);
     unpaid_ns = 0;
-    if (parallel->credit_ns >= MOST_CREDIT_NS) {
+    if (parallel->credit_ns >= MOST_CREDIT_NS || !parallel->runs) {
         parallel->credit_ns = MOST_CREDIT_NS;
-        parallel->rest_ns = 0;
+        parallel->rest_ns /= 2;
     } else if (parallel->credit_ns < 0) {
         parallel->rest_ns = MIN(MAX(2 * parallel->rest_ns, (u64)SHORTEST_REST_NS), (u64)LONGEST_REST_NS);
         parallel->rest_until_ns = now_ns + parallel->rest_ns;
         parallel->credit_ns = MOST_CREDIT_NS / 2;
-    } else if (!parallel->runs) {
-        parallel->credit_ns = MOST_CREDIT_NS;
+        empty_hot_list(group, now_ns);
     }
     return now_ns >= parallel->rest_until_ns;
 }
 
-/* A touch is seen only if those before it were stepped over, so one that is not yet known gets the benefit of the
- * doubt.
- */
+/* A touch is seen only if those before it were stepped over, so a new one gets the benefit of the doubt. */
 RARE bool expects_long_run(struct thread *thread, enum run_end last, u64 now_ns) {
-    u32 place = place_of(thread);
-    bool is_guess = last == RUN_ENDS_AT_CALL || last == RUN_ENDS_AT_TOUCH;
-    if (is_guess && guess_count < MOST_GUESSES) {
+    struct place *place = last == RUN_ENDS_AT_CALL || last == RUN_ENDS_AT_TOUCH ? place_of(thread) : NULL;
+    if (place && guess_count < MOST_GUESSES) {
         guesses[guess_count++] = (struct guess){place, program_ns};
     }
-    return has_credit(&thread->group->parallel, now_ns) && (!is_guess || leanings[place] >= (last == RUN_ENDS_AT_CALL));
+    return has_credit(thread->group, now_ns) && (!place || place->leaning >= (last == RUN_ENDS_AT_CALL));
 }
 
 /* Opening the pages again will take as long as closing them did. */
 RARE void pay_for_pages(struct thread *thread, enum run_end last, u64 began_ns, u64 now_ns) {
-    u64 cost_ns = MIN(2 * (now_ns - began_ns), (u64)LARGEST_COST_NS);
-    if (last == RUN_ENDS_AT_TOUCH) {
-        cost_ns += TOUCH_NS;
-    } else if (last != RUN_ENDS_AT_STEP) {
-        closing_cost_ns = (3 * closing_cost_ns + MIN(cost_ns, 4 * closing_cost_ns + TOUCH_NS)) / 4;
+    u64 cost_ns = MIN(now_ns - began_ns, (u64)LARGEST_COST_NS);
+    if (last == RUN_ENDS_AT_TOUCH || last == RUN_ENDS_AT_STEP) {
+        cost_ns += trap_cost_ns;
+    } else {
+        cost_ns *= 2;
+        average_in(&closing_cost_ns, cost_ns);
     }
     thread->group->parallel.credit_ns -= (s64)cost_ns;
     charge_delay(thread->group, cost_ns, now_ns);

@@ -25,6 +25,7 @@ static bool is_wanted(struct thread *thread, u64 now_ns) {
 
 /* The agent reads the program's stack as a thread comes in, and a program that steps itself has the flag in use. */
 static bool may_go_alone(struct thread *thread) {
+    heed_lone_runners(thread);
     return !LOAD(thread->group->parallel.recalls) && !is_single_stepped(&thread->registers) && guard_views(thread) &&
            !view_at(stack_pointer_of(&thread->registers)) && !holds_robust_lock();
 }
@@ -43,7 +44,7 @@ static bool prepare_pages(struct thread *thread, const struct touch *touch, bool
     return true;
 }
 
-RARE void plan_next_run(struct thread *thread) {
+OUT_OF_LINE void plan_next_run(struct thread *thread) {
     struct group *group = thread->group;
     enum run_end last = thread->last_run_end;
     thread->last_run_end = RUN_ENDS_AT_CALL;
@@ -53,11 +54,17 @@ RARE void plan_next_run(struct thread *thread) {
         SWAP_IF(group->parallel.is_on, 1, 0);
         return lift_guard();
     }
+    if (UNLIKELY(is_guard_outdated(group))) {
+        heed_lone_runners(thread);
+    }
+    if (last == RUN_ENDS_AT_CALL && group->parallel.is_on && is_surely_short_run(thread)) {
+        return stop_keeping_pages_closed(group);
+    }
     u64 now_ns = monotonic_ns(thread);
     if (!is_wanted(thread, now_ns)) {
         return lift_guard();
     }
-    heed_lone_runners(thread);
+    age_hot_list(group, now_ns);
     if (last == RUN_ENDS_AT_TICK) {
         /* A mirror that is no longer read would only cause more preemptions. */
         stop_keeping_pages_closed(group);

@@ -33,7 +33,7 @@ RARE void open_shared_memory(struct thread *thread) {
 
 /* For a new holder, before it or the agent touches the program's memory. */
 RARE void heed_lone_runners(struct thread *thread) {
-    if (views.is_guarded && LOAD(views.is_outdated)) {
+    if (is_guard_outdated(thread->group)) {
         lift_guard();
     }
     if (LOAD(thread->group->parallel.lone_runners) && !guard_views(thread)) {

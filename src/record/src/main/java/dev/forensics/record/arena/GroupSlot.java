@@ -119,6 +119,7 @@ public final class GroupSlot {
         words.setInt(Abi.GROUP_AT_SLICES, 0);
         words.setLong(Abi.GROUP_AT_CHARGED_UNTIL_NS, System.nanoTime());
         words.setLong(Abi.GROUP_AT_DEBT_NS, 0);
+        words.addInt(Abi.GROUP_AT_STARTS, 1);
         parallel().startAfresh();
         words.clear(Abi.GROUP_AT_CLOCKS, Abi.GROUP_AT_CLOCKS + Abi.CLOCK_SLOTS * Long.BYTES);
     }

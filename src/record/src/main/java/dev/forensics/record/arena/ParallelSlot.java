@@ -29,22 +29,6 @@ public final class ParallelSlot {
         return words.getLong(Abi.PARALLEL_AT_LONE_TICKS);
     }
 
-    public long hotPages() {
-        long pages = 0;
-        int ranges = Math.min(words.getInt(Abi.PARALLEL_AT_HOT_COUNT), Abi.MAX_HOT_RANGES);
-        for (int range = 0; range < ranges; range++) {
-            int at = Abi.PARALLEL_AT_HOT + range * Abi.PAGE_RANGE_SIZE;
-            pages += Integer.toUnsignedLong(words.getInt(at + Integer.BYTES) - words.getInt(at));
-        }
-        return pages;
-    }
-
-    /** For a group at rest, whose members must all lift their guards before they run on. */
-    public void forgetHotPages() {
-        words.setInt(Abi.PARALLEL_AT_HOT_COUNT, 0);
-        words.addInt(Abi.PARALLEL_AT_HOT_VERSION, 1);
-    }
-
     /** For a group at rest. A process may have been killed while it counted here. */
     void startAfresh() {
         words.setInt(Abi.PARALLEL_AT_LONE_RUNNERS, 0);

@@ -1,5 +1,6 @@
 package dev.forensics.record.change;
 
+import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
@@ -103,6 +104,17 @@ public final class MappingChanges {
         }
         if (entry.isExecutable()) {
             CodeChanges.forHolder(process, request, patcher -> CodeChanges.setTraps(service, process, patcher, entry));
+        } else if (!entry.isWritable() && entry.length() == request.second() && file.get().isSettled()) {
+            offerForNextTime(process, request, mapping);
+        }
+    }
+
+    /** The agent may log this event itself when it maps the unchanged file again (see known_files.c). */
+    private static void offerForNextTime(RecordedProcess process, Request request, Mapping mapping) {
+        byte[] event = EventCodec.encodeAfterAddress(new Event.Mapped(mapping, false));
+        if (event.length <= Abi.MAX_KNOWN_MAPPING_BYTES) {
+            process.memory.write(AgentMemory.LOCAL + Abi.LOCAL_AT_KNOWN_MAPPING, event);
+            process.mailbox.answer(request, Abi.ANSWER_DONE, event.length);
         }
     }
 

@@ -18,16 +18,11 @@ public final class LoneRuns {
     private static final long MOST_HELD_BYTES = 4 << 20;
     /** Each hot range adds two, of the 65,530 that a process may have by default. */
     private static final int MOST_MAPPINGS = 32_000;
-    /** Pages that were written once, as a cache's are at its start, would otherwise stay hot for ever. */
-    private static final int MOST_LASTING_HOT_PAGES = 64;
-
-    private static final long HOT_PAGES_LIFETIME_NS = 60_000_000_000L;
 
     private final RecordedService service;
     private final RecordedGroup group;
     private final ParallelSlot slot;
     private Counts counted;
-    private long hotSinceNs = System.nanoTime();
     private boolean isRecalling;
 
     /** The ticks are those of the members' time in user code. */
@@ -84,18 +79,6 @@ public final class LoneRuns {
                 .toList();
         if (!shared.equals(member.views.read())) {
             member.views.markOutdated();
-        }
-    }
-
-    /** For a group at rest. */
-    void startAfresh(long nowNs) {
-        isRecalling = false;
-        if (slot.hotPages() <= MOST_LASTING_HOT_PAGES) {
-            hotSinceNs = nowNs;
-        } else if (nowNs - hotSinceNs > HOT_PAGES_LIFETIME_NS) {
-            group.members.forEach(member -> member.views.markOutdated());
-            slot.forgetHotPages();
-            hotSinceNs = nowNs;
         }
     }
 

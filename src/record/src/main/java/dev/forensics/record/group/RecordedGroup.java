@@ -297,7 +297,6 @@ public final class RecordedGroup {
             service.recountBudgetedBlocks();
         }
         slices.restart();
-        loneRuns.startAfresh(System.nanoTime());
         slot.startAfresh(service.journal.segment());
     }
 

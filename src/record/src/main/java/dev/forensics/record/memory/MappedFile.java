@@ -103,6 +103,11 @@ public final class MappedFile implements AutoCloseable {
         return isWritableByService;
     }
 
+    /** Whether any change since its last copy would show in its time of modification. */
+    public boolean isSettled() {
+        return !wasFresh && !isWritableByService;
+    }
+
     void forgetCopies() {
         copies.clear();
     }

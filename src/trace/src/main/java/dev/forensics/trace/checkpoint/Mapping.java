@@ -54,7 +54,11 @@ public record Mapping(long start, long end, int protection, Kind kind, long back
     }
 
     public void encode(Encoder out) {
-        out.pagesAfter(0, start).pagesAfter(start, end).varint(protection).varint(Encoder.positionOf(kind));
+        encodeAfterStart(out.pagesAfter(0, start));
+    }
+
+    public void encodeAfterStart(Encoder out) {
+        out.pagesAfter(start, end).varint(protection).varint(Encoder.positionOf(kind));
         out.varint(backing).pagesAfter(0, offset).string(name);
     }
 

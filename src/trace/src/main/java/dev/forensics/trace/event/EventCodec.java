@@ -119,6 +119,13 @@ public final class EventCodec {
         return frame(EventTag.MAP, out.flag(mapped.clears()));
     }
 
+    /** The part of the payload that is the same wherever the mapping lies. */
+    public static byte[] encodeAfterAddress(Event.Mapped mapped) {
+        Encoder out = new Encoder();
+        mapped.mapping().encodeAfterStart(out);
+        return out.flag(mapped.clears()).toBytes();
+    }
+
     public static byte[] encode(Event.ProcessEnd end) {
         return frame(
                 EventTag.PROCESS_END,

@@ -24,8 +24,8 @@ public final class EventTag {
     public static final int ADDRESS_SPACE = 40;
     public static final int TOUCH = 41;
     public static final int STEP = 42;
-    /** The recorder writes the rest itself. */
     public static final int MAP = 48;
+    /** The recorder writes the rest itself. */
 
     public static final int PATCH = 49;
     public static final int PREEMPT = 50;
