@@ -67,7 +67,8 @@ static void log_known_mapping(struct thread *thread, u64 address, const struct k
 RARE void report_file_mapping(struct thread *thread, const struct call *call) {
     const u64 *a = call->arguments, address = (u64)call->result;
     struct mapping_key key;
-    struct known_file *file = find_key(thread, a, &key) ? &known_files[(key.inode + a[5] / PAGE_BYTES) % KNOWN_FILES] : NULL;
+    struct known_file *file =
+        find_key(thread, a, &key) ? &known_files[(key.inode + a[5] / PAGE_BYTES) % KNOWN_FILES] : NULL;
     if (file && file->event_bytes && is_same(&file->key, &key)) {
         return log_known_mapping(thread, address, file);
     }

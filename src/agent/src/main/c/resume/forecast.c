@@ -3,8 +3,8 @@
  * only if the next call is far off. As a branch predictor does, this remembers for each place in the program whether it
  * was the last few times.
  *
- * The group's credit bounds what wrong guesses cost. Time spent alone earns it, and the work on pages uses it up. A group
- * without credit takes turns for a while, and for longer each time. It then learns its hot pages anew.
+ * The group's credit bounds what wrong guesses cost. Time spent alone earns it, and the work on pages uses it up. A
+ * group without credit takes turns for a while, and for longer each time. It then learns its hot pages anew.
  */
 #include "resume/resume.h"
 #include "pages/pages.h"
@@ -109,13 +109,17 @@ static bool has_credit(struct group *group, u64 now_ns) {
     return now_ns >= parallel->rest_until_ns;
 }
 
-/* A touch is seen only if those before it were stepped over, so a new one gets the benefit of the doubt. */
+/* After a long wait, runs are long. And a touch is seen only if those before it were stepped over. */
+static bool gets_benefit_of_doubt(const struct thread *thread, enum run_end last) {
+    return last == RUN_ENDS_AT_TOUCH || thread->token_delay.ended_ns > thread->token_delay.began_ns + MILLISECOND_NS;
+}
+
 RARE bool expects_long_run(struct thread *thread, enum run_end last, u64 now_ns) {
     struct place *place = last == RUN_ENDS_AT_CALL || last == RUN_ENDS_AT_TOUCH ? place_of(thread) : NULL;
     if (place && guess_count < MOST_GUESSES) {
         guesses[guess_count++] = (struct guess){place, program_ns};
     }
-    return has_credit(thread->group, now_ns) && (!place || place->leaning >= (last == RUN_ENDS_AT_CALL));
+    return has_credit(thread->group, now_ns) && (!place || place->leaning >= !gets_benefit_of_doubt(thread, last));
 }
 
 /* Opening the pages again will take as long as closing them did. */

@@ -90,6 +90,7 @@ void on_tick(struct thread *thread) {
         leave_exact(thread->group, REASON_UNSUPPORTED);
     }
     if (!is_recording(thread)) {
+        note_run_end(thread, RUN_ENDS_AT_TICK);
         resume_program(thread);
     }
     if (thread->is_preempt_prepared) {

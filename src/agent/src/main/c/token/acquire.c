@@ -141,6 +141,12 @@ static RARE bool spin_for_token(struct thread *thread, struct group *group) {
     return false;
 }
 
+static bool has_rival_process(const struct thread *thread) {
+    u64 last_thread = thread->group->last_thread;
+    return (last_thread && (last_thread ^ thread->identity) >> 32) ||
+           (local.live_threads == 1 && LOAD(thread->group->waiters));
+}
+
 static RARE void wait_to_run(struct thread *thread, struct group *group, bool gives_way) {
     begin_waiting_for_token(thread, monotonic_ns(thread));
     bool has_token = !gives_way && spin_for_token(thread, group);
@@ -150,9 +156,7 @@ static RARE void wait_to_run(struct thread *thread, struct group *group, bool gi
         wait_for_token(thread, gives_way);
         now_ns = monotonic_ns(thread);
     }
-    u64 last_thread = thread->group->last_thread;
-    thread->had_company |= now_ns - thread->token_delay.began_ns > TELLING_WAIT_NS && last_thread &&
-                           (last_thread ^ thread->identity) >> 32;
+    thread->had_company |= now_ns - thread->token_delay.began_ns > TELLING_WAIT_NS && has_rival_process(thread);
     end_waiting(thread, now_ns);
 }
 

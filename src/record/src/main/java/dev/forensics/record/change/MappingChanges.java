@@ -104,7 +104,9 @@ public final class MappingChanges {
         }
         if (entry.isExecutable()) {
             CodeChanges.forHolder(process, request, patcher -> CodeChanges.setTraps(service, process, patcher, entry));
-        } else if (!entry.isWritable() && entry.length() == request.second() && file.get().isSettled()) {
+        } else if (!entry.isWritable()
+                && entry.length() == request.second()
+                && file.get().isSettled()) {
             offerForNextTime(process, request, mapping);
         }
     }

@@ -88,6 +88,7 @@ final class ObservedDrain {
                         movedBytes += bytes;
                         service.counters.eventBytes += bytes;
                         service.ledger.observedEvents += records;
+                        member.observedEvents += records;
                     }
                 });
     }

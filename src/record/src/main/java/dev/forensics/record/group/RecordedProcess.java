@@ -98,6 +98,9 @@ public final class RecordedProcess implements AutoCloseable {
     /** As far as they have been counted. */
     long lostEvents;
 
+    /** Since {@link Contention} last looked. */
+    long observedEvents;
+
     private long cpuTimeNs;
 
     /** Whether its code may hold instructions that are not yet trapped. */

@@ -12,9 +12,13 @@ class ContentionTest {
     private long nowNs;
 
     private void add(int samples, int runningThreads, double cores) {
+        add(samples, new Contention.Look(runningThreads, Math.min(runningThreads, 1), (long) (cores * SPACING_NS), 0));
+    }
+
+    private void add(int samples, Contention.Look look) {
         for (int sample = 0; sample < samples; sample++) {
             nowNs += SPACING_NS;
-            contention.add(nowNs, runningThreads, (long) (cores * SPACING_NS));
+            contention.add(nowNs, look);
         }
     }
 
@@ -38,6 +42,16 @@ class ContentionTest {
         add(100, 1, 1.4);
         assertThat(contention.hasStayedWithin(SHARE)).isFalse();
         assertThat(contention.hasStayedWithin(Double.POSITIVE_INFINITY)).isTrue();
+    }
+
+    @Test
+    void busyProcessesMayBeExactIfEachHasOneThreadAndFewCalls() {
+        add(100, new Contention.Look(2, 2, 2 * SPACING_NS, 20));
+        assertThat(contention.hasStayedWithin(SHARE)).isTrue();
+        add(100, new Contention.Look(2, 2, 2 * SPACING_NS, 2000));
+        assertThat(contention.exceeds(SHARE)).isTrue();
+        add(100, new Contention.Look(3, 2, 3 * SPACING_NS, 20));
+        assertThat(contention.exceeds(SHARE)).isTrue();
     }
 
     @Test

@@ -26,8 +26,8 @@ public final class EventTag {
     public static final int STEP = 42;
     public static final int MAP = 48;
     /** The recorder writes the rest itself. */
-
     public static final int PATCH = 49;
+
     public static final int PREEMPT = 50;
 
     private EventTag() {}
