@@ -22,6 +22,7 @@ enum row_flag {
     ROW_RETURNS_SOCKET = 16,
     ROW_HAS_MASK = 32,
     ROW_HAS_INDIRECT_MASK = 64,
+    ROW_TAKES_LONG = 128,
 };
 
 enum shape {

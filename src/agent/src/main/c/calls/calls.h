@@ -13,6 +13,7 @@ struct call {
     const struct call_row *row;
     u64 arguments[6];
     long result;
+    bool keeps_token; /* it cannot block, so the kernel may write in place */
     bool changes_mapped_file;
     bool may_write_remote_memory;
     u8 stream; /* 1 or 2 if it writes to the service's stdout or stderr */

@@ -285,8 +285,7 @@ void redirect_outputs(struct thread *thread, struct call *call) {
         if (output->shape == SHAPE_LENGTH_POINTER) {
             redirect_with_length(thread, pointer, count);
         } else if (*pointer && *pointer == call_argument(&thread->registers, output->argument)) {
-            bool is_plain = call->row->handling == HANDLING_PLAIN;
-            bool may_be_read_only = is_plain && output->flags & OUTPUT_IF_WRITABLE;
+            bool may_be_read_only = call->keeps_token && output->flags & OUTPUT_IF_WRITABLE;
             struct piece *piece =
                 may_be_read_only ? add_writable_part(thread, *pointer,
                                                      output->shape == SHAPE_BITS ? bit_set_bytes(*count) : output->size)
@@ -298,7 +297,7 @@ void redirect_outputs(struct thread *thread, struct call *call) {
                 /* With WNOHANG and no child to report, nothing is written. */
                 piece->needed_result = call->number == __NR_wait4;
                 /* A call that keeps the token can write in place, and may read more of a structure than it writes. */
-                if (is_plain && !may_be_read_only) {
+                if (call->keeps_token && !may_be_read_only) {
                     *pointer = piece->address;
                     piece->copy = NULL;
                 }

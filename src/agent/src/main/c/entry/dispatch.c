@@ -51,7 +51,7 @@ static ALWAYS_INLINE void begin_call(struct thread *thread, struct call *call) {
     call->arguments[3] = call_argument(registers, 3);
     call->arguments[4] = call_argument(registers, 4);
     call->arguments[5] = call_argument(registers, 5);
-    call->changes_mapped_file = call->may_write_remote_memory = call->reads_clock = false;
+    call->keeps_token = call->changes_mapped_file = call->may_write_remote_memory = call->reads_clock = false;
     call->stream = 0;
     call->row = find_row(call);
     thread->vectors = VECTORS_IN_CPU;

@@ -2,6 +2,7 @@
 #include "entry/entry.h"
 #include "calls/calls.h"
 #include "memory/memory.h"
+#include "pages/pages.h"
 #include "signals/signals.h"
 #include "token/token.h"
 
@@ -28,10 +29,18 @@ RARE long call_in_place(struct thread *thread, const struct call *call) {
     return result;
 }
 
-/* A call that cannot block may still take longer than handing the token to another process does. */
-static bool is_worth_a_handover(const struct thread *thread, const struct call *call) {
-    return UNLIKELY(LOAD(thread->group->parallel.is_on)) && local.live_threads == 1 &&
-           (call->row->string_arguments || call->number == __NR_shutdown);
+static bool is_worth_a_handover(const struct thread *thread, const struct call_row *row) {
+    return row->flags & ROW_TAKES_LONG && UNLIKELY(LOAD(thread->group->parallel.is_on)) && local.live_threads == 1;
+}
+
+/* The kernel does not fault to the agent's handler. */
+static RARE void let_kernel_write(struct thread *thread) {
+    for (const struct piece *piece = thread->pieces; piece < thread->pieces + thread->piece_count; piece++) {
+        bool is_in_place = !piece->copy || (u64)piece->copy == piece->address;
+        if (is_in_place && piece->capacity && (piece->vector_count || overlaps_view(piece->address, piece->capacity))) {
+            return open_shared_memory(thread);
+        }
+    }
 }
 
 void make_call(struct thread *thread, struct call *call) {
@@ -53,10 +62,14 @@ void make_call(struct thread *thread, struct call *call) {
     if (UNLIKELY(call->changes_mapped_file)) {
         await_lone_runners(thread);
     }
+    call->keeps_token = row->handling == HANDLING_PLAIN && !is_worth_a_handover(thread, row);
     bool is_redirected = !settings.only_observes;
     u32 name_room = is_redirected ? 0 : room_for_name(call);
     if (is_redirected && row->outputs[0].shape != SHAPE_NONE) {
         redirect_outputs(thread, call);
+        if (UNLIKELY(views.is_guarded)) {
+            let_kernel_write(thread);
+        }
     }
     bool has_mask = row->flags & (ROW_HAS_MASK | ROW_HAS_INDIRECT_MASK) && prepare_temporary_mask(call, &mask);
     if (has_mask && has_deferred_signal(thread, mask.asked)) {
@@ -66,7 +79,7 @@ void make_call(struct thread *thread, struct call *call) {
         result = -EXDEV;
     } else if (UNLIKELY(thread->writes_in_place)) {
         result = call_in_place(thread, call);
-    } else if ((row->handling == HANDLING_PLAIN && !is_worth_a_handover(thread, call)) || call->changes_mapped_file) {
+    } else if (call->keeps_token || call->changes_mapped_file) {
         result = interruptible_call(call->number, call->arguments);
     } else {
         result = call_without_token(thread, call, &was_slow);

@@ -50,15 +50,19 @@ final class AttributeCalls {
 
     static List<Row> rows() {
         return List.of(
-                plain(STAT, "stat(path, out status)").fixed("status", Layout.STAT),
-                plain(LSTAT, "lstat(path, out status)").fixed("status", Layout.STAT),
+                plain(STAT, "stat(path, out status)").flag(RowFlag.TAKES_LONG).fixed("status", Layout.STAT),
+                plain(LSTAT, "lstat(path, out status)").flag(RowFlag.TAKES_LONG).fixed("status", Layout.STAT),
                 plain(FSTAT, "fstat(fd, out status)").fixed("status", Layout.STAT),
-                plain(NEWFSTATAT, "newfstatat(dirfd, path, out status, flags)").fixed("status", Layout.STAT),
+                plain(NEWFSTATAT, "newfstatat(dirfd, path, out status, flags)")
+                        .flag(RowFlag.TAKES_LONG)
+                        .fixed("status", Layout.STAT),
                 plain(STATX, "statx(dirfd, path, flags, flags mask, out status)")
+                        .flag(RowFlag.TAKES_LONG)
                         .fixed("status", Layout.STATX),
-                plain(ACCESS, "access(path, flags access)"),
-                plain(FACCESSAT, "faccessat(dirfd, path, flags access)"),
-                plain(FACCESSAT2, "faccessat2(dirfd, path, flags access, flags)"),
+                plain(ACCESS, "access(path, flags access)").flag(RowFlag.TAKES_LONG),
+                plain(FACCESSAT, "faccessat(dirfd, path, flags access)").flag(RowFlag.TAKES_LONG),
+                plain(FACCESSAT2, "faccessat2(dirfd, path, flags access, flags)")
+                        .flag(RowFlag.TAKES_LONG),
                 plain(UMASK, "umask(mode)"),
                 plain(CHMOD, "chmod(path, mode)"),
                 plain(FCHMOD, "fchmod(fd, mode)"),

@@ -36,7 +36,7 @@ final class PathCalls {
     static List<Row> rows() {
         return List.of(
                 plain(GETCWD, "getcwd(out buffer, size)").result("buffer", "size"),
-                plain(CHDIR, "chdir(path)"),
+                plain(CHDIR, "chdir(path)").flag(RowFlag.TAKES_LONG),
                 plain(FCHDIR, "fchdir(fd)"),
                 plain(GETDENTS, "getdents(fd, out entries, uint size)").result("entries", "size"),
                 plain(GETDENTS64, "getdents64(fd, out entries, uint size)").result("entries", "size"),
@@ -52,9 +52,9 @@ final class PathCalls {
                 plain(READLINK, "readlink(path, out buffer, int size)").result("buffer", "size"),
                 plain(READLINKAT, "readlinkat(dirfd, path, out buffer, int size)")
                         .result("buffer", "size"),
-                plain(UNLINK, "unlink(path)"),
-                plain(UNLINKAT, "unlinkat(dirfd, path, flags)"),
-                plain(RENAME, "rename(path old, path new)"),
+                plain(UNLINK, "unlink(path)").flag(RowFlag.TAKES_LONG),
+                plain(UNLINKAT, "unlinkat(dirfd, path, flags)").flag(RowFlag.TAKES_LONG),
+                plain(RENAME, "rename(path old, path new)").flag(RowFlag.TAKES_LONG),
                 plain(RENAMEAT, "renameat(dirfd old_dirfd, path old, dirfd new_dirfd, path new)"),
                 plain(RENAMEAT2, "renameat2(dirfd old_dirfd, path old, dirfd new_dirfd, path new, flags)"),
                 // Waits for the holder of a lease, as open does.

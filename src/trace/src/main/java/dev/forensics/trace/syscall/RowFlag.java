@@ -15,7 +15,9 @@ public enum RowFlag {
     /** The mask argument points to a signal mask that holds during the call. */
     HAS_MASK(32),
     /** The mask argument points to the address and size of such a mask. */
-    HAS_INDIRECT_MASK(64);
+    HAS_INDIRECT_MASK(64),
+    /** It does not block, but a busy pool gains by handing the token over. The kernel reads none of its outputs. */
+    TAKES_LONG(128);
 
     private final int code;
 

@@ -42,7 +42,7 @@ final class SocketCalls {
                 mayBlock(ACCEPT4, "accept4(fd, out address, out length, flags)")
                         .lengthPointer("address", "length")
                         .flag(RowFlag.RETURNS_SOCKET),
-                plain(SHUTDOWN, "shutdown(fd, int how)"),
+                plain(SHUTDOWN, "shutdown(fd, int how)").flag(RowFlag.TAKES_LONG),
                 plain(GETSOCKNAME, "getsockname(fd, out address, out length)").lengthPointer("address", "length"),
                 plain(GETPEERNAME, "getpeername(fd, out address, out length)").lengthPointer("address", "length"),
                 mayBlock(RECVFROM, "recvfrom(fd, out buffer, size count, flags, out address, out length)")
