@@ -11,7 +11,8 @@ enum { MAX_VIEWS = 512, MAX_HOT_RANGES = 24 };
 struct view {
     u64 start, bytes;
     u32 first_page;
-    u32 protection;
+    u16 protection;
+    u16 is_whole; /* its pieces would never join again, so its pages are all hot or all cold, and get no mirror */
 };
 
 /* In private memory. The recorder writes the list when it is asked, and it holds while the process is guarded. */

@@ -234,8 +234,9 @@ struct thread {
     bool is_preempt_prepared;
     u8 failed_spins, spins_to_skip;
     bool is_in_special_call;
-    bool had_company; /* another process had work while this one ran or waited */
-    bool is_stepping; /* over the instruction of `touch` */
+    bool is_rejoining; /* after a lone run, with its pages still closed */
+    bool had_company;  /* another process had work while this one ran or waited */
+    bool is_stepping;  /* over the instruction of `touch` */
     u8 last_run_end;
     u64 run_began_ns; /* zero unless its group's runs are being timed */
     struct touch touch;

@@ -1,6 +1,7 @@
 /* A call's event: its result, what it wrote, and checksums of what it sent. */
 #include "calls/ranges.h"
 #include "log/log.h"
+#include "token/token.h"
 
 static void log_effect(struct thread *thread, enum effect kind, u8 source, u64 address, u64 bytes) {
     log_byte(thread, kind | source);
@@ -61,6 +62,7 @@ bool log_call(struct thread *thread, const struct call *call) {
     log_byte(thread, EFFECT_END);
     bool is_logged = log_commit_numbered(thread);
     if (total > MAX_INLINE_BYTES) {
+        expect_large_event(thread, total);
         visit_written(thread, log_large_write, NULL);
     }
     return is_logged;

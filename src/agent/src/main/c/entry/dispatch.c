@@ -34,7 +34,7 @@ static RARE void end_run_at_call(struct thread *thread) {
 
 /* A clock read needs neither, so one between two lone runs is cheap. */
 static RARE void show_pages_to_kernel(struct thread *thread, const struct call *call) {
-    if (call->row->handling == HANDLING_FALLBACK || (thread->is_in_special_call && needs_guard_lifted(call))) {
+    if (call->row->handling == HANDLING_FALLBACK || needs_guard_lifted(call)) {
         open_shared_memory(thread);
     } else {
         stop_keeping_pages_closed(thread->group);

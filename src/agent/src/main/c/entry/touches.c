@@ -4,6 +4,7 @@
 #include "pages/pages.h"
 #include "resume/resume.h"
 #include "token/token.h"
+#include <linux/futex.h>
 
 bool is_guard_fault(const siginfo_t *info, const struct ucontext *context) {
     const struct view *view =
@@ -24,14 +25,12 @@ void let_access_through(struct thread *thread, u64 address) {
     if (is_closed(address)) {
         return stop_keeping_pages_closed(group);
     }
-    u32 page = page_number(view, address);
-    if (!hot_range_of(group, page)) {
+    struct page_range range = pages_around(view, address);
+    if (!widen_to_hot_range(group, &range)) {
         await_lone_runners(thread);
-        make_hot(group, view, page);
+        make_hot(group, view, range);
+        widen_to_hot_range(group, &range);
     }
-    /* Whatever the list says by now, this page must open. */
-    const struct page_range *hot = hot_range_of(group, page);
-    struct page_range range = {MIN(hot ? hot->first : page, page), MAX(hot ? hot->end : 0, page + 1)};
     if (!open_hot_pages() || !open_hot_range(view, range)) {
         give_up_guard(group);
     }
@@ -68,7 +67,7 @@ static bool has_argument_in_view(const struct call *call) {
     return false;
 }
 
-/* The kernel gets the program's own pointers in a special call, and some of those calls are about mappings. */
+/* The kernel gets the program's own pointers in a special call. Others are about mappings, or want a writable one. */
 bool needs_guard_lifted(const struct call *call) {
     const u64 *a = call->arguments;
     switch (call->number) {
@@ -94,7 +93,12 @@ bool needs_guard_lifted(const struct call *call) {
     case __NR_io_setup:
     case __NR_io_uring_setup:
         return true;
+    case __NR_futex:
+        if ((a[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_REQUEUE_PI || (a[1] & FUTEX_CMD_MASK) == FUTEX_CMP_REQUEUE_PI) {
+            return has_argument_in_view(call);
+        }
+        __attribute__((fallthrough));
     default:
-        return has_argument_in_view(call);
+        return call->row->handling == HANDLING_SPECIAL && has_argument_in_view(call);
     }
 }

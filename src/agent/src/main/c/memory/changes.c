@@ -3,6 +3,7 @@
 #include "calls/calls.h"
 #include "log/log.h"
 #include "requests/requests.h"
+#include "token/token.h"
 #include <linux/mman.h>
 #include <linux/shm.h>
 
@@ -28,6 +29,7 @@ static void log_change(struct thread *thread, enum space_change change, u64 addr
 static void report_mapping(struct thread *thread, u64 address, u64 bytes) {
     forget_writable(address, bytes);
     if (thread->mode == MODE_HOLDER) {
+        expect_large_event(thread, bytes);
         ask_recorder(thread, REQUEST_MAPPED, address, ALIGN_UP(bytes, PAGE_BYTES), -1UL);
     }
 }

@@ -5,6 +5,7 @@
 #include "memory/memory.h"
 #include "log/log.h"
 #include "requests/requests.h"
+#include "token/token.h"
 #include <asm/stat.h>
 #include <linux/fcntl.h>
 
@@ -72,6 +73,7 @@ RARE void report_file_mapping(struct thread *thread, const struct call *call) {
     if (file && file->event_bytes && is_same(&file->key, &key)) {
         return log_known_mapping(thread, address, file);
     }
+    expect_large_event(thread, a[1]);
     enum answer answer = ask_recorder(thread, REQUEST_MAPPED, address, ALIGN_UP(a[1], PAGE_BYTES), (u64)(int)a[4]);
     if (file && answer == ANSWER_DONE && thread->answer_value - 1 < MAX_KNOWN_MAPPING_BYTES) {
         file->key = key;

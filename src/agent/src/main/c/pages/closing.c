@@ -13,17 +13,20 @@ bool hot_pages_are_closed;
 static struct span spans[MAX_SPANS];
 static u32 span_count, spans_version;
 static bool has_spans;
-static u64 stepped_page;
+static struct span stepped;
 
 static struct span span_of(const struct view *view, struct page_range range) {
     u32 first = MAX(range.first, view->first_page), end = MIN(range.end, page_number(view, view->start + view->bytes));
+    if (view->is_whole && first < end) {
+        return (struct span){view->start, view->start + view->bytes, view->protection};
+    }
     return (struct span){view->start + (u64)(first - view->first_page) * PAGE_BYTES,
                          view->start + (u64)(MAX(first, end) - view->first_page) * PAGE_BYTES, view->protection};
 }
 
 static bool add_span(struct span span) {
     struct span *last = span_count ? &spans[span_count - 1] : NULL;
-    if (span.start == span.end || !span.protection) {
+    if (span.start == span.end || !span.protection || (last && last->end >= span.end)) {
         return true;
     }
     if (last && last->end == span.start && last->protection == span.protection) {
@@ -60,7 +63,7 @@ static bool protect_spans(bool opens) {
 RARE bool open_hot_pages(void) {
     bool were_closed = hot_pages_are_closed;
     hot_pages_are_closed = false;
-    stepped_page = 0;
+    stepped.end = 0;
     return !were_closed || (drop_mirrors() && protect_spans(true));
 }
 
@@ -74,9 +77,9 @@ RARE bool close_hot_pages(const struct group *group) {
         hot_pages_are_closed = true;
         return protect_spans(false);
     }
-    u64 page = stepped_page;
-    stepped_page = 0;
-    return (!page || protect_pages(page, PAGE_BYTES, PROT_NONE)) && refresh_mirrors();
+    struct span opened = stepped;
+    stepped.end = 0;
+    return (!opened.end || protect_pages(opened.start, opened.end - opened.start, PROT_NONE)) && refresh_mirrors();
 }
 
 /* For a range that has become hot since this process last opened any. */
@@ -97,8 +100,10 @@ bool is_closed(u64 address) {
 /* A cold page stays as it is, and the write will fault again. */
 RARE bool open_for_one_step(u64 address) {
     if (is_closed(address)) {
-        stepped_page = PAGE_START(address);
-        if (!drop_mirror(stepped_page) || !protect_pages(stepped_page, PAGE_BYTES, PROT_READ | PROT_WRITE)) {
+        const struct view *view = view_at(address);
+        stepped = span_of(view, pages_around(view, address));
+        if (!drop_mirror(stepped.start) ||
+            !protect_pages(stepped.start, stepped.end - stepped.start, view->protection)) {
             return false;
         }
     }
@@ -107,5 +112,5 @@ RARE bool open_for_one_step(u64 address) {
 
 void forget_hot_pages(void) {
     hot_pages_are_closed = has_spans = false;
-    stepped_page = 0;
+    stepped.end = 0;
 }

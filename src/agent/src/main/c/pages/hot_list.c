@@ -11,17 +11,23 @@ static u32 hot_count(const struct parallel *parallel) {
     return MIN(parallel->hot_count, (u32)MAX_HOT_RANGES);
 }
 
-const struct page_range *hot_range_of(const struct group *group, u32 page) {
+bool widen_to_hot_range(const struct group *group, struct page_range *pages) {
     for (u32 i = 0; i < hot_count(&group->parallel); i++) {
-        if (group->parallel.hot[i].first <= page && page < group->parallel.hot[i].end) {
-            return &group->parallel.hot[i];
+        struct page_range hot = group->parallel.hot[i];
+        if (hot.first <= pages->first && pages->end <= hot.end) {
+            *pages = hot;
+            return true;
         }
     }
-    return NULL;
+    return false;
+}
+
+static struct page_range spanning(struct page_range one, struct page_range other) {
+    return (struct page_range){MIN(one.first, other.first), MAX(one.end, other.end)};
 }
 
 static u32 distance(struct page_range range, u32 page) {
-    return page < range.first ? range.first - page : page - range.end + 1;
+    return page < range.first ? range.first - page : page - MIN(page, range.end - 1);
 }
 
 static struct page_range range_for(const struct parallel *parallel, const struct view *view, u32 page) {
@@ -38,12 +44,12 @@ static struct page_range range_for(const struct parallel *parallel, const struct
         return (struct page_range){page - MIN(more, page - view->first_page), nearest->end};
     }
     u32 view_end = page_number(view, view->start + view->bytes);
-    return (struct page_range){nearest->first, page + 1 + MIN(more, view_end - page - 1)};
+    return spanning(*nearest, (struct page_range){page, page + 1 + MIN(more, view_end - page - 1)});
 }
 
-RARE void make_hot(struct group *group, const struct view *view, u32 page) {
+RARE void make_hot(struct group *group, const struct view *view, struct page_range pages) {
     struct parallel *parallel = &group->parallel;
-    struct page_range added = range_for(parallel, view, page), kept[MAX_HOT_RANGES];
+    struct page_range added = spanning(pages, range_for(parallel, view, pages.first)), kept[MAX_HOT_RANGES];
     u32 count = 0, place = 0;
     for (u32 i = 0; i < hot_count(parallel); i++) {
         struct page_range range = parallel->hot[i];
@@ -51,7 +57,7 @@ RARE void make_hot(struct group *group, const struct view *view, u32 page) {
             place += range.end < added.first;
             kept[count++] = range;
         } else {
-            added = (struct page_range){MIN(added.first, range.first), MAX(added.end, range.end)};
+            added = spanning(added, range);
         }
     }
     count = MIN(count + 1, (u32)MAX_HOT_RANGES);

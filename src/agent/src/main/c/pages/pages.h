@@ -34,9 +34,16 @@ static inline u32 page_number(const struct view *view, u64 address) {
     return view->first_page + (u32)((address - view->start) / PAGE_BYTES);
 }
 
+/* The least that can be opened for an access. */
+static inline struct page_range pages_around(const struct view *view, u64 address) {
+    u32 page = page_number(view, address);
+    return view->is_whole ? (struct page_range){view->first_page, page_number(view, view->start + view->bytes)}
+                          : (struct page_range){page, page + 1};
+}
+
 /* hot_list.c. For the token's holder. */
-const struct page_range *hot_range_of(const struct group *group, u32 page);
-void make_hot(struct group *group, const struct view *view, u32 page);
+bool widen_to_hot_range(const struct group *group, struct page_range *pages); /* false if some are cold */
+void make_hot(struct group *group, const struct view *view, struct page_range pages);
 void empty_hot_list(struct group *group, u64 now_ns);
 void age_hot_list(struct group *group, u64 now_ns);
 

@@ -19,9 +19,8 @@ static bool has_one_thread(const struct thread *thread) {
 /* The first page goes first, which fails where pages are huge. */
 static bool make_read_only(const struct view *view) {
     u32 protection = view->protection & PROT_READ;
-    return protect_pages(view->start, PAGE_BYTES, protection) &&
-           (view->bytes == PAGE_BYTES || !(view->protection & PROT_WRITE) ||
-            protect_pages(view->start, view->bytes, protection));
+    return (view->is_whole || protect_pages(view->start, PAGE_BYTES, protection)) &&
+           protect_pages(view->start, view->bytes, protection);
 }
 
 RARE bool guard_views(struct thread *thread) {

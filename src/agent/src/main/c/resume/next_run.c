@@ -23,16 +23,18 @@ static bool is_wanted(struct thread *thread, u64 now_ns) {
     return is_on;
 }
 
-/* The agent reads the program's stack as a thread comes in, and a program that steps itself has the flag in use. */
+/* The agent reads the program's stack as a thread comes in, a program that steps itself has the flag in use, and only a
+ * tick ends a spin on a mirror. */
 static bool may_go_alone(struct thread *thread) {
     heed_lone_runners(thread);
-    return !LOAD(thread->group->parallel.recalls) && !is_single_stepped(&thread->registers) && guard_views(thread) &&
-           !view_at(stack_pointer_of(&thread->registers)) && !holds_robust_lock();
+    return thread->timer >= 0 && !LOAD(thread->group->parallel.recalls) && !is_single_stepped(&thread->registers) &&
+           guard_views(thread) && !view_at(stack_pointer_of(&thread->registers)) && !holds_robust_lock();
 }
 
 /* False if the kernel has refused a change. */
 static bool prepare_pages(struct thread *thread, const struct touch *touch, bool *goes_alone) {
-    if (touch && touch->is_write) {
+    const struct view *view = touch ? view_at(touch->address) : NULL;
+    if (view && (touch->is_write || view->is_whole)) {
         thread->is_stepping = true;
         begin_single_step(&thread->registers);
         return open_for_one_step(touch->address);

@@ -13,8 +13,10 @@
 #include "signals/signals.h"
 #include "token/token.h"
 
+/* A lone runner whose group has joined another goes there at once, and comes in by a checkpoint. */
 static bool is_recording(const struct thread *thread) {
-    return thread->mode != MODE_FREE && LOAD(thread->group->state) == GROUP_EXACT && !LOAD(local.is_leaving);
+    return (thread->mode == MODE_HOLDER || (thread->mode == MODE_ALONE && thread->group == this_group())) &&
+           LOAD(thread->group->state) == GROUP_EXACT && !LOAD(local.is_leaving);
 }
 
 /*

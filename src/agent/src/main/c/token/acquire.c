@@ -1,7 +1,6 @@
 /* Waiting until the thread may run, and for how long. */
 #include "token/token.h"
 #include "log/log.h"
-#include "pages/pages.h"
 
 #define FIRST_TIMEOUT_NS MILLISECOND_NS
 #define LONGEST_TIMEOUT_NS (8 * MILLISECOND_NS)
@@ -67,12 +66,8 @@ static RARE void wait_for_token(struct thread *thread, bool gives_way) {
     u64 started_ns = monotonic_ns(thread), looked_ns = started_ns, timeout_ns = FIRST_TIMEOUT_NS;
     struct token_wait wait = {0};
     u32 handovers = LOAD(this_group()->handovers);
-    if (thread->activity == ACTIVITY_KEEPS_PAGES_CLOSED) {
-        stop_keeping_pages_closed(thread->group);
-        STORE(thread->activity, ACTIVITY_NONE);
-        if (LOAD(thread->group->attention) & ATTENTION_RECORDER) {
-            ring_doorbell();
-        }
+    if (thread->is_rejoining) {
+        end_rejoining(thread);
     }
     while (thread->mode == MODE_PARKED) {
         struct group *group = this_group();
@@ -107,6 +102,9 @@ static RARE void wait_for_token(struct thread *thread, bool gives_way) {
 }
 
 static void enter_run(struct thread *thread) {
+    if (UNLIKELY(thread->is_rejoining)) {
+        end_rejoining(thread);
+    }
     stop_if_process_is_dying(thread);
     if (thread->mode == MODE_HOLDER && thread->group->last_thread != thread->identity) {
         log_switch(thread, thread->group);
@@ -125,7 +123,9 @@ static RARE bool spin_for_token(struct thread *thread, struct group *group) {
         thread->spins_to_skip--;
         return false;
     }
-    for (int i = 0; i < MOST_PAUSES && !LOAD(group->attention) && LOAD(group->state) == GROUP_EXACT; i++) {
+    for (int i = 0; i < MOST_PAUSES && !LOAD(group->attention) && !LOAD(group->parallel.recalls) &&
+                    LOAD(group->state) == GROUP_EXACT;
+         i++) {
         if (i % PAUSES_PER_YIELD == PAUSES_PER_YIELD - 1) {
             kernel(sched_yield);
         } else {
@@ -172,6 +172,11 @@ void acquire_token(struct thread *thread) {
         wait_to_run(thread, group, is_overdue);
     }
     enter_run(thread);
+}
+
+RARE void rejoin(struct thread *thread) {
+    end_lone_run(thread);
+    acquire_token(thread);
 }
 
 RARE void end_unknown_call(struct thread *thread) {

@@ -10,7 +10,9 @@
  */
 #include "token/token.h"
 #include "log/log.h"
+#include "pages/pages.h"
 
+static struct group *lone_group;
 static u32 slice_number;
 
 /* Its hot pages are closed. False if it is still the holder. */
@@ -19,6 +21,7 @@ RARE bool go_alone(struct thread *thread) {
     if (!leave_slice_open(thread)) {
         return false;
     }
+    lone_group = group;
     slice_number = LOAD(group->slices);
     group->last_thread = group->last_thread_at_call = 0;
     group->parallel.runs++;
@@ -32,20 +35,31 @@ RARE bool go_alone(struct thread *thread) {
 }
 
 /* The event that ends the run has been logged. The pages stay closed if the token comes soon. */
-RARE void rejoin(struct thread *thread) {
+RARE void end_lone_run(struct thread *thread) {
     struct group *group = thread->group;
-    bool had_company = LOAD(group->slices) != slice_number || LOAD(group->parallel.lone_runners) > 1;
+    thread->had_company |= LOAD(group->slices) != slice_number || LOAD(group->parallel.lone_runners) > 1;
     close_slice(thread);
     save_context(thread);
     thread->mode = MODE_PARKED;
+    thread->is_rejoining = true;
     STORE(this_process()->runs_alone, 0);
-    if (ADD(group->parallel.lone_runners, -1U) == 0 && LOAD(group->parallel.recalls)) {
-        wake_sleepers(&group->parallel.lone_runners, 1);
-        ring_doorbell();
+}
+
+/* Until now it has counted as a lone runner, because the recorder could have read a mirror for the real page. */
+RARE void end_rejoining(struct thread *thread) {
+    struct parallel *parallel = &lone_group->parallel;
+    if (thread->mode == MODE_PARKED) {
+        stop_keeping_pages_closed(lone_group);
     }
-    acquire_token(thread);
-    if (thread->mode == MODE_HOLDER) {
-        STORE(thread->activity, ACTIVITY_NONE);
-        thread->had_company |= had_company;
+    thread->is_rejoining = false;
+    SWAP_IF(thread->activity, ACTIVITY_KEEPS_PAGES_CLOSED, ACTIVITY_NONE);
+    u32 runners;
+    while ((runners = LOAD(parallel->lone_runners)) && !SWAP_IF(parallel->lone_runners, runners, runners - 1)) {
+    }
+    if (runners == 1 && LOAD(parallel->recalls) & RECALL_BY_HOLDER) {
+        wake_sleepers(&parallel->lone_runners, 1);
+    }
+    if (LOAD(lone_group->attention) & ATTENTION_RECORDER || LOAD(parallel->recalls) & RECALL_BY_RECORDER) {
+        ring_doorbell();
     }
 }

@@ -31,6 +31,14 @@ RARE void open_shared_memory(struct thread *thread) {
     lift_guard();
 }
 
+/* The recorder can hold only so much behind their open slices. */
+RARE void expect_large_event(struct thread *thread, u64 bytes) {
+    enum { MOST_HELD_BYTES = 2 << 20 };
+    if (bytes > MOST_HELD_BYTES) {
+        await_lone_runners(thread);
+    }
+}
+
 /* For a new holder, before it or the agent touches the program's memory. */
 RARE void heed_lone_runners(struct thread *thread) {
     if (is_guard_outdated(thread->group)) {

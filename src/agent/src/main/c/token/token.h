@@ -22,16 +22,19 @@
 
 /* acquire.c */
 void acquire_token(struct thread *thread);
+void rejoin(struct thread *thread); /* for a lone runner */
 void yield_token(struct thread *thread);
 void end_unknown_call(struct thread *thread);
 
 /* alone.c */
 bool go_alone(struct thread *thread);
-void rejoin(struct thread *thread);
+void end_lone_run(struct thread *thread);
+void end_rejoining(struct thread *thread); /* before it sleeps, or once it may run */
 
 /* recall.c */
 void await_lone_runners(struct thread *thread);
 void open_shared_memory(struct thread *thread);
+void expect_large_event(struct thread *thread, u64 bytes);
 void heed_lone_runners(struct thread *thread);
 
 /* deadlines.c */

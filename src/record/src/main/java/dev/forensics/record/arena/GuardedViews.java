@@ -21,14 +21,22 @@ public record GuardedViews(ProcessMemory memory) {
     /** With the protection that the program gave it. */
     public record View(long start, long end, int protection) {}
 
-    /** Giving back the right to execute may be forbidden, and a page that can be written can always be read. */
     public static boolean canGuard(List<MapsEntry> entries) {
-        return entries.size() <= Abi.MAX_VIEWS
-                && entries.stream()
-                        .allMatch(entry -> !entry.isExecutable()
-                                && entry.protection() != Kernel.PROT_WRITE
-                                && entry.offset() >= 0
-                                && entry.offset() <= LARGEST_OBJECT_BYTES - entry.length());
+        return entries.size() <= Abi.MAX_VIEWS && entries.stream().allMatch(GuardedViews::canGuard);
+    }
+
+    /** Giving back the right to execute may be forbidden, and a page that can be written can always be read. */
+    private static boolean canGuard(MapsEntry entry) {
+        return !entry.isExecutable()
+                && entry.protection() != Kernel.PROT_WRITE
+                && entry.offset() >= 0
+                && entry.offset() <= LARGEST_OBJECT_BYTES - entry.length();
+    }
+
+    /** The pieces of a System V segment or a device's mapping stay apart, and each counts as one more user of it. */
+    private static boolean joinsAgain(String path) {
+        boolean isDevice = path.startsWith("/dev/") && !path.startsWith("/dev/zero ") && !path.startsWith("/dev/shm/");
+        return path.startsWith("/") && !path.startsWith("/SYSV") && !isDevice;
     }
 
     /** For a process that is not guarded. Objects that get the same number only share their hot pages. */
@@ -39,7 +47,8 @@ public record GuardedViews(ProcessMemory memory) {
             list.putLong(entry.start())
                     .putLong(entry.length())
                     .putInt((int) ((object << Abi.OBJECT_PAGE_BITS) + entry.offset() / Kernel.PAGE_BYTES))
-                    .putInt(entry.protection());
+                    .putShort((short) entry.protection())
+                    .putShort((short) (joinsAgain(entry.path()) ? 0 : 1));
         }
         memory.write(VIEWS + Abi.VIEWS_AT_LIST, list.array());
         memory.writeInt(VIEWS + Abi.VIEWS_AT_COUNT, entries.size());
@@ -60,7 +69,7 @@ public record GuardedViews(ProcessMemory memory) {
         for (int at = 0; at < list.capacity(); at += Abi.VIEW_SIZE) {
             long start = list.getLong(at);
             views.add(new View(
-                    start, start + list.getLong(at + Abi.VIEW_AT_BYTES), list.getInt(at + Abi.VIEW_AT_PROTECTION)));
+                    start, start + list.getLong(at + Abi.VIEW_AT_BYTES), list.getShort(at + Abi.VIEW_AT_PROTECTION)));
         }
         return views;
     }

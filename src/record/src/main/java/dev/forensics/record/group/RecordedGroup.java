@@ -181,7 +181,7 @@ public final class RecordedGroup {
     /** Adds the event that ends a member's run, which may be a lone one. */
     public void appendToRunOf(RecordedProcess member, byte[] event) {
         drain();
-        if (isExact() && member.buffer != null) {
+        if (isExact() && !member.isJoining && member.buffer != null) {
             held.appendToSliceOf(member.buffer, event);
         }
     }

@@ -136,6 +136,7 @@ public final class RecordedService implements AutoCloseable {
         for (RecordedProcess member : joining.members) {
             member.gate.open();
             member.isJoining = true;
+            member.views.markOutdated();
             member.group = host;
             member.slot.moveTo(host.slot);
             host.members.add(member);
