@@ -163,11 +163,13 @@ public final class RoundTrip {
                 .isEqualTo(whole.result().checkpointsVerified());
     }
 
+    /** With a short interval, one may come before the program has done anything. */
     private static int firstMidpoint(Manifest manifest) {
         int index = manifest.checkpoints().stream()
-                .map(Manifest.CheckpointInfo::reason)
+                .map(checkpoint -> checkpoint.reason().equals("periodic")
+                        && checkpoint.processes().stream().anyMatch(position -> position.events() > 0))
                 .toList()
-                .indexOf("periodic");
+                .indexOf(true);
         assertThat(index).as("a checkpoint at the midpoint").isPositive();
         return index + 1;
     }
