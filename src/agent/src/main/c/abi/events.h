@@ -22,7 +22,7 @@ enum event_tag {
     EVENT_ADDRESS_SPACE = 40,
     EVENT_TOUCH = 41,
     EVENT_STEP = 42,
-    EVENT_MAPPED = 48,
+    EVENT_MAP = 48,
 };
 
 enum { CLOCK_SLOTS = 16, CLOCK_SLOT_TIME_OF_DAY = 15 };

@@ -348,4 +348,4 @@ FIELD(parallel, runs);
 FIELD(group, starts);
 FIELD(local, known_mapping);
 VALUE(MAX_KNOWN_MAPPING_BYTES);
-VALUE(EVENT_MAPPED);
+VALUE(EVENT_MAP);

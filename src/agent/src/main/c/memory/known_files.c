@@ -58,7 +58,7 @@ static void log_known_mapping(struct thread *thread, u64 address, const struct k
         page_bytes++;
     }
     if (log_begin(thread)) {
-        log_header(thread, EVENT_MAPPED, page_bytes + file->event_bytes);
+        log_header(thread, EVENT_MAP, page_bytes + file->event_bytes);
         log_varint(thread, page);
         log_bytes(thread, file->event, file->event_bytes);
         log_commit(thread);
