@@ -85,6 +85,7 @@ struct process {
     u32 has_logged_end;
     u32 has_exact_end; /* the stream leads up to it */
     u64 end_pc;
+    u64 end_after_stop_ns; /* since it handled SIGTERM; zero if it did not, or has caught a crash */
     u64 serial;
     u64 events;
     u64 trapped_calls;

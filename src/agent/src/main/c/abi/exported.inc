@@ -192,6 +192,7 @@ FIELD(process, shares_memory);
 FIELD(process, end_kind);
 FIELD(process, end_code);
 FIELD(process, end_pc);
+FIELD(process, end_after_stop_ns);
 FIELD(process, serial);
 FIELD(process, events);
 FIELD(process, trapped_calls);

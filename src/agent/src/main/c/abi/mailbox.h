@@ -23,7 +23,7 @@ enum request {
     REQUEST_BEFORE_REMOTE_WRITE, /* -; refused if the call is none */
     REQUEST_AFTER_REMOTE_WRITE,  /* result */
     REQUEST_LEAVE,               /* reason */
-    REQUEST_FAILING_EXIT, /* whether it has caught a crash, ns since SIGTERM or 0; `value`: get a last checkpoint */
+    REQUEST_FAILING_EXIT, /* whether it has caught a crash; `value`: get a last checkpoint */
     REQUEST_BEFORE_FILE_WRITES, /* inode */
     REQUEST_VIEWS,              /* -; refused if they cannot be guarded */
 };

@@ -16,8 +16,7 @@ static void clear_id_for_others(struct thread *thread, const struct thread *endi
 }
 
 static bool needs_checkpoint_after_failure(struct thread *thread) {
-    u64 since_stop_ns = local.asked_to_stop_ns ? monotonic_ns(thread) - local.asked_to_stop_ns + 1 : 0;
-    return ask_recorder(thread, REQUEST_FAILING_EXIT, local.has_caught_crash, since_stop_ns, 0) == ANSWER_DONE &&
+    return ask_recorder(thread, REQUEST_FAILING_EXIT, local.has_caught_crash, 0, 0) == ANSWER_DONE &&
            thread->answer_value;
 }
 
@@ -37,6 +36,8 @@ void end_process(struct thread *thread, enum end_kind kind, u32 code, bool is_cr
     process->end_code = code;
     process->end_pc = pc_of(&thread->registers);
     process->end_tid = thread->tid;
+    process->end_after_stop_ns =
+        local.asked_to_stop_ns && !local.has_caught_crash ? monotonic_ns(thread) - local.asked_to_stop_ns + 1 : 0;
     STORE(process->end_kind, kind);
     /* Under the daemon, no replay would verify that checkpoint and no report would need it. */
     bool is_quiet_end = kind == END_EXIT && !code && !process->has_exact_end && !settings.waits_for_recorder;

@@ -107,6 +107,11 @@ public final class ProcessSlot {
         return words.getLong(Abi.PROCESS_AT_END_PC);
     }
 
+    /** Since it handled SIGTERM. Zero if it did not, or has caught a crash. */
+    public long endAfterStopNs() {
+        return words.getLong(Abi.PROCESS_AT_END_AFTER_STOP_NS);
+    }
+
     public boolean hasLoggedEnd() {
         return words.getInt(Abi.PROCESS_AT_HAS_LOGGED_END) != 0;
     }

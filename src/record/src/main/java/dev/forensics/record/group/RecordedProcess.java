@@ -36,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 public final class RecordedProcess implements AutoCloseable {
     private static final int LONGEST_COMMAND_WORDS = 64;
     private static final int LONGEST_WORD = 256;
+    private static final long LONGEST_STOP_NS = 10_000_000_000L;
     private static final long LONGEST_REWRITE_HOLD_NS = 5_000_000_000L;
 
     public final int pid;
@@ -81,9 +82,6 @@ public final class RecordedProcess implements AutoCloseable {
     /** Found while it waited to end. */
     @Nullable
     public List<String> crashSite;
-
-    /** Whether its failing exit came soon after it had handled SIGTERM. */
-    public boolean wasAskedToStop;
 
     /** As {@link #maps} last found them. */
     public List<MapsEntry> probeMappings = List.of();
@@ -187,6 +185,8 @@ public final class RecordedProcess implements AutoCloseable {
         GroupState state = stateAtEnd == null ? group.life.state() : stateAtEnd;
         boolean isInGap = state instanceof GroupState.InGap;
         boolean isExact = state instanceof GroupState.Exact && (slot.endKind() == Abi.END_NONE || slot.hasExactEnd());
+        long sinceStopNs = slot.endAfterStopNs();
+        boolean wasAskedToStop = kind.equals(End.EXIT) && code != 0 && sinceStopNs > 0 && sinceStopNs < LONGEST_STOP_NS;
         return new End(kind, code, tid, pc, timeNs, isInGap, !isInGap && !isExact, crashSite, wasAskedToStop);
     }
 

@@ -9,14 +9,12 @@ import dev.forensics.record.group.RecordedService;
 /** A failing exit that no replay can reach needs a last checkpoint, unless it is that of a passing tool such as grep. */
 final class FailingExits {
     private static final long PASSING_NS = 1_000_000_000;
-    private static final long LONGEST_STOP_NS = 10_000_000_000L;
 
     private FailingExits() {}
 
     static void serve(RecordedService service, RecordedProcess process, Request request) {
         CrashSites.find(service, process, request);
         boolean hasCaughtCrash = request.first() != 0;
-        process.wasAskedToStop = !hasCaughtCrash && request.second() > 0 && request.second() < LONGEST_STOP_NS;
         if (!process.slot.hasExactEnd()
                 && process.group.life.gap().isEmpty()
                 && (hasCaughtCrash || !isPassingTool(service, process))) {
