@@ -1,4 +1,5 @@
 // A new mapping merges with one that has grown in place since the last checkpoint.
+// harmed when killed: a mapping that is made while the recorder dies stays apart from its neighbour
 #include "mappings.h"
 
 enum { PIECE = 4 * PAGE };

@@ -24,16 +24,24 @@ static bool adds_up_waits(void) {
     return LOAD(arena.delay_budget) >= WHOLE_BUDGET;
 }
 
-static void add_debt(struct group *group, u64 charge_ns, u64 now_ns) {
-    u64 budget = LOAD(arena.delay_budget), debt_ns = LOAD(group->debt_ns), since_ns = LOAD(group->debt_at_ns);
+/* A debt below zero is a credit, which the recorder gives for the backlog of a pause. It lapses at the same rate. */
+static s64 after_time(s64 debt_ns, u64 time_ns, u64 budget) {
+    s64 paid_ns = (s64)(time_ns * budget / WHOLE_BUDGET);
+    return debt_ns < 0 ? MIN(debt_ns + paid_ns, 0) : MAX(debt_ns - paid_ns, 0);
+}
+
+static void add_debt(struct group *group, u64 charge_ns, u64 charged_until_ns, u64 now_ns) {
+    /* The second is the later one just after a checkpoint. */
+    u64 since_ns = MAX(LOAD(group->debt_at_ns), charged_until_ns), budget = LOAD(arena.delay_budget);
     u64 elapsed_ns = MIN(now_ns - MIN(since_ns, now_ns), (u64)SECOND_NS * 1000), during_ns = MIN(elapsed_ns, charge_ns);
     /* The time before a delay pays only for earlier ones. */
-    debt_ns -= MIN(debt_ns, (elapsed_ns - during_ns) * budget / WHOLE_BUDGET);
-    debt_ns += charge_ns;
-    debt_ns -= MIN(debt_ns, during_ns * budget / WHOLE_BUDGET);
-    STORE(group->debt_ns, debt_ns);
+    s64 debt_ns = after_time((s64)LOAD(group->debt_ns), elapsed_ns - during_ns, budget) + (s64)charge_ns;
+    if (debt_ns > 0) {
+        debt_ns = after_time(debt_ns, during_ns, budget);
+    }
+    STORE(group->debt_ns, (u64)debt_ns);
     STORE(group->debt_at_ns, now_ns);
-    if (budget && debt_ns > LARGEST_DEBT_NS * MAX(budget / WHOLE_BUDGET, 1UL)) {
+    if (budget && debt_ns > (s64)(LARGEST_DEBT_NS * MAX(budget / WHOLE_BUDGET, 1UL))) {
         leave_exact(group, REASON_TOKEN_BUDGET);
     }
 }
@@ -49,7 +57,7 @@ RARE void charge_delay(struct group *group, u64 delay_ns, u64 now_ns) {
     u64 lost_ns = MIN(delay_ns, uncharged_ns);
     if (SWAP_IF(group->charged_until_ns, until_ns, now_ns - uncharged_ns + lost_ns)) {
         ADD(group->delay_ns, lost_ns);
-        add_debt(group, adds_up_waits() ? delay_ns : lost_ns, now_ns);
+        add_debt(group, adds_up_waits() ? delay_ns : lost_ns, until_ns, now_ns);
     }
 }
 

@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.IntToLongFunction;
 
 /**
  * Another process's address space, whatever the protection of its pages. The files stay open, so access outlasts a drop
@@ -141,6 +142,11 @@ public final class ProcessMemory implements AutoCloseable {
 
     /** Reads {@code count} ints that lie {@code stride} bytes apart, many in one call. */
     public int[] readInts(long address, long stride, int count) {
+        return readInts(count, index -> address + index * stride);
+    }
+
+    /** The same for ints that lie anywhere. */
+    public int[] readInts(int count, IntToLongFunction addressOf) {
         int[] values = new int[count];
         NativeBuffer data = NativeBuffer.data();
         for (int done = 0; done < count; ) {
@@ -148,14 +154,14 @@ public final class ProcessMemory implements AutoCloseable {
             NativeBuffer vectors = NativeBuffer.arguments(0);
             ByteBuffer list = vectors.bytes().putLong(0, data.address()).putLong(8, (long) batch * Integer.BYTES);
             for (int i = 1; i <= batch; i++) {
-                list.putLong(i * IOVEC_BYTES, address + (done + i - 1) * stride)
+                list.putLong(i * IOVEC_BYTES, addressOf.applyAsLong(done + i - 1))
                         .putLong(i * IOVEC_BYTES + 8, Integer.BYTES);
             }
             long got = Kernel.call(
                     Call.PROCESS_VM_READV, pid, vectors.address(), 1, vectors.address() + IOVEC_BYTES, batch);
             for (int i = 0; i < batch; i++, done++) {
                 boolean isRead = got >= (i + 1L) * Integer.BYTES;
-                values[done] = isRead ? data.bytes().getInt(i * Integer.BYTES) : readInt(address + done * stride);
+                values[done] = isRead ? data.bytes().getInt(i * Integer.BYTES) : readInt(addressOf.applyAsLong(done));
             }
         }
         return values;

@@ -124,6 +124,11 @@ public final class GroupSlot {
         words.clear(Abi.GROUP_AT_CLOCKS, Abi.GROUP_AT_CLOCKS + Abi.CLOCK_SLOTS * Long.BYTES);
     }
 
+    /** After {@link #startAfresh}: this much delay, if it comes soon, does not count against the budget. */
+    public void excuseDelay(long delayNs) {
+        words.setLong(Abi.GROUP_AT_DEBT_NS, -delayNs);
+    }
+
     public int latestSlice() {
         return words.getInt(Abi.GROUP_AT_SLICES);
     }

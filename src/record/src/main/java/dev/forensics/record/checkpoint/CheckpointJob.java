@@ -25,9 +25,6 @@ public final class CheckpointJob {
     /** Of the time that a crashed process waits, this much may go before the pause. */
     private static final long LONGEST_FINAL_PREPARATION_NS = 700_000_000;
 
-    /** Returns to exactness may take a tenth of the recorder's time. */
-    private static final int HOLD_PER_WORK = 10;
-
     /** What the recorder's loop should do next. */
     public enum Need {
         MORE_TIME,
@@ -40,6 +37,7 @@ public final class CheckpointJob {
     private final Labels labels = new Labels();
     private final CopyAhead ahead;
     private final boolean isReturn;
+    private final boolean wasDue;
     private boolean wantsExactness;
     private boolean isSmall = true;
     private Map<RecordedProcess, List<MapsEntry>> earlyMaps = Map.of();
@@ -56,6 +54,7 @@ public final class CheckpointJob {
         this.ahead = new CopyAhead(service, group);
         this.wantsExactness = group.mode.wantsExactness(System.nanoTime());
         this.isReturn = group.life.isObserved() && !group.life.isCheckpointRequired() && wantsExactness;
+        this.wasDue = group.stream.segment() < service.journal.segment();
         group.beforeMemberGoes = this::forget;
     }
 
@@ -70,9 +69,11 @@ public final class CheckpointJob {
         if (isOver && isReturn && service.options.mode() == RecordingMode.AUTO) {
             workNs += ahead.writerWorkNs();
             if (failure == ObserveReason.LONG_PAUSE && ahead.wasOutrun()) {
-                group.life.holdReturnAfterLongPause(workNs, nowNs);
+                group.life.returns.noteOutrun(workNs, nowNs);
             }
-            group.life.holdReturnFor(HOLD_PER_WORK * workNs, nowNs);
+            if (!wasDue) {
+                group.life.returns.noteWork(workNs, nowNs);
+            }
         }
         if (isOver && behind != null) {
             group.mode.noteBlurredCopy(behind.copiedBytes(), nowNs);
@@ -233,7 +234,7 @@ public final class CheckpointJob {
         }
         failure = taker.failure().orElse(null);
         if (wantsExactness && !wasExact && !group.isExact()) {
-            group.life.failToReturn(System.nanoTime());
+            group.life.returns.noteFailure(System.nanoTime());
         }
         return behind == null ? Need.NOTHING : Need.MORE_TIME;
     }

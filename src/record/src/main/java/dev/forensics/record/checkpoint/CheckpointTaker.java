@@ -29,6 +29,11 @@ final class CheckpointTaker {
     /** An observed checkpoint is worth no longer a pause than this takes. */
     static final long MOST_OBSERVED_BYTES = 4 << 20;
 
+    /** What piles up in a pause keeps all threads busy for a while, which is no sign of a parallel phase. */
+    private static final int BACKLOG_PER_PAUSE = 2;
+
+    private static final long LONGEST_BACKLOG_NS = 50_000_000;
+
     private final RecordedService service;
     private final RecordedGroup group;
     private final PauseClock clock;
@@ -245,6 +250,7 @@ final class CheckpointTaker {
             return false;
         }
         group.startAfresh();
+        group.slot.excuseDelay(Math.min(BACKLOG_PER_PAUSE * (System.nanoTime() - startNs), LONGEST_BACKLOG_NS));
         if (!group.slot.changeState(group.isExact() ? Abi.GROUP_EXACT : Abi.GROUP_GATHERING, nextState)) {
             return false;
         }

@@ -63,7 +63,9 @@ public final class Checkpoints implements AutoCloseable {
 
     private boolean holds(Fact fact, RecordedGroup group, long nowNs) {
         return switch (fact) {
-            case DUE -> group.slot.isRecorderWanted() || group.stream.segment() < service.journal.segment();
+            case DUE ->
+                group.slot.isRecorderWanted()
+                        || (group.stream.segment() < service.journal.segment() && !group.mode.mayReturnShortly(nowNs));
             case GATHERING -> group.slot.state() == Abi.GROUP_GATHERING;
             case AWAITED -> group.members.stream().anyMatch(member -> member.parkedRequest != null);
             case LEAVING -> group.members.stream().anyMatch(member -> member.leavesBecause != null);

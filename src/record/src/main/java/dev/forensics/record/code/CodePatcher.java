@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Every change to one process's code, and its undoing. No thread of the process may be running program code. */
 public final class CodePatcher {
@@ -42,8 +43,24 @@ public final class CodePatcher {
     /** Does nothing where the traps are already set. */
     public void setTraps(MapsEntry mapping, CodeFile code) {
         List<Patch> traps = trapsIn(mapping, code);
-        new PatchedPages(memory).addOfFile(traps, mapping, code);
-        apply(traps);
+        if (mayAnyBeDue(traps)) {
+            new PatchedPages(memory).addOfFile(traps, mapping, code);
+            apply(traps);
+        }
+    }
+
+    /** In one call, since each return to exactness asks this of every library in every process, and in its pause. */
+    private boolean mayAnyBeDue(List<Patch> patches) {
+        int[] starts =
+                memory.readInts(patches.size(), index -> patches.get(index).position());
+        return IntStream.range(0, starts.length).anyMatch(index -> {
+            byte[] original = patches.get(index).original();
+            byte[] start = ProcessMemory.littleEndian(Integer.BYTES)
+                    .putInt(starts[index])
+                    .array();
+            int length = Math.min(original.length, start.length);
+            return Arrays.equals(original, 0, length, start, 0, length);
+        });
     }
 
     public void removeTraps(MapsEntry mapping, CodeFile code) {

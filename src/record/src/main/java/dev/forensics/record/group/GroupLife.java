@@ -9,18 +9,13 @@ import dev.forensics.record.group.GroupState.Observed;
 import dev.forensics.trace.manifest.Manifest.Gap;
 import java.util.Optional;
 
-/** Every change of a group's state, and when it next tries for a checkpoint or for exactness. It touches no process. */
+/** Every change of a group's state, and when it next tries for a checkpoint. It touches no process. */
 public final class GroupLife {
     private static final long LONGEST_RETRY_NS = 30_000_000_000L;
-    private static final long LONGEST_HOLD_NS = 10_000_000_000L;
-    private static final long LONGEST_VAIN_HOLD_NS = 60_000_000_000L;
-    private static final int HOLD_PER_VAIN_WORK = 100;
 
-    /** Each such time of exactness halves the wait for the next return. */
-    private static final long LASTING_NS = 150_000_000;
+    public final ReturnSchedule returns;
 
     private final Backoff attempts;
-    private final Backoff returns;
     private GroupState state;
     private CheckpointReason reason = CheckpointReason.PERIODIC;
     private boolean isCheckpointing;
@@ -30,7 +25,7 @@ public final class GroupLife {
     public GroupLife(GroupState first, long nowNs) {
         state = first;
         attempts = new Backoff(2, LONGEST_RETRY_NS, nowNs);
-        returns = new Backoff(8, LONGEST_RETRY_NS, nowNs);
+        returns = new ReturnSchedule(nowNs);
         exactSinceNs = nowNs;
     }
 
@@ -74,10 +69,7 @@ public final class GroupLife {
         if (state instanceof Observed || state instanceof InGap || state instanceof Merged) {
             return false;
         }
-        if (isExact()) {
-            returns.forgive((nowNs - exactSinceNs) / LASTING_NS);
-        }
-        returns.fail(nowNs);
+        returns.noteLeaving(isExact() ? nowNs - exactSinceNs : 0, nowNs);
         state = new Observed(why);
         return true;
     }
@@ -122,28 +114,6 @@ public final class GroupLife {
 
     public boolean mayAttemptCheckpoint(long nowNs) {
         return attempts.isOver(nowNs);
-    }
-
-    public boolean mayReturnToExact(long nowNs) {
-        return returns.isOver(nowNs);
-    }
-
-    /** After a checkpoint that was meant to make the group exact, and could not. */
-    public void failToReturn(long nowNs) {
-        returns.fail(nowNs);
-    }
-
-    public void forgetFailedReturns(long nowNs) {
-        returns.reset(nowNs);
-    }
-
-    public void holdReturnFor(long holdNs, long nowNs) {
-        returns.waitUntil(nowNs + Math.min(holdNs, LONGEST_HOLD_NS));
-    }
-
-    /** The group writes faster than its memory is copied, and finding that out has taken {@code workNs}. */
-    public void holdReturnAfterLongPause(long workNs, long nowNs) {
-        returns.waitUntil(nowNs + Math.min(HOLD_PER_VAIN_WORK * workNs, LONGEST_VAIN_HOLD_NS));
     }
 
     public boolean isCheckpointing() {

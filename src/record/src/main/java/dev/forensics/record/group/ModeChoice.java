@@ -4,6 +4,7 @@ import dev.forensics.agent.Abi;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
+import dev.forensics.record.ring.Journal;
 import java.util.Optional;
 
 /** Whether a group should be exact from its next checkpoint on. Its agents decide when it stops being so. */
@@ -12,20 +13,41 @@ public final class ModeChoice {
     private static final long SAMPLING_NS = 10_000_000;
 
     private static final long RETURN_LEAD_NS = 200_000_000;
+    private static final long BURST_NS = 600_000_000;
     private static final double BUSY_CORES = 0.9;
-    private static final int HOLD_NS_PER_BYTE = 32;
 
     private final RecordingOptions options;
+    private final Journal journal;
     private final RecordedGroup group;
     private final Contention contention = new Contention();
+    private long observedSinceNs = System.nanoTime() - BURST_NS;
 
-    ModeChoice(RecordingOptions options, RecordedGroup group) {
-        this.options = options;
+    ModeChoice(RecordedService service, RecordedGroup group) {
+        this.options = service.options;
+        this.journal = service.journal;
         this.group = group;
     }
 
     void beginObserving() {
         contention.forget();
+        observedSinceNs = System.nanoTime();
+    }
+
+    /** Whether a periodic checkpoint had better wait for a return, which would otherwise copy the same pages after it. */
+    public boolean mayReturnShortly(long nowNs) {
+        return options.mode() == RecordingMode.AUTO
+                && group.life.isObserved()
+                && nowNs - observedSinceNs < BURST_NS
+                && lastingReason().isEmpty()
+                && isReturnNear(nowNs);
+    }
+
+    private boolean isReturnDue(long nowNs) {
+        return group.life.returns.isDue(nowNs, group.stream.segment() < journal.segment());
+    }
+
+    private boolean isReturnNear(long nowNs) {
+        return isReturnDue(nowNs + RETURN_LEAD_NS) && !contention.isPlainlyParallel();
     }
 
     /** Returns how soon it wants another look. */
@@ -36,17 +58,15 @@ public final class ModeChoice {
         if (options.mode() == RecordingMode.AUTO && group.slot.state() == Abi.GROUP_OBSERVED) {
             contention.sample(nowNs, group.activeMembers());
             if (contention.takeEasing()) {
-                group.life.forgetFailedReturns(nowNs);
+                group.life.returns.noteEasing(nowNs);
             }
         }
-        boolean isNear = group.life.mayReturnToExact(nowNs + RETURN_LEAD_NS) && !contention.isPlainlyParallel();
-        return isNear ? SAMPLING_NS : ObservedDrain.BUSY_INTERVAL_NS;
+        return isReturnNear(nowNs) ? SAMPLING_NS : ObservedDrain.BUSY_INTERVAL_NS;
     }
 
-    /** A busy group that has just written much would outrun the copying of a return, unless its load eases. */
     public void noteBlurredCopy(long bytes, long nowNs) {
         if (contention.usesMoreThan(BUSY_CORES)) {
-            group.life.holdReturnFor(HOLD_NS_PER_BYTE * bytes, nowNs);
+            group.life.returns.noteBusyCopy(bytes, nowNs);
         }
     }
 
@@ -59,10 +79,10 @@ public final class ModeChoice {
             return false;
         }
         // Well within the budget, since threads that take turns overlap for longer than those that run free.
-        double share = options.tokenWaitBudget() / 2;
+        double share = options.tokenWaitBudget() / 3;
         boolean isForced = options.mode() == RecordingMode.EXACT;
         boolean isReady = group.life.isObserved()
-                ? group.life.mayReturnToExact(nowNs) && (isForced || contention.hasStayedWithin(share))
+                ? isReturnDue(nowNs) && (isForced || contention.hasStayedWithin(share))
                 : isForced || !contention.exceeds(share);
         return isReady && !usesAsynchronousIo();
     }

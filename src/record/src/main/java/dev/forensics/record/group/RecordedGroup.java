@@ -63,7 +63,7 @@ public final class RecordedGroup {
         this.loneRuns = new LoneRuns(service, this);
         this.life = new GroupLife(first, System.nanoTime());
         this.observed = new ObservedDrain(service, this);
-        this.mode = new ModeChoice(service.options, this);
+        this.mode = new ModeChoice(service, this);
         this.stretches = new StretchLog(service.journal, slot.serial(), members);
         this.countedDelayNs = slot.delayNs();
         if (isExact()) {

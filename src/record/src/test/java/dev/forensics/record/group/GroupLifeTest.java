@@ -98,7 +98,7 @@ class GroupLifeTest {
         life.completeCheckpoint(EXACT, nowNs);
         long leftNs = nowNs + exactNs;
         assertThat(life.observe(ObserveReason.TOKEN_BUDGET, leftNs)).isTrue();
-        for (nowNs = leftNs; !life.mayReturnToExact(nowNs); ) {
+        for (nowNs = leftNs; !life.returns.isDue(nowNs, false); ) {
             nowNs += MS;
         }
         return nowNs - leftNs;
