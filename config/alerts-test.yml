@@ -135,7 +135,7 @@ tests:
       - series: 'forensics_estimated_slowdown{service="api"}'
         values: 0.02x19 0.5x20
       - series: 'forensics_estimated_slowdown{service="at-its-budget"}'
-        values: 0.39x40
+        values: 0.24x40
     alert_rule_test:
       - {eval_time: 18m, alertname: ForensicsThrottling}
       - eval_time: 38m
@@ -143,7 +143,7 @@ tests:
         exp_alerts:
           - exp_labels: {service: api, severity: warning}
             exp_annotations:
-              summary: "api loses more than 40% of its time to being recorded"
+              summary: "api loses more than a quarter of its time to being recorded"
               description: Exactly recorded threads share one core. Use the auto mode, with the default token-wait-budget.
 
   - interval: 1m

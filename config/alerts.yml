@@ -62,11 +62,11 @@ groups:
           description: Run forensics doctor to see whether write tracking works.
 
       - alert: ForensicsThrottling
-        expr: avg_over_time(forensics_estimated_slowdown[5m]) > 0.4
+        expr: avg_over_time(forensics_estimated_slowdown[5m]) > 0.25
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.service }} loses more than 40% of its time to being recorded"
+          summary: "{{ $labels.service }} loses more than a quarter of its time to being recorded"
           description: Exactly recorded threads share one core. Use the auto mode, with the default token-wait-budget.
 
       - alert: ForensicsUnknownCalls

@@ -15,7 +15,7 @@ defaults:
   arena-size: 64MiB               # counts against the service's memory limit
   cpu-baseline: native            # x86-64-v2, -v3 or -v4 lets an older machine replay
   mode: auto                      # exact while that is cheap, else observed; or exact, observe
-  # token-wait-budget: 40%        # the share of time lost to waiting, above which auto observes; or off
+  # token-wait-budget: 25%        # the share of time lost to waiting, above which auto observes; or off
   stall-limit: 50ms               # the longest that a slow or dead daemon holds a service up
   allow-async-io: false
   trap-generated-code: true

@@ -10,7 +10,7 @@ public final class RecordingOptions {
     /** A rewrite costs about as much as this many traps. */
     private static final int USUAL_TRAPS_BEFORE_REWRITE = 100;
 
-    private static final double USUAL_TOKEN_WAIT_BUDGET = 0.4;
+    private static final double USUAL_TOKEN_WAIT_BUDGET = 0.25;
 
     private @Nullable Duration window = Duration.ofSeconds(60);
     private Duration checkpointInterval = Duration.ofSeconds(10);

@@ -79,7 +79,7 @@ public final class ModeChoice {
             return false;
         }
         // Well within the budget, since threads that take turns overlap for longer than those that run free.
-        double share = options.tokenWaitBudget() / 3;
+        double share = options.tokenWaitBudget() / 2;
         boolean isForced = options.mode() == RecordingMode.EXACT;
         boolean isReady = group.life.isObserved()
                 ? isReturnDue(nowNs) && (isForced || contention.hasStayedWithin(share))
