@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Pools of workers that share memory are attached, lose a worker, and are detached, while clients check every answer.
- * -Dforensics.load=SECONDS is the long form, which also takes in PostgreSQL.
+ * -Dforensics.load=SECONDS is the long form, which takes in all five.
  */
 class PoolsTest {
     private static final boolean IS_LONG = Integer.getInteger("forensics.load") != null;
@@ -42,7 +42,7 @@ class PoolsTest {
     private LoadedServer pool;
 
     static Stream<KnownPools> pools() {
-        return KnownPools.chosen().filter(kind -> IS_LONG || kind != KnownPools.POSTGRES);
+        return KnownPools.chosen().filter(kind -> IS_LONG || kind == KnownPools.NGINX || kind == KnownPools.PHP_FPM);
     }
 
     @ParameterizedTest(name = "{0}", allowZeroInvocations = true)
