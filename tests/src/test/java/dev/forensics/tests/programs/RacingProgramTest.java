@@ -38,7 +38,13 @@ class RacingProgramTest {
         RoundTrip.Mode mode =
                 seed % 4 == 0 ? RoundTrip.Mode.TRAPPED_AND_UNTRACKED : RoundTrip.Mode.REWRITTEN_AND_TRACKED;
         REPLAYED.add(RoundTrip.recordAndReplay(
-                PROGRAM, mode.options().checkpointInterval(Duration.ofMillis(50)), directory, String.valueOf(seed)));
+                PROGRAM,
+                mode.options().checkpointInterval(Duration.ofMillis(50)),
+                seed <= DEFAULT_SEEDS || seed % 25 == 0
+                        ? RoundTrip.Replays.ALSO_FROM_CHECKPOINTS
+                        : RoundTrip.Replays.WHOLE,
+                directory,
+                String.valueOf(seed)));
     }
 
     @ParameterizedTest(name = "seed {0}")

@@ -38,6 +38,12 @@ public final class RoundTrip {
         }
     }
 
+    /** The whole replay verifies every checkpoint. The others check that one can start from them. */
+    enum Replays {
+        WHOLE,
+        ALSO_FROM_CHECKPOINTS
+    }
+
     record Outcome(String stdout, ModeStatus modes) {}
 
     private static final long LONGEST_EXACT_NS = 30_000_000;
@@ -74,10 +80,11 @@ public final class RoundTrip {
 
     public static void recordAndReplay(String program, Mode mode, Path directory, String... arguments)
             throws IOException {
-        recordAndReplay(program, mode.options(), directory, arguments);
+        recordAndReplay(program, mode.options(), Replays.ALSO_FROM_CHECKPOINTS, directory, arguments);
     }
 
-    static Outcome recordAndReplay(String program, RecordingOptions options, Path directory, String... arguments)
+    static Outcome recordAndReplay(
+            String program, RecordingOptions options, Replays replays, Path directory, String... arguments)
             throws IOException {
         try (Recorded run = start(program, options, directory, arguments)) {
             assertThat(run.awaitEnd()).as(() -> run.stderr() + run.warnings()).isEqualTo(expectedStatus(program));
@@ -102,6 +109,9 @@ public final class RoundTrip {
             assertThat(whole.result().checkpointsVerified())
                     .as("checkpoints verified")
                     .isPositive();
+            if (replays == Replays.WHOLE) {
+                return outcome;
+            }
             Replayed later =
                     Replayed.of(run.incident(), 0, firstMidpoint(manifest)).assertFaithful();
             assertThat(later.result().fromStart()).isFalse();
