@@ -76,7 +76,8 @@ final class CopyAhead implements AutoCloseable {
         GroupMappings found = lookAtMappings();
         code = found.codeToScan();
         found.maps.forEach((member, entries) -> steps.add(() -> {
-            if (found.maps.containsKey(member)) {
+            // One that has logged its end since may have no memory left, before the reaper has it forgotten.
+            if (found.maps.containsKey(member) && member.isActive()) {
                 found.prepareFiles(member);
                 if (member.needsPatching && member.pages.tracker().hasGuardRegions()) {
                     member.agent.setLocal(Abi.LOCAL_AT_HAS_GUARD_REGIONS, 1);
