@@ -12,10 +12,13 @@
 #define SHORTEST_LONG_RUN_NS (40 * MICROSECOND_NS)
 /* More than this is the scheduler's doing. */
 #define LARGEST_COST_NS MILLISECOND_NS
-#define MOST_CREDIT_NS (4 * MILLISECOND_NS)
+#define MOST_CREDIT_NS (12 * MILLISECOND_NS)
+#define FIRST_CREDIT_NS (4 * MILLISECOND_NS)
 #define SHORTEST_REST_NS (2 * MILLISECOND_NS)
 #define LONGEST_REST_NS (4 * SECOND_NS)
-enum { RUN_PER_COST = 8, RUN_PER_CREDIT = 5, MOST_GUESSES = 128, MOST_LEANING = 2, CALLS_PER_SAMPLE = 31 };
+enum { RUN_PER_COST = 8, RUN_PER_CREDIT = 3, MOST_GUESSES = 128, MOST_LEANING = 2, CALLS_PER_SAMPLE = 31 };
+/* Each tick of a run pays for so many short runs, as when one request in twenty is a heavy one. */
+enum { LEANING_PER_TICK = 12, MOST_COUNTED_TICKS = 8 };
 enum { PLACE_SETS = 512, PLACES_PER_SET = 4 };
 
 static struct place {
@@ -48,16 +51,27 @@ static struct place *place_of(const struct thread *thread) {
     return free;
 }
 
-static void lean(struct place *place, int change) {
-    place->leaning = MAX(-MOST_LEANING, MIN(MOST_LEANING, place->leaning + change));
+static void lean(struct place *place, bool was_long) {
+    place->leaning += was_long ? place->leaning < MOST_LEANING : -(place->leaning > -MOST_LEANING);
 }
 
 static void learn(void) {
     u64 long_run_ns = MAX((u64)SHORTEST_LONG_RUN_NS, RUN_PER_COST * closing_cost_ns);
     for (const struct guess *guess = guesses; guess < guesses + guess_count; guess++) {
-        lean(guess->place, program_ns - guess->at_ns >= long_run_ns ? 1 : -1);
+        lean(guess->place, program_ns - guess->at_ns >= long_run_ns);
     }
     guess_count = 0;
+}
+
+/* Unlike the clock, ticks do not count the time in which the process has no core. */
+RARE void note_tick_in_run(const struct thread *thread) {
+    int least = LEANING_PER_TICK * (int)MIN(thread->quiet_ticks, (u32)MOST_COUNTED_TICKS);
+    if (!thread->run_began_ns && untimed_place) {
+        untimed_place->leaning = MAX(untimed_place->leaning, least);
+    }
+    for (const struct guess *guess = guesses; thread->run_began_ns && guess < guesses + guess_count; guess++) {
+        guess->place->leaning = MAX(guess->place->leaning, least);
+    }
 }
 
 /* One sample in which the process lost its core must not count for much. */
@@ -68,9 +82,6 @@ static void average_in(u64 *average_ns, u64 sample_ns) {
 RARE void note_run_end(struct thread *thread, enum run_end end) {
     thread->last_run_end = end;
     if (!thread->run_began_ns) {
-        if (end == RUN_ENDS_AT_TICK && thread->mode == MODE_HOLDER && untimed_place) {
-            lean(untimed_place, 1);
-        }
         return;
     }
     u64 run_ns = monotonic_ns(thread) - thread->run_began_ns;
@@ -97,13 +108,15 @@ static bool has_credit(struct group *group, u64 now_ns) {
     struct parallel *parallel = &group->parallel;
     parallel->credit_ns += (s64)(unpaid_ns / RUN_PER_CREDIT);
     unpaid_ns = 0;
-    if (parallel->credit_ns >= MOST_CREDIT_NS || !parallel->runs) {
+    if (!parallel->runs) {
+        parallel->credit_ns = FIRST_CREDIT_NS;
+    } else if (parallel->credit_ns >= MOST_CREDIT_NS) {
         parallel->credit_ns = MOST_CREDIT_NS;
         parallel->rest_ns /= 2;
     } else if (parallel->credit_ns < 0) {
         parallel->rest_ns = MIN(MAX(2 * parallel->rest_ns, (u64)SHORTEST_REST_NS), (u64)LONGEST_REST_NS);
         parallel->rest_until_ns = now_ns + parallel->rest_ns;
-        parallel->credit_ns = MOST_CREDIT_NS / 2;
+        parallel->credit_ns = FIRST_CREDIT_NS / 2;
         empty_hot_list(group, now_ns);
     }
     return now_ns >= parallel->rest_until_ns;

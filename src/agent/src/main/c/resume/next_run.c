@@ -23,8 +23,10 @@ static bool is_wanted(struct thread *thread, u64 now_ns) {
     return is_on;
 }
 
-/* The agent reads the program's stack as a thread comes in, a program that steps itself has the flag in use, and only a
- * tick ends a spin on a mirror. */
+/*
+ * Only a tick ends a spin on a mirror. A program that steps itself has the flag in use. And the agent reads the
+ * program's stack as a thread comes in.
+ */
 static bool may_go_alone(struct thread *thread) {
     heed_lone_runners(thread);
     return thread->timer >= 0 && !LOAD(thread->group->parallel.recalls) && !is_single_stepped(&thread->registers) &&

@@ -52,6 +52,9 @@ bool tick_needs_context(struct thread *thread, u64 pc) {
         return false;
     }
     thread->quiet_ticks++;
+    if (LOAD(thread->group->parallel.is_on)) {
+        note_tick_in_run(thread);
+    }
     return is_wanted && thread->quiet_ticks > local.preempt_rest_ticks;
 }
 

@@ -15,6 +15,7 @@ void plan_next_run(struct thread *thread);
 
 /* forecast.c. `last` is how the run before has ended. */
 void note_run_end(struct thread *thread, enum run_end end);
+void note_tick_in_run(const struct thread *thread);
 bool is_surely_short_run(const struct thread *thread); /* after a call */
 bool expects_long_run(struct thread *thread, enum run_end last, u64 now_ns);
 void pay_for_pages(struct thread *thread, enum run_end last, u64 began_ns, u64 now_ns);
