@@ -18,7 +18,9 @@ static struct span stepped;
 static struct span span_of(const struct view *view, struct page_range range) {
     u32 first = MAX(range.first, view->first_page), end = MIN(range.end, page_number(view, view->start + view->bytes));
     if (view->is_whole && first < end) {
-        return (struct span){view->start, view->start + view->bytes, view->protection};
+        /* Another process may have this memory in pieces, and have written to only one. The rest must not open. */
+        bool is_all_hot = (u64)(end - first) * PAGE_BYTES == view->bytes;
+        return (struct span){view->start, view->start + view->bytes, view->protection & (is_all_hot ? ~0U : PROT_READ)};
     }
     return (struct span){view->start + (u64)(first - view->first_page) * PAGE_BYTES,
                          view->start + (u64)(MAX(first, end) - view->first_page) * PAGE_BYTES, view->protection};
@@ -88,22 +90,27 @@ bool open_hot_range(const struct view *view, struct page_range range) {
     return protect_pages(span.start, span.end - span.start, span.protection);
 }
 
-bool is_closed(u64 address) {
-    for (u32 i = 0; hot_pages_are_closed && i < span_count; i++) {
-        if (spans[i].start <= address && address < spans[i].end) {
-            return true;
+static const struct span *closed_span_at(u64 address) {
+    for (const struct span *span = spans; hot_pages_are_closed && span < spans + span_count; span++) {
+        if (span->start <= address && address < span->end) {
+            return span;
         }
     }
-    return false;
+    return NULL;
 }
 
-/* A cold page stays as it is, and the write will fault again. */
+bool is_closed(u64 address) {
+    return closed_span_at(address);
+}
+
+/* A cold page stays read-only, and a write will fault again. */
 RARE bool open_for_one_step(u64 address) {
-    if (is_closed(address)) {
+    const struct span *closed = closed_span_at(address);
+    if (closed) {
         const struct view *view = view_at(address);
         stepped = span_of(view, pages_around(view, address));
         if (!drop_mirror(stepped.start) ||
-            !protect_pages(stepped.start, stepped.end - stepped.start, view->protection)) {
+            !protect_pages(stepped.start, stepped.end - stepped.start, closed->protection)) {
             return false;
         }
     }

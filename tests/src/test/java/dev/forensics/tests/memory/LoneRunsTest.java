@@ -40,8 +40,8 @@ class LoneRunsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"cache", "crash"})
-    void readsOfAWrittenPageTrapsAndFaultsReplay(String scenario) throws IOException {
+    @ValueSource(strings = {"cache", "pieces", "crash"})
+    void whatTheyReadAndHowTheyEndReplays(String scenario) throws IOException {
         try (Recorded run = start(scenario)) {
             assertRanInParallel(run);
             run.seal();
