@@ -23,9 +23,9 @@ enum request {
     REQUEST_BEFORE_REMOTE_WRITE, /* -; refused if the call is none */
     REQUEST_AFTER_REMOTE_WRITE,  /* result */
     REQUEST_LEAVE,               /* reason */
-    REQUEST_FAILING_EXIT, /* whether it has caught a crash; `value`: get a last checkpoint */
-    REQUEST_BEFORE_FILE_WRITES, /* inode */
-    REQUEST_VIEWS,              /* -; refused if they cannot be guarded */
+    REQUEST_FAILING_EXIT,        /* whether it has caught a crash; `value`: get a last checkpoint */
+    REQUEST_BEFORE_FILE_WRITES,  /* inode */
+    REQUEST_VIEWS,               /* -; refused if they cannot be guarded */
 };
 
 enum leave_reason { LEAVE_SECCOMP = 1, LEAVE_GS_BASE = 2, LEAVE_TOO_MANY_THREADS = 3 };
