@@ -1,7 +1,9 @@
 package dev.forensics.linux.elf;
 
 import dev.forensics.linux.elf.Headers.Part;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -80,6 +82,20 @@ final class Symbols {
             }
         }
         return offsets;
+    }
+
+    /** The functions and variables, at their link-time addresses. */
+    List<ElfSymbol> defined() {
+        List<ElfSymbol> symbols = new ArrayList<>();
+        long nameBudget = 2L * bytes.size();
+        for (long at = start; at + SYMBOL_BYTES <= end && nameBudget > 0; at += SYMBOL_BYTES) {
+            if (((bytes.u8(at + 4) & 0x0F) <= STT_FUNC && bytes.u16(at + 6) != 0) || definesFunction(at)) {
+                String name = bytes.string(names + bytes.u32(at), MAX_NAME_BYTES);
+                nameBudget -= name.length();
+                symbols.add(new ElfSymbol(name, bytes.s64(at + 8), bytes.s64(at + 16), definesFunction(at)));
+            }
+        }
+        return symbols;
     }
 
     private boolean isEmpty() {

@@ -4,7 +4,7 @@ import dev.forensics.debug.events.Quoting;
 import dev.forensics.debug.travel.Position;
 import dev.forensics.linux.glibc.GlibcFunction;
 import dev.forensics.linux.glibc.GlibcLayout;
-import dev.forensics.report.runtime.LanguageRuntime;
+import dev.forensics.report.language.LanguageRuntime;
 import dev.forensics.report.runtime.LanguageRuntimes;
 import dev.forensics.report.scene.Allocators;
 import dev.forensics.report.scene.CrashScene;

@@ -3,6 +3,7 @@ package dev.forensics.report.runtime;
 import dev.forensics.linux.glibc.GlibcFiles;
 import dev.forensics.linux.glibc.GlibcFunction;
 import dev.forensics.report.inference.SceneThread;
+import dev.forensics.report.language.LanguageRuntime;
 import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.trail.Explanation;

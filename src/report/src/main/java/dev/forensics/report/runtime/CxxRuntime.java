@@ -2,6 +2,7 @@ package dev.forensics.report.runtime;
 
 import dev.forensics.debug.travel.Direction;
 import dev.forensics.debug.travel.Position;
+import dev.forensics.report.language.LanguageRuntime;
 import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.trail.Explanation;

@@ -1,11 +1,16 @@
 package dev.forensics.report.runtime;
 
+import dev.forensics.report.language.LanguageRuntime;
 import java.util.List;
 
 /** The languages that reports know. */
 public final class LanguageRuntimes {
-    /** The first that explains an abort has the last word. */
-    public static final List<LanguageRuntime> ALL = List.of(new CRuntime(), new CxxRuntime());
+    /** The first that has an answer has the last word, so a runtime comes before those that it is built on. */
+    public static final List<LanguageRuntime> ALL = List.of(
+            // With frames of their own.
+
+            // With native frames.
+            new CRuntime(), new CxxRuntime());
 
     private LanguageRuntimes() {}
 }

@@ -1,7 +1,5 @@
 /**
- * What reports know of each language: which frames are its runtime's, and why that aborts.
- *
- * <p>For a new language, implement {@link dev.forensics.report.runtime.LanguageRuntime} and list it in {@link
- * dev.forensics.report.runtime.LanguageRuntimes}.
+ * All languages together: their list, the readers that one process has, and C and C++. Each other runtime has a package
+ * under {@code language}.
  */
 package dev.forensics.report.runtime;

@@ -4,6 +4,7 @@ import dev.forensics.debug.events.Quoting;
 import dev.forensics.debug.travel.Direction;
 import dev.forensics.debug.travel.ForeignTurn;
 import dev.forensics.debug.travel.Position;
+import dev.forensics.debug.travel.ProgramState;
 import dev.forensics.debug.travel.Timeline;
 import dev.forensics.debug.travel.Traps;
 import dev.forensics.debug.travel.TravelStop;
@@ -12,6 +13,8 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Errno;
 import dev.forensics.linux.glibc.GlibcFiles;
 import dev.forensics.replay.stream.IncidentStreams;
+import dev.forensics.report.process.ProcessView;
+import dev.forensics.report.process.ProcessViews;
 import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.report.unwind.Symbolizer;
 import dev.forensics.trace.checkpoint.Mapping;
@@ -50,6 +53,7 @@ public final class CrashScene implements AutoCloseable {
     private final long deadlineNs;
     private final SceneCheckpoints checkpoints;
     private final TrailLinks links;
+    private final ProcessViews views;
     private @Nullable Assumption assumed;
     /** The start of an exact stretch at which a move backwards has ended. */
     private @Nullable Position edge;
@@ -67,6 +71,7 @@ public final class CrashScene implements AutoCloseable {
         this.deadlineNs = deadlineNs;
         this.symbols = symbols;
         this.frames = frames;
+        this.views = new ProcessViews(symbols);
         this.timeline = Timeline.open(recording, process);
         this.checkpoints = new SceneCheckpoints(timeline, overview);
         this.links = new TrailLinks(this, timeline);
@@ -299,11 +304,36 @@ public final class CrashScene implements AutoCloseable {
         return new ThreadImage(thread.tid(), thread.name(), false, registers, thread.vectors());
     }
 
+    /** It holds until the scene moves. */
+    public ProcessView view() {
+        return views.of(new ProgramState() {
+            @Override
+            public List<ThreadImage> threads() {
+                return CrashScene.this.threads();
+            }
+
+            @Override
+            public Optional<ThreadImage> thread(int tid) {
+                return timeline.thread(tid).map(CrashScene.this::asAssumed);
+            }
+
+            @Override
+            public byte[] read(long address, int length) {
+                return timeline.read(address, length);
+            }
+
+            @Override
+            public List<Mapping> mappings() {
+                return timeline.mappings();
+            }
+        });
+    }
+
     public boolean hasThread(int tid) {
         return timeline.thread(tid).isPresent();
     }
 
-    ThreadImage thread(int tid) {
+    public ThreadImage thread(int tid) {
         return timeline.thread(tid)
                 .map(this::asAssumed)
                 .orElseThrow(() -> new ForensicsException("thread " + tid + " does not exist at event " + event()));

@@ -63,6 +63,17 @@ public final class Symbolizer implements AutoCloseable {
         }
     }
 
+    private Symbolizer(IncidentFile incident, Path directory) {
+        this.incident = incident;
+        this.directory = directory;
+        whyNoGdb = "gdb was not asked for";
+    }
+
+    /** It knows only what the ELF files' own tables say. */
+    public static Symbolizer withoutGdb(IncidentFile incident, Path directory) {
+        return new Symbolizer(incident, directory);
+    }
+
     public Optional<String> missingUnwinder() {
         return Optional.ofNullable(whyNoGdb);
     }
@@ -93,8 +104,13 @@ public final class Symbolizer implements AutoCloseable {
         return "file-" + Long.toUnsignedString(file);
     }
 
+    /** Of a stored file. Empty if that is not ELF. */
+    public Optional<ElfImage> image(long file) {
+        return images.computeIfAbsent(file, this::extract);
+    }
+
     private Optional<Module> moduleOf(Mapping mapping) {
-        return images.computeIfAbsent(mapping.backing(), this::extract)
+        return image(mapping.backing())
                 .flatMap(image -> image.segments().stream()
                         .filter(segment -> segment.executable()
                                 && segment.fileOffset() < mapping.offset() + mapping.length()
@@ -128,6 +144,13 @@ public final class Symbolizer implements AutoCloseable {
             frames.add(frameOf(Long.parseUnsignedLong(frame.path("pc").asText(), 16), frame));
         }
         return frames.isEmpty() ? List.of(frameOf(thread.registers().pc(), MissingNode.getInstance())) : frames;
+    }
+
+    /** The frame with that pc, after those that were inlined at the instruction. Empty without gdb. */
+    public List<StackFrame> framesAt(long pc, long instruction) {
+        List<StackFrame> frames = new ArrayList<>();
+        ask("frames_at", Long.toHexString(instruction)).forEach(frame -> frames.add(frameOf(pc, frame)));
+        return frames;
     }
 
     public List<CallerFrame> callers(ThreadImage thread, List<Mapping> mappings, CoreFile.Memory memory) {

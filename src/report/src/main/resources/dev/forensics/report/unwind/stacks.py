@@ -1,6 +1,7 @@
 # Runs inside gdb for `forensics report`. Each line of stdin is [question, argument], and gets one line of JSON back.
 import json
 import os
+import re
 import sys
 
 import gdb
@@ -56,6 +57,26 @@ def stack(core):
     return [frame for frame in frames if frame]
 
 
+def frames_at(address):
+    """Without a core. The symbol of an inlined function has the file and the line of its call."""
+    pc = int(address, 16)
+    place = gdb.find_pc_line(pc)
+    source, line = place.symtab, place.line
+    frames = []
+    try:
+        block = gdb.block_for_pc(pc)
+    except RuntimeError:
+        block = None
+    while block is not None and len(frames) < MOST_FRAMES:
+        if block.function is not None:
+            known = source is not None and line > 0
+            name = block.function.print_name
+            frames.append({"function": name, "file": source.fullname() if known else None, "line": line})
+            source, line = block.function.symtab, block.function.line
+        block = block.superblock
+    return frames or [{"function": re.sub(r"\+\d+$", "", symbol(address) or "") or None}]
+
+
 def callers(question):
     """The named registers of each frame that a real call left, up to a signal's."""
     core, names = question
@@ -96,7 +117,7 @@ def serve():
     # Whatever gdb prints by itself may quote the recorded program, and must not pass for an answer.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    questions = {action.__name__: action for action in (debug_directories, modules, stack, callers, symbol, functions, type_name)}
+    questions = {action.__name__: action for action in (debug_directories, modules, stack, frames_at, callers, symbol, functions, type_name)}
     for line in sys.stdin.buffer:
         question, argument = json.loads(line)
         print(json.dumps(attempt(questions[question], argument)), file=answers, flush=True)

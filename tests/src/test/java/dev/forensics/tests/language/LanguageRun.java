@@ -1,0 +1,129 @@
+package dev.forensics.tests.language;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forensics.cli.files.Scratch;
+import dev.forensics.cli.report.Reports;
+import dev.forensics.debug.travel.Direction;
+import dev.forensics.record.api.RecordingMode;
+import dev.forensics.record.api.RecordingOptions;
+import dev.forensics.replay.stream.IncidentStreams;
+import dev.forensics.report.Report;
+import dev.forensics.report.runtime.Inspection;
+import dev.forensics.report.scene.ProcessEvents;
+import dev.forensics.report.unwind.StackFrame;
+import dev.forensics.tests.support.Recorded;
+import dev.forensics.trace.event.EventCursor;
+import dev.forensics.trace.event.EventTag;
+import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.trace.observed.ObservedEvent;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Random;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/** A program that was recorded to its end, and the ways to stop it and look at it in its language. */
+public record LanguageRun(Path incident, int status, String stdout, String stderr) {
+    private static final int MOST_STEPS = 300;
+
+    /** {@code text} is what the thread is about to write. */
+    private record Write(long event, String text) {}
+
+    public static LanguageRun exact(Path directory, List<String> command, String... environment) throws IOException {
+        return record(directory, Recorded.whole(), command, environment);
+    }
+
+    public static LanguageRun observed(Path directory, List<String> command, String... environment) throws IOException {
+        return record(directory, Recorded.whole().mode(RecordingMode.OBSERVE), command, environment);
+    }
+
+    private static LanguageRun record(
+            Path directory, RecordingOptions options, List<String> command, String... environment) throws IOException {
+        try (Recorded recorded =
+                new Recorded(directory, options.checkpointInterval(Duration.ofSeconds(1)), command, environment)) {
+            int status = recorded.awaitEnd();
+            recorded.seal();
+            return new LanguageRun(recorded.incident(), status, recorded.stdout(), recorded.stderr());
+        }
+    }
+
+    public Report report() {
+        return Reports.investigate(incident, 0, List.of(), Duration.ofMinutes(10)).report();
+    }
+
+    /** It starts at the window's start, and has no gdb. */
+    public void inspect(Consumer<Inspection> action) {
+        try (IncidentFile file = IncidentFile.open(incident);
+                Scratch scratch = Scratch.create("test");
+                Inspection inspection = Inspection.open(file, 0, scratch.path())) {
+            action.accept(inspection);
+        }
+    }
+
+    /**
+     * For a program that prints its own stack: stops at {@link LanguageSetup#MOMENTS} of its writes to stdout that begin
+     * with the mark, chosen by the seed. The writer is the current thread.
+     */
+    public void atWrites(String mark, BiConsumer<Inspection, String> check) {
+        List<Write> writes = new ArrayList<>(
+                writes().stream().filter(write -> write.text.startsWith(mark)).toList());
+        assertThat(writes).as("writes of %s", mark).hasSizeGreaterThanOrEqualTo(LanguageSetup.MOMENTS);
+        Collections.shuffle(writes, new Random(LanguageSetup.SEED));
+        inspect(inspection -> writes.stream()
+                .limit(LanguageSetup.MOMENTS)
+                .sorted(Comparator.comparingLong(Write::event))
+                .forEach(write -> {
+                    inspection.timeline().seekEvent(write.event);
+                    check.accept(inspection, write.text);
+                }));
+    }
+
+    /** Stops at any instruction: a seeded number of steps after each of the writes that {@link #atWrites} chooses. */
+    public void atRandomMoments(String mark, Consumer<Inspection> check) {
+        Random random = new Random(LanguageSetup.SEED);
+        atWrites(mark, (inspection, text) -> {
+            int tid = inspection.timeline().currentTid();
+            for (int steps = 1 + random.nextInt(MOST_STEPS); steps > 0; steps--) {
+                inspection.timeline().step(Direction.FORWARD, tid);
+            }
+            check.accept(inspection);
+        });
+    }
+
+    private List<Write> writes() {
+        List<Write> writes = new ArrayList<>();
+        try (IncidentFile file = IncidentFile.open(incident)) {
+            IncidentStreams recording = IncidentStreams.of(file);
+            ProcessEvents.visit(recording, recording.manifest().chosenProcess(0).serial(), new ProcessEvents.Visitor() {
+                private int written;
+
+                @Override
+                public void exact(EventCursor event, long number, int tid, long timeNs) {
+                    if (event.tag() == EventTag.CALL && event.stream() == 1 && event.result() > 0) {
+                        int start = written;
+                        written += (int) event.result();
+                        writes.add(new Write(number, stdout.substring(start, written)));
+                    }
+                }
+
+                @Override
+                public void observed(ObservedEvent event, long timeNs) {}
+            });
+        }
+        return writes;
+    }
+
+    /** The frames of one language, as {@code function (file:line)} with the file's last part. */
+    public static List<String> places(List<StackFrame> stack, String language) {
+        return stack.stream()
+                .filter(frame -> frame.inLanguage(language))
+                .map(StackFrame::describe)
+                .toList();
+    }
+}
