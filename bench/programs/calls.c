@@ -1,27 +1,44 @@
-// calls clock|getppid: prints the nanoseconds of CPU time that one clock read or one empty system call takes.
-#include <stdio.h>
-#include <string.h>
-#include <time.h>
-#include <unistd.h>
+// calls PORT getppid|clock|clock-generated: makes as many empty system calls or clock reads as each client asks for,
+// and tells it their rate in CPU time. With clock-generated it has run generated code before.
+#include "load.h"
 
-enum { ROUNDS = 7, CALLS = 300000 };
+#include <signal.h>
+#include <sys/mman.h>
 
-static double now_ns(clockid_t clock) {
+static double read_clock(clockid_t clock) {
     struct timespec now;
     clock_gettime(clock, &now);
-    return now.tv_sec * 1e9 + now.tv_nsec;
+    return now.tv_sec + now.tv_nsec / 1e9;
+}
+
+static void run_generated_code(void) {
+    enum { RETURN = 0xc3 };
+    unsigned char *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(code != MAP_FAILED, "map code");
+    *(volatile unsigned char *)code = RETURN;
+    ((void (*)(void))code)();
+}
+
+static void answer(int client, int reads_clock) {
+    char request[32] = "";
+    long calls = read(client, request, sizeof request - 1) > 0 ? atol(request) : 0;
+    double start = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    for (long call = 0; call < calls; call++) {
+        reads_clock ? (void)read_clock(CLOCK_MONOTONIC) : (void)getppid();
+    }
+    dprintf(client, "requests: %ld rate: %.0f\n", calls, calls / (read_clock(CLOCK_THREAD_CPUTIME_ID) - start));
 }
 
 int main(int count, char **arguments) {
-    int reads_clock = count > 1 && strcmp(arguments[1], "clock") == 0;
-    double best = 1e9;
-    for (int round = 0; round < ROUNDS; round++) {
-        double start = now_ns(CLOCK_THREAD_CPUTIME_ID);
-        for (int call = 0; call < CALLS; call++) {
-            reads_clock ? (void)now_ns(CLOCK_MONOTONIC) : (void)getppid();
-        }
-        double each = (now_ns(CLOCK_THREAD_CPUTIME_ID) - start) / CALLS;
-        best = each < best ? each : best;
+    require(count == 3, "use these arguments");
+    if (strcmp(arguments[2], "clock-generated") == 0) {
+        run_generated_code();
     }
-    printf("%.1f\n", best);
+    signal(SIGPIPE, SIG_IGN);
+    struct sockaddr_in address = loopback(atoi(arguments[1]));
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
+    require(bind(listener, (struct sockaddr *)&address, sizeof address) == 0 && listen(listener, 1) == 0, "listen");
+    for (int client; (client = accept(listener, NULL, NULL)) >= 0; close(client)) {
+        answer(client, strcmp(arguments[2], "getppid") != 0);
+    }
 }

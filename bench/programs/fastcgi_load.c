@@ -3,17 +3,13 @@
 
 #include <poll.h>
 
-enum { MOST_CONNECTIONS = 64, LONGEST_REPLY = 4096, MOST_REQUESTS = 10000000 };
+enum { MOST_CONNECTIONS = 64 };
 enum { BEGIN_REQUEST = 1, END_REQUEST = 3, PARAMS = 4, STDIN = 5, HEADER_SIZE = 8, END_SIZE = 16 };
 
 static char request[512];
 static int request_size;
 static struct pollfd sockets[MOST_CONNECTIONS];
-static struct exchange {
-    double start_ms;
-    int received;
-    char reply[LONGEST_REPLY];
-} exchanges[MOST_CONNECTIONS];
+static struct exchange exchanges[MOST_CONNECTIONS];
 
 static void add_record(int type, const char *content, int size) {
     memcpy(request + request_size, (char[HEADER_SIZE]){1, type, 0, 1, 0, size}, HEADER_SIZE);
@@ -37,7 +33,7 @@ static void prepare_request(const char *script) {
 }
 
 static void ask(int slot, int port) {
-    exchanges[slot].start_ms = now_ms();
+    exchanges[slot].began_ms = now_ms();
     exchanges[slot].received = 0;
     sockets[slot] = (struct pollfd){connect_to(port), POLLIN, 0};
     require(write(sockets[slot].fd, request, request_size) == request_size, "send");
@@ -60,7 +56,7 @@ int main(int count, char **arguments) {
     require(count == 5 && atoi(arguments[3]) > 0 && atoi(arguments[3]) <= MOST_CONNECTIONS, "use these arguments");
     int port = atoi(arguments[1]), connections = atoi(arguments[3]);
     prepare_request(arguments[2]);
-    double *latencies = malloc(MOST_REQUESTS * sizeof *latencies), start_ms = now_ms();
+    double *latencies = room_for_latencies(), start_ms = now_ms();
     double end_ms = start_ms + atof(arguments[4]) * 1e3;
     long answered = 0;
     for (int slot = 0; slot < connections; slot++) {
@@ -70,10 +66,10 @@ int main(int count, char **arguments) {
         require(poll(sockets, connections, 60000) > 0, "wait any longer");
         for (int slot = 0; slot < connections; slot++) {
             if (sockets[slot].revents != 0 && receive(slot)) {
-                latencies[answered++] = now_ms() - exchanges[slot].start_ms;
+                latencies[answered++] = now_ms() - exchanges[slot].began_ms;
                 close(sockets[slot].fd);
                 sockets[slot].fd = -1;
-                if (now_ms() < end_ms && answered + connections < MOST_REQUESTS) {
+                if (now_ms() < end_ms && answered + connections < MOST_LATENCIES) {
                     ask(slot, port);
                 } else {
                     open--;

@@ -10,6 +10,15 @@
 #include <time.h>
 #include <unistd.h>
 
+enum { LONGEST_REPLY = 4096, MOST_LATENCIES = 100000000 };
+
+// A request and what has come of its reply.
+struct exchange {
+    double began_ms;
+    int received;
+    char reply[LONGEST_REPLY + 1];
+};
+
 static inline void require(int condition, const char *what) {
     if (!condition) {
         fprintf(stderr, "%s: cannot %s\n", program_invocation_short_name, what);
@@ -44,11 +53,38 @@ static inline void send_text(int connection, const char *text) {
     require(write(connection, text, strlen(text)) == (long)strlen(text), "send");
 }
 
+static inline void receive_more(int connection, struct exchange *exchange) {
+    long got = read(connection, exchange->reply + exchange->received, LONGEST_REPLY - exchange->received);
+    require(got > 0, "receive");
+    exchange->reply[exchange->received += got] = 0;
+}
+
+static inline void format_http_request(char *request, size_t size, const char *path) {
+    snprintf(request, size, "GET /%s HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n", path);
+}
+
+static inline int is_whole_http_reply(const struct exchange *exchange) {
+    const char *head_end = strstr(exchange->reply, "\r\n\r\n");
+    if (head_end == NULL) {
+        return 0;
+    }
+    const char *length = strcasestr(exchange->reply, "\r\ncontent-length:");
+    require(length != NULL && strncmp(exchange->reply, "HTTP/1.1 200", 12) == 0, "understand the reply");
+    return exchange->reply + exchange->received >= head_end + 4 + atoi(strchr(length, ':') + 1);
+}
+
+// Only the part that is used becomes resident.
+static inline double *room_for_latencies(void) {
+    double *latencies = malloc(MOST_LATENCIES * sizeof *latencies);
+    require(latencies != NULL, "get memory");
+    return latencies;
+}
+
 static inline int ascending(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 static inline void print_result(long requests, double elapsed_ms, double *latencies, long count) {
     qsort(latencies, count, sizeof *latencies, ascending);
-    printf("requests: %ld rate: %.0f p99: %.4f\n", requests, requests * 1e3 / elapsed_ms, latencies[count * 99 / 100]);
+    printf("requests: %ld rate: %.2f p99: %.4f\n", requests, requests * 1e3 / elapsed_ms, latencies[count * 99 / 100]);
 }

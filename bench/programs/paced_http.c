@@ -6,31 +6,14 @@
 #include <poll.h>
 #include <sys/prctl.h>
 
-enum { CONNECTIONS = 50, LONGEST_REPLY = 4096 };
+enum { CONNECTIONS = 50 };
 
 static struct pollfd sockets[CONNECTIONS];
-static struct exchange {
-    double due_ms;
-    int received;
-    char reply[LONGEST_REPLY + 1];
-} exchanges[CONNECTIONS];
-
-static int is_whole(const struct exchange *exchange) {
-    const char *head_end = strstr(exchange->reply, "\r\n\r\n");
-    if (head_end == NULL) {
-        return 0;
-    }
-    const char *length = strcasestr(exchange->reply, "\r\ncontent-length:");
-    require(length != NULL && strncmp(exchange->reply, "HTTP/1.1 200", 12) == 0, "understand the reply");
-    return exchange->reply + exchange->received >= head_end + 4 + atoi(strchr(length, ':') + 1);
-}
+static struct exchange exchanges[CONNECTIONS];
 
 static int receive(int connection) {
-    struct exchange *exchange = &exchanges[connection];
-    long got = read(sockets[connection].fd, exchange->reply + exchange->received, LONGEST_REPLY - exchange->received);
-    require(got > 0, "receive");
-    exchange->reply[exchange->received += got] = 0;
-    return is_whole(exchange);
+    receive_more(sockets[connection].fd, &exchanges[connection]);
+    return is_whole_http_reply(&exchanges[connection]);
 }
 
 int main(int count, char **arguments) {
@@ -38,7 +21,7 @@ int main(int count, char **arguments) {
     double rate = atof(arguments[3]);
     long requests = rate * atof(arguments[4]), sent = 0, answered = 0;
     char request[256];
-    snprintf(request, sizeof request, "GET /%s HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n", arguments[2]);
+    format_http_request(request, sizeof request, arguments[2]);
     int idle[CONNECTIONS], idle_count = 0;
     for (int i = 0; i < CONNECTIONS; i++) {
         sockets[i] = (struct pollfd){connect_to(atoi(arguments[1])), POLLIN, 0};
@@ -50,7 +33,7 @@ int main(int count, char **arguments) {
     while (answered < requests) {
         for (; sent < requests && idle_count > 0 && due_ms <= now_ms(); sent++) {
             int connection = idle[--idle_count];
-            exchanges[connection].due_ms = due_ms;
+            exchanges[connection].began_ms = due_ms;
             exchanges[connection].received = 0;
             send_text(sockets[connection].fd, request);
             due_ms -= log(1 - drand48()) * 1e3 / rate;
@@ -59,7 +42,7 @@ int main(int count, char **arguments) {
         require(ppoll(sockets, CONNECTIONS, sent < requests && idle_count > 0 ? &left : NULL, NULL) >= 0, "wait");
         for (int i = 0; i < CONNECTIONS; i++) {
             if (sockets[i].revents != 0 && receive(i)) {
-                latencies[answered++] = now_ms() - exchanges[i].due_ms;
+                latencies[answered++] = now_ms() - exchanges[i].began_ms;
                 idle[idle_count++] = i;
             }
         }

@@ -1,4 +1,4 @@
-// redis_load PORT set|get PIPELINE REQUESTS: the requests of redis-benchmark from 50 connections, which it serves in
+// redis_load PORT set|get PIPELINE SECONDS: the requests of redis-benchmark from 50 connections, which it serves in
 // turn. That takes less time than the server needs, so one core of it saturates Redis, which redis-benchmark does not.
 #include "load.h"
 
@@ -21,7 +21,6 @@ static void expect(int connection, const char *text) {
 int main(int count, char **arguments) {
     require(count == 5 && atoi(arguments[3]) > 0 && atoi(arguments[3]) <= LONGEST_PIPELINE, "use these arguments");
     int is_set = strcmp(arguments[2], "set") == 0, pipeline = atoi(arguments[3]), connections[CONNECTIONS];
-    long batches = atol(arguments[4]) / pipeline;
     static char requests[LONGEST_PIPELINE * sizeof SET], replies[LONGEST_PIPELINE * sizeof GET_REPLY];
     for (int i = 0; i < pipeline; i++) {
         strcat(requests, is_set ? SET : GET);
@@ -31,7 +30,8 @@ int main(int count, char **arguments) {
         send_text(connections[i] = connect_to(atoi(arguments[1])), SET);
         expect(connections[i], SET_REPLY);
     }
-    double *latencies = malloc(batches * sizeof *latencies), start = now_ms();
+    double *latencies = room_for_latencies(), start = now_ms(), end = start + atof(arguments[4]) * 1e3;
+    long batches = MOST_LATENCIES;
     for (long sent = 0; sent < batches + CONNECTIONS; sent++) {
         if (sent >= CONNECTIONS) {
             expect(connections[sent % CONNECTIONS], replies);
@@ -40,6 +40,7 @@ int main(int count, char **arguments) {
         if (sent < batches) {
             latencies[sent] = -now_ms();
             send_text(connections[sent % CONNECTIONS], requests);
+            batches = -latencies[sent] < end || sent < CONNECTIONS ? batches : sent + 1;
         }
     }
     print_result(batches * pipeline, now_ms() - start, latencies, batches);

@@ -40,5 +40,5 @@ int main(int count, char **arguments) {
     shared->is_over = 1;
     while (wait(NULL) > 0) {
     }
-    printf("rate: %.1f\n", shared->jobs * 1e3 / (now_ms() - start_ms));
+    printf("requests: %ld rate: %.1f\n", shared->jobs, shared->jobs * 1e3 / (now_ms() - start_ms));
 }

@@ -1,4 +1,4 @@
-# Runs inside gdb at a crash. Prints when it began, and how long each reverse-stepi takes there and in mid-window.
+# Runs inside gdb at a crash. Prints when it began, and how long a reverse-stepi takes there and in mid-window.
 import time
 
 import gdb
@@ -6,9 +6,11 @@ import gdb
 STEPS = 300
 
 print("prompt", time.time())
+seconds = []
 for moment in ("crash", "35s"):
     gdb.execute("monitor goto " + moment, to_string=True)
     for step in range(STEPS):
         start = time.monotonic()
         gdb.execute("reverse-stepi", to_string=True)
-        print("step", time.monotonic() - start)
+        seconds.append(time.monotonic() - start)
+print(f"mean step {sum(seconds) / len(seconds):.6f}")

@@ -1,11 +1,10 @@
 package dev.forensics.bench;
 
-import dev.forensics.bench.ServerBenchmark.Turn;
 import java.io.IOException;
 import java.util.List;
 
 /** Two clients of PostgreSQL, each of which has one backend add up a table again and again. */
-record AnalyticWorkload(PostgresWorkload postgres) implements ServerBenchmark.Workload {
+record AnalyticWorkload(PostgresWorkload postgres) implements Workload {
     @Override
     public List<String> server(Workspace workspace, int port) throws IOException, InterruptedException {
         return postgres.server(workspace, port);
@@ -18,12 +17,12 @@ record AnalyticWorkload(PostgresWorkload postgres) implements ServerBenchmark.Wo
     }
 
     @Override
-    public Turn load(Workspace workspace, int port, double scale) throws IOException, InterruptedException {
+    public Turn load(Workspace workspace, int port, double seconds) throws IOException, InterruptedException {
         String output = PostgresWorkload.pgbench(
                 workspace,
                 port,
-                "-n -c 2 -T " + Turn.seconds(scale) + " -f '" + WebPoolWorkload.SOURCES + "/analytic.sql'");
-        return new Turn(
+                "-n -c 2 -T " + Turn.wholeSeconds(seconds) + " -f '" + WebPoolWorkload.SOURCES + "/analytic.sql'");
+        return Turn.of(
                 Workspace.numberAfter("actually processed: ", output),
                 Workspace.numberAfter("tps = ", output),
                 Double.NaN);

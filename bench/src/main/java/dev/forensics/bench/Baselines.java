@@ -18,6 +18,9 @@ final class Baselines {
     private Baselines() {}
 
     static String cells(Workspace workspace, Run run) throws IOException, InterruptedException {
+        if (!workspace.options.hasBaselines()) {
+            return "- | -";
+        }
         boolean hasRr = workspace
                 .shell("if rr record -o rr-trial true >/dev/null 2>&1; then echo yes; fi")
                 .startsWith("yes");

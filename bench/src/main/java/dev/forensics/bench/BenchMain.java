@@ -1,8 +1,9 @@
 package dev.forensics.bench;
 
+import static dev.forensics.bench.ReplayBenchmark.saturated;
+
 import dev.forensics.bench.GrowthBenchmark.Shape;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
@@ -14,6 +15,7 @@ public final class BenchMain {
             done
             printf 'all: $(patsubst %%.c,%%.o,$(wildcard f*.c))\\n' > Makefile
             """;
+    private static final RedisWorkload REDIS = new RedisWorkload("set", 1);
     private static final PostgresWorkload POSTGRES = new PostgresWorkload();
     private static final RuntimeWorkload NODE = new RuntimeWorkload("node", "server.js");
     private static final RuntimeWorkload JVM = new RuntimeWorkload("java", "Server.java");
@@ -28,15 +30,16 @@ public final class BenchMain {
             DaemonServerBenchmark.atAFifth("daemon-postgres-fifth", POSTGRES),
             DaemonServerBenchmark.atAFifth("daemon-jvm-fifth", JVM),
             DaemonServerBenchmark.atAFifth("daemon-go-fifth", GO),
-            DaemonServerBenchmark.atPeak("daemon-redis", new RedisWorkload("set", 1, 300_000)),
+            DaemonServerBenchmark.atPeak("daemon-redis", REDIS),
             DaemonServerBenchmark.atPeak("daemon-nginx-1", new NginxWorkload(1)),
             DaemonServerBenchmark.atPeak("daemon-node", NODE),
             new ObservedCostBenchmark("observed-100k", 2, 100_000),
             new ObservedCostBenchmark("observed-1M", 2, 1_000_000),
             new ObservedCostBenchmark("observed-1M-64-threads", 64, 1_000_000),
-            new ServerBenchmark("redis-set", new RedisWorkload("set", 1, 300_000)),
-            new ServerBenchmark("redis-get", new RedisWorkload("get", 1, 300_000)),
-            new ServerBenchmark("redis-pipelined", new RedisWorkload("set", 16, 2_500_000)),
+            new ServerBenchmark("native-against-native", REDIS, false),
+            new ServerBenchmark("redis-set", REDIS),
+            new ServerBenchmark("redis-get", new RedisWorkload("get", 1)),
+            new ServerBenchmark("redis-pipelined", new RedisWorkload("set", 16)),
             new ServerBenchmark("nginx-1", new NginxWorkload(1)),
             new ServerBenchmark("nginx-2", new NginxWorkload(2)),
             new ServerBenchmark("memcached", new MemcachedWorkload()),
@@ -59,12 +62,24 @@ public final class BenchMain {
             new CommandBenchmark("two-busy-threads", "true", "true", "./busy_threads"),
             new CommandBenchmark("huge-pages", "true", "true", "./huge_table 512 150 1000 >/dev/null"),
             new CallBenchmark("clock-read", "clock"),
+            new CallBenchmark("clock-read-with-generated-code", "clock-generated"),
             new CallBenchmark("system-call", "getppid"),
             new PauseBenchmark("pause-1GiB", 1024, 25),
             new PauseBenchmark("pause-10GiB", 10_240, 40),
-            new ReplayBenchmark("replay-redis", ReplayBenchmark::saturatedRedis),
-            new ReplayBenchmark("replay-preempted-registers", ReplayBenchmark.preempted("registers")),
-            new ReplayBenchmark("replay-preempted-memory", ReplayBenchmark.preempted("memory")),
+            new IdleBenchmark("twenty-idle"),
+            new ReplayBenchmark("replay-redis", saturated(REDIS)),
+            new ReplayBenchmark("replay-nginx-1", saturated(new NginxWorkload(1))),
+            new ReplayBenchmark("replay-nginx-2", saturated(new NginxWorkload(2))),
+            new ReplayBenchmark("replay-memcached", saturated(new MemcachedWorkload())),
+            new ReplayBenchmark("replay-postgres", saturated(POSTGRES)),
+            new ReplayBenchmark("replay-node", saturated(NODE)),
+            new ReplayBenchmark("replay-jvm", saturated(JVM)),
+            new ReplayBenchmark("replay-go", saturated(GO)),
+            new ReplayBenchmark("replay-python", saturated(new RuntimeWorkload("python3", "server.py"))),
+            new ReplayBenchmark("replay-threads-in-registers", ReplayBenchmark.busyThreads("registers")),
+            new ReplayBenchmark("replay-threads-in-memory", ReplayBenchmark.busyThreads("memory")),
+            new ReplayBenchmark("replay-parallel-stream", ReplayBenchmark::parallelStream),
+            new ReverseContinueBenchmark("gdb-memcached"),
             new StartBenchmark("help", "true", "$F --help"),
             new StartBenchmark(
                     "info-1GiB",
@@ -75,49 +90,72 @@ public final class BenchMain {
             new GrowthBenchmark("memory-100-to-1000MiB", times -> new Shape(6, 100 * times, 4, 40)),
             new GrowthBenchmark("threads-20-to-200", times -> new Shape(6, 20, 20 * times, 200)),
             new GrowthBenchmark("connections-40-to-400", times -> new Shape(6, 20, 4, 40 * times)),
-            new GdbBenchmark("gdb"),
+            new GdbBenchmark("gdb-redis"),
             new ReportBenchmark("report"),
             new BoundedBenchmark("bounded"));
 
+    /** What the name {@code targets} stands for. */
+    private static final List<String> TARGETS = Workspace.words("native-against-native redis- nginx-1 make"
+            + " clock-read-with-generated-code system-call pause- twenty-idle replay- gdb-memcached");
+
     private BenchMain() {}
 
-    private static boolean selects(String name, String benchmark) {
-        return name.endsWith("-") ? benchmark.startsWith(name) : benchmark.equals(name);
+    private static boolean selects(String name, Benchmark benchmark) {
+        if (name.equals("targets")) {
+            return TARGETS.stream().anyMatch(target -> selects(target, benchmark));
+        }
+        return name.endsWith("-")
+                ? benchmark.name().startsWith(name)
+                : benchmark.name().equals(name);
+    }
+
+    private static List<Benchmark> choose(List<String> names) {
+        for (String name : names) {
+            if (ALL.stream().noneMatch(one -> selects(name, one))) {
+                throw new IllegalArgumentException("there is no row or option " + name + "; --list names the rows");
+            }
+        }
+        return ALL.stream()
+                .filter(one -> names.isEmpty() || names.stream().anyMatch(name -> selects(name, one)))
+                .toList();
     }
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Locale.setDefault(Locale.ROOT);
-        List<String> names = new ArrayList<>(List.of(arguments));
-        boolean replaysSnapshots = !names.remove("--no-replay");
-        int pairs = 7;
-        if (names.size() >= 2 && names.get(0).equals("--pairs") && names.get(1).matches("[1-9]\\d{0,3}")) {
-            pairs = Integer.parseInt(names.get(1));
-            names.subList(0, 2).clear();
+        if (List.of(arguments).contains("--list")) {
+            ALL.forEach(one -> System.out.println(one.name()));
+            return;
         }
-        List<String> known = ALL.stream().map(Benchmark::name).toList();
-        if (!names.stream().allMatch(name -> known.stream().anyMatch(one -> selects(name, one)))) {
-            System.err.println("Usage: bench/run [--pairs N] [--no-replay] [NAME...], where the names are: "
-                    + String.join(" ", known));
-            System.exit(names.equals(List.of("--list")) ? 0 : 2);
+        Options options;
+        List<Benchmark> chosen;
+        try {
+            options = Options.parse(arguments);
+            chosen = choose(options.names());
+        } catch (IllegalArgumentException e) {
+            System.err.println("bench/run: " + e.getMessage());
+            System.exit(2);
+            return;
         }
+        System.exit(run(chosen, options) ? 0 : 1);
+    }
+
+    /** False if a row has failed. */
+    private static boolean run(List<Benchmark> chosen, Options options) throws IOException, InterruptedException {
         System.out.printf(
-                "%d cores, Linux %s, %d pairs%s%n",
+                "%d cores, Linux %s%s%n",
                 Runtime.getRuntime().availableProcessors(),
                 System.getProperty("os.version"),
-                pairs,
-                replaysSnapshots ? "" : ", snapshots not replayed");
+                options.replays() ? "" : ", recordings not replayed");
         String table = "";
         Chart chart = new Chart();
         boolean hasFailed = false;
-        for (Benchmark benchmark : ALL.stream()
-                .filter(one -> names.isEmpty() || names.stream().anyMatch(name -> selects(name, one.name())))
-                .toList()) {
+        for (Benchmark benchmark : chosen) {
             if (!benchmark.columns().equals(table)) {
                 table = benchmark.columns();
                 System.out.printf("%n| | %s |%n|%s%n", table, "---|".repeat(table.split("\\|", -1).length + 1));
             }
-            try (Workspace workspace = new Workspace(replaysSnapshots)) {
-                String row = benchmark.measure(workspace, pairs);
+            try {
+                String row = measure(benchmark, options, options.secondsFor(benchmark, chosen));
                 System.out.printf("| %s | %s |%n", benchmark.name(), row);
                 chart.add(benchmark, row);
             } catch (IOException e) {
@@ -126,6 +164,17 @@ public final class BenchMain {
             }
         }
         chart.write(Workspace.HOME.resolve("bench/target/performance.svg"));
-        System.exit(hasFailed ? 1 : 0);
+        return !hasFailed;
+    }
+
+    private static String measure(Benchmark benchmark, Options options, double seconds)
+            throws IOException, InterruptedException {
+        try (Workspace workspace = new Workspace(options)) {
+            try {
+                return benchmark.measure(workspace, seconds);
+            } finally {
+                workspace.keepIncident(benchmark.name());
+            }
+        }
     }
 }

@@ -23,10 +23,20 @@ record BoundedBenchmark(String name) implements Benchmark {
     }
 
     @Override
-    public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
+    public double usualSeconds() {
+        return 60 * MINUTES;
+    }
+
+    @Override
+    public boolean hasFixedLength() {
+        return true;
+    }
+
+    @Override
+    public String measure(Workspace workspace, double seconds) throws IOException, InterruptedException {
         int port = Workspace.freePort();
         List<String> cells = new ArrayList<>();
-        List<String> redis = new RedisWorkload("set", 1, 0).server(workspace, port);
+        List<String> redis = new RedisWorkload("set", 1).server(workspace, port);
         try (LoopbackServer server = new LoopbackServer(
                         workspace, Workspace.recording("--window 3s --checkpoint-interval 1s"), redis, port);
                 Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {

@@ -1,28 +1,57 @@
 package dev.forensics.bench;
 
+import static dev.forensics.bench.Workspace.join;
+import static dev.forensics.bench.Workspace.words;
+
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 
-/** What the agent adds to one call. */
-record CallBenchmark(String name, String call) implements Benchmark {
+/** What the agent adds to one call, in the CPU time of the thread that makes it (see calls.c). */
+record CallBenchmark(String name, String call) implements Benchmark, Workload {
+    /** More would only measure whether the recorder keeps up with a program that does nothing else. */
+    private static final int CALLS_IN_A_TURN = 50_000;
+
     @Override
     public String columns() {
-        return "native ns | added ns";
+        return "native ns | added ns | the recorder's ns";
     }
 
     @Override
-    public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
-        List<String> command = List.of(workspace.compile("calls"), call);
-        PairedSamples plain = new PairedSamples();
-        PairedSamples added = new PairedSamples();
-        for (int pair = 0; pair < pairs; pair++) {
-            double before = Double.parseDouble(workspace.run(command));
-            plain.add(before);
-            added.add(Double.parseDouble(workspace.run(Workspace.join(Workspace.recording("--window 60s"), command)))
-                    - before);
-            workspace.requireExact();
+    public double usualSeconds() {
+        return 6;
+    }
+
+    @Override
+    public List<String> server(Workspace workspace, int port) throws IOException, InterruptedException {
+        return join(SERVER_CORE, words(workspace.compile("calls") + " " + port + " " + call));
+    }
+
+    @Override
+    public Turn load(Workspace workspace, int port, double seconds) throws IOException {
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
+            socket.getOutputStream().write((CALLS_IN_A_TURN + "\n").getBytes(StandardCharsets.US_ASCII));
+            return Turn.parse(new String(socket.getInputStream().readAllBytes(), StandardCharsets.US_ASCII));
         }
-        workspace.replay();
-        return String.format("%.0f | %s", plain.median(), added.withSpread(0));
+    }
+
+    @Override
+    public String measure(Workspace workspace, double seconds) throws IOException, InterruptedException {
+        Comparison comparison = ServerMatch.play(workspace, this, Workspace.recording("--window 60s"), seconds)
+                .comparison();
+        workspace.verify();
+        return String.join(
+                " | ",
+                comparison.ofPlain(CallBenchmark::nanosecondsEach).cell(0),
+                comparison.difference(CallBenchmark::nanosecondsEach).cell(0),
+                comparison
+                        .ofOther(turn -> 1e9 * turn.recorderCpuSeconds() / turn.requests())
+                        .cell(0));
+    }
+
+    private static double nanosecondsEach(Turn turn) {
+        return 1e9 * (turn.seconds() - turn.laggingSeconds()) / turn.requests();
     }
 }

@@ -19,12 +19,12 @@ final class Chart {
 
     private final List<Bar> bars = new ArrayList<>();
 
-    /** Passes over a row that is no comparison with a native run. */
+    /** Passes over a row that is no comparison with a native run and one under strace. */
     void add(Benchmark benchmark, String row) {
         List<String> columns = List.of(benchmark.columns().split(" \\| ", -1));
         int traced = columns.indexOf(Baselines.STRACE_COLUMN);
-        if (traced >= 0) {
-            String[] cells = row.split(" \\| ", -1);
+        String[] cells = row.split(" \\| ", -1);
+        if (traced >= 0 && !cells[traced].equals("-")) {
             double power = benchmark instanceof CommandBenchmark ? -1 : 1;
             bars.add(new Bar(
                     benchmark.name(),
@@ -34,6 +34,9 @@ final class Chart {
     }
 
     void write(Path file) throws IOException {
+        if (bars.isEmpty()) {
+            return;
+        }
         int bottom = TOP + ROW * bars.size();
         StringBuilder svg = new StringBuilder(String.format(
                 "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif' font-size='12'>%n<rect width='100%%' height='100%%' fill='white'/>%n",

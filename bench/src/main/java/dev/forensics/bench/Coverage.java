@@ -103,7 +103,7 @@ final class Coverage {
     /** Fails if an exact stretch of the measured time diverges. Windows overlap, so one may do for several turns. */
     void replay() throws IOException, InterruptedException {
         long replayedFromNs = Long.MAX_VALUE;
-        for (int index = snapshots.size() - 1; index >= 0 && workspace.replaysSnapshots; index--) {
+        for (int index = snapshots.size() - 1; index >= 0 && workspace.options.replays(); index--) {
             Snapshot snapshot = snapshots.get(index);
             if (snapshot.hasExactStretch && snapshot.measured.startNs() < replayedFromNs) {
                 workspace.run(List.of(Workspace.FORENSICS, "replay", "--json", snapshot.file.toString()));

@@ -11,26 +11,34 @@ record DaemonCommandBenchmark(String name, String setUp, String command) impleme
     }
 
     @Override
-    public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
+    public double usualSeconds() {
+        return 120;
+    }
+
+    @Override
+    public String measure(Workspace workspace, double seconds) throws IOException, InterruptedException {
         workspace.compile("busy_threads");
         workspace.shell(setUp);
-        PairedSamples seconds = new PairedSamples();
-        PairedSamples ratios = new PairedSamples();
+        Comparison comparison = new Comparison();
         Coverage coverage;
         String cells;
         try (PrivateDaemon daemon = new PrivateDaemon(workspace, "")) {
             workspace.timeInside(daemon.launcher(), "", "timeout 5 " + command + " || [ $? = 124 ]");
             daemon.snapshot();
             coverage = new Coverage(workspace, daemon);
-            for (int pair = 0; pair < pairs; pair++) {
-                double plain = workspace.timeInside(List.of(), "", command).seconds();
-                Period recorded = coverage.measure(() -> workspace.timeInside(daemon.launcher(), "", command));
-                seconds.add(plain);
-                ratios.add(recorded.seconds() / plain);
-            }
+            comparison.addSinglePairs(
+                    () -> Turn.lasting(
+                            workspace.timeInside(List.of(), "", command).seconds()),
+                    () -> Turn.lasting(coverage.measure(() -> workspace.timeInside(daemon.launcher(), "", command))
+                            .seconds()),
+                    seconds);
             cells = coverage.cells();
         }
         coverage.replay();
-        return String.format("%.1f | %s | %s", seconds.median(), ratios.withSpread(2), cells);
+        return String.join(
+                " | ",
+                comparison.ofPlain(Turn::secondsEach).cell(1),
+                comparison.ratio(Turn::secondsEach).cell(2),
+                cells);
     }
 }

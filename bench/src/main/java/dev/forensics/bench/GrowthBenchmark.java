@@ -22,7 +22,17 @@ record GrowthBenchmark(String name, IntFunction<Shape> shapeAt) implements Bench
     }
 
     @Override
-    public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
+    public double usualSeconds() {
+        return 40;
+    }
+
+    @Override
+    public boolean hasFixedLength() {
+        return true;
+    }
+
+    @Override
+    public String measure(Workspace workspace, double seconds) throws IOException, InterruptedException {
         List<Double> small = costs(workspace, shapeAt.apply(1));
         List<Double> large = costs(workspace, shapeAt.apply(10));
         List<String> cells = new ArrayList<>();

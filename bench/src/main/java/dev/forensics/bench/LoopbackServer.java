@@ -16,6 +16,8 @@ final class LoopbackServer implements AutoCloseable {
     final int port;
     private final Process process;
     private final boolean isWrapped;
+    private final ProcessHandle wrapper;
+    private List<ProcessHandle> service = List.of();
 
     LoopbackServer(Workspace workspace, List<String> wrapper, List<String> command, int port)
             throws IOException, InterruptedException {
@@ -29,6 +31,7 @@ final class LoopbackServer implements AutoCloseable {
             }
             Thread.sleep(50);
         }
+        this.wrapper = findWrapper();
     }
 
     private boolean isListening() {
@@ -45,26 +48,41 @@ final class LoopbackServer implements AutoCloseable {
     }
 
     /** The server's parent. The recorder is itself the child of a small process that takes its caller's signals. */
-    private ProcessHandle wrapper() {
+    private ProcessHandle findWrapper() {
         boolean isFront = process.info().command().orElse("").endsWith("/forensics-launch");
         return process.children().filter(child -> isFront).findAny().orElse(process.toHandle());
     }
 
     double serviceCpuSeconds() {
-        return Stream.concat(
-                        isWrapped ? Stream.empty() : Stream.of(process.toHandle()),
-                        wrapper().descendants())
+        service = Stream.concat(isWrapped ? Stream.empty() : Stream.of(wrapper), wrapper.descendants())
+                .toList();
+        return service.stream()
                 .mapToDouble(LoopbackServer::cpuSecondsWithReaped)
                 .sum();
     }
 
     double wrapperCpuSeconds() {
-        return ProcessUsage.cpuSeconds(wrapper());
+        return isWrapped ? ProcessUsage.cpuSeconds(wrapper) : 0;
+    }
+
+    /** Precise and quick, but only of the wrapper and the processes that {@link #serviceCpuSeconds} last found. */
+    double liveCpuSeconds() {
+        return wrapperCpuSeconds()
+                + service.stream().mapToDouble(ProcessUsage::cpuSeconds).sum();
+    }
+
+    /** The server's first process. */
+    ProcessHandle process() {
+        return isWrapped ? wrapper.children().findAny().orElseThrow() : wrapper;
+    }
+
+    void awaitEnd() {
+        process.onExit().completeOnTimeout(process, 2, TimeUnit.MINUTES).join();
     }
 
     /** VmRSS or VmHWM. */
     double wrapperMebibytes(String field) throws IOException {
-        return ProcessUsage.mebibytes(wrapper(), field);
+        return ProcessUsage.mebibytes(wrapper, field);
     }
 
     /** Of a server without a wrapper. */
@@ -75,8 +93,8 @@ final class LoopbackServer implements AutoCloseable {
     /** A clean stop, after which the recorder seals its incident. */
     @Override
     public void close() {
-        (isWrapped ? wrapper().children() : Stream.of(process.toHandle())).forEach(ProcessHandle::destroy);
-        process.onExit().completeOnTimeout(process, 2, TimeUnit.MINUTES).join();
+        (isWrapped ? findWrapper().children() : Stream.of(process.toHandle())).forEach(ProcessHandle::destroy);
+        awaitEnd();
         process.descendants().forEach(ProcessHandle::destroyForcibly);
         process.destroyForcibly();
     }

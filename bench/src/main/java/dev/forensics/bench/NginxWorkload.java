@@ -3,13 +3,12 @@ package dev.forensics.bench;
 import static dev.forensics.bench.Workspace.join;
 import static dev.forensics.bench.Workspace.words;
 
-import dev.forensics.bench.ServerBenchmark.Turn;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 
-/** wrk with 50 connections, fetching a small file. With two workers nothing is pinned, or they would share a core. */
-record NginxWorkload(int workers) implements ServerBenchmark.Workload {
+/** 50 connections that fetch a small file. With two workers nothing is pinned, or they would share a core. */
+record NginxWorkload(int workers) implements Workload {
     private String configuration(int port) {
         return """
             daemon off; worker_processes %d; pid %2$d.pid;
@@ -29,11 +28,12 @@ record NginxWorkload(int workers) implements ServerBenchmark.Workload {
         Files.writeString(workspace.directory.resolve(port + ".conf"), configuration(port));
         List<String> nginx =
                 join(words("/usr/sbin/nginx -e stderr -c " + port + ".conf -p"), List.of(workspace.directory + "/"));
-        return workers == 1 ? join(ServerBenchmark.SERVER_CORE, nginx) : nginx;
+        return workers == 1 ? join(SERVER_CORE, nginx) : nginx;
     }
 
     @Override
-    public Turn load(Workspace workspace, int port, double scale) throws IOException, InterruptedException {
-        return Wrk.load(workspace, workers == 1 ? ServerBenchmark.CLIENT_CORE : List.of(), port, "page", scale);
+    public Turn load(Workspace workspace, int port, double seconds) throws IOException, InterruptedException {
+        List<String> client = words(workspace.compile("saturate") + " " + port + " " + seconds + " http page");
+        return Turn.parse(workspace.run(workers == 1 ? join(CLIENT_CORE, client) : client));
     }
 }

@@ -9,6 +9,7 @@ import dev.forensics.trace.frame.ChunkRef;
 import dev.forensics.trace.incident.IncidentFile;
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.DoubleStream;
 
 /** What observed events cost the daemon, from a program that makes calls at a steady rate (see steady_calls.c). */
 record ObservedCostBenchmark(String name, int threads, int callsPerSecond) implements Benchmark {
@@ -22,7 +23,7 @@ record ObservedCostBenchmark(String name, int threads, int callsPerSecond) imple
     }
 
     @Override
-    public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
+    public String measure(Workspace workspace, double seconds) throws IOException, InterruptedException {
         int port = Workspace.freePort();
         List<String> program =
                 words(String.format("%s %d %d %d", workspace.compile("steady_calls"), port, threads, callsPerSecond));
@@ -31,24 +32,23 @@ record ObservedCostBenchmark(String name, int threads, int callsPerSecond) imple
                         new LoopbackServer(workspace, List.of(), join(daemon.launcher(), program), port)) {
             Thread.sleep(TURN_MS);
             String sizes = sizesPerMillion(daemon);
-            PairedSamples rates = new PairedSamples();
-            PairedSamples cpuSeconds = new PairedSamples();
-            for (int turn = 0; turn < pairs; turn++) {
+            DoubleStream.Builder rates = DoubleStream.builder();
+            double[] cpuSeconds = Repeats.during(seconds, () -> {
                 double eventsBefore = observedEvents(daemon);
                 double cpuBefore = daemon.cpuSeconds();
                 long startNs = System.nanoTime();
                 Thread.sleep(TURN_MS);
                 double events = observedEvents(daemon) - eventsBefore;
                 rates.add(events / Period.since(startNs).seconds());
-                cpuSeconds.add((daemon.cpuSeconds() - cpuBefore) * 1e6 / events);
-            }
+                return (daemon.cpuSeconds() - cpuBefore) * 1e6 / events;
+            });
             JsonNode service = daemon.service();
             double lost = service.path("lost_events").asDouble();
             return String.format(
-                    "%.0f | %.1f%% | %s | %s | %.0f | %.0f",
-                    rates.median(),
+                    "%s | %.1f%% | %s | %s | %.0f | %.0f",
+                    Interval.ofMean(rates.build().toArray()).cell(0),
                     100 * lost / (lost + service.path("observed_events").asDouble()),
-                    cpuSeconds.withSpread(2),
+                    Interval.ofMean(cpuSeconds).cell(2),
                     sizes,
                     daemon.peakMebibytes(),
                     server.mebibytes("RssShmem"));

@@ -2,7 +2,6 @@ package dev.forensics.bench;
 
 import static dev.forensics.bench.Workspace.words;
 
-import dev.forensics.bench.ServerBenchmark.Turn;
 import java.io.IOException;
 import java.util.List;
 
@@ -38,14 +37,14 @@ record PostgresWorkload() implements DaemonServerBenchmark.PacedWorkload {
     }
 
     @Override
-    public Turn load(Workspace workspace, int port, double scale) throws IOException, InterruptedException {
-        return select(workspace, port, "-T " + Turn.seconds(scale));
+    public Turn load(Workspace workspace, int port, double seconds) throws IOException, InterruptedException {
+        return select(workspace, port, "-T " + Turn.wholeSeconds(seconds));
     }
 
     @Override
-    public Turn paced(Workspace workspace, int port, double scale, double perSecond)
+    public Turn paced(Workspace workspace, int port, double seconds, double perSecond)
             throws IOException, InterruptedException {
-        return select(workspace, port, "-T " + Turn.seconds(scale) + " --rate " + perSecond);
+        return select(workspace, port, "-T " + Turn.wholeSeconds(seconds) + " --rate " + perSecond);
     }
 
     /** The third field of pgbench's log is a latency in microseconds. Under --rate it counts from when it was due. */
@@ -60,7 +59,7 @@ record PostgresWorkload() implements DaemonServerBenchmark.PacedWorkload {
         if (latencies.length == 0) {
             throw new IOException("pgbench logged no transaction: " + output);
         }
-        return new Turn(
+        return Turn.of(
                 Workspace.numberAfter("actually processed: ", output),
                 Workspace.numberAfter("tps = ", output),
                 latencies[latencies.length * 99 / 100] / 1e3);

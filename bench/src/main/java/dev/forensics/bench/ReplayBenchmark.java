@@ -1,58 +1,86 @@
 package dev.forensics.bench;
 
 import static dev.forensics.bench.Workspace.join;
+import static dev.forensics.bench.Workspace.words;
 
-import dev.forensics.bench.ServerBenchmark.Turn;
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.DoubleStream;
 
-/** How long a replay takes, its start-up included, against the time for which the program ran. */
+/** How long a replay takes on one core, against the time that was recorded. */
 record ReplayBenchmark(String name, Recorder recorder) implements Benchmark {
-    private static final int REDIS_SECONDS = 30;
+    private static final List<String> RECORDING = Workspace.recording("--checkpoint-interval 10s");
 
-    /** Leaves run.incident. */
+    /** A replay that is slower than this is given up, so that one row cannot use the time of all. */
+    private static final int WORST_RATIO = 10;
+
+    /** Leaves run.incident, of a program that was busy throughout. */
     interface Recorder {
-        /** Returns for how many seconds the program was busy. */
-        double record(Workspace workspace) throws IOException, InterruptedException;
+        /** Returns the CPU seconds that the program used. */
+        double record(Workspace workspace, double seconds) throws IOException, InterruptedException;
     }
 
-    static double saturatedRedis(Workspace workspace) throws IOException, InterruptedException {
-        RedisWorkload redis = new RedisWorkload("set", 1, 1_000_000);
-        int port = Workspace.freePort();
-        double seconds = 0;
-        try (LoopbackServer server = new LoopbackServer(
-                workspace, Workspace.recording("--checkpoint-interval 10s"), redis.server(workspace, port), port)) {
-            while (seconds < REDIS_SECONDS) {
-                Turn turn = redis.load(workspace, server.port, 1);
-                seconds += turn.requests() / turn.perSecond();
+    static Recorder saturated(Workload workload) {
+        return (workspace, seconds) -> {
+            try (LoopbackServer server = workload.start(workspace, RECORDING, List.of())) {
+                workload.load(workspace, server.port, seconds);
+                return server.serviceCpuSeconds();
             }
-        }
-        return seconds;
+        };
     }
 
     /** Two threads that make no calls, so every switch between them is a fingerprint. */
-    static Recorder preempted(String loop) {
-        return workspace -> {
-            workspace.run(join(
-                    Workspace.recording("--checkpoint-interval 1m"), List.of(workspace.compile("busy_threads"), loop)));
-            return workspace.replay().path("recorded_seconds").asDouble();
-        };
+    static Recorder busyThreads(String loop) {
+        return (workspace, seconds) -> record(workspace, List.of(workspace.compile("busy_threads"), loop));
+    }
+
+    static double parallelStream(Workspace workspace, double seconds) throws IOException, InterruptedException {
+        workspace.run(List.of("javac", "-d", ".", Workspace.program("ParallelStream.java")));
+        return record(workspace, words("java -cp . ParallelStream " + seconds));
+    }
+
+    private static double record(Workspace workspace, List<String> command) throws IOException, InterruptedException {
+        String timed = "TIMEFORMAT='user: %U system: %S'; { time \"$@\"; } 2>&1";
+        String output =
+                workspace.run(join(join(RECORDING, List.of("env", "LC_ALL=C", "bash", "-c", timed, "-")), command));
+        return Workspace.numberAfter("user: ", output) + Workspace.numberAfter("system: ", output);
     }
 
     @Override
     public String columns() {
-        return "recorded s | replay s | recorded / replay";
+        return "recorded s | cores used | events | replay / recorded, on one core | without the JVM's start";
+    }
+
+    /** Half of it is for recording. */
+    @Override
+    public double usualSeconds() {
+        return 16;
     }
 
     @Override
-    public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
-        double recorded = recorder.record(workspace);
-        PairedSamples seconds = new PairedSamples();
-        for (int run = 0; run < Math.min(pairs, 3); run++) {
-            long startNs = System.nanoTime();
-            workspace.replay();
-            seconds.add((System.nanoTime() - startNs) / 1e9);
+    public String measure(Workspace workspace, double seconds) throws IOException, InterruptedException {
+        double cpuSeconds = recorder.record(workspace, Math.max(1, seconds / 2));
+        JsonNode stats = workspace.stats();
+        double recorded = workspace.recordedSeconds();
+        String start = String.format(
+                "%.1f | %.2f | %,d | ",
+                recorded, cpuSeconds / recorded, stats.path("events").asLong());
+        if (!workspace.options.replays()) {
+            return start + "- | -";
         }
-        return String.format("%.1f | %s | %.2f", recorded, seconds.withSpread(1), recorded / seconds.median());
+        DoubleStream.Builder inside = DoubleStream.builder();
+        try {
+            double[] whole = Repeats.during(seconds / 2, () -> {
+                long startNs = System.nanoTime();
+                JsonNode result = workspace.replay(Workload.SERVER_CORE, WORST_RATIO * recorded);
+                inside.add(result.required("replay_seconds").asDouble() / recorded);
+                return Period.since(startNs).seconds() / recorded;
+            });
+            return start + Interval.ofGeometricMean(whole).cell(2) + " | "
+                    + Interval.ofGeometricMean(inside.build().toArray()).cell(2);
+        } catch (Workspace.TooSlowException e) {
+            return start + "over " + WORST_RATIO + " | -";
+        }
     }
 }

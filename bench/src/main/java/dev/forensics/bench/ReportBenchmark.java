@@ -11,20 +11,29 @@ record ReportBenchmark(String name) implements Benchmark {
     }
 
     @Override
-    public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
+    public double usualSeconds() {
+        return GdbBenchmark.LOAD_SECONDS + GdbBenchmark.ASKING_SECONDS;
+    }
+
+    @Override
+    public boolean hasFixedLength() {
+        return true;
+    }
+
+    @Override
+    public String measure(Workspace workspace, double seconds) throws IOException, InterruptedException {
         GdbBenchmark.recordCrash(workspace);
         long events = workspace.replay().path("events").asLong();
-        PairedSamples seconds = new PairedSamples();
-        for (int run = 0; run < pairs; run++) {
+        double[] times = Repeats.during(GdbBenchmark.ASKING_SECONDS, () -> {
             long startNs = System.nanoTime();
             JsonNode report = workspace.ask("report");
-            seconds.add((System.nanoTime() - startNs) / 1e9);
             if (!report.has("culprit")
                     || !report.at("/last_input_of_thread/data").asText().contains("segfault")) {
                 throw new IOException(
                         "the report lacks the culprit or the client's command: " + report.path("summary"));
             }
-        }
-        return String.format("%,d | %s", events, seconds.withSpread(1));
+            return Period.since(startNs).seconds();
+        });
+        return String.format("%,d | %s", events, Interval.ofGeometricMean(times).cell(1));
     }
 }

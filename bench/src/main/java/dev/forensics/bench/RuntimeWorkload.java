@@ -3,7 +3,6 @@ package dev.forensics.bench;
 import static dev.forensics.bench.Workspace.join;
 import static dev.forensics.bench.Workspace.words;
 
-import dev.forensics.bench.ServerBenchmark.Turn;
 import java.io.IOException;
 import java.util.List;
 
@@ -22,19 +21,21 @@ record RuntimeWorkload(String runtime, String source) implements DaemonServerBen
     }
 
     @Override
-    public int warmUpTurns() {
-        return 5;
+    public double warmUpSeconds() {
+        return 10;
     }
 
     @Override
-    public Turn load(Workspace workspace, int port, double scale) throws IOException, InterruptedException {
-        return Wrk.load(workspace, List.of(), port, PATH, scale);
+    public Turn load(Workspace workspace, int port, double seconds) throws IOException, InterruptedException {
+        return Turn.parse(
+                workspace.run(words(workspace.compile("saturate") + " " + port + " " + seconds + " http " + PATH)));
     }
 
     @Override
-    public Turn paced(Workspace workspace, int port, double scale, double perSecond)
+    public Turn paced(Workspace workspace, int port, double seconds, double perSecond)
             throws IOException, InterruptedException {
         return Turn.parse(workspace.run(words(String.format(
-                "%s %d %s %.0f %d", workspace.compile("paced_http"), port, PATH, perSecond, Turn.seconds(scale)))));
+                "%s %d %s %.0f %d",
+                workspace.compile("paced_http"), port, PATH, perSecond, Turn.wholeSeconds(seconds)))));
     }
 }

@@ -13,17 +13,17 @@ record SharedCounterBenchmark(String name) implements Benchmark {
     }
 
     @Override
-    public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
+    public String measure(Workspace workspace, double seconds) throws IOException, InterruptedException {
         List<String> command = List.of(workspace.compile("shared_counter"), "2");
-        PairedSamples rates = new PairedSamples();
-        PairedSamples ratios = new PairedSamples();
-        for (int pair = 0; pair < pairs; pair++) {
-            double before = Workspace.numberAfter("rate: ", workspace.run(command));
-            rates.add(before);
-            ratios.add(
-                    Workspace.numberAfter("rate: ", workspace.run(join(PoolBenchmark.recording(), command))) / before);
-            workspace.requireExact();
-        }
-        return PoolBenchmark.cells(workspace, rates, ratios);
+        Comparison comparison = new Comparison();
+        comparison.addSinglePairs(
+                () -> Turn.parse(workspace.run(command)),
+                () -> {
+                    Turn turn = Turn.parse(workspace.run(join(PoolBenchmark.RECORDING, command)));
+                    workspace.requireExact();
+                    return turn;
+                },
+                seconds);
+        return PoolBenchmark.cells(workspace, comparison);
     }
 }

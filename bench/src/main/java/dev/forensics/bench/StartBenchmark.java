@@ -11,14 +11,15 @@ record StartBenchmark(String name, String setUp, String command) implements Benc
     }
 
     @Override
-    public String measure(Workspace workspace, int pairs) throws IOException, InterruptedException {
+    public double usualSeconds() {
+        return 5;
+    }
 
+    @Override
+    public String measure(Workspace workspace, double seconds) throws IOException, InterruptedException {
         workspace.run(script(setUp));
-        PairedSamples seconds = new PairedSamples();
-        for (int run = 0; run < pairs; run++) {
-            seconds.add(workspace.time(script(command)));
-        }
-        return seconds.withSpread(2);
+        return Interval.ofGeometricMean(Repeats.during(seconds, () -> workspace.time(script(command))))
+                .cell(2);
     }
 
     private static List<String> script(String line) {

@@ -2,12 +2,15 @@ package dev.forensics.bench;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.trace.manifest.Manifest;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,14 +21,23 @@ import java.util.regex.Pattern;
 final class Workspace implements AutoCloseable {
     static final Path HOME = Path.of(System.getProperty("forensics.home"));
     static final String FORENSICS = HOME.resolve("bin/forensics").toString();
-    private static final int DEADLINE_MINUTES = 15;
+    private static final int DEADLINE_SECONDS = 900;
+
+    /** A command has outlasted its deadline. */
+    static final class TooSlowException extends IOException {
+        private static final long serialVersionUID = 1;
+
+        TooSlowException(List<String> command) {
+            super(command + " took too long");
+        }
+    }
 
     final Path directory = Files.createTempDirectory("forensics-bench");
 
-    final boolean replaysSnapshots;
+    final Options options;
 
-    Workspace(boolean replaysSnapshots) throws IOException {
-        this.replaysSnapshots = replaysSnapshots;
+    Workspace(Options options) throws IOException {
+        this.options = options;
         // nginx's workers drop their privileges.
         Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxr-xr-x"));
     }
@@ -57,15 +69,22 @@ final class Workspace implements AutoCloseable {
 
     /** Returns its stdout, and fails unless it exits with zero. */
     String run(List<String> command) throws IOException, InterruptedException {
+        return run(command, DEADLINE_SECONDS);
+    }
+
+    private String run(List<String> command, double deadlineSeconds) throws IOException, InterruptedException {
         Path output = Files.createTempFile("forensics-bench", ".out");
         Process process = start(command, output.toFile());
         try {
-            if (!process.waitFor(DEADLINE_MINUTES, TimeUnit.MINUTES) || process.exitValue() != 0) {
+            if (!process.waitFor((long) (deadlineSeconds * 1e3), TimeUnit.MILLISECONDS)) {
+                process.descendants().forEach(ProcessHandle::destroyForcibly);
+                throw new TooSlowException(command);
+            }
+            if (process.exitValue() != 0) {
                 throw new IOException(command + " failed: " + Files.readString(output) + errors());
             }
             return Files.readString(output);
         } finally {
-            process.descendants().forEach(ProcessHandle::destroyForcibly);
             process.destroyForcibly();
             Files.delete(output);
         }
@@ -104,9 +123,13 @@ final class Workspace implements AutoCloseable {
         return run(List.of("bash", "-ec", script));
     }
 
+    static String program(String file) {
+        return HOME.resolve("bench/programs/" + file).toString();
+    }
+
     /** Returns the executable. */
     String compile(String program) throws IOException, InterruptedException {
-        String source = HOME.resolve("bench/programs/" + program + ".c").toString();
+        String source = program(program + ".c");
         if (!Files.exists(directory.resolve(program))) {
             run(join(words("gcc -O2 -Wall -Wextra -Werror -pthread -o " + program), List.of(source, "-lm")));
         }
@@ -131,9 +154,39 @@ final class Workspace implements AutoCloseable {
     }
 
     /** A figure only counts if what was recorded is exact throughout, and replays faithfully. */
-    JsonNode replay() throws IOException, InterruptedException {
+    void verify() throws IOException, InterruptedException {
         requireExact();
-        JsonNode result = ask("replay");
+        if (options.replays()) {
+            replay();
+        }
+    }
+
+    double recordedSeconds() throws IOException {
+        try (IncidentFile file = IncidentFile.open(directory.resolve("run.incident"))) {
+            Manifest manifest = Manifest.decode(file.manifest());
+            return new Period(manifest.startNs(), manifest.endNs()).seconds();
+        }
+    }
+
+    /** Copies run.incident, if there is one and the options ask for it. */
+    void keepIncident(String name) throws IOException {
+        Path folder = options.keep();
+        if (folder != null && Files.exists(directory.resolve("run.incident"))) {
+            Files.copy(
+                    directory.resolve("run.incident"),
+                    Files.createDirectories(folder).resolve(name + ".incident"),
+                    StandardCopyOption.REPLACE_EXISTING);
+        }
+    }
+
+    JsonNode replay() throws IOException, InterruptedException {
+        return replay(List.of(), DEADLINE_SECONDS);
+    }
+
+    JsonNode replay(List<String> pinning, double deadlineSeconds) throws IOException, InterruptedException {
+        requireExact();
+        JsonNode result = new ObjectMapper()
+                .readTree(run(join(pinning, List.of(FORENSICS, "replay", "--json", "run.incident")), deadlineSeconds));
         if (!result.path("end_replayed").asBoolean()) {
             throw new IOException("the recording is incomplete: " + result + stats());
         }
