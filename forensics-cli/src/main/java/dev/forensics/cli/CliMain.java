@@ -41,6 +41,7 @@ public final class CliMain {
             RecoverCommand.class,
             ReplayCommand.class,
             ReportCommand.class,
+            ExceptionsCommand.class,
             EventsCommand.class,
             CoreCommand.class,
             InfoCommand.class,

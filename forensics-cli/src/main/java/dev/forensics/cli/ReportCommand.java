@@ -24,12 +24,19 @@ import picocli.CommandLine.Option;
 
 @Command(
         name = "report",
-        header = "Explain a crash or a hang, and name the guilty line.",
+        header = "Explain a crash, an exception or a hang, and name the guilty line.",
         description =
                 "Replays the incident, and follows the bad value backwards to the write and the input that it came from. Where the process was only observed, it infers what it can, and says so.")
 final class ReportCommand implements Callable<Integer> {
     @Option(names = "--pid", paramLabel = "PID", description = "Explain this process, not the one that crashed.")
     int pid;
+
+    @Option(
+            names = "--at",
+            paramLabel = "MOMENT",
+            description = "Explain this throw from 'exceptions', or the last one before an event or a time such as 12.5s.")
+    @Nullable
+    String at;
 
     @Option(
             names = "--html",
@@ -71,7 +78,7 @@ final class ReportCommand implements Callable<Integer> {
             OutputFile.requireOtherThan(html, incident.path());
             OutputFile.requireWritable(html);
         }
-        Findings findings = Reports.investigate(incident.path(), pid, debugDirectories, timeLimit);
+        Findings findings = Reports.investigate(incident.path(), pid, at, debugDirectories, timeLimit);
         Sources sources = new Sources(sourceDirectory);
         GdbCommand gdb = new GdbCommand(incident.name(), findings.report().pid());
         json.print(findings.report(), () -> new ReportText(findings.report(), sources, gdb).print());

@@ -24,7 +24,7 @@ public final class DebugOptions {
             names = "--at",
             paramLabel = "MOMENT",
             description = "Start debugging just before this event; or at a time such as 12.5s; or at checkpoint:N;"
-                    + " or at the crash, with 'crash'.")
+                    + " or at a throw from 'exceptions'; or at the crash, with 'crash'.")
     @Nullable
     String at;
 

@@ -6,10 +6,9 @@ import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.debug.gdb.GdbServer;
 import dev.forensics.debug.gdb.SetupScript;
+import dev.forensics.debug.gdb.inferior.MonitorCommands;
 import dev.forensics.debug.gdb.transport.GdbListener;
 import dev.forensics.debug.sysroot.Sysroot;
-import dev.forensics.debug.travel.Moment;
-import dev.forensics.debug.travel.ObservedRemarks;
 import dev.forensics.debug.travel.Timeline;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.trace.incident.IncidentFile;
@@ -28,24 +27,26 @@ public final class Debugging {
     /** A pid of zero means the process that crashed, else the oldest that still ran. Returns the exit status. */
     public static int run(IncidentFile file, int pid, DebugOptions options, List<String> gdbArguments)
             throws IOException {
-        Moment moment = Moment.parse(Objects.requireNonNullElse(options.at, "start"));
+        String moment = Objects.requireNonNullElse(options.at, "start");
         Path scratch = Scratch.untilExit("gdb").path();
         SocketAddress address = GdbListener.parse(Objects.requireNonNullElse(
                 options.listen, scratch.resolve("socket").toString()));
         Sysroot sysroot = new Sysroot(file, Scratch.untilExit("files").path());
         try (Timeline timeline = Timeline.open(file, pid)) {
+            LanguageCommands commands = new LanguageCommands(file, timeline, scratch);
+            List<String> remarks;
             try (Progress progress = new Progress(true)) {
                 progress.show("replaying");
-                moment.seek(timeline);
+                remarks = MonitorCommands.seek(timeline, moment, commands);
             }
-            new ObservedRemarks(timeline).afterSeek(moment).forEach(Terminal::say);
+            remarks.forEach(Terminal::say);
             try (GdbListener listener = listen(address)) {
                 // Beside a socket, it has a name that an IDE's configuration can hold.
                 Path script = listener.socketPath()
                         .map(socket -> Path.of(socket + ".gdb"))
                         .orElse(scratch.resolve("setup.gdb"));
                 writeUntilExit(script, SetupScript.text(listener.name(), sysroot.root(), options.debugDirectories));
-                GdbServer server = new GdbServer(timeline, sysroot, Terminal::warn);
+                GdbServer server = new GdbServer(timeline, sysroot, commands, Terminal::warn);
                 if (options.listen != null) {
                     Terminal.say("listening on " + listener.name() + "; connect with: gdb -x "
                             + Words.quoted(script.toString()));

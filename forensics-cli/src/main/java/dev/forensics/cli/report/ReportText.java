@@ -4,6 +4,7 @@ import dev.forensics.cli.output.Terminal;
 import dev.forensics.debug.events.DecodedEvent;
 import dev.forensics.report.Report;
 import dev.forensics.report.request.Request;
+import dev.forensics.report.runtime.StackText;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.trace.manifest.Manifest;
 import java.util.List;
@@ -13,6 +14,7 @@ import java.util.Locale;
 public record ReportText(Report report, Sources sources, GdbCommand gdb) {
     private static final int LINK_FRAMES = 6;
     private static final int THREAD_FRAMES = 24;
+    private static final int KINDS_OF_TASK = 50;
 
     /** The page says the same. */
     static String noteOnInference(Report report) {
@@ -31,11 +33,13 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
 
     public void print() {
         printCause();
+        printFailure(THREAD_FRAMES);
         printRequest();
         if (report.lastInputOfThread() != null) {
             printEvents("Last input of the crashing thread", List.of(report.lastInputOfThread()));
         }
         printThreads();
+        StackText.ofTasks(report.tasks(), KINDS_OF_TASK, THREAD_FRAMES).forEach(Terminal::print);
         printEvents(
                 "Last inputs on each connection, from "
                         + (report.mode().equals(Manifest.Stretch.OBSERVED)
@@ -68,14 +72,29 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
                     + (culprit.event() == DecodedEvent.NO_NUMBER ? "next checkpoint:" : "next event:"));
             Terminal.print("  " + gdb.prefix(culprit.pid()) + culprit.moment());
         }
-        if (!report.trail().isEmpty()) {
+        // The failure's own section has the same stack, with its values.
+        int links = isOnlyThrow() ? 0 : report.trail().size();
+        if (links > 0) {
             heading("The trail, backwards");
         }
-        for (int index = 0; index < report.trail().size(); index++) {
+        for (int index = 0; index < links; index++) {
             printLink(index + 1, report.trail().get(index), culprit != null && culprit.link() == index);
         }
         if (report.trailEnd() != null) {
             Terminal.print("  " + report.trailEnd());
+        }
+    }
+
+    private boolean isOnlyThrow() {
+        return report.failure() != null
+                && report.trail().stream().allMatch(link -> link.kind().equals("throw"));
+    }
+
+    /** The exception or panic, if there is one, with so many of its frames. */
+    public void printFailure(int frames) {
+        if (report.failure() != null) {
+            heading(report.failureNote() == null ? "The failure, at its throw" : "The failure. " + report.failureNote());
+            StackText.of(report.failure(), frames).forEach(Terminal::print);
         }
     }
 
@@ -122,7 +141,7 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
         return String.format(Locale.ROOT, "%.6f s", timeNs / 1e9);
     }
 
-    private void printRequest() {
+    public void printRequest() {
         Request request = report.request();
         if (request != null) {
             heading("Request, inferred from the latest input of thread " + request.tid() + " on a connection");
@@ -140,18 +159,9 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
         }
         for (Report.ThreadState thread : report.threads()) {
             heading("Thread " + thread.tid() + (thread.name().isEmpty() ? "" : " (" + thread.name() + ")")
-                    + (thread.crashed() ? ", which got the signal" : "")
+                    + (!thread.crashed() ? "" : isOnlyThrow() ? ", which threw" : ", which got the signal")
                     + (thread.waitsFor() == null ? "" : ", waits " + thread.waitsFor()));
-            for (int depth = 0; depth < Math.min(thread.stack().size(), THREAD_FRAMES); depth++) {
-                Terminal.print(String.format(
-                        Locale.ROOT,
-                        "  #%-2d %s",
-                        depth,
-                        thread.stack().get(depth).describe()));
-            }
-            if (thread.stack().size() > THREAD_FRAMES) {
-                Terminal.print("  ...");
-            }
+            StackText.of(thread.stack(), THREAD_FRAMES).forEach(Terminal::print);
             if (!thread.lastCalls().isEmpty()) {
                 Terminal.print("  Last calls:");
                 thread.lastCalls().forEach(call -> Terminal.print("  " + call.line()));

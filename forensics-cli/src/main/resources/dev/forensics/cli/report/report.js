@@ -20,8 +20,10 @@ function element(tag, className, ...children) {
 
 function frameText(frame) {
   if (frame.is_signal_frame) return '<signal handler called>';
+  if (frame.unreadable) return `<unreadable: ${frame.unreadable}>`;
   const inModule = frame.module ? `${baseName(frame.module)}+${frame.offset}` : frame.pc;
-  return `${frame.function ?? '??'} (${frame.file ? `${baseName(frame.file)}:${frame.line}` : inModule})`;
+  const place = frame.file ? baseName(frame.file) + (frame.line ? `:${frame.line}` : '') : inModule;
+  return (frame.function ?? '??') + (place ? ` (${place})` : '');
 }
 
 const stackOf = (frames) => element('div', 'stack', frames.map((frame, depth) => `#${depth} ${frameText(frame)}`).join('\n'));
@@ -83,6 +85,39 @@ function showCause() {
   }
 }
 
+// The locals of the innermost frame that has any, and of the culprit's, start open.
+function showFailure() {
+  const failure = report.failure;
+  if (!failure) return;
+  const titleOf = (each) => (each.message ? `${each.type}: ${each.message}` : each.type);
+  const innermost = failure.stack.find((frame) => frame.locals?.length);
+  const frames = failure.stack.map((frame, depth) => {
+    const text = `#${depth} ${frameText(frame)}`;
+    if (!frame.locals?.length) return element('div', 'frame', text);
+    const rows = frame.locals.map((local) => element('tr', '', element('td', '', local.name), element('td', '', local.value)));
+    const details = element('details', '', element('summary', '', text), element('table', '', ...rows));
+    details.open = frame === innermost || frameText(frame) === report.culprit?.location;
+    return details;
+  });
+  byId('failure').append(element('h2', '', 'Failure'), element('code', 'call', titleOf(failure)),
+      element('p', 'quiet', report.failure_note ?? 'The stack and its values are those at the throw.'), ...frames,
+      ...failure.causes.flatMap((cause) => [element('code', 'call', `Caused by ${titleOf(cause)}`), stackOf(cause.stack)]));
+}
+
+// Tasks that are alike come once.
+function showTasks() {
+  const kinds = new Map();
+  for (const task of report.tasks) {
+    const key = JSON.stringify([task.tid, task.waits_for, task.stack]);
+    kinds.set(key, {task: kinds.get(key)?.task ?? task, count: (kinds.get(key)?.count ?? 0) + 1});
+  }
+  if (kinds.size) byId('tasks').append(element('h2', '', 'Tasks'));
+  for (const {task, count} of kinds.values()) {
+    const title = [task.name, count > 1 && `like ${count - 1} more`, task.tid && `on thread ${task.tid}`, task.waits_for && `waits ${task.waits_for}`];
+    byId('tasks').append(element('details', '', element('summary', '', title.filter((part) => part).join(', ')), stackOf(task.stack)));
+  }
+}
+
 function showRequest() {
   const request = report.request;
   if (!request) return;
@@ -95,7 +130,8 @@ function showRequest() {
 function showThreads() {
   byId('threads-note').textContent = report.threads_note ?? '';
   for (const thread of report.threads) {
-    const state = (thread.crashed ? ', which got the signal' : '') + (thread.waits_for ? `, waits ${thread.waits_for}` : '');
+    const deed = report.failure && report.trail.every((link) => link.kind === 'throw') ? ', which threw' : ', which got the signal';
+    const state = (thread.crashed ? deed : '') + (thread.waits_for ? `, waits ${thread.waits_for}` : '');
     const details = element('details', '', element('summary', '', `${thread.tid} ${thread.name}${state}`), stackOf(thread.stack),
         element('table', '', ...thread.last_calls.map(rowOf)));
     details.open = thread.crashed || report.deadlock.includes(thread.tid);
@@ -339,9 +375,11 @@ function listen() {
 
 if (page.omitted_lanes) byId('moment').textContent = `The ${page.omitted_lanes} quietest threads have no lane.`;
 showCause();
+showFailure();
 showRequest();
 showLegend();
 showThreads();
+showTasks();
 showRecent();
 showEvents();
 listen();

@@ -9,16 +9,24 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The opening of a report: which program it was, and what became of it. */
+/**
+ * The opening of a report: which program it was, and what became of it.
+ *
+ * @param state what it did at the moment that was asked for, which then stands in place of its end
+ */
 record Headline(
-        ProcessInfo process, EventOverview.@Nullable Delivery crash, Explanation explanation, List<Integer> deadlock) {
+        ProcessInfo process,
+        EventOverview.@Nullable Delivery crash,
+        Explanation explanation,
+        List<Integer> deadlock,
+        @Nullable String state) {
     @Nullable
     String signal() {
         Manifest.End end = process.end();
         if (crash != null) {
             return Signals.name(crash.signal().number());
         }
-        return end != null && end.kind().equals(Manifest.End.SIGNAL) ? Signals.name(end.code()) : null;
+        return state == null && end != null && end.kind().equals(Manifest.End.SIGNAL) ? Signals.name(end.code()) : null;
     }
 
     String summary() {
@@ -30,7 +38,9 @@ record Headline(
                 .orElse(process.executable());
         StringBuilder text =
                 new StringBuilder(program.substring(program.lastIndexOf('/') + 1) + " (pid " + process.pid() + ") ");
-        if (end == null || end.kind().equals(Manifest.End.UNRECORDED)) {
+        if (state != null) {
+            text.append(state);
+        } else if (end == null || end.kind().equals(Manifest.End.UNRECORDED)) {
             text.append("was still running");
         } else {
             text.append(

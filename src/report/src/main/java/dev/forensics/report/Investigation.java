@@ -1,19 +1,26 @@
 package dev.forensics.report;
 
 import dev.forensics.debug.events.DecodedEvent;
+import dev.forensics.debug.travel.Moment;
+import dev.forensics.debug.travel.Position;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.report.cause.AbortCause;
+import dev.forensics.report.cause.FailureCause;
+import dev.forensics.report.cause.FailureSearch;
 import dev.forensics.report.cause.FaultCause;
-import dev.forensics.report.cause.ThreadWaits;
+import dev.forensics.report.language.LanguageTask;
+import dev.forensics.report.runtime.Inspection;
 import dev.forensics.report.runtime.LanguageRuntimes;
+import dev.forensics.report.runtime.ThrowMoment;
 import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.EventOverview;
 import dev.forensics.report.scene.RuntimeFrames;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.trail.Explanation;
+import dev.forensics.report.trail.Trail;
 import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.report.unwind.Symbolizer;
 import dev.forensics.trace.event.Event;
@@ -22,9 +29,9 @@ import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -33,16 +40,25 @@ import org.jspecify.annotations.Nullable;
 public final class Investigation {
     public static final Duration DEFAULT_TIME_LIMIT = Duration.ofSeconds(40);
 
+    /** Some runtimes abort by an instruction that is meant to fail. */
+    private static final Set<Integer> ABORTS = Set.of(Signals.SIGABRT, Signals.SIGILL, Signals.SIGTRAP);
+
     /**
      * Explains the end of one process.
      *
      * @param pid zero for the process that crashed, else the oldest that still ran
+     * @param at the moment to explain in place of the end: a throw, or any moment for the last throw before it
      * @param scratch an empty directory
      * @param timeLimit after which no further step backwards is begun
      * @param progress is told what is going on
      */
     public record Options(
-            int pid, Path scratch, List<Path> debugDirectories, Duration timeLimit, Consumer<String> progress) {}
+            int pid,
+            @Nullable String at,
+            Path scratch,
+            List<Path> debugDirectories,
+            Duration timeLimit,
+            Consumer<String> progress) {}
 
     private final IncidentStreams recording;
     private final ProcessInfo process;
@@ -50,7 +66,14 @@ public final class Investigation {
     private final Options options;
     private final Explanation explanation = new Explanation();
     private List<Report.ThreadState> threads = List.of();
+    private List<LanguageTask> tasks = List.of();
     private List<Integer> deadlock = List.of();
+    private FailureSearch.@Nullable Found failure;
+
+    /** For a report on a moment: what the process did then, and the next event if that moment is exact. */
+    private @Nullable String state;
+
+    private long untilEvent = Long.MAX_VALUE;
     private EventOverview.@Nullable Delivery crash;
     private @Nullable String threadsNote;
     private boolean isEndUnseen;
@@ -80,7 +103,7 @@ public final class Investigation {
         if (lost > 0) {
             explanation.warnings.add(lost + " observed events were lost, so inputs and calls may be missing");
         }
-        if (hasOnlyEvents()) {
+        if (hasOnlyEvents() && options.at == null) {
             crash = new FirstCrash(overview, process.end()).byEvents().orElse(null);
             isEndUnseen = true;
             threadsNote = "The process was only observed and has no checkpoint, so there are no stacks.";
@@ -103,18 +126,27 @@ public final class Investigation {
         options.progress.accept("going to the end");
         try (Symbolizer symbols = new Symbolizer(recording.file(), options.scratch, options.debugDirectories);
                 CrashScene scene = openScene(symbols)) {
-            examine(scene);
-        } catch (ForensicsException failure) {
-            if (threads.isEmpty()) {
-                throw failure;
+            Inspection inspection = Inspection.of(scene);
+            scene.missingUnwinder().ifPresent(why -> explanation.warnings.add("there are no stacks, because " + why));
+            if (options.at == null) {
+                examineEnd(scene, inspection);
+            } else {
+                examineMoment(scene, inspection, options.at);
             }
-            explanation.end = "The trail cannot be followed further: " + failure.getMessage();
+            explanation.warnings.addAll(inspection.languages().warnings());
+        } catch (ForensicsException problem) {
+            if (threads.isEmpty()) {
+                throw problem;
+            }
+            explanation.end = "The trail cannot be followed further: " + problem.getMessage();
         }
     }
 
     private Findings conclude() {
-        LastMoments last = new LastMoments(recording, process, overview, crash, explanation);
-        Headline headline = new Headline(process, crash, explanation, deadlock);
+        EventOverview before =
+                untilEvent == Long.MAX_VALUE ? overview : new EventOverview(recording, process.serial(), untilEvent);
+        LastMoments last = new LastMoments(recording, process, before, crash, failure, explanation);
+        Headline headline = new Headline(process, crash, explanation, deadlock, state);
         RecentEvents recent = last.recent();
         Report report = new Report(
                 recording.manifest().service(),
@@ -123,6 +155,8 @@ public final class Investigation {
                 headline.summary(),
                 headline.signal(),
                 last.mode(),
+                failure == null ? null : failure.sighting().failure(),
+                failure == null ? null : FailureCause.note(failure),
                 culprit(),
                 explanation.links.stream()
                         .map(link -> link.needsCall() ? link.withCall(callOf(link, recent)) : link)
@@ -131,10 +165,11 @@ public final class Investigation {
                 last.inputOfCrashedThread(),
                 last.request(),
                 last.withCalls(threads, isEndUnseen),
+                tasks,
                 threadsNote,
                 deadlock,
-                Math.max(1, overview.recentFromEvent()),
-                overview.recentFromNs(),
+                Math.max(1, before.recentFromEvent()),
+                before.recentFromNs(),
                 recent.lastInputs(),
                 last.output(),
                 recent.lastFailures(),
@@ -180,8 +215,75 @@ public final class Investigation {
                         .anyMatch(TrailLink::inferred));
     }
 
-    private void examine(CrashScene scene) {
-        scene.missingUnwinder().ifPresent(why -> explanation.warnings.add("there are no stacks, because " + why));
+    private void examineMoment(CrashScene scene, Inspection inspection, String at) {
+        FailureSearch search = new FailureSearch(scene, inspection);
+        Optional<ThrowMoment> named = ThrowMoment.parse(at);
+        named.ifPresentOrElse(moment -> moment.seek(inspection), () -> Moment.parse(at).seek(scene.timeline()));
+        failure = (named.isPresent() ? search.here() : search.latest()).orElse(null);
+        untilEvent = scene.isObserved() ? Long.MAX_VALUE : scene.event();
+        String when = String.format(Locale.ROOT, "at %.3f s", scene.timeNs() / 1e9);
+        ThreadStates states = noteThreads(scene, inspection, failure == null ? 0 : failure.sighting().tid());
+        if (failure != null) {
+            state = "threw " + when;
+            explanation.detail = FailureCause.headline(failure);
+            threadsNote = "The threads are shown as they were at the throw.";
+            new FailureCause(scene, explanation, failure).explain(false);
+            return;
+        }
+        state = "was running " + when;
+        threadsNote = "The threads are shown as they were " + when + ".";
+        deadlock = states.waits().cycle();
+        if (!deadlock.isEmpty()) {
+            states.waits().explainCycle(explanation, states::stackOf);
+        } else if (scene.isObserved()) {
+            explanation.end = "This moment was only observed, so no throw before it can be replayed.";
+        } else {
+            explanation.end = scene.hasTime()
+                    ? "Nothing was thrown before this moment in its exact stretch."
+                    : Trail.End.LIMIT.sentence;
+        }
+    }
+
+    
+
+    /** A fault has a cause of its own, even if it happens while an exception is handled. */
+    private Optional<FailureSearch.Found> findFailure(CrashScene scene, Inspection inspection, boolean showsCrash) {
+        Manifest.End end = process.end();
+        boolean hasFailed = end != null
+                && (crash != null
+                        ? ABORTS.contains(crash.signal().number())
+                        : end.kind().equals(Manifest.End.EXIT) && end.code() != 0);
+        if (end == null || !hasFailed) {
+            return Optional.empty();
+        }
+        FailureSearch search = new FailureSearch(scene, inspection);
+        int tid = crash != null ? crash.tid() : end.tid();
+        
+        return isEndUnseen || (crash != null && !showsCrash)
+                ? search.printed(tid, null)
+                : search.fatal(tid, null);
+    }
+
+    /** False if it is native code's, whose abort has more to tell. The scene is then back at the end. */
+    private boolean explainFailure(CrashScene scene, Inspection inspection, boolean showsCrash) {
+        Position end = scene.position();
+        failure = findFailure(scene, inspection, showsCrash).orElse(null);
+        if (failure == null || (crash != null && failure.sighting().failure().language().equals(StackFrame.NATIVE))) {
+            if (!scene.position().equals(end)) {
+                scene.seek(end);
+            }
+            return false;
+        }
+        explanation.detail = FailureCause.headline(failure);
+        new FailureCause(scene, explanation, failure).explain(true);
+        if (failure.source() == FailureSearch.Source.THROW) {
+            threadsNote = "The threads are shown as they were at the throw.";
+        }
+        noteThreads(scene, inspection, failure.sighting().tid());
+        return true;
+    }
+
+    private void examineEnd(CrashScene scene, Inspection inspection) {
         scene.seekEnd();
         scene.checkpoints()
                 .observed()
@@ -189,7 +291,7 @@ public final class Investigation {
                 .ifPresent(explanation.warnings::add);
         Manifest.End end = process.end();
         if (end != null && end.inGap()) {
-            examineAfterGap(scene, end);
+            examineAfterGap(scene, inspection, end);
             return;
         }
         isEndUnseen = scene.checkpoints().isBeforeUnseenEnd();
@@ -201,9 +303,12 @@ public final class Investigation {
             scene.seekEnd();
         }
         threadsNote = noteOnThreads(scene);
-        ThreadWaits waits = new ThreadWaits(scene);
-        noteThreads(scene, waits, first != null && showsCrash ? first.tid() : 0);
-        deadlock = waits.cycle();
+        options.progress.accept("looking for an exception");
+        if (explainFailure(scene, inspection, showsCrash)) {
+            return;
+        }
+        ThreadStates states = noteThreads(scene, inspection, first != null && showsCrash ? first.tid() : 0);
+        deadlock = states.waits().cycle();
         options.progress.accept("following the trail backwards");
         if (scene.missingUnwinder().isPresent()) {
             explanation.end = "The trail is not followed without stacks.";
@@ -214,7 +319,7 @@ public final class Investigation {
         } else if (first != null && first.signal().origin() != Event.SignalOrigin.HERE) {
             new FaultCause(scene, explanation).explainFault(first.tid(), first.signal());
         } else if (!deadlock.isEmpty()) {
-            waits.explainCycle(explanation);
+            states.waits().explainCycle(explanation, states::stackOf);
         } else if (first != null && AbortCause.isIn(scene.stack(first.tid()))) {
             new AbortCause(scene, explanation, first.tid()).explain();
         } else if (end != null && end.kind().equals(Manifest.End.SIGNAL) && end.code() == Signals.SIGKILL) {
@@ -252,26 +357,19 @@ public final class Investigation {
     }
 
     /** A process that crashes in a gap usually still gets a last checkpoint, which is as good as a core file. */
-    private void examineAfterGap(CrashScene scene, Manifest.End end) {
+    private void examineAfterGap(CrashScene scene, Inspection inspection, Manifest.End end) {
         boolean showsEnd =
                 scene.hasThread(end.tid()) && scene.registers(end.tid()).pc() == end.pc();
         explanation.end =
                 "The process ended in a gap of the recording, so there is no trail. The threads are shown as they "
                         + (showsEnd ? "ended." : "were before the gap.");
-        noteThreads(scene, new ThreadWaits(scene), showsEnd && end.kind().equals(Manifest.End.SIGNAL) ? end.tid() : 0);
+        noteThreads(scene, inspection, showsEnd && end.kind().equals(Manifest.End.SIGNAL) ? end.tid() : 0);
     }
 
-    private void noteThreads(CrashScene scene, ThreadWaits waits, int crashed) {
-        threads = scene.threads().stream()
-                .map(thread -> new Report.ThreadState(
-                        thread.tid(),
-                        overview.nameOf(thread),
-                        thread.tid() == crashed,
-                        waits.of(thread.tid()),
-                        scene.stack(thread.tid()),
-                        List.of()))
-                .sorted(Comparator.comparing((Report.ThreadState thread) -> !thread.crashed())
-                        .thenComparing(Report.ThreadState::tid))
-                .toList();
+    private ThreadStates noteThreads(CrashScene scene, Inspection inspection, int failing) {
+        ThreadStates states = ThreadStates.of(scene, inspection.languages(), overview, failing);
+        threads = states.threads();
+        tasks = states.tasks();
+        return states;
     }
 }

@@ -2,6 +2,7 @@ package dev.forensics.report;
 
 import dev.forensics.debug.events.DecodedEvent;
 import dev.forensics.replay.stream.IncidentStreams;
+import dev.forensics.report.cause.FailureSearch;
 import dev.forensics.report.request.Request;
 import dev.forensics.report.scene.EventKey;
 import dev.forensics.report.scene.EventOverview;
@@ -33,13 +34,16 @@ final class LastMoments {
     private final Set<EventKey> outputs = new LinkedHashSet<>();
     private final Set<EventKey> lastCalls = new HashSet<>();
     private final RecentEvents recent;
+    private final FailureSearch.@Nullable Found failure;
 
     LastMoments(
             IncidentStreams recording,
             ProcessInfo process,
             EventOverview overview,
             @Nullable Delivery crash,
+            FailureSearch.@Nullable Found failure,
             Explanation explanation) {
+        this.failure = failure;
         this.recording = recording;
         this.manifest = recording.manifest();
         this.process = process;
@@ -47,7 +51,9 @@ final class LastMoments {
         this.crash = crash;
         Manifest.End end = process.end();
         boolean exitsWithFailure = end != null && end.kind().equals(Manifest.End.EXIT) && end.code() != 0;
-        inputs = crash != null
+        inputs = failure != null
+                ? inputsBefore(failure)
+                : crash != null
                 ? crash.lastInputs()
                 : end != null && exitsWithFailure ? overview.inputsOf(end.tid()) : List.of();
         // A crash handler's log would push out what the program said before the crash.
@@ -65,13 +71,42 @@ final class LastMoments {
         recent = new RecentEvents(recording, process, overview, named, explanation.warnings);
     }
 
+    /** A thread may go on to read other things between a throw and the end. */
+    private List<EventOverview.Input> inputsBefore(FailureSearch.Found thrown) {
+        boolean isAtEnd = thrown.event() == DecodedEvent.NO_NUMBER || thrown.event() == overview.untilEvent();
+        return (isAtEnd ? overview : new EventOverview(recording, process.serial(), thrown.event()))
+                .inputsOf(thrown.sighting().tid());
+    }
+
+    /** A goroutine, a callback or a task shares its thread with others, so its connection says more. */
+    private List<Request.Received> receivedOnFailingConnection() {
+        Integer descriptor = failure == null ? null : failure.sighting().thrown().descriptor();
+        List<Request.Received> received = new ArrayList<>();
+        if (failure == null || descriptor == null) {
+            return received;
+        }
+        long sends = 0;
+        for (DecodedEvent call : recent.all()) {
+            if (failure.event() != DecodedEvent.NO_NUMBER && call.event() >= failure.event()) {
+                break;
+            } else if (descriptor.equals(call.fd()) && "in".equals(call.direction())) {
+                received.add(new Request.Received(call, sends));
+            } else if (descriptor.equals(call.fd()) && "out".equals(call.direction())) {
+                sends++;
+            }
+        }
+        return received;
+    }
+
     RecentEvents recent() {
         return recent;
     }
 
     String mode() {
         Manifest.End end = process.end();
-        if (crash != null) {
+        if (overview.untilEvent() != Long.MAX_VALUE) {
+            return Manifest.Stretch.EXACT;
+        } else if (crash != null) {
             return crash.isObserved() ? Manifest.Stretch.OBSERVED : Manifest.Stretch.EXACT;
         } else if (end != null
                 ? end.inGap()
@@ -87,15 +122,16 @@ final class LastMoments {
 
     @Nullable
     DecodedEvent inputOfCrashedThread() {
-        return crash == null || inputs.isEmpty()
+        return (crash == null && failure == null) || inputs.isEmpty()
                 ? null
                 : recent.findInput(inputs.get(inputs.size() - 1).key());
     }
 
     @Nullable
     Request request() {
+        List<Request.Received> onConnection = receivedOnFailingConnection();
         return Request.among(
-                        inputs.stream()
+                        !onConnection.isEmpty() ? onConnection : inputs.stream()
                                 .flatMap(input -> Stream.ofNullable(recent.find(input.key()))
                                         .map(call -> new Request.Received(call, input.sends())))
                                 .toList(),

@@ -42,6 +42,8 @@ final class RecentEvents implements EventFilter {
     private final ProcessAncestry lineage;
     private final long from;
     private final long fromNs;
+    private final long until;
+    private final long untilNs;
     private final long windowStartNs;
     private final Set<EventKey> named;
     private final NavigableSet<Long> older = new TreeSet<>();
@@ -60,6 +62,8 @@ final class RecentEvents implements EventFilter {
         this.lineage = ProcessAncestry.of(recording.manifest(), process.pid());
         this.from = overview.recentFromEvent();
         this.fromNs = overview.recentFromNs();
+        this.until = overview.untilEvent();
+        this.untilNs = overview.untilNs();
         this.windowStartNs = recording.manifest().startNs();
         this.named = named;
         this.observed = overview.stretches(process.pid()).stream()
@@ -78,7 +82,7 @@ final class RecentEvents implements EventFilter {
     @Override
     public Optional<Period> observedPeriod() {
         long sinceNs = olderTimesNs.isEmpty() ? fromNs : Math.min(fromNs, olderTimesNs.first());
-        return observed.isEmpty() ? Optional.empty() : Optional.of(new Period(sinceNs, Long.MAX_VALUE));
+        return observed.isEmpty() ? Optional.empty() : Optional.of(new Period(sinceNs, untilNs));
     }
 
     /** The calls of an exact stretch name the descriptors of the observed events after it. */
@@ -96,6 +100,9 @@ final class RecentEvents implements EventFilter {
             return lineage.isIn(start)
                     && start.timeNs() <= process.startNs()
                     && (end == null || end.timeNs() >= process.startNs());
+        }
+        if (first.get() + 1 >= until) {
+            return false;
         }
         Long next = older.higher(first.get());
         return last >= from
@@ -118,6 +125,7 @@ final class RecentEvents implements EventFilter {
     @Override
     public boolean wants(EventHeader header) {
         return header.pid() == process.pid()
+                && header.event() < until
                 && ((header.isObserved() ? header.timeNs() >= fromNs : header.event() >= from && !header.isRoutine())
                         || named.contains(EventKey.of(header.event(), header.tid(), header.timeNs())));
     }

@@ -2,6 +2,8 @@ package dev.forensics.report;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.forensics.debug.events.DecodedEvent;
+import dev.forensics.report.language.Failure;
+import dev.forensics.report.language.LanguageTask;
 import dev.forensics.report.request.Request;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.unwind.StackFrame;
@@ -13,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param signal the one that started the trouble, which a crash handler may have followed with another
  * @param mode how the crash, or else the end, was recorded: exact, observed or gap
+ * @param failure the exception or panic that ended the process, or that was asked about
+ * @param failureNote how it is known, if not from a replay of its throw
+ * @param tasks what the runtime schedules by itself, such as goroutines, at the same moment as the threads
  * @param trail from the crash backwards
  * @param trailEnd why the trail goes no further
  * @param lastInputOfThread what the crashing thread last read before the crash
@@ -27,12 +32,15 @@ public record Report(
         String summary,
         @Nullable String signal,
         String mode,
+        @Nullable Failure failure,
+        @Nullable String failureNote,
         @Nullable Culprit culprit,
         List<TrailLink> trail,
         @Nullable String trailEnd,
         @Nullable DecodedEvent lastInputOfThread,
         @Nullable Request request,
         List<ThreadState> threads,
+        List<LanguageTask> tasks,
         @Nullable String threadsNote,
         List<Integer> deadlock,
         long recentFromEvent,

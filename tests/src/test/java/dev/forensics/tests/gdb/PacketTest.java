@@ -3,6 +3,7 @@ package dev.forensics.tests.gdb;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.agent.Abi;
+import dev.forensics.cli.debug.LanguageCommands;
 import dev.forensics.debug.gdb.GdbServer;
 import dev.forensics.debug.gdb.transport.GdbListener;
 import dev.forensics.debug.gdb.transport.PacketConnection;
@@ -84,7 +85,8 @@ class PacketTest {
             try (IncidentFile file = IncidentFile.open(incident);
                     Timeline timeline = Timeline.open(file, 0)) {
                 Sysroot sysroot = new Sysroot(file, Files.createTempDirectory(directory, "sysroot"));
-                new GdbServer(timeline, sysroot, warning -> {}).serve(listener);
+                LanguageCommands commands = new LanguageCommands(file, timeline, Files.createTempDirectory(directory, "files"));
+                new GdbServer(timeline, sysroot, commands, warning -> {}).serve(listener);
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }

@@ -52,7 +52,7 @@ def forensics_follow_landing(_stop):
 
 
 def forensics_name_thread():
-    """A backward step names no thread, so the server takes the last that gdb read from. Any read will do."""
+    """A backward step or a monitor command names no thread, so the server takes the last that gdb read from. Any read will do."""
     try:
         gdb.selected_inferior().read_memory(0, 1)
     except gdb.error:
@@ -64,5 +64,5 @@ forensics_ask("Jumped")
 gdb.events.stop.connect(forensics_follow_landing)
 gdb.execute("define hookpost-monitor\npython forensics_follow_jump()\nend")
 # The reverse commands run these too.
-for forensics_command in ("step", "stepi", "next", "nexti", "finish"):
+for forensics_command in ("step", "stepi", "next", "nexti", "finish", "monitor"):
     gdb.execute("define hook-%s\npython forensics_name_thread()\nend" % forensics_command)

@@ -3,9 +3,11 @@ package dev.forensics.report.cause;
 import dev.forensics.debug.travel.Position;
 import dev.forensics.linux.glibc.GlibcFunction;
 import dev.forensics.linux.glibc.GlibcLayout;
+import dev.forensics.report.language.LanguageWait;
 import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.trail.Explanation;
+import dev.forensics.report.unwind.ProgramText;
 import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
@@ -20,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** What each thread waits for at the scene's present moment, and whether some wait for each other's mutexes. */
@@ -31,11 +34,22 @@ public final class ThreadWaits {
     private final Map<Integer, String> descriptions = new HashMap<>();
     private final Map<Integer, Blocked> blocked = new TreeMap<>();
 
-    public ThreadWaits(CrashScene scene) {
+    /** For each thread, the one that holds the lock that it waits for. */
+    private final Map<Integer, Integer> holders = new TreeMap<>();
+
+    /** What a language says of a thread counts for more than the call that it is in. */
+    public ThreadWaits(CrashScene scene, List<LanguageWait> inLanguages) {
         this.scene = scene;
-        for (ThreadImage thread : scene.threads()) {
-            scene.pendingCall(thread).ifPresent(number -> descriptions.put(thread.tid(), describe(thread, number)));
+        for (LanguageWait wait : inLanguages) {
+            descriptions.put(wait.tid(), ProgramText.message(wait.waitsFor()));
+            holders.put(wait.tid(), wait.holder());
         }
+        for (ThreadImage thread : scene.threads()) {
+            if (!descriptions.containsKey(thread.tid())) {
+                scene.pendingCall(thread).ifPresent(number -> descriptions.put(thread.tid(), describe(thread, number)));
+            }
+        }
+        blocked.forEach((tid, wait) -> holders.put(tid, wait.owner));
     }
 
     private String describe(ThreadImage thread, int number) {
@@ -75,10 +89,10 @@ public final class ThreadWaits {
 
     /** Empty if there is none. */
     public List<Integer> cycle() {
-        for (int start : blocked.keySet()) {
+        for (int start : holders.keySet()) {
             List<Integer> path = new ArrayList<>();
             int tid = start;
-            for (Blocked wait; (wait = blocked.get(tid)) != null && !path.contains(tid); tid = wait.owner) {
+            for (Integer holder; (holder = holders.get(tid)) != null && !path.contains(tid); tid = holder) {
                 path.add(tid);
             }
             if (path.contains(tid)) {
@@ -89,8 +103,14 @@ public final class ThreadWaits {
     }
 
     /** Blames the wait that began last, since until then there was no deadlock. */
-    public void explainCycle(Explanation explanation) {
-        if (scene.isObserved()) {
+    public void explainCycle(Explanation explanation, IntFunction<List<StackFrame>> stacks) {
+        if (!blocked.keySet().containsAll(cycle())) {
+            cycle().forEach(tid -> explanation.links.add(
+                    scene.links().here("wait", "Thread " + tid + " waits " + of(tid) + ".", tid, null)
+                            .withStack(stacks.apply(tid))));
+            explanation.end = "These locks are the language's own, so which thread was the last to ask is not searched.";
+            return;
+        } else if (scene.isObserved()) {
             cycle().forEach(tid -> explanation.links.add(
                     scene.links().here("wait", "Thread " + tid + " waits " + of(tid) + ".", tid, null)));
             explanation.end = "The process was observed, so which of these threads was the last to ask is unknown.";

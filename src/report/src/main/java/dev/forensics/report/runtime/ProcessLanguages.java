@@ -50,6 +50,20 @@ public final class ProcessLanguages {
             return framesInLanguage().findFirst();
         }
 
+        /** A message or a cause may be added to a failure after its throw. */
+        public Sighting completedBy(Sighting later) {
+            Failure own = failure();
+            return new Sighting(
+                    reader,
+                    tid,
+                    thrown.withFailure(new Failure(
+                            own.language(),
+                            own.type(),
+                            own.message().isEmpty() ? later.failure().message() : own.message(),
+                            own.causes().isEmpty() ? later.failure().causes() : own.causes(),
+                            own.stack())));
+        }
+
         private Stream<StackFrame> framesInLanguage() {
             return failure().stack().stream()
                     .filter(frame -> frame.inLanguage(failure().language()) && frame.unreadable() == null);

@@ -106,6 +106,11 @@ public final class CrashScene implements AutoCloseable {
         return recording;
     }
 
+    /** For what goes forwards. A search backwards uses the scene's own moves, which stop at observed time. */
+    public Timeline timeline() {
+        return timeline;
+    }
+
     public long serial() {
         return timeline.process().serial();
     }

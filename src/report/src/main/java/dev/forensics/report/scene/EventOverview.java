@@ -99,9 +99,17 @@ public final class EventOverview {
     private final long[] recentTimesNs = new long[RECENT_CALLS];
     private long calls;
     private long events;
+    private final long untilEvent;
+    private long lastTimeNs;
 
     public EventOverview(IncidentStreams recording, long serial) {
+        this(recording, serial, Long.MAX_VALUE);
+    }
+
+    /** As it was just before an exact event. */
+    public EventOverview(IncidentStreams recording, long serial, long untilEvent) {
         this.recording = recording;
+        this.untilEvent = untilEvent;
         ProcessEvents.visit(recording, serial, new Tally());
     }
 
@@ -110,6 +118,10 @@ public final class EventOverview {
     }
 
     private final class Tally implements ProcessEvents.Visitor {
+        @Override
+        public boolean isSatisfied() {
+            return events + 1 >= untilEvent;
+        }
         @Override
         public void checkpoint(ProcessImage image) {
             events = image.events();
@@ -160,6 +172,7 @@ public final class EventOverview {
         }
 
         private Lane count(int tid, long timeNs) {
+            lastTimeNs = timeNs;
             Lane lane = lane(tid);
             lane.counts[(int) Math.min(BUCKETS - 1, (double) timeNs / (recording.durationNs() + 1) * BUCKETS)]++;
             return lane;
@@ -203,6 +216,16 @@ public final class EventOverview {
         if (last.size() > most) {
             last.removeFirst();
         }
+    }
+
+    /** The first event that it has not seen. */
+    public long untilEvent() {
+        return untilEvent;
+    }
+
+    /** The same as a time from the start of the window. */
+    public long untilNs() {
+        return untilEvent == Long.MAX_VALUE ? Long.MAX_VALUE : lastTimeNs;
     }
 
     public Map<Integer, Lane> lanes() {

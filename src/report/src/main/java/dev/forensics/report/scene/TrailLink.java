@@ -66,6 +66,16 @@ public record TrailLink(
         return with(caller, call, evidence);
     }
 
+    /** With the frames that a language shows, of which the innermost is named. */
+    public TrailLink withStack(List<StackFrame> merged) {
+        StackFrame named = merged.stream()
+                .filter(frame -> !frame.inLanguage(StackFrame.NATIVE) && frame.line() != null)
+                .findFirst()
+                .orElse(at);
+        return new TrailLink(
+                kind, text, pid, tid, event, moment, timeNs, secondsBefore, instruction, named, merged, call, inferred, evidence);
+    }
+
     public TrailLink withCall(@Nullable DecodedEvent decoded) {
         return with(at, decoded, evidence);
     }

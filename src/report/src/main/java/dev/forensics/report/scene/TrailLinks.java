@@ -76,6 +76,28 @@ public final class TrailLinks {
                 null);
     }
 
+    /** With the stack that its language shows. If the event has no number, the throw was some time before the end. */
+    public TrailLink ofThrow(String text, int tid, long event, @Nullable StackFrame at, List<StackFrame> stack) {
+        boolean isHere = event != DecodedEvent.NO_NUMBER;
+        long next = Math.min(event, timeline.lastEvent());
+        long timeNs = isHere ? scene.timeNs() : endNs;
+        return new TrailLink(
+                "throw",
+                text,
+                timeline.process().pid(),
+                tid,
+                next,
+                isHere ? Long.toString(next) : "end",
+                timeNs,
+                secondsBefore(timeNs),
+                null,
+                at,
+                stack,
+                null,
+                false,
+                null);
+    }
+
     /** For an observed signal that no checkpoint follows, of whose stack only the instruction is known. */
     public TrailLink ofSignal(EventOverview.Delivery delivery) {
         Registers bare = new Registers().setPc(delivery.signal().registers().pc());

@@ -15,37 +15,53 @@ import java.util.stream.Collectors;
 public final class MonitorCommands {
     private static final String HELP = """
             monitor when          the present event and time
-            monitor goto MOMENT   go to an event's number, a time such as 12.5s, checkpoint:N, start or crash
+            monitor goto MOMENT   go to an event's number, a throw such as 8812.1, a time such as 12.5s, checkpoint:N, start or crash
             """;
     private static final String STALE = """
             gdb has not noticed yet. Tell it with: maintenance flush register-cache
             """;
 
     private final Inferior inferior;
+    private final MonitorExtension extension;
     private boolean isFollowed;
     private boolean hasJumped;
 
-    public MonitorCommands(Inferior inferior) {
+    public MonitorCommands(Inferior inferior, MonitorExtension extension) {
+        this.extension = extension;
         this.inferior = inferior;
     }
 
     /** Returns what to show. */
-    public String execute(String line) {
+    public String execute(String line, int selectedTid) {
         List<String> words = List.of(line.strip().split("\\s+", -1));
         if (words.equals(List.of("when"))) {
             return when() + lines(new ObservedRemarks(inferior.timeline()).here());
         } else if (words.size() == 2 && words.get(0).equals("goto")) {
-            Moment moment = Moment.parse(words.get(1));
-            moment.seek(inferior.timeline());
+            List<String> remarks = seek(inferior.timeline(), words.get(1), extension);
             inferior.dropCopy();
             hasJumped = true;
             return when()
-                    + lines(new ObservedRemarks(inferior.timeline()).afterSeek(moment))
+                    + lines(remarks)
                     + (isFollowed ? "" : STALE);
         } else if (words.equals(List.of("help")) || line.isBlank()) {
-            return HELP;
+            return HELP + extension.help();
         }
-        throw new ForensicsException("there is no such monitor command; 'monitor help' lists them");
+        return extension
+                .execute(words, inferior.state(), selectedTid)
+                .orElseThrow(() -> new ForensicsException("there is no such monitor command; 'monitor help' lists them"))
+                .stream()
+                .map(text -> SafeText.escape(text) + "\n")
+                .collect(Collectors.joining());
+    }
+
+    /** Returns what the user must be told about where it has got to. */
+    public static List<String> seek(Timeline timeline, String text, MonitorExtension extension) {
+        if (extension.seek(text)) {
+            return List.of();
+        }
+        Moment moment = Moment.parse(text);
+        moment.seek(timeline);
+        return new ObservedRemarks(timeline).afterSeek(moment);
     }
 
     /** Whether there was a goto since this was last asked. */

@@ -2,6 +2,7 @@ package dev.forensics.debug.gdb.protocol;
 
 import dev.forensics.debug.gdb.inferior.Inferior;
 import dev.forensics.debug.gdb.inferior.MonitorCommands;
+import dev.forensics.debug.gdb.inferior.MonitorExtension;
 import dev.forensics.debug.gdb.inferior.ProgramFiles;
 import dev.forensics.debug.gdb.inferior.ThreadLocals;
 import dev.forensics.debug.gdb.transport.PacketConnection;
@@ -41,7 +42,7 @@ public final class GdbSession {
     private final ThreadLocals threadLocals;
     private boolean isEnded;
 
-    public GdbSession(PacketConnection connection, Inferior inferior, ProgramFiles files, Consumer<String> warnings) {
+    public GdbSession(PacketConnection connection, Inferior inferior, ProgramFiles files, MonitorExtension commands, Consumer<String> warnings) {
         this.connection = connection;
         this.inferior = inferior;
         this.warnings = warnings;
@@ -50,7 +51,7 @@ public final class GdbSession {
         this.registers = new RegisterPackets(inferior, registerFile, execution);
         this.transfers = new XferPackets(inferior, files, registerFile, execution);
         this.hostIo = new HostIoPackets(files);
-        this.monitor = new MonitorCommands(inferior);
+        this.monitor = new MonitorCommands(inferior, commands);
         this.threadLocals = new ThreadLocals(inferior);
     }
 
@@ -180,7 +181,7 @@ public final class GdbSession {
 
     private String runMonitor(String line) {
         try {
-            show(connection, monitor.execute(line).getBytes(StandardCharsets.UTF_8));
+            show(connection, monitor.execute(line, execution.selected()).getBytes(StandardCharsets.UTF_8));
             execution.noteJump();
         } catch (ForensicsException e) {
             // After an error reply, gdb would blame the protocol.
