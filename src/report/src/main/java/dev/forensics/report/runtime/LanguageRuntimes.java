@@ -1,6 +1,7 @@
 package dev.forensics.report.runtime;
 
 import dev.forensics.report.language.LanguageRuntime;
+import dev.forensics.report.language.v8.NodeRuntime;
 import java.util.List;
 
 /** The languages that reports know. */
@@ -8,6 +9,7 @@ public final class LanguageRuntimes {
     /** The first that has an answer has the last word, so a runtime comes before those that it is built on. */
     public static final List<LanguageRuntime> ALL = List.of(
             // With frames of their own.
+            new NodeRuntime(),
 
             // With native frames.
             new CRuntime(), new CxxRuntime());
