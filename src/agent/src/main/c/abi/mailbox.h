@@ -6,7 +6,7 @@
 enum request {
     REQUEST_HELLO = 1,           /* userfaultfd, socket that takes an event buffer; negative for none */
     REQUEST_REWRITE,             /* address of a syscall instruction, whether the holder asks; refused: later */
-    REQUEST_MAPPED,              /* address, length, descriptor or -1; `value`: the bytes in `known_mapping` */
+    REQUEST_MAPPED,              /* address, length, descriptor or -1; `value`: it is in `known_mappings.asked` */
     REQUEST_FILE_CHANGED,        /* inode, offset, length */
     REQUEST_BEFORE_UNKNOWN,      /* - */
     REQUEST_AFTER_UNKNOWN,       /* - */

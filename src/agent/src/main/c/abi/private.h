@@ -12,7 +12,7 @@ enum { SIGNAL_COUNT = 64, SIGINFO_BYTES = 128, RESERVED_SIGNAL_COUNT = 7, MAX_PI
 enum { LAST_WORDS_BYTES = 8192 };
 
 enum { MAX_REPLACED_RETURNS = 64, MAX_PROBED_LINES = 64 };
-enum { MAX_PATCHED_PAGES = 1024, MAX_KNOWN_MAPPING_BYTES = 220 };
+enum { MAX_PATCHED_PAGES = 1024, MAX_KNOWN_MAPPINGS = 128, MAX_KNOWN_MAPPING_BYTES = 220 };
 enum vdso_function { VDSO_CLOCK_GETTIME, VDSO_GETTIMEOFDAY, VDSO_TIME, VDSO_GETCPU, VDSO_CLOCK_GETRES, VDSO_COUNT };
 
 /* Clears feature bits from what CPUID tells the program. A subleaf of -1 matches all. */
@@ -91,7 +91,6 @@ struct local {
     u64 watched_shared_start, watched_shared_end;
     u32 watches_shared_files, has_lost_shared_writes;
     struct mailbox mailbox;
-    u8 known_mapping[MAX_KNOWN_MAPPING_BYTES]; /* with an answer to REQUEST_MAPPED: its event, after the address */
     u32 last_words_end;
     u8 last_words[LAST_WORDS_BYTES];          /* a ring */
     u32 runners __attribute__((aligned(64))); /* the token's holder, and threads that have yet to wait for it */
@@ -134,6 +133,29 @@ struct tracked_ranges {
     u32 mapping_calls, is_growing;
 };
 
+/* A file as it is now, and how it is being mapped. */
+struct mapping_key {
+    u64 device, inode, size, modified_ns, changed_ns;
+    u64 bytes, offset;
+    u32 type, protection;
+};
+
+struct known_mapping {
+    struct mapping_key key;
+    u32 event_bytes;
+    u8 event[MAX_KNOWN_MAPPING_BYTES]; /* the part after the address */
+};
+
+/* Mappings that the agent logs by itself (see memory/known_files.c). The recorder fills the list at an exec. */
+struct known_mappings {
+    struct known_mapping asked; /* with REQUEST_MAPPED: the agent's key, or zeros, and the recorder's event */
+    /* These change whenever the recorder may have dropped a copy, or a file may have become shared memory. */
+    u64 group_serial;
+    u32 group_starts, watched_generation;
+    u32 count;
+    struct known_mapping list[MAX_KNOWN_MAPPINGS];
+};
+
 /* At the start of the data segment. */
 struct agent_data {
     u64 version;
@@ -141,6 +163,7 @@ struct agent_data {
     struct settings settings;
     struct tracked_ranges tracked;
     struct views shared_views;
+    struct known_mappings known_mappings;
 };
 
 enum run_mode { MODE_PARKED = 0, MODE_HOLDER, MODE_FREE, MODE_ALONE };

@@ -1,6 +1,7 @@
 /*
- * Mapping a file again without asking the recorder, as a web server does for each request. The recorder's answer says
- * whether its event would be the same for as long as the file is, and the agent then logs that event itself.
+ * Mapping a file without asking the recorder, as a web server does for each request, and a new program for its
+ * libraries. The recorder's answer says whether its event would be the same for as long as the file is, and the agent
+ * then logs that event itself. At an exec it gets the answers that the program's earlier runs had.
  */
 #include "memory/memory.h"
 #include "log/log.h"
@@ -9,25 +10,11 @@
 #include <asm/stat.h>
 #include <linux/fcntl.h>
 
-enum { KNOWN_FILES = 128 };
+#define known (agent_data.known_mappings)
 
-/* The last three change whenever the recorder may have dropped its copy, or the file may have become shared memory. */
-struct mapping_key {
-    u64 device, inode, size, modified_ns, changed_ns;
-    u64 bytes, type, offset;
-    u64 group_serial, group_starts, watched_generation;
-};
-
-static struct known_file {
-    struct mapping_key key;
-    u32 event_bytes;
-    u8 event[MAX_KNOWN_MAPPING_BYTES];
-} known_files[KNOWN_FILES];
-
-static bool find_key(const struct thread *thread, const u64 *arguments, struct mapping_key *key) {
+static bool find_key(const u64 *arguments, struct mapping_key *key) {
     struct stat status;
-    if (arguments[2] != PROT_READ || (kernel(fcntl, arguments[4], F_GETFL) & O_ACCMODE) != O_RDONLY ||
-        kernel(fstat, arguments[4], &status) != 0) {
+    if ((kernel(fcntl, arguments[4], F_GETFL) & O_ACCMODE) != O_RDONLY || kernel(fstat, arguments[4], &status) != 0) {
         return false;
     }
     *key = (struct mapping_key){status.st_dev,
@@ -36,11 +23,9 @@ static bool find_key(const struct thread *thread, const u64 *arguments, struct m
                                 status.st_mtime * SECOND_NS + status.st_mtime_nsec,
                                 status.st_ctime * SECOND_NS + status.st_ctime_nsec,
                                 ALIGN_UP(arguments[1], PAGE_BYTES),
-                                arguments[3] & MAP_TYPE,
                                 arguments[5],
-                                thread->group->serial,
-                                thread->group->starts,
-                                LOAD(arena.watched_generation)};
+                                (u32)arguments[3] & MAP_TYPE,
+                                (u32)arguments[2]};
     return true;
 }
 
@@ -52,7 +37,35 @@ static bool is_same(const struct mapping_key *one, const struct mapping_key *oth
     return !difference;
 }
 
-static void log_known_mapping(struct thread *thread, u64 address, const struct known_file *file) {
+static const struct known_mapping *look_up(const struct group *group, const struct mapping_key *key) {
+    u32 generation = LOAD(arena.watched_generation);
+    if (known.group_serial != group->serial || known.group_starts != group->starts ||
+        known.watched_generation != generation) {
+        known.count = 0;
+        known.group_serial = group->serial;
+        known.group_starts = group->starts;
+        known.watched_generation = generation;
+    }
+    for (const struct known_mapping *file = known.list; file < known.list + known.count; file++) {
+        if (file->key.inode == key->inode && is_same(&file->key, key)) {
+            return file;
+        }
+    }
+    return NULL;
+}
+
+static void remember_answer(void) {
+    const struct mapping_key *key = &known.asked.key;
+    u32 place = known.count;
+    if (place < MAX_KNOWN_MAPPINGS) {
+        known.count = place + 1;
+    } else {
+        place = (key->inode + key->offset / PAGE_BYTES) % MAX_KNOWN_MAPPINGS;
+    }
+    memcpy(&known.list[place], &known.asked, sizeof known.asked);
+}
+
+static void log_known_mapping(struct thread *thread, u64 address, const struct known_mapping *file) {
     u64 page = address / PAGE_BYTES, page_bytes = 1;
     while (page >> 7 * page_bytes) {
         page_bytes++;
@@ -67,17 +80,16 @@ static void log_known_mapping(struct thread *thread, u64 address, const struct k
 
 RARE void report_file_mapping(struct thread *thread, const struct call *call) {
     const u64 *a = call->arguments, address = (u64)call->result;
-    struct mapping_key key;
-    struct known_file *file =
-        find_key(thread, a, &key) ? &known_files[(key.inode + a[5] / PAGE_BYTES) % KNOWN_FILES] : NULL;
-    if (file && file->event_bytes && is_same(&file->key, &key)) {
+    struct mapping_key key = {0};
+    bool has_key = find_key(a, &key);
+    const struct known_mapping *file = has_key ? look_up(thread->group, &key) : NULL;
+    if (file) {
         return log_known_mapping(thread, address, file);
     }
     expect_large_event(thread, a[1]);
+    known.asked.key = key;
     enum answer answer = ask_recorder(thread, REQUEST_MAPPED, address, ALIGN_UP(a[1], PAGE_BYTES), (u64)(int)a[4]);
-    if (file && answer == ANSWER_DONE && thread->answer_value - 1 < MAX_KNOWN_MAPPING_BYTES) {
-        file->key = key;
-        file->event_bytes = (u32)thread->answer_value;
-        memcpy(file->event, local.known_mapping, file->event_bytes);
+    if (has_key && answer == ANSWER_DONE && thread->answer_value) {
+        remember_answer();
     }
 }

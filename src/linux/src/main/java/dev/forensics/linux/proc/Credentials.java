@@ -2,11 +2,7 @@ package dev.forensics.linux.proc;
 
 import dev.forensics.linux.sys.FileStatus;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What the kernel's ptrace access check looks at in a process. Ids are as the reader's user namespace has them.
@@ -29,22 +25,22 @@ public record Credentials(
         long memoryGroup,
         String label) {
 
+    private static final String OWN_USER_NAMESPACE =
+            ProcFiles.link((int) ProcessHandle.current().pid(), "ns/user");
+
     /** Empty if the process is gone. */
     public static Optional<Credentials> of(int pid) {
-        Map<String, List<String>> status = ProcFiles.text(pid, "status")
-                .lines()
-                .filter(line -> line.matches("(Uid|Gid|CapPrm|CapEff):.*"))
-                .map(line -> List.of(line.split(":?\\s+", -1)))
-                .collect(Collectors.toMap(words -> words.get(0), words -> words.subList(1, words.size())));
-        if (status.size() < 4) {
+        String status = ProcFiles.text(pid, "status");
+        List<String> effective = ProcFiles.wordsAfter("CapEff:", status);
+        if (effective.isEmpty()) {
             return Optional.empty();
         }
         return FileStatus.ofPath("/proc/" + pid + "/mem")
                 .map(memory -> new Credentials(
-                        numbers(status.get("Uid"), 10),
-                        numbers(status.get("Gid"), 10),
-                        numbers(status.get("CapPrm"), 16).get(0),
-                        numbers(status.get("CapEff"), 16).get(0),
+                        numbers(ProcFiles.wordsAfter("Uid:", status), 10),
+                        numbers(ProcFiles.wordsAfter("Gid:", status), 10),
+                        numbers(ProcFiles.wordsAfter("CapPrm:", status), 16).get(0),
+                        numbers(effective, 16).get(0),
                         Namespace.chainOf(pid, "user"),
                         Namespace.chainOf(pid, "pid"),
                         namespaceRootOf(pid),
@@ -53,16 +49,13 @@ public record Credentials(
                         ProcFiles.text(pid, "attr/current").strip()));
     }
 
-    private static List<Long> numbers(@Nullable List<String> words, int radix) {
-        return Objects.requireNonNull(words).stream()
-                .map(word -> Long.parseUnsignedLong(word, radix))
-                .toList();
+    private static List<Long> numbers(List<String> words, int radix) {
+        return words.stream().map(word -> Long.parseUnsignedLong(word, radix)).toList();
     }
 
     private static long namespaceRootOf(int pid) {
         // To a reader in the same namespace, the map shows the parent's ids.
-        if (ProcFiles.link(pid, "ns/user")
-                .equals(ProcFiles.link((int) ProcessHandle.current().pid(), "ns/user"))) {
+        if (ProcFiles.link(pid, "ns/user").equals(OWN_USER_NAMESPACE)) {
             return 0;
         }
         return ProcFiles.text(pid, "uid_map")

@@ -91,6 +91,11 @@ public record MapsEntry(
         return isDeleted() ? path.substring(0, path.length() - DELETED.length()) : path;
     }
 
+    /** The kernel's own link to the mapped file. Opening it takes CAP_SYS_ADMIN. */
+    public String linkIn(int pid) {
+        return "/proc/" + pid + "/map_files/" + Long.toHexString(start) + "-" + Long.toHexString(end);
+    }
+
     /** The part between two addresses. */
     public MapsEntry within(long from, long to) {
         long first = Math.max(start, from);

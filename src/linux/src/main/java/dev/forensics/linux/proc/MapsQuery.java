@@ -24,7 +24,15 @@ public final class MapsQuery {
 
     /** In this JVM. */
     public static Optional<MapsEntry> ownMappingAt(long address) {
-        return Descriptor.open("/proc/self/maps", Descriptor.READ_ONLY).flatMap(maps -> {
+        return mappingAt("/proc/self/maps", address);
+    }
+
+    public static Optional<MapsEntry> mappingAt(int pid, long address) {
+        return mappingAt("/proc/" + pid + "/maps", address);
+    }
+
+    private static Optional<MapsEntry> mappingAt(String path, long address) {
+        return Descriptor.open(path, Descriptor.READ_ONLY).flatMap(maps -> {
             try (maps) {
                 return overlapping(maps, address, address + 1).stream().findFirst();
             }

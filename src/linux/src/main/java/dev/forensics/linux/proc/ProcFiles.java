@@ -6,8 +6,10 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.StringTokenizer;
 
 /** Small files under /proc. A process may vanish at any time, and then they are all empty. */
 public final class ProcFiles {
@@ -55,12 +57,23 @@ public final class ProcFiles {
 
     /** The words after "key:" in a file such as status. */
     public static List<String> field(int pid, String name, String key) {
-        return text(pid, name)
-                .lines()
-                .filter(line -> line.startsWith(key + ":"))
-                .findFirst()
-                .map(line -> List.of(line.substring(key.length() + 1).trim().split("\\s+", -1)))
-                .orElse(List.of());
+        return wordsAfter(key + ":", text(pid, name));
+    }
+
+    /** The rest of the first line that starts so, or nothing. Each exec reads several, so it uses no pattern. */
+    static List<String> wordsAfter(String start, String text) {
+        int line = text.startsWith(start) ? 0 : text.indexOf("\n" + start) + 1;
+        if (!text.startsWith(start, line)) {
+            return List.of();
+        }
+        int end = text.indexOf('\n', line);
+        StringTokenizer rest =
+                new StringTokenizer(text.substring(line + start.length(), end < 0 ? text.length() : end));
+        List<String> words = new ArrayList<>();
+        while (rest.hasMoreTokens()) {
+            words.add(rest.nextToken());
+        }
+        return words;
     }
 
     /** The last number of a field of status, or zero. For NSpid that is the id as the task sees it. */
@@ -77,7 +90,8 @@ public final class ProcFiles {
 
     /** The arguments, decoded as UTF-8, without the zeros that pad a title which the program has set. */
     public static List<String> commandLine(int pid) {
-        return splitAtZeros(text(pid, "cmdline").replaceFirst("(?<!\0)\0{3,}+$", ""));
+        String text = text(pid, "cmdline");
+        return splitAtZeros(text.endsWith("\0\0\0") ? text.replaceFirst("(?<!\0)\0{3,}+$", "") : text);
     }
 
     public static List<String> splitAtZeros(String text) {

@@ -3,6 +3,7 @@ package dev.forensics.linux.proc;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.sys.NativeBuffer;
+import java.util.List;
 
 /** One of a process's limits. The numbers are unsigned. */
 public record ResourceLimit(long soft, long hard) {
@@ -32,16 +33,17 @@ public record ResourceLimit(long soft, long hard) {
         }
     }
 
-    /** From /proc, since prlimit takes a capability even to read another user's. Unlimited if the process is gone. */
+    /** Unlimited if the process is gone. */
     public static ResourceLimit of(int pid, Kind kind) {
-        String name = "Max " + kind.label;
-        return ProcFiles.text(pid, "limits")
-                .lines()
-                .filter(line -> line.startsWith(name))
-                .map(line -> line.substring(name.length()).strip().split(" +", -1))
-                .map(words -> new ResourceLimit(parse(words[0]), parse(words[1])))
-                .findFirst()
-                .orElse(new ResourceLimit(UNLIMITED, UNLIMITED));
+        NativeBuffer limit = NativeBuffer.arguments(0);
+        if (Kernel.call(Call.PRLIMIT, pid, kind.number, 0, limit.address()) == 0) {
+            return new ResourceLimit(limit.bytes().getLong(0), limit.bytes().getLong(Long.BYTES));
+        }
+        // That takes a capability even to read another user's.
+        List<String> words = ProcFiles.wordsAfter("Max " + kind.label, ProcFiles.text(pid, "limits"));
+        return words.size() < 2
+                ? new ResourceLimit(UNLIMITED, UNLIMITED)
+                : new ResourceLimit(parse(words.get(0)), parse(words.get(1)));
     }
 
     private static long parse(String word) {

@@ -22,6 +22,7 @@ public final class Descriptor implements AutoCloseable {
     private static final int GET_SEALS = 1034;
     private static final int SEAL_SIZE_AND_SEALS = 7;
     private static final int SEAL_WRITE = 8;
+    private static final int READ_ALL_PART_BYTES = 16384;
     private static final int MESSAGE_BYTES = 64;
     private static final int CONTROL_HEADER_BYTES = 16;
     private static final int NO_WAIT_AND_NO_SIGNAL = 0x4040;
@@ -123,10 +124,11 @@ public final class Descriptor implements AutoCloseable {
     }
 
     public byte[] readAll() {
-        ByteArrayOutputStream all = new ByteArrayOutputStream();
-        byte[] part = new byte[16384];
-        for (int got; (got = read(all.size(), part, 0, part.length)) > 0; ) {
-            all.write(part, 0, got);
+        NativeBuffer buffer = NativeBuffer.data();
+        ByteArrayOutputStream all = new ByteArrayOutputStream(0);
+        for (long got;
+                (got = Kernel.callToEnd(Call.PREAD, number, buffer.address(), READ_ALL_PART_BYTES, all.size())) > 0; ) {
+            all.writeBytes(buffer.copy(0, (int) got));
         }
         return all.toByteArray();
     }

@@ -5,7 +5,8 @@ import java.nio.ByteBuffer;
 import java.util.Optional;
 
 /** The parts of {@code struct stat} that matter here. */
-public record FileStatus(long device, long inode, int mode, int owner, int group, long size, long modifiedNs) {
+public record FileStatus(
+        long device, long inode, int mode, int owner, int group, long size, long modifiedNs, long changedNs) {
     private static final int TYPE_MASK = 0xf000;
     private static final int REGULAR = 0x8000;
 
@@ -30,7 +31,8 @@ public record FileStatus(long device, long inode, int mode, int owner, int group
                 stat.getInt(28),
                 stat.getInt(32),
                 stat.getLong(48),
-                stat.getLong(88) * 1_000_000_000L + stat.getLong(96)));
+                stat.getLong(88) * 1_000_000_000L + stat.getLong(96),
+                stat.getLong(104) * 1_000_000_000L + stat.getLong(112)));
     }
 
     public boolean isRegular() {

@@ -18,8 +18,6 @@ public final class Kernel {
     public static final int MAP_NORESERVE = 0x4000;
     public static final int MAP_FIXED_NOREPLACE = 0x100000;
 
-    private static final long[] NO_ARGUMENTS = new long[6];
-
     static {
         Native.register(Kernel.class, Platform.C_LIBRARY_NAME);
     }
@@ -92,10 +90,19 @@ public final class Kernel {
     private static native long syscall(long number, long a, long b, long c, long d, long e, long f);
 
     public static long call(Call call, long... arguments) {
-        long[] a = NO_ARGUMENTS.clone();
-        System.arraycopy(arguments, 0, a, 0, arguments.length);
-        long result = syscall(call.number, a[0], a[1], a[2], a[3], a[4], a[5]);
+        long result = syscall(
+                call.number,
+                orZero(arguments, 0),
+                orZero(arguments, 1),
+                orZero(arguments, 2),
+                orZero(arguments, 3),
+                orZero(arguments, 4),
+                orZero(arguments, 5));
         return result == -1 ? -Native.getLastError() : result;
+    }
+
+    private static long orZero(long[] arguments, int index) {
+        return index < arguments.length ? arguments[index] : 0;
     }
 
     /** Repeats the call when a signal for the JVM interrupts it. */

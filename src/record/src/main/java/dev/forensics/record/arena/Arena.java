@@ -190,7 +190,12 @@ public final class Arena implements AutoCloseable {
             bits[bit / Byte.SIZE] |= (byte) (1 << (bit % Byte.SIZE));
         }
         mapping.bytes().put(Abi.ARENA_AT_WATCHED, bits);
-        words.setInt(Abi.ARENA_AT_WATCHED_GENERATION, words.getInt(Abi.ARENA_AT_WATCHED_GENERATION) + 1);
+        words.setInt(Abi.ARENA_AT_WATCHED_GENERATION, watchedGeneration() + 1);
+    }
+
+    /** Changes with each call of {@link #watchFiles}. */
+    public int watchedGeneration() {
+        return words.getInt(Abi.ARENA_AT_WATCHED_GENERATION);
     }
 
     public int unlistedProcesses() {

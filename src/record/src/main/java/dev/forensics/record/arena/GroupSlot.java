@@ -129,6 +129,11 @@ public final class GroupSlot {
         words.setLong(Abi.GROUP_AT_DEBT_NS, -delayNs);
     }
 
+    /** Counts its checkpoints. */
+    int starts() {
+        return words.getInt(Abi.GROUP_AT_STARTS);
+    }
+
     public int latestSlice() {
         return words.getInt(Abi.GROUP_AT_SLICES);
     }

@@ -4,15 +4,17 @@ import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.arena.Mailbox.Request;
-import dev.forensics.record.code.CodeFile;
 import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.code.CodeWriter;
+import dev.forensics.record.code.MappedCode;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.inject.ThawTimer;
 import dev.forensics.record.memory.MappedFile;
 import dev.forensics.trace.event.EventCodec;
+import dev.forensics.x86.code.CallRoute;
 import dev.forensics.x86.code.Encodings;
+import dev.forensics.x86.code.Patch;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
@@ -26,9 +28,30 @@ public final class CodeChanges {
 
     /** Changes code for a thread that waits in {@code request}, and logs the change. */
     public static void forHolder(RecordedProcess process, Request request, Consumer<CodePatcher> work) {
-        CodeWriter logging = (address, bytes) -> {
-            if (process.mailbox.isWaitingFor(request) && !process.gate.isForced()) {
-                process.memory.writeOrThrow(address, bytes);
+        CodeWriter logging = new CodeWriter() {
+            @Override
+            public void write(long address, byte[] bytes) {
+                if (writeIfWaiting(address, bytes)) {
+                    log(address, bytes);
+                }
+            }
+
+            @Override
+            public void writeTogether(long address, byte[] bytes, List<Patch> patches) {
+                if (writeIfWaiting(address, bytes)) {
+                    patches.forEach(patch -> log(patch.position(), patch.replacement()));
+                }
+            }
+
+            private boolean writeIfWaiting(long address, byte[] bytes) {
+                boolean isWaiting = process.mailbox.isWaitingFor(request) && !process.gate.isForced();
+                if (isWaiting) {
+                    process.memory.writeOrThrow(address, bytes);
+                }
+                return isWaiting;
+            }
+
+            private void log(long address, byte[] bytes) {
                 process.group.append(EventCodec.encodePatch(process.info.serial(), address, bytes));
             }
         };
@@ -69,32 +92,68 @@ public final class CodeChanges {
 
         @Override
         public void write(long address, byte[] bytes) {
-            thaw = thaw == null ? new ThawTimer() : thaw;
-            process.agent.setLocal(Abi.LOCAL_AT_CODE_IS_CHANGING, 1);
-            try {
-                writer.write(address, bytes);
-            } finally {
-                process.agent.setLocal(Abi.LOCAL_AT_CODE_IS_CHANGING, 0);
+            guard();
+            writer.write(address, bytes);
+        }
+
+        @Override
+        public void writeTogether(long address, byte[] bytes, List<Patch> patches) {
+            guard();
+            writer.writeTogether(address, bytes, patches);
+        }
+
+        private void guard() {
+            if (thaw == null) {
+                thaw = new ThawTimer();
+                process.agent.setLocal(Abi.LOCAL_AT_CODE_IS_CHANGING, 1);
             }
         }
 
         @Override
         public void close() {
             if (thaw != null) {
+                process.agent.setLocal(Abi.LOCAL_AT_CODE_IS_CHANGING, 0);
                 thaw.close();
             }
         }
     }
 
-    static void setTraps(RecordedService service, RecordedProcess process, CodePatcher patcher, MapsEntry entry) {
-        Optional<CodeFile> code = entry.shared()
+    /** For an executable mapping that the asker has just made. False if it needs nothing, in this process or another. */
+    static boolean prepareNewMapping(
+            RecordedService service, RecordedProcess process, Request request, MapsEntry entry) {
+        Optional<MappedCode> code = codeIn(service, process, entry);
+        List<CallRoute> routes = code.map(service.files.planOf(process.info.executable())::routesIn)
+                .orElse(List.of());
+        forHolder(
+                process,
+                request,
+                patcher -> code.ifPresent(mapped -> {
+                    patcher.setTraps(mapped);
+                    patcher.rewriteCalls(routes, mapped);
+                }));
+        return noteIfUnscanned(service, process, code)
+                || !routes.isEmpty()
+                || code.filter(mapped -> !mapped.traps().isEmpty()).isPresent();
+    }
+
+    private static Optional<MappedCode> codeIn(RecordedService service, RecordedProcess process, MapsEntry entry) {
+        return entry.shared()
                 ? Optional.empty()
-                : service.files.find(process.pid, entry, -1).flatMap(MappedFile::code);
-        code.ifPresent(scanned -> patcher.setTraps(entry, scanned));
-        if (service.options.trapsGeneratedCode()
-                && !code.map(scanned -> scanned.elf().hasFunctionStarts()).orElse(false)) {
+                : service.files
+                        .find(process.pid, entry, -1)
+                        .flatMap(MappedFile::code)
+                        .map(file -> new MappedCode(entry, file));
+    }
+
+    private static boolean noteIfUnscanned(
+            RecordedService service, RecordedProcess process, Optional<MappedCode> code) {
+        boolean isUnscanned = service.options.trapsGeneratedCode()
+                && code.filter(mapped -> mapped.file().elf().hasFunctionStarts())
+                        .isEmpty();
+        if (isUnscanned) {
             process.agent.setLocal(Abi.LOCAL_AT_HAS_UNSCANNED_CODE, 1);
         }
+        return isUnscanned;
     }
 
     /**
@@ -128,7 +187,13 @@ public final class CodeChanges {
                     && !RangeSet.of(entry.start(), entry.end())
                             .minus(trampolines)
                             .isEmpty()) {
-                setTraps(service, process, patcher, entry);
+                Optional<MappedCode> code = codeIn(service, process, entry);
+                code.ifPresent(patcher::setTraps);
+                if (process.group.life.isAtExec()) {
+                    code.ifPresent(mapped -> patcher.rewriteCalls(
+                            service.files.planOf(process.info.executable()).routesIn(mapped), mapped));
+                }
+                noteIfUnscanned(service, process, code);
             }
         }
         process.needsPatching = !setsTraps;

@@ -7,6 +7,7 @@ import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.arena.AgentMemory;
+import dev.forensics.record.arena.KnownMappings;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.group.CheckpointReason;
 import dev.forensics.record.group.RecordedGroup;
@@ -102,22 +103,28 @@ public final class MappingChanges {
         if (service.files.takeNewDataFiles()) {
             service.watchFiles();
         }
-        if (entry.isExecutable()) {
-            CodeChanges.forHolder(process, request, patcher -> CodeChanges.setTraps(service, process, patcher, entry));
-        } else if (!entry.isWritable()
-                && entry.length() == request.second()
-                && file.get().isSettled()) {
-            offerForNextTime(process, request, mapping);
+        boolean hasSpecialCode =
+                entry.isExecutable() && CodeChanges.prepareNewMapping(service, process, request, entry);
+        if (!hasSpecialCode && entry.length() == request.second() && file.get().isSettled()) {
+            offerForNextTime(service, process, request, mapping);
         }
     }
 
-    /** The agent may log this event itself when it maps the unchanged file again (see known_files.c). */
-    private static void offerForNextTime(RecordedProcess process, Request request, Mapping mapping) {
-        byte[] event = EventCodec.encodeAfterAddress(new Event.Mapped(mapping, false));
-        if (event.length <= Abi.MAX_KNOWN_MAPPING_BYTES) {
-            process.memory.write(AgentMemory.LOCAL + Abi.LOCAL_AT_KNOWN_MAPPING, event);
-            process.mailbox.answer(request, Abi.ANSWER_DONE, event.length);
+    /** An agent may log this event itself when it maps the unchanged file again (see known_files.c). */
+    private static void offerForNextTime(
+            RecordedService service, RecordedProcess process, Request request, Mapping mapping) {
+        if ((int) request.third() < 0) {
+            return;
         }
+        new KnownMappings(process.memory)
+                .offer(mapping.protection(), EventCodec.encodeAfterAddress(new Event.Mapped(mapping, false)))
+                .filter(entry -> process.mailbox.isWaitingFor(request))
+                .ifPresent(entry -> {
+                    process.mailbox.answer(request, Abi.ANSWER_DONE, 1);
+                    if (process.group.stream.segment() == service.journal.segment()) {
+                        service.files.planOf(process.info.executable()).learn(entry, service.arena.watchedGeneration());
+                    }
+                });
     }
 
     private static void mapObject(RecordedService service, RecordedProcess process, MapsEntry whole, MapsEntry entry) {

@@ -200,7 +200,11 @@ final class CheckpointTaker {
                 return false;
             }
             Layout layout = mappings.layoutOf(entry.getKey());
-            entry.getKey().pages.survey(entry.getValue(), layout.sourceless(), layout.privateFiles());
+            if (group.life.isAtExec()) {
+                entry.getKey().pages.surveyNewProgram(layout.sourceless());
+            } else {
+                entry.getKey().pages.survey(entry.getValue(), layout.sourceless(), layout.privateFiles());
+            }
             surveyed.put(entry.getKey(), layout);
         }
         return true;
@@ -250,6 +254,11 @@ final class CheckpointTaker {
             return false;
         }
         group.startAfresh();
+        if (nextState == Abi.GROUP_EXACT && group.life.isAtExec()) {
+            group.members.forEach(member -> service.files
+                    .planOf(member.info.executable())
+                    .handOver(member.memory, group.slot, service.arena.watchedGeneration()));
+        }
         group.slot.excuseDelay(Math.min(BACKLOG_PER_PAUSE * (System.nanoTime() - startNs), LONGEST_BACKLOG_NS));
         if (!group.slot.changeState(group.isExact() ? Abi.GROUP_EXACT : Abi.GROUP_GATHERING, nextState)) {
             return false;

@@ -40,11 +40,18 @@ public final class CodeFile {
             });
 
     private final ElfImage elf;
+    private final FileStatus status;
     private final AtomicBoolean isQueued = new AtomicBoolean();
     private volatile @Nullable List<Patch> traps;
 
-    private CodeFile(ElfImage elf) {
+    private CodeFile(ElfImage elf, FileStatus status) {
         this.elf = elf;
+        this.status = status;
+    }
+
+    /** Tells it from other files, and from its own earlier content. */
+    public FileStatus status() {
+        return status;
     }
 
     public ElfImage elf() {
@@ -90,7 +97,7 @@ public final class CodeFile {
         }
         try (FileChannel channel = FileChannel.open(file.path())) {
             Optional<CodeFile> code = ElfImage.parse(channel.map(FileChannel.MapMode.READ_ONLY, 0, status.size()))
-                    .map(CodeFile::new);
+                    .map(elf -> new CodeFile(elf, status));
             code.ifPresent(parsed -> CACHE.put(status, parsed));
             return code;
         } catch (IOException | InternalError truncatedMeanwhile) {

@@ -3,14 +3,19 @@ package dev.forensics.record.code;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.sys.Kernel;
 import dev.forensics.record.arena.AgentMemory;
+import dev.forensics.x86.code.CallRoute;
 import dev.forensics.x86.code.Encodings;
 import dev.forensics.x86.code.Patch;
+import dev.forensics.x86.code.Rewrite;
 import dev.forensics.x86.code.SyscallRewriter;
 import dev.forensics.x86.code.VdsoRewrite;
-import dev.forensics.x86.code.VdsoRewriter;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -41,11 +46,37 @@ public final class CodePatcher {
     }
 
     /** Does nothing where the traps are already set. */
-    public void setTraps(MapsEntry mapping, CodeFile code) {
-        List<Patch> traps = trapsIn(mapping, code);
-        if (mayAnyBeDue(traps)) {
-            new PatchedPages(memory).addOfFile(traps, mapping, code);
-            apply(traps);
+    public void setTraps(MappedCode code) {
+        List<Patch> traps = code.traps();
+        if (traps.isEmpty() || !(mayAnyBeDue(traps.subList(0, 1)) || mayAnyBeDue(traps))) {
+            return;
+        }
+        CodePages pages = new CodePages(memory);
+        new PatchedPages(memory).add(traps, page -> code.canDrop(pages, page)).publish();
+        Map<Long, List<Patch>> dueByPage = new LinkedHashMap<>();
+        for (Patch trap : traps) {
+            if (pages.hasOriginal(trap)) {
+                dueByPage
+                        .computeIfAbsent(Kernel.pageStart(trap.position()), page -> new ArrayList<>())
+                        .add(trap);
+            }
+        }
+        if (!dueByPage.isEmpty()) {
+            memory.forcing(() -> dueByPage.values().forEach(due -> writeTraps(due, code, pages)));
+        }
+    }
+
+    /** Bytes that are not the file's may be a tracer's breakpoint, which must not come back once it is removed. */
+    private void writeTraps(List<Patch> traps, MappedCode code, CodePages pages) {
+        long start = traps.get(0).position();
+        Patch last = traps.get(traps.size() - 1);
+        int length = (int) (last.position() - start) + last.replacement().length;
+        boolean isUntouched = code.isAsInFile(pages, start, length);
+        traps.forEach(pages::note);
+        if (isUntouched) {
+            writer.writeTogether(start, pages.read(start, length), traps);
+        } else {
+            traps.forEach(trap -> writer.write(trap.position(), trap.replacement()));
         }
     }
 
@@ -64,20 +95,12 @@ public final class CodePatcher {
     }
 
     public void removeTraps(MapsEntry mapping, CodeFile code) {
-        apply(reversed(trapsIn(mapping, code)));
+        apply(reversed(new MappedCode(mapping, code).traps()));
     }
 
     private static List<Patch> reversed(List<Patch> patches) {
         return patches.stream()
                 .map(patch -> new Patch(patch.position(), patch.replacement(), patch.original()))
-                .toList();
-    }
-
-    private static List<Patch> trapsIn(MapsEntry mapping, CodeFile code) {
-        long distance = mapping.start() - mapping.offset();
-        return code.traps().stream()
-                .filter(trap -> mapping.contains(trap.position() + distance))
-                .map(trap -> new Patch(trap.position() + distance, trap.original(), trap.replacement()))
                 .toList();
     }
 
@@ -96,8 +119,8 @@ public final class CodePatcher {
         }
     }
 
-    private void install(TrampolineArea area, byte[] code, List<Patch> patches) {
-        memory.forcing(() -> area.install(code, patches, writer));
+    private void install(TrampolineArea area) {
+        memory.forcing(() -> area.install(writer));
     }
 
     private static Optional<TrampolineArea> areaFor(ProcessMemory memory, long site, int bytes) {
@@ -112,16 +135,45 @@ public final class CodePatcher {
         return areaFor(memory, site, SyscallRewriter.MAX_TRAMPOLINE_BYTES).isPresent();
     }
 
-    /** A site that cannot be rewritten safely stays as it is. */
-    public void rewriteCall(long site, MapsEntry mapping, CodeFile code) {
-        long fileOffset = site - mapping.start() + mapping.offset();
-        areaFor(memory, site, SyscallRewriter.MAX_TRAMPOLINE_BYTES)
-                .ifPresent(area -> SyscallRewriter.plan(
-                                code.elf(), fileOffset, site, memory::read, area.nextCodeAddress(), Abi.SYSCALL_ENTRY)
-                        .ifPresent(plan -> {
-                            new PatchedPages(memory).addOfFile(plan.patches(), mapping, code);
-                            install(area, plan.trampoline(), plan.patches());
-                        }));
+    /** Returns the route that it has taken. A site that cannot be rewritten safely stays as it is. */
+    public Optional<CallRoute> rewriteCall(long site, MappedCode code) {
+        Optional<CallRoute> route = areaFor(memory, site, SyscallRewriter.MAX_TRAMPOLINE_BYTES)
+                .flatMap(area -> SyscallRewriter.plan(
+                        code.file().elf(),
+                        code.offsetOf(site),
+                        site,
+                        memory::read,
+                        area.nextCodeAddress(),
+                        Abi.SYSCALL_ENTRY))
+                .map(Rewrite::route);
+        route.ifPresent(found -> rewriteCalls(List.of(found), code));
+        return route;
+    }
+
+    /** Leaves out those for which the way is not free, or the first one's area has no room. */
+    public void rewriteCalls(List<CallRoute> routes, MappedCode code) {
+        if (!routes.isEmpty()) {
+            areaFor(memory, code.addressOf(routes.get(0).site()), SyscallRewriter.MAX_TRAMPOLINE_BYTES)
+                    .ifPresent(area -> rewriteCalls(routes, code, area));
+        }
+    }
+
+    private void rewriteCalls(List<CallRoute> routes, MappedCode code, TrampolineArea area) {
+        CodePages pages = new CodePages(memory);
+        PatchedPages patchedPages = new PatchedPages(memory);
+        for (CallRoute route : routes) {
+            long site = code.addressOf(route.site());
+            if (area.canServe(site, SyscallRewriter.MAX_TRAMPOLINE_BYTES)) {
+                route.follow(site, pages, area.nextCodeAddress(), Abi.SYSCALL_ENTRY)
+                        .ifPresent(rewrite -> {
+                            patchedPages.add(rewrite.patches(), page -> code.canDrop(pages, page));
+                            rewrite.patches().forEach(pages::note);
+                            area.add(rewrite.trampoline(), rewrite.patches());
+                        });
+            }
+        }
+        patchedPages.publish();
+        install(area);
     }
 
     /** The size is cleared last, so a rewrite that was cut short does not count. */
@@ -142,24 +194,27 @@ public final class CodePatcher {
     /** False if there is no room near the vDSO. */
     public boolean rewriteVdso(MapsEntry vdso) {
         Optional<TrampolineArea> area = areaFor(memory, vdso.start(), VDSO_TRAMPOLINE_BYTES);
-        if (area.isPresent() && !isRewritten(vdso)) {
-            if (hasPatchesIn(vdso)) {
-                undoRewrites();
-            }
-            byte[] image = memory.read(vdso.start(), (int) vdso.length());
-            VdsoRewrite plan = VdsoRewriter.plan(image, vdso.start(), area.get().nextCodeAddress(), Abi.VDSO_ENTRY);
-            new PatchedPages(memory).addOfVdso(plan.patches());
-            install(area.get(), plan.trampoline(), plan.patches());
-            announceVdso(name -> plan.originals().getOrDefault(name, 0L));
-            agent.setLocal(Abi.LOCAL_AT_NATIVE_VDSO_BYTES, 0);
+        if (area.isEmpty() || isRewritten(vdso)) {
+            return isRewritten(vdso);
         }
-        return isRewritten(vdso);
+        if (hasPatchesIn(vdso)) {
+            undoRewrites();
+        }
+        byte[] image = memory.read(vdso.start(), (int) vdso.length());
+        VdsoRewrite plan = VdsoPlans.of(image, vdso.start(), area.get().nextCodeAddress());
+        new PatchedPages(memory).add(plan.patches(), page -> true).publish();
+        area.get().add(plan.trampoline(), plan.patches());
+        install(area.get());
+        announceVdso(name -> plan.originals().getOrDefault(name, 0L));
+        agent.setLocal(Abi.LOCAL_AT_NATIVE_VDSO_BYTES, 0);
+        return !plan.patches().isEmpty();
     }
 
     /** Tells the agent where it can call the vDSO's own code for each function, or 0. */
     public void announceVdso(ToLongFunction<String> addressOf) {
-        VDSO_FUNCTIONS.forEach((name, place) -> memory.writeLong(
-                AgentMemory.LOCAL + Abi.LOCAL_AT_VDSO + (long) place * Long.BYTES, addressOf.applyAsLong(name)));
+        ByteBuffer addresses = ProcessMemory.littleEndian(VDSO_FUNCTIONS.size() * Long.BYTES);
+        VDSO_FUNCTIONS.forEach((name, place) -> addresses.putLong(place * Long.BYTES, addressOf.applyAsLong(name)));
+        memory.write(AgentMemory.LOCAL + Abi.LOCAL_AT_VDSO, addresses.array());
     }
 
     /** The trampolines stay, since a thread may still be in one. */

@@ -4,6 +4,7 @@ import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.x86.code.FreeSpace;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
@@ -26,6 +27,20 @@ public record FreeGaps(List<MapsEntry> maps) implements FreeSpace {
                 && maps.stream()
                         .noneMatch(entry ->
                                 entry.end() > start && entry.start() < end + (entry.isStack() ? STACK_ROOM : 0));
+    }
+
+    /** As few areas of trampolines as serve these addresses, the earlier ones first. */
+    public List<Long> findAreasNear(List<Long> addresses) {
+        List<Long> areas = new ArrayList<>();
+        for (long address : addresses) {
+            if (areas.stream().noneMatch(area -> Math.abs(area - address) < REACH)) {
+                findNear(address, Abi.TRAMPOLINE_AREA_BYTES).stream()
+                        .filter(found ->
+                                areas.stream().allMatch(area -> Math.abs(area - found) >= Abi.TRAMPOLINE_AREA_BYTES))
+                        .forEach(areas::add);
+            }
+        }
+        return areas;
     }
 
     /** The top of a gap is used, because a heap grows up from the bottom of one. */

@@ -24,9 +24,11 @@ public final class ResidentCode {
                 }
             }
             if (area.canServe(start, code.length)) {
-                area.install(code, List.of(), memory::write);
-                return Arrays.equals(memory.read(area.nextCodeAddress(), code.length), code)
-                        ? OptionalLong.of(area.nextCodeAddress())
+                long address = area.nextCodeAddress();
+                area.add(code, List.of());
+                area.install(memory::write);
+                return Arrays.equals(memory.read(address, code.length), code)
+                        ? OptionalLong.of(address)
                         : OptionalLong.empty();
             }
         }

@@ -4,6 +4,9 @@ import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.trace.checkpoint.RewriteJournal;
 import dev.forensics.x86.code.Patch;
+import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -13,11 +16,14 @@ import java.util.List;
 final class TrampolineArea {
     private static final int HEADER_BYTES = 16;
     private static final int MOST_PATCHES_AT_ONCE = 8;
+    private static final int ALIGNMENT = 16;
 
     private final RewriteJournal journal;
     private final long start;
     private final int codeBytes;
     private final int entries;
+    private final ByteArrayOutputStream newCode = new ByteArrayOutputStream();
+    private final List<Patch> newPatches = new ArrayList<>();
 
     TrampolineArea(ProcessMemory memory, long start) {
         this.journal = new RewriteJournal(memory, start, Abi.TRAMPOLINE_AREA_BYTES);
@@ -27,29 +33,41 @@ final class TrampolineArea {
     }
 
     long nextCodeAddress() {
-        return start + HEADER_BYTES + codeBytes;
+        return start + HEADER_BYTES + codeBytes + newCode.size();
     }
 
     boolean canServe(long site, int bytes) {
         return Math.abs(start - site) < FreeGaps.REACH
-                && nextCodeAddress() + bytes <= journal.addressOf(entries + MOST_PATCHES_AT_ONCE);
+                && nextCodeAddress() + bytes <= journal.addressOf(entries + newPatches.size() + MOST_PATCHES_AT_ONCE);
     }
 
-    /** The code and the journal are in place before anything jumps there. */
-    void install(byte[] code, List<Patch> patches, CodeWriter writer) {
-        writer.write(nextCodeAddress(), code);
-        int count = entries;
-        for (Patch patch : patches) {
-            writer.write(journal.addressOf(count++), RewriteJournal.encode(patch));
+    /** For code that is to run at {@link #nextCodeAddress}. */
+    void add(byte[] code, List<Patch> patches) {
+        newCode.writeBytes(Arrays.copyOf(code, (code.length + ALIGNMENT - 1) & -ALIGNMENT));
+        newPatches.addAll(patches);
+    }
+
+    /** Writes all that was added, once. The code and the journal are in place before anything jumps there. */
+    void install(CodeWriter writer) {
+        if (newCode.size() == 0) {
+            return;
         }
-        int used = codeBytes + ((code.length + 15) & -16);
+        writer.write(start + HEADER_BYTES + codeBytes, newCode.toByteArray());
+        int count = entries + newPatches.size();
+        if (!newPatches.isEmpty()) {
+            ByteArrayOutputStream newestFirst = new ByteArrayOutputStream();
+            for (int index = newPatches.size() - 1; index >= 0; index--) {
+                newestFirst.writeBytes(RewriteJournal.encode(newPatches.get(index)));
+            }
+            writer.write(journal.addressOf(count - 1), newestFirst.toByteArray());
+        }
         writer.write(
                 start,
                 ProcessMemory.littleEndian(Long.BYTES)
-                        .putInt(used)
+                        .putInt(codeBytes + newCode.size())
                         .putInt(count)
                         .array());
-        patches.forEach(patch -> writer.write(patch.position(), patch.replacement()));
+        newPatches.forEach(patch -> writer.write(patch.position(), patch.replacement()));
     }
 
     void clearJournal(CodeWriter writer) {

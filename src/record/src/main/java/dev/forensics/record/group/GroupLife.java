@@ -51,6 +51,11 @@ public final class GroupLife {
         return state instanceof Attaching;
     }
 
+    /** Whether its one process stands at the first instruction of a new program. */
+    public boolean isAtExec() {
+        return state instanceof GroupState.Starting && reason == CheckpointReason.EXEC;
+    }
+
     public Optional<Gap> gap() {
         return state instanceof InGap open ? Optional.of(open.gap()) : Optional.empty();
     }

@@ -19,9 +19,9 @@ public record BootMapping(long address, long bytes, int protection, int flags, i
     private static final int OWN = Kernel.MAP_PRIVATE | Kernel.MAP_FIXED | Kernel.MAP_NORESERVE;
 
     /** An earlier agent's data and code are replaced last, so that a failure leaves them in place. */
-    public static List<BootMapping> all(int threadCount, long arenaBytes, long trampolines) {
+    public static List<BootMapping> all(int threadCount, long arenaBytes, List<Long> trampolineAreas) {
         List<BootMapping> mappings = new ArrayList<>();
-        if (trampolines != 0) {
+        for (long trampolines : trampolineAreas) {
             int fresh = Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS | Kernel.MAP_FIXED_NOREPLACE;
             mappings.add(new BootMapping(trampolines, Abi.TRAMPOLINE_AREA_BYTES, CODE, fresh, IMAGE, 0));
         }
@@ -36,7 +36,7 @@ public record BootMapping(long address, long bytes, int protection, int flags, i
 
     /** One of each, with the protection and flags that it has in every process. */
     public static List<BootMapping> kinds() {
-        return all(1, Kernel.PAGE_BYTES, Kernel.PAGE_BYTES);
+        return all(1, Kernel.PAGE_BYTES, List.of((long) Kernel.PAGE_BYTES));
     }
 
     public void write(LongBuffer table) {

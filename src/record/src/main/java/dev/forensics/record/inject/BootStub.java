@@ -4,9 +4,12 @@ import dev.forensics.agent.Abi;
 import dev.forensics.agent.Binaries;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Errno;
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.Kernel.Call;
+import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.inject.Injector.StoppedThread;
 import dev.forensics.trace.syscall.SyscallNumbers;
 import dev.forensics.x86.cpu.Registers;
@@ -16,12 +19,15 @@ import dev.forensics.x86.ptrace.TraceeState;
 import dev.forensics.x86.ptrace.UserRegisters;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One run of the injection stub (boot.S) on a borrowed thread. Closing it gives back the thread and the code. */
 final class BootStub implements AutoCloseable {
     private static final byte[] CODE = Binaries.BOOT_STUB.read();
     private static final int BYTES = CODE.length + Registers.BYTES + Long.BYTES;
+    private static final int BELL = Signals.SIGURG;
+    private static final long BELL_BIT = 1L << (BELL - 1);
 
     private final ProcessMemory memory;
     private final StoppedThread thread;
@@ -30,6 +36,7 @@ final class BootStub implements AutoCloseable {
     private final UserRegisters registersAtStop;
     private final long signalMask;
 
+    private boolean hasSockets;
     private boolean hasFinished;
     private boolean isThreadKept;
     private @Nullable ForensicsException failure;
@@ -56,9 +63,28 @@ final class BootStub implements AutoCloseable {
             throw new ForensicsException("this kernel forbids writing to a process's code (proc_mem.force_override)."
                     + " Boot with proc_mem.force_override=always.");
         }
+        begin();
+        if (isAtExec()) {
+            runUntil(() -> hasSockets, whenSocketsExist);
+            if (!hasFinished && finishFreely() && !new AgentMemory(memory).isPresent()) {
+                // Only the calls' results tell why.
+                begin();
+            }
+        }
+        runUntil(() -> false, whenSocketsExist);
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    private void begin() {
         thread.tracee().setRegisters(thread.registers().copy().setPc(address), 0);
         thread.tracee().setSignalMask(-1);
-        while (!hasFinished) {
+        hasFinished = false;
+    }
+
+    private void runUntil(BooleanSupplier isFarEnough, Runnable whenSocketsExist) {
+        while (!hasFinished && !isFarEnough.getAsBoolean()) {
             UserRegisters call = finishNextCall();
             try {
                 examine(call.callNumber(), call.program(), whenSocketsExist);
@@ -66,9 +92,34 @@ final class BootStub implements AutoCloseable {
                 failure = failure == null ? e : failure;
             }
         }
-        if (failure != null) {
-            throw failure;
+    }
+
+    /** The program then has one thread, no handlers and no earlier agent. */
+    private boolean isAtExec() {
+        return registersAtStop.callNumber() == SyscallNumbers.EXECVE
+                && registersAtStop.program().callResult() == 0;
+    }
+
+    /**
+     * Lets the stub run to its end with one stop in place of thirty, each of which waits for a core twice. A signal is
+     * left pending, and stops the thread when the stub restores the mask. Should the recorder die, the new program
+     * ignores it. False if there can be no such signal.
+     */
+    private boolean finishFreely() {
+        int tid = thread.tracee().tid();
+        if ((signalMask & BELL_BIT) != 0 || Kernel.call(Call.TGKILL, tid, tid, BELL) != 0) {
+            return false;
         }
+        for (int signal = 0; !hasFinished; ) {
+            signal = Stops.await(thread.tracee().resume(Tracee.Resume.FREELY, signal))
+                    .pendingSignal();
+            if (signal != 0 && thread.tracee().registers().callNumber() == SyscallNumbers.RT_SIGPROCMASK) {
+                // One of the program's own may come first. Blocked again, it goes back into its queue.
+                thread.tracee().setSignalMask(~BELL_BIT);
+                hasFinished = signal == BELL;
+            }
+        }
+        return true;
     }
 
     /** A call stops the thread twice. The only signal that can come in between is SIGSTOP, which is passed on. */
@@ -104,6 +155,7 @@ final class BootStub implements AutoCloseable {
         Kernel.require(result, "map the agent (the process's limits or sandbox forbid it)");
         if (number == SyscallNumbers.SOCKETPAIR && failure == null) {
             whenSocketsExist.run();
+            hasSockets = true;
         }
     }
 

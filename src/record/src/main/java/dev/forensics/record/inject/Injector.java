@@ -20,8 +20,10 @@ import dev.forensics.x86.ptrace.Tracee;
 import java.nio.ByteBuffer;
 import java.nio.LongBuffer;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
  * Maps the agent into a stopped process and sends its threads there.
@@ -43,9 +45,16 @@ public final class Injector {
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     public record Assignment(int slot, byte[] streams, boolean checkpointAtExit, Treatment treatment) {}
 
-    /** How it is recorded. {@code onlyObserved} says why it will never be exact, if so. */
-    public record Treatment(Optional<ObserveReason> onlyObserved, boolean mayTrackWrites) {
-        public static final Treatment USUAL = new Treatment(Optional.empty(), true);
+    /** How it is recorded. {@code onlyObserved} says why it will never be exact, if so. The mappings that
+     * {@code willBeRewritten} get room for trampolines from the start.
+     */
+    public record Treatment(
+            Optional<ObserveReason> onlyObserved, boolean mayTrackWrites, Predicate<MapsEntry> willBeRewritten) {
+        public static final Treatment USUAL = new Treatment(Optional.empty(), true, mapping -> false);
+
+        public Treatment rewriting(Predicate<MapsEntry> mappings) {
+            return new Treatment(onlyObserved, mayTrackWrites, mappings);
+        }
     }
 
     public Injector(Descriptor image, Arena arena) {
@@ -65,12 +74,15 @@ public final class Injector {
         List<Long> areas = new ArrayList<>(new AgentMemory(memory).trampolineAreas());
         areas.subList(0, Math.max(0, areas.size() - Abi.MAX_TRAMPOLINE_AREAS / 2))
                 .clear();
-        long trampolines = vdso.filter(entry -> !new CodePatcher(memory, memory::write).hasRoomForVdso(entry))
-                .map(entry -> new FreeGaps(maps)
-                        .findNear(entry.start(), Abi.TRAMPOLINE_AREA_BYTES)
-                        .orElse(0))
-                .orElse(0L);
-        areas.add(trampolines);
+        List<Long> trampolines = new FreeGaps(maps)
+                .findAreasNear(maps.stream()
+                        .filter(entry -> entry.isVdso()
+                                ? !new CodePatcher(memory, memory::write).hasRoomForVdso(entry)
+                                : assignment.treatment.willBeRewritten.test(entry))
+                        .sorted(Comparator.comparing(entry -> !entry.isVdso()))
+                        .map(MapsEntry::start)
+                        .toList());
+        areas.addAll(trampolines);
         BootStub stub = new BootStub(memory, maps, threads.get(0));
         try (stub) {
             stub.run(() -> handOverFiles(process, memory, threads.size(), trampolines));
@@ -107,7 +119,7 @@ public final class Injector {
         agent.setLocal(Abi.LOCAL_AT_MAY_START, 1);
     }
 
-    private void handOverFiles(PidHandle process, ProcessMemory memory, int threadCount, long trampolines) {
+    private void handOverFiles(PidHandle process, ProcessMemory memory, int threadCount, List<Long> trampolines) {
         ByteBuffer page = ProcessMemory.littleEndian(Kernel.PAGE_BYTES);
         page.putLong(Abi.BOOT_MESSAGE + 32, Abi.BOOT_PAGE + Abi.BOOT_CONTROL).putLong(Abi.BOOT_MESSAGE + 40, 24);
         LongBuffer mappings = page.putLong(Abi.BOOT_DESCRIPTORS, -1)

@@ -13,17 +13,23 @@ import java.util.concurrent.TimeUnit;
  * code: a recorder that woke after the agent's deadline would write under running threads.
  *
  * <p>A periodic timer will not do, since Linux 6.13 parks it once its signal has been ignored. A thread winds these up
- * again and again instead, and the later ones are for a stop that comes while that thread is behind.
+ * again and again instead, and the later ones are for a stop that comes while that thread is behind. Setting a timer is
+ * slow in a virtual machine, so that thread also disarms them, and finds them wanted again if users come thick and fast.
  */
 public final class ThawTimer implements AutoCloseable {
     private static final long[] DELAYS_MS = {4, 10, 30, 100, 700, 3000};
     private static final long REWIND_MS = 2;
+    private static final long SECOND_NS = 1_000_000_000;
     private static final int CLOCK_MONOTONIC = 1;
     private static final long[] TIMERS =
             Arrays.stream(DELAYS_MS).map(unused -> create()).toArray();
     private static final Object LOCK = new Object();
 
+    /** When each was last set. */
+    private static final long[] WOUND_NS = new long[DELAYS_MS.length];
+
     private static int users;
+    private static boolean isArmed;
     private boolean isOpen = true;
 
     static {
@@ -53,28 +59,42 @@ public final class ThawTimer implements AutoCloseable {
     private static void changeUsers(int change) {
         synchronized (LOCK) {
             users += change;
-            if (users == Math.max(change, 0)) {
+            if (change > 0) {
+                boolean wasArmed = isArmed;
                 wind();
-                LOCK.notifyAll();
+                if (!wasArmed) {
+                    LOCK.notifyAll();
+                }
             }
         }
     }
 
-    /** A delay of zero disarms a timer. */
+    /** Sets those that have run for a quarter of their time. */
     private static void wind() {
+        boolean arms = users > 0;
+        long nowNs = System.nanoTime();
         for (int index = 0; index < TIMERS.length; index++) {
-            long delayMs = users > 0 ? DELAYS_MS[index] : 0;
-            NativeBuffer time = NativeBuffer.arguments(32);
-            time.bytes().putLong(16, delayMs / 1000).putLong(24, TimeUnit.MILLISECONDS.toNanos(delayMs % 1000));
-            Kernel.call(Call.TIMER_SETTIME, TIMERS[index], 0, time.address(), 0);
+            long delayNs = TimeUnit.MILLISECONDS.toNanos(DELAYS_MS[index]);
+            if (arms != isArmed || (arms && nowNs - WOUND_NS[index] > delayNs / 4)) {
+                set(TIMERS[index], arms ? delayNs : 0);
+                WOUND_NS[index] = nowNs;
+            }
         }
+        isArmed = arms;
+    }
+
+    /** A delay of zero disarms it. */
+    private static void set(long timer, long delayNs) {
+        NativeBuffer time = NativeBuffer.arguments(32);
+        time.bytes().putLong(16, delayNs / SECOND_NS).putLong(24, delayNs % SECOND_NS);
+        Kernel.call(Call.TIMER_SETTIME, timer, 0, time.address(), 0);
     }
 
     private static void keepWinding() {
         synchronized (LOCK) {
             try {
                 while (true) {
-                    LOCK.wait(users > 0 ? REWIND_MS : 0);
+                    LOCK.wait(isArmed ? REWIND_MS : 0);
                     wind();
                 }
             } catch (InterruptedException e) {

@@ -114,13 +114,32 @@ public final class MappedFile implements AutoCloseable {
 
     /** Drops copies that are out of date. Returns whether someone other than the service has changed the file. */
     boolean refresh() {
+        return refresh(file.status().orElse(status));
+    }
+
+    /**
+     * A file can get new content with its old size and time of modification, as by {@code cp -p}. Only its time of
+     * change shows that. A deletion changes that time too, so it is heeded only when the file is mapped anew.
+     */
+    void refreshForNewMapping() {
         FileStatus now = file.status().orElse(status);
+        if (now.changedNs() != status.changedNs()) {
+            copies.clear();
+            status = now;
+            wasWrittenByService = false;
+            wasFresh = false;
+        } else {
+            refresh(now);
+        }
+    }
+
+    private boolean refresh(FileStatus now) {
         boolean hasChanged = !now.hasSameContentAs(status);
         boolean isForeign = hasChanged && !wasWrittenByService && !hasUnreportedWrites;
         if (hasChanged || wasWrittenByService || wasFresh) {
             copies.clear();
         }
-        status = now;
+        status = hasChanged ? now : status;
         wasWrittenByService = false;
         wasFresh = false;
         return isForeign;
@@ -146,7 +165,9 @@ public final class MappedFile implements AutoCloseable {
                 segment);
         store(copy, Math.max(0, Math.min(copy.end, status.size()) - copy.start));
         copies.add(copy);
-        wasFresh |= ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now()) - status.modifiedNs() < TIME_GRAIN_NS;
+        wasFresh |= ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now())
+                        - Math.max(status.modifiedNs(), status.changedNs())
+                < TIME_GRAIN_NS;
         return copy;
     }
 

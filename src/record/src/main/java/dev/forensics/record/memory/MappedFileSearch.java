@@ -54,9 +54,7 @@ final class MappedFileSearch {
     }
 
     private static long openLink(int pid, MapsEntry entry) {
-        return Descriptor.openRaw(
-                "/proc/" + pid + "/map_files/" + Long.toHexString(entry.start()) + "-" + Long.toHexString(entry.end()),
-                PATH_ONLY);
+        return Descriptor.openRaw(entry.linkIn(pid), PATH_ONLY);
     }
 
     /** The kernel names a link by its mapping's bounds, and the guard on shared pages keeps moving those. */

@@ -1,6 +1,8 @@
 package dev.forensics.record.memory;
 
 import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.record.plan.ProgramPlan;
+import dev.forensics.record.plan.ProgramPlans;
 import dev.forensics.record.ring.Journal;
 import dev.forensics.trace.checkpoint.Mapping;
 import java.util.HashMap;
@@ -16,10 +18,17 @@ public final class MappedFiles implements AutoCloseable {
     private final Journal journal;
     private final Map<FileKey, MappedFile> files = new HashMap<>();
     private final FileKeys keys = new FileKeys();
+    private final ProgramPlans plans;
     private boolean hasNewDataFile;
 
     public MappedFiles(Journal journal) {
         this.journal = journal;
+        this.plans = new ProgramPlans(journal);
+    }
+
+    /** What that program did with its files in earlier runs. */
+    public ProgramPlan planOf(String executable) {
+        return plans.of(executable);
     }
 
     /** {@code descriptor} is the one that the process has just mapped, or negative. Empty if the file is out of reach. */
@@ -49,7 +58,7 @@ public final class MappedFiles implements AutoCloseable {
 
     /** For a mapping that has just been made: whatever happened to the file before does not matter. */
     public void refresh(MappedFile file) {
-        file.refresh();
+        file.refreshForNewMapping();
     }
 
     /** For a mapping that has been there since the last look. */

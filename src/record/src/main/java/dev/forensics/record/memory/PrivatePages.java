@@ -136,6 +136,14 @@ public final class PrivatePages implements AutoCloseable {
         adopt(tracker.survey(maps, RangeSet.EMPTY), forced, privateFiles);
     }
 
+    /**
+     * The same at a program's first instruction. Its few pages are left untracked, and so count as written next time.
+     * Most programs end before that, and in a tracked mapping of a file the kernel maps only one page at each fault.
+     */
+    public void surveyNewProgram(RangeSet forced) {
+        adopt(PageMap.Survey.allWritten(tracker.privatePages()), forced, RangeSet.EMPTY);
+    }
+
     /** The same for a process that runs. False if it is gone. */
     public boolean surveyRunning(RangeSet forced, RangeSet privateFiles) {
         try {

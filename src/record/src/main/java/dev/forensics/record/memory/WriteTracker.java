@@ -52,7 +52,7 @@ public final class WriteTracker implements AutoCloseable {
     }
 
     /** The pages that exist and are neither a file's nor shared. */
-    private RangeSet privatePages() {
+    RangeSet privatePages() {
         if (PageMap.canScan()) {
             return memory.pageMap().privatePages(AgentMemory.PROGRAM_ADDRESSES);
         }

@@ -109,6 +109,7 @@ public final class ProbedCode {
         for (ByteBuffer nop : Encodings.LONG_NOPS) {
             for (int start = Math.max(0, offset - nop.limit() + 1); start <= offset; start++) {
                 if (start + nop.limit() <= file.limit()
+                        && file.get(start) == nop.get(0)
                         && file.slice(start, nop.limit()).equals(nop)) {
                     return true;
                 }

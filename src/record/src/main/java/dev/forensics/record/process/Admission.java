@@ -99,7 +99,7 @@ public final class Admission implements AutoCloseable {
         } else if (usesSequences) {
             onlyObserved = Optional.of(ObserveReason.UNSUPPORTED);
         }
-        return new Treatment(onlyObserved, !asynchronous.defeatsWriteTracking());
+        return new Treatment(onlyObserved, !asynchronous.defeatsWriteTracking(), mapping -> false);
     }
 
     /**
@@ -140,11 +140,9 @@ public final class Admission implements AutoCloseable {
     /** For a thread at the first instruction of a new program, which waits for its checkpoint. */
     void admitAfterExec(int pid, StoppedThread thread, ProcessOrigin origin) {
         RecordedGroup group = newGroup(new GroupState.Starting(), CheckpointReason.EXEC);
-        enrol(
-                pid,
-                inject(pid, List.of(thread), origin, group, treatment(new AsynchronousUse(false, false), false)),
-                origin,
-                group);
+        Treatment treatment = treatment(new AsynchronousUse(false, false), false)
+                .rewriting(service.files.planOf(ProcFiles.link(pid, "exe"))::mayHaveRoutesIn);
+        enrol(pid, inject(pid, List.of(thread), origin, group, treatment), origin, group);
     }
 
     private Injected inject(

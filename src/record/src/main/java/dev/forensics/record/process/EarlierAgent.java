@@ -3,7 +3,6 @@ package dev.forensics.record.process;
 import dev.forensics.agent.Abi;
 import dev.forensics.agent.Binaries;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.record.arena.AgentMemory;
@@ -42,12 +41,8 @@ public final class EarlierAgent {
                             && new AgentMemory(memory).isHooked()
                             && isOfThisBuild(memory))
                     .findFirst()
-                    .flatMap(entry -> Descriptor.open(mapFile(pid, entry), Descriptor.READ_WRITE))
+                    .flatMap(entry -> Descriptor.open(entry.linkIn(pid), Descriptor.READ_WRITE))
                     .flatMap(Arena::adopt);
         }
-    }
-
-    private static String mapFile(int pid, MapsEntry entry) {
-        return "/proc/" + pid + "/map_files/" + Long.toHexString(entry.start()) + "-" + Long.toHexString(entry.end());
     }
 }

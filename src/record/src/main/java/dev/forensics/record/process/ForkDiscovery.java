@@ -2,7 +2,7 @@ package dev.forensics.record.process;
 
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.proc.MapsQuery;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
@@ -171,8 +171,9 @@ public final class ForkDiscovery {
     }
 
     static boolean mapsArena(RecordedService service, int pid) {
-        return MapsEntry.parse(ProcFiles.bytes(pid, "maps")).stream()
-                .anyMatch(entry -> entry.start() == Abi.ARENA_START && entry.inode() == service.arena.inode());
+        return MapsQuery.mappingAt(pid, Abi.ARENA_START)
+                .filter(entry -> entry.start() == Abi.ARENA_START && entry.inode() == service.arena.inode())
+                .isPresent();
     }
 
     private Optional<RecordedProcess> tryOpen(int pid, ProcessSlot slot, RecordedGroup group) {

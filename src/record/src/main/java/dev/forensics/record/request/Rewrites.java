@@ -8,6 +8,7 @@ import dev.forensics.record.checkpoint.PauseClock;
 import dev.forensics.record.code.CodeFile;
 import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.code.FreeGaps;
+import dev.forensics.record.code.MappedCode;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.memory.MappedFile;
@@ -48,7 +49,10 @@ final class Rewrites {
             askForArea(process, request, site);
             return;
         }
-        Consumer<CodePatcher> rewrite = patcher -> patcher.rewriteCall(site, mapping.get(), code.get());
+        MappedCode mapped = new MappedCode(mapping.get(), code.get());
+        Consumer<CodePatcher> rewrite = patcher -> patcher.rewriteCall(site, mapped)
+                .ifPresent(
+                        route -> service.files.planOf(process.info.executable()).learn(mapped, route));
         process.group.drain();
         boolean isDone = isHolder
                 ? process.group.isExact()

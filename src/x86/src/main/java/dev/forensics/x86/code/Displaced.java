@@ -29,6 +29,10 @@ final class Displaced {
         return instruction;
     }
 
+    Displaced shifted(long distance) {
+        return new Displaced(instruction, bytes, address + distance, displacementOffset);
+    }
+
     int length() {
         return bytes.length;
     }

@@ -13,6 +13,10 @@ public record Patch(long position, byte[] original, byte[] replacement) {
         }
     }
 
+    public Patch shifted(long distance) {
+        return new Patch(position + distance, original, replacement);
+    }
+
     @Override
     public boolean equals(Object other) {
         return other instanceof Patch patch

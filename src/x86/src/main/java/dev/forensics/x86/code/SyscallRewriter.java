@@ -67,10 +67,7 @@ public final class SyscallRewriter {
             CodeReader memory,
             long trampolineAddress,
             long agentEntry) {
-        long distance = trampolineAddress - siteAddress;
-        if (elf.codeSegmentAt(siteFileOffset).isEmpty()
-                || !Assembler.fitsInt(distance - 1024)
-                || !Assembler.fitsInt(distance + 1024)) {
+        if (elf.codeSegmentAt(siteFileOffset).isEmpty() || !CallRoute.isInReach(siteAddress, trampolineAddress)) {
             return Optional.empty();
         }
         return new SyscallRewriter(elf, siteFileOffset, siteAddress, memory, trampolineAddress, agentEntry).choose();
@@ -120,13 +117,12 @@ public final class SyscallRewriter {
         }
         long direct = longJumpSlot(site, free);
         if (direct >= 0) {
-            return withBareTrampoline(List.of(jumpAt(direct), shortJump(site, direct)));
+            return byShortJumps(direct, List.of(shortJump(site, direct)));
         }
         for (Slot step : free) {
             long far = shortJumpReaches(site, step.offset()) ? longJumpSlot(step.offset(), free) : -1;
             if (far >= 0) {
-                return withBareTrampoline(
-                        List.of(jumpAt(far), shortJump(step.offset(), far), shortJump(site, step.offset())));
+                return byShortJumps(far, List.of(shortJump(step.offset(), far), shortJump(site, step.offset())));
             }
         }
         return Optional.empty();
@@ -149,11 +145,15 @@ public final class SyscallRewriter {
 
     private Patch shortJump(long from, long to) {
         byte[] jump = {(byte) 0xEB, (byte) (to - (from + Encodings.SHORT_JUMP_BYTES))};
-        return new Patch(from + bias, code.copy(from, jump.length), jump);
+        return new Patch(from, code.copy(from, jump.length), jump);
     }
 
-    private Optional<Rewrite> withBareTrampoline(List<Patch> patches) {
-        return Optional.of(new Rewrite(enterAgent(new Assembler(trampolineAddress)), patches));
+    private Optional<Rewrite> byShortJumps(long jump, List<Patch> shortJumps) {
+        return follow(new CallRoute(site, List.of(), jump, code.copy(jump, Encodings.JUMP_BYTES), shortJumps));
+    }
+
+    private Optional<Rewrite> follow(CallRoute route) {
+        return route.follow(site + bias, memory, trampolineAddress, agentEntry);
     }
 
     private Optional<Rewrite> fromLeadIn(List<Displaced> leadIn) {
@@ -161,17 +161,8 @@ public final class SyscallRewriter {
             return Optional.empty();
         }
         long first = leadIn.get(0).instruction().getIP();
-        if (!isUnchanged(first, (int) (site - first))) {
-            return Optional.empty();
-        }
-        Assembler out = new Assembler(trampolineAddress);
-        for (Displaced instruction : leadIn) {
-            if (!instruction.canRunAt(out.here())) {
-                return Optional.empty();
-            }
-            instruction.emit(out);
-        }
-        return Optional.of(new Rewrite(enterAgent(out), List.of(jumpAt(first))));
+        byte[] upToReturn = code.copy(first, (int) (site - first) + SYSCALL.length);
+        return follow(new CallRoute(site, leadIn, first, upToReturn, List.of()));
     }
 
     /** The instructions from the nearest one that has room for a jump up to the syscall, or none. */
@@ -182,7 +173,7 @@ public final class SyscallRewriter {
         while (at >= 0
                 && run.size() < MAX_LEAD_IN
                 && (cannotFault(code.decode(at)) || code.decode(at).isJccNear())) {
-            run.addFirst(code.displace(at, at + bias));
+            run.addFirst(code.displace(at, at));
             if (run.getFirst().length() >= Encodings.JUMP_BYTES) {
                 return List.copyOf(run);
             }
@@ -220,15 +211,6 @@ public final class SyscallRewriter {
         return (base == Register.RSP || base == Register.RIP)
                 && instruction.getMemoryIndex() == Register.NONE
                 && !instruction.hasSegmentPrefix();
-    }
-
-    private byte[] enterAgent(Assembler out) {
-        out.emit(0x48, 0x8D).memory(Assembler.RCX, site + bias + SYSCALL.length); // lea
-        return out.jumpThroughR11(agentEntry).toBytes();
-    }
-
-    private Patch jumpAt(long offset) {
-        return Assembler.jumpPatch(offset + bias, code.copy(offset, Encodings.JUMP_BYTES), trampolineAddress);
     }
 
     private boolean fileHas(long offset, byte[] expected) {

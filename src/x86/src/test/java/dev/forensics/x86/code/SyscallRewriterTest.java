@@ -115,6 +115,37 @@ class SyscallRewriterTest {
     }
 
     @Test
+    void aRouteServesAnotherAddressAsANewPlanWouldUnlessItsBytesHaveChanged() throws Exception {
+        ElfImage elf = Toolchain.load(Toolchain.LIBC);
+        byte[] file = Files.readAllBytes(Toolchain.LIBC);
+        long base = 0x7f12_3456_7000L;
+        long area = base - 0x345_6780;
+        CodeReader atZero = (address, length) -> Arrays.copyOfRange(file, (int) address, (int) address + length);
+        CodeReader moved = (address, length) -> atZero.read(address - base, length);
+        List<CallRoute> routes = Toolchain.instructions(Toolchain.LIBC, "syscall").stream()
+                .flatMap(site -> SyscallRewriter.plan(elf, site, site, atZero, 1 << 30, 1).stream())
+                .map(Rewrite::route)
+                .toList();
+        assertThat(routes).hasSizeGreaterThan(100);
+        for (CallRoute route : routes) {
+            long site = base + route.site();
+            Rewrite planned = SyscallRewriter.plan(elf, route.site(), site, moved, area, 1)
+                    .orElseThrow();
+            Rewrite followed = route.follow(site, moved, area, 1).orElseThrow();
+            assertThat(followed.trampoline()).isEqualTo(planned.trampoline());
+            assertThat(followed.patches()).isEqualTo(planned.patches());
+            assertThat(route.follow(site, moved, site + (1L << 31), 1)).isEmpty();
+            List<Long> needed = new ArrayList<>(List.of(site));
+            planned.patches().forEach(patch -> needed.add(patch.position()));
+            for (long address : needed) {
+                file[(int) (address - base)] ^= 1;
+                assertThat(route.follow(site, moved, area, 1)).isEmpty();
+                file[(int) (address - base)] ^= 1;
+            }
+        }
+    }
+
+    @Test
     void rewritesTheHotSitesOfLibc() throws Exception {
         List<Long> left = rewriteAll(Toolchain.LIBC, 95);
         ElfImage libc = Toolchain.load(Toolchain.LIBC);

@@ -1,0 +1,44 @@
+package dev.forensics.tests.programs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forensics.record.api.RecordingOptions;
+import dev.forensics.tests.support.Recorded;
+import dev.forensics.tests.support.Replayed;
+import dev.forensics.tests.support.TestPrograms;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What a program's later runs gain from its earlier ones. */
+class ProgramPlanTest {
+    @TempDir
+    Path directory;
+
+    private List<String> runs(RecordingOptions options) throws IOException {
+        List<String> command =
+                List.of(TestPrograms.build("fixtures/planned_runs.c").toString());
+        try (Recorded run = new Recorded(directory, options.checkpointInterval(Duration.ofHours(1)), command)) {
+            assertThat(run.awaitEnd()).as(run.stderr()).isZero();
+            run.seal();
+            assertThat(Replayed.of(run.incident()).assertFaithful().stdout()).isEqualTo(run.stdout());
+            return run.stdout().lines().toList();
+        }
+    }
+
+    @Test
+    void aLaterRunMapsItsFilesWithoutWaitingAndFindsItsCallsRewritten() throws IOException {
+        List<String> runs = runs(Recorded.whole());
+        assertThat(runs.get(0)).endsWith(" plain");
+        // Asking the recorder would make it sleep a hundred times.
+        assertThat(runs.get(5)).matches("[0-9] rewritten");
+    }
+
+    @Test
+    void noRunIsRewrittenIfRewritingIsOff() throws IOException {
+        assertThat(runs(Recorded.whole().rewritesCalls(false))).hasSize(6).allMatch(run -> run.endsWith(" plain"));
+    }
+}
