@@ -69,6 +69,11 @@ public interface RuntimeReader {
         return Optional.empty();
     }
 
+    /** The thread for which this one ends the process, where the runtime has a thread of its own do that. */
+    default Optional<ThreadImage> requesterOfExit(ProcessView view, ThreadImage thread) {
+        return Optional.empty();
+    }
+
     /** Whether a throw, read without values, is the first one of the fatal failure. */
     default boolean isThrowOf(Thrown fatal, Thrown candidate) {
         return !candidate.isRethrow() && candidate.identity() == fatal.identity();

@@ -172,7 +172,12 @@ public final class ProcessLanguages {
     }
 
     public Optional<Sighting> fatal(ProcessView view, ThreadImage thread) {
-        return first(view, thread, reader -> reader.fatal(view, thread));
+        ThreadImage ending = fromAll(
+                        view,
+                        reader -> reader.requesterOfExit(view, thread).stream().toList())
+                .findFirst()
+                .orElse(thread);
+        return first(view, ending, reader -> reader.fatal(view, ending));
     }
 
     public Optional<Sighting> printed(ProcessView view, ThreadImage thread, String errors) {
