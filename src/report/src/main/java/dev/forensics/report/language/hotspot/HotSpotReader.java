@@ -1,0 +1,126 @@
+package dev.forensics.report.language.hotspot;
+
+import dev.forensics.report.language.Failure;
+import dev.forensics.report.language.LanguageTask;
+import dev.forensics.report.language.LanguageWait;
+import dev.forensics.report.language.RuntimeReader;
+import dev.forensics.report.language.Thrown;
+import dev.forensics.report.process.ElfModule;
+import dev.forensics.report.process.ProcessView;
+import dev.forensics.report.unwind.StackFrame;
+import dev.forensics.trace.checkpoint.ThreadImage;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Answers a report's questions about one JVM. */
+final class HotSpotReader implements RuntimeReader {
+    private static final Pattern JDK = Pattern.compile("(java|javax|jdk|sun|com\\.sun)\\.");
+    private static final Pattern FRAMEWORKS = Pattern.compile("(jakarta|kotlin|kotlinx|scala|clojure|groovy|reactor|akka"
+            + "|io\\.(netty|vertx|undertow|quarkus|micronaut|grpc)|org\\.(eclipse|apache|springframework|jboss|hibernate)"
+            + "|com\\.(fasterxml|google))\\.");
+
+    private final ElfModule module;
+    private final int version;
+    private final ThrowSites throwSites;
+    private @Nullable VmStructs structs;
+
+    HotSpotReader(ElfModule module, int version) {
+        this.module = module;
+        this.version = version;
+        this.throwSites = new ThrowSites(module);
+    }
+
+    static boolean isJdkName(String name) {
+        return JDK.matcher(name).lookingAt();
+    }
+
+    static boolean isLibraryName(String name) {
+        return isJdkName(name) || FRAMEWORKS.matcher(name).lookingAt();
+    }
+
+    private Optional<Jvm> jvm(ProcessView view) {
+        if (structs == null) {
+            structs = VmStructs.read(view, module).orElse(null);
+        }
+        return Optional.ofNullable(structs).map(tables -> new Jvm(view, module, tables, version));
+    }
+
+    private Optional<VmThread> javaThread(ProcessView view, ThreadImage thread) {
+        return jvm(view).flatMap(jvm -> VmThread.of(jvm, thread));
+    }
+
+    @Override
+    public String language() {
+        return Jvm.LANGUAGE;
+    }
+
+    @Override
+    public ElfModule module() {
+        return module;
+    }
+
+    @Override
+    public Optional<List<StackFrame>> stack(ProcessView view, ThreadImage thread, Detail detail) {
+        return javaThread(view, thread)
+                .map(own -> StackEntry.describe(view, FrameWalker.walk(own, thread, FrameWalker.DEEPEST), detail));
+    }
+
+    @Override
+    public List<LanguageTask> tasks(ProcessView view, Detail detail) {
+        return jvm(view).map(jvm -> VirtualThreads.of(jvm, detail)).orElse(List.of());
+    }
+
+    @Override
+    public List<LanguageWait> waits(ProcessView view) {
+        return jvm(view).map(JavaWaits::of).orElse(List.of());
+    }
+
+    @Override
+    public Set<Long> throwSites(ProcessView view) {
+        return throwSites.addresses();
+    }
+
+    @Override
+    public Optional<Thrown> thrown(ProcessView view, ThreadImage thread, Detail detail) {
+        return javaThread(view, thread).flatMap(own -> throwSites.thrown(own, thread, detail));
+    }
+
+    @Override
+    public Set<Long> fatalSites(ProcessView view) {
+        return module.address(FatalThrowable.DETACH).map(Set::of).orElse(Set.of());
+    }
+
+    @Override
+    public Optional<Thrown> fatal(ProcessView view, ThreadImage thread) {
+        Optional<JavaObject> found = fatalSites(view).contains(thread.registers().pc())
+                ? javaThread(view, thread).flatMap(FatalThrowable::pending)
+                : jvm(view).flatMap(jvm -> FatalThrowable.atExit(jvm, thread));
+        return found.map(fatal -> new Thrown(Throwables.failure(fatal), Throwables.identity(fatal), false));
+    }
+
+    @Override
+    public Optional<ThreadImage> requesterOfExit(ProcessView view, ThreadImage thread) {
+        return javaThread(view, thread).isPresent() ? Optional.empty() : jvm(view).flatMap(FatalThrowable::haltingThread);
+    }
+
+    /** A message that the exception only works out later is missing at its throw. */
+    @Override
+    public boolean isThrowOf(Thrown fatal, Thrown candidate) {
+        String message = candidate.failure().message();
+        return RuntimeReader.super.isThrowOf(fatal, candidate)
+                && (message.isEmpty() || message.equals(fatal.failure().message()) || !candidate.failure().causes().isEmpty());
+    }
+
+    @Override
+    public Optional<Failure> printed(String errors) {
+        return PrintedTrace.last(errors);
+    }
+
+    @Override
+    public boolean isLibrary(StackFrame frame) {
+        return frame.calls(HotSpotReader::isLibraryName);
+    }
+}
