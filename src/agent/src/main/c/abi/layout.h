@@ -34,9 +34,11 @@
 #define STEP_PAD (TEXT_START + 48)
 #define STEP_PAD_BYTES 16
 #define SYSCALL_INSTRUCTION_BYTES 2
-/* In replay: `syscall; int3`, the only place from which the process can reach the kernel, and where the feed stops. */
+/* In replay: the replayer's own calls, the end and the start of a run of events, and the wait for a turn. */
 #define SYSCALL_GADGET (TEXT_START + 32)
 #define FEED_TRAP (TEXT_START + 48)
+#define FEED_ENTRY (TEXT_START + 64)
+#define TURN_GADGET (TEXT_START + 80)
 
 #define PAGE_BYTES 4096
 #define MAX_THREADS 4096

@@ -1,39 +1,48 @@
 /*
- * Turns this process into an empty shell for replay. The replayer runs it under PTRACE_SYSEMU, so no call of the
- * replayed code is ever executed. The filter here is the second wall: even the replayer's own calls can only change
- * memory, or fork.
+ * Turns this process into an empty shell for replay. No call of the replayed code passes the filter here, which leaves
+ * two ways into the kernel. One only waits for a turn, or gives it. The other can change memory or fork, and stops for
+ * the replayer first, which lets none but its own calls go on.
  */
 #include "abi/feed.h"
 #include "x86/kernel.h"
 #include <linux/filter.h>
+#include <linux/futex.h>
 #include <linux/mman.h>
 #include <linux/prctl.h>
 #include <linux/ptrace.h>
 #include <linux/resource.h>
 #include <linux/seccomp.h>
 
-enum { SIGKILL = 9, SETUP_FAILED = 125 };
+enum { SIGKILL = 9, SETUP_FAILED = 125, FEED_DESCRIPTOR = 0 };
 
 #define LOAD_WORD(field, extra) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field) + (extra))
-#define REFUSE BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS)
-#define REQUIRE(value) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (u32)(value), 1, 0), REFUSE
-#define ALLOW(name) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, __NR_##name, 0, 1), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+#define VERDICT(action) BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_##action)
+#define SKIP_UNLESS(value, count) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (u32)(value), 0, count)
+#define REQUIRE(value) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (u32)(value), 1, 0), VERDICT(TRAP)
+#define ON(value, action) SKIP_UNLESS(value, 1), VERDICT(action)
 
 static struct sock_filter filter[] = {
     LOAD_WORD(arch, 0),
     REQUIRE(NATIVE_AUDIT_ARCH),
-    LOAD_WORD(instruction_pointer, 0),
-    REQUIRE(SYSCALL_GADGET + SYSCALL_INSTRUCTION_BYTES),
     LOAD_WORD(instruction_pointer, 4),
-    REQUIRE(SYSCALL_GADGET >> 32),
+    REQUIRE(TEXT_START >> 32),
+    LOAD_WORD(instruction_pointer, 0),
+    SKIP_UNLESS(TURN_GADGET + SYSCALL_INSTRUCTION_BYTES, 9),
     LOAD_WORD(nr, 0),
-    ALLOW(mmap),
-    ALLOW(munmap),
-    ALLOW(mprotect),
-    ALLOW(mremap),
-    ALLOW(madvise),
-    ALLOW(clone),
-    REFUSE,
+    REQUIRE(__NR_futex),
+    LOAD_WORD(args[1], 0),
+    ON(FUTEX_WAIT, ALLOW),
+    ON(FUTEX_WAKE, ALLOW),
+    VERDICT(TRAP),
+    REQUIRE(SYSCALL_GADGET + SYSCALL_INSTRUCTION_BYTES),
+    LOAD_WORD(nr, 0),
+    ON(__NR_mmap, TRACE),
+    ON(__NR_munmap, TRACE),
+    ON(__NR_mprotect, TRACE),
+    ON(__NR_mremap, TRACE),
+    ON(__NR_madvise, TRACE),
+    ON(__NR_clone, TRACE),
+    VERDICT(TRAP),
 };
 
 static void require(long result) {
@@ -49,11 +58,11 @@ void prepare_sandbox(void) {
     require(kernel(ptrace, PTRACE_TRACEME));
     /* Out of the terminal's process group, so that Ctrl-C reaches only the replayer. */
     kernel(setsid);
+    require(kernel(mmap, FEED_START, sizeof(struct feed), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                   FEED_DESCRIPTOR, 0));
     require(kernel(close_range, 0, ~0U));
     require(kernel(setrlimit, RLIMIT_CORE, &nothing));
     require(kernel(setrlimit, RLIMIT_NOFILE, &nothing));
-    require(
-        kernel(mmap, FEED_START, FEED_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
     /* Shared objects are views of this pool, which forks inherit. Without it, only they cannot be replayed. */
     kernel(mmap, AGENT_START, SHARED_POOL_BYTES, PROT_READ | PROT_WRITE,
            MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);

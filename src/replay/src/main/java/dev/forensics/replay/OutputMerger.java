@@ -13,8 +13,6 @@ import java.util.List;
  * as they end, and groups and parts are not replayed in step, so output waits in memory until none can come before it.
  */
 final class OutputMerger implements AutoCloseable {
-    static final int PIECE_BYTES = 1 << 20;
-
     private record Piece(long sequence, int stream, long position, int length) {}
 
     private final ReplayOptions options;

@@ -1,5 +1,8 @@
 package dev.forensics.replay;
 
+import dev.forensics.replay.engine.TrapHandler;
+import dev.forensics.replay.engine.RunSpan;
+import java.util.stream.Stream;
 import dev.forensics.replay.engine.Divergence;
 import dev.forensics.replay.engine.GroupReplay;
 import dev.forensics.replay.engine.ReplayObserver;
@@ -98,11 +101,13 @@ final class PartReplay {
     }
 
     private void playEvents(GroupReplay group) {
-        while (!group.processes().isEmpty() && group.reader().peek()) {
-            ReplayProcess counted = group.reader().cursor().isNumbered() ? group.currentProcess() : null;
-            long before = counted == null ? 0 : counted.events();
-            group.play(Long.MAX_VALUE);
-            tally.events += counted == null ? 0 : counted.events() - before;
+        long before = group.playedEvents();
+        try {
+            while (!group.processes().isEmpty() && group.reader().peek()) {
+                group.play(Long.MAX_VALUE, RunSpan.EVERYTHING, TrapHandler.NONE);
+            }
+        } finally {
+            tally.events += group.playedEvents() - before;
         }
     }
 
@@ -138,22 +143,15 @@ final class PartReplay {
 
     private final class Observer implements ReplayObserver {
         @Override
-        public void wroteOutput(ReplayProcess process, ReplayThread thread, EventCursor call) {
+        public boolean wantsOutputOf(int pid) {
+            return scope.showsOutputOf(pid);
+        }
+
+        @Override
+        public void wroteOutput(long sequence, int stream, Stream<byte[]> pieces) {
             // A stretch that is played again must not print again.
-            if (!scope.showsOutputOf(process.pid()) || !shownOutputs.add(call.outputSequence())) {
-                return;
-            }
-            for (EventCursor.Effect effect : call.effects()) {
-                long address = effect.argument() < 0
-                        ? effect.address()
-                        : thread.registers().callArgument(effect.argument());
-                for (long done = 0; effect.sent() && done < effect.length(); done += OutputMerger.PIECE_BYTES) {
-                    int length = (int) Math.min(OutputMerger.PIECE_BYTES, effect.length() - done);
-                    output.add(
-                            call.outputSequence(),
-                            call.stream(),
-                            process.memory().read(address + done, length));
-                }
+            if (shownOutputs.add(sequence)) {
+                pieces.forEach(piece -> output.add(sequence, stream, piece));
             }
         }
 

@@ -1,5 +1,9 @@
 package dev.forensics.debug.events;
 
+import dev.forensics.replay.engine.TrapHandler;
+import dev.forensics.replay.engine.RunSpan;
+import java.util.HashMap;
+import java.util.Map;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.replay.engine.GroupReplay;
 import dev.forensics.replay.engine.ReplayObserver;
@@ -109,16 +113,15 @@ final class ExactEvents implements EventSource {
             isEnded = true;
         } else if (!group.reader().peek()) {
             passCheckpoint();
-        } else if (!group.reader().cursor().isFed()) {
-            playRareEvent();
         } else {
             long unwanted = countUnwanted();
-            ReplayProcess process = group.currentProcess();
-            for (long last = process.events() + unwanted; process.events() < last; ) {
-                group.play(last - process.events());
+            for (long end = group.reader().ordinal() + unwanted; group.reader().ordinal() < end; ) {
+                group.play(end - group.reader().ordinal(), RunSpan.GROUP, TrapHandler.NONE);
             }
-            if (unwanted == 0) {
+            if (unwanted == 0 && group.reader().cursor().isFed()) {
                 playCall();
+            } else if (unwanted == 0) {
+                playRareEvent();
             }
         }
     }
@@ -132,33 +135,31 @@ final class ExactEvents implements EventSource {
         next.ifPresent(checkpoint -> adopt(chunk.orElseThrow(), checkpoint));
     }
 
-    /** How many calls and clock reads come before the next at which to stop. */
+    /** How many calls, clock reads, times and changes of turn come before the next event at which to stop. */
     private long countUnwanted() {
         StreamReader reader = group.reader().copy();
         TurnTracker turn = group.turn();
-        long count = 0;
-        for (; reader.peekInBuffer(); reader.advance()) {
+        Map<ReplayProcess, Long> ahead = new HashMap<>();
+        for (; reader.peekInBuffer() && reader.cursor().tag() < EventTag.MEMORY; reader.advance()) {
             EventCursor event = reader.cursor();
-            if (event.tag() == EventTag.TIME) {
-                turn.follow(event);
-            } else if (!event.isFed()
-                    || DescriptorNames.areChangedBy(event.callNumber(), event.result())
-                    || filter.wants(callHeader(event, count + 1, turn.timeNs()))) {
+            turn.follow(event);
+            ReplayProcess process = group.process(turn.process()).orElse(null);
+            if (event.isFed()
+                    && (process == null
+                            || DescriptorNames.areChangedBy(event.callNumber(), event.result())
+                            || filter.wants(callHeader(event, process, ahead.merge(process, 1L, Long::sum), turn)))) {
                 break;
-            } else {
-                count++;
             }
         }
-        return count;
+        return reader.ordinal() - group.reader().ordinal();
     }
 
-    private EventHeader callHeader(EventCursor event, long ahead, long timeNs) {
-        ReplayProcess process = group.currentProcess();
+    private EventHeader callHeader(EventCursor event, ReplayProcess process, long ahead, TurnTracker turn) {
         return new EventHeader(
                 process.pid(),
-                group.currentThread().tid(),
+                turn.thread(),
                 process.events() + ahead,
-                sinceStart(timeNs),
+                sinceStart(turn.timeNs()),
                 SyscallTable.name(event.callNumber()),
                 event.isClock(),
                 Kernel.isError(event.result()));
@@ -166,7 +167,7 @@ final class ExactEvents implements EventSource {
 
     private void playCall() {
         EventCursor event = group.reader().cursor();
-        EventHeader header = callHeader(event, 1, group.timeNs());
+        EventHeader header = callHeader(event, group.currentProcess(), 1, group.turn());
         int number = event.callNumber();
         long result = event.result();
         List<EventCursor.Effect> effects = event.effects();

@@ -1,5 +1,6 @@
 package dev.forensics.debug.travel;
 
+import dev.forensics.replay.engine.RunSpan;
 import dev.forensics.replay.engine.InstalledProbe;
 import dev.forensics.replay.engine.TrapHandler;
 import dev.forensics.trace.event.EventTag;
@@ -74,7 +75,7 @@ record CallFilter(Traveller traveller, Set<Long> entries, BooleanSupplier goesOn
                 isClear && replay.place().isBefore(end) && mayBeProbed(replay); ) {
             isClear = !endsNearEntry(replay);
             if (isClear) {
-                replay.play(replay.recordsBefore(end), TrapHandler.NONE);
+                replay.play(replay.recordsBefore(end), RunSpan.EVERYTHING, TrapHandler.NONE);
             }
         }
         isClear &=

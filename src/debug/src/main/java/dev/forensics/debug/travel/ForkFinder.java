@@ -1,5 +1,6 @@
 package dev.forensics.debug.travel;
 
+import dev.forensics.replay.engine.RunSpan;
 import dev.forensics.replay.engine.GroupReplay;
 import dev.forensics.replay.engine.ReplayObserver;
 import dev.forensics.replay.engine.TrapHandler;
@@ -69,7 +70,7 @@ record ForkFinder(IncidentStreams recording, Sandbox sandbox) {
         try (GroupReplay restored = parent.restore(sandbox);
                 GroupReplay group = restored.copy(midwife)) {
             for (int left; (left = fork.getAsInt() + 1 - parent.recordOf(group.reader())) > 0; ) {
-                group.play(left, TrapHandler.NONE);
+                group.play(left, RunSpan.EVERYTHING, TrapHandler.NONE);
             }
             return Optional.of(Stretch.fromBirth(parent, born.isEmpty() ? Stretch.copyOf(group) : born.get(0), child));
         }

@@ -1,5 +1,6 @@
 package dev.forensics.debug.travel;
 
+import dev.forensics.replay.engine.RunSpan;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.engine.ClosedPage;
 import dev.forensics.replay.engine.GroupReplay;
@@ -119,8 +120,9 @@ final class PositionedReplay implements AutoCloseable {
                 : 0;
     }
 
+    /** Whether a run of events can begin at the next record. */
     boolean isAtFedRecord() {
-        return tag() != 0 && group.reader().cursor().isFed();
+        return tag() == EventTag.REACH || (tag() != 0 && group.reader().cursor().isFed());
     }
 
     /** The next record, if it is one of the rare kinds. */
@@ -184,7 +186,7 @@ final class PositionedReplay implements AutoCloseable {
         }
         if (tag() != EventTag.INSTRUCTION && tag() != EventTag.STEP && !history.visitsToEnd.containsKey(place())) {
             try (PositionedReplay scout = copy()) {
-                scout.play(1, TrapHandler.NONE, true);
+                scout.play(1, RunSpan.THREAD, TrapHandler.NONE, true);
             }
         }
         visitsLeft = history.visitsToEnd.getOrDefault(place(), 1L) - (pc() == endPc.getAsLong() ? 1 : 0);
@@ -203,11 +205,15 @@ final class PositionedReplay implements AutoCloseable {
 
     /** Has the engine play at least one record, and at most so many. After the last it passes to the next stretch. */
     void play(int mostRecords, TrapHandler trapHandler) {
-        play(mostRecords, trapHandler, false);
+        play(mostRecords, RunSpan.THREAD, trapHandler);
+    }
+
+    void play(int mostRecords, RunSpan span, TrapHandler trapHandler) {
+        play(mostRecords, span, trapHandler, false);
     }
 
     /** Counting the visits that lead to a fingerprint is nearly free, except in generated code. */
-    private void play(int mostRecords, TrapHandler trapHandler, boolean mustCount) {
+    private void play(int mostRecords, RunSpan span, TrapHandler trapHandler, boolean mustCount) {
         if (isAfterLastRecord()) {
             passCheckpoint();
             return;
@@ -218,7 +224,7 @@ final class PositionedReplay implements AutoCloseable {
                 && position.moves.isEmpty()
                 && (mustCount || !endsInGeneratedCode());
         group.countVisits(findsMoment);
-        group.play(Math.min(mostRecords, stretch().index().length() - place().record()), trapHandler);
+        group.play(Math.min(mostRecords, stretch().index().length() - place().record()), span, trapHandler);
         if (findsMoment) {
             history.visitsToEnd.put(place(), group.countedVisits());
         }

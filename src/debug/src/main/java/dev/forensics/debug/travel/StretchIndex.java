@@ -1,5 +1,7 @@
 package dev.forensics.debug.travel;
 
+import java.util.stream.IntStream;
+import java.util.Arrays;
 import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.replay.stream.StreamReader;
 import dev.forensics.replay.stream.TurnTracker;
@@ -25,7 +27,10 @@ final class StretchIndex {
 
     private final BitSet legs = new BitSet();
     private final BitSet numbered = new BitSet();
-    private final NavigableMap<Integer, Integer> turns = new TreeMap<>(Map.of(0, OTHER));
+    /** The first record of each turn, and whose it is. */
+    private final int[] turnStarts;
+
+    private final int[] turnThreads;
     private final Map<Long, Integer> forks = new HashMap<>();
     private final Set<Integer> threadsAtCall = new HashSet<>();
 
@@ -36,16 +41,21 @@ final class StretchIndex {
     StretchIndex(IncidentStreams recording, StreamReader reader, ProcessImage image) {
         image.threads().forEach(this::note);
         TurnTracker turn = new TurnTracker();
+        IntStream.Builder starts = IntStream.builder().add(-1);
+        IntStream.Builder threads = IntStream.builder().add(OTHER);
         for (; !hasEnded && reader.peek(); reader.advance(), length++) {
             EventCursor cursor = reader.cursor();
             if (turn.follow(cursor)) {
-                turns.put(length, turn.threadOf(image.serial()));
+                starts.add(length);
+                threads.add(turn.threadOf(image.serial()));
             } else if (cursor.tag() == EventTag.PROCESS_END) {
                 hasEnded = recording.event(cursor) instanceof Event.ProcessEnd end && end.process() == image.serial();
             } else if (turn.threadOf(image.serial()) != OTHER) {
                 noteOwn(recording, cursor, turn.thread());
             }
         }
+        turnStarts = starts.build().toArray();
+        turnThreads = threads.build().toArray();
         if (hasEnded) {
             length = Math.max(legs.length(), numbered.length());
         }
@@ -99,7 +109,12 @@ final class StretchIndex {
     }
 
     int threadAt(int record) {
-        return Objects.requireNonNull(turns.floorEntry(record)).getValue();
+        return turnThreads[turnOf(record)];
+    }
+
+    private int turnOf(int record) {
+        int found = Arrays.binarySearch(turnStarts, record);
+        return found >= 0 ? found : -found - 2;
     }
 
     int events() {
@@ -119,8 +134,8 @@ final class StretchIndex {
     int nextLeg(int tid, int from) {
         int leg = legs.nextSetBit(from);
         while (leg >= 0 && threadAt(leg) != tid) {
-            Integer turn = turns.higherKey(leg);
-            leg = turn == null ? -1 : legs.nextSetBit(turn);
+            int next = turnOf(leg) + 1;
+            leg = next == turnStarts.length ? -1 : legs.nextSetBit(turnStarts[next]);
         }
         return leg;
     }
@@ -129,7 +144,7 @@ final class StretchIndex {
     int previousLeg(int tid, int before) {
         int leg = legs.previousSetBit(before - 1);
         while (leg >= 0 && threadAt(leg) != tid) {
-            leg = legs.previousSetBit(Objects.requireNonNull(turns.floorKey(leg)) - 1);
+            leg = legs.previousSetBit(Math.max(0, turnStarts[turnOf(leg)]) - 1);
         }
         return leg;
     }

@@ -1,5 +1,6 @@
 package dev.forensics.debug.travel;
 
+import dev.forensics.replay.engine.RunSpan;
 import dev.forensics.replay.engine.TrapHandler;
 import dev.forensics.replay.process.ReplayThread;
 import dev.forensics.trace.event.Event;
@@ -78,7 +79,7 @@ final class TrapWalk {
     private @Nullable TrapHit playRecord(PositionedReplay replay, int records) {
         int tag = replay.tag();
         if (traps.watchpoints().isEmpty() || tag == EventTag.TIME || tag == EventTag.SWITCH) {
-            replay.play(records, TrapHandler.NONE);
+            replay.play(records, traps.isEmpty() ? RunSpan.GROUP : RunSpan.THREAD, TrapHandler.NONE);
             return null;
         }
         Position before = replay.place().end();

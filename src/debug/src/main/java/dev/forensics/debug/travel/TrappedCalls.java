@@ -1,5 +1,8 @@
 package dev.forensics.debug.travel;
 
+import dev.forensics.trace.checkpoint.Mapping;
+import dev.forensics.replay.process.ReplayProcess;
+import dev.forensics.replay.engine.RunSpan;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.seccomp.Verdict;
 import dev.forensics.replay.engine.TrapHandler;
@@ -7,15 +10,14 @@ import dev.forensics.replay.process.SandboxedTracee.Arrival;
 import dev.forensics.x86.cpu.Registers;
 import org.jspecify.annotations.Nullable;
 
-/** Plays a run of calls at full speed, inside the process, until a trap is hit. */
+/** Plays a run of calls at full speed, inside the processes, until a trap is hit. */
 final class TrappedCalls implements TrapHandler {
-    /** The agent keeps the registers of the last call that it answered at the start of its data. */
-    private static final long LAST_RETURN_ADDRESS = Abi.DATA_START + Registers.PC_AT;
+    /** The agent keeps the registers with which it last let a thread go on at the start of its data. */
+    private static final long LEG_START_ADDRESS = Abi.DATA_START + Registers.PC_AT;
 
     private final PositionedReplay replay;
     private final Traps wanted;
     private final ArmedTraps traps;
-    private final Stepper stepper;
     private @Nullable Watchpoint written;
     private boolean isInLeg;
 
@@ -23,7 +25,6 @@ final class TrappedCalls implements TrapHandler {
         this.replay = replay;
         this.wanted = wanted;
         this.traps = traps;
-        this.stepper = new Stepper(replay.process(), replay.thread(), replay.code(), traps, arrival -> false);
     }
 
     /** The replay must be at the start or the end of a leg. */
@@ -35,10 +36,15 @@ final class TrappedCalls implements TrapHandler {
         }
     }
 
+    /** Another process's write to that trips none of this one's debug registers. */
+    private static boolean watchesSharedMemory(PositionedReplay replay, Traps traps) {
+        return traps.watchpoints().stream()
+                .flatMap(watched -> replay.process().space().within(watched.address(), watched.address() + watched.length()).stream())
+                .anyMatch(mapping -> mapping.kind() == Mapping.Kind.SHARED);
+    }
+
     private @Nullable TrapHit play(int mostRecords) {
-        RecordPosition first = replay.place();
-        long firstPc = replay.pc();
-        replay.play(mostRecords, this);
+        replay.play(mostRecords, watchesSharedMemory(replay, wanted) ? RunSpan.PROCESS : RunSpan.GROUP, this);
         if (!isInLeg) {
             Watchpoint hit = traps.takeHit();
             return hit == null
@@ -50,13 +56,13 @@ final class TrappedCalls implements TrapHandler {
                                     replay.process().events()),
                             replay.place().plus(-1).end());
         }
-        long legPc = replay.process().memory().readLong(LAST_RETURN_ADDRESS);
+        long legPc = replay.process().memory().readLong(LEG_START_ADDRESS);
         long pc = replay.pc();
         if (written != null) {
             replay.arriveAt(replay.position().then(new Move.Hits(wanted.watchpoints(), 1, pc)));
             return TrapHit.byInstruction(written, replay.position());
         }
-        if (pc != (legPc == 0 && replay.place().equals(first) ? firstPc : legPc)) {
+        if (pc != legPc) {
             replay.arriveAt(replay.position().then(new Move.Visits(pc, 1)));
         }
         return TrapHit.atBreakpoint(pc, replay.position());
@@ -76,6 +82,8 @@ final class TrappedCalls implements TrapHandler {
         if (OriginalCode.isAgent(registers.pc()) || replay.code().isTrampoline(registers.pc())) {
             return Verdict.STOP_AFTER_EVENT;
         }
+        ReplayProcess process = replay.process();
+        Stepper stepper = new Stepper(process, process.runningThread(), replay.code(), traps, fault -> false);
         if (traps.at(registers.pc()) == null && stepper.isRepeatedAt(registers.pc())) {
             registers.setAll(stepper.step(registers).registers());
         }

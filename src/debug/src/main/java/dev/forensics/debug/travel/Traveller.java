@@ -1,5 +1,6 @@
 package dev.forensics.debug.travel;
 
+import dev.forensics.replay.engine.RunSpan;
 import dev.forensics.replay.engine.TrapHandler;
 import dev.forensics.replay.process.Diverged;
 import java.util.Optional;
@@ -79,7 +80,7 @@ final class Traveller implements AutoCloseable {
     private void playTo(PositionedReplay moving, RecordPosition limit) {
         while (moving.place().isBefore(limit)) {
             passBy();
-            moving.play(Math.min(LONGEST_RUN, moving.recordsBefore(limit)), TrapHandler.NONE);
+            moving.play(Math.min(LONGEST_RUN, moving.recordsBefore(limit)), RunSpan.EVERYTHING, TrapHandler.NONE);
         }
     }
 

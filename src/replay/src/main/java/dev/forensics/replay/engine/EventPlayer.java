@@ -91,7 +91,7 @@ record EventPlayer(GroupReplay group) {
             }
         }
         check.require(thread.registers(), signal.registers(), "at " + name);
-        process.countEvents(1);
+        group.countEvents(process, 1);
     }
 
     private void reachPreemption(Event.Preempt preempt) {
@@ -150,7 +150,7 @@ record EventPlayer(GroupReplay group) {
         }
     }
 
-    private static void emulate(ReplayProcess process, ReplayThread thread, Event.Instruction instruction) {
+    private void emulate(ReplayProcess process, ReplayThread thread, Event.Instruction instruction) {
         requireRunnable(thread);
         long pc = instruction.pc();
         if (instruction.isProbeReturn() || process.hasTrapAt(pc)) {
@@ -171,7 +171,7 @@ record EventPlayer(GroupReplay group) {
         Registers registers = thread.registers();
         registers.change(instruction.changed(), instruction.values(), instruction.flippedFlags());
         registers.setPc(pc + instruction.length());
-        process.countEvents(1);
+        group.countEvents(process, 1);
     }
 
     private static void changeSpace(AddressSpace space, Event.AddressSpace change) {

@@ -28,8 +28,6 @@ import java.util.stream.Collectors;
 
 /** One group's processes at one position of its stream. Playing throws {@link Diverged} where they leave the recording. */
 public final class GroupReplay implements AutoCloseable {
-    private static final int LONGEST_RUN_BYTES = Abi.FEED_BYTES - EventCursor.MAX_EVENT_BYTES;
-
     final IncidentStreams recording;
     final Sandbox sandbox;
     final SharedObjects objects;
@@ -38,9 +36,10 @@ public final class GroupReplay implements AutoCloseable {
 
     private final long stream;
     private final Map<Long, ReplayProcess> processes = new LinkedHashMap<>();
-    private final long[] clocks = new long[EventTag.CLOCK_SLOTS];
-    private StreamReader reader;
-    private TurnTracker turn = new TurnTracker();
+    final long[] clocks = new long[EventTag.CLOCK_SLOTS];
+    private long playedEvents;
+    StreamReader reader;
+    TurnTracker turn = new TurnTracker();
     private boolean countsVisits;
     long countedVisits;
 
@@ -142,92 +141,42 @@ public final class GroupReplay implements AutoCloseable {
         processes.remove(serial);
     }
 
+    /** How many numbered events it has played. */
+    public long playedEvents() {
+        return playedEvents;
+    }
+
+    void countEvents(ReplayProcess process, long more) {
+        process.countEvents(more);
+        playedEvents += more;
+    }
+
     /** Plays the next event, or a run of up to so many calls and clock reads. False at a checkpoint or the end. */
     public boolean play(long mostEvents) {
         return play(mostEvents, TrapHandler.NONE);
     }
 
-    /** The times between the calls of a run count as events too. */
     public boolean play(long mostEvents, TrapHandler trapHandler) {
+        return play(mostEvents, RunSpan.THREAD, trapHandler);
+    }
+
+    /** Every record of a run counts as an event, also a time or a switch. */
+    public boolean play(long mostEvents, RunSpan span, TrapHandler trapHandler) {
         if (!reader.peek()) {
             return false;
         }
         EventCursor event = reader.cursor();
-        if (event.isFed()) {
-            playRun(mostEvents, trapHandler);
+        if (event.isFed() || event.tag() == EventTag.REACH) {
+            new Feeder(this, span, trapHandler).play(mostEvents);
             return true;
         }
-        switch (event.tag()) {
-            case EventTag.TIME, EventTag.SWITCH -> turn.follow(event);
-            case EventTag.REACH -> Feeder.reach(currentProcess(), currentThread());
-
-            default -> new EventPlayer(this).play(recording.event(event));
+        if (event.tag() == EventTag.TIME || event.tag() == EventTag.SWITCH) {
+            turn.follow(event);
+        } else {
+            new EventPlayer(this).play(recording.event(event));
         }
         reader.advance();
         return true;
-    }
-
-    private void playRun(long mostEvents, TrapHandler trapHandler) {
-        StreamReader readerBefore = reader.copy();
-        TurnTracker turnBefore = turn.copy();
-        EventCursor event = reader.cursor();
-        long[] clocksBefore = clocks.clone();
-        int start = reader.offset();
-        int last = start;
-        int end = start;
-        int count = 0;
-        boolean isOutput = false;
-        do {
-            if (event.isFed()) {
-                last = reader.offset();
-                end = event.end();
-                isOutput = event.stream() != 0;
-                count++;
-            }
-            pass(event);
-        } while (!isOutput
-                && reader.ordinal() - readerBefore.ordinal() < mostEvents
-                && end - start < LONGEST_RUN_BYTES / 2
-                && reader.offset() - start < LONGEST_RUN_BYTES
-                && reader.peekInBuffer()
-                && (event.isFed() || event.tag() == EventTag.TIME));
-        boolean runsOn =
-                mostEvents == Long.MAX_VALUE && !isOutput && reader.peekInBuffer() && event.tag() == EventTag.REACH;
-        OptionalInt cut = Feeder.feed(
-                currentProcess(),
-                currentThread(),
-                reader.buffer(),
-                start,
-                end,
-                clocksBefore,
-                count,
-                runsOn,
-                trapHandler);
-        if (cut.isPresent()) {
-            reader = readerBefore;
-            turn = turnBefore;
-            System.arraycopy(clocksBefore, 0, clocks, 0, clocks.length);
-            while (reader.offset() < cut.getAsInt() && reader.peekInBuffer()) {
-                pass(reader.cursor());
-            }
-        } else if (isOutput) {
-            event.read(reader.buffer(), last);
-            observer.wroteOutput(currentProcess(), currentThread(), event);
-            if (processes.values().stream()
-                    .flatMap(process -> process.threads().stream())
-                    .noneMatch(ReplayThread::isSending)) {
-                observer.outputSettled();
-            }
-        }
-    }
-
-    private void pass(EventCursor event) {
-        if (event.isClock()) {
-            clocks[event.clockSlot()] += event.difference();
-        } else {
-            turn.follow(event);
-        }
-        reader.advance();
     }
 
     /** Checks the processes that are here against the checkpoint that the events have led to. */

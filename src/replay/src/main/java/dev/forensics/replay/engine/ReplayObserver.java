@@ -1,15 +1,18 @@
 package dev.forensics.replay.engine;
 
-import dev.forensics.replay.process.ReplayProcess;
-import dev.forensics.replay.process.ReplayThread;
-import dev.forensics.trace.event.EventCursor;
+import java.util.stream.Stream;
 
 /** What a group's replay tells whoever drives it. */
 public interface ReplayObserver {
-    /** Just after a call that wrote to the service's stdout or stderr. */
-    default void wroteOutput(ReplayProcess process, ReplayThread thread, EventCursor call) {}
+    /** Whether what a process writes to the service's stdout and stderr is wanted. */
+    default boolean wantsOutputOf(int pid) {
+        return false;
+    }
 
-    /** After such a call, if no other thread of the group is inside a write, which would have begun earlier. */
+    /** The bytes of one such call, which has that place in the order of all output. They cannot be read later. */
+    default void wroteOutput(long sequence, int stream, Stream<byte[]> pieces) {}
+
+    /** After such calls, if no thread of the group is inside a write, which would have begun earlier. */
     default void outputSettled() {}
 
     /** Whether a child that has a stream of its own is wanted. */

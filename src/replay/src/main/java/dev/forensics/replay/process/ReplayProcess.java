@@ -1,5 +1,6 @@
 package dev.forensics.replay.process;
 
+import java.util.Objects;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.replay.process.SandboxedTracee.Arrival;
@@ -24,7 +25,7 @@ public final class ReplayProcess implements AutoCloseable {
     private final AddressSpace space;
     private final Map<Integer, ReplayThread> threads = new LinkedHashMap<>();
     /** Whose vector registers the kernel thread has. */
-    private @Nullable ReplayThread loaded;
+    @Nullable ReplayThread loaded;
 
     private long events;
 
@@ -85,6 +86,15 @@ public final class ReplayProcess implements AutoCloseable {
         loaded = old != null && old.equals(loaded) ? null : loaded;
     }
 
+    void replaceThread(ReplayThread thread) {
+        threads.put(thread.tid(), thread);
+    }
+
+    /** The one that ran last, or is stopped in a run of events. */
+    public ReplayThread runningThread() {
+        return Objects.requireNonNull(loaded);
+    }
+
     public void removeThread(int tid) {
         threads.remove(tid);
     }
@@ -123,14 +133,18 @@ public final class ReplayProcess implements AutoCloseable {
             loaded = thread;
         }
         Arrival arrival = tracee.run(from, isOneStep);
-        while (arrival.stop() instanceof Stop.Signalled fault
-                && fault.signal() == Signals.SIGSEGV
-                && fault.code() == NOT_MAPPED
-                && !isExpected.test(arrival)
-                && space.growStackTo(fault.address(), arrival.registers().stackPointer())) {
+        while (!isExpected.test(arrival) && growsStackFor(arrival)) {
             arrival = tracee.run(arrival.registers(), isOneStep);
         }
         return arrival;
+    }
+
+    /** Whether a stop was a fault below a stack, which has now grown. */
+    boolean growsStackFor(Arrival arrival) {
+        return arrival.stop() instanceof Stop.Signalled fault
+                && fault.signal() == Signals.SIGSEGV
+                && fault.code() == NOT_MAPPED
+                && space.growStackTo(fault.address(), arrival.registers().stackPointer());
     }
 
     @Override

@@ -15,12 +15,13 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The source of replay processes: an empty one, from which all others are forked, so that they inherit its seccomp filter
- * and its pool of shared memory. It and they belong to the Java thread that made it.
+ * The source of replay processes: an empty one, from which all others are forked, so that they inherit its seccomp filter,
+ * its feed and its pool of shared memory. It and they belong to the Java thread that made it.
  */
 public final class Sandbox implements AutoCloseable {
     private final SandboxedTracee empty;
     private final SharedPool pool;
+    private final Feed feed;
     private final Watchdog watchdog;
     private final IncidentFile incident;
 
@@ -28,14 +29,18 @@ public final class Sandbox implements AutoCloseable {
     public Sandbox(IncidentFile incident, long longestRunNs) {
         this.incident = incident;
         Tracee tracee;
-        try (Descriptor executable = Spawner.executable("forensics-replay", Binaries.REPLAYER.read())) {
-            tracee = new Tracee(Spawner.spawn(executable, List.of("forensics-replay"), List.of(), Map.of(), null));
+        try (Descriptor executable = Spawner.executable("forensics-replay", Binaries.REPLAYER.read());
+                Descriptor shared = Descriptor.memoryFile("forensics-feed", Abi.FEED_SIZE)) {
+            feed = new Feed(shared);
+            tracee = new Tracee(Spawner.spawn(
+                    executable, List.of("forensics-replay"), List.of(), Map.of(0, shared.number()), null));
         }
         if (!(tracee.await() instanceof TraceeState.AtSignal start) || start.signal() != Signals.SIGTRAP) {
+            feed.close();
             throw new ForensicsException("cannot set up the replay sandbox: it needs ptrace and seccomp filters."
                     + " In a container, add CAP_SYS_PTRACE; under a debugger or strace -f, run it directly.");
         }
-        start.thread().setOptions(Tracee.OPTION_MARK_CALLS | Tracee.OPTION_TRACE_FORK | Tracee.OPTION_KILL_ON_EXIT);
+        start.thread().setOptions(Tracee.OPTION_MARK_CALLS | Tracee.OPTION_TRACE_FORK | Tracee.OPTION_TRACE_SECCOMP | Tracee.OPTION_KILL_ON_EXIT);
         this.watchdog = new Watchdog(longestRunNs);
         this.empty = new SandboxedTracee(start.thread(), watchdog);
         for (MapsEntry entry : empty.memory().maps()) {
@@ -56,6 +61,15 @@ public final class Sandbox implements AutoCloseable {
         watchdog.haltRuns(isWanted);
     }
 
+    public Feed feed() {
+        return feed;
+    }
+
+    /** Starts the processes of the run that is in the feed. */
+    public FedProcesses start(ThreadSlots slots) {
+        return new FedProcesses(slots, feed, watchdog, empty.pid());
+    }
+
     public SharedObjects newObjects() {
         return new SharedObjects(pool);
     }
@@ -64,5 +78,6 @@ public final class Sandbox implements AutoCloseable {
     public void close() {
         empty.close();
         watchdog.close();
+        feed.close();
     }
 }

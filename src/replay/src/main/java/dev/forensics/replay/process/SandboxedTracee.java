@@ -1,5 +1,6 @@
 package dev.forensics.replay.process;
 
+import java.util.List;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
@@ -60,10 +61,19 @@ public final class SandboxedTracee implements AutoCloseable {
 
     /** Runs replayed code, none of whose system calls is executed. */
     public Arrival run(Registers from, boolean isOneStep) {
-        tracee.setRegisters(from, 0);
-        watchdog.watch(tracee.tid());
-        TraceeState state = resume(isOneStep ? Tracee.Resume.ONE_STEP_WITHOUT_CALLS : Tracee.Resume.WITHOUT_CALLS);
+        start(from, isOneStep ? Tracee.Resume.ONE_STEP_WITHOUT_CALLS : Tracee.Resume.WITHOUT_CALLS);
+        watchdog.watch(List.of(pid()));
+        TraceeState.Stopped state = await();
         watchdog.rest();
+        return arrival(state);
+    }
+
+    void start(Registers from, Tracee.Resume how) {
+        tracee.setRegisters(from, 0);
+        tracee.resume(how, 0);
+    }
+
+    Arrival arrival(TraceeState.Stopped state) {
         UserRegisters stopped = tracee.registers();
         Registers registers = stopped.program();
         if (state instanceof TraceeState.AtSignal at) {
@@ -72,18 +82,35 @@ public final class SandboxedTracee implements AutoCloseable {
                         new Stop.FeedStopped(), registers.setPc(CallingConvention.returnOfCallHandler(registers)));
             }
             ByteBuffer info = tracee.signalInfo();
-            return new Arrival(new Stop.Signalled(at.signal(), info.getInt(8), info.getLong(16)), registers);
+            if (at.signal() != Signals.SIGSYS) {
+                return new Arrival(new Stop.Signalled(at.signal(), info.getInt(8), info.getLong(16)), registers);
+            }
         }
         return new Arrival(new Stop.AtCall((int) stopped.callNumber()), registers.setCallNumber(stopped.callNumber()));
     }
 
-    private TraceeState.Stopped resume(Tracee.Resume how) {
-        TraceeState state = tracee.resume(how, 0).await();
+    private TraceeState.Stopped await() {
+        TraceeState state = new Tracee(pid()).await();
         isGone = state instanceof TraceeState.Gone;
         return requireStopped(state);
     }
 
-    private static TraceeState.Stopped requireStopped(TraceeState state) {
+    /** For one that was started, and has not been seen to stop. */
+    void halt() {
+        if (poll() instanceof TraceeState.Running) {
+            Kernel.call(Call.KILL, pid(), Signals.SIGSTOP);
+            isGone = new Tracee(pid()).await() instanceof TraceeState.Gone;
+        }
+    }
+
+    /** A wait for any process of the sandbox may have reaped this one, whose id is then not ours to signal. */
+    private TraceeState poll() {
+        TraceeState state = new Tracee(pid()).poll();
+        isGone = state instanceof TraceeState.Gone;
+        return state;
+    }
+
+    static TraceeState.Stopped requireStopped(TraceeState state) {
         if (state instanceof TraceeState.Stopped stopped) {
             return stopped;
         }
@@ -98,9 +125,10 @@ public final class SandboxedTracee implements AutoCloseable {
             registers.setCallArgument(i, arguments[i]);
         }
         tracee.setRegisters(registers, 0);
-        while (resume(Tracee.Resume.FREELY).pendingSignal() != Signals.SIGTRAP) {
-            // A fork reports itself first, and a late stop from the watchdog is dropped.
-        }
+        do {
+            // The filter asks first, a fork reports itself, and a late stop from the watchdog is dropped.
+            tracee.resume(Tracee.Resume.FREELY, 0);
+        } while (await().pendingSignal() != Signals.SIGTRAP);
         return tracee.registers().program().callResult();
     }
 
@@ -123,7 +151,7 @@ public final class SandboxedTracee implements AutoCloseable {
 
     @Override
     public void close() {
-        if (!isGone) {
+        if (!isGone && !(poll() instanceof TraceeState.Gone)) {
             Kernel.call(Call.KILL, tracee.tid(), Signals.SIGKILL);
             while (!isGone) {
                 isGone = new Tracee(tracee.tid()).await() instanceof TraceeState.Gone;

@@ -1,21 +1,24 @@
 package dev.forensics.replay.process;
 
+import dev.forensics.linux.sys.CpuClock;
+import java.util.concurrent.TimeUnit;
+import java.util.List;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
-import java.time.Duration;
 import java.util.Timer;
 import java.util.TimerTask;
 
-/** Stops replayed code that has diverged into a loop, so that no incident can hang the replayer. */
+/** Stops replayed code that has diverged into a loop or a wait, so that no incident can hang the replayer. */
 final class Watchdog implements AutoCloseable {
     private static final long PERIOD_MS = 250;
 
     private final Timer timer = new Timer("replay watchdog", true);
     private final long limitNs;
     private boolean isHalting;
-    private int runningPid;
-    private long cpuAtFirstCheckNs;
+    private List<Integer> running = List.of();
+    private long cpuAtLastCheckNs;
+    private long usedNs;
 
     Watchdog(long limitNs) {
         this.limitNs = limitNs;
@@ -34,9 +37,11 @@ final class Watchdog implements AutoCloseable {
         return limitNs;
     }
 
-    synchronized void watch(int pid) {
-        runningPid = pid;
-        cpuAtFirstCheckNs = -1;
+    /** The processes take turns, and stopping the first ends the wait for all. */
+    synchronized void watch(List<Integer> pids) {
+        running = pids;
+        cpuAtLastCheckNs = -1;
+        usedNs = 0;
         if (isHalting) {
             check();
         }
@@ -48,24 +53,27 @@ final class Watchdog implements AutoCloseable {
     }
 
     synchronized void rest() {
-        runningPid = 0;
+        running = List.of();
     }
 
     private synchronized void check() {
-        if (runningPid != 0 && (isHalting || hasUsedItsTime())) {
-            Kernel.call(Call.KILL, runningPid, Signals.SIGSTOP);
-            runningPid = 0;
+        if (!running.isEmpty() && (isHalting || hasUsedItsTime())) {
+            Kernel.call(Call.KILL, running.get(0), Signals.SIGSTOP);
+            running = List.of();
         }
     }
 
-    /** In CPU time, so that a busy or suspended machine causes no divergence. */
+    /** In CPU time, so that a busy or suspended machine causes no divergence, unless all wait for a turn that is lost. */
     private boolean hasUsedItsTime() {
-        long cpuNs = ProcessHandle.of(runningPid)
-                .flatMap(process -> process.info().totalCpuDuration())
-                .map(Duration::toNanos)
-                .orElse(0L);
-        cpuAtFirstCheckNs = cpuAtFirstCheckNs < 0 ? cpuNs : cpuAtFirstCheckNs;
-        return cpuNs - cpuAtFirstCheckNs > limitNs;
+        long cpuNs = running.stream()
+                .mapToLong(pid -> CpuClock.ofProcess(pid).nowNs())
+                .sum();
+        if (cpuAtLastCheckNs >= 0) {
+            boolean isStuck = cpuNs == cpuAtLastCheckNs && running.size() > 1;
+            usedNs += isStuck ? TimeUnit.MILLISECONDS.toNanos(PERIOD_MS) : cpuNs - cpuAtLastCheckNs;
+        }
+        cpuAtLastCheckNs = cpuNs;
+        return usedNs > limitNs;
     }
 
     @Override

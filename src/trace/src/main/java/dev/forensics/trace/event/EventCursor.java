@@ -169,6 +169,11 @@ public final class EventCursor {
         return at;
     }
 
+    /** For tags from {@link EventTag#MEMORY} on: where what follows the length starts. */
+    public int payloadAt() {
+        return bodyAt;
+    }
+
     public boolean isClock() {
         return tag >= EventTag.CLOCK && tag < EventTag.CLOCK + EventTag.CLOCK_SLOTS;
     }

@@ -23,6 +23,11 @@ public final class CallingConvention {
         return atEntry.get(argumentRegister(index));
     }
 
+    /** For a function that sets up its own stack. */
+    public static Registers atEntry(long function, long argument) {
+        return new Registers().setPc(function).set(argumentRegister(0), argument);
+    }
+
     public static long result(Registers afterReturn) {
         return afterReturn.get(Registers.RAX);
     }

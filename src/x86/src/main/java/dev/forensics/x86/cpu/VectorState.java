@@ -25,6 +25,9 @@ public final class VectorState {
     public static final int VECTOR_BYTES = 64;
     public static final int BYTES = VECTORS_AT + 32 * VECTOR_BYTES;
 
+    /** A bit for each XSAVE component that this holds. */
+    public static final long COMPONENTS = 0x2e7;
+
     private static final int HAS_KEYS_AT = 5;
     private static final int KEYS_AT = 12;
     private static final int KEYS_COMPONENT = 9;

@@ -11,6 +11,7 @@ public record Tracee(int tid) {
     public static final int OPTION_MARK_CALLS = 1;
     public static final int OPTION_TRACE_EXEC = 0x10;
     public static final int OPTION_TRACE_FORK = 2;
+    public static final int OPTION_TRACE_SECCOMP = 0x80;
     public static final int OPTION_KILL_ON_EXIT = 0x100000;
     public static final int EVENT_EXEC = 4;
 
@@ -57,6 +58,11 @@ public record Tracee(int tid) {
         return waitFor(1);
     }
 
+    /** Waits for whichever tracee of a process group has something to report. */
+    public static TraceeState awaitInGroup(int leader) {
+        return new Tracee(-leader).await();
+    }
+
     private TraceeState waitFor(int flags) {
         NativeBuffer word = NativeBuffer.arguments(0);
         long result = Kernel.callToEnd(Call.WAIT4, tid, word.address(), WAIT_FOR_ALL | flags, 0);
@@ -68,7 +74,7 @@ public record Tracee(int tid) {
         if ((status & 0xff) != 0x7f) {
             return new TraceeState.Gone(status);
         }
-        StoppedTracee thread = new StoppedTracee(this);
+        StoppedTracee thread = new StoppedTracee(new Tracee((int) result));
         if (status >>> 16 != 0) {
             return new TraceeState.AtEvent(thread, status >>> 16, signal);
         }
