@@ -13,7 +13,7 @@
 #include <linux/resource.h>
 #include <linux/seccomp.h>
 
-enum { SIGKILL = 9, SETUP_FAILED = 125, FEED_DESCRIPTOR = 0 };
+enum { SIGKILL = 9, SETUP_FAILED = 125 };
 
 #define LOAD_WORD(field, extra) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field) + (extra))
 #define VERDICT(action) BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_##action)
@@ -60,7 +60,8 @@ void prepare_sandbox(void) {
     kernel(setsid);
     require(kernel(mmap, FEED_START, sizeof(struct feed), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
                    FEED_DESCRIPTOR, 0));
-    require(kernel(close_range, 0, ~0U));
+    require(kernel(close, FEED_DESCRIPTOR));
+    require(kernel(close_range, FILES_DESCRIPTOR + 1, ~0U));
     require(kernel(setrlimit, RLIMIT_CORE, &nothing));
     require(kernel(setrlimit, RLIMIT_NOFILE, &nothing));
     /* Shared objects are views of this pool, which forks inherit. Without it, only they cannot be replayed. */

@@ -82,20 +82,24 @@ final class CheckpointVerifier {
     private void verifyMemory(ProcessImage image, ReplayProcess process) {
         ProcessMemory memory = process.memory();
         compareStored(memory, image.space(), image.storedPages(), 0);
-        RangeSet.Builder anonymous = new RangeSet.Builder();
+        RangeSet.Builder unshared = new RangeSet.Builder();
+        image.mappings().stream()
+                .filter(mapping -> mapping.kind() != Kind.SHARED)
+                .forEach(mapping -> unshared.add(mapping.start(), mapping.end()));
+        // Any other page is still its file's, or zero.
+        RangeSet written = memory.pageMap().privatePages(unshared.build()).minus(image.storedPages());
         for (Mapping mapping : image.mappings()) {
-            RangeSet range = RangeSet.of(mapping.start(), mapping.end());
             if (mapping.kind() == Kind.SHARED) {
                 verifyShared(memory, mapping);
-            } else if (mapping.kind() == Kind.FILE) {
-                compareUnstored(
-                        memory, range.minus(image.storedPages().within(mapping.start(), mapping.end())), mapping);
             } else {
-                anonymous.add(mapping.start(), mapping.end());
+                RangeSet stored = image.storedPages().within(mapping.start(), mapping.end());
+                compareUnstored(
+                        memory,
+                        written.within(mapping.start(), mapping.end())
+                                .union(process.space().ofOtherOrigin(mapping).minus(stored)),
+                        mapping.kind() == Kind.FILE ? mapping : null);
             }
         }
-        RangeSet all = anonymous.build();
-        compareUnstored(memory, memory.pageMap().privatePages(all).minus(image.storedPages()), null);
         Difference found = first;
         if (found != null) {
             String where = process.space()

@@ -21,31 +21,29 @@ import java.util.OptionalLong;
 import java.util.TreeMap;
 
 /**
- * A replay process's mappings, and the calls that change them. The process can open no file, so a file's mapping is
- * anonymous memory with a copy in it, and only this model knows what it stands for.
+ * A replay process's mappings, and the calls that change them. A file's mapping is a part of the sandbox's copies of all
+ * files, and only this model knows what it stands for.
  */
 public final class AddressSpace implements FreeSpace {
-    private static final int ANONYMOUS =
-            Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS | Kernel.MAP_FIXED | Kernel.MAP_NORESERVE;
+    private static final int PRIVATE = Kernel.MAP_PRIVATE | Kernel.MAP_FIXED | Kernel.MAP_NORESERVE;
     private static final int MOVE_TO_FIXED_ADDRESS = 3;
     private static final int MADV_DONTNEED = 4;
-    private static final int COPY_BYTES = 1 << 20;
     private static final long LOWEST_FREE_ADDRESS = 0x10000;
     private static final long LARGEST_STACK_STEP = 1L << 30;
 
     private final SandboxedTracee tracee;
-    private final IncidentFile incident;
+    private final MappedFiles files;
     private final SharedObjects objects;
     private final NavigableMap<Long, Mapping> mappings = new TreeMap<>();
 
-    AddressSpace(SandboxedTracee tracee, IncidentFile incident, SharedObjects objects) {
+    AddressSpace(SandboxedTracee tracee, MappedFiles files, SharedObjects objects) {
         this.tracee = tracee;
-        this.incident = incident;
+        this.files = files;
         this.objects = objects;
     }
 
     AddressSpace copyFor(SandboxedTracee fork, SharedObjects forkObjects) {
-        AddressSpace copy = new AddressSpace(fork, incident, forkObjects);
+        AddressSpace copy = new AddressSpace(fork, files, forkObjects);
         copy.mappings.putAll(mappings);
         return copy;
     }
@@ -115,16 +113,7 @@ public final class AddressSpace implements FreeSpace {
         carve(mapping.start(), mapping.end());
         put(mapping);
         if (mapping.kind() != Kind.SHARED) {
-            execute(
-                    mapping.start(),
-                    Call.MMAP,
-                    mapping.start(),
-                    mapping.length(),
-                    mapping.protection(),
-                    ANONYMOUS,
-                    -1,
-                    0);
-            fillFromFile(mapping);
+            mapPrivate(mapping);
             return;
         }
         for (SharedObjects.Extent extent : objects.extents(mapping.backing(), mapping.offset(), mapping.length())) {
@@ -134,16 +123,19 @@ public final class AddressSpace implements FreeSpace {
         execute(mapping.start(), Call.MPROTECT, mapping.start(), mapping.length(), mapping.protection());
     }
 
-    private void fillFromFile(Mapping mapping) {
+    /** Beyond the end of its file, a mapping has zeros. */
+    private void mapPrivate(Mapping mapping) {
+        long start = mapping.start();
+        int protection = mapping.protection();
         if (mapping.kind() == Kind.FILE) {
-            StoredFile file = incident.file(mapping.backing());
-            long length = Math.min(mapping.length(), file.size() - mapping.offset());
-            byte[] part = new byte[(int) Math.max(0, Math.min(length, COPY_BYTES))];
-            for (long done = 0; done < length; done += part.length) {
-                int bytes = (int) Math.min(part.length, length - done);
-                file.read(mapping.offset() + done, part, 0, bytes);
-                tracee.memory().write(mapping.start() + done, part, 0, bytes);
+            MappedFiles.Part part = files.unpack(mapping.backing(), mapping.offset(), mapping.length());
+            if (part.length() > 0) {
+                execute(start, Call.MMAP, start, part.length(), protection, PRIVATE, Abi.FILES_DESCRIPTOR, part.offset());
             }
+            start += part.length();
+        }
+        if (start < mapping.end()) {
+            execute(start, Call.MMAP, start, mapping.end() - start, protection, PRIVATE | Kernel.MAP_ANONYMOUS, -1, 0);
         }
     }
 
@@ -215,7 +207,6 @@ public final class AddressSpace implements FreeSpace {
         for (Mapping part : within(start, end)) {
             if (part.kind() != Kind.SHARED) {
                 execute(part.start(), Call.MADVISE, part.start(), part.length(), MADV_DONTNEED);
-                fillFromFile(part);
             } else if (zeroesShared) {
                 objects.clear(part.backing(), part.offset(), part.length());
             }
@@ -273,6 +264,22 @@ public final class AddressSpace implements FreeSpace {
         if (reached != address + length) {
             throw new Diverged(reached, "the recording wrote to memory that is not mapped in replay");
         }
+    }
+
+    /** Where a recorded private mapping's pages would not start out the same here, since they are of another origin. */
+    public RangeSet ofOtherOrigin(Mapping recorded) {
+        RangeSet.Builder other = new RangeSet.Builder();
+        for (Mapping part : within(recorded.start(), recorded.end())) {
+            boolean isSame = recorded.kind() == Kind.FILE
+                    ? part.kind() == Kind.FILE
+                            && part.backing() == recorded.backing()
+                            && part.start() - part.offset() == recorded.start() - recorded.offset()
+                    : part.kind() != Kind.FILE && part.kind() != Kind.SHARED;
+            if (!isSame) {
+                other.add(part.start(), part.end());
+            }
+        }
+        return other.build();
     }
 
     /** The addresses that have exactly this protection. */

@@ -16,27 +16,29 @@ import java.util.Map;
 
 /**
  * The source of replay processes: an empty one, from which all others are forked, so that they inherit its seccomp filter,
- * its feed and its pool of shared memory. It and they belong to the Java thread that made it.
+ * its feed, the mapped files and its pool of shared memory. It and they belong to the Java thread that made it.
  */
 public final class Sandbox implements AutoCloseable {
     private final SandboxedTracee empty;
     private final SharedPool pool;
     private final Feed feed;
     private final Watchdog watchdog;
-    private final IncidentFile incident;
+    private final MappedFiles files;
 
     /** {@code longestRunNs} is how long replayed code may run without reaching its next event. */
     public Sandbox(IncidentFile incident, long longestRunNs) {
-        this.incident = incident;
+        this.files = new MappedFiles(incident);
         Tracee tracee;
         try (Descriptor executable = Spawner.executable("forensics-replay", Binaries.REPLAYER.read());
-                Descriptor shared = Descriptor.memoryFile("forensics-feed", Abi.FEED_SIZE)) {
+                Descriptor shared = Descriptor.memoryFile("forensics-feed", Abi.FEED_SIZE);
+ Descriptor readable = files.openForReading()) {
             feed = new Feed(shared);
             tracee = new Tracee(Spawner.spawn(
-                    executable, List.of("forensics-replay"), List.of(), Map.of(0, shared.number()), null));
+                    executable, List.of("forensics-replay"), List.of(), Map.of(Abi.FEED_DESCRIPTOR, shared.number(), Abi.FILES_DESCRIPTOR, readable.number()), null));
         }
         if (!(tracee.await() instanceof TraceeState.AtSignal start) || start.signal() != Signals.SIGTRAP) {
             feed.close();
+            files.close();
             throw new ForensicsException("cannot set up the replay sandbox: it needs ptrace and seccomp filters."
                     + " In a container, add CAP_SYS_PTRACE; under a debugger or strace -f, run it directly.");
         }
@@ -53,7 +55,7 @@ public final class Sandbox implements AutoCloseable {
 
     public ReplayProcess newProcess(long serial, int pid, SharedObjects objects) {
         SandboxedTracee tracee = empty.fork();
-        return new ReplayProcess(serial, pid, tracee, new AddressSpace(tracee, incident, objects));
+        return new ReplayProcess(serial, pid, tracee, new AddressSpace(tracee, files, objects));
     }
 
     /** While it is on, replayed code is stopped at once, as if it ran without end. Any thread may call it. */
@@ -79,5 +81,6 @@ public final class Sandbox implements AutoCloseable {
         empty.close();
         watchdog.close();
         feed.close();
+        files.close();
     }
 }
