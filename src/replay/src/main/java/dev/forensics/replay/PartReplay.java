@@ -1,23 +1,20 @@
 package dev.forensics.replay;
 
-import dev.forensics.replay.engine.TrapHandler;
-import dev.forensics.replay.engine.RunSpan;
-import java.util.stream.Stream;
 import dev.forensics.replay.engine.Divergence;
 import dev.forensics.replay.engine.GroupReplay;
 import dev.forensics.replay.engine.ReplayObserver;
+import dev.forensics.replay.engine.RunSpan;
+import dev.forensics.replay.engine.TrapHandler;
 import dev.forensics.replay.process.Diverged;
-import dev.forensics.replay.process.ReplayProcess;
-import dev.forensics.replay.process.ReplayThread;
 import dev.forensics.replay.process.Sandbox;
 import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.replay.stream.StreamReader;
 import dev.forensics.trace.checkpoint.Checkpoint;
-import dev.forensics.trace.event.EventCursor;
 import dev.forensics.trace.frame.ChunkRef;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Replays one part of every stream, from checkpoint to checkpoint, and keeps the tally. */

@@ -1,12 +1,10 @@
 package dev.forensics.debug.events;
 
-import dev.forensics.replay.engine.TrapHandler;
-import dev.forensics.replay.engine.RunSpan;
-import java.util.HashMap;
-import java.util.Map;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.replay.engine.GroupReplay;
 import dev.forensics.replay.engine.ReplayObserver;
+import dev.forensics.replay.engine.RunSpan;
+import dev.forensics.replay.engine.TrapHandler;
 import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.stream.StreamReader;
@@ -18,7 +16,9 @@ import dev.forensics.trace.event.EventTag;
 import dev.forensics.trace.frame.ChunkRef;
 import dev.forensics.trace.syscall.SyscallTable;
 import java.util.ArrayDeque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.function.Consumer;

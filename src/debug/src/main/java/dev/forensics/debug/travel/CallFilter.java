@@ -1,7 +1,7 @@
 package dev.forensics.debug.travel;
 
-import dev.forensics.replay.engine.RunSpan;
 import dev.forensics.replay.engine.InstalledProbe;
+import dev.forensics.replay.engine.RunSpan;
 import dev.forensics.replay.engine.TrapHandler;
 import dev.forensics.trace.event.EventTag;
 import dev.forensics.x86.code.Comparison;

@@ -1,8 +1,8 @@
 package dev.forensics.debug.travel;
 
-import dev.forensics.replay.engine.RunSpan;
 import dev.forensics.replay.engine.GroupReplay;
 import dev.forensics.replay.engine.ReplayObserver;
+import dev.forensics.replay.engine.RunSpan;
 import dev.forensics.replay.engine.TrapHandler;
 import dev.forensics.replay.process.Sandbox;
 import dev.forensics.replay.stream.IncidentStreams;

@@ -1,9 +1,9 @@
 package dev.forensics.debug.travel;
 
-import dev.forensics.replay.engine.RunSpan;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.engine.ClosedPage;
 import dev.forensics.replay.engine.GroupReplay;
+import dev.forensics.replay.engine.RunSpan;
 import dev.forensics.replay.engine.TrapHandler;
 import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayProcess;

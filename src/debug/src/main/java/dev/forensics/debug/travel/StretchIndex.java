@@ -1,7 +1,5 @@
 package dev.forensics.debug.travel;
 
-import java.util.stream.IntStream;
-import java.util.Arrays;
 import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.replay.stream.StreamReader;
 import dev.forensics.replay.stream.TurnTracker;
@@ -10,15 +8,14 @@ import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCursor;
 import dev.forensics.trace.event.EventTag;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /** What one process's records in a stretch are, learnt without running any. It takes a few bits for each. */
 final class StretchIndex {

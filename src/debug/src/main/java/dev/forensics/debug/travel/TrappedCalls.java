@@ -1,12 +1,12 @@
 package dev.forensics.debug.travel;
 
-import dev.forensics.trace.checkpoint.Mapping;
-import dev.forensics.replay.process.ReplayProcess;
-import dev.forensics.replay.engine.RunSpan;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.seccomp.Verdict;
+import dev.forensics.replay.engine.RunSpan;
 import dev.forensics.replay.engine.TrapHandler;
+import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.SandboxedTracee.Arrival;
+import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.x86.cpu.Registers;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +39,12 @@ final class TrappedCalls implements TrapHandler {
     /** Another process's write to that trips none of this one's debug registers. */
     private static boolean watchesSharedMemory(PositionedReplay replay, Traps traps) {
         return traps.watchpoints().stream()
-                .flatMap(watched -> replay.process().space().within(watched.address(), watched.address() + watched.length()).stream())
+                .flatMap(watched ->
+                        replay
+                                .process()
+                                .space()
+                                .within(watched.address(), watched.address() + watched.length())
+                                .stream())
                 .anyMatch(mapping -> mapping.kind() == Mapping.Kind.SHARED);
     }
 

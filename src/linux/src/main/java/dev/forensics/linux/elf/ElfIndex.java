@@ -67,7 +67,8 @@ public final class ElfIndex {
     public Optional<String> buildId() {
         return Optional.ofNullable(headers.section(".note.gnu.build-id"))
                 .filter(note -> note.size() > NOTE_HEADER_BYTES && note.size() <= NOTE_HEADER_BYTES + LONGEST_BUILD_ID)
-                .map(note -> headers.bytes.copy(note.offset() + NOTE_HEADER_BYTES, (int) note.size() - NOTE_HEADER_BYTES))
+                .map(note ->
+                        headers.bytes.copy(note.offset() + NOTE_HEADER_BYTES, (int) note.size() - NOTE_HEADER_BYTES))
                 .map(HexFormat.of()::formatHex);
     }
 

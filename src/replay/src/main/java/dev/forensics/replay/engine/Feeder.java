@@ -95,8 +95,9 @@ final class Feeder {
     }
 
     private Stream<byte[]> readSent(EventCursor.Effect sent) {
-        long address =
-                sent.argument() < 0 ? sent.address() : group.currentThread().registers().callArgument(sent.argument());
+        long address = sent.argument() < 0
+                ? sent.address()
+                : group.currentThread().registers().callArgument(sent.argument());
         return LongStream.iterate(0, done -> done < sent.length(), done -> done + OUTPUT_PIECE_BYTES)
                 .mapToObj(done -> group.currentProcess().memory().read(address + done, (int)
                         Math.min(OUTPUT_PIECE_BYTES, sent.length() - done)));

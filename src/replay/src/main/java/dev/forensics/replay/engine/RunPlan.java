@@ -126,8 +126,7 @@ final class RunPlan {
                 isComplete = span == RunSpan.THREAD;
                 yield !isComplete || length == 0;
             }
-            case EventTag.MEMORY, EventTag.SIGNAL, EventTag.REGISTERS ->
-                span == RunSpan.EVERYTHING && takeRare(event);
+            case EventTag.MEMORY, EventTag.SIGNAL, EventTag.REGISTERS -> span == RunSpan.EVERYTHING && takeRare(event);
             default -> false;
         };
     }

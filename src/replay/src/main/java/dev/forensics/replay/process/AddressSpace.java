@@ -8,8 +8,6 @@ import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.trace.Decoder;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.Mapping.Kind;
-import dev.forensics.trace.incident.IncidentFile;
-import dev.forensics.trace.incident.StoredFile;
 import dev.forensics.x86.code.FreeSpace;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -130,7 +128,15 @@ public final class AddressSpace implements FreeSpace {
         if (mapping.kind() == Kind.FILE) {
             MappedFiles.Part part = files.unpack(mapping.backing(), mapping.offset(), mapping.length());
             if (part.length() > 0) {
-                execute(start, Call.MMAP, start, part.length(), protection, PRIVATE, Abi.FILES_DESCRIPTOR, part.offset());
+                execute(
+                        start,
+                        Call.MMAP,
+                        start,
+                        part.length(),
+                        protection,
+                        PRIVATE,
+                        Abi.FILES_DESCRIPTOR,
+                        part.offset());
             }
             start += part.length();
         }

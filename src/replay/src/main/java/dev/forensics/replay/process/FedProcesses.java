@@ -5,8 +5,8 @@ import dev.forensics.linux.sys.CpuAffinity;
 import dev.forensics.replay.process.SandboxedTracee.Arrival;
 import dev.forensics.x86.cpu.CallingConvention;
 import dev.forensics.x86.cpu.Registers;
-import dev.forensics.x86.ptrace.TraceeState;
 import dev.forensics.x86.ptrace.Tracee;
+import dev.forensics.x86.ptrace.TraceeState;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -19,8 +19,8 @@ public final class Feed implements AutoCloseable {
     private int length;
 
     Feed(Descriptor file) {
-        mapping = NativeBuffer.map(
-                Abi.FEED_SIZE, Kernel.PROT_READ | Kernel.PROT_WRITE, Kernel.MAP_SHARED, file.number());
+        mapping =
+                NativeBuffer.map(Abi.FEED_SIZE, Kernel.PROT_READ | Kernel.PROT_WRITE, Kernel.MAP_SHARED, file.number());
         bytes = mapping.bytes();
     }
 

@@ -1,6 +1,5 @@
 package dev.forensics.replay.process;
 
-import java.util.Objects;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.replay.process.SandboxedTracee.Arrival;
@@ -11,6 +10,7 @@ import dev.forensics.x86.cpu.VectorState;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +25,8 @@ public final class ReplayProcess implements AutoCloseable {
     private final AddressSpace space;
     private final Map<Integer, ReplayThread> threads = new LinkedHashMap<>();
     /** Whose vector registers the kernel thread has. */
-    @Nullable ReplayThread loaded;
+    @Nullable
+    ReplayThread loaded;
 
     private long events;
 

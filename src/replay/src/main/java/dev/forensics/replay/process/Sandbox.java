@@ -31,10 +31,14 @@ public final class Sandbox implements AutoCloseable {
         Tracee tracee;
         try (Descriptor executable = Spawner.executable("forensics-replay", Binaries.REPLAYER.read());
                 Descriptor shared = Descriptor.memoryFile("forensics-feed", Abi.FEED_SIZE);
- Descriptor readable = files.openForReading()) {
+                Descriptor readable = files.openForReading()) {
             feed = new Feed(shared);
             tracee = new Tracee(Spawner.spawn(
-                    executable, List.of("forensics-replay"), List.of(), Map.of(Abi.FEED_DESCRIPTOR, shared.number(), Abi.FILES_DESCRIPTOR, readable.number()), null));
+                    executable,
+                    List.of("forensics-replay"),
+                    List.of(),
+                    Map.of(Abi.FEED_DESCRIPTOR, shared.number(), Abi.FILES_DESCRIPTOR, readable.number()),
+                    null));
         }
         if (!(tracee.await() instanceof TraceeState.AtSignal start) || start.signal() != Signals.SIGTRAP) {
             feed.close();
@@ -42,7 +46,11 @@ public final class Sandbox implements AutoCloseable {
             throw new ForensicsException("cannot set up the replay sandbox: it needs ptrace and seccomp filters."
                     + " In a container, add CAP_SYS_PTRACE; under a debugger or strace -f, run it directly.");
         }
-        start.thread().setOptions(Tracee.OPTION_MARK_CALLS | Tracee.OPTION_TRACE_FORK | Tracee.OPTION_TRACE_SECCOMP | Tracee.OPTION_KILL_ON_EXIT);
+        start.thread()
+                .setOptions(Tracee.OPTION_MARK_CALLS
+                        | Tracee.OPTION_TRACE_FORK
+                        | Tracee.OPTION_TRACE_SECCOMP
+                        | Tracee.OPTION_KILL_ON_EXIT);
         this.watchdog = new Watchdog(longestRunNs);
         this.empty = new SandboxedTracee(start.thread(), watchdog);
         for (MapsEntry entry : empty.memory().maps()) {

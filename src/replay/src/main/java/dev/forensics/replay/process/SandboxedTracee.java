@@ -1,6 +1,5 @@
 package dev.forensics.replay.process;
 
-import java.util.List;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
@@ -17,6 +16,7 @@ import dev.forensics.x86.ptrace.Tracee;
 import dev.forensics.x86.ptrace.TraceeState;
 import dev.forensics.x86.ptrace.UserRegisters;
 import java.nio.ByteBuffer;
+import java.util.List;
 
 /** A real process in the sandbox, which is stopped whenever one of these methods is not running. */
 public final class SandboxedTracee implements AutoCloseable {

@@ -1,13 +1,13 @@
 package dev.forensics.replay.process;
 
-import dev.forensics.linux.sys.CpuClock;
-import java.util.concurrent.TimeUnit;
-import java.util.List;
 import dev.forensics.linux.abi.Signals;
+import dev.forensics.linux.sys.CpuClock;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
+import java.util.List;
 import java.util.Timer;
 import java.util.TimerTask;
+import java.util.concurrent.TimeUnit;
 
 /** Stops replayed code that has diverged into a loop or a wait, so that no incident can hang the replayer. */
 final class Watchdog implements AutoCloseable {
