@@ -20,6 +20,7 @@ defaults:
   allow-async-io: false
   trap-generated-code: true
   exit-codes: auto                # failures of a main process or a long-lived worker; or [1, 70], nonzero, []
+  on-output: []                   # regular expressions, such as ['panic:', 'Traceback \(most recent']
   record-after-trigger: 0s
 
 incidents:

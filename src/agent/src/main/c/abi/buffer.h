@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "abi/types.h"
+#include "abi/output.h"
 
 enum { BLOCK_BYTES = 32 * 1024, MAX_BLOCKS = 2048 + 2 * MAX_THREADS };
 /* So many blocks are mapped at first, and stay resident between uses. */
@@ -31,5 +31,7 @@ struct event_buffer {
     u64 used_blocks[MAX_BLOCKS / 64];
     u64 observed_blocks[MAX_BLOCKS / 64];
     u64 generation __attribute__((aligned(64))); /* never zero, and new whenever the recorder has emptied the buffer */
+    u32 wants_output;
+    struct output_ring output;
     u8 blocks[] __attribute__((aligned(PAGE_BYTES)));
 };

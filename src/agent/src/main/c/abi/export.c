@@ -26,6 +26,18 @@ static void print_member(const char *prefix, const char *member, size_t value) {
 int main(void) {
     puts("package dev.forensics.agent;\n\n/** Generated from the agent's headers. */\npublic final class Abi {");
 #include "abi/exported.inc"
+    FIELD(event_buffer, output);
+    FIELD(output_ring, claimed);
+    FIELD(output_ring, pieces);
+    FIELD(output_piece, end);
+    FIELD(output_piece, time_ns);
+    FIELD(output_piece, tid);
+    FIELD(output_piece, stream);
+    FIELD(output_piece, text);
+    VALUE(OUTPUT_RING_BYTES);
+    VALUE(OUTPUT_TEXT_BYTES);
+    VALUE(OUTPUT_ALIGNMENT);
+    FIELD(event_buffer, wants_output);
     puts("    private Abi() {}\n}");
     return 0;
 }

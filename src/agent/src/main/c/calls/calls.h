@@ -78,6 +78,9 @@ void note_descriptor_use(struct thread *thread, const struct call *call, bool wa
 /* last_words.c */
 void keep_last_words(const struct thread *thread, const struct call *call);
 
+/* output.c */
+void copy_output(struct thread *thread, const struct call *call, u32 stream);
+
 /* clocks.c */
 void read_clock(struct thread *thread, struct call *call);
 

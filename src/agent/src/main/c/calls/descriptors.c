@@ -4,6 +4,7 @@
  * fstat in a descriptor's life.
  */
 #include "calls/calls.h"
+#include "log/log.h"
 #include "requests/requests.h"
 #include <asm/stat.h>
 #include <linux/fcntl.h>
@@ -174,6 +175,14 @@ static RARE void report_file_change(struct thread *thread, const struct call *ca
     }
 }
 
+/* Wherever the first two descriptors lead by now, and any other for the service's own streams. */
+static RARE void note_output(struct thread *thread, const struct call *call, u32 descriptor) {
+    u32 streams = descriptor == 1 || descriptor == 2 ? descriptor : recall(descriptor) & (IS_STDOUT | IS_STDERR);
+    if (streams) {
+        copy_output(thread, call, streams & IS_STDOUT ? 1 : 2);
+    }
+}
+
 void note_descriptor_use(struct thread *thread, const struct call *call, bool was_slow) {
     u16 flags = call->row->flags;
     u32 descriptor = descriptor_of(call);
@@ -189,6 +198,9 @@ void note_descriptor_use(struct thread *thread, const struct call *call, bool wa
     }
     if (UNLIKELY(descriptor == 2) && call->result > 0 && (call->number == __NR_write || call->number == __NR_writev)) {
         keep_last_words(thread, call);
+    }
+    if (LOAD(local.has_buffer) && UNLIKELY(shared_buffer.wants_output) && call->result > 0) {
+        note_output(thread, call, descriptor);
     }
     if (flags & ROW_CLOSES_MANY) {
         memset(facts, 0, descriptor_limit);

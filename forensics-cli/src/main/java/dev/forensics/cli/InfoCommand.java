@@ -38,8 +38,7 @@ final class InfoCommand implements Runnable {
                         summary.trigger()
                                 + (summary.pid() == null
                                         ? ""
-                                        : ": process " + summary.pid() + " "
-                                                + summary.end().describe()))
+                                        : ": process " + summary.pid() + " " + describeCause(summary)))
                 .row(
                         "Window",
                         Words.seconds(summary.recordedSeconds())
@@ -114,5 +113,13 @@ final class InfoCommand implements Runnable {
                 gap.cause(),
                 Words.joined(gap.pids())));
         table.print();
+    }
+
+    private static String describeCause(IncidentSummary summary) {
+        IncidentSummary.Match match = summary.output();
+        return match == null
+                ? summary.end().describe()
+                : "wrote a match of '" + match.pattern() + "' at " + Words.seconds(match.atSeconds()) + ": "
+                        + match.line();
     }
 }

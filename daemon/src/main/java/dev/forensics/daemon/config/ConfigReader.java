@@ -40,6 +40,7 @@ public final class ConfigReader {
             "allow-async-io",
             "trap-generated-code",
             "exit-codes",
+            "on-output",
             "record-after-trigger");
     private static final List<String> SERVICE_KEYS = Stream.concat(
                     Stream.of(SelectorKey.values()).map(SelectorKey::key),
@@ -114,7 +115,8 @@ public final class ConfigReader {
                 section.value("stall-limit", Values.durationFrom(SHORTEST_STALL_LIMIT))
                         .orElse(base.stallLimit()),
                 section.value("allow-async-io", Values::flag).orElse(base.allowsAsyncIo()),
-                section.value("trap-generated-code", Values::flag).orElse(base.trapsGeneratedCode()));
+                section.value("trap-generated-code", Values::flag).orElse(base.trapsGeneratedCode()),
+                section.list("on-output", OutputPattern::parse).orElse(base.onOutput()));
         Duration after = section.value("record-after-trigger", Values.durationFrom(Duration.ZERO))
                 .orElse(inherited.recordAfterTrigger());
         if (after.compareTo(recorder.window()) >= 0) {

@@ -27,7 +27,8 @@ public record Settings(Recorder recorder, ExitCodes exitCodes, Duration recordAf
             double tokenWaitBudget,
             Duration stallLimit,
             boolean allowsAsyncIo,
-            boolean trapsGeneratedCode) {
+            boolean trapsGeneratedCode,
+            List<OutputPattern> onOutput) {
         static Recorder of(RecordingOptions options) {
             return new Recorder(
                     options.window().orElseThrow(),
@@ -40,7 +41,8 @@ public record Settings(Recorder recorder, ExitCodes exitCodes, Duration recordAf
                     options.tokenWaitBudget(),
                     options.stallLimit(),
                     options.allowsAsynchronousIo(),
-                    options.trapsGeneratedCode());
+                    options.trapsGeneratedCode(),
+                    List.of());
         }
 
         /** Whoever asks for frequent checkpoints gets them, however quiet the service. */
@@ -64,7 +66,8 @@ public record Settings(Recorder recorder, ExitCodes exitCodes, Duration recordAf
                     .tokenWaitBudget(tokenWaitBudget)
                     .stallLimit(stallLimit)
                     .allowsAsynchronousIo(allowsAsyncIo)
-                    .trapsGeneratedCode(trapsGeneratedCode);
+                    .trapsGeneratedCode(trapsGeneratedCode)
+                    .watchesOutput(!onOutput.isEmpty());
         }
     }
 
@@ -83,6 +86,7 @@ public record Settings(Recorder recorder, ExitCodes exitCodes, Duration recordAf
                 + ", allow-async-io " + recorder.allowsAsyncIo
                 + ", trap-generated-code " + recorder.trapsGeneratedCode
                 + ", exit-codes " + exitCodes.describe()
-                + ", record-after-trigger " + Units.formatDuration(recordAfterTrigger);
+                + ", record-after-trigger " + Units.formatDuration(recordAfterTrigger)
+                + (recorder.onOutput.isEmpty() ? "" : ", on-output " + recorder.onOutput);
     }
 }

@@ -3,6 +3,8 @@ package dev.forensics.daemon.incident;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.trace.manifest.Manifest.Trigger;
+import dev.forensics.trace.manifest.OutputMatch;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -16,17 +18,24 @@ final class CrashSignature {
 
     private CrashSignature() {}
 
-    static String of(String service, String trigger, @Nullable ProcessInfo process) {
-        End end = process == null ? null : process.end();
-        String text = process == null || end == null
-                ? service + "\0" + trigger
-                : service + "\0" + trigger + "\0" + process.executable() + "\0" + end.code() + "\0" + placeOf(end);
+    static String of(String service, Trigger trigger, @Nullable ProcessInfo process) {
+        String text = service + "\0" + trigger.kind() + detailsOf(trigger.output(), process);
         try {
             byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8));
             return HexFormat.of().formatHex(hash, 0, BYTES);
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException(e);
         }
+    }
+
+    private static String detailsOf(@Nullable OutputMatch output, @Nullable ProcessInfo process) {
+        if (output != null) {
+            return "\0" + output.pattern() + "\0" + String.join("\0", output.site());
+        }
+        End end = process == null ? null : process.end();
+        return process == null || end == null
+                ? ""
+                : "\0" + process.executable() + "\0" + end.code() + "\0" + placeOf(end);
     }
 
     /** Without a site there is only the address, of which randomisation moves all but the offset in its page. */

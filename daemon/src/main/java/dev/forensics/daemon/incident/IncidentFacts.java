@@ -4,6 +4,7 @@ import dev.forensics.linux.abi.Signals;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.trace.manifest.OutputMatch;
 import dev.forensics.trace.status.StoredIncident;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -17,7 +18,8 @@ final class IncidentFacts {
 
     static StoredIncident describe(String id, Path file, long bytes, Manifest manifest, int owner, boolean isFollowUp) {
         Optional<ProcessInfo> cause = manifest.process(manifest.trigger().process());
-        Optional<End> end = cause.map(ProcessInfo::end);
+        Optional<End> end =
+                cause.map(ProcessInfo::end).filter(how -> manifest.trigger().output() == null);
         return new StoredIncident(
                 id,
                 manifest.service(),
@@ -32,17 +34,20 @@ final class IncidentFacts {
                 bytes,
                 TimeUnit.NANOSECONDS.toMillis(manifest.endNs() - manifest.startNs()) / 1e3,
                 false,
-                CrashSignature.of(manifest.service(), manifest.trigger().kind(), cause.orElse(null)),
+                CrashSignature.of(manifest.service(), manifest.trigger(), cause.orElse(null)),
                 0,
                 owner,
                 isFollowUp);
     }
 
     static Instant timeOf(Manifest manifest) {
-        long timeNs = manifest.process(manifest.trigger().process())
-                .map(ProcessInfo::end)
-                .map(End::timeNs)
-                .orElse(manifest.endNs());
+        OutputMatch output = manifest.trigger().output();
+        long timeNs = output != null
+                ? output.timeNs()
+                : manifest.process(manifest.trigger().process())
+                        .map(ProcessInfo::end)
+                        .map(End::timeNs)
+                        .orElse(manifest.endNs());
         return Instant.EPOCH
                 .plusNanos(timeNs + manifest.host().wallClockOffsetNs())
                 .truncatedTo(ChronoUnit.MILLIS);

@@ -46,11 +46,15 @@ public final class IncidentStore {
         catalog.load();
         for (StoredIncident incident : catalog.all()) {
             if (!incident.wasAskedFor()) {
-                rateLimit.noteCrash(incident.source(), incident.instant(), policy);
-                rateLimit.tryTake(incident.source(), incident.signature(), incident.instant(), policy);
+                rateLimit.noteCrash(accountOf(incident), incident.instant(), policy);
+                rateLimit.tryTake(accountOf(incident), incident.signature(), incident.instant(), policy);
             }
         }
         outbox.resume();
+    }
+
+    private static String accountOf(StoredIncident incident) {
+        return RateLimit.account(incident.source(), incident.trigger());
     }
 
     public void configure(IncidentPolicy next) {
@@ -63,33 +67,39 @@ public final class IncidentStore {
         return store(service, owner, false, writer);
     }
 
-    /** Nobody is waiting for a crash, so whatever keeps it from being stored goes to the log. */
-    public void storeCrash(
+    /** Nobody is waiting for a crash, so whatever keeps it from being stored goes to the log. Returns whether it was. */
+    public boolean storeCrash(
             String service, int owner, Trigger trigger, @Nullable ProcessInfo cause, Function<Path, Manifest> writer) {
         String source = StoredIncident.source(service, owner);
-        String signature = CrashSignature.of(service, trigger.kind(), cause);
+        String signature = CrashSignature.of(service, trigger, cause);
+        String account = RateLimit.account(source, trigger.kind());
         boolean isFollowUp;
         synchronized (this) {
-            isFollowUp = rateLimit.noteCrash(source, Instant.now(), policy);
-            if (!rateLimit.tryTake(source, signature, Instant.now(), policy)) {
+            isFollowUp = rateLimit.noteCrash(account, Instant.now(), policy);
+            if (!rateLimit.tryTake(account, signature, Instant.now(), policy)) {
                 metrics.incidentDropped(service, Metrics.Drop.RATE_LIMIT);
                 LOG.warn(
-                        "{}: no incident for a crash with signature {}, because of the rate limit", service, signature);
+                        "{}: no incident for {} with signature {}, because of the rate limit",
+                        service,
+                        trigger.output() == null ? "a crash" : "output",
+                        signature);
                 countRepeat(source, signature);
-                return;
+                return false;
             }
         }
         try {
             store(service, owner, isFollowUp, writer);
+            return true;
         } catch (Refusal noRoom) {
             LOG.error("{}: {}", service, Failures.reason(noRoom));
             countRepeat(source, signature);
         } catch (RuntimeException | OutOfMemoryError e) {
             LOG.error("{}: cannot seal an incident: {}", service, Failures.reason(e), e);
             synchronized (this) {
-                rateLimit.giveBack(source, signature);
+                rateLimit.giveBack(account, signature);
             }
         }
+        return false;
     }
 
     private synchronized void countRepeat(String source, String signature) {
@@ -215,7 +225,7 @@ public final class IncidentStore {
             throw Refusal.conflict(incident.id() + " is pinned. Unpin it first.");
         }
         catalog.remove(incident);
-        rateLimit.giveBack(incident.source(), incident.signature());
+        rateLimit.giveBack(accountOf(incident), incident.signature());
         LOG.info("{} deleted {}", peer, incident.id());
         return incident;
     }

@@ -1,6 +1,7 @@
 package dev.forensics.daemon.incident;
 
 import dev.forensics.daemon.config.IncidentPolicy;
+import dev.forensics.trace.manifest.Manifest.Trigger;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -13,6 +14,11 @@ final class RateLimit {
 
     private final List<Sealed> sealed = new ArrayList<>();
     private final Map<String, Instant> lastCrashes = new HashMap<>();
+
+    /** Matches of the output are counted by themselves, so that a noisy log leaves room for a crash. */
+    static String account(String source, String trigger) {
+        return trigger.equals(Trigger.OUTPUT) ? source + "/" + trigger : source;
+    }
 
     /** Notes a crash, and says whether its service had another within the period. */
     boolean noteCrash(String source, Instant time, IncidentPolicy policy) {

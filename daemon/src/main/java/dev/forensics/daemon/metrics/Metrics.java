@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 
 /** The daemon's meters. Labels come from closed sets, or are service names, whose number is limited. */
 public final class Metrics {
-    private static final List<String> TRIGGERS = List.of("signal", "exit", "snapshot", "lost");
+    private static final List<String> TRIGGERS = List.of("signal", "exit", "output", "snapshot", "lost");
     /** These now make a group observed. Their series are released, and stay at zero. */
     private static final List<String> FORMER_GAP_CAUSES =
             List.of("buffer_full", "token_stuck", "unsupported", "holder_killed", "token_budget");

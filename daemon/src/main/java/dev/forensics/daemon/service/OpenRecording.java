@@ -10,18 +10,23 @@ import dev.forensics.linux.log.Log;
 import dev.forensics.record.ServiceRecorder;
 import dev.forensics.record.api.GapCause;
 import dev.forensics.record.api.ObserveReason;
+import dev.forensics.record.api.OutputPiece;
 import dev.forensics.record.api.RecorderListener;
+import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.manifest.Manifest.Trigger;
 import dev.forensics.trace.status.StoredIncident;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
@@ -39,7 +44,11 @@ final class OpenRecording implements RecorderListener {
     /** Lets the other processes of a service that is killed as a whole end too. */
     private static final Duration SETTLING_TIME = Duration.ofMillis(200);
 
+    /** For the rest of a traceback whose first line has matched. */
+    private static final Duration OUTPUT_SETTLING_TIME = Duration.ofSeconds(1);
+
     private static final int WARNINGS_REMEMBERED = 1000;
+    private static final int CRASHES_REMEMBERED = 100;
 
     /** What does not change while the recorder is open. A trial stores and counts nothing. */
     record Identity(String name, Path ring, int owner, boolean isTrial) {}
@@ -49,6 +58,7 @@ final class OpenRecording implements RecorderListener {
     private final Supplier<Settings> settings;
     private final Runnable onChange;
     private final Settings.Recorder openedWith;
+    private final OutputWatch output;
     private final ServiceRecorder recorder;
     private final ReentrantLock sealing = new ReentrantLock();
     private final AtomicReference<ProcessInfo> crashed = new AtomicReference<>();
@@ -56,6 +66,9 @@ final class OpenRecording implements RecorderListener {
     private final Set<String> warnings = ConcurrentHashMap.newKeySet();
     private final Set<ObserveReason> loggedReasons = ConcurrentHashMap.newKeySet();
     private final ProcessRoles roles = new ProcessRoles();
+
+    /** The last processes whose end was a trigger, by serial. What they wrote before is part of that incident. */
+    private final Queue<Long> recentCrashes = new ConcurrentLinkedQueue<>();
 
     private volatile boolean isSealingCrash;
     private volatile boolean isClosed;
@@ -74,6 +87,7 @@ final class OpenRecording implements RecorderListener {
         this.settings = settings;
         this.onChange = onChange;
         this.openedWith = settings.get().recorder();
+        this.output = new OutputWatch(openedWith.onOutput(), this::sealOutputSoon);
         LOG.debug("opening a recorder for {} with {}; agents are left in {}", identity, openedWith, leftWithAgents);
         this.recorder = leftWithAgents.stream()
                 .flatMap(process -> adopt(process.pid()).stream())
@@ -134,6 +148,9 @@ final class OpenRecording implements RecorderListener {
                 standing.role(),
                 end,
                 fires);
+        if (fires && recentCrashes.add(process.serial()) && recentCrashes.size() > CRASHES_REMEMBERED) {
+            recentCrashes.remove();
+        }
         if (fires && crashed.compareAndSet(null, process) && !identity.isTrial) {
             Background.after(now.recordAfterTrigger().plus(SETTLING_TIME), () -> sealCrash(process));
             onChange.run();
@@ -149,6 +166,37 @@ final class OpenRecording implements RecorderListener {
             Background.run(() -> sealCrash(process));
         }
         onChange.run();
+    }
+
+    @Override
+    public void wroteOutput(List<OutputPiece> pieces, boolean lacksSome) {
+        if (!identity.isTrial && (!output.offer(pieces) || lacksSome)) {
+            warnOnce("some output was not searched for on-output, because it came too fast");
+        }
+    }
+
+    private void sealOutputSoon() {
+        Duration settling = Collections.min(
+                List.of(OUTPUT_SETTLING_TIME, openedWith.window().dividedBy(4)));
+        Background.after(
+                Collections.max(List.of(settling, settings.get().recordAfterTrigger())),
+                () -> withoutSealing(this::sealOutput));
+    }
+
+    /** The matches share one incident, which is named after the first that the rate limits let through. */
+    private void sealOutput() {
+        if (isClosed) {
+            return;
+        }
+        recorder.collectOutput();
+        for (Trigger trigger : output.takeMatches()) {
+            if (!recentCrashes.contains(trigger.process())
+                    && shared.incidents()
+                            .storeCrash(
+                                    identity.name, identity.owner, trigger, null, file -> sealRunning(file, trigger))) {
+                return;
+            }
+        }
     }
 
     @Override
@@ -229,14 +277,18 @@ final class OpenRecording implements RecorderListener {
     StoredIncident snapshot() {
         sealing.lock();
         try {
-            if (!recorder.status().pids().isEmpty()) {
-                recorder.checkpoint();
-            }
             return shared.incidents()
-                    .storeSnapshot(identity.name, identity.owner, file -> recorder.seal(file, Trigger.SNAPSHOT));
+                    .storeSnapshot(identity.name, identity.owner, file -> sealRunning(file, Trigger.SNAPSHOT));
         } finally {
             sealing.unlock();
         }
+    }
+
+    private Manifest sealRunning(Path file, Trigger trigger) {
+        if (!recorder.status().pids().isEmpty()) {
+            recorder.checkpoint();
+        }
+        return recorder.seal(file, trigger);
     }
 
     void sealTrial(Path file) {
@@ -262,6 +314,9 @@ final class OpenRecording implements RecorderListener {
             ProcessInfo process = crashed.get();
             if (process != null && sealsPendingCrash && !identity.isTrial) {
                 sealCrash(process);
+            }
+            if (sealsPendingCrash && !openedWith.onOutput().isEmpty()) {
+                Background.logFailureOf(this::sealOutput);
             }
             isClosed = true;
             recorder.close();

@@ -5,6 +5,7 @@ import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.trace.manifest.OutputMatch;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 public record IncidentSummary(
         String service,
         String trigger,
+        @Nullable Match output,
         @Nullable Integer pid,
         Ending end,
         String startTime,
@@ -39,6 +41,9 @@ public record IncidentSummary(
         List<Stretch> stretches,
         List<Gap> gaps,
         List<String> warnings) {
+
+    /** The line of output for which it was sealed. */
+    public record Match(String pattern, String line, int tid, int stream, double atSeconds) {}
 
     public record Machine(String name, String kernel, String cpuVendor) {}
 
@@ -80,6 +85,7 @@ public record IncidentSummary(
         return new IncidentSummary(
                 manifest.service(),
                 manifest.trigger().kind(),
+                match(manifest),
                 main.map(ProcessInfo::pid).orElse(null),
                 Ending.of(main.map(ProcessInfo::end).orElse(null)),
                 timeOfDay(manifest.startNs() + host.wallClockOffsetNs()),
@@ -102,6 +108,18 @@ public record IncidentSummary(
                         .toList(),
                 manifest.gaps().stream().map(gap -> gap(manifest, gap)).toList(),
                 manifest.warnings().stream().map(Manifest.Warning::text).toList());
+    }
+
+    private static @Nullable Match match(Manifest manifest) {
+        OutputMatch match = manifest.trigger().output();
+        return match == null
+                ? null
+                : new Match(
+                        match.pattern(),
+                        match.line(),
+                        match.tid(),
+                        match.stream(),
+                        Words.toSeconds(match.timeNs() - manifest.startNs()));
     }
 
     private static RecordedProcess process(ProcessInfo process) {

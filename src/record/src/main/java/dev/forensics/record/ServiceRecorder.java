@@ -203,6 +203,14 @@ public final class ServiceRecorder implements AutoCloseable {
         return group.life.gap().isPresent();
     }
 
+    /** Returns when the listener has all the output that has been written so far. */
+    public void collectOutput() {
+        thread.call(loop -> {
+            loop.service.drainAll();
+            return true;
+        });
+    }
+
     /** Writes the window as an incident. Recording goes on meanwhile. For a snapshot, call {@link #checkpoint} first. */
     public Manifest seal(Path incident, Manifest.Trigger trigger) {
         thread.await(RECALL_DEADLINE, ServiceRecorder::recallLoneRunners);

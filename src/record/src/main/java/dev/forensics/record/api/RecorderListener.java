@@ -1,6 +1,7 @@
 package dev.forensics.record.api;
 
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import java.util.List;
 
 /** What happens to a recorded service. It is called on the recorder's own thread, and so must return at once. */
 public interface RecorderListener {
@@ -18,6 +19,9 @@ public interface RecorderListener {
 
     /** An open gap has turned out to have this cause. */
     default void gapRelabelled(GapCause cause) {}
+
+    /** Only if the options ask for it. {@code lacksSome} if earlier output was overwritten before it could be read. */
+    default void wroteOutput(List<OutputPiece> pieces, boolean lacksSome) {}
 
     default void warned(String text) {}
 }

@@ -28,6 +28,7 @@ public final class RecordingOptions {
     private boolean usesCpuidFaulting = true;
     private boolean trapsGeneratedCode = true;
     private boolean allowsAsynchronousIo;
+    private boolean watchesOutput;
 
     /** Null keeps everything. */
     public RecordingOptions window(@Nullable Duration value) {
@@ -181,6 +182,16 @@ public final class RecordingOptions {
 
     public boolean trapsGeneratedCode() {
         return trapsGeneratedCode;
+    }
+
+    /** Whether the listener gets what the service writes to its standard output and error. */
+    public RecordingOptions watchesOutput(boolean value) {
+        watchesOutput = value;
+        return this;
+    }
+
+    public boolean watchesOutput() {
+        return watchesOutput;
     }
 
     /** Lets io_uring and AIO through. A process that uses them is no longer recorded. */

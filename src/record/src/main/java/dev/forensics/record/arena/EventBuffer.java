@@ -15,6 +15,7 @@ public final class EventBuffer implements AutoCloseable {
 
     public final ObservedBlocks observed;
 
+    public final OutputRing output;
     private final NativeBuffer mapping;
     private final SharedWords words;
     private int slice = Abi.EVENT_BUFFER_AT_FIRST;
@@ -26,17 +27,19 @@ public final class EventBuffer implements AutoCloseable {
         this.mapping = mapping;
         this.words = new SharedWords(mapping, 0);
         this.observed = new ObservedBlocks(words);
+        this.output = new OutputRing(words);
         beginGeneration();
     }
 
     /** Makes a buffer, and sends its file to the process that has the other end of the socket. */
-    public static EventBuffer sendOver(Descriptor socket) {
+    public static EventBuffer sendOver(Descriptor socket, boolean wantsOutput) {
         // Every buffer has the greatest size, which costs nothing, since an adopted agent may have other settings.
         int bytes = BLOCKS + Abi.MAX_BLOCKS * Abi.BLOCK_BYTES;
         try (Descriptor file = Descriptor.memoryFile("forensics-events", bytes)) {
             file.seal(false);
             EventBuffer buffer = new EventBuffer(
                     NativeBuffer.map(bytes, Kernel.PROT_READ | Kernel.PROT_WRITE, Kernel.MAP_SHARED, file.number()));
+            buffer.words.setInt(Abi.EVENT_BUFFER_AT_WANTS_OUTPUT, wantsOutput ? 1 : 0);
             try {
                 socket.send(file);
             } catch (RuntimeException e) {

@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
  * The places in the last traceback that a program wrote to its standard error. By the time that a runtime exits for an
  * uncaught exception or a panic, the stack is unwound, and this is all that tells one bug from another.
  */
-final class Traceback {
+public final class Traceback {
     private static final int PLACES = 4;
 
     private record Style(Pattern start, Pattern place, boolean endsInnermost) {
@@ -41,7 +41,7 @@ final class Traceback {
     private Traceback() {}
 
     /** Innermost first, without the runtime's own. Empty if the text has no traceback. */
-    static List<String> placesIn(String text) {
+    public static List<String> placesIn(String text) {
         Style style = Collections.max(STYLES, Comparator.comparingInt(each -> each.lastStartIn(text)));
         int start = style.lastStartIn(text);
         List<String> places = new ArrayList<>();

@@ -6,6 +6,7 @@ import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.record.arena.Arena;
 import dev.forensics.record.arena.GroupSlot;
+import dev.forensics.record.arena.OutputRing;
 import dev.forensics.record.memory.FileKey;
 import dev.forensics.record.memory.MappedFiles;
 import dev.forensics.record.memory.SharedObject;
@@ -91,6 +92,16 @@ public final class RecordedService implements AutoCloseable {
         arena.draining(() -> allGroups().forEach(RecordedGroup::drain));
         long nowNs = System.nanoTime();
         groups.values().forEach(group -> group.loneRuns.tend(nowNs));
+        if (options.watchesOutput()) {
+            processes.values().forEach(process -> passOutputOn(process, false));
+        }
+    }
+
+    private void passOutputOn(RecordedProcess process, boolean hasEnded) {
+        if (process.buffer != null && process.buffer.output.hasUnread()) {
+            OutputRing.Taken taken = process.buffer.output.take(process.info.serial(), hasEnded, System.nanoTime());
+            listener.wroteOutput(taken.pieces(), taken.lacksSome());
+        }
     }
 
     /** The oldest segment that some group still writes to. */
@@ -169,6 +180,7 @@ public final class RecordedService implements AutoCloseable {
         group.beforeMemberGoes.accept(process);
         group.drain();
         group.observed.drainWhole(process);
+        passOutputOn(process, true);
         group.slot.freeTokenOf(process.slot);
         group.members.remove(process);
         processes.remove(process.slot.index());

@@ -91,13 +91,13 @@ public final class Requests {
         }
     }
 
-    private static void greet(RecordedProcess process, Request request) {
+    private void greet(RecordedProcess process, Request request) {
         process.isIntroduced = true;
         borrow(process, request, request.first(), Descriptor::isUserfaultfd).ifPresent(process.pages.tracker()::use);
         borrow(process, request, request.second(), SocketName::isHalfOfPair).ifPresent(socket -> {
             try (socket) {
                 process.closeBuffer();
-                process.buffer = EventBuffer.sendOver(socket);
+                process.buffer = EventBuffer.sendOver(socket, service.options.watchesOutput());
             }
         });
     }

@@ -41,14 +41,20 @@ public record Manifest(
     /**
      * Why the incident was sealed.
      *
-     * @param kind signal, exit, snapshot or lost
+     * @param kind signal, exit, output, snapshot or lost
      * @param process the serial of the process that caused it, or zero
      */
-    public record Trigger(String kind, long process) {
+    public record Trigger(
+            String kind, long process, @Nullable OutputMatch output) {
+        public static final String OUTPUT = "output";
         public static final Trigger SNAPSHOT = new Trigger("snapshot", 0);
 
         /** The recorder was gone before it could seal. */
         public static final Trigger LOST = new Trigger("lost", 0);
+
+        public Trigger(String kind, long process) {
+            this(kind, process, null);
+        }
     }
 
     /** {@code cpuFeatures} are those that the program was shown, and so may have used. */

@@ -1,0 +1,216 @@
+package dev.forensics.daemon.service;
+
+import com.google.re2j.Matcher;
+import dev.forensics.daemon.config.OutputPattern;
+import dev.forensics.record.api.OutputPiece;
+import dev.forensics.record.crash.Traceback;
+import dev.forensics.trace.manifest.Manifest.Trigger;
+import dev.forensics.trace.manifest.OutputMatch;
+import java.io.ByteArrayOutputStream;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Searches each process's standard output and error for patterns, however the text was divided into writes. It takes
+ * whole lines, so that {@code $} means the end of one, and an unfinished line once that has stopped growing.
+ */
+final class OutputMatcher {
+    static final Duration LINE_PATIENCE = Duration.ofMillis(200);
+
+    /** How far back a match may begin. */
+    private static final int OVERLAP = 4096;
+
+    private static final int BATCH = 32 * 1024;
+    private static final int LONGEST_TEXT = 32 * 1024;
+    private static final int LONGEST_LEAD_IN = 500;
+    private static final int MOST_MATCHES = 100;
+    private static final int MOST_STREAMS = 512;
+
+    private record Key(long process, int stream) {}
+
+    private record Match(OutputPattern pattern, OutputPiece write, StringBuilder text) {}
+
+    private final List<OutputPattern> patterns;
+    /** The one that has been silent the longest comes first. */
+    private final Map<Key, Lines> streams = new LinkedHashMap<>(MOST_STREAMS, 1, true);
+
+    private final List<Match> matches = new ArrayList<>();
+
+    OutputMatcher(List<OutputPattern> patterns) {
+        this.patterns = patterns;
+    }
+
+    void add(OutputPiece piece, long nowNs) {
+        streams.computeIfAbsent(new Key(piece.process(), piece.stream()), key -> new Lines(piece))
+                .add(piece, nowNs);
+        if (streams.size() > MOST_STREAMS) {
+            streams.remove(streams.keySet().iterator().next()).search(true);
+        }
+    }
+
+    /** Returns whether an unfinished line is left for later. */
+    boolean search(long nowNs) {
+        streams.values().forEach(lines -> lines.search(nowNs - lines.grewNs >= LINE_PATIENCE.toNanos()));
+        return streams.values().stream().anyMatch(lines -> !lines.isRestSearched);
+    }
+
+    boolean hasMatches() {
+        return !matches.isEmpty();
+    }
+
+    /** The first of each kind since the last call, in order. */
+    List<Trigger> takeMatches() {
+        Map<List<Object>, Trigger> kinds = new LinkedHashMap<>();
+        for (Match match : matches) {
+            String text = match.text.toString();
+            OutputPiece write = match.write;
+            OutputMatch found = new OutputMatch(
+                    match.pattern.toString(),
+                    text,
+                    write.tid(),
+                    write.stream(),
+                    write.timeNs(),
+                    Traceback.placesIn(text));
+            kinds.putIfAbsent(
+                    List.of(found.pattern(), found.site()), new Trigger(Trigger.OUTPUT, write.process(), found));
+        }
+        matches.clear();
+        streams.values().forEach(lines -> lines.latest = null);
+        return List.copyOf(kinds.values());
+    }
+
+    /** One stream of one process. */
+    private final class Lines {
+        /** Whole lines. Those before {@code searched} had no match, and are kept for one that goes on after them. */
+        private final StringBuilder text = new StringBuilder();
+        /** The write that began each line, by its index in the text. */
+        private final NavigableMap<Integer, OutputPiece> writes = new TreeMap<>();
+
+        private final ByteArrayOutputStream rest = new ByteArrayOutputStream();
+        private OutputPiece restWrite;
+        private boolean isRestSearched = true;
+        private int searched;
+        private long grewNs;
+        private @Nullable Match latest;
+
+        Lines(OutputPiece first) {
+            restWrite = first;
+        }
+
+        void add(OutputPiece piece, long nowNs) {
+            byte[] bytes = piece.text();
+            for (int start = 0, end; start < bytes.length; start = end) {
+                end = start + 1;
+                while (end < bytes.length && bytes[end - 1] != '\n') {
+                    end++;
+                }
+                restWrite = rest.size() == 0 ? piece : restWrite;
+                rest.write(bytes, start, end - start);
+                if (bytes[end - 1] == '\n') {
+                    moveRestToText();
+                }
+            }
+            grewNs = nowNs;
+            isRestSearched = rest.size() == 0;
+            if (text.length() + rest.size() > BATCH) {
+                search(rest.size() > BATCH / 2);
+            }
+            if (rest.size() > BATCH / 2) {
+                byte[] line = rest.toByteArray();
+                rest.reset();
+                rest.write(line, line.length - OVERLAP, OVERLAP);
+                restWrite = piece;
+            }
+        }
+
+        private void moveRestToText() {
+            if (writes.isEmpty() || !writes.lastEntry().getValue().equals(restWrite)) {
+                writes.put(text.length(), restWrite);
+            }
+            // A terminal's line ends would keep $ from matching.
+            text.append(rest.toString(StandardCharsets.UTF_8).replace("\r\n", "\n"));
+            rest.reset();
+        }
+
+        void search(boolean includesRest) {
+            if (searched < text.length()) {
+                settle(find(text.toString()));
+            }
+            if (includesRest && !isRestSearched) {
+                isRestSearched = true;
+                NavigableMap<Integer, Found> found = find(text + rest.toString(StandardCharsets.UTF_8));
+                if (!found.isEmpty()) {
+                    moveRestToText();
+                    settle(found);
+                }
+            }
+        }
+
+        /** By where the text of each begins. A line has at most one. */
+        private NavigableMap<Integer, Found> find(String all) {
+            NavigableMap<Integer, Found> found = new TreeMap<>();
+            for (OutputPattern pattern : patterns) {
+                Matcher matcher = pattern.compiled().matcher(all);
+                for (int from = 0, room = MOST_MATCHES - matches.size();
+                        room > 0 && from < all.length() && matcher.find(from);
+                        room--) {
+                    int lineStart = all.lastIndexOf('\n', matcher.start() - 1) + 1;
+                    int lineEnd = all.indexOf('\n', Math.max(matcher.start(), matcher.end() - 1));
+                    from = lineEnd < 0 ? all.length() : lineEnd + 1;
+                    found.putIfAbsent(
+                            lineStart,
+                            new Found(pattern, Math.max(lineStart, matcher.start() - LONGEST_LEAD_IN), from));
+                }
+            }
+            return found;
+        }
+
+        /** Gives the new text to the matches that it follows, and forgets what no later match can need. */
+        private void settle(NavigableMap<Integer, Found> found) {
+            int given = searched;
+            int kept = Math.max(0, text.length() - OVERLAP);
+            kept = kept == 0 ? 0 : text.indexOf("\n", kept - 1) + 1;
+            for (Found each : found.values()) {
+                extendLatest(given, each.start);
+                given = each.start;
+                kept = Math.max(kept, each.end);
+                latest = new Match(each.pattern, writeAt(each.start), new StringBuilder());
+                matches.add(latest);
+            }
+            extendLatest(given, text.length());
+            dropTextBefore(matches.size() >= MOST_MATCHES ? text.length() : kept);
+        }
+
+        private OutputPiece writeAt(int index) {
+            return Objects.requireNonNull(writes.floorEntry(index)).getValue();
+        }
+
+        private void extendLatest(int from, int to) {
+            if (latest != null && from < to) {
+                latest.text.append(text, from, Math.min(to, from + LONGEST_TEXT - latest.text.length()));
+            }
+        }
+
+        private void dropTextBefore(int index) {
+            Map<Integer, OutputPiece> moved = new TreeMap<>();
+            if (index < text.length()) {
+                moved.put(0, writeAt(index));
+                writes.tailMap(index).forEach((start, write) -> moved.put(start - index, write));
+            }
+            writes.clear();
+            writes.putAll(moved);
+            searched = text.delete(0, index).length();
+        }
+    }
+
+    /** From where the match's text begins to the end of its last line. */
+    private record Found(OutputPattern pattern, int start, int end) {}
+}
