@@ -134,6 +134,10 @@ record CompiledCode(V8Heap heap, long code, long start) {
         return List.of();
     }
 
+    boolean hasInlinedCalls() {
+        return heap.length(data("InliningPositions")) > 0;
+    }
+
     private long literal(int index) {
         return heap.element(data("LiteralArray"), index);
     }

@@ -10,13 +10,14 @@ import java.nio.LongBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
  * What the heap still holds of the calls that an error came from, after their frames are gone. Node has printed the error by
  * then, which leaves it only the text of its stack. But garbage stays until the next collection: the call sites that the
- * text was made from, with their closures, and the async call that the error ended, with its arguments.
+ * text was made from, with their closures, and the async calls that the error ended, with their arguments.
  */
 final class ErrorRemains {
     /** The call sites are allocated right after their error. */
@@ -25,11 +26,12 @@ final class ErrorRemains {
     private static final int HEAP_PAGE = 1 << 18;
     private static final int MOST_PAGES = 1024;
     private static final int MOST_PLACES = 32;
+    private static final int MOST_PROMISES = 8;
 
     private final V8Heap heap;
     private final List<StackFrame> printed;
     private final List<JsFrame> sites;
-    private final Optional<AsyncCall> rejected;
+    private final List<AsyncCall> rejected;
 
     /** The stack is that of the thread which reports the error. */
     ErrorRemains(JsObject error, long[] stack) {
@@ -37,23 +39,35 @@ final class ErrorRemains {
         printed = JsErrors.stackOf(error);
         List<JsFrame> kept = JsErrors.callSites(error);
         sites = kept.isEmpty() && !printed.isEmpty() ? discardedSites(error.address()) : kept;
-        rejected = LongStream.of(stack)
+        long address = error.address();
+        // Each async call on the way has a promise. The last is on the stack, and the others are mostly near the error.
+        Stream<Long> nearby = placesIn(address & -HEAP_PAGE, address).stream()
+                .map(place -> place - AsyncCall.PROMISE_CONTENT + 1);
+        rejected = Stream.concat(nearby, LongStream.of(stack).boxed())
                 .filter(word -> V8Heap.isPointer(word) && heap.view.isMapped(word) && heap.is(word, "JSPromise"))
-                .filter(promise -> heap.field(promise, AsyncCall.PROMISE_CONTENT) == error.address())
-                .boxed()
-                .findFirst()
-                .flatMap(this::callOf);
+                .filter(promise -> error.isObject() && heap.field(promise, AsyncCall.PROMISE_CONTENT) == address)
+                .distinct()
+                .limit(MOST_PROMISES)
+                .flatMap(promise -> callOf(promise).stream())
+                .toList();
     }
 
     private List<JsFrame> discardedSites(long error) {
         return withEarlierCopies(error)
                 .flatMap(copy -> LongStream.range(0, NEARBY_BYTES / WORD)
                         .mapToObj(word -> copy + word * WORD)
-                        .filter(array -> heap.is(array, "FixedArray") && JsErrors.hasPosition(heap, heap.element(array, 0)))
+                        .filter(array -> heap.is(array, "FixedArray") && wasFormatted(array))
                         .map(array -> JsErrors.callSites(heap, array)))
                 .filter(this::werePrinted)
                 .findFirst()
                 .orElse(List.of());
+    }
+
+    /** Another error from the same place has the same sites, but has hardly been printed. */
+    private boolean wasFormatted(long array) {
+        return heap.is(heap.element(array, 0), "CallSiteInfo")
+                && IntStream.range(0, Math.min(heap.length(array), printed.size()))
+                        .anyMatch(index -> JsErrors.hasPosition(heap, heap.element(array, index)));
     }
 
     private boolean werePrinted(List<JsFrame> found) {
@@ -112,18 +126,22 @@ final class ErrorRemains {
 
     /** Where the error was made, with the values that are left. */
     List<StackFrame> frames() {
-        JsFrame ended = rejected.flatMap(AsyncCall::frame).orElse(null);
-        // It is the outermost of the async calls, should its function be there twice.
-        int endedAt = ended == null
-                ? -1
-                : sites.stream().map(JsFrame::function).toList().lastIndexOf(ended.function());
+        List<JsFrame> ended =
+                rejected.stream().flatMap(call -> call.frame().stream()).toList();
         List<StackFrame> frames = new ArrayList<>(printed);
         for (int index = 0; index < Math.min(sites.size(), frames.size()); index++) {
-            JsFrame site = ended != null && index == endedAt ? ended : sites.get(index);
+            JsFunction function = sites.get(index).function();
+            // Two calls of one function cannot be told apart.
+            List<JsFrame> calls = ofFunction(ended, function);
+            JsFrame site = calls.size() == 1 && ofFunction(sites, function).size() == 1 ? calls.get(0) : sites.get(index);
             List<StackFrame.Local> locals = site.describe(true).locals();
             frames.set(index, frames.get(index).withLocals(locals == null || locals.isEmpty() ? null : locals));
         }
         return frames;
+    }
+
+    private static List<JsFrame> ofFunction(List<JsFrame> frames, JsFunction function) {
+        return frames.stream().filter(frame -> frame.function().equals(function)).toList();
     }
 
     LongStream values() {

@@ -229,6 +229,9 @@ final class V8Stack {
             frames = code.framesAt(at.instruction());
         }
         if (frames.isEmpty() || !frames.get(frames.size() - 1).function().equals(outer.function())) {
+            if (code.hasInlinedCalls()) {
+                mark("V8 does not say whether this is in an inlined call");
+            }
             levels.add(new Level.Call(outer));
             return;
         }
