@@ -82,3 +82,14 @@ static ALWAYS_INLINE bool map_own_data(u64 address, u64 bytes, u64 flags, long d
     return !is_error(kernel(mmap, address, bytes, PROT_NONE, flags, descriptor, 0)) &&
            kernel(munlock, address, bytes) == 0 && kernel(mprotect, address, bytes, PROT_READ | PROT_WRITE) == 0;
 }
+
+/* The head of a thread's list of robust locks, in the program's memory. */
+struct robust_head {
+    u64 next, futex_offset, pending;
+};
+
+/* Its address, zero if there is none, or an error. A `tid` of zero is this thread. */
+static inline long find_robust_list(u32 tid) {
+    u64 list = 0, bytes;
+    return kernel(get_robust_list, tid, &list, &bytes) ?: (long)list;
+}

@@ -25,15 +25,13 @@ static void abandon(struct thread *thread, u64 entry, u64 futex_offset, u32 tid)
 
 /* Does under the token what the kernel would do after the thread's death, and so leaves it nothing to do. */
 void release_robust_futexes(struct thread *thread, u32 tid) {
-    u64 list = 0, bytes;
-    struct {
-        u64 next, futex_offset, pending;
-    } head;
+    struct robust_head head;
     /* Threads that run free may not have stopped, and may be using what their locks guard. */
     if (tid != thread->tid && (thread->mode != MODE_HOLDER || LOAD(thread->group->state) != GROUP_EXACT)) {
         return;
     }
-    if (kernel(get_robust_list, tid == thread->tid ? 0 : tid, &list, &bytes) != 0 || !list ||
+    u64 list = (u64)find_robust_list(tid == thread->tid ? 0 : tid);
+    if (!list || is_error((long)list) ||
         !read_program(&head, list, sizeof head)) {
         return;
     }

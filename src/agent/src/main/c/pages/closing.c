@@ -45,7 +45,7 @@ static bool find_spans(const struct parallel *parallel) {
     span_count = 0;
     spans_version = parallel->hot_version;
     has_spans = true;
-    for (const struct view *view = views.list; view < views.list + MIN(views.count, (u32)MAX_VIEWS); view++) {
+    for (const struct view *view = views.list; view < views.list + view_count(); view++) {
         for (u32 i = 0; i < MIN(parallel->hot_count, (u32)MAX_HOT_RANGES); i++) {
             has_spans = has_spans && add_span(span_of(view, parallel->hot[i]));
         }

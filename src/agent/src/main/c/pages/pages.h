@@ -30,6 +30,10 @@ const struct view *view_at(u64 address); /* null if there is none, or no guard *
 bool overlaps_view(u64 start, u64 bytes);
 bool protect_pages(u64 start, u64 bytes, u32 protection);
 
+static inline u32 view_count(void) {
+    return MIN(views.count, (u32)MAX_VIEWS);
+}
+
 static inline u32 page_number(const struct view *view, u64 address) {
     return view->first_page + (u32)((address - view->start) / PAGE_BYTES);
 }

@@ -2,7 +2,7 @@
 #include "pages/pages.h"
 
 static const struct view *first_view_beyond(u64 address) {
-    u32 low = 0, count = views.is_guarded ? MIN(views.count, (u32)MAX_VIEWS) : 0, high = count;
+    u32 low = 0, count = views.is_guarded ? view_count() : 0, high = count;
     while (low < high) {
         u32 middle = (low + high) / 2;
         if (views.list[middle].start + views.list[middle].bytes <= address) {

@@ -1,15 +1,14 @@
 /* Putting the guard on this process's views of shared memory, and lifting it. */
 #include "pages/pages.h"
 #include "requests/requests.h"
-#include <linux/futex.h>
+
 
 /* If the process is killed, the kernel must be able to write to such a lock, or its waiters would wait for ever. */
 bool holds_robust_lock(void) {
-    struct robust_list_head head;
-    u64 list = 0, bytes;
-    return kernel(get_robust_list, 0, &list, &bytes) != 0 ||
-           (list && (overlaps_view(list, sizeof head) || !read_program(&head, list, sizeof head) ||
-                     (u64)head.list.next != list || head.list_op_pending));
+    struct robust_head head;
+    long list = find_robust_list(0);
+    return list && (is_error(list) || overlaps_view((u64)list, sizeof head) ||
+                    !read_program(&head, (u64)list, sizeof head) || head.next != (u64)list || head.pending);
 }
 
 static bool has_one_thread(const struct thread *thread) {
@@ -39,7 +38,7 @@ RARE bool guard_views(struct thread *thread) {
     }
     STORE(views.is_guarded, 1);
     bool is_done = !view_at(thread->clear_tid_address);
-    for (u32 i = 0; i < MIN(views.count, (u32)MAX_VIEWS) && is_done; i++) {
+    for (u32 i = 0; i < view_count() && is_done; i++) {
         is_done = make_read_only(&views.list[i]);
     }
     if (!is_done) {
@@ -54,7 +53,7 @@ RARE void lift_guard(void) {
     if (views.is_guarded) {
         drop_mirrors();
         forget_hot_pages();
-        for (u32 i = 0; i < MIN(views.count, (u32)MAX_VIEWS); i++) {
+        for (u32 i = 0; i < view_count(); i++) {
             protect_pages(views.list[i].start, views.list[i].bytes, views.list[i].protection);
         }
         STORE(views.is_guarded, 0);

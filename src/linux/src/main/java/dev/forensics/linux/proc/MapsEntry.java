@@ -86,6 +86,10 @@ public record MapsEntry(
         return path.endsWith(DELETED);
     }
 
+    public boolean isSystemV() {
+        return path.startsWith("/SYSV") && isDeleted();
+    }
+
     /** The path as it was before any deletion. */
     public String name() {
         return isDeleted() ? path.substring(0, path.length() - DELETED.length()) : path;

@@ -20,6 +20,7 @@ public final class PageMap implements AutoCloseable {
     /** From Linux 6.15. Before that it is zero, and a guard region looks like a swapped page. */
     public static final int GUARD = probeScan(1 << 8) ? 1 << 8 : 0;
 
+    private static final int EXISTING = PRESENT | SWAPPED;
     private static final long PAGEMAP_SCAN = 0xc0606610L;
     private static final int SCAN_ARGUMENT_BYTES = 96;
     private static final int REGION_BYTES = 24;
@@ -53,7 +54,20 @@ public final class PageMap implements AutoCloseable {
 
     /** The existing pages that have all {@code required} categories and none of the {@code excluded} ones. */
     public RangeSet scan(RangeSet where, int required, int excluded) {
-        return scan(where, required, excluded, required, false).all;
+        return scan(where, required, excluded, EXISTING, required, false).all;
+    }
+
+    /**
+     * What lacks write protection in tracked mappings, whether it has a page or not. The kernel answers just this
+     * question seven times as fast as any other. Older ones leave out what has no page table.
+     */
+    public RangeSet unprotected(RangeSet where) {
+        return scan(where, WRITTEN, 0, 0, WRITTEN, false).all;
+    }
+
+    /** The mappings that are not tracked, whether they have pages or not. */
+    public RangeSet untracked(RangeSet where) {
+        return scan(where, 0, TRACKED, 0, TRACKED, false).all;
     }
 
     /** Some pages, and among them the written ones and those in huge pages. */
@@ -72,10 +86,10 @@ public final class PageMap implements AutoCloseable {
      * It passes over mappings that are not tracked.
      */
     public Survey surveyAndProtect(RangeSet where, int required, int excluded) {
-        return scan(where, required, excluded, WRITTEN | HUGE, true);
+        return scan(where, required, excluded, EXISTING, WRITTEN | HUGE, true);
     }
 
-    private Survey scan(RangeSet where, int required, int excluded, int reported, boolean protects) {
+    private Survey scan(RangeSet where, int required, int excluded, int anyOf, int reported, boolean protects) {
         RangeSet.Builder huge = new RangeSet.Builder();
         RangeSet.Builder found = new RangeSet.Builder();
         RangeSet.Builder written = new RangeSet.Builder();
@@ -94,7 +108,7 @@ public final class PageMap implements AutoCloseable {
                         .putLong(48, capacity)
                         .putLong(64, excluded)
                         .putLong(72, required | excluded)
-                        .putLong(80, PRESENT | SWAPPED)
+                        .putLong(80, anyOf)
                         .putLong(88, reported);
                 long count = Kernel.require(
                         Kernel.callToEnd(Call.IOCTL, file.number(), PAGEMAP_SCAN, request.address()),

@@ -103,6 +103,17 @@ public final class RangeSet {
         return part.build();
     }
 
+    /** Only the ranges of at least this length. */
+    public RangeSet runsOf(long leastBytes) {
+        Builder runs = new Builder();
+        for (int range = 0; range < rangeCount(); range++) {
+            if (end(range) - start(range) >= leastBytes) {
+                runs.add(start(range), end(range));
+            }
+        }
+        return runs.build();
+    }
+
     public RangeSet shifted(long distance) {
         return new RangeSet(Arrays.stream(bounds).map(bound -> bound + distance).toArray());
     }

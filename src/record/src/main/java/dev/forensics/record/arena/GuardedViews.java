@@ -34,9 +34,10 @@ public record GuardedViews(ProcessMemory memory) {
     }
 
     /** The pieces of a System V segment or a device's mapping stay apart, and each counts as one more user of it. */
-    private static boolean joinsAgain(String path) {
+    private static boolean joinsAgain(MapsEntry entry) {
+        String path = entry.path();
         boolean isDevice = path.startsWith("/dev/") && !path.startsWith("/dev/zero ") && !path.startsWith("/dev/shm/");
-        return path.startsWith("/") && !path.startsWith("/SYSV") && !isDevice;
+        return path.startsWith("/") && !entry.isSystemV() && !isDevice;
     }
 
     /** For a process that is not guarded. Objects that get the same number only share their hot pages. */
@@ -48,7 +49,7 @@ public record GuardedViews(ProcessMemory memory) {
                     .putLong(entry.length())
                     .putInt((int) ((object << Abi.OBJECT_PAGE_BITS) + entry.offset() / Kernel.PAGE_BYTES))
                     .putShort((short) entry.protection())
-                    .putShort((short) (joinsAgain(entry.path()) ? 0 : 1));
+                    .putShort((short) (joinsAgain(entry) ? 0 : 1));
         }
         memory.write(VIEWS + Abi.VIEWS_AT_LIST, list.array());
         memory.writeInt(VIEWS + Abi.VIEWS_AT_COUNT, entries.size());
@@ -92,37 +93,57 @@ public record GuardedViews(ProcessMemory memory) {
 
     /** The mappings as the program made them: each view whole again, and with its own protection. */
     public static List<MapsEntry> hideGuard(List<MapsEntry> entries, List<View> views) {
-        List<MapsEntry> shown = entries;
+        if (views.isEmpty()) {
+            return entries;
+        }
+        List<MapsEntry> shown = new ArrayList<>();
+        int next = 0;
+        long shownUpTo = 0;
         for (View view : views) {
-            shown = withWhole(shown, view);
+            int piece = view.start < shownUpTo ? -1 : firstPieceOf(view, entries, next);
+            if (piece < 0) {
+                continue;
+            }
+            for (; entries.get(next).end() <= view.start; next++) {
+                addPart(entries.get(next), shownUpTo, view.start, shown);
+            }
+            addPart(entries.get(next), shownUpTo, view.start, shown);
+            shown.add(whole(view, entries.get(piece)));
+            shownUpTo = view.end;
+        }
+        for (; next < entries.size(); next++) {
+            addPart(entries.get(next), shownUpTo, Long.MAX_VALUE, shown);
         }
         return shown;
     }
 
-    private static List<MapsEntry> withWhole(List<MapsEntry> entries, View view) {
-        Optional<MapsEntry> piece = entries.stream()
-                .filter(entry -> entry.shared() && entry.start() < view.end && entry.end() > view.start)
-                .findFirst();
-        if (piece.isEmpty() || view.start >= view.end) {
-            return entries;
+    /** Negative if it has none, as a view may that the process has made up. */
+    private static int firstPieceOf(View view, List<MapsEntry> entries, int from) {
+        for (int index = from;
+                view.start < view.end && index < entries.size() && entries.get(index).start() < view.end;
+                index++) {
+            if (entries.get(index).shared() && entries.get(index).end() > view.start) {
+                return index;
+            }
         }
-        MapsEntry real = piece.get();
-        List<MapsEntry> shown = new ArrayList<>();
-        entries.stream()
-                .filter(entry -> entry.start() < view.start)
-                .forEach(entry -> shown.add(entry.within(0, view.start)));
-        shown.add(new MapsEntry(
+        return -1;
+    }
+
+    private static void addPart(MapsEntry entry, long from, long to, List<MapsEntry> shown) {
+        if (Math.max(entry.start(), from) < Math.min(entry.end(), to)) {
+            shown.add(entry.within(from, to));
+        }
+    }
+
+    private static MapsEntry whole(View view, MapsEntry piece) {
+        return new MapsEntry(
                 view.start,
                 view.end,
                 view.protection,
                 true,
-                real.offset() + view.start - real.start(),
-                real.device(),
-                real.inode(),
-                real.path()));
-        entries.stream()
-                .filter(entry -> entry.end() > view.end)
-                .forEach(entry -> shown.add(entry.within(view.end, Long.MAX_VALUE)));
-        return shown;
+                piece.offset() + view.start - piece.start(),
+                piece.device(),
+                piece.inode(),
+                piece.path());
     }
 }

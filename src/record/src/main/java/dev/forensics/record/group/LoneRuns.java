@@ -69,6 +69,10 @@ public final class LoneRuns {
 
     /** In the pause of an exact checkpoint, which may have found objects that were never reported. */
     public void reviewViews(RecordedProcess member, List<Mapping> mappings) {
+        if (!member.hasSharedMappings && group.members.size() == 1) {
+            // With no other process to run beside, a refusal may stand until it shares something.
+            return;
+        }
         if (!member.views.isGuarded()) {
             member.views.forgetRefusal();
             return;

@@ -6,6 +6,6 @@ import dev.forensics.linux.proc.MapsEntry;
 public record FileKey(long device, long inode, boolean isSystemV) {
     /** As /proc/PID/maps has it, where two files can look the same. {@link MappedFiles#keyOf} is exact. */
     public static FileKey of(MapsEntry entry) {
-        return new FileKey(entry.device(), entry.inode(), entry.path().startsWith("/SYSV") && entry.isDeleted());
+        return new FileKey(entry.device(), entry.inode(), entry.isSystemV());
     }
 }

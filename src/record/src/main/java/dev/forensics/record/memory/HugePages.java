@@ -92,6 +92,10 @@ final class HugePages {
         tracker.unprotect(spared);
     }
 
+    RangeSet kept() {
+        return kept;
+    }
+
     RangeSet spared() {
         return spared;
     }

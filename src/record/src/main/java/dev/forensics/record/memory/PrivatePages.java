@@ -78,13 +78,17 @@ public final class PrivatePages implements AutoCloseable {
 
     private RangeSet collect(LongSupplier activity, RangeSet spared) {
         boolean hasHadEvent = activity.getAsLong() != eventsAtLastCollection;
-        PageMap.Survey found = tracker.collect(spared);
+        PageMap.Survey found = tracker.collect(spared, knownSmallPages());
         RangeSet written = found.written();
         hugePages.noteProtected(found.huge());
         eventsAtLastCollection = activity.getAsLong();
         stale = stale.union(written);
         sinceEvent = hasHadEvent ? written : sinceEvent.union(written);
         return written;
+    }
+
+    private RangeSet knownSmallPages() {
+        return stored.minus(hugePages.kept());
     }
 
     /** At least the pages written between the last event and the last collection. */
@@ -133,7 +137,7 @@ public final class PrivatePages implements AutoCloseable {
      */
     public void survey(List<MapsEntry> maps, RangeSet forced, RangeSet privateFiles) {
         hugePages.beginPause();
-        adopt(tracker.survey(maps, RangeSet.EMPTY), forced, privateFiles);
+        adopt(tracker.survey(maps, RangeSet.EMPTY, knownSmallPages()), forced, privateFiles);
     }
 
     /**
@@ -147,8 +151,8 @@ public final class PrivatePages implements AutoCloseable {
     /** The same for a process that runs. False if it is gone. */
     public boolean surveyRunning(RangeSet forced, RangeSet privateFiles) {
         try {
-            PageMap.Survey survey = tracker.survey(memory.maps(), hugePages.busy());
-            if (isPresent()) {
+            PageMap.Survey survey = tracker.survey(memory.maps(), hugePages.busy(), knownSmallPages());
+ if (isPresent()) {
                 adopt(survey, forced, privateFiles);
                 return true;
             }

@@ -70,11 +70,14 @@ public final class WriteTracker implements AutoCloseable {
                         .minus(empty));
     }
 
-    /** The private pages written since the last call, apart from {@code spared} ones. The process may be running. */
-    PageMap.Survey collect(RangeSet spared) {
-        return tracking == null
-                ? PageMap.Survey.allWritten(privatePages())
-                : collect(tracking, AgentMemory.PROGRAM_ADDRESSES.minus(spared), NOT_PRIVATE);
+    /** The private pages written since the last call, apart from {@code spared} ones. The process may be running.
+ * {@code known} are small pages that it has had, and only make this faster. */
+    PageMap.Survey collect(RangeSet spared, RangeSet known) {
+        if (tracking == null) {
+            return PageMap.Survey.allWritten(privatePages());
+        }
+        RangeSet unchanged = UnchangedPages.among(known, memory.pageMap());
+        return collect(tracking, AgentMemory.PROGRAM_ADDRESSES.minus(spared).minus(unchanged), NOT_PRIVATE);
     }
 
     /** The private pages that the next collection would find. */
@@ -108,7 +111,7 @@ public final class WriteTracker implements AutoCloseable {
     }
 
     /** All private pages, and those written since the last collection. {@code spared} ones are left unprotected. */
-    PageMap.Survey survey(List<MapsEntry> maps, RangeSet spared) {
+    PageMap.Survey survey(List<MapsEntry> maps, RangeSet spared, RangeSet known) {
         if (tracking == null) {
             return PageMap.Survey.allWritten(privatePages());
         }
@@ -118,8 +121,10 @@ public final class WriteTracker implements AutoCloseable {
         RangeSet bulk = anonymous(maps, BULK_BYTES);
         RangeSet rest = AgentMemory.PROGRAM_ADDRESSES.minus(bulk);
         PageMap pageMap = memory.pageMap();
+        RangeSet unchanged = UnchangedPages.among(known.intersection(bulk), pageMap);
         return PageMap.Survey.allWritten(unregistered.union(pageMap.scan(spared, 0, NOT_PRIVATE)))
-                .union(pageMap.surveyAndProtect(bulk.minus(spared), 0, PageMap.ZERO_PAGE))
+                .union(new PageMap.Survey(unchanged, RangeSet.EMPTY, RangeSet.EMPTY))
+                .union(pageMap.surveyAndProtect(bulk.minus(spared).minus(unchanged), 0, PageMap.ZERO_PAGE))
                 .union(pageMap.surveyAndProtect(rest.minus(spared), 0, NOT_PRIVATE));
     }
 

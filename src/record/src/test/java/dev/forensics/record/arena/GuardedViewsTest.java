@@ -33,6 +33,28 @@ class GuardedViewsTest {
     }
 
     @Test
+    void whatLiesBetweenViewsStaysAndViewsThatAreMadeUpAreIgnored() {
+        List<MapsEntry> seen = List.of(
+                shared(0x10000, 0x11000, PROT_READ),
+                anonymous(0x11000, 0x15000),
+                shared(0x15000, 0x16000, 0),
+                anonymous(0x20000, 0x21000));
+        List<GuardedViews.View> views = List.of(
+                new GuardedViews.View(0x10000, 0x12000, OPEN),
+                new GuardedViews.View(0x10000, 0x16000, OPEN),
+                new GuardedViews.View(0x14000, 0x16000, OPEN),
+                new GuardedViews.View(0x20000, 0x21000, OPEN),
+                new GuardedViews.View(0x30000, -1, OPEN));
+
+        assertThat(GuardedViews.hideGuard(seen, views))
+                .containsExactly(
+                        shared(0x10000, 0x12000, OPEN),
+                        anonymous(0x12000, 0x14000),
+                        shared(0x14000, 0x16000, OPEN),
+                        seen.get(3));
+    }
+
+    @Test
     void codeAndHugeObjectsAreNotGuarded() {
         assertThat(GuardedViews.canGuard(List.of(shared(0x10000, 0x14000, OPEN))))
                 .isTrue();
