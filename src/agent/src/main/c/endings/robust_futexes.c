@@ -31,8 +31,7 @@ void release_robust_futexes(struct thread *thread, u32 tid) {
         return;
     }
     u64 list = (u64)find_robust_list(tid == thread->tid ? 0 : tid);
-    if (!list || is_error((long)list) ||
-        !read_program(&head, list, sizeof head)) {
+    if (!list || is_error((long)list) || !read_program(&head, list, sizeof head)) {
         return;
     }
     u64 entry = head.next, link, next;

@@ -2,7 +2,6 @@
 #include "pages/pages.h"
 #include "requests/requests.h"
 
-
 /* If the process is killed, the kernel must be able to write to such a lock, or its waiters would wait for ever. */
 bool holds_robust_lock(void) {
     struct robust_head head;

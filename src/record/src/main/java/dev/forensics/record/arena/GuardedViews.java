@@ -8,7 +8,6 @@ import dev.forensics.linux.sys.RangeSet;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 /**
  * One process's list of its mappings of shared objects, whose protection its agent changes so that it can run beside
@@ -120,7 +119,9 @@ public record GuardedViews(ProcessMemory memory) {
     /** Negative if it has none, as a view may that the process has made up. */
     private static int firstPieceOf(View view, List<MapsEntry> entries, int from) {
         for (int index = from;
-                view.start < view.end && index < entries.size() && entries.get(index).start() < view.end;
+                view.start < view.end
+                        && index < entries.size()
+                        && entries.get(index).start() < view.end;
                 index++) {
             if (entries.get(index).shared() && entries.get(index).end() > view.start) {
                 return index;

@@ -21,7 +21,7 @@ import org.slf4j.Logger;
 final class CopyAhead implements AutoCloseable {
     private static final Logger LOG = Log.of(CopyAhead.class);
     /** Little enough to copy during the pause. */
-    private static final long SMALL_REMAINDER_BYTES = 512 << 10;
+    private static final long SMALL_REMAINDER_BYTES = 128 << 10;
 
     private static final long LARGE_REMAINDER_BYTES = 16 << 20;
     /** Comparing this much in the pause costs less than tracking it. */

@@ -47,7 +47,9 @@ final class ExactStart {
             if (group.slot.isLastThreadAtCall()) {
                 group.append(EventCodec.encodeReach());
             }
-            mappings.maps.forEach((member, entries) -> FileWrites.logPrivateViews(service, member, entries));
+            if (!group.objects.isEmpty()) {
+                mappings.maps.forEach((member, entries) -> FileWrites.logPrivateViews(service, member, entries));
+            }
         }
         mappings.maps.forEach(this::logReplacedReturns);
         return Optional.empty();

@@ -72,6 +72,9 @@ final class GroupMappings implements AutoCloseable {
         if (addsNew) {
             writable.addAll(sharedKeys(MappingChanges::isSharedObject));
         }
+        if (writable.isEmpty()) {
+            return;
+        }
         Map<FileKey, List<SharedContent.View>> views = new LinkedHashMap<>();
         maps.forEach((member, entries) -> entries.stream()
                 .filter(entry -> entry.shared() && writable.contains(keyOf(member, entry)))
@@ -114,12 +117,16 @@ final class GroupMappings implements AutoCloseable {
     /** The code that has to be scanned before the group can be exact. The scanning begins, on another thread. */
     List<CodeFile> codeToScan() {
         List<CodeFile> code = new ArrayList<>();
-        maps.forEach((member, entries) -> entries.stream()
-                .filter(entry -> member.needsPatching && entry.isExecutable() && !entry.shared())
-                .forEach(entry -> service.files
-                        .find(member.pid, entry, -1)
-                        .flatMap(MappedFile::code)
-                        .ifPresent(code::add)));
+        maps.forEach((member, entries) -> {
+            for (MapsEntry entry : member.needsPatching ? entries : List.<MapsEntry>of()) {
+                if (entry.isExecutable() && !entry.shared()) {
+                    service.files
+                            .find(member.pid, entry, -1)
+                            .flatMap(MappedFile::code)
+                            .ifPresent(code::add);
+                }
+            }
+        });
         code.forEach(CodeFile::scanInBackground);
         return code;
     }
@@ -162,10 +169,8 @@ final class GroupMappings implements AutoCloseable {
         if (one != null) {
             return one.object.describe(entry);
         }
-        return service.files
-                .find(member.pid, entry, -1)
-                .map(file -> describe(file, entry))
-                .orElseGet(() -> MappingChanges.withoutSource(entry));
+        Optional<MappedFile> file = service.files.find(member.pid, entry, -1);
+        return file.isPresent() ? describe(file.get(), entry) : MappingChanges.withoutSource(entry);
     }
 
     private Mapping describe(MappedFile file, MapsEntry entry) {

@@ -8,4 +8,15 @@ public record FileKey(long device, long inode, boolean isSystemV) {
     public static FileKey of(MapsEntry entry) {
         return new FileKey(entry.device(), entry.inode(), entry.isSystemV());
     }
+
+    /** Written out, since the generated ones are slow until they are compiled, and each pause calls them often. */
+    @Override
+    public boolean equals(Object other) {
+        return other instanceof FileKey key && device == key.device && inode == key.inode && isSystemV == key.isSystemV;
+    }
+
+    @Override
+    public int hashCode() {
+        return (int) (31 * device + inode);
+    }
 }

@@ -33,9 +33,12 @@ public final class MappedFiles implements AutoCloseable {
 
     /** {@code descriptor} is the one that the process has just mapped, or negative. Empty if the file is out of reach. */
     public Optional<MappedFile> find(int pid, MapsEntry entry, int descriptor) {
+        if (!entry.isFile()) {
+            return Optional.empty();
+        }
         FileKey key = keyOf(pid, entry, descriptor);
         MappedFile known = files.get(key);
-        if (known != null || !entry.isFile() || files.size() >= MOST_OPEN_FILES) {
+        if (known != null || files.size() >= MOST_OPEN_FILES) {
             return Optional.ofNullable(known);
         }
         Optional<MappedFile> opened = MappedFileSearch.open(pid, entry, descriptor)

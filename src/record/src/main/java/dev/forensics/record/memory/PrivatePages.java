@@ -152,7 +152,7 @@ public final class PrivatePages implements AutoCloseable {
     public boolean surveyRunning(RangeSet forced, RangeSet privateFiles) {
         try {
             PageMap.Survey survey = tracker.survey(memory.maps(), hugePages.busy(), knownSmallPages());
- if (isPresent()) {
+            if (isPresent()) {
                 adopt(survey, forced, privateFiles);
                 return true;
             }

@@ -71,7 +71,7 @@ public final class WriteTracker implements AutoCloseable {
     }
 
     /** The private pages written since the last call, apart from {@code spared} ones. The process may be running.
- * {@code known} are small pages that it has had, and only make this faster. */
+     * {@code known} are small pages that it has had, and only make this faster. */
     PageMap.Survey collect(RangeSet spared, RangeSet known) {
         if (tracking == null) {
             return PageMap.Survey.allWritten(privatePages());

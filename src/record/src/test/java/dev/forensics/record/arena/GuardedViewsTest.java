@@ -49,7 +49,7 @@ class GuardedViewsTest {
         assertThat(GuardedViews.hideGuard(seen, views))
                 .containsExactly(
                         shared(0x10000, 0x12000, OPEN),
-                        anonymous(0x12000, 0x14000),
+                        seen.get(1).within(0x12000, 0x14000),
                         shared(0x14000, 0x16000, OPEN),
                         seen.get(3));
     }
