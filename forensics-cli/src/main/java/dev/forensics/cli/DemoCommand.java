@@ -1,6 +1,7 @@
 package dev.forensics.cli;
 
 import dev.forensics.cli.demo.Demo;
+import dev.forensics.cli.demo.DemoStory;
 import dev.forensics.cli.demo.Installation;
 import dev.forensics.cli.files.OutputFile;
 import dev.forensics.cli.files.Scratch;
@@ -30,10 +31,11 @@ import picocli.CommandLine.Option;
 
 @Command(
         name = "demo",
-        header = "Record a small server until a race crashes it, then replay and explain the crash.",
+        header = "Record a small server until a bug crashes it, then replay and explain the crash.",
         description = "Starts a private daemon, a server on loopback and some load, and ends them all again.")
 final class DemoCommand implements Callable<Integer> {
     private static final String NAME = "forensics-demo.incident";
+    private static final int SHOWN_FRAMES = 2;
 
     /** The report takes a few seconds, but the demo must find its culprit on a busy machine too. */
     private static final Duration TIME_LIMIT = Duration.ofMinutes(10);
@@ -45,12 +47,18 @@ final class DemoCommand implements Callable<Integer> {
     @Nullable
     Path output;
 
+    @Option(
+            names = "--language",
+            paramLabel = "NAME",
+            description = "c, for a race between threads (the default), or python, for an exception.")
+    String language = "c";
+
     @Override
     public Integer call() throws IOException, InterruptedException {
         Path file = output == null ? defaultOutput() : output;
         OutputFile.requireWritable(file);
         Installation installation = Installation.current();
-        new Demo(installation).recordCrash(file);
+        new Demo(installation, DemoStory.of(language, installation)).recordCrash(file);
 
         Terminal.print("");
         Terminal.print("Replaying. The server's own code runs again, with no clients and no network:");
@@ -65,9 +73,13 @@ final class DemoCommand implements Callable<Integer> {
         Terminal.print("");
         Terminal.print("The report goes backwards from the crash to its cause:");
         Report report = Reports.investigate(file, 0, List.of(), TIME_LIMIT).report();
-        new ReportText(report, new Sources(installation.demoSources()), new GdbCommand(file.toString(), report.pid()))
-                .printCause();
-        suggest(installation, Words.quoted(file.toString()));
+        ReportText text = new ReportText(report, new Sources(installation.demoSources()), new GdbCommand(file.toString(), report.pid()));
+        text.printCause();
+        if (report.failure() != null) {
+            text.printFailure(SHOWN_FRAMES);
+            text.printRequest();
+        }
+        suggest(installation, Words.quoted(file.toString()), report.failure() != null);
         return result.isFaithful() ? 0 : 1;
     }
 
@@ -77,13 +89,15 @@ final class DemoCommand implements Callable<Integer> {
                 : Scratch.create("demo").path().resolve(NAME);
     }
 
-    private static void suggest(Installation installation, String file) throws IOException {
+    private static void suggest(Installation installation, String file, boolean hasExceptions) throws IOException {
         String forensics = installation.commandAsTyped();
         Terminal.print("");
         Terminal.print("Try next:");
-        new Table()
-                .row("", "See the whole report", forensics + " report " + file + " --html report.html")
-                .row(
+        Table table = new Table().row("", "See the whole report", forensics + " report " + file + " --html report.html");
+        if (hasExceptions) {
+            table.row("", "List caught exceptions too", forensics + " exceptions " + file);
+        }
+        table.row(
                         "",
                         "Debug it, also backwards",
                         forensics + " replay " + file + " --gdb" + installation.gdbArguments())

@@ -5,7 +5,6 @@ import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
-import dev.forensics.linux.abi.Signals;
 import dev.forensics.trace.status.StoredIncident;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -18,21 +17,24 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
 /** Runs the demo server under a private daemon, with load, until it crashes. */
 public final class Demo {
     private static final String SERVICE = "demo";
     private static final Duration DEADLINE = Duration.ofSeconds(90);
     private static final long POLL_MS = 100;
-    private static final int SIGNAL_EXIT_BASE = 128;
+    
 
     private final Installation installation;
+    private final DemoStory story;
     private final DemoProcesses children = DemoProcesses.untilExit();
     private final Path log = children.directory().resolve("daemon.log");
     private final Path serverOutput = children.directory().resolve("server.out");
     private final DaemonClient daemon = new DaemonClient(children.directory().resolve("socket"));
 
-    public Demo(Installation installation) {
+    public Demo(Installation installation, DemoStory story) {
+        this.story = story;
         this.installation = installation;
     }
 
@@ -52,21 +54,21 @@ public final class Demo {
             }
             String port = read(serverOutput).lines().findFirst().orElseThrow();
             Terminal.print(
-                    "Recording a multi-threaded session store, pid " + server.pid() + ", on 127.0.0.1:" + port + ".");
+                    "Recording " + story.subject() + ", pid " + server.pid() + ", on 127.0.0.1:" + port + ".");
 
-            Terminal.print("Sending it load. In a few seconds, a slow client will lose a race with the expiry thread.");
-            children.start(new ProcessBuilder(installation.demoProgram("load").toString(), port)
+            Terminal.print("Sending it load. " + story.prediction());
+            children.start(new ProcessBuilder(Stream.concat(story.load().stream(), Stream.of(port)).toList())
                     .redirectOutput(Redirect.DISCARD)
                     .redirectError(Redirect.INHERIT));
             await("the crash", daemonProcess, () -> !server.isAlive());
-            if (server.exitValue() != SIGNAL_EXIT_BASE + Signals.SIGSEGV) {
+            if (server.exitValue() != story.status()) {
                 throw failure("the server ended with status " + server.exitValue() + " instead of crashing");
             }
 
             await("the incident", daemonProcess, () -> !daemon.incidents().isEmpty());
             StoredIncident stored = daemon.incident("latest");
             daemon.export(stored.id(), incident);
-            Terminal.print("The server died of " + stored.cause() + ". Its last " + Words.seconds(stored.seconds())
+            Terminal.print("The server " + (stored.signal() == null ? "ended with " : "died of ") + stored.cause() + ". Its last " + Words.seconds(stored.seconds())
                     + " are in " + incident + " (" + Units.formatBytes(stored.bytes()) + ").");
         }
     }
@@ -94,8 +96,8 @@ public final class Demo {
                 SERVICE,
                 "--socket",
                 daemon.socket().toString(),
-                "--",
-                installation.demoProgram("server").toString());
+                "--");
+        builder.command().addAll(story.server());
         // An incident holds the environment, and this one is meant to be passed around.
         builder.environment().keySet().retainAll(Set.of("PATH"));
         return children.start(builder.redirectOutput(serverOutput.toFile()).redirectError(Redirect.INHERIT));

@@ -17,7 +17,10 @@ import dev.forensics.trace.event.EventCursor;
 import dev.forensics.trace.event.EventTag;
 import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.observed.ObservedEvent;
+import dev.forensics.trace.syscall.SyscallNumbers;
+import dev.forensics.x86.cpu.Registers;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -80,7 +83,7 @@ public record LanguageRun(Path incident, int status, String stdout, String stder
                 .sorted(Comparator.comparingLong(Write::event))
                 .forEach(write -> {
                     inspection.timeline().seekEvent(write.event);
-                    check.accept(inspection, write.text);
+                    check.accept(inspection, textAt(inspection, write));
                 }));
     }
 
@@ -94,6 +97,14 @@ public record LanguageRun(Path incident, int status, String stdout, String stder
             }
             check.accept(inspection);
         });
+    }
+
+    /** Writes of several threads may reach the file in another order than their events have. */
+    private static String textAt(Inspection inspection, Write write) {
+        Registers call = inspection.currentThread().registers();
+        return call.callNumber() == SyscallNumbers.WRITE
+                ? new String(inspection.timeline().read(call.callArgument(1), (int) call.callArgument(2)), StandardCharsets.ISO_8859_1)
+                : write.text;
     }
 
     private List<Write> writes() {

@@ -15,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /** A headless Chromium with one page, driven through the DevTools protocol on a pipe. */
-final class Browser implements AutoCloseable {
+public final class Browser implements AutoCloseable {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final int DEADLINE_MINUTES = 5;
 
@@ -24,7 +24,7 @@ final class Browser implements AutoCloseable {
     private String session = "";
     private int lastId;
 
-    Browser(Path profile) throws IOException {
+    public Browser(Path profile) throws IOException {
         List<String> command = new ArrayList<>(List.of(
                 "sh",
                 "-c",
@@ -41,7 +41,7 @@ final class Browser implements AutoCloseable {
         CompletableFuture.delayedExecutor(DEADLINE_MINUTES, TimeUnit.MINUTES).execute(process::destroyForcibly);
     }
 
-    void open(Path page) throws IOException {
+    public void open(Path page) throws IOException {
         String target = call("Target.createTarget", Map.of("url", "about:blank"))
                 .path("targetId")
                 .asText();
@@ -59,13 +59,13 @@ final class Browser implements AutoCloseable {
     }
 
     /** The value of a JavaScript expression, as text. */
-    String evaluate(String expression) throws IOException {
+    public String evaluate(String expression) throws IOException {
         JsonNode answer = call("Runtime.evaluate", Map.of("expression", expression, "returnByValue", true));
         assertThat(answer.has("exceptionDetails")).as(answer.toString()).isFalse();
         return answer.path("result").path("value").asText();
     }
 
-    String textOf(String selector) throws IOException {
+    public String textOf(String selector) throws IOException {
         return evaluate("document.querySelector('" + selector + "').textContent");
     }
 
@@ -90,7 +90,7 @@ final class Browser implements AutoCloseable {
     }
 
     /** No error, breach of the security policy or dialog, and no request but that for the page. */
-    void assertQuiet() {
+    public void assertQuiet() {
         assertThat(events("Runtime.exceptionThrown")).isEmpty();
         assertThat(events("Log.entryAdded")).isEmpty();
         assertThat(events("Page.javascriptDialogOpening")).isEmpty();

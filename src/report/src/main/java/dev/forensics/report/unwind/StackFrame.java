@@ -30,7 +30,7 @@ public record StackFrame(
         @Nullable String unreadable) {
     public static final String NATIVE = "native";
 
-    private static final int MOST_LOCALS = 64;
+    public static final int MOST_LOCALS = 64;
 
     /** A variable, with its value as its language would write it. */
     public record Local(String name, String value) {
