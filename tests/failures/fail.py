@@ -2,9 +2,8 @@ import sys
 
 
 def serve(bug, request):
-    if bug == "1":
-        return int(request)
-    return {}[request]
+    # One line, so that only the exception's type tells the two bugs apart.
+    return int(request) if bug == "1" else {}[request]
 
 
 serve(*sys.argv[1:])

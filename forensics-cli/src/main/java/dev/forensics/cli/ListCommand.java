@@ -4,8 +4,10 @@ import dev.forensics.cli.output.Table;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.linux.Units;
+import dev.forensics.report.unwind.ProgramText;
 import dev.forensics.trace.status.StoredIncident;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -13,6 +15,8 @@ import picocli.CommandLine.Option;
 
 @Command(name = "list", header = "List the stored incidents, the newest first.")
 final class ListCommand implements Runnable {
+    private static final int LONGEST_FAILURE = 60;
+
     @Option(names = "--service", paramLabel = "NAME", description = "Only those of this service.")
     @Nullable
     String service;
@@ -36,7 +40,7 @@ final class ListCommand implements Runnable {
             Terminal.say("no incidents");
             return;
         }
-        Table table = new Table().row("ID", "SERVICE", "TIME", "TRIGGER", "PID", "WINDOW", "SIZE", "REPEATS", "PINNED");
+        Table table = new Table().row("ID", "SERVICE", "TIME", "TRIGGER", "PID", "WINDOW", "SIZE", "REPEATS", "PINNED", "FAILURE");
         for (StoredIncident incident : incidents) {
             table.row(
                     incident.id(),
@@ -47,7 +51,8 @@ final class ListCommand implements Runnable {
                     Words.seconds(incident.seconds()),
                     Units.formatBytes(incident.bytes()),
                     incident.repeats(),
-                    incident.pinned() ? "yes" : "no");
+                    incident.pinned() ? "yes" : "no",
+                    ProgramText.cut(Objects.requireNonNullElse(incident.failure(), ""), LONGEST_FAILURE));
         }
         table.print();
     }

@@ -1,8 +1,10 @@
 package dev.forensics.daemon.host;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.forensics.linux.log.Log;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -11,6 +13,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 
 /** JSON in snake_case, for the control API and the daemon's small files. */
@@ -31,10 +34,14 @@ public final class DaemonJson {
         }
     }
 
-    /** Empty if the file is missing or damaged. */
-    public static <T> Optional<T> read(Path file, Class<T> type) {
+    /** Empty if the file is missing or damaged. It may lack only the fields that came after its release. */
+    public static <T> Optional<T> read(Path file, Class<T> type, String... newerFields) {
         try {
-            return Optional.ofNullable(MAPPER.readValue(Files.readAllBytes(file), type));
+            JsonNode tree = MAPPER.readValue(Files.readAllBytes(file), JsonNode.class);
+            if (tree instanceof ObjectNode object) {
+                Stream.of(newerFields).filter(field -> !object.has(field)).forEach(object::putNull);
+            }
+            return Optional.ofNullable(MAPPER.treeToValue(tree, type));
         } catch (NoSuchFileException e) {
             return Optional.empty();
         } catch (IOException e) {

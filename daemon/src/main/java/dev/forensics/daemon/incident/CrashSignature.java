@@ -1,6 +1,8 @@
 package dev.forensics.daemon.incident;
 
 import dev.forensics.linux.sys.Kernel;
+import dev.forensics.record.crash.Traceback;
+import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.manifest.Manifest.Trigger;
@@ -10,6 +12,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Tells one kind of crash from another, without reading the recording. */
@@ -19,13 +22,23 @@ final class CrashSignature {
     private CrashSignature() {}
 
     static String of(String service, Trigger trigger, @Nullable ProcessInfo process) {
-        String text = service + "\0" + trigger.kind() + detailsOf(trigger.output(), process);
+        String text = service + "\0" + trigger.kind() + detailsOf(trigger.output(), process)
+                + printedFor(trigger, process).map(printed -> "\0" + printed.type()).orElse("");
         try {
             byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8));
             return HexFormat.of().formatHex(hash, 0, BYTES);
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException(e);
         }
+    }
+
+    /** Its type counts, since one line can fail in several ways. Its message tends to quote the request. */
+    static Optional<Manifest.Printed> printedFor(Trigger trigger, @Nullable ProcessInfo process) {
+        OutputMatch output = trigger.output();
+        Optional<Manifest.Printed> printed = output != null
+                ? Traceback.lastIn(output.text()).map(Traceback::printed)
+                : Optional.ofNullable(process).map(ProcessInfo::end).map(End::printed);
+        return printed.filter(failure -> !failure.type().isEmpty());
     }
 
     private static String detailsOf(@Nullable OutputMatch output, @Nullable ProcessInfo process) {

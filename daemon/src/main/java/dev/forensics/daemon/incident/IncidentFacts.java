@@ -30,6 +30,9 @@ final class IncidentFacts {
                         .map(how -> Signals.name(how.code()))
                         .orElse(null),
                 end.filter(how -> how.kind().equals(End.EXIT)).map(End::code).orElse(null),
+                CrashSignature.printedFor(manifest.trigger(), cause.orElse(null))
+                        .map(Manifest.Printed::headline)
+                        .orElse(null),
                 manifest.mainProcess().map(ProcessInfo::pid).orElse(0),
                 bytes,
                 TimeUnit.NANOSECONDS.toMillis(manifest.endNs() - manifest.startNs()) / 1e3,

@@ -78,7 +78,7 @@ final class OutputMatcher {
                     write.tid(),
                     write.stream(),
                     write.timeNs(),
-                    Traceback.placesIn(text));
+                    Traceback.lastIn(text).map(Traceback::places).orElse(List.of()));
             kinds.putIfAbsent(
                     List.of(found.pattern(), found.site()), new Trigger(Trigger.OUTPUT, write.process(), found));
         }

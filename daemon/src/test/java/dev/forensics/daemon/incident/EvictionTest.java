@@ -19,6 +19,7 @@ class EvictionTest {
                 "signal",
                 "SIGSEGV",
                 null,
+                null,
                 1,
                 bytes,
                 1,

@@ -33,7 +33,7 @@ class IncidentTriggersTest {
     @ParameterizedTest
     @CsvSource({"1, CHILD, false", "2, CHILD, true", "1, MAIN, true"})
     void afterSigtermOnlyAWorkersPlainFailureIsNone(int code, IncidentTriggers.Role role, boolean fires) {
-        End end = new End(End.EXIT, code, 0, 0, 0, false, false, null, true);
+        End end = new End(End.EXIT, code, 0, 0, 0, false, false, null, true, null);
         ExitCodes defaults = ConfigReader.defaults().defaults().exitCodes();
         assertThat(IncidentTriggers.fires(end, "/opt/api", role, Duration.ofHours(1), defaults))
                 .isEqualTo(fires);

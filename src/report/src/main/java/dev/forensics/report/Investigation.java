@@ -259,9 +259,8 @@ public final class Investigation {
         FailureSearch search = new FailureSearch(scene, inspection);
         int tid = crash != null ? crash.tid() : end.tid();
         
-        return isEndUnseen || (crash != null && !showsCrash)
-                ? search.printed(tid, null)
-                : search.fatal(tid, null);
+        String errors = end.printed() == null ? null : end.printed().text();
+        return isEndUnseen || (crash != null && !showsCrash) ? search.printed(tid, errors) : search.fatal(tid, errors);
     }
 
     /** False if it is native code's, whose abort has more to tell. The scene is then back at the end. */

@@ -48,8 +48,8 @@ public final class CrashSite {
     }
 
     /** The thread is the one that is taking its process down. A runtime may abort after its traceback, too. */
-    public List<String> describe(long threadBlock, boolean isExit) {
-        List<String> places = new ArrayList<>(Traceback.placesIn(lastWords()));
+    List<String> describe(long threadBlock, boolean isExit, List<String> placesOfTraceback) {
+        List<String> places = new ArrayList<>(placesOfTraceback);
         if (places.isEmpty() || !isExit) {
             places.addAll(ownPlaces(stackOfFirstFault(threadBlock, isExit).frames()));
         }
@@ -57,13 +57,15 @@ public final class CrashSite {
         return List.copyOf(places);
     }
 
-    private String lastWords() {
+    /** The end of the standard error. */
+    String lastWords() {
         byte[] ring = agent.memory()
                 .readBuffer(AgentMemory.LOCAL + Abi.LOCAL_AT_LAST_WORDS, Abi.LAST_WORDS_BYTES)
                 .array();
         int oldest = Integer.remainderUnsigned(agent.local(Abi.LOCAL_AT_LAST_WORDS_END), ring.length);
         String text = new String(ring, StandardCharsets.ISO_8859_1);
-        return (text.substring(oldest) + text.substring(0, oldest)).replace("\0", "");
+        String inOrder = (text.substring(oldest) + text.substring(0, oldest)).replace("\0", "");
+        return new String(inOrder.getBytes(StandardCharsets.ISO_8859_1), StandardCharsets.UTF_8);
     }
 
     /** A handler that signals its own process may have any thread die for it. */

@@ -6,6 +6,8 @@ import dev.forensics.record.code.CodeFile;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.memory.MappedFile;
+import java.util.List;
+import java.util.Optional;
 
 /** Gives a failing process its crash site, while it still waits. */
 public final class CrashSites {
@@ -16,14 +18,17 @@ public final class CrashSites {
         boolean isExit = process.slot.endKind() == Abi.END_EXIT;
         boolean fails = isExit ? process.slot.endCode() != 0 : process.slot.endKind() == Abi.END_SIGNAL;
         if (fails && process.crashSite == null && process.agent.isPresent()) {
-            process.crashSite = new CrashSite(
+            CrashSite site = new CrashSite(
                             process.agent,
                             process.maps(),
                             entry -> service.files
                                     .find(process.pid, entry, -1)
                                     .flatMap(MappedFile::code)
-                                    .map(CodeFile::elf))
-                    .describe(request.threadBlock(), isExit);
+                                    .map(CodeFile::elf));
+            Optional<Traceback> traceback = Traceback.lastIn(site.lastWords());
+            process.crashSite = site.describe(
+                    request.threadBlock(), isExit, traceback.map(Traceback::places).orElse(List.of()));
+            process.printed = traceback.map(Traceback::printed).orElse(null);
         }
     }
 }

@@ -21,6 +21,7 @@ import dev.forensics.record.image.ObservedSettings;
 import dev.forensics.record.memory.PrivatePages;
 import dev.forensics.record.probe.ProbedCode;
 import dev.forensics.record.ring.Journal;
+import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.nio.ByteBuffer;
@@ -82,6 +83,8 @@ public final class RecordedProcess implements AutoCloseable {
     /** Found while it waited to end. */
     @Nullable
     public List<String> crashSite;
+
+    public Manifest.@Nullable Printed printed;
 
     /** As {@link #maps} last found them. */
     public List<MapsEntry> probeMappings = List.of();
@@ -187,7 +190,7 @@ public final class RecordedProcess implements AutoCloseable {
         boolean isExact = state instanceof GroupState.Exact && (slot.endKind() == Abi.END_NONE || slot.hasExactEnd());
         long sinceStopNs = slot.endAfterStopNs();
         boolean wasAskedToStop = kind.equals(End.EXIT) && code != 0 && sinceStopNs > 0 && sinceStopNs < LONGEST_STOP_NS;
-        return new End(kind, code, tid, pc, timeNs, isInGap, !isInGap && !isExact, crashSite, wasAskedToStop);
+        return new End(kind, code, tid, pc, timeNs, isInGap, !isInGap && !isExact, crashSite, wasAskedToStop, printed);
     }
 
     /** It then introduces itself again, and gets whichever of a tracker and a buffer it lacks. */

@@ -95,6 +95,19 @@ public record Manifest(
     }
 
     /**
+     * What a runtime wrote about an exception or a panic.
+     *
+     * @param type such as KeyError or panic. Empty if it cannot be told.
+     * @param message its first line, or the start of that
+     * @param text the last few thousand characters of the standard error
+     */
+    public record Printed(String type, String message, String text) {
+        public String headline() {
+            return message.isEmpty() ? type : type + ": " + message;
+        }
+    }
+
+    /**
      * How a process ended.
      *
      * @param kind exit, signal, or unrecorded if the process ran on without the agent
@@ -103,6 +116,7 @@ public record Manifest(
      * @param isObserved whether it ended in an observed stretch
      * @param site where it went wrong, innermost first: places in its traceback, or files and offsets. Null if unknown.
      * @param askedToStop whether it exited with a failure soon after it had handled SIGTERM
+     * @param printed the last traceback on its standard error, if it failed and there was one
      */
     public record End(
             String kind,
@@ -113,17 +127,18 @@ public record Manifest(
             boolean inGap,
             @JsonProperty("observed") boolean isObserved,
             @JsonSetter(nulls = Nulls.SET) @Nullable List<String> site,
-            boolean askedToStop) {
+            boolean askedToStop,
+            @JsonSetter(nulls = Nulls.SET) @Nullable Printed printed) {
         public static final String EXIT = "exit";
         public static final String SIGNAL = "signal";
         public static final String UNRECORDED = "unrecorded";
 
         public End(String kind, int code, int tid, long pc, long timeNs, boolean inGap) {
-            this(kind, code, tid, pc, timeNs, inGap, false, null, false);
+            this(kind, code, tid, pc, timeNs, inGap, false, null, false, null);
         }
 
         public End asInGap() {
-            return new End(kind, code, tid, pc, timeNs, true, false, site, askedToStop);
+            return new End(kind, code, tid, pc, timeNs, true, false, site, askedToStop, printed);
         }
 
         /** Whether the stream leads up to it. */

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param time when it happened, in ISO 8601
  * @param trigger signal, exit, snapshot or lost
+ * @param failure the exception or panic that the process printed last, such as {@code KeyError: 'plan'}
  * @param seconds the length of the recording
  * @param repeats how many later crashes with this signature were not stored
  * @param owner the uid that may reach it, besides root and the daemon's user
@@ -25,6 +26,7 @@ public record StoredIncident(
         String trigger,
         @Nullable String signal,
         @Nullable Integer exitCode,
+        @Nullable String failure,
         int pid,
         long bytes,
         double seconds,
@@ -71,6 +73,7 @@ public record StoredIncident(
                 trigger,
                 signal,
                 exitCode,
+                failure,
                 pid,
                 bytes,
                 seconds,
