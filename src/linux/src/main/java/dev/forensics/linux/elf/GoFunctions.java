@@ -24,17 +24,19 @@ final class GoFunctions implements FunctionTable {
 
     private final Headers headers;
     private final Bytes bytes;
+    private final long headerAddress;
     private final long table;
     private final int count;
     private final long text;
 
     private GoFunctions(Headers headers, long header, long headerAddress) {
         this.headers = headers;
+        this.headerAddress = headerAddress;
         bytes = headers.bytes;
         table = header + bytes.s64(header + 64);
         long claimed = bytes.s64(header + 8);
         long stated = pointerAt(headerAddress + 24);
-        text = stated != 0 ? stated : textOfModule(headerAddress);
+        text = stated != 0 ? stated : textOf(findModule());
         boolean fits = claimed > 0 && claimed < bytes.size() && bytes.holds(table, claimed * 8 + 4);
         count = fits && headers.codeSegmentAt(headers.offsetOf(text)) != null ? (int) claimed : 0;
     }
@@ -69,7 +71,12 @@ final class GoFunctions implements FunctionTable {
         return word == HEADER_1_18 || word == HEADER_1_20;
     }
 
-    private long textOfModule(long headerAddress) {
+    private long textOf(long module) {
+        return module == 0 ? 0 : pointerAt(module + MODULE_TEXT);
+    }
+
+    /** The address of the module record, or zero. */
+    long findModule() {
         int attempts = 0;
         long at = 0;
         for (LoadSegment segment : headers.segments) {
@@ -79,7 +86,7 @@ final class GoFunctions implements FunctionTable {
                     long module = isAddend ? bytes.s64(at - 16) : segment.address() + at - segment.fileOffset();
                     long found = pointerAt(module + MODULE_TEXT);
                     if (found != 0 && pointerAt(module + MODULE_LOWEST_PC) == found + bytes.u32(table)) {
-                        return found;
+                        return module;
                     }
                 }
             }
@@ -88,7 +95,7 @@ final class GoFunctions implements FunctionTable {
     }
 
     /** A pointer's link-time value, which a position-independent file may keep only in its relocation. */
-    private long pointerAt(long address) {
+    long pointerAt(long address) {
         long offset = headers.offsetOf(address);
         long stored = offset < 0 ? 0 : bytes.s64(offset);
         Part relocations = Headers.firstOfType(headers.sections, Headers.SHT_RELA);

@@ -124,10 +124,15 @@ public record FailureSearch(CrashScene scene, Inspection inspection) {
 
     private Optional<Found> backToThrowOf(ProcessLanguages.Sighting fatal) {
         RuntimeReader reader = fatal.reader();
-        return backTo(
-                () -> languages().throwSites(scene.view(), reader),
+        Predicate<ProcessLanguages.Sighting> isWanted =
                 candidate -> candidate.reader().language().equals(reader.language())
-                        && reader.isThrowOf(fatal.thrown(), candidate.thrown()))
+                        && reader.isThrowOf(fatal.thrown(), candidate.thrown());
+        // A fatal site can be the throw itself.
+        return inspection
+                .thrown(RuntimeReader.Detail.PLACES)
+                .filter(isWanted)
+                .flatMap(sighting -> here())
+                .or(() -> backTo(() -> languages().throwSites(scene.view(), reader), isWanted))
                 .map(found -> new Found(found.sighting.completedBy(fatal), Source.THROW, found.event));
     }
 

@@ -79,6 +79,11 @@ public interface RuntimeReader {
         return !candidate.isRethrow() && candidate.identity() == fatal.identity();
     }
 
+    /** Whether the runtime makes the message only as the process ends, so that a throw has just an outline of it. */
+    default boolean makesMessageAtEnd() {
+        return false;
+    }
+
     /** The last failure that the runtime printed in this end of the standard error, for when memory has none. */
     default Optional<Failure> printed(String errors) {
         return Optional.empty();

@@ -20,7 +20,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A process at one moment. Memory that is not there reads as zero. Pages are cached, so small reads are cheap. */
@@ -152,6 +154,15 @@ public final class ProcessView implements ProgramState {
                     .toList();
         }
         return modules;
+    }
+
+    /** The entries of a function, in every file that defines one of that name. */
+    public Set<Long> functions(String name) {
+        return modules().stream()
+                .flatMap(module -> module.symbol(name).stream())
+                .filter(ElfSymbol::isFunction)
+                .map(ElfSymbol::address)
+                .collect(Collectors.toSet());
     }
 
     /** The one whose code is at an address. */

@@ -1,6 +1,9 @@
 package dev.forensics.report.runtime;
 
 import dev.forensics.report.language.LanguageRuntime;
+import dev.forensics.report.language.cxx.CxxRuntime;
+import dev.forensics.report.language.go.GoRuntime;
+import dev.forensics.report.language.rust.RustRuntime;
 import dev.forensics.report.language.v8.NodeRuntime;
 import java.util.List;
 
@@ -12,7 +15,7 @@ public final class LanguageRuntimes {
             new NodeRuntime(),
 
             // With native frames.
-            new CRuntime(), new CxxRuntime());
+            new GoRuntime(), new RustRuntime(), new CRuntime(), new CxxRuntime());
 
     private LanguageRuntimes() {}
 }

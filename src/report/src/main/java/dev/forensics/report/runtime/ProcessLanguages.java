@@ -59,7 +59,7 @@ public final class ProcessLanguages {
                     thrown.withFailure(new Failure(
                             own.language(),
                             own.type(),
-                            own.message().isEmpty() ? later.failure().message() : own.message(),
+                            own.message().isEmpty() || reader.makesMessageAtEnd() ? later.failure().message() : own.message(),
                             own.causes().isEmpty() ? later.failure().causes() : own.causes(),
                             own.stack())));
         }

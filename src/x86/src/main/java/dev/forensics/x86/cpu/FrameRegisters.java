@@ -105,6 +105,13 @@ public final class FrameRegisters {
         return values[dwarfNumber];
     }
 
+    /** Empty for a register that the call which this frame waits for may have changed. */
+    public Optional<Long> known(int dwarfNumber) {
+        boolean isPreserved =
+                dwarfNumber == RBX || dwarfNumber == FrameRule.RBP || dwarfNumber == FrameRule.RSP || dwarfNumber >= 12;
+        return isPreserved || !isAfterCall ? Optional.of(values[dwarfNumber]) : Optional.empty();
+    }
+
     /** Empty if the rule says that there is none, or leads down the stack. */
     public Optional<FrameRegisters> caller(FrameRule rule, LongUnaryOperator memory) {
         long base = values[rule.baseRegister()] + rule.baseOffset();

@@ -1,34 +1,41 @@
-package dev.forensics.report.runtime;
+package dev.forensics.report.language.cxx;
 
 import dev.forensics.debug.travel.Direction;
 import dev.forensics.debug.travel.Position;
 import dev.forensics.report.language.LanguageRuntime;
+import dev.forensics.report.language.RuntimeReader;
+import dev.forensics.report.process.ProcessView;
 import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.trail.Explanation;
 import dev.forensics.report.trail.Trail;
 import dev.forensics.report.unwind.StackFrame;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
 /** C++: uncaught exceptions and std::terminate. */
-final class CxxRuntime implements LanguageRuntime {
-    private static final Pattern LIBRARIES = Pattern.compile("lib(stdc\\+\\+|c\\+\\+|c\\+\\+abi)[.-].*");
+public final class CxxRuntime implements LanguageRuntime {
+    static final Pattern LIBRARIES = Pattern.compile("lib(stdc\\+\\+|c\\+\\+|c\\+\\+abi)[.-].*");
     private static final Pattern DESTRUCTOR = Pattern.compile("(.*::)?~\\w+[^:]*");
 
     /** Under noexcept, a stripped runtime shows only the unwinder's call of its personality routine. */
     private static final Pattern TERMINATE =
-            Pattern.compile("std::terminate.*|__cxxabiv1::__terminate.*|__gxx_personality_v0");
+            Pattern.compile("std::terminate.*|_ZSt9terminatev|__cxxabiv1::__terminate.*|__gxx_personality_v0");
 
-    /** In the Itanium C++ ABI, the thrown object follows the unwinder's header, whose first word says what kind it is. */
-    private static final int UNWIND_HEADER_BYTES = 32;
-
-    private static final long GNU_PRIMARY_EXCEPTION = 0x474e5543432b2b00L;
-
-    /** One that was rethrown from an exception_ptr points to the original from this far before its header. */
-    private static final int PRIMARY_BEFORE_HEADER = 80;
+    /** The library is shared, or else linked into the program. */
+    @Override
+    public Optional<RuntimeReader> find(ProcessView view) {
+        return view.modules().stream()
+                .filter(module -> isLibrary(module.name()))
+                .findFirst()
+                .or(() -> view.modules().stream()
+                        .filter(module -> module.section(".gcc_except_table").isPresent()
+                                && module.address("__cxa_throw").isPresent())
+                        .findFirst())
+                .map(CxxReader::new);
+    }
 
     @Override
     public boolean isLibrary(String name) {
@@ -49,13 +56,9 @@ final class CxxRuntime implements LanguageRuntime {
         int tid = abort.tid();
         Position end = scene.position();
         if (scene.backToEntry(List.of("__cxa_begin_catch"), tid) && terminates(scene.stack(tid))) {
-            long header = scene.argument(tid, 0);
-            boolean isRethrown = scene.readLong(header) == GNU_PRIMARY_EXCEPTION + 1;
             explanation.detail = "an uncaught C++ exception";
-            explainThrow(
-                    scene,
-                    isRethrown ? scene.readLong(header - PRIMARY_BEFORE_HEADER) : header + UNWIND_HEADER_BYTES,
-                    explanation);
+            CxxException.ofUnwinder(scene.view(), scene.argument(tid, 0))
+                    .ifPresent(exception -> explainThrow(scene, exception.object(), explanation));
         } else {
             scene.seek(end);
             explanation.detail = "a call of std::terminate";
@@ -80,7 +83,7 @@ final class CxxRuntime implements LanguageRuntime {
         return true;
     }
 
-    private static boolean terminates(List<StackFrame> stack) {
+    static boolean terminates(List<StackFrame> stack) {
         return StackFrame.anyCalls(stack, TERMINATE.asMatchPredicate());
     }
 
@@ -89,7 +92,7 @@ final class CxxRuntime implements LanguageRuntime {
         while (scene.hasTime() && scene.runTo(Direction.BACKWARD, entries)) {
             int thrower = scene.currentTid();
             if (scene.argument(thrower, 0) == object) {
-                String type = typeName(scene, scene.argument(thrower, 1));
+                String type = new CxxType(scene.view(), scene.argument(thrower, 1)).name();
                 explanation.detail = "an uncaught " + type;
                 explanation.blame(
                         scene.links().here("throw", "A " + type + " is thrown.", thrower, null),
@@ -101,12 +104,5 @@ final class CxxRuntime implements LanguageRuntime {
                 ? "The trail leaves the " + (scene.isAtStartOfExact() ? "exact stretch" : "window")
                         + ": the exception was thrown before it."
                 : Trail.End.LIMIT.sentence;
-    }
-
-    /** Of a std::type_info. A star marks a type that is local to its file. */
-    private static String typeName(CrashScene scene, long typeInfo) {
-        String mangled = new String(scene.readText(scene.readLong(typeInfo + Long.BYTES)), StandardCharsets.UTF_8)
-                .replaceFirst("^\\*", "");
-        return scene.demangleType(mangled).orElse(mangled);
     }
 }

@@ -1,0 +1,145 @@
+package dev.forensics.report.language.go;
+
+import dev.forensics.debug.events.Quoting;
+import dev.forensics.linux.elf.ElfSymbol;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/**
+ * Who waits for whom. Go notes no owner of a lock, so the holder is the goroutine that has deferred its unlocking, as a
+ * group's members are those that have deferred {@code Done}. At a channel's other end can be whoever still refers to it.
+ */
+final class GoWaits {
+    private static final Set<String> RELEASES = Set.of(
+            "sync.(*Mutex).Unlock", "sync.(*RWMutex).Unlock", "sync.(*RWMutex).RUnlock", "sync.(*WaitGroup).Done");
+    private static final Map<String, String> OTHER_WAITS = Map.of(
+            "runtime.netpollblock", "for the network",
+            "time.Sleep", "in time.Sleep",
+            "sync.(*Cond).Wait", "on a sync.Cond",
+            "runtime.block", "for ever, in a select without cases");
+    private static final int MOST_NAMED = 4;
+
+    private final GoScheduler scheduler;
+    private final Map<Long, Goroutine> byId = new HashMap<>();
+
+    // From the address of a lock, a group or a channel to the numbers of goroutines.
+    private final Map<Long, SortedSet<Long>> releasers = new HashMap<>();
+    private final Map<Long, SortedSet<Long>> users = new HashMap<>();
+
+    /** The goroutines that somebody waits for. */
+    private final Set<Long> awaitedHolders = new HashSet<>();
+
+    GoWaits(GoScheduler scheduler, List<Goroutine> goroutines) {
+        this.scheduler = scheduler;
+        goroutines.forEach(goroutine -> byId.put(goroutine.id(), goroutine));
+        Set<Long> awaited = goroutines.stream()
+                .flatMap(goroutine -> goroutine.waits().stream())
+                .map(GoBlocking::address)
+                .collect(Collectors.toSet());
+        for (Goroutine goroutine : awaited.isEmpty() ? List.<Goroutine>of() : goroutines) {
+            // Wait gives up the lock of its condition.
+            boolean holdsLocks = !GoBlocking.isIn(goroutine.compiled(), "sync.(*Cond).Wait");
+            GoDefers.of(scheduler, goroutine).stream()
+                    .filter(call -> holdsLocks && RELEASES.contains(call.function()))
+                    .forEach(call -> note(releasers, call.receiver(), goroutine));
+            goroutine.compiled().stream()
+                    .flatMap(frame -> frame.livePointers(scheduler.view()).stream())
+                    .filter(pointer -> awaited.contains(pointer)
+                            && goroutine.waits().stream().noneMatch(wait -> wait.address() == pointer))
+                    .forEach(pointer -> note(users, pointer, goroutine));
+        }
+        awaited.forEach(address -> awaitedHolders.addAll(releasers.getOrDefault(address, new TreeSet<>())));
+    }
+
+    private static void note(Map<Long, SortedSet<Long>> index, long address, Goroutine goroutine) {
+        index.computeIfAbsent(address, unused -> new TreeSet<>()).add(goroutine.id());
+    }
+
+    /** The words after "waits". */
+    Optional<String> describe(Goroutine goroutine) {
+        if (!goroutine.waits().isEmpty()) {
+            return Optional.of(goroutine.waits().stream()
+                            .limit(MOST_NAMED)
+                            .map(wait -> describe(wait, goroutine))
+                            .collect(Collectors.joining(", or "))
+                    + (goroutine.waits().size() > MOST_NAMED ? ", or for others" : "")
+                    + (isInCycle(goroutine) ? ", in a deadlock" : ""));
+        }
+        return OTHER_WAITS.entrySet().stream()
+                .filter(wait -> scheduler.status(goroutine.address()) == GoScheduler.WAITING
+                        && GoBlocking.isIn(goroutine.compiled(), wait.getKey()))
+                .map(Map.Entry::getValue)
+                .findFirst();
+    }
+
+    private String describe(GoBlocking wait, Goroutine waiter) {
+        if (wait.address() == 0) {
+            return "for ever, " + wait.kind().words.replace("the", "a nil");
+        }
+        String what = wait.kind().words + " at " + place(wait.address());
+        Collection<Long> holders = holdersOf(wait, waiter);
+        if (!holders.isEmpty()) {
+            return what + (wait.kind().isLock() ? ", held by " : ", which counts ") + names(holders);
+        }
+        Collection<Long> others = users.getOrDefault(wait.address(), new TreeSet<>());
+        return what
+                + (wait.kind().isLock() ? ", whose holder has not deferred its unlock" : "")
+                + (others.isEmpty() ? "" : (wait.kind().isLock() ? ", and which" : ", which") + " is in use by " + names(others));
+    }
+
+    /** One that waits for a lock it has deferred to unlock has let go of it in between, unless nobody else has it. */
+    private Collection<Long> holdersOf(GoBlocking wait, Goroutine waiter) {
+        SortedSet<Long> all = releasers.getOrDefault(wait.address(), new TreeSet<>());
+        return all.size() > 1 && all.contains(waiter.id())
+                ? all.stream().filter(id -> id != waiter.id()).toList()
+                : all;
+    }
+
+    private boolean isInCycle(Goroutine start) {
+        if (!awaitedHolders.contains(start.id())) {
+            return false;
+        }
+        Set<Long> seen = new HashSet<>();
+        Deque<Goroutine> open = new ArrayDeque<>(List.of(start));
+        while (!open.isEmpty() && !seen.contains(start.id())) {
+            Goroutine waiter = open.pop();
+            waiter.waits().stream()
+                    .flatMap(wait -> holdersOf(wait, waiter).stream())
+                    .filter(seen::add)
+                    .map(byId::get)
+                    .forEach(open::push);
+        }
+        return seen.contains(start.id());
+    }
+
+    private String place(long address) {
+        return Quoting.hex(address)
+                + scheduler
+                        .table()
+                        .module
+                        .symbolAt(address)
+                        .map(symbol -> " (" + offsetIn(symbol, address) + ")")
+                        .orElse("");
+    }
+
+    private static String offsetIn(ElfSymbol symbol, long address) {
+        return symbol.name() + (address == symbol.address() ? "" : "+" + (address - symbol.address()));
+    }
+
+    private static String names(Collection<Long> ids) {
+        List<String> named = ids.stream().limit(MOST_NAMED).map(String::valueOf).toList();
+        return (ids.size() == 1 ? "goroutine " : "goroutines ")
+                + String.join(", ", named)
+                + (ids.size() > MOST_NAMED ? " and " + (ids.size() - MOST_NAMED) + " more" : "");
+    }
+}
