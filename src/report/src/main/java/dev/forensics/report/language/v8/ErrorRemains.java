@@ -38,22 +38,24 @@ final class ErrorRemains {
         heap = error.heap();
         printed = JsErrors.stackOf(error);
         List<JsFrame> kept = JsErrors.callSites(error);
-        sites = kept.isEmpty() && !printed.isEmpty() ? discardedSites(error.address()) : kept;
-        long address = error.address();
+        List<Long> copies = error.isObject() ? withEarlierCopies(error.address()).toList() : List.of();
+        sites = kept.isEmpty() && !printed.isEmpty() ? discardedSites(copies) : kept;
         // Each async call on the way has a promise. The last is on the stack, and the others are mostly near the error.
-        Stream<Long> nearby = placesIn(address & -HEAP_PAGE, address).stream()
+        Stream<Long> nearby = copies.stream()
+                .flatMap(copy -> placesIn(copy & -HEAP_PAGE, copy).stream())
                 .map(place -> place - AsyncCall.PROMISE_CONTENT + 1);
         rejected = Stream.concat(nearby, LongStream.of(stack).boxed())
                 .filter(word -> V8Heap.isPointer(word) && heap.view.isMapped(word) && heap.is(word, "JSPromise"))
-                .filter(promise -> error.isObject() && heap.field(promise, AsyncCall.PROMISE_CONTENT) == address)
+                .filter(promise -> copies.contains(heap.field(promise, AsyncCall.PROMISE_CONTENT)))
                 .distinct()
                 .limit(MOST_PROMISES)
                 .flatMap(promise -> callOf(promise).stream())
+                .distinct()
                 .toList();
     }
 
-    private List<JsFrame> discardedSites(long error) {
-        return withEarlierCopies(error)
+    private List<JsFrame> discardedSites(List<Long> copies) {
+        return copies.stream()
                 .flatMap(copy -> LongStream.range(0, NEARBY_BYTES / WORD)
                         .mapToObj(word -> copy + word * WORD)
                         .filter(array -> heap.is(array, "FixedArray") && wasFormatted(array))
@@ -82,17 +84,22 @@ final class ErrorRemains {
 
     /** A promise does not know its call. */
     private Optional<AsyncCall> callOf(long promise) {
-        return withEarlierCopies(promise)
-                .flatMap(this::placesOf)
+        return callAt(promise)
+                .or(() -> withEarlierCopies(promise)
+                        .skip(1)
+                        .flatMap(copy -> callAt(copy).stream())
+                        .findFirst());
+    }
+
+    private Optional<AsyncCall> callAt(long promise) {
+        return placesOf(promise)
                 .flatMap(place -> AsyncCall.of(heap, place - AsyncCall.PROMISE + 1).stream())
                 .findFirst();
     }
 
     /** If there was a collection since, the garbage is still in the half that it left, where a copy leads to the object. */
     private Stream<Long> withEarlierCopies(long object) {
-        return Stream.of(true, false)
-                .flatMap(isItself ->
-                        isItself ? Stream.of(object) : placesOf(object - 1).map(place -> place + 1));
+        return Stream.concat(Stream.of(object), placesOf(object - 1).map(place -> place + 1));
     }
 
     /** Where the heap has a word, beginning with the page that the word points into. */
@@ -105,6 +112,7 @@ final class ErrorRemains {
                 .flatMapToLong(mapping -> LongStream.range(0, Math.min(mapping.length() / HEAP_PAGE, MOST_PAGES))
                         .map(page -> mapping.start() + page * HEAP_PAGE));
         return LongStream.concat(LongStream.of(word & -HEAP_PAGE), others)
+                .distinct()
                 .limit(MOST_PAGES)
                 .boxed()
                 .flatMap(page -> placesIn(page, word).stream())

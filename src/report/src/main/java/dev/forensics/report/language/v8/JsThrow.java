@@ -74,6 +74,9 @@ record JsThrow(JsObject thrown, List<Level> levels) {
             return false;
         }
         JsScript script = thrower.function().script().orElseThrow();
+        if (script.file().filter(file -> file.startsWith("node:")).isPresent() && isFromWorker()) {
+            return true;
+        }
         int from = Math.max(Math.max(0, thrower.function().start()), thrower.position() - LONGEST_FUNCTION);
         return JsSource.passesOnCaught(
                         script.source(from, thrower.position()).orElse(""),
@@ -82,6 +85,12 @@ record JsThrow(JsObject thrown, List<Level> levels) {
                 || (isRejectionHandler(thrower)
                         && !thrower.arguments().isEmpty()
                         && thrower.arguments().get(0).tagged() == thrown.address());
+    }
+
+    /** Node throws a worker's uncaught error again in its parent, as a plain object with the same properties. */
+    private boolean isFromWorker() {
+        return !heap().is(thrown.address(), "JSError")
+                && thrown.own("stack").flatMap(stack -> stack.text(1)).isPresent();
     }
 
     private boolean isRejectionHandler(JsFrame frame) {
