@@ -1,5 +1,7 @@
 package dev.forensics.replay.engine;
 
+import dev.forensics.x86.code.CountedLoop;
+import java.util.stream.Collectors;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.replay.process.ReplayProcess;
@@ -58,14 +60,16 @@ final class Fingerprint {
     Map<Comparison, Long> differences(ReplayProcess process, ReplayThread thread, Registers actual) {
         Map<Comparison, Long> differing = new LinkedHashMap<>();
         StateComparisons.addFailed(registers, actual, differing);
-        for (Event.Word word : words) {
-            boolean isReadable = process.space()
-                    .at(word.address())
-                    .filter(mapping -> mapping.protection() != 0)
-                    .isPresent();
-            long value = isReadable ? process.memory().readLong(word.address()) : word.value();
-            // A probe cannot compare the bytes that it stands in.
-            if (value != word.value() && !isCode(word)) {
+        // A probe cannot compare the bytes that it stands in.
+        List<Event.Word> compared = words.stream()
+                .filter(word -> !isCode(word) && isReadable(process, word))
+                .toList();
+        int[] halves = process.memory()
+                .readInts(2 * compared.size(), half -> compared.get(half / 2).address() + half % 2 * Integer.BYTES);
+        for (int i = 0; i < compared.size(); i++) {
+            Event.Word word = compared.get(i);
+            long value = Integer.toUnsignedLong(halves[2 * i]) | (long) halves[2 * i + 1] << Integer.SIZE;
+            if (value != word.value()) {
                 differing.put(new Comparison.Word(word.address(), word.value()), value);
             }
         }
@@ -73,6 +77,22 @@ final class Fingerprint {
             StateComparisons.addFailed(vectors, process.vectorsOf(thread), differing);
         }
         return differing;
+    }
+
+    /** The loop that the pc is in now, if a probe can pass over rounds of it. */
+    @Nullable CountedLoop loop(ReplayProcess process) {
+        Map<Long, Long> values = words.stream()
+                .filter(word -> !isCode(word) && isReadable(process, word))
+                .collect(Collectors.toMap(Event.Word::address, Event.Word::value, (one, other) -> one));
+        byte[] code = process.memory().read(pc() - CountedLoop.REACH_BYTES, 2 * CountedLoop.REACH_BYTES);
+        return CountedLoop.around(registers, values, code).orElse(null);
+    }
+
+    private static boolean isReadable(ReplayProcess process, Event.Word word) {
+        return process.space()
+                .at(word.address())
+                .filter(mapping -> mapping.protection() != 0)
+                .isPresent();
     }
 
     List<Comparison> allRegisters() {

@@ -1,5 +1,9 @@
 package dev.forensics.replay.engine;
 
+import dev.forensics.x86.code.CountedLoop;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.LongStream;
+import java.util.LongSummaryStatistics;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
@@ -19,9 +23,13 @@ public record InstalledProbe(ReplayProcess process, Probe probe) implements Auto
 
     /** Empty if the instruction cannot be probed, or there is no room where its jump would land. */
     public static Optional<InstalledProbe> install(ReplayProcess process, long pc, List<Comparison> comparisons) {
+        return install(process, pc, comparisons, null);
+    }
+
+    static Optional<InstalledProbe> install(ReplayProcess process, long pc, List<Comparison> comparisons, @Nullable CountedLoop loop) {
         byte[] code = process.memory().read(pc, CODE_BYTES);
         Optional<Probe> plan = ProbePlanner.canProbe(code)
-                ? ProbePlanner.plan(pc, code, comparisons, process.space())
+                ? ProbePlanner.plan(pc, code, comparisons, loop, process.space())
                 : Optional.empty();
         return plan.map(probe -> {
             long data = probe.dataAddress();
@@ -38,10 +46,18 @@ public record InstalledProbe(ReplayProcess process, Probe probe) implements Auto
         return address >= probe.regionAddress() && address < probe.dataAddress();
     }
 
-    /** A punned jump also relies on the bytes after its instruction. */
+    /** The address in the program that one in the probe stands for. */
+    long originOf(long address) {
+        return probe.origins().getOrDefault(address, probe.patch().position());
+    }
+
+    /** A punned jump also relies on the bytes after its instruction, and the copy of a loop on all of that. */
     private List<Mapping> writableCode() {
-        long start = probe.patch().position();
-        return process.space().within(Kernel.pageStart(start), Kernel.pageEnd(start + CODE_BYTES / 2)).stream()
+        LongSummaryStatistics used = LongStream.concat(
+                        LongStream.of(probe.patch().position()),
+                        probe.origins().values().stream().mapToLong(Long::longValue))
+                .summaryStatistics();
+        return process.space().within(Kernel.pageStart(used.getMin()), Kernel.pageEnd(used.getMax() + CODE_BYTES / 2)).stream()
                 .filter(Mapping::isWritable)
                 .toList();
     }

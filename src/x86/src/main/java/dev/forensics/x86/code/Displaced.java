@@ -115,7 +115,7 @@ final class Displaced {
         out.land(notTaken);
     }
 
-    private long target() {
+    long target() {
         return address + instruction.getNearBranchTarget() - instruction.getIP();
     }
 

@@ -1,5 +1,7 @@
 package dev.forensics.x86.code;
 
+import java.util.Map;
+
 /**
  * Code that runs in place of one instruction, and traps when the thread's state matches.
  *
@@ -12,10 +14,11 @@ package dev.forensics.x86.code;
  * @param trapPc rip after the int3 that signals a match, with all registers and flags as they were at the instruction
  * @param continuePc where to resume in order to run the instruction and go on, without matching again. It is also rip
  *     at a fault of the instruction itself
+ * @param origins for each other instruction that it has copied, the address of the original. Those must not change either
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record Probe(
-        long regionAddress, int codeBytes, int dataBytes, byte[] code, Patch patch, long trapPc, long continuePc) {
+        long regionAddress, int codeBytes, int dataBytes, byte[] code, Patch patch, long trapPc, long continuePc, Map<Long, Long> origins) {
 
     /** The start of the data page, which holds the counter of a {@link Comparison.HitCount}. */
     public long dataAddress() {

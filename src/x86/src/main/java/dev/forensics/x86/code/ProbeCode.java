@@ -1,5 +1,8 @@
 package dev.forensics.x86.code;
 
+import org.jspecify.annotations.Nullable;
+import java.util.HashMap;
+import java.util.Map;
 import static dev.forensics.linux.sys.Kernel.PAGE_BYTES;
 import static dev.forensics.x86.code.Assembler.RAX;
 import static dev.forensics.x86.code.Assembler.RCX;
@@ -17,6 +20,8 @@ import java.util.List;
  * rest:     next difference; jrcxz +5; jmp mismatch; ...
  *           restore rcx; int3; jmp continue
  * </pre>
+ *
+ * <p>In a {@link CountedLoop}, the entry first goes to copies of several rounds if the counter is far from its value.
  */
 final class ProbeCode {
     static final int MAX_COMPARISONS = 64;
@@ -52,11 +57,17 @@ final class ProbeCode {
         return ((entry + MAX_CODE_BYTES + PAGE_BYTES - 1) & -PAGE_BYTES) + PAGE_BYTES;
     }
 
-    Probe generate(Displaced displaced, List<Comparison> comparisons, Patch patch) {
+    Probe generate(Displaced displaced, List<Comparison> comparisons, Patch patch, @Nullable CountedLoop loop) {
         while (out.here() < entry) {
             out.emit(0xCC);
         }
         store(RCX, SAVED_RCX);
+        long limit = entry + MAX_CODE_BYTES - Encodings.JUMP_BYTES;
+        long roundsAt = entry + MAX_CODE_BYTES / 2;
+        int rounds = loop == null ? 0 : loop.roundsBetween(roundsAt, limit);
+        if (loop != null && rounds > 1) {
+            jumpIfFar(loop.counter, roundsAt);
+        }
         if (comparisons.isEmpty()) {
             out.moveImmediate(RCX, 0);
         } else {
@@ -80,7 +91,39 @@ final class ProbeCode {
         load(RCX, SAVED_RCX);
         long trapPc = out.emit(0xCC).here();
         out.jump(continuePc);
-        return new Probe(region, (int) (data - region), PAGE_BYTES, out.toBytes(), patch, trapPc, continuePc);
+        Map<Long, Long> origins = new HashMap<>();
+        if (loop != null && rounds > 1) {
+            if (out.here() > roundsAt) {
+                return new ProbeCode(entry).generate(displaced, comparisons, patch, null);
+            }
+            while (out.here() < roundsAt) {
+                out.emit(0xCC);
+            }
+            for (int round = 0; round < rounds; round++) {
+                loop.emitRound(out, origins);
+            }
+            out.jump(entry);
+        }
+        return new Probe(region, (int) (data - region), PAGE_BYTES, out.toBytes(), patch, trapPc, continuePc, origins);
+    }
+
+    /** Clearing the low byte leaves zero exactly for the distances below {@link CountedLoop#NEAR}. */
+    private void jumpIfFar(LoopCounter counter, long target) {
+        long wanted;
+        if (counter.place() instanceof Comparison.Register register) {
+            out.emit(0x40 | (register.index() >> 3) << 2, 0x89, 0xC1 | (register.index() & 7) << 3); // mov ecx, register
+            wanted = register.value();
+        } else {
+            Comparison.Word word = (Comparison.Word) counter.place();
+            out.moveImmediate(RCX, word.address()).emit(0x8B, 0x09); // mov ecx, [rcx]
+            wanted = word.value();
+        }
+        out.emit(0x8D, 0x89).int32((int) ((counter.step() > 0 ? CountedLoop.NEAR - 1 : 0) - wanted)); // lea ecx, [rcx + n]
+        out.emit(0xB1, 0); // mov cl, 0
+        int near = out.forwardJump(JRCXZ);
+        load(RCX, SAVED_RCX);
+        out.jump(target);
+        out.land(near);
     }
 
     /** Leaves zero in rcx exactly if the comparison matches. */

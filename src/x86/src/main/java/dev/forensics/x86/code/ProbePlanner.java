@@ -1,5 +1,6 @@
 package dev.forensics.x86.code;
 
+import org.jspecify.annotations.Nullable;
 import static dev.forensics.linux.sys.Kernel.PAGE_BYTES;
 import static dev.forensics.x86.code.Encodings.JUMP_BYTES;
 
@@ -43,6 +44,11 @@ public final class ProbePlanner {
      * @param comparisons up to 64, checked in order. With none, every visit matches
      */
     public static Optional<Probe> plan(long pc, byte[] codeAtPc, List<Comparison> comparisons, FreeSpace free) {
+        return plan(pc, codeAtPc, comparisons, null, free);
+    }
+
+    /** With a loop, it passes over visits that cannot be in the state for which that loop was made. */
+    public static Optional<Probe> plan(long pc, byte[] codeAtPc, List<Comparison> comparisons, @Nullable CountedLoop loop, FreeSpace free) {
         if (comparisons.size() > ProbeCode.MAX_COMPARISONS) {
             throw new IllegalArgumentException("a probe holds at most " + ProbeCode.MAX_COMPARISONS + " comparisons");
         }
@@ -53,7 +59,7 @@ public final class ProbePlanner {
         Optional<Placement> placement = displaced.length() >= JUMP_BYTES
                 ? placeNear(pc, codeAtPc, displaced, free)
                 : placeByPunning(pc, codeAtPc, displaced.length(), free);
-        return placement.map(place -> new ProbeCode(place.entry()).generate(displaced, comparisons, place.patch()));
+        return placement.map(place -> new ProbeCode(place.entry()).generate(displaced, comparisons, place.patch(), loop));
     }
 
     /** False for repeated string instructions, system calls, interrupts, far calls, xbegin and invalid bytes. */
