@@ -1,5 +1,6 @@
 package dev.forensics.replay.engine;
 
+import java.util.Arrays;
 import dev.forensics.agent.Abi;
 import dev.forensics.replay.process.Feed;
 import dev.forensics.replay.process.ReplayProcess;
@@ -25,8 +26,6 @@ final class RunPlan {
     /** A call whose output is wanted. Without a {@code length}, it is too long for the feed, and ends the run. */
     record Output(long sequence, int stream, int length, List<EventCursor.Effect> unkept) {}
 
-    private record ThreadKey(long process, int tid) {}
-
     final ThreadSlots slots = new ThreadSlots();
     final List<Output> outputs = new ArrayList<>();
     /** These two stand after the run. */
@@ -37,10 +36,11 @@ final class RunPlan {
     private final GroupReplay group;
     private final RunSpan span;
     private final int start;
-    private final Map<ThreadKey, Integer> slotOfThread = new HashMap<>();
     private final long[] numberedEvents = new long[Abi.FEED_SLOTS];
     /** Each has a position, and the byte for it in its lowest bits. */
-    private final IntStream.Builder changes = IntStream.builder();
+    private int[] changes = new int[16];
+
+    private int changeCount;
 
     /** Up to the end of the last event that an agent has to play. */
     private int length;
@@ -60,7 +60,6 @@ final class RunPlan {
         this.turn = group.turn.copy();
         this.start = reader.offset();
         slot = slots.add(group.currentProcess(), group.currentThread());
-        slotOfThread.put(new ThreadKey(turn.process(), turn.thread()), slot);
         int limit = start + Math.min(mostBytes, LONGEST_BYTES);
         EventCursor event = reader.cursor();
         for (long left = mostEvents;
@@ -102,19 +101,19 @@ final class RunPlan {
     }
 
     private boolean findSlot() {
-        Integer found = slotOfThread.computeIfAbsent(new ThreadKey(turn.process(), turn.thread()), this::newSlot);
-        if (found != null) {
-            slot = found;
-            change(idleSwitchAt + 1, slot);
-            idleSwitchAt = -1;
+        int found = slots.find(turn.process(), turn.thread());
+        if (found == Abi.FEED_NO_SLOT) {
+            Optional<ReplayProcess> process = group.process(turn.process());
+            Optional<ReplayThread> thread = process.flatMap(next -> next.thread(turn.thread()));
+            if (thread.isEmpty() || slots.isFull()) {
+                return false;
+            }
+            found = slots.add(process.orElseThrow(), thread.get());
         }
-        return found != null;
-    }
-
-    private @Nullable Integer newSlot(ThreadKey key) {
-        Optional<ReplayProcess> process = group.process(key.process);
-        Optional<ReplayThread> thread = process.flatMap(found -> found.thread(key.tid));
-        return thread.isEmpty() || slots.isFull() ? null : slots.add(process.orElseThrow(), thread.get());
+        slot = found;
+        change(idleSwitchAt + 1, slot);
+        idleSwitchAt = -1;
+        return true;
     }
 
     private boolean takeAct(EventCursor event) {
@@ -164,7 +163,6 @@ final class RunPlan {
         }
         if (event instanceof Event.NewRegisters change && change.thread().tid() == turn.thread() && !slots.isFull()) {
             slot = slots.addNewRegisters(slot, change.thread(), cursor.end() - start);
-            slotOfThread.put(new ThreadKey(turn.process(), turn.thread()), slot);
             change(cursor.payloadAt(), slot);
             return true;
         }
@@ -172,14 +170,17 @@ final class RunPlan {
     }
 
     private void change(int offset, int value) {
-        changes.add(((offset - start) << Byte.SIZE) | value);
+        if (changeCount == changes.length) {
+            changes = Arrays.copyOf(changes, 2 * changeCount);
+        }
+        changes[changeCount++] = ((offset - start) << Byte.SIZE) | value;
     }
 
     void loadInto(Feed feed) {
         feed.load(reader.buffer(), start, start + length, group.clocks);
-        changes.build()
-                .filter(change -> change >> Byte.SIZE < length)
-                .forEach(change -> feed.prepare(change >> Byte.SIZE, (byte) change));
+        for (int i = 0; i < changeCount; i++) {
+            feed.prepare(changes[i] >> Byte.SIZE, (byte) changes[i]);
+        }
     }
 
     /** Moves the group past the run. */

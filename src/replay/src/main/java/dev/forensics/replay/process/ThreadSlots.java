@@ -18,6 +18,9 @@ public final class ThreadSlots {
 
     private final List<Slot> slots = new ArrayList<>();
 
+    /** Of each slot that its thread is in at the end of the run so far, and else zero. A search of these is the fastest. */
+    private final int[] tids = new int[Abi.FEED_SLOTS];
+
     /** With {@code from} above zero, it holds new registers for a thread, which count from that position of the run. */
     private record Slot(int process, ReplayThread thread, int from) {}
 
@@ -25,19 +28,28 @@ public final class ThreadSlots {
         return slots.size() + MOST_FOR_ONE_THREAD > Abi.FEED_SLOTS;
     }
 
-    /** The first thread that is added begins the run. */
+    /** {@link Abi#FEED_NO_SLOT} if the thread has none yet. */
+    public int find(long serial, int tid) {
+        for (int number = 0, count = slots.size(); number < count; number++) {
+            if (tids[number] == tid && tid != 0 && process(number).serial() == serial) {
+                return number;
+            }
+        }
+        return Abi.FEED_NO_SLOT;
+    }
+
+    /** For a thread that has no slot. The first that is added begins the run. */
     public int add(ReplayProcess process, ReplayThread thread) {
         boolean isNew = !processes.contains(process);
         if (isNew) {
             processes.add(process);
         }
-        int slot = numberOf(thread);
-        if (slot == Abi.FEED_NO_SLOT) {
-            slot = add(new Slot(processes.indexOf(process), thread, 0));
-        }
+        int slot = add(new Slot(processes.indexOf(process), thread, 0));
         ReplayThread loaded = process.loaded;
         if (isNew && loaded != null && !loaded.equals(thread)) {
-            add(new Slot(processes.indexOf(process), loaded, 0));
+            int other = add(new Slot(processes.indexOf(process), loaded, 0));
+            // It may have ended, or have been given new registers, since it ran.
+            tids[other] = process.threads().contains(loaded) ? loaded.tid() : 0;
         }
         return slot;
     }
@@ -45,10 +57,12 @@ public final class ThreadSlots {
     /** For the thread in a slot, once the run has got to a position. */
     public int addNewRegisters(int slot, ThreadImage image, int position) {
         Slot old = slots.get(slot);
+        tids[slot] = 0;
         return add(new Slot(old.process, new ReplayThread(image.withName(old.thread.name())), position));
     }
 
     private int add(Slot slot) {
+        tids[slots.size()] = slot.thread.tid();
         slots.add(slot);
         return slots.size() - 1;
     }
