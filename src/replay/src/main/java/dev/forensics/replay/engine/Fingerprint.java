@@ -1,7 +1,5 @@
 package dev.forensics.replay.engine;
 
-import dev.forensics.x86.code.CountedLoop;
-import java.util.stream.Collectors;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.replay.process.ReplayProcess;
@@ -9,6 +7,7 @@ import dev.forensics.replay.process.ReplayThread;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCodec;
 import dev.forensics.x86.code.Comparison;
+import dev.forensics.x86.code.CountedLoop;
 import dev.forensics.x86.code.Patch;
 import dev.forensics.x86.code.StateComparisons;
 import dev.forensics.x86.cpu.Registers;
@@ -18,6 +17,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A recorded moment, to be compared with a thread that stands at the same pc. Without vectors, only registers count. */
@@ -80,7 +80,8 @@ final class Fingerprint {
     }
 
     /** The loop that the pc is in now, if a probe can pass over rounds of it. */
-    @Nullable CountedLoop loop(ReplayProcess process) {
+    @Nullable
+    CountedLoop loop(ReplayProcess process) {
         Map<Long, Long> values = words.stream()
                 .filter(word -> !isCode(word) && isReadable(process, word))
                 .collect(Collectors.toMap(Event.Word::address, Event.Word::value, (one, other) -> one));

@@ -1,9 +1,5 @@
 package dev.forensics.replay.engine;
 
-import dev.forensics.x86.code.CountedLoop;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.LongStream;
-import java.util.LongSummaryStatistics;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
@@ -11,11 +7,15 @@ import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.x86.code.Comparison;
+import dev.forensics.x86.code.CountedLoop;
 import dev.forensics.x86.code.Patch;
 import dev.forensics.x86.code.Probe;
 import dev.forensics.x86.code.ProbePlanner;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Optional;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** A probe in a replay process: code that one instruction jumps to, and that traps only if its comparisons hold. */
 public record InstalledProbe(ReplayProcess process, Probe probe) implements AutoCloseable {
@@ -26,7 +26,8 @@ public record InstalledProbe(ReplayProcess process, Probe probe) implements Auto
         return install(process, pc, comparisons, null);
     }
 
-    static Optional<InstalledProbe> install(ReplayProcess process, long pc, List<Comparison> comparisons, @Nullable CountedLoop loop) {
+    static Optional<InstalledProbe> install(
+            ReplayProcess process, long pc, List<Comparison> comparisons, @Nullable CountedLoop loop) {
         byte[] code = process.memory().read(pc, CODE_BYTES);
         Optional<Probe> plan = ProbePlanner.canProbe(code)
                 ? ProbePlanner.plan(pc, code, comparisons, loop, process.space())
@@ -57,7 +58,10 @@ public record InstalledProbe(ReplayProcess process, Probe probe) implements Auto
                         LongStream.of(probe.patch().position()),
                         probe.origins().values().stream().mapToLong(Long::longValue))
                 .summaryStatistics();
-        return process.space().within(Kernel.pageStart(used.getMin()), Kernel.pageEnd(used.getMax() + CODE_BYTES / 2)).stream()
+        return process
+                .space()
+                .within(Kernel.pageStart(used.getMin()), Kernel.pageEnd(used.getMax() + CODE_BYTES / 2))
+                .stream()
                 .filter(Mapping::isWritable)
                 .toList();
     }

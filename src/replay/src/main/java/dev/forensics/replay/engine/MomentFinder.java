@@ -155,7 +155,9 @@ final class MomentFinder {
             requireBreakpoint(arrival, target.pc());
         }
         allVisits -= current.contains(registers.pc()) ? 1 : 0;
-        thread.moveTo(current.contains(registers.pc()) ? registers.setPc(current.originOf(registers.pc())) : registers, false);
+        thread.moveTo(
+                current.contains(registers.pc()) ? registers.setPc(current.originOf(registers.pc())) : registers,
+                false);
         removeProbe();
     }
 
@@ -200,7 +202,8 @@ final class MomentFinder {
                     .limit(MOST_COMPARISONS)
                     .toList();
         }
-        probe = InstalledProbe.install(process, target.pc(), list, isCounting ? null : target.loop(process)).orElse(null);
+        probe = InstalledProbe.install(process, target.pc(), list, isCounting ? null : target.loop(process))
+                .orElse(null);
         if (probe != null) {
             process.tracee().unwatchAll();
             probe.guardCode();

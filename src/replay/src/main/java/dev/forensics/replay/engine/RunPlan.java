@@ -1,6 +1,5 @@
 package dev.forensics.replay.engine;
 
-import java.util.Arrays;
 import dev.forensics.agent.Abi;
 import dev.forensics.replay.process.Feed;
 import dev.forensics.replay.process.ReplayProcess;
@@ -12,12 +11,9 @@ import dev.forensics.trace.event.Event;
 import dev.forensics.trace.event.EventCursor;
 import dev.forensics.trace.event.EventTag;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Reads ahead over the events that the replay agents can play by themselves, and prepares them as feed.h describes. */
 final class RunPlan {

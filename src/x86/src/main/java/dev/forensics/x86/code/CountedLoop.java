@@ -98,7 +98,9 @@ public final class CountedLoop {
         int bytes = body.stream()
                 .mapToInt(each -> isBranch(each) ? LONG_BRANCH_BYTES : each.length())
                 .sum();
-        return reaches ? (int) Math.min(Math.min(MOST_ROUNDS, NEAR / Math.abs(counter.step())), (to - from) / bytes) : 0;
+        return reaches
+                ? (int) Math.min(Math.min(MOST_ROUNDS, NEAR / Math.abs(counter.step())), (to - from) / bytes)
+                : 0;
     }
 
     private long exitOf(Displaced branch) {

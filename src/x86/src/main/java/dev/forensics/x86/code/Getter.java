@@ -42,7 +42,9 @@ public final class Getter {
         getter.registers.put(Register.RDI, object);
         Optional<Long> pc = Optional.of(method);
         for (int i = 0; i < MOST_INSTRUCTIONS && pc.isPresent(); i++) {
-            Instruction next = new Decoder(64, new ByteArrayCodeReader(memory.read(pc.get(), LONGEST_INSTRUCTION)), pc.get()).decode();
+            Instruction next = new Decoder(
+                            64, new ByteArrayCodeReader(memory.read(pc.get(), LONGEST_INSTRUCTION)), pc.get())
+                    .decode();
             if (next.getMnemonic() == Mnemonic.RET && getter.sp == STACK) {
                 return getter.register(Register.RAX);
             }
@@ -59,7 +61,10 @@ public final class Getter {
             case Mnemonic.LEA -> store(instruction, address(instruction));
             case Mnemonic.ADD, Mnemonic.SUB -> {
                 int sign = instruction.getMnemonic() == Mnemonic.ADD ? 1 : -1;
-                yield store(instruction, operand(instruction, 0).flatMap(left -> operand(instruction, 1).map(right -> left + sign * right)));
+                yield store(
+                        instruction,
+                        operand(instruction, 0)
+                                .flatMap(left -> operand(instruction, 1).map(right -> left + sign * right)));
             }
             case Mnemonic.PUSH -> push(operand(instruction, 0));
             case Mnemonic.CALL -> push(Optional.of(instruction.getNextIP()));
@@ -80,14 +85,15 @@ public final class Getter {
             case OpKind.REGISTER -> register(instruction.getOpRegister(index));
             case OpKind.MEMORY -> address(instruction).flatMap(this::load);
             case OpKind.NEAR_BRANCH64 -> Optional.of(instruction.getNearBranch64());
-            case OpKind.IMMEDIATE8TO64, OpKind.IMMEDIATE32TO64, OpKind.IMMEDIATE64 -> Optional.of(instruction.getImmediate(index));
+            case OpKind.IMMEDIATE8TO64, OpKind.IMMEDIATE32TO64, OpKind.IMMEDIATE64 ->
+                Optional.of(instruction.getImmediate(index));
             case OpKind.IMMEDIATE32 -> Optional.of(Integer.toUnsignedLong(instruction.getImmediate32()));
             default -> Optional.empty();
         };
     }
 
     private Optional<Long> address(Instruction instruction) {
-        if ( instruction.getSegmentPrefix() != Register.NONE) {
+        if (instruction.getSegmentPrefix() != Register.NONE) {
             return Optional.empty();
         }
         Optional<Long> index = instruction.getMemoryIndex() == Register.NONE
@@ -95,13 +101,17 @@ public final class Getter {
                 : register(instruction.getMemoryIndex()).map(value -> value * instruction.getMemoryIndexScale());
         return instruction.isIPRelativeMemoryOperand()
                 ? Optional.of(instruction.ipRelativeMemoryAddress())
-                : register(instruction.getMemoryBase()).flatMap(base -> index.map(scaled -> base + scaled + instruction.getMemoryDisplacement64()));
+                : register(instruction.getMemoryBase())
+                        .flatMap(base -> index.map(scaled -> base + scaled + instruction.getMemoryDisplacement64()));
     }
 
     private Optional<Long> load(long address) {
-        return stack.getOrDefault(address, Optional.empty()).or(() -> Optional.of(memory.read(address, Long.BYTES))
-                .filter(bytes -> bytes.length == Long.BYTES && !isInFrames(address))
-                .map(bytes -> ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getLong()));
+        return stack.getOrDefault(address, Optional.empty())
+                .or(() -> Optional.of(memory.read(address, Long.BYTES))
+                        .filter(bytes -> bytes.length == Long.BYTES && !isInFrames(address))
+                        .map(bytes -> ByteBuffer.wrap(bytes)
+                                .order(ByteOrder.LITTLE_ENDIAN)
+                                .getLong()));
     }
 
     private static boolean isInFrames(long address) {
@@ -116,7 +126,8 @@ public final class Getter {
             return address.isPresent();
         }
         int register = instruction.getOp0Register();
-        boolean isConstant = instruction.getMnemonic() == Mnemonic.MOV && instruction.getOp1Kind() == OpKind.IMMEDIATE32;
+        boolean isConstant =
+                instruction.getMnemonic() == Mnemonic.MOV && instruction.getOp1Kind() == OpKind.IMMEDIATE32;
         return (Register.isGPR64(register) || isConstant) && set(Register.getFullRegister(register), value);
     }
 

@@ -23,10 +23,12 @@ import java.util.stream.StreamSupport;
  */
 record LoopCounter(Comparison place, long step) {
     /** {@code wanted} and {@code words} are the state that is searched for. Empty if the instruction is no such step. */
-    static Optional<LoopCounter> of(Displaced candidate, List<Displaced> body, Registers wanted, Map<Long, Long> words) {
+    static Optional<LoopCounter> of(
+            Displaced candidate, List<Displaced> body, Registers wanted, Map<Long, Long> words) {
         Instruction instruction = candidate.instruction();
         long step = stepOf(instruction);
-        List<Displaced> others = body.stream().filter(other -> !other.equals(candidate)).toList();
+        List<Displaced> others =
+                body.stream().filter(other -> !other.equals(candidate)).toList();
         if (step == 0) {
             return Optional.empty();
         }
@@ -46,8 +48,8 @@ record LoopCounter(Comparison place, long step) {
     }
 
     private static long stepOf(Instruction instruction) {
-        boolean hasConstant = instruction.getOp1Kind() >= OpKind.IMMEDIATE8
-                && instruction.getOp1Kind() <= OpKind.IMMEDIATE32TO64;
+        boolean hasConstant =
+                instruction.getOp1Kind() >= OpKind.IMMEDIATE8 && instruction.getOp1Kind() <= OpKind.IMMEDIATE32TO64;
         return switch (instruction.getMnemonic()) {
             case Mnemonic.INC -> 1;
             case Mnemonic.DEC -> -1;

@@ -18,7 +18,14 @@ import java.util.Map;
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record Probe(
-        long regionAddress, int codeBytes, int dataBytes, byte[] code, Patch patch, long trapPc, long continuePc, Map<Long, Long> origins) {
+        long regionAddress,
+        int codeBytes,
+        int dataBytes,
+        byte[] code,
+        Patch patch,
+        long trapPc,
+        long continuePc,
+        Map<Long, Long> origins) {
 
     /** The start of the data page, which holds the counter of a {@link Comparison.HitCount}. */
     public long dataAddress() {

@@ -1,13 +1,13 @@
 package dev.forensics.x86.code;
 
-import org.jspecify.annotations.Nullable;
-import java.util.HashMap;
-import java.util.Map;
 import static dev.forensics.linux.sys.Kernel.PAGE_BYTES;
 import static dev.forensics.x86.code.Assembler.RAX;
 import static dev.forensics.x86.code.Assembler.RCX;
 
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Generates a probe's code. It may touch neither the flags nor the stack, so each comparison leaves a difference in
@@ -111,14 +111,16 @@ final class ProbeCode {
     private void jumpIfFar(LoopCounter counter, long target) {
         long wanted;
         if (counter.place() instanceof Comparison.Register register) {
-            out.emit(0x40 | (register.index() >> 3) << 2, 0x89, 0xC1 | (register.index() & 7) << 3); // mov ecx, register
+            out.emit(
+                    0x40 | (register.index() >> 3) << 2, 0x89, 0xC1 | (register.index() & 7) << 3); // mov ecx, register
             wanted = register.value();
         } else {
             Comparison.Word word = (Comparison.Word) counter.place();
             out.moveImmediate(RCX, word.address()).emit(0x8B, 0x09); // mov ecx, [rcx]
             wanted = word.value();
         }
-        out.emit(0x8D, 0x89).int32((int) ((counter.step() > 0 ? CountedLoop.NEAR - 1 : 0) - wanted)); // lea ecx, [rcx + n]
+        out.emit(0x8D, 0x89)
+                .int32((int) ((counter.step() > 0 ? CountedLoop.NEAR - 1 : 0) - wanted)); // lea ecx, [rcx + n]
         out.emit(0xB1, 0); // mov cl, 0
         int near = out.forwardJump(JRCXZ);
         load(RCX, SAVED_RCX);

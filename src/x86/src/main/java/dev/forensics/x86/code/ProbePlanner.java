@@ -1,6 +1,5 @@
 package dev.forensics.x86.code;
 
-import org.jspecify.annotations.Nullable;
 import static dev.forensics.linux.sys.Kernel.PAGE_BYTES;
 import static dev.forensics.x86.code.Encodings.JUMP_BYTES;
 
@@ -12,6 +11,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Plans how one instruction jumps to a {@link Probe}, without a change to any other instruction.
@@ -48,7 +48,8 @@ public final class ProbePlanner {
     }
 
     /** With a loop, it passes over visits that cannot be in the state for which that loop was made. */
-    public static Optional<Probe> plan(long pc, byte[] codeAtPc, List<Comparison> comparisons, @Nullable CountedLoop loop, FreeSpace free) {
+    public static Optional<Probe> plan(
+            long pc, byte[] codeAtPc, List<Comparison> comparisons, @Nullable CountedLoop loop, FreeSpace free) {
         if (comparisons.size() > ProbeCode.MAX_COMPARISONS) {
             throw new IllegalArgumentException("a probe holds at most " + ProbeCode.MAX_COMPARISONS + " comparisons");
         }
@@ -59,7 +60,8 @@ public final class ProbePlanner {
         Optional<Placement> placement = displaced.length() >= JUMP_BYTES
                 ? placeNear(pc, codeAtPc, displaced, free)
                 : placeByPunning(pc, codeAtPc, displaced.length(), free);
-        return placement.map(place -> new ProbeCode(place.entry()).generate(displaced, comparisons, place.patch(), loop));
+        return placement.map(
+                place -> new ProbeCode(place.entry()).generate(displaced, comparisons, place.patch(), loop));
     }
 
     /** False for repeated string instructions, system calls, interrupts, far calls, xbegin and invalid bytes. */

@@ -21,8 +21,15 @@ public final class ForeseenState {
 
     private static final int[] DWARF_NUMBERS = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
     private static final int[] LOST_IN_CALLS = {
-        Registers.RAX, Registers.RCX, Registers.RDX, Registers.RSI, Registers.RDI,
-        Registers.R8, Registers.R9, Registers.R10, Registers.R11
+        Registers.RAX,
+        Registers.RCX,
+        Registers.RDX,
+        Registers.RSI,
+        Registers.RDI,
+        Registers.R8,
+        Registers.R9,
+        Registers.R10,
+        Registers.R11
     };
 
     private final long[] registers;
@@ -160,7 +167,9 @@ public final class ForeseenState {
     }
 
     private long register(int register) {
-        return register == Register.NONE ? 0 : Register.isGPR64(register) ? registers[register - Register.RAX] : UNKNOWN;
+        return register == Register.NONE
+                ? 0
+                : Register.isGPR64(register) ? registers[register - Register.RAX] : UNKNOWN;
     }
 
     private long address(Instruction instruction) {
