@@ -64,7 +64,8 @@ struct group {
     u64 serial;
     u64 clocks[CLOCK_SLOTS];
     u64 left_exact_ns;
-    u32 starts; /* counts its checkpoints */
+    u32 starts;     /* counts its checkpoints */
+    u32 courtesies; /* for so many more calls the holder lets go, since a thread has lately had to wait */
     /* See core/delays.c. */
     u64 charged_until_ns __attribute__((aligned(64)));
     u64 delay_ns, debt_ns, debt_at_ns;

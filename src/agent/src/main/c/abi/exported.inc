@@ -260,6 +260,7 @@ FIELD(settings, tracks_writes);
 FIELD(settings, only_observes);
 FIELD(settings, has_cpuid_faulting);
 FIELD(settings, traps_generated_code);
+FIELD(settings, keeps_socket_calls);
 FIELD(settings, has_xsaveopt);
 FIELD(settings, xsave_bytes);
 FIELD(settings, xsave_mask);

@@ -36,6 +36,7 @@ struct settings {
     u32 only_observes; /* the process sees the real kernel and CPU, and so can never be exact */
     u32 has_cpuid_faulting;
     u32 traps_generated_code;
+    u32 keeps_socket_calls; /* as the program makes them, since a seccomp filter tells them apart */
     u32 has_xsaveopt;
     u32 xsave_bytes;
     u64 xsave_mask;

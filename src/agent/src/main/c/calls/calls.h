@@ -36,6 +36,8 @@ enum { MAX_VECTORS = 1024 };
 
 /* results.c */
 void finish_call(struct thread *thread, struct call *call, long result);
+void finish_rare_call(struct thread *thread, struct call *call, long result); /* the same, out of line */
+bool has_aftermath(const struct call *call);                                  /* which only finish_call sees to */
 void finish_with_output(struct thread *thread, struct call *call, u64 address, const void *value, u64 bytes);
 void restart_call(struct thread *thread);
 
@@ -64,6 +66,15 @@ void copy_outputs_back(struct thread *thread, struct call *call);
 
 /* effects.c. False if the group's stream has not got it. */
 bool log_call(struct thread *thread, const struct call *call);
+/* Short ways to the same event, which also give the program its result. If they fail, finish_call is still to come. */
+bool log_bare_call(struct thread *thread, const struct call *call, long result);
+bool log_receipt(struct thread *thread, const struct call *call, long bytes);
+bool log_sending(struct thread *thread, const struct call *call, long bytes, const struct iovec *vectors);
+
+/* quick_sockets.c */
+bool use_quick_socket(struct thread *thread, struct call *call); /* false if the call is still to be made */
+void note_socket_use(const struct thread *thread, const struct call *call);
+void forget_closed_sockets(const struct call *call);
 
 /* observed_calls.c */
 void observe_call(struct thread *thread, const struct call *call, enum observed_kind kind);
@@ -82,6 +93,7 @@ void keep_last_words(const struct thread *thread, const struct call *call);
 void copy_output(struct thread *thread, const struct call *call, u32 stream);
 
 /* clocks.c */
+bool read_common_clock(struct thread *thread); /* false if it takes read_clock */
 void read_clock(struct thread *thread, struct call *call);
 
 /* futex.c */

@@ -9,9 +9,20 @@ static bool may_evict_pages(const struct call *call) {
            call->number == __NR_process_madvise || call->number == __NR_remap_file_pages;
 }
 
+static bool changes_namespaces(const struct call *call) {
+    return call->number == __NR_unshare || call->number == __NR_setns;
+}
+
+bool has_aftermath(const struct call *call) {
+    return may_evict_pages(call) || changes_namespaces(call);
+}
+
 void finish_call(struct thread *thread, struct call *call, long result) {
     if (UNLIKELY(may_evict_pages(call))) {
         STORE(local.has_lost_shared_writes, 1);
+    }
+    if (UNLIKELY(changes_namespaces(call))) {
+        local.has_unshared = 1;
     }
     call->result = result;
     copy_outputs_back(thread, call);
@@ -20,6 +31,10 @@ void finish_call(struct thread *thread, struct call *call, long result) {
     }
     set_call_result(&thread->registers, (u64)call->result);
     thread->is_at_call = false;
+}
+
+RARE void finish_rare_call(struct thread *thread, struct call *call, long result) {
+    finish_call(thread, call, result);
 }
 
 void finish_with_output(struct thread *thread, struct call *call, u64 address, const void *value, u64 bytes) {

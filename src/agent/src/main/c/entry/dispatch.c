@@ -41,6 +41,13 @@ static RARE void show_pages_to_kernel(struct thread *thread, const struct call *
     }
 }
 
+static ALWAYS_INLINE void note_entry(struct thread *thread) {
+    thread->vectors = VECTORS_IN_CPU;
+    thread->is_at_call = true;
+    thread->entries++;
+    thread->cut_call.pc = 0;
+}
+
 /* Field by field, because the compiler would clear the whole call with a slow string instruction. */
 static ALWAYS_INLINE void begin_call(struct thread *thread, struct call *call) {
     const struct registers *registers = &thread->registers;
@@ -53,31 +60,37 @@ static ALWAYS_INLINE void begin_call(struct thread *thread, struct call *call) {
     call->arguments[5] = call_argument(registers, 5);
     call->keeps_token = call->changes_mapped_file = call->may_write_remote_memory = call->reads_clock = false;
     call->stream = 0;
+    call->began_ns = 0;
     call->row = find_row(call);
-    thread->vectors = VECTORS_IN_CPU;
-    thread->is_at_call = true;
-    thread->entries++;
-    thread->cut_call.pc = 0;
+    note_entry(thread);
     thread->is_in_special_call = call->row->handling == HANDLING_SPECIAL;
     reset_scratch(thread);
-    if (UNLIKELY(thread->run_began_ns)) {
-        end_run_at_call(thread);
-    }
 }
 
 static ALWAYS_INLINE void end_call(struct thread *thread) {
-    settle(thread);
+    if (UNLIKELY(!is_settled(thread))) {
+        settle(thread);
+    }
+    thread->is_at_call = false;
     if (UNLIKELY(thread->vectors == VECTORS_IN_BLOCK)) {
         load_vectors(thread);
         resume_registers(&thread->registers);
     }
 }
 
-HOT_PATH NORETURN void on_system_call(struct thread *thread) {
-    struct call call;
-    begin_call(thread, &call);
+/* It holds the token, and none of the steps that make_any_call begins with applies. */
+static ALWAYS_INLINE bool is_undisturbed(const struct thread *thread) {
+    return !((thread->mode ^ MODE_HOLDER) | thread->run_began_ns | views.is_guarded | thread->probed_line_count |
+             thread->was_trapped | thread->interrupted);
+}
+
+/* A function of its own, so that the quick calls keep their registers and lie in few cache lines. */
+static OUT_OF_LINE HOT_PATH NORETURN void make_any_call(struct thread *thread, struct call *call) {
+    if (UNLIKELY(thread->run_began_ns)) {
+        end_run_at_call(thread);
+    }
     if (UNLIKELY(views.is_guarded)) {
-        show_pages_to_kernel(thread, &call);
+        show_pages_to_kernel(thread, call);
     }
     if (UNLIKELY(thread->probed_line_count)) {
         log_reach(thread);
@@ -86,27 +99,48 @@ HOT_PATH NORETURN void on_system_call(struct thread *thread) {
     if (UNLIKELY(thread->was_trapped)) {
         note_trapped_call(thread);
     }
-    call.began_ns = thread->mode == MODE_FREE ? monotonic_ns(thread) : 0;
+    call->began_ns = thread->mode == MODE_FREE ? monotonic_ns(thread) : 0;
     /* The interrupted context of a returning handler is not in the registers yet, so its signal has to wait. */
-    if (UNLIKELY(thread->interrupted) && call.number != __NR_rt_sigreturn) {
+    if (UNLIKELY(thread->interrupted) && call->number != __NR_rt_sigreturn) {
         restart_call(thread);
-    } else if (call.row->handling == HANDLING_SPECIAL) {
-        make_special_call(thread, &call);
-    } else if (call.row->handling == HANDLING_REFUSED) {
-        refuse_call(thread, &call);
-    } else if (call.row->handling == HANDLING_FALLBACK) {
-        make_unknown_call(thread, &call);
+    } else if (call->row->handling == HANDLING_SPECIAL) {
+        make_special_call(thread, call);
+    } else if (call->row->handling == HANDLING_REFUSED) {
+        refuse_call(thread, call);
+    } else if (call->row->handling == HANDLING_FALLBACK) {
+        make_unknown_call(thread, call);
     } else {
-        make_call(thread, &call);
+        make_call(thread, call);
     }
     end_call(thread);
     return_from_system_call();
 }
 
-/* There is no syscall instruction to go back to, so this never blocks or restarts. */
-HOT_PATH void on_vdso_call(struct thread *thread) {
+HOT_PATH NORETURN void on_system_call(struct thread *thread) {
     struct call call;
     begin_call(thread, &call);
+    if (!is_undisturbed(thread) || !make_quick_call(thread, &call)) {
+        GO_ON_IN(make_any_call, thread, &call);
+    }
+    end_call(thread);
+    return_from_system_call();
+}
+
+static OUT_OF_LINE void make_any_vdso_call(struct thread *thread) {
+    struct call call;
+    begin_call(thread, &call);
+    if (thread->run_began_ns) {
+        end_run_at_call(thread);
+    }
     read_clock(thread, &call);
+}
+
+/* There is no syscall instruction to go back to, so this never blocks or restarts. */
+HOT_PATH void on_vdso_call(struct thread *thread) {
+    note_entry(thread);
+    thread->is_in_special_call = false;
+    if (UNLIKELY(thread->run_began_ns || !read_common_clock(thread))) {
+        make_any_vdso_call(thread);
+    }
     end_call(thread);
 }

@@ -23,6 +23,7 @@ void on_signal(int number, siginfo_t *info, struct ucontext *context);
 /* ordinary_calls.c */
 long call_in_place(struct thread *thread, const struct call *call);
 void make_call(struct thread *thread, struct call *call);
+bool make_quick_call(struct thread *thread, struct call *call); /* for the holder; false if it takes make_call */
 
 /* asynchronous_calls.c */
 void make_asynchronous_call(struct thread *thread, struct call *call);

@@ -33,6 +33,13 @@ static bool is_worth_a_handover(const struct thread *thread, const struct call_r
     return row->flags & ROW_TAKES_LONG && UNLIKELY(LOAD(thread->group->parallel.is_on)) && local.live_threads == 1;
 }
 
+/* A wait with a timeout of zero. */
+static bool only_looks(const struct thread *thread, const struct call *call) {
+    bool is_epoll = call->number == __NR_epoll_wait || call->number == __NR_epoll_pwait;
+    return (is_epoll || call->number == __NR_poll) && (u32)call->arguments[is_epoll ? 3 : 2] == 0 &&
+           thread->mode == MODE_HOLDER && may_keep_token(thread);
+}
+
 /* The kernel does not fault to the agent's handler. */
 static RARE void let_kernel_write(struct thread *thread) {
     for (const struct piece *piece = thread->pieces; piece < thread->pieces + thread->piece_count; piece++) {
@@ -48,6 +55,9 @@ void make_call(struct thread *thread, struct call *call) {
     struct temporary_mask mask;
     bool was_slow = false;
     long result;
+    if (row->flags & (ROW_CLOSES_DESCRIPTOR | ROW_CLOSES_MANY)) {
+        forget_closed_sockets(call);
+    }
     if (row->flags & ROW_CLOSES_DESCRIPTOR) {
         forget_closing_descriptor(thread, call);
     } else if (row->flags & (ROW_HAS_DESCRIPTOR | ROW_CHANGES_FILE)) {
@@ -79,7 +89,7 @@ void make_call(struct thread *thread, struct call *call) {
         result = -EXDEV;
     } else if (UNLIKELY(thread->writes_in_place)) {
         result = call_in_place(thread, call);
-    } else if (call->keeps_token || call->changes_mapped_file) {
+    } else if (call->keeps_token || call->changes_mapped_file || only_looks(thread, call)) {
         result = interruptible_call(call->number, call->arguments);
     } else {
         result = call_without_token(thread, call, &was_slow);
@@ -100,10 +110,32 @@ void make_call(struct thread *thread, struct call *call) {
         find_outputs_in_place(thread, call, result, name_room);
     }
     finish_call(thread, call, result);
-    if (UNLIKELY(call->number == __NR_unshare || call->number == __NR_setns)) {
-        local.has_unshared = 1;
-    }
     if (row->flags) {
         note_descriptor_use(thread, call, was_slow);
+        if (row->flags & (ROW_CLOSES_DESCRIPTOR | ROW_CLOSES_MANY)) {
+            forget_closed_sockets(call);
+        } else {
+            note_socket_use(thread, call);
+        }
     }
+}
+
+/* It cannot block, and has nothing but a result. */
+static bool is_bare(const struct call *call) {
+    const struct call_row *row = call->row;
+    return row->handling == HANDLING_PLAIN && !(row->flags & ~ROW_HAS_DESCRIPTOR) &&
+           row->outputs[0].shape == SHAPE_NONE && !has_aftermath(call);
+}
+
+bool make_quick_call(struct thread *thread, struct call *call) {
+    if (!is_bare(call)) {
+        return use_quick_socket(thread, call);
+    }
+    long result = interruptible_call(call->number, call->arguments);
+    if (UNLIKELY(result == -CALL_NOT_MADE || (result == -EINTR && was_interrupted_by_agent(thread, thread->mask)))) {
+        restart_call(thread);
+    } else if (UNLIKELY(!log_bare_call(thread, call, result))) {
+        finish_rare_call(thread, call, result);
+    }
+    return true;
 }

@@ -16,7 +16,7 @@ RARE void log_next_block(struct thread *thread) {
     }
 }
 
-void log_bytes(struct thread *thread, const void *from, u64 bytes) {
+static OUT_OF_LINE void log_across_blocks(struct thread *thread, const void *from, u64 bytes) {
     while (bytes && is_logging(thread)) {
         if (thread->log_cursor == thread->log_limit) {
             log_next_block(thread);
@@ -31,16 +31,42 @@ void log_bytes(struct thread *thread, const void *from, u64 bytes) {
     }
 }
 
+void log_bytes(struct thread *thread, const void *from, u64 bytes) {
+    if (UNLIKELY(bytes > (u64)(thread->log_limit - thread->log_cursor) || !is_logging(thread) ||
+                 guarded_copy(thread->log_cursor, from, bytes) != 0)) {
+        return log_across_blocks(thread, from, bytes);
+    }
+    thread->log_cursor += bytes;
+}
+
+RARE void log_spilt_fields(struct thread *thread, const u8 *start, const u8 *end) {
+    log_across_blocks(thread, start, (u64)(end - start));
+}
+
+OUT_OF_LINE void log_varint(struct thread *thread, u64 value) {
+    u8 spill[MOST_FIELD_BYTES];
+    struct fields fields = begin_fields(thread, spill);
+    put_varint(&fields, value);
+    end_fields(thread, fields);
+}
+
+static OUT_OF_LINE void log_new_time(struct thread *thread, u64 stamp) {
+    struct group *group = thread->group;
+    u64 now_us = monotonic_ns(thread) / MICROSECOND_NS;
+    u8 spill[MOST_FIELD_BYTES];
+    struct fields fields = begin_fields(thread, spill);
+    put_byte(&fields, EVENT_TIME);
+    put_signed(&fields, (s64)(now_us - group->last_time_us));
+    end_fields(thread, fields);
+    group->last_time_stamp = stamp;
+    group->last_time_us = now_us;
+}
+
 /* Call between log_begin and an event. */
 void log_time(struct thread *thread) {
-    struct group *group = thread->group;
     u64 stamp = time_stamp(thread);
-    if (stamp != group->last_time_stamp && thread->mode == MODE_HOLDER) {
-        u64 now_us = monotonic_ns(thread) / MICROSECOND_NS;
-        log_byte(thread, EVENT_TIME);
-        log_signed(thread, (s64)(now_us - group->last_time_us));
-        group->last_time_stamp = stamp;
-        group->last_time_us = now_us;
+    if (UNLIKELY(stamp != thread->group->last_time_stamp) && thread->mode == MODE_HOLDER) {
+        log_new_time(thread, stamp);
     }
 }
 

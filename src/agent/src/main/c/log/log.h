@@ -50,6 +50,8 @@ void log_probed_lines(struct thread *thread); /* at a moment that the stream sho
 /* log.c */
 void log_next_block(struct thread *thread);
 void log_bytes(struct thread *thread, const void *from, u64 bytes);
+void log_spilt_fields(struct thread *thread, const u8 *start, const u8 *end);
+void log_varint(struct thread *thread, u64 value);
 void log_time(struct thread *thread);
 void log_reach(struct thread *thread);
 void log_memory(struct thread *thread, u64 address, u64 bytes);
@@ -97,15 +99,48 @@ static inline void log_byte(struct thread *thread, u8 value) {
     *thread->log_cursor++ = value;
 }
 
-static inline void log_varint(struct thread *thread, u64 value) {
-    for (; value >= 0x80; value >>= 7) {
-        log_byte(thread, (u8)(value | 0x80));
-    }
-    log_byte(thread, (u8)value);
+/*
+ * The small fields of an event are put together through a pointer that stays in a register. That is in place, or else
+ * in `spill` if the block is nearly full.
+ */
+enum { MOST_FIELD_BYTES = 48 };
+struct fields {
+    u8 *start, *end;
+    bool is_spilt;
+};
+
+static ALWAYS_INLINE struct fields begin_fields(struct thread *thread, u8 spill[MOST_FIELD_BYTES]) {
+    bool is_spilt = thread->log_limit - thread->log_cursor < MOST_FIELD_BYTES;
+    u8 *start = is_spilt ? spill : thread->log_cursor;
+    return (struct fields){start, start, is_spilt};
 }
 
-static inline void log_signed(struct thread *thread, s64 value) {
-    log_varint(thread, ((u64)value << 1) ^ (u64)(value >> 63));
+static ALWAYS_INLINE void end_fields(struct thread *thread, struct fields fields) {
+    if (UNLIKELY(fields.is_spilt)) {
+        log_spilt_fields(thread, fields.start, fields.end);
+    } else {
+        thread->log_cursor = fields.end;
+    }
+}
+
+static ALWAYS_INLINE void put_byte(struct fields *fields, u8 value) {
+    *fields->end++ = value;
+}
+
+static ALWAYS_INLINE void put_little_endian(struct fields *fields, u32 value, unsigned bytes) {
+    __builtin_memcpy(fields->end, &value, sizeof value);
+    fields->end += bytes;
+}
+
+static ALWAYS_INLINE void put_varint(struct fields *fields, u64 value) {
+    for (; value >= 0x80; value >>= 7) {
+        put_byte(fields, (u8)(value | 0x80));
+    }
+    put_byte(fields, (u8)value);
+}
+
+static ALWAYS_INLINE void put_signed(struct fields *fields, s64 value) {
+    put_varint(fields, ((u64)value << 1) ^ (u64)(value >> 63));
 }
 
 static inline void log_header(struct thread *thread, enum event_tag tag, u64 bytes) {

@@ -40,6 +40,7 @@ void leave_before_call(struct thread *thread, struct call *call, enum leave_reas
     }
     /* With the code still rewritten the agent has to stay. It can pass on a filter, and must refuse the rest. */
     leave_exact(thread->group, REASON_UNSUPPORTED);
+    settings.keeps_socket_calls |= reason == LEAVE_SECCOMP;
     finish_call(thread, call,
                 reason == LEAVE_SECCOMP            ? pass_to_kernel(call)
                 : reason == LEAVE_TOO_MANY_THREADS ? -EAGAIN

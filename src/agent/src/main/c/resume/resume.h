@@ -7,6 +7,7 @@
 #include "calls/calls.h"
 
 /* settle.c */
+bool is_settled(const struct thread *thread); /* if so, the holder may leave out settle */
 void settle(struct thread *thread);
 NORETURN void resume_program(struct thread *thread);
 

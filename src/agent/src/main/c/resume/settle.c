@@ -5,8 +5,19 @@
 #include "signals/signals.h"
 #include "token/token.h"
 
+/* The conditions of settle, in one test. */
+bool is_settled(const struct thread *thread) {
+    const struct group *group = thread->group;
+    u32 of_thread = (thread->mode ^ MODE_HOLDER) | thread->probed_line_count | thread->interrupted |
+                    thread->mask_is_stale | thread->restores_mask | thread->had_company;
+    u32 of_process = (local.has_unscanned_code ^ thread->traps_unscanned_code) | local.wants_tracker |
+                     LOAD(local.is_leaving) | views.is_guarded;
+    u32 of_group = LOAD(group->attention) | (LOAD(group->state) ^ GROUP_EXACT) | LOAD(group->parallel.is_on);
+    return !(of_thread | of_process | of_group) && group == this_group();
+}
+
 /* Does whatever waited for an event. The stream already shows the thread at exactly these registers. */
-void settle(struct thread *thread) {
+OUT_OF_LINE void settle(struct thread *thread) {
     thread->is_at_call = false;
     if (UNLIKELY(thread->probed_line_count)) {
         log_probed_lines(thread);

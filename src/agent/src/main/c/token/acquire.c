@@ -9,6 +9,7 @@ enum { WAITERS_PER_TIMEOUT = 32, LONGEST_STRETCH = 20 };
 #define TELLING_WAIT_NS (40 * MICROSECOND_NS)
 
 enum { MOST_PAUSES = 2048, PAUSES_PER_YIELD = 128, MOST_FAILED_SPINS = 8 };
+enum { COURTESIES_AFTER_A_WAIT = 256 };
 
 static RARE void log_switch(struct thread *thread, struct group *group) {
     if (!LOAD(local.has_buffer)) {
@@ -149,6 +150,7 @@ static bool has_rival_process(const struct thread *thread) {
 
 static RARE void wait_to_run(struct thread *thread, struct group *group, bool gives_way) {
     begin_waiting_for_token(thread, monotonic_ns(thread));
+    STORE(group->courtesies, COURTESIES_AFTER_A_WAIT);
     bool has_token = !gives_way && spin_for_token(thread, group);
     u64 now_ns = monotonic_ns(thread);
     thread->token_delay.spun_ns = now_ns - thread->token_delay.began_ns;

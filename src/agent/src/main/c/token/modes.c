@@ -64,6 +64,15 @@ bool try_to_run(struct thread *thread, struct group *group) {
     return try_running_free(thread, group);
 }
 
+bool may_keep_token(const struct thread *thread) {
+    struct group *group = thread->group;
+    u32 courtesies = LOAD(group->courtesies);
+    if (UNLIKELY(courtesies)) {
+        STORE(group->courtesies, courtesies - 1);
+    }
+    return !(courtesies | LOAD(group->waiters) | LOAD(group->parallel.is_on));
+}
+
 bool must_give_way(const struct thread *thread) {
     const struct group *group = thread->group;
     if (thread->mode == MODE_HOLDER) {

@@ -2,7 +2,8 @@
  * The run token. Only its holder runs program code, so the order of events fixes the order of all memory accesses in
  * a group, data races included.
  *
- * A thread lets go before any call that may block. If the call probably will not, it wakes nobody and takes the token
+ * A thread lets go before any call that may block, and while others want to run also before one that only takes long.
+ * If the call probably will not, it wakes nobody and takes the token
  * back afterwards; a wrong guess costs a waiter one timeout. A waiter that times out asks for attention, and the holder
  * yields at its next event, or is preempted. If the token does not move for a whole deadline, or waiting
  * costs more than its budget (core/delays.c), the waiter ends exactness. Everyone then runs free and is observed, until
@@ -51,6 +52,7 @@ bool try_to_run(struct thread *thread, struct group *group);
 bool is_behind_soloist(void);
 void heed_soloist_until(u64 time_ns);
 bool may_run_free(const struct group *group);
+bool may_keep_token(const struct thread *thread); /* across a call that cannot block */
 bool must_give_way(const struct thread *thread);
 void begin_unknown_call(struct thread *thread);
 

@@ -39,6 +39,7 @@ void *memset(void *to, int value, size_t bytes);
 /* These touch the program's memory. If they fault, the signal handler makes them return GUARD_FAULTED. */
 #define GUARD_FAULTED (-1L)
 long guarded_copy(void *to, const void *from, size_t bytes);
+long guarded_store_pair(void *to, s64 first, s64 second);
 long guarded_checksum(const void *from, size_t bytes);
 long guarded_exchange(u32 *word, u32 expected, u32 replacement); /* returns what was there */
 long guarded_touch(void *byte);                                  /* a write that changes nothing */

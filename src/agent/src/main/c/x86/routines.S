@@ -1,7 +1,7 @@
 /* Leaf routines of both agents. None uses a vector register or the stack. */
     .text
     .globl memcpy, memset, guarded_copy, guarded_checksum, guarded_exchange
-    .globl guarded_touch, guarded_start, guarded_end, guarded_failure
+    .globl guarded_store_pair, guarded_touch, guarded_start, guarded_end, guarded_failure
 
 memcpy:
     mov %rdi, %rax
@@ -22,15 +22,21 @@ guarded_copy:
     /* Starting a string move costs more than a short loop. */
     cmp $64, %rdx
     ja 3f
-    jmp 2f
-1:  mov (%rsi), %rax
-    mov %rax, (%rdi)
-    add $8, %rsi
-    add $8, %rdi
+    cmp $8, %rdx
+    jb 2f
+    /* The last word may overlap the one before. */
+    xor %ecx, %ecx
     sub $8, %rdx
-2:  cmp $8, %rdx
-    jae 1b
-    test %rdx, %rdx
+1:  mov (%rsi, %rcx), %rax
+    mov %rax, (%rdi, %rcx)
+    add $8, %rcx
+    cmp %rdx, %rcx
+    jb 1b
+    mov (%rsi, %rdx), %rax
+    mov %rax, (%rdi, %rdx)
+    xor %eax, %eax
+    ret
+2:  test %rdx, %rdx
     jz 5f
 4:  movzbl (%rsi), %eax
     mov %al, (%rdi)
@@ -42,6 +48,12 @@ guarded_copy:
 3:  mov %rdx, %rcx
     rep movsb
 5:  xor %eax, %eax
+    ret
+
+guarded_store_pair:
+    mov %rsi, (%rdi)
+    mov %rdx, 8(%rdi)
+    xor %eax, %eax
     ret
 
 /* CRC-32C, starting from zero and not inverted. */

@@ -46,6 +46,14 @@ static ALWAYS_INLINE NORETURN void return_from_system_call(void) {
     __builtin_unreachable();
 }
 
+/* For a function that never returns. A call to it would put the CPU's predictions of the program's returns out of step.
+ */
+#define GO_ON_IN(function, first, second)                                                                              \
+    do {                                                                                                               \
+        __asm__ volatile("push $0; jmp %P0" ::"X"(function), "D"(first), "S"(second) : "memory");                      \
+        __builtin_unreachable();                                                                                       \
+    } while (0)
+
 /* context.c */
 void save_context(struct thread *thread);
 void forget_saved_vectors(struct thread *thread);

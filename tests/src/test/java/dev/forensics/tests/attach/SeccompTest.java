@@ -6,10 +6,12 @@ import static dev.forensics.trace.syscall.SyscallNumbers.GETRANDOM;
 import static dev.forensics.trace.syscall.SyscallNumbers.GETTIMEOFDAY;
 import static dev.forensics.trace.syscall.SyscallNumbers.MLOCKALL;
 import static dev.forensics.trace.syscall.SyscallNumbers.MSYNC;
+import static dev.forensics.trace.syscall.SyscallNumbers.RECVFROM;
 import static dev.forensics.trace.syscall.SyscallNumbers.RT_TGSIGQUEUEINFO;
 import static dev.forensics.trace.syscall.SyscallNumbers.SOCKETPAIR;
 import static dev.forensics.trace.syscall.SyscallNumbers.TIMER_CREATE;
 import static dev.forensics.trace.syscall.SyscallNumbers.USERFAULTFD;
+import static dev.forensics.trace.syscall.SyscallNumbers.WRITEV;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -20,6 +22,7 @@ import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.TestPrograms;
 import dev.forensics.trace.syscall.SyscallTable;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -164,6 +167,22 @@ class SeccompTest {
             assertThat(target.nextLine()).isEqualTo("ready");
             AttachTest.recordAndReplay(directory, target, target.pidOf("clock_reader"), "ww");
             target.work();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"mdwe, socket calls", "kill=" + RECVFROM + ", reads", "errno=" + WRITEV + ", reads"})
+    void replacesTheCallsOnABusySocketOnlyIfTheFilterTreatsThemAlike(String rule, String calls) throws IOException {
+        assumeFiltersCanBeRead();
+        assumeTrue(Files.exists(Path.of("/proc/self/io")), "the kernel does not count a process's reads");
+        try (Target target =
+                        new Target(directory, Target.fixture("filtered"), rule, "--", Target.fixture("busy_socket"));
+                Attached attached = new Attached(directory)) {
+            assertThat(target.nextLine()).isEqualTo("ready");
+            attached.attach(target.pidOf("busy_socket"));
+            String answers = target.work() + "\n" + target.work() + "\n";
+            assertThat(answers).endsWith("worked with " + calls + "\n");
+            assertThat(attached.snapshotAndReplay().stdout()).isEqualTo(answers);
         }
     }
 

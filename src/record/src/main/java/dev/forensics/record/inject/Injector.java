@@ -14,6 +14,7 @@ import dev.forensics.record.code.FreeGaps;
 import dev.forensics.record.image.BootMapping;
 import dev.forensics.record.image.ObservedSettings;
 import dev.forensics.record.sandbox.SeccompCheck;
+import dev.forensics.record.sandbox.SeccompCheck.Permits;
 import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.ptrace.StoppedTracee;
 import dev.forensics.x86.ptrace.Tracee;
@@ -64,9 +65,9 @@ public final class Injector {
 
     /** The threads stay stopped. After a failure they go on as if nothing had happened, once detached. */
     public void inject(PidHandle process, ProcessMemory memory, List<StoppedThread> threads, Assignment assignment) {
-        boolean mayTrackWrites = assignment.treatment.mayTrackWrites;
+        Permits permits = new Permits(assignment.treatment.mayTrackWrites, true);
         for (StoppedThread thread : threads) {
-            mayTrackWrites &= seccomp.examine(thread.tracee, thread.rseq.address() != 0);
+            permits = permits.and(seccomp.examine(thread.tracee, thread.rseq.address() != 0));
         }
         List<MapsEntry> maps = memory.maps();
         Optional<MapsEntry> vdso = maps.stream().filter(MapsEntry::isVdso).findFirst();
@@ -113,7 +114,10 @@ public final class Injector {
                 agent.setLocal(Abi.LOCAL_AT_NATIVE_VDSO_BYTES, (int) entry.length());
             }
         });
-        if (!mayTrackWrites) {
+        if (!permits.replacesSocketCalls()) {
+            memory.writeInt(Abi.DATA_START + Abi.AGENT_DATA_AT_SETTINGS + Abi.SETTINGS_AT_KEEPS_SOCKET_CALLS, 1);
+        }
+        if (!permits.tracksWrites()) {
             memory.writeInt(Abi.DATA_START + Abi.AGENT_DATA_AT_SETTINGS + Abi.SETTINGS_AT_TRACKS_WRITES, 0);
         }
         agent.setLocal(Abi.LOCAL_AT_MAY_START, 1);

@@ -9,17 +9,31 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /** Every call that a process makes only because it is recorded. The agent's build notes them: see call_notes.h. */
 public final class AgentCalls {
     private static final int ARGUMENTS = 6;
 
     public static final List<Call> ALL = derive();
+
+    /** On a busy socket the agent puts some of these in the place of others, unless a filter objects to any. */
+    static final List<Call> ON_SOCKETS = IntStream.of(
+                    SyscallNumbers.READ,
+                    SyscallNumbers.WRITE,
+                    SyscallNumbers.WRITEV,
+                    SyscallNumbers.RECVFROM,
+                    SyscallNumbers.SENDTO,
+                    SyscallNumbers.SENDMSG,
+                    SyscallNumbers.GETSOCKOPT)
+            .mapToObj(number -> new Call(number, Collections.nCopies(ARGUMENTS, OptionalLong.empty())))
+            .toList();
 
     /**
      * A call that the injection stub or the agent makes on its own behalf.

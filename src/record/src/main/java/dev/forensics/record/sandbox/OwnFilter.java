@@ -66,6 +66,7 @@ final class OwnFilter {
     static void warmUp() {
         if (countOf(OWN_PID) > 0) {
             verdictOn(AgentCalls.ALL.get(0));
+            AgentCalls.ON_SOCKETS.forEach(OwnFilter::verdictOn);
         }
     }
 

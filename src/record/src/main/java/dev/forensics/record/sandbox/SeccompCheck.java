@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Finds out, before anything is injected, whether a thread's seccomp filters would let the agent work. */
 public final class SeccompCheck {
@@ -23,6 +24,15 @@ public final class SeccompCheck {
 
     /** A service's threads and children nearly always have the same filters. */
     private final Map<List<ByteBuffer>, Map<Call, Verdict>> remembered = new HashMap<>();
+
+    /** What the agent can do without. */
+    public record Permits(boolean tracksWrites, boolean replacesSocketCalls) {
+        public static final Permits ALL = new Permits(true, true);
+
+        public Permits and(Permits other) {
+            return new Permits(tracksWrites && other.tracksWrites, replacesSocketCalls && other.replacesSocketCalls);
+        }
+    }
 
     public SeccompCheck() {
         OwnFilter.warmUp();
@@ -37,13 +47,13 @@ public final class SeccompCheck {
     }
 
     /**
-     * Returns whether the agent may track writes.
+     * Returns what the filters let the agent do.
      *
      * @throws ForensicsException if the stopped thread must not get the agent
      */
-    public boolean examine(StoppedTracee thread, boolean usesRseq) {
+    public Permits examine(StoppedTracee thread, boolean usesRseq) {
         if (ProcFiles.statusNumber(thread.tid(), "Seccomp") == 0) {
-            return true;
+            return Permits.ALL;
         }
         refuseStrictMode(thread.tid());
         boolean mayTrackWrites = true;
@@ -63,7 +73,7 @@ public final class SeccompCheck {
             }
             mayTrackWrites = false;
         }
-        return mayTrackWrites;
+        return new Permits(mayTrackWrites, AgentCalls.ON_SOCKETS.stream().noneMatch(verdicts::containsKey));
     }
 
     private Map<Call, Verdict> verdictsFor(StoppedTracee thread) {
@@ -103,7 +113,8 @@ public final class SeccompCheck {
     /** Leaves out the calls that only accompany one which the program cannot make. */
     private static Map<Call, Verdict> judge(Function<Call, Verdict> worst, Predicate<Call> isPossible) {
         Map<Call, Verdict> verdicts = new HashMap<>();
-        for (Call call : AgentCalls.ALL) {
+        for (Call call : Stream.concat(AgentCalls.ALL.stream(), AgentCalls.ON_SOCKETS.stream())
+                .toList()) {
             Verdict verdict = worst.apply(call);
             if (verdict != Verdict.ALLOWED
                     && call.prompt().map(isPossible::test).orElse(true)) {
