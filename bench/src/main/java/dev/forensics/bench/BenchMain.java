@@ -73,13 +73,15 @@ public final class BenchMain {
             new ReplayBenchmark("replay-memcached", saturated(new MemcachedWorkload())),
             new ReplayBenchmark("replay-postgres", saturated(POSTGRES)),
             new ReplayBenchmark("replay-node", saturated(NODE)),
-            new ReplayBenchmark("replay-jvm", saturated(JVM)),
+            new ReplayBenchmark("replay-jvm", ReplayBenchmark.afterJvmStart(saturated(JVM))),
             new ReplayBenchmark("replay-go", saturated(GO)),
             new ReplayBenchmark("replay-python", saturated(new RuntimeWorkload("python3", "server.py"))),
             new ReplayBenchmark("replay-threads-in-registers", ReplayBenchmark.busyThreads("registers")),
             new ReplayBenchmark("replay-threads-in-memory", ReplayBenchmark.busyThreads("memory")),
-            new ReplayBenchmark("replay-parallel-stream", ReplayBenchmark::parallelStream),
-            new ReverseContinueBenchmark("gdb-memcached"),
+            new ReplayBenchmark(
+                    "replay-parallel-stream", ReplayBenchmark.afterJvmStart(ReplayBenchmark::parallelStream)),
+            new ReverseContinueBenchmark("gdb-memcached", new MemcachedWorkload()),
+            new ReverseContinueBenchmark("gdb-jvm", new MarkedJvmWorkload(JVM)),
             new StartBenchmark("help", "true", "$F --help"),
             new StartBenchmark(
                     "info-1GiB",
@@ -96,7 +98,7 @@ public final class BenchMain {
 
     /** What the name {@code targets} stands for. */
     private static final List<String> TARGETS = Workspace.words("native-against-native redis- nginx-1 make"
-            + " clock-read-with-generated-code system-call pause- twenty-idle replay- gdb-memcached");
+            + " clock-read-with-generated-code system-call pause- twenty-idle replay- gdb-memcached gdb-jvm");
 
     private BenchMain() {}
 

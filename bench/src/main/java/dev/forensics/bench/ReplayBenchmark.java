@@ -10,7 +10,9 @@ import java.util.stream.DoubleStream;
 
 /** How long a replay takes on one core, against the time that was recorded. */
 record ReplayBenchmark(String name, Recorder recorder) implements Benchmark {
-    private static final List<String> RECORDING = Workspace.recording("--checkpoint-interval 10s");
+    private static final int CHECKPOINT_SECONDS = 10;
+    private static final List<String> RECORDING =
+            Workspace.recording("--checkpoint-interval " + CHECKPOINT_SECONDS + "s");
 
     /** A replay that is slower than this is given up, so that one row cannot use the time of all. */
     private static final int WORST_RATIO = 10;
@@ -28,6 +30,11 @@ record ReplayBenchmark(String name, Recorder recorder) implements Benchmark {
                 return server.serviceCpuSeconds();
             }
         };
+    }
+
+    /** Replay begins at a JVM's first periodic checkpoint. */
+    static Recorder afterJvmStart(Recorder recorder) {
+        return (workspace, seconds) -> recorder.record(workspace, CHECKPOINT_SECONDS + seconds);
     }
 
     /** Two threads that make no calls, so every switch between them is a fingerprint. */
@@ -65,7 +72,9 @@ record ReplayBenchmark(String name, Recorder recorder) implements Benchmark {
         double recorded = workspace.recordedSeconds();
         String start = String.format(
                 "%.1f | %.2f | %,d | ",
-                recorded, cpuSeconds / recorded, stats.path("events").asLong());
+                recorded,
+                cpuSeconds / workspace.windowSeconds(),
+                stats.path("events").asLong());
         if (!workspace.options.replays()) {
             return start + "- | -";
         }

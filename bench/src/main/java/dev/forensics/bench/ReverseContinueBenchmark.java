@@ -3,19 +3,15 @@ package dev.forensics.bench;
 import static dev.forensics.bench.Workspace.join;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.Socket;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.DoubleStream;
 
-/** gdb on a 60 s window of a saturated memcached, which is asked when one item was stored, 30 s before the crash. */
-record ReverseContinueBenchmark(String name) implements Benchmark {
+/** gdb on a 60 s window of a saturated server, which is asked when one value was stored, 30 s before the crash. */
+record ReverseContinueBenchmark(String name, MarkedWorkload workload) implements Benchmark {
     private static final int SECONDS_BEFORE_WRITE = 38;
     private static final int SECONDS_AFTER_WRITE = 30;
     private static final int SECONDS_IN_GDB = 40;
-    private static final String KEY = "watched-item";
 
     @Override
     public String columns() {
@@ -56,26 +52,16 @@ record ReverseContinueBenchmark(String name) implements Benchmark {
     }
 
     /** Returns where the value lies. */
-    private static long recordCrash(Workspace workspace, String value) throws IOException, InterruptedException {
-        Workload memcached = new MemcachedWorkload();
+    private long recordCrash(Workspace workspace, String value) throws IOException, InterruptedException {
         List<String> recording = Workspace.recording("--window 60s --checkpoint-interval 10s");
-        try (LoopbackServer server = memcached.start(workspace, recording, List.of())) {
-            memcached.load(workspace, server.port, SECONDS_BEFORE_WRITE);
-            store(server.port, value);
-            memcached.load(workspace, server.port, SECONDS_AFTER_WRITE);
-            // In an item, one byte parts the key from the value.
-            long address = ProcessUsage.find(server.process(), KEY + "." + value) + KEY.length() + 1;
+        try (LoopbackServer server = workload.start(workspace, recording, List.of())) {
+            workload.load(workspace, server.port, SECONDS_BEFORE_WRITE);
+            workload.store(server.port, value);
+            workload.load(workspace, server.port, SECONDS_AFTER_WRITE);
+            long address = workload.find(server.process(), value);
             workspace.shell("kill -SEGV " + server.process().pid());
             server.awaitEnd();
             return address;
-        }
-    }
-
-    private static void store(int port, String value) throws IOException {
-        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
-            String request = "set " + KEY + " 0 0 " + value.length() + "\r\n" + value + "\r\n";
-            socket.getOutputStream().write(request.getBytes(StandardCharsets.US_ASCII));
-            socket.getInputStream().skipNBytes("STORED\r\n".length());
         }
     }
 }

@@ -161,11 +161,37 @@ final class Workspace implements AutoCloseable {
         }
     }
 
-    double recordedSeconds() throws IOException {
+    private Manifest manifest() {
         try (IncidentFile file = IncidentFile.open(directory.resolve("run.incident"))) {
-            Manifest manifest = Manifest.decode(file.manifest());
-            return new Period(manifest.startNs(), manifest.endNs()).seconds();
+            return Manifest.decode(file.manifest());
         }
+    }
+
+    /** Counted from zero. A JVM's start is left out: its generated code asks which core it is on, which no event shows. */
+    private static int firstReplayedCheckpoint(Manifest manifest) {
+        boolean hasJvmStart = manifest.fromStart()
+                && manifest.processes().stream()
+                        .anyMatch(process -> process.executable().endsWith("/java"));
+        List<String> reasons = manifest.checkpoints().stream()
+                .map(Manifest.CheckpointInfo::reason)
+                .toList();
+        return hasJvmStart ? Math.max(0, reasons.indexOf("periodic")) : 0;
+    }
+
+    /** Of what is replayed. */
+    double recordedSeconds() {
+        Manifest manifest = manifest();
+        return new Period(
+                        manifest.checkpoints()
+                                .get(firstReplayedCheckpoint(manifest))
+                                .timeNs(),
+                        manifest.endNs())
+                .seconds();
+    }
+
+    double windowSeconds() {
+        Manifest manifest = manifest();
+        return new Period(manifest.startNs(), manifest.endNs()).seconds();
     }
 
     /** Copies run.incident, if there is one and the options ask for it. */
@@ -185,8 +211,10 @@ final class Workspace implements AutoCloseable {
 
     JsonNode replay(List<String> pinning, double deadlineSeconds) throws IOException, InterruptedException {
         requireExact();
+        String from = "--from=" + (firstReplayedCheckpoint(manifest()) + 1);
         JsonNode result = new ObjectMapper()
-                .readTree(run(join(pinning, List.of(FORENSICS, "replay", "--json", "run.incident")), deadlineSeconds));
+                .readTree(run(
+                        join(pinning, List.of(FORENSICS, "replay", "--json", from, "run.incident")), deadlineSeconds));
         if (!result.path("end_replayed").asBoolean()) {
             throw new IOException("the recording is incomplete: " + result + stats());
         }
