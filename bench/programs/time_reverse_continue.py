@@ -11,6 +11,8 @@ def holds_value():
 print("prompt", time.time())
 assert holds_value(), "the value is not there at the crash"
 gdb.execute(f"watch -l *(char *){ADDRESS}", to_string=True)
+# A JVM handles such faults itself.
+gdb.execute("handle SIGSEGV nostop noprint pass", to_string=True)
 stops = []
 gdb.events.stop.connect(stops.append)
 start = time.monotonic()
