@@ -108,6 +108,15 @@ final class ExceptionsCommand implements Runnable {
         } else if (groups.isEmpty()) {
             Terminal.say("nothing was thrown");
         } else {
+            printTable("Thrown by the program", groups.stream().filter(group -> !group.inLibrary()).toList());
+            printTable("Thrown in libraries and the runtime", groups.stream().filter(ExceptionList.Group::inLibrary).toList());
+            Terminal.print("To explain one: forensics report " + Words.quoted(incident.name()) + " --pid PID --at AT");
+        }
+    }
+
+    private static void printTable(String title, List<ExceptionList.Group> groups) {
+        if (!groups.isEmpty()) {
+            Terminal.print(title);
             Table table = new Table().row("COUNT", "TYPE", "PLACE", "PID", "LAST", "AT", "MESSAGE");
             groups.forEach(group -> table.row(
                     group.count(),
@@ -119,7 +128,6 @@ final class ExceptionsCommand implements Runnable {
                     ProgramText.cut(group.last().message(), LONGEST_MESSAGE)));
             table.print();
             Terminal.print("");
-            Terminal.print("To explain one: forensics report " + Words.quoted(incident.name()) + " --pid PID --at AT");
         }
     }
 

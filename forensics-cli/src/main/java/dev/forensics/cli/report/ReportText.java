@@ -5,6 +5,7 @@ import dev.forensics.debug.events.DecodedEvent;
 import dev.forensics.report.Report;
 import dev.forensics.report.request.Request;
 import dev.forensics.report.runtime.StackText;
+import dev.forensics.report.runtime.ThrowMoment;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.trace.manifest.Manifest;
 import java.util.List;
@@ -69,7 +70,9 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
             Terminal.print("  Thread " + culprit.tid() + ofProcess(culprit.pid())
                     + (culprit.event() == DecodedEvent.NO_NUMBER ? "" : ", " + before(culprit.secondsBefore()))
                     + ". To open gdb at the "
-                    + (culprit.event() == DecodedEvent.NO_NUMBER ? "next checkpoint:" : "next event:"));
+                    + (culprit.event() == DecodedEvent.NO_NUMBER
+                            ? "next checkpoint:"
+                            : ThrowMoment.parse(culprit.moment()).isPresent() ? "throw:" : "next event:"));
             Terminal.print("  " + gdb.prefix(culprit.pid()) + culprit.moment());
         }
         // The failure's own section has the same stack, with its values.

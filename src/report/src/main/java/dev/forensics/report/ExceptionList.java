@@ -32,6 +32,7 @@ public final class ExceptionList {
      * @param at what {@code --at} takes to get there
      * @param timeNs from the start of the window
      * @param place the innermost frame of its language, and {@code caller} the program's own if that is another
+     * @param inLibrary whether that place is the runtime's or a library's
      */
     public record Entry(
             int pid,
@@ -42,7 +43,8 @@ public final class ExceptionList {
             String type,
             String message,
             @Nullable StackFrame place,
-            @Nullable StackFrame caller) {}
+            @Nullable StackFrame caller,
+            boolean inLibrary) {}
 
     /** The throws of one type from one place. */
     public record Group(
@@ -50,12 +52,13 @@ public final class ExceptionList {
             String type,
             @Nullable StackFrame place,
             @Nullable StackFrame caller,
+            boolean inLibrary,
             long count,
             Occurrence first,
             Occurrence last) {
         static Group of(Entry entry) {
             Occurrence only = new Occurrence(entry.pid, entry.tid, entry.at, entry.timeNs, entry.message);
-            return new Group(entry.language, entry.type, entry.place, entry.caller, 1, only, only);
+            return new Group(entry.language, entry.type, entry.place, entry.caller, entry.inLibrary, 1, only, only);
         }
 
         Group with(Group other) {
@@ -64,6 +67,7 @@ public final class ExceptionList {
                     type,
                     place,
                     caller,
+                    inLibrary,
                     count + other.count,
                     other.first.timeNs < first.timeNs ? other.first : first,
                     other.last.timeNs >= last.timeNs ? other.last : last);
@@ -87,7 +91,7 @@ public final class ExceptionList {
         this.warnings = warnings;
     }
 
-    /** The most frequent first. */
+    /** The program's own come first, since runtimes throw much as a matter of course. Then the most frequent do. */
     public List<Group> groups() {
         Map<List<String>, Group> groups = new HashMap<>();
         walk(entry -> {
@@ -98,7 +102,7 @@ public final class ExceptionList {
             return true;
         });
         return groups.values().stream()
-                .sorted(Comparator.comparingLong((Group group) -> -group.count)
+                .sorted(Comparator.comparing(Group::inLibrary).thenComparingLong(group -> -group.count)
                         .thenComparingLong(group -> group.first.timeNs)
                         .thenComparing(group -> group.first.at))
                 .toList();
@@ -184,6 +188,7 @@ public final class ExceptionList {
                 failure.type(),
                 failure.message(),
                 sighting.place().orElse(null),
-                sighting.ownFrame().equals(sighting.place()) ? null : sighting.ownFrame().orElse(null));
+                sighting.ownFrame().equals(sighting.place()) ? null : sighting.ownFrame().orElse(null),
+                sighting.place().map(sighting.reader()::isLibrary).orElse(true));
     }
 }

@@ -1,7 +1,6 @@
 package dev.forensics.report;
 
 import dev.forensics.debug.events.DecodedEvent;
-import dev.forensics.debug.travel.Moment;
 import dev.forensics.debug.travel.Position;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
@@ -14,7 +13,6 @@ import dev.forensics.report.cause.FaultCause;
 import dev.forensics.report.language.LanguageTask;
 import dev.forensics.report.runtime.Inspection;
 import dev.forensics.report.runtime.LanguageRuntimes;
-import dev.forensics.report.runtime.ThrowMoment;
 import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.EventOverview;
 import dev.forensics.report.scene.RuntimeFrames;
@@ -128,10 +126,16 @@ public final class Investigation {
                 CrashScene scene = openScene(symbols)) {
             Inspection inspection = Inspection.of(scene);
             scene.missingUnwinder().ifPresent(why -> explanation.warnings.add("there are no stacks, because " + why));
-            if (options.at == null) {
-                examineEnd(scene, inspection);
+            FailureSearch search = new FailureSearch(scene, inspection);
+            Manifest.Trigger trigger = recording.manifest().trigger();
+            if (options.at != null) {
+                failure = search.at(options.at).orElse(null);
+                examineMoment(scene, inspection);
+            } else if (trigger.output() != null && trigger.process() == process.serial()) {
+                failure = search.behind(trigger.output()).orElse(null);
+                examineMoment(scene, inspection);
             } else {
-                examineMoment(scene, inspection, options.at);
+                examineEnd(scene, inspection);
             }
             explanation.warnings.addAll(inspection.languages().warnings());
         } catch (ForensicsException problem) {
@@ -215,18 +219,15 @@ public final class Investigation {
                         .anyMatch(TrailLink::inferred));
     }
 
-    private void examineMoment(CrashScene scene, Inspection inspection, String at) {
-        FailureSearch search = new FailureSearch(scene, inspection);
-        Optional<ThrowMoment> named = ThrowMoment.parse(at);
-        named.ifPresentOrElse(moment -> moment.seek(inspection), () -> Moment.parse(at).seek(scene.timeline()));
-        failure = (named.isPresent() ? search.here() : search.latest()).orElse(null);
+    private void examineMoment(CrashScene scene, Inspection inspection) {
         untilEvent = scene.isObserved() ? Long.MAX_VALUE : scene.event();
         String when = String.format(Locale.ROOT, "at %.3f s", scene.timeNs() / 1e9);
         ThreadStates states = noteThreads(scene, inspection, failure == null ? 0 : failure.sighting().tid());
         if (failure != null) {
-            state = "threw " + when;
+            boolean isAtThrow = failure.source() == FailureSearch.Source.THROW;
+            state = isAtThrow ? "threw " + when : "printed a traceback";
             explanation.detail = FailureCause.headline(failure);
-            threadsNote = "The threads are shown as they were at the throw.";
+            threadsNote = "The threads are shown as they were " + (isAtThrow ? "at the throw." : when + ".");
             new FailureCause(scene, explanation, failure).explain(false);
             return;
         }

@@ -171,7 +171,7 @@ final class LastMoments {
         long endNs = crash != null
                 ? crash.timeNs()
                 : recent.all().stream()
-                        .filter(event -> event.kind().equals("call"))
+                        .filter(event -> event.kind().equals("call") && isBeforeCrash(event))
                         .mapToLong(DecodedEvent::timeNs)
                         .max()
                         .orElse(0);
@@ -194,6 +194,9 @@ final class LastMoments {
     }
 
     private boolean isBeforeCrash(DecodedEvent event) {
+        if (failure != null && failure.event() != DecodedEvent.NO_NUMBER) {
+            return event.event() < failure.event();
+        }
         return crash == null
                 || ((crash.isObserved() || event.observed())
                         ? event.timeNs() <= crash.timeNs()

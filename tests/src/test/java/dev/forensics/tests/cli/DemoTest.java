@@ -32,6 +32,22 @@ class DemoTest {
     }
 
     @Test
+    void thePythonDemoNamesTheExceptionItsValuesAndItsRequest() throws Exception {
+        BashSession shell = new BashSession(directory);
+        assertThat(shell.run("forensics demo --language python").succeeded().out())
+                .containsSubsequence(
+                        "faithful replay",
+                        "Culprit: unit_price (shop.py:",
+                        "| return total // ",
+                        "ZeroDivisionError",
+                        "order = {'item': 'mug', 'quantity': 3, 'free': 3, 'shipping': 490}",
+                        "GET /quote?item=mug&quantity=3&free=3",
+                        "exceptions forensics-demo.incident");
+        assertThat(shell.temporaryFiles()).isEmptyDirectory();
+        shell.run("forensics demo --language cobol").refusedWith("choose c or python");
+    }
+
+    @Test
     void anInterruptedDemoLeavesNothing() throws Exception {
         BashSession shell = new BashSession(directory);
         try (Running demo = shell.start("exec env --default-signal forensics demo")) {

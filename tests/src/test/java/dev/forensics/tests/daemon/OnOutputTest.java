@@ -5,6 +5,9 @@ import static dev.forensics.tests.daemon.Workbench.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.forensics.cli.report.Reports;
+import dev.forensics.report.Report;
+import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.OutputMatch;
@@ -12,6 +15,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import org.junit.jupiter.api.AfterAll;
@@ -91,6 +95,11 @@ class OnOutputTest {
                                 first.get("path").asText()))
                         .output())
                 .contains("wrote a match of 'Traceback \\(most recent'");
+
+        assertThat(first.get("failure").asText()).isEqualTo("KeyError: 'plan'");
+        Report report = Reports.investigate(Path.of(first.get("path").asText()), 0, List.of(), Duration.ofMinutes(10)).report();
+        assertThat(report.summary()).contains("threw at", "KeyError: 'plan', in price (orders.py:");
+        assertThat(report.failure().stack().get(0).locals()).containsExactly(new StackFrame.Local("user", "{'id': 7}"));
 
         assertThat(orders.give("price", 2).get("id")).isEqualTo(first.get("id"));
         assertThat(matchOf(orders.give("share", 3)).text()).contains("ZeroDivisionError");

@@ -37,6 +37,7 @@ public record FailureCause(CrashScene scene, Explanation explanation, FailureSea
                         "Thread " + sighting.tid() + " throws " + type + ".",
                         sighting.tid(),
                         found.event(),
+                        found.moment() == null ? null : found.moment().toString(),
                         own == null ? null : own.withLocals(null),
                         sighting.failure().stack().stream()
                                 .map(frame -> frame.withLocals(null))

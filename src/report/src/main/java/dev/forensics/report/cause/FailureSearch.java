@@ -2,16 +2,22 @@ package dev.forensics.report.cause;
 
 import dev.forensics.debug.events.DecodedEvent;
 import dev.forensics.debug.travel.Direction;
+import dev.forensics.debug.travel.Moment;
 import dev.forensics.debug.travel.Position;
 import dev.forensics.debug.travel.Timeline;
+import dev.forensics.report.language.Failure;
 import dev.forensics.report.language.RuntimeReader;
 import dev.forensics.report.runtime.Inspection;
 import dev.forensics.report.runtime.ProcessLanguages;
+import dev.forensics.report.runtime.ThrowMoment;
 import dev.forensics.report.scene.CrashScene;
+import dev.forensics.trace.manifest.OutputMatch;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Finds an exception or a panic, and leaves the scene at its throw if the replay reaches that. */
@@ -26,8 +32,17 @@ public record FailureSearch(CrashScene scene, Inspection inspection) {
         TRACEBACK
     }
 
-    /** {@code event} is the next one after the throw, or has no number if the throw was not reached. */
-    public record Found(ProcessLanguages.Sighting sighting, Source source, long event) {}
+    /**
+     * A failure, and how far the replay came towards it.
+     *
+     * @param event the next one after the throw. It has no number if the throw was not reached.
+     * @param moment of the throw itself, if that was counted
+     */
+    public record Found(ProcessLanguages.Sighting sighting, Source source, long event, @Nullable ThrowMoment moment) {
+        Found(ProcessLanguages.Sighting sighting, Source source, long event) {
+            this(sighting, source, event, null);
+        }
+    }
 
     /** The one that ended the process, from a scene at that end. */
     public Optional<Found> fatal(int tid, @Nullable String errors) {
@@ -60,18 +75,49 @@ public record FailureSearch(CrashScene scene, Inspection inspection) {
     }
 
     /** The one that the current thread is about to throw. */
-    public Optional<Found> here() {
+    private Optional<Found> here() {
         return inspection
                 .thrown(RuntimeReader.Detail.VALUES)
                 .map(sighting -> new Found(sighting, Source.THROW, scene.event()));
     }
 
-    /** The last new one before the present moment. Without one, the scene stays. */
-    public Optional<Found> latest() {
+    /** The throw that a moment names, or the last one before it. Without one, the scene stands at that moment. */
+    public Optional<Found> at(String moment) {
+        Optional<ThrowMoment> named = ThrowMoment.parse(moment);
+        if (named.isPresent()) {
+            named.get().seek(inspection);
+            return here().map(found -> new Found(found.sighting, found.source, found.event, named.get()));
+        }
+        Moment.parse(moment).seek(scene.timeline());
+        return latest(sighting -> true);
+    }
+
+    /** The one that a traceback in the output names, or without a traceback the writer's last. */
+    public Optional<Found> behind(OutputMatch output) {
+        scene.timeline().seekTime(output.timeNs());
+        Optional<Found> found = latest(sighting -> output.site().isEmpty()
+                ? sighting.tid() == output.tid()
+                : isNamedIn(output.text(), sighting));
+        return found.or(() -> printed(output.tid(), output.text()));
+    }
+
+    /** Two marks of three must be there: logging may itself throw that type, and a class may word its own message. */
+    private static boolean isNamedIn(String text, ProcessLanguages.Sighting sighting) {
+        Failure failure = sighting.failure();
+        boolean hasPlace = sighting.place()
+                .filter(frame -> frame.file() != null && frame.line() != null)
+                .map(frame -> Pattern.quote(Objects.requireNonNull(frame.file()).replaceFirst(".*/", "")) + "\\D{1,8}" + frame.line() + "\\b")
+                .filter(place -> Pattern.compile(place).matcher(text).find())
+                .isPresent();
+        boolean hasMessage = !failure.message().isEmpty() && text.contains(failure.message());
+        return text.contains(failure.type()) ? hasPlace || hasMessage : hasPlace && hasMessage;
+    }
+
+    private Optional<Found> latest(Predicate<ProcessLanguages.Sighting> isWanted) {
         Position origin = scene.position();
         Optional<Found> found = backTo(
                 () -> languages().throwSites(scene.view()),
-                sighting -> !sighting.thrown().isRethrow());
+                isWanted.and(sighting -> !sighting.thrown().isRethrow()));
         if (found.isEmpty()) {
             scene.seek(origin);
         }
@@ -133,7 +179,11 @@ public record FailureSearch(CrashScene scene, Inspection inspection) {
                 .filter(isWanted)
                 .flatMap(sighting -> here())
                 .or(() -> backTo(() -> languages().throwSites(scene.view(), reader), isWanted))
-                .map(found -> new Found(found.sighting.completedBy(fatal), Source.THROW, found.event));
+                .map(found -> new Found(found.sighting.completedBy(fatal), Source.THROW, found.event, momentOf(found)));
+    }
+
+    private @Nullable ThrowMoment momentOf(Found found) {
+        return scene.hasTime() ? ThrowMoment.here(inspection, found.sighting.thrown()).orElse(null) : null;
     }
 
     private Optional<Found> backTo(Supplier<Set<Long>> sites, Predicate<ProcessLanguages.Sighting> isWanted) {

@@ -3,6 +3,7 @@ package dev.forensics.report.runtime;
 import dev.forensics.report.language.LanguageRuntime;
 import dev.forensics.report.language.cxx.CxxRuntime;
 import dev.forensics.report.language.go.GoRuntime;
+import dev.forensics.report.language.python.PythonRuntime;
 import dev.forensics.report.language.rust.RustRuntime;
 import dev.forensics.report.language.v8.NodeRuntime;
 import java.util.List;
@@ -12,6 +13,7 @@ public final class LanguageRuntimes {
     /** The first that has an answer has the last word, so a runtime comes before those that it is built on. */
     public static final List<LanguageRuntime> ALL = List.of(
             // With frames of their own.
+            new PythonRuntime(),
             new NodeRuntime(),
 
             // With native frames.

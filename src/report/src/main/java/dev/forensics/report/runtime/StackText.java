@@ -6,6 +6,7 @@ import dev.forensics.report.unwind.StackFrame;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -15,17 +16,21 @@ import java.util.Objects;
 /** Stacks and failures as lines, for the terminal and for gdb. Whoever shows a line escapes it. */
 public final class StackText {
     private static final int FRAMES_OF_CAUSE = 6;
+    private static final int LONG_VALUE = 80;
 
     private StackText() {}
 
-    /** Numbered, each with its locals below it. */
+    /** Numbered, each with its locals below it. A long one that is passed from frame to frame is written once. */
     public static List<String> of(List<StackFrame> stack, int mostFrames) {
         List<String> lines = new ArrayList<>();
+        Map<StackFrame.Local, Integer> shown = new HashMap<>();
         for (int depth = 0; depth < Math.min(stack.size(), mostFrames); depth++) {
             StackFrame frame = stack.get(depth);
             lines.add(String.format(Locale.ROOT, "  #%-2d %s", depth, frame.describe()));
-            Objects.requireNonNullElse(frame.locals(), List.<StackFrame.Local>of())
-                    .forEach(local -> lines.add("        " + local.name() + " = " + local.value()));
+            for (StackFrame.Local local : Objects.requireNonNullElse(frame.locals(), List.<StackFrame.Local>of())) {
+                Integer first = local.value().length() > LONG_VALUE ? shown.putIfAbsent(local, depth) : null;
+                lines.add("        " + local.name() + (first == null ? " = " + local.value() : ", as in #" + first));
+            }
         }
         if (stack.size() > mostFrames) {
             lines.add("  ...");

@@ -8,6 +8,7 @@ import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.x86.cpu.Registers;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the links of a trail, most of them at the scene's present moment. */
@@ -77,7 +78,7 @@ public final class TrailLinks {
     }
 
     /** With the stack that its language shows. If the event has no number, the throw was some time before the end. */
-    public TrailLink ofThrow(String text, int tid, long event, @Nullable StackFrame at, List<StackFrame> stack) {
+    public TrailLink ofThrow(String text, int tid, long event, @Nullable String moment, @Nullable StackFrame at, List<StackFrame> stack) {
         boolean isHere = event != DecodedEvent.NO_NUMBER;
         long next = Math.min(event, timeline.lastEvent());
         long timeNs = isHere ? scene.timeNs() : endNs;
@@ -87,7 +88,7 @@ public final class TrailLinks {
                 timeline.process().pid(),
                 tid,
                 next,
-                isHere ? Long.toString(next) : "end",
+                Objects.requireNonNullElse(moment, isHere ? Long.toString(next) : "end"),
                 timeNs,
                 secondsBefore(timeNs),
                 null,
