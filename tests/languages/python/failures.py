@@ -1,5 +1,6 @@
 """Fails in the way that its argument names."""
 import asyncio
+import ctypes
 import os
 import socket
 import sys
@@ -83,6 +84,25 @@ def caught():
             price({"id": number}) if number % 3 else int(f"x{number}")  # the parse
         except (KeyError, ValueError):
             pass
+
+
+def extension():
+    """Python calls C, which calls Python, which calls C with a bad pointer, while another thread wants the GIL."""
+    libc = ctypes.PyDLL(None)
+
+    def compare(left, right):
+        libc.usleep(300_000)
+        libc.strlen(None)  # the bad pointer
+
+    def spin():
+        while True:
+            pass
+
+    threading.Thread(target=spin, daemon=True).start()
+    try:
+        price({})
+    except KeyError:
+        libc.qsort((ctypes.c_int * 2)(), 2, 4, ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(compare))
 
 
 def hostile():

@@ -1,45 +1,31 @@
 package dev.forensics.report;
 
 import dev.forensics.debug.events.DecodedEvent;
-import dev.forensics.debug.travel.Position;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.linux.Units;
-import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.stream.IncidentStreams;
-import dev.forensics.report.cause.AbortCause;
 import dev.forensics.report.cause.FailureCause;
-import dev.forensics.report.cause.FailureSearch;
-import dev.forensics.report.cause.FaultCause;
-import dev.forensics.report.language.LanguageTask;
-import dev.forensics.report.runtime.Inspection;
 import dev.forensics.report.runtime.LanguageRuntimes;
 import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.EventOverview;
 import dev.forensics.report.scene.RuntimeFrames;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.trail.Explanation;
-import dev.forensics.report.trail.Trail;
 import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.report.unwind.Symbolizer;
-import dev.forensics.trace.event.Event;
 import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the moment at which a process went wrong, asks the question that fits, and puts the report together. */
+/** Has a process examined, and puts the report together from that and from its last events. */
 public final class Investigation {
     public static final Duration DEFAULT_TIME_LIMIT = Duration.ofSeconds(40);
 
-    /** Some runtimes abort by an instruction that is meant to fail. */
-    private static final Set<Integer> ABORTS = Set.of(Signals.SIGABRT, Signals.SIGILL, Signals.SIGTRAP);
 
     /**
      * Explains the end of one process.
@@ -63,24 +49,14 @@ public final class Investigation {
     private final EventOverview overview;
     private final Options options;
     private final Explanation explanation = new Explanation();
-    private List<Report.ThreadState> threads = List.of();
-    private List<LanguageTask> tasks = List.of();
-    private List<Integer> deadlock = List.of();
-    private FailureSearch.@Nullable Found failure;
-
-    /** For a report on a moment: what the process did then, and the next event if that moment is exact. */
-    private @Nullable String state;
-
-    private long untilEvent = Long.MAX_VALUE;
-    private EventOverview.@Nullable Delivery crash;
-    private @Nullable String threadsNote;
-    private boolean isEndUnseen;
+    private final Examination found;
 
     private Investigation(IncidentStreams recording, ProcessInfo process, Options options) {
         this.recording = recording;
         this.process = process;
         this.options = options;
         this.overview = new EventOverview(recording, process.serial());
+        this.found = new Examination(recording, process, overview, explanation, options.progress);
     }
 
     public static Findings run(IncidentFile file, Options options) {
@@ -102,9 +78,9 @@ public final class Investigation {
             explanation.warnings.add(lost + " observed events were lost, so inputs and calls may be missing");
         }
         if (hasOnlyEvents() && options.at == null) {
-            crash = new FirstCrash(overview, process.end()).byEvents().orElse(null);
-            isEndUnseen = true;
-            threadsNote = "The process was only observed and has no checkpoint, so there are no stacks.";
+            found.crash = new FirstCrash(overview, process.end()).byEvents().orElse(null);
+            found.isEndUnseen = true;
+            found.threadsNote = "The process was only observed and has no checkpoint, so there are no stacks.";
             explanation.end = "Without the process's memory there is no trail to follow.";
         } else {
             examine();
@@ -124,22 +100,9 @@ public final class Investigation {
         options.progress.accept("going to the end");
         try (Symbolizer symbols = new Symbolizer(recording.file(), options.scratch, options.debugDirectories);
                 CrashScene scene = openScene(symbols)) {
-            Inspection inspection = Inspection.of(scene);
-            scene.missingUnwinder().ifPresent(why -> explanation.warnings.add("there are no stacks, because " + why));
-            FailureSearch search = new FailureSearch(scene, inspection);
-            Manifest.Trigger trigger = recording.manifest().trigger();
-            if (options.at != null) {
-                failure = search.at(options.at).orElse(null);
-                examineMoment(scene, inspection);
-            } else if (trigger.output() != null && trigger.process() == process.serial()) {
-                failure = search.behind(trigger.output()).orElse(null);
-                examineMoment(scene, inspection);
-            } else {
-                examineEnd(scene, inspection);
-            }
-            explanation.warnings.addAll(inspection.languages().warnings());
+            found.examine(scene, options.at);
         } catch (ForensicsException problem) {
-            if (threads.isEmpty()) {
+            if (found.threads.isEmpty()) {
                 throw problem;
             }
             explanation.end = "The trail cannot be followed further: " + problem.getMessage();
@@ -148,9 +111,9 @@ public final class Investigation {
 
     private Findings conclude() {
         EventOverview before =
-                untilEvent == Long.MAX_VALUE ? overview : new EventOverview(recording, process.serial(), untilEvent);
-        LastMoments last = new LastMoments(recording, process, before, crash, failure, explanation);
-        Headline headline = new Headline(process, crash, explanation, deadlock, state);
+                found.untilEvent == Long.MAX_VALUE ? overview : new EventOverview(recording, process.serial(), found.untilEvent);
+        LastMoments last = new LastMoments(recording, process, before, found.crash, found.failure, explanation);
+        Headline headline = new Headline(process, found.crash, explanation, found.deadlock, found.state);
         RecentEvents recent = last.recent();
         Report report = new Report(
                 recording.manifest().service(),
@@ -159,8 +122,8 @@ public final class Investigation {
                 headline.summary(),
                 headline.signal(),
                 last.mode(),
-                failure == null ? null : failure.sighting().failure(),
-                failure == null ? null : FailureCause.note(failure),
+                found.failure == null ? null : found.failure.sighting().failure(),
+                found.failure == null ? null : FailureCause.note(found.failure),
                 culprit(),
                 explanation.links.stream()
                         .map(link -> link.needsCall() ? link.withCall(callOf(link, recent)) : link)
@@ -168,10 +131,10 @@ public final class Investigation {
                 explanation.end,
                 last.inputOfCrashedThread(),
                 last.request(),
-                last.withCalls(threads, isEndUnseen),
-                tasks,
-                threadsNote,
-                deadlock,
+                last.withCalls(found.threads, found.isEndUnseen),
+                found.tasks,
+                found.threadsNote,
+                found.deadlock,
                 Math.max(1, before.recentFromEvent()),
                 before.recentFromNs(),
                 recent.lastInputs(),
@@ -218,158 +181,5 @@ public final class Investigation {
                 explanation.links.subList(0, explanation.links.indexOf(link) + 1).stream()
                         .anyMatch(TrailLink::inferred));
     }
-
-    private void examineMoment(CrashScene scene, Inspection inspection) {
-        untilEvent = scene.isObserved() ? Long.MAX_VALUE : scene.event();
-        String when = String.format(Locale.ROOT, "at %.3f s", scene.timeNs() / 1e9);
-        ThreadStates states = noteThreads(scene, inspection, failure == null ? 0 : failure.sighting().tid());
-        if (failure != null) {
-            boolean isAtThrow = failure.source() == FailureSearch.Source.THROW;
-            state = isAtThrow ? "threw " + when : "printed a traceback";
-            explanation.detail = FailureCause.headline(failure);
-            threadsNote = "The threads are shown as they were " + (isAtThrow ? "at the throw." : when + ".");
-            new FailureCause(scene, explanation, failure).explain(false);
-            return;
-        }
-        state = "was running " + when;
-        threadsNote = "The threads are shown as they were " + when + ".";
-        deadlock = states.waits().cycle();
-        if (!deadlock.isEmpty()) {
-            states.waits().explainCycle(explanation, states::stackOf);
-        } else if (scene.isObserved()) {
-            explanation.end = "This moment was only observed, so no throw before it can be replayed.";
-        } else {
-            explanation.end = scene.hasTime()
-                    ? "Nothing was thrown before this moment in its exact stretch."
-                    : Trail.End.LIMIT.sentence;
-        }
-    }
-
-    
-
-    /** A fault has a cause of its own, even if it happens while an exception is handled. */
-    private Optional<FailureSearch.Found> findFailure(CrashScene scene, Inspection inspection, boolean showsCrash) {
-        Manifest.End end = process.end();
-        boolean hasFailed = end != null
-                && (crash != null
-                        ? ABORTS.contains(crash.signal().number())
-                        : end.kind().equals(Manifest.End.EXIT) && end.code() != 0);
-        if (end == null || !hasFailed) {
-            return Optional.empty();
-        }
-        FailureSearch search = new FailureSearch(scene, inspection);
-        int tid = crash != null ? crash.tid() : end.tid();
-        
-        String errors = end.printed() == null ? null : end.printed().text();
-        return isEndUnseen || (crash != null && !showsCrash) ? search.printed(tid, errors) : search.fatal(tid, errors);
-    }
-
-    /** False if it is native code's, whose abort has more to tell. The scene is then back at the end. */
-    private boolean explainFailure(CrashScene scene, Inspection inspection, boolean showsCrash) {
-        Position end = scene.position();
-        failure = findFailure(scene, inspection, showsCrash).orElse(null);
-        if (failure == null || (crash != null && failure.sighting().failure().language().equals(StackFrame.NATIVE))) {
-            if (!scene.position().equals(end)) {
-                scene.seek(end);
-            }
-            return false;
-        }
-        explanation.detail = FailureCause.headline(failure);
-        new FailureCause(scene, explanation, failure).explain(true);
-        if (failure.source() == FailureSearch.Source.THROW) {
-            threadsNote = "The threads are shown as they were at the throw.";
-        }
-        noteThreads(scene, inspection, failure.sighting().tid());
-        return true;
-    }
-
-    private void examineEnd(CrashScene scene, Inspection inspection) {
-        scene.seekEnd();
-        scene.checkpoints()
-                .observed()
-                .flatMap(Manifest.CheckpointInfo::describeMissingThreads)
-                .ifPresent(explanation.warnings::add);
-        Manifest.End end = process.end();
-        if (end != null && end.inGap()) {
-            examineAfterGap(scene, inspection, end);
-            return;
-        }
-        isEndUnseen = scene.checkpoints().isBeforeUnseenEnd();
-        FirstCrash signals = new FirstCrash(overview, end);
-        EventOverview.Delivery first = (isEndUnseen ? signals.byEvents() : signals.byStacks(scene)).orElse(null);
-        crash = first;
-        boolean showsCrash = first != null && scene.seekCrash(first);
-        if (first != null && !showsCrash) {
-            scene.seekEnd();
-        }
-        threadsNote = noteOnThreads(scene);
-        options.progress.accept("looking for an exception");
-        if (explainFailure(scene, inspection, showsCrash)) {
-            return;
-        }
-        ThreadStates states = noteThreads(scene, inspection, first != null && showsCrash ? first.tid() : 0);
-        deadlock = states.waits().cycle();
-        options.progress.accept("following the trail backwards");
-        if (scene.missingUnwinder().isPresent()) {
-            explanation.end = "The trail is not followed without stacks.";
-        } else if (first != null && !showsCrash) {
-            explanation.links.add(scene.links().ofSignal(first));
-            explanation.end =
-                    "No checkpoint shows the process as it was after the signal, so there is no trail to follow.";
-        } else if (first != null && first.signal().origin() != Event.SignalOrigin.HERE) {
-            new FaultCause(scene, explanation).explainFault(first.tid(), first.signal());
-        } else if (!deadlock.isEmpty()) {
-            states.waits().explainCycle(explanation, states::stackOf);
-        } else if (first != null && AbortCause.isIn(scene.stack(first.tid()))) {
-            new AbortCause(scene, explanation, first.tid()).explain();
-        } else if (end != null && end.kind().equals(Manifest.End.SIGNAL) && end.code() == Signals.SIGKILL) {
-            explanation.end =
-                    "SIGKILL cannot be caught, so its sender is unknown; the kernel's log says if memory ran out."
-                            + (isEndUnseen ? "" : " The threads are shown at their last events.");
-        } else if (first != null) {
-            explanation.end = "The signal was sent, and not caused by an instruction, so there is no trail to follow.";
-        } else {
-            explanation.end = "There is no fault, abort or cycle of mutexes from which to follow a trail.";
-        }
-    }
-
-    private @Nullable String noteOnThreads(CrashScene scene) {
-        Manifest.CheckpointInfo checkpoint = scene.checkpoints().observed().orElse(null);
-        String blur = checkpoint == null || checkpoint.blurNs() <= 0
-                ? ""
-                : " It is blurred: memory other than the stacks was read up to "
-                        + Units.formatDuration(Duration.ofNanos(checkpoint.blurNs())) + " before or after.";
-        String place = checkpoint == null
-                ? "the end of the last exact stretch"
-                : "checkpoint " + scene.checkpoints().numberOf(checkpoint);
-        if (isEndUnseen) {
-            return String.format(
-                    Locale.ROOT,
-                    "The stacks are those of %s, %.3f s before the end.%s",
-                    place,
-                    scene.links().secondsBefore(scene.timeNs()),
-                    blur);
-        }
-        return checkpoint != null && crash != null
-                ? "The memory and the other threads' stacks are those of " + place + ", the first after the signal."
-                        + blur
-                : null;
-    }
-
-    /** A process that crashes in a gap usually still gets a last checkpoint, which is as good as a core file. */
-    private void examineAfterGap(CrashScene scene, Inspection inspection, Manifest.End end) {
-        boolean showsEnd =
-                scene.hasThread(end.tid()) && scene.registers(end.tid()).pc() == end.pc();
-        explanation.end =
-                "The process ended in a gap of the recording, so there is no trail. The threads are shown as they "
-                        + (showsEnd ? "ended." : "were before the gap.");
-        noteThreads(scene, inspection, showsEnd && end.kind().equals(Manifest.End.SIGNAL) ? end.tid() : 0);
-    }
-
-    private ThreadStates noteThreads(CrashScene scene, Inspection inspection, int failing) {
-        ThreadStates states = ThreadStates.of(scene, inspection.languages(), overview, failing);
-        threads = states.threads();
-        tasks = states.tasks();
-        return states;
-    }
 }
+

@@ -143,6 +143,19 @@ class PythonFailureTest {
         assertThat(report.deadlock()).containsExactlyInAnyOrder(payer, auditor);
     }
 
+    @ParameterizedTest
+    @MethodSource(Pythons.ALL)
+    void aFaultInAnExtensionHasMergedStacksAndIsNotBlamedOnAHandledException(String python) throws IOException {
+        Report report = run(python, "extension").report();
+        assertThat(report.signal()).isEqualTo("SIGSEGV");
+        assertThat(report.failure()).isNull();
+        Report.ThreadState crashed = report.threads().get(0);
+        assertThat(crashed.stack())
+                .extracting(frame -> frame.moduleName().orElse(frame.function()).replaceFirst("\\..*", ""))
+                .containsSubsequence("libc", "libffi", "_ctypes", "compare", "_ctypes", "libffi", "libc", "libffi", "_ctypes", "extension");
+        assertThat(report.threads().get(1).waitsFor()).isEqualTo("for the GIL, held by thread " + crashed.tid());
+    }
+
     @Test
     void anUnknownVersionIsRefusedByName() throws IOException {
         Path source = Files.writeString(directory.resolve("python.c"), """

@@ -4,31 +4,44 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.debug.travel.Direction;
 import dev.forensics.debug.travel.Diversion;
+import dev.forensics.debug.travel.ProgramState;
 import dev.forensics.debug.travel.Timeline;
 import dev.forensics.debug.travel.Traps;
 import dev.forensics.debug.travel.TravelStop;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.report.language.RuntimeReader;
+import dev.forensics.report.process.ProcessView;
+import dev.forensics.report.process.ProcessViews;
 import dev.forensics.report.runtime.Inspection;
 import dev.forensics.report.unwind.StackFrame;
+import dev.forensics.report.unwind.Symbolizer;
 import dev.forensics.tests.language.LanguageRun;
 import dev.forensics.tests.language.LanguageSetup;
+import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.x86.cpu.CallingConvention;
 import dev.forensics.x86.cpu.Registers;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.LongBuffer;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -56,6 +69,55 @@ class PythonStacksTest {
         });
         System.out.printf("%s: %d of %d stacks were read whole%n", python, Collections.frequency(wereRead, true), wereRead.size());
         assertThat(Collections.frequency(wereRead, true)).isGreaterThan(wereRead.size() * 8 / 10).isGreaterThanOrEqualTo(LanguageSetup.MOMENTS);
+    }
+
+    /** One word in so many reads as another of the process's words, as zero, or as noise. */
+    @Test
+    void damagedMemoryGivesFewerAnswersAndNoError(@TempDir Path directory) throws IOException {
+        Path incident = LanguageRun.exact(directory, Pythons.command(Pythons.SYSTEM, "failures.py", "tasks")).incident();
+        try (IncidentFile file = IncidentFile.open(incident);
+                Timeline timeline = Timeline.open(file, 0)) {
+            ProcessViews views = new ProcessViews(Symbolizer.withoutGdb(file, Files.createDirectory(directory.resolve("files"))));
+            Inspection inspection = Inspection.of(timeline, views);
+            timeline.seekEnd();
+            ThreadImage thread = inspection.currentThread();
+            ProcessView intact = inspection.view();
+            RuntimeReader reader = inspection.languages().readers(intact).get(0);
+            Set<Object> answers = new HashSet<>();
+            for (int seed = 0; seed < 10 * LanguageSetup.MOMENTS; seed++) {
+                ProcessView view = views.of(new Damaged(intact, seed, 20 + seed % 200));
+                answers.add(List.of(
+                        reader.stack(view, thread, RuntimeReader.Detail.VALUES),
+                        reader.fatal(view, thread),
+                        reader.tasks(view, RuntimeReader.Detail.VALUES),
+                        reader.waits(view)));
+            }
+            assertThat(answers).hasSizeGreaterThan(LanguageSetup.MOMENTS);
+        }
+    }
+
+    private record Damaged(ProgramState intact, int seed, int rarity) implements ProgramState {
+        @Override
+        public List<ThreadImage> threads() {
+            return intact.threads();
+        }
+
+        @Override
+        public List<Mapping> mappings() {
+            return intact.mappings();
+        }
+
+        @Override
+        public byte[] read(long address, int length) {
+            byte[] bytes = intact.read(address, length);
+            LongBuffer words = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
+            SplittableRandom random = new SplittableRandom(address + seed);
+            for (int at = random.nextInt(rarity); at < words.limit(); at += 1 + random.nextInt(2 * rarity)) {
+                long[] values = {words.get(random.nextInt(words.limit())), 0, random.nextLong()};
+                words.put(at, values[random.nextInt(values.length)]);
+            }
+            return bytes;
+        }
     }
 
     private static long addressOf(Inspection inspection, String function) {
