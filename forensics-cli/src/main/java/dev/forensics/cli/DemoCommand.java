@@ -73,7 +73,8 @@ final class DemoCommand implements Callable<Integer> {
         Terminal.print("");
         Terminal.print("The report goes backwards from the crash to its cause:");
         Report report = Reports.investigate(file, 0, List.of(), TIME_LIMIT).report();
-        ReportText text = new ReportText(report, new Sources(installation.demoSources()), new GdbCommand(file.toString(), report.pid()));
+        ReportText text = new ReportText(
+                report, new Sources(installation.demoSources()), new GdbCommand(file.toString(), report.pid()));
         text.printCause();
         if (report.failure() != null) {
             text.printFailure(SHOWN_FRAMES);
@@ -93,7 +94,8 @@ final class DemoCommand implements Callable<Integer> {
         String forensics = installation.commandAsTyped();
         Terminal.print("");
         Terminal.print("Try next:");
-        Table table = new Table().row("", "See the whole report", forensics + " report " + file + " --html report.html");
+        Table table =
+                new Table().row("", "See the whole report", forensics + " report " + file + " --html report.html");
         if (hasExceptions) {
             table.row("", "List caught exceptions too", forensics + " exceptions " + file);
         }

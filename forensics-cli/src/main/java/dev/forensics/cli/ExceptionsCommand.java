@@ -29,14 +29,18 @@ import picocli.CommandLine.Option;
 @Command(
         name = "exceptions",
         header = "List every exception or panic that was thrown, caught ones too.",
-        description = "Replays the incident, and groups the throws by type and place. 'forensics report --at' explains one.")
+        description =
+                "Replays the incident, and groups the throws by type and place. 'forensics report --at' explains one.")
 final class ExceptionsCommand implements Runnable {
     private static final int LONGEST_MESSAGE = 80;
 
     @Option(names = "--pid", paramLabel = "PID", description = "Only those of this process. May be repeated.")
     Set<Integer> pids = new HashSet<>();
 
-    @Option(names = "--since", paramLabel = "TIME", description = "Only from this time in the window on, such as 12.5s.")
+    @Option(
+            names = "--since",
+            paramLabel = "TIME",
+            description = "Only from this time in the window on, such as 12.5s.")
     Duration since = Duration.ZERO;
 
     @Option(names = "--until", paramLabel = "TIME", description = "Only up to this time in the window.")
@@ -108,8 +112,12 @@ final class ExceptionsCommand implements Runnable {
         } else if (groups.isEmpty()) {
             Terminal.say("nothing was thrown");
         } else {
-            printTable("Thrown by the program", groups.stream().filter(group -> !group.inLibrary()).toList());
-            printTable("Thrown in libraries and the runtime", groups.stream().filter(ExceptionList.Group::inLibrary).toList());
+            printTable(
+                    "Thrown by the program",
+                    groups.stream().filter(group -> !group.inLibrary()).toList());
+            printTable(
+                    "Thrown in libraries and the runtime",
+                    groups.stream().filter(ExceptionList.Group::inLibrary).toList());
             Terminal.print("To explain one: forensics report " + Words.quoted(incident.name()) + " --pid PID --at AT");
         }
     }

@@ -40,7 +40,8 @@ final class ListCommand implements Runnable {
             Terminal.say("no incidents");
             return;
         }
-        Table table = new Table().row("ID", "SERVICE", "TIME", "TRIGGER", "PID", "WINDOW", "SIZE", "REPEATS", "PINNED", "FAILURE");
+        Table table = new Table()
+                .row("ID", "SERVICE", "TIME", "TRIGGER", "PID", "WINDOW", "SIZE", "REPEATS", "PINNED", "FAILURE");
         for (StoredIncident incident : incidents) {
             table.row(
                     incident.id(),

@@ -34,7 +34,8 @@ final class ReportCommand implements Callable<Integer> {
     @Option(
             names = "--at",
             paramLabel = "MOMENT",
-            description = "Explain this throw from 'exceptions', or the last one before an event or a time such as 12.5s.")
+            description =
+                    "Explain this throw from 'exceptions', or the last one before an event or a time such as 12.5s.")
     @Nullable
     String at;
 

@@ -23,7 +23,9 @@ final class CrashSignature {
 
     static String of(String service, Trigger trigger, @Nullable ProcessInfo process) {
         String text = service + "\0" + trigger.kind() + detailsOf(trigger.output(), process)
-                + printedFor(trigger, process).map(printed -> "\0" + printed.type()).orElse("");
+                + printedFor(trigger, process)
+                        .map(printed -> "\0" + printed.type())
+                        .orElse("");
         try {
             byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8));
             return HexFormat.of().formatHex(hash, 0, BYTES);

@@ -60,11 +60,14 @@ public final class LanguageCommands implements MonitorExtension {
                 lines.addAll(StackText.ofTasks(inspection.languages().tasks(view, detail), KINDS_OF_TASK, MOST_FRAMES));
             }
             case "exception" ->
-                lines.addAll(inspection
-                        .languages()
-                        .thrown(view, threadOf(view, tid), RuntimeReader.Detail.VALUES)
-                        .map(sighting -> StackText.of(sighting.failure(), MOST_FRAMES))
-                        .orElse(List.of("This thread is not at a throw. 'monitor goto' takes those of 'forensics exceptions'.")));
+                lines.addAll(
+                        inspection
+                                .languages()
+                                .thrown(view, threadOf(view, tid), RuntimeReader.Detail.VALUES)
+                                .map(sighting -> StackText.of(sighting.failure(), MOST_FRAMES))
+                                .orElse(
+                                        List.of(
+                                                "This thread is not at a throw. 'monitor goto' takes those of 'forensics exceptions'.")));
             default -> {
                 return Optional.empty();
             }
@@ -74,7 +77,8 @@ public final class LanguageCommands implements MonitorExtension {
     }
 
     private static ThreadImage threadOf(ProcessView view, int tid) {
-        return view.thread(tid).orElseThrow(() -> new ForensicsException("thread " + tid + " does not exist at this moment"));
+        return view.thread(tid)
+                .orElseThrow(() -> new ForensicsException("thread " + tid + " does not exist at this moment"));
     }
 
     private List<String> stackOf(ProcessView view, ThreadImage thread, RuntimeReader.Detail detail) {

@@ -24,7 +24,6 @@ public final class Demo {
     private static final String SERVICE = "demo";
     private static final Duration DEADLINE = Duration.ofSeconds(90);
     private static final long POLL_MS = 100;
-    
 
     private final Installation installation;
     private final DemoStory story;
@@ -53,11 +52,11 @@ public final class Demo {
                 throw failure("the daemon is not recording the server");
             }
             String port = read(serverOutput).lines().findFirst().orElseThrow();
-            Terminal.print(
-                    "Recording " + story.subject() + ", pid " + server.pid() + ", on 127.0.0.1:" + port + ".");
+            Terminal.print("Recording " + story.subject() + ", pid " + server.pid() + ", on 127.0.0.1:" + port + ".");
 
             Terminal.print("Sending it load. " + story.prediction());
-            children.start(new ProcessBuilder(Stream.concat(story.load().stream(), Stream.of(port)).toList())
+            children.start(new ProcessBuilder(Stream.concat(story.load().stream(), Stream.of(port))
+                            .toList())
                     .redirectOutput(Redirect.DISCARD)
                     .redirectError(Redirect.INHERIT));
             await("the crash", daemonProcess, () -> !server.isAlive());
@@ -68,8 +67,9 @@ public final class Demo {
             await("the incident", daemonProcess, () -> !daemon.incidents().isEmpty());
             StoredIncident stored = daemon.incident("latest");
             daemon.export(stored.id(), incident);
-            Terminal.print("The server " + (stored.signal() == null ? "ended with " : "died of ") + stored.cause() + ". Its last " + Words.seconds(stored.seconds())
-                    + " are in " + incident + " (" + Units.formatBytes(stored.bytes()) + ").");
+            Terminal.print("The server " + (stored.signal() == null ? "ended with " : "died of ") + stored.cause()
+                    + ". Its last " + Words.seconds(stored.seconds()) + " are in " + incident + " ("
+                    + Units.formatBytes(stored.bytes()) + ").");
         }
     }
 

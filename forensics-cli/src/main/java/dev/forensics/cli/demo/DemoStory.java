@@ -41,7 +41,11 @@ public record DemoStory(String subject, String prediction, List<String> server, 
         Path interpreter = Optional.of(Path.of("/usr/bin/python3"))
                 .filter(Files::isExecutable)
                 .or(() -> PathSearch.find("python3"))
-                .orElseThrow(() -> new ForensicsException("this demo needs Python 3.11 to 3.13; install the python3 package"));
-        return List.of(interpreter.toString(), "-IB", installation.demoSources().resolve(script).toString());
+                .orElseThrow(() ->
+                        new ForensicsException("this demo needs Python 3.11 to 3.13; install the python3 package"));
+        return List.of(
+                interpreter.toString(),
+                "-IB",
+                installation.demoSources().resolve(script).toString());
     }
 }

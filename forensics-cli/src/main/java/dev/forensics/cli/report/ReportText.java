@@ -96,7 +96,10 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
     /** The exception or panic, if there is one, with so many of its frames. */
     public void printFailure(int frames) {
         if (report.failure() != null) {
-            heading(report.failureNote() == null ? "The failure, at its throw" : "The failure. " + report.failureNote());
+            heading(
+                    report.failureNote() == null
+                            ? "The failure, at its throw"
+                            : "The failure. " + report.failureNote());
             StackText.of(report.failure(), frames).forEach(Terminal::print);
         }
     }

@@ -24,7 +24,8 @@ public final class Reports {
                 Scratch scratch = Scratch.untilExit("report");
                 Progress progress = new Progress(true)) {
             return Investigation.run(
-                    file, new Investigation.Options(pid, at, scratch.path(), debugDirectories, timeLimit, progress::show));
+                    file,
+                    new Investigation.Options(pid, at, scratch.path(), debugDirectories, timeLimit, progress::show));
         }
     }
 }

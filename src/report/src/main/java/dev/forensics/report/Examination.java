@@ -43,14 +43,23 @@ final class Examination {
     FailureSearch.@Nullable Found failure;
 
     /** For a report on a moment: what the process did then, and the next event if that moment is exact. */
-    @Nullable String state;
+    @Nullable
+    String state;
 
     long untilEvent = Long.MAX_VALUE;
     EventOverview.@Nullable Delivery crash;
-    @Nullable String threadsNote;
+
+    @Nullable
+    String threadsNote;
+
     boolean isEndUnseen;
 
-    Examination(IncidentStreams recording, ProcessInfo process, EventOverview overview, Explanation explanation, Consumer<String> progress) {
+    Examination(
+            IncidentStreams recording,
+            ProcessInfo process,
+            EventOverview overview,
+            Explanation explanation,
+            Consumer<String> progress) {
         this.recording = recording;
         this.process = process;
         this.overview = overview;
@@ -60,26 +69,27 @@ final class Examination {
 
     /** Without a moment, it explains what the incident was sealed for. */
     void examine(CrashScene scene, @Nullable String at) {
-            Inspection inspection = Inspection.of(scene);
-            scene.missingUnwinder().ifPresent(why -> explanation.warnings.add("there are no stacks, because " + why));
-            FailureSearch search = new FailureSearch(scene, inspection);
-            Manifest.Trigger trigger = recording.manifest().trigger();
-            if (at != null) {
-                failure = search.at(at).orElse(null);
-                examineMoment(scene, inspection);
-            } else if (trigger.output() != null && trigger.process() == process.serial()) {
-                failure = search.behind(trigger.output()).orElse(null);
-                examineMoment(scene, inspection);
-            } else {
-                examineEnd(scene, inspection);
-            }
-            explanation.warnings.addAll(inspection.languages().warnings());
+        Inspection inspection = Inspection.of(scene);
+        scene.missingUnwinder().ifPresent(why -> explanation.warnings.add("there are no stacks, because " + why));
+        FailureSearch search = new FailureSearch(scene, inspection);
+        Manifest.Trigger trigger = recording.manifest().trigger();
+        if (at != null) {
+            failure = search.at(at).orElse(null);
+            examineMoment(scene, inspection);
+        } else if (trigger.output() != null && trigger.process() == process.serial()) {
+            failure = search.behind(trigger.output()).orElse(null);
+            examineMoment(scene, inspection);
+        } else {
+            examineEnd(scene, inspection);
+        }
+        explanation.warnings.addAll(inspection.languages().warnings());
     }
 
     private void examineMoment(CrashScene scene, Inspection inspection) {
         untilEvent = scene.isObserved() ? Long.MAX_VALUE : scene.event();
         String when = String.format(Locale.ROOT, "at %.3f s", scene.timeNs() / 1e9);
-        ThreadStates states = noteThreads(scene, inspection, failure == null ? 0 : failure.sighting().tid());
+        ThreadStates states = noteThreads(
+                scene, inspection, failure == null ? 0 : failure.sighting().tid());
         if (failure != null) {
             boolean isAtThrow = failure.source() == FailureSearch.Source.THROW;
             state = isAtThrow ? "threw " + when : "printed a traceback";
@@ -102,8 +112,6 @@ final class Examination {
         }
     }
 
-    
-
     /** A fault has a cause of its own, even if it happens while an exception is handled. */
     private Optional<FailureSearch.Found> findFailure(CrashScene scene, Inspection inspection, boolean showsCrash) {
         Manifest.End end = process.end();
@@ -116,7 +124,7 @@ final class Examination {
         }
         FailureSearch search = new FailureSearch(scene, inspection);
         int tid = crash != null ? crash.tid() : end.tid();
-        
+
         String errors = end.printed() == null ? null : end.printed().text();
         return isEndUnseen || (crash != null && !showsCrash) ? search.printed(tid, errors) : search.fatal(tid, errors);
     }
@@ -125,7 +133,8 @@ final class Examination {
     private boolean explainFailure(CrashScene scene, Inspection inspection, boolean showsCrash) {
         Position end = scene.position();
         failure = findFailure(scene, inspection, showsCrash).orElse(null);
-        if (failure == null || (crash != null && failure.sighting().failure().language().equals(StackFrame.NATIVE))) {
+        if (failure == null
+                || (crash != null && failure.sighting().failure().language().equals(StackFrame.NATIVE))) {
             if (!scene.position().equals(end)) {
                 scene.seek(end);
             }
@@ -230,4 +239,3 @@ final class Examination {
         return states;
     }
 }
-

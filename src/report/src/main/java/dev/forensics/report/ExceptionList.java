@@ -102,7 +102,8 @@ public final class ExceptionList {
             return true;
         });
         return groups.values().stream()
-                .sorted(Comparator.comparing(Group::inLibrary).thenComparingLong(group -> -group.count)
+                .sorted(Comparator.comparing(Group::inLibrary)
+                        .thenComparingLong(group -> -group.count)
                         .thenComparingLong(group -> group.first.timeNs)
                         .thenComparing(group -> group.first.at))
                 .toList();
@@ -168,7 +169,8 @@ public final class ExceptionList {
             timeline.seekEvent(timeline.event() - 1);
         }
         ThrowWalk walk = new ThrowWalk(inspection, sites);
-        for (Optional<ThrowWalk.Stop> stop; (stop = walk.next()).isPresent() && stop.get().timeNs() <= query.untilNs; ) {
+        for (Optional<ThrowWalk.Stop> stop;
+                (stop = walk.next()).isPresent() && stop.get().timeNs() <= query.untilNs; ) {
             if (stop.get().timeNs() >= query.sinceNs && !listener.test(entryOf(timeline.process(), stop.get()))) {
                 return false;
             }
@@ -188,7 +190,9 @@ public final class ExceptionList {
                 failure.type(),
                 failure.message(),
                 sighting.place().orElse(null),
-                sighting.ownFrame().equals(sighting.place()) ? null : sighting.ownFrame().orElse(null),
+                sighting.ownFrame().equals(sighting.place())
+                        ? null
+                        : sighting.ownFrame().orElse(null),
                 sighting.place().map(sighting.reader()::isLibrary).orElse(true));
     }
 }

@@ -26,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 public final class Investigation {
     public static final Duration DEFAULT_TIME_LIMIT = Duration.ofSeconds(40);
 
-
     /**
      * Explains the end of one process.
      *
@@ -110,8 +109,9 @@ public final class Investigation {
     }
 
     private Findings conclude() {
-        EventOverview before =
-                found.untilEvent == Long.MAX_VALUE ? overview : new EventOverview(recording, process.serial(), found.untilEvent);
+        EventOverview before = found.untilEvent == Long.MAX_VALUE
+                ? overview
+                : new EventOverview(recording, process.serial(), found.untilEvent);
         LastMoments last = new LastMoments(recording, process, before, found.crash, found.failure, explanation);
         Headline headline = new Headline(process, found.crash, explanation, found.deadlock, found.state);
         RecentEvents recent = last.recent();
@@ -182,4 +182,3 @@ public final class Investigation {
                         .anyMatch(TrailLink::inferred));
     }
 }
-

@@ -54,8 +54,8 @@ final class LastMoments {
         inputs = failure != null
                 ? inputsBefore(failure)
                 : crash != null
-                ? crash.lastInputs()
-                : end != null && exitsWithFailure ? overview.inputsOf(end.tid()) : List.of();
+                        ? crash.lastInputs()
+                        : end != null && exitsWithFailure ? overview.inputsOf(end.tid()) : List.of();
         // A crash handler's log would push out what the program said before the crash.
         outputs.addAll(crash == null ? List.of() : crash.lastOutputs());
         outputs.addAll(overview.outputs());
@@ -80,7 +80,8 @@ final class LastMoments {
 
     /** A goroutine, a callback or a task shares its thread with others, so its connection says more. */
     private List<Request.Received> receivedOnFailingConnection() {
-        Integer descriptor = failure == null ? null : failure.sighting().thrown().descriptor();
+        Integer descriptor =
+                failure == null ? null : failure.sighting().thrown().descriptor();
         List<Request.Received> received = new ArrayList<>();
         if (failure == null || descriptor == null) {
             return received;
@@ -131,10 +132,12 @@ final class LastMoments {
     Request request() {
         List<Request.Received> onConnection = receivedOnFailingConnection();
         return Request.among(
-                        !onConnection.isEmpty() ? onConnection : inputs.stream()
-                                .flatMap(input -> Stream.ofNullable(recent.find(input.key()))
-                                        .map(call -> new Request.Received(call, input.sends())))
-                                .toList(),
+                        !onConnection.isEmpty()
+                                ? onConnection
+                                : inputs.stream()
+                                        .flatMap(input -> Stream.ofNullable(recent.find(input.key()))
+                                                .map(call -> new Request.Received(call, input.sends())))
+                                        .toList(),
                         input -> input.peer().or(() -> peerAtNextCheckpoint(input)))
                 .orElse(null);
     }

@@ -20,7 +20,8 @@ import java.util.function.IntFunction;
 /** An HTTP service under the real daemon with its defaults, which dies from one bad request among thousands. */
 public final class FailingService {
     private static final int REQUESTS = LanguageSetup.IS_FULL ? 5000 : 1000;
-    private static final Duration LOAD = Duration.ofSeconds(Long.getLong("forensics.load", LanguageSetup.IS_FULL ? 60 : 0));
+    private static final Duration LOAD =
+            Duration.ofSeconds(Long.getLong("forensics.load", LanguageSetup.IS_FULL ? 60 : 0));
 
     /** {@code stored} is the incident as the daemon lists it, and {@code report} what {@code report --json} printed. */
     public record Outcome(Path incident, JsonNode stored, JsonNode report) {}
@@ -46,7 +47,9 @@ public final class FailingService {
             long startNs = System.nanoTime();
             for (int number = 1; number <= REQUESTS; number++) {
                 int status = get(port, goodPath.apply(number));
-                assertThat(status).as(status == 200 ? "" : Files.readString(output)).isEqualTo(200);
+                assertThat(status)
+                        .as(status == 200 ? "" : Files.readString(output))
+                        .isEqualTo(200);
                 LockSupport.parkNanos(startNs + LOAD.toNanos() * number / REQUESTS - System.nanoTime());
             }
             get(port, badPath);

@@ -97,7 +97,8 @@ class OnOutputTest {
                 .contains("wrote a match of 'Traceback \\(most recent'");
 
         assertThat(first.get("failure").asText()).isEqualTo("KeyError: 'plan'");
-        Report report = Reports.investigate(Path.of(first.get("path").asText()), 0, List.of(), Duration.ofMinutes(10)).report();
+        Report report = Reports.investigate(Path.of(first.get("path").asText()), 0, List.of(), Duration.ofMinutes(10))
+                .report();
         assertThat(report.summary()).contains("threw at", "KeyError: 'plan', in price (orders.py:");
         assertThat(report.failure().stack().get(0).locals()).containsExactly(new StackFrame.Local("user", "{'id': 7}"));
 

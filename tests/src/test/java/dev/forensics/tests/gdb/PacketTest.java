@@ -85,7 +85,8 @@ class PacketTest {
             try (IncidentFile file = IncidentFile.open(incident);
                     Timeline timeline = Timeline.open(file, 0)) {
                 Sysroot sysroot = new Sysroot(file, Files.createTempDirectory(directory, "sysroot"));
-                LanguageCommands commands = new LanguageCommands(file, timeline, Files.createTempDirectory(directory, "files"));
+                LanguageCommands commands =
+                        new LanguageCommands(file, timeline, Files.createTempDirectory(directory, "files"));
                 new GdbServer(timeline, sysroot, commands, warning -> {}).serve(listener);
             } catch (IOException e) {
                 throw new UncheckedIOException(e);

@@ -57,7 +57,8 @@ public record LanguageRun(Path incident, int status, String stdout, String stder
     }
 
     public Report report() {
-        return Reports.investigate(incident, 0, List.of(), Duration.ofMinutes(10)).report();
+        return Reports.investigate(incident, 0, List.of(), Duration.ofMinutes(10))
+                .report();
     }
 
     /** It starts at the window's start, and has no gdb. */
@@ -103,7 +104,9 @@ public record LanguageRun(Path incident, int status, String stdout, String stder
     private static String textAt(Inspection inspection, Write write) {
         Registers call = inspection.currentThread().registers();
         return call.callNumber() == SyscallNumbers.WRITE
-                ? new String(inspection.timeline().read(call.callArgument(1), (int) call.callArgument(2)), StandardCharsets.ISO_8859_1)
+                ? new String(
+                        inspection.timeline().read(call.callArgument(1), (int) call.callArgument(2)),
+                        StandardCharsets.ISO_8859_1)
                 : write.text;
     }
 

@@ -43,8 +43,8 @@ public final class LanguageSetup {
     public static synchronized Path install(String packages) {
         Path prefix = INSTALLED.resolve(packages.replaceAll("[= ]", "-"));
         if (!Files.isDirectory(prefix.resolve("bin"))) {
-            List<String> command =
-                    new ArrayList<>(List.of("micromamba", "create", "-qy", "-c", "conda-forge", "-p", prefix.toString()));
+            List<String> command = new ArrayList<>(
+                    List.of("micromamba", "create", "-qy", "-c", "conda-forge", "-p", prefix.toString()));
             command.addAll(List.of(packages.split(" ", -1)));
             Native.Result result = Native.run(TestPrograms.HOME, command);
             assertThat(result.status()).as(result.output()).isZero();

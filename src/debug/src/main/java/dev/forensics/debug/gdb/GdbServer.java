@@ -20,7 +20,8 @@ public record GdbServer(Timeline timeline, Sysroot sysroot, MonitorExtension com
         for (Optional<SocketChannel> peer; (peer = listener.accept()).isPresent(); ) {
             try (Inferior inferior = new Inferior(timeline);
                     PacketConnection connection = PacketConnection.open(peer.get(), inferior::interrupt)) {
-                if (new GdbSession(connection, inferior, new ProgramFiles(inferior, sysroot), commands, warnings).run()) {
+                if (new GdbSession(connection, inferior, new ProgramFiles(inferior, sysroot), commands, warnings)
+                        .run()) {
                     return;
                 }
             }

@@ -19,15 +19,17 @@ public final class CrashSites {
         boolean fails = isExit ? process.slot.endCode() != 0 : process.slot.endKind() == Abi.END_SIGNAL;
         if (fails && process.crashSite == null && process.agent.isPresent()) {
             CrashSite site = new CrashSite(
-                            process.agent,
-                            process.maps(),
-                            entry -> service.files
-                                    .find(process.pid, entry, -1)
-                                    .flatMap(MappedFile::code)
-                                    .map(CodeFile::elf));
+                    process.agent,
+                    process.maps(),
+                    entry -> service.files
+                            .find(process.pid, entry, -1)
+                            .flatMap(MappedFile::code)
+                            .map(CodeFile::elf));
             Optional<Traceback> traceback = Traceback.lastIn(site.lastWords());
             process.crashSite = site.describe(
-                    request.threadBlock(), isExit, traceback.map(Traceback::places).orElse(List.of()));
+                    request.threadBlock(),
+                    isExit,
+                    traceback.map(Traceback::places).orElse(List.of()));
             process.printed = traceback.map(Traceback::printed).orElse(null);
         }
     }

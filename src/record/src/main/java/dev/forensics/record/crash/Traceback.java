@@ -50,7 +50,10 @@ public record Traceback(List<String> places, Manifest.Printed printed) {
                     true),
             // Go
             new Style(
-                    "^(panic|fatal error): ", "^\t(?!\\S*/runtime/)(\\S+\\.go:\\d+)", "^(panic|fatal error): (.*)", false),
+                    "^(panic|fatal error): ",
+                    "^\t(?!\\S*/runtime/)(\\S+\\.go:\\d+)",
+                    "^(panic|fatal error): (.*)",
+                    false),
             // Rust, which has had the message before the place and after it.
             new Style(
                     "panicked at ",

@@ -16,7 +16,10 @@ public record FailureCause(CrashScene scene, Explanation explanation, FailureSea
     /** Such as {@code KeyError: 'plan' in price (shop.py:12)}. */
     public static String headline(FailureSearch.Found found) {
         return ProgramText.cut(found.sighting().failure().describe(), LONGEST_HEADLINE)
-                + found.sighting().ownFrame().map(frame -> ", in " + frame.describe()).orElse("");
+                + found.sighting()
+                        .ownFrame()
+                        .map(frame -> ", in " + frame.describe())
+                        .orElse("");
     }
 
     /** What a reader must know of the values, if they are not those of the throw. */
@@ -46,8 +49,11 @@ public record FailureCause(CrashScene scene, Explanation explanation, FailureSea
                 found.source() == FailureSearch.Source.TRACEBACK
                         ? link.inferredFrom(new TrailLink.Evidence(null, null, null, null, null, null))
                         : link,
-                (sighting.place().equals(sighting.ownFrame()) ? "This line throws the " : "This line's call throws the ")
-                        + type + (isFatal ? " that ends the process." : "."));
+                (sighting.place().equals(sighting.ownFrame())
+                                ? "This line throws the "
+                                : "This line's call throws the ")
+                        + type
+                        + (isFatal ? " that ends the process." : "."));
         explanation.end = found.source() == FailureSearch.Source.THROW ? null : whyNotReached();
     }
 

@@ -38,7 +38,11 @@ public record FailureSearch(CrashScene scene, Inspection inspection) {
      * @param event the next one after the throw. It has no number if the throw was not reached.
      * @param moment of the throw itself, if that was counted
      */
-    public record Found(ProcessLanguages.Sighting sighting, Source source, long event, @Nullable ThrowMoment moment) {
+    public record Found(
+            ProcessLanguages.Sighting sighting,
+            Source source,
+            long event,
+            @Nullable ThrowMoment moment) {
         Found(ProcessLanguages.Sighting sighting, Source source, long event) {
             this(sighting, source, event, null);
         }
@@ -95,9 +99,8 @@ public record FailureSearch(CrashScene scene, Inspection inspection) {
     /** The one that a traceback in the output names, or without a traceback the writer's last. */
     public Optional<Found> behind(OutputMatch output) {
         scene.timeline().seekTime(output.timeNs());
-        Optional<Found> found = latest(sighting -> output.site().isEmpty()
-                ? sighting.tid() == output.tid()
-                : isNamedIn(output.text(), sighting));
+        Optional<Found> found = latest(sighting ->
+                output.site().isEmpty() ? sighting.tid() == output.tid() : isNamedIn(output.text(), sighting));
         return found.or(() -> printed(output.tid(), output.text()));
     }
 
@@ -106,7 +109,8 @@ public record FailureSearch(CrashScene scene, Inspection inspection) {
         Failure failure = sighting.failure();
         boolean hasPlace = sighting.place()
                 .filter(frame -> frame.file() != null && frame.line() != null)
-                .map(frame -> Pattern.quote(Objects.requireNonNull(frame.file()).replaceFirst(".*/", "")) + "\\D{1,8}" + frame.line() + "\\b")
+                .map(frame -> Pattern.quote(Objects.requireNonNull(frame.file()).replaceFirst(".*/", "")) + "\\D{1,8}"
+                        + frame.line() + "\\b")
                 .filter(place -> Pattern.compile(place).matcher(text).find())
                 .isPresent();
         boolean hasMessage = !failure.message().isEmpty() && text.contains(failure.message());
@@ -183,7 +187,9 @@ public record FailureSearch(CrashScene scene, Inspection inspection) {
     }
 
     private @Nullable ThrowMoment momentOf(Found found) {
-        return scene.hasTime() ? ThrowMoment.here(inspection, found.sighting.thrown()).orElse(null) : null;
+        return scene.hasTime()
+                ? ThrowMoment.here(inspection, found.sighting.thrown()).orElse(null)
+                : null;
     }
 
     private Optional<Found> backTo(Supplier<Set<Long>> sites, Predicate<ProcessLanguages.Sighting> isWanted) {

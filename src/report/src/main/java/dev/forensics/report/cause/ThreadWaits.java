@@ -105,10 +105,11 @@ public final class ThreadWaits {
     /** Blames the wait that began last, since until then there was no deadlock. */
     public void explainCycle(Explanation explanation, IntFunction<List<StackFrame>> stacks) {
         if (!blocked.keySet().containsAll(cycle())) {
-            cycle().forEach(tid -> explanation.links.add(
-                    scene.links().here("wait", "Thread " + tid + " waits " + of(tid) + ".", tid, null)
-                            .withStack(stacks.apply(tid))));
-            explanation.end = "These locks are the language's own, so which thread was the last to ask is not searched.";
+            cycle().forEach(tid -> explanation.links.add(scene.links()
+                    .here("wait", "Thread " + tid + " waits " + of(tid) + ".", tid, null)
+                    .withStack(stacks.apply(tid))));
+            explanation.end =
+                    "These locks are the language's own, so which thread was the last to ask is not searched.";
             return;
         } else if (scene.isObserved()) {
             cycle().forEach(tid -> explanation.links.add(

@@ -12,4 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param waitsFor the words after "waits", such as {@code to receive from the channel at 0xc000020060}
  */
 public record LanguageTask(
-        String language, String name, @Nullable Integer tid, @Nullable String waitsFor, List<StackFrame> stack) {}
+        String language,
+        String name,
+        @Nullable Integer tid,
+        @Nullable String waitsFor,
+        List<StackFrame> stack) {}

@@ -9,7 +9,11 @@ import org.jspecify.annotations.Nullable;
  * @param isRethrow whether it was thrown before, and is only passed on
  * @param descriptor the connection that the failing code serves, where the thread's last input may be another's
  */
-public record Thrown(Failure failure, long identity, boolean isRethrow, @Nullable Integer descriptor) {
+public record Thrown(
+        Failure failure,
+        long identity,
+        boolean isRethrow,
+        @Nullable Integer descriptor) {
     public Thrown(Failure failure, long identity, boolean isRethrow) {
         this(failure, identity, isRethrow, null);
     }

@@ -75,9 +75,14 @@ public final class ElfModule {
 
     /** An entry of a linkage table has an expression for a rule, and leaves the stack alone once it is bound. */
     Optional<FrameRule> ruleAt(long address) {
-        return rules.computeIfAbsent(address, unused -> index.ruleAt(address - bias)
-                .or(() -> section(".plt")
-                        .filter(table -> Long.compareUnsigned(address - table.address(), table.content().limit()) < 0)
-                        .map(table -> FrameRule.ENTRY)));
+        return rules.computeIfAbsent(
+                address,
+                unused -> index.ruleAt(address - bias)
+                        .or(() -> section(".plt")
+                                .filter(table -> Long.compareUnsigned(
+                                                address - table.address(),
+                                                table.content().limit())
+                                        < 0)
+                                .map(table -> FrameRule.ENTRY)));
     }
 }

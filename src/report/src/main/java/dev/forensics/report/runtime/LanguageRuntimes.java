@@ -17,7 +17,10 @@ public final class LanguageRuntimes {
             new NodeRuntime(),
 
             // With native frames.
-            new GoRuntime(), new RustRuntime(), new CRuntime(), new CxxRuntime());
+            new GoRuntime(),
+            new RustRuntime(),
+            new CRuntime(),
+            new CxxRuntime());
 
     private LanguageRuntimes() {}
 }

@@ -59,7 +59,9 @@ public final class ProcessLanguages {
                     thrown.withFailure(new Failure(
                             own.language(),
                             own.type(),
-                            own.message().isEmpty() || reader.makesMessageAtEnd() ? later.failure().message() : own.message(),
+                            own.message().isEmpty() || reader.makesMessageAtEnd()
+                                    ? later.failure().message()
+                                    : own.message(),
                             own.causes().isEmpty() ? later.failure().causes() : own.causes(),
                             own.stack())));
         }
@@ -166,9 +168,12 @@ public final class ProcessLanguages {
 
     /** Empty unless the thread stands at a throw. */
     public Optional<Sighting> thrown(ProcessView view, ThreadImage thread, RuntimeReader.Detail detail) {
-        return first(view, thread, reader -> reader.throwSites(view).contains(thread.registers().pc())
-                ? reader.thrown(view, thread, detail)
-                : Optional.empty());
+        return first(
+                view,
+                thread,
+                reader -> reader.throwSites(view).contains(thread.registers().pc())
+                        ? reader.thrown(view, thread, detail)
+                        : Optional.empty());
     }
 
     public Optional<Sighting> fatal(ProcessView view, ThreadImage thread) {

@@ -67,7 +67,8 @@ public record ThrowMoment(long event, int number) {
     }
 
     private ForensicsException missing() {
-        return new ForensicsException("there is no throw " + this + "; 'forensics exceptions --each' lists them, and a time has a unit, as in " + this + "s");
+        return new ForensicsException("there is no throw " + this
+                + "; 'forensics exceptions --each' lists them, and a time has a unit, as in " + this + "s");
     }
 
     @Override

@@ -62,6 +62,9 @@ public final class ThrowWalk {
     private Stop count(ProcessLanguages.Sighting sighting) {
         long event = timeline.event();
         last = new ThrowMoment(event, event == last.event() ? last.number() + 1 : 1);
-        return new Stop(sighting, last, Math.max(0, timeline.timeNs() - timeline.manifest().startNs()));
+        return new Stop(
+                sighting,
+                last,
+                Math.max(0, timeline.timeNs() - timeline.manifest().startNs()));
     }
 }

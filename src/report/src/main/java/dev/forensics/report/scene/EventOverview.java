@@ -122,6 +122,7 @@ public final class EventOverview {
         public boolean isSatisfied() {
             return events + 1 >= untilEvent;
         }
+
         @Override
         public void checkpoint(ProcessImage image) {
             events = image.events();

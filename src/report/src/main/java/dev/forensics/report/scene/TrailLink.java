@@ -73,7 +73,20 @@ public record TrailLink(
                 .findFirst()
                 .orElse(at);
         return new TrailLink(
-                kind, text, pid, tid, event, moment, timeNs, secondsBefore, instruction, named, merged, call, inferred, evidence);
+                kind,
+                text,
+                pid,
+                tid,
+                event,
+                moment,
+                timeNs,
+                secondsBefore,
+                instruction,
+                named,
+                merged,
+                call,
+                inferred,
+                evidence);
     }
 
     public TrailLink withCall(@Nullable DecodedEvent decoded) {

@@ -78,7 +78,13 @@ public final class TrailLinks {
     }
 
     /** With the stack that its language shows. If the event has no number, the throw was some time before the end. */
-    public TrailLink ofThrow(String text, int tid, long event, @Nullable String moment, @Nullable StackFrame at, List<StackFrame> stack) {
+    public TrailLink ofThrow(
+            String text,
+            int tid,
+            long event,
+            @Nullable String moment,
+            @Nullable StackFrame at,
+            List<StackFrame> stack) {
         boolean isHere = event != DecodedEvent.NO_NUMBER;
         long next = Math.min(event, timeline.lastEvent());
         long timeNs = isHere ? scene.timeNs() : endNs;

@@ -70,7 +70,16 @@ public record StackFrame(
 
     public StackFrame withPc(long address) {
         return new StackFrame(
-                Quoting.hex(address), function, file, line, module, offset, isSignalFrame, language, locals, unreadable);
+                Quoting.hex(address),
+                function,
+                file,
+                line,
+                module,
+                offset,
+                isSignalFrame,
+                language,
+                locals,
+                unreadable);
     }
 
     public StackFrame withLocals(@Nullable List<Local> values) {

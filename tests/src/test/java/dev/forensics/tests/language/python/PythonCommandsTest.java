@@ -29,20 +29,31 @@ class PythonCommandsTest {
     }
 
     private static List<JsonNode> objectsOf(BashSession.Result result, String function) throws IOException {
-        return new ObjectMapper().readerFor(JsonNode.class).<JsonNode>readValues(result.succeeded().out()).readAll().stream()
-                .filter(object -> object.at("/place/function").asText().matches(function))
-                .toList();
+        return new ObjectMapper()
+                        .readerFor(JsonNode.class)
+                        .<JsonNode>readValues(result.succeeded().out())
+                        .readAll()
+                        .stream()
+                        .filter(object -> object.at("/place/function").asText().matches(function))
+                        .toList();
     }
 
     @Test
     void caughtExceptionsAreListedAndEachCanBeExplainedAndDebugged() throws Exception {
         BashSession shell = record("caught");
         assertThat(objectsOf(shell.run("forensics exceptions run.incident --json"), "price|caught"))
-                .extracting(group -> group.get("count").asInt() + " " + group.get("type").asText() + " " + group.at("/last/message").asText())
+                .extracting(group ->
+                        group.get("count").asInt() + " " + group.get("type").asText() + " "
+                                + group.at("/last/message").asText())
                 .containsExactly("20 KeyError 'plan'", "10 ValueError invalid literal for int() with base 10: 'x27'");
 
-        String at = objectsOf(shell.run("forensics exceptions run.incident --each --json"), "price").get(4).get("at").asText();
-        assertThat(shell.run("forensics report run.incident --time-limit 10m --at " + at).succeeded().out())
+        String at = objectsOf(shell.run("forensics exceptions run.incident --each --json"), "price")
+                .get(4)
+                .get("at")
+                .asText();
+        assertThat(shell.run("forensics report run.incident --time-limit 10m --at " + at)
+                        .succeeded()
+                        .out())
                 .containsSubsequence(
                         "threw at",
                         "Culprit: " + Pythons.place("price", "failures.py", "the lookup"),
@@ -54,7 +65,14 @@ class PythonCommandsTest {
                                 + " -- -nx -batch -ex 'monitor exception' -ex 'monitor stack full' 2>&1")
                         .succeeded()
                         .out())
-                .containsSubsequence("KeyError: 'plan'", "user = {'id': 7}", "Thread ", "PyTraceBack_Here", "price (failures.py:", "number = 7", "__libc_start_main");
+                .containsSubsequence(
+                        "KeyError: 'plan'",
+                        "user = {'id': 7}",
+                        "Thread ",
+                        "PyTraceBack_Here",
+                        "price (failures.py:",
+                        "number = 7",
+                        "__libc_start_main");
 
         String event = at.substring(0, at.indexOf('.'));
         assertThat(Reports.investigate(directory.resolve("run.incident"), 0, event, List.of(), Duration.ofMinutes(10))
@@ -83,7 +101,8 @@ class PythonCommandsTest {
             assertThat(browser.textOf("#failure"))
                     .contains("\\u{1b}[31mRed", "</script><img src=x onerror=alert(1)>", "hostile (failures.py:")
                     .doesNotContainPattern(CONTROLS);
-            assertThat(browser.evaluate("document.querySelectorAll('img').length")).isEqualTo("0");
+            assertThat(browser.evaluate("document.querySelectorAll('img').length"))
+                    .isEqualTo("0");
             browser.assertQuiet();
         }
     }

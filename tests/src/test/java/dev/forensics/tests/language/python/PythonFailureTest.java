@@ -55,7 +55,9 @@ class PythonFailureTest {
         assertLookupFailed(report, 7);
         assertThat(report.summary()).endsWith("exited with code 1: KeyError: 'plan', in " + lookup() + ".");
         assertThat(report.failureNote()).isNull();
-        assertThat(report.threads().get(0).stack()).extracting(StackFrame::function).containsSubsequence("price", "uncaught", "<module>");
+        assertThat(report.threads().get(0).stack())
+                .extracting(StackFrame::function)
+                .containsSubsequence("price", "uncaught", "<module>");
     }
 
     @ParameterizedTest
@@ -65,12 +67,17 @@ class PythonFailureTest {
         Failure failure = run.report().failure();
         assertThat(failure.describe()).isEqualTo("ValueError: in a cell");
         assertThat(localsOf(failure))
-                .containsEntry("plain", new String(run.stdout().getBytes(StandardCharsets.ISO_8859_1), StandardCharsets.UTF_8).strip())
+                .containsEntry(
+                        "plain",
+                        new String(run.stdout().getBytes(StandardCharsets.ISO_8859_1), StandardCharsets.UTF_8).strip())
                 .containsEntry("cart", "<Cart owner='ada', items=[1, 2]>")
                 .containsEntry("point", "<Point x=-3>")
                 .containsEntry("loop", "[[[[...]]]]")
                 .containsEntry("shared", "'in a cell'");
-        assertThat(localsOf(failure).get("huge")).startsWith("[0, 1, 2, ").endsWith("...").hasSize(ProgramText.LONGEST_VALUE);
+        assertThat(localsOf(failure).get("huge"))
+                .startsWith("[0, 1, 2, ")
+                .endsWith("...")
+                .hasSize(ProgramText.LONGEST_VALUE);
     }
 
     @ParameterizedTest
@@ -84,14 +91,18 @@ class PythonFailureTest {
         assertThat(report.culprit().location()).isEqualTo(Pythons.place("chained", "failures.py", "the wrapper"));
         assertThat(report.failure().causes())
                 .extracting(Failure::describe)
-                .containsExactly("KeyError: 'plan'", "FileNotFoundError: [Errno 2] No such file or directory: '/nonexistent/prices'");
+                .containsExactly(
+                        "KeyError: 'plan'",
+                        "FileNotFoundError: [Errno 2] No such file or directory: '/nonexistent/prices'");
         assertThat(report.failure().causes().get(0).stack().get(0).describe()).isEqualTo(lookup());
     }
 
     static Stream<Arguments> exits() {
         return Pythons.all().stream()
                 .flatMap(python -> Stream.of(
-                        Arguments.of(python, "exits", 8), Arguments.of(python, "handled", 9), Arguments.of(python, "hook", 10)));
+                        Arguments.of(python, "exits", 8),
+                        Arguments.of(python, "handled", 9),
+                        Arguments.of(python, "hook", 10)));
     }
 
     @ParameterizedTest
@@ -108,7 +119,8 @@ class PythonFailureTest {
         Report report = run(python, "tasks").report();
         assertThat(report.request().summary()).isEqualTo("GET /bad");
         assertThat(report.tasks())
-                .extracting(task -> task.stack().stream().map(StackFrame::function).toList())
+                .extracting(
+                        task -> task.stack().stream().map(StackFrame::function).toList())
                 .containsExactlyInAnyOrder(List.of("sleep", "main"), List.of("wait", "serve", "guarded"));
         assertThat(report.tasks().get(0).name()).isEqualTo("task Task-1");
     }
@@ -116,7 +128,8 @@ class PythonFailureTest {
     @ParameterizedTest
     @MethodSource(Pythons.ALL)
     void anObservedFailureIsReadFromMemory(String python) throws IOException {
-        Report report = LanguageRun.observed(directory, Pythons.command(python, "failures.py", "handled")).report();
+        Report report = LanguageRun.observed(directory, Pythons.command(python, "failures.py", "handled"))
+                .report();
         assertLookupFailed(report, 9);
         assertThat(report.failureNote()).contains("after the throw");
     }
@@ -124,7 +137,8 @@ class PythonFailureTest {
     @ParameterizedTest
     @MethodSource(Pythons.ALL)
     void anObservedFailureThatWasFreedIsInferredFromItsTraceback(String python) throws IOException {
-        Report report = LanguageRun.observed(directory, Pythons.command(python, "failures.py", "chained")).report();
+        Report report = LanguageRun.observed(directory, Pythons.command(python, "failures.py", "chained"))
+                .report();
         assertChain(report);
         assertThat(report.culprit().inferred()).isTrue();
     }
@@ -132,7 +146,8 @@ class PythonFailureTest {
     @ParameterizedTest
     @MethodSource(Pythons.ALL)
     void aDeadlockOfLocksIsFound(String python) throws IOException {
-        Report report = LanguageRun.exact(directory, Pythons.command(python, "deadlock.py", "")).report();
+        Report report = LanguageRun.exact(directory, Pythons.command(python, "deadlock.py", ""))
+                .report();
         Map<String, Report.ThreadState> threads = new HashMap<>();
         report.threads().forEach(thread -> thread.stack().forEach(frame -> threads.put(frame.function(), thread)));
         int payer = threads.get("pay").tid();
@@ -152,7 +167,17 @@ class PythonFailureTest {
         Report.ThreadState crashed = report.threads().get(0);
         assertThat(crashed.stack())
                 .extracting(frame -> frame.moduleName().orElse(frame.function()).replaceFirst("\\..*", ""))
-                .containsSubsequence("libc", "libffi", "_ctypes", "compare", "_ctypes", "libffi", "libc", "libffi", "_ctypes", "extension");
+                .containsSubsequence(
+                        "libc",
+                        "libffi",
+                        "_ctypes",
+                        "compare",
+                        "_ctypes",
+                        "libffi",
+                        "libc",
+                        "libffi",
+                        "_ctypes",
+                        "extension");
         assertThat(report.threads().get(1).waitsFor()).isEqualTo("for the GIL, held by thread " + crashed.tid());
     }
 
@@ -163,8 +188,11 @@ class PythonFailureTest {
                 const char *Py_GetVersion(void) { return "3.99.2"; }
                 int main(void) { return 1; }
                 """);
-        assertThat(Native.run(directory, "gcc", "-o", "python3", source.toString()).status()).isZero();
-        Report report = LanguageRun.exact(directory, List.of(directory + "/python3")).report();
+        assertThat(Native.run(directory, "gcc", "-o", "python3", source.toString())
+                        .status())
+                .isZero();
+        Report report =
+                LanguageRun.exact(directory, List.of(directory + "/python3")).report();
         assertThat(report.warnings()).singleElement().asString().startsWith("CPython 3.99.2 cannot be read");
         assertThat(report.threads().get(0).stack()).isNotEmpty().allMatch(frame -> frame.inLanguage("native"));
     }

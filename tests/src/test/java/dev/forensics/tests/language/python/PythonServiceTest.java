@@ -13,15 +13,19 @@ import org.junit.jupiter.params.provider.MethodSource;
 class PythonServiceTest {
     @ParameterizedTest
     @MethodSource(Pythons.ALL)
-    void theReportNamesTheExceptionTheLineTheValueAndTheRequest(String python, @TempDir Path directory) throws Exception {
+    void theReportNamesTheExceptionTheLineTheValueAndTheRequest(String python, @TempDir Path directory)
+            throws Exception {
         FailingService.Outcome outcome = FailingService.run(
                 directory,
                 port -> Pythons.command(python, "shop.py", String.valueOf(port)),
                 number -> "/price?plan=team&id=" + number,
                 "/price?plan=gold&id=7");
         JsonNode report = outcome.report();
-        System.out.println(python + ": " + report.path("mode") + ", " + outcome.stored().path("seconds") + " s");
-        assertThat(report.at("/failure/language").asText()).as(report.toString()).isEqualTo("python");
+        System.out.println(
+                python + ": " + report.path("mode") + ", " + outcome.stored().path("seconds") + " s");
+        assertThat(report.at("/failure/language").asText())
+                .as(report.toString())
+                .isEqualTo("python");
         assertThat(report.at("/failure/type").asText()).isEqualTo("KeyError");
         assertThat(report.at("/failure/message").asText()).isEqualTo("'gold'");
         assertThat(report.at("/culprit/location").asText()).isEqualTo(Pythons.place("price", "shop.py", "the throw"));

@@ -54,30 +54,38 @@ class PythonStacksTest {
     @ParameterizedTest
     @MethodSource(Pythons.ALL)
     void atRandomMoments(String python, @TempDir Path directory) throws IOException {
-        LanguageRun run = LanguageRun.exact(directory, Pythons.command(python, "busy.py", String.valueOf(LanguageSetup.MOMENTS / 10)));
+        LanguageRun run = LanguageRun.exact(
+                directory, Pythons.command(python, "busy.py", String.valueOf(LanguageSetup.MOMENTS / 10)));
         assertThat(run.status()).as(run.stderr()).isZero();
         Random random = new Random(LanguageSetup.SEED);
         List<Boolean> wereRead = new ArrayList<>();
         run.atWrites(MARK, (inspection, own) -> {
             List<StackFrame> stack = inspection.stack(inspection.currentThread(), RuntimeReader.Detail.PLACES);
             List<String> places = LanguageRun.places(stack, "python");
-            assertThat(MARK + String.join("|", places.subList(1, places.size()))).isEqualTo(own.strip());
+            assertThat(MARK + String.join("|", places.subList(1, places.size())))
+                    .isEqualTo(own.strip());
             assertThat(stack.get(0).moduleName()).contains("libc.so.6");
             assertThat(stack.get(stack.size() - 1).language()).isEqualTo("native");
             wander(inspection, random);
             compareWithDump(inspection, wereRead);
         });
-        System.out.printf("%s: %d of %d stacks were read whole%n", python, Collections.frequency(wereRead, true), wereRead.size());
-        assertThat(Collections.frequency(wereRead, true)).isGreaterThan(wereRead.size() * 8 / 10).isGreaterThanOrEqualTo(LanguageSetup.MOMENTS);
+        System.out.printf(
+                "%s: %d of %d stacks were read whole%n",
+                python, Collections.frequency(wereRead, true), wereRead.size());
+        assertThat(Collections.frequency(wereRead, true))
+                .isGreaterThan(wereRead.size() * 8 / 10)
+                .isGreaterThanOrEqualTo(LanguageSetup.MOMENTS);
     }
 
     /** One word in so many reads as another of the process's words, as zero, or as noise. */
     @Test
     void damagedMemoryGivesFewerAnswersAndNoError(@TempDir Path directory) throws IOException {
-        Path incident = LanguageRun.exact(directory, Pythons.command(Pythons.SYSTEM, "failures.py", "tasks")).incident();
+        Path incident = LanguageRun.exact(directory, Pythons.command(Pythons.SYSTEM, "failures.py", "tasks"))
+                .incident();
         try (IncidentFile file = IncidentFile.open(incident);
                 Timeline timeline = Timeline.open(file, 0)) {
-            ProcessViews views = new ProcessViews(Symbolizer.withoutGdb(file, Files.createDirectory(directory.resolve("files"))));
+            ProcessViews views =
+                    new ProcessViews(Symbolizer.withoutGdb(file, Files.createDirectory(directory.resolve("files"))));
             Inspection inspection = Inspection.of(timeline, views);
             timeline.seekEnd();
             ThreadImage thread = inspection.currentThread();
@@ -110,7 +118,8 @@ class PythonStacksTest {
         @Override
         public byte[] read(long address, int length) {
             byte[] bytes = intact.read(address, length);
-            LongBuffer words = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
+            LongBuffer words =
+                    ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
             SplittableRandom random = new SplittableRandom(address + seed);
             for (int at = random.nextInt(rarity); at < words.limit(); at += 1 + random.nextInt(2 * rarity)) {
                 long[] values = {words.get(random.nextInt(words.limit())), 0, random.nextLong()};
@@ -121,7 +130,13 @@ class PythonStacksTest {
     }
 
     private static long addressOf(Inspection inspection, String function) {
-        return inspection.languages().readers(inspection.view()).get(0).module().address(function).orElseThrow();
+        return inspection
+                .languages()
+                .readers(inspection.view())
+                .get(0)
+                .module()
+                .address(function)
+                .orElseThrow();
     }
 
     /** Often to where the loop is being entered, which is the hardest place. */
@@ -150,11 +165,13 @@ class PythonStacksTest {
         Map<Long, List<String>> dumped = dump(inspection);
         stacks.forEach((id, stack) -> {
             List<String> own = dumped.getOrDefault(id, List.of());
-            // Unlike a traceback, the dump shows a frame that has not begun to run. That of 3.13 ends at one without a line.
+            // Unlike a traceback, the dump shows a frame that has not begun to run. That of 3.13 ends at one without a
+            // line.
             if (own.size() == 1 && !own.get(0).contains(":")) {
                 return;
             }
-            boolean hasUnstarted = own.size() == stack.size() + 1 && id == inspection.currentThread().registers().threadPointer();
+            boolean hasUnstarted = own.size() == stack.size() + 1
+                    && id == inspection.currentThread().registers().threadPointer();
             assertThat(stack).isEqualTo(hasUnstarted ? own.subList(1, own.size()) : own);
             wereRead.add(true);
         });
@@ -172,15 +189,18 @@ class PythonStacksTest {
         for (String line : output.toString(StandardCharsets.UTF_8).split("\n", -1)) {
             Matcher frame = DUMPED_FRAME.matcher(line);
             if (line.contains("hread 0x")) {
-                stack = stacks.computeIfAbsent(Long.parseLong(line.replaceAll(".*0x(\\w+).*", "$1"), 16), id -> new ArrayList<>());
+                stack = stacks.computeIfAbsent(
+                        Long.parseLong(line.replaceAll(".*0x(\\w+).*", "$1"), 16), id -> new ArrayList<>());
             } else if (frame.matches()) {
-                stack.add(frame.group(3) + " (" + frame.group(1) + (frame.group(2).matches("[1-9]\\d*") ? ":" + frame.group(2) : "") + ")");
+                stack.add(frame.group(3) + " (" + frame.group(1)
+                        + (frame.group(2).matches("[1-9]\\d*") ? ":" + frame.group(2) : "") + ")");
             }
         }
         return stacks;
     }
 
-    private static long call(Inspection inspection, Diversion copy, ByteArrayOutputStream output, String function, long... arguments) {
+    private static long call(
+            Inspection inspection, Diversion copy, ByteArrayOutputStream output, String function, long... arguments) {
         ThreadImage thread = inspection.currentThread();
         long landing = addressOf(inspection, "Py_GetVersion");
         Registers registers = thread.registers().copy().setPc(addressOf(inspection, function));
@@ -188,9 +208,15 @@ class PythonStacksTest {
         for (int index = 0; index < arguments.length; index++) {
             registers.set(CallingConvention.argumentRegister(index), arguments[index]);
         }
-        copy.write(registers.stackPointer(), ProcessMemory.littleEndian(Long.BYTES).putLong(landing).array());
+        copy.write(
+                registers.stackPointer(),
+                ProcessMemory.littleEndian(Long.BYTES).putLong(landing).array());
         copy.setRegisters(new ThreadImage(thread.tid(), thread.name(), false, registers, thread.vectors()));
-        assertThat(copy.run(thread.tid(), new Traps(Set.of(landing), List.of(), signal -> false), false, output::writeBytes))
+        assertThat(copy.run(
+                        thread.tid(),
+                        new Traps(Set.of(landing), List.of(), signal -> false),
+                        false,
+                        output::writeBytes))
                 .isEqualTo(new TravelStop.Breakpoint(landing));
         return CallingConvention.result(copy.thread(thread.tid()).orElseThrow().registers());
     }

@@ -40,15 +40,14 @@ public final class MonitorCommands {
             List<String> remarks = seek(inferior.timeline(), words.get(1), extension);
             inferior.dropCopy();
             hasJumped = true;
-            return when()
-                    + lines(remarks)
-                    + (isFollowed ? "" : STALE);
+            return when() + lines(remarks) + (isFollowed ? "" : STALE);
         } else if (words.equals(List.of("help")) || line.isBlank()) {
             return HELP + extension.help();
         }
         return extension
                 .execute(words, inferior.state(), selectedTid)
-                .orElseThrow(() -> new ForensicsException("there is no such monitor command; 'monitor help' lists them"))
+                .orElseThrow(
+                        () -> new ForensicsException("there is no such monitor command; 'monitor help' lists them"))
                 .stream()
                 .map(text -> SafeText.escape(text) + "\n")
                 .collect(Collectors.joining());

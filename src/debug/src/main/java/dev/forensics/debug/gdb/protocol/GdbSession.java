@@ -42,7 +42,12 @@ public final class GdbSession {
     private final ThreadLocals threadLocals;
     private boolean isEnded;
 
-    public GdbSession(PacketConnection connection, Inferior inferior, ProgramFiles files, MonitorExtension commands, Consumer<String> warnings) {
+    public GdbSession(
+            PacketConnection connection,
+            Inferior inferior,
+            ProgramFiles files,
+            MonitorExtension commands,
+            Consumer<String> warnings) {
         this.connection = connection;
         this.inferior = inferior;
         this.warnings = warnings;

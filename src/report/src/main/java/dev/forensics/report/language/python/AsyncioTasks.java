@@ -26,7 +26,10 @@ record AsyncioTasks(PythonHeap heap) {
     List<LanguageTask> waiting(RuntimeReader.Detail detail) {
         long module = PythonThread.all(heap).stream()
                 .flatMap(thread -> thread.frames().stream())
-                .filter(frame -> frame.code().file().filter(file -> file.matches(".*/asyncio/(base_events|runners)\\.py")).isPresent())
+                .filter(frame -> frame.code()
+                        .file()
+                        .filter(file -> file.matches(".*/asyncio/(base_events|runners)\\.py"))
+                        .isPresent())
                 .mapToLong(frame -> heap.lookUp(frame.globals(), "tasks"))
                 .findFirst()
                 .orElse(0);
@@ -37,7 +40,8 @@ record AsyncioTasks(PythonHeap heap) {
                 .limit(MOST_TASKS)
                 .mapToObj(reference -> describe(heap.word(reference + PythonHeap.HEADER_BYTES), detail))
                 .flatMap(Optional::stream)
-                .sorted(Comparator.comparing((LanguageTask task) -> task.name().length()).thenComparing(LanguageTask::name))
+                .sorted(Comparator.comparing((LanguageTask task) -> task.name().length())
+                        .thenComparing(LanguageTask::name))
                 .toList();
     }
 
@@ -58,7 +62,9 @@ record AsyncioTasks(PythonHeap heap) {
 
     /** From 3.12 on, a default name is only its number until somebody asks. */
     private String nameOf(long name) {
-        return heap.name(name).or(() -> heap.integer(name).map(number -> "Task-" + number)).orElse("?");
+        return heap.name(name)
+                .or(() -> heap.integer(name).map(number -> "Task-" + number))
+                .orElse("?");
     }
 
     private boolean isSuspended(long coroutine) {

@@ -104,7 +104,8 @@ record PythonException(PythonHeap heap, long type, long instance, List<Long> arg
                         .flatMap(Optional::stream)
                 : Stream.empty();
         Set<Long> seen = new HashSet<>(Set.of(instance));
-        Stream<PythonException> chain = Stream.iterate(cause(), Optional::isPresent, each -> each.flatMap(PythonException::cause))
+        Stream<PythonException> chain = Stream.iterate(
+                        cause(), Optional::isPresent, each -> each.flatMap(PythonException::cause))
                 .flatMap(Optional::stream)
                 .takeWhile(each -> seen.add(each.instance));
         return Stream.concat(members, chain)
@@ -115,14 +116,19 @@ record PythonException(PythonHeap heap, long type, long instance, List<Long> arg
 
     /** What {@code str} gives, unless the class has its own way. */
     private String message() {
-        if (isInstanceOf("OSError") && heap.word(instance + OS_ERROR_AT_NUMBER) != 0 && heap.word(instance + OS_ERROR_AT_TEXT) != 0) {
+        if (isInstanceOf("OSError")
+                && heap.word(instance + OS_ERROR_AT_NUMBER) != 0
+                && heap.word(instance + OS_ERROR_AT_TEXT) != 0) {
             long file = heap.word(instance + OS_ERROR_AT_FILE);
-            return "[Errno " + str(heap.word(instance + OS_ERROR_AT_NUMBER)) + "] " + str(heap.word(instance + OS_ERROR_AT_TEXT))
-                    + (file == 0 ? "" : ": " + repr(file));
-        } else if (arguments.size() == 1 || (!arguments.isEmpty() && (isInstanceOf("BaseExceptionGroup") || isInstanceOf("SyntaxError")))) {
+            return "[Errno " + str(heap.word(instance + OS_ERROR_AT_NUMBER)) + "] "
+                    + str(heap.word(instance + OS_ERROR_AT_TEXT)) + (file == 0 ? "" : ": " + repr(file));
+        } else if (arguments.size() == 1
+                || (!arguments.isEmpty() && (isInstanceOf("BaseExceptionGroup") || isInstanceOf("SyntaxError")))) {
             return heap.derivesFrom(type, "KeyError") ? repr(arguments.get(0)) : str(arguments.get(0));
         }
-        return arguments.isEmpty() ? "" : arguments.stream().map(this::repr).collect(Collectors.joining(", ", "(", ")"));
+        return arguments.isEmpty()
+                ? ""
+                : arguments.stream().map(this::repr).collect(Collectors.joining(", ", "(", ")"));
     }
 
     private String str(long object) {
@@ -135,7 +141,8 @@ record PythonException(PythonHeap heap, long type, long instance, List<Long> arg
 
     /** The frames that it has passed so far, innermost first. */
     private List<Long> entries() {
-        List<Long> entries = LongStream.iterate(traceback, each -> each != 0, each -> entry(heap, heap.word(each + ENTRY_AT_NEXT)))
+        List<Long> entries = LongStream.iterate(
+                        traceback, each -> each != 0, each -> entry(heap, heap.word(each + ENTRY_AT_NEXT)))
                 .limit(MOST_ENTRIES)
                 .boxed()
                 .collect(Collectors.toCollection(ArrayList::new));
@@ -150,7 +157,8 @@ record PythonException(PythonHeap heap, long type, long instance, List<Long> arg
     /** By its traceback, whose frames have kept the last values of their variables. */
     List<StackFrame> stack(RuntimeReader.Detail detail) {
         return entries().stream()
-                .map(entry -> PythonFrame.ofObject(heap, heap.word(entry + ENTRY_AT_FRAME)).describeAt(instructionOf(entry), detail))
+                .map(entry -> PythonFrame.ofObject(heap, heap.word(entry + ENTRY_AT_FRAME))
+                        .describeAt(instructionOf(entry), detail))
                 .toList();
     }
 

@@ -101,7 +101,8 @@ record PythonFrame(PythonHeap heap, long address) {
                 .mapToObj(index -> {
                     long value = heap.word(slot(index));
                     boolean isCell = code().isInCell(index) && heap.hasType(value, "cell");
-                    return new PythonHeap.Attribute(names.get(index), isCell ? heap.word(value + PythonHeap.HEADER_BYTES) : value);
+                    return new PythonHeap.Attribute(
+                            names.get(index), isCell ? heap.word(value + PythonHeap.HEADER_BYTES) : value);
                 })
                 .filter(variable -> variable.value() != 0);
     }

@@ -36,14 +36,18 @@ final class PythonRepr {
         if (!heap.isObject(object)) {
             out.append("<unreadable>");
         } else if (heap.is(object, PythonHeap.Kind.STR)) {
-            out.append(heap.text(object, longestText).map(text -> quote(text, false)).orElse("<unreadable>"));
+            out.append(heap.text(object, longestText)
+                    .map(text -> quote(text, false))
+                    .orElse("<unreadable>"));
             out.append(heap.length(object) > longestText ? "..." : "");
         } else if (heap.is(object, PythonHeap.Kind.BYTES)) {
-            out.append('b').append(quote(new String(heap.bytes(object, longestText), StandardCharsets.ISO_8859_1), true));
+            out.append('b')
+                    .append(quote(new String(heap.bytes(object, longestText), StandardCharsets.ISO_8859_1), true));
             out.append(heap.length(object) > longestText ? "..." : "");
         } else if (heap.is(object, PythonHeap.Kind.INT)) {
             out.append(heap.integer(object)
-                    .map(value -> heap.hasType(object, "bool") ? (value.signum() == 0 ? "False" : "True") : value.toString())
+                    .map(value ->
+                            heap.hasType(object, "bool") ? (value.signum() == 0 ? "False" : "True") : value.toString())
                     .orElse("<a huge int>"));
         } else if (heap.is(object, PythonHeap.Kind.LIST)) {
             writeAll("[", heap.elements(object).boxed(), "]", depth, element -> write(element, depth + 1));
@@ -57,7 +61,8 @@ final class PythonRepr {
                 write(item.value(), depth + 1);
             });
         } else if (heap.is(object, PythonHeap.Kind.EXCEPTION)) {
-            Stream<Long> arguments = heap.elements(PythonException.argumentsOf(heap, object)).boxed();
+            Stream<Long> arguments =
+                    heap.elements(PythonException.argumentsOf(heap, object)).boxed();
             writeAll(heap.plainName(type) + "(", arguments, ")", depth, element -> write(element, depth + 1));
         } else if (heap.is(object, PythonHeap.Kind.TYPE)) {
             out.append("<class '").append(heap.fullName(object)).append("'>");
@@ -72,15 +77,27 @@ final class PythonRepr {
             case "float" -> out.append(floating(Double.longBitsToDouble(heap.word(object + PythonHeap.HEADER_BYTES))));
             case "set", "frozenset" -> {
                 boolean isEmpty = heap.members(object).findAny().isEmpty();
-                writeAll(isEmpty ? type + "(" : "{", heap.members(object).boxed(), isEmpty ? ")" : "}", depth, member -> write(member, depth + 1));
+                writeAll(
+                        isEmpty ? type + "(" : "{",
+                        heap.members(object).boxed(),
+                        isEmpty ? ")" : "}",
+                        depth,
+                        member -> write(member, depth + 1));
             }
             case "bytearray" -> {
                 int length = (int) Math.max(0, Math.min(heap.length(object), longest));
-                String content = new String(heap.view().read(heap.word(object + 40), length), StandardCharsets.ISO_8859_1);
+                String content =
+                        new String(heap.view().read(heap.word(object + 40), length), StandardCharsets.ISO_8859_1);
                 out.append("bytearray(b").append(quote(content, true)).append(')');
             }
-            case "function" -> out.append("<function ").append(heap.name(heap.word(object + 40)).orElse("?")).append('>');
-            case "module" -> out.append("<module '").append(heap.name(heap.attribute(object, "__name__")).orElse("?")).append("'>");
+            case "function" ->
+                out.append("<function ")
+                        .append(heap.name(heap.word(object + 40)).orElse("?"))
+                        .append('>');
+            case "module" ->
+                out.append("<module '")
+                        .append(heap.name(heap.attribute(object, "__name__")).orElse("?"))
+                        .append("'>");
             default -> writeInstance(object, type, depth);
         }
     }

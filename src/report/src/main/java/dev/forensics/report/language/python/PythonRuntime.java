@@ -29,7 +29,8 @@ public final class PythonRuntime implements LanguageRuntime {
     @Override
     public Optional<RuntimeReader> find(ProcessView view) {
         return view.modules().stream()
-                .filter(module -> isLibrary(module.name()) || module.section(".PyRuntime").isPresent())
+                .filter(module ->
+                        isLibrary(module.name()) || module.section(".PyRuntime").isPresent())
                 .filter(module -> module.address("Py_GetVersion").isPresent())
                 .findFirst()
                 .map(PythonRuntime::readerOf);
@@ -63,7 +64,9 @@ public final class PythonRuntime implements LanguageRuntime {
     private static long initialWord(ElfModule module, String variable, long offset) {
         ByteBuffer file = module.image().bytes();
         long at = module.address(variable)
-                .map(address -> module.image().fileOffsetOf(address - module.bias() + offset).orElse(-1))
+                .map(address -> module.image()
+                        .fileOffsetOf(address - module.bias() + offset)
+                        .orElse(-1))
                 .orElse(-1L);
         return at >= 0 && at <= file.limit() - Long.BYTES ? file.getLong((int) at) : 0;
     }

@@ -16,8 +16,6 @@ record PythonThread(PythonHeap heap, long address) {
     private static final int MOST_FRAMES = 1 << 13;
     private static final int MOST_HANDLERS = 1 << 10;
 
-    
-
     /**
      * One call of the interpreter's loop.
      *
@@ -48,11 +46,14 @@ record PythonThread(PythonHeap heap, long address) {
 
     /** A thread has one in each interpreter that it has entered, and for a moment that of a thread that it starts. */
     static Stream<PythonThread> of(PythonHeap heap, ThreadImage thread) {
-        return all(heap).stream().filter(state -> state.id() == thread.registers().threadPointer());
+        return all(heap).stream()
+                .filter(state -> state.id() == thread.registers().threadPointer());
     }
 
     static Optional<PythonThread> running(PythonHeap heap, ThreadImage thread) {
-        return of(heap, thread).filter(state -> state.currentFrame().address() != 0).findFirst();
+        return of(heap, thread)
+                .filter(state -> state.currentFrame().address() != 0)
+                .findFirst();
     }
 
     /** What {@code pthread_self} returns, which is the thread pointer. Unlike its tid, that outlasts a fork. */
@@ -93,7 +94,9 @@ record PythonThread(PythonHeap heap, long address) {
             }
             long outerRecord = hasLoopRecords() ? heap.field(record, PythonLayout.Field.LOOP_PREVIOUS) : 0;
             PythonFrame outer = hasLoopRecords() ? frameOfLoop(outerRecord) : last.previous();
-            boolean isReadable = last.isEntry() && (last.isOnNativeStack() || isLive(last)) && last.previous().address() == outer.address();
+            boolean isReadable = last.isEntry()
+                    && (last.isOnNativeStack() || isLive(last))
+                    && last.previous().address() == outer.address();
             if (!last.isOnNativeStack()) {
                 run.add(last);
             }

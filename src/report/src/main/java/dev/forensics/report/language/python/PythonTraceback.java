@@ -29,7 +29,10 @@ final class PythonTraceback {
             Matcher headline = HEADLINE.matcher(line);
             if (frame.matches()) {
                 String function = Objects.requireNonNullElse(frame.group(3), "<module>");
-                stack.add(0, StackFrame.of(PythonRuntime.LANGUAGE, function, frame.group(1), Integer.parseInt(frame.group(2))));
+                stack.add(
+                        0,
+                        StackFrame.of(
+                                PythonRuntime.LANGUAGE, function, frame.group(1), Integer.parseInt(frame.group(2))));
             } else if (LINKS.contains(line)) {
                 isLinked = true;
             } else if (line.equals("Traceback (most recent call last):")) {
@@ -39,13 +42,16 @@ final class PythonTraceback {
                     chain.clear();
                 }
                 String message = Objects.requireNonNullElse(headline.group(2), "");
-                chain.add(0, new Failure(PythonRuntime.LANGUAGE, headline.group(1), message, List.of(), List.copyOf(stack)));
+                chain.add(
+                        0,
+                        new Failure(PythonRuntime.LANGUAGE, headline.group(1), message, List.of(), List.copyOf(stack)));
                 stack.clear();
                 isLinked = false;
             }
         }
         return chain.stream()
                 .findFirst()
-                .map(last -> new Failure(last.language(), last.type(), last.message(), chain.subList(1, chain.size()), last.stack()));
+                .map(last -> new Failure(
+                        last.language(), last.type(), last.message(), chain.subList(1, chain.size()), last.stack()));
     }
 }

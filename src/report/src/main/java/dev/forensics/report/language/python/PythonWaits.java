@@ -33,7 +33,9 @@ final class PythonWaits {
 
     PythonWaits(PythonHeap heap) {
         this.heap = heap;
-        heap.view().threads().forEach(thread -> PythonThread.running(heap, thread).ifPresent(state -> states.put(thread, state)));
+        heap.view()
+                .threads()
+                .forEach(thread -> PythonThread.running(heap, thread).ifPresent(state -> states.put(thread, state)));
     }
 
     List<LanguageWait> all() {
@@ -63,7 +65,8 @@ final class PythonWaits {
         if (top == null) {
             return Optional.empty();
         } else if (top.runs("wait", THREADING)) {
-            return Optional.of(new LanguageWait(thread.tid(), "on the condition at " + Quoting.hex(top.variable("self")), 0));
+            return Optional.of(
+                    new LanguageWait(thread.tid(), "on the condition at " + Quoting.hex(top.variable("self")), 0));
         } else if (top.runs("join", THREADING) || top.runs("_wait_for_tstate_lock", THREADING)) {
             return heap.integer(heap.attribute(top.variable("self"), "_ident"))
                     .map(id -> tidOf(id.longValue()))
@@ -77,7 +80,9 @@ final class PythonWaits {
                 .mapToObj(lock -> {
                     int holder = holderOf(lock);
                     return new LanguageWait(
-                            thread.tid(), "for the lock at " + Quoting.hex(lock) + nameOf(lock, top) + heldBy(holder), isEndless ? holder : 0);
+                            thread.tid(),
+                            "for the lock at " + Quoting.hex(lock) + nameOf(lock, top) + heldBy(holder),
+                            isEndless ? holder : 0);
                 })
                 .findFirst();
     }
@@ -93,7 +98,10 @@ final class PythonWaits {
     }
 
     private String nameOf(long lock, PythonFrame frame) {
-        return Stream.of(frame.variables(), heap.attributes(frame.variable("self")), heap.named(heap.items(frame.globals())))
+        return Stream.of(
+                        frame.variables(),
+                        heap.attributes(frame.variable("self")),
+                        heap.named(heap.items(frame.globals())))
                 .flatMap(Function.identity())
                 .filter(variable -> variable.value() == lock)
                 .map(variable -> " <" + variable.name() + ">")
@@ -127,11 +135,15 @@ final class PythonWaits {
 
     /** Such a block keeps the lock's {@code __exit__} among its operands. A wait on a condition lets go of the lock. */
     private boolean isInsideWith(List<PythonFrame> frames, long lock) {
-        return frames.stream().noneMatch(frame -> frame.runs("wait", THREADING) && heap.attribute(frame.variable("self"), "_lock") == lock)
+        return frames.stream()
+                        .noneMatch(frame -> frame.runs("wait", THREADING)
+                                && heap.attribute(frame.variable("self"), "_lock") == lock)
                 && frames.stream()
                         .flatMapToLong(frame -> frame.operands(frame.code().guardedDepthAt(frame.instruction())))
                         .anyMatch(operand -> isMethod(operand)
                                 && heap.word(operand + METHOD_AT_SELF) == lock
-                                && heap.view().readText(heap.word(heap.word(operand + METHOD_AT_DEFINITION)), 16).equals("__exit__"));
+                                && heap.view()
+                                        .readText(heap.word(heap.word(operand + METHOD_AT_DEFINITION)), 16)
+                                        .equals("__exit__"));
     }
 }
