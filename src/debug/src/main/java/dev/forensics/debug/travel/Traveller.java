@@ -1,5 +1,6 @@
 package dev.forensics.debug.travel;
 
+import dev.forensics.linux.proc.TaskStat;
 import dev.forensics.replay.engine.RunSpan;
 import dev.forensics.replay.engine.TrapHandler;
 import dev.forensics.replay.process.Diverged;
@@ -8,7 +9,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Brings a replay to any position, and leaves snapshots behind: sparse far from the target, dense near it. */
 final class Traveller implements AutoCloseable {
-    private static final long SNAPSHOT_PERIOD_NS = 250_000_000;
     private static final long SLOW_MOVE_NS = 3_000_000;
     private static final int FEW_RECORDS = 32;
     private static final int APPROACH_FACTOR = 8;
@@ -17,8 +17,8 @@ final class Traveller implements AutoCloseable {
     final History history;
 
     private final Snapshots snapshots = new Snapshots();
+    private final SnapshotPace pace = new SnapshotPace(System::nanoTime, this::pageFaults);
     private @Nullable PositionedReplay replay;
-    private long lastSnapshotNs;
     private Runnable onProgress = () -> {};
 
     Traveller(History history) {
@@ -29,6 +29,7 @@ final class Traveller implements AutoCloseable {
     PositionedReplay replay() {
         if (replay == null) {
             replay = new PositionedReplay(history, 0);
+            pace.restart();
         }
         return replay;
     }
@@ -43,15 +44,22 @@ final class Traveller implements AutoCloseable {
         if (!replay().stretch().isObserved()) {
             snapshots.keep(replay());
         }
-        lastSnapshotNs = System.nanoTime();
+        pace.restart();
     }
 
     /** To be called often on the way forwards, with no traps armed. */
     void passBy() {
         onProgress.run();
-        if (System.nanoTime() - lastSnapshotNs > SNAPSHOT_PERIOD_NS) {
+        if (pace.isDue()) {
             remember();
         }
+    }
+
+    private long pageFaults() {
+        return replay().group().processes().stream()
+                .flatMap(process -> TaskStat.of(process.tracee().pid()).stream())
+                .mapToLong(TaskStat::minorFaults)
+                .sum();
     }
 
     PositionedReplay seek(Position target) {
@@ -100,7 +108,7 @@ final class Traveller implements AutoCloseable {
         if (snapshot.isEmpty()) {
             remember();
         }
-        lastSnapshotNs = System.nanoTime();
+        pace.restart();
         return replay();
     }
 

@@ -10,11 +10,13 @@ import java.util.Optional;
  * @param startTicks since boot
  * @param isKernelWorker a thread that the kernel has added to a process, as for io_uring, and that runs none of its code
  */
-public record TaskStat(char state, int parent, long cpuTicks, int threads, long startTicks, boolean isKernelWorker) {
+public record TaskStat(
+        char state, int parent, long cpuTicks, int threads, long startTicks, long minorFaults, boolean isKernelWorker) {
     public static final int TICKS_PER_SECOND = 100;
 
     private static final int PARENT = 1;
     private static final int FLAGS = 6;
+    private static final int MINOR_FAULTS = 7;
     private static final int FIRST_TIME = 11;
     private static final int TIMES = 4;
     private static final int THREADS = 17;
@@ -40,6 +42,7 @@ public record TaskStat(char state, int parent, long cpuTicks, int threads, long 
                         .sum(),
                 Integer.parseInt(fields.get(THREADS)),
                 Long.parseLong(fields.get(START)),
+                Long.parseLong(fields.get(MINOR_FAULTS)),
                 (Long.parseLong(fields.get(FLAGS)) & PF_IO_WORKER) != 0));
     }
 
