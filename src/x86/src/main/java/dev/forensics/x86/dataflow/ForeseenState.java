@@ -66,7 +66,7 @@ public final class ForeseenState {
         return registers[Registers.RBP];
     }
 
-    /** One of r8 to r15. */
+    /** By its number in {@link Registers}, which from 8 on is that of its name. */
     public long numbered(int register) {
         return registers[register];
     }

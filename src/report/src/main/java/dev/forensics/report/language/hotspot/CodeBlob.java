@@ -62,6 +62,11 @@ record CodeBlob(Jvm jvm, long address, String name) {
         return name.endsWith("adapters");
     }
 
+    /** Whether it may take an exception to its handler in a caller. */
+    boolean forwardsExceptions() {
+        return name.equals("ExceptionBlob") || name.equals("_rethrow_Java") || name.startsWith("unwind_exception") || name.startsWith("StubRoutines");
+    }
+
     /** Whether it only finds a call's target, and jumps there. */
     boolean forwardsCalls() {
         return isAdapter()

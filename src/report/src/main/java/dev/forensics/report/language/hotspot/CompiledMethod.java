@@ -22,6 +22,12 @@ record CompiledMethod(CodeBlob blob, JavaMethod method) {
         return isPatched ? jvm().view.readLong(sp + jvm().integer(blob.address(), "nmethod::_orig_pc_offset")) : pc;
     }
 
+    /** Not so the check whether a call has come to the right method, nor the stubs by which it calls the interpreter. */
+    boolean isOwnCode(long pc) {
+        return pc >= jvm().pointer(blob.address(), "nmethod::_verified_entry_point")
+                && (pc < part("_stub_offset") || pc >= part("_exception_offset"));
+    }
+
     boolean isDescribedAt(long pc) {
         long description = descriptionFrom(pc);
         return pcOf(description) == pc && jvm().integer(description, "PcDesc::_scope_decode_offset") != 0;

@@ -3,7 +3,6 @@ package dev.forensics.report.language.hotspot;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.LongStream;
 
 /**
  * The frames of virtual threads. A parked one has all its frames in chunks in the heap. A running one has the innermost
@@ -11,49 +10,24 @@ import java.util.stream.LongStream;
  */
 final class Continuations {
     private static final int MOST_CHUNKS = 256;
-    private static final int FARTHEST_ENTRY = 4096;
 
-    private final VmThread carrier;
-    private final Jvm jvm;
-
-    Continuations(VmThread carrier) {
-        this.carrier = carrier;
-        this.jvm = carrier.jvm();
-    }
+    private Continuations() {}
 
     static boolean isBarrier(Jvm jvm, long pc) {
         return jvm.is21() && pc != 0 && pc == jvm.unexported("_ZN12StubRoutines19_cont_returnBarrierE");
     }
 
-    private long entryPc() {
+    /** Where a continuation's outermost frame returns to. */
+    static long entryPc(Jvm jvm) {
         return jvm.is21() ? jvm.unexported("_ZN17ContinuationEntry10_return_pcE") : 0;
     }
 
-    private Optional<JavaObject> mounted() {
-        return carrier.object().flatMap(thread -> thread.object("cont"));
-    }
-
     /** Adds the frames behind the barrier, and gives the carrier's frame that entered the continuation. */
-    Optional<FrameLink> crossBarrier(FrameLink barrier, List<StackEntry> entries) {
-        return mounted().flatMap(continuation -> {
+    static Optional<FrameLink> crossBarrier(VmThread carrier, FrameLink barrier, List<StackEntry> entries) {
+        return carrier.object().flatMap(thread -> thread.object("cont")).map(continuation -> {
             entries.addAll(frozen(continuation));
-            return entryAbove(barrier, continuation);
+            return new FrameLink(entryPc(carrier.jvm()), barrier.sp(), barrier.fp());
         });
-    }
-
-    /** The frame with its true stack pointer, since thawed arguments may lie between it and its callee. */
-    FrameLink enter(FrameLink frame) {
-        return frame.pc() == entryPc()
-                ? mounted().flatMap(continuation -> entryAbove(frame, continuation)).orElse(frame)
-                : frame;
-    }
-
-    /** That frame starts with a pointer to the next such frame, and then names its continuation. */
-    private Optional<FrameLink> entryAbove(FrameLink frame, JavaObject continuation) {
-        return LongStream.iterate(frame.sp() & -16, sp -> sp < frame.sp() + FARTHEST_ENTRY, sp -> sp + 16)
-                .filter(sp -> jvm.view.readLong(sp) == 0 && jvm.view.readLong(sp + Jvm.WORD) == continuation.address())
-                .mapToObj(sp -> new FrameLink(entryPc(), sp, frame.fp()))
-                .findFirst();
     }
 
     /** Without variables, since a collector may have compressed the references in a chunk. */

@@ -16,12 +16,10 @@ final class FrameWalker {
     private final Jvm jvm;
     private final VmThread thread;
     private final List<StackEntry> entries = new ArrayList<>();
-    private final Continuations continuations;
 
     private FrameWalker(VmThread thread) {
         this.jvm = thread.jvm();
         this.thread = thread;
-        this.continuations = new Continuations(thread);
     }
 
     /** Innermost first. Beyond about {@code depth} entries, the rest is a gap. */
@@ -100,23 +98,26 @@ final class FrameWalker {
         } else if (frame.pc() == jvm.global("StubRoutines::_call_stub_return_address")) {
             return calledFromNative(frame);
         } else if (Continuations.isBarrier(jvm, frame.pc())) {
-            return continuations.crossBarrier(frame, entries).or(() -> giveUp("a virtual thread is being switched"));
+            return Continuations.crossBarrier(thread, frame, entries).or(() -> giveUp("a virtual thread's other frames are in a heap that cannot be read"));
         } else if (blob == null) {
             return jvm.view.moduleAt(frame.pc()).isPresent()
                     ? crossNative(FrameRegisters.ofCaller(frame.pc(), frame.sp(), frame.fp()), 0)
                     : giveUp("a return address leads to no code");
         }
-        FrameLink own = continuations.enter(frame);
         CompiledMethod compiled = blob.compiled().orElse(null);
         if (compiled != null) {
-            List<Activation> activations = activations(compiled, own);
+            List<Activation> activations = activations(compiled, frame);
             if (activations.isEmpty()) {
                 return giveUp("compiled code has no description of its call");
             }
             entries.addAll(activations);
         }
+        if (frame.pc() == Continuations.entryPc(jvm)) {
+            // Thawed arguments may lie between this frame and its callee.
+            return Optional.of(FrameLink.below(frame.fp() + 2L * Jvm.WORD, jvm.view::readLong));
+        }
         return blob.frameBytes() > 0
-                ? Optional.of(FrameLink.below(own.sp() + blob.frameBytes(), jvm.view::readLong))
+                ? Optional.of(FrameLink.below(frame.sp() + blob.frameBytes(), jvm.view::readLong))
                 : giveUp(blob.name() + " has no frame of a known size");
     }
 

@@ -47,6 +47,14 @@ record JavaObject(Jvm jvm, long address, LoadedClass type) {
         return jvm.objectAt(number(name));
     }
 
+    /** For a field that hides an inherited one. */
+    Optional<JavaObject> ownObject(String name) {
+        return type.instanceFields().stream()
+                .filter(field -> field.name().equals(name))
+                .reduce((inherited, own) -> own)
+                .flatMap(field -> jvm.objectAt(read(field)));
+    }
+
     Optional<String> text(String name) {
         return object(name).filter(string -> string.isA("java/lang/String")).map(JavaObject::characters);
     }

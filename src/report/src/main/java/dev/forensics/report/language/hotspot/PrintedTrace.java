@@ -24,7 +24,7 @@ final class PrintedTrace {
         List<Failure> chain = new ArrayList<>();
         for (int index = 0; index + 1 < lines.size(); index++) {
             Matcher head = HEAD.matcher(lines.get(index));
-            if (head.matches() && lines.get(index + 1).matches("\t(at |\\.\\.\\. ).*")) {
+            if (head.matches() && (FRAME.matcher(lines.get(index + 1)).matches() || lines.get(index + 1).startsWith("\t... "))) {
                 if (head.group(1) == null) {
                     chain.clear();
                 }

@@ -1,6 +1,7 @@
 package dev.forensics.report.language.hotspot;
 
 import dev.forensics.report.language.RuntimeReader;
+import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.dataflow.ForeseenState;
 import dev.forensics.x86.dataflow.LookAhead;
 import dev.forensics.x86.dataflow.LookAhead.Kind;
@@ -19,6 +20,10 @@ final class RunningCode {
     private static final int BYTECODE_POINTER = 13;
 
     private static final int CALLERS_SP = 13;
+
+    /** At the jump to an exception's handler, it has the return address of the call that threw. */
+    private static final int THROWING_PC = Registers.RDX;
+
     private static final int MOST_STUBS = 8;
 
     private final Jvm jvm;
@@ -41,7 +46,7 @@ final class RunningCode {
         if (blob == null) {
             return Optional.empty();
         }
-        CompiledMethod compiled = blob.compiled().orElse(null);
+        CompiledMethod compiled = blob.compiled().filter(code -> code.isOwnCode(pc)).orElse(null);
         return compiled != null
                 ? inMethod(compiled, pc, state)
                 : LookAhead.search(jvm.view::read, pc, state, this::leaving);
@@ -94,7 +99,7 @@ final class RunningCode {
         return switch (landmark.kind()) {
             case CALL -> blob.compiled().filter(code -> code.isDescribedAt(landmark.target())).flatMap(code -> callerOfWhole(blob, state));
             case RETURN -> returning(blob, landmark);
-            case JUMP_BY_REGISTER, JUMP_BY_POINTER, JUMP_BY_TABLE -> blob.forwardsCalls() ? forwarded(state, blob.isAdapter()) : Optional.empty();
+            case JUMP_BY_REGISTER, JUMP_BY_POINTER, JUMP_BY_TABLE -> blob.forwardsCalls() ? forwarded(state, blob.isAdapter()) : unwound(state).filter(link -> blob.forwardsExceptions());
             case LEAVE, END -> Optional.empty();
         };
     }
@@ -106,6 +111,10 @@ final class RunningCode {
         boolean isCompiled = CodeBlob.containing(jvm, pc).flatMap(CodeBlob::compiled).isPresent();
         long sp = mayHaveMovedArguments && isCompiled ? state.numbered(CALLERS_SP) : state.sp() + Jvm.WORD;
         return Optional.of(new FrameLink(pc, sp, state.fp())).filter(this::isCall);
+    }
+
+    private Optional<FrameLink> unwound(ForeseenState state) {
+        return Optional.of(new FrameLink(state.numbered(THROWING_PC), state.sp(), state.fp())).filter(this::isCall);
     }
 
     /** A stub's caller did not expect to be walked, so it is read as if it ran. */
@@ -144,12 +153,13 @@ final class RunningCode {
             case RETURN -> afterStub(landmark);
             // Either into the compiled rest of a loop, which has replaced the frame, or into a callee.
             case JUMP_BY_POINTER -> forwarded(then, false).filter(link -> !isInvoke(start)).or(() -> whole(start, now, then));
-            // Either a return without a frame, or the end of a throw.
-            case JUMP_BY_REGISTER ->
-                InterpretedFrame.codeletAt(jvm, landmark.pc()).equals(start)
-                        ? Optional.of(new FrameLink(landmark.target(), then.sp(), then.fp()))
-                                .filter(link -> isCall(link) && !handlesExceptions(start))
-                        : whole(start, now, then);
+            case JUMP_BY_REGISTER -> {
+                if (handlesExceptions(InterpretedFrame.codeletAt(jvm, landmark.pc()))) {
+                    yield unwound(then).filter(link -> handlesExceptions(start)).or(() -> whole(start, now, then));
+                }
+                // A return, whose frame is gone.
+                yield Optional.of(new FrameLink(landmark.target(), then.sp(), then.fp())).filter(this::isCall);
+            }
             case CALL, END -> Optional.empty();
         };
     }

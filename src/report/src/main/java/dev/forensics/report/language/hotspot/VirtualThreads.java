@@ -59,7 +59,7 @@ final class VirtualThreads {
             List<StackEntry> entries = FrameWalker.walk(carrier, image, FrameWalker.DEEPEST);
             return new LanguageTask(Jvm.LANGUAGE, name, image.tid(), null, StackEntry.describe(jvm.view, entries, detail));
         }
-        List<StackEntry> frozen = thread.object("cont").map(Continuations::frozen).orElse(List.of());
+        List<StackEntry> frozen = thread.ownObject("cont").map(Continuations::frozen).orElse(List.of());
         String waitsFor = JavaWaits.parked(thread, 0).map(LanguageWait::waitsFor).orElse(null);
         return new LanguageTask(Jvm.LANGUAGE, name, null, waitsFor, StackEntry.describe(jvm.view, frozen, detail));
     }
