@@ -3,6 +3,7 @@ package dev.forensics.report.runtime;
 import dev.forensics.report.language.LanguageRuntime;
 import dev.forensics.report.language.cxx.CxxRuntime;
 import dev.forensics.report.language.go.GoRuntime;
+import dev.forensics.report.language.hotspot.HotSpotRuntime;
 import dev.forensics.report.language.python.PythonRuntime;
 import dev.forensics.report.language.rust.RustRuntime;
 import dev.forensics.report.language.v8.NodeRuntime;
@@ -14,6 +15,7 @@ public final class LanguageRuntimes {
     public static final List<LanguageRuntime> ALL = List.of(
             // With frames of their own.
             new PythonRuntime(),
+            new HotSpotRuntime(),
             new NodeRuntime(),
 
             // With native frames.

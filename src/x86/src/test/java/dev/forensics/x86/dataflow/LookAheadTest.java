@@ -17,7 +17,8 @@ class LookAheadTest {
     private static final long RETURN_ADDRESS = 0x7777;
 
     /** push rbp; mov rbp, rsp; and rsp, -64; call rax; jne +1; hlt; leave; ret */
-    private static final byte[] CODE = HexFormat.of().parseHex("55" + "4889e5" + "4883e4c0" + "ffd0" + "7501" + "f4c9c3");
+    private static final byte[] CODE =
+            HexFormat.of().parseHex("55" + "4889e5" + "4883e4c0" + "ffd0" + "7501" + "f4c9c3");
 
     private static Optional<List<Long>> callerFrom(long pc, long sp, long fp, Map<Long, Long> memory) {
         Registers registers = new Registers().setPc(pc).setStackPointer(sp).set(Registers.RBP, fp);
@@ -26,7 +27,10 @@ class LookAheadTest {
                 pc,
                 ForeseenState.of(FrameRegisters.of(registers), address -> memory.getOrDefault(address, 0L)),
                 landmark -> landmark.kind() == LookAhead.Kind.RETURN
-                        ? Optional.of(List.of(landmark.target(), landmark.state().sp(), landmark.state().fp()))
+                        ? Optional.of(List.of(
+                                landmark.target(),
+                                landmark.state().sp(),
+                                landmark.state().fp()))
                         : Optional.empty());
     }
 

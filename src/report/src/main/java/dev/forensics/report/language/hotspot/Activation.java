@@ -13,7 +13,11 @@ import org.jspecify.annotations.Nullable;
  * @param bci the index of its present bytecode
  * @param slots absent where its variables cannot be read
  */
-record Activation(JavaMethod method, int bci, boolean isCompiled, @Nullable Slots slots) implements StackEntry {
+record Activation(
+        JavaMethod method,
+        int bci,
+        boolean isCompiled,
+        @Nullable Slots slots) implements StackEntry {
     static final int UNKNOWN_BCI = -1;
 
     /** Where a frame keeps its variables. */

@@ -39,9 +39,11 @@ record Backtrace(List<Activation> frames) {
     }
 
     private static Optional<Activation> frame(JavaObject chunk, int index) {
-        IntToLongFunction column = which -> chunk.objectAt(which).map(array -> array.element(index)).orElse(0L);
+        IntToLongFunction column = which ->
+                chunk.objectAt(which).map(array -> array.element(index)).orElse(0L);
         String name = chunk.jvm().symbol(column.applyAsLong(NAMES));
-        return chunk.jvm().objectAt(column.applyAsLong(CLASSES))
+        return chunk.jvm()
+                .objectAt(column.applyAsLong(CLASSES))
                 .flatMap(mirror -> mirror.mirrored().method((int) column.applyAsLong(METHOD_NUMBERS)))
                 .filter(method -> method.name().equals(name))
                 .map(method -> new Activation(method, (int) (column.applyAsLong(BCIS) >>> Short.SIZE), false, null));
@@ -58,7 +60,8 @@ record Backtrace(List<Activation> frames) {
             Bytecodes code = frame.method().code();
             int consumer = code.consumerOf(frame.bci());
             if (code.at(consumer) == Bytecodes.ATHROW) {
-                return Optional.of(Map.entry(index, new Activation(frame.method(), consumer, frame.isCompiled(), null)));
+                return Optional.of(
+                        Map.entry(index, new Activation(frame.method(), consumer, frame.isCompiled(), null)));
             } else if (code.at(consumer) != Bytecodes.ARETURN) {
                 break;
             }
@@ -83,7 +86,9 @@ record Backtrace(List<Activation> frames) {
         for (Activation frame : live.subList(1, live.size())) {
             if (merged.size() < frames.size() && frames.get(merged.size()).isAt(frame)) {
                 merged.add(frame);
-            } else if (merged.size() < DEEPEST && !frame.isGlue() && !HotSpotReader.isJdkName(frame.method().holder().name())) {
+            } else if (merged.size() < DEEPEST
+                    && !frame.isGlue()
+                    && !HotSpotReader.isJdkName(frame.method().holder().name())) {
                 // The JDK hides some frames of its own from stack traces.
                 return Optional.empty();
             }

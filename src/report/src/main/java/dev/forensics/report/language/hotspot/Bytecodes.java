@@ -98,7 +98,9 @@ final class Bytecodes {
 
     boolean isCall(int bci) {
         int opcode = at(bci);
-        return (opcode >= INVOKEVIRTUAL && opcode <= INVOKEDYNAMIC) || opcode == FAST_INVOKEVFINAL || opcode == INVOKEHANDLE;
+        return (opcode >= INVOKEVIRTUAL && opcode <= INVOKEDYNAMIC)
+                || opcode == FAST_INVOKEVFINAL
+                || opcode == INVOKEHANDLE;
     }
 
     /** Whether every way from the method's start to an instruction throws, and one leads there from a handler. */
@@ -123,7 +125,10 @@ final class Bytecodes {
     List<Integer> successors(int bci) {
         int opcode = at(bci);
         int branch = bci + (short) unsignedShort(bci + 1);
-        if (opcode == TABLESWITCH || opcode == LOOKUPSWITCH || opcode == FAST_LINEARSWITCH || opcode == FAST_BINARYSWITCH) {
+        if (opcode == TABLESWITCH
+                || opcode == LOOKUPSWITCH
+                || opcode == FAST_LINEARSWITCH
+                || opcode == FAST_BINARYSWITCH) {
             return cases(bci);
         } else if ((opcode >= RET && opcode <= RETURN) || opcode == ATHROW || opcode == RETURN_REGISTER_FINALIZER) {
             return List.of();
@@ -150,7 +155,8 @@ final class Bytecodes {
         boolean isWide = at(bci) == WIDE;
         int opcode = at(isWide ? bci + 1 : bci);
         if (opcode >= ISTORE && opcode < ISTORE_0) {
-            return Optional.of(new Store(isWide ? unsignedShort(bci + 2) : at(bci + 1), STORED.charAt(opcode - ISTORE)));
+            return Optional.of(
+                    new Store(isWide ? unsignedShort(bci + 2) : at(bci + 1), STORED.charAt(opcode - ISTORE)));
         }
         int shortForm = opcode - ISTORE_0;
         return shortForm >= 0 && shortForm < 4 * STORED.length()

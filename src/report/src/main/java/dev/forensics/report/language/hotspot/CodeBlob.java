@@ -31,7 +31,8 @@ record CodeBlob(Jvm jvm, long address, String name) {
             long block = low + (segment << shift);
             if (hop == 0 && jvm.view.readUnsignedByte(block + jvm.number("HeapBlock::Header::_used")) != 0) {
                 long blob = block + jvm.number("HeapBlock");
-                return Optional.of(new CodeBlob(jvm, blob, jvm.view.readText(jvm.pointer(blob, "CodeBlob::_name"), 100)));
+                return Optional.of(
+                        new CodeBlob(jvm, blob, jvm.view.readText(jvm.pointer(blob, "CodeBlob::_name"), 100)));
             } else if (hop == 0 || hop == FREE_SEGMENT) {
                 break;
             }
@@ -43,7 +44,8 @@ record CodeBlob(Jvm jvm, long address, String name) {
     /** Also the wrapper of a native method. */
     Optional<CompiledMethod> compiled() {
         return name.equals("nmethod") || name.equals("native nmethod")
-                ? jvm.methodAt(jvm.pointer(address, "CompiledMethod::_method")).map(method -> new CompiledMethod(this, method))
+                ? jvm.methodAt(jvm.pointer(address, "CompiledMethod::_method"))
+                        .map(method -> new CompiledMethod(this, method))
                 : Optional.empty();
     }
 
@@ -64,7 +66,10 @@ record CodeBlob(Jvm jvm, long address, String name) {
 
     /** Whether it may take an exception to its handler in a caller. */
     boolean forwardsExceptions() {
-        return name.equals("ExceptionBlob") || name.equals("_rethrow_Java") || name.startsWith("unwind_exception") || name.startsWith("StubRoutines");
+        return name.equals("ExceptionBlob")
+                || name.equals("_rethrow_Java")
+                || name.startsWith("unwind_exception")
+                || name.startsWith("StubRoutines");
     }
 
     /** Whether it only finds a call's target, and jumps there. */

@@ -34,7 +34,8 @@ record CompiledMethod(CodeBlob blob, JavaMethod method) {
     }
 
     private long pcOf(long description) {
-        return jvm().pointer(blob.address(), "CodeBlob::_code_begin") + jvm().integer(description, "PcDesc::_pc_offset");
+        return jvm().pointer(blob.address(), "CodeBlob::_code_begin")
+                + jvm().integer(description, "PcDesc::_pc_offset");
     }
 
     /** The first at or after an address, or else the last. */
@@ -61,14 +62,16 @@ record CompiledMethod(CodeBlob blob, JavaMethod method) {
         while (offset > 0 && scopes.size() < DEEPEST_INLINING) {
             PackedNumbers scope = new PackedNumbers(jvm(), data + offset);
             offset = scope.unsigned();
-            JavaMethod inlined = jvm().methodAt(entry("_metadata_offset", scope.unsigned())).orElse(null);
+            JavaMethod inlined =
+                    jvm().methodAt(entry("_metadata_offset", scope.unsigned())).orElse(null);
             if (inlined == null) {
                 return List.of();
             }
             // It counts from the locking that precedes a synchronized method's first bytecode.
             int bci = Math.max(0, scope.unsigned() - 1);
             int values = scope.unsigned();
-            scopes.add(new Activation(inlined, bci, true, values > 0 ? new CompiledSlots(this, frame, data + values) : null));
+            scopes.add(new Activation(
+                    inlined, bci, true, values > 0 ? new CompiledSlots(this, frame, data + values) : null));
         }
         return scopes.isEmpty() || scopes.get(scopes.size() - 1).isIn(method) ? scopes : List.of();
     }

@@ -26,8 +26,12 @@ record CompiledSlots(CompiledMethod code, FrameLink frame, long list) implements
                 case LOCATION -> value = at(values.unsigned());
                 case INT -> value = OptionalLong.of(values.signed());
                 case OBJECT -> value = OptionalLong.of(code.entry("_oops_offset", values.unsigned()));
-                case LONG -> value = OptionalLong.of(Integer.toUnsignedLong(values.signed()) | ((long) values.signed() << Integer.SIZE));
-                case DOUBLE -> value = OptionalLong.of(Long.reverse(Integer.toUnsignedLong(values.unsigned()) | ((long) values.unsigned() << Integer.SIZE)));
+                case LONG ->
+                    value = OptionalLong.of(
+                            Integer.toUnsignedLong(values.signed()) | ((long) values.signed() << Integer.SIZE));
+                case DOUBLE ->
+                    value = OptionalLong.of(Long.reverse(
+                            Integer.toUnsignedLong(values.unsigned()) | ((long) values.unsigned() << Integer.SIZE)));
                 case NEVER_ALLOCATED -> {
                     values.unsigned();
                     value = OptionalLong.empty();

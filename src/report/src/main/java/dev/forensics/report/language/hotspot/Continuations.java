@@ -34,7 +34,9 @@ final class Continuations {
     static List<StackEntry> frozen(JavaObject continuation) {
         List<StackEntry> entries = new ArrayList<>();
         Optional<JavaObject> chunk = continuation.object("tail");
-        for (int count = 0; chunk.isPresent() && count < MOST_CHUNKS; count++, chunk = chunk.get().object("parent")) {
+        for (int count = 0;
+                chunk.isPresent() && count < MOST_CHUNKS;
+                count++, chunk = chunk.get().object("parent")) {
             if (!addChunk(chunk.get(), entries)) {
                 entries.add(StackEntry.Gap.inJava("a virtual thread's frames in the heap do not add up"));
                 break;
@@ -59,7 +61,9 @@ final class Continuations {
                 sp = fp + Jvm.WORD * frame.caller().sp();
                 top = frame.locals() + Jvm.WORD >= end ? end : fp + 2L * Jvm.WORD;
             } else {
-                CompiledMethod code = CodeBlob.containing(jvm, link.pc()).flatMap(CodeBlob::compiled).orElse(null);
+                CompiledMethod code = CodeBlob.containing(jvm, link.pc())
+                        .flatMap(CodeBlob::compiled)
+                        .orElse(null);
                 if (code == null) {
                     return false;
                 }

@@ -28,7 +28,8 @@ final class FatalThrowable {
     /** The one that waits for the JVM's own thread to exit. */
     static Optional<ThreadImage> haltingThread(Jvm jvm) {
         return VmThread.all(jvm).stream()
-                .flatMap(thread -> thread.image().filter(image -> halts(FrameWalker.innermostFrame(thread, image))).stream())
+                .flatMap(thread ->
+                        thread.image().filter(image -> halts(FrameWalker.innermostFrame(thread, image))).stream())
                 .findFirst();
     }
 
@@ -40,13 +41,17 @@ final class FatalThrowable {
         VmThread thread = VmThread.of(jvm, ending).orElse(null);
         if (thread == null) {
             // The launcher's first thread only waits for main.
-            return jvm.view.mappingAt(ending.registers().stackPointer())
+            return jvm.view
+                    .mappingAt(ending.registers().stackPointer())
                     .filter(mapping -> mapping.kind() == Mapping.Kind.STACK)
                     .flatMap(mapping -> leftMain(jvm));
         }
         List<Activation> stack = StackEntry.activations(FrameWalker.walk(thread, ending, FrameWalker.DEEPEST));
         return halts(stack)
-                ? stack.stream().flatMap(frame -> frame.objects(Throwables.THROWABLE)).findFirst().or(() -> caughtIn(thread, stack))
+                ? stack.stream()
+                        .flatMap(frame -> frame.objects(Throwables.THROWABLE))
+                        .findFirst()
+                        .or(() -> caughtIn(thread, stack))
                 : Optional.empty();
     }
 
@@ -55,20 +60,29 @@ final class FatalThrowable {
         List<Activation> live = stack.stream().filter(frame -> !frame.isGlue()).toList();
         int[] handling = IntStream.range(0, live.size())
                 .filter(index -> live.get(index).method().handlers().stream()
-                        .anyMatch(handler -> !handler.type().isEmpty() && live.get(index).method().code().isInHandler(handler.target(), live.get(index).bci())))
+                        .anyMatch(handler -> !handler.type().isEmpty()
+                                && live.get(index)
+                                        .method()
+                                        .code()
+                                        .isInHandler(
+                                                handler.target(),
+                                                live.get(index).bci())))
                 .toArray();
         if (handling.length == 0) {
             return Optional.empty();
         }
         List<JavaObject> caught = HeapSearch.throwables(thread.jvm()).stream()
-                .filter(throwable -> Arrays.stream(handling).anyMatch(index -> isCaughtBy(throwable, live.subList(index, live.size()))))
+                .filter(throwable -> Arrays.stream(handling)
+                        .anyMatch(index -> isCaughtBy(throwable, live.subList(index, live.size()))))
                 .toList();
         Jvm jvm = thread.jvm();
         long buffer = thread.address() + jvm.number("Thread::_tlab");
-        return only(outermost(caught)).or(() -> outermost(caught).stream()
-                .filter(throwable -> throwable.address() >= jvm.pointer(buffer, "ThreadLocalAllocBuffer::_start")
-                        && throwable.address() < jvm.pointer(buffer, "ThreadLocalAllocBuffer::_top"))
-                .max(Comparator.comparingLong(JavaObject::address)));
+        return only(outermost(caught))
+                .or(() -> outermost(caught).stream()
+                        .filter(throwable ->
+                                throwable.address() >= jvm.pointer(buffer, "ThreadLocalAllocBuffer::_start")
+                                        && throwable.address() < jvm.pointer(buffer, "ThreadLocalAllocBuffer::_top"))
+                        .max(Comparator.comparingLong(JavaObject::address)));
     }
 
     private static boolean isCaughtBy(JavaObject throwable, List<Activation> live) {
@@ -76,21 +90,27 @@ final class FatalThrowable {
         JavaMethod method = live.get(0).method();
         return backtrace.indexOf(live).stream()
                 .anyMatch(index -> method.catcher(backtrace.frames().get(index).bci(), throwable.type())
-                        .filter(handler -> method.code().isInHandler(handler.target(), live.get(0).bci()))
+                        .filter(handler -> method.code()
+                                .isInHandler(handler.target(), live.get(0).bci()))
                         .isPresent());
     }
 
     /** Nothing refers to it any more. It was made under {@code main}, has been printed, and met no {@code catch}. */
     private static Optional<JavaObject> leftMain(Jvm jvm) {
         List<JavaObject> printed = HeapSearch.throwables(jvm).stream()
-                .filter(throwable -> throwable.object("stackTrace").map(JavaObject::length).orElse(0) > 0)
+                .filter(throwable ->
+                        throwable.object("stackTrace").map(JavaObject::length).orElse(0) > 0)
                 .toList();
         return only(outermost(printed).stream()
                 .filter(throwable -> {
-                    List<Activation> frames = Backtrace.of(throwable, Backtrace.DEEPEST).frames();
+                    List<Activation> frames =
+                            Backtrace.of(throwable, Backtrace.DEEPEST).frames();
                     return !frames.isEmpty()
                             && frames.get(frames.size() - 1).method().name().equals("main")
-                            && frames.stream().noneMatch(frame -> frame.method().catcher(frame.bci(), throwable.type()).isPresent());
+                            && frames.stream()
+                                    .noneMatch(frame -> frame.method()
+                                            .catcher(frame.bci(), throwable.type())
+                                            .isPresent());
                 })
                 .toList());
     }
@@ -101,7 +121,9 @@ final class FatalThrowable {
                 .flatMap(throwable -> Throwables.causeOf(throwable).stream())
                 .map(JavaObject::address)
                 .collect(Collectors.toSet());
-        return throwables.stream().filter(throwable -> !causes.contains(throwable.address())).toList();
+        return throwables.stream()
+                .filter(throwable -> !causes.contains(throwable.address()))
+                .toList();
     }
 
     /** Empty if they differ, since nothing tells which one it was. */

@@ -6,6 +6,7 @@ import java.util.function.LongUnaryOperator;
 record FrameLink(long pc, long sp, long fp) {
     /** The caller of a frame that ends with the saved frame pointer and the return address. */
     static FrameLink below(long frameEnd, LongUnaryOperator memory) {
-        return new FrameLink(memory.applyAsLong(frameEnd - Jvm.WORD), frameEnd, memory.applyAsLong(frameEnd - 2L * Jvm.WORD));
+        return new FrameLink(
+                memory.applyAsLong(frameEnd - Jvm.WORD), frameEnd, memory.applyAsLong(frameEnd - 2L * Jvm.WORD));
     }
 }

@@ -38,7 +38,11 @@ final class FrameWalker {
     static List<Activation> innermostFrame(VmThread thread, ThreadImage image) {
         FrameWalker walker = new FrameWalker(thread);
         Optional<FrameLink> next = walker.crossNative(FrameRegisters.of(image.registers()), thread.anchor());
-        for (int steps = 0; next.isPresent() && steps < DEEPEST && StackEntry.activations(walker.entries).isEmpty(); steps++) {
+        for (int steps = 0;
+                next.isPresent()
+                        && steps < DEEPEST
+                        && StackEntry.activations(walker.entries).isEmpty();
+                steps++) {
             next = walker.step(next.get());
         }
         return StackEntry.activations(walker.entries);
@@ -62,7 +66,8 @@ final class FrameWalker {
         NativeStack stack = jvm.view.unwind(start);
         FrameRegisters last = stack.last();
         boolean reachesJava = CodeBlob.containing(jvm, last.pc()).isPresent();
-        stack.frames().subList(0, stack.frames().size() - (reachesJava ? 1 : 0))
+        stack.frames()
+                .subList(0, stack.frames().size() - (reachesJava ? 1 : 0))
                 .forEach(frame -> entries.add(new StackEntry.Native(frame)));
         if (!reachesJava && !stack.isComplete()) {
             entries.add(new StackEntry.Gap(StackFrame.NATIVE, "no unwind table leads further"));
@@ -78,14 +83,18 @@ final class FrameWalker {
         }
         long pc = jvm.pointer(anchor, "JavaFrameAnchor::_last_Java_pc");
         return Optional.of(new FrameLink(
-                pc != 0 ? pc : jvm.view.readLong(sp - Jvm.WORD), sp, jvm.pointer(anchor, "JavaFrameAnchor::_last_Java_fp")));
+                pc != 0 ? pc : jvm.view.readLong(sp - Jvm.WORD),
+                sp,
+                jvm.pointer(anchor, "JavaFrameAnchor::_last_Java_fp")));
     }
 
     private Optional<FrameLink> resume(FrameRegisters running) {
         return new RunningCode(jvm, entries)
                 .caller(running.pc(), ForeseenState.of(running, jvm.view::readLong))
                 .or(() -> giveUp("the thread is between frames, in "
-                        + CodeBlob.containing(jvm, running.pc()).map(CodeBlob::name).orElse("generated code")));
+                        + CodeBlob.containing(jvm, running.pc())
+                                .map(CodeBlob::name)
+                                .orElse("generated code")));
     }
 
     /** Adds the frame's methods, and gives its caller. */
@@ -98,7 +107,8 @@ final class FrameWalker {
         } else if (frame.pc() == jvm.global("StubRoutines::_call_stub_return_address")) {
             return calledFromNative(frame);
         } else if (Continuations.isBarrier(jvm, frame.pc())) {
-            return Continuations.crossBarrier(thread, frame, entries).or(() -> giveUp("a virtual thread's other frames are in a heap that cannot be read"));
+            return Continuations.crossBarrier(thread, frame, entries)
+                    .or(() -> giveUp("a virtual thread's other frames are in a heap that cannot be read"));
         } else if (blob == null) {
             return jvm.view.moduleAt(frame.pc()).isPresent()
                     ? crossNative(FrameRegisters.ofCaller(frame.pc(), frame.sp(), frame.fp()), 0)

@@ -28,11 +28,22 @@ final class HeapSearch {
         List<Mapping> committed = jvm.view.mappings().stream()
                 .filter(mapping -> mapping.protection() != 0 && mapping.end() > start && mapping.start() < end)
                 .toList();
-        if (!jvm.isHeapReadable() || committed.stream().mapToLong(mapping -> mapping.end() - mapping.start()).sum() > MOST_BYTES) {
+        if (!jvm.isHeapReadable()
+                || committed.stream()
+                                .mapToLong(mapping -> mapping.end() - mapping.start())
+                                .sum()
+                        > MOST_BYTES) {
             return List.of();
         }
-        long[] headers = jvm.wellKnown("Object").directSubclass(Throwables.THROWABLE).map(LoadedClass::family).orElse(Set.of())
-                .stream().mapToLong(jvm::headerOfClass).sorted().toArray();
+        long[] headers = jvm
+                .wellKnown("Object")
+                .directSubclass(Throwables.THROWABLE)
+                .map(LoadedClass::family)
+                .orElse(Set.of())
+                .stream()
+                .mapToLong(jvm::headerOfClass)
+                .sorted()
+                .toArray();
         long mask = jvm.isOn("UseCompressedClassPointers") ? 0xFFFF_FFFFL : -1;
         List<JavaObject> found = new ArrayList<>();
         for (Mapping mapping : committed) {
@@ -43,8 +54,12 @@ final class HeapSearch {
                 for (int index = 0; index < words.limit(); index++) {
                     long word = words.get(index) & mask;
                     long object = at + Jvm.WORD * (index - 1L);
-                    if (word != 0 && Arrays.binarySearch(headers, word) >= 0 && (jvm.view.readLong(object) & FORWARDED) != FORWARDED) {
-                        jvm.objectAt(object).filter(each -> !Backtrace.of(each, 1).frames().isEmpty()).ifPresent(found::add);
+                    if (word != 0
+                            && Arrays.binarySearch(headers, word) >= 0
+                            && (jvm.view.readLong(object) & FORWARDED) != FORWARDED) {
+                        jvm.objectAt(object)
+                                .filter(each -> !Backtrace.of(each, 1).frames().isEmpty())
+                                .ifPresent(found::add);
                     }
                 }
                 if (found.size() > MOST_FOUND) {

@@ -18,9 +18,10 @@ import org.jspecify.annotations.Nullable;
 /** Answers a report's questions about one JVM. */
 final class HotSpotReader implements RuntimeReader {
     private static final Pattern JDK = Pattern.compile("(java|javax|jdk|sun|com\\.sun)\\.");
-    private static final Pattern FRAMEWORKS = Pattern.compile("(jakarta|kotlin|kotlinx|scala|clojure|groovy|reactor|akka"
-            + "|io\\.(netty|vertx|undertow|quarkus|micronaut|grpc)|org\\.(eclipse|apache|springframework|jboss|hibernate)"
-            + "|com\\.(fasterxml|google))\\.");
+    private static final Pattern FRAMEWORKS =
+            Pattern.compile("(jakarta|kotlin|kotlinx|scala|clojure|groovy|reactor|akka"
+                    + "|io\\.(netty|vertx|undertow|quarkus|micronaut|grpc)|org\\.(eclipse|apache|springframework|jboss|hibernate)"
+                    + "|com\\.(fasterxml|google))\\.");
 
     private final ElfModule module;
     private final int version;
@@ -95,15 +96,18 @@ final class HotSpotReader implements RuntimeReader {
 
     @Override
     public Optional<Thrown> fatal(ProcessView view, ThreadImage thread) {
-        Optional<JavaObject> found = fatalSites(view).contains(thread.registers().pc())
-                ? javaThread(view, thread).flatMap(FatalThrowable::pending)
-                : jvm(view).flatMap(jvm -> FatalThrowable.atExit(jvm, thread));
+        Optional<JavaObject> found =
+                fatalSites(view).contains(thread.registers().pc())
+                        ? javaThread(view, thread).flatMap(FatalThrowable::pending)
+                        : jvm(view).flatMap(jvm -> FatalThrowable.atExit(jvm, thread));
         return found.map(fatal -> new Thrown(Throwables.failure(fatal), Throwables.identity(fatal), false));
     }
 
     @Override
     public Optional<ThreadImage> requesterOfExit(ProcessView view, ThreadImage thread) {
-        return javaThread(view, thread).isPresent() ? Optional.empty() : jvm(view).flatMap(FatalThrowable::haltingThread);
+        return javaThread(view, thread).isPresent()
+                ? Optional.empty()
+                : jvm(view).flatMap(FatalThrowable::haltingThread);
     }
 
     /** A message that the exception only works out later is missing at its throw. */
@@ -111,7 +115,9 @@ final class HotSpotReader implements RuntimeReader {
     public boolean isThrowOf(Thrown fatal, Thrown candidate) {
         String message = candidate.failure().message();
         return RuntimeReader.super.isThrowOf(fatal, candidate)
-                && (message.isEmpty() || message.equals(fatal.failure().message()) || !candidate.failure().causes().isEmpty());
+                && (message.isEmpty()
+                        || message.equals(fatal.failure().message())
+                        || !candidate.failure().causes().isEmpty());
     }
 
     @Override

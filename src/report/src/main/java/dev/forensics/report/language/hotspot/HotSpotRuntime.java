@@ -36,7 +36,9 @@ public final class HotSpotRuntime implements LanguageRuntime {
 
     private static int versionOf(ElfModule module) {
         Matcher release = RELEASE.matcher(module.section(".rodata")
-                .map(section -> StandardCharsets.ISO_8859_1.decode(section.content().duplicate()).toString())
+                .map(section -> StandardCharsets.ISO_8859_1
+                        .decode(section.content().duplicate())
+                        .toString())
                 .orElse(""));
         if (!release.find()) {
             throw new UnknownRuntime("A HotSpot that does not name its version", KNOWN);

@@ -104,7 +104,8 @@ final class JavaMethod {
     }
 
     private boolean has(String part) {
-        long flags = jvm.view.readUnsignedShort(constant + jvm.either("ConstMethod::_flags", "ConstMethod::_flags._flags"));
+        long flags =
+                jvm.view.readUnsignedShort(constant + jvm.either("ConstMethod::_flags", "ConstMethod::_flags._flags"));
         return (flags & jvm.either("ConstMethod::_has_" + part, "ConstMethodFlags::_misc_has_" + part)) != 0;
     }
 

@@ -15,7 +15,9 @@ record JavaObject(Jvm jvm, long address, LoadedClass type) {
     }
 
     private Optional<LoadedClass.Field> field(String name) {
-        return type.instanceFields().stream().filter(field -> field.name().equals(name)).findFirst();
+        return type.instanceFields().stream()
+                .filter(field -> field.name().equals(name))
+                .findFirst();
     }
 
     /** A primitive's bits, or a reference's address. */
@@ -112,7 +114,8 @@ record JavaObject(Jvm jvm, long address, LoadedClass type) {
         List<JavaObject> nodes = new ArrayList<>();
         JavaObject table = object("table").orElse(this);
         for (int bin = 0; bin < Math.min(table.length(), most * 64L) && nodes.size() < most; bin++) {
-            Optional<JavaObject> node = table.objectAt(bin).map(head -> head.object("first").orElse(head));
+            Optional<JavaObject> node =
+                    table.objectAt(bin).map(head -> head.object("first").orElse(head));
             for (; node.isPresent() && nodes.size() < most; node = node.get().object("next")) {
                 nodes.add(node.get());
             }

@@ -45,7 +45,9 @@ final class JavaValues {
         if (type.equals("java/lang/String") || object.isA("java/lang/AbstractStringBuilder")) {
             return '"' + escaped(ProgramText.value(object.characters())) + '"';
         } else if (BOX.matcher(type).matches()) {
-            return object.type().instanceFields().stream().map(field -> of(object, field, depth)).collect(Collectors.joining());
+            return object.type().instanceFields().stream()
+                    .map(field -> of(object, field, depth))
+                    .collect(Collectors.joining());
         } else if (type.equals("java/lang/Class")) {
             return "class " + object.mirrored().name();
         } else if (object.isA("java/lang/Enum")) {
@@ -74,9 +76,14 @@ final class JavaValues {
         }
         List<LoadedClass.Field> fields = object.type().instanceFields();
         // The insides of a library's objects would bury the program's own values.
-        return fields.isEmpty() || (depth > 1 && HotSpotReader.isLibraryName(object.type().name()))
+        return fields.isEmpty()
+                        || (depth > 1
+                                && HotSpotReader.isLibraryName(object.type().name()))
                 ? identity(object)
-                : joined(fields.stream().map(field -> field.name() + "=" + of(object, field, depth)), simpleName(object) + "{", "}");
+                : joined(
+                        fields.stream().map(field -> field.name() + "=" + of(object, field, depth)),
+                        simpleName(object) + "{",
+                        "}");
     }
 
     private static String of(JavaObject owner, LoadedClass.Field field, int depth) {
@@ -85,7 +92,8 @@ final class JavaValues {
 
     private static String elements(JavaObject array, int count, int depth) {
         return joined(
-                IntStream.range(0, count).mapToObj(index -> of(array.jvm(), array.elementDescriptor(), array.element(index), depth)),
+                IntStream.range(0, count)
+                        .mapToObj(index -> of(array.jvm(), array.elementDescriptor(), array.element(index), depth)),
                 "[",
                 "]");
     }
@@ -108,6 +116,9 @@ final class JavaValues {
     }
 
     private static String escaped(String text) {
-        return text.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n").replace("\r", "\\r");
+        return text.replace("\\", "\\\\")
+                .replace("\"", "\\\"")
+                .replace("\n", "\\n")
+                .replace("\r", "\\r");
     }
 }

@@ -28,11 +28,14 @@ final class JavaWaits {
         long entering = thread.field("_current_pending_monitor");
         long waiting = thread.field("_current_waiting_monitor");
         Optional<JavaObject> object = jvm.is21() ? jvm.objectOfHandle(thread.field("_vthread")) : thread.object();
-        long status = thread.object().map(own -> own.object("holder").orElse(own).number("threadStatus")).orElse(0L);
+        long status = thread.object()
+                .map(own -> own.object("holder").orElse(own).number("threadStatus"))
+                .orElse(0L);
         if (entering != 0 || (waiting != 0 && status == jvm.number("JavaThreadStatus::BLOCKED_ON_MONITOR_ENTER"))) {
             long monitor = entering != 0 ? entering : waiting;
             Optional<VmThread> owner = ownerOf(jvm, monitor).filter(found -> !found.equals(thread));
-            return Optional.of(held(tid, "for the monitor of " + lockedBy(jvm, monitor), owner, owner.flatMap(VmThread::object)));
+            return Optional.of(
+                    held(tid, "for the monitor of " + lockedBy(jvm, monitor), owner, owner.flatMap(VmThread::object)));
         } else if (waiting != 0) {
             return Optional.of(new LanguageWait(tid, "to be notified on " + lockedBy(jvm, waiting), 0));
         }
@@ -58,7 +61,9 @@ final class JavaWaits {
 
     static String nameOf(JavaObject thread) {
         String name = ProgramText.value(thread.text("name").orElse(""));
-        return thread.isA("java/lang/VirtualThread") ? ("virtual thread " + thread.number("tid") + " " + name).strip() : name;
+        return thread.isA("java/lang/VirtualThread")
+                ? ("virtual thread " + thread.number("tid") + " " + name).strip()
+                : name;
     }
 
     /** For a {@code java.lang.Thread}. Empty if it has ended, or is virtual and has no carrier. */

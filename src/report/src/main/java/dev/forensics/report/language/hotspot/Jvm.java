@@ -101,7 +101,10 @@ final class Jvm {
     boolean isHeapReadable() {
         long heap = global("Universe::_collectedHeap");
         long isCollecting = either("CollectedHeap::_is_gc_active", "CollectedHeap::_is_stw_gc_active");
-        return heap != 0 && view.readUnsignedByte(heap + isCollecting) == 0 && !isOn("UseZGC") && !isOn("UseShenandoahGC");
+        return heap != 0
+                && view.readUnsignedByte(heap + isCollecting) == 0
+                && !isOn("UseZGC")
+                && !isOn("UseShenandoahGC");
     }
 
     int referenceBytes() {

@@ -72,7 +72,9 @@ final class LoadedClass {
     }
 
     Optional<LoadedClass> directSubclass(String internal) {
-        return subclasses().stream().filter(type -> type.internalName.equals(internal)).findFirst();
+        return subclasses().stream()
+                .filter(type -> type.internalName.equals(internal))
+                .findFirst();
     }
 
     private List<LoadedClass> subclasses() {
@@ -89,7 +91,9 @@ final class LoadedClass {
         Set<Long> family = new HashSet<>(Set.of(address));
         Deque<LoadedClass> pending = new ArrayDeque<>(List.of(this));
         while (!pending.isEmpty() && family.size() < MOST_CLASSES) {
-            pending.pop().subclasses().stream().filter(type -> family.add(type.address)).forEach(pending::add);
+            pending.pop().subclasses().stream()
+                    .filter(type -> family.add(type.address))
+                    .forEach(pending::add);
         }
         return family;
     }

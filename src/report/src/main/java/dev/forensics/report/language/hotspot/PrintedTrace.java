@@ -11,11 +11,12 @@ import java.util.regex.Pattern;
 
 /** Reads the last stack trace that {@code printStackTrace} wrote. */
 final class PrintedTrace {
-    private static final Pattern HEAD = Pattern.compile(
-            "(?:Exception in thread \".*\" |(Caused by: ))?((?:[\\w$]++\\.)*+[\\w$]++)(?:: (.*))?");
+    private static final Pattern HEAD =
+            Pattern.compile("(?:Exception in thread \".*\" |(Caused by: ))?((?:[\\w$]++\\.)*+[\\w$]++)(?:: (.*))?");
 
     /** A loader and a module may precede the method. */
-    private static final Pattern FRAME = Pattern.compile("\tat (?:[^/(]*+/){0,2}([^/(]++)\\(([^:)]*+)(?::(\\d{1,9}))?\\).*");
+    private static final Pattern FRAME =
+            Pattern.compile("\tat (?:[^/(]*+/){0,2}([^/(]++)\\(([^:)]*+)(?::(\\d{1,9}))?\\).*");
 
     private PrintedTrace() {}
 
@@ -24,16 +25,25 @@ final class PrintedTrace {
         List<Failure> chain = new ArrayList<>();
         for (int index = 0; index + 1 < lines.size(); index++) {
             Matcher head = HEAD.matcher(lines.get(index));
-            if (head.matches() && (FRAME.matcher(lines.get(index + 1)).matches() || lines.get(index + 1).startsWith("\t... "))) {
+            if (head.matches()
+                    && (FRAME.matcher(lines.get(index + 1)).matches()
+                            || lines.get(index + 1).startsWith("\t... "))) {
                 if (head.group(1) == null) {
                     chain.clear();
                 }
                 String message = Objects.requireNonNullElse(head.group(3), "");
-                chain.add(new Failure(Jvm.LANGUAGE, head.group(2), message, List.of(), frames(lines.subList(index + 1, lines.size()))));
+                chain.add(new Failure(
+                        Jvm.LANGUAGE,
+                        head.group(2),
+                        message,
+                        List.of(),
+                        frames(lines.subList(index + 1, lines.size()))));
             }
         }
-        return chain.stream().findFirst()
-                .map(first -> new Failure(Jvm.LANGUAGE, first.type(), first.message(), chain.subList(1, chain.size()), first.stack()));
+        return chain.stream()
+                .findFirst()
+                .map(first -> new Failure(
+                        Jvm.LANGUAGE, first.type(), first.message(), chain.subList(1, chain.size()), first.stack()));
     }
 
     private static List<StackFrame> frames(List<String> lines) {

@@ -42,11 +42,14 @@ final class RunningCode {
             InterpretedFrame.Codelet codelet = InterpretedFrame.codeletAt(jvm, pc);
             return LookAhead.search(jvm.view::read, pc, state, landmark -> inInterpreter(codelet, state, landmark));
         }
-        CodeBlob blob = CodeBlob.containing(jvm, pc).filter(found -> !found.deoptimizes()).orElse(null);
+        CodeBlob blob = CodeBlob.containing(jvm, pc)
+                .filter(found -> !found.deoptimizes())
+                .orElse(null);
         if (blob == null) {
             return Optional.empty();
         }
-        CompiledMethod compiled = blob.compiled().filter(code -> code.isOwnCode(pc)).orElse(null);
+        CompiledMethod compiled =
+                blob.compiled().filter(code -> code.isOwnCode(pc)).orElse(null);
         return compiled != null
                 ? inMethod(compiled, pc, state)
                 : LookAhead.search(jvm.view::read, pc, state, this::leaving);
@@ -66,7 +69,9 @@ final class RunningCode {
                     return leaving(landmark);
                 })
                 .or(() -> staysPut.equals(Set.of(true)) ? callerOfWhole(code.blob(), state) : Optional.empty());
-        long described = LookAhead.returnAddressOf(jvm.view::read, pc).filter(code::isDescribedAt).orElse(pc);
+        long described = LookAhead.returnAddressOf(jvm.view::read, pc)
+                .filter(code::isDescribedAt)
+                .orElse(pc);
         List<Activation> nearby = code.method().isNative()
                 ? List.of()
                 : code.activations(new FrameLink(described, state.sp(), state.fp()));
@@ -75,14 +80,20 @@ final class RunningCode {
             return caller;
         } else if (!code.method().isNative()) {
             entries.add(StackEntry.Gap.inJava("between safepoints, where inlined calls are not known"
-                    + (nearby.isEmpty() ? "" : "; the next is in " + nearby.get(0).describe(RuntimeReader.Detail.PLACES).describe())));
+                    + (nearby.isEmpty()
+                            ? ""
+                            : "; the next is in "
+                                    + nearby.get(0)
+                                            .describe(RuntimeReader.Detail.PLACES)
+                                            .describe())));
         }
         entries.add(new Activation(code.method(), Activation.UNKNOWN_BCI, true, null));
         return caller;
     }
 
     private Optional<FrameLink> callerOfWhole(CodeBlob blob, ForeseenState state) {
-        return Optional.of(FrameLink.below(state.sp() + blob.frameBytes(), state::word)).filter(this::isCall);
+        return Optional.of(FrameLink.below(state.sp() + blob.frameBytes(), state::word))
+                .filter(this::isCall);
     }
 
     private boolean isCall(FrameLink link) {
@@ -97,9 +108,15 @@ final class RunningCode {
             return Optional.empty();
         }
         return switch (landmark.kind()) {
-            case CALL -> blob.compiled().filter(code -> code.isDescribedAt(landmark.target())).flatMap(code -> callerOfWhole(blob, state));
+            case CALL ->
+                blob.compiled()
+                        .filter(code -> code.isDescribedAt(landmark.target()))
+                        .flatMap(code -> callerOfWhole(blob, state));
             case RETURN -> returning(blob, landmark);
-            case JUMP_BY_REGISTER, JUMP_BY_POINTER, JUMP_BY_TABLE -> blob.forwardsCalls() ? forwarded(state, blob.isAdapter()) : unwound(state).filter(link -> blob.forwardsExceptions());
+            case JUMP_BY_REGISTER, JUMP_BY_POINTER, JUMP_BY_TABLE ->
+                blob.forwardsCalls()
+                        ? forwarded(state, blob.isAdapter())
+                        : unwound(state).filter(link -> blob.forwardsExceptions());
             case LEAVE, END -> Optional.empty();
         };
     }
@@ -108,35 +125,40 @@ final class RunningCode {
     private Optional<FrameLink> forwarded(ForeseenState state, boolean mayHaveMovedArguments) {
         long pc = state.word(state.sp());
         // Only a compiled caller needs its exact stack pointer, and its callee is then the interpreter.
-        boolean isCompiled = CodeBlob.containing(jvm, pc).flatMap(CodeBlob::compiled).isPresent();
+        boolean isCompiled =
+                CodeBlob.containing(jvm, pc).flatMap(CodeBlob::compiled).isPresent();
         long sp = mayHaveMovedArguments && isCompiled ? state.numbered(CALLERS_SP) : state.sp() + Jvm.WORD;
         return Optional.of(new FrameLink(pc, sp, state.fp())).filter(this::isCall);
     }
 
     private Optional<FrameLink> unwound(ForeseenState state) {
-        return Optional.of(new FrameLink(state.numbered(THROWING_PC), state.sp(), state.fp())).filter(this::isCall);
+        return Optional.of(new FrameLink(state.numbered(THROWING_PC), state.sp(), state.fp()))
+                .filter(this::isCall);
     }
 
     /** A stub's caller did not expect to be walked, so it is read as if it ran. */
     private Optional<FrameLink> returning(CodeBlob blob, Landmark landmark) {
-        FrameLink link = new FrameLink(landmark.target(), landmark.state().sp(), landmark.state().fp());
+        FrameLink link = new FrameLink(
+                landmark.target(), landmark.state().sp(), landmark.state().fp());
         if (blob.compiled().isPresent()) {
             return Optional.of(link).filter(this::isCall);
         } else if (jvm.view.moduleAt(link.pc()).isPresent()) {
             return Optional.of(link);
         } else if (blob.name().equals("SafepointBlob")) {
             // It steps over the polling instruction, by branches that are not followed.
-            return Optional.of(link).filter(found -> CodeBlob.containing(jvm, found.pc())
-                    .flatMap(CodeBlob::compiled)
-                    .filter(code -> code.isDescribedAt(found.pc()))
-                    .isPresent());
+            return Optional.of(link)
+                    .filter(found -> CodeBlob.containing(jvm, found.pc())
+                            .flatMap(CodeBlob::compiled)
+                            .filter(code -> code.isDescribedAt(found.pc()))
+                            .isPresent());
         }
         return afterStub(landmark);
     }
 
     private Optional<FrameLink> afterStub(Landmark landmark) {
         int known = entries.size();
-        Optional<FrameLink> caller = ++stubs < MOST_STUBS ? caller(landmark.target(), landmark.state()) : Optional.empty();
+        Optional<FrameLink> caller =
+                ++stubs < MOST_STUBS ? caller(landmark.target(), landmark.state()) : Optional.empty();
         if (caller.isEmpty()) {
             entries.subList(known, entries.size()).clear();
         }
@@ -152,13 +174,15 @@ final class RunningCode {
             case LEAVE, JUMP_BY_TABLE -> whole(start, now, then);
             case RETURN -> afterStub(landmark);
             // Either into the compiled rest of a loop, which has replaced the frame, or into a callee.
-            case JUMP_BY_POINTER -> forwarded(then, false).filter(link -> !isInvoke(start)).or(() -> whole(start, now, then));
+            case JUMP_BY_POINTER ->
+                forwarded(then, false).filter(link -> !isInvoke(start)).or(() -> whole(start, now, then));
             case JUMP_BY_REGISTER -> {
                 if (handlesExceptions(InterpretedFrame.codeletAt(jvm, landmark.pc()))) {
                     yield unwound(then).filter(link -> handlesExceptions(start)).or(() -> whole(start, now, then));
                 }
                 // A return, whose frame is gone.
-                yield Optional.of(new FrameLink(landmark.target(), then.sp(), then.fp())).filter(this::isCall);
+                yield Optional.of(new FrameLink(landmark.target(), then.sp(), then.fp()))
+                        .filter(this::isCall);
             }
             case CALL, END -> Optional.empty();
         };
@@ -183,7 +207,9 @@ final class RunningCode {
             activation = frame.method().map(method -> new Activation(method, 0, false, null));
         } else if (codelet.isBytecode() || codelet.description().matches("(safepoint|throw exception) entry.*")) {
             activation = running.or(() -> saved);
-        } else if (handlesExceptions(codelet) && running.isPresent() && !saved.map(running.get()::isAt).orElse(false)) {
+        } else if (handlesExceptions(codelet)
+                && running.isPresent()
+                && !saved.map(running.get()::isAt).orElse(false)) {
             activation = frame.method().map(method -> new Activation(method, Activation.UNKNOWN_BCI, false, null));
         } else {
             activation = saved;

@@ -107,7 +107,8 @@ final class SlotTypes {
         return IntStream.range(0, slots.length)
                 .filter(slot -> slots[slot] != NONE)
                 .mapToObj(slot -> parameter(slot)
-                        .filter(parameter -> storedAs(parameter.descriptor()) == storedAs(descriptor(slots[slot], slot)))
+                        .filter(parameter ->
+                                storedAs(parameter.descriptor()) == storedAs(descriptor(slots[slot], slot)))
                         .orElse(new JavaMethod.Variable("local" + slot, descriptor(slots[slot], slot), slot)))
                 .toList();
     }

@@ -19,7 +19,8 @@ sealed interface StackEntry permits Activation, StackEntry.Native, StackEntry.Ga
         }
     }
 
-    static List<StackFrame> describe(ProcessView view, List<? extends StackEntry> entries, RuntimeReader.Detail detail) {
+    static List<StackFrame> describe(
+            ProcessView view, List<? extends StackEntry> entries, RuntimeReader.Detail detail) {
         List<StackFrame> frames = new ArrayList<>();
         for (StackEntry entry : entries) {
             if (entry instanceof Activation activation) {
@@ -34,6 +35,9 @@ sealed interface StackEntry permits Activation, StackEntry.Native, StackEntry.Ga
     }
 
     static List<Activation> activations(List<StackEntry> entries) {
-        return entries.stream().filter(Activation.class::isInstance).map(Activation.class::cast).toList();
+        return entries.stream()
+                .filter(Activation.class::isInstance)
+                .map(Activation.class::cast)
+                .toList();
     }
 }

@@ -25,9 +25,11 @@ import java.util.stream.Stream;
  */
 final class ThrowSites {
     private static final String CONSTRUCTION = "JVM_FillInStackTrace";
-    private static final String INTERPRETER = "_ZN18InterpreterRuntime31exception_handler_for_exceptionEP10JavaThreadP7oopDesc";
+    private static final String INTERPRETER =
+            "_ZN18InterpreterRuntime31exception_handler_for_exceptionEP10JavaThreadP7oopDesc";
     private static final List<String> COMPILERS = List.of(
-            "_ZN8Runtime124exception_handler_for_pcEP10JavaThread", "_ZN11OptoRuntime18handle_exception_CEP10JavaThread");
+            "_ZN8Runtime124exception_handler_for_pcEP10JavaThread",
+            "_ZN11OptoRuntime18handle_exception_CEP10JavaThread");
 
     /** So many methods may return a new exception to the one that throws it. */
     private static final int MOST_FACTORIES = 8;
@@ -62,7 +64,8 @@ final class ThrowSites {
         long pc = image.registers().pc();
         long second = CallingConvention.argument(image.registers(), 1);
         if (pc == construction) {
-            return jvm.objectOfHandle(second).flatMap(exception -> beingMade(exception, wholeStack(thread, image), detail));
+            return jvm.objectOfHandle(second)
+                    .flatMap(exception -> beingMade(exception, wholeStack(thread, image), detail));
         }
         return jvm.objectAt(pc == interpreter ? second : thread.field("_exception_oop"))
                 .filter(exception -> exception.isA(Throwables.THROWABLE))
@@ -80,7 +83,9 @@ final class ThrowSites {
         for (; maker < stack.size(); maker++) {
             if (!(stack.get(maker) instanceof Activation frame)) {
                 isMadeByJvm = constructor != null;
-            } else if (!isMadeByJvm && frame.method().name().equals("<init>") && exception.isA(frame.method().holder().internalName())) {
+            } else if (!isMadeByJvm
+                    && frame.method().name().equals("<init>")
+                    && exception.isA(frame.method().holder().internalName())) {
                 constructor = constructor == null ? frame : constructor;
             } else if (constructor != null || !frame.method().name().equals("fillInStackTrace")) {
                 break;
@@ -92,18 +97,32 @@ final class ThrowSites {
             return Optional.empty();
         }
         Optional<Activation> thrower = isMadeByJvm
-                ? Optional.of(callers.get(0)).filter(frame -> !frame.method().name().equals("newInstance0"))
+                ? Optional.of(callers.get(0))
+                        .filter(frame -> !frame.method().name().equals("newInstance0"))
                 : new Backtrace(callers).immediateThrower().map(Map.Entry::getValue);
         // A libjvm without its symbol table has no other site.
         if (thrower.filter(frame -> frame.isCompiled() || interpreter == 0).isEmpty()) {
             return Optional.empty();
         }
         // Throwable's constructor sets its fields only afterwards.
-        Optional<JavaObject> cause = constructor.objects(Throwables.THROWABLE).filter(other -> other.address() != exception.address()).findFirst();
-        String message = constructor.objects("java/lang/String").findFirst().map(JavaObject::characters)
-                .orElse(constructor.method().parameters().size() == 2 ? cause.map(Throwables::summary).orElse("") : "");
+        Optional<JavaObject> cause = constructor
+                .objects(Throwables.THROWABLE)
+                .filter(other -> other.address() != exception.address())
+                .findFirst();
+        String message = constructor
+                .objects("java/lang/String")
+                .findFirst()
+                .map(JavaObject::characters)
+                .orElse(
+                        constructor.method().parameters().size() == 2
+                                ? cause.map(Throwables::summary).orElse("")
+                                : "");
         Failure failure = new Failure(
-                Jvm.LANGUAGE, exception.type().name(), message, Throwables.causes(cause), StackEntry.describe(exception.jvm().view, rest, detail));
+                Jvm.LANGUAGE,
+                exception.type().name(),
+                message,
+                Throwables.causes(cause),
+                StackEntry.describe(exception.jvm().view, rest, detail));
         return Optional.of(new Thrown(failure, Throwables.identity(exception, callers), false));
     }
 
@@ -128,7 +147,8 @@ final class ThrowSites {
         boolean isSeenWhenMade = !start.frames().isEmpty()
                 && (thrower.isPresent() || start.frames().get(0).opcode() != Bytecodes.INVOKESPECIAL)
                 && !exception.isA("java/lang/VirtualMachineError");
-        boolean isRaisedHere = !start.frames().isEmpty() && start.frames().get(0).isAt(top);
+        boolean isRaisedHere =
+                !start.frames().isEmpty() && start.frames().get(0).isAt(top);
         boolean isThrowStatement = top.opcode() == Bytecodes.ATHROW;
         boolean isNew = !isSeenWhenMade && isFirstOfFlight(exception, thread, image.tid(), topFrame);
         if (isSeenWhenMade ? !isThrowStatement && !isRaisedHere : !isThrowStatement && !isNew) {
@@ -142,7 +162,8 @@ final class ThrowSites {
         if (isSeenWhenMade) {
             boolean isFirstThrow = isRaisedHere
                     ? index <= 0
-                    : thrower.filter(first -> first.getValue().isAt(top) && index <= first.getKey()).isPresent();
+                    : thrower.filter(first -> first.getValue().isAt(top) && index <= first.getKey())
+                            .isPresent();
             isNew = isFirstThrow && !top.isCompiled();
             if (!isNew && (isFirstThrow || !isThrowStatement)) {
                 return Optional.empty();
@@ -164,9 +185,13 @@ final class ThrowSites {
     }
 
     private boolean isFirstOfFlight(JavaObject exception, VmThread thread, int tid, List<Activation> top) {
-        Flight here = new Flight(exception.type().address, thread.jvm().pointer(thread.anchor(), "JavaFrameAnchor::_last_Java_sp"));
-        Flight first = flights.merge(tid, here, (earlier, now) -> earlier.type == now.type && earlier.sp < now.sp ? earlier : now);
-        if (top.stream().anyMatch(frame -> frame.method().catcher(frame.bci(), exception.type()).isPresent())) {
+        Flight here = new Flight(
+                exception.type().address, thread.jvm().pointer(thread.anchor(), "JavaFrameAnchor::_last_Java_sp"));
+        Flight first = flights.merge(
+                tid, here, (earlier, now) -> earlier.type == now.type && earlier.sp < now.sp ? earlier : now);
+        if (top.stream()
+                .anyMatch(frame ->
+                        frame.method().catcher(frame.bci(), exception.type()).isPresent())) {
             flights.remove(tid);
         }
         return here.equals(first);

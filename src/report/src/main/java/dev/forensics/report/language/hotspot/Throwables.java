@@ -21,14 +21,17 @@ final class Throwables {
     }
 
     static Failure failure(JavaObject throwable, List<StackFrame> stack) {
-        return new Failure(Jvm.LANGUAGE, throwable.type().name(), message(throwable), causes(causeOf(throwable)), stack);
+        return new Failure(
+                Jvm.LANGUAGE, throwable.type().name(), message(throwable), causes(causeOf(throwable)), stack);
     }
 
     static List<Failure> causes(Optional<JavaObject> first) {
         List<Failure> causes = new ArrayList<>();
         Set<Long> seen = new HashSet<>();
         Optional<JavaObject> next = first;
-        while (next.isPresent() && causes.size() < Failure.MOST_CAUSES && seen.add(next.get().address())) {
+        while (next.isPresent()
+                && causes.size() < Failure.MOST_CAUSES
+                && seen.add(next.get().address())) {
             JavaObject cause = next.get();
             causes.add(new Failure(Jvm.LANGUAGE, cause.type().name(), message(cause), List.of(), stack(cause)));
             next = causeOf(cause);
@@ -38,7 +41,8 @@ final class Throwables {
 
     /** One without a cause names itself. {@code InvocationTargetException} has a field of its own. */
     static Optional<JavaObject> causeOf(JavaObject throwable) {
-        return throwable.object("cause")
+        return throwable
+                .object("cause")
                 .filter(cause -> cause.address() != throwable.address())
                 .or(() -> throwable.object("target"))
                 .filter(cause -> cause.isA(THROWABLE));
@@ -46,7 +50,10 @@ final class Throwables {
 
     /** A NullPointerException works out its message when it is first asked. */
     private static String message(JavaObject throwable) {
-        return throwable.text("detailMessage").or(() -> throwable.text("extendedMessage")).orElse("");
+        return throwable
+                .text("detailMessage")
+                .or(() -> throwable.text("extendedMessage"))
+                .orElse("");
     }
 
     static String summary(JavaObject throwable) {
@@ -55,17 +62,21 @@ final class Throwables {
     }
 
     private static List<StackFrame> stack(JavaObject throwable) {
-        List<StackEntry> entries = new ArrayList<>(Backtrace.of(throwable, Backtrace.DEEPEST).frames());
+        List<StackEntry> entries =
+                new ArrayList<>(Backtrace.of(throwable, Backtrace.DEEPEST).frames());
         if (entries.isEmpty() || entries.size() < throwable.number("depth")) {
             entries.add(StackEntry.Gap.inJava(
-                    throwable.object("backtrace").isEmpty() ? "the exception keeps no stack trace" : "the rest of its stack trace"));
+                    throwable.object("backtrace").isEmpty()
+                            ? "the exception keeps no stack trace"
+                            : "the rest of its stack trace"));
         }
         return StackEntry.describe(throwable.jvm().view, entries, RuntimeReader.Detail.PLACES);
     }
 
     /** Collectors move an exception, so it is known by its class and the method that made it. */
     static long identity(JavaObject throwable, List<Activation> madeIn) {
-        return throwable.type().address * 31 + (madeIn.isEmpty() ? 0 : madeIn.get(0).method().address);
+        return throwable.type().address * 31
+                + (madeIn.isEmpty() ? 0 : madeIn.get(0).method().address);
     }
 
     static long identity(JavaObject throwable) {

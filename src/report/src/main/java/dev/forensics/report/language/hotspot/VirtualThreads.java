@@ -19,7 +19,8 @@ final class VirtualThreads {
         if (!jvm.is21() || !jvm.isHeapReadable()) {
             return List.of();
         }
-        return sets(jvm).flatMap(VirtualThreads::members)
+        return sets(jvm)
+                .flatMap(VirtualThreads::members)
                 .filter(thread -> thread.isA("java/lang/VirtualThread"))
                 .limit(MOST)
                 .sorted(Comparator.comparingLong(thread -> thread.number("tid")))
@@ -30,12 +31,14 @@ final class VirtualThreads {
 
     private static Stream<JavaObject> sets(Jvm jvm) {
         LoadedClass object = jvm.wellKnown("Object");
-        Stream<JavaObject> ofExecutors = object.directSubclass("jdk/internal/vm/ThreadContainers")
+        Stream<JavaObject> ofExecutors = object
+                .directSubclass("jdk/internal/vm/ThreadContainers")
                 .flatMap(containers -> containers.staticObject("CONTAINER_REGISTRY"))
                 .stream()
                 .flatMap(VirtualThreads::members)
                 .flatMap(reference -> reference.object("referent").stream())
-                .flatMap(container -> container.object("threads").or(() -> container.object("virtualThreads")).stream());
+                .flatMap(
+                        container -> container.object("threads").or(() -> container.object("virtualThreads")).stream());
         Optional<JavaObject> others = object.directSubclass("jdk/internal/vm/StackableScope")
                 .flatMap(scope -> scope.directSubclass("jdk/internal/vm/ThreadContainer"))
                 .flatMap(container -> container.directSubclass("jdk/internal/vm/ThreadContainers$RootContainer"))
@@ -57,10 +60,13 @@ final class VirtualThreads {
         ThreadImage image = carrier == null ? null : carrier.image().orElse(null);
         if (carrier != null && image != null) {
             List<StackEntry> entries = FrameWalker.walk(carrier, image, FrameWalker.DEEPEST);
-            return new LanguageTask(Jvm.LANGUAGE, name, image.tid(), null, StackEntry.describe(jvm.view, entries, detail));
+            return new LanguageTask(
+                    Jvm.LANGUAGE, name, image.tid(), null, StackEntry.describe(jvm.view, entries, detail));
         }
-        List<StackEntry> frozen = thread.ownObject("cont").map(Continuations::frozen).orElse(List.of());
-        String waitsFor = JavaWaits.parked(thread, 0).map(LanguageWait::waitsFor).orElse(null);
+        List<StackEntry> frozen =
+                thread.ownObject("cont").map(Continuations::frozen).orElse(List.of());
+        String waitsFor =
+                JavaWaits.parked(thread, 0).map(LanguageWait::waitsFor).orElse(null);
         return new LanguageTask(Jvm.LANGUAGE, name, null, waitsFor, StackEntry.describe(jvm.view, frozen, detail));
     }
 }

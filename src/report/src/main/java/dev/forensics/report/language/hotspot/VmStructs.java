@@ -38,11 +38,15 @@ final class VmStructs {
                     exports.text(entry, "StructEntryTypeName") + "::" + exports.text(entry, "StructEntryFieldName"),
                     view.readLong(exports.column(entry, isStatic ? "StructEntryAddress" : "StructEntryOffset")));
         });
-        exports.forEach("Type", entry -> structs.numbers.put(
-                exports.text(entry, "TypeEntryTypeName"), view.readLong(exports.column(entry, "TypeEntrySize"))));
-        exports.forEach("IntConstant", entry -> structs.numbers.put(
-                exports.text(entry, "IntConstantEntryName"),
-                (long) view.readInt(exports.column(entry, "IntConstantEntryValue"))));
+        exports.forEach(
+                "Type",
+                entry -> structs.numbers.put(
+                        exports.text(entry, "TypeEntryTypeName"),
+                        view.readLong(exports.column(entry, "TypeEntrySize"))));
+        exports.forEach(
+                "IntConstant",
+                entry -> structs.numbers.put(exports.text(entry, "IntConstantEntryName"), (long)
+                        view.readInt(exports.column(entry, "IntConstantEntryValue"))));
         structs.readFlags(view);
         return Optional.of(structs);
     }
@@ -77,25 +81,25 @@ final class VmStructs {
 
     /** The exported variables that say where the tables and their columns are. */
     private record Exports(ProcessView view, ElfModule module) {
-    long value(String name) {
-        return module.address(PREFIX + name).map(view::readLong).orElse(0L);
-    }
-
-    /** Each entry starts with a name, and the last has none. */
-    void forEach(String table, LongConsumer action) {
-        long stride = value(table + "EntryArrayStride");
-        long entry = value(table + "s");
-        for (int count = 0; count < MOST_ENTRIES && view.readLong(entry) != 0; count++, entry += stride) {
-            action.accept(entry);
+        long value(String name) {
+            return module.address(PREFIX + name).map(view::readLong).orElse(0L);
         }
-    }
 
-    long column(long entry, String name) {
-        return entry + value(name + "Offset");
-    }
+        /** Each entry starts with a name, and the last has none. */
+        void forEach(String table, LongConsumer action) {
+            long stride = value(table + "EntryArrayStride");
+            long entry = value(table + "s");
+            for (int count = 0; count < MOST_ENTRIES && view.readLong(entry) != 0; count++, entry += stride) {
+                action.accept(entry);
+            }
+        }
 
-    String text(long entry, String column) {
-        return view.readText(view.readLong(column(entry, column)), LONGEST_NAME);
-    }
+        long column(long entry, String name) {
+            return entry + value(name + "Offset");
+        }
+
+        String text(long entry, String column) {
+            return view.readText(view.readLong(column(entry, column)), LONGEST_NAME);
+        }
     }
 }
