@@ -68,6 +68,17 @@ const ways = {
     process.on('uncaughtException', () => process.exit(3));
     setTimeout(() => bill(bad), 1);
   },
+  rejectionHandler() {
+    process.on('unhandledRejection', () => process.exit(3));
+    handle(bad);
+  },
+  lateExit() {
+    process.on('uncaughtException', () => setTimeout(() => process.exit(3), 1));
+    setTimeout(() => bill(bad), 1);
+  },
+  abort() {
+    setTimeout(() => bill(bad), 1);
+  },
   worker() {
     new (require('worker_threads').Worker)(__filename, { argv: ['uncaught'] });
   },

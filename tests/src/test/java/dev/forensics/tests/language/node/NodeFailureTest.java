@@ -44,15 +44,17 @@ class NodeFailureTest {
     }
 
     static Stream<Arguments> waysToDie() {
-        return ways("awaited", "uncaught", "rejection", "handler", "worker");
+        return ways("awaited", "uncaught", "rejection", "handler", "rejectionHandler", "abort", "worker");
     }
 
     static Stream<Arguments> oddFailures() {
-        return ways("optimised", "string", "reject");
+        return ways("optimised", "string", "reject", "lateExit");
     }
 
     private static List<String> command(String node, String way) {
-        return List.of(node, PROGRAM.toString(), way);
+        return way.equals("abort")
+                ? List.of(node, "--abort-on-uncaught-exception", PROGRAM.toString(), way)
+                : List.of(node, PROGRAM.toString(), way);
     }
 
     private static String place(String function, String mark) throws IOException {
@@ -107,7 +109,7 @@ class NodeFailureTest {
 
     @ParameterizedTest
     @MethodSource("oddFailures")
-    void inlinedThrowsAndPlainValuesAndRejectionsAreFound(String node, String way) throws IOException {
+    void unusualFailuresAreFoundToo(String node, String way) throws IOException {
         Failure failure =
                 LanguageRun.exact(directory, command(node, way)).report().failure();
 
@@ -117,6 +119,7 @@ class NodeFailureTest {
                 assertThat(failure.stack().get(1).locals()).containsExactly(new Local("amount", "-41"));
                 assertThat(failure.stack().get(0).locals()).first().isEqualTo(new Local("amount", "-41.5"));
             }
+            case "lateExit" -> assertIsFailureOfPrice(failure);
             case "string" -> {
                 assertThat(failure.describe()).isEqualTo("string: just words");
                 assertThat(places(failure)).startsWith(place("string", "string throws"));

@@ -4,12 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.forensics.report.Report;
+import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.tests.daemon.FailingService;
 import dev.forensics.tests.language.LanguageRun;
 import dev.forensics.tests.language.LanguageSetup;
+import dev.forensics.tests.support.Native;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -46,6 +49,22 @@ class NodeServiceTest {
         assertThat(failure.at("/stack/0/line").asInt()).isEqualTo(LanguageSetup.lineOf(SHOP, "// price throws"));
         assertThat(failure.findValuesAsText("value")).as(failure.toString()).contains("'gold'");
         assertThat(report.at("/request/summary").asText()).isEqualTo("GET " + badPath);
+    }
+
+    @ParameterizedTest
+    @MethodSource("nodes")
+    @EnabledIfSystemProperty(named = "forensics.languages.full", matches = "true", disabledReason = "a long test")
+    void anObservedCrashOfExpressStillShowsTheValueAndTheRequest(String node) throws IOException {
+        Report report = LanguageRun.observed(
+                        directory,
+                        List.of(node, Nodes.SOURCES.resolve("crowd.js").toString(), "" + Native.freePort()),
+                        DEBIANS_MODULES)
+                .report();
+
+        assertThat(report.mode()).isEqualTo("observed");
+        assertThat(report.culprit().line()).isEqualTo(LanguageSetup.lineOf(SHOP, "// price throws"));
+        assertThat(report.failure().stack().get(1).locals()).contains(new StackFrame.Local("plan", "'gold'"));
+        assertThat(report.request().summary()).isEqualTo("GET /quote?plan=gold&seats=9");
     }
 
     @ParameterizedTest

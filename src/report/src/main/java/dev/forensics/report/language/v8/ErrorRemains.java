@@ -25,7 +25,8 @@ final class ErrorRemains {
 
     private static final int HEAP_PAGE = 1 << 18;
     private static final int MOST_PAGES = 1024;
-    private static final int MOST_PLACES = 32;
+    private static final int MOST_PLACES = 256;
+    private static final int MOST_COPIES = 4;
     private static final int MOST_PROMISES = 8;
 
     private final V8Heap heap;
@@ -40,11 +41,11 @@ final class ErrorRemains {
         List<JsFrame> kept = JsErrors.callSites(error);
         List<Long> copies = error.isObject() ? withEarlierCopies(error.address()).toList() : List.of();
         sites = kept.isEmpty() && !printed.isEmpty() ? discardedSites(copies) : kept;
-        // Each async call on the way has a promise. The last is on the stack, and the others are mostly near the error.
-        Stream<Long> nearby = copies.stream()
-                .flatMap(copy -> placesIn(copy & -HEAP_PAGE, copy).stream())
+        // Each async call on the way has a promise. The last is on the stack, should the heap be too large to search.
+        Stream<Long> onHeap = copies.stream()
+                .flatMap(this::placesOf)
                 .map(place -> place - AsyncCall.PROMISE_CONTENT + 1);
-        rejected = Stream.concat(nearby, LongStream.of(stack).boxed())
+        rejected = Stream.concat(onHeap, LongStream.of(stack).boxed())
                 .filter(word -> V8Heap.isPointer(word) && heap.view.isMapped(word) && heap.is(word, "JSPromise"))
                 .filter(promise -> copies.contains(heap.field(promise, AsyncCall.PROMISE_CONTENT)))
                 .distinct()
@@ -99,7 +100,7 @@ final class ErrorRemains {
 
     /** If there was a collection since, the garbage is still in the half that it left, where a copy leads to the object. */
     private Stream<Long> withEarlierCopies(long object) {
-        return Stream.concat(Stream.of(object), placesOf(object - 1).map(place -> place + 1));
+        return Stream.concat(Stream.of(object), placesOf(object - 1).limit(MOST_COPIES).map(place -> place + 1));
     }
 
     /** Where the heap has a word, beginning with the page that the word points into. */

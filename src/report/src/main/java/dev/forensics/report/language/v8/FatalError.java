@@ -4,6 +4,7 @@ import static dev.forensics.report.language.v8.V8Heap.OBJECT_HEADER;
 import static dev.forensics.report.language.v8.V8Heap.WORD;
 
 import dev.forensics.linux.elf.ElfSymbol;
+import dev.forensics.linux.elf.FrameRule;
 import dev.forensics.report.language.Thrown;
 import dev.forensics.report.language.v8.V8Stack.Level;
 import dev.forensics.report.process.ElfModule;
@@ -11,6 +12,7 @@ import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.x86.cpu.FrameRegisters;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
@@ -19,9 +21,12 @@ import java.util.stream.Stream;
  * TriggerUncaughtException}, whose frame still refers to the error.
  */
 final class FatalError {
-    private static final String TRIGGER = "_ZN4node6errors24TriggerUncaughtExceptionEPN2v87IsolateENS1_5Local";
+    static final String TRIGGER =
+            "_ZN4node6errors24TriggerUncaughtExceptionEPN2v87IsolateENS1_5LocalINS1_5ValueEEENS4_INS1_7MessageEEEb";
+
     private static final String ABORT_AT_THROW = "_ZN2v88internal7Isolate20CreateMessageOrAbort";
     private static final int MOST_WORDS = 1 << 13;
+    private static final int LONGEST_EVENT = 32;
 
     // In a JSMessageObject.
     private static final int MESSAGE_ARGUMENT = OBJECT_HEADER + WORD;
@@ -37,7 +42,29 @@ final class FatalError {
         this.levels = levels;
     }
 
+    /** For a thread that is about to enter that function with this handle. */
+    Optional<Thrown> atTrigger(long handle) {
+        return behind(handle).map(error -> describe(new JsObject(heap, error), new long[0]));
+    }
+
     Optional<Thrown> read() {
+        return inNativeFrames().or(this::inRejectionHandler);
+    }
+
+    /** A handler of {@code unhandledRejection} that exits keeps Node from getting as far as the trigger. */
+    private Optional<Thrown> inRejectionHandler() {
+        return levels.stream()
+                .flatMap(level -> level instanceof Level.Call call ? Stream.of(call.frame()) : Stream.of())
+                .filter(frame -> frame.function().name().equals("emit"))
+                .map(frame ->
+                        frame.arguments().stream().mapToLong(JsFrame.Value::tagged).toArray())
+                .filter(arguments -> arguments.length > 1
+                        && heap.string(arguments[0], LONGEST_EVENT).equals(Optional.of("unhandledRejection")))
+                .findFirst()
+                .map(arguments -> describe(new JsObject(heap, arguments[1]), arguments));
+    }
+
+    private Optional<Thrown> inNativeFrames() {
         List<FrameRegisters> frames = levels.stream()
                 .flatMap(level -> level instanceof Level.Native frame ? Stream.of(frame.registers()) : Stream.of())
                 .toList();
@@ -52,9 +79,15 @@ final class FatalError {
                                 words(frames.get(index).sp(), frames.get(index + 1).sp()))
                         .map(error -> describe(new JsObject(heap, error), stack));
             } else if (function.startsWith(ABORT_AT_THROW)) {
-                return message(words(frames.get(0).sp(), outermost))
+                // The compiler keeps its handle in a register, or on the stack.
+                LongStream registers = IntStream.range(0, FrameRule.REGISTERS).mapToLong(frames.get(index)::get);
+                return message(LongStream.concat(registers, LongStream.of(words(frames.get(0).sp(), outermost)))
+                                .toArray())
                         .map(message -> new JsObject(heap, heap.field(message, MESSAGE_ARGUMENT)))
-                        .map(error -> new JsThrow(error, levels).describe(true));
+                        .map(error -> {
+                            Thrown here = new JsThrow(error, levels).describe(true);
+                            return here.isRethrow() ? describe(error, new long[0]) : here;
+                        });
             }
         }
         return Optional.empty();

@@ -127,10 +127,19 @@ final class NodeReader implements RuntimeReader {
         return List.of();
     }
 
+    /** A handler of {@code uncaughtException} may write its log first, and exit from a later callback. */
+    @Override
+    public Set<Long> fatalSites(ProcessView view) {
+        return module.address(FatalError.TRIGGER).map(Set::of).orElse(Set.of());
+    }
+
     @Override
     public Optional<Thrown> fatal(ProcessView view, ThreadImage thread) {
         V8Heap heap = new V8Heap(view, layout);
-        return new FatalError(heap, module, walk(heap, thread)).read();
+        FatalError error = new FatalError(heap, module, walk(heap, thread));
+        return fatalSites(view).contains(thread.registers().pc())
+                ? error.atTrigger(CallingConvention.argument(thread.registers(), 1))
+                : error.read();
     }
 
     /** The collector may have moved the error since its throw, or a handler may have changed its message. */
