@@ -138,8 +138,10 @@ class NodeFailureTest {
         List<Sighting> throwsOfProgram = new ArrayList<>();
         LanguageRun.exact(directory, command(node, "caught")).inspect(inspection -> {
             inspection.timeline().seekEnd();
-            for (Optional<Sighting> next; (next = inspection.nextThrow(Direction.BACKWARD, Detail.VALUES)).isPresent(); ) {
-                next.filter(sighting -> sighting.ownFrame().map(StackFrame::file).equals(Optional.of("" + PROGRAM)))
+            for (Optional<Sighting> next;
+                    (next = inspection.nextThrow(Direction.BACKWARD, Detail.VALUES)).isPresent(); ) {
+                next.filter(sighting ->
+                                sighting.ownFrame().map(StackFrame::file).equals(Optional.of("" + PROGRAM)))
                         .filter(sighting -> !sighting.thrown().isRethrow())
                         .ifPresent(sighting -> throwsOfProgram.add(0, sighting));
             }

@@ -30,7 +30,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class NodeStacksTest {
     private static final Path PROGRAM = Nodes.SOURCES.resolve("stacks.js");
-    private static final Pattern PRINTED = Pattern.compile("    at (?:(?:new )?(\\S+).* \\()?(.+?)(?::(\\d+):\\d+)?\\)?");
+    private static final Pattern PRINTED =
+            Pattern.compile("    at (?:(?:new )?(\\S+).* \\()?(.+?)(?::(\\d+):\\d+)?\\)?");
     private static final Pattern CALLS = Pattern.compile(".*// calls (\\w+)");
     private static final Pattern DEFINES = Pattern.compile("(?:function|const| ) (\\w+)(?:\\(.*\\)| = \\w+ =>) \\{");
 

@@ -110,8 +110,8 @@ record CompiledCode(V8Heap heap, long code, long start) {
 
     /** The calls that optimised code is in at any instruction, innermost first and without values. Empty if unknown. */
     List<JsFrame> framesAt(long instruction) {
-        ByteBuffer inlinings = ByteBuffer.wrap(heap.bytes(data("InliningPositions")))
-                .order(ByteOrder.LITTLE_ENDIAN);
+        ByteBuffer inlinings =
+                ByteBuffer.wrap(heap.bytes(data("InliningPositions"))).order(ByteOrder.LITTLE_ENDIAN);
         List<JsFrame> frames = new ArrayList<>();
         SourcePosition position = SourcePosition.find(positions(), (int) (instruction - start), false)
                 .orElse(null);
@@ -151,8 +151,10 @@ record CompiledCode(V8Heap heap, long code, long start) {
         int first = heap.layout.get("DeoptimizationDataFirstEntryIndex");
         int index = small(heap.element(data(), first + entry * ENTRY_WORDS + ENTRY_TRANSLATION));
         List<JsFrame> frames = new ArrayList<>();
-        for (Translation.Frame frame : new Translation(heap.bytes(heap.element(data(), 0)), heap.layout).framesAt(index)) {
-            JsFunction function = JsFunction.ofShared(heap, literal(frame.literal())).orElse(null);
+        for (Translation.Frame frame :
+                new Translation(heap.bytes(heap.element(data(), 0)), heap.layout).framesAt(index)) {
+            JsFunction function =
+                    JsFunction.ofShared(heap, literal(frame.literal())).orElse(null);
             if (function == null) {
                 return List.of();
             }

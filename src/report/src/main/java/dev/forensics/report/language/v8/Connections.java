@@ -48,7 +48,8 @@ final class Connections {
                 .filter(Connections::isRequest)
                 .findFirst()
                 .map(request -> request.own("socket").filter(JsObject::isObject).or(() -> request.own("client")))
-                .orElseGet(() -> objects.stream().filter(Connections::wasAccepted).findFirst())
+                .orElseGet(
+                        () -> objects.stream().filter(Connections::wasAccepted).findFirst())
                 .flatMap(socket -> socket.own("_handle").or(() -> handleUnderSymbol(socket)))
                 .flatMap(handle -> descriptor(handle.own("_parent").orElse(handle)));
     }

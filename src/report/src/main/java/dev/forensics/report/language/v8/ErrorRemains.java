@@ -39,12 +39,12 @@ final class ErrorRemains {
         heap = error.heap();
         printed = JsErrors.stackOf(error);
         List<JsFrame> kept = JsErrors.callSites(error);
-        List<Long> copies = error.isObject() ? withEarlierCopies(error.address()).toList() : List.of();
+        List<Long> copies =
+                error.isObject() ? withEarlierCopies(error.address()).toList() : List.of();
         sites = kept.isEmpty() && !printed.isEmpty() ? discardedSites(copies) : kept;
         // Each async call on the way has a promise. The last is on the stack, should the heap be too large to search.
-        Stream<Long> onHeap = copies.stream()
-                .flatMap(this::placesOf)
-                .map(place -> place - AsyncCall.PROMISE_CONTENT + 1);
+        Stream<Long> onHeap =
+                copies.stream().flatMap(this::placesOf).map(place -> place - AsyncCall.PROMISE_CONTENT + 1);
         rejected = Stream.concat(onHeap, LongStream.of(stack).boxed())
                 .filter(word -> V8Heap.isPointer(word) && heap.view.isMapped(word) && heap.is(word, "JSPromise"))
                 .filter(promise -> copies.contains(heap.field(promise, AsyncCall.PROMISE_CONTENT)))
@@ -100,7 +100,8 @@ final class ErrorRemains {
 
     /** If there was a collection since, the garbage is still in the half that it left, where a copy leads to the object. */
     private Stream<Long> withEarlierCopies(long object) {
-        return Stream.concat(Stream.of(object), placesOf(object - 1).limit(MOST_COPIES).map(place -> place + 1));
+        return Stream.concat(
+                Stream.of(object), placesOf(object - 1).limit(MOST_COPIES).map(place -> place + 1));
     }
 
     /** Where the heap has a word, beginning with the page that the word points into. */
@@ -142,7 +143,8 @@ final class ErrorRemains {
             JsFunction function = sites.get(index).function();
             // Two calls of one function cannot be told apart.
             List<JsFrame> calls = ofFunction(ended, function);
-            JsFrame site = calls.size() == 1 && ofFunction(sites, function).size() == 1 ? calls.get(0) : sites.get(index);
+            JsFrame site =
+                    calls.size() == 1 && ofFunction(sites, function).size() == 1 ? calls.get(0) : sites.get(index);
             List<StackFrame.Local> locals = site.describe(true).locals();
             frames.set(index, frames.get(index).withLocals(locals == null || locals.isEmpty() ? null : locals));
         }
@@ -150,7 +152,9 @@ final class ErrorRemains {
     }
 
     private static List<JsFrame> ofFunction(List<JsFrame> frames, JsFunction function) {
-        return frames.stream().filter(frame -> frame.function().equals(function)).toList();
+        return frames.stream()
+                .filter(frame -> frame.function().equals(function))
+                .toList();
     }
 
     LongStream values() {

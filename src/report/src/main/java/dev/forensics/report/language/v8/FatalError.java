@@ -56,8 +56,9 @@ final class FatalError {
         return levels.stream()
                 .flatMap(level -> level instanceof Level.Call call ? Stream.of(call.frame()) : Stream.of())
                 .filter(frame -> frame.function().name().equals("emit"))
-                .map(frame ->
-                        frame.arguments().stream().mapToLong(JsFrame.Value::tagged).toArray())
+                .map(frame -> frame.arguments().stream()
+                        .mapToLong(JsFrame.Value::tagged)
+                        .toArray())
                 .filter(arguments -> arguments.length > 1
                         && heap.string(arguments[0], LONGEST_EVENT).equals(Optional.of("unhandledRejection")))
                 .findFirst()
@@ -75,13 +76,15 @@ final class FatalError {
             long outermost = frames.get(frames.size() - 1).sp();
             if (function.startsWith(TRIGGER)) {
                 long[] stack = words(frames.get(index).sp(), outermost);
-                return handedToProcess(
-                                words(frames.get(index).sp(), frames.get(index + 1).sp()))
+                return handedToProcess(words(
+                                frames.get(index).sp(), frames.get(index + 1).sp()))
                         .map(error -> describe(new JsObject(heap, error), stack));
             } else if (function.startsWith(ABORT_AT_THROW)) {
                 // The compiler keeps its handle in a register, or on the stack.
                 LongStream registers = IntStream.range(0, FrameRule.REGISTERS).mapToLong(frames.get(index)::get);
-                return message(LongStream.concat(registers, LongStream.of(words(frames.get(0).sp(), outermost)))
+                return message(LongStream.concat(
+                                        registers,
+                                        LongStream.of(words(frames.get(0).sp(), outermost)))
                                 .toArray())
                         .map(message -> new JsObject(heap, heap.field(message, MESSAGE_ARGUMENT)))
                         .map(error -> {

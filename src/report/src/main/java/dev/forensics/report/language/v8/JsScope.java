@@ -67,9 +67,7 @@ record JsScope(V8Heap heap, long info) {
 
     /** A CommonJS module is a function that begins with its file. */
     boolean isOfFile() {
-        return isFunction()
-                ? start() <= 0
-                : isModule() || (flags() & TYPE_MASK) == heap.layout.get("ScopeType.script");
+        return isFunction() ? start() <= 0 : isModule() || (flags() & TYPE_MASK) == heap.layout.get("ScopeType.script");
     }
 
     private long word(int index) {

@@ -65,7 +65,10 @@ record JsScript(V8Heap heap, long address) {
             }
             for (int at = 0; at < length; at++) {
                 char next = text.charAt(at);
-                if (next == '\n' || next == 0x2028 || next == 0x2029 || (next == '\r' && !text.startsWith("\n", at + 1))) {
+                if (next == '\n'
+                        || next == 0x2028
+                        || next == 0x2029
+                        || (next == '\r' && !text.startsWith("\n", at + 1))) {
                     count++;
                 }
             }

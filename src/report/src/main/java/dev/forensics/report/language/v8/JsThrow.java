@@ -20,7 +20,8 @@ record JsThrow(JsObject thrown, List<Level> levels) {
     }
 
     private Stream<JsFrame> calls() {
-        return levels.stream().flatMap(level -> level instanceof Level.Call call ? Stream.of(call.frame()) : Stream.of());
+        return levels.stream()
+                .flatMap(level -> level instanceof Level.Call call ? Stream.of(call.frame()) : Stream.of());
     }
 
     /** The async call that this run of the thread has resumed. */

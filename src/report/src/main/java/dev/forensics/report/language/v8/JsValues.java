@@ -76,8 +76,11 @@ final class JsValues {
         } else if (isAbsent(heap, value)) {
             return OPTIMISED_OUT;
         } else if (heap.isFunction(value)) {
-            return "[Function: " + JsFunction.ofClosure(heap, value).orElseThrow().name() + "]";
-        } else if (heap.layout.typeName(heap.type(value) + BIGINT_TYPE_BEFORE_HEAP_NUMBER).equals("HeapNumber")) {
+            return "[Function: "
+                    + JsFunction.ofClosure(heap, value).orElseThrow().name() + "]";
+        } else if (heap.layout
+                .typeName(heap.type(value) + BIGINT_TYPE_BEFORE_HEAP_NUMBER)
+                .equals("HeapNumber")) {
             return bigInt(value);
         }
         return switch (heap.typeName(value)) {

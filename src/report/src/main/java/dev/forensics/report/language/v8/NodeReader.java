@@ -42,7 +42,8 @@ final class NodeReader implements RuntimeReader {
         this.module = module;
         this.layout = layout;
         rejectionSites = module.symbols()
-                .filter(symbol -> symbol.name().startsWith(REJECTION) && !symbol.name().contains("."))
+                .filter(symbol ->
+                        symbol.name().startsWith(REJECTION) && !symbol.name().contains("."))
                 .map(ElfSymbol::address)
                 .collect(Collectors.toSet());
         throwSites = new HashSet<>(rejectionSites);
@@ -118,7 +119,8 @@ final class NodeReader implements RuntimeReader {
         boolean isInReject = false;
         for (int index = 0; index < levels.size(); index++) {
             Level level = levels.get(index);
-            if (level instanceof Level.Call call && call.frame().function().script().isPresent()) {
+            if (level instanceof Level.Call call
+                    && call.frame().function().script().isPresent()) {
                 return isInReject ? levels.subList(index, levels.size()) : List.of();
             } else if (level instanceof Level.Stub stub && !stub.name().startsWith("Interpreter")) {
                 isInReject = REJECTORS.contains(stub.name());
@@ -153,7 +155,10 @@ final class NodeReader implements RuntimeReader {
         return !candidate.isRethrow()
                 && (candidate.identity() == fatal.identity()
                         || (looksTheSame
-                                && candidate.failure().type().equals(fatal.failure().type())));
+                                && candidate
+                                        .failure()
+                                        .type()
+                                        .equals(fatal.failure().type())));
     }
 
     @Override

@@ -20,7 +20,8 @@ public final class NodeRuntime implements LanguageRuntime {
     @Override
     public Optional<RuntimeReader> find(ProcessView view) {
         return view.modules().stream()
-                .filter(module -> !module.name().startsWith("lib") || module.name().startsWith("libnode"))
+                .filter(module ->
+                        !module.name().startsWith("lib") || module.name().startsWith("libnode"))
                 .filter(module -> module.address(START).isPresent() && hasItsData(view, module))
                 .findFirst()
                 .map(module -> reader(view, module));

@@ -106,8 +106,9 @@ final class V8Stack {
     /** Adds what the code at a place stands for, and returns its caller. */
     private @Nullable FrameRegisters passV8(FrameRegisters at) {
         Builtin builtin = builtinAt(at).orElse(null);
-        CompiledCode code =
-                builtin != null ? null : CompiledCode.around(heap, at.instruction()).orElse(null);
+        CompiledCode code = builtin != null
+                ? null
+                : CompiledCode.around(heap, at.instruction()).orElse(null);
         if (builtin != null) {
             levels.add(new Level.Stub(builtin.name(), at.pc()));
             handler = builtin.isHandler() ? at : handler;
@@ -136,8 +137,7 @@ final class V8Stack {
     }
 
     private boolean isReturn(FrameRegisters caller) {
-        return view.mappingAt(caller.pc()).filter(Mapping::isExecutable).isPresent()
-                && ahead.followsCall(caller.pc());
+        return view.mappingAt(caller.pc()).filter(Mapping::isExecutable).isPresent() && ahead.followsCall(caller.pc());
     }
 
     private void addFrameless(@Nullable CompiledCode code) {
@@ -213,7 +213,8 @@ final class V8Stack {
         } else if (builtin != null && isInterpreting(at, builtin)) {
             offset = interpretedOffset(at, function);
         }
-        levels.add(new Level.Call(offset.isEmpty() ? frame : frame.withPosition(function.positionAt(offset.getAsInt()))));
+        levels.add(
+                new Level.Call(offset.isEmpty() ? frame : frame.withPosition(function.positionAt(offset.getAsInt()))));
     }
 
     /** Between two handlers the stored offset may be an old one. The stubs that push arguments come right after it is stored. */
@@ -239,7 +240,9 @@ final class V8Stack {
         // What the code no longer needs is still where the caller put it.
         JsFrame described = frames.get(frames.size() - 1);
         List<Value> arguments = new ArrayList<>(outer.arguments());
-        for (int index = 0; index < Math.min(arguments.size(), described.arguments().size()); index++) {
+        for (int index = 0;
+                index < Math.min(arguments.size(), described.arguments().size());
+                index++) {
             if (!described.arguments().get(index).equals(Value.UNKNOWN)) {
                 arguments.set(index, described.arguments().get(index));
             }

@@ -42,8 +42,6 @@ class ErrorStackTextTest {
         assertThat(ErrorStackText.printed(logged)).isEmpty();
         Failure failure = ErrorStackText.printed(logged + fatal).orElseThrow();
         assertThat(failure.describe()).isEqualTo("RangeError: too large");
-        assertThat(failure.stack())
-                .map(StackFrame::describe)
-                .containsExactly("check (a.js:7)", "<anonymous> (a.js:9)");
+        assertThat(failure.stack()).map(StackFrame::describe).containsExactly("check (a.js:7)", "<anonymous> (a.js:9)");
     }
 }
