@@ -14,8 +14,8 @@ record SourcePosition(int offset, int inlining) {
     /** Each part is stored plus one, after a bit that marks a position in V8's own source. */
     static SourcePosition of(long bits) {
         return new SourcePosition(
-                (bits & 1) != 0 ? JsFunction.NO_POSITION : (int) (bits >>> 1 & (1 << OFFSET_BITS) - 1) - 1,
-                (int) (bits >>> OFFSET_BITS + 1 & (1 << INLINING_BITS) - 1) - 1);
+                (bits & 1) != 0 ? JsFunction.NO_POSITION : (int) ((bits >>> 1) & ((1 << OFFSET_BITS) - 1)) - 1,
+                (int) ((bits >>> (OFFSET_BITS + 1)) & ((1 << INLINING_BITS) - 1)) - 1);
     }
 
     /**
