@@ -1,9 +1,11 @@
-// calls PORT getppid|clock|clock-generated: makes as many empty system calls or clock reads as each client asks for,
-// and tells it their rate in CPU time. With clock-generated it has run generated code before.
+// calls PORT getppid|clock|clock-generated [dispatch]: makes as many empty system calls or clock reads as each client
+// asks for, and tells it their rate in CPU time. With clock-generated it has run generated code before. With dispatch
+// it turns on Syscall User Dispatch and lets every call through, which is the least that a recorded call can cost.
 #include "load.h"
 
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 static double read_clock(clockid_t clock) {
     struct timespec now;
@@ -30,7 +32,8 @@ static void answer(int client, int reads_clock) {
 }
 
 int main(int count, char **arguments) {
-    require(count == 3, "use these arguments");
+    require(count == 3 || count == 4, "use these arguments");
+    require(count == 3 || prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, 1L, 1L << 62, 0L) == 0, "dispatch");
     if (strcmp(arguments[2], "clock-generated") == 0) {
         run_generated_code();
     }

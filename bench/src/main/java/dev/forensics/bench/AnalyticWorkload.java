@@ -17,6 +17,11 @@ record AnalyticWorkload(PostgresWorkload postgres) implements Workload {
     }
 
     @Override
+    public double warmUpSeconds() {
+        return postgres.warmUpSeconds();
+    }
+
+    @Override
     public Turn load(Workspace workspace, int port, double seconds) throws IOException, InterruptedException {
         String output = PostgresWorkload.pgbench(
                 workspace,

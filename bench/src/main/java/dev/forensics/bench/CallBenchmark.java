@@ -16,12 +16,12 @@ record CallBenchmark(String name, String call) implements Benchmark, Workload {
 
     @Override
     public String columns() {
-        return "native ns | added ns | the recorder's ns";
+        return "native ns | added ns | of that, by the kernel's dispatch | the recorder's ns";
     }
 
     @Override
     public double usualSeconds() {
-        return 6;
+        return 8;
     }
 
     @Override
@@ -39,13 +39,17 @@ record CallBenchmark(String name, String call) implements Benchmark, Workload {
 
     @Override
     public String measure(Workspace workspace, double seconds) throws IOException, InterruptedException {
-        Comparison comparison = ServerMatch.play(workspace, this, Workspace.recording("--window 60s"), seconds)
+        Workload dispatching = new CallBenchmark(name, call + " dispatch");
+        Comparison floor = ServerMatch.play(workspace, this, dispatching, List.of(), seconds / 4)
+                .comparison();
+        Comparison comparison = ServerMatch.play(workspace, this, Workspace.recording("--window 60s"), seconds * 3 / 4)
                 .comparison();
         workspace.verify();
         return String.join(
                 " | ",
                 comparison.ofPlain(CallBenchmark::nanosecondsEach).cell(0),
                 comparison.difference(CallBenchmark::nanosecondsEach).cell(0),
+                floor.difference(CallBenchmark::nanosecondsEach).cell(0),
                 comparison
                         .ofOther(turn -> 1e9 * turn.recorderCpuSeconds() / turn.requests())
                         .cell(0));

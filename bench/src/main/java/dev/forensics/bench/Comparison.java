@@ -25,6 +25,9 @@ final class Comparison {
         default double cpuSeconds() {
             return 0;
         }
+
+        /** What it has done while it rested was not left over from its turn, and is not to be charged to it. */
+        default void excuseRest() {}
     }
 
     private record Pair(Turn plain, Turn other) {
@@ -83,6 +86,7 @@ final class Comparison {
             if (resting.cpuSeconds() - before <= TOLERATED_CORES * turn.seconds() || tries == TRIES_OF_A_TURN) {
                 return turn;
             }
+            resting.excuseRest();
         }
     }
 

@@ -14,6 +14,7 @@ final class LoopbackServer implements AutoCloseable {
     private static final int START_ATTEMPTS = 600;
 
     final int port;
+    private final List<String> command;
     private final Process process;
     private final boolean isWrapped;
     private final ProcessHandle wrapper;
@@ -22,8 +23,14 @@ final class LoopbackServer implements AutoCloseable {
     LoopbackServer(Workspace workspace, List<String> wrapper, List<String> command, int port)
             throws IOException, InterruptedException {
         this.port = port;
+        this.command = command;
         this.isWrapped = !wrapper.isEmpty();
         this.process = workspace.start(Workspace.join(wrapper, command), new File("/dev/null"));
+        awaitListening();
+        this.wrapper = findWrapper();
+    }
+
+    void awaitListening() throws IOException, InterruptedException {
         for (int attempt = 0; !isListening(); attempt++) {
             if (attempt == START_ATTEMPTS || !process.isAlive()) {
                 close();
@@ -31,7 +38,6 @@ final class LoopbackServer implements AutoCloseable {
             }
             Thread.sleep(50);
         }
-        this.wrapper = findWrapper();
     }
 
     private boolean isListening() {

@@ -37,6 +37,11 @@ record PostgresWorkload() implements DaemonServerBenchmark.PacedWorkload {
     }
 
     @Override
+    public double warmUpSeconds() {
+        return ServerMatch.SLOW_WARM_UP_SECONDS;
+    }
+
+    @Override
     public Turn load(Workspace workspace, int port, double seconds) throws IOException, InterruptedException {
         return select(workspace, port, "-T " + Turn.wholeSeconds(seconds));
     }

@@ -21,7 +21,7 @@ record ServerBenchmark(String name, Workload workload, boolean isRecorded) imple
 
     @Override
     public double usualSeconds() {
-        return 70;
+        return 60;
     }
 
     @Override
@@ -56,7 +56,7 @@ record ServerBenchmark(String name, Workload workload, boolean isRecorded) imple
                         - 100
                                 * stats.path("trapped_calls").asDouble()
                                 / stats.path("events").asDouble(),
-                stats.path("stored_event_bytes").asDouble() / match.lastRequests());
+                stats.path("stored_event_bytes").asDouble() / match.requests());
     }
 
     private double rateUnder(Workspace workspace, List<String> wrapper) throws IOException, InterruptedException {

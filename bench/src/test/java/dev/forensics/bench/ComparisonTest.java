@@ -48,6 +48,7 @@ final class ComparisonTest {
     @Test
     void repeatsATurnThatTheRestingSideHasDisturbed() throws Exception {
         int[] played = {0};
+        int[] excuses = {0};
         Comparison.Side checkpointing = new Comparison.Side() {
             @Override
             public Turn play() {
@@ -58,9 +59,15 @@ final class ComparisonTest {
             public double cpuSeconds() {
                 return played[0] / 5;
             }
+
+            @Override
+            public void excuseRest() {
+                excuses[0]++;
+            }
         };
         comparison.addBatch(() -> spend(++played[0] % 5 == 0 ? 2 : 1), checkpointing, 100);
         assertThat(comparison.ratio(Turn::perSecond).value()).isEqualTo(1);
+        assertThat(excuses[0]).isPositive().isEqualTo(played[0] / 5);
     }
 
     @Test
