@@ -13,8 +13,8 @@
 #include "abi/output.h"
 
 enum { BLOCK_BYTES = 32 * 1024, MAX_BLOCKS = 2048 + 2 * MAX_THREADS };
-/* So many blocks are mapped at first, and stay resident between uses. */
-enum { HOT_BLOCKS = 16 };
+/* So many blocks are mapped at first, and so many stay resident between uses. The lowest are used first. */
+enum { HOT_BLOCKS = 16, RESIDENT_BLOCKS = 64 };
 
 /* Its process runs alone, and will add to it although later slices have begun. */
 #define SLICE_IS_OPEN 0x40000000U

@@ -133,9 +133,9 @@ static u8 *wait_for_block(struct group *group) {
     return block;
 }
 
-/* Each wake-up costs the recorder about as much as a few blocks do, so they may collect while there is much room. */
+/* Each wake-up costs the recorder about as much as ten blocks do, so they may collect while there is much room. */
 static void count_filled_block(void) {
-    if (ADD(arena.filled_blocks, 1) > MIN(settings.block_count / 32, HOT_BLOCKS * 3U / 4)) {
+    if (ADD(arena.filled_blocks, 1) > MIN(settings.block_count / 32, RESIDENT_BLOCKS / 2U)) {
         ring_doorbell();
     }
 }

@@ -41,6 +41,9 @@ public final class CommandRecording implements AutoCloseable {
     private static final int ENDS_REMEMBERED = 4096;
     private static final long LOOK_INTERVAL_MS = 100;
 
+    /** The recorder reports the command's end, so this is only for a report that gets lost. */
+    private static final long LOOK_WHILE_RUNNING_MS = 2000;
+
     /** A daemon that fails to start mostly does so at once. */
     private static final int LOOKS_AT_DAEMONS = 10;
 
@@ -59,6 +62,7 @@ public final class CommandRecording implements AutoCloseable {
     private final ServiceRecorder recorder;
     private final CompletableFuture<Boolean> allEnded = new CompletableFuture<>();
     private final CompletableFuture<Boolean> waitIsOver = allEnded.copy();
+    private final CompletableFuture<Boolean> commandEnded = new CompletableFuture<>();
     private final Consumer<String> warnings;
     private final Deque<Integer> endedPids = new ArrayDeque<>();
     private final List<String> session = sessionOf((int) ProcessHandle.current().pid());
@@ -98,6 +102,9 @@ public final class CommandRecording implements AutoCloseable {
             if (endedPids.size() > ENDS_REMEMBERED) {
                 endedPids.remove();
             }
+        }
+        if (process.pid() == pid) {
+            commandEnded.complete(true);
         }
         End end = process.end();
         if (end == null || end.kind().equals(End.UNRECORDED)) {
@@ -190,6 +197,11 @@ public final class CommandRecording implements AutoCloseable {
 
     /** Returns when the command has ended and left only daemons: processes that have started a session of their own. */
     public void stopWaitingForDaemons() {
+        while (!Objects.requireNonNull(child).hasEnded() && !waitIsOver.isDone() && !commandEnded.isDone()) {
+            CompletableFuture.anyOf(waitIsOver, commandEnded)
+                    .completeOnTimeout(false, LOOK_WHILE_RUNNING_MS, TimeUnit.MILLISECONDS)
+                    .join();
+        }
         for (int looks = 0;
                 !waitIsOver
                         .copy()

@@ -73,7 +73,7 @@ public final class EventBuffer implements AutoCloseable {
     }
 
     private void free(int block) {
-        if (block >= Abi.HOT_BLOCKS) {
+        if (block >= Abi.RESIDENT_BLOCKS) {
             discard(BLOCKS + block * Abi.BLOCK_BYTES, Abi.BLOCK_BYTES);
         }
         words.clearBits(Abi.EVENT_BUFFER_AT_USED_BLOCKS + block / Long.SIZE * Long.BYTES, 1L << block);
