@@ -12,7 +12,7 @@ static void await_turn(void) {
     u32 *turn = &feed.processes[own_process].turn;
     if (__sync_bool_compare_and_swap(turn, FEED_TURN_AWAITED, FEED_TURN_SLEPT_FOR)) {
         while (__atomic_load_n(turn, __ATOMIC_ACQUIRE) == FEED_TURN_SLEPT_FOR) {
-            futex_of_turn(turn, FUTEX_WAIT, FEED_TURN_SLEPT_FOR, NULL);
+            futex_of_turn(turn, FUTEX_WAIT, FEED_TURN_SLEPT_FOR);
         }
     }
     *turn = FEED_TURN_AWAITED;
@@ -21,7 +21,7 @@ static void await_turn(void) {
 static void give_turn(u64 process) {
     u32 *turn = &feed.processes[process].turn;
     if (__atomic_exchange_n(turn, FEED_TURN_GIVEN, __ATOMIC_ACQ_REL) == FEED_TURN_SLEPT_FOR) {
-        futex_of_turn(turn, FUTEX_WAKE, 1, NULL);
+        futex_of_turn(turn, FUTEX_WAKE, 1);
     }
 }
 

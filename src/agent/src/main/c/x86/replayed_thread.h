@@ -8,7 +8,7 @@ extern struct registers standing;
 
 NORETURN void resume_standing_thread(void);
 NORETURN void trap_to_replayer(void);
-long futex_of_turn(u32 *word, int operation, u32 value, const void *timeout);
+long futex_of_turn(u32 *word, int operation, u32 value);
 
 enum { PROGRAM_FLAGS = 0x244dd5, FIXED_FLAGS = 0x202, ARITHMETIC_AND_DIRECTION_FLAGS = 0xcd5 };
 

@@ -73,7 +73,7 @@ resume_standing_thread:
     jmp *standing+REG_RIP(%rip)
 
 futex_of_turn:
-    mov %rcx, %r10
+    xor %r10d, %r10d
     mov $__NR_futex, %eax
     jmp turn_gadget
 

@@ -64,6 +64,7 @@ public final class Kernel {
         TIMER_SETTIME(223),
         CLOCK_GETTIME(228),
         TGKILL(234),
+        FALLOCATE(285),
         TGSIGQUEUEINFO(297),
         PRLIMIT(302),
         GETCPU(309),

@@ -1,5 +1,8 @@
 package dev.forensics.record.arena;
 
+import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.sys.FileStatus;
+import dev.forensics.linux.sys.Kernel;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.ProcessMemory;
 import java.nio.ByteBuffer;
@@ -20,14 +23,27 @@ public record KnownMappings(ProcessMemory memory) {
         }
     }
 
+    private static ByteBuffer keyOf(FileStatus file, MapsEntry mapping) {
+        return ProcessMemory.littleEndian(Abi.MAPPING_KEY_SIZE)
+                .putLong(Abi.MAPPING_KEY_AT_DEVICE, file.device())
+                .putLong(Abi.MAPPING_KEY_AT_INODE, file.inode())
+                .putLong(Abi.MAPPING_KEY_AT_SIZE, file.size())
+                .putLong(Abi.MAPPING_KEY_AT_MODIFIED_NS, file.modifiedNs())
+                .putLong(Abi.MAPPING_KEY_AT_CHANGED_NS, file.changedNs())
+                .putLong(Abi.MAPPING_KEY_AT_BYTES, mapping.length())
+                .putLong(Abi.MAPPING_KEY_AT_OFFSET, mapping.offset())
+                .putInt(Abi.MAPPING_KEY_AT_TYPE, mapping.shared() ? Kernel.MAP_SHARED : Kernel.MAP_PRIVATE)
+                .putInt(Abi.MAPPING_KEY_AT_PROTECTION, mapping.protection());
+    }
+
     /**
-     * For the mapping that the agent is asking about, which has this protection. Empty if the agent cannot use the
-     * event again.
+     * For the mapping that the agent is asking about. Empty if the agent cannot use the event again, or sees the file
+     * otherwise than the recorder: other processes may get the entry, so no part of it is the asker's word.
      */
-    public Optional<Entry> offer(int protection, byte[] eventAfterAddress) {
-        ByteBuffer key = memory.readBuffer(ASKED, Abi.MAPPING_KEY_SIZE);
-        if (protection == 0
-                || key.getInt(Abi.MAPPING_KEY_AT_PROTECTION) != protection
+    public Optional<Entry> offer(FileStatus file, MapsEntry mapping, byte[] eventAfterAddress) {
+        ByteBuffer key = keyOf(file, mapping);
+        if (mapping.protection() == 0
+                || !key.equals(memory.readBuffer(ASKED, Abi.MAPPING_KEY_SIZE))
                 || eventAfterAddress.length > Abi.MAX_KNOWN_MAPPING_BYTES) {
             return Optional.empty();
         }

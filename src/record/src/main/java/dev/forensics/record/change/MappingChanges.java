@@ -1,5 +1,6 @@
 package dev.forensics.record.change;
 
+import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcFiles;
@@ -106,18 +107,18 @@ public final class MappingChanges {
         boolean hasSpecialCode =
                 entry.isExecutable() && CodeChanges.prepareNewMapping(service, process, request, entry);
         if (!hasSpecialCode && entry.length() == request.second() && file.get().isSettled()) {
-            offerForNextTime(service, process, request, mapping);
+            offerForNextTime(service, process, request, file.get().status(), entry, mapping);
         }
     }
 
     /** An agent may log this event itself when it maps the unchanged file again (see known_files.c). */
     private static void offerForNextTime(
-            RecordedService service, RecordedProcess process, Request request, Mapping mapping) {
+            RecordedService service, RecordedProcess process, Request request, FileStatus file, MapsEntry mapped, Mapping mapping) {
         if ((int) request.third() < 0) {
             return;
         }
         new KnownMappings(process.memory)
-                .offer(mapping.protection(), EventCodec.encodeAfterAddress(new Event.Mapped(mapping, false)))
+                .offer(file, mapped, EventCodec.encodeAfterAddress(new Event.Mapped(mapping, false)))
                 .filter(entry -> process.mailbox.isWaitingFor(request))
                 .ifPresent(entry -> {
                     process.mailbox.answer(request, Abi.ANSWER_DONE, 1);

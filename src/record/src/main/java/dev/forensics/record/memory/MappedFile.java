@@ -103,6 +103,11 @@ public final class MappedFile implements AutoCloseable {
         return isWritableByService;
     }
 
+    /** As of its last copy. */
+    public FileStatus status() {
+        return status;
+    }
+
     /** Whether any change since its last copy would show in its time of modification. */
     public boolean isSettled() {
         return !wasFresh && !isWritableByService;

@@ -1,5 +1,6 @@
 package dev.forensics.record.request;
 
+import dev.forensics.x86.code.SyscallRewriter;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.record.arena.Mailbox.Request;
@@ -51,6 +52,8 @@ final class Rewrites {
         }
         MappedCode mapped = new MappedCode(mapping.get(), code.get());
         Consumer<CodePatcher> rewrite = patcher -> patcher.rewriteCall(site, mapped)
+                // A plan changes the code of other processes, which must not depend on this one's word.
+                .filter(route -> SyscallRewriter.isCertainSite(mapped.file().elf(), route.site()))
                 .ifPresent(
                         route -> service.files.planOf(process.info.executable()).learn(mapped, route));
         process.group.drain();

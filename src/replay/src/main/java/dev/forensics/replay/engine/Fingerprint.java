@@ -85,7 +85,11 @@ final class Fingerprint {
         Map<Long, Long> values = words.stream()
                 .filter(word -> !isCode(word) && isReadable(process, word))
                 .collect(Collectors.toMap(Event.Word::address, Event.Word::value, (one, other) -> one));
-        byte[] code = process.memory().read(pc() - CountedLoop.REACH_BYTES, 2 * CountedLoop.REACH_BYTES);
+        // What is not mapped stays zero, and no loop that runs reaches there.
+        byte[] code = new byte[2 * CountedLoop.REACH_BYTES];
+        long start = pc() - CountedLoop.REACH_BYTES;
+        int hole = process.space().at(start).isPresent() ? 0 : (int) (Kernel.pageStart(pc()) - start);
+        process.memory().read(start + hole, code, hole, code.length - hole);
         return CountedLoop.around(registers, values, code).orElse(null);
     }
 

@@ -38,6 +38,11 @@ public final class AddressSpace implements FreeSpace {
         this.tracee = tracee;
         this.files = files;
         this.objects = objects;
+        files.users.add(this);
+    }
+
+    void release() {
+        files.users.remove(this);
     }
 
     AddressSpace copyFor(SandboxedTracee fork, SharedObjects forkObjects) {

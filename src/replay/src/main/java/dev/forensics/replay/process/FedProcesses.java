@@ -22,6 +22,8 @@ public final class FedProcesses implements AutoCloseable {
     private final List<Integer> pids;
     private final List<ReplayProcess> running = new ArrayList<>();
     private ReplayProcess stopped;
+    /** Each call uses up an event, unless replayed code has turned the feed back. */
+    private int positionAtLastCall = -1;
 
     FedProcesses(ThreadSlots slots, Feed feed, Watchdog watchdog, int sandboxPid) {
         this.slots = slots;
@@ -58,7 +60,8 @@ public final class FedProcesses implements AutoCloseable {
             stopped = slots.processes.get(pids.indexOf(stop.thread().tid()));
             running.remove(stopped);
             Arrival arrival = stopped.tracee().arrival(stop);
-            if (arrival.stop() instanceof Stop.AtCall) {
+            if (arrival.stop() instanceof Stop.AtCall && feed.position() > positionAtLastCall) {
+                positionAtLastCall = feed.position();
                 goOn(CallingConvention.intoCallHandler(arrival.registers(), Abi.SYSCALL_ENTRY));
             } else if (stopped.growsStackFor(arrival)) {
                 goOn(arrival.registers());

@@ -1,5 +1,9 @@
 package dev.forensics.replay.process;
 
+import dev.forensics.trace.checkpoint.Mapping;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.Set;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.Kernel;
@@ -12,16 +16,23 @@ import java.util.Map;
 
 /**
  * The incident's files, side by side in one memory file that a sandbox's processes map privately. So each part is
- * unpacked once, when it is first mapped, and takes memory once.
+ * unpacked once, when it is first mapped, and takes memory once. Parts that nobody maps any more go when they have piled up.
  */
 final class MappedFiles implements AutoCloseable {
     private static final int COPY_BYTES = 1 << 20;
+
+    private static final long FEWEST_BYTES_TO_SWEEP = 256 << 20;
+    private static final int PUNCH_HOLE_AND_KEEP_SIZE = 3;
+
+    /** Those of the processes that exist. */
+    final Set<AddressSpace> users = new HashSet<>();
 
     private final IncidentFile incident;
     private final Descriptor store = Descriptor.memoryFile("forensics-files", 0);
     private final Map<Long, Long> starts = new HashMap<>();
     private RangeSet unpacked = RangeSet.EMPTY;
     private long size;
+    private long bytesToSweep = FEWEST_BYTES_TO_SWEEP;
 
     /** A part of the store, in whole pages. */
     record Part(long offset, long length) {}
@@ -45,7 +56,27 @@ final class MappedFiles implements AutoCloseable {
             copy(file, fileStart, missing.start(range), missing.end(range));
         }
         unpacked = unpacked.union(missing);
+        if (!missing.isEmpty() && unpacked.byteCount() > bytesToSweep) {
+            sweep();
+        }
         return part;
+    }
+
+    private void sweep() {
+        RangeSet.Builder used = new RangeSet.Builder();
+        users.stream()
+                .flatMap(space -> space.mappings().stream())
+                .filter(mapping -> mapping.kind() == Mapping.Kind.FILE)
+                .map(mapping -> new Part(starts.getOrDefault(mapping.backing(), 0L) + mapping.offset(), mapping.length()))
+                .sorted(Comparator.comparingLong(Part::offset))
+                .forEach(part -> used.add(part.offset, part.offset + part.length));
+        RangeSet unused = unpacked.minus(used.build());
+        for (int range = 0; range < unused.rangeCount(); range++) {
+            long start = unused.start(range);
+            Kernel.call(Call.FALLOCATE, store.number(), PUNCH_HOLE_AND_KEEP_SIZE, start, unused.end(range) - start);
+        }
+        unpacked = unpacked.minus(unused);
+        bytesToSweep = Math.max(FEWEST_BYTES_TO_SWEEP, 2 * unpacked.byteCount());
     }
 
     private long makeRoom(StoredFile file) {

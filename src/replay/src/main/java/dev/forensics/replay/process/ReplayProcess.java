@@ -151,5 +151,6 @@ public final class ReplayProcess implements AutoCloseable {
     @Override
     public void close() {
         tracee.close();
+        space.release();
     }
 }

@@ -73,6 +73,12 @@ public final class SyscallRewriter {
         return new SyscallRewriter(elf, siteFileOffset, siteAddress, memory, trampolineAddress, agentEntry).choose();
     }
 
+    /** Whether the file itself shows that an instruction starts there. Otherwise only a process that trapped says so. */
+    public static boolean isCertainSite(ElfImage elf, long siteFileOffset) {
+        FunctionCode function = new FileCode(elf).functionAt(siteFileOffset);
+        return function != null && function.instructionAround(siteFileOffset) == siteFileOffset;
+    }
+
     private Optional<Rewrite> choose() {
         if (!fileHas(site, SYSCALL) || isSignalRestorer() || !isUnchanged(site, SYSCALL.length)) {
             return Optional.empty();

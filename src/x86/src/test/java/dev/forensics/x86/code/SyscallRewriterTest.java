@@ -178,6 +178,17 @@ class SyscallRewriterTest {
     }
 
     @Test
+    void onlyADecodedInstructionIsACertainSite() throws Exception {
+        CodeRunner machine = new CodeRunner(folder, """
+                func subject; real: syscall; operand: mov eax, 0x050f; ret; endfunc
+                unknown: syscall
+                """);
+        assertThat(SyscallRewriter.isCertainSite(machine.elf, machine.offset("real"))).isTrue();
+        assertThat(SyscallRewriter.isCertainSite(machine.elf, machine.offset("operand") + 1)).isFalse();
+        assertThat(SyscallRewriter.isCertainSite(machine.elf, machine.offset("unknown"))).isFalse();
+    }
+
+    @Test
     void rewritesMostOfTheLoader() throws Exception {
         rewriteAll(Toolchain.LIBRARIES.resolve("ld-linux-x86-64.so.2"), 85);
     }
