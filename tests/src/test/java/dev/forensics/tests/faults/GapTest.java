@@ -23,6 +23,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** Only a missing recorder or storage costs a gap, and the recording resumes. */
 @Timeout(300)
 class GapTest {
+    private static final int MOST_ROUNDS_OF_EXECS = 20;
+
     @TempDir
     Path directory;
 
@@ -40,7 +42,12 @@ class GapTest {
         try {
             stage.puppet.check("read", 200);
             stage.puppet.check("forks", 20);
-            stage.puppet.check("execs", 200);
+            // Their checkpoints fill the writer's queue, but a recorder that is late misses some.
+            for (int round = 0;
+                    round < MOST_ROUNDS_OF_EXECS && !stage.recorder.status().inGap();
+                    round++) {
+                stage.puppet.check("execs", 100);
+            }
             Waiting.until("a gap", stage.recorder::status, RecorderStatus::inGap);
             work.run();
         } finally {
