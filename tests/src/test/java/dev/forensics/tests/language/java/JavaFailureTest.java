@@ -44,6 +44,10 @@ class JavaFailureTest {
                 "-XX:+UseParallelGC -Xshare:off -XX:-UseCompressedClassPointers");
     }
 
+    static Stream<Arguments> onlyInFullForm() {
+        return JavaPrograms.jvmsWith(0, "-XX:+UseG1GC", "-XX:+UseSerialGC");
+    }
+
     static Stream<Arguments> compilers() {
         return JavaPrograms.jvmsWith(1, "-XX:-TieredCompilation", "-XX:TieredStopAtLevel=1", "-Xint");
     }
@@ -109,8 +113,8 @@ class JavaFailureTest {
                 .endsWith(JavaPrograms.place("Orders.main", "main orders"));
     }
 
-    @ParameterizedTest
-    @MethodSource("heaps")
+    @ParameterizedTest(allowZeroInvocations = true)
+    @MethodSource("onlyInFullForm")
     void aCompiledHandlerHasForgottenWhatItCaught(String jvm, String options) throws IOException {
         JavaPrograms.compile(directory, "Orders");
         String compiled =
@@ -171,8 +175,8 @@ class JavaFailureTest {
         }
     }
 
-    @ParameterizedTest
-    @MethodSource("heaps")
+    @ParameterizedTest(allowZeroInvocations = true)
+    @MethodSource("onlyInFullForm")
     void aFaultInTheJvmShowsTheJavaFramesBelowItsSignal(String jvm, String options) throws IOException {
         JavaPrograms.compile(directory, "Orders");
         String quiet = " -XX:+SuppressFatalErrorMessage -XX:-CreateCoredumpOnCrash";

@@ -5,6 +5,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -25,6 +26,7 @@ final class LoadedClass {
     private final Jvm jvm;
     private final String internalName;
     private @Nullable List<Field> fields;
+    private @Nullable List<Field> instanceFields;
 
     LoadedClass(Jvm jvm, long address) {
         this.jvm = jvm;
@@ -78,12 +80,12 @@ final class LoadedClass {
     }
 
     private List<LoadedClass> subclasses() {
-        List<LoadedClass> all = new ArrayList<>();
+        Set<Long> all = new LinkedHashSet<>();
         long next = jvm.pointer(address, "Klass::_subklass");
-        for (; next != 0 && all.size() < MOST_CLASSES; next = jvm.pointer(next, "Klass::_next_sibling")) {
-            all.add(jvm.classAt(next));
+        while (next != 0 && all.size() < MOST_CLASSES && all.add(next)) {
+            next = jvm.pointer(next, "Klass::_next_sibling");
         }
-        return all;
+        return all.stream().map(jvm::classAt).toList();
     }
 
     /** The addresses of itself and of all that extend it. */
@@ -108,10 +110,13 @@ final class LoadedClass {
 
     /** The ancestors' first, so that a subclass cannot hide a field of the JDK. */
     List<Field> instanceFields() {
-        List<Field> all = new ArrayList<>();
-        ancestry().forEach(type -> all.addAll(0, type.declaredFields()));
-        all.removeIf(Field::isStatic);
-        return all;
+        if (instanceFields == null) {
+            List<Field> all = new ArrayList<>();
+            ancestry().forEach(type -> all.addAll(0, type.declaredFields()));
+            all.removeIf(Field::isStatic);
+            instanceFields = all;
+        }
+        return instanceFields;
     }
 
     private List<Field> declaredFields() {

@@ -18,16 +18,18 @@ record VmThread(Jvm jvm, long address) {
     }
 
     static Optional<VmThread> of(Jvm jvm, ThreadImage image) {
-        return all(jvm).stream().filter(thread -> thread.runsAs(image)).findFirst();
+        long pointer = image.registers().threadPointer();
+        return all(jvm).stream().filter(thread -> thread.threadPointer() == pointer).findFirst();
     }
 
-    /** The JVM's own number for a thread is another in a container, but the thread pointer is the same. */
-    private boolean runsAs(ThreadImage image) {
-        return image.registers().threadPointer() == jvm.pointer(field("_osthread"), "OSThread::_pthread_id");
+    /** The JVM's own number for a thread is another in a container, but this is the same. */
+    private long threadPointer() {
+        return jvm.pointer(field("_osthread"), "OSThread::_pthread_id");
     }
 
     Optional<ThreadImage> image() {
-        return jvm.view.threads().stream().filter(this::runsAs).findFirst();
+        long pointer = threadPointer();
+        return jvm.view.threads().stream().filter(image -> image.registers().threadPointer() == pointer).findFirst();
     }
 
     long field(String name) {
