@@ -6,6 +6,7 @@ import dev.forensics.daemon.control.ControlServer;
 import dev.forensics.daemon.host.Background;
 import dev.forensics.daemon.host.DaemonLog;
 import dev.forensics.daemon.host.Failures;
+import dev.forensics.daemon.host.HeapTrimmer;
 import dev.forensics.daemon.host.Posix;
 import dev.forensics.daemon.host.SystemdNotifier;
 import dev.forensics.daemon.incident.IncidentStore;
@@ -79,6 +80,7 @@ final class Daemon {
                 vertx, socket, new ControlApi(version(), listen, start.data(), services, incidents).routes(vertx));
         Background.repeat(ROUND, this::round);
         Background.repeat(SWEEP, incidents::sweep);
+        Background.repeat(SWEEP, new HeapTrimmer(services::isAnyBusy)::look);
         systemd.keepWatchdogQuietWhile(this::isHealthy);
         systemd.ready();
         LOG.info(

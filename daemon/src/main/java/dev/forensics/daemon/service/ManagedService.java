@@ -49,6 +49,8 @@ public final class ManagedService {
     private volatile boolean isDetached;
     private volatile boolean isClosed;
     private volatile long lastUsedNs = System.nanoTime();
+    /** The recorder's spell of dormancy in which the last refresh began, or zero. */
+    private volatile long refreshedInSpell;
 
     ManagedService(String name, ServiceConfig config, int owner, boolean isTrial, ServiceDependencies shared) {
         this.name = name;
@@ -194,6 +196,28 @@ public final class ManagedService {
 
     // Every second
 
+    private long dormantSpell() {
+        OpenRecording open = recording.ifOpen();
+        return open == null ? 0 : open.recorder().dormantSpell();
+    }
+
+    /** Whether a refresh would find nothing new. */
+    boolean isDormant() {
+        return refreshedInSpell != 0 && refreshedInSpell == dormantSpell();
+    }
+
+    boolean isBusy() {
+        return recording.hasUnsealedCrash() || (!isIdle() && dormantSpell() == 0);
+    }
+
+    /** In place of a round, for a dormant service that has processes. False if it needs the round after all. */
+    boolean glance(List<ProcessTable.Entry> table, Predicate<Integer> isTaken) {
+        lastUsedNs = isTrial ? lastUsedNs : System.nanoTime();
+        ProcessSelector selector = config.selector();
+        return candidates.problem().isEmpty()
+                && (selector == null || selector.find(table).stream().allMatch(isTaken));
+    }
+
     /** Returns at once. A service that is slow to answer skips rounds, and delays no other. */
     void tendSoon(List<ProcessTable.Entry> table, Predicate<Integer> isTaken) {
         if (isBeingTended.compareAndSet(false, true)) {
@@ -234,6 +258,7 @@ public final class ManagedService {
         if (isClosed) {
             return;
         }
+        refreshedInSpell = dormantSpell();
         List<Integer> pids = status().pids();
         candidates.update(pids);
         OpenRecording open = recording.ifOpen();

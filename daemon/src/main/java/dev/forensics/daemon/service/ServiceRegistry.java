@@ -16,6 +16,7 @@ import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.trace.status.StoredIncident;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -48,6 +49,7 @@ public final class ServiceRegistry {
     private final Map<ManagedService, CompletableFuture<RecorderStatus>> questions = new ConcurrentHashMap<>();
     private final ProcessTable table = new ProcessTable();
     private volatile Config config;
+    private volatile boolean isGlancing;
     private long round;
 
     public ServiceRegistry(DataDirectory data, Config config, IncidentStore incidents, Metrics metrics) {
@@ -121,12 +123,14 @@ public final class ServiceRegistry {
                 .anyMatch(service ->
                         service.selector() != null && service.selector().needsTable());
         List<ProcessTable.Entry> processes = needsTable ? table.scan() : List.of();
+        List<ManagedService> dormant = new ArrayList<>();
         all().forEach(service -> {
             // A recorder reports the ends of its processes by itself, so the service seldom needs a look.
-            if (service.isIdle() || round % ROUNDS_BETWEEN_LOOKS == 0) {
-                service.tendSoon(
-                        processes,
-                        pid -> service.records(pid) || recorderOf(pid).isPresent());
+            boolean isDue = service.isIdle() || round % ROUNDS_BETWEEN_LOOKS == 0;
+            if (isDue && !service.isIdle() && service.isDormant() && !isGlancing) {
+                dormant.add(service);
+            } else if (isDue) {
+                service.tendSoon(processes, takenFor(service));
             }
             if (service.idleTime().compareTo(FORGET_AFTER) > 0) {
                 if (service.isTrial()) {
@@ -136,6 +140,33 @@ public final class ServiceRegistry {
                 }
             }
         });
+        if (!dormant.isEmpty()) {
+            glanceAt(dormant, processes);
+        }
+    }
+
+    private Predicate<Integer> takenFor(ManagedService service) {
+        return pid -> service.records(pid) || recorderOf(pid).isPresent();
+    }
+
+    /** One thread looks at them all. Should a file system hold it up, later rounds give each its own again. */
+    private void glanceAt(List<ManagedService> dormant, List<ProcessTable.Entry> processes) {
+        isGlancing = true;
+        Background.run(() -> {
+            try {
+                dormant.forEach(service -> Background.logFailureOf(() -> {
+                    if (!service.glance(processes, takenFor(service))) {
+                        service.tendSoon(processes, takenFor(service));
+                    }
+                }));
+            } finally {
+                isGlancing = false;
+            }
+        });
+    }
+
+    public boolean isAnyBusy() {
+        return all().anyMatch(ManagedService::isBusy);
     }
 
     private boolean isConfigured(ManagedService service) {

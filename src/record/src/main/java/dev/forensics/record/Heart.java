@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Heart implements AutoCloseable {
     private static final long BEAT_INTERVAL_NS = 100_000_000;
+    private static final long DORMANT_BEAT_INTERVAL_NS = 3_600_000_000_000L;
     /** A service can wake both threads as often as it likes. */
     private static final long SHORTEST_INTERVAL_NS = 500_000;
 
@@ -27,6 +28,7 @@ final class Heart implements AutoCloseable {
     private final LifeSigns signs;
     private final BooleanSupplier isWell;
     private volatile @Nullable CpuClock worker;
+    private volatile boolean isDormant;
     private long workedNs;
     private long lateNs;
     private boolean wasExecUnderWay;
@@ -43,6 +45,15 @@ final class Heart implements AutoCloseable {
         RecorderThread.daemon(this::keepBeating, "heart " + name).start();
         for (long startNs = System.nanoTime(); !signs.isPresent() && System.nanoTime() - startNs < LONGEST_START_NS; ) {
             LockSupport.parkNanos(SHORTEST_INTERVAL_NS / 5);
+        }
+    }
+
+    /** While no agent has asked for anything, it beats only for one that waits and takes its pulse. */
+    void setDormant(boolean dormant) {
+        boolean wakes = isDormant && !dormant;
+        isDormant = dormant;
+        if (wakes) {
+            signs.askForBeat();
         }
     }
 
@@ -79,7 +90,7 @@ final class Heart implements AutoCloseable {
     }
 
     private void keepBeating() {
-        repeat(this::beat, seen -> signs.awaitPulse(seen, BEAT_INTERVAL_NS));
+        repeat(this::beat, seen -> signs.awaitPulse(seen, isDormant ? DORMANT_BEAT_INTERVAL_NS : BEAT_INTERVAL_NS));
     }
 
     /** Only {@code look} may touch the arena's memory. */

@@ -30,7 +30,7 @@ import org.slf4j.Logger;
 final class RecorderLoop implements AutoCloseable {
     private static final Logger LOG = Log.of(RecorderLoop.class);
     private static final long IDLE_SLEEP_NS = 100_000_000;
-    private static final long QUIET_SLEEP_NS = 500_000_000;
+    static final long QUIET_SLEEP_NS = 500_000_000;
     private static final long WAITING_SLEEP_NS = 1_000_000;
     private static final long EXEC_SLEEP_NS = 50_000;
 
@@ -141,6 +141,24 @@ final class RecorderLoop implements AutoCloseable {
         }
     }
 
+    /** Whether it has few events, all exact, and nothing that it could only find by looking again. */
+    boolean isCalm(long nowNs) {
+        boolean isCalm = schedule.isQuiet()
+                && schedule.problem(nowNs) == null
+                && !service.options.watchesOutput()
+                && !damage.isRecent(nowNs)
+                && execs.isEmpty()
+                && !unseenExecs.isSearching()
+                && !discovery.isExpectingChildren();
+        for (RecordedGroup group : service.groups.values()) {
+            isCalm &= group.isExact();
+        }
+        for (RecordedProcess process : service.processes.values()) {
+            isCalm &= process.agentMissingSinceNs == 0 && process.leavesBecause == null;
+        }
+        return isCalm;
+    }
+
     private long idleSleepNs() {
         return schedule.isQuiet() ? QUIET_SLEEP_NS : IDLE_SLEEP_NS;
     }
@@ -191,6 +209,7 @@ final class RecorderLoop implements AutoCloseable {
     }
 
     RecorderStatus status() {
+        service.ledger.advance(System.nanoTime(), service.groups.values());
         return StatusReader.read(service, schedule);
     }
 

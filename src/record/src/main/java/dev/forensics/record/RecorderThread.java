@@ -11,6 +11,7 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -29,6 +30,8 @@ final class RecorderThread implements AutoCloseable {
     private final RecorderLoop loop;
     private final Arena arena;
     private final Heart heart;
+    private final Dormancy dormancy;
+    private final AtomicInteger ringsForCommands = new AtomicInteger();
     private final Thread thread;
     /** Each is run once a turn, until it says that it is done. */
     private final Queue<BooleanSupplier> commands = new ConcurrentLinkedQueue<>();
@@ -46,12 +49,14 @@ final class RecorderThread implements AutoCloseable {
         this.heart = new Heart(
                 arena.lifeSigns(),
                 () -> !isFailing && !loop.service.journal.writer().isStalled());
+        this.dormancy = new Dormancy(loop.service, this::ringDoorbell);
         this.thread = daemon(this::run, "record " + name);
         try {
             heart.start(name);
             thread.start();
         } catch (RuntimeException | Error e) {
             heart.close();
+            dormancy.close();
             throw e;
         }
     }
@@ -69,11 +74,13 @@ final class RecorderThread implements AutoCloseable {
                 turn();
             } catch (RuntimeException | Error e) {
                 isFailing = true;
+                dormancy.end();
                 survive(e);
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(FAILURE_SLEEP_MS));
             }
         }
-        try (loop) {
+        try (loop;
+                dormancy) {
             heart.close();
         } catch (RuntimeException | Error e) {
             LOG.error("cannot close the recorder: {}", Futures.reason(e), e);
@@ -83,12 +90,15 @@ final class RecorderThread implements AutoCloseable {
 
     private void turn() {
         int doorbell = arena.doorbell();
+        dormancy.noteRings(doorbell - ringsForCommands.get(), System.nanoTime());
+        heart.setDormant(dormancy.spell() != 0);
         heart.beginTurn();
         commands.removeIf(BooleanSupplier::getAsBoolean);
         long sleepNs = isStarted ? loop.turn() : TimeUnit.SECONDS.toNanos(1);
         if (LateStoppers.releaseStopped()) {
             sleepNs = Math.min(sleepNs, LATE_STOP_SLEEP_NS);
         }
+        sleepNs = lengthen(sleepNs);
         isFailing = false;
         heart.endTurn(loop.execs.isUnderWay(System.nanoTime()));
         if (sleepNs > 0 && !isClosed && loop.damage.isRecent(System.nanoTime())) {
@@ -97,6 +107,28 @@ final class RecorderThread implements AutoCloseable {
         } else if (sleepNs > 0 && !isClosed) {
             arena.sleep(doorbell, commands.isEmpty() ? sleepNs : Math.min(sleepNs, COMMAND_SLEEP_NS));
         }
+    }
+
+    private long lengthen(long sleepNs) {
+        long nowNs = System.nanoTime();
+        boolean rests = false;
+        if (!loop.isCalm(nowNs)) {
+            dormancy.end();
+        } else if (sleepNs == RecorderLoop.QUIET_SLEEP_NS) {
+            rests = dormancy.tryToRest(nowNs);
+        }
+        heart.setDormant(dormancy.spell() != 0);
+        return rests ? Dormancy.SLEEP_NS : sleepNs;
+    }
+
+    private synchronized void ringDoorbell() {
+        if (!isClosed) {
+            arena.ringDoorbell();
+        }
+    }
+
+    long dormantSpell() {
+        return dormancy.spell();
     }
 
     private void survive(Throwable failure) {
@@ -125,6 +157,7 @@ final class RecorderThread implements AutoCloseable {
                     return result.completeExceptionally(e);
                 }
             });
+            ringsForCommands.incrementAndGet();
             arena.ringDoorbell();
         }
         return Futures.await(result);
@@ -137,6 +170,7 @@ final class RecorderThread implements AutoCloseable {
     /** For a command that begins the first segment, before which there is nothing to do. */
     void start(Consumer<RecorderLoop> command) {
         call(started -> {
+            dormancy.end();
             command.accept(started);
             isStarted = true;
             return true;

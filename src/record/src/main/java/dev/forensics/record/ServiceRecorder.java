@@ -266,6 +266,14 @@ public final class ServiceRecorder implements AutoCloseable {
         return thread.call(loop -> loop.execs.lastStatusOf(pid));
     }
 
+    /**
+     * Zero, unless the service is so idle that the recorder sleeps. While it returns the same other number, no process
+     * has come or gone. It wakes nobody.
+     */
+    public long dormantSpell() {
+        return thread.dormantSpell();
+    }
+
     public RecorderStatus status() {
         return thread.call(RecorderLoop::status);
     }

@@ -17,6 +17,10 @@ public final class PidHandle implements AutoCloseable {
         return new PidHandle(Descriptor.require(Kernel.call(Call.PIDFD_OPEN, pid, 0), "open process " + pid));
     }
 
+    int number() {
+        return handle.number();
+    }
+
     public boolean hasEnded() {
         return awaitEnd(0);
     }

@@ -5,6 +5,7 @@ import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.sys.NativeBuffer;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
@@ -13,6 +14,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.IntToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Another process's address space, whatever the protection of its pages. The files stay open, so access outlasts a drop
@@ -30,6 +32,7 @@ public final class ProcessMemory implements AutoCloseable {
     private final Descriptor maps;
     private final PageMap pageMap;
     private final boolean isStoppedTracee;
+    private WeakReference<@Nullable ParsedMaps> lastMaps = new WeakReference<>(null);
     private boolean isForcing;
     private BiConsumer<long[], byte[]> pageEditor = (addresses, content) -> {};
 
@@ -70,9 +73,18 @@ public final class ProcessMemory implements AutoCloseable {
         return pageMap;
     }
 
+    /** A checkpoint asks several times, and mostly gets the same text. */
     public List<MapsEntry> maps() {
-        return MapsEntry.parse(maps.readAll());
+        ByteBuffer text = ByteBuffer.wrap(maps.readAll());
+        ParsedMaps parsed = lastMaps.get();
+        if (parsed == null || !parsed.text.equals(text)) {
+            parsed = new ParsedMaps(text, List.copyOf(MapsEntry.parse(text.array())));
+            lastMaps = new WeakReference<>(parsed);
+        }
+        return parsed.entries;
     }
+
+    private record ParsedMaps(ByteBuffer text, List<MapsEntry> entries) {}
 
     public List<MapsEntry> mapsOverlapping(long start, long end) {
         return MapsQuery.overlapping(maps, start, end);

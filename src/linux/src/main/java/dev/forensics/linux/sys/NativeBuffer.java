@@ -3,14 +3,20 @@ package dev.forensics.linux.sys;
 import com.sun.jna.Native;
 import com.sun.jna.Pointer;
 import dev.forensics.linux.sys.Kernel.Call;
+import java.lang.ref.Cleaner;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.MappedByteBuffer;
 import java.nio.charset.StandardCharsets;
 
-/** Memory outside the heap that the kernel can be pointed at. It is freed by {@link #close}, never by the collector. */
+/** Memory outside the heap that the kernel can be pointed at. A mapping is freed by {@link #close}. */
 public final class NativeBuffer implements AutoCloseable {
+    private static final int DATA_BYTES = 1 << 20;
+    private static final int MADV_DONTNEED = 4;
+    private static final Cleaner CLEANER = Cleaner.create();
+
     /** Apart from the arguments, since most threads only ever need those, and a service has several. */
-    private static final ThreadLocal<NativeBuffer> DATA = ThreadLocal.withInitial(() -> allocate(1 << 20));
+    private static final ThreadLocal<NativeBuffer> DATA = ThreadLocal.withInitial(NativeBuffer::mapData);
 
     private static final ThreadLocal<NativeBuffer> ARGUMENTS = ThreadLocal.withInitial(() -> allocate(32768));
 
@@ -26,7 +32,20 @@ public final class NativeBuffer implements AutoCloseable {
 
     private static NativeBuffer allocate(int length) {
         ByteBuffer bytes = ByteBuffer.allocateDirect(length);
-        return new NativeBuffer(Pointer.nativeValue(Native.getDirectBufferPointer(bytes)), bytes, () -> {});
+        return new NativeBuffer(addressOf(bytes), bytes, () -> {});
+    }
+
+    /** Unlike a direct buffer, it takes memory only where it is used. It goes some time after its thread. */
+    private static NativeBuffer mapData() {
+        NativeBuffer data =
+                map(DATA_BYTES, Kernel.PROT_READ | Kernel.PROT_WRITE, Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS, -1);
+        CLEANER.register(data, data.release);
+        return data;
+    }
+
+    /** Gives back the memory behind {@link #data}, for a thread that will hardly need it for a while. */
+    public static void dropData() {
+        Kernel.call(Call.MADVISE, data().address, DATA_BYTES, MADV_DONTNEED);
     }
 
     /** This thread's 1 MiB for the data of one call. Whoever is called next may overwrite it. */
@@ -68,6 +87,15 @@ public final class NativeBuffer implements AutoCloseable {
                 address,
                 new Pointer(address).getByteBuffer(0, length),
                 () -> Kernel.call(Call.MUNMAP, address, length));
+    }
+
+    /** Takes a mapped file's pages out of this JVM's resident memory. They come back when they are read. */
+    public static void dropPagesOf(MappedByteBuffer file) {
+        Kernel.call(Call.MADVISE, addressOf(file), file.capacity(), MADV_DONTNEED);
+    }
+
+    private static long addressOf(ByteBuffer direct) {
+        return Pointer.nativeValue(Native.getDirectBufferPointer(direct));
     }
 
     /** A page that holds machine code, ready to be called. */

@@ -50,6 +50,10 @@ public final class LifeSigns {
         words.sleep(Abi.ARENA_AT_PULSE, seen, timeoutNs);
     }
 
+    public void askForBeat() {
+        words.addAndWake(Abi.ARENA_AT_PULSE, 1);
+    }
+
     public int presence() {
         return words.getInt(Abi.ARENA_AT_PRESENCE);
     }

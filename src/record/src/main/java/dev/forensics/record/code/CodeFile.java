@@ -3,9 +3,11 @@ package dev.forensics.record.code;
 import dev.forensics.linux.elf.ElfImage;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.FileStatus;
+import dev.forensics.linux.sys.NativeBuffer;
 import dev.forensics.x86.code.InstructionScanner;
 import dev.forensics.x86.code.Patch;
 import java.io.IOException;
+import java.nio.MappedByteBuffer;
 import java.nio.channels.FileChannel;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -39,12 +41,14 @@ public final class CodeFile {
                 return thread;
             });
 
+    private final MappedByteBuffer mapping;
     private final ElfImage elf;
     private final FileStatus status;
     private final AtomicBoolean isQueued = new AtomicBoolean();
     private volatile @Nullable List<Patch> traps;
 
-    private CodeFile(ElfImage elf, FileStatus status) {
+    private CodeFile(MappedByteBuffer mapping, ElfImage elf, FileStatus status) {
+        this.mapping = mapping;
         this.elf = elf;
         this.status = status;
     }
@@ -68,6 +72,7 @@ public final class CodeFile {
                 found = List.of();
             }
             traps = found;
+            NativeBuffer.dropPagesOf(mapping);
         }
         return found;
     }
@@ -96,8 +101,8 @@ public final class CodeFile {
             return Optional.ofNullable(cached);
         }
         try (FileChannel channel = FileChannel.open(file.path())) {
-            Optional<CodeFile> code = ElfImage.parse(channel.map(FileChannel.MapMode.READ_ONLY, 0, status.size()))
-                    .map(elf -> new CodeFile(elf, status));
+            MappedByteBuffer mapping = channel.map(FileChannel.MapMode.READ_ONLY, 0, status.size());
+            Optional<CodeFile> code = ElfImage.parse(mapping).map(elf -> new CodeFile(mapping, elf, status));
             code.ifPresent(parsed -> CACHE.put(status, parsed));
             return code;
         } catch (IOException | InternalError truncatedMeanwhile) {

@@ -44,6 +44,10 @@ public final class UnseenExecs {
         return nowNs - slowUntilNs >= 0;
     }
 
+    public boolean isSearching() {
+        return searchesLeft > 0;
+    }
+
     public void collect(long nowNs) {
         int findings = service.arena.lifeSigns().slowFindings();
         if (findings != slowFindings) {

@@ -87,6 +87,13 @@ public final class EventStream {
         size = 0;
     }
 
+    /** Flushes, and lets go of its buffers. */
+    public void shrink() {
+        flush();
+        buffer = new byte[0];
+        spare.set(null);
+    }
+
     /** The checkpoint, and all that follows it, belongs to {@code nextSegment}. */
     public void appendCheckpoint(int nextSegment, byte[] checkpoint) {
         flush();

@@ -17,7 +17,7 @@ public final class FrameEncoder implements AutoCloseable {
     /** Pages and observed events come in hundreds of mebibytes, while the service needs its cores. */
     private static final int BULK_LEVEL = -3;
 
-    private final ZstdCompressCtx zstd = new ZstdCompressCtx();
+    private ZstdCompressCtx zstd = new ZstdCompressCtx();
     private byte[] kept = {};
 
     public Frame encode(FrameType type, int sequence, long owner, byte[] payload) {
@@ -74,6 +74,13 @@ public final class FrameEncoder implements AutoCloseable {
             kept = new byte[Math.min(MAX_KEPT_BUFFER_BYTES, Math.max(length, 2 * kept.length))];
         }
         return kept;
+    }
+
+    /** Frees the two mebibytes or so that large frames have left it with. */
+    public void shrink() {
+        zstd.close();
+        zstd = new ZstdCompressCtx();
+        kept = new byte[0];
     }
 
     @Override

@@ -100,7 +100,7 @@ final class Generation {
         recentlyWritten.remove(segment);
         recentlyWritten.addLast(segment);
         if (recentlyWritten.size() > MAX_OPEN_SEGMENTS) {
-            recentlyWritten.removeFirst().closeWriter();
+            recentlyWritten.removeFirst().rest();
         }
         long before = segment.bytes();
         try {

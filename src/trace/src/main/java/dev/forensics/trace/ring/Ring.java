@@ -196,6 +196,11 @@ public final class Ring implements AutoCloseable {
         });
     }
 
+    /** Frees the memory that only a busy ring needs. */
+    public synchronized void shrink() {
+        change(encoder::shrink);
+    }
+
     /** Any thread may call this. It never waits. */
     public RingUsage usage() {
         return usage;

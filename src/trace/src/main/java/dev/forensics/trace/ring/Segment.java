@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -36,6 +37,7 @@ final class Segment {
     private static final int QUEUE_OVERHEAD_BYTES = 72 << 10;
 
     private static final int FRAME_OVERHEAD_BYTES = 16;
+    private static final int MOST_KEPT_BYTES = 128 << 10;
 
     final int number;
     final long startNs;
@@ -43,6 +45,10 @@ final class Segment {
 
     private final Path directory;
     private final List<QueuePart> parts = new ArrayList<>();
+    /** All its page changes while they are few. Opening its queue twice would be most of an idle service's eviction. */
+    private @Nullable List<Frame> keptPageChanges = new ArrayList<>();
+
+    private long pageChangeBytes;
     private @Nullable QueueWriter writer;
     private int nextPart;
     private long bytes;
@@ -72,6 +78,7 @@ final class Segment {
 
     /** Finds the complete frames and passes them on. Returns false if it had to stop at a damaged one. */
     boolean recover(FrameSink sink) throws IOException {
+        keptPageChanges = null;
         boolean intact = true;
         for (Path queue : Disk.list(directory)) {
             if (!intact
@@ -127,9 +134,34 @@ final class Segment {
 
     /** Passes on the PAGES and RETAIN frames. */
     void forEachPageChange(FrameSink sink) throws IOException {
-        for (QueuePart part : parts) {
-            part.forEach(type -> type == FrameType.PAGES || type == FrameType.RETAIN, sink);
+        if (keptPageChanges != null) {
+            for (Frame frame : keptPageChanges) {
+                sink.accept(frame);
+            }
+            return;
         }
+        for (QueuePart part : parts) {
+            part.forEach(Segment::isPageChange, sink);
+        }
+    }
+
+    private static boolean isPageChange(FrameType type) {
+        return type == FrameType.PAGES || type == FrameType.RETAIN;
+    }
+
+    private void keep(Frame pageChange) {
+        pageChangeBytes += pageChange.length();
+        if (keptPageChanges != null && pageChangeBytes <= MOST_KEPT_BYTES) {
+            keptPageChanges.add(new Frame(pageChange.header, Arrays.copyOf(pageChange.bytes, pageChange.length())));
+        } else {
+            keptPageChanges = null;
+        }
+    }
+
+    /** For a segment that is not among the newest, so that a long window takes no more memory than a short one. */
+    void rest() {
+        closeWriter();
+        keptPageChanges = null;
     }
 
     /** Releases descriptors and mappings. A later append starts another queue. */
@@ -155,5 +187,8 @@ final class Segment {
         int last = parts.size() - 1;
         parts.set(last, parts.get(last).plus(frame.header.type()));
         bytes += frame.length() + FRAME_OVERHEAD_BYTES;
+        if (isPageChange(frame.header.type())) {
+            keep(frame);
+        }
     }
 }
