@@ -75,17 +75,26 @@ public record LanguageRun(Path incident, int status, String stdout, String stder
      * with the mark, chosen by the seed. The writer is the current thread.
      */
     public void atWrites(String mark, BiConsumer<Inspection, String> check) {
-        List<Write> writes = new ArrayList<>(
-                writes().stream().filter(write -> write.text.startsWith(mark)).toList());
-        assertThat(writes).as("writes of %s", mark).hasSizeGreaterThanOrEqualTo(LanguageSetup.MOMENTS);
+        List<Write> writes = writes();
         Collections.shuffle(writes, new Random(LanguageSetup.SEED));
-        inspect(inspection -> writes.stream()
-                .limit(LanguageSetup.MOMENTS)
-                .sorted(Comparator.comparingLong(Write::event))
-                .forEach(write -> {
+        // The file only says which are likely to have the mark.
+        writes.sort(Comparator.comparing(write -> !write.text.startsWith(mark)));
+        inspect(inspection -> {
+            for (int wanted = LanguageSetup.MOMENTS; wanted > 0; ) {
+                assertThat(writes.size()).as("further writes of %s", mark).isGreaterThanOrEqualTo(wanted);
+                List<Write> round = writes.subList(0, wanted);
+                round.sort(Comparator.comparingLong(Write::event));
+                for (Write write : round) {
                     inspection.timeline().seekEvent(write.event);
-                    check.accept(inspection, textAt(inspection, write));
-                }));
+                    String text = textAt(inspection, write);
+                    if (text.startsWith(mark)) {
+                        check.accept(inspection, text);
+                        wanted--;
+                    }
+                }
+                round.clear();
+            }
+        });
     }
 
     /** Stops at any instruction: a seeded number of steps after each of the writes that {@link #atWrites} chooses. */
