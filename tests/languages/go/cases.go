@@ -37,8 +37,8 @@ func rate(index int) int {
 //go:noinline
 func price(o *order, label string) int {
 	fmt.Println("pricing")
+	fmt.Println(label)
 	amount := rate(o.ID) // price
-	fmt.Println(o, label)
 	return amount
 }
 
@@ -114,6 +114,20 @@ func reader(results chan int, group *sync.WaitGroup) {
 	results <- 1
 }
 
+var forgotten sync.Mutex
+
+func forget(done chan int) {
+	forgotten.Lock()
+	close(done)
+}
+
+func latecomer() {
+	done := make(chan int)
+	go forget(done)
+	<-done
+	forgotten.Lock()
+}
+
 func collector(results chan int) {
 	<-results
 }
@@ -130,6 +144,7 @@ func deadlock() {
 	readers.Add(1)
 	go reader(results, &readers)
 	go collector(results)
+	go latecomer()
 	readers.Wait()
 }
 

@@ -20,7 +20,6 @@ var rates = []int{10, 20, 30}
 
 //go:noinline
 func price(j *job) int {
-	defer fmt.Sprint(j)
 	if j.plan >= len(rates) {
 		time.Sleep(100 * time.Millisecond) // Other requests are read meanwhile.
 	}

@@ -1,5 +1,6 @@
 package dev.forensics.report;
 
+import dev.forensics.report.cause.ReplayedLocks;
 import dev.forensics.report.cause.ThreadWaits;
 import dev.forensics.report.language.LanguageTask;
 import dev.forensics.report.language.RuntimeReader;
@@ -17,8 +18,9 @@ record ThreadStates(List<Report.ThreadState> threads, List<LanguageTask> tasks, 
 
     /** {@code failing} is the thread that got the signal or threw, or zero. */
     static ThreadStates of(CrashScene scene, ProcessLanguages languages, EventOverview overview, int failing) {
-        ThreadWaits waits = new ThreadWaits(scene, languages.waits(scene.view()));
-        ProcessView view = scene.view();
+        ReplayedLocks locks = new ReplayedLocks(scene);
+        ThreadWaits waits = new ThreadWaits(scene, languages.waits(scene.view().with(locks)));
+        ProcessView view = scene.view().with(locks);
         List<Report.ThreadState> threads = scene.threads().stream()
                 .map(thread -> new Report.ThreadState(
                         thread.tid(),

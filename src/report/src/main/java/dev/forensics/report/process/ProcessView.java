@@ -37,10 +37,21 @@ public final class ProcessView implements ProgramState {
     private @Nullable NavigableMap<Long, Mapping> mappings;
     private @Nullable List<ThreadImage> threads;
     private @Nullable List<ElfModule> modules;
+    private LockHistory locks = LockHistory.NONE;
 
     ProcessView(ProgramState state, ProcessViews views) {
         this.state = state;
         this.views = views;
+    }
+
+    /** The history must leave the process where it found it. */
+    public ProcessView with(LockHistory history) {
+        locks = history;
+        return this;
+    }
+
+    public LockHistory locks() {
+        return locks;
     }
 
     @Override
@@ -85,9 +96,9 @@ public final class ProcessView implements ProgramState {
         if (pages.size() > MOST_PAGES) {
             pages.clear();
         }
-        return pages.computeIfAbsent(address & -Kernel.PAGE_BYTES, start -> ByteBuffer.wrap(
-                        state.read(start, Kernel.PAGE_BYTES))
-                .order(ByteOrder.LITTLE_ENDIAN));
+        return pages.computeIfAbsent(
+                address & -Kernel.PAGE_BYTES,
+                start -> ByteBuffer.wrap(state.read(start, Kernel.PAGE_BYTES)).order(ByteOrder.LITTLE_ENDIAN));
     }
 
     /** At most 16 MiB, and nothing for a negative length. */
@@ -133,7 +144,9 @@ public final class ProcessView implements ProgramState {
         int at = (int) (address & (Kernel.PAGE_BYTES - 1));
         return at + Long.BYTES <= page.limit()
                 ? page.getLong(at) & (-1L >>> (Long.SIZE - Byte.SIZE * size))
-                : ProcessMemory.littleEndian(Long.BYTES).put(read(address, size)).getLong(0);
+                : ProcessMemory.littleEndian(Long.BYTES)
+                        .put(read(address, size))
+                        .getLong(0);
     }
 
     /** UTF-8 up to its terminating zero, or its first so many bytes. */

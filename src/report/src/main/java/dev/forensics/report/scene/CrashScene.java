@@ -391,7 +391,7 @@ public final class CrashScene implements AutoCloseable {
     }
 
     /** Up to its terminating zero, or its start if it is long. */
-    public byte[] readText(long address) {
+    private byte[] readText(long address) {
         byte[] bytes = timeline.read(address, LONGEST_TEXT);
         return Arrays.copyOf(bytes, (int)
                 IntStream.range(0, bytes.length).takeWhile(at -> bytes[at] != 0).count());
@@ -400,10 +400,6 @@ public final class CrashScene implements AutoCloseable {
     public String readQuoted(long address) {
         byte[] text = readText(address);
         return Quoting.quote(text, text.length == LONGEST_TEXT);
-    }
-
-    public Optional<String> demangleType(String mangled) {
-        return symbols.demangleType(mangled);
     }
 
     public long value(int tid, ValueLocation place) {

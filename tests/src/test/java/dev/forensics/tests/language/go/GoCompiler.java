@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 /** The commands that build with one version of Go. */
 record GoCompiler(String go) {
     static List<GoCompiler> all() {
-        return LanguageSetup.runtimes("go", "go-nocgo").stream()
+        return LanguageSetup.runtimes("go", "go-nocgo=1.21", "go-nocgo=1.22", "go-nocgo=1.25", "go-nocgo").stream()
                 .map(GoCompiler::new)
                 .toList();
     }

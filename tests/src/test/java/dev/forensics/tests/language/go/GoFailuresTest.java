@@ -113,7 +113,7 @@ class GoFailuresTest {
     @MethodSource(COMPILERS)
     void saysWhoWaitsForWhom(GoCompiler go) throws IOException {
         Report report = cases.exact(go.stripped(), "deadlock").report();
-        assertThat(report.summary()).contains("fatal error: all goroutines are asleep");
+        assertThat(report.summary()).contains("fatal error: all goroutines are asleep", "in main.deadlock");
         Map<String, List<LanguageTask>> tasks = report.tasks().stream()
                 .collect(Collectors.groupingBy(task -> task.stack().stream()
                         .map(frame -> Objects.requireNonNull(frame.function()))
@@ -124,11 +124,14 @@ class GoFailuresTest {
         LanguageTask reader = Objects.requireNonNull(tasks.get("main.reader")).get(0);
         for (int i = 0; i < 2; i++) {
             assertThat(transfers.get(i).waitsFor())
-                    .matches("for the mutex at \\w+, held by " + transfers.get(1 - i).name() + ", in a deadlock");
+                    .matches("for the mutex at \\w+, held by "
+                            + transfers.get(1 - i).name() + ", in a deadlock");
         }
         assertThat(reader.waitsFor()).matches("to read-lock the RWMutex at \\w+, held by goroutine 1, in a deadlock");
         assertThat(report.tasks().get(0).waitsFor())
                 .matches("for the WaitGroup at \\w+, which counts " + reader.name() + ", in a deadlock");
+        assertThat(Objects.requireNonNull(tasks.get("main.latecomer")).get(0).waitsFor())
+                .matches("for the mutex at \\w+, held by goroutine \\d+, which has ended");
         assertThat(Objects.requireNonNull(tasks.get("main.collector")).get(0).waitsFor())
                 .matches("to receive from the channel at \\w+, which is in use by " + reader.name());
     }
@@ -138,9 +141,12 @@ class GoFailuresTest {
         String binary = Files.readString(cases.build(GoCompiler.all().get(0).stripped()), StandardCharsets.ISO_8859_1);
         Path future = directory.resolve("future");
         Files.writeString(
-                future, binary.replaceFirst("(?s)(\u00ff Go buildinf:.{19}go1\\.)\\d\\d", "$199"), StandardCharsets.ISO_8859_1);
+                future,
+                binary.replaceFirst("(?s)(\u00ff Go buildinf:.{19}go1\\.)\\d\\d", "$199"),
+                StandardCharsets.ISO_8859_1);
         assertThat(future.toFile().setExecutable(true)).isTrue();
-        Report report = LanguageRun.observed(Files.createTempDirectory(directory, "run"), List.of(future.toString(), "index"))
+        Report report = LanguageRun.observed(
+                        Files.createTempDirectory(directory, "run"), List.of(future.toString(), "index"))
                 .report();
         assertThat(report.warnings()).anyMatch(warning -> warning.startsWith("Go 1.99"));
         assertThat(report.tasks()).isEmpty();

@@ -58,7 +58,7 @@ class GoStacksTest {
 
     /** Stacks grow, goroutines switch and the clock is read meanwhile. */
     private static void checkEachInstruction(Inspection inspection) {
-        
+
         int marked = 0;
         for (int step = 0; step < STEPS; step++) {
             inspection.timeline().step(Direction.FORWARD, inspection.timeline().currentTid());
@@ -101,8 +101,13 @@ class GoStacksTest {
             inspection.timeline().seekEnd();
             assertThat(inspection.nextThrow(Direction.BACKWARD, Detail.PLACES)).isPresent();
             int tid = inspection.timeline().currentTid();
-            inspection.timeline().run(Direction.BACKWARD, new Traps(inspection.view().functions("write"), List.of(), signal -> false));
-            assertThat(ownFunctions(inspection.stack(inspection.view().thread(tid).orElseThrow(), Detail.PLACES)))
+            inspection
+                    .timeline()
+                    .run(
+                            Direction.BACKWARD,
+                            new Traps(inspection.view().functions("write"), List.of(), signal -> false));
+            assertThat(ownFunctions(
+                            inspection.stack(inspection.view().thread(tid).orElseThrow(), Detail.PLACES)))
                     .matches("inner (outer )?main.back inner (outer )?main.back inner (outer )?main.main");
         });
     }

@@ -22,6 +22,11 @@ record RustCompiler(String rustc) {
         return build("-g", "-O", "-Csymbol-mangling-version=v0");
     }
 
+    /** As cargo builds a release: with symbols and no debug data. */
+    List<String> aborting() {
+        return build("-O", "-Cstrip=debuginfo", "-Cpanic=abort");
+    }
+
     List<String> strippedAndAborting() {
         return build("-O", "-Cstrip=symbols", "-Cpanic=abort");
     }

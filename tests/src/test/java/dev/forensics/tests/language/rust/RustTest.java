@@ -52,6 +52,30 @@ class RustTest {
 
     @ParameterizedTest
     @MethodSource(COMPILERS)
+    void showsMessageAndLocationWithoutSymbolsOrReplay(RustCompiler rust) throws IOException {
+        for (LanguageRun run : List.of(
+                cases.exact(rust.strippedAndAborting(), "index"),
+                cases.observed(rust.strippedAndAborting(), "index"),
+                cases.observed(rust.debug(), "index"))) {
+            Failure failure = failureOf(run);
+            assertThat(failure.describe()).isEqualTo(OUT_OF_BOUNDS);
+            assertThat(failure.stack().get(0).describe()).isEqualTo(cases.place("<panic>", "index"));
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource(COMPILERS)
+    void namesTheFramesOfAnAbortWithoutDebugData(RustCompiler rust) throws IOException {
+        Failure failure = failureOf(cases.observed(rust.aborting(), "index"));
+        assertThat(failure.describe()).isEqualTo(OUT_OF_BOUNDS);
+        assertThat(failure.stack())
+                .noneMatch(frame -> frame.unreadable() != null)
+                .map(StackFrame::function)
+                .startsWith("<panic>", "cases::price", "cases::main");
+    }
+
+    @ParameterizedTest
+    @MethodSource(COMPILERS)
     void followsAPanicThatAnotherThreadPassesOn(RustCompiler rust) throws IOException {
         Failure failure = failureOf(cases.exact(rust.optimised(), "passed"));
         assertThat(failure.message()).endsWith("ParseIntError { kind: InvalidDigit }");
@@ -74,12 +98,15 @@ class RustTest {
 
     @ParameterizedTest
     @MethodSource(COMPILERS)
-    void findsADeadlockByItsGuards(RustCompiler rust) throws IOException {
-        Report report = cases.exact(rust.debug(), "deadlock").report();
-        assertThat(report.deadlock()).hasSize(2);
-        assertThat(report.threads())
-                .filteredOn(thread -> report.deadlock().contains(thread.tid()))
-                .allSatisfy(thread -> assertThat(thread.waitsFor()).startsWith("for the Mutex at "));
+    void findsADeadlockByReplayOrElseByItsGuards(RustCompiler rust) throws IOException {
+        for (LanguageRun run :
+                List.of(cases.exact(rust.aborting(), "deadlock"), cases.observed(rust.debug(), "deadlock"))) {
+            Report report = run.report();
+            assertThat(report.deadlock()).as("%s", report.threads()).hasSize(2);
+            assertThat(report.threads())
+                    .filteredOn(thread -> report.deadlock().contains(thread.tid()))
+                    .allSatisfy(thread -> assertThat(thread.waitsFor()).startsWith("for the Mutex at "));
+        }
     }
 
     @ParameterizedTest
@@ -92,11 +119,15 @@ class RustTest {
                     "RUST_BACKTRACE=1");
             List<List<String>> printed = Stream.of(run.stderr().split("stack backtrace:", -1))
                     .skip(1)
-                    .map(trace -> own(PRINTED_FRAME.matcher(trace).results().map(frame -> frame.group(1) + " ("
-                            + frame.group(2) + (frame.group(3) == null ? "" : ":" + frame.group(3)) + ")")))
+                    .map(trace -> own(PRINTED_FRAME
+                            .matcher(trace)
+                            .results()
+                            .map(frame -> frame.group(1) + " (" + frame.group(2)
+                                    + (frame.group(3) == null ? "" : ":" + frame.group(3)) + ")")))
                     .toList();
             assertThat(printed).hasSize(LanguageSetup.MOMENTS).noneMatch(List::isEmpty);
-            assertThat(CompiledCases.ofEachThrow(run, failure -> own(failure.stack().stream().map(StackFrame::describe))))
+            assertThat(CompiledCases.ofEachThrow(
+                            run, failure -> own(failure.stack().stream().map(StackFrame::describe))))
                     .zipSatisfy(printed, (read, expected) -> assertThat(read).isEqualTo(expected));
         }
     }
@@ -105,7 +136,7 @@ class RustTest {
     private static List<String> own(Stream<String> frames) {
         return frames.dropWhile(frame -> !frame.startsWith("cases::"))
                 .takeWhile(frame -> !frame.startsWith("cases::main ("))
-.filter(frame -> frame.contains(".rs:"))
+                .filter(frame -> frame.contains(".rs:"))
                 .toList();
     }
 }

@@ -21,10 +21,11 @@ import java.util.stream.Stream;
 
 /** Reads one process's C++ exceptions. Every kind of throw goes through the unwinder's one entry. */
 final class CxxReader implements RuntimeReader {
-    private static final Pattern THROW =
-            Pattern.compile("__cxa_(re)?throw.*|__cxxabiv1::__cxa_(re)?throw.*|std::rethrow_exception.*|_ZSt17rethrow_exception.*");
+    private static final Pattern THROW = Pattern.compile(
+            "__cxa_(re)?throw.*|__cxxabiv1::__cxa_(re)?throw.*|std::rethrow_exception.*|_ZSt17rethrow_exception.*"
++ "|std::__throw_.*|std::throw_with_nested.*");
     private static final int THREAD_LOCAL_BYTES = 64 << 10;
-    private static final int NEAR = 24;
+    private static final int NEAR = 16;
 
     private final ElfModule module;
     private final Map<String, String> typeNames = new HashMap<>();
@@ -62,7 +63,10 @@ final class CxxReader implements RuntimeReader {
             return Optional.empty();
         }
         long locals = thread.registers().threadPointer();
-        return LongStream.iterate(locals - Long.BYTES, at -> at > locals - THREAD_LOCAL_BYTES && view.isMapped(at), at -> at - Long.BYTES)
+        return LongStream.iterate(
+                        locals - Long.BYTES,
+                        at -> at > locals - THREAD_LOCAL_BYTES && view.isMapped(at),
+                        at -> at - Long.BYTES)
                 .map(at -> view.readLong(at) + CxxException.UNWINDER_AT)
                 .filter(unwinder -> view.isMapped(unwinder) && CxxException.isHandled(view, unwinder))
                 .mapToObj(unwinder -> CxxException.ofUnwinder(view, unwinder))
@@ -72,26 +76,31 @@ final class CxxReader implements RuntimeReader {
     }
 
     private Thrown thrown(CxxException exception, List<StackFrame> stack, boolean isRethrow) {
-        List<Failure> causes = Stream.iterate(exception.cause(), Optional::isPresent, cause -> cause.flatMap(CxxException::cause))
+        List<Failure> causes = Stream.iterate(
+                        exception.cause(), Optional::isPresent, cause -> cause.flatMap(CxxException::cause))
                 .limit(Failure.MOST_CAUSES)
                 .flatMap(Optional::stream)
                 .map(cause -> failure(cause, List.of(), List.of()))
                 .toList();
-        int thrower = 1 + IntStream.range(0, Math.min(stack.size(), NEAR))
-                .filter(level -> stack.get(level).calls(THROW.asMatchPredicate()))
-                .findFirst()
-                .orElse(-1);
-        return new Thrown(failure(exception, causes, stack.subList(thrower, stack.size())), exception.object(), isRethrow);
+        int thrower = 1
+                + IntStream.range(0, Math.min(stack.size(), NEAR))
+                        .filter(level -> stack.get(level).calls(THROW.asMatchPredicate()))
+                        .max().orElse(-1);
+        return new Thrown(
+                failure(exception, causes, stack.subList(thrower, stack.size())), exception.object(), isRethrow);
     }
 
     private Failure failure(CxxException exception, List<Failure> causes, List<StackFrame> stack) {
-        String type = typeNames.computeIfAbsent(exception.type().mangled(), mangled -> exception.type().name());
+        String type = typeNames.computeIfAbsent(
+                exception.type().mangled(), mangled -> exception.type().name());
         return new Failure(StackFrame.NATIVE, type, exception.message(), causes, stack);
     }
 
     @Override
     public boolean isLibrary(StackFrame frame) {
-        return frame.moduleName().filter(CxxRuntime.LIBRARIES.asMatchPredicate()).isPresent()
+        return frame.moduleName()
+                        .filter(CxxRuntime.LIBRARIES.asMatchPredicate())
+                        .isPresent()
                 || Objects.requireNonNullElse(frame.file(), "").startsWith("/usr/include/");
     }
 }

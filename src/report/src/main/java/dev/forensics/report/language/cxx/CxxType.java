@@ -30,7 +30,8 @@ record CxxType(ProcessView view, long address) {
     /** {@code throw_with_nested} derives a type of its own from the one that the program names. */
     String name() {
         String mangled = mangled();
-        return NESTED.matcher(view.symbolizer().demangleType(mangled).orElse(mangled)).replaceFirst("$1");
+        return NESTED.matcher(view.symbolizer().demangleType(mangled).orElse(mangled))
+                .replaceFirst("$1");
     }
 
     /** Where an object of this type has a base class. */
@@ -55,7 +56,8 @@ record CxxType(ProcessView view, long address) {
             for (long i = 0; i < Math.min(view.readInt(address + 20), MOST_BASES); i++) {
                 long place = view.readLong(address + 32 + 16 * i);
                 // For a virtual base, the offset says where the object's table has the real one.
-                long offset = (place & IS_VIRTUAL) == 0 ? place >> 8 : view.readLong(view.readLong(object) + (place >> 8));
+                long offset =
+                        (place & IS_VIRTUAL) == 0 ? place >> 8 : view.readLong(view.readLong(object) + (place >> 8));
                 parts.add(new Part(new CxxType(view, view.readLong(address + 24 + 16 * i)), object + offset));
             }
         }

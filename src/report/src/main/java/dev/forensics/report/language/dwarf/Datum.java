@@ -1,6 +1,7 @@
 package dev.forensics.report.language.dwarf;
 
 import dev.forensics.report.process.ProcessView;
+import java.util.BitSet;
 import java.util.Optional;
 import java.util.function.LongToIntFunction;
 
@@ -25,6 +26,13 @@ public final class Datum {
 
     public Datum at(long distance) {
         return new Datum(offset -> byteAt.applyAsInt(distance + offset));
+    }
+
+    /** Without the bytes whose offsets are not in the set. */
+    public Datum only(BitSet offsets) {
+        return new Datum(offset -> offset >= 0 && offset < offsets.length() && offsets.get((int) offset)
+                ? byteAt.applyAsInt(offset)
+                : MISSING);
     }
 
     public Optional<Long> word(long offset) {

@@ -51,8 +51,10 @@ public final class DebugEntry {
     }
 
     public Optional<Long> number(int attribute) {
-        return inherited(attribute, holder -> value -> Optional.of(value.number())
-                .filter(number -> value.kind() == FormValue.Kind.CONSTANT));
+        return inherited(
+                attribute,
+                holder ->
+                        value -> Optional.of(value.number()).filter(number -> value.kind() == FormValue.Kind.CONSTANT));
     }
 
     public Optional<DebugEntry> reference(int attribute) {

@@ -2,6 +2,7 @@ package dev.forensics.report.language.dwarf;
 
 import dev.forensics.linux.elf.ElfIndex;
 import dev.forensics.report.process.ElfModule;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -9,6 +10,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 
 /** The debug data of one file. Addresses are those that the file gives, without a bias. */
 public final class DebugInfo {
@@ -39,8 +41,13 @@ public final class DebugInfo {
     private final Map<DwarfUnit, CodeIndex> functions = new HashMap<>();
     private final Map<Long, List<SourceFrame>> frames = new HashMap<>();
 
-    public DebugInfo(ElfModule file) {
-        DebugSections sections = new DebugSections(name -> file.section(name).map(ElfIndex.Section::content));
+    public static DebugInfo of(ElfModule file) {
+        return new DebugInfo(name -> file.section(name).map(ElfIndex.Section::content));
+    }
+
+    /** @param file gives a section's bytes as they are stored */
+    public DebugInfo(Function<String, Optional<ByteBuffer>> file) {
+        DebugSections sections = new DebugSections(file);
         NavigableMap<Long, DwarfUnit> byOffset = new TreeMap<>();
         Map<Long, Map<Long, Abbreviation>> abbreviations = new HashMap<>();
         for (long start : unitOffsets(sections.at("info", 0))) {

@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param base the stack pointer before the call that made the frame
  * @param registers by their DWARF numbers, those general ones that still have this frame's value
  */
-public record FrameVariables(ProcessView view, long bias, long instruction, long base, IntFunction<Optional<Long>> registers) {
+public record FrameVariables(
+        ProcessView view, long bias, long instruction, long base, IntFunction<Optional<Long>> registers) {
     private static final Datum NOTHING = new Datum(offset -> Datum.MISSING);
     private static final int LONGEST_EXPRESSION = 1024;
 
@@ -112,8 +113,7 @@ public record FrameVariables(ProcessView view, long bias, long instruction, long
         }
 
         private Optional<Long> register(long number) {
-            return number >= 0 && number < FrameRule.REGISTERS ? registers.apply((int) number)
-                    : Optional.empty();
+            return number >= 0 && number < FrameRule.REGISTERS ? registers.apply((int) number) : Optional.empty();
         }
 
         private boolean load(int size) {

@@ -44,7 +44,10 @@ public final class ValueText {
 
     public boolean holds(long address, long length) {
         return length == 0
-                || (length > 0 && length < LARGEST_LENGTH && view.isMapped(address) && view.isMapped(address + length - 1));
+                || (length > 0
+                        && length < LARGEST_LENGTH
+                        && view.isMapped(address)
+                        && view.isMapped(address + length - 1));
     }
 
     /** The start of a long text. */

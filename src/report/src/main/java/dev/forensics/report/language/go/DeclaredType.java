@@ -19,7 +19,8 @@ record DeclaredType(DebugEntry entry) implements GoType {
         return Stream.iterate(
                         Optional.of(entry),
                         Optional::isPresent,
-                        alias -> alias.filter(each -> each.tag() == DwarfTag.TYPEDEF).flatMap(DebugEntry::type))
+                        alias -> alias.filter(each -> each.tag() == DwarfTag.TYPEDEF)
+                                .flatMap(DebugEntry::type))
                 .limit(MOST_ALIASES)
                 .flatMap(Optional::stream);
     }

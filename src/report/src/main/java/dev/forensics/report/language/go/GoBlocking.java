@@ -75,16 +75,20 @@ record GoBlocking(Kind kind, long address) {
     }
 
     /** The goroutine's entry in the semaphore's queue is one of the parked frame's variables. */
-    private static Optional<GoBlocking> onSemaphore(GoScheduler scheduler, long goroutine, List<GoFrame.Compiled> stack) {
+    private static Optional<GoBlocking> onSemaphore(
+            GoScheduler scheduler, long goroutine, List<GoFrame.Compiled> stack) {
         Stream<Long> semaphores = stack.stream()
                 .limit(NEAR)
                 .filter(frame -> frame.is("runtime.semacquire1"))
                 .flatMap(frame -> frame.livePointers(scheduler.view()).stream())
                 .filter(waiter -> scheduler.word(waiter, "sudog.g") == goroutine)
                 .map(waiter -> scheduler.word(waiter, "sudog.elem"));
-        return semaphores.filter(scheduler.view()::isMapped).findFirst().flatMap(address -> SEMAPHORES.stream()
-                .filter(semaphore -> isIn(stack, semaphore.function))
+        return semaphores
+                .filter(scheduler.view()::isMapped)
                 .findFirst()
-                .map(semaphore -> new GoBlocking(semaphore.kind, address - semaphore.offset)));
+                .flatMap(address -> SEMAPHORES.stream()
+                        .filter(semaphore -> isIn(stack, semaphore.function))
+                        .findFirst()
+                        .map(semaphore -> new GoBlocking(semaphore.kind, address - semaphore.offset)));
     }
 }

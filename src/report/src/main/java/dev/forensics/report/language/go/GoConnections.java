@@ -133,14 +133,17 @@ final class GoConnections {
     private Optional<Integer> ofAwaiting(long goroutine, List<GoFrame.Compiled> stack, List<Goroutine> all) {
         Map<Long, List<Goroutine>> awaiting = new HashMap<>();
         all.forEach(server -> answersAwaitedBy(server)
-                .forEach(answer -> awaiting.computeIfAbsent(answer, unused -> new ArrayList<>()).add(server)));
+                .forEach(answer -> awaiting.computeIfAbsent(answer, unused -> new ArrayList<>())
+                        .add(server)));
         long end = scheduler.stackEnd(goroutine);
         long start = stack.stream()
-                .filter(frame -> !GoStacks.isRuntime(frame.function().name) && scheduler.isOnStack(goroutine, frame.sp()))
+                .filter(frame ->
+                        !GoStacks.isRuntime(frame.function().name) && scheduler.isOnStack(goroutine, frame.sp()))
                 .mapToLong(GoFrame.Compiled::sp)
                 .findFirst()
                 .orElse(end);
-        long[] words = LongStream.iterate(Math.max(start, end - MOST_STACK_BYTES), at -> at < end, at -> at + Long.BYTES)
+        long[] words = LongStream.iterate(
+                        Math.max(start, end - MOST_STACK_BYTES), at -> at < end, at -> at + Long.BYTES)
                 .map(view::readLong)
                 .filter(view::isMapped)
                 .distinct()
@@ -148,7 +151,8 @@ final class GoConnections {
         for (int offset = -Long.BYTES; offset < JOB_BYTES; offset += Long.BYTES) {
             int distance = offset;
             List<Integer> descriptors = LongStream.of(words)
-                    .mapToObj(word -> awaiting.getOrDefault(distance < 0 ? word : view.readLong(word + distance), List.of()))
+                    .mapToObj(word ->
+                            awaiting.getOrDefault(distance < 0 ? word : view.readLong(word + distance), List.of()))
                     .filter(servers -> servers.size() == 1)
                     .flatMap(servers -> onStack(servers.get(0).compiled()).stream())
                     .distinct()
@@ -177,7 +181,8 @@ final class GoConnections {
         long child = goroutine;
         for (int i = 0; parentAt.isPresent() && i < MOST_ANCESTORS; i++) {
             long id = view.readLong(child + parentAt.get());
-            Optional<Goroutine> parent = all.stream().filter(each -> each.id() == id).findFirst();
+            Optional<Goroutine> parent =
+                    all.stream().filter(each -> each.id() == id).findFirst();
             Optional<Integer> found = parent.flatMap(each -> onStack(each.compiled()));
             if (parent.isEmpty() || found.isPresent()) {
                 return found;
@@ -192,9 +197,11 @@ final class GoConnections {
         return scheduler
                 .table()
                 .functionAt(scheduler.word(goroutine, "g.gopc") - 1)
-                .filter(starter -> scheduler.program().optionalOffset(view, "g.parentGoid").isEmpty())
+                .filter(starter ->
+                        scheduler.program().optionalOffset(view, "g.parentGoid").isEmpty())
                 .flatMap(starter -> only(all.stream()
-                        .filter(server -> server.compiled().stream().anyMatch(frame -> frame.function().entry == starter.entry))
+                        .filter(server ->
+                                server.compiled().stream().anyMatch(frame -> frame.function().entry == starter.entry))
                         .toList()))
                 .filter(server -> !server.waits().isEmpty())
                 .flatMap(server -> onStack(server.compiled()));

@@ -60,7 +60,8 @@ final class GoErrors {
 
     private static Failure describe(GoValue value, List<Failure> causes) {
         String type = value.type().name();
-        return new Failure(GoRuntime.LANGUAGE, type.equals("string") ? PLAIN : type, message(value, 0), causes, List.of());
+        return new Failure(
+                GoRuntime.LANGUAGE, type.equals("string") ? PLAIN : type, message(value, 0), causes, List.of());
     }
 
     private static void addCauses(GoValue value, List<Failure> causes) {
@@ -102,9 +103,10 @@ final class GoErrors {
     }
 
     private static String fill(String pattern, GoValue value, int depth) {
-        return FIELD.matcher(pattern).replaceAll(name -> Matcher.quoteReplacement(value.field(name.group(1))
-                .map(field -> message(field.target().orElse(field), depth + 1))
-                .orElse("?")));
+        return FIELD.matcher(pattern)
+                .replaceAll(name -> Matcher.quoteReplacement(value.field(name.group(1))
+                        .map(field -> message(field.target().orElse(field), depth + 1))
+                        .orElse("?")));
     }
 
     private static Optional<String> bounds(GoValue error) {

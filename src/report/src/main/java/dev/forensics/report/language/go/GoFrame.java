@@ -17,8 +17,12 @@ sealed interface GoFrame {
      * @param instruction an address inside the present one
      * @param context the registers, if they are known. Go's calls preserve none.
      */
-    record Compiled(GoFunction function, long pc, long instruction, long sp, @Nullable FrameRegisters context)
-            implements GoFrame {
+    record Compiled(
+            GoFunction function,
+            long pc,
+            long instruction,
+            long sp,
+            @Nullable FrameRegisters context) implements GoFrame {
 
         /** The stack pointer before the call, where the arguments begin. */
         long base() {
@@ -35,7 +39,8 @@ sealed interface GoFrame {
         }
 
         boolean calls(String name) {
-            return function.callsAt(instruction).stream().anyMatch(call -> call.name().equals(name));
+            return function.callsAt(instruction).stream()
+                    .anyMatch(call -> call.name().equals(name));
         }
 
         /** What the collector would follow: the arguments first. Only a frame at a call is sure of them. */

@@ -159,7 +159,7 @@ final class GoFunction {
         return offset == -1 ? OptionalLong.empty() : OptionalLong.of(table.functionData + offset);
     }
 
-    private int furtherValueAt(int kind, long instruction) {
+    int furtherValueAt(int kind, long instruction) {
         return kind < table.s32(record + TABLE_COUNT) ? valueAt(recordEnd + 4L * kind, instruction) : -1;
     }
 

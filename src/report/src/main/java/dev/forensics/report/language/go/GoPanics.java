@@ -70,12 +70,15 @@ final class GoPanics {
                 identity(first),
                 isAtSite() && first.level != panics.get(0).level,
                 detail == RuntimeReader.Detail.VALUES && goroutine != 0
-                        ? new GoConnections(scheduler).servedBy(goroutine, frames).orElse(null)
+                        ? new GoConnections(scheduler)
+                                .servedBy(goroutine, frames)
+                                .orElse(null)
                         : null));
     }
 
     private boolean isAtSite() {
-        return frames.get(0) instanceof GoFrame.Compiled frame && frame.pc() == frame.function().afterStackCheck();
+        return frames.get(0) instanceof GoFrame.Compiled frame
+                && frame.pc() == frame.function().afterStackCheck();
     }
 
     /** A stack can move, so a frame is known by its goroutine and its depth. */
@@ -88,23 +91,33 @@ final class GoPanics {
 
     /** The stack begins where the runtime was called, as Go prints it. */
     private Failure with(Panic panic, List<Failure> causes, RuntimeReader.Detail detail) {
-        List<StackFrame> whole = new GoStacks(scheduler, detail).describe(frames.subList(panic.level, frames.size()));
+        List<StackFrame> whole = new GoStacks(scheduler, detail).describe(framesOf(panic));
         List<StackFrame> outside = whole.stream()
-                .dropWhile(frame -> frame.calls(GoStacks::isRuntime) || frame.calls(GoPanics::passesOnFatalError))
+                .dropWhile(frame -> frame.calls(GoStacks::isRuntime) || frame.calls(GoPanics::isLentByRuntime))
                 .toList();
         Failure failure = panic.failure;
-        return new Failure(failure.language(), failure.type(), failure.message(), causes, outside.isEmpty() ? whole : outside);
+        return new Failure(
+                failure.language(), failure.type(), failure.message(), causes, outside.isEmpty() ? whole : outside);
+    }
+
+    /** The scheduler only notices that nothing can run. What the program waits for shows in its first goroutine. */
+    private List<GoFrame> framesOf(Panic panic) {
+        return Stream.of(panic)
+                .filter(each -> each.failure.message().startsWith("all goroutines are asleep"))
+                .flatMap(each -> scheduler.goroutines().stream())
+                .findFirst()
+                .map(first -> GoWalk.ofGoroutine(scheduler, first))
+                .orElse(frames.subList(panic.level, frames.size()));
     }
 
     /** Such as {@code sync.fatal}, which the runtime defines for that package. */
-    private static boolean passesOnFatalError(String function) {
-        return function.matches("(internal/)?sync\\.(fatal|throw)");
+    private static boolean isLentByRuntime(String function) {
+        return function.matches("(internal/)?sync\\.(fatal|throw|runtime_\\w+)");
     }
 
     private List<Panic> panics() {
-        List<Long> records = goroutine == 0
-                ? List.of()
-                : scheduler.chain(scheduler.word(goroutine, "g._panic"), "_panic.link");
+        List<Long> records =
+                goroutine == 0 ? List.of() : scheduler.chain(scheduler.word(goroutine, "g._panic"), "_panic.link");
         List<Panic> panics = new ArrayList<>();
         for (int level = 0; level < frames.size(); level++) {
             if (frames.get(level) instanceof GoFrame.Compiled frame) {
@@ -138,7 +151,9 @@ final class GoPanics {
         }
         Failure printed = noted.get().failure;
         Failure value = passed.failure;
-        return printed.type().equals(GoErrors.PLAIN) && ReflectedType.at(scheduler.table(), view, passed.type).isPresent()
+        return printed.type().equals(GoErrors.PLAIN)
+                        && ReflectedType.at(scheduler.table(), view, passed.type)
+                                .isPresent()
                 ? new Panic(
                         level,
                         passed.type,
@@ -163,7 +178,9 @@ final class GoPanics {
         long text = registers == null ? 0 : registers.get(FrameRegisters.RAX);
         long length = registers == null ? 0 : registers.get(FrameRegisters.RBX);
         Optional<GoFunction> printer = scheduler.table().function(frame.function().name + ".func1");
-        for (long at = frame.sp(); registers == null && printer.isPresent() && at < frame.localsEnd(); at += Long.BYTES) {
+        for (long at = frame.sp();
+                registers == null && printer.isPresent() && at < frame.localsEnd();
+                at += Long.BYTES) {
             // A newer runtime also passes it the goroutine's panic.
             for (int skipped = 0; skipped < 2 && text == 0 && view.readLong(at) == printer.get().entry; skipped++) {
                 long candidate = view.readLong(at + (1L + skipped) * Long.BYTES);
@@ -171,7 +188,11 @@ final class GoPanics {
                 text = length > 0 && length < 1 << 16 && view.isMapped(candidate) ? candidate : 0;
             }
         }
-        return new Panic(level, -1, text, failure("fatal error", new ValueText(view).text(text, length).orElse("")));
+        return new Panic(
+                level,
+                -1,
+                text,
+                failure("fatal error", new ValueText(view).text(text, length).orElse("")));
     }
 
     private static Failure failure(String type, String message) {

@@ -36,7 +36,9 @@ final class GoPrinter {
             case FLOAT32, FLOAT64 -> datum.floating(size);
             case COMPLEX64, COMPLEX128 ->
                 datum.floating(size / 2)
-                        .flatMap(real -> datum.at(size / 2).floating(size / 2).map(other -> "complex(" + real + ", " + other + ")"));
+                        .flatMap(real -> datum.at(size / 2)
+                                .floating(size / 2)
+                                .map(other -> "complex(" + real + ", " + other + ")"));
             case STRING -> datum.word(0).flatMap(start -> datum.word(8).map(length -> text.quoted(start, length)));
             case STRUCT -> Optional.of(struct(value, depth));
             case ARRAY -> type.element().map(element -> array(value, element, depth));
@@ -55,13 +57,15 @@ final class GoPrinter {
                         .map(target -> "&" + print(target, target.is(GoType.Kind.STRUCT) ? depth : depth + 1))
                         .orElse(opaque));
             case INTERFACE ->
-                value.datum().word(8).map(data -> value.target()
-                        .map(held -> print(held, depth))
-                        .orElse(ValueText.unreadable(data)));
+                value.datum()
+                        .word(8)
+                        .map(data ->
+                                value.target().map(held -> print(held, depth)).orElse(ValueText.unreadable(data)));
             case SLICE ->
-                value.datum().word(8).flatMap(length -> value.type()
-                        .element()
-                        .map(element -> slice(value, element, word, length, depth)));
+                value.datum()
+                        .word(8)
+                        .flatMap(length ->
+                                value.type().element().map(element -> slice(value, element, word, length, depth)));
             case MAP -> Optional.of(value.view().isMapped(word) ? map(value, word, depth) : opaque);
             case FUNCTION ->
                 Optional.of(value.table()
@@ -117,6 +121,7 @@ final class GoPrinter {
     }
 
     private String braces(GoValue value, int depth, long count, LongFunction<String> part) {
-        return value.type().name() + "{" + (depth < DEEPEST || count == 0 ? text.list(count, part) : ValueText.MORE) + "}";
+        return value.type().name() + "{" + (depth < DEEPEST || count == 0 ? text.list(count, part) : ValueText.MORE)
+                + "}";
     }
 }

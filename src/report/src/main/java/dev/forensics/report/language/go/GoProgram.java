@@ -26,7 +26,7 @@ final class GoProgram {
 
     DebugInfo debugInfo() {
         if (debugInfo == null) {
-            debugInfo = new DebugInfo(table.module);
+            debugInfo = DebugInfo.of(table.module);
         }
         return debugInfo;
     }

@@ -51,9 +51,10 @@ final class GoReader implements RuntimeReader {
 
     @Override
     public Optional<List<StackFrame>> stack(ProcessView view, ThreadImage thread, Detail detail) {
-        return scheduler(view).flatMap(scheduler -> Optional.of(GoWalk.ofThread(scheduler, thread))
-                .filter(frames -> !GoFrame.compiled(frames).isEmpty())
-                .map(new GoStacks(scheduler, detail)::describe));
+        return scheduler(view)
+                .flatMap(scheduler -> Optional.of(GoWalk.ofThread(scheduler, thread))
+                        .filter(frames -> !GoFrame.compiled(frames).isEmpty())
+                        .map(new GoStacks(scheduler, detail)::describe));
     }
 
     @Override
@@ -68,7 +69,10 @@ final class GoReader implements RuntimeReader {
                 .map(goroutine -> new LanguageTask(
                         GoRuntime.LANGUAGE,
                         "goroutine " + goroutine.id(),
-                        scheduler.threadOf(goroutine.address()).map(ThreadImage::tid).orElse(null),
+                        scheduler
+                                .threadOf(goroutine.address())
+                                .map(ThreadImage::tid)
+                                .orElse(null),
                         waits.describe(goroutine).orElse(null),
                         new GoStacks(scheduler, detail).describe(goroutine.frames())))
                 .toList();

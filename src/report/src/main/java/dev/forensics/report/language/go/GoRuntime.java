@@ -33,10 +33,11 @@ public final class GoRuntime implements LanguageRuntime {
     @Override
     public Optional<RuntimeReader> find(ProcessView view) {
         for (ElfModule module : view.modules()) {
-            Optional<ElfIndex.Section> information =
-                    module.section(".go.buildinfo").filter(section -> section.content().limit() >= TEXT_LENGTH);
+            Optional<ElfIndex.Section> information = module.section(".go.buildinfo")
+                    .filter(section -> section.content().limit() >= TEXT_LENGTH);
             if (information.isPresent()) {
-                String name = versionIn(information.get().content(), module, view).replaceAll("[^ -~]", "?");
+                String name =
+                        versionIn(information.get().content(), module, view).replaceAll("[^ -~]", "?");
                 GoVersion version = GoVersion.named(name);
                 GoModule record = GoModule.of(module.image())
                         .orElseThrow(() -> GoVersion.refusal(name + " without its table of functions"));
@@ -52,6 +53,8 @@ public final class GoRuntime implements LanguageRuntime {
             return view.readText(view.readLong(string), (int) Math.min(view.readLong(string + 8), LONGEST_VERSION));
         }
         int length = Math.min(information.get(TEXT_LENGTH) & LONGEST_VERSION, information.limit() - TEXT_LENGTH - 1);
-        return StandardCharsets.US_ASCII.decode(information.slice(TEXT_LENGTH + 1, length)).toString();
+        return StandardCharsets.US_ASCII
+                .decode(information.slice(TEXT_LENGTH + 1, length))
+                .toString();
     }
 }

@@ -1,6 +1,7 @@
 package dev.forensics.report.language.go;
 
 import dev.forensics.report.language.RuntimeReader;
+import dev.forensics.report.language.dwarf.Datum;
 import dev.forensics.report.language.dwarf.DebugEntry;
 import dev.forensics.report.language.dwarf.DwarfAttribute;
 import dev.forensics.report.language.dwarf.DwarfTag;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Turns machine frames into those of the source, with their variables where the binary has debug data. */
 record GoStacks(GoScheduler scheduler, RuntimeReader.Detail detail) {
@@ -33,7 +35,8 @@ record GoStacks(GoScheduler scheduler, RuntimeReader.Detail detail) {
                 List<GoFunction.Call> calls = compiled.function().callsAt(compiled.instruction());
                 for (int i = 0; i < calls.size(); i++) {
                     GoFunction.Call call = calls.get(i);
-                    if ((!call.isWrapper() || FAILING.contains(callee)) && !call.name().equals(STAND_IN)) {
+                    if ((!call.isWrapper() || FAILING.contains(callee))
+                            && !call.name().equals(STAND_IN)) {
                         StackFrame place = call.frame().withPc(compiled.pc());
                         boolean wantsValues = detail == RuntimeReader.Detail.VALUES
                                 && stack.size() < MOST_FRAMES_WITH_VALUES
@@ -60,7 +63,8 @@ record GoStacks(GoScheduler scheduler, RuntimeReader.Detail detail) {
         List<SourceFrame> sources = scheduler.program().debugInfo().framesAt(frame.instruction() - bias);
         // Both lists end with the function itself, but the debug data leaves out some inlined calls.
         int index = sources.size() - (levels - level);
-        if (index < 0 || !GoFunction.readable(sources.get(index).function().name()).equals(place.function())) {
+        if (index < 0
+                || !GoFunction.readable(sources.get(index).function().name()).equals(place.function())) {
             return place;
         }
         SourceFrame source = sources.get(index);
@@ -71,30 +75,50 @@ record GoStacks(GoScheduler scheduler, RuntimeReader.Detail detail) {
                 frame.instruction(),
                 frame.base(),
                 number -> context == null ? Optional.empty() : Optional.of(context.get(number)));
+        List<DebugEntry> parameters =
+                source.variables().stream().filter(GoStacks::isArgument).toList();
+        List<Datum> copies = level + 1 == levels && frame.instruction() != frame.function().entry
+                ? GoArguments.of(scheduler.table(), scheduler.view(), frame)
+                : List.of();
         int line = Objects.requireNonNullElse(place.line(), 0);
         return place.withLocals(source.variables().stream()
                 .filter(variable -> isSet(variable, line))
-                .flatMap(variable -> local(variables, source, variable).stream())
+                .flatMap(variable -> local(
+                        variable,
+                        variables.locate(source, variable),
+                        Optional.of(parameters.indexOf(variable))
+                                .filter(position -> position >= 0 && copies.size() == parameters.size())
+                                .map(copies::get))
+                        .stream())
                 .toList());
     }
 
     /** A variable's block begins before its declaration. The compiler's own have names that the source cannot. */
     private static boolean isSet(DebugEntry variable, int line) {
         return variable.name().matches("&?[^.~#_].*|&?_.+")
-                && variable.number(DwarfAttribute.IS_RESULT).orElse(0L) == 0
                 && (variable.tag() == DwarfTag.PARAMETER
-                        || variable.number(DwarfAttribute.DECLARED_LINE).orElse(0L) < line);
+                        ? isArgument(variable)
+                        : variable.number(DwarfAttribute.DECLARED_LINE).orElse(0L) < line);
+    }
+
+    /** Results are parameters too, and so is a generic function's dictionary. */
+    private static boolean isArgument(DebugEntry variable) {
+        return variable.tag() == DwarfTag.PARAMETER
+                && variable.number(DwarfAttribute.IS_RESULT).orElse(0L) == 0
+                && !variable.name().startsWith(".");
     }
 
     /** A variable that has escaped to the heap is described as a pointer, under its name with an ampersand. */
-    private Optional<StackFrame.Local> local(FrameVariables variables, SourceFrame source, DebugEntry variable) {
+    private Optional<StackFrame.Local> local(DebugEntry variable, Optional<Datum> place, Optional<Datum> copy) {
         boolean hasEscaped = variable.name().startsWith("&");
-        Optional<String> value = variables
-                .locate(source, variable)
+        Optional<String> value = Stream.concat(place.stream(), copy.filter(unused -> !hasEscaped).stream())
                 .flatMap(datum -> DeclaredType.of(variable.type())
-                        .map(type -> new GoValue(scheduler.table(), scheduler.view(), type, datum)))
-                .flatMap(found -> hasEscaped ? found.target() : Optional.of(found))
-                .map(GoPrinter::print);
+                        .map(type -> new GoValue(scheduler.table(), scheduler.view(), type, datum))
+                        .flatMap(found -> hasEscaped ? found.target() : Optional.of(found))
+                        .stream())
+                .map(GoPrinter::print)
+                .filter(text -> !text.equals(ValueText.MISSING))
+                .findFirst();
         return value.or(() -> Optional.of(ValueText.MISSING).filter(text -> variable.tag() == DwarfTag.PARAMETER))
                 .map(text -> new StackFrame.Local(variable.name().substring(hasEscaped ? 1 : 0), text));
     }

@@ -97,11 +97,13 @@ final class GoTable {
     /** The function itself, not the wrapper of the same name through which assembly calls it. */
     Optional<GoFunction> function(String name) {
         byte[] wanted = (name + "\0").getBytes(StandardCharsets.UTF_8);
-        return byName.computeIfAbsent(name, unused -> IntStream.range(0, count)
-                .filter(position -> startsWith(names + s32(recordOf(position) + 4), wanted))
-                .mapToObj(this::function)
-                .filter(function -> !function.isWrapper())
-                .findFirst());
+        return byName.computeIfAbsent(
+                name,
+                unused -> IntStream.range(0, count)
+                        .filter(position -> startsWith(names + s32(recordOf(position) + 4), wanted))
+                        .mapToObj(this::function)
+                        .filter(function -> !function.isWrapper())
+                        .findFirst());
     }
 
     private boolean startsWith(long address, byte[] wanted) {
@@ -161,7 +163,9 @@ final class GoTable {
 
     private String string(long address, int length) {
         int at = length > 0 ? offsetOf(address, length) : -1;
-        return at < 0 ? "" : StandardCharsets.UTF_8.decode(file.slice(at, length)).toString();
+        return at < 0
+                ? ""
+                : StandardCharsets.UTF_8.decode(file.slice(at, length)).toString();
     }
 
     /** Numbers of seven bits to a byte. */

@@ -14,10 +14,12 @@ import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * Who waits for whom. Go notes no owner of a lock, so the holder is the goroutine that has deferred its unlocking, as a
- * group's members are those that have deferred {@code Done}. At a channel's other end can be whoever still refers to it.
+ * Who waits for whom. Go notes no owner of a lock, so the holder is the goroutine that has deferred its unlocking, or
+ * else the one that a replay shows to take it. A group's members are those that have deferred {@code Done}. At a
+ * channel's other end can be whoever still refers to it.
  */
 final class GoWaits {
     private static final Set<String> RELEASES = Set.of(
@@ -27,6 +29,7 @@ final class GoWaits {
             "time.Sleep", "in time.Sleep",
             "sync.(*Cond).Wait", "on a sync.Cond",
             "runtime.block", "for ever, in a select without cases");
+    private static final int LOCKED = 1;
     private static final int MOST_NAMED = 4;
 
     private final GoScheduler scheduler;
@@ -58,7 +61,26 @@ final class GoWaits {
                             && goroutine.waits().stream().noneMatch(wait -> wait.address() == pointer))
                     .forEach(pointer -> note(users, pointer, goroutine));
         }
+        goroutines.stream()
+                .flatMap(goroutine -> goroutine.waits().stream())
+                .filter(wait -> wait.kind() == GoBlocking.Kind.MUTEX || wait.kind() == GoBlocking.Kind.READ_LOCK)
+                .map(GoBlocking::address)
+                .distinct()
+                .filter(lock -> !releasers.containsKey(lock))
+                .forEach(lock -> takerOf(lock).ifPresent(id -> releasers.put(lock, new TreeSet<>(Set.of(id)))));
         awaited.forEach(address -> awaitedHolders.addAll(releasers.getOrDefault(address, new TreeSet<>())));
+    }
+
+    /** An RWMutex begins with the mutex that its writer holds. */
+    private Optional<Long> takerOf(long lock) {
+        return scheduler
+                .view()
+                .locks()
+                .takerOf(lock, LOCKED, (then, thread) -> {
+                    GoScheduler earlier = new GoScheduler(scheduler.program(), then);
+                    return earlier.id(earlier.word(earlier.recordOf(thread), "m.curg"));
+                })
+                .filter(id -> id != 0);
     }
 
     private static void note(Map<Long, SortedSet<Long>> index, long address, Goroutine goroutine) {
@@ -89,12 +111,17 @@ final class GoWaits {
         String what = wait.kind().words + " at " + place(wait.address());
         Collection<Long> holders = holdersOf(wait, waiter);
         if (!holders.isEmpty()) {
-            return what + (wait.kind().isLock() ? ", held by " : ", which counts ") + names(holders);
+            return what
+                    + (wait.kind().isLock() ? ", held by " : ", which counts ")
+                    + names(holders)
+                    + (byId.keySet().containsAll(holders) ? "" : ", which has ended");
         }
         Collection<Long> others = users.getOrDefault(wait.address(), new TreeSet<>());
         return what
-                + (wait.kind().isLock() ? ", whose holder has not deferred its unlock" : "")
-                + (others.isEmpty() ? "" : (wait.kind().isLock() ? ", and which" : ", which") + " is in use by " + names(others));
+                + (wait.kind().isLock() ? ", whose holder is not known" : "")
+                + (others.isEmpty()
+                        ? ""
+                        : (wait.kind().isLock() ? ", and which" : ", which") + " is in use by " + names(others));
     }
 
     /** One that waits for a lock it has deferred to unlock has let go of it in between, unless nobody else has it. */
@@ -116,7 +143,7 @@ final class GoWaits {
             waiter.waits().stream()
                     .flatMap(wait -> holdersOf(wait, waiter).stream())
                     .filter(seen::add)
-                    .map(byId::get)
+                    .flatMap(id -> Stream.ofNullable(byId.get(id)))
                     .forEach(open::push);
         }
         return seen.contains(start.id());

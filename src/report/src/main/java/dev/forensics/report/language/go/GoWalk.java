@@ -4,7 +4,11 @@ import dev.forensics.report.process.NativeStack;
 import dev.forensics.report.process.ProcessView;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.x86.cpu.FrameRegisters;
+import dev.forensics.x86.cpu.Registers;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -29,7 +33,8 @@ final class GoWalk {
     private static final Set<String> LEAVING =
             Set.of("runtime.systemstack", "runtime.asmcgocall", "runtime.morestack", "runtime.mcall");
 
-    private static final Set<String> CLOCKS = Set.of("runtime.nanotime1", "runtime.walltime", "time.now", "runtime.vgetrandom1");
+    private static final Set<String> CLOCKS =
+            Set.of("runtime.nanotime1", "runtime.walltime", "time.now", "runtime.vgetrandom1");
 
     private final GoScheduler scheduler;
     private final ProcessView view;
@@ -67,7 +72,8 @@ final class GoWalk {
             if (walk.hasReachedGoroutine) {
                 return frames;
             }
-        } else if (status == GoScheduler.RUNNING && scheduler.word(goroutine, "g.m") != 0
+        } else if (status == GoScheduler.RUNNING
+                && scheduler.word(goroutine, "g.m") != 0
                 && lastThreadOf(scheduler, goroutine).isEmpty()) {
             return List.of(new GoFrame.Gap("its thread is missing"));
         }
@@ -99,7 +105,7 @@ final class GoWalk {
         isInjected = false;
         GoFunction atPc = scheduler.table().functionAt(frame.pc()).orElse(null);
         // No call returns to a first instruction, but the runtime notes one for a goroutine that has not started.
-        boolean isExact = wasInterrupted || (atPc != null && atPc.entry == frame.pc() );
+        boolean isExact = wasInterrupted || (atPc != null && atPc.entry == frame.pc());
         long instruction = isExact ? frame.pc() : frame.instruction();
         GoFunction function = scheduler.table().functionAt(instruction).orElse(null);
         if (function == null) {
@@ -108,14 +114,29 @@ final class GoWalk {
             return lose("no table describes the frame");
         }
         GoFrame.Compiled compiled = new GoFrame.Compiled(
-                function, frame.pc(), instruction, frame.sp(), wasInterrupted ? contextOfFault(frame) : contextOf(frame));
+                function,
+                frame.pc(),
+                instruction,
+                frame.sp(),
+                wasInterrupted ? contextOfFault(frame) : contextOf(frame));
         frames.add(compiled);
         isInjected = INJECTED.contains(function.name);
         return callerOf(compiled, frame);
     }
 
-    private static @Nullable FrameRegisters contextOf(FrameRegisters frame) {
-        return frame.isAfterCall() ? null : frame;
+    /** A failed bounds check of a newer Go saves all registers in its frame, after two words for its own call. */
+    private @Nullable FrameRegisters contextOf(FrameRegisters frame) {
+        if (!frame.isAfterCall()) {
+            return frame;
+        }
+        return !frames.isEmpty()
+                        && frames.get(frames.size() - 1) instanceof GoFrame.Compiled callee
+                        && callee.is("runtime.panicBounds")
+                        && callee.instruction() != callee.pc()
+                ? FrameRegisters.of(Registers.read(ByteBuffer.wrap(Arrays.copyOf(
+                                view.read(callee.sp() + 2 * Long.BYTES, Registers.BYTES), Registers.BYTES))
+                        .order(ByteOrder.LITTLE_ENDIAN)))
+                : null;
     }
 
     private @Nullable FrameRegisters callerOf(GoFrame.Compiled frame, FrameRegisters registers) {
@@ -133,7 +154,9 @@ final class GoWalk {
                         ? returnOf(frame, registers)
                         : FrameRegisters.ofCaller(scheduler.word(thread, "m.vdsoPC"), sp, 0);
             } else if (!LEAVING.contains(function.name)) {
-                return frame.is("runtime.clone") && registers.isAfterCall() ? null : lose("the stack is being switched");
+                return frame.is("runtime.clone") && registers.isAfterCall()
+                        ? null
+                        : lose("the stack is being switched");
             } else if (!isOnGoroutine) {
                 return afterSwitch(frame, registers);
             }
@@ -227,7 +250,8 @@ final class GoWalk {
         long end = thread == 0 ? 0 : scheduler.stackEnd(scheduler.word(thread, "m.gsignal"));
         boolean isFault = frames.get(frames.size() - 1) instanceof GoFrame.Compiled last && last.is(FAULT);
         for (long at = end - Long.BYTES; isFault && end != 0 && at > end - SIGNAL_FRAME_BYTES; at -= Long.BYTES) {
-            if (view.isMapped(view.readLong(at)) && view.isSignalFrame(FrameRegisters.ofCaller(view.readLong(at), 0, 0))) {
+            if (view.isMapped(view.readLong(at))
+                    && view.isSignalFrame(FrameRegisters.ofCaller(view.readLong(at), 0, 0))) {
                 FrameRegisters context = FrameRegisters.ofContext(at + Long.BYTES, view::readLong);
                 boolean callsPanic = scheduler
                         .table()

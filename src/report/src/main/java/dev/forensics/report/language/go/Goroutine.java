@@ -11,7 +11,11 @@ record Goroutine(long address, long id, List<GoFrame> frames, List<GoFrame.Compi
                     List<GoFrame> frames = GoWalk.ofGoroutine(scheduler, address);
                     List<GoFrame.Compiled> compiled = GoFrame.compiled(frames);
                     return new Goroutine(
-                            address, scheduler.id(address), frames, compiled, GoBlocking.of(scheduler, address, compiled));
+                            address,
+                            scheduler.id(address),
+                            frames,
+                            compiled,
+                            GoBlocking.of(scheduler, address, compiled));
                 })
                 .toList();
     }

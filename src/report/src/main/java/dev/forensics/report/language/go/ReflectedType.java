@@ -68,8 +68,8 @@ record ReflectedType(GoTable table, ProcessView view, long address) implements G
                 .map(index -> first + index * FIELD_BYTES)
                 .boxed()
                 .flatMap(field -> at(table, view, view.readLong(field + 8)).stream()
-                        .map(type ->
-                                new Field(table.countedString(view.readLong(field) + 1), type, view.readLong(field + 16))))
+                        .map(type -> new Field(
+                                table.countedString(view.readLong(field) + 1), type, view.readLong(field + 16))))
                 .toList();
     }
 

@@ -27,8 +27,9 @@ record RustFailures(RustStacks stacks) {
     private static final Set<String> CONSEQUENCES =
             Set.of("panic in a function that cannot unwind", "panic in a destructor during cleanup");
 
-    private static final Pattern MACHINERY = Pattern.compile("(std|core)::(panicking|panic|rt)::(begin_)?(rust_)?panic.*"
-            + "|.*(resume_unwind|rust_begin_unwind|__rust_end_short_backtrace).*|core::panicking::.*");
+    private static final Pattern MACHINERY =
+            Pattern.compile("(std|core)::(panicking|panic|rt)::(begin_)?(rust_)?panic.*"
+                    + "|.*(resume_unwind|rust_begin_unwind|__rust_end_short_backtrace).*|core::panicking::.*");
     private static final Pattern PRINTED = Pattern.compile(
             "thread 'main'(?: \\(\\d+\\))? panicked at (?:'(?<old>.*?)', )?(?<file>[^\\s']+):(?<line>\\d{1,9}):\\d+"
                     + "(?::\n(?<new>.*?))?\n(?:note: run with [^\n]*\n|stack backtrace:\n.*)?",
@@ -41,7 +42,7 @@ record RustFailures(RustStacks stacks) {
         RustPanic panic = new RustPanic(view);
         return panic.ofException(CallingConvention.argument(thread.registers(), 0))
                 .map(payload -> {
-                    NativeStack stack = view.unwind(thread);
+                    NativeStack stack = stacks.unwind(view, thread);
                     List<RustStacks.Level> levels = stacks.levels(view, stack);
                     boolean resumes = levels.stream()
                             .limit(MOST_LIBRARY_FRAMES)
@@ -54,12 +55,16 @@ record RustFailures(RustStacks stacks) {
 
     /** For a thread that is about to abort, or has. Nothing was unwound, so the hook's argument is still there. */
     Optional<Thrown> aborted(ProcessView view, ThreadImage thread, RuntimeReader.Detail detail) {
-        NativeStack stack = view.unwind(thread);
-        return new RustPanic(view)
-                .onStack(stack.frames())
+        NativeStack stack = stacks.unwind(view, thread);
+        RustPanic panic = new RustPanic(view);
+        boolean endsEarly =
+                !stack.isComplete() && stack.frames().size() < MOST_LIBRARY_FRAMES && stacks.isRust(view, stack.last());
+        return panic.onStack(stack.frames())
+                .or(() -> endsEarly ? panic.above(stack.frames().size() - 1, stack.last()) : Optional.empty())
                 .filter(hook -> view.describe(stack.frames().get(hook.level())).stream()
                         .anyMatch(frame -> frame.function() == null || frame.calls(name -> name.contains("panic"))))
-                .map(hook -> thrown(thread, hook.payload(), Optional.of(hook.location()), stacks.levels(view, stack), detail));
+                .map(hook -> thrown(
+                        thread, hook.payload(), Optional.of(hook.location()), stacks.levels(view, stack), detail));
     }
 
     private Thrown thrown(
@@ -72,14 +77,17 @@ record RustFailures(RustStacks stacks) {
                 failure(payload.message(), stacks.describe(fromLocation(levels, location), detail)),
                 (long) thread.tid() << ADDRESS_BITS | payload.address(),
                 location.isEmpty(),
-                detail == RuntimeReader.Detail.VALUES ? HyperConnection.in(levels).orElse(null) : null);
+                detail == RuntimeReader.Detail.VALUES
+                        ? HyperConnection.in(levels).orElse(null)
+                        : null);
     }
 
     /** An identity is the thread and the payload, which stays where it is when it is thrown again by any thread. */
     static boolean isThrowOf(Thrown fatal, Thrown candidate) {
         long difference = fatal.identity() ^ candidate.identity();
         if (CONSEQUENCES.contains(fatal.failure().message())) {
-            return difference >>> ADDRESS_BITS == 0 && !CONSEQUENCES.contains(candidate.failure().message());
+            return difference >>> ADDRESS_BITS == 0
+                    && !CONSEQUENCES.contains(candidate.failure().message());
         }
         return !candidate.isRethrow()
                 && difference << (Long.SIZE - ADDRESS_BITS) == 0
@@ -87,13 +95,18 @@ record RustFailures(RustStacks stacks) {
     }
 
     /** A function such as {@code unwrap} passes on its caller's location, so its frame is left out with the library's. */
-    private static List<RustStacks.Level> fromLocation(List<RustStacks.Level> levels, Optional<RustPanic.Location> location) {
+    private static List<RustStacks.Level> fromLocation(
+            List<RustStacks.Level> levels, Optional<RustPanic.Location> location) {
         int near = Math.min(levels.size(), MOST_LIBRARY_FRAMES);
-        int own = IntStream.range(0, near).filter(i -> isOwn(levels.get(i).frame())).findFirst().orElse(near);
-        int first = 1 + IntStream.range(0, own)
-                .filter(i -> levels.get(i).frame().calls(MACHINERY.asMatchPredicate()))
-                .max()
-                .orElse(-1);
+        int own = IntStream.range(0, near)
+                .filter(i -> isOwn(levels.get(i).frame()))
+                .findFirst()
+                .orElse(near);
+        int first = 1
+                + IntStream.range(0, own)
+                        .filter(i -> levels.get(i).frame().calls(MACHINERY.asMatchPredicate()))
+                        .max()
+                        .orElse(-1);
         List<RustStacks.Level> rest = new ArrayList<>(levels.subList(first, levels.size()));
         location.ifPresent(place -> IntStream.range(0, near - first)
                 .filter(i -> isAt(rest.get(i).frame(), place))
@@ -110,7 +123,9 @@ record RustFailures(RustStacks stacks) {
 
     private static boolean isAt(StackFrame frame, RustPanic.Location place) {
         String file = frame.file();
-        return file != null && file.endsWith(place.file()) && Integer.valueOf(place.line()).equals(frame.line());
+        return file != null
+                && file.endsWith(place.file())
+                && Integer.valueOf(place.line()).equals(frame.line());
     }
 
     private static StackFrame frameAt(RustPanic.Location place) {
@@ -124,7 +139,9 @@ record RustFailures(RustStacks stacks) {
             return Optional.empty();
         }
         return Optional.of(failure(
-                Optional.ofNullable(last.group("old")).or(() -> Optional.ofNullable(last.group("new"))).orElse(""),
+                Optional.ofNullable(last.group("old"))
+                        .or(() -> Optional.ofNullable(last.group("new")))
+                        .orElse(""),
                 List.of(frameAt(new RustPanic.Location(last.group("file"), Integer.parseInt(last.group("line")))))));
     }
 

@@ -6,6 +6,7 @@ import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.x86.cpu.FrameRegisters;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongUnaryOperator;
 import java.util.stream.LongStream;
 
 /**
@@ -60,25 +61,40 @@ final class RustPanic {
 
     /** Empty if the hook was not called, as it is not for {@code resume_unwind}. */
     Optional<HookArgument> onStack(List<FrameRegisters> frames) {
-        for (int level = 0; level < MOST_FRAMES && level + 2 < frames.size(); level++) {
+        Optional<HookArgument> found = Optional.empty();
+        for (int level = 0; found.isEmpty() && level < MOST_FRAMES && level + 2 < frames.size(); level++) {
+            long start = frames.get(level).sp();
             long caller = frames.get(level + 1).sp();
             long callerEnd = frames.get(level + 2).sp();
-            long start = frames.get(level).sp();
-            for (long at = start; callerEnd - start < LARGEST_FRAME && at < caller; at += Long.BYTES) {
-                long field = at;
-                Optional<Payload> payload = view.readLong(at) >= caller && view.readLong(at) < callerEnd
-                        ? payloadAt(at)
-                        : Optional.empty();
-                Optional<Location> location = payload.flatMap(unused -> LongStream.of(NEIGHBOURS)
-                        .mapToObj(distance -> locationAt(view.readLong(field + distance)))
-                        .flatMap(Optional::stream)
-                        .findFirst());
-                if (payload.isPresent() && location.isPresent()) {
-                    return Optional.of(new HookArgument(level, payload.get(), location.get()));
-                }
-            }
+            found = callerEnd - start < LARGEST_FRAME ? between(level, start, caller, at -> caller, callerEnd) : found;
         }
-        return Optional.empty();
+        return found;
+    }
+
+    /**
+     * For a stack that cannot be unwound from there. Such a program was built to abort at its first panic, so what looks
+     * like the hook's argument is not left over from an earlier one.
+     */
+    Optional<HookArgument> above(int level, FrameRegisters last) {
+        return between(
+                level, last.sp(), last.sp() + LARGEST_FRAME, at -> at + 2L * Long.BYTES, last.sp() + LARGEST_FRAME);
+    }
+
+    private Optional<HookArgument> between(
+            int level, long start, long end, LongUnaryOperator lowestValue, long valuesEnd) {
+        return LongStream.iterate(start, at -> at < end, at -> at + Long.BYTES)
+                .filter(at -> view.readLong(at) >= lowestValue.applyAsLong(at) && view.readLong(at) < valuesEnd)
+                .mapToObj(at -> payloadAt(at)
+                        .flatMap(payload -> locationBeside(at).map(place -> new HookArgument(level, payload, place))))
+                .flatMap(Optional::stream)
+                .findFirst();
+    }
+
+    private Optional<Location> locationBeside(long payload) {
+        return LongStream.of(NEIGHBOURS)
+                .mapToObj(distance -> locationAt(view.readLong(payload + distance)))
+                .flatMap(Optional::stream)
+                .findFirst();
     }
 
     private Optional<Payload> payloadAt(long pointer) {
@@ -94,7 +110,8 @@ final class RustPanic {
             return Optional.empty();
         }
         Optional<String> message = size == 2 * Long.BYTES
-                ? textOf(view.readLong(value), view.readLong(value + 8)).filter(found -> isStatic(view.readLong(value)) || found.isEmpty())
+                ? textOf(view.readLong(value), view.readLong(value + 8))
+                        .filter(found -> isStatic(view.readLong(value)) || found.isEmpty())
                 : size == 3 * Long.BYTES ? stringAt(value) : Optional.empty();
         return Optional.of(new Payload(value, message.orElse(OTHER_PAYLOAD)));
     }
@@ -117,7 +134,13 @@ final class RustPanic {
         long length = view.readLong(address + 8);
         int line = view.readInt(address + 16);
         int column = view.readInt(address + 20);
-        return isStatic(address) && isStatic(file) && length > 0 && length < LONGEST_PATH && line > 0 && column > 0 && column < 1 << 16
+        return isStatic(address)
+                        && isStatic(file)
+                        && length > 0
+                        && length < LONGEST_PATH
+                        && line > 0
+                        && column > 0
+                        && column < 1 << 16
                 ? text.text(file, length)
                         .filter(path -> path.chars().noneMatch(Character::isISOControl))
                         .map(path -> new Location(path, line))

@@ -15,7 +15,8 @@ import java.util.stream.LongStream;
 
 /** Writes a value much as a derived {@code Debug} would. */
 final class RustPrinter {
-    private static final Pattern TEXT = Pattern.compile("(&(mut )?|alloc::boxed::Box<)(str|std::[a-z_:]*(Path|OsStr))\\b.*");
+    private static final Pattern TEXT =
+            Pattern.compile("(&(mut )?|alloc::boxed::Box<)(str|std::[a-z_:]*(Path|OsStr))\\b.*");
     private static final int DEEPEST = 4;
     private static final int MOST_BUCKETS = 4096;
     private static final int FREE_BUCKET = 0x80;
@@ -46,9 +47,13 @@ final class RustPrinter {
             case DwarfTag.ENUMERATION -> constant(type, value.datum());
             case DwarfTag.POINTER -> value.datum().word(0).map(address -> pointer(value, address, depth));
             case DwarfTag.ARRAY ->
-                type.type().map(element -> "["
-                        + list(RustValue.lengthOf(type), depth, i -> print(value.part(element, i * RustValue.sizeOf(element)), depth + 1))
-                        + "]");
+                type.type()
+                        .map(element -> "["
+                                + list(
+                                        RustValue.lengthOf(type),
+                                        depth,
+                                        i -> print(value.part(element, i * RustValue.sizeOf(element)), depth + 1))
+                                + "]");
             case DwarfTag.STRUCTURE ->
                 value.isEnum() ? value.variant().map(variant -> fields(variant, depth)) : struct(value, depth);
             default -> Optional.of("<" + type.name() + ">");
@@ -62,10 +67,11 @@ final class RustPrinter {
         if (size == 0) {
             return Optional.of("()");
         } else if (size > Long.BYTES) {
-            return datum.word(0).flatMap(low -> datum.word(8).map(high -> {
-                BigInteger upper = encoding == SIGNED ? BigInteger.valueOf(high) : unsigned(high);
-                return upper.shiftLeft(Long.SIZE).or(unsigned(low)).toString();
-            }));
+            return datum.word(0)
+                    .flatMap(low -> datum.word(8).map(high -> {
+                        BigInteger upper = encoding == SIGNED ? BigInteger.valueOf(high) : unsigned(high);
+                        return upper.shiftLeft(Long.SIZE).or(unsigned(low)).toString();
+                    }));
         }
         return switch (encoding) {
             case BOOLEAN -> datum.unsigned(size).map(bit -> String.valueOf((bit & 1) != 0));
@@ -86,20 +92,23 @@ final class RustPrinter {
 
     private static Optional<String> constant(DebugEntry type, Datum datum) {
         long size = RustValue.sizeOf(type);
-        return datum.unsigned(size).map(number -> type.children(DwarfTag.ENUMERATOR).stream()
-                .filter(each -> each.number(DwarfAttribute.CONSTANT)
-                        .flatMap(stated -> Datum.ofWord(stated).unsigned(size))
-                        .equals(Optional.of(number)))
-                .map(DebugEntry::name)
-                .findFirst()
-                .orElse(type.name() + "(" + number + ")"));
+        return datum.unsigned(size)
+                .map(number -> type.children(DwarfTag.ENUMERATOR).stream()
+                        .filter(each -> each.number(DwarfAttribute.CONSTANT)
+                                .flatMap(stated -> Datum.ofWord(stated).unsigned(size))
+                                .equals(Optional.of(number)))
+                        .map(DebugEntry::name)
+                        .findFirst()
+                        .orElse(type.name() + "(" + number + ")"));
     }
 
     /** A raw pointer promises nothing about its target. */
     private String pointer(RustValue value, long address, int depth) {
         String name = value.type().name();
         return value.target()
-                .filter(target -> !name.startsWith("*") && !name.isEmpty() && target.type().tag() != DwarfTag.FUNCTION_TYPE)
+                .filter(target -> !name.startsWith("*")
+                        && !name.isEmpty()
+                        && target.type().tag() != DwarfTag.FUNCTION_TYPE)
                 .map(target -> print(target, depth))
                 .orElse(Quoting.hex(address));
     }
@@ -128,14 +137,22 @@ final class RustPrinter {
                 value.fields().stream().findFirst().map(held -> print(held, depth));
             case "std::collections::hash::map::HashMap" -> table(value, true, depth);
             case "std::collections::hash::set::HashSet" -> table(value, false, depth);
-            default -> Optional.of(value.field("vtable").isPresent() && value.field("pointer").isPresent()
-                    ? "<" + value.type().name() + ">"
-                    : fields(value, depth));
+            default ->
+                Optional.of(
+                        value.field("vtable").isPresent()
+                                        && value.field("pointer").isPresent()
+                                ? "<" + value.type().name() + ">"
+                                : fields(value, depth));
         };
     }
 
     private Optional<String> sequence(
-            RustValue value, Optional<RustValue> pointer, Optional<DebugEntry> element, String lengthField, boolean isText, int depth) {
+            RustValue value,
+            Optional<RustValue> pointer,
+            Optional<DebugEntry> element,
+            String lengthField,
+            boolean isText,
+            int depth) {
         Optional<Long> start = pointer.flatMap(each -> each.datum().word(0));
         Optional<Long> length = value.wordIn(lengthField);
         if (start.isEmpty() || length.isEmpty() || element.isEmpty()) {
@@ -146,7 +163,12 @@ final class RustPrinter {
         long size = RustValue.sizeOf(element.get());
         return Optional.of(
                 length.get() >= 0 && text.holds(start.get(), length.get() * size)
-                        ? "[" + list(length.get(), depth, i -> print(value.at(element.get(), start.get() + i * size), depth + 1)) + "]"
+                        ? "["
+                                + list(
+                                        length.get(),
+                                        depth,
+                                        i -> print(value.at(element.get(), start.get() + i * size), depth + 1))
+                                + "]"
                         : ValueText.unreadable(start.get()));
     }
 
@@ -170,9 +192,13 @@ final class RustPrinter {
                     if (i == used.length) {
                         return ValueText.MORE;
                     }
-                    RustValue entry = value.at(pair.get(), control.get() - (used[(int) i] + 1) * RustValue.sizeOf(pair.get()));
+                    RustValue entry =
+                            value.at(pair.get(), control.get() - (used[(int) i] + 1) * RustValue.sizeOf(pair.get()));
                     return entry.field("__0").map(key -> print(key, depth + 1)).orElse("")
-                            + entry.field("__1").filter(held -> hasValues).map(held -> ": " + print(held, depth + 1)).orElse("");
+                            + entry.field("__1")
+                                    .filter(held -> hasValues)
+                                    .map(held -> ": " + print(held, depth + 1))
+                                    .orElse("");
                 })
                 + "}");
     }

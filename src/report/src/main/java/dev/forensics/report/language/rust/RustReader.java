@@ -10,7 +10,6 @@ import dev.forensics.report.process.ProcessView;
 import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
-
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -43,7 +42,7 @@ final class RustReader implements RuntimeReader {
 
     @Override
     public Optional<List<StackFrame>> stack(ProcessView view, ThreadImage thread, Detail detail) {
-        NativeStack stack = view.unwind(thread);
+        NativeStack stack = stacks.unwind(view, thread);
         return stack.frames().stream().anyMatch(frame -> stacks.isRust(view, frame))
                 ? Optional.of(stacks.describe(stacks.levels(view, stack), detail))
                 : Optional.empty();
@@ -63,9 +62,7 @@ final class RustReader implements RuntimeReader {
 
     @Override
     public Optional<Thrown> thrown(ProcessView view, ThreadImage thread, Detail detail) {
-        return isRaising(view, thread)
-                ? failures.raised(view, thread, detail)
-                : failures.aborted(view, thread, detail);
+        return isRaising(view, thread) ? failures.raised(view, thread, detail) : failures.aborted(view, thread, detail);
     }
 
     private static boolean isMain(ProcessView view, ThreadImage thread) {
@@ -88,7 +85,9 @@ final class RustReader implements RuntimeReader {
     @Override
     public Optional<Thrown> fatal(ProcessView view, ThreadImage thread) {
         // Another thread's panic ends only that thread, unless it aborts.
-        return isMain(view, thread) || !isRaising(view, thread) ? thrown(view, thread, Detail.VALUES) : Optional.empty();
+        return isMain(view, thread) || !isRaising(view, thread)
+                ? thrown(view, thread, Detail.VALUES)
+                : Optional.empty();
     }
 
     @Override

@@ -15,8 +15,8 @@ import java.util.regex.Pattern;
 public final class RustRuntime implements LanguageRuntime {
     static final String LANGUAGE = "rust";
 
-    private static final Pattern SOURCES =
-            Pattern.compile("(/rustc/|/rust/deps/|/usr/src/rustc-|library/(std|core|alloc)/|.*/library/(std|core|alloc|panic_\\w+)/src/).*");
+    private static final Pattern SOURCES = Pattern.compile(
+            "(/rustc/|/rust/deps/|/usr/src/rustc-|library/(std|core|alloc)/|.*/library/(std|core|alloc|panic_\\w+)/src/).*");
     private static final Pattern FUNCTIONS =
             Pattern.compile("[<&]*(std|core|alloc|__rustc|panic_unwind|panic_abort)::.*|(__)?rust_.*");
 
@@ -45,7 +45,8 @@ public final class RustRuntime implements LanguageRuntime {
 
     private static boolean holds(ElfModule module, String section, String text) {
         ByteBuffer data = module.section(section).map(ElfIndex.Section::content).orElse(ByteBuffer.allocate(0));
-        ByteBuffer wanted = ByteBuffer.wrap(text.getBytes(StandardCharsets.US_ASCII)).order(data.order());
+        ByteBuffer wanted =
+                ByteBuffer.wrap(text.getBytes(StandardCharsets.US_ASCII)).order(data.order());
         long first = wanted.getLong(0);
         for (int at = 0; at + wanted.limit() <= data.limit(); at++) {
             if (data.getLong(at) == first && data.slice(at, wanted.limit()).equals(wanted)) {

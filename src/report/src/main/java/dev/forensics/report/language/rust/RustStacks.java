@@ -2,6 +2,7 @@ package dev.forensics.report.language.rust;
 
 import dev.forensics.debug.events.Quoting;
 import dev.forensics.linux.elf.ElfSymbol;
+import dev.forensics.linux.elf.FrameRule;
 import dev.forensics.report.language.RuntimeReader;
 import dev.forensics.report.language.dwarf.DebugEntry;
 import dev.forensics.report.language.dwarf.DebugInfo;
@@ -14,6 +15,8 @@ import dev.forensics.report.process.ElfModule;
 import dev.forensics.report.process.NativeStack;
 import dev.forensics.report.process.ProcessView;
 import dev.forensics.report.unwind.StackFrame;
+import dev.forensics.trace.checkpoint.ThreadImage;
+import dev.forensics.x86.code.FrameShape;
 import dev.forensics.x86.cpu.FrameRegisters;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,6 +28,8 @@ import java.util.function.Supplier;
 /** Names the frames of Rust's code as its own backtraces do, and finds their variables. */
 final class RustStacks {
     private static final int DW_LANG_RUST = 0x1c;
+    private static final int DEEPEST = 4096;
+    private static final int LARGEST_FUNCTION = 1 << 20;
     private static final int MOST_FRAMES_WITH_VALUES = 24;
 
     /** A frame of the source. Its variables are read only if they are asked for. */
@@ -34,15 +39,47 @@ final class RustStacks {
     record Variable(String name, Optional<RustValue> value) {}
 
     private final Map<ElfModule, Optional<DebugInfo>> debugInfo = new HashMap<>();
+    private final Map<Long, Optional<FrameRule>> rules = new HashMap<>();
     private final Map<DebugEntry, String> names = new HashMap<>();
 
     boolean isRust(ProcessView view, FrameRegisters frame) {
         return view.moduleAt(frame.instruction()).flatMap(this::debugInfoOf).isPresent();
     }
 
+    /** With {@code panic=abort}, older compilers leave out the unwind tables, so a named function's code has to tell. */
+    NativeStack unwind(ProcessView view, ThreadImage thread) {
+        List<FrameRegisters> frames = new ArrayList<>();
+        NativeStack part = view.unwind(thread);
+        while (true) {
+            frames.addAll(part.frames());
+            FrameRegisters last = part.last();
+            Optional<FrameRegisters> caller = part.isComplete() || frames.size() > DEEPEST || !isRust(view, last)
+                    ? Optional.empty()
+                    : ruleFromCode(view, last.instruction())
+                            .flatMap(rule -> last.caller(rule, view::readLong))
+                            .filter(frame -> view.moduleAt(frame.instruction()).isPresent());
+            if (caller.isEmpty()) {
+                return new NativeStack(frames, part.isComplete());
+            }
+            part = view.unwind(caller.get());
+        }
+    }
+
+    private Optional<FrameRule> ruleFromCode(ProcessView view, long instruction) {
+        return rules.computeIfAbsent(
+                instruction,
+                unused -> view.moduleAt(instruction)
+                        .flatMap(module -> module.symbolAt(instruction))
+                        .filter(function -> function.size() <= LARGEST_FUNCTION)
+                        .flatMap(function ->
+                                FrameShape.ruleAt(view.read(function.address(), (int) function.size()), (int)
+                                        (instruction - function.address()))));
+    }
+
     private Optional<DebugInfo> debugInfoOf(ElfModule module) {
         return debugInfo.computeIfAbsent(
-                module, unused -> Optional.of(module).filter(RustRuntime::mayHoldRust).map(DebugInfo::new));
+                module,
+                unused -> Optional.of(module).filter(RustRuntime::mayHoldRust).map(DebugInfo::of));
     }
 
     List<StackFrame> describe(List<Level> levels, RuntimeReader.Detail detail) {
@@ -54,8 +91,10 @@ final class RustStacks {
                     && !RustRuntime.isStandard(level.frame);
             List<StackFrame.Local> locals = (wantsValues ? level.variables.get() : List.<Variable>of())
                     .stream()
-                    .map(each -> new StackFrame.Local(each.name, each.value.map(RustPrinter::print).orElse(ValueText.MISSING)))
-                    .toList();
+                            .map(each -> new StackFrame.Local(
+                                    each.name,
+                                    each.value.map(RustPrinter::print).orElse(ValueText.MISSING)))
+                            .toList();
             withValues += locals.isEmpty() ? 0 : 1;
             stack.add(locals.isEmpty() ? level.frame : level.frame.withLocals(locals));
         }
@@ -66,7 +105,10 @@ final class RustStacks {
         List<Level> levels = new ArrayList<>();
         List<FrameRegisters> frames = stack.frames();
         for (int i = 0; i < frames.size(); i++) {
-            levels.addAll(levels(view, frames.get(i), i + 1 < frames.size() ? frames.get(i + 1).sp() : 0));
+            levels.addAll(levels(
+                    view,
+                    frames.get(i),
+                    i + 1 < frames.size() ? frames.get(i + 1).sp() : 0));
         }
         if (!stack.isComplete()) {
             levels.add(new Level(StackFrame.unreadable(StackFrame.NATIVE, "no unwind table leads further"), List::of));
@@ -96,7 +138,9 @@ final class RustStacks {
                                         module.path(),
                                         Quoting.hex(frame.pc() - module.bias()),
                                         false)
-                                .named(RustRuntime.LANGUAGE, names.computeIfAbsent(source.function(), RustStacks::nameOf)),
+                                .named(
+                                        RustRuntime.LANGUAGE,
+                                        names.computeIfAbsent(source.function(), RustStacks::nameOf)),
                         () -> variables(places, source)))
                 .toList();
     }
@@ -127,7 +171,9 @@ final class RustStacks {
             Optional<RustValue> value = places.locate(source, variable)
                     .flatMap(datum -> variable.type().map(type -> new RustValue(places.view(), name, type, datum)));
             variables.removeIf(earlier -> earlier.name.equals(name));
-            if (!name.isEmpty() && !name.equals("_task_context") && (value.isPresent() || variable.tag() == DwarfTag.PARAMETER)) {
+            if (!name.isEmpty()
+                    && !name.equals("_task_context")
+                    && (value.isPresent() || variable.tag() == DwarfTag.PARAMETER)) {
                 variables.add(new Variable(name, value));
             }
         }

@@ -114,7 +114,8 @@ record RustValue(ProcessView view, String name, DebugEntry type, Datum datum) {
         List<DebugEntry> variants = part.children(DwarfTag.VARIANT);
         return variants.stream()
                 .filter(each -> number.isPresent()
-                        && number.equals(each.number(DwarfAttribute.DISCRIMINANT_VALUE).map(value -> value & mask)))
+                        && number.equals(
+                                each.number(DwarfAttribute.DISCRIMINANT_VALUE).map(value -> value & mask)))
                 .findFirst()
                 .or(() -> variants.stream()
                         .filter(each -> !each.has(DwarfAttribute.DISCRIMINANT_VALUE))

@@ -92,8 +92,8 @@ final class V0Symbol {
                 return name;
             }
             return switch (tag) {
-                case 'R', 'Q' -> "&" + (take('L') ? lifetime() + " " : "").replace("'_ ", "")
-                        + (tag == 'Q' ? "mut " : "") + type();
+                case 'R', 'Q' ->
+                    "&" + (take('L') ? lifetime() + " " : "").replace("'_ ", "") + (tag == 'Q' ? "mut " : "") + type();
                 case 'P' -> "*const " + type();
                 case 'O' -> "*mut " + type();
                 case 'A' -> "[" + type() + "; " + constant() + "]";
