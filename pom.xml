@@ -237,6 +237,8 @@
             <!-- Many tests mostly wait for processes. -->
             <forkCount>2</forkCount>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <!-- No test may ask a public server for symbols. -->
+            <excludedEnvironmentVariables>DEBUGINFOD_URLS</excludedEnvironmentVariables>
             <systemPropertyVariables>
               <forensics.home>${forensics.home}</forensics.home>
             </systemPropertyVariables>

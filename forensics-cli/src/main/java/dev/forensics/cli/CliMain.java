@@ -42,6 +42,7 @@ public final class CliMain {
             ReplayCommand.class,
             ReportCommand.class,
             ExceptionsCommand.class,
+            ProbeCommand.class,
             EventsCommand.class,
             CoreCommand.class,
             InfoCommand.class,

@@ -80,7 +80,7 @@ final class ReportCommand implements Callable<Integer> {
             OutputFile.requireWritable(html);
         }
         Findings findings = Reports.investigate(incident.path(), pid, at, debugDirectories, timeLimit);
-        Sources sources = new Sources(sourceDirectory);
+        Sources sources = new Sources(sourceDirectory, findings.sources());
         GdbCommand gdb = new GdbCommand(incident.name(), findings.report().pid());
         json.print(findings.report(), () -> new ReportText(findings.report(), sources, gdb).print());
         if (html != null) {

@@ -2,14 +2,18 @@ package dev.forensics.cli.report;
 
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.debug.events.DecodedEvent;
+import dev.forensics.linux.Units;
 import dev.forensics.report.Report;
 import dev.forensics.report.request.Request;
 import dev.forensics.report.runtime.StackText;
 import dev.forensics.report.runtime.ThrowMoment;
+import dev.forensics.report.sampling.SampledStacks;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.trace.manifest.Manifest;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A report for the terminal. */
 public record ReportText(Report report, Sources sources, GdbCommand gdb) {
@@ -36,6 +40,8 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
         printCause();
         printFailure(THREAD_FRAMES);
         printRequest();
+        printShares("Where the time goes", report.profile());
+        printShares("Where the memory went", report.memoryGrowth());
         if (report.lastInputOfThread() != null) {
             printEvents("Last input of the crashing thread", List.of(report.lastInputOfThread()));
         }
@@ -153,9 +159,29 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
             heading("Request, inferred from the latest input of thread " + request.tid() + " on a connection");
             Terminal.print("  " + request.summary());
             Terminal.print("  " + (request.protocol().equals("unknown") ? "" : request.protocol() + ", ")
+                    + (request.tls() ? "through TLS, " : "")
                     + (request.peer() == null ? "" : "from " + request.peer() + ", ")
                     + "on descriptor " + request.fd() + ", at " + seconds(request.timeNs())
                     + (request.event() == DecodedEvent.NO_NUMBER ? "" : ", event " + request.event()));
+            request.headers().forEach(header -> Terminal.print("    " + header));
+            Stream.ofNullable(request.body()).forEach(body -> Terminal.print("  Body: " + body));
+            Stream.ofNullable(request.traceparent()).forEach(trace -> Terminal.print("  traceparent: " + trace));
+            if (!request.pipelined().isEmpty()) {
+                Terminal.print("  It may also have been one of these, which came with it:");
+                request.pipelined().forEach(other -> Terminal.print("    " + other));
+            }
+        }
+    }
+
+    private static void printShares(String title, @Nullable SampledStacks sampled) {
+        if (sampled != null) {
+            heading(title + ". " + sampled.summary());
+            for (SampledStacks.Share share : sampled.stacks()) {
+                Terminal.print("  " + Math.round(100 * share.share()) + "%"
+                        + (share.bytes() == null ? "" : ", " + Units.formatBytes(share.bytes())) + ", thread "
+                        + share.tid());
+                StackText.of(share.stack(), THREAD_FRAMES).forEach(line -> Terminal.print("  " + line));
+            }
         }
     }
 

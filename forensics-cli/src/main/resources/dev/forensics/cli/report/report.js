@@ -121,10 +121,25 @@ function showTasks() {
 function showRequest() {
   const request = report.request;
   if (!request) return;
-  const details = [request.protocol !== 'unknown' && request.protocol, request.peer && `from ${request.peer}`,
+  const details = [request.protocol !== 'unknown' && request.protocol, request.tls && 'through TLS', request.peer && `from ${request.peer}`,
     `the latest input of thread ${request.tid} on a connection`, `at ${seconds(request.time_ns)} s`];
   byId('request').append(element('h2', '', badgeIf(request.inferred), 'Request'), element('code', 'call', request.summary),
       element('p', 'quiet', details.filter((part) => part).join(' · ')));
+  const parts = [['Headers', request.headers], ['Body', request.body && [request.body]], ['Others that came with it', request.pipelined]];
+  if (request.traceparent) byId('request').append(element('p', 'quiet', `traceparent ${request.traceparent}`));
+  for (const [title, lines] of parts.filter(([, lines]) => lines)) {
+    byId('request').append(element('details', '', element('summary', '', title), ...lines.map((line) => element('code', 'call', line))));
+  }
+}
+
+function showShares(title, sampled) {
+  if (!sampled) return;
+  byId('shares').append(element('h2', '', title), element('p', 'quiet', sampled.summary));
+  for (const share of sampled.stacks) {
+    const details = element('details', '', element('summary', '', `${Math.round(100 * share.share)}%, thread ${share.tid}`), stackOf(share.stack));
+    details.open = share === sampled.stacks[0];
+    byId('shares').append(details);
+  }
 }
 
 function showThreads() {
@@ -377,6 +392,8 @@ if (page.omitted_lanes) byId('moment').textContent = `The ${page.omitted_lanes} 
 showCause();
 showFailure();
 showRequest();
+showShares('Where the time goes', report.profile);
+showShares('Where the memory went', report.memory_growth);
 showLegend();
 showThreads();
 showTasks();

@@ -2,9 +2,13 @@ package dev.forensics.report;
 
 import dev.forensics.debug.events.DecodedEvent;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.report.cause.FailureCause;
 import dev.forensics.report.runtime.LanguageRuntimes;
+import dev.forensics.report.sampling.MemoryGrowth;
+import dev.forensics.report.sampling.SampledStacks;
+import dev.forensics.report.sampling.TimeProfile;
 import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.EventOverview;
 import dev.forensics.report.scene.RuntimeFrames;
@@ -15,9 +19,12 @@ import dev.forensics.report.unwind.Symbolizer;
 import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import dev.forensics.trace.manifest.OutputMatch;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +56,9 @@ public final class Investigation {
     private final Options options;
     private final Explanation explanation = new Explanation();
     private final Examination found;
+    private final Map<String, Path> sources = new HashMap<>();
+    private @Nullable SampledStacks profile;
+    private @Nullable SampledStacks memoryGrowth;
 
     private Investigation(IncidentStreams recording, ProcessInfo process, Options options) {
         this.recording = recording;
@@ -100,6 +110,11 @@ public final class Investigation {
         try (Symbolizer symbols = new Symbolizer(recording.file(), options.scratch, options.debugDirectories);
                 CrashScene scene = openScene(symbols)) {
             found.examine(scene, options.at);
+            downloadSources(symbols);
+            if (found.state == null && scene.missingUnwinder().isEmpty()) {
+                sample(scene, symbols);
+            }
+            explanation.warnings.addAll(symbols.warnings());
         } catch (ForensicsException problem) {
             if (found.threads.isEmpty()) {
                 throw problem;
@@ -108,10 +123,50 @@ public final class Investigation {
         }
     }
 
-    private Findings conclude() {
-        EventOverview before = found.untilEvent == Long.MAX_VALUE
+    private void downloadSources(Symbolizer symbols) {
+        for (TrailLink link : explanation.links) {
+            StackFrame frame = link.at();
+            if (frame != null && frame.file() != null) {
+                sources.computeIfAbsent(
+                        frame.file(), file -> symbols.source(frame).orElse(null));
+            }
+        }
+    }
+
+    /** A process that still ran may have been spinning, and one that was killed may have run out of memory. */
+    private void sample(CrashScene scene, Symbolizer symbols) {
+        Manifest.End end = process.end();
+        long deadlineNs = System.nanoTime() + options.timeLimit.toNanos();
+        if (end == null || end.kind().equals(Manifest.End.UNRECORDED)) {
+            options.progress.accept("sampling the last seconds");
+            profile = TimeProfile.of(recording, process.pid(), symbols, deadlineNs)
+                    .orElse(null);
+        } else if (end.kind().equals(Manifest.End.SIGNAL) && end.code() == Signals.SIGKILL && end.isExact()) {
+            options.progress.accept("looking for what made the memory grow");
+            scene.seekEnd();
+            memoryGrowth = MemoryGrowth.of(recording, scene.timeline(), symbols, deadlineNs)
+                    .orElse(null);
+        }
+    }
+
+    /** A service goes on serving after it has logged a failure. */
+    private EventOverview overviewBeforeFailure() {
+        Manifest.Trigger trigger = recording.manifest().trigger();
+        OutputMatch match = options.at == null && trigger.process() == process.serial() ? trigger.output() : null;
+        if (found.untilEvent != Long.MAX_VALUE) {
+            return new EventOverview(recording, process.serial(), found.untilEvent);
+        }
+        return match == null
                 ? overview
-                : new EventOverview(recording, process.serial(), found.untilEvent);
+                : new EventOverview(
+                        recording,
+                        process.serial(),
+                        Long.MAX_VALUE,
+                        match.timeNs() - recording.manifest().startNs());
+    }
+
+    private Findings conclude() {
+        EventOverview before = overviewBeforeFailure();
         LastMoments last = new LastMoments(recording, process, before, found.crash, found.failure, explanation);
         Headline headline = new Headline(process, found.crash, explanation, found.deadlock, found.state);
         RecentEvents recent = last.recent();
@@ -130,18 +185,20 @@ public final class Investigation {
                         .toList(),
                 explanation.end,
                 last.inputOfCrashedThread(),
-                last.request(),
+                last.request(options.scratch, explanation.warnings::add),
                 last.withCalls(found.threads, found.isEndUnseen),
                 found.tasks,
                 found.threadsNote,
                 found.deadlock,
+                profile,
+                memoryGrowth,
                 Math.max(1, before.recentFromEvent()),
                 before.recentFromNs(),
                 recent.lastInputs(),
                 last.output(),
                 recent.lastFailures(),
                 explanation.warnings.stream().distinct().toList());
-        return new Findings(report, recording.manifest(), overview, recent.all());
+        return new Findings(report, recording.manifest(), overview, recent.all(), sources);
     }
 
     private @Nullable DecodedEvent callOf(TrailLink link, RecentEvents recent) {

@@ -4,6 +4,8 @@ import dev.forensics.debug.events.DecodedEvent;
 import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.report.cause.FailureSearch;
 import dev.forensics.report.request.Request;
+import dev.forensics.report.request.RequestFinder;
+import dev.forensics.report.runtime.ProcessLanguages;
 import dev.forensics.report.scene.EventKey;
 import dev.forensics.report.scene.EventOverview;
 import dev.forensics.report.scene.EventOverview.Delivery;
@@ -12,6 +14,7 @@ import dev.forensics.trace.checkpoint.Checkpoint;
 import dev.forensics.trace.frame.ChunkKind;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -20,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -78,27 +82,6 @@ final class LastMoments {
                 .inputsOf(thrown.sighting().tid());
     }
 
-    /** A goroutine, a callback or a task shares its thread with others, so its connection says more. */
-    private List<Request.Received> receivedOnFailingConnection() {
-        Integer descriptor =
-                failure == null ? null : failure.sighting().thrown().descriptor();
-        List<Request.Received> received = new ArrayList<>();
-        if (failure == null || descriptor == null) {
-            return received;
-        }
-        long sends = 0;
-        for (DecodedEvent call : recent.all()) {
-            if (failure.event() != DecodedEvent.NO_NUMBER && call.event() >= failure.event()) {
-                break;
-            } else if (descriptor.equals(call.fd()) && "in".equals(call.direction())) {
-                received.add(new Request.Received(call, sends));
-            } else if (descriptor.equals(call.fd()) && "out".equals(call.direction())) {
-                sends++;
-            }
-        }
-        return received;
-    }
-
     RecentEvents recent() {
         return recent;
     }
@@ -129,16 +112,29 @@ final class LastMoments {
     }
 
     @Nullable
-    Request request() {
-        List<Request.Received> onConnection = receivedOnFailingConnection();
-        return Request.among(
-                        !onConnection.isEmpty()
-                                ? onConnection
-                                : inputs.stream()
-                                        .flatMap(input -> Stream.ofNullable(recent.find(input.key()))
-                                                .map(call -> new Request.Received(call, input.sends())))
-                                        .toList(),
-                        input -> input.peer().or(() -> peerAtNextCheckpoint(input)))
+    Request request(Path scratch, Consumer<String> warnings) {
+        ProcessLanguages.Sighting sighting = failure == null ? null : failure.sighting();
+        long event = failure != null && failure.event() != DecodedEvent.NO_NUMBER
+                ? failure.event()
+                : crash != null && !crash.isObserved() ? crash.event() : Long.MAX_VALUE;
+        return new RequestFinder(
+                        recording,
+                        process,
+                        scratch,
+                        input -> input.peer().or(() -> peerAtNextCheckpoint(input)),
+                        warnings)
+                .find(new RequestFinder.Circumstances(
+                        recent.all().stream()
+                                .filter(call -> call.kind().equals("call"))
+                                .takeWhile(call -> call.event() < event && call.timeNs() <= overview.untilNs())
+                                .filter(this::isBeforeCrash)
+                                .toList(),
+                        inputs.stream()
+                                .flatMap(input -> Stream.ofNullable(recent.find(input.key())))
+                                .toList(),
+                        sighting == null ? null : sighting.thrown().descriptor(),
+                        event,
+                        sighting == null ? null : sighting.failure()))
                 .orElse(null);
     }
 

@@ -5,6 +5,7 @@ import dev.forensics.debug.events.DecodedEvent;
 import dev.forensics.report.language.Failure;
 import dev.forensics.report.language.LanguageTask;
 import dev.forensics.report.request.Request;
+import dev.forensics.report.sampling.SampledStacks;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.unwind.StackFrame;
 import java.util.List;
@@ -23,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * @param lastInputOfThread what the crashing thread last read before the crash
  * @param threadsNote when the stacks were taken, if that is not the crash or the end
  * @param deadlock threads of which each waits for a mutex that the next holds, and the last for the first's
+ * @param profile where a busy process that still ran spent its time
+ * @param memoryGrowth what made the memory of a killed process grow
  * @param recentFromEvent the last inputs and failures are those from this event on, which is at {@code recentFromNs}
  */
 public record Report(
@@ -43,6 +46,8 @@ public record Report(
         List<LanguageTask> tasks,
         @Nullable String threadsNote,
         List<Integer> deadlock,
+        @Nullable SampledStacks profile,
+        @Nullable SampledStacks memoryGrowth,
         long recentFromEvent,
         long recentFromNs,
         List<DecodedEvent> lastInputs,

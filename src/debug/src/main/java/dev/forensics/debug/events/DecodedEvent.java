@@ -61,10 +61,14 @@ public record DecodedEvent(
 
     /** Time, process/thread, number and text. A format string would cost more than decoding does. */
     public String line() {
+        return line(timeNs, pid, tid, observed ? "observed" : kind.equals("note") ? "" : "#" + event, text);
+    }
+
+    /** The same columns for anything else that a thread has done. */
+    public static String line(long timeNs, int pid, int tid, String number, String text) {
         long micros = (timeNs + 500) / 1000;
         String seconds = micros / MICROS_PER_SECOND + "."
                 + Long.toString(MICROS_PER_SECOND + micros % MICROS_PER_SECOND).substring(1);
-        String number = observed ? "observed" : kind.equals("note") ? "" : "#" + event;
         return padding(seconds, 10) + seconds + "  " + pid + "/" + tid + "  " + number + padding(number, 7) + " "
                 + text;
     }

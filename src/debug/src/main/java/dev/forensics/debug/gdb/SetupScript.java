@@ -38,6 +38,10 @@ public final class SetupScript {
             script.append("set debug-file-directory ").append(directories).append(":/usr/lib/debug\n");
         }
         // A gdb without Python stops at the word python, so that comes last.
+        if (!System.getenv().getOrDefault("DEBUGINFOD_URLS", "").isBlank()) {
+            // gdb would ask, and in a script takes no for the answer.
+            script.append("set debuginfod enabled on\n");
+        }
         return script + "target remote " + oneLine(address) + "\npython\n" + python() + "end\n";
     }
 

@@ -39,6 +39,7 @@ public record InstalledProbe(ReplayProcess process, Probe probe) implements Auto
                     .map(Mapping.anonymous(data, data + probe.dataBytes(), Kernel.PROT_READ | Kernel.PROT_WRITE));
             process.memory().write(probe.regionAddress(), probe.code());
             process.space().write(probe.patch().position(), probe.patch().replacement());
+            process.probes().add(probe);
             return new InstalledProbe(process, probe);
         });
     }
@@ -82,6 +83,7 @@ public record InstalledProbe(ReplayProcess process, Probe probe) implements Auto
     @Override
     public void close() {
         Patch patch = probe.patch();
+        process.probes().remove(probe);
         process.space().write(patch.position(), patch.original());
         writableCode()
                 .forEach(pages ->

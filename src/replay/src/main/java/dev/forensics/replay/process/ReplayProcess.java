@@ -5,10 +5,13 @@ import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.replay.process.SandboxedTracee.Arrival;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.x86.code.Encodings;
+import dev.forensics.x86.code.Probe;
 import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.cpu.VectorState;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -28,6 +31,8 @@ public final class ReplayProcess implements AutoCloseable {
     @Nullable
     ReplayThread loaded;
 
+    private final List<Probe> probes = new ArrayList<>();
+    private RunHook runner;
     private long events;
 
     ReplayProcess(long serial, int pid, SandboxedTracee tracee, AddressSpace space) {
@@ -35,6 +40,17 @@ public final class ReplayProcess implements AutoCloseable {
         this.pid = pid;
         this.tracee = tracee;
         this.space = space;
+        this.runner = tracee::run;
+    }
+
+    /** For each {@link #run}. A run of events has its trap handler instead. */
+    public void hookRuns(RunHook hook) {
+        runner = hook;
+    }
+
+    /** The engine's own that are in the code now, which a hook that changes code must heed. The engine keeps the list. */
+    public List<Probe> probes() {
+        return probes;
     }
 
     public long serial() {
@@ -133,9 +149,9 @@ public final class ReplayProcess implements AutoCloseable {
             tracee.setVectors(thread.vectors);
             loaded = thread;
         }
-        Arrival arrival = tracee.run(from, isOneStep);
+        Arrival arrival = runner.run(from, isOneStep);
         while (!isExpected.test(arrival) && growsStackFor(arrival)) {
-            arrival = tracee.run(arrival.registers(), isOneStep);
+            arrival = runner.run(arrival.registers(), isOneStep);
         }
         return arrival;
     }

@@ -100,6 +100,7 @@ public final class EventOverview {
     private long calls;
     private long events;
     private final long untilEvent;
+    private final long limitNs;
     private long lastTimeNs;
 
     public EventOverview(IncidentStreams recording, long serial) {
@@ -108,6 +109,12 @@ public final class EventOverview {
 
     /** As it was just before an exact event. */
     public EventOverview(IncidentStreams recording, long serial, long untilEvent) {
+        this(recording, serial, untilEvent, Long.MAX_VALUE);
+    }
+
+    /** The same for a moment that may have been observed, as a time from the start of the window. */
+    public EventOverview(IncidentStreams recording, long serial, long untilEvent, long untilNs) {
+        this.limitNs = untilNs;
         this.recording = recording;
         this.untilEvent = untilEvent;
         ProcessEvents.visit(recording, serial, new Tally());
@@ -120,7 +127,7 @@ public final class EventOverview {
     private final class Tally implements ProcessEvents.Visitor {
         @Override
         public boolean isSatisfied() {
-            return events + 1 >= untilEvent;
+            return events + 1 >= untilEvent || lastTimeNs >= limitNs;
         }
 
         @Override
@@ -226,7 +233,7 @@ public final class EventOverview {
 
     /** The same as a time from the start of the window. */
     public long untilNs() {
-        return untilEvent == Long.MAX_VALUE ? Long.MAX_VALUE : lastTimeNs;
+        return untilEvent == Long.MAX_VALUE ? limitNs : lastTimeNs;
     }
 
     public Map<Integer, Lane> lanes() {

@@ -10,6 +10,7 @@ import java.io.Writer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -21,6 +22,14 @@ import java.util.concurrent.TimeUnit;
  */
 final class BatchGdb implements AutoCloseable {
     private static final int DEADLINE_SECONDS = 120;
+    /** A download that stalls has a timeout of its own. */
+    private static final int DOWNLOAD_SECONDS = 1800;
+
+    private static final boolean MAY_DOWNLOAD =
+            !System.getenv().getOrDefault("DEBUGINFOD_URLS", "").isBlank();
+    /** They share their names, and the last serves the questions of all. */
+    private static final List<String> SCRIPTS = List.of("downloads.py", "scopes.py", "stacks.py");
+
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private final Process process;
@@ -49,22 +58,29 @@ final class BatchGdb implements AutoCloseable {
     }
 
     private static Process launch(Path directory) {
-        try (InputStream script = Objects.requireNonNull(BatchGdb.class.getResourceAsStream("stacks.py"))) {
-            Files.copy(script, directory.resolve("stacks.py"));
-            ProcessBuilder builder = new ProcessBuilder(
-                            "gdb", "-nx", "-batch", "-iex", "set auto-load off", "-x", "stacks.py")
+        try {
+            List<String> command = new ArrayList<>(List.of("gdb", "-nx", "-batch", "-iex", "set auto-load off"));
+            for (String name : SCRIPTS) {
+                try (InputStream script = Objects.requireNonNull(BatchGdb.class.getResourceAsStream(name))) {
+                    Files.copy(script, directory.resolve(name));
+                }
+                command.addAll(List.of("-x", name));
+            }
+            return new ProcessBuilder(command)
                     .directory(directory.toFile())
-                    .redirectError(ProcessBuilder.Redirect.DISCARD);
-            builder.environment().remove("DEBUGINFOD_URLS");
-            return builder.start();
+                    .redirectError(ProcessBuilder.Redirect.DISCARD)
+                    .start();
         } catch (IOException e) {
             throw new ForensicsException("gdb did not start; install the gdb package", e);
         }
     }
 
     JsonNode ask(String question, Object argument) {
-        CompletableFuture<Boolean> deadline =
-                new CompletableFuture<Boolean>().completeOnTimeout(true, DEADLINE_SECONDS, TimeUnit.SECONDS);
+        CompletableFuture<Boolean> deadline = new CompletableFuture<Boolean>()
+                .completeOnTimeout(
+                        true,
+                        MAY_DOWNLOAD && question.equals("modules") ? DOWNLOAD_SECONDS : DEADLINE_SECONDS,
+                        TimeUnit.SECONDS);
         var unused = deadline.thenAccept(isLate -> {
             if (isLate) {
                 process.destroyForcibly();

@@ -22,6 +22,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -40,7 +41,7 @@ import org.jspecify.annotations.Nullable;
 public final class Symbolizer implements AutoCloseable {
     private static final int STACK_BYTES = 1 << 20;
 
-    private static final String CORE = "stack.core";
+    static final String CORE = "stack.core";
 
     /** An ELF file in memory. {@code bias} is how far it was moved from the addresses that it gives. */
     private record Module(Mapping code, ElfImage image, long bias) {}
@@ -78,7 +79,24 @@ public final class Symbolizer implements AutoCloseable {
         return Optional.ofNullable(whyNoGdb);
     }
 
-    private JsonNode ask(String question, Object argument) {
+    /** About debuginfod's servers. */
+    public List<String> warnings() {
+        return ask("has_given_up", "").asBoolean()
+                ? List.of("a server in DEBUGINFOD_URLS did not answer in time, so some symbols may be missing")
+                : List.of();
+    }
+
+    /** A copy from debuginfod of a frame's source file, if its module is mapped now. */
+    public Optional<Path> source(StackFrame frame) {
+        return modules.stream()
+                .filter(module -> frame.file() != null && module.code.name().equals(frame.module()))
+                .findFirst()
+                .map(module -> ask("source", Arrays.asList(nameOf(module.code.backing()), frame.file()))
+                        .textValue())
+                .map(Path::of);
+    }
+
+    JsonNode ask(String question, Object argument) {
         return gdb == null ? MissingNode.getInstance() : gdb.ask(question, argument);
     }
 
@@ -167,8 +185,7 @@ public final class Symbolizer implements AutoCloseable {
         return callers;
     }
 
-    private void writeCore(
-            ThreadImage thread, List<Mapping> mappings, Collection<Long> stackPointers, CoreFile.Memory memory) {
+    void writeCore(ThreadImage thread, List<Mapping> mappings, Collection<Long> stackPointers, CoreFile.Memory memory) {
         List<Mapping> stacks = new ArrayList<>();
         for (long pointer : new TreeSet<>(stackPointers)) {
             long covered = stacks.isEmpty() ? 0 : stacks.get(stacks.size() - 1).end();

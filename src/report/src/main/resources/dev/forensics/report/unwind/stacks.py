@@ -29,7 +29,7 @@ def modules(wanted):
     for name, bias in loaded - wanted:
         attempt(run, "remove-symbol-file " + name)
     for module in sorted(wanted - loaded):
-        attempt(run, "add-symbol-file %s -o %#x" % module)
+        with_downloads(lambda: attempt(run, "add-symbol-file %s -o %#x" % module), module[0])
     loaded.clear()
     loaded.update(wanted)
 
@@ -117,7 +117,8 @@ def serve():
     # Whatever gdb prints by itself may quote the recorded program, and must not pass for an answer.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    questions = {action.__name__: action for action in (debug_directories, modules, stack, frames_at, callers, symbol, functions, type_name)}
+    own = (debug_directories, modules, stack, frames_at, callers, symbol, functions, type_name)
+    questions = {action.__name__: action for action in own + DOWNLOAD_QUESTIONS + SCOPE_QUESTIONS}
     for line in sys.stdin.buffer:
         question, argument = json.loads(line)
         print(json.dumps(attempt(questions[question], argument)), file=answers, flush=True)

@@ -102,6 +102,18 @@ final class Assembler {
         code[forwardJump - 1] = (byte) distance;
     }
 
+    /** A 32-bit distance as the last field of an instruction, whose target is given later to {@link #landFar}. */
+    int farDistance() {
+        return int32(0).size;
+    }
+
+    void landFar(int farDistance) {
+        int end = size;
+        size = farDistance - Integer.BYTES;
+        int32(end - farDistance);
+        size = end;
+    }
+
     /** Fills with int3 up to a multiple of a power of two. */
     Assembler align(int boundary) {
         while ((here() & (boundary - 1)) != 0) {

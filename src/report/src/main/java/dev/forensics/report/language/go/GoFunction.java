@@ -163,7 +163,23 @@ final class GoFunction {
         return kind < table.s32(record + TABLE_COUNT) ? valueAt(recordEnd + 4L * kind, instruction) : -1;
     }
 
+    /** Of each run of instructions that has this line, in whatever file. */
+    List<Long> startsOfLine(int line) {
+        List<Long> starts = new ArrayList<>();
+        findRun(record + LINES, (value, start, end) -> value == line && !starts.add(start));
+        return starts;
+    }
+
     private int valueAt(long field, long instruction) {
+        return findRun(field, (value, start, end) -> instruction < end);
+    }
+
+    private interface RunTest {
+        boolean holds(int value, long start, long end);
+    }
+
+    /** The value of the first run of instructions that passes, or -1. */
+    private int findRun(long field, RunTest test) {
         int offset = table.s32(field);
         GoTable.Numbers numbers = table.new Numbers(table.values + offset);
         int value = -1;
@@ -174,8 +190,9 @@ final class GoFunction {
                 break;
             }
             value += (change >>> 1) ^ -(change & 1);
+            long start = end;
             end += numbers.next();
-            if (instruction < end) {
+            if (test.holds(value, start, end)) {
                 return value;
             }
         }

@@ -35,6 +35,10 @@ final class GoReader implements RuntimeReader {
                 .replaceFirst("runtime/proc\\.go$", "");
     }
 
+    GoTable table() {
+        return program.table;
+    }
+
     @Override
     public String language() {
         return GoRuntime.LANGUAGE;

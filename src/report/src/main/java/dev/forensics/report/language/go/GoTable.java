@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A binary's table of functions, read from its file. Addresses are the process's, and what the file lacks reads as zero.
@@ -104,6 +105,10 @@ final class GoTable {
                         .mapToObj(this::function)
                         .filter(function -> !function.isWrapper())
                         .findFirst());
+    }
+
+    Stream<GoFunction> functions() {
+        return IntStream.range(0, count).mapToObj(this::function).filter(GoFunction::isGo);
     }
 
     private boolean startsWith(long address, byte[] wanted) {

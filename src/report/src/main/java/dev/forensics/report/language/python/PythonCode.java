@@ -8,12 +8,15 @@ import java.util.Optional;
 record PythonCode(PythonHeap heap, long address) {
     private static final int AT_EXCEPTION_TABLE = 40;
     private static final int AT_FLAGS = 48;
+    private static final int AT_ARGUMENTS_OF_11 = 56;
+    private static final int AT_ARGUMENTS = 52;
     private static final int AT_SLOT_NAMES = 96;
     private static final int AT_SLOT_KINDS = 104;
-    private static final int AT_FILE = 112;
-    private static final int AT_NAME = 120;
-    private static final int AT_LINE_TABLE = 136;
+    static final int AT_FILE = 112;
+    static final int AT_NAME = 120;
+    static final int AT_LINE_TABLE = 136;
     private static final int HAS_FAST_LOCALS = 0x1;
+    private static final int TAKES_REST = 0x4 | 0x8;
     private static final int IS_COROUTINE = 0x80;
     private static final int IS_IN_CELL = 0x40 | 0x80;
     private static final int LONGEST_TABLE = 1 << 22;
@@ -69,6 +72,14 @@ record PythonCode(PythonHeap heap, long address) {
                 .toList();
     }
 
+    /** The count of positional ones is followed by those of positional-only and of keyword-only ones. */
+    long argumentCount() {
+        long counts = address + (heap.layout().isAtLeast(12) ? AT_ARGUMENTS : AT_ARGUMENTS_OF_11);
+        return heap.view().readUnsigned(counts, Integer.BYTES)
+                + heap.view().readUnsigned(counts + 2 * Integer.BYTES, Integer.BYTES)
+                + Long.bitCount(heap.word(address + AT_FLAGS) & TAKES_REST);
+    }
+
     long variableCount() {
         return heap.length(heap.word(address + AT_SLOT_NAMES));
     }
@@ -83,29 +94,33 @@ record PythonCode(PythonHeap heap, long address) {
     }
 
     /**
-     * Zero if it has none. An entry's first byte has the top bit set, then four bits for its kind and three for how many
+     * Each instruction's, or zero. An entry's first byte has the top bit set, then four bits for its kind and three for how many
      * instructions it covers.
      */
-    int lineOf(long instruction) {
+    int[] lines() {
         byte[] table = heap.bytes(heap.word(address + AT_LINE_TABLE), LONGEST_TABLE);
+        int[] lines = new int[(int) Math.max(0, Math.min(instructions(), LONGEST_TABLE))];
         int line = number(PythonLayout.Field.CODE_FIRST_LINE);
-        if (instruction < 0) {
-            return line;
-        }
-        long covered = 0;
-        for (int at = 0; at < table.length; at++) {
+        for (int at = 0, covered = 0; at < table.length && covered < lines.length; at++) {
             if (table[at] < 0) {
                 int kind = (table[at] >> 3) & 0xf;
                 if (kind >= FIRST_NEAR_LINE && kind != NO_LINE) {
                     line += kind < NO_COLUMNS ? kind - FIRST_NEAR_LINE : signedNumber(table, at + 1);
                 }
-                covered += (table[at] & 7) + 1;
-                if (covered > instruction) {
-                    return kind == NO_LINE ? 0 : line;
-                }
+                int end = Math.min(lines.length, covered + (table[at] & 7) + 1);
+                Arrays.fill(lines, covered, end, kind == NO_LINE ? 0 : line);
+                covered = end;
             }
         }
-        return 0;
+        return lines;
+    }
+
+    int lineOf(long instruction) {
+        if (instruction < 0) {
+            return number(PythonLayout.Field.CODE_FIRST_LINE);
+        }
+        int[] lines = lines();
+        return instruction < lines.length ? lines[(int) instruction] : 0;
     }
 
     /** Six bits a byte, the lowest first, and the very lowest is the sign. */

@@ -15,21 +15,21 @@ record PythonHeap(ProcessView view, ElfModule module, PythonLayout layout) {
     static final int HEADER_BYTES = 16;
     static final int TYPE_AT_SIZE = 32;
 
-    private static final int AT_TYPE = 8;
-    private static final int AT_LENGTH = 16;
-    private static final int TYPE_AT_NAME = 24;
-    private static final int TYPE_AT_FLAGS = 168;
+    static final int AT_TYPE = 8;
+    static final int AT_LENGTH = 16;
+    static final int TYPE_AT_NAME = 24;
+    static final int TYPE_AT_FLAGS = 168;
     private static final int TYPE_AT_MEMBERS = 240;
     private static final int TYPE_AT_BASE = 256;
-    private static final int TYPE_AT_DICT = 264;
-    private static final int TYPE_AT_DICT_OFFSET = 288;
-    private static final long HAS_INLINE_VALUES = 1 << 2;
-    private static final long HAS_MANAGED_DICT = 1 << 4;
+    static final int TYPE_AT_DICT = 264;
+    static final int TYPE_AT_DICT_OFFSET = 288;
+    static final long HAS_INLINE_VALUES = 1 << 2;
+    static final long HAS_MANAGED_DICT = 1 << 4;
     private static final long IS_HEAP_TYPE = 1 << 9;
 
     private static final int MEMBER_BYTES = 40;
-    private static final int OBJECT_MEMBER = 16;
-    private static final int DIGIT_BITS = 30;
+    static final int OBJECT_MEMBER = 16;
+    static final int DIGIT_BITS = 30;
     private static final int MOST_DIGITS = 64;
     private static final int DEEPEST_BASE = 32;
     private static final int MOST_ENTRIES = 1 << 15;
@@ -121,7 +121,9 @@ record PythonHeap(ProcessView view, ElfModule module, PythonLayout layout) {
     }
 
     boolean derivesFrom(long type, String plainName) {
-        return lineage(type).anyMatch(each -> !hasFlag(each, IS_HEAP_TYPE) && plainName(each).equals(plainName));
+        return lineage(type)
+                .anyMatch(
+                        each -> !hasFlag(each, IS_HEAP_TYPE) && plainName(each).equals(plainName));
     }
 
     /** Of a str, bytes, a tuple, a list or a dict. */
@@ -142,13 +144,14 @@ record PythonHeap(ProcessView view, ElfModule module, PythonLayout layout) {
         }
         boolean isCompact = (state & 0x20) != 0;
         boolean isAscii = (state & 0x40) != 0;
-        long inside = object + layout.of(isCompact && isAscii ? PythonLayout.Field.ASCII_TEXT : PythonLayout.Field.COMPACT_TEXT);
+        long inside = object
+                + layout.of(isCompact && isAscii ? PythonLayout.Field.ASCII_TEXT : PythonLayout.Field.COMPACT_TEXT);
         int size = width * (int) Math.min(length(object), longest);
         byte[] bytes = view.read(isCompact ? inside : word(inside), size);
         return bytes.length < size ? Optional.empty() : Optional.of(decode(bytes, width));
     }
 
-    private static String decode(byte[] bytes, int width) {
+    static String decode(byte[] bytes, int width) {
         if (width == 1) {
             return new String(bytes, StandardCharsets.ISO_8859_1);
         }
@@ -163,7 +166,8 @@ record PythonHeap(ProcessView view, ElfModule module, PythonLayout layout) {
 
     /** The first so many of a bytes object. */
     byte[] bytes(long object, int longest) {
-        return view.read(object + 32, is(object, Kind.BYTES) ? (int) Math.max(0, Math.min(length(object), longest)) : 0);
+        return view.read(
+                object + 32, is(object, Kind.BYTES) ? (int) Math.max(0, Math.min(length(object), longest)) : 0);
     }
 
     /** Empty if it is no int, or has hundreds of digits. */
@@ -233,7 +237,10 @@ record PythonHeap(ProcessView view, ElfModule module, PythonLayout layout) {
     }
 
     private static long valueOf(Stream<Attribute> all, String name) {
-        return all.filter(each -> each.name.equals(name)).mapToLong(Attribute::value).findFirst().orElse(0);
+        return all.filter(each -> each.name.equals(name))
+                .mapToLong(Attribute::value)
+                .findFirst()
+                .orElse(0);
     }
 
     Stream<Attribute> attributes(long object) {
@@ -249,7 +256,8 @@ record PythonHeap(ProcessView view, ElfModule module, PythonLayout layout) {
         long dict = word(object - 24);
         long values;
         if (layout.isAtLeast(13)) {
-            boolean areValid = hasFlag(type, HAS_INLINE_VALUES) && view.readUnsignedByte(object + HEADER_BYTES + 3) != 0;
+            boolean areValid =
+                    hasFlag(type, HAS_INLINE_VALUES) && view.readUnsignedByte(object + HEADER_BYTES + 3) != 0;
             values = areValid ? object + HEADER_BYTES : 0;
         } else if (layout.isAtLeast(12)) {
             values = (dict & 1) != 0 ? dict + 1 : 0;
@@ -267,7 +275,8 @@ record PythonHeap(ProcessView view, ElfModule module, PythonLayout layout) {
                         .limit(LONGEST_NAME)
                         .takeWhile(member -> word(member) != 0))
                 .filter(member -> view.readInt(member + 8) == OBJECT_MEMBER)
-                .mapToObj(member -> new Attribute(view.readText(word(member), LONGEST_NAME), word(object + word(member + 16))))
+                .mapToObj(member ->
+                        new Attribute(view.readText(word(member), LONGEST_NAME), word(object + word(member + 16))))
                 .filter(slot -> slot.value != 0);
     }
 }

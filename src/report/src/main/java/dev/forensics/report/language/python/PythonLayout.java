@@ -51,6 +51,10 @@ final class PythonLayout {
         COROUTINE_FRAME(80, 72, 72, NONE),
         TYPE_QUALIFIED_NAME(864, 872, 872, NONE),
         TYPE_SHARED_KEYS(872, 880, 880, NONE),
+        // Two opcodes.
+        RERAISE(119, 119, 102, NONE),
+        JUMP_BACKWARD_NO_INTERRUPT(134, 134, 78, NONE),
+
         ASCII_TEXT(48, 40, 40, NONE),
         COMPACT_TEXT(72, 56, 56, NONE),
         SPLIT_VALUES(0, 0, 8, NONE);
