@@ -17,13 +17,20 @@ class MappedFilesTest {
     /** The MiB that the replays of this JVM hold of mapped files. */
     private static long heldMebibytes(Path directory) {
         String script = "find /proc/$0/fd -lname '/memfd:forensics-files*' -exec stat -L -c %b {} +";
-        String blocks = Native.run(directory, "sh", "-c", script, String.valueOf(ProcessHandle.current().pid())).output();
+        String blocks = Native.run(
+                        directory,
+                        "sh",
+                        "-c",
+                        script,
+                        String.valueOf(ProcessHandle.current().pid()))
+                .output();
         return blocks.lines().mapToLong(Long::parseLong).sum() * 512 >> 20;
     }
 
     @Test
     void replayLetsGoOfFilesThatAreNoLongerMappedAndOfNoOther(@TempDir Path directory) throws IOException {
-        List<String> command = List.of(TestPrograms.build("fixtures/many_mapped_files.c").toString());
+        List<String> command =
+                List.of(TestPrograms.build("fixtures/many_mapped_files.c").toString());
         try (Recorded run = new Recorded(directory, Recorded.whole(), command)) {
             assertThat(run.awaitEnd()).isZero();
             run.seal();

@@ -1,10 +1,10 @@
 package dev.forensics.record.arena;
 
+import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.linux.sys.Kernel;
-import dev.forensics.agent.Abi;
-import dev.forensics.linux.proc.ProcessMemory;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.Optional;

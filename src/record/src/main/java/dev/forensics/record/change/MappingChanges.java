@@ -1,10 +1,10 @@
 package dev.forensics.record.change;
 
-import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.arena.AgentMemory;
@@ -113,7 +113,12 @@ public final class MappingChanges {
 
     /** An agent may log this event itself when it maps the unchanged file again (see known_files.c). */
     private static void offerForNextTime(
-            RecordedService service, RecordedProcess process, Request request, FileStatus file, MapsEntry mapped, Mapping mapping) {
+            RecordedService service,
+            RecordedProcess process,
+            Request request,
+            FileStatus file,
+            MapsEntry mapped,
+            Mapping mapping) {
         if ((int) request.third() < 0) {
             return;
         }

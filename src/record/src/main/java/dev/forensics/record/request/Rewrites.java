@@ -1,6 +1,5 @@
 package dev.forensics.record.request;
 
-import dev.forensics.x86.code.SyscallRewriter;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.record.arena.Mailbox.Request;
@@ -13,6 +12,7 @@ import dev.forensics.record.code.MappedCode;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.memory.MappedFile;
+import dev.forensics.x86.code.SyscallRewriter;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.locks.LockSupport;

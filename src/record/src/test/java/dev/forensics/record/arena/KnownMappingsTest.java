@@ -25,9 +25,11 @@ class KnownMappingsTest {
         }
         honest.putInt(Kernel.MAP_PRIVATE).putInt(Kernel.PROT_READ);
         int flags = Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS;
-        assertThat(Kernel.call(Call.MMAP, Abi.DATA_START, Abi.DATA_BYTES, Kernel.PROT_READ | Kernel.PROT_WRITE, flags, -1))
+        assertThat(Kernel.call(
+                        Call.MMAP, Abi.DATA_START, Abi.DATA_BYTES, Kernel.PROT_READ | Kernel.PROT_WRITE, flags, -1))
                 .isEqualTo(Abi.DATA_START);
-        try (ProcessMemory memory = ProcessMemory.open((int) ProcessHandle.current().pid())) {
+        try (ProcessMemory memory =
+                ProcessMemory.open((int) ProcessHandle.current().pid())) {
             KnownMappings known = new KnownMappings(memory);
             memory.write(ASKED, honest.array());
             assertThat(known.offer(FILE, MAPPING, new byte[1])).isPresent();
@@ -36,7 +38,9 @@ class KnownMappingsTest {
                 byte[] forged = honest.array().clone();
                 forged[at] ^= 1;
                 memory.write(ASKED, forged);
-                assertThat(known.offer(FILE, MAPPING, new byte[1])).as("byte %d", at).isEmpty();
+                assertThat(known.offer(FILE, MAPPING, new byte[1]))
+                        .as("byte %d", at)
+                        .isEmpty();
             }
         } finally {
             Kernel.call(Call.MUNMAP, Abi.DATA_START, Abi.DATA_BYTES);

@@ -1,18 +1,18 @@
 package dev.forensics.replay.process;
 
-import dev.forensics.trace.checkpoint.Mapping;
-import java.util.Comparator;
-import java.util.HashSet;
-import java.util.Set;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.incident.StoredFile;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * The incident's files, side by side in one memory file that a sandbox's processes map privately. So each part is
@@ -67,7 +67,8 @@ final class MappedFiles implements AutoCloseable {
         users.stream()
                 .flatMap(space -> space.mappings().stream())
                 .filter(mapping -> mapping.kind() == Mapping.Kind.FILE)
-                .map(mapping -> new Part(starts.getOrDefault(mapping.backing(), 0L) + mapping.offset(), mapping.length()))
+                .map(mapping ->
+                        new Part(starts.getOrDefault(mapping.backing(), 0L) + mapping.offset(), mapping.length()))
                 .sorted(Comparator.comparingLong(Part::offset))
                 .forEach(part -> used.add(part.offset, part.offset + part.length));
         RangeSet unused = unpacked.minus(used.build());

@@ -183,9 +183,12 @@ class SyscallRewriterTest {
                 func subject; real: syscall; operand: mov eax, 0x050f; ret; endfunc
                 unknown: syscall
                 """);
-        assertThat(SyscallRewriter.isCertainSite(machine.elf, machine.offset("real"))).isTrue();
-        assertThat(SyscallRewriter.isCertainSite(machine.elf, machine.offset("operand") + 1)).isFalse();
-        assertThat(SyscallRewriter.isCertainSite(machine.elf, machine.offset("unknown"))).isFalse();
+        assertThat(SyscallRewriter.isCertainSite(machine.elf, machine.offset("real")))
+                .isTrue();
+        assertThat(SyscallRewriter.isCertainSite(machine.elf, machine.offset("operand") + 1))
+                .isFalse();
+        assertThat(SyscallRewriter.isCertainSite(machine.elf, machine.offset("unknown")))
+                .isFalse();
     }
 
     @Test

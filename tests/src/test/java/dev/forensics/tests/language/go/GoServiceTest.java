@@ -28,7 +28,8 @@ class GoServiceTest {
         assertThat(report.at("/failure/message").asText()).endsWith("index out of range [7] with length 3");
         assertThat(frame.path("line").asInt())
                 .isEqualTo(LanguageSetup.lineOf(LanguageSetup.SOURCES.resolve("go/shop.go"), "// fails"));
-        assertThat(report.at("/failure/stack").findValuesAsText("value")).anyMatch(value -> value.startsWith("&main.job{plan: 7, user: \"mallory\""));
+        assertThat(report.at("/failure/stack").findValuesAsText("value"))
+                .anyMatch(value -> value.startsWith("&main.job{plan: 7, user: \"mallory\""));
         assertThat(report.at("/request/summary").asText()).contains("GET /price?user=mallory&plan=7");
     }
 }

@@ -168,7 +168,8 @@ class PythonStacksTest {
             // Unlike a traceback, the dump shows a frame that has not begun to run. That of 3.13 ends at one without a
             // line.
             if (!own.isEmpty() && !own.get(own.size() - 1).contains(":")) {
-                assertThat(stack.stream().limit(own.size() - 1)).containsExactlyElementsOf(own.subList(0, own.size() - 1));
+                assertThat(stack.stream().limit(own.size() - 1))
+                        .containsExactlyElementsOf(own.subList(0, own.size() - 1));
                 return;
             }
             boolean hasUnstarted = own.size() == stack.size() + 1

@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 final class CxxReader implements RuntimeReader {
     private static final Pattern THROW = Pattern.compile(
             "__cxa_(re)?throw.*|__cxxabiv1::__cxa_(re)?throw.*|std::rethrow_exception.*|_ZSt17rethrow_exception.*"
-+ "|std::__throw_.*|std::throw_with_nested.*");
+                    + "|std::__throw_.*|std::throw_with_nested.*");
     private static final int THREAD_LOCAL_BYTES = 64 << 10;
     private static final int NEAR = 16;
 
@@ -85,7 +85,8 @@ final class CxxReader implements RuntimeReader {
         int thrower = 1
                 + IntStream.range(0, Math.min(stack.size(), NEAR))
                         .filter(level -> stack.get(level).calls(THROW.asMatchPredicate()))
-                        .max().orElse(-1);
+                        .max()
+                        .orElse(-1);
         return new Thrown(
                 failure(exception, causes, stack.subList(thrower, stack.size())), exception.object(), isRethrow);
     }

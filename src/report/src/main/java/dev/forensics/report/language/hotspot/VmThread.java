@@ -19,7 +19,9 @@ record VmThread(Jvm jvm, long address) {
 
     static Optional<VmThread> of(Jvm jvm, ThreadImage image) {
         long pointer = image.registers().threadPointer();
-        return all(jvm).stream().filter(thread -> thread.threadPointer() == pointer).findFirst();
+        return all(jvm).stream()
+                .filter(thread -> thread.threadPointer() == pointer)
+                .findFirst();
     }
 
     /** The JVM's own number for a thread is another in a container, but this is the same. */
@@ -29,7 +31,9 @@ record VmThread(Jvm jvm, long address) {
 
     Optional<ThreadImage> image() {
         long pointer = threadPointer();
-        return jvm.view.threads().stream().filter(image -> image.registers().threadPointer() == pointer).findFirst();
+        return jvm.view.threads().stream()
+                .filter(image -> image.registers().threadPointer() == pointer)
+                .findFirst();
     }
 
     long field(String name) {

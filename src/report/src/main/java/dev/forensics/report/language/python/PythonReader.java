@@ -22,11 +22,17 @@ import java.util.stream.Collectors;
 
 /** Reads the threads and the exceptions of one CPython. */
 record PythonReader(ElfModule module, PythonLayout layout) implements RuntimeReader {
-    private static final Pattern LIBRARY_SOURCE = Pattern.compile("^<frozen |/(site|dist)-packages/|/lib(64)?/python3\\.\\d+/");
+    private static final Pattern LIBRARY_SOURCE =
+            Pattern.compile("^<frozen |/(site|dist)-packages/|/lib(64)?/python3\\.\\d+/");
 
     /** The exception is still set on entry of each. Which of them survive inlining and stripping differs. */
-    private static final List<String> REPORTERS =
-            List.of("_Py_HandleSystemExit", "handle_system_exit", "PyErr_Print", "PyErr_PrintEx", "_PyErr_Print", "_PyErr_PrintEx");
+    private static final List<String> REPORTERS = List.of(
+            "_Py_HandleSystemExit",
+            "handle_system_exit",
+            "PyErr_Print",
+            "PyErr_PrintEx",
+            "_PyErr_Print",
+            "_PyErr_PrintEx");
 
     /** A deep recursion has no more to tell. */
     private static final int FRAMES_WITH_VALUES = 100;
@@ -47,14 +53,19 @@ record PythonReader(ElfModule module, PythonLayout layout) implements RuntimeRea
     }
 
     /** The interpreter's own native frames are left out, but for those in which the innermost Python frame waits. */
-    private List<StackFrame> merge(ProcessView view, NativeStack machine, List<PythonThread.Loop> loops, Detail detail) {
+    private List<StackFrame> merge(
+            ProcessView view, NativeStack machine, List<PythonThread.Loop> loops, Detail detail) {
         List<StackFrame> merged = new ArrayList<>();
         List<FrameRegisters> frames = machine.frames();
         int placed = 0;
         for (int depth = 0; depth < frames.size(); depth++) {
             FrameRegisters frame = frames.get(depth);
-            long end = depth + 1 < frames.size() && !view.isSignalFrame(frame) ? frames.get(depth + 1).sp() : 0;
-            while (placed < loops.size() && loops.get(placed).anchor() >= frame.sp() && loops.get(placed).anchor() < end) {
+            long end = depth + 1 < frames.size() && !view.isSignalFrame(frame)
+                    ? frames.get(depth + 1).sp()
+                    : 0;
+            while (placed < loops.size()
+                    && loops.get(placed).anchor() >= frame.sp()
+                    && loops.get(placed).anchor() < end) {
                 addLoop(merged, loops.get(placed++), detail);
             }
             if (placed == 0 || !view.moduleAt(frame.instruction()).equals(Optional.of(module))) {
@@ -69,7 +80,9 @@ record PythonReader(ElfModule module, PythonLayout layout) implements RuntimeRea
     }
 
     private void addLoop(List<StackFrame> stack, PythonThread.Loop loop, Detail detail) {
-        loop.frames().forEach(frame -> stack.add(frame.describe(stack.size() < FRAMES_WITH_VALUES ? detail : Detail.PLACES)));
+        loop.frames()
+                .forEach(
+                        frame -> stack.add(frame.describe(stack.size() < FRAMES_WITH_VALUES ? detail : Detail.PLACES)));
         if (!loop.isReadable()) {
             stack.add(StackFrame.unreadable(language(), "the interpreter's frames do not add up here"));
         }
@@ -119,7 +132,9 @@ record PythonReader(ElfModule module, PythonLayout layout) implements RuntimeRea
                 exception.describe(stack, detail),
                 isRethrow ? 0 : exception.identityAt(frameObject, entered.instruction()),
                 isRethrow,
-                detail == Detail.PLACES ? null : new AsyncioTasks(heap).connectionOf(state.frames()).orElse(null));
+                detail == Detail.PLACES
+                        ? null
+                        : new AsyncioTasks(heap).connectionOf(state.frames()).orElse(null));
     }
 
     /** An exception that nothing catches is freed with the interpreter. While that lives, none has ended the program. */
@@ -135,14 +150,18 @@ record PythonReader(ElfModule module, PythonLayout layout) implements RuntimeRea
     @Override
     public Optional<Thrown> fatal(ProcessView view, ThreadImage thread) {
         PythonHeap heap = heapOf(view);
-        Optional<PythonException> exception = reporters().contains(thread.registers().pc())
-                ? PythonThread.of(heap, thread).flatMap(state -> state.raised().stream()).findFirst()
-                : PythonThread.running(heap, thread)
-                        .filter(state -> isEndedByPythonCode(view, thread, state))
-                        .flatMap(state -> state.handled().or(() -> givenToHook(state)));
+        Optional<PythonException> exception =
+                reporters().contains(thread.registers().pc())
+                        ? PythonThread.of(heap, thread)
+                                .flatMap(state -> state.raised().stream())
+                                .findFirst()
+                        : PythonThread.running(heap, thread)
+                                .filter(state -> isEndedByPythonCode(view, thread, state))
+                                .flatMap(state -> state.handled().or(() -> givenToHook(state)));
         return exception
                 .map(PythonException::withoutExit)
-                .map(found -> new Thrown(found.describe(found.stack(Detail.VALUES), Detail.VALUES), found.identity(), false));
+                .map(found ->
+                        new Thrown(found.describe(found.stack(Detail.VALUES), Detail.VALUES), found.identity(), false));
     }
 
     /** An extension that aborts has its own reason, whatever exception is being handled. */
