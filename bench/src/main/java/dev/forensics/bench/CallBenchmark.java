@@ -40,9 +40,9 @@ record CallBenchmark(String name, String call) implements Benchmark, Workload {
     @Override
     public String measure(Workspace workspace, double seconds) throws IOException, InterruptedException {
         Workload dispatching = new CallBenchmark(name, call + " dispatch");
-        Comparison floor = ServerMatch.play(workspace, this, dispatching, List.of(), seconds / 4)
+        PairedTurns floor = ServerMatch.play(workspace, this, dispatching, List.of(), seconds / 4)
                 .comparison();
-        Comparison comparison = ServerMatch.play(workspace, this, Workspace.recording("--window 60s"), seconds * 3 / 4)
+        PairedTurns comparison = ServerMatch.play(workspace, this, Workspace.recording("--window 60s"), seconds * 3 / 4)
                 .comparison();
         workspace.verify();
         return String.join(

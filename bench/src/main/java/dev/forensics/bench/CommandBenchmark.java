@@ -23,7 +23,7 @@ record CommandBenchmark(String name, String setUp, String reset, String command)
         workspace.compile("busy_threads");
         workspace.compile("huge_table");
         workspace.shell(setUp);
-        Comparison comparison = new Comparison();
+        PairedTurns comparison = new PairedTurns();
         comparison.addSinglePairs(() -> run(workspace, List.of()), () -> runRecorded(workspace), seconds);
         workspace.verify();
         Interval plain = comparison.ofPlain(Turn::secondsEach);

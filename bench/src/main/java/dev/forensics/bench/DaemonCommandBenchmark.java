@@ -19,7 +19,7 @@ record DaemonCommandBenchmark(String name, String setUp, String command) impleme
     public String measure(Workspace workspace, double seconds) throws IOException, InterruptedException {
         workspace.compile("busy_threads");
         workspace.shell(setUp);
-        Comparison comparison = new Comparison();
+        PairedTurns comparison = new PairedTurns();
         Coverage coverage;
         String cells;
         try (PrivateDaemon daemon = new PrivateDaemon(workspace, "")) {

@@ -75,7 +75,7 @@ record DaemonServerBenchmark(String name, Workload workload, Demand demand) impl
     private static String compare(
             Load load, LoopbackServer plain, LoopbackServer recorded, Coverage coverage, double seconds)
             throws IOException, InterruptedException {
-        Comparison comparison = new Comparison();
+        PairedTurns comparison = new PairedTurns();
         comparison.addSinglePairs(
                 () -> load.on(plain.port, TURN_SECONDS), () -> playCovered(load, recorded, coverage), seconds);
         return String.join(

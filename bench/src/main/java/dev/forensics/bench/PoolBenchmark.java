@@ -23,7 +23,7 @@ record PoolBenchmark(String name, Workload workload) implements Benchmark {
     }
 
     /** Once the recording has ended. */
-    static String cells(Workspace workspace, Comparison comparison) throws IOException, InterruptedException {
+    static String cells(Workspace workspace, PairedTurns comparison) throws IOException, InterruptedException {
         workspace.verify();
         JsonNode stats = workspace.stats();
         double serialShare = stats.required("serial_share").asDouble();

@@ -28,7 +28,7 @@ record ServerBenchmark(String name, Workload workload, boolean isRecorded) imple
     public String measure(Workspace workspace, double seconds) throws IOException, InterruptedException {
         List<String> wrapper = isRecorded ? Workspace.recording(ServerMatch.CHECKPOINTS) : List.of();
         ServerMatch match = ServerMatch.play(workspace, workload, wrapper, seconds);
-        Comparison comparison = match.comparison();
+        PairedTurns comparison = match.comparison();
         return String.join(
                 " | ",
                 comparison.ofPlain(Turn::perSecond).cell(0),

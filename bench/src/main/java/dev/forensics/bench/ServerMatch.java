@@ -9,7 +9,7 @@ import java.util.List;
  *
  * @param requests all that the servers under the wrapper have answered
  */
-record ServerMatch(Comparison comparison, double requests, double wrapperPeakMebibytes) {
+record ServerMatch(PairedTurns comparison, double requests, double wrapperPeakMebibytes) {
     /**
      * A checkpoint counts if it falls in a turn of the recorded server, as half of them do. So there is one for each ten
      * seconds of load.
@@ -35,7 +35,7 @@ record ServerMatch(Comparison comparison, double requests, double wrapperPeakMeb
         boolean restarts = workload.warmUpSeconds() < SLOW_WARM_UP_SECONDS && seconds >= batches * BATCH_SECONDS;
         try (ServerSide plain = new ServerSide(workspace, workload, List.of());
                 ServerSide other = new ServerSide(workspace, variant, wrapper)) {
-            Comparison comparison = new Comparison();
+            PairedTurns comparison = new PairedTurns();
             for (int batch = 0; batch < batches; batch++) {
                 for (ServerSide side : List.of(plain, other)) {
                     if (batch == 0) {

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.util.List;
 
 /** One of two servers that take the same load in short turns. */
-final class ServerSide implements Comparison.Side, AutoCloseable {
+final class ServerSide implements PairedTurns.Side, AutoCloseable {
     private static final double TURN_SECONDS = 0.1;
     private static final int LOOK_MS = 5;
     private static final int MOST_LOOKS = 200;

@@ -15,7 +15,7 @@ record SharedCounterBenchmark(String name) implements Benchmark {
     @Override
     public String measure(Workspace workspace, double seconds) throws IOException, InterruptedException {
         List<String> command = List.of(workspace.compile("shared_counter"), "2");
-        Comparison comparison = new Comparison();
+        PairedTurns comparison = new PairedTurns();
         comparison.addSinglePairs(
                 () -> Turn.parse(workspace.run(command)),
                 () -> {

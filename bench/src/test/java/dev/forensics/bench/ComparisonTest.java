@@ -11,7 +11,7 @@ final class ComparisonTest {
     private final Random random = new Random(1);
     private double now;
     private int turns;
-    private final Comparison comparison = new Comparison(random, () -> now);
+    private final PairedTurns comparison = new PairedTurns(random, () -> now);
 
     private Turn spend(double seconds) {
         now += seconds;
@@ -21,7 +21,7 @@ final class ComparisonTest {
 
     @Test
     void cancelsADriftAndTheCostOfGoingFirst() throws Exception {
-        Comparison.Side side = () -> spend((1 + turns * 0.001) * (turns % 2 == 0 ? 1.3 : 1));
+        PairedTurns.Side side = () -> spend((1 + turns * 0.001) * (turns % 2 == 0 ? 1.3 : 1));
         for (int batch = 0; batch < 6; batch++) {
             comparison.addBatch(side, side, 200);
         }
@@ -49,7 +49,7 @@ final class ComparisonTest {
     void repeatsATurnThatTheRestingSideHasDisturbed() throws Exception {
         int[] played = {0};
         int[] excuses = {0};
-        Comparison.Side checkpointing = new Comparison.Side() {
+        PairedTurns.Side checkpointing = new PairedTurns.Side() {
             @Override
             public Turn play() {
                 return spend(1);

@@ -1,8 +1,8 @@
 package dev.forensics.tests.probe;
 
-import static dev.forensics.tests.probe.ProbePrograms.build;
-import static dev.forensics.tests.probe.ProbePrograms.hits;
-import static dev.forensics.tests.probe.ProbePrograms.lineEnding;
+import static dev.forensics.tests.probe.ProbedPrograms.build;
+import static dev.forensics.tests.probe.ProbedPrograms.hits;
+import static dev.forensics.tests.probe.ProbedPrograms.lineEnding;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.report.probe.ProbeHit;
@@ -67,7 +67,7 @@ class NativeProbeTest {
             assertThat(recorded.awaitEnd()).isZero();
             recorded.seal();
             Map<Integer, long[]> threads = new HashMap<>();
-            ProbePrograms.probe(recorded.incident(), "tick", List.of(), hit -> {
+            ProbedPrograms.probe(recorded.incident(), "tick", List.of(), hit -> {
                 long[] countAndSum = threads.computeIfAbsent(hit.tid(), tid -> new long[2]);
                 long round = Long.parseLong(hit.values().get("round"));
                 countAndSum[0] += round == countAndSum[0] ? 1 : rounds;

@@ -1,7 +1,7 @@
 package dev.forensics.tests.probe;
 
-import static dev.forensics.tests.probe.ProbePrograms.hits;
-import static dev.forensics.tests.probe.ProbePrograms.lineEnding;
+import static dev.forensics.tests.probe.ProbedPrograms.hits;
+import static dev.forensics.tests.probe.ProbedPrograms.lineEnding;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.tests.language.LanguageRun;
@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class PythonProbeTest {
     private static final String PROGRAM =
-            ProbePrograms.SOURCES.resolve("lines.py").toString();
+            ProbedPrograms.SOURCES.resolve("lines.py").toString();
 
     static List<String> interpreters() {
         return LanguageSetup.runtimes("/usr/bin/python3", "python=3.12", "python=3.13");

@@ -18,12 +18,12 @@ class RequestDecodingTest {
             throws Exception {
         String certificate = !isEncrypted
                 ? ""
-                : ProbePrograms.build(
+                : ProbedPrograms.build(
                         directory,
                         "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -keyout key"
                                 + " -out certificate && cat key certificate >program");
         List<String> command = List.of(
-                "/usr/bin/python3", ProbePrograms.SOURCES.resolve("secure.py").toString(), style, certificate);
+                "/usr/bin/python3", ProbedPrograms.SOURCES.resolve("secure.py").toString(), style, certificate);
         LanguageRun run = isExact ? LanguageRun.exact(directory, command) : LanguageRun.observed(directory, command);
         assertThat(run.stderr()).contains("KeyError: 'gold'");
         Request request = run.report().request();

@@ -45,7 +45,7 @@ class SampledStacksTest {
 
     @Test
     void aSnapshotShowsWhereASpinningThreadSpendsItsTime() throws Exception {
-        SampledStacks profile = profileOf(ProbePrograms.build(directory, BUILD));
+        SampledStacks profile = profileOf(ProbedPrograms.build(directory, BUILD));
         assertThat(shareOf(profile, "retry")).isGreaterThan(0.6);
         assertThat(profile.stacks().get(0).stack())
                 .extracting(StackFrame::function)
@@ -61,7 +61,7 @@ class SampledStacksTest {
 
     @Test
     void aKilledProcessShowsWhatKeptMemoryAndNotWhatBorrowedIt() throws Exception {
-        SampledStacks growth = LanguageRun.exact(directory, List.of(ProbePrograms.build(directory, BUILD), "grow"))
+        SampledStacks growth = LanguageRun.exact(directory, List.of(ProbedPrograms.build(directory, BUILD), "grow"))
                 .report()
                 .memoryGrowth();
         assertThat(growth.bytes()).isBetween(38L << 20, 42L << 20);

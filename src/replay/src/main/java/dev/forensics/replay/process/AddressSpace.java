@@ -30,11 +30,11 @@ public final class AddressSpace implements FreeSpace {
     private static final long LARGEST_STACK_STEP = 1L << 30;
 
     private final SandboxedTracee tracee;
-    private final MappedFiles files;
+    private final UnpackedFiles files;
     private final SharedObjects objects;
     private final NavigableMap<Long, Mapping> mappings = new TreeMap<>();
 
-    AddressSpace(SandboxedTracee tracee, MappedFiles files, SharedObjects objects) {
+    AddressSpace(SandboxedTracee tracee, UnpackedFiles files, SharedObjects objects) {
         this.tracee = tracee;
         this.files = files;
         this.objects = objects;
@@ -131,7 +131,7 @@ public final class AddressSpace implements FreeSpace {
         long start = mapping.start();
         int protection = mapping.protection();
         if (mapping.kind() == Kind.FILE) {
-            MappedFiles.Part part = files.unpack(mapping.backing(), mapping.offset(), mapping.length());
+            UnpackedFiles.Part part = files.unpack(mapping.backing(), mapping.offset(), mapping.length());
             if (part.length() > 0) {
                 execute(
                         start,

@@ -23,11 +23,11 @@ public final class Sandbox implements AutoCloseable {
     private final SharedPool pool;
     private final Feed feed;
     private final Watchdog watchdog;
-    private final MappedFiles files;
+    private final UnpackedFiles files;
 
     /** {@code longestRunNs} is how long replayed code may run without reaching its next event. */
     public Sandbox(IncidentFile incident, long longestRunNs) {
-        this.files = new MappedFiles(incident);
+        this.files = new UnpackedFiles(incident);
         Tracee tracee;
         try (Descriptor executable = Spawner.executable("forensics-replay", Binaries.REPLAYER.read());
                 Descriptor shared = Descriptor.memoryFile("forensics-feed", Abi.FEED_SIZE);

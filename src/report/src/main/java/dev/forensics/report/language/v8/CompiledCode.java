@@ -95,7 +95,7 @@ record CompiledCode(V8Heap heap, long code, long start) {
     /** For baseline code, whose table has the length of the prologue and then of each bytecode's instructions. */
     OptionalInt bytecodeOffset(long instruction, byte[] bytecodeSizes) {
         Bytecode bytecode = Bytecode.of(heap, data()).orElse(null);
-        PackedNumbers lengths = new PackedNumbers(positions(), 0);
+        SevenBitNumbers lengths = new SevenBitNumbers(positions(), 0);
         long end = start;
         for (int offset = Bytecode.ENTRY;
                 bytecode != null && bytecode.contains(offset) && lengths.hasNext();

@@ -24,7 +24,7 @@ record SourcePosition(int offset, int inlining) {
      * @param isLastSure false for machine code, whose last entry also covers all the slow paths that follow the body
      */
     static Optional<SourcePosition> find(byte[] table, int codeOffset, boolean isLastSure) {
-        PackedNumbers entries = new PackedNumbers(table, 0);
+        SevenBitNumbers entries = new SevenBitNumbers(table, 0);
         SourcePosition found = null;
         long code = -1;
         long bits = 0;

@@ -55,14 +55,14 @@ final class Translation {
     /** With its first two operands, still packed. */
     record Step(Kind kind, long first, long second) {
         int operand() {
-            return PackedNumbers.signed(first);
+            return SevenBitNumbers.signed(first);
         }
     }
 
     /** The values begin with the closure and the receiver, and go on with the parameters and the context. */
     record Frame(Step step, List<Step> values) {
         int literal() {
-            return PackedNumbers.signed(step.second);
+            return SevenBitNumbers.signed(step.second);
         }
     }
 
@@ -78,26 +78,26 @@ final class Translation {
 
     /** Those of functions and builtins, innermost first. Empty if there is no whole translation at the index. */
     List<Frame> framesAt(int index) {
-        PackedNumbers numbers = new PackedNumbers(bytes, index);
+        SevenBitNumbers numbers = new SevenBitNumbers(bytes, index);
         Step begin = next(numbers);
         if (begin.kind != Kind.BEGIN) {
             return List.of();
         }
         List<Step> earlier = List.of();
         if (hasRawOpcodes && begin.first != 0) {
-            PackedNumbers basis = new PackedNumbers(bytes, index - (int) begin.first);
+            SevenBitNumbers basis = new SevenBitNumbers(bytes, index - (int) begin.first);
             earlier = next(basis).kind == Kind.BEGIN ? steps(basis, List.of()) : List.of();
         }
         List<Frame> frames = group(steps(numbers, earlier));
-        if (frames.size() != PackedNumbers.signed(hasRawOpcodes ? begin.second : begin.first)) {
+        if (frames.size() != SevenBitNumbers.signed(hasRawOpcodes ? begin.second : begin.first)) {
             return List.of();
         }
         frames.removeIf(frame -> frame.step.kind == Kind.FRAME);
         return frames;
     }
 
-    private Step next(PackedNumbers numbers) {
-        int number = hasRawOpcodes ? numbers.nextByte() : PackedNumbers.signed(numbers.nextUnsigned());
+    private Step next(SevenBitNumbers numbers) {
+        int number = hasRawOpcodes ? numbers.nextByte() : SevenBitNumbers.signed(numbers.nextUnsigned());
         if (number < 0 || number >= opcodes.size()) {
             return new Step(Kind.REPEAT, number - opcodes.size(), 0);
         }
@@ -108,7 +108,7 @@ final class Translation {
         return new Step(opcodes.get(number).kind, operands[0], operands[1]);
     }
 
-    private List<Step> steps(PackedNumbers numbers, List<Step> earlier) {
+    private List<Step> steps(SevenBitNumbers numbers, List<Step> earlier) {
         List<Step> steps = new ArrayList<>();
         while (numbers.hasNext() && steps.size() < MOST_STEPS) {
             Step step = next(numbers);

@@ -13,7 +13,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class MappedFilesTest {
+class UnpackedFilesTest {
     /** The MiB that the replays of this JVM hold of mapped files. */
     private static long heldMebibytes(Path directory) {
         String script = "find /proc/$0/fd -lname '/memfd:forensics-files*' -exec stat -L -c %b {} +";

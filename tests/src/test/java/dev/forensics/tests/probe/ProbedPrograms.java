@@ -18,10 +18,10 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** The programs under tests/probes, and probes of their incidents. */
-final class ProbePrograms {
+final class ProbedPrograms {
     static final Path SOURCES = TestPrograms.HOME.resolve("tests/probes");
 
-    private ProbePrograms() {}
+    private ProbedPrograms() {}
 
     /** The command names sources by {@code $S}, and writes {@code program}. */
     static String build(Path directory, String command) {

@@ -1,14 +1,14 @@
 package dev.forensics.report.language.v8;
 
 /** Reads V8's tables, whose numbers have seven bits in each byte. Past the end, all is zero. */
-final class PackedNumbers {
+final class SevenBitNumbers {
     private static final int BITS = 7;
     private static final int MORE = 1 << BITS;
 
     private final byte[] bytes;
     private int at;
 
-    PackedNumbers(byte[] bytes, int at) {
+    SevenBitNumbers(byte[] bytes, int at) {
         this.bytes = bytes;
         this.at = at;
     }

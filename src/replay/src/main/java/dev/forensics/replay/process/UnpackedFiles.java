@@ -18,7 +18,7 @@ import java.util.Set;
  * The incident's files, side by side in one memory file that a sandbox's processes map privately. So each part is
  * unpacked once, when it is first mapped, and takes memory once. Parts that nobody maps any more go when they have piled up.
  */
-final class MappedFiles implements AutoCloseable {
+final class UnpackedFiles implements AutoCloseable {
     private static final int COPY_BYTES = 1 << 20;
 
     private static final long FEWEST_BYTES_TO_SWEEP = 256 << 20;
@@ -37,7 +37,7 @@ final class MappedFiles implements AutoCloseable {
     /** A part of the store, in whole pages. */
     record Part(long offset, long length) {}
 
-    MappedFiles(IncidentFile incident) {
+    UnpackedFiles(IncidentFile incident) {
         this.incident = incident;
     }
 

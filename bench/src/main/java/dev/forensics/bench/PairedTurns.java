@@ -14,7 +14,7 @@ import java.util.random.RandomGenerator;
  * <p>Neighbouring turns share their processes and the host's mood, so they are no independent samples. A batch of them
  * gives one sample, and intervals come from how the batches differ.
  */
-final class Comparison {
+final class PairedTurns {
     private static final int TRIES_OF_A_TURN = 3;
     private static final double TOLERATED_CORES = 0.05;
 
@@ -42,11 +42,11 @@ final class Comparison {
     private long pairs;
     private boolean plainGoesFirst;
 
-    Comparison() {
+    PairedTurns() {
         this(new Random(), () -> System.nanoTime() / 1e9);
     }
 
-    Comparison(RandomGenerator random, DoubleSupplier clockSeconds) {
+    PairedTurns(RandomGenerator random, DoubleSupplier clockSeconds) {
         this.random = random;
         this.clockSeconds = clockSeconds;
     }
