@@ -65,6 +65,7 @@ public final class BenchMain {
             new CallBenchmark("clock-read-with-generated-code", "clock-generated"),
             new CallBenchmark("system-call", "getppid"),
             new PauseBenchmark("pause-1GiB", 1024, 25),
+            new PauseBenchmark("pause-8GiB", 8192, 40),
             new PauseBenchmark("pause-10GiB", 10_240, 40),
             new IdleBenchmark("twenty-idle"),
             new ReplayBenchmark("replay-redis", saturated(REDIS)),
@@ -98,7 +99,7 @@ public final class BenchMain {
 
     /** What the name {@code targets} stands for. */
     private static final List<String> TARGETS = Workspace.words("native-against-native redis- nginx-1 make"
-            + " clock-read-with-generated-code system-call pause- twenty-idle replay- gdb-memcached gdb-jvm");
+            + " clock-read-with-generated-code system-call pause-1GiB pause-8GiB twenty-idle replay- gdb-memcached gdb-jvm");
 
     private BenchMain() {}
 
