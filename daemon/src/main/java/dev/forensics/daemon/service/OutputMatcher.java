@@ -1,5 +1,7 @@
 package dev.forensics.daemon.service;
 
+import java.util.Iterator;
+
 import com.google.re2j.Matcher;
 import dev.forensics.daemon.config.OutputPattern;
 import dev.forensics.record.api.OutputPiece;
@@ -52,7 +54,9 @@ final class OutputMatcher {
         streams.computeIfAbsent(new Key(piece.process(), piece.stream()), key -> new Lines(piece))
                 .add(piece, nowNs);
         if (streams.size() > MOST_STREAMS) {
-            streams.remove(streams.keySet().iterator().next()).search(true);
+            Iterator<Lines> oldest = streams.values().iterator();
+ oldest.next().search(true);
+ oldest.remove();
         }
     }
 

@@ -48,7 +48,7 @@ final class OutputWatch {
     }
 
     private static long sizeOf(OutputPiece piece) {
-        return BYTES_AROUND_TEXT + piece.text().length;
+        return (long) BYTES_AROUND_TEXT + piece.text().length;
     }
 
     private void locked(Runnable work) {

@@ -65,7 +65,7 @@ final class Fingerprint {
                 .filter(word -> !isCode(word) && isReadable(process, word))
                 .toList();
         int[] halves = process.memory()
-                .readInts(2 * compared.size(), half -> compared.get(half / 2).address() + half % 2 * Integer.BYTES);
+                .readInts(2 * compared.size(), half -> compared.get(half / 2).address() + half % 2L * Integer.BYTES);
         for (int i = 0; i < compared.size(); i++) {
             Event.Word word = compared.get(i);
             long value = Integer.toUnsignedLong(halves[2 * i]) | (long) halves[2 * i + 1] << Integer.SIZE;

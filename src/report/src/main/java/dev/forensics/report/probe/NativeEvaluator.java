@@ -31,7 +31,7 @@ record NativeEvaluator(DebugScope scope, Optional<String> goPackage) {
     private NativeValue evaluateAny(ProbeExpression expression) {
         if (expression instanceof Name name) {
             return named(name.name()).orElseThrow(() -> new Unprintable("there is no variable " + name.name()));
-        } else if (expression instanceof ProbeExpression.Number number) {
+        } else if (expression instanceof ProbeExpression.Numeral number) {
             return NativeValue.of(DebugType.LONG, Term.of(number.value()));
         } else if (expression instanceof Text text && text.value().length() == 1) {
             return NativeValue.of(DebugType.LONG, Term.of(text.value().charAt(0)));

@@ -47,7 +47,7 @@ record NativeValue(DebugType type, ValueStorage storage) {
         int lowest = (int) (field.position() % Byte.SIZE);
         int bytes = Integer.highestOneBit(2 * ((lowest + field.bits() + Byte.SIZE - 1) / Byte.SIZE) - 1);
         ValueStorage word = bytes > Long.BYTES
-                ? ValueStorage.OPTIMISED_OUT
+                ? ValueStorage.Missing.OPTIMISED_OUT
                 : storage.slice(field.position() / Byte.SIZE, bytes).word(bytes, false);
         return new NativeValue(
                 inner,

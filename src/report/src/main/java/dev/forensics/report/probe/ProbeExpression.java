@@ -5,7 +5,7 @@ sealed interface ProbeExpression {
     /** Of a variable, or with a dollar sign of a register or an argument. */
     record Name(String name) implements ProbeExpression {}
 
-    record Number(long value) implements ProbeExpression {}
+    record Numeral(long value) implements ProbeExpression {}
 
     record Text(String value) implements ProbeExpression {}
 

@@ -121,7 +121,7 @@ final class ProbeParser {
             return closedBy(")");
         }
         return take(NUMBER)
-                .<ProbeExpression>map(digits -> new ProbeExpression.Number(
+                .<ProbeExpression>map(digits -> new ProbeExpression.Numeral(
                         (digits.startsWith("0x") ? new BigInteger(digits.substring(2), 16) : new BigInteger(digits))
                                 .longValue()))
                 .or(() -> take(TEXT).map(quoted -> new Text(quoted.substring(1, quoted.length() - 1))))

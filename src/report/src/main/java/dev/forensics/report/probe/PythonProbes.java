@@ -109,11 +109,11 @@ final class PythonProbes implements ProbeLanguage {
             return heap.element(evaluate(element.of(), hit, heap), evaluate(element.index(), hit, heap));
         } else if (expression instanceof Text text) {
             return heap.text(text.value());
-        } else if (expression instanceof ProbeExpression.Number number) {
+        } else if (expression instanceof ProbeExpression.Numeral number) {
             return heap.integer(number.value());
         } else if (expression instanceof Unary unary
                 && unary.operator().equals("-")
-                && unary.of() instanceof ProbeExpression.Number number) {
+                && unary.of() instanceof ProbeExpression.Numeral number) {
             return heap.integer(-number.value());
         }
         throw new Unprintable("in Python, a probe prints variables, their attributes and elements, and len() of those");

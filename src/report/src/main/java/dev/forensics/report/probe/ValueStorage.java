@@ -6,8 +6,6 @@ import java.util.List;
 
 /** Where a native value is at a probe. */
 sealed interface ValueStorage {
-    ValueStorage OPTIMISED_OUT = new Missing("optimized out");
-
     record InMemory(Term address) implements ValueStorage {}
 
     /** In a register, or nowhere but in a formula. */
@@ -17,7 +15,9 @@ sealed interface ValueStorage {
 
     record Part(ValueStorage storage, long bytes) {}
 
-    record Missing(String why) implements ValueStorage {}
+    record Missing(String why) implements ValueStorage {
+ static final Missing OPTIMISED_OUT = new Missing("optimized out");
+}
 
     /** So many bytes from an offset on. */
     default ValueStorage slice(long offset, long bytes) {
@@ -27,7 +27,7 @@ sealed interface ValueStorage {
             if (offset >= Long.BYTES) {
                 return computed.bits instanceof Term.Vector vector && !vector.isUpper()
                         ? new Computed(new Term.Vector(vector.register(), true)).slice(offset - Long.BYTES, bytes)
-                        : OPTIMISED_OUT;
+                        : Missing.OPTIMISED_OUT;
             }
             return offset == 0
                     ? this
@@ -58,7 +58,7 @@ sealed interface ValueStorage {
         } else if (this instanceof Split split) {
             return !split.parts.isEmpty() && split.parts.get(0).bytes >= bytes
                     ? split.parts.get(0).storage.word(bytes, isSigned)
-                    : OPTIMISED_OUT;
+                    : Missing.OPTIMISED_OUT;
         }
         return this;
     }

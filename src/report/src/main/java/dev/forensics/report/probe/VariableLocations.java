@@ -65,11 +65,11 @@ final class VariableLocations {
         List<ValueStorage.Part> parts = new ArrayList<>();
         for (Matcher piece = PIECE.matcher(here); piece.find(); ) {
             parts.add(new ValueStorage.Part(
-                    simple(piece.group(1), scope).orElse(ValueStorage.OPTIMISED_OUT),
+                    simple(piece.group(1), scope).orElse(ValueStorage.Missing.OPTIMISED_OUT),
                     Long.parseLong(piece.group(piece.group(2) != null ? 2 : 3))));
         }
         if (here.contains("-bit piece")) {
-            return ValueStorage.OPTIMISED_OUT;
+            return ValueStorage.Missing.OPTIMISED_OUT;
         } else if (!parts.isEmpty()) {
             return new ValueStorage.Split(parts);
         }
@@ -77,7 +77,7 @@ final class VariableLocations {
                 .<ValueStorage>map(InMemory::new)
                 .or(() -> simple(here, scope))
                 .or(() -> evaluate(variable.valueCode()).map(Computed::new))
-                .orElse(ValueStorage.OPTIMISED_OUT);
+                .orElse(ValueStorage.Missing.OPTIMISED_OUT);
     }
 
     private static String descriptionAt(String description, long pc) {

@@ -9,6 +9,8 @@ public interface LockHistory {
     LockHistory NONE = (lock, heldBits, who) -> Optional.empty();
 
     /**
+     * Who last took a lock.
+     *
      * @param lock four bytes, in which some of {@code heldBits} are set while it is held
      * @param who names the thread, or what it runs, as it is about to take the lock
      */

@@ -139,7 +139,8 @@ final class TlsPlainText {
         Function entered = entries.get(registers.pc());
         Pending read = pending.get(thread.tid());
         if (entered != null && entered.isWrite) {
-            add(thread.tid(), registers, true, (int) CallingConvention.argument(registers, 2));
+            int length = (int) CallingConvention.argument(registers, 2);
+ add(thread.tid(), registers, true, length);
         } else if (entered != null) {
             long returnAddress = timeline.readLong(CallingConvention.returnAddressAt(registers));
             pending.put(thread.tid(), new Pending(entered, registers, returnAddress));

@@ -83,8 +83,8 @@ public record FrameVariables(
                 case 0xa1 -> push(unit.addressAt(code.uleb()) + bias);
                 case 0x06 -> load(Long.BYTES);
                 case 0x94 -> load(code.u8());
-                case 0x08, 0x0a, 0x0c, 0x0e -> push(code.unsigned(1 << (operation - 0x08) / 2));
-                case 0x09, 0x0b, 0x0d, 0x0f -> push(code.signed(1 << (operation - 0x09) / 2));
+                case 0x08, 0x0a, 0x0c, 0x0e -> push(code.unsigned(1 << ((operation - 0x08) / 2)));
+                case 0x09, 0x0b, 0x0d, 0x0f -> push(code.signed(1 << ((operation - 0x09) / 2)));
                 case 0x10 -> push(code.uleb());
                 case 0x11 -> push(code.sleb());
                 case 0x1a -> combine((left, right) -> left & right);

@@ -14,6 +14,8 @@ sealed interface GoFrame {
     record Gap(String why) implements GoFrame {}
 
     /**
+     * A frame of a Go function.
+     *
      * @param instruction an address inside the present one
      * @param context the registers, if they are known. Go's calls preserve none.
      */

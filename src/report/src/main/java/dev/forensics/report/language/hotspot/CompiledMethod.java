@@ -3,7 +3,7 @@ package dev.forensics.report.language.hotspot;
 import java.util.ArrayList;
 import java.util.List;
 
-/** An {@code nmethod}. At each call and safepoint it describes the methods inlined there, and their variables. */
+/** HotSpot's nmethod. At each call and safepoint it describes the methods inlined there, and their variables. */
 record CompiledMethod(CodeBlob blob, JavaMethod method) {
     private static final int DEEPEST_INLINING = 256;
 

@@ -48,7 +48,7 @@ record CompiledSlots(CompiledMethod code, FrameLink frame, long list) implements
         Jvm jvm = code.blob().jvm();
         long type = location & jvm.number("Location::TYPE_MASK");
         boolean isInRegister = (location & jvm.number("Location::WHERE_MASK")) != 0;
-        long offset = location >>> jvm.number("Location::OFFSET_SHIFT");
+        long offset = Integer.toUnsignedLong(location) >>> jvm.number("Location::OFFSET_SHIFT");
         if (type == jvm.number("Location::invalid") || (isInRegister && offset != FRAME_POINTER)) {
             return OptionalLong.empty();
         }

@@ -89,7 +89,7 @@ final class JavaWaits {
         long owner = jvm.pointer(monitor, "ObjectMonitor::_owner");
         long object = jvm.view.readLong(jvm.pointer(monitor, "ObjectMonitor::_object"));
         return VmThread.all(jvm).stream()
-                .filter(thread -> owner == ANONYMOUS_OWNER && jvm.is21()
+                .filter(thread -> (owner == ANONYMOUS_OWNER && jvm.is21())
                         ? listsLock(thread, object)
                         : thread.address() == owner || thread.hasOnStack(owner))
                 .findFirst();

@@ -59,7 +59,9 @@ final class PythonLayout {
         COMPACT_TEXT(72, 56, 56, NONE),
         SPLIT_VALUES(0, 0, 8, NONE);
 
+        @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
         private final List<Integer> offsets;
+
         private final int exportedAt;
 
         Field(int in11, int in12, int in13, int exportedAt) {

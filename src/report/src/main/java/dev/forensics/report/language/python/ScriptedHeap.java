@@ -296,7 +296,7 @@ public final class ScriptedHeap {
         ByteBuffer object =
                 header("PyLong_Type", tag, AT_ELEMENTS + digits * Integer.BYTES).position(AT_ELEMENTS);
         for (int digit = 0; digit < digits; digit++) {
-            object.putInt((int) (size >>> digit * PythonHeap.DIGIT_BITS) & ((1 << PythonHeap.DIGIT_BITS) - 1));
+            object.putInt((int) (size >>> (digit * PythonHeap.DIGIT_BITS)) & ((1 << PythonHeap.DIGIT_BITS) - 1));
         }
         return script.constant(object.array());
     }

@@ -119,8 +119,7 @@ final class RustStacks {
     private List<Level> levels(ProcessView view, FrameRegisters frame, long base) {
         ElfModule module = view.moduleAt(frame.instruction()).orElse(null);
         List<SourceFrame> sources = Optional.ofNullable(module)
-                .flatMap(this::debugInfoOf)
-                .map(info -> info.framesAt(frame.instruction() - module.bias()))
+                .flatMap(found -> debugInfoOf(found).map(info -> info.framesAt(frame.instruction() - found.bias())))
                 .orElse(List.of());
         if (module == null || sources.isEmpty() || sources.get(0).language() != DW_LANG_RUST) {
             return withoutDebugInfo(view, frame).stream()

@@ -110,7 +110,7 @@ record RustValue(ProcessView view, String name, DebugEntry type, Datum datum) {
         if (tag.isPresent() && (number.isEmpty() || size > Long.BYTES)) {
             return Optional.empty();
         }
-        long mask = size >= Long.BYTES ? -1 : (1L << 8 * size) - 1;
+        long mask = size >= Long.BYTES ? -1 : (1L << (8 * size)) - 1;
         List<DebugEntry> variants = part.children(DwarfTag.VARIANT);
         return variants.stream()
                 .filter(each -> number.isPresent()
