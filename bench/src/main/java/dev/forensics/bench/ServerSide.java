@@ -12,7 +12,7 @@ final class ServerSide implements PairedTurns.Side, AutoCloseable {
     private static final double QUIET_CORES = 0.1;
 
     /** Ends the server at either signal, and after a hangup starts it again. */
-    private static final List<String> KEEPER = List.of("bash", "-c", """
+    private static final List<String> KEEPER = List.of("env", "--default-signal=HUP", "bash", "-c", """
             trap 'again=yes; kill $!' HUP
             trap 'kill $!' TERM
             again=yes
