@@ -58,9 +58,9 @@ public record AbortCause(CrashScene scene, Explanation explanation, int tid) {
     private String lastWords() {
         return scene.addressOf(GlibcLayout.ABORT_MESSAGE)
                 .map(scene::readLong)
-                .filter(scene::isMapped)
+                .filter(scene.memory()::isMapped)
                 .map(message -> "The program aborts, and the C library says "
-                        + scene.readQuoted(GlibcLayout.abortTextAt(message)) + ".")
+                        + scene.memory().readQuoted(GlibcLayout.abortTextAt(message)) + ".")
                 .orElse("The program aborts.");
     }
 

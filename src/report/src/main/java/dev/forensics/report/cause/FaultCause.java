@@ -31,7 +31,7 @@ public record FaultCause(CrashScene scene, Explanation explanation) {
     /** The scene stands before the faulting instruction. */
     public void explainFault(int tid, Event.Signal signal) {
         long pc = signal.registers().pc();
-        if (!scene.isExecutable(pc)) {
+        if (!scene.memory().isExecutable(pc)) {
             explanation.detail = "a jump to " + Quoting.hex(pc) + ", where there is no code";
             if (scene.stepBack(tid)) {
                 explainJump(tid, scene.operation(tid));
@@ -76,7 +76,7 @@ public record FaultCause(CrashScene scene, Explanation explanation) {
                         }),
                         operation.accesses().stream()
                                 .filter(memory ->
-                                        !scene.isMapped(memory.location().address())))
+                                        !scene.memory().isMapped(memory.location().address())))
                 .findFirst();
     }
 
@@ -88,7 +88,7 @@ public record FaultCause(CrashScene scene, Explanation explanation) {
         long stackPointer = registers.stackPointer();
         if (Math.abs(address - stackPointer) < STACK_GUARD_BYTES
                 && (base.equals(Optional.of(ValueLocation.InRegister.STACK_POINTER))
-                        || !scene.isMapped(stackPointer))) {
+                        || !scene.memory().isMapped(stackPointer))) {
             explanation.detail = "a stack overflow";
             explanation.blame(
                     crash(tid, operation, "The stack has no room for " + what + "."),
@@ -99,9 +99,9 @@ public record FaultCause(CrashScene scene, Explanation explanation) {
         explanation.detail = what
                 + (isNull
                         ? ", through a null pointer"
-                        : scene.isMapped(address) ? ", which its mapping does not allow" : ", which is not mapped");
+                        : scene.memory().isMapped(address) ? ", which its mapping does not allow" : ", which is not mapped");
         boolean blamesIndex = access.index().isPresent()
-                && (base.isEmpty() || (scene.isMapped(base.get().valueIn(registers)) && !scene.isMapped(address)));
+                && (base.isEmpty() || (scene.memory().isMapped(base.get().valueIn(registers)) && !scene.memory().isMapped(address)));
         ValueLocation.InRegister place = (blamesIndex ? access.index() : base).orElse(null);
         if (place == null) {
             explanation.blame(

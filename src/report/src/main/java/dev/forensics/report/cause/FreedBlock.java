@@ -40,7 +40,7 @@ record FreedBlock(long block, TrailLink free, @Nullable TrailLink allocation) {
         // The oldest form of the pointer is the likeliest to be the start of its block.
         List<Long> blocks = new ArrayList<>(age.values);
         Collections.reverse(blocks);
-        blocks.removeIf(value -> !scene.isMapped(value));
+        blocks.removeIf(value -> !scene.memory().isMapped(value));
         if (blocks.isEmpty() || !runToRelease(scene, blocks, use)) {
             if (!scene.hasTime()) {
                 warnings.add("the time limit ended the search for a use of freed memory; --time-limit gives it longer");

@@ -16,7 +16,7 @@ public record SceneThread(CrashScene scene, int tid) implements StillThread {
 
     @Override
     public boolean isMapped(long address) {
-        return scene.isMapped(address);
+        return scene.memory().isMapped(address);
     }
 
     @Override

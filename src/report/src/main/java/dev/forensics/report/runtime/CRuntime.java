@@ -38,7 +38,7 @@ final class CRuntime implements LanguageRuntime {
     public boolean explainAbort(CrashScene scene, TrailLink abort, Explanation explanation) {
         int tid = abort.tid();
         if (backToCaller(scene, abort, GlibcFunction.ASSERTION_FAILURE)) {
-            String condition = scene.readQuoted(scene.argument(tid, 0));
+            String condition = scene.memory().readQuoted(scene.argument(tid, 0));
             explanation.detail = "the failed assertion " + condition;
             explanation.blame(
                     scene.links().ofCall("assertion", "The assertion " + condition + " fails.", tid),

@@ -26,7 +26,6 @@ import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.dataflow.CallerFrame;
 import dev.forensics.x86.dataflow.Operation;
 import dev.forensics.x86.dataflow.ValueLocation;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -37,8 +36,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The crashed process, or one that its trail leads into, at one moment, in the terms that the questions about it need. */
 public final class CrashScene implements AutoCloseable {
-    private static final int LONGEST_TEXT = 300;
-
     /** Who is about to write: an instruction of the thread, one of its events, or something that was not recorded. */
     public record Writer(int tid, TravelStop.Cause cause, long event) {}
 
@@ -96,6 +93,10 @@ public final class CrashScene implements AutoCloseable {
 
     public SceneCheckpoints checkpoints() {
         return checkpoints;
+    }
+
+    public SceneMemory memory() {
+        return new SceneMemory(timeline);
     }
 
     public TrailLinks links() {
@@ -390,45 +391,12 @@ public final class CrashScene implements AutoCloseable {
         return timeline.readLong(address);
     }
 
-    /** Up to its terminating zero, or its start if it is long. */
-    private byte[] readText(long address) {
-        byte[] bytes = timeline.read(address, LONGEST_TEXT);
-        return Arrays.copyOf(bytes, (int)
-                IntStream.range(0, bytes.length).takeWhile(at -> bytes[at] != 0).count());
-    }
-
-    public String readQuoted(long address) {
-        byte[] text = readText(address);
-        return Quoting.quote(text, text.length == LONGEST_TEXT);
-    }
-
     public long value(int tid, ValueLocation place) {
         if (place instanceof ValueLocation.InRegister register) {
             ThreadImage thread = thread(tid);
             return register.valueIn(thread.registers(), thread.vectors());
         }
         return place.cut(readLong(((ValueLocation.InMemory) place).address()));
-    }
-
-    public boolean isMapped(long address) {
-        return timeline.mappingAt(address)
-                .filter(mapping -> mapping.protection() != 0)
-                .isPresent();
-    }
-
-    /** Whether the address lies in the read-only part of the program or of a library. */
-    public boolean isConstant(long address) {
-        return timeline.mappingAt(address)
-                .filter(mapping -> mapping.kind() == Mapping.Kind.FILE && !mapping.isWritable())
-                .filter(data -> timeline.mappings().stream()
-                        .anyMatch(code -> code.kind() == Mapping.Kind.FILE
-                                && code.backing() == data.backing()
-                                && code.isExecutable()))
-                .isPresent();
-    }
-
-    public boolean isExecutable(long address) {
-        return timeline.mappingAt(address).filter(Mapping::isExecutable).isPresent();
     }
 
     /** A thread's own data lies above its stack, in the same mapping. */

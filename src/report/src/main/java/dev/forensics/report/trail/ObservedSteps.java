@@ -87,7 +87,7 @@ record ObservedSteps(CrashScene scene, Trail trail, int tid) {
     }
 
     private BytePattern patternAt(ValueLocation.InMemory place) {
-        int before = scene.isMapped(place.address() - BYTES_AROUND)
+        int before = scene.memory().isMapped(place.address() - BYTES_AROUND)
                 ? BYTES_AROUND
                 : (int) (place.address() % Kernel.PAGE_BYTES);
         byte[] memory =

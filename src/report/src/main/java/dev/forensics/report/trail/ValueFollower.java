@@ -114,7 +114,7 @@ public final class ValueFollower {
     }
 
     private boolean isConstant(ValueLocation place) {
-        return place instanceof ValueLocation.InMemory memory && scene.isConstant(memory.address());
+        return place instanceof ValueLocation.InMemory memory && scene.memory().isConstant(memory.address());
     }
 
     /** The part of a place that an instruction wrote, or else why there is no such instruction. */
@@ -257,7 +257,7 @@ public final class ValueFollower {
     }
 
     private void noteWrite(TrailLink link, ValueLocation.InMemory place, boolean isSpill, boolean isBulk) {
-        boolean replacedPointer = place.size() == Long.BYTES && scene.isMapped(scene.value(tid, place));
+        boolean replacedPointer = place.size() == Long.BYTES && scene.memory().isMapped(scene.value(tid, place));
         trail.writes.add(new Trail.Write(
                 link,
                 isSpill,
@@ -300,7 +300,7 @@ public final class ValueFollower {
             return sources;
         }
         List<ValueLocation> pointers = sources.stream()
-                .filter(source -> scene.isMapped(scene.value(tid, source)))
+                .filter(source -> scene.memory().isMapped(scene.value(tid, source)))
                 .toList();
         if (pointers.size() != 1) {
             return sources;
