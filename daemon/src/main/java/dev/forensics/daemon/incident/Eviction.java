@@ -1,5 +1,7 @@
 package dev.forensics.daemon.incident;
 
+import dev.forensics.trace.manifest.Manifest.Trigger;
+
 import dev.forensics.daemon.host.Peer;
 import dev.forensics.trace.status.StoredIncident;
 import java.util.ArrayList;
@@ -17,14 +19,19 @@ import java.util.stream.Collectors;
  *
  * <p>A follow-up, which is a crash soon after another of the same service, takes room only from its own service, and
  * not from the crash that began the series or the first with its signature. Anything else takes room from follow-ups
- * first, and then from the oldest incidents of whoever holds the most. Every list here is oldest first.
+ * first, and then from the oldest incidents of whoever holds the most. A match of the output takes none from a snapshot or a first
+ * crash. Every list here is oldest first.
  */
 final class Eviction {
     private Eviction() {}
 
     /** Empty if the newcomer cannot be given that much, in which case nothing should be deleted for it. */
     static Optional<List<StoredIncident>> toAdmit(StoredIncident newcomer, List<StoredIncident> stored, long bytes) {
-        List<StoredIncident> victims = choose(newcomer.followUp() ? withinReachOf(newcomer, stored) : stored, bytes);
+        List<StoredIncident> candidates = new ArrayList<>(stored);
+        if (isOutput(newcomer)) {
+            candidates.removeIf(other -> !isOutput(other) && !other.followUp());
+        }
+        List<StoredIncident> victims = choose(newcomer.followUp() ? withinReachOf(newcomer, candidates) : candidates, bytes);
         return size(victims) >= bytes ? Optional.of(victims) : Optional.empty();
     }
 
@@ -51,6 +58,10 @@ final class Eviction {
         return victims;
     }
 
+    private static boolean isOutput(StoredIncident incident) {
+        return incident.trigger().equals(Trigger.OUTPUT);
+    }
+
     static long size(Collection<StoredIncident> incidents) {
         return incidents.stream().mapToLong(StoredIncident::bytes).sum();
     }
@@ -70,7 +81,7 @@ final class Eviction {
     private static Collection<StoredIncident> seriesStarts(List<StoredIncident> stored) {
         return stored.stream()
                 .filter(incident -> !incident.followUp() && !incident.wasAskedFor())
-                .collect(Collectors.toMap(StoredIncident::source, incident -> incident, (older, newer) -> newer))
+                .collect(Collectors.toMap(incident -> RateLimit.account(incident.source(), incident.trigger()), incident -> incident, (older, newer) -> newer))
                 .values();
     }
 

@@ -77,6 +77,9 @@ public final class IncidentStore {
         synchronized (this) {
             isFollowUp = rateLimit.noteCrash(account, Instant.now(), policy);
             if (!rateLimit.tryTake(account, signature, Instant.now(), policy)) {
+                if (trigger.output() != null && !rateLimit.isNewRefusal(account, signature, Instant.now())) {
+                    return false;
+                }
                 metrics.incidentDropped(service, Metrics.Drop.RATE_LIMIT);
                 LOG.warn(
                         "{}: no incident for {} with signature {}, because of the rate limit",

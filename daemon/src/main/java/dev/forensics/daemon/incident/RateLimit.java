@@ -1,5 +1,7 @@
 package dev.forensics.daemon.incident;
 
+import java.time.Duration;
+
 import dev.forensics.daemon.config.IncidentPolicy;
 import dev.forensics.trace.manifest.Manifest.Trigger;
 import java.time.Instant;
@@ -10,9 +12,12 @@ import java.util.Map;
 
 /** Counts the crashes of the last period. It remembers those that retention has deleted, or a loop would never slow down. */
 final class RateLimit {
-    private record Sealed(String source, String signature, Instant time) {}
+    private static final Duration QUIET_AFTER_REFUSAL = Duration.ofMinutes(1);
 
-    private final List<Sealed> sealed = new ArrayList<>();
+    private record Crash(String source, String signature, Instant time) {}
+
+    private final List<Crash> sealed = new ArrayList<>();
+    private final List<Crash> refused = new ArrayList<>();
     private final Map<String, Instant> lastCrashes = new HashMap<>();
 
     /** Matches of the output are counted by themselves, so that a noisy log leaves room for a crash. */
@@ -30,14 +35,21 @@ final class RateLimit {
 
     /** Counts the crash as sealed, if the limits allow that. */
     boolean tryTake(String source, String signature, Instant time, IncidentPolicy policy) {
-        List<Sealed> own =
+        List<Crash> own =
                 sealed.stream().filter(crash -> crash.source.equals(source)).toList();
         return own.size() < policy.maxPerService()
                 && own.stream()
                                 .filter(crash -> crash.signature.equals(signature))
                                 .count()
                         < policy.maxPerSignature()
-                && sealed.add(new Sealed(source, signature, time));
+                && sealed.add(new Crash(source, signature, time));
+    }
+
+    /** A steady log matches each second. Of its refusals, one a minute is worth a warning and a write. */
+    boolean isNewRefusal(String source, String signature, Instant time) {
+        refused.removeIf(match -> !match.time.isAfter(time.minus(QUIET_AFTER_REFUSAL)));
+        return refused.stream().noneMatch(match -> match.source.equals(source) && match.signature.equals(signature))
+                && refused.add(new Crash(source, signature, time));
     }
 
     /** For a crash that could not be written, or whose incident a person has deleted. */

@@ -1,5 +1,9 @@
 package dev.forensics.daemon.service;
 
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.function.BinaryOperator;
+
 import java.util.Iterator;
 
 import com.google.re2j.Matcher;
@@ -11,7 +15,6 @@ import dev.forensics.trace.manifest.OutputMatch;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,18 +36,26 @@ final class OutputMatcher {
     private static final int BATCH = 32 * 1024;
     private static final int LONGEST_TEXT = 32 * 1024;
     private static final int LONGEST_LEAD_IN = 500;
-    private static final int MOST_MATCHES = 100;
+    private static final int MOST_KINDS = 100;
     private static final int MOST_STREAMS = 512;
 
     private record Key(long process, int stream) {}
 
-    private record Match(OutputPattern pattern, OutputPiece write, StringBuilder text) {}
+    /** Its text grows until the next match in its stream. */
+    private record Match(long number, OutputPattern pattern, OutputPiece write, StringBuilder text) {
+        OutputMatch describe() {
+            String all = text.toString();
+            List<String> places = Traceback.lastIn(all).map(Traceback::places).orElse(List.of());
+            return new OutputMatch(pattern.toString(), all, write.tid(), write.stream(), write.timeNs(), places);
+        }
+    }
 
     private final List<OutputPattern> patterns;
     /** The one that has been silent the longest comes first. */
     private final Map<Key, Lines> streams = new LinkedHashMap<>(MOST_STREAMS, 1, true);
 
-    private final List<Match> matches = new ArrayList<>();
+    private final Map<List<Object>, Match> firstOfKind = new HashMap<>();
+    private long matchCount;
 
     OutputMatcher(List<OutputPattern> patterns) {
         this.patterns = patterns;
@@ -55,7 +66,9 @@ final class OutputMatcher {
                 .add(piece, nowNs);
         if (streams.size() > MOST_STREAMS) {
             Iterator<Lines> oldest = streams.values().iterator();
- oldest.next().search(true);
+ Lines dropped = oldest.next();
+ dropped.search(true);
+ dropped.endLatest();
  oldest.remove();
         }
     }
@@ -67,28 +80,19 @@ final class OutputMatcher {
     }
 
     boolean hasMatches() {
-        return !matches.isEmpty();
+        return matchCount > 0;
     }
 
     /** The first of each kind since the last call, in order. */
     List<Trigger> takeMatches() {
-        Map<List<Object>, Trigger> kinds = new LinkedHashMap<>();
-        for (Match match : matches) {
-            String text = match.text.toString();
-            OutputPiece write = match.write;
-            OutputMatch found = new OutputMatch(
-                    match.pattern.toString(),
-                    text,
-                    write.tid(),
-                    write.stream(),
-                    write.timeNs(),
-                    Traceback.lastIn(text).map(Traceback::places).orElse(List.of()));
-            kinds.putIfAbsent(
-                    List.of(found.pattern(), found.site()), new Trigger(Trigger.OUTPUT, write.process(), found));
-        }
-        matches.clear();
-        streams.values().forEach(lines -> lines.latest = null);
-        return List.copyOf(kinds.values());
+        streams.values().forEach(Lines::endLatest);
+        List<Trigger> triggers = firstOfKind.values().stream()
+                .sorted(Comparator.comparingLong(Match::number))
+                .map(match -> new Trigger(Trigger.OUTPUT, match.write.process(), match.describe()))
+                .toList();
+        firstOfKind.clear();
+        matchCount = 0;
+        return triggers;
     }
 
     /** One stream of one process. */
@@ -124,7 +128,7 @@ final class OutputMatcher {
             }
             grewNs = nowNs;
             isRestSearched = rest.size() == 0;
-            if (text.length() + rest.size() > BATCH) {
+            if (text.length() + rest.size() > BATCH || rest.size() > BATCH / 2) {
                 search(rest.size() > BATCH / 2);
             }
             if (rest.size() > BATCH / 2) {
@@ -163,9 +167,7 @@ final class OutputMatcher {
             NavigableMap<Integer, Found> found = new TreeMap<>();
             for (OutputPattern pattern : patterns) {
                 Matcher matcher = pattern.compiled().matcher(all);
-                for (int from = 0, room = MOST_MATCHES - matches.size();
-                        room > 0 && from < all.length() && matcher.find(from);
-                        room--) {
+                for (int from = 0; from < all.length() && matcher.find(from); ) {
                     int lineStart = all.lastIndexOf('\n', matcher.start() - 1) + 1;
                     int lineEnd = all.indexOf('\n', Math.max(matcher.start(), matcher.end() - 1));
                     from = lineEnd < 0 ? all.length() : lineEnd + 1;
@@ -186,11 +188,19 @@ final class OutputMatcher {
                 extendLatest(given, each.start);
                 given = each.start;
                 kept = Math.max(kept, each.end);
-                latest = new Match(each.pattern, writeAt(each.start), new StringBuilder());
-                matches.add(latest);
+                endLatest();
+                latest = new Match(matchCount++, each.pattern, writeAt(each.start), new StringBuilder());
             }
             extendLatest(given, text.length());
-            dropTextBefore(matches.size() >= MOST_MATCHES ? text.length() : kept);
+            dropTextBefore(kept);
+        }
+
+        void endLatest() {
+            if (latest != null && firstOfKind.size() < MOST_KINDS) {
+                OutputMatch found = latest.describe();
+                firstOfKind.merge(List.of(found.pattern(), found.site()), latest, BinaryOperator.minBy(Comparator.comparingLong(Match::number)));
+            }
+            latest = null;
         }
 
         private OutputPiece writeAt(int index) {

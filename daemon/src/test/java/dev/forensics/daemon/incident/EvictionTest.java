@@ -11,12 +11,16 @@ class EvictionTest {
     private final List<StoredIncident> stored = new ArrayList<>();
 
     private static StoredIncident crash(String id, String signature, long bytes, boolean isFollowUp, boolean isPinned) {
+        return incident("signal", id, signature, bytes, isFollowUp, isPinned);
+    }
+
+    private static StoredIncident incident(String trigger, String id, String signature, long bytes, boolean isFollowUp, boolean isPinned) {
         return new StoredIncident(
                 id,
                 id.substring(0, 1),
                 "",
                 "",
-                "signal",
+trigger,
                 "SIGSEGV",
                 null,
                 null,
@@ -53,6 +57,15 @@ class EvictionTest {
         StoredIncident repeat = store("a2", "x", 10, true);
         assertThat(Eviction.toAdmit(crash("c1", "w", 20, false, false), stored, 20))
                 .contains(List.of(repeat, oldest));
+    }
+
+    @Test
+    void aNoisyLogCostsNoCrashItsPlace() {
+        store("a1", "x", 10, false);
+        assertThat(Eviction.toAdmit(incident("output", "a2", "y", 10, false, false), stored, 10)).isEmpty();
+        stored.add(incident("output", "a2", "y", 10, false, false));
+        assertThat(Eviction.toAdmit(incident("output", "a3", "z", 10, true, false), stored, 10)).isEmpty();
+        assertThat(Eviction.toFreeDisk(stored, 1000)).isEmpty();
     }
 
     @Test

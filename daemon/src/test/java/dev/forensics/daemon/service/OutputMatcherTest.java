@@ -112,6 +112,23 @@ class OutputMatcherTest {
                 .containsExactly(List.of("a.py\", line 7"), List.of("a.py\", line 9"));
     }
 
+    @Test
+    void aMatchAtTheStartOfALongLineIsFound() {
+        write("panic: early");
+        for (int piece = 0; piece < 6; piece++) {
+            write("x".repeat(4096));
+        }
+        write("\n");
+        assertThat(matches()).singleElement().satisfies(match -> assertThat(match.line()).startsWith("panic: early"));
+    }
+
+    @Test
+    void aFloodOfOneKindHidesNoOther() {
+        matcher = matcher("panic:", "FATAL");
+        write("panic: again\n".repeat(300), "panic: again\n".repeat(300), "FATAL once\n");
+        assertThat(matches()).extracting(OutputMatch::line).containsExactly("panic: again", "FATAL once");
+    }
+
     /** A matcher that backtracks would not end. */
     @Test
     void noTextMakesAPatternTakeExponentialTime() {

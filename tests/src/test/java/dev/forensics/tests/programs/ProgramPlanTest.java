@@ -38,6 +38,17 @@ class ProgramPlanTest {
     }
 
     @Test
+    void aProgramThatIsReplacedInPlaceIsScannedAndStoredAnew() throws IOException {
+        String script = "cp /bin/echo tool; ./tool one; touch -r tool time; cat \"$0\" > tool; touch -r time tool; ./tool";
+        List<String> command = List.of("sh", "-c", script, TestPrograms.build("instructions/rdtscp.c").toString());
+        try (Recorded run = new Recorded(directory, Recorded.whole(), command)) {
+            assertThat(run.awaitEnd()).as(run.stderr()).isZero();
+            run.seal();
+            assertThat(Replayed.of(run.incident()).assertFaithful().stdout()).isEqualTo(run.stdout());
+        }
+    }
+
+    @Test
     void noRunIsRewrittenIfRewritingIsOff() throws IOException {
         assertThat(runs(Recorded.whole().rewritesCalls(false))).hasSize(6).allMatch(run -> run.endsWith(" plain"));
     }

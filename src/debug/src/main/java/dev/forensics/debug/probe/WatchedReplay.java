@@ -39,7 +39,7 @@ public final class WatchedReplay implements ReplayObserver {
             return true;
         }
 
-        /** What was seen of a group since the last such call stands, or else is void because it is played again. */
+        /** What was seen of a group since the last such call stands, or else is void because it diverged. */
         default void endStretch(long stream, boolean stands) {}
 
         default boolean isSatisfied() {
@@ -128,12 +128,12 @@ public final class WatchedReplay implements ReplayObserver {
                     first = first == null ? group.locate(failure) : first;
                     watches.clear();
                     group.close();
+                    watcher.endStretch(group.stream(), false);
                     if (start == null || !group.retries().tryAnother()) {
                         divergences.add(first);
                         group.rewindTo(beforeCheckpoint == null ? group.reader() : beforeCheckpoint);
                         return nextStart();
                     }
-                    watcher.endStretch(group.stream(), false);
                     group.rewindTo(start.after);
                 }
             }

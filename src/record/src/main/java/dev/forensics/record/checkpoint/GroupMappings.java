@@ -120,10 +120,12 @@ final class GroupMappings implements AutoCloseable {
         maps.forEach((member, entries) -> {
             for (MapsEntry entry : member.needsPatching ? entries : List.<MapsEntry>of()) {
                 if (entry.isExecutable() && !entry.shared()) {
-                    service.files
-                            .find(member.pid, entry, -1)
-                            .flatMap(MappedFile::code)
-                            .ifPresent(code::add);
+                    Optional<MappedFile> file = service.files.find(member.pid, entry, -1);
+                    if (member.group.life.isAtExec()) {
+                        // The kernel has just mapped it, and a program may have been replaced in place.
+                        file.ifPresent(service.files::refresh);
+                    }
+                    file.flatMap(MappedFile::code).ifPresent(code::add);
                 }
             }
         });
@@ -170,6 +172,9 @@ final class GroupMappings implements AutoCloseable {
             return one.object.describe(entry);
         }
         Optional<MappedFile> file = service.files.find(member.pid, entry, -1);
+        if (file.isPresent() && member.group.life.isAtExec() && checkedFiles.add(file.get())) {
+            service.files.refresh(file.get());
+        }
         return file.isPresent() ? describe(file.get(), entry) : MappingChanges.withoutSource(entry);
     }
 

@@ -1,5 +1,8 @@
 package dev.forensics.record.crash;
 
+import java.util.Set;
+import dev.forensics.linux.abi.Signals;
+
 import dev.forensics.agent.Abi;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.code.CodeFile;
@@ -11,6 +14,8 @@ import java.util.Optional;
 
 /** Gives a failing process its crash site, while it still waits. */
 public final class CrashSites {
+    private static final Set<Integer> FAULTS = Set.of(Signals.SIGSEGV, Signals.SIGBUS, Signals.SIGFPE);
+
     private CrashSites() {}
 
     /** Does nothing if it has one, or does not fail. */
@@ -25,7 +30,8 @@ public final class CrashSites {
                             .find(process.pid, entry, -1)
                             .flatMap(MappedFile::code)
                             .map(CodeFile::elf));
-            Optional<Traceback> traceback = Traceback.lastIn(site.lastWords());
+            // No runtime ends an exception with a fault, so a traceback before one is of something else.
+            Optional<Traceback> traceback = !isExit && FAULTS.contains(process.slot.endCode()) ? Optional.empty() : Traceback.lastIn(site.lastWords());
             process.crashSite = site.describe(
                     request.threadBlock(),
                     isExit,
