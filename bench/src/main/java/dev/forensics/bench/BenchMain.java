@@ -98,8 +98,9 @@ public final class BenchMain {
             new BoundedBenchmark("bounded"));
 
     /** What the name {@code targets} stands for. */
-    private static final List<String> TARGETS = Workspace.words("native-against-native redis- nginx-1 make"
-            + " clock-read-with-generated-code system-call pause-1GiB pause-8GiB twenty-idle replay- gdb-memcached gdb-jvm");
+    private static final List<String> TARGETS = Workspace.words(
+            "native-against-native redis- nginx-1 make"
+                    + " clock-read-with-generated-code system-call pause-1GiB pause-8GiB twenty-idle replay- gdb-memcached gdb-jvm");
 
     private BenchMain() {}
 

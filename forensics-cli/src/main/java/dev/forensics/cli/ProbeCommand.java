@@ -75,7 +75,8 @@ final class ProbeCommand implements Callable<Integer> {
         }
         result.warnings().forEach(Terminal::warn);
         result.divergences()
-                .forEach(failure -> Terminal.say("hits between two checkpoints are left out, because of a divergence in " + failure.describe()));
+                .forEach(failure -> Terminal.say(
+                        "hits between two checkpoints are left out, because of a divergence in " + failure.describe()));
         if (!result.hasFoundPlace() && result.divergences().isEmpty()) {
             throw new ForensicsException(
                     "found no " + place + " in the machine code, or in Python code that ran. Check the name;"

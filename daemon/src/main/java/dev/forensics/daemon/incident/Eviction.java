@@ -1,8 +1,7 @@
 package dev.forensics.daemon.incident;
 
-import dev.forensics.trace.manifest.Manifest.Trigger;
-
 import dev.forensics.daemon.host.Peer;
+import dev.forensics.trace.manifest.Manifest.Trigger;
 import dev.forensics.trace.status.StoredIncident;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -31,7 +30,8 @@ final class Eviction {
         if (isOutput(newcomer)) {
             candidates.removeIf(other -> !isOutput(other) && !other.followUp());
         }
-        List<StoredIncident> victims = choose(newcomer.followUp() ? withinReachOf(newcomer, candidates) : candidates, bytes);
+        List<StoredIncident> victims =
+                choose(newcomer.followUp() ? withinReachOf(newcomer, candidates) : candidates, bytes);
         return size(victims) >= bytes ? Optional.of(victims) : Optional.empty();
     }
 
@@ -81,7 +81,10 @@ final class Eviction {
     private static Collection<StoredIncident> seriesStarts(List<StoredIncident> stored) {
         return stored.stream()
                 .filter(incident -> !incident.followUp() && !incident.wasAskedFor())
-                .collect(Collectors.toMap(incident -> RateLimit.account(incident.source(), incident.trigger()), incident -> incident, (older, newer) -> newer))
+                .collect(Collectors.toMap(
+                        incident -> RateLimit.account(incident.source(), incident.trigger()),
+                        incident -> incident,
+                        (older, newer) -> newer))
                 .values();
     }
 

@@ -1,9 +1,8 @@
 package dev.forensics.daemon.incident;
 
-import java.time.Duration;
-
 import dev.forensics.daemon.config.IncidentPolicy;
 import dev.forensics.trace.manifest.Manifest.Trigger;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;

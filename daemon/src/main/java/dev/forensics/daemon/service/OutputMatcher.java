@@ -1,11 +1,5 @@
 package dev.forensics.daemon.service;
 
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.function.BinaryOperator;
-
-import java.util.Iterator;
-
 import com.google.re2j.Matcher;
 import dev.forensics.daemon.config.OutputPattern;
 import dev.forensics.record.api.OutputPiece;
@@ -15,12 +9,16 @@ import dev.forensics.trace.manifest.OutputMatch;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,10 +64,10 @@ final class OutputMatcher {
                 .add(piece, nowNs);
         if (streams.size() > MOST_STREAMS) {
             Iterator<Lines> oldest = streams.values().iterator();
- Lines dropped = oldest.next();
- dropped.search(true);
- dropped.endLatest();
- oldest.remove();
+            Lines dropped = oldest.next();
+            dropped.search(true);
+            dropped.endLatest();
+            oldest.remove();
         }
     }
 
@@ -198,7 +196,10 @@ final class OutputMatcher {
         void endLatest() {
             if (latest != null && firstOfKind.size() < MOST_KINDS) {
                 OutputMatch found = latest.describe();
-                firstOfKind.merge(List.of(found.pattern(), found.site()), latest, BinaryOperator.minBy(Comparator.comparingLong(Match::number)));
+                firstOfKind.merge(
+                        List.of(found.pattern(), found.site()),
+                        latest,
+                        BinaryOperator.minBy(Comparator.comparingLong(Match::number)));
             }
             latest = null;
         }

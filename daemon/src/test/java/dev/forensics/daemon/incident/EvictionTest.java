@@ -14,13 +14,14 @@ class EvictionTest {
         return incident("signal", id, signature, bytes, isFollowUp, isPinned);
     }
 
-    private static StoredIncident incident(String trigger, String id, String signature, long bytes, boolean isFollowUp, boolean isPinned) {
+    private static StoredIncident incident(
+            String trigger, String id, String signature, long bytes, boolean isFollowUp, boolean isPinned) {
         return new StoredIncident(
                 id,
                 id.substring(0, 1),
                 "",
                 "",
-trigger,
+                trigger,
                 "SIGSEGV",
                 null,
                 null,
@@ -62,9 +63,11 @@ trigger,
     @Test
     void aNoisyLogCostsNoCrashItsPlace() {
         store("a1", "x", 10, false);
-        assertThat(Eviction.toAdmit(incident("output", "a2", "y", 10, false, false), stored, 10)).isEmpty();
+        assertThat(Eviction.toAdmit(incident("output", "a2", "y", 10, false, false), stored, 10))
+                .isEmpty();
         stored.add(incident("output", "a2", "y", 10, false, false));
-        assertThat(Eviction.toAdmit(incident("output", "a3", "z", 10, true, false), stored, 10)).isEmpty();
+        assertThat(Eviction.toAdmit(incident("output", "a3", "z", 10, true, false), stored, 10))
+                .isEmpty();
         assertThat(Eviction.toFreeDisk(stored, 1000)).isEmpty();
     }
 

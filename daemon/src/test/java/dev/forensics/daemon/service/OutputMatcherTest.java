@@ -119,7 +119,9 @@ class OutputMatcherTest {
             write("x".repeat(4096));
         }
         write("\n");
-        assertThat(matches()).singleElement().satisfies(match -> assertThat(match.line()).startsWith("panic: early"));
+        assertThat(matches())
+                .singleElement()
+                .satisfies(match -> assertThat(match.line()).startsWith("panic: early"));
     }
 
     @Test

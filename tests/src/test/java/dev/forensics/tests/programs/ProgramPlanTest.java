@@ -39,8 +39,10 @@ class ProgramPlanTest {
 
     @Test
     void aProgramThatIsReplacedInPlaceIsScannedAndStoredAnew() throws IOException {
-        String script = "cp /bin/echo tool; ./tool one; touch -r tool time; cat \"$0\" > tool; touch -r time tool; ./tool";
-        List<String> command = List.of("sh", "-c", script, TestPrograms.build("instructions/rdtscp.c").toString());
+        String script =
+                "cp /bin/echo tool; ./tool one; touch -r tool time; cat \"$0\" > tool; touch -r time tool; ./tool";
+        List<String> command = List.of(
+                "sh", "-c", script, TestPrograms.build("instructions/rdtscp.c").toString());
         try (Recorded run = new Recorded(directory, Recorded.whole(), command)) {
             assertThat(run.awaitEnd()).as(run.stderr()).isZero();
             run.seal();

@@ -1,9 +1,7 @@
 package dev.forensics.record.crash;
 
-import java.util.Set;
-import dev.forensics.linux.abi.Signals;
-
 import dev.forensics.agent.Abi;
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.code.CodeFile;
 import dev.forensics.record.group.RecordedProcess;
@@ -11,6 +9,7 @@ import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.memory.MappedFile;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Gives a failing process its crash site, while it still waits. */
 public final class CrashSites {
@@ -31,7 +30,9 @@ public final class CrashSites {
                             .flatMap(MappedFile::code)
                             .map(CodeFile::elf));
             // No runtime ends an exception with a fault, so a traceback before one is of something else.
-            Optional<Traceback> traceback = !isExit && FAULTS.contains(process.slot.endCode()) ? Optional.empty() : Traceback.lastIn(site.lastWords());
+            Optional<Traceback> traceback = !isExit && FAULTS.contains(process.slot.endCode())
+                    ? Optional.empty()
+                    : Traceback.lastIn(site.lastWords());
             process.crashSite = site.describe(
                     request.threadBlock(),
                     isExit,

@@ -75,8 +75,8 @@ public record FaultCause(CrashScene scene, Explanation explanation) {
                                                     : memory.location().size());
                         }),
                         operation.accesses().stream()
-                                .filter(memory ->
-                                        !scene.memory().isMapped(memory.location().address())))
+                                .filter(memory -> !scene.memory()
+                                        .isMapped(memory.location().address())))
                 .findFirst();
     }
 
@@ -99,9 +99,13 @@ public record FaultCause(CrashScene scene, Explanation explanation) {
         explanation.detail = what
                 + (isNull
                         ? ", through a null pointer"
-                        : scene.memory().isMapped(address) ? ", which its mapping does not allow" : ", which is not mapped");
+                        : scene.memory().isMapped(address)
+                                ? ", which its mapping does not allow"
+                                : ", which is not mapped");
         boolean blamesIndex = access.index().isPresent()
-                && (base.isEmpty() || (scene.memory().isMapped(base.get().valueIn(registers)) && !scene.memory().isMapped(address)));
+                && (base.isEmpty()
+                        || (scene.memory().isMapped(base.get().valueIn(registers))
+                                && !scene.memory().isMapped(address)));
         ValueLocation.InRegister place = (blamesIndex ? access.index() : base).orElse(null);
         if (place == null) {
             explanation.blame(

@@ -16,8 +16,8 @@ sealed interface ValueStorage {
     record Part(ValueStorage storage, long bytes) {}
 
     record Missing(String why) implements ValueStorage {
- static final Missing OPTIMISED_OUT = new Missing("optimized out");
-}
+        static final Missing OPTIMISED_OUT = new Missing("optimized out");
+    }
 
     /** So many bytes from an offset on. */
     default ValueStorage slice(long offset, long bytes) {

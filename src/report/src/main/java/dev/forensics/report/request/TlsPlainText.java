@@ -140,7 +140,7 @@ final class TlsPlainText {
         Pending read = pending.get(thread.tid());
         if (entered != null && entered.isWrite) {
             int length = (int) CallingConvention.argument(registers, 2);
- add(thread.tid(), registers, true, length);
+            add(thread.tid(), registers, true, length);
         } else if (entered != null) {
             long returnAddress = timeline.readLong(CallingConvention.returnAddressAt(registers));
             pending.put(thread.tid(), new Pending(entered, registers, returnAddress));
