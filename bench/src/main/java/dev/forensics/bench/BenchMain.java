@@ -151,7 +151,6 @@ public final class BenchMain {
                 System.getProperty("os.version"),
                 options.replays() ? "" : ", recordings not replayed");
         String table = "";
-        Chart chart = new Chart();
         boolean hasFailed = false;
         for (Benchmark benchmark : chosen) {
             if (!benchmark.columns().equals(table)) {
@@ -161,13 +160,11 @@ public final class BenchMain {
             try {
                 String row = measure(benchmark, options, options.secondsFor(benchmark, chosen));
                 System.out.printf("| %s | %s |%n", benchmark.name(), row);
-                chart.add(benchmark, row);
             } catch (IOException e) {
                 System.err.println(benchmark.name() + ": " + e.getMessage());
                 hasFailed = true;
             }
         }
-        chart.write(Workspace.HOME.resolve("bench/target/performance.svg"));
         return !hasFailed;
     }
 
