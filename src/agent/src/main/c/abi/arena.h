@@ -93,7 +93,8 @@ struct process {
     u64 lost_events; /* observed ones that the recorder will never get */
     u32 started_by_checkpoint;
     u32 runs_alone;
-    u32 posted_ticket; /* tells the recorder to look into the mailbox, and is the futex for its answer */
+    u32 counts_as_lone; /* among its group's lone runners, which it does until it has rejoined */
+    u32 posted_ticket;  /* tells the recorder to look into the mailbox, and is the futex for its answer */
 } __attribute__((aligned(64)));
 
 /* How long the service has lately waited for a recorder that was late. See requests/stalls.c. */

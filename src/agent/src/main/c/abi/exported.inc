@@ -358,6 +358,7 @@ VALUE(MAX_VIEWS);
 VALUE(RECALL_BY_RECORDER);
 FIELD(agent_data, shared_views);
 FIELD(process, runs_alone);
+FIELD(process, counts_as_lone);
 FIELD(group, parallel);
 SIZE(view);
 FIELD(view, bytes);

@@ -27,6 +27,7 @@ RARE bool go_alone(struct thread *thread) {
     group->parallel.runs++;
     STORE(group->handovers, group->handovers + 1);
     STORE(this_process()->runs_alone, 1);
+    STORE(this_process()->counts_as_lone, 1);
     ADD(group->parallel.lone_runners, 1);
     STORE(thread->activity, ACTIVITY_KEEPS_PAGES_CLOSED);
     thread->mode = MODE_ALONE;
@@ -56,6 +57,7 @@ RARE void end_rejoining(struct thread *thread) {
     u32 runners;
     while ((runners = LOAD(parallel->lone_runners)) && !SWAP_IF(parallel->lone_runners, runners, runners - 1)) {
     }
+    STORE(this_process()->counts_as_lone, 0);
     if (runners == 1 && LOAD(parallel->recalls) & RECALL_BY_HOLDER) {
         wake_sleepers(&parallel->lone_runners, 1);
     }

@@ -14,12 +14,20 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntFunction;
+import java.util.stream.Stream;
 
 /** An HTTP service under the real daemon with its defaults, which dies from one bad request among thousands. */
 public final class FailingService {
     private static final int REQUESTS = LanguageSetup.IS_FULL ? 5000 : 1000;
+    /** Without a pace, more than one would saturate the service, which is then observed. */
+    private static final int CLIENTS = LanguageSetup.IS_FULL ? 4 : 1;
+
     private static final Duration LOAD =
             Duration.ofSeconds(Long.getLong("forensics.load", LanguageSetup.IS_FULL ? 60 : 0));
 
@@ -44,25 +52,40 @@ public final class FailingService {
             Process service = bench.start(
                     Workbench.join(daemon.launcher("shop"), command.apply(port).toArray(String[]::new)), output);
             Workbench.until("the service answers", () -> !service.isAlive() || get(port, goodPath.apply(0)) == 200);
-            long startNs = System.nanoTime();
-            for (int number = 1; number <= REQUESTS; number++) {
-                int status = get(port, goodPath.apply(number));
-                assertThat(status)
-                        .as(status == 200 ? "" : Files.readString(output))
-                        .isEqualTo(200);
-                LockSupport.parkNanos(startNs + LOAD.toNanos() * number / REQUESTS - System.nanoTime());
-            }
+            assertThat(load(port, goodPath)).as(Files.readString(output)).containsExactly(200);
             get(port, badPath);
             JsonNode stored = daemon.awaitIncident("shop");
             Path incident = Path.of(stored.get("path").asText());
             long reportNs = System.nanoTime();
             Native.Result report =
                     Native.run(directory, Workbench.HOME + "/bin/forensics", "report", "--json", incident.toString());
-            System.out.printf("the report took %.1f s%n", (System.nanoTime() - reportNs) / 1e9);
+            double seconds = (System.nanoTime() - reportNs) / 1e9;
             assertThat(report.status()).as(report.output()).isZero();
             String json = report.output().substring(report.output().indexOf("{\"service\""));
-            return new Outcome(incident, stored, new ObjectMapper().readTree(json));
+            JsonNode parsed = new ObjectMapper().readTree(json);
+            System.out.printf(
+                    "%s: the report on an %s crash took %.1f s%n",
+                    command.apply(port).get(0), parsed.path("mode").asText(), seconds);
+            return new Outcome(incident, stored, parsed);
         }
+    }
+
+    /** Returns the statuses that several clients got. */
+    private static Set<Integer> load(int port, IntFunction<String> path) {
+        long startNs = System.nanoTime();
+        Set<Integer> statuses = ConcurrentHashMap.newKeySet();
+        AtomicInteger last = new AtomicInteger();
+        Runnable client = () -> {
+            for (int number; (number = last.incrementAndGet()) <= REQUESTS; ) {
+                LockSupport.parkNanos(startNs + LOAD.toNanos() * number / REQUESTS - System.nanoTime());
+                statuses.add(get(port, path.apply(number)));
+            }
+        };
+        Stream.generate(() -> CompletableFuture.runAsync(client, task -> new Thread(task).start()))
+                .limit(CLIENTS)
+                .toList()
+                .forEach(CompletableFuture::join);
+        return statuses;
     }
 
     /** The status, or zero if there is no answer. */

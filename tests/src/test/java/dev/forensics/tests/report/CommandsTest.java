@@ -55,7 +55,7 @@ class CommandsTest {
         assertThat(String.join(" ", BashSession.fields(report)))
                 .isEqualTo(
                         "service pid command summary signal mode culprit trail trail_end last_input_of_thread request threads"
-                                + " deadlock recent_from_event recent_from_ns last_inputs last_output last_failures warnings");
+                                + " tasks deadlock recent_from_event recent_from_ns last_inputs last_output last_failures warnings");
         assertThat(String.join(" ", BashSession.fields(report.path("culprit"))))
                 .isEqualTo("reason function file line location pid tid event moment seconds_before link inferred");
         assertThat(report.path("culprit").path("function").asText()).isEqualTo("configure");

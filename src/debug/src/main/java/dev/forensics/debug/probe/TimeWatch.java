@@ -9,6 +9,7 @@ import dev.forensics.replay.process.SandboxedTracee.Arrival;
 import dev.forensics.replay.process.Stop;
 import dev.forensics.replay.stream.IncidentStreams;
 import java.time.Duration;
+import java.util.OptionalLong;
 import java.util.Timer;
 import java.util.TimerTask;
 
@@ -52,10 +53,14 @@ public final class TimeWatch extends StackWatch implements AutoCloseable {
             return false;
         }
         long pc = arrival.registers().pc();
-        boolean isEngines =
-                process.probes().stream().anyMatch(probe -> pc >= probe.regionAddress() && pc < probe.dataAddress());
-        if (!isEngines && !RunningProgram.isAgent(pc)) {
-            show(arrival.registers());
+        if (!RunningProgram.isAgent(pc)) {
+            // The search for a preemption moves the very loop that spins into a probe.
+            process.probes().stream()
+                    .filter(probe -> probe.contains(pc))
+                    .findAny()
+                    .map(probe -> probe.placeOfStackAt(pc))
+                    .orElse(OptionalLong.of(pc))
+                    .ifPresent(place -> show(arrival.registers().copy().setPc(place)));
         }
         return true;
     }

@@ -82,6 +82,11 @@ public final class ProcessSlot {
         return words.getInt(Abi.PROCESS_AT_RUNS_ALONE) != 0;
     }
 
+    /** Whether a holder that recalls the lone runners waits for it. */
+    public boolean countsAsLone() {
+        return words.getInt(Abi.PROCESS_AT_COUNTS_AS_LONE) != 0;
+    }
+
     public boolean startsByCheckpoint() {
         return words.getInt(Abi.PROCESS_AT_STARTED_BY_CHECKPOINT) != 0;
     }

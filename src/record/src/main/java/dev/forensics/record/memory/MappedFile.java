@@ -23,6 +23,8 @@ public final class MappedFile implements AutoCloseable {
     private static final long LARGEST_WHOLE_FILE = 16 << 20;
     /** Up to this size a data file is copied before the program goes on, so that its next write cannot get in. */
     private static final long LARGEST_IMMEDIATE_COPY = 16 << 20;
+    /** So is a program of this age, which a build or a script may well overwrite as soon as it has run. */
+    private static final long YOUNG_PROGRAM_NS = 60_000_000_000L;
     /** A time of modification is coarse: within this, a second change may not show. */
     private static final long TIME_GRAIN_NS = 20_000_000;
 
@@ -170,10 +172,13 @@ public final class MappedFile implements AutoCloseable {
                 segment);
         store(copy, Math.max(0, Math.min(copy.end, status.size()) - copy.start));
         copies.add(copy);
-        wasFresh |= ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now())
-                        - Math.max(status.modifiedNs(), status.changedNs())
-                < TIME_GRAIN_NS;
+        wasFresh |= ageNs() < TIME_GRAIN_NS;
         return copy;
+    }
+
+    private long ageNs() {
+        return ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now())
+                - Math.max(status.modifiedNs(), status.changedNs());
     }
 
     /** Copies that the ring has evicted, or is about to, cannot be used again. */
@@ -182,7 +187,7 @@ public final class MappedFile implements AutoCloseable {
     }
 
     private void store(Copy copy, long length) {
-        boolean isImmediate = !isElf && length <= LARGEST_IMMEDIATE_COPY;
+        boolean isImmediate = (!isElf || ageNs() < YOUNG_PROGRAM_NS) && length <= LARGEST_IMMEDIATE_COPY;
         int segment = copy.usedInSegment;
         try {
             FileChannel source = isImmediate ? snapshot(copy.start, length) : FileChannel.open(file.path());

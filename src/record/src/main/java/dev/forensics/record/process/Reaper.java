@@ -101,10 +101,9 @@ public final class Reaper {
         RecordedGroup group = process.group;
         group.drain();
         service.reportEnd(process, end);
-        if ((group.slot.isHeldBy(process.slot) || process.slot.runsAlone())
-                && !process.slot.hasLoggedEnd()
-                && group.members.size() > 1) {
-            // What it did to shared memory after its last event is unknown.
+        boolean diedHolding = group.slot.isHeldBy(process.slot) && !process.slot.hasLoggedEnd();
+        if ((diedHolding || process.slot.countsAsLone()) && group.members.size() > 1) {
+            // What it did to shared memory after its last event is unknown, and the others would wait for it.
             group.observe(ObserveReason.HOLDER_KILLED);
         }
         service.remove(process);

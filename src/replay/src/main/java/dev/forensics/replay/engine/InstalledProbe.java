@@ -45,7 +45,7 @@ public record InstalledProbe(ReplayProcess process, Probe probe) implements Auto
     }
 
     public boolean contains(long address) {
-        return address >= probe.regionAddress() && address < probe.dataAddress();
+        return probe.contains(address);
     }
 
     /** The address in the program that one in the probe stands for. */

@@ -1,6 +1,7 @@
 package dev.forensics.x86.code;
 
 import java.util.Map;
+import java.util.OptionalLong;
 
 /**
  * Code that runs in place of one instruction, and traps when the thread's state matches.
@@ -30,5 +31,16 @@ public record Probe(
     /** The start of the data page, which holds the counter of a {@link Comparison.HitCount}. */
     public long dataAddress() {
         return regionAddress + codeBytes;
+    }
+
+    public boolean contains(long pc) {
+        return pc >= regionAddress && pc < dataAddress();
+    }
+
+    /** The place in the program whose stack a thread has there. Empty where the instruction may have changed it. */
+    public OptionalLong placeOfStackAt(long pc) {
+        return pc <= continuePc || origins.containsKey(pc)
+                ? OptionalLong.of(origins.getOrDefault(pc, patch.position()))
+                : OptionalLong.empty();
     }
 }

@@ -38,6 +38,8 @@ public final class VectorState {
     private static final int XSAVE_HEADER_AT = 512;
     private static final int XSAVE_LEGACY_BYTES = 576;
     private static final short DEFAULT_X87_CONTROL = 0x37f;
+    private static final int DEFAULT_MXCSR = 0x1f80;
+    private static final int SSE_BIT = 2;
 
     /** {@code count} runs of {@code bytes}, which lie {@code xsaveStride} apart in a component and {@code stride} here. */
     private record Part(int component, int xsaveAt, int xsaveStride, int at, int stride, int bytes, int count) {}
@@ -78,6 +80,18 @@ public final class VectorState {
             if ((xsave[XSAVE_HEADER_AT + 1] & KEYS_BIT) != 0) {
                 System.arraycopy(xsave, keysAt, canonical, KEYS_AT, Integer.BYTES);
             }
+        }
+        return state;
+    }
+
+    /**
+     * For an image that was expanded from the compacted form, as ptrace's is. That form leaves MXCSR out while the SSE
+     * registers are unused, and the kernel passes on what lay in its place if the AVX registers are in use.
+     */
+    public static VectorState fromExpandedXsave(byte[] xsave, List<Integer> offsets) {
+        VectorState state = fromXsave(xsave, offsets);
+        if ((xsave[XSAVE_HEADER_AT] & SSE_BIT) == 0) {
+            state.bytes.putInt(MXCSR_AT, DEFAULT_MXCSR);
         }
         return state;
     }

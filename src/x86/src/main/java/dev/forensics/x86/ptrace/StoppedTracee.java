@@ -2,6 +2,7 @@ package dev.forensics.x86.ptrace;
 
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.NativeBuffer;
+import dev.forensics.x86.cpu.CpuFeature;
 import dev.forensics.x86.cpu.HostCpu;
 import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.cpu.VectorState;
@@ -110,7 +111,10 @@ public final class StoppedTracee {
     }
 
     public VectorState vectors() {
-        return VectorState.fromXsave(xsave(), HostCpu.get().componentOffsets());
+        HostCpu cpu = HostCpu.get();
+        return cpu.features().contains(CpuFeature.XSAVEC)
+                ? VectorState.fromExpandedXsave(xsave(), cpu.componentOffsets())
+                : VectorState.fromXsave(xsave(), cpu.componentOffsets());
     }
 
     public void setVectors(VectorState vectors) {
