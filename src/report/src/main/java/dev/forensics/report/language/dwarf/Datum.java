@@ -28,6 +28,14 @@ public final class Datum {
         return new Datum(offset -> byteAt.applyAsInt(distance + offset));
     }
 
+    /** With the other's bytes in place of those that are missing. */
+    public Datum filledFrom(Datum other) {
+        return new Datum(offset -> {
+            int own = byteAt.applyAsInt(offset);
+            return own == MISSING ? other.byteAt.applyAsInt(offset) : own;
+        });
+    }
+
     /** Without the bytes whose offsets are not in the set. */
     public Datum only(BitSet offsets) {
         return new Datum(offset -> offset >= 0 && offset < offsets.length() && offsets.get((int) offset)

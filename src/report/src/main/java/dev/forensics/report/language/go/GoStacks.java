@@ -68,13 +68,6 @@ record GoStacks(GoScheduler scheduler, RuntimeReader.Detail detail) {
             return place;
         }
         SourceFrame source = sources.get(index);
-        FrameRegisters context = frame.context();
-        FrameVariables variables = new FrameVariables(
-                scheduler.view(),
-                bias,
-                frame.instruction(),
-                frame.base(),
-                number -> context == null ? Optional.empty() : Optional.of(context.get(number)));
         List<DebugEntry> parameters =
                 source.variables().stream().filter(GoStacks::isArgument).toList();
         List<Datum> copies = level + 1 == levels && frame.instruction() != frame.function().entry
@@ -85,12 +78,32 @@ record GoStacks(GoScheduler scheduler, RuntimeReader.Detail detail) {
                 .filter(variable -> isSet(variable, line))
                 .flatMap(variable -> local(
                         variable,
-                        variables.locate(source, variable),
+                        locate(frame, source, variable),
                         Optional.of(parameters.indexOf(variable))
                                 .filter(position -> position >= 0 && copies.size() == parameters.size())
                                 .map(copies::get))
                         .stream())
                 .toList());
+    }
+
+    /** One that was spilled before a call is said to be in its register during the call, and in its slot only after it. */
+    private Optional<Datum> locate(GoFrame.Compiled frame, SourceFrame source, DebugEntry variable) {
+        return variablesAt(frame, frame.instruction())
+                .locate(source, variable)
+                .map(datum -> variablesAt(frame, frame.pc())
+                        .locate(source, variable)
+                        .map(datum::filledFrom)
+                        .orElse(datum));
+    }
+
+    private FrameVariables variablesAt(GoFrame.Compiled frame, long address) {
+        FrameRegisters context = frame.context();
+        return new FrameVariables(
+                scheduler.view(),
+                scheduler.table().module.bias(),
+                address,
+                frame.base(),
+                number -> context == null ? Optional.empty() : Optional.of(context.get(number)));
     }
 
     /** A variable's block begins before its declaration. The compiler's own have names that the source cannot. */
