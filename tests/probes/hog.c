@@ -1,4 +1,5 @@
-/* With an argument it keeps some memory, borrows far more, and is killed. Without one it spins in two places. */
+/* With an argument it keeps some memory, borrows far more, and is killed. Without one it spins in two places, and
+ * with -DCOUNTS its state never repeats. */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,5 +53,8 @@ int main(int argc, char **argv) {
     for (;;) {
         retry();
         back_off();
+#ifdef COUNTS
+        kept++;
+#endif
     }
 }

@@ -6,6 +6,7 @@ import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.report.cause.FailureCause;
 import dev.forensics.report.runtime.LanguageRuntimes;
+import dev.forensics.report.sampling.LoopProfile;
 import dev.forensics.report.sampling.MemoryGrowth;
 import dev.forensics.report.sampling.SampledStacks;
 import dev.forensics.report.sampling.TimeProfile;
@@ -140,6 +141,10 @@ public final class Investigation {
         if (end == null || end.kind().equals(Manifest.End.UNRECORDED)) {
             options.progress.accept("sampling the last seconds");
             profile = TimeProfile.of(recording, process.pid(), symbols, deadlineNs)
+                    .or(() -> {
+                        scene.seekEnd();
+                        return LoopProfile.of(scene.timeline(), symbols);
+                    })
                     .orElse(null);
         } else if (end.kind().equals(Manifest.End.SIGNAL) && end.code() == Signals.SIGKILL && end.isExact()) {
             options.progress.accept("looking for what made the memory grow");

@@ -15,6 +15,8 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SampledStacksTest {
     private static final String BUILD = "gcc -g -O1 $S/hog.c -o program";
@@ -43,9 +45,11 @@ class SampledStacksTest {
         }
     }
 
-    @Test
-    void aSnapshotShowsWhereASpinningThreadSpendsItsTime() throws Exception {
-        SampledStacks profile = profileOf(ProbedPrograms.build(directory, BUILD));
+    @ParameterizedTest
+    @CsvSource({"-DCOUNTS, in a replay", "-UCOUNTS, ran on from the end"})
+    void aSnapshotShowsWhereASpinningThreadSpendsItsTime(String flag, String method) throws Exception {
+        SampledStacks profile = profileOf(ProbedPrograms.build(directory, BUILD + " " + flag));
+        assertThat(profile.summary()).contains(method);
         assertThat(shareOf(profile, "retry")).isGreaterThan(0.6);
         assertThat(profile.stacks().get(0).stack())
                 .extracting(StackFrame::function)

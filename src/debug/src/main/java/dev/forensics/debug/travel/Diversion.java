@@ -11,8 +11,12 @@ import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import dev.forensics.x86.code.Encodings;
 import dev.forensics.x86.cpu.Registers;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -61,8 +65,7 @@ public final class Diversion implements ProgramState, AutoCloseable {
 
     /** Runs to a trap or a fault. A thread that tries to exit, or keeps making calls, gets SIGSYS. */
     public TravelStop run(int tid, Traps traps, boolean isOneStep, Consumer<byte[]> output) {
-        ReplayThread thread =
-                process.thread(tid).orElseThrow(() -> new ForensicsException("there is no thread " + tid));
+        ReplayThread thread = threadOf(tid);
         for (int calls = 0; calls < MOST_CALLS; calls++) {
             Outcome outcome = runToStop(thread, traps, isOneStep);
             Arrival arrival = outcome.arrival();
@@ -91,6 +94,22 @@ public final class Diversion implements ProgramState, AutoCloseable {
             }
         }
         return new TravelStop.Signal(Signals.SIGSYS, 0, 0, false);
+    }
+
+    /** Lets a thread run for about so long, and gives it as it is then. Empty if it makes a call or faults first. */
+    public Optional<ThreadImage> computeFor(int tid, Duration time) {
+        ReplayThread thread = threadOf(tid);
+        CompletableFuture.delayedExecutor(time.toNanos(), TimeUnit.NANOSECONDS, Runnable::run)
+                .execute(this::interrupt);
+        Arrival arrival = process.run(thread, thread.registers());
+        thread.moveTo(arrival.registers(), false);
+        return arrival.stop() instanceof Stop.Signalled stop && stop.signal() == Signals.SIGSTOP
+                ? Optional.of(process.imageOf(thread))
+                : Optional.empty();
+    }
+
+    private ReplayThread threadOf(int tid) {
+        return process.thread(tid).orElseThrow(() -> new ForensicsException("there is no thread " + tid));
     }
 
     private Outcome runToStop(ReplayThread thread, Traps wanted, boolean isOneStep) {

@@ -31,7 +31,11 @@ final class StackSampler implements StackWatch.Observer, WatchedReplay.Watcher {
     private static final int DEEPEST = 64;
     private static final double LEAST_SHARE = 0.02;
 
-    record Sample(int tid, List<StackFrame> stack) {}
+    record Sample(int tid, List<StackFrame> stack) {
+        static Sample of(int tid, List<StackFrame> wholeStack) {
+            return new Sample(tid, wholeStack.stream().limit(DEEPEST).toList());
+        }
+    }
 
     private static final class OutOfTime extends RuntimeException {
         private static final long serialVersionUID = 1;
@@ -129,7 +133,7 @@ final class StackSampler implements StackWatch.Observer, WatchedReplay.Watcher {
         requireTime();
         if (!program.isTrampoline(thread.registers().pc())) {
             List<StackFrame> stack = languages.stack(views.of(program), thread, RuntimeReader.Detail.PLACES);
-            samples.add(new Sample(thread.tid(), stack.stream().limit(DEEPEST).toList()));
+            samples.add(Sample.of(thread.tid(), stack));
         }
     }
 
