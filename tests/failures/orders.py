@@ -1,12 +1,20 @@
 """Takes one order a line, and logs what goes wrong without ending."""
 import os
 import sys
+import threading
 import time
 import traceback
 
 
 def price(user):
-    return user["plan"]
+    return user[user.get("by", "plan")]
+
+
+def fail_quietly():
+    try:
+        price({"by": "coupon"})
+    except KeyError:
+        pass
 
 
 def share(total, parts):
@@ -36,5 +44,8 @@ for line in sys.stdin:
     try:
         serve(line.strip())
     except (KeyError, ZeroDivisionError):
+        bystander = threading.Thread(target=fail_quietly)
+        bystander.start()
+        bystander.join()
         traceback.print_exc()
     print("served", line.strip(), flush=True)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 )
@@ -128,6 +129,46 @@ func latecomer() {
 	forgotten.Lock()
 }
 
+var borrowed sync.Mutex
+
+// Its deferred unlock is pending, but another goroutine has the lock.
+func relocker() {
+	borrowed.Lock()
+	defer borrowed.Unlock()
+	borrowed.Unlock()
+	taken := make(chan int)
+	go func() {
+		borrowed.Lock()
+		close(taken)
+		select {}
+	}()
+	<-taken
+	borrowed.Lock()
+}
+
+var twice sync.Mutex
+
+func reenter() {
+	twice.Lock()
+	defer twice.Unlock()
+	twice.Lock()
+}
+
+// The runtime sees no deadlock while one goroutine sleeps.
+func hang() {
+	var ready sync.WaitGroup
+	one, other := &account{id: 1}, &account{id: 2}
+	ready.Add(2)
+	go transfer(one, other, &ready)
+	go transfer(other, one, &ready)
+	go relocker()
+	for all := ""; strings.Count(all, "lockSlow") < 3 || strings.Contains(all, "[runnable"); all = string(dump()) {
+		time.Sleep(10 * time.Millisecond)
+	}
+	fmt.Println("stuck")
+	time.Sleep(10 * time.Minute)
+}
+
 func collector(results chan int) {
 	<-results
 }
@@ -145,6 +186,7 @@ func deadlock() {
 	go reader(results, &readers)
 	go collector(results)
 	go latecomer()
+	go reenter()
 	readers.Wait()
 }
 
@@ -236,6 +278,8 @@ func main() {
 		recovered()
 	case "deadlock":
 		deadlock()
+	case "hang":
+		hang()
 	case "stacks":
 		count, _ := strconv.Atoi(os.Args[2])
 		stacks(count)

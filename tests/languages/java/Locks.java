@@ -1,8 +1,9 @@
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
-/** Two threads deadlock over a monitor and a ReentrantLock, and a third waits to be notified. Then it halts. */
+/** Two threads deadlock over a monitor and a ReentrantLock, and a third waits to be notified. Two more wait for each other, one with a timeout. Then it halts. */
 public final class Locks {
     static final class Ledger {}
 
@@ -11,6 +12,7 @@ public final class Locks {
     static final CountDownLatch BOTH = new CountDownLatch(2);
 
     public static void main(String[] arguments) throws Exception {
+        startTimedCycle();
         Thread first = new Thread(Locks::monitorThenLock, "first");
         Thread second = new Thread(Locks::lockThenMonitor, "second");
         Thread idle = new Thread(Locks::idle, "idle");
@@ -31,6 +33,33 @@ public final class Locks {
             startVirtual(() -> descend(40, Locks::haltAfterParking)).join();
         }
         Runtime.getRuntime().halt(3);
+    }
+
+    static void startTimedCycle() throws InterruptedException {
+        ReentrantLock one = new ReentrantLock();
+        ReentrantLock other = new ReentrantLock();
+        Thread stubborn = new Thread(() -> {
+            other.lock();
+            one.lock();
+        }, "stubborn");
+        Thread patient = new Thread(() -> {
+            one.lock();
+            stubborn.start();
+            try {
+                while (!other.isLocked()) {
+                    Thread.sleep(1);
+                }
+                other.tryLock(1, TimeUnit.HOURS);
+            } catch (InterruptedException interrupted) {
+                throw new IllegalStateException(interrupted);
+            }
+        }, "patient");
+        patient.start();
+        while (!other.hasQueuedThreads()
+                || patient.getState() != Thread.State.TIMED_WAITING
+                || stubborn.getState() != Thread.State.WAITING) {
+            Thread.sleep(10);
+        }
     }
 
     static Thread startVirtual(Runnable task) throws ReflectiveOperationException {

@@ -3,6 +3,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.locks.LockSupport;
 
 /** Fails in the way that its argument names. */
 public final class Orders {
@@ -48,7 +50,19 @@ public final class Orders {
             order("seven€");
         } catch (IllegalStateException failure) {
             failure.printStackTrace();
+            failAlike();
+            System.gc();
+            failAlike();
             System.exit(3);
+        }
+    }
+
+    /** Another thread throws the same from the same line, and catches it. */
+    static void failAlike() {
+        FutureTask<Long> task = new FutureTask<>(() -> price(null, "seven€", 0, null));
+        new Thread(task).start();
+        while (!task.isDone()) {
+            LockSupport.parkNanos(1_000_000);
         }
     }
 

@@ -5,6 +5,7 @@ import os
 import socket
 import sys
 import threading
+import time
 
 
 class Cart:
@@ -73,6 +74,20 @@ def handled():
     threading.Thread(target=work).start()
 
 
+def lingers():
+    """Between the throw and the exit it sends on what it reads, and waits for a checkpoint."""
+    try:
+        price({"id": 11})
+    except KeyError:
+        source, sink = os.pipe()
+        os.write(sink, b"a-marker".upper())
+        os.write(1, os.read(source, 99))
+        open("midpoint-reached", "w").close()
+        while os.path.exists("midpoint-reached"):
+            time.sleep(0.01)
+        os._exit(7)
+
+
 def hook():
     sys.excepthook = lambda kind, error, traceback: os._exit(5)
     price({"id": 10})
@@ -111,11 +126,12 @@ def hostile():
 
 
 def tasks():
-    """The bad request is read first, and fails last."""
+    """The bad request is read first, and fails last, after more calls than a report decodes."""
 
     async def serve(reader, writer):
         request = await reader.readline()
         if b"bad" in request:
+            bad_read.set()
             await others_read.wait()
             price({"request": request})
         others_read.set()
@@ -128,6 +144,11 @@ def tasks():
             clients.append(socket.create_connection(server.sockets[0].getsockname()))
             clients[-1].sendall(b"GET " + path + b" HTTP/1.1\r\n\r\n")
             await asyncio.sleep(0.05)
+            if path == b"/bad":
+                await bad_read.wait()
+                with open("/dev/zero", "rb", 0) as zeros:
+                    for _ in range(11_000):
+                        zeros.read(1)
         await asyncio.sleep(60)
 
     async def guarded(reader, writer):
@@ -136,7 +157,7 @@ def tasks():
         except KeyError:
             os._exit(6)
 
-    others_read = asyncio.Event()
+    bad_read, others_read = asyncio.Event(), asyncio.Event()
     asyncio.run(main())
 
 

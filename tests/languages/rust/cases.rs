@@ -30,6 +30,11 @@ fn price(order: &Order, rates: &[u32]) -> u32 {
 }
 
 #[inline(never)]
+fn total(counts: &Vec<u32>, words: &Vec<String>) -> usize {
+    counts.iter().sum::<u32>() as usize + words.len()
+}
+
+#[inline(never)]
 fn parse(text: &str) -> u32 {
     text.parse().unwrap() // unwrap
 }
@@ -113,6 +118,7 @@ fn main() {
     match words[1].as_str() {
         "index" => {
             println!("{:?}", order);
+            assert_eq!(total(&vec![300, 2], &words), 304);
             println!("{}", price(&order, &[10, 20, 30][..words.len() + 1]));
         }
         "passed" => {

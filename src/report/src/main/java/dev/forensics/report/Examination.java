@@ -5,6 +5,7 @@ import dev.forensics.linux.Units;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.report.cause.AbortCause;
+import dev.forensics.report.cause.Detours;
 import dev.forensics.report.cause.FailureCause;
 import dev.forensics.report.cause.FailureSearch;
 import dev.forensics.report.cause.FaultCause;
@@ -13,7 +14,6 @@ import dev.forensics.report.runtime.Inspection;
 import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.EventOverview;
 import dev.forensics.report.trail.Explanation;
-import dev.forensics.report.trail.Trail;
 import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.trace.event.Event;
 import dev.forensics.trace.manifest.Manifest;
@@ -30,6 +30,9 @@ import org.jspecify.annotations.Nullable;
 final class Examination {
     /** Some runtimes abort by an instruction that is meant to fail. */
     private static final Set<Integer> ABORTS = Set.of(Signals.SIGABRT, Signals.SIGILL, Signals.SIGTRAP);
+
+    private static final String TASKS_IN_DEADLOCK =
+            "Each task in the deadlock is listed with its stack and its wait. Which was the last to ask is not searched.";
 
     private final IncidentStreams recording;
     private final ProcessInfo process;
@@ -71,31 +74,32 @@ final class Examination {
     void examine(CrashScene scene, @Nullable String at) {
         Inspection inspection = Inspection.of(scene);
         scene.missingUnwinder().ifPresent(why -> explanation.warnings.add("there are no stacks, because " + why));
-        FailureSearch search = new FailureSearch(scene, inspection);
+        FailureSearch search = new FailureSearch(scene, inspection, new Detours(scene, explanation.warnings::add));
         Manifest.Trigger trigger = recording.manifest().trigger();
         if (at != null) {
             failure = search.at(at).orElse(null);
-            examineMoment(scene, inspection);
+            examineMoment(search, "Nothing was thrown before this moment in its exact stretch.");
         } else if (trigger.output() != null && trigger.process() == process.serial()) {
             failure = search.behind(trigger.output()).orElse(null);
-            examineMoment(scene, inspection);
+            examineMoment(search, "No throw shortly before this output fits it.");
         } else {
-            examineEnd(scene, inspection);
+            examineEnd(search);
         }
         explanation.warnings.addAll(inspection.languages().warnings());
     }
 
-    private void examineMoment(CrashScene scene, Inspection inspection) {
+    private void examineMoment(FailureSearch search, String withoutThrow) {
+        CrashScene scene = search.scene();
         untilEvent = scene.isObserved() ? Long.MAX_VALUE : scene.event();
         String when = String.format(Locale.ROOT, "at %.3f s", scene.timeNs() / 1e9);
-        ThreadStates states = noteThreads(
-                scene, inspection, failure == null ? 0 : failure.sighting().tid());
+        ThreadStates states =
+                noteThreads(search, failure == null ? 0 : failure.sighting().tid());
         if (failure != null) {
-            boolean isAtThrow = failure.source() == FailureSearch.Source.THROW;
+            boolean isAtThrow = failure.isAtThrow();
             state = isAtThrow ? "threw " + when : "printed a traceback";
             explanation.detail = FailureCause.headline(failure);
             threadsNote = "The threads are shown as they were " + (isAtThrow ? "at the throw." : when + ".");
-            new FailureCause(scene, explanation, failure).explain(false);
+            new FailureCause(search, explanation, failure).explain(false);
             return;
         }
         state = "was running " + when;
@@ -103,17 +107,17 @@ final class Examination {
         deadlock = states.waits().cycle();
         if (!deadlock.isEmpty()) {
             states.waits().explainCycle(explanation, states::stackOf);
+        } else if (hasDeadlockedTasks()) {
+            explanation.end = TASKS_IN_DEADLOCK;
         } else if (scene.isObserved()) {
             explanation.end = "This moment was only observed, so no throw before it can be replayed.";
         } else {
-            explanation.end = scene.hasTime()
-                    ? "Nothing was thrown before this moment in its exact stretch."
-                    : Trail.End.LIMIT.sentence;
+            explanation.end = search.hindrance().orElse(withoutThrow);
         }
     }
 
     /** A fault has a cause of its own, even if it happens while an exception is handled. */
-    private Optional<FailureSearch.Found> findFailure(CrashScene scene, Inspection inspection, boolean showsCrash) {
+    private Optional<FailureSearch.Found> findFailure(FailureSearch search, boolean showsCrash) {
         Manifest.End end = process.end();
         boolean hasFailed = end != null
                 && (crash != null
@@ -122,7 +126,6 @@ final class Examination {
         if (end == null || !hasFailed) {
             return Optional.empty();
         }
-        FailureSearch search = new FailureSearch(scene, inspection);
         int tid = crash != null ? crash.tid() : end.tid();
 
         String errors = end.printed() == null ? null : end.printed().text();
@@ -130,9 +133,10 @@ final class Examination {
     }
 
     /** False if it is native code's, whose abort has more to tell. The scene is then back at the end. */
-    private boolean explainFailure(CrashScene scene, Inspection inspection, boolean showsCrash) {
+    private boolean explainFailure(FailureSearch search, boolean showsCrash) {
+        CrashScene scene = search.scene();
         Position end = scene.position();
-        failure = findFailure(scene, inspection, showsCrash).orElse(null);
+        failure = findFailure(search, showsCrash).orElse(null);
         if (failure == null
                 || (crash != null && failure.sighting().failure().language().equals(StackFrame.NATIVE))) {
             if (!scene.position().equals(end)) {
@@ -141,15 +145,16 @@ final class Examination {
             return false;
         }
         explanation.detail = FailureCause.headline(failure);
-        new FailureCause(scene, explanation, failure).explain(true);
-        if (failure.source() == FailureSearch.Source.THROW) {
+        new FailureCause(search, explanation, failure).explain(true);
+        if (failure.isAtThrow()) {
             threadsNote = "The threads are shown as they were at the throw.";
         }
-        noteThreads(scene, inspection, failure.sighting().tid());
+        noteThreads(search, failure.sighting().tid());
         return true;
     }
 
-    private void examineEnd(CrashScene scene, Inspection inspection) {
+    private void examineEnd(FailureSearch search) {
+        CrashScene scene = search.scene();
         scene.seekEnd();
         scene.checkpoints()
                 .observed()
@@ -157,7 +162,7 @@ final class Examination {
                 .ifPresent(explanation.warnings::add);
         Manifest.End end = process.end();
         if (end != null && end.inGap()) {
-            examineAfterGap(scene, inspection, end);
+            examineAfterGap(search, end);
             return;
         }
         isEndUnseen = scene.checkpoints().isBeforeUnseenEnd();
@@ -170,10 +175,10 @@ final class Examination {
         }
         threadsNote = noteOnThreads(scene);
         progress.accept("looking for an exception");
-        if (explainFailure(scene, inspection, showsCrash)) {
+        if (explainFailure(search, showsCrash)) {
             return;
         }
-        ThreadStates states = noteThreads(scene, inspection, first != null && showsCrash ? first.tid() : 0);
+        ThreadStates states = noteThreads(search, first != null && showsCrash ? first.tid() : 0);
         deadlock = states.waits().cycle();
         progress.accept("following the trail backwards");
         if (scene.missingUnwinder().isPresent()) {
@@ -192,6 +197,8 @@ final class Examination {
             explanation.end =
                     "SIGKILL cannot be caught, so its sender is unknown; the kernel's log says if memory ran out."
                             + (isEndUnseen ? "" : " The threads are shown at their last events.");
+        } else if (hasDeadlockedTasks()) {
+            explanation.end = TASKS_IN_DEADLOCK;
         } else if (first != null) {
             explanation.end = "The signal was sent, and not caused by an instruction, so there is no trail to follow.";
         } else {
@@ -223,17 +230,23 @@ final class Examination {
     }
 
     /** A process that crashes in a gap usually still gets a last checkpoint, which is as good as a core file. */
-    private void examineAfterGap(CrashScene scene, Inspection inspection, Manifest.End end) {
+    private void examineAfterGap(FailureSearch search, Manifest.End end) {
+        CrashScene scene = search.scene();
         boolean showsEnd =
                 scene.hasThread(end.tid()) && scene.registers(end.tid()).pc() == end.pc();
         explanation.end =
                 "The process ended in a gap of the recording, so there is no trail. The threads are shown as they "
                         + (showsEnd ? "ended." : "were before the gap.");
-        noteThreads(scene, inspection, showsEnd && end.kind().equals(Manifest.End.SIGNAL) ? end.tid() : 0);
+        noteThreads(search, showsEnd && end.kind().equals(Manifest.End.SIGNAL) ? end.tid() : 0);
     }
 
-    private ThreadStates noteThreads(CrashScene scene, Inspection inspection, int failing) {
-        ThreadStates states = ThreadStates.of(scene, inspection.languages(), overview, failing);
+    private boolean hasDeadlockedTasks() {
+        return tasks.stream().anyMatch(LanguageTask::deadlocked);
+    }
+
+    private ThreadStates noteThreads(FailureSearch search, int failing) {
+        ThreadStates states = ThreadStates.of(
+                search.scene(), search.inspection().languages(), overview, failing, explanation.warnings::add);
         threads = states.threads();
         tasks = states.tasks();
         return states;

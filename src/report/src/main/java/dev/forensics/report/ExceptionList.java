@@ -127,11 +127,49 @@ public final class ExceptionList {
             warnings.accept(Units.formatDuration(Duration.ofNanos(observedNs))
                     + " were only observed, and what was thrown then is missing; 'forensics info' shows when");
         }
+        warnOfGaps();
+        warnOfExecs();
         for (Manifest.ProcessInfo process : manifest.processes()) {
             if (isWanted(process) && !walk(process, listener)) {
                 return;
             }
         }
+    }
+
+    private void warnOfGaps() {
+        long startNs = recording.manifest().startNs();
+        recording.manifest().gaps().stream()
+                .filter(gap -> query.pids.isEmpty() || !Collections.disjoint(query.pids, gap.pids()))
+                .filter(gap -> gap.endNs() == 0 || (gap.startNs() >= startNs && gap.endNs() - startNs >= query.sinceNs))
+                .filter(gap -> gap.startNs() - startNs <= query.untilNs)
+                .map(Manifest.Gap::cause)
+                .distinct()
+                .forEach(cause -> warnings.accept("the recording has a gap (" + cause
+                        + "), and what was thrown then is missing; 'forensics info' shows when"));
+    }
+
+    private void warnOfExecs() {
+        List<Integer> pids = recording.manifest().processes().stream()
+                .filter(process -> isWanted(process) && ranAnotherProgram(process))
+                .map(Manifest.ProcessInfo::pid)
+                .toList();
+        if (!pids.isEmpty()) {
+            warnings.accept("what was thrown before a process's last exec is missing, which concerns process "
+                    + pids.get(0) + (pids.size() == 1 ? "" : " and " + (pids.size() - 1) + " more"));
+        }
+    }
+
+    /** In the time that is asked for. A timeline begins at the last exec. */
+    private boolean ranAnotherProgram(Manifest.ProcessInfo process) {
+        Manifest manifest = recording.manifest();
+        boolean wasForked = process.startNs() > manifest.startNs()
+                && manifest.processes().stream().anyMatch(parent -> parent.pid() == process.parentPid());
+        return manifest.checkpoints().stream()
+                .filter(checkpoint ->
+                        checkpoint.processes().stream().anyMatch(each -> each.serial() == process.serial()))
+                .skip(wasForked ? 0 : 1)
+                .anyMatch(checkpoint ->
+                        checkpoint.reason().equals("exec") && checkpoint.timeNs() - manifest.startNs() > query.sinceNs);
     }
 
     private boolean isWanted(Manifest.ProcessInfo process) {

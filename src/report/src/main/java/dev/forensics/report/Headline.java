@@ -1,6 +1,7 @@
 package dev.forensics.report;
 
 import dev.forensics.linux.abi.Signals;
+import dev.forensics.report.language.LanguageTask;
 import dev.forensics.report.scene.EventOverview;
 import dev.forensics.report.trail.Explanation;
 import dev.forensics.trace.manifest.Manifest;
@@ -19,7 +20,10 @@ record Headline(
         EventOverview.@Nullable Delivery crash,
         Explanation explanation,
         List<Integer> deadlock,
+        List<LanguageTask> tasks,
         @Nullable String state) {
+    private static final int MOST_NAMED_TASKS = 4;
+
     @Nullable
     String signal() {
         Manifest.End end = process.end();
@@ -71,6 +75,19 @@ record Headline(
             }
             text.append('.');
         }
-        return text.toString();
+        return text + deadlockOfTasks();
+    }
+
+    private String deadlockOfTasks() {
+        List<String> names = tasks.stream()
+                .filter(LanguageTask::deadlocked)
+                .map(LanguageTask::name)
+                .toList();
+        if (names.size() <= 1) {
+            return names.isEmpty() ? "" : " Deadlock: " + names.get(0) + " waits for itself.";
+        }
+        int named = Math.min(MOST_NAMED_TASKS, names.size() - 1);
+        return " Deadlock among " + String.join(", ", names.subList(0, named)) + " and "
+                + (named == names.size() - 1 ? names.get(named) : (names.size() - named) + " more") + ".";
     }
 }

@@ -94,8 +94,22 @@ public final class Investigation {
         } else {
             examine();
         }
+        noteUnknownGrowth();
         options.progress.accept("decoding the last events");
         return conclude();
+    }
+
+    /** Without this, a missing section would read as if the memory had not grown. */
+    private void noteUnknownGrowth() {
+        Manifest.End end = process.end();
+        if (found.state == null
+                && end != null
+                && end.kind().equals(Manifest.End.SIGNAL)
+                && end.code() == Signals.SIGKILL
+                && !end.isExact()) {
+            explanation.end = (explanation.end == null ? "" : explanation.end + " ")
+                    + "Where the memory went is unknown: that takes a replay, and the end was not recorded exactly.";
+        }
     }
 
     private boolean hasOnlyEvents() {
@@ -168,7 +182,7 @@ public final class Investigation {
     private Findings conclude() {
         EventOverview before = overviewBeforeFailure();
         LastMoments last = new LastMoments(recording, process, before, found.crash, found.failure, explanation);
-        Headline headline = new Headline(process, found.crash, explanation, found.deadlock, found.state);
+        Headline headline = new Headline(process, found.crash, explanation, found.deadlock, found.tasks, found.state);
         RecentEvents recent = last.recent();
         Report report = new Report(
                 recording.manifest().service(),

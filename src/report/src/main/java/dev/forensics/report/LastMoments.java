@@ -15,20 +15,25 @@ import dev.forensics.trace.frame.ChunkKind;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a process's events say about the time just before its crash, or else before its end. */
 final class LastMoments {
+    private static final Duration LONGEST_SEARCH = Duration.ofSeconds(20);
+
     private final IncidentStreams recording;
     private final Manifest manifest;
     private final ProcessInfo process;
@@ -117,6 +122,12 @@ final class LastMoments {
         long event = failure != null && failure.event() != DecodedEvent.NO_NUMBER
                 ? failure.event()
                 : crash != null && !crash.isObserved() ? crash.event() : Long.MAX_VALUE;
+        Function<RecentEvents, List<DecodedEvent>> callsOf = events -> events.all().stream()
+                .filter(call -> call.kind().equals("call"))
+                .takeWhile(call -> call.event() < event && call.timeNs() <= overview.untilNs())
+                .filter(this::isBeforeCrash)
+                .toList();
+        Integer descriptor = sighting == null ? null : sighting.thrown().descriptor();
         return new RequestFinder(
                         recording,
                         process,
@@ -124,18 +135,47 @@ final class LastMoments {
                         input -> input.peer().or(() -> peerAtNextCheckpoint(input)),
                         warnings)
                 .find(new RequestFinder.Circumstances(
-                        recent.all().stream()
-                                .filter(call -> call.kind().equals("call"))
-                                .takeWhile(call -> call.event() < event && call.timeNs() <= overview.untilNs())
-                                .filter(this::isBeforeCrash)
-                                .toList(),
+                        descriptor == null ? callsOf.apply(recent) : backToInput(descriptor, callsOf, warnings),
                         inputs.stream()
                                 .flatMap(input -> Stream.ofNullable(recent.find(input.key())))
                                 .toList(),
-                        sighting == null ? null : sighting.thrown().descriptor(),
+                        descriptor,
                         event,
                         sighting == null ? null : sighting.failure()))
                 .orElse(null);
+    }
+
+    /** The calls on a descriptor, from the run of calls that has its last input. A slow request's may be long ago. */
+    private List<DecodedEvent> backToInput(
+            int descriptor, Function<RecentEvents, List<DecodedEvent>> callsOf, Consumer<String> warnings) {
+        long deadlineNs = System.nanoTime() + LONGEST_SEARCH.toNanos();
+        List<DecodedEvent> calls = new ArrayList<>();
+        EventOverview span = overview;
+        RecentEvents events = recent;
+        while (true) {
+            calls.addAll(
+                    0,
+                    callsOf.apply(events).stream()
+                            .filter(events::isRecent)
+                            .filter(call -> Objects.equals(call.fd(), descriptor))
+                            .toList());
+            if (calls.stream().anyMatch(RequestFinder::isInput)) {
+                return calls;
+            }
+            boolean hasTime = System.nanoTime() - deadlineNs < 0;
+            Optional<EventOverview> earlier = hasTime ? span.earlier() : Optional.empty();
+            if (earlier.isEmpty()) {
+                warnings.accept("the request came on descriptor " + descriptor + ", whose last input "
+                        + (hasTime
+                                ? "is not in the recording"
+                                : "was not found in time; 'forensics events --fd " + descriptor + "' has it"));
+                return calls;
+            }
+            span = earlier.get();
+            List<String> divergences = new ArrayList<>();
+            events = new RecentEvents(recording, process, span, Set.of(), divergences);
+            divergences.forEach(warnings);
+        }
     }
 
     /** An accept need not ask who is calling. The next checkpoint knows, if the descriptor is still that connection. */

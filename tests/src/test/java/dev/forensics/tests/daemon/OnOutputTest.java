@@ -5,6 +5,8 @@ import static dev.forensics.tests.daemon.Workbench.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.forensics.cli.report.Reports;
 import dev.forensics.report.Report;
 import dev.forensics.report.unwind.StackFrame;
@@ -80,6 +82,28 @@ class OnOutputTest {
         }
     }
 
+    /** As if the service had written a line without a traceback, so much later. */
+    private static Report reportOnPlainLine(JsonNode incident, Duration later) throws IOException {
+        Path original = Path.of(incident.get("path").asText());
+        JsonNode manifest;
+        try (IncidentFile file = IncidentFile.open(original)) {
+            manifest = new ObjectMapper().readTree(file.manifest());
+        }
+        ObjectNode output = (ObjectNode) manifest.at("/trigger/output");
+        output.put("text", "FATAL disk full")
+                .put("time_ns", output.get("time_ns").asLong() + later.toNanos())
+                .putArray("site");
+        Path changed = bench.directory.resolve(later + ".incident");
+        IncidentFile.rewrite(original, changed, new IncidentFile.Editor() {
+            @Override
+            public byte[] manifest(byte[] json) {
+                return manifest.toString().getBytes(StandardCharsets.UTF_8);
+            }
+        });
+        return Reports.investigate(changed, 0, List.of(), Duration.ofMinutes(10))
+                .report();
+    }
+
     @Test
     void eachKindOfTracebackIsKeptOnceAndLeavesRoomForACrash() throws Exception {
         Orders unwatched = Orders.start("unwatched");
@@ -101,6 +125,9 @@ class OnOutputTest {
                 .report();
         assertThat(report.summary()).contains("threw at", "KeyError: 'plan', in price (orders.py:");
         assertThat(report.failure().stack().get(0).locals()).containsExactly(new StackFrame.Local("user", "{'id': 7}"));
+        assertThat(report.culprit().inferred()).isFalse();
+        assertThat(reportOnPlainLine(first, Duration.ZERO).culprit().inferred()).isTrue();
+        assertThat(reportOnPlainLine(first, Duration.ofSeconds(5)).failure()).isNull();
 
         assertThat(orders.give("price", 2).get("id")).isEqualTo(first.get("id"));
         assertThat(matchOf(orders.give("share", 3)).text()).contains("ZeroDivisionError");

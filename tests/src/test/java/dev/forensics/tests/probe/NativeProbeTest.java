@@ -39,7 +39,9 @@ class NativeProbeTest {
                 "weight",
                 "shipped * 2 + order->parts[1] < 0",
                 "(unsigned char) order->discount",
-                "100 / order->rush");
+                "100 / order->rush",
+                "order->parts[3]",
+                "order->parts[-1]");
         assertThat(hits).hasSize(3);
         assertThat(hits.get(0).values().values())
                 .satisfiesExactly(
@@ -50,7 +52,9 @@ class NativeProbeTest {
                         weight -> assertThat(weight).isEqualTo("1.5"),
                         comparison -> assertThat(comparison).isEqualTo("true"),
                         cast -> assertThat(cast).isEqualTo("253"),
-                        quotient -> assertThat(quotient).isEqualTo("100"));
+                        quotient -> assertThat(quotient).isEqualTo("100"),
+                        after -> assertThat(after).isEqualTo("<unreadable>"),
+                        before -> assertThat(before).isEqualTo("<unreadable>"));
         assertThat(hits.get(1).pid()).isNotEqualTo(hits.get(0).pid());
         assertThat(hits.get(1).values())
                 .containsEntry("order->next->id", "<unreadable>")

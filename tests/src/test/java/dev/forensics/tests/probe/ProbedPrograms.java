@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** The programs under tests/probes, and probes of their incidents. */
-final class ProbedPrograms {
+public final class ProbedPrograms {
     static final Path SOURCES = TestPrograms.HOME.resolve("tests/probes");
 
     private ProbedPrograms() {}
@@ -34,7 +34,7 @@ final class ProbedPrograms {
         return source + ":" + LanguageSetup.lineOf(SOURCES.resolve(source), ending);
     }
 
-    static List<ProbeHit> hits(Path incident, String place, String... expressions) {
+    public static List<ProbeHit> hits(Path incident, String place, String... expressions) {
         List<ProbeHit> hits = new ArrayList<>();
         probe(incident, place, List.of(expressions), hits::add);
         return hits;

@@ -87,6 +87,7 @@ class ObservedEndingsTest {
     void afterAKillTheStacksAreSaidToBeOlder() throws IOException {
         Report report = Cases.report(record("kill"));
         assertThat(report.signal()).isEqualTo("SIGKILL");
+        assertThat(report.trailEnd()).contains("Where the memory went is unknown");
         assertThat(report.threadsNote()).matches("The stacks are those of checkpoint 2, [\\d.]+ s before the end.*");
         assertThat(report.threads())
                 .flatExtracting(Report.ThreadState::lastCalls)

@@ -141,6 +141,13 @@ class ObservedFormsTest {
                 .contains("$1 = " + before.at("/evidence/value").asText());
     }
 
+    @Test
+    void theListOfExceptionsWarnsOfTheGap() throws Exception {
+        assertThat(shell.run("forensics exceptions mixed.incident").err())
+                .contains("has a gap (storage)")
+                .doesNotContain("exec");
+    }
+
     /** Decoded, they would need several times that. */
     @Test
     void aMillionEventsFitInASmallHeap() throws Exception {

@@ -1,16 +1,14 @@
 package dev.forensics.report.cause;
 
 import dev.forensics.report.runtime.ProcessLanguages;
-import dev.forensics.report.scene.CrashScene;
 import dev.forensics.report.scene.TrailLink;
 import dev.forensics.report.trail.Explanation;
-import dev.forensics.report.trail.Trail;
 import dev.forensics.report.unwind.ProgramText;
 import dev.forensics.report.unwind.StackFrame;
 import org.jspecify.annotations.Nullable;
 
 /** Explains an exception or a panic by the line that threw it. */
-public record FailureCause(CrashScene scene, Explanation explanation, FailureSearch.Found found) {
+public record FailureCause(FailureSearch search, Explanation explanation, FailureSearch.Found found) {
     private static final int LONGEST_HEADLINE = 200;
 
     /** Such as {@code KeyError: 'plan' in price (shop.py:12)}. */
@@ -26,6 +24,7 @@ public record FailureCause(CrashScene scene, Explanation explanation, FailureSea
     public static @Nullable String note(FailureSearch.Found found) {
         return switch (found.source()) {
             case THROW -> null;
+            case SIMILAR_THROW -> "It is inferred: this throw fits best, but may be another than the one in question.";
             case MEMORY -> "It is read from the memory after the throw, so values may have changed since.";
             case TRACEBACK -> "It is inferred from the last traceback that the process printed.";
         };
@@ -35,7 +34,8 @@ public record FailureCause(CrashScene scene, Explanation explanation, FailureSea
         ProcessLanguages.Sighting sighting = found.sighting();
         StackFrame own = sighting.ownFrame().orElse(null);
         String type = sighting.failure().type();
-        TrailLink link = scene.links()
+        TrailLink link = search.scene()
+                .links()
                 .ofThrow(
                         "Thread " + sighting.tid() + " throws " + type + ".",
                         sighting.tid(),
@@ -46,7 +46,7 @@ public record FailureCause(CrashScene scene, Explanation explanation, FailureSea
                                 .map(frame -> frame.withLocals(null))
                                 .toList());
         explanation.blame(
-                found.source() == FailureSearch.Source.TRACEBACK
+                found.source() == FailureSearch.Source.TRACEBACK || found.source() == FailureSearch.Source.SIMILAR_THROW
                         ? link.inferredFrom(new TrailLink.Evidence(null, null, null, null, null, null))
                         : link,
                 (sighting.place().equals(sighting.ownFrame())
@@ -54,15 +54,14 @@ public record FailureCause(CrashScene scene, Explanation explanation, FailureSea
                                 : "This line's call throws the ")
                         + type
                         + (isFatal ? " that ends the process." : "."));
-        explanation.end = found.source() == FailureSearch.Source.THROW ? null : whyNotReached();
+        explanation.end = found.isAtThrow() ? null : whyNotReached();
     }
 
     private String whyNotReached() {
-        if (scene.isObserved()) {
+        if (search.scene().isObserved()) {
             return "The throw was only observed, so it cannot be replayed.";
         }
-        return scene.hasTime()
-                ? "The replay does not reach the throw, which came before the window or the exact stretch."
-                : Trail.End.LIMIT.sentence;
+        return search.hindrance()
+                .orElse("The replay does not reach the throw, which came before the window or the exact stretch.");
     }
 }

@@ -11,23 +11,39 @@ import dev.forensics.report.runtime.Inspection;
 import dev.forensics.report.runtime.ProcessLanguages;
 import dev.forensics.report.runtime.ThrowMoment;
 import dev.forensics.report.scene.CrashScene;
+import dev.forensics.report.trail.Trail;
 import dev.forensics.trace.manifest.OutputMatch;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Finds an exception or a panic, and leaves the scene at its throw if the replay reaches that. */
-public record FailureSearch(CrashScene scene, Inspection inspection) {
+public record FailureSearch(CrashScene scene, Inspection inspection, Detours detours) {
     /** Where no traceback says that there was a failure, only so much of the end is searched for one. */
     private static final long LAST_MOMENTS_NS = 1_000_000_000;
+
+    /** How long before its traceback is printed an exception may have been thrown. */
+    private static final long OLDEST_PRINTED_NS = 10_000_000_000L;
+
+    private static final String GOAL = "the throw";
+
+    /** How well a throw fits what is looked for, from the worst to the best. */
+    private enum Fit {
+        NONE,
+        WEAK,
+        LIKELY,
+        SURE
+    }
 
     /** How a failure is known, from the best way to the worst. */
     public enum Source {
         THROW,
+        /** A throw that was replayed, and may be another one than was looked for. */
+        SIMILAR_THROW,
         MEMORY,
         TRACEBACK
     }
@@ -46,6 +62,10 @@ public record FailureSearch(CrashScene scene, Inspection inspection) {
         Found(ProcessLanguages.Sighting sighting, Source source, long event) {
             this(sighting, source, event, null);
         }
+
+        public boolean isAtThrow() {
+            return source == Source.THROW || source == Source.SIMILAR_THROW;
+        }
     }
 
     /** The one that ended the process, from a scene at that end. */
@@ -56,13 +76,13 @@ public record FailureSearch(CrashScene scene, Inspection inspection) {
         Position end = scene.position();
         Optional<ProcessLanguages.Sighting> fatal = fatalOf(tid);
         if (fatal.isEmpty() && !scene.isObserved()) {
-            fatal = errors != null ? backToFatalSite() : fatalInLastMoments();
+            fatal = detours.search(GOAL, errors != null ? this::backToFatalSite : this::fatalInLastMoments);
         }
-        Optional<Found> thrown = fatal.flatMap(this::backToThrowOf);
+        Optional<Found> thrown = fatal.flatMap(sighting -> detours.search(GOAL, () -> backToThrowOf(sighting)));
         if (thrown.isPresent()) {
             return thrown;
         }
-        boolean isSearchCut = scene.isObserved() || scene.isAtStartOfExact() || !scene.hasTime();
+        boolean isSearchCut = scene.isObserved() || scene.isAtStartOfExact() || !scene.hasTime() || detours.hasFailed();
         scene.seek(end);
         return fatal.map(sighting -> new Found(sighting, Source.MEMORY, DecodedEvent.NO_NUMBER))
                 .or(() -> isSearchCut ? printed(tid, errors) : Optional.empty());
@@ -93,15 +113,35 @@ public record FailureSearch(CrashScene scene, Inspection inspection) {
             return here().map(found -> new Found(found.sighting, found.source, found.event, named.get()));
         }
         Moment.parse(moment).seek(scene.timeline());
-        return latest(sighting -> true);
+        return latest(sighting -> Fit.SURE, 0);
     }
 
-    /** The one that a traceback in the output names, or without a traceback the writer's last. */
+    /** The one that the output names, or without a traceback the writer's last if that is recent. */
     public Optional<Found> behind(OutputMatch output) {
         scene.timeline().seekTime(output.timeNs());
-        Optional<Found> found = latest(sighting ->
-                output.site().isEmpty() ? sighting.tid() == output.tid() : isNamedIn(output.text(), sighting));
-        return found.or(() -> printed(output.tid(), output.text()));
+        long oldestNs =
+                scene.sinceStart(output.timeNs()) - (output.site().isEmpty() ? LAST_MOMENTS_NS : OLDEST_PRINTED_NS);
+        return latest(sighting -> fitTo(output, sighting), oldestNs).or(() -> printed(output.tid(), output.text()));
+    }
+
+    /** Why the replay has shown no throw, if it was not for lack of one. */
+    public Optional<String> hindrance() {
+        if (detours.hasFailed()) {
+            return Optional.of("The replay broke off on the way back, so it does not reach the throw.");
+        }
+        return scene.hasTime() ? Optional.empty() : Optional.of(Trail.End.LIMIT.sentence);
+    }
+
+    /** A logger may have a thread of its own, so another thread's throw can be the one. */
+    private static Fit fitTo(OutputMatch output, ProcessLanguages.Sighting sighting) {
+        Failure failure = sighting.failure();
+        boolean isWriters = sighting.tid() == output.tid();
+        if (!isNamedIn(output.text(), sighting)) {
+            return isWriters && output.site().isEmpty() ? Fit.WEAK : Fit.NONE;
+        } else if (!output.text().contains(failure.message())) {
+            return Fit.WEAK;
+        }
+        return isWriters ? Fit.SURE : Fit.LIKELY;
     }
 
     /** Two marks of three must be there: logging may itself throw that type, and a class may word its own message. */
@@ -117,11 +157,14 @@ public record FailureSearch(CrashScene scene, Inspection inspection) {
         return text.contains(failure.type()) ? hasPlace || hasMessage : hasPlace && hasMessage;
     }
 
-    private Optional<Found> latest(Predicate<ProcessLanguages.Sighting> isWanted) {
+    private Optional<Found> latest(Function<ProcessLanguages.Sighting, Fit> fit, long oldestNs) {
         Position origin = scene.position();
-        Optional<Found> found = backTo(
-                () -> languages().throwSites(scene.view()),
-                isWanted.and(sighting -> !sighting.thrown().isRethrow()));
+        Optional<Found> found = detours.search(
+                GOAL,
+                () -> backTo(
+                        () -> languages().throwSites(scene.view()),
+                        sighting -> sighting.thrown().isRethrow() ? Fit.NONE : fit.apply(sighting),
+                        oldestNs));
         if (found.isEmpty()) {
             scene.seek(origin);
         }
@@ -174,30 +217,50 @@ public record FailureSearch(CrashScene scene, Inspection inspection) {
 
     private Optional<Found> backToThrowOf(ProcessLanguages.Sighting fatal) {
         RuntimeReader reader = fatal.reader();
-        Predicate<ProcessLanguages.Sighting> isWanted =
-                candidate -> candidate.reader().language().equals(reader.language())
-                        && reader.isThrowOf(fatal.thrown(), candidate.thrown());
+        Function<ProcessLanguages.Sighting, Fit> fit = candidate -> {
+            if (!candidate.reader().language().equals(reader.language())
+                    || !reader.isThrowOf(fatal.thrown(), candidate.thrown())) {
+                return Fit.NONE;
+            }
+            return reader.isSurelyThrowOf(fatal.thrown(), candidate.thrown(), candidate.tid() == fatal.tid())
+                    ? Fit.SURE
+                    : Fit.LIKELY;
+        };
         // A fatal site can be the throw itself.
         return inspection
                 .thrown(RuntimeReader.Detail.PLACES)
-                .filter(isWanted)
+                .filter(sighting -> fit.apply(sighting) == Fit.SURE)
                 .flatMap(sighting -> here())
-                .or(() -> backTo(() -> languages().throwSites(scene.view(), reader), isWanted))
-                .map(found -> new Found(found.sighting.completedBy(fatal), Source.THROW, found.event, momentOf(found)));
+                .or(() -> backTo(() -> languages().throwSites(scene.view(), reader), fit, 0))
+                .map(found -> new Found(found.sighting.completedBy(fatal), found.source, found.event, momentOf(found)));
     }
 
     private @Nullable ThrowMoment momentOf(Found found) {
         return scene.hasTime()
-                ? ThrowMoment.here(inspection, found.sighting.thrown()).orElse(null)
+                ? detours.search("the throw's number", () -> ThrowMoment.here(inspection, found.sighting.thrown()))
+                        .orElse(null)
                 : null;
     }
 
-    private Optional<Found> backTo(Supplier<Set<Long>> sites, Predicate<ProcessLanguages.Sighting> isWanted) {
-        while (scene.hasTime() && scene.runTo(Direction.BACKWARD, sites.get())) {
-            if (inspection.thrown(RuntimeReader.Detail.PLACES).filter(isWanted).isPresent()) {
+    /** Goes to the last throw that surely fits, or else to the last of those that fit best. */
+    private Optional<Found> backTo(
+            Supplier<Set<Long>> sites, Function<ProcessLanguages.Sighting, Fit> fit, long oldestNs) {
+        Fit best = Fit.NONE;
+        Position place = scene.position();
+        while (scene.hasTime() && scene.runTo(Direction.BACKWARD, sites.get()) && scene.timeNs() >= oldestNs) {
+            Fit present =
+                    inspection.thrown(RuntimeReader.Detail.PLACES).map(fit).orElse(Fit.NONE);
+            if (present == Fit.SURE) {
                 return here();
+            } else if (present.compareTo(best) > 0) {
+                best = present;
+                place = scene.position();
             }
         }
-        return Optional.empty();
+        if (best == Fit.NONE) {
+            return Optional.empty();
+        }
+        scene.seek(place);
+        return here().map(found -> new Found(found.sighting, Source.SIMILAR_THROW, found.event));
     }
 }

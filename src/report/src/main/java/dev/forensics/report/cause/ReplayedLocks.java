@@ -18,9 +18,11 @@ public final class ReplayedLocks implements LockHistory {
     private static final int MOST_WRITES = 200;
 
     private final CrashScene scene;
+    private final Detours detours;
     private int searches;
 
-    public ReplayedLocks(CrashScene scene) {
+    public ReplayedLocks(CrashScene scene, Detours detours) {
+        this.detours = detours;
         this.scene = scene;
     }
 
@@ -30,20 +32,26 @@ public final class ReplayedLocks implements LockHistory {
             return Optional.empty();
         }
         Position present = scene.position();
-        ValueLocation.InMemory word = new ValueLocation.InMemory(lock, Integer.BYTES);
         try {
-            for (int i = 0;
-                    i < MOST_WRITES
-                            && scene.hasTime()
-                            && scene.backToWrite(word).isPresent();
-                    i++) {
-                if ((scene.readLong(lock) & heldBits) == 0) {
-                    return Optional.of(who.apply(scene.view(), scene.thread(scene.currentTid())));
-                }
-            }
-            return Optional.empty();
+            return detours.search(
+                    "a lock's holder",
+                    () -> backToTaking(lock, heldBits)
+                            ? Optional.of(who.apply(scene.view(), scene.thread(scene.currentTid())))
+                            : Optional.empty());
         } finally {
             scene.seek(present);
         }
+    }
+
+    private boolean backToTaking(long lock, int heldBits) {
+        ValueLocation.InMemory word = new ValueLocation.InMemory(lock, Integer.BYTES);
+        for (int i = 0;
+                i < MOST_WRITES && scene.hasTime() && scene.backToWrite(word).isPresent();
+                i++) {
+            if ((scene.readLong(lock) & heldBits) == 0) {
+                return true;
+            }
+        }
+        return false;
     }
 }

@@ -38,7 +38,7 @@ public final class ThreadWaits {
     private final Map<Integer, Integer> holders = new TreeMap<>();
 
     /** What a language says of a thread counts for more than the call that it is in. */
-    public ThreadWaits(CrashScene scene, List<LanguageWait> inLanguages) {
+    public ThreadWaits(CrashScene scene, Detours detours, List<LanguageWait> inLanguages) {
         this.scene = scene;
         for (LanguageWait wait : inLanguages) {
             descriptions.put(wait.tid(), ProgramText.message(wait.waitsFor()));
@@ -46,7 +46,8 @@ public final class ThreadWaits {
         }
         for (ThreadImage thread : scene.threads()) {
             if (!descriptions.containsKey(thread.tid())) {
-                scene.pendingCall(thread).ifPresent(number -> descriptions.put(thread.tid(), describe(thread, number)));
+                detours.search("a thread's call", () -> scene.pendingCall(thread))
+                        .ifPresent(number -> descriptions.put(thread.tid(), describe(thread, number)));
             }
         }
         blocked.forEach((tid, wait) -> holders.put(tid, wait.owner));

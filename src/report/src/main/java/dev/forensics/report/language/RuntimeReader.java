@@ -79,6 +79,11 @@ public interface RuntimeReader {
         return !candidate.isRethrow() && candidate.identity() == fatal.identity();
     }
 
+    /** Whether no other failure can be meant by a throw for which {@link #isThrowOf} holds. If not, the search goes on. */
+    default boolean isSurelyThrowOf(Thrown fatal, Thrown candidate, boolean isSameThread) {
+        return true;
+    }
+
     /** Whether the runtime makes the message only as the process ends, so that a throw has just an outline of it. */
     default boolean makesMessageAtEnd() {
         return false;

@@ -95,11 +95,15 @@ record NativeEvaluator(DebugScope scope, Optional<String> goPackage) {
     private NativeValue number(ProbeExpression expression) {
         NativeValue value = evaluate(expression);
         if (value.type().kind() == Kind.ARRAY) {
-            return addressOf(new NativeValue(value.type().target().get(), value.storage()));
+            return startOf(value);
         } else if (!value.type().isWord()) {
             throw new Unprintable("there is no arithmetic on " + value.type().name());
         }
         return value;
+    }
+
+    private static NativeValue startOf(NativeValue array) {
+        return addressOf(new NativeValue(array.type().target().get(), array.storage()));
     }
 
     private static NativeValue addressOf(NativeValue value) {
@@ -111,7 +115,11 @@ record NativeEvaluator(DebugScope scope, Optional<String> goPackage) {
     }
 
     private static NativeValue element(NativeValue of, NativeValue index) {
-        NativeValue.Sequence sequence = of.sequence().orElse(null);
+        // An array without a length is a struct's flexible end.
+        NativeValue.Sequence sequence =
+                of.type().kind() == Kind.ARRAY && of.type().size() > 0
+                        ? new NativeValue.Sequence(startOf(of), length(of))
+                        : of.sequence().orElse(null);
         if (sequence != null) {
             // An index that is out of range leads to the null address.
             NativeValue address = binary("+", sequence.data(), index);
@@ -121,8 +129,7 @@ record NativeEvaluator(DebugScope scope, Optional<String> goPackage) {
                     sequence.data().type().target().get(),
                     isInside.withBits(inside -> address.withBits(at -> new InMemory(inside.and(at)))));
         } else if (of.type().kind() == Kind.ARRAY) {
-            return binary("+", addressOf(new NativeValue(of.type().target().get(), of.storage())), index)
-                    .pointee();
+            return binary("+", startOf(of), index).pointee();
         } else if (of.type().kind() == Kind.POINTER) {
             return binary("+", of, index).pointee();
         }

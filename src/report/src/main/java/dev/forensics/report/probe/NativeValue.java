@@ -80,7 +80,14 @@ record NativeValue(DebugType type, ValueStorage storage) {
         if (type.name().matches("(struct )?alloc::string::String")) {
             return member("vec").flatMap(NativeValue::sequence);
         } else if (type.name().matches("(struct )?alloc::vec::Vec<.*")) {
-            return pair(member("buf").flatMap(buffer -> buffer.firstPointer(DEEPEST)), "len");
+            // Newer versions keep a pointer to bytes, whatever the elements are.
+            DebugType element = type.target().get();
+            return pair(
+                    member("buf")
+                            .filter(any -> !element.equals(DebugType.VOID))
+                            .flatMap(buffer -> buffer.firstPointer(DEEPEST))
+                            .map(pointer -> new NativeValue(element.pointer(), pointer.storage)),
+                    "len");
         }
         return pair(member("str").filter(any -> type.name().matches("(struct )?string")), "len")
                 .or(() -> pair(member("array").filter(any -> member("cap").isPresent()), "len"))

@@ -18,19 +18,21 @@ final class ConnectionCalls {
     private ConnectionCalls() {}
 
     /**
-     * A goroutine or a callback shares its thread with others, so a descriptor that its runtime names says more. An answer
+     * A goroutine or a callback shares its thread with others, so only a descriptor that its runtime names counts. An answer
      * on a connection that the program made counts only if none of the thread's inputs is a client's.
      */
     static Optional<DecodedEvent> lastInput(
             List<DecodedEvent> calls, List<DecodedEvent> ofThread, @Nullable Integer descriptor) {
+        if (descriptor != null) {
+            return last(calls.stream()
+                    .filter(call -> descriptor.equals(call.fd()) && isInput(call))
+                    .toList());
+        }
         List<DecodedEvent> own =
                 ofThread.stream().filter(ConnectionCalls::isFromSocket).toList();
-        return last(calls.stream()
-                        .filter(call -> descriptor != null && descriptor.equals(call.fd()) && isInput(call))
-                        .toList())
-                .or(() -> last(own.stream()
+        return last(own.stream()
                         .filter(call -> !nameOf(call).contains(OUTGOING))
-                        .toList()))
+                        .toList())
                 .or(() -> last(own));
     }
 

@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -21,7 +20,8 @@ final class HttpRequests implements WireProtocol {
     private static final Pattern CHUNK = Pattern.compile("(\\p{XDigit}{1,8})[^\n]*+\n");
     private static final Pattern ANSWER = Pattern.compile("HTTP/1\\.[01] [2-5]\\d\\d");
     /** A report is often passed on. */
-    private static final Set<String> SECRETS = Set.of("authorization", "proxy-authorization", "cookie", "x-api-key");
+    private static final Pattern SECRET_NAME =
+            Pattern.compile("auth|cookie|token|secret|passw|credential|signature|session|jwt|assertion|key");
 
     @Override
     public String name() {
@@ -45,11 +45,17 @@ final class HttpRequests implements WireProtocol {
         int headEnd = readLines(input, line.end(), lines);
         Map<String, String> fields = new HashMap<>();
         List<String> headers = new ArrayList<>();
+        boolean isSecret = false;
         for (String header : lines) {
+            // A line that is indented continues the one before.
+            if (isSecret && Character.isWhitespace(header.charAt(0))) {
+                continue;
+            }
             String[] parts = header.split(":", 2);
             String name = parts[0].toLowerCase(Locale.ROOT);
             fields.putIfAbsent(name, parts.length == 2 ? parts[1].strip() : "");
-            headers.add(RequestText.escaped(SECRETS.contains(name) ? parts[0] + ": <hidden>" : header));
+            isSecret = SECRET_NAME.matcher(name).find();
+            headers.add(RequestText.escaped(isSecret ? parts[0] + ": " + RequestText.HIDDEN : header));
         }
         StringBuilder body = new StringBuilder();
         int end = headEnd == UNFINISHED ? UNFINISHED : readBody(input, headEnd, fields, body);

@@ -49,6 +49,10 @@ public record RequestFinder(
             long event,
             @Nullable Failure failure) {}
 
+    public static boolean isInput(DecodedEvent call) {
+        return ConnectionCalls.isInput(call);
+    }
+
     public Optional<Request> find(Circumstances given) {
         return ConnectionCalls.lastInput(given.calls, given.inputs, given.descriptor)
                 .map(input -> {
@@ -66,7 +70,7 @@ public record RequestFinder(
                     return describe(
                             last.map(text -> new Conversation(decrypted)
                                             .served(evidence)
-                                            .orElseGet(() -> unknown(text.call(), RequestText.quoted(text.start()))))
+                                            .orElseGet(() -> unknown(text.call(), RequestText.unparsed(text.start()))))
                                     .orElseGet(() -> unknown(
                                             input,
                                             input.observed()

@@ -24,8 +24,10 @@ record RequestText(
     static final char UNKNOWN = '\uffff';
 
     static final String CUT = "...";
+    static final String HIDDEN = "<hidden>";
 
     private static final int LONGEST = 1000;
+    private static final int LONGEST_UNPARSED = 200;
     private static final Pattern TRACE =
             Pattern.compile("\\p{XDigit}{2}-\\p{XDigit}{32}-\\p{XDigit}{16}-\\p{XDigit}{2}");
 
@@ -41,8 +43,17 @@ record RequestText(
     }
 
     static String quoted(String bytes) {
+        return quoted(bytes, LONGEST);
+    }
+
+    /** Input of no known protocol, in which no credentials can be told. */
+    static String unparsed(String bytes) {
+        return quoted(bytes, LONGEST_UNPARSED);
+    }
+
+    private static String quoted(String bytes, int most) {
         int known = bytes.indexOf(UNKNOWN);
-        int length = Math.min(LONGEST, known < 0 ? bytes.length() : known);
+        int length = Math.min(most, known < 0 ? bytes.length() : known);
         return Quoting.quote(bytes.substring(0, length).getBytes(StandardCharsets.ISO_8859_1), length < bytes.length());
     }
 

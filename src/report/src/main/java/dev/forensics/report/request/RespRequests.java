@@ -13,6 +13,10 @@ final class RespRequests implements WireProtocol {
     private static final Pattern STRING = Pattern.compile("\\$(\\d{1,9})\r\n");
     private static final Pattern PLAIN_WORD = Pattern.compile("[!#-\\[\\]-~]++\uffff*+");
 
+    /** The start of a command, after which credentials follow. */
+    private static final Pattern BEFORE_SECRETS = Pattern.compile(
+            "(?i)AUTH|(HELLO|MIGRATE) .* AUTH2?|ACL SETUSER \\S+|(CONFIG|SENTINEL)( .*)? SET( .*)? \\S*(pass|auth)");
+
     @Override
     public String name() {
         return "resp";
@@ -28,15 +32,19 @@ final class RespRequests implements WireProtocol {
         long at = token.end();
         List<String> words = new ArrayList<>();
         int taken = 0;
+        boolean isSecret = false;
         for (token.usePattern(STRING);
                 taken < count
                         && at < input.length()
                         && token.region((int) at, input.length()).lookingAt();
                 taken++) {
             int length = Integer.parseInt(token.group(1));
-            if (taken < MOST_WORDS) {
+            if (taken < MOST_WORDS && isSecret) {
+                words.add(RequestText.HIDDEN);
+            } else if (taken < MOST_WORDS) {
                 String word = RequestText.part(input, token.end(), length);
                 words.add(PLAIN_WORD.matcher(word).matches() ? RequestText.escaped(word) : RequestText.quoted(word));
+                isSecret = BEFORE_SECRETS.matcher(String.join(" ", words)).matches();
             }
             at = (long) token.end() + length + "\r\n".length();
         }

@@ -48,11 +48,12 @@ public final class StackText {
         return lines;
     }
 
-    /** Tasks that are alike come once, and the running ones first. */
+    /** Tasks that are alike come once, those in a deadlock first and then the running ones. */
     public static List<String> ofTasks(List<LanguageTask> tasks, int mostKinds, int mostFrames) {
         Map<List<?>, List<LanguageTask>> kinds = new LinkedHashMap<>();
         tasks.stream()
-                .sorted(Comparator.comparing(task -> task.tid() == null))
+                .sorted(Comparator.comparing((LanguageTask task) -> !task.deadlocked())
+                        .thenComparing(task -> task.tid() == null))
                 .forEach(task -> kinds.computeIfAbsent(
                                 Arrays.asList(task.tid(), task.waitsFor(), task.stack()), unused -> new ArrayList<>())
                         .add(task));

@@ -101,6 +101,8 @@ public final class EventOverview {
     private long events;
     private final long untilEvent;
     private final long limitNs;
+    private final long mostCalls;
+    private final long serial;
     private long lastTimeNs;
 
     public EventOverview(IncidentStreams recording, long serial) {
@@ -114,10 +116,23 @@ public final class EventOverview {
 
     /** The same for a moment that may have been observed, as a time from the start of the window. */
     public EventOverview(IncidentStreams recording, long serial, long untilEvent, long untilNs) {
+        this(recording, serial, untilEvent, untilNs, Long.MAX_VALUE);
+    }
+
+    private EventOverview(IncidentStreams recording, long serial, long untilEvent, long untilNs, long mostCalls) {
+        this.serial = serial;
+        this.mostCalls = mostCalls;
         this.limitNs = untilNs;
         this.recording = recording;
         this.untilEvent = untilEvent;
         ProcessEvents.visit(recording, serial, new Tally());
+    }
+
+    /** As it was just before its recent calls, if there are older ones. */
+    public Optional<EventOverview> earlier() {
+        return calls <= RECENT_CALLS
+                ? Optional.empty()
+                : Optional.of(new EventOverview(recording, serial, untilEvent, limitNs, calls - RECENT_CALLS));
     }
 
     private static boolean beginsCrash(Event.Signal signal) {
@@ -127,7 +142,7 @@ public final class EventOverview {
     private final class Tally implements ProcessEvents.Visitor {
         @Override
         public boolean isSatisfied() {
-            return events + 1 >= untilEvent || lastTimeNs >= limitNs;
+            return events + 1 >= untilEvent || lastTimeNs >= limitNs || calls >= mostCalls;
         }
 
         @Override
@@ -228,12 +243,12 @@ public final class EventOverview {
 
     /** The first event that it has not seen. */
     public long untilEvent() {
-        return untilEvent;
+        return calls >= mostCalls ? events + 1 : untilEvent;
     }
 
     /** The same as a time from the start of the window. */
     public long untilNs() {
-        return untilEvent == Long.MAX_VALUE ? limitNs : lastTimeNs;
+        return untilEvent() == Long.MAX_VALUE ? limitNs : lastTimeNs;
     }
 
     public Map<Integer, Lane> lanes() {

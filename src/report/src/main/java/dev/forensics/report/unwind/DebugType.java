@@ -10,7 +10,7 @@ import java.util.function.Supplier;
 /**
  * A type of the program's, without its typedefs. The types that it refers to are looked up when they are needed.
  *
- * @param target what a pointer or a reference leads to, or an array's element
+ * @param target what a pointer or a reference leads to, or the element of an array or of Rust's {@code Vec}
  * @param fields of a struct or a union, or an enum's values
  */
 public record DebugType(

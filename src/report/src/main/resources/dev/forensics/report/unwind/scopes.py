@@ -103,6 +103,11 @@ def type_facts(number):
         facts["is_signed"] = attempt(lambda: int(gdb.Value(-1).cast(type)) < 0)
     if kind in ("pointer", "reference", "array"):
         facts["target"] = number_of(type.target())
+    if kind == "struct" and "alloc::vec::Vec<" in facts["name"]:
+        try:
+            facts["target"] = number_of(type.template_argument(0))
+        except RuntimeError:
+            pass
     if kind in ("struct", "enum"):
         facts["fields"] = [
             {

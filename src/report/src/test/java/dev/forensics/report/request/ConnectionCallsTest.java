@@ -56,6 +56,7 @@ class ConnectionCallsTest {
     void theRuntimesDescriptorCountsForMoreThanTheThreadsLastInput() {
         List<DecodedEvent> inputs = List.of(head, read(8, OTHER_CLIENT, "other"), read(7, CLIENT, ""));
         assertThat(ConnectionCalls.lastInput(inputs, inputs, 7)).contains(head);
+        assertThat(ConnectionCalls.lastInput(inputs, inputs, 9)).isEmpty();
     }
 
     @Test

@@ -113,6 +113,28 @@ class ConversationTest {
     }
 
     @Test
+    void credentialsAreHidden() {
+        Stream.of(
+                        "auth s3",
+                        "AUTH s3 s3",
+                        "HELLO 3 AUTH s3 s3",
+                        "MIGRATE h 1 k 0 5 AUTH2 s3 s3",
+                        "CONFIG SET requirepass s3",
+                        "ACL SETUSER ann s3",
+                        "SET auth plain")
+                .forEach(command -> {
+                    String[] words = command.split(" ", -1);
+                    StringBuilder input = new StringBuilder("*" + words.length + "\r\n");
+                    Stream.of(words).forEach(word -> input.append("$" + word.length() + "\r\n" + word + "\r\n"));
+                    assertThat(summary(in(input.toString()))).isEqualTo("resp: " + command.replace("s3", "<hidden>"));
+                });
+        assertThat(text(in("GET / HTTP/1.1\r\nX-Auth-Token: s3\r\n s3\r\nX-Amz-Security-Token: s3\r\nHost: a\r\n\r\n"))
+                        .headers())
+                .containsExactly("X-Auth-Token: <hidden>", "X-Amz-Security-Token: <hidden>", "Host: a");
+        assertThat(RequestText.unparsed("x".repeat(300))).isEqualTo('"' + "x".repeat(200) + "\"...");
+    }
+
+    @Test
     void postgresql() {
         assertThat(summary(in(QUERY))).isEqualTo("postgresql: SELECT \"a\" FROM t");
         assertThat(summary(cut(QUERY, 11))).isEqualTo("postgresql: SELECT...");

@@ -3,6 +3,7 @@ package dev.forensics.tests.language.go;
 import static dev.forensics.tests.language.CompiledCases.failureOf;
 import static dev.forensics.tests.language.CompiledCases.locals;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.forensics.report.Report;
 import dev.forensics.report.language.Failure;
@@ -10,10 +11,13 @@ import dev.forensics.report.language.LanguageTask;
 import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.tests.language.CompiledCases;
 import dev.forensics.tests.language.LanguageRun;
+import dev.forensics.tests.support.Recorded;
+import dev.forensics.trace.manifest.Manifest;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -134,6 +138,35 @@ class GoFailuresTest {
                 .matches("for the mutex at \\w+, held by goroutine \\d+, which has ended");
         assertThat(Objects.requireNonNull(tasks.get("main.collector")).get(0).waitsFor())
                 .matches("to receive from the channel at \\w+, which is in use by " + reader.name());
+        LanguageTask reentering =
+                Objects.requireNonNull(tasks.get("main.reenter")).get(0);
+        assertThat(reentering.waitsFor()).endsWith("held by " + reentering.name() + ", in a deadlock");
+    }
+
+    @ParameterizedTest
+    @MethodSource(COMPILERS)
+    void aSnapshotNamesTheDeadlockAndNoMereWait(GoCompiler go, @TempDir Path own) throws IOException {
+        try (Recorded recorded = new Recorded(own, Recorded.whole(), cases.command(go.stripped(), "hang"))) {
+            await().atMost(Duration.ofMinutes(1)).until(() -> recorded.stdout().contains("stuck"));
+            recorded.recording().recorder().checkpoint();
+            recorded.recording().recorder().seal(recorded.incident(), Manifest.Trigger.SNAPSHOT);
+        }
+        Report report = new LanguageRun(own.resolve("run.incident"), 0, "", "").report();
+
+        List<LanguageTask> transfers = tasksIn(report, "main.transfer");
+        assertThat(report.summary())
+                .endsWith("Deadlock among " + transfers.get(0).name() + " and "
+                        + transfers.get(1).name() + ".");
+        assertThat(report.trailEnd()).startsWith("Each task in the deadlock");
+        assertThat(tasksIn(report, "main.relocker").get(0).waitsFor())
+                .endsWith("held by "
+                        + tasksIn(report, "main.relocker.func1").get(0).name());
+    }
+
+    private static List<LanguageTask> tasksIn(Report report, String function) {
+        return report.tasks().stream()
+                .filter(task -> StackFrame.anyCalls(task.stack(), function::equals))
+                .toList();
     }
 
     @Test

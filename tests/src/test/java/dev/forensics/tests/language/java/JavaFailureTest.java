@@ -53,7 +53,9 @@ class JavaFailureTest {
     }
 
     private static Failure fatalOf(LanguageRun run) throws IOException {
-        Failure failure = Objects.requireNonNull(run.report().failure());
+        Report report = run.report();
+        Failure failure = Objects.requireNonNull(report.failure());
+        assertThat(report.culprit().inferred()).isFalse();
         assertThat(failure.describe()).isEqualTo("java.lang.IllegalStateException: " + MESSAGE);
         assertThat(LanguageRun.places(failure.stack(), "java"))
                 .startsWith(

@@ -49,6 +49,7 @@ class JavaLocksTest {
                         "java.util.concurrent.locks.ReentrantLock at", "held by thread " + second.tid() + " (second)");
         assertThat(second.waitsFor())
                 .contains("the monitor of the Locks$Ledger", "held by thread " + first.tid() + " (first)");
+        assertThat(named(report, "patient").waitsFor()).endsWith("(stubborn), with a timeout");
         assertThat(named(report, "idle").waitsFor()).isEqualTo("to be notified on the class Locks");
         assertThat(LanguageRun.places(first.stack(), "java"))
                 .contains(JavaPrograms.place("Locks.monitorThenLock", "first waits"));

@@ -5,13 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.forensics.cli.report.Reports;
+import dev.forensics.report.Report;
 import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.tests.cli.BashSession;
 import dev.forensics.tests.language.LanguageRun;
 import dev.forensics.tests.report.Browser;
+import dev.forensics.trace.frame.ChunkKind;
+import dev.forensics.trace.frame.ChunkRef;
+import dev.forensics.trace.incident.IncidentFile;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -83,6 +89,36 @@ class PythonCommandsTest {
                         .locals())
                 .containsExactly(new StackFrame.Local("user", "{'id': 29}"));
         shell.run("forensics report run.incident --at " + event + ".999").refusedWith("there is no throw");
+    }
+
+    @Test
+    void whatCannotBeReplayedIsWarnedOfAndCostsNoReport() throws Exception {
+        List<String> command = new ArrayList<>(List.of("/usr/bin/env"));
+        command.addAll(Pythons.command(Pythons.SYSTEM, "failures.py", "lingers"));
+        Path changed = directory.resolve("changed.incident");
+        IncidentFile.rewrite(LanguageRun.exact(directory, command).incident(), changed, new IncidentFile.Editor() {
+            @Override
+            public byte[] chunk(ChunkRef chunk, byte[] payload) {
+                return chunk.kind() == ChunkKind.EVENTS
+                        ? new String(payload, StandardCharsets.ISO_8859_1)
+                                .replace("A-MARKER", "B-MARKER")
+                                .getBytes(StandardCharsets.ISO_8859_1)
+                        : payload;
+            }
+        });
+
+        Report report = Reports.investigate(changed, 0, List.of(), Duration.ofMinutes(10))
+                .report();
+
+        assertThat(report.warnings()).anyMatch(text -> text.startsWith("the search for the throw broke off: diverg"));
+        assertThat(report.failure().describe()).isEqualTo("KeyError: 'plan'");
+        assertThat(report.failureNote()).contains("from the memory");
+        assertThat(report.trailEnd()).contains("broke off");
+        assertThat(report.threads()).hasSize(1);
+        assertThat(new BashSession(directory)
+                        .run("forensics exceptions run.incident --each | head -1")
+                        .err())
+                .contains("before a process's last exec");
     }
 
     @Test

@@ -10,6 +10,7 @@ import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.tests.language.CompiledCases;
 import dev.forensics.tests.language.LanguageRun;
 import dev.forensics.tests.language.LanguageSetup;
+import dev.forensics.tests.probe.ProbedPrograms;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,6 +49,9 @@ class RustTest {
         assertThat(locals(failure.stack().get(0)))
                 .containsEntry("order", run.stdout().strip())
                 .containsEntry("rates", "[10, 20, 30]");
+        assertThat(ProbedPrograms.hits(run.incident(), "cases::total", "*counts", "(*counts)[1]", "(*words)[1]"))
+                .extracting(hit -> List.copyOf(hit.values().values()))
+                .containsExactly(List.of("[300, 2]", "2", "\"index\""));
     }
 
     @ParameterizedTest

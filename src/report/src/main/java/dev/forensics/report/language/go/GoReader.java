@@ -78,7 +78,8 @@ final class GoReader implements RuntimeReader {
                                 .map(ThreadImage::tid)
                                 .orElse(null),
                         waits.describe(goroutine).orElse(null),
-                        new GoStacks(scheduler, detail).describe(goroutine.frames())))
+                        new GoStacks(scheduler, detail).describe(goroutine.frames()),
+                        waits.isInCycle(goroutine)))
                 .toList();
     }
 

@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
@@ -22,8 +23,9 @@ import java.util.stream.Stream;
  * channel's other end can be whoever still refers to it.
  */
 final class GoWaits {
-    private static final Set<String> RELEASES = Set.of(
-            "sync.(*Mutex).Unlock", "sync.(*RWMutex).Unlock", "sync.(*RWMutex).RUnlock", "sync.(*WaitGroup).Done");
+    private static final String READ_UNLOCK = "sync.(*RWMutex).RUnlock";
+    private static final Set<String> RELEASES =
+            Set.of("sync.(*Mutex).Unlock", "sync.(*RWMutex).Unlock", READ_UNLOCK, "sync.(*WaitGroup).Done");
     private static final Map<String, String> OTHER_WAITS = Map.of(
             "runtime.netpollblock", "for the network",
             "time.Sleep", "in time.Sleep",
@@ -37,7 +39,12 @@ final class GoWaits {
 
     // From the address of a lock, a group or a channel to the numbers of goroutines.
     private final Map<Long, SortedSet<Long>> releasers = new HashMap<>();
+    private final Map<Long, SortedSet<Long>> readers = new HashMap<>();
     private final Map<Long, SortedSet<Long>> users = new HashMap<>();
+    private final Map<Long, List<Long>> notWaiting = new HashMap<>();
+
+    /** The same for the locks that are asked for and have no holder with a deferred unlock. */
+    private final Map<Long, Long> takers = new HashMap<>();
 
     /** The goroutines that somebody waits for. */
     private final Set<Long> awaitedHolders = new HashSet<>();
@@ -54,21 +61,42 @@ final class GoWaits {
             boolean holdsLocks = !GoBlocking.isIn(goroutine.compiled(), "sync.(*Cond).Wait");
             GoDefers.of(scheduler, goroutine).stream()
                     .filter(call -> holdsLocks && RELEASES.contains(call.function()))
-                    .forEach(call -> note(releasers, call.receiver(), goroutine));
+                    .forEach(call -> {
+                        note(releasers, call.receiver(), goroutine);
+                        if (call.function().equals(READ_UNLOCK)) {
+                            note(readers, call.receiver(), goroutine);
+                        }
+                    });
             goroutine.compiled().stream()
                     .flatMap(frame -> frame.livePointers(scheduler.view()).stream())
                     .filter(pointer -> awaited.contains(pointer)
                             && goroutine.waits().stream().noneMatch(wait -> wait.address() == pointer))
                     .forEach(pointer -> note(users, pointer, goroutine));
         }
+        // A writer that waits for readers has the RWMutex's own mutex.
+        goroutines.forEach(goroutine -> goroutine.waits().stream()
+                .filter(wait -> wait.kind() == GoBlocking.Kind.WRITE_LOCK)
+                .forEach(wait -> takers.put(wait.address(), goroutine.id())));
         goroutines.stream()
                 .flatMap(goroutine -> goroutine.waits().stream())
                 .filter(wait -> wait.kind() == GoBlocking.Kind.MUTEX || wait.kind() == GoBlocking.Kind.READ_LOCK)
                 .map(GoBlocking::address)
                 .distinct()
-                .filter(lock -> !releasers.containsKey(lock))
-                .forEach(lock -> takerOf(lock).ifPresent(id -> releasers.put(lock, new TreeSet<>(Set.of(id)))));
+                .filter(lock -> !takers.containsKey(lock)
+                        && releasersThatDoNotWait(lock).isEmpty())
+                .forEach(lock -> takerOf(lock).ifPresent(id -> takers.put(lock, id)));
+        awaitedHolders.addAll(takers.values());
         awaited.forEach(address -> awaitedHolders.addAll(releasers.getOrDefault(address, new TreeSet<>())));
+    }
+
+    /** One that waits for a lock it has deferred to unlock may have let go of it in between. */
+    private List<Long> releasersThatDoNotWait(long lock) {
+        return notWaiting.computeIfAbsent(
+                lock,
+                unused -> releasers.getOrDefault(lock, new TreeSet<>()).stream()
+                        .filter(id -> Objects.requireNonNull(byId.get(id)).waits().stream()
+                                .noneMatch(wait -> wait.address() == lock))
+                        .toList());
     }
 
     /** An RWMutex begins with the mutex that its writer holds. */
@@ -124,15 +152,20 @@ final class GoWaits {
                         : (wait.kind().isLock() ? ", and which" : ", which") + " is in use by " + names(others));
     }
 
-    /** One that waits for a lock it has deferred to unlock has let go of it in between, unless nobody else has it. */
     private Collection<Long> holdersOf(GoBlocking wait, Goroutine waiter) {
-        SortedSet<Long> all = releasers.getOrDefault(wait.address(), new TreeSet<>());
+        if (wait.kind() == GoBlocking.Kind.MUTEX || wait.kind() == GoBlocking.Kind.READ_LOCK) {
+            Long taker = takers.get(wait.address());
+            return taker != null ? List.of(taker) : releasersThatDoNotWait(wait.address());
+        }
+        // No replay tells readers or members apart. The waiter itself counts only if there is no other.
+        SortedSet<Long> all = (wait.kind() == GoBlocking.Kind.WRITE_LOCK ? readers : releasers)
+                .getOrDefault(wait.address(), new TreeSet<>());
         return all.size() > 1 && all.contains(waiter.id())
                 ? all.stream().filter(id -> id != waiter.id()).toList()
                 : all;
     }
 
-    private boolean isInCycle(Goroutine start) {
+    boolean isInCycle(Goroutine start) {
         if (!awaitedHolders.contains(start.id())) {
             return false;
         }

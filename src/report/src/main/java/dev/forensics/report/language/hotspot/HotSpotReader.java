@@ -10,9 +10,11 @@ import dev.forensics.report.process.ProcessView;
 import dev.forensics.report.unwind.StackFrame;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Answers a report's questions about one JVM. */
@@ -100,7 +102,8 @@ final class HotSpotReader implements RuntimeReader {
                 fatalSites(view).contains(thread.registers().pc())
                         ? javaThread(view, thread).flatMap(FatalThrowable::pending)
                         : jvm(view).flatMap(jvm -> FatalThrowable.atExit(jvm, thread));
-        return found.map(fatal -> new Thrown(Throwables.failure(fatal), Throwables.identity(fatal), false));
+        return found.map(
+                fatal -> Throwables.thrown(fatal, Throwables.failure(fatal), Throwables.identity(fatal), false));
     }
 
     @Override
@@ -110,14 +113,45 @@ final class HotSpotReader implements RuntimeReader {
                 : jvm(view).flatMap(FatalThrowable::haltingThread);
     }
 
-    /** A message that the exception only works out later is missing at its throw. */
     @Override
     public boolean isThrowOf(Thrown fatal, Thrown candidate) {
-        String message = candidate.failure().message();
-        return RuntimeReader.super.isThrowOf(fatal, candidate)
-                && (message.isEmpty()
-                        || message.equals(fatal.failure().message())
-                        || !candidate.failure().causes().isEmpty());
+        if (!RuntimeReader.super.isThrowOf(fatal, candidate)) {
+            return false;
+        } else if (!mayHaveMoved(fatal, candidate)) {
+            return Objects.equals(fatal.object(), candidate.object());
+        }
+        List<Failure> causes = candidate.failure().causes();
+        List<Failure> finalCauses = fatal.failure().causes();
+        // A constructor that takes a cause may word the message in its own way.
+        return causes.isEmpty()
+                ? agrees(fatal.failure(), candidate.failure())
+                : causes.size() <= finalCauses.size()
+                        && IntStream.range(0, causes.size())
+                                .allMatch(at -> agrees(finalCauses.get(at), causes.get(at)));
+    }
+
+    /** What has left {@code main} ends the process from the launcher's thread. */
+    @Override
+    public boolean isSurelyThrowOf(Thrown fatal, Thrown candidate, boolean isSameThread) {
+        return !mayHaveMoved(fatal, candidate)
+                || (agrees(fatal.failure(), candidate.failure())
+                        && (isSameThread || (isUnderMain(fatal) && isUnderMain(candidate))));
+    }
+
+    private static boolean mayHaveMoved(Thrown fatal, Thrown candidate) {
+        return Objects.requireNonNull(fatal.object()).collections()
+                != Objects.requireNonNull(candidate.object()).collections();
+    }
+
+    /** A message that the exception only works out later is missing at its throw. */
+    private static boolean agrees(Failure later, Failure earlier) {
+        return earlier.type().equals(later.type())
+                && (earlier.message().isEmpty() || earlier.message().equals(later.message()));
+    }
+
+    private static boolean isUnderMain(Thrown thrown) {
+        List<StackFrame> stack = thrown.failure().stack();
+        return !stack.isEmpty() && stack.get(stack.size() - 1).calls(name -> name.endsWith(".main"));
     }
 
     @Override

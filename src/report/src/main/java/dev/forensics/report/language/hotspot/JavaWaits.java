@@ -39,7 +39,10 @@ final class JavaWaits {
         } else if (waiting != 0) {
             return Optional.of(new LanguageWait(tid, "to be notified on " + lockedBy(jvm, waiting), 0));
         }
-        return object.flatMap(own -> parked(own, tid));
+        // A wait that ends by itself is no part of a deadlock.
+        boolean isTimed = status == jvm.number("JavaThreadStatus::PARKED_TIMED");
+        return object.flatMap(own -> parked(own, tid))
+                .map(wait -> isTimed ? new LanguageWait(tid, wait.waitsFor() + ", with a timeout", 0) : wait);
     }
 
     /** {@code LockSupport} notes in a thread what it parks for. */

@@ -123,7 +123,7 @@ final class ThrowSites {
                 message,
                 Throwables.causes(cause),
                 StackEntry.describe(exception.jvm().view, rest, detail));
-        return Optional.of(new Thrown(failure, Throwables.identity(exception, callers), false));
+        return Optional.of(Throwables.thrown(exception, failure, Throwables.identity(exception, callers), false));
     }
 
     /** As a stack trace has them, with the marks for what cannot be read. */
@@ -181,7 +181,7 @@ final class ThrowSites {
             shown.addAll(stack);
         }
         Failure failure = Throwables.failure(exception, StackEntry.describe(exception.jvm().view, shown, detail));
-        return Optional.of(new Thrown(failure, Throwables.identity(exception), !isNew));
+        return Optional.of(Throwables.thrown(exception, failure, Throwables.identity(exception), !isNew));
     }
 
     private boolean isFirstOfFlight(JavaObject exception, VmThread thread, int tid, List<Activation> top) {

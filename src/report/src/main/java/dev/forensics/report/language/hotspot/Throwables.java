@@ -2,6 +2,7 @@ package dev.forensics.report.language.hotspot;
 
 import dev.forensics.report.language.Failure;
 import dev.forensics.report.language.RuntimeReader;
+import dev.forensics.report.language.Thrown;
 import dev.forensics.report.unwind.StackFrame;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -73,7 +74,13 @@ final class Throwables {
         return StackEntry.describe(throwable.jvm().view, entries, RuntimeReader.Detail.PLACES);
     }
 
-    /** Collectors move an exception, so it is known by its class and the method that made it. */
+    static Thrown thrown(JavaObject throwable, Failure failure, long identity, boolean isRethrow) {
+        Jvm jvm = throwable.jvm();
+        long collections = jvm.integer(jvm.global("Universe::_collectedHeap"), "CollectedHeap::_total_collections");
+        return new Thrown(failure, identity, isRethrow, null, new Thrown.HeapPlace(throwable.address(), collections));
+    }
+
+    /** Collectors move an exception, so across a collection it is known only by its class and the method that made it. */
     static long identity(JavaObject throwable, List<Activation> madeIn) {
         return throwable.type().address * 31
                 + (madeIn.isEmpty() ? 0 : madeIn.get(0).method().address);

@@ -5,13 +5,16 @@ import dev.forensics.report.language.LanguageWait;
 import dev.forensics.report.language.RuntimeReader;
 import dev.forensics.trace.checkpoint.ThreadImage;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Lists the virtual threads, from the sets in which the JDK keeps them for its own thread dumps. */
 final class VirtualThreads {
-    private static final int MOST = 10_000;
+    /** More than a report lists, so that it can tell that some are left out. */
+    private static final int MOST = 2 * LanguageTask.MOST_LISTED;
 
     private VirtualThreads() {}
 
@@ -19,9 +22,11 @@ final class VirtualThreads {
         if (!jvm.is21() || !jvm.isHeapReadable()) {
             return List.of();
         }
-        return sets(jvm)
-                .flatMap(VirtualThreads::members)
-                .filter(thread -> thread.isA("java/lang/VirtualThread"))
+        Stream<JavaObject> running =
+                VmThread.all(jvm).stream().flatMap(carrier -> jvm.objectOfHandle(carrier.field("_vthread")).stream());
+        Set<Long> seen = new HashSet<>();
+        return Stream.concat(running, sets(jvm).flatMap(VirtualThreads::members))
+                .filter(thread -> thread.isA("java/lang/VirtualThread") && seen.add(thread.address()))
                 .limit(MOST)
                 .sorted(Comparator.comparingLong(thread -> thread.number("tid")))
                 .map(thread -> task(thread, detail))

@@ -13,7 +13,9 @@ import java.util.stream.LongStream;
 
 /** The tasks of asyncio: those that wait, and the connection of the one that runs. */
 record AsyncioTasks(PythonHeap heap) {
-    private static final int MOST_TASKS = 10_000;
+    /** More than a report lists, so that it can tell that some are left out. */
+    private static final int MOST_TASKS = 2 * LanguageTask.MOST_LISTED;
+
     private static final int DEEPEST_AWAIT = 200;
     private static final int WORDS_OF_TASK = 32;
 
