@@ -22,9 +22,11 @@ public final class Orders {
     }
 
     static final Stop STOP = new Stop();
+    static boolean hasLookalikes;
 
     public static void main(String[] arguments) throws Exception {
         Midpoint.pass();
+        hasLookalikes = List.of(arguments).contains("alike");
         try {
             Integer.parseInt("harmless");
         } catch (NumberFormatException expected) {
@@ -50,9 +52,11 @@ public final class Orders {
             order("seven€");
         } catch (IllegalStateException failure) {
             failure.printStackTrace();
-            failAlike();
-            System.gc();
-            failAlike();
+            if (hasLookalikes) {
+                failAlike();
+                System.gc();
+                failAlike();
+            }
             System.exit(3);
         }
     }

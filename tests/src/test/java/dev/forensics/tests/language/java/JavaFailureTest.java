@@ -97,8 +97,8 @@ class JavaFailureTest {
     @MethodSource("heaps")
     void aHandlerThatExitsLeadsToTheThrowAlsoInAClassWithoutNames(String jvm, String options) throws IOException {
         JavaPrograms.compile(directory, "Orders");
-        Failure failure =
-                fatalOf(LanguageRun.exact(directory, JavaPrograms.command(jvm, directory, options + " Orders exit")));
+        Failure failure = fatalOf(
+                LanguageRun.exact(directory, JavaPrograms.command(jvm, directory, options + " Orders exit alike")));
         assertThat(localsOf(failure.stack().get(0)))
                 .contains("arg1 = \"seven€\"", "arg2 = 1099511627776", "local5 = 0.25", "local8 = [1, 2, 3]");
     }

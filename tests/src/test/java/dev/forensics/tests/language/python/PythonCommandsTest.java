@@ -116,7 +116,7 @@ class PythonCommandsTest {
         assertThat(report.trailEnd()).contains("broke off");
         assertThat(report.threads()).hasSize(1);
         assertThat(new BashSession(directory)
-                        .run("forensics exceptions run.incident --each | head -1")
+                        .run("forensics exceptions run.incident --until 1ms")
                         .err())
                 .contains("before a process's last exec");
     }
