@@ -26,6 +26,8 @@ final class FatalError {
 
     private static final String ABORT_AT_THROW = "_ZN2v88internal7Isolate20CreateMessageOrAbort";
     private static final int MOST_WORDS = 1 << 13;
+    private static final int NEAREST_WORDS = 256;
+    private static final int LATER_HANDLES = 32;
     private static final int LONGEST_EVENT = 32;
 
     // In a JSMessageObject.
@@ -80,12 +82,17 @@ final class FatalError {
                                 frames.get(index).sp(), frames.get(index + 1).sp()))
                         .map(error -> describe(new JsObject(heap, error), stack));
             } else if (function.startsWith(ABORT_AT_THROW)) {
-                // The compiler keeps its handle in a register, or on the stack.
+                // A register or the stack has its handle, or else one that was made shortly before it.
                 LongStream registers = IntStream.range(0, FrameRule.REGISTERS).mapToLong(frames.get(index)::get);
-                return message(LongStream.concat(
-                                        registers,
-                                        LongStream.of(words(frames.get(0).sp(), outermost)))
-                                .toArray())
+                long[] handles = LongStream.concat(
+                                registers, LongStream.of(words(frames.get(0).sp(), outermost)))
+                        .toArray();
+                return message(handles)
+                        .or(() -> message(LongStream.of(handles)
+                                .limit(NEAREST_WORDS)
+                                .flatMap(handle ->
+                                        LongStream.rangeClosed(1, LATER_HANDLES).map(slot -> handle + slot * WORD))
+                                .toArray()))
                         .map(message -> new JsObject(heap, heap.field(message, MESSAGE_ARGUMENT)))
                         .map(error -> {
                             Thrown here = new JsThrow(error, levels).describe(true);
