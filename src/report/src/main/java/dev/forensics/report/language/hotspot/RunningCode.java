@@ -69,6 +69,10 @@ final class RunningCode {
                     return leaving(landmark);
                 })
                 .or(() -> staysPut.equals(Set.of(true)) ? callerOfWhole(code.blob(), state) : Optional.empty());
+        if (caller.filter(link -> link.sp() == state.sp()).isPresent()) {
+            // At the entry for exceptions, the way leads back to this frame, at the call that threw.
+            return caller;
+        }
         long described = LookAhead.returnAddressOf(jvm.view::read, pc)
                 .filter(code::isDescribedAt)
                 .orElse(pc);
