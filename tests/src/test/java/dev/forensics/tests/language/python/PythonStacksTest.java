@@ -196,6 +196,9 @@ class PythonStacksTest {
             } else if (frame.matches()) {
                 stack.add(frame.group(3) + " (" + frame.group(1)
                         + (frame.group(2).matches("[1-9]\\d*") ? ":" + frame.group(2) : "") + ")");
+            } else if (line.contains("<invalid frame>") && stack.isEmpty()) {
+                // The dump gives up where the innermost frame is the interpreter's own entry.
+                stack.add(line);
             }
         }
         return stacks;
