@@ -22,9 +22,9 @@
 #define BOOT_PAGE 0x6a0180000000
 #define MIRRORS_START 0x6a01c0000000
 #define TEXT_START 0x6a0200000000
-#define TEXT_BYTES 0x20000
+#define TEXT_BYTES 0x30000
 #define DATA_START (TEXT_START + TEXT_BYTES)
-#define DATA_BYTES 0x50000
+#define DATA_BYTES 0x70000
 #define AGENT_END (DATA_START + DATA_BYTES)
 
 /* Incidents contain the first two addresses, so they never change. */
