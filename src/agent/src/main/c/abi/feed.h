@@ -10,10 +10,9 @@
 #define FEED_EVENT_BYTES 0x400000
 #define FEED_OUTPUT_BYTES 0x100000
 #define FEED_VECTOR_BYTES 3840
-#define SHARED_POOL_BYTES 0x8000000000
 
-/* The process keeps only the second: the incident's mapped files, open for reading. */
-enum { FEED_DESCRIPTOR, FILES_DESCRIPTOR };
+/* The process closes the first. It keeps the incident's mapped files, open for reading, and the pool of shared memory. */
+enum { FEED_DESCRIPTOR, FILES_DESCRIPTOR, POOL_DESCRIPTOR };
 
 /* A slot's number fits a byte. */
 enum { FEED_SLOTS = 255, FEED_NO_SLOT = FEED_SLOTS };

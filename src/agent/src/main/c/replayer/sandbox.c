@@ -66,12 +66,9 @@ void prepare_sandbox(void) {
     require(kernel(mmap, FEED_START, sizeof(struct feed), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
                    FEED_DESCRIPTOR, 0));
     require(kernel(close, FEED_DESCRIPTOR));
-    require(kernel(close_range, FILES_DESCRIPTOR + 1, ~0U));
+    require(kernel(close_range, POOL_DESCRIPTOR + 1, ~0U));
     require(kernel(setrlimit, RLIMIT_CORE, &nothing));
     require(kernel(setrlimit, RLIMIT_NOFILE, &nothing));
-    /* Shared objects are views of this pool, which forks inherit. Without it, only they cannot be replayed. */
-    kernel(mmap, AGENT_START, SHARED_POOL_BYTES, PROT_READ | PROT_WRITE,
-           MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
     require(kernel(prctl, PR_SET_NO_NEW_PRIVS, 1));
     require(kernel(seccomp, SECCOMP_SET_MODE_FILTER, 0, &program));
 }

@@ -34,9 +34,7 @@ public final class TimelineCore {
 
             @Override
             public RangeSet populated(Mapping mapping) {
-                boolean startsAsZeros =
-                        mapping.kind() == Mapping.Kind.ANONYMOUS || mapping.kind() == Mapping.Kind.STACK;
-                return startsAsZeros ? timeline.touchedPages(mapping) : CoreFile.Memory.super.populated(mapping);
+                return timeline.dataPages(mapping);
             }
         });
     }

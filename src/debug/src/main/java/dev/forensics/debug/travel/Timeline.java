@@ -245,6 +245,11 @@ public final class Timeline implements ProgramState, AutoCloseable {
         return replay().process().memory().pageMap().privatePages(RangeSet.of(mapping.start(), mapping.end()));
     }
 
+    /** The pages of any mapping that may hold anything but zeros. */
+    public RangeSet dataPages(Mapping mapping) {
+        return touchedPages(mapping).union(replay().process().space().backedData(mapping.start(), mapping.end()));
+    }
+
     private ProcessImage lastImage() {
         return history.stretch(position.place.stretch()).image;
     }

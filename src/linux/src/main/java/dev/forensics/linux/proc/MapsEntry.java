@@ -86,6 +86,11 @@ public record MapsEntry(
         return path.endsWith(DELETED);
     }
 
+    /** Shared memory that has no descriptor, and that only a fork can pass on. */
+    public boolean isAnonymousShared() {
+        return path.equals("/dev/zero" + DELETED);
+    }
+
     public boolean isSystemV() {
         return path.startsWith("/SYSV") && isDeleted();
     }

@@ -145,8 +145,17 @@ public final class PageMap implements AutoCloseable {
         return CAN_SCAN ? scan(where, 0, FILE | ZERO_PAGE | GUARD) : readEntries(where);
     }
 
+    /** The pages that its page tables show, of any kind. Works on any kernel. */
+    public RangeSet existingPages(RangeSet where) {
+        return CAN_SCAN ? scan(where, 0, GUARD) : readEntries(where, true);
+    }
+
     /** Takes time in proportion to the size of {@code where}, populated or not. */
     public RangeSet readEntries(RangeSet where) {
+        return readEntries(where, false);
+    }
+
+    private RangeSet readEntries(RangeSet where, boolean includesFiles) {
         RangeSet.Builder found = new RangeSet.Builder();
         ByteBuffer entries = ProcessMemory.littleEndian(1 << 16);
         for (int range = 0; range < where.rangeCount(); range++) {
@@ -159,7 +168,7 @@ public final class PageMap implements AutoCloseable {
                 }
                 for (int i = 0; i < got; i += Long.BYTES, at += Kernel.PAGE_BYTES) {
                     long entry = entries.getLong(i);
-                    if (entry >>> ENTRY_PRESENT_OR_SWAPPED_SHIFT != 0 && ((entry >>> ENTRY_FILE_SHIFT) & 1) == 0) {
+                    if (entry >>> ENTRY_PRESENT_OR_SWAPPED_SHIFT != 0 && (includesFiles || ((entry >>> ENTRY_FILE_SHIFT) & 1) == 0)) {
                         found.add(at, at + Kernel.PAGE_BYTES);
                     }
                 }

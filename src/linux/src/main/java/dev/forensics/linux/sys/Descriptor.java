@@ -22,6 +22,9 @@ public final class Descriptor implements AutoCloseable {
     private static final int GET_SEALS = 1034;
     private static final int SEAL_SIZE_AND_SEALS = 7;
     private static final int SEAL_WRITE = 8;
+    private static final int SEEK_DATA = 3;
+    private static final int SEEK_HOLE = 4;
+    private static final int PUNCH_HOLE_AND_KEEP_SIZE = 3;
     private static final int READ_ALL_PART_BYTES = 16384;
     private static final int MESSAGE_BYTES = 64;
     private static final int CONTROL_HEADER_BYTES = 16;
@@ -121,6 +124,26 @@ public final class Descriptor implements AutoCloseable {
             done += written;
         }
         return true;
+    }
+
+    /** The pages between two offsets that are no holes. A file system that cannot tell has none before the end. */
+    public RangeSet dataWithin(long start, long end) {
+        RangeSet.Builder data = new RangeSet.Builder();
+        for (long at = start; at < end; ) {
+            long first = Kernel.call(Call.LSEEK, number, at, SEEK_DATA);
+            if (first == -Errno.ENXIO || first >= end) {
+                break;
+            }
+            first = Math.max(first, at);
+            long hole = Kernel.call(Call.LSEEK, number, first, SEEK_HOLE);
+            at = hole < 0 && hole != -Errno.ENXIO ? end : Kernel.pageEnd(Math.max(hole, first + 1));
+            data.add(Kernel.pageStart(first), Math.min(at, end));
+        }
+        return data.build();
+    }
+
+    public void punchHole(long start, long bytes) {
+        Kernel.callToEnd(Call.FALLOCATE, number, PUNCH_HOLE_AND_KEEP_SIZE, start, bytes);
     }
 
     public byte[] readAll() {

@@ -7,6 +7,7 @@ import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.KnownMappings;
 import dev.forensics.record.arena.Mailbox.Request;
@@ -36,7 +37,7 @@ public final class MappingChanges {
     public static boolean isSharedObject(MapsEntry entry) {
         return entry.shared()
                 && (entry.isWritable()
-                        || entry.path().equals("/dev/zero (deleted)")
+                        || entry.isAnonymousShared()
                         || FileKey.of(entry).isSystemV());
     }
 
@@ -141,15 +142,8 @@ public final class MappingChanges {
         process.setSharesMemory(true);
         process.views.markOutdated();
         group.append(EventCodec.encode(new Event.Mapped(object.describe(entry), true)));
-        long distance = entry.start() - entry.offset();
-        try (SharedContent content =
-                new SharedContent(List.of(new SharedContent.View(process.pid, process.memory, whole)))) {
-            content.forEachPage(
-                    RangeSet.of(entry.start(), entry.end()).shifted(-distance),
-                    (offset, pages, at) -> group.append(EventCodec.encodePatch(
-                            process.info.serial(),
-                            offset + distance,
-                            Arrays.copyOfRange(pages, at, at + Kernel.PAGE_BYTES))));
+        if (!(isNew && entry.isAnonymousShared())) {
+            logData(process, whole, entry);
         }
         if (isNew) {
             service.watchFiles();
@@ -161,9 +155,26 @@ public final class MappingChanges {
         }
     }
 
+    /** For a part of a shared mapping in which replay has zeros. It leaves the holes alone. */
+    static void logData(RecordedProcess process, MapsEntry whole, MapsEntry part) {
+        long distance = part.start() - part.offset();
+        try (SharedContent content =
+                new SharedContent(List.of(new SharedContent.View(process.pid, process.memory, whole)))) {
+            content.forEachPage(
+                    RangeSet.of(part.start(), part.end()).shifted(-distance),
+                    (offset, pages, at) -> process.group.append(EventCodec.encodePatch(
+                            process.info.serial(),
+                            offset + distance,
+                            Arrays.copyOfRange(pages, at, at + Kernel.PAGE_BYTES))));
+            if (content.isPartial()) {
+                process.group.observe(ObserveReason.LONG_PAUSE);
+            }
+        }
+    }
+
     private static boolean hasOtherViews(RecordedService service, RecordedProcess mapper, MapsEntry mapped) {
         FileKey key = service.files.keyOf(mapper.pid, mapped);
-        return !mapped.path().equals("/dev/zero (deleted)")
+        return !mapped.isAnonymousShared()
                 && mapper.group.activeMembers().stream()
                         .anyMatch(member -> member.maps().stream()
                                 .anyMatch(entry -> entry.shared()

@@ -148,7 +148,7 @@ final class CheckpointTaker {
             return false;
         }
         boolean isContinuous = isExact && group.life.isContinuous();
-        if (!survey(mappings) || !copy(mappings, isExact)) {
+        if (!survey(mappings) || (isExact && mappings.lacksSomeShared()) || !copy(mappings, isExact)) {
             failure = isExact ? ObserveReason.LONG_PAUSE : failure;
             return false;
         }

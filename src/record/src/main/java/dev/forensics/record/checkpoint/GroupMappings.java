@@ -99,6 +99,11 @@ final class GroupMappings implements AutoCloseable {
         });
     }
 
+    /** Whether an object is too large to be read blindly, so that only some of its pages are known. */
+    boolean lacksSomeShared() {
+        return shared.values().stream().anyMatch(one -> one.content.isPartial());
+    }
+
     long staleSharedBytes() {
         return shared.values().stream()
                 .mapToLong(one -> one.object.staleBytes())

@@ -51,7 +51,7 @@ final class SharedWrites implements AutoCloseable {
             views.put(member, own);
         }
         evictions = new PageEvictions(!entries.stream().allMatch(SharedWrites::isInMemory));
-        boolean coversFiles = !entries.stream().allMatch(SharedWrites::isAnonymous);
+        boolean coversFiles = !entries.stream().allMatch(MapsEntry::isAnonymousShared);
         views.forEach((member, own) -> watch(member, addressesOf(own), coversFiles));
         // Whatever the agents did before they were told shows here.
         isSpoilt = group.hasUnknownMember()
@@ -70,13 +70,8 @@ final class SharedWrites implements AutoCloseable {
         return entries.stream().filter(MapsEntry::shared).toList();
     }
 
-    /** Then it has no descriptor, and cannot be mapped anew. */
-    private static boolean isAnonymous(MapsEntry entry) {
-        return entry.path().equals("/dev/zero (deleted)");
-    }
-
     private static boolean isInMemory(MapsEntry entry) {
-        return isAnonymous(entry)
+        return entry.isAnonymousShared()
                 || List.of("/SYSV", "/memfd:", "/anon_hugepage", "/dev/shm/").stream()
                         .anyMatch(entry.path()::startsWith);
     }

@@ -4,6 +4,7 @@ import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.code.CodeFile;
 import dev.forensics.record.ring.Journal;
 import java.io.IOException;
@@ -187,10 +188,11 @@ public final class MappedFile implements AutoCloseable {
         try {
             FileChannel source = isImmediate ? snapshot(copy.start, length) : FileChannel.open(file.path());
             long offset = isImmediate ? 0 : copy.start;
+            RangeSet data = isImmediate || isElf ? RangeSet.of(0, length) : file.dataWithin(offset, offset + length);
             journal.writer()
                     .submit(
                             isImmediate ? (int) length : 0,
-                            ring -> ring.addFile(segment, copy.id, source, offset, length),
+                            ring -> ring.addFile(segment, copy.id, source, offset, length, data),
                             () -> closeQuietly(source));
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -41,6 +41,10 @@ final class MappedFileSearch {
         List<String> names = new ArrayList<>(List.of(process + "/root" + entry.path(), process + "/exe"));
         if (descriptor >= 0) {
             names.add(0, process + "/fd/" + descriptor);
+        } else if (entry.shared() && entry.isDeleted() && !entry.isAnonymousShared() && !entry.isSystemV()) {
+            ProcFiles.descriptors(pid).stream()
+                    .filter(number -> ProcFiles.link(pid, "fd/" + number).equals(entry.path()))
+                    .forEach(number -> names.add(process + "/fd/" + number));
         }
         for (String name : names) {
             Optional<Descriptor> file =

@@ -1,10 +1,10 @@
 package dev.forensics.record.memory;
 
 import dev.forensics.linux.proc.MapsEntry;
+import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.Kernel;
-import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.sys.RangeSet;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,18 +19,28 @@ import org.jspecify.annotations.Nullable;
 public final class SharedContent implements AutoCloseable {
     private static final int PAGE_BYTES = Kernel.PAGE_BYTES;
     private static final byte[] ZEROS = new byte[PAGE_BYTES];
-    private static final int SEEK_DATA = 3;
-    private static final int SEEK_HOLE = 4;
+    
+    /** Holes that take no more than this share of the free memory may be filled, for want of a way to find them. */
+    private static final int FREE_PER_FILLED = 8;
+
+    private static final long ALWAYS_READ_BYTES = 64 << 20;
 
     private final List<View> views;
     private final @Nullable Descriptor file;
     private final RangeSet offsets;
+    private final long freeBytes;
     private boolean hasReadThroughViews;
 
     /** One mapping of the object. */
     public record View(int pid, ProcessMemory memory, MapsEntry entry) {
         RangeSet offsets() {
             return RangeSet.of(entry.offset(), entry.offset() + entry.length());
+        }
+
+        RangeSet resident() {
+            return memory.pageMap()
+                    .existingPages(RangeSet.of(entry.start(), entry.end()))
+                    .shifted(entry.offset() - entry.start());
         }
     }
 
@@ -48,6 +58,7 @@ public final class SharedContent implements AutoCloseable {
                 .flatMap(Optional::stream)
                 .findFirst()
                 .orElse(null);
+        this.freeBytes = file == null && offsets.byteCount() > ALWAYS_READ_BYTES ? ProcFiles.availableMemoryBytes() : 0;
     }
 
     /** All that is mapped. */
@@ -65,19 +76,24 @@ public final class SharedContent implements AutoCloseable {
         views.removeIf(view -> view.pid == pid);
     }
 
+    /** Whether {@link #populated} has left out pages that no member's page table shows, and that may not be holes. */
+    public boolean isPartial() {
+        return file == null && !populated().equals(offsets);
+    }
+
     /** Without the holes, where the file can be asked for them. */
     RangeSet populated() {
         if (file == null) {
-            return offsets;
+            return offsets.byteCount() <= ALWAYS_READ_BYTES ? offsets : affordable();
         }
-        RangeSet.Builder data = new RangeSet.Builder();
-        long end = offsets.end(offsets.rangeCount() - 1);
-        for (long at = offsets.start(0); at >= 0 && at < end; ) {
-            long start = Kernel.call(Call.LSEEK, file.number(), at, SEEK_DATA);
-            at = start < 0 ? start : Kernel.call(Call.LSEEK, file.number(), start, SEEK_HOLE);
-            data.add(Kernel.pageStart(start), at < 0 ? Kernel.pageStart(start) : Kernel.pageEnd(at));
-        }
-        return data.build().intersection(offsets);
+        return file.dataWithin(offsets.start(0), offsets.end(offsets.rangeCount() - 1))
+                .intersection(offsets);
+    }
+
+    private RangeSet affordable() {
+        RangeSet resident = views.stream().map(View::resident).reduce(RangeSet.EMPTY, RangeSet::union);
+        boolean fits = offsets.minus(resident).byteCount() <= freeBytes / FREE_PER_FILLED;
+        return fits ? offsets : resident;
     }
 
     static boolean isZero(byte[] pages, int at) {

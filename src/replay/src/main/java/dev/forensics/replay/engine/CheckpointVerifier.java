@@ -90,13 +90,13 @@ final class CheckpointVerifier {
         RangeSet written = memory.pageMap().privatePages(unshared.build()).minus(image.storedPages());
         for (Mapping mapping : image.mappings()) {
             if (mapping.kind() == Kind.SHARED) {
-                verifyShared(memory, mapping);
+                verifyShared(process, mapping);
             } else {
                 RangeSet stored = image.storedPages().within(mapping.start(), mapping.end());
                 compareUnstored(
                         memory,
                         written.within(mapping.start(), mapping.end())
-                                .union(process.space().ofOtherOrigin(mapping).minus(stored)),
+                                .union(mayDifferAtSource(process.space(), mapping).minus(stored)),
                         mapping.kind() == Kind.FILE ? mapping : null);
             }
         }
@@ -116,7 +116,24 @@ final class CheckpointVerifier {
         }
     }
 
-    private void verifyShared(ProcessMemory memory, Mapping view) {
+    /** Where a private mapping is of another origin here, and the two are not both known to have zeros. */
+    private RangeSet mayDifferAtSource(AddressSpace space, Mapping recorded) {
+        RangeSet other = space.ofOtherOrigin(recorded);
+        if (other.isEmpty()) {
+            return other;
+        }
+        RangeSet data = recorded.kind() == Kind.FILE
+                ? recording
+                        .file()
+                        .file(recorded.backing())
+                        .data(recorded.offset(), recorded.length())
+                        .shifted(recorded.start() - recorded.offset())
+                : RangeSet.EMPTY;
+        return other.intersection(data.union(space.backedData(recorded.start(), recorded.end())));
+    }
+
+    private void verifyShared(ReplayProcess process, Mapping view) {
+        ProcessMemory memory = process.memory();
         if (!verifiedViews.add(List.of(view.backing(), view.offset(), view.length()))) {
             return;
         }
@@ -128,7 +145,14 @@ final class CheckpointVerifier {
                 .orElse(RangeSet.EMPTY)
                 .within(view.offset(), view.offset() + view.length());
         compareStored(memory, view.backing(), stored, distance);
-        compareUnstored(memory, RangeSet.of(view.start(), view.end()).minus(stored.shifted(distance)), null);
+        // Reading a hole would fill it.
+        RangeSet touched = process.space().backedData(view.start(), view.end());
+        for (Mapping part : process.space().within(view.start(), view.end())) {
+            if (part.kind() != Kind.SHARED) {
+                touched = touched.union(memory.pageMap().privatePages(RangeSet.of(part.start(), part.end())));
+            }
+        }
+        compareUnstored(memory, touched.minus(stored.shifted(distance)), null);
     }
 
     private void compareStored(ProcessMemory memory, long space, RangeSet keys, long distance) {

@@ -121,9 +121,16 @@ public final class AddressSpace implements FreeSpace {
         }
         for (SharedObjects.Extent extent : objects.extents(mapping.backing(), mapping.offset(), mapping.length())) {
             long address = mapping.start() + extent.offset() - mapping.offset();
-            execute(address, Call.MREMAP, extent.poolAddress(), 0, extent.length(), MOVE_TO_FIXED_ADDRESS, address);
+            execute(
+                    address,
+                    Call.MMAP,
+                    address,
+                    extent.length(),
+                    mapping.protection(),
+                    Kernel.MAP_SHARED | Kernel.MAP_FIXED,
+                    Abi.POOL_DESCRIPTOR,
+                    extent.poolOffset());
         }
-        execute(mapping.start(), Call.MPROTECT, mapping.start(), mapping.length(), mapping.protection());
     }
 
     /** Beyond the end of its file, a mapping has zeros. */
@@ -291,6 +298,21 @@ public final class AddressSpace implements FreeSpace {
             }
         }
         return other.build();
+    }
+
+    /** Where files and shared objects may show anything but zeros. Pages that the process has to itself come on top. */
+    public RangeSet backedData(long start, long end) {
+        RangeSet data = RangeSet.EMPTY;
+        for (Mapping part : within(start, end)) {
+            RangeSet offsets =
+                    switch (part.kind()) {
+                        case SHARED -> objects.touched(part.backing(), part.offset(), part.length());
+                        case FILE -> files.data(part.backing(), part.offset(), part.length());
+                        default -> RangeSet.EMPTY;
+                    };
+            data = data.union(offsets.shifted(part.start() - part.offset()));
+        }
+        return data;
     }
 
     /** The addresses that have exactly this protection. */

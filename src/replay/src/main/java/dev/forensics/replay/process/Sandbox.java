@@ -20,7 +20,7 @@ import java.util.Map;
  */
 public final class Sandbox implements AutoCloseable {
     private final SandboxedTracee empty;
-    private final SharedPool pool;
+    private final SharedPool pool = new SharedPool();
     private final Feed feed;
     private final Watchdog watchdog;
     private final UnpackedFiles files;
@@ -37,12 +37,16 @@ public final class Sandbox implements AutoCloseable {
                     executable,
                     List.of("forensics-replay"),
                     List.of(),
-                    Map.of(Abi.FEED_DESCRIPTOR, shared.number(), Abi.FILES_DESCRIPTOR, readable.number()),
+                    Map.of(
+                            Abi.FEED_DESCRIPTOR, shared.number(),
+                            Abi.FILES_DESCRIPTOR, readable.number(),
+                            Abi.POOL_DESCRIPTOR, pool.descriptor()),
                     null));
         }
         if (!(tracee.await() instanceof TraceeState.AtSignal start) || start.signal() != Signals.SIGTRAP) {
             feed.close();
             files.close();
+            pool.close();
             throw new ForensicsException("cannot set up the replay sandbox: it needs ptrace and seccomp filters."
                     + " In a container, add CAP_SYS_PTRACE; under a debugger or strace -f, run it directly.");
         }
@@ -58,7 +62,6 @@ public final class Sandbox implements AutoCloseable {
                 empty.call(Call.MUNMAP, entry.start(), entry.length());
             }
         }
-        this.pool = new SharedPool(empty);
     }
 
     public ReplayProcess newProcess(long serial, int pid, SharedObjects objects) {
@@ -88,6 +91,7 @@ public final class Sandbox implements AutoCloseable {
     public void close() {
         empty.close();
         watchdog.close();
+        pool.close();
         feed.close();
         files.close();
     }

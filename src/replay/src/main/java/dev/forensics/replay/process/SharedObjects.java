@@ -1,5 +1,6 @@
 package dev.forensics.replay.process;
 
+import dev.forensics.linux.sys.RangeSet;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -13,8 +14,8 @@ public final class SharedObjects implements AutoCloseable {
     private final SharedPool pool;
     private final Map<Long, NavigableMap<Long, Extent>> objects = new HashMap<>();
 
-    /** {@code length} bytes from {@code offset} of an object lie at {@code poolAddress}. */
-    public record Extent(long offset, long length, long poolAddress) {}
+    /** {@code length} bytes from {@code offset} of an object lie at {@code poolOffset}. */
+    public record Extent(long offset, long length, long poolOffset) {}
 
     SharedObjects(SharedPool pool) {
         this.pool = pool;
@@ -38,26 +39,33 @@ public final class SharedObjects implements AutoCloseable {
                 known.put(at, extent);
             }
             long bytes = Math.min(end, extent.offset + extent.length) - at;
-            pieces.add(new Extent(at, bytes, extent.poolAddress + at - extent.offset));
+            pieces.add(new Extent(at, bytes, extent.poolOffset + at - extent.offset));
             at += bytes;
         }
         return pieces;
     }
 
     public void clear(long object, long offset, long length) {
-        extents(object, offset, length).forEach(extent -> pool.clear(extent.poolAddress, extent.length));
+        extents(object, offset, length).forEach(extent -> pool.clear(extent.poolOffset, extent.length));
+    }
+
+    /** The offsets in a range that may hold anything but zeros. */
+    RangeSet touched(long object, long offset, long length) {
+        return extents(object, offset, length).stream()
+                .map(extent -> pool.touched(extent.poolOffset, extent.length).shifted(extent.offset - extent.poolOffset))
+                .reduce(RangeSet.EMPTY, RangeSet::union);
     }
 
     public void write(long object, long offset, byte[] bytes, int from, int length) {
         for (Extent extent : extents(object, offset, length)) {
-            pool.write(extent.poolAddress, bytes, from + (int) (extent.offset - offset), (int) extent.length);
+            pool.write(extent.poolOffset, bytes, from + (int) (extent.offset - offset), (int) extent.length);
         }
     }
 
     public void copyTo(SharedObjects copy) {
         objects.forEach((object, extents) -> extents.values().forEach(extent -> {
             for (Extent piece : copy.extents(object, extent.offset, extent.length)) {
-                pool.copy(extent.poolAddress + piece.offset - extent.offset, piece.poolAddress, piece.length);
+                pool.copy(extent.poolOffset + piece.offset - extent.offset, piece.poolOffset, piece.length);
             }
         }));
     }
@@ -67,7 +75,7 @@ public final class SharedObjects implements AutoCloseable {
         objects.entrySet().removeIf(object -> {
             boolean isDropped = !kept.contains(object.getKey());
             if (isDropped) {
-                object.getValue().values().forEach(extent -> pool.release(extent.poolAddress, extent.length));
+                object.getValue().values().forEach(extent -> pool.release(extent.poolOffset, extent.length));
             }
             return isDropped;
         });

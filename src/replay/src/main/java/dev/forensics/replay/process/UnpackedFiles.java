@@ -22,7 +22,7 @@ final class UnpackedFiles implements AutoCloseable {
     private static final int COPY_BYTES = 1 << 20;
 
     private static final long FEWEST_BYTES_TO_SWEEP = 256 << 20;
-    private static final int PUNCH_HOLE_AND_KEEP_SIZE = 3;
+    
 
     /** Those of the processes that exist. */
     final Set<AddressSpace> users = new HashSet<>();
@@ -51,7 +51,7 @@ final class UnpackedFiles implements AutoCloseable {
         StoredFile file = incident.file(id);
         long fileStart = starts.computeIfAbsent(id, unused -> makeRoom(file));
         Part part = new Part(fileStart + offset, Math.max(0, Math.min(length, Kernel.pageEnd(file.size()) - offset)));
-        RangeSet missing = RangeSet.of(part.offset, part.offset + part.length).minus(unpacked);
+        RangeSet missing = file.data(offset, part.length).shifted(fileStart).minus(unpacked);
         for (int range = 0; range < missing.rangeCount(); range++) {
             copy(file, fileStart, missing.start(range), missing.end(range));
         }
@@ -60,6 +60,10 @@ final class UnpackedFiles implements AutoCloseable {
             sweep();
         }
         return part;
+    }
+
+    RangeSet data(long id, long offset, long length) {
+        return incident.file(id).data(offset, length);
     }
 
     private void sweep() {
@@ -74,7 +78,7 @@ final class UnpackedFiles implements AutoCloseable {
         RangeSet unused = unpacked.minus(used.build());
         for (int range = 0; range < unused.rangeCount(); range++) {
             long start = unused.start(range);
-            Kernel.call(Call.FALLOCATE, store.number(), PUNCH_HOLE_AND_KEEP_SIZE, start, unused.end(range) - start);
+            store.punchHole(start, unused.end(range) - start);
         }
         unpacked = unpacked.minus(unused);
         bytesToSweep = Math.max(FEWEST_BYTES_TO_SWEEP, 2 * unpacked.byteCount());

@@ -4,6 +4,7 @@ import com.dynatrace.hash4j.hashing.HashStream128;
 import com.dynatrace.hash4j.hashing.HashValue128;
 import com.dynatrace.hash4j.hashing.Hashing;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.trace.disk.Binary;
 import dev.forensics.trace.disk.DamageException;
 import dev.forensics.trace.disk.Disk;
@@ -22,13 +23,20 @@ public record FileContent(long hashHigh, long hashLow, long size, long blockCoun
         void accept(int number, byte[] block) throws IOException;
     }
 
-    /** Hashes a range of a file, and passes on its blocks, padded with zeros, unless they hold nothing else. */
-    public static FileContent scan(FileChannel source, long offset, long length, BlockSink sink) throws IOException {
+    /**
+     * Hashes a range of a file, and passes on its blocks, padded with zeros, unless they hold nothing else. Blocks that lie
+     * outside the offsets in {@code data} count as holes, and are not read.
+     */
+    public static FileContent scan(FileChannel source, long offset, long length, RangeSet data, BlockSink sink)
+            throws IOException {
         byte[] block = new byte[FormatLimits.FILE_BLOCK_BYTES];
         HashStream128 hash = Hashing.xxh3_128().hashStream().putLong(length);
         long blockCount = 0;
         boolean ended = false;
         for (long start = 0; start < length && !ended; start += block.length) {
+            if (data.within(offset + start, offset + start + block.length).isEmpty()) {
+                continue;
+            }
             ByteBuffer buffer = ByteBuffer.wrap(block, 0, (int) Math.min(block.length, length - start));
             while (buffer.hasRemaining() && !ended) {
                 ended = read(source, buffer, offset + start + buffer.position()) <= 0;

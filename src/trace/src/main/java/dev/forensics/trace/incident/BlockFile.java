@@ -1,6 +1,8 @@
 package dev.forensics.trace.incident;
 
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.trace.disk.DataFile;
 import dev.forensics.trace.disk.Disk;
 import dev.forensics.trace.frame.FormatLimits;
@@ -48,6 +50,19 @@ final class BlockFile implements StoredFile {
             done += count;
         }
         Arrays.fill(into, offset + inside, offset + length, (byte) 0);
+    }
+
+    @Override
+    public RangeSet data(long position, long length) {
+        long end = Math.min(position + length, Kernel.pageEnd(size));
+        RangeSet.Builder data = new RangeSet.Builder();
+        if (position >= 0 && position < end) {
+            blocks.subMap((int) (position / BLOCK), true, (int) ((end - 1) / BLOCK), true)
+                    .keySet()
+                    .forEach(block ->
+                            data.add(Math.max(position, (long) block * BLOCK), Math.min(end, (block + 1L) * BLOCK)));
+        }
+        return data.build();
     }
 
     @Override

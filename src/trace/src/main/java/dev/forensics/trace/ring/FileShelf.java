@@ -1,5 +1,6 @@
 package dev.forensics.trace.ring;
 
+import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.trace.disk.DamageException;
 import dev.forensics.trace.disk.DataFile;
 import dev.forensics.trace.disk.Disk;
@@ -66,10 +67,10 @@ final class FileShelf {
     }
 
     /** Stores content unless it is there already, in at most {@code roomBytes}. */
-    FileContent store(FileChannel source, long offset, long length, FrameEncoder encoder, long roomBytes)
+    FileContent store(FileChannel source, long offset, long length, RangeSet data, FrameEncoder encoder, long roomBytes)
             throws IOException {
         // Hashing is much cheaper than compressing, and the same libraries come again and again.
-        FileContent seen = FileContent.scan(source, offset, length, (number, block) -> {});
+        FileContent seen = FileContent.scan(source, offset, length, data, (number, block) -> {});
         if (storedBytes.containsKey(seen)) {
             return seen;
         }
@@ -77,7 +78,7 @@ final class FileShelf {
         try (DataFile out = DataFile.forWriting(partial)) {
             out.resize(0);
             // The file may have changed since, so its name comes from the bytes that are stored.
-            FileContent content = FileContent.scan(source, offset, length, (number, block) -> {
+            FileContent content = FileContent.scan(source, offset, length, data, (number, block) -> {
                 Frame frame = encoder.encode(FrameType.FILE_BLOCK, number, 0, block);
                 long end = out.size();
                 if (end + frame.length() > roomBytes) {

@@ -2,6 +2,7 @@ package dev.forensics.trace.ring;
 
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.log.Log;
+import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.trace.disk.Binary;
 import dev.forensics.trace.disk.Disk;
 import dev.forensics.trace.frame.ChunkKind;
@@ -137,7 +138,13 @@ public final class Ring implements AutoCloseable {
      * Copies a range of a file, padded with zeros if the file is shorter, and keeps it as long as the segment. An id
      * that the ring still has may be added again only with the same content.
      */
-    public synchronized void addFile(int segment, long fileId, FileChannel source, long offset, long length) {
+    public void addFile(int segment, long fileId, FileChannel source, long offset, long length) {
+        addFile(segment, fileId, source, offset, length, RangeSet.of(0, Long.MAX_VALUE));
+    }
+
+    /** The same for a file that has only holes outside the offsets in {@code data}. */
+    public synchronized void addFile(
+            int segment, long fileId, FileChannel source, long offset, long length, RangeSet data) {
         if (offset < 0 || length < 0 || length > FormatLimits.MAX_FILE_BYTES || offset + length < 0) {
             throw new ForensicsException(
                     "cannot store " + length + " bytes at offset " + offset + " of a mapped file: the limit is 1 TiB");
@@ -147,7 +154,7 @@ public final class Ring implements AutoCloseable {
             Segment user = current.segment(segment);
             long room = limits.maxBaseBytes() - current.base.usedBytes() - current.files.bytes();
             try {
-                use(user, fileId, current.files.store(source, offset, length, encoder, room));
+                use(user, fileId, current.files.store(source, offset, length, data, encoder, room));
             } catch (IOException | ForensicsException e) {
                 current.dropUnusedFiles();
                 throw e;
