@@ -36,7 +36,8 @@ int main(int count, char **arguments) {
     printf("%c%c%c %c%c%c\n", anonymous[0], anonymous[bytes / 2], anonymous[bytes - 1], file[0], file[bytes / 2],
            file[bytes - 1]);
 
-    // Three pages each, which may be huge ones. Only a recorder with CAP_SYS_ADMIN can see an anonymous mapping's holes.
+    // Three pages each, which may be huge ones. Only a recorder with CAP_SYS_ADMIN can see an anonymous mapping's
+    // holes.
     enum { MOST_PAGES = 3 * 512 };
     struct stat status;
     CHECK(fstat(fd, &status) == 0 && status.st_blocks * 512 <= MOST_PAGES * PAGE);

@@ -11,7 +11,8 @@
 #define FEED_OUTPUT_BYTES 0x100000
 #define FEED_VECTOR_BYTES 3840
 
-/* The process closes the first. It keeps the incident's mapped files, open for reading, and the pool of shared memory. */
+/* The process closes the first. It keeps the incident's mapped files, open for reading, and the pool of shared memory.
+ */
 enum { FEED_DESCRIPTOR, FILES_DESCRIPTOR, POOL_DESCRIPTOR };
 
 /* A slot's number fits a byte. */

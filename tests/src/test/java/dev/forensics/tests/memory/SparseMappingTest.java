@@ -9,8 +9,8 @@ import dev.forensics.tests.support.Capabilities;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
 import dev.forensics.tests.support.TestPrograms;
-import dev.forensics.trace.checkpoint.Checkpoint.SharedImage;
 import dev.forensics.trace.checkpoint.Checkpoint;
+import dev.forensics.trace.checkpoint.Checkpoint.SharedImage;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.frame.ChunkKind;
 import dev.forensics.trace.frame.ChunkRef;
@@ -96,7 +96,8 @@ class SparseMappingTest {
         Capabilities.without(1L << SYS_ADMIN | 1L << CHECKPOINT_RESTORE, () -> {
             try (Recorded run = start().allowObserving()) {
                 assertThat(run.awaitEnd()).as(run::stderr).isZero();
-                assertThat(run.seal().stretches()).anyMatch(stretch -> stretch.reason().equals("long_pause"));
+                assertThat(run.seal().stretches())
+                        .anyMatch(stretch -> stretch.reason().equals("long_pause"));
                 return Replayed.of(run.incident()).assertExactStretchesFaithful();
             }
         });

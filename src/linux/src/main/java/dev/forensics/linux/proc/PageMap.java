@@ -168,7 +168,8 @@ public final class PageMap implements AutoCloseable {
                 }
                 for (int i = 0; i < got; i += Long.BYTES, at += Kernel.PAGE_BYTES) {
                     long entry = entries.getLong(i);
-                    if (entry >>> ENTRY_PRESENT_OR_SWAPPED_SHIFT != 0 && (includesFiles || ((entry >>> ENTRY_FILE_SHIFT) & 1) == 0)) {
+                    if (entry >>> ENTRY_PRESENT_OR_SWAPPED_SHIFT != 0
+                            && (includesFiles || ((entry >>> ENTRY_FILE_SHIFT) & 1) == 0)) {
                         found.add(at, at + Kernel.PAGE_BYTES);
                     }
                 }

@@ -38,8 +38,8 @@ public final class FileWrites {
                 }
                 if (process.group.equals(writer.group)) {
                     boolean showsRenewed = entry.shared() && (object != null || process.equals(writer));
-                    RangeSet pages =
-                            offsets.minus(showsRenewed ? renewed : RangeSet.EMPTY).shifted(entry.start() - entry.offset());
+                    RangeSet pages = offsets.minus(showsRenewed ? renewed : RangeSet.EMPTY)
+                            .shifted(entry.start() - entry.offset());
                     process.setSharesMemory(true);
                     RangeSet lost = MappingChanges.logContent(process, pages);
                     if (!lost.isEmpty() && process.equals(writer)) {

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class SharedContent implements AutoCloseable {
     private static final int PAGE_BYTES = Kernel.PAGE_BYTES;
     private static final byte[] ZEROS = new byte[PAGE_BYTES];
-    
+
     /** Holes that take no more than this share of the free memory may be filled, for want of a way to find them. */
     private static final int FREE_PER_FILLED = 8;
 

@@ -96,7 +96,8 @@ final class CheckpointVerifier {
                 compareUnstored(
                         memory,
                         written.within(mapping.start(), mapping.end())
-                                .union(mayDifferAtSource(process.space(), mapping).minus(stored)),
+                                .union(mayDifferAtSource(process.space(), mapping)
+                                        .minus(stored)),
                         mapping.kind() == Kind.FILE ? mapping : null);
             }
         }

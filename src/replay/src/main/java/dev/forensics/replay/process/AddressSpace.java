@@ -304,12 +304,11 @@ public final class AddressSpace implements FreeSpace {
     public RangeSet backedData(long start, long end) {
         RangeSet data = RangeSet.EMPTY;
         for (Mapping part : within(start, end)) {
-            RangeSet offsets =
-                    switch (part.kind()) {
-                        case SHARED -> objects.touched(part.backing(), part.offset(), part.length());
-                        case FILE -> files.data(part.backing(), part.offset(), part.length());
-                        default -> RangeSet.EMPTY;
-                    };
+            RangeSet offsets = switch (part.kind()) {
+                case SHARED -> objects.touched(part.backing(), part.offset(), part.length());
+                case FILE -> files.data(part.backing(), part.offset(), part.length());
+                default -> RangeSet.EMPTY;
+            };
             data = data.union(offsets.shifted(part.start() - part.offset()));
         }
         return data;

@@ -52,7 +52,8 @@ public final class SharedObjects implements AutoCloseable {
     /** The offsets in a range that may hold anything but zeros. */
     RangeSet touched(long object, long offset, long length) {
         return extents(object, offset, length).stream()
-                .map(extent -> pool.touched(extent.poolOffset, extent.length).shifted(extent.offset - extent.poolOffset))
+                .map(extent ->
+                        pool.touched(extent.poolOffset, extent.length).shifted(extent.offset - extent.poolOffset))
                 .reduce(RangeSet.EMPTY, RangeSet::union);
     }
 

@@ -22,7 +22,6 @@ final class UnpackedFiles implements AutoCloseable {
     private static final int COPY_BYTES = 1 << 20;
 
     private static final long FEWEST_BYTES_TO_SWEEP = 256 << 20;
-    
 
     /** Those of the processes that exist. */
     final Set<AddressSpace> users = new HashSet<>();
