@@ -17,7 +17,7 @@ defaults:
   mode: auto                      # exact while that is cheap, else observed; or exact, observe
   # token-wait-budget: 25%        # the share of time lost to waiting, above which auto observes; or off
   stall-limit: 50ms               # the longest that a slow or dead daemon holds a service up
-  allow-async-io: false
+  allow-async-io: true            # with false, io_uring and AIO answer ENOSYS
   trap-generated-code: true
   exit-codes: auto                # failures of a main process or a long-lived worker; or [1, 70], nonzero, []
   on-output: []                   # regular expressions, such as ['panic:', 'Traceback \(most recent']

@@ -1,5 +1,4 @@
 // Reads through kernel AIO, or falls back to pread.
-// differs unless observed: AIO is missing
 #include "check.h"
 
 #include <linux/aio_abi.h>

@@ -1,5 +1,4 @@
 // Sets up an io_uring, or falls back to read.
-// differs unless observed: io_uring is missing
 #include "check.h"
 
 #include <linux/io_uring.h>

@@ -38,6 +38,7 @@ int main(void) {
     VALUE(OUTPUT_TEXT_BYTES);
     VALUE(OUTPUT_ALIGNMENT);
     FIELD(event_buffer, wants_output);
+#include "abi/exported_rings.inc"
     puts("    private Abi() {}\n}");
     return 0;
 }

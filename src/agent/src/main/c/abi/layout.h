@@ -8,6 +8,7 @@
  *   BUFFER_START  the process's event buffer
  *   THREADS_START one block per thread (recording), the event feed (replay)
  *   BOOT_PAGE     used by the injection stub only
+ *   RINGS_START   what is known of each io_uring and AIO context
  *   MIRRORS_START shared pages that have a private copy in their place
  *   TEXT_START    code, then data
  *
@@ -20,6 +21,7 @@
 #define BUFFER_START 0x6a0080000000
 #define THREADS_START 0x6a0100000000
 #define BOOT_PAGE 0x6a0180000000
+#define RINGS_START 0x6a01a0000000
 #define MIRRORS_START 0x6a01c0000000
 #define TEXT_START 0x6a0200000000
 #define TEXT_BYTES 0x30000

@@ -6,6 +6,7 @@
 #include "abi/call_table.h"
 #include "abi/mailbox.h"
 #include "abi/observed.h"
+#include "abi/rings.h"
 
 enum { MAX_CPUID_MASKS = 16, XSAVE_COMPONENTS = 32, MAX_XSAVE_BYTES = 4096, MAX_TRAMPOLINE_AREAS = 64 };
 enum { SIGNAL_COUNT = 64, SIGINFO_BYTES = 128, RESERVED_SIGNAL_COUNT = 7, MAX_PIECES = 400 };
@@ -71,7 +72,7 @@ struct local {
     u32 uses_fork_advice;
     u32 has_unscanned_code;
     u32 has_guard_regions;
-    u32 asynchronous_users; /* see entry/asynchronous_calls.c */
+    u32 asynchronous_users; /* see async/async.h */
     u32 lasting_reason;     /* for the recorder: why it was injected only to be observed */
     u32 has_left;
     u32 must_leave;                  /* not in the arena: leaving while the code is still rewritten would be fatal */
@@ -164,6 +165,7 @@ struct agent_data {
     struct settings settings;
     struct tracked_ranges tracked;
     struct views shared_views;
+    struct rings asynchronous;
     struct known_mappings known_mappings;
 };
 
@@ -276,6 +278,7 @@ struct thread {
     int timer;
 
     u64 answer_value;
+    u32 ring_moves, context_moves; /* as of its last fault, and its last call on an AIO context */
     u64 mask_to_restore;
     u64 clear_tid_address, set_tid_address;
     u32 watched_pid, has_memory; /* of a guest (see token/guests.c) */

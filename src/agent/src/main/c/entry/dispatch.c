@@ -1,5 +1,6 @@
 /* The hot path: a system call or a vDSO call of the program, from its row in the table to its return. */
 #include "entry/entry.h"
+#include "async/async.h"
 #include "calls/calls.h"
 #include "log/log.h"
 #include "memory/memory.h"
@@ -81,7 +82,7 @@ static ALWAYS_INLINE void end_call(struct thread *thread) {
 /* It holds the token, and none of the steps that make_any_call begins with applies. */
 static ALWAYS_INLINE bool is_undisturbed(const struct thread *thread) {
     return !((thread->mode ^ MODE_HOLDER) | thread->run_began_ns | views.is_guarded | thread->probed_line_count |
-             thread->was_trapped | thread->interrupted);
+             thread->was_trapped | thread->interrupted | rings.count);
 }
 
 /* A function of its own, so that the quick calls keep their registers and lie in few cache lines. */
@@ -98,6 +99,9 @@ static OUT_OF_LINE HOT_PATH NORETURN void make_any_call(struct thread *thread, s
     }
     if (UNLIKELY(thread->was_trapped)) {
         note_trapped_call(thread);
+    }
+    if (UNLIKELY(LOAD(rings.count))) {
+        prepare_rings_for(thread, call);
     }
     call->began_ns = thread->mode == MODE_FREE ? monotonic_ns(thread) : 0;
     /* The interrupted context of a returning handler is not in the registers yet, so its signal has to wait. */

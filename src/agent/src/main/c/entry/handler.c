@@ -1,5 +1,6 @@
 /* The one signal handler that the kernel knows. */
 #include "entry/entry.h"
+#include "async/async.h"
 #include "log/log.h"
 #include "resume/resume.h"
 #include "signals/signals.h"
@@ -148,6 +149,10 @@ void on_signal(int number, siginfo_t *info, struct ucontext *context) {
     }
     if (is_kick(info) || is_tick(info)) {
         return on_own_signal(thread, info, context, is_in_program);
+    }
+    if (number == SIGSEGV && is_in_program && (info->si_code == SEGV_MAPERR || info->si_code == SEGV_ACCERR) &&
+        was_ring_moving(thread)) {
+        return;
     }
     /* A seccomp trap answers a call that the agent made for the program, so it comes after that call's event. */
     if (SIGNAL_BIT(number) & FAULT_SIGNALS && info->si_code > 0 && number != SIGSYS) {

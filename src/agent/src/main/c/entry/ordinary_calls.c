@@ -1,5 +1,6 @@
 /* A call that its row in the table describes in full. */
 #include "entry/entry.h"
+#include "async/async.h"
 #include "calls/calls.h"
 #include "memory/memory.h"
 #include "pages/pages.h"
@@ -101,6 +102,9 @@ void make_call(struct thread *thread, struct call *call) {
                  (result == -EINTR && was_interrupted_by_agent(thread, has_mask ? mask.asked : thread->mask)))) {
         restart_call(thread);
         return;
+    }
+    if (UNLIKELY(result == -EINVAL) && has_context_moved(thread, call)) {
+        return restart_call(thread);
     }
     /* A call on an asynchronous interface may have a result and have let a signal in. */
     if (has_mask && (result == -EINTR || is_held_signal_blocked(thread))) {

@@ -1,5 +1,6 @@
 /* The calls that need code of their own, those that are refused, and those that have no row. */
 #include "entry/entry.h"
+#include "async/async.h"
 #include "calls/calls.h"
 #include "log/log.h"
 #include "memory/memory.h"
@@ -69,6 +70,18 @@ static void splice_memory(struct thread *thread, struct call *call) {
     call->row = &row;
     make_call(thread, call);
     call->row = own;
+}
+
+static void change_mappings(struct thread *thread, struct call *call) {
+    bool is_locked = lock_address_space();
+    begin_mapping_call(thread);
+    change_memory(thread, call);
+    end_mapping_call(thread);
+    unlock_address_space(is_locked);
+    update_patched_pages(call);
+    if (LOAD(rings.count)) {
+        note_ring_mapping(thread, call);
+    }
 }
 
 RARE void make_special_call(struct thread *thread, struct call *call) {
@@ -153,9 +166,6 @@ RARE void make_special_call(struct thread *thread, struct call *call) {
     case __NR_futex:
         return special_futex(thread, call);
     default:
-        begin_mapping_call(thread);
-        change_memory(thread, call);
-        end_mapping_call(thread);
-        return update_patched_pages(call);
+        return change_mappings(thread, call);
     }
 }

@@ -25,8 +25,9 @@ RARE bool guard_views(struct thread *thread) {
     if (views.is_guarded) {
         return true;
     }
-    if (LOAD(views.is_refused) || !has_one_thread(thread) || (thread->is_at_call && thread->is_in_special_call) ||
-        holds_robust_lock()) {
+    /* Pending io_uring and AIO requests may use any page at any time. */
+    if (LOAD(views.is_refused) || LOAD(agent_data.asynchronous.count) || !has_one_thread(thread) ||
+        (thread->is_at_call && thread->is_in_special_call) || holds_robust_lock()) {
         return false;
     }
     views.is_outdated = 0;

@@ -7,6 +7,7 @@
  * from which replay finds the same moment.
  */
 #include "resume/resume.h"
+#include "async/async.h"
 #include "log/log.h"
 #include "pages/pages.h"
 #include "requests/requests.h"
@@ -42,7 +43,8 @@ static bool is_awaited(const struct thread *thread, u64 pc) {
 
 bool tick_needs_context(struct thread *thread, u64 pc) {
     if (!is_recording(thread)) {
-        return thread->interrupted || thread->mode != MODE_FREE || must_give_way(thread) || LOAD(local.is_leaving);
+        return thread->interrupted || thread->mode != MODE_FREE || must_give_way(thread) || LOAD(local.is_leaving) ||
+               LOAD(rings.shadows);
     }
     bool is_wanted = is_awaited(thread, pc) || thread->interrupted;
     if (thread->entries != thread->entries_at_tick) {
@@ -55,7 +57,7 @@ bool tick_needs_context(struct thread *thread, u64 pc) {
     if (LOAD(thread->group->parallel.is_on)) {
         note_tick_in_run(thread);
     }
-    return is_wanted && thread->quiet_ticks > local.preempt_rest_ticks;
+    return (is_wanted || has_unseen_completions()) && thread->quiet_ticks > local.preempt_rest_ticks;
 }
 
 /* Goes back with no event, so nothing may be settled: the stream does not know this moment. */
@@ -70,6 +72,7 @@ static NORETURN void resume_unnoticed(struct thread *thread) {
 }
 
 void preempt(struct thread *thread) {
+    follow_rings(thread, false);
     enum answer answer = ask_recorder(thread, REQUEST_PREEMPT, 0, 0, 0);
     if (answer == ANSWER_STEP) {
         thread->step_origin = pc_of(&thread->registers);

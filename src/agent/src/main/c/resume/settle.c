@@ -1,5 +1,6 @@
 /* Between an event and the next instruction of the program. */
 #include "resume/resume.h"
+#include "async/async.h"
 #include "log/log.h"
 #include "pages/pages.h"
 #include "signals/signals.h"
@@ -11,7 +12,7 @@ bool is_settled(const struct thread *thread) {
     u32 of_thread = (thread->mode ^ MODE_HOLDER) | thread->probed_line_count | thread->interrupted |
                     thread->mask_is_stale | thread->restores_mask | thread->had_company;
     u32 of_process = (local.has_unscanned_code ^ thread->traps_unscanned_code) | local.wants_tracker |
-                     LOAD(local.is_leaving) | views.is_guarded;
+                     LOAD(local.is_leaving) | views.is_guarded | rings.count;
     u32 of_group = LOAD(group->attention) | (LOAD(group->state) ^ GROUP_EXACT) | LOAD(group->parallel.is_on);
     return !(of_thread | of_process | of_group) && group == this_group();
 }
@@ -26,6 +27,8 @@ OUT_OF_LINE void settle(struct thread *thread) {
         rejoin(thread);
     }
     if (UNLIKELY(must_give_way(thread)) && !LOAD(local.is_leaving)) {
+        /* A checkpoint must know of the buffers that were provided since the last call. */
+        follow_rings(thread, false);
         yield_token(thread);
     }
     if (UNLIKELY(local.wants_tracker)) {
@@ -38,10 +41,13 @@ OUT_OF_LINE void settle(struct thread *thread) {
     if (UNLIKELY(thread->interrupted | thread->mask_is_stale | thread->restores_mask)) {
         deliver_waiting_signals(thread);
     }
+    if (UNLIKELY(LOAD(rings.count))) {
+        follow_rings(thread, true);
+    }
     if (UNLIKELY(LOAD(thread->group->parallel.is_on) | views.is_guarded | thread->had_company)) {
         plan_next_run(thread);
     }
-    if (UNLIKELY(LOAD(local.is_leaving)) && !thread->is_guest) {
+    if (UNLIKELY(LOAD(local.is_leaving)) && !thread->is_guest && let_go_of_rings(thread)) {
         leave_agent(thread);
     }
 }

@@ -3,6 +3,7 @@
  * otherwise gets a group, and so a token and a stream, of its own.
  */
 #include "tasks/tasks.h"
+#include "async/async.h"
 #include "calls/calls.h"
 #include "log/log.h"
 #include "requests/requests.h"
@@ -121,6 +122,7 @@ static NORETURN void become_child(struct thread *thread, u32 slot, u64 serial, c
         clear_handlers(thread);
     }
     hook_thread(thread);
+    forget_rings_of_parent(thread);
     SWAP_IF(this_process()->state, PROCESS_FORKING, PROCESS_LIVE);
     introduce_process(thread);
     run_new_thread(thread);
@@ -140,6 +142,7 @@ static bool log_fork(struct thread *thread, const struct clone_request *request,
 static long fork_consistently(struct thread *thread, struct call *call, struct clone_request *request) {
     bool has_rivals = LOAD(local.live_threads) > 1 && !thread->is_guest && !(request->flags & CLONE_VFORK);
     if (has_rivals) {
+        spin_lock(&rings.lock);
         lock_actions(thread);
         spin_lock(&local.limits_lock);
     }
@@ -147,14 +150,19 @@ static long fork_consistently(struct thread *thread, struct call *call, struct c
     if (has_rivals) {
         STORE(local.limits_lock, 0);
         unlock_actions(thread);
+        STORE(rings.lock, 0);
     }
     return result;
 }
 
 void fork_process(struct thread *thread, struct call *call, struct clone_request *request) {
-    /* Replay's own fork could not reproduce what the child loses to fork advice, nor its pid in a new namespace. */
-    bool starts_by_checkpoint =
-        local.uses_fork_advice || local.has_unshared || request->flags & CLONE_NEWPID || thread->mode != MODE_HOLDER;
+    prepare_rings_for_fork(thread);
+    /*
+     * Replay's own fork could not reproduce what the child loses to fork advice, what pending requests have written,
+     * nor its pid in a new namespace.
+     */
+    bool starts_by_checkpoint = local.uses_fork_advice || LOAD(rings.count) || local.has_unshared ||
+                                request->flags & CLONE_NEWPID || thread->mode != MODE_HOLDER;
     u32 slot = enrol_child(thread, starts_by_checkpoint);
     struct process *child = slot == NO_SLOT ? &unlisted_process : &arena.processes[slot];
     bool joins_group = child->shares_memory;

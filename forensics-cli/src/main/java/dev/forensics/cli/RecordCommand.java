@@ -88,8 +88,11 @@ final class RecordCommand implements Callable<Integer> {
 
     @Option(
             names = "--allow-async-io",
-            description = "Let io_uring and AIO through. A process that uses them is only observed.")
-    boolean allowsAsyncIo;
+            negatable = true,
+            defaultValue = "true",
+            fallbackValue = "true",
+            description = "Let io_uring and AIO through, which is the default. If not, they answer ENOSYS.")
+    boolean allowsAsyncIo = true;
 
     @Option(names = "--wait", description = "Also wait for the processes that have left the session, as daemons do.")
     boolean waitsForDaemons;

@@ -15,7 +15,7 @@ final class RecorderWarmUp {
 
     static void run() {
         HostCpu.get();
-        AgentTable.encode(false);
+        AgentTable.encode(true);
         InstructionScanner.warmUp();
         for (MapsEntry entry :
                 MapsEntry.parse(ProcFiles.bytes((int) ProcessHandle.current().pid(), "maps"))) {

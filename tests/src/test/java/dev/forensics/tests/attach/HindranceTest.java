@@ -15,6 +15,7 @@ import dev.forensics.trace.syscall.SyscallNumbers;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,7 +32,7 @@ class HindranceTest {
 
     /** As under the daemon, a thread that waits for the token gives up. */
     private static RecordingOptions options() {
-        return Recorded.whole().stallLimit(Duration.ofMillis(500)).allowsAsynchronousIo(true);
+        return Recorded.whole().stallLimit(Duration.ofMillis(500));
     }
 
     private static void start(Target target, Attached attached) {
@@ -77,7 +78,7 @@ class HindranceTest {
         "unknown-call, token_stuck",
         "killed-guest, unsupported|token_stuck",
         "guest-exec, unsupported",
-        "aio, asynchronous_io"
+        "unknown-request, asynchronous_io"
     })
     void isObservedUntilItIsOver(String kind, String reason) throws IOException {
         try (Target target = new Target(directory, Target.fixture("hindrances"), kind);
@@ -104,16 +105,13 @@ class HindranceTest {
         }
     }
 
-    @ParameterizedTest
-    @CsvSource({"aio, false", "io_uring, true"})
-    void noCheckpointMakesAUserOfAsynchronousInterfacesExact(String kind, boolean outlastsClosing) throws IOException {
-        try (Target target = new Target(directory, Target.fixture("hindrances"), kind);
+    @Test
+    void noCheckpointMakesAProcessExactThatHasHadAPollingThread() throws IOException {
+        try (Target target = new Target(directory, Target.fixture("hindrances"), "polling-thread");
                 Attached attached = new Attached(directory, options().waitsForRecorder(true))) {
             start(target, attached);
             hinder(target);
-            if (outlastsClosing) {
-                target.ask('e');
-            }
+            target.ask('e');
             ObservedAttachTest.assertStaysObserved(target, attached.recorder);
             Window window = Window.of(attached.recorder, directory);
             assertThat(window.stretches()).containsExactly("exact", "asynchronous_io");

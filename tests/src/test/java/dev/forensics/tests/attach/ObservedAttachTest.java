@@ -40,14 +40,14 @@ class ObservedAttachTest {
 
     @ParameterizedTest
     @CsvSource({
-        "ring_server, io_uring, asynchronous_io, io_uring_enter",
-        "ring_server, aio, asynchronous_io, io_getevents",
-        "sequences, -, unsupported, read"
+        "ring_server, io_uring, asynchronous_io, io_uring_enter, true",
+        "ring_server, aio, asynchronous_io, io_getevents, false",
+        "sequences, -, unsupported, read, true"
     })
-    void goesOnThroughAnAttachCheckpointsAndADetach(String name, String kind, String reason, String call)
-            throws IOException {
+    void goesOnThroughAnAttachCheckpointsAndADetach(
+            String name, String kind, String reason, String call, boolean allowsRings) throws IOException {
         try (Target target = new Target(directory, Target.fixture(name), kind);
-                Attached attached = new Attached(directory)) {
+                Attached attached = new Attached(directory, Attached.patient().allowsAsynchronousIo(allowsRings))) {
             assumeFalse(target.nextLine().contains("unavailable"), target.output());
             int pid = target.pidOf(name);
             target.await(

@@ -82,8 +82,7 @@ class SharedWritesTest {
 
     @Test
     void noneWhileAGroupThatCouldBeExactIsObserved() throws IOException {
-        assertWritesOnlyItsOwn(census(
-                Attached.patient().mode(RecordingMode.AUTO).allowsAsynchronousIo(true), ROUNDS_OF_A_BLOCK, "aio"));
+        assertWritesOnlyItsOwn(census(Attached.patient().mode(RecordingMode.AUTO), ROUNDS_OF_A_BLOCK, "aio"));
     }
 
     @Test

@@ -39,7 +39,7 @@ class ServiceHarmTest {
 
     private static Map<String, Function<Path, LoadedServer>> kinds() {
         Map<String, Function<Path, LoadedServer>> kinds = new TreeMap<>(Map.of("uwsgi", Uwsgi::new));
-        for (KnownServers kind : KnownServers.values()) {
+        for (KnownServers kind : KnownServers.ofThisRun().toList()) {
             kinds.put(kind.toString(), kind::in);
         }
         kinds.keySet().removeIf(name -> !Selection.includes(name));

@@ -82,8 +82,6 @@ class RealKernelTest {
                             "madv-free 0",
                             "batch 128",
                             "lock-cycle 0",
-                            "io-uring 0",
-                            "aio 0",
                             "userfaultfd 0");
             assertThat(nativeOutput()).contains("batch 200", "madv-free 1");
             run.seal();

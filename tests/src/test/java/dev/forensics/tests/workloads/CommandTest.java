@@ -21,12 +21,15 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class CommandTest {
     private static final Path SCRIPTS = LoadedServer.SOURCES.resolve("commands");
+    /** They run only where they are named, as by bin/test-long. */
+    private static final List<String> SLOW = List.of("fio");
 
     static Stream<String> commands() throws IOException {
         try (Stream<Path> files = Files.list(SCRIPTS)) {
             List<String> names = files.map(file -> file.getFileName().toString())
                     .filter(name -> name.endsWith(".sh"))
                     .map(name -> name.substring(0, name.lastIndexOf('.')))
+                    .filter(name -> !SLOW.contains(name) || Workloads.isNamed(name))
                     .sorted()
                     .toList();
             return Workloads.chosen(names.stream());

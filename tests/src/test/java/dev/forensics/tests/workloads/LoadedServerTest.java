@@ -29,7 +29,7 @@ class LoadedServerTest {
     Path directory;
 
     static Stream<KnownServers> services() {
-        return Workloads.chosen(Stream.of(KnownServers.values()));
+        return Workloads.chosen(KnownServers.ofThisRun());
     }
 
     @ParameterizedTest(name = "{0}", allowZeroInvocations = true)

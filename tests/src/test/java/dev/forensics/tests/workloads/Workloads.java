@@ -17,6 +17,10 @@ final class Workloads {
 
     private Workloads() {}
 
+    static boolean isNamed(String name) {
+        return List.of(System.getProperty("forensics.workloads", "").split(",")).contains(name);
+    }
+
     /** Those that -Dforensics.workloads=NAME,NAME picks, else all, each -Dforensics.repeats times. */
     static <T> Stream<T> chosen(Stream<T> all) {
         String names = System.getProperty("forensics.workloads", "");

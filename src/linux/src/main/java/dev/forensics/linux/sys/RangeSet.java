@@ -114,6 +114,15 @@ public final class RangeSet {
         return runs.build();
     }
 
+    /** The pages that it touches. */
+    public RangeSet wholePages() {
+        Builder pages = new Builder();
+        for (int range = 0; range < rangeCount(); range++) {
+            pages.add(Kernel.pageStart(start(range)), Kernel.pageEnd(end(range)));
+        }
+        return pages.build();
+    }
+
     public RangeSet shifted(long distance) {
         return new RangeSet(Arrays.stream(bounds).map(bound -> bound + distance).toArray());
     }

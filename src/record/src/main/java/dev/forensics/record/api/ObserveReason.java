@@ -14,7 +14,7 @@ public enum ObserveReason {
     TOKEN_STUCK,
     UNSUPPORTED,
     HOLDER_KILLED,
-    /** It uses io_uring or AIO. */
+    /** It uses io_uring or AIO in a way that is not followed. */
     ASYNCHRONOUS_IO,
     /** An exact checkpoint would stop it for too long. */
     LONG_PAUSE,

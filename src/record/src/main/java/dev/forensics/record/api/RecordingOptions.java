@@ -27,7 +27,7 @@ public final class RecordingOptions {
     private boolean tracksWrites = true;
     private boolean usesCpuidFaulting = true;
     private boolean trapsGeneratedCode = true;
-    private boolean allowsAsynchronousIo;
+    private boolean allowsAsynchronousIo = true;
     private boolean watchesOutput;
 
     /** Null keeps everything. */
@@ -194,7 +194,7 @@ public final class RecordingOptions {
         return watchesOutput;
     }
 
-    /** Lets io_uring and AIO through. A process that uses them is no longer recorded. */
+    /** Without it, io_uring and AIO answer ENOSYS in a process that may be exact. */
     public RecordingOptions allowsAsynchronousIo(boolean value) {
         allowsAsynchronousIo = value;
         return this;

@@ -147,11 +147,14 @@ final class CheckpointTaker {
         if (!isExact && !isSmall) {
             return false;
         }
-        boolean isContinuous = isExact && group.life.isContinuous();
-        if (!survey(mappings) || (isExact && mappings.lacksSomeShared()) || !copy(mappings, isExact)) {
+        if (!survey(mappings)
+                || (isExact && mappings.lacksSomeShared())
+                || !copy(mappings, isExact)
+                || (isExact && !copyLentMemory())) {
             failure = isExact ? ObserveReason.LONG_PAUSE : failure;
             return false;
         }
+        boolean isContinuous = isExact && group.life.isContinuous();
         CheckpointStore store = new CheckpointStore(service, group, labels);
         surveyed.forEach((member, layout) -> {
             member.setSharesMemory(mappings.sharesMemory(layout));
@@ -234,6 +237,25 @@ final class CheckpointTaker {
                 if (!awaitRoom()) {
                     return false;
                 }
+            }
+        }
+        return true;
+    }
+
+    /** Where the stream cannot be given what the kernel has written, replay goes on from the checkpoint. */
+    private boolean copyLentMemory() {
+        for (Map.Entry<RecordedProcess, List<MapsEntry>> entry : maps.entrySet()) {
+            RecordedProcess member = entry.getKey();
+            if (!member.rings.exist()) {
+                continue;
+            }
+            LentMemory lent = new LentMemory(member, entry.getValue());
+            boolean isLogged = group.life.isContinuous() && lent.canBeLogged(clock);
+            if (!(isLogged ? lent.copyAndLog(this::awaitRoom) : lent.copy(this::awaitRoom))) {
+                return false;
+            }
+            if (!isLogged || member.rings.mayHaveUnknownChanges()) {
+                group.life.fallOutOfStep();
             }
         }
         return true;

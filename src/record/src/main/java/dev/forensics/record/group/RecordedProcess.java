@@ -12,6 +12,7 @@ import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.EventBuffer;
+import dev.forensics.record.arena.FollowedRings;
 import dev.forensics.record.arena.Gate;
 import dev.forensics.record.arena.GuardedViews;
 import dev.forensics.record.arena.Mailbox;
@@ -31,6 +32,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One address space with the agent in it. An exec ends it, and begins another with the same serial. */
@@ -48,6 +50,7 @@ public final class RecordedProcess implements AutoCloseable {
     public final Mailbox mailbox;
     public final Gate gate;
     public final GuardedViews views;
+    public final FollowedRings rings;
     public final PrivatePages pages;
     public final ProbedCode probedCode;
     public final long eventsAtStart;
@@ -129,6 +132,7 @@ public final class RecordedProcess implements AutoCloseable {
         this.mailbox = new Mailbox(memory, slot);
         this.gate = new Gate(agent);
         this.views = new GuardedViews(memory);
+        this.rings = new FollowedRings(memory);
         this.pages = new PrivatePages(pid, handle, memory, journal);
         this.probedCode = new ProbedCode(pid, memory);
         memory.editPagesWith(probedCode::hideProbes);
@@ -215,8 +219,10 @@ public final class RecordedProcess implements AutoCloseable {
     public List<MapsEntry> maps() {
         List<MapsEntry> all = GuardedViews.hideGuard(memory.maps(), views.read());
         probeMappings = all.stream().filter(MapsEntry::isForProbes).toList();
+        Set<Long> ownRings = rings.ownMappings();
         return all.stream()
                 .filter(entry -> AgentMemory.PROGRAM_ADDRESSES.contains(entry.start()) && !entry.isForProbes())
+                .filter(entry -> !ownRings.contains(entry.start()))
                 .toList();
     }
 

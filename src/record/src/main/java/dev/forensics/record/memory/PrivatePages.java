@@ -5,10 +5,12 @@ import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.PageMap;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.ring.Journal;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 
 /**
@@ -24,6 +26,7 @@ public final class PrivatePages implements AutoCloseable {
     private RangeSet stored = RangeSet.EMPTY;
     private RangeSet stale = RangeSet.EMPTY;
     private RangeSet sinceEvent = RangeSet.EMPTY;
+    private RangeSet copiedSinceCheckpoint = RangeSet.EMPTY;
     private long eventsAtLastCollection = -1;
     /** What the checkpoint that is under way consists of. */
     private RangeSet needed = RangeSet.EMPTY;
@@ -121,6 +124,29 @@ public final class PrivatePages implements AutoCloseable {
         return true;
     }
 
+    public RangeSet copiedSinceCheckpoint() {
+        return copiedSinceCheckpoint;
+    }
+
+    /** After the copying, reads those of the checkpoint's pages anew, and shows them. False if there was no room. */
+    public boolean copyAgain(RangeSet wanted, BooleanSupplier awaitRoom, SharedContent.PageSink sink) {
+        for (RangeSet left = wanted.intersection(needed); !left.isEmpty(); ) {
+            if (!awaitRoom.getAsBoolean()) {
+                return false;
+            }
+            RangeSet batch = left.first(PageBuffers.BATCH_BYTES);
+            left = left.minus(batch);
+            long[] pages = batch.pages();
+            byte[] content = PageBuffers.take(pages.length);
+            memory.readPages(pages, content);
+            for (int i = 0; i < pages.length; i++) {
+                sink.accept(pages[i], content, i * Kernel.PAGE_BYTES);
+            }
+            store(batch, content);
+        }
+        return true;
+    }
+
     private void store(RangeSet batch, byte[] content) {
         PageBuffers.store(
                 journal,
@@ -129,6 +155,7 @@ public final class PrivatePages implements AutoCloseable {
                 content,
                 (page, bytes, at) -> hugePages.hasChanged(page, bytes, at) || !stored.contains(page));
         stored = stored.union(batch);
+        copiedSinceCheckpoint = copiedSinceCheckpoint.union(batch);
     }
 
     /**
@@ -212,6 +239,7 @@ public final class PrivatePages implements AutoCloseable {
     public RangeSet complete() {
         hugePages.endCheckpoint(huge);
         upToDateNs = surveyNs;
+        copiedSinceCheckpoint = RangeSet.EMPTY;
         markMoment();
         if (!stored.minus(needed).isEmpty()) {
             retain(needed);

@@ -68,11 +68,16 @@ public final class Smaps {
                         && mapping.flags().contains("ac"));
     }
 
-    /** Whether any mapping is marked MADV_DONTFORK or MADV_WIPEONFORK, apart from the kernel's own. */
-    public static boolean hasForkAdvice(int pid) {
-        return read(pid).stream()
-                .map(Mapping::flags)
-                .anyMatch(flags -> !flags.contains("pf") && (flags.contains("dc") || flags.contains("wf")));
+    /** The mappings that are marked MADV_DONTFORK or MADV_WIPEONFORK, apart from the kernel's own. */
+    public static RangeSet withForkAdvice(int pid) {
+        RangeSet marked = RangeSet.EMPTY;
+        for (Mapping mapping : read(pid)) {
+            Set<String> flags = mapping.flags();
+            if (!flags.contains("pf") && (flags.contains("dc") || flags.contains("wf"))) {
+                marked = marked.union(RangeSet.of(mapping.start, mapping.end));
+            }
+        }
+        return marked;
     }
 
     /** Whether the mappings in a range agree in their protection key, and in all flags but those of write tracking. */

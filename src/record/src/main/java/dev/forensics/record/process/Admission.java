@@ -8,9 +8,11 @@ import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.Descriptor;
+import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.arena.AgentMemory;
+import dev.forensics.record.arena.FollowedRings;
 import dev.forensics.record.arena.GroupSlot;
 import dev.forensics.record.arena.ProcessSlot;
 import dev.forensics.record.change.MappingChanges;
@@ -26,12 +28,14 @@ import dev.forensics.record.inject.Injector;
 import dev.forensics.record.inject.Injector.Assignment;
 import dev.forensics.record.inject.Injector.StoppedThread;
 import dev.forensics.record.inject.Injector.Treatment;
+import dev.forensics.record.inject.LiveRings;
 import dev.forensics.record.inject.Obstacles;
 import dev.forensics.record.inject.RestartableSequences;
 import dev.forensics.record.inject.StoppedProcess;
 import dev.forensics.record.memory.FileKey;
 import dev.forensics.record.memory.Smaps;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
@@ -64,7 +68,7 @@ public final class Admission implements AutoCloseable {
         requireAllowed(pid, isAllowed);
         Obstacles.requireNone(pid);
         EarlierAgent.requireNone(pid);
-        boolean hasForkAdvice = Smaps.hasForkAdvice(pid);
+        RangeSet forkAdvice = Smaps.withForkAdvice(pid);
         Set<FileKey> shared = MapsEntry.parse(ProcFiles.bytes(pid, "maps")).stream()
                 .filter(MappingChanges::isSharedObject)
                 .map(FileKey::of)
@@ -76,13 +80,19 @@ public final class Admission implements AutoCloseable {
         Injected injected;
         try (StoppedProcess stopped = new StoppedProcess(pid)) {
             requireAllowed(pid, isAllowed);
-            Treatment treatment =
-                    treatment(asynchronous.completed(pid, stopped.maps()), sequences.areUsedBy(stopped.threads()));
+            AsynchronousUse use = asynchronous.completed(pid, stopped.maps());
+            List<ByteBuffer> rings = use.hasRings() && service.options.allowsAsynchronousIo()
+                    ? LiveRings.describe(pid, use.urings(), stopped.maps(), forkAdvice)
+                    : List.of();
+            Treatment treatment = treatment(use, !rings.isEmpty(), sequences.areUsedBy(stopped.threads()));
             long lockedBefore = ProcFiles.statusBytes(pid, "VmLck");
             injected = inject(pid, stopped.threads(), origin, group, treatment);
+            if (treatment.onlyObserved().isEmpty()) {
+                new FollowedRings(injected.memory).adopt(rings);
+            }
             injected.slot.setSharesMemory(!shared.isEmpty());
             AgentMemory agent = new AgentMemory(injected.memory);
-            agent.setLocal(Abi.LOCAL_AT_USES_FORK_ADVICE, hasForkAdvice ? 1 : 0);
+            agent.setLocal(Abi.LOCAL_AT_USES_FORK_ADVICE, forkAdvice.isEmpty() ? 0 : 1);
             agent.setLocal(Abi.LOCAL_AT_LOCKS_FUTURE, ProcFiles.statusBytes(pid, "VmLck") > lockedBefore ? 1 : 0);
         }
         group.sharedAtAttach.addAll(shared);
@@ -90,11 +100,11 @@ public final class Admission implements AutoCloseable {
     }
 
     /** A process that relies on what exactness would take from it keeps that, and is observed. */
-    private Treatment treatment(AsynchronousUse asynchronous, boolean usesSequences) {
+    private Treatment treatment(AsynchronousUse asynchronous, boolean followsRings, boolean usesSequences) {
         Optional<ObserveReason> onlyObserved = Optional.empty();
         if (service.options.mode() == RecordingMode.OBSERVE) {
             onlyObserved = Optional.of(ObserveReason.CONFIGURED);
-        } else if (asynchronous.isLive()) {
+        } else if (asynchronous.hasUserfaultfd() || (asynchronous.hasRings() && !followsRings)) {
             onlyObserved = Optional.of(ObserveReason.ASYNCHRONOUS_IO);
         } else if (usesSequences) {
             onlyObserved = Optional.of(ObserveReason.UNSUPPORTED);
@@ -140,7 +150,7 @@ public final class Admission implements AutoCloseable {
     /** For a thread at the first instruction of a new program, which waits for its checkpoint. */
     void admitAfterExec(int pid, StoppedThread thread, ProcessOrigin origin) {
         RecordedGroup group = newGroup(new GroupState.Starting(), CheckpointReason.EXEC);
-        Treatment treatment = treatment(new AsynchronousUse(false, false), false)
+        Treatment treatment = treatment(AsynchronousUse.NONE, false, false)
                 .rewriting(service.files.planOf(ProcFiles.link(pid, "exe"))::mayHaveRoutesIn);
         enrol(pid, inject(pid, List.of(thread), origin, group, treatment), origin, group);
     }

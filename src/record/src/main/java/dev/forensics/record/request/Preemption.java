@@ -117,6 +117,11 @@ public final class Preemption {
         }
         Event.Preempt fingerprint = fingerprint(process, thread, sample);
         process.sample = null;
+        if (process.rings.mayHaveUnknownChanges()) {
+            process.group.observe(ObserveReason.ASYNCHRONOUS_IO);
+            process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
+            return;
+        }
         process.pages.markMoment();
         if (process.mailbox.isWaitingFor(request)) {
             process.group.appendToRunOf(process, EventCodec.encode(fingerprint));
@@ -174,8 +179,12 @@ public final class Preemption {
         RangeSet hashed = isComplete
                 ? written
                 : choose(lately, thread.registers(), MOST_HASHED_BYTES).union(sample.pages());
+        // Replay gets what a pending request writes only with its completion.
+        RangeSet lent = process.rings.lentBytes();
+        RangeSet lentPages = lent.wholePages();
+        isComplete &= hashed.intersection(lentPages).minus(lent).isEmpty();
         List<Event.Word> hashes = new ArrayList<>();
-        long[] pages = process.withoutProbeMappings(hashed).pages();
+        long[] pages = process.withoutProbeMappings(hashed).minus(lentPages).pages();
         byte[] content = new byte[Math.min(pages.length, MOST_SAMPLED_PAGES) * PAGE_BYTES];
         for (int at = 0; at < pages.length; at += MOST_SAMPLED_PAGES) {
             long[] batch = Arrays.copyOfRange(pages, at, Math.min(pages.length, at + MOST_SAMPLED_PAGES));
@@ -187,13 +196,13 @@ public final class Preemption {
         return new Event.Preempt(
                 thread.registers(),
                 thread.vectors(),
-                changedWords(process, sample, thread.registers().pc()),
+                changedWords(process, sample, thread.registers().pc(), lent),
                 hashes,
                 isComplete);
     }
 
     /** Each page gets its share, so that one busy buffer cannot crowd out a counter. */
-    private static List<Event.Word> changedWords(RecordedProcess process, PageSample sample, long pc) {
+    private static List<Event.Word> changedWords(RecordedProcess process, PageSample sample, long pc, RangeSet lent) {
         ByteBuffer now = read(process, sample.pages());
         long[] pages = sample.pages().pages();
         List<Integer> changed = new ArrayList<>();
@@ -214,8 +223,10 @@ public final class Preemption {
             int limit = words.size() + Math.max(1, MOST_WORDS / changed.size());
             // From the top: on a stack, that is where the frames of the outer loops are.
             for (int at = start + PAGE_BYTES - Long.BYTES; at >= start && words.size() < limit; at -= Long.BYTES) {
-                if (now.getLong(at) != sample.content().getLong(at)) {
-                    words.add(new Event.Word(pages[start / PAGE_BYTES] + at - start, now.getLong(at)));
+                long address = pages[start / PAGE_BYTES] + at - start;
+                if (now.getLong(at) != sample.content().getLong(at)
+                        && lent.within(address, address + Long.BYTES).isEmpty()) {
+                    words.add(new Event.Word(address, now.getLong(at)));
                 }
             }
         }

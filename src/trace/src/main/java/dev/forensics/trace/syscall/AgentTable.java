@@ -1,5 +1,6 @@
 package dev.forensics.trace.syscall;
 
+import dev.forensics.linux.abi.Errno;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -42,7 +43,8 @@ public final class AgentTable {
 
     /** Encodes the table. With {@code allowAsynchronousInterfaces}, io_uring and AIO are executed, not refused. */
     public static byte[] encode(boolean allowAsynchronousInterfaces) {
-        return new AgentTable(allowAsynchronousInterfaces ? Syscall::asynchronousHandling : Syscall::handling)
+        return new AgentTable(row ->
+                        row.isAsynchronousIo() && !allowAsynchronousInterfaces ? Handling.REFUSED : row.handling())
                 .encodeAll();
     }
 
@@ -73,7 +75,7 @@ public final class AgentTable {
                 .put((byte) row.selector().argument())
                 .put((byte) row.maskArgument())
                 .put((byte) row.descriptorArgument())
-                .put((byte) (handling == Handling.REFUSED ? row.error() : 0))
+                .put((byte) (handling == Handling.REFUSED ? errorOf(row) : 0))
                 .putShort((short) firstVariant)
                 .putShort((short) variants.size())
                 .putInt(row.selector().mask())
@@ -87,6 +89,10 @@ public final class AgentTable {
         for (int i = 0; i < variants.size(); i++) {
             putRow(firstVariant + i, variants.get(i));
         }
+    }
+
+    private static int errorOf(Syscall refused) {
+        return refused.isAsynchronousIo() ? Errno.ENOSYS : refused.error();
     }
 
     /** Those that an observed call keeps the content of. What is sent is kept as an output. */

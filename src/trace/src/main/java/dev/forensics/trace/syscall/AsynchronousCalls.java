@@ -1,6 +1,7 @@
 package dev.forensics.trace.syscall;
 
 import static dev.forensics.trace.syscall.Row.refused;
+import static dev.forensics.trace.syscall.Row.special;
 import static dev.forensics.trace.syscall.SyscallNumbers.IO_CANCEL;
 import static dev.forensics.trace.syscall.SyscallNumbers.IO_DESTROY;
 import static dev.forensics.trace.syscall.SyscallNumbers.IO_GETEVENTS;
@@ -16,7 +17,7 @@ import static dev.forensics.trace.syscall.SyscallNumbers.RSEQ_SLICE_YIELD;
 import dev.forensics.linux.abi.Errno;
 import java.util.List;
 
-/** Interfaces through which the kernel changes memory at any time, which no recording can follow. */
+/** Interfaces through which the kernel changes memory at any time. */
 final class AsynchronousCalls {
     private AsynchronousCalls() {}
 
@@ -47,8 +48,6 @@ final class AsynchronousCalls {
     }
 
     private static Row use(int number, String signature) {
-        return refused(number, signature, Errno.ENOSYS)
-                .whenAllowed(Handling.SPECIAL)
-                .note("Executed with `allow-async-io`, and the process is then observed.");
+        return special(number, signature).asynchronousIo().note("`ENOSYS` under `allow-async-io: false`.");
     }
 }

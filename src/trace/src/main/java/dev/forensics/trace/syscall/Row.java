@@ -29,7 +29,6 @@ final class Row {
     private final Handling handling;
     private final List<NamedOutput> outputs = new ArrayList<>();
     private final Set<RowFlag> flags = EnumSet.noneOf(RowFlag.class);
-    private Handling asynchronousHandling;
     private Handling observedHandling;
     private int error;
     private String descriptor = NONE;
@@ -38,11 +37,11 @@ final class Row {
     private int selectorMask;
     private List<Row> variants = List.of();
     private boolean partial;
+    private boolean isAsynchronousIo;
     private String note = NONE;
 
     private Row(Handling handling, int code, String signature) {
         this.handling = handling;
-        this.asynchronousHandling = handling;
         this.observedHandling = handling;
         this.code = code;
         this.signature = signature;
@@ -156,10 +155,9 @@ final class Row {
         return this;
     }
 
-    /** The handling of a refused call once asynchronous interfaces are allowed. */
-    Row whenAllowed(Handling allowed) {
-        asynchronousHandling = allowed;
-        return whenObserved(allowed);
+    Row asynchronousIo() {
+        isAsynchronousIo = true;
+        return this;
     }
 
     /** The handling in a process that is only ever observed, where only exactness needed the usual one. */
@@ -206,7 +204,7 @@ final class Row {
                 List.copyOf(arguments),
                 buildOutputs(arguments),
                 handling,
-                asynchronousHandling,
+                isAsynchronousIo,
                 observedHandling,
                 support(),
                 error,

@@ -9,8 +9,8 @@ import java.util.Set;
  * @param number the call's number, also in its subcommands
  * @param name the kernel's name for the call, or the C name of the subcommand
  * @param arguments those that are really used; the other registers hold anything
- * @param asynchronousHandling replaces {@code handling} when asynchronous interfaces are allowed
- * @param observedHandling replaces it in a process that is only ever observed
+ * @param isAsynchronousIo whether it belongs to io_uring or AIO, which can be switched off
+ * @param observedHandling replaces {@code handling} in a process that is only ever observed
  * @param error the positive errno of a refused call, else 0
  * @param descriptorArgument valid with {@link RowFlag#HAS_DESCRIPTOR}
  * @param maskArgument valid with {@link RowFlag#HAS_MASK} or {@link RowFlag#HAS_INDIRECT_MASK}
@@ -24,7 +24,7 @@ public record Syscall(
         List<Argument> arguments,
         List<Output> outputs,
         Handling handling,
-        Handling asynchronousHandling,
+        boolean isAsynchronousIo,
         Handling observedHandling,
         Support support,
         int error,

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 
 /** Reads the encoded table the way the agent does. */
 class AgentTableTest {
-    private final byte[] table = AgentTable.encode(false);
+    private final byte[] table = AgentTable.encode(true);
 
     @Test
     void holdsTheNumberedRowsAndEverySubcommand() {
@@ -50,14 +50,14 @@ class AgentTableTest {
     }
 
     @Test
-    void asynchronousInterfacesAreRefusedUnlessAllowed() {
-        byte[] allowed = AgentTable.encode(true);
+    void asynchronousInterfacesCanBeRefused() {
+        byte[] refusing = AgentTable.encode(false);
 
-        assertThat(handling(SyscallNumbers.IO_URING_SETUP)).isEqualTo(Handling.REFUSED.code());
-        assertThat((int) find(table, SyscallNumbers.IO_SUBMIT).get(7)).isEqualTo(Errno.ENOSYS);
-        assertThat((int) find(allowed, SyscallNumbers.IO_URING_SETUP).get(0)).isEqualTo(Handling.SPECIAL.code());
-        assertThat((int) find(allowed, SyscallNumbers.IO_SUBMIT).get(0)).isEqualTo(Handling.SPECIAL.code());
-        assertThat((int) find(allowed, SyscallNumbers.RSEQ).get(0)).isEqualTo(Handling.REFUSED.code());
+        assertThat((int) find(refusing, SyscallNumbers.IO_URING_SETUP).get(0)).isEqualTo(Handling.REFUSED.code());
+        assertThat((int) find(refusing, SyscallNumbers.IO_SUBMIT).get(7)).isEqualTo(Errno.ENOSYS);
+        assertThat(handling(SyscallNumbers.IO_URING_SETUP)).isEqualTo(Handling.SPECIAL.code());
+        assertThat(handling(SyscallNumbers.IO_SUBMIT)).isEqualTo(Handling.SPECIAL.code());
+        assertThat(handling(SyscallNumbers.RSEQ)).isEqualTo(Handling.REFUSED.code());
     }
 
     private void assertRow(int number, String head, String outputs) {

@@ -54,7 +54,7 @@ class SyscallTableTest {
     void everyOutArgumentOfAModelledRowHasAnOutput() {
         for (Syscall row : Rows.callsAndSubcommands()) {
             if (row.handling() == Handling.FALLBACK
-                    || row.asynchronousHandling() == Handling.REFUSED
+                    || row.handling() == Handling.REFUSED
                     || row.name().equals("no id for the parent")) {
                 continue;
             }
