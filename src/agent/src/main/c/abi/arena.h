@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "abi/chaos.h"
 #include "abi/events.h"
 #include "abi/parallel.h"
 
@@ -130,6 +131,7 @@ struct arena {
     u32 may_mix_modes;            /* one group may be exact while another is observed */
     u8 watched[WATCHED_BITS / 8]; /* inode numbers of mapped data files, modulo the size */
     u32 unknown_calls[COUNTED_CALLS];
+    struct chaos_account chaos;
     struct process processes[MAX_PROCESSES];
     struct group groups[MAX_GROUPS];
 } __attribute__((aligned(PAGE_BYTES)));

@@ -39,6 +39,16 @@ int main(void) {
     VALUE(OUTPUT_ALIGNMENT);
     FIELD(event_buffer, wants_output);
 #include "abi/exported_rings.inc"
+    FIELD(settings, chaos);
+    FIELD(chaos_settings, seed);
+    FIELD(chaos_settings, longest_hold_ns);
+    FIELD(chaos_settings, is_on);
+    FIELD(chaos_settings, event_odds);
+    FIELD(chaos_settings, program_odds);
+    FIELD(chaos_settings, library_odds);
+    FIELD(chaos_settings, burst_steps);
+    SIZE(signal_action);
+    FIELD(local, actions);
     puts("    private Abi() {}\n}");
     return 0;
 }

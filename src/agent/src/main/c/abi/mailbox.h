@@ -11,7 +11,7 @@ enum request {
     REQUEST_BEFORE_UNKNOWN,      /* - */
     REQUEST_AFTER_UNKNOWN,       /* - */
     REQUEST_PREPARE_PREEMPT,     /* - */
-    REQUEST_PREEMPT,             /* - */
+    REQUEST_PREEMPT,             /* whether it has been stepped here from its last event */
     REQUEST_EXEC,                /* directory descriptor, path */
     REQUEST_EXEC_FAILED,         /* - */
     REQUEST_FINAL_CHECKPOINT,    /* - */

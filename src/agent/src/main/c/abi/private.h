@@ -47,6 +47,7 @@ struct settings {
     u32 component_sizes[XSAVE_COMPONENTS];
     struct cpuid_mask cpuid_masks[MAX_CPUID_MASKS];
     struct call_row rows[MAX_ROWS];
+    struct chaos_settings chaos;
 };
 
 struct signal_action {
@@ -262,7 +263,7 @@ struct thread {
     bool is_in_special_call;
     bool is_rejoining; /* after a lone run, with its pages still closed */
     bool had_company;  /* another process had work while this one ran or waited */
-    bool is_stepping;  /* over the instruction of `touch` */
+    bool is_stepping;  /* over the instruction of `touch`, or for chaos */
     u8 last_run_end;
     u64 run_began_ns; /* zero unless its group's runs are being timed */
     struct touch touch;
@@ -297,6 +298,7 @@ struct thread {
     bool writes_in_place;
     bool has_bad_pointer;
     u8 log_sink[64];
+    struct chaos_thread chaos;
 
     u8 xsave[MAX_XSAVE_BYTES] __attribute__((aligned(64)));
     struct observed_log observed_log; /* goes to the block's next thread */

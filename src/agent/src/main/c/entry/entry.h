@@ -33,6 +33,9 @@ void make_special_call(struct thread *thread, struct call *call);
 void refuse_call(struct thread *thread, struct call *call);
 void make_unknown_call(struct thread *thread, struct call *call);
 
+/* chaotic_steps.c */
+void on_chaotic_step(struct thread *thread, struct ucontext *context, bool is_in_program);
+
 /* touches.c */
 bool is_guard_fault(const siginfo_t *info, const struct ucontext *context);
 void let_access_through(struct thread *thread, u64 address);

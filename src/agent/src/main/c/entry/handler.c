@@ -142,7 +142,7 @@ void on_signal(int number, siginfo_t *info, struct ucontext *context) {
         return step_through_probe(thread, context);
     }
     if (number == SIGTRAP && info->si_code == TRAP_TRACE && thread->is_stepping) {
-        return end_step(thread, context, is_in_program);
+        return (settings.chaos.is_on ? on_chaotic_step : end_step)(thread, context, is_in_program);
     }
     if (is_guard_fault(info, context) && !(thread->mode == MODE_ALONE && (is_in_program || is_in_pad))) {
         return let_access_through(thread, (u64)info->si_addr);

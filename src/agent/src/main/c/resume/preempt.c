@@ -73,7 +73,7 @@ static NORETURN void resume_unnoticed(struct thread *thread) {
 
 void preempt(struct thread *thread) {
     follow_rings(thread, false);
-    enum answer answer = ask_recorder(thread, REQUEST_PREEMPT, 0, 0, 0);
+    enum answer answer = ask_recorder(thread, REQUEST_PREEMPT, thread->chaos.is_due, 0, 0);
     if (answer == ANSWER_STEP) {
         thread->step_origin = pc_of(&thread->registers);
         thread->step_return = pc_of(&thread->registers) + thread->answer_value;

@@ -26,6 +26,16 @@ bool tick_needs_context(struct thread *thread, u64 pc);
 NORETURN void on_tick(struct thread *thread);
 NORETURN void preempt(struct thread *thread);
 
+/* chaos.c */
+enum step_verdict { STEP_ON, STOP_STEPPING, PREEMPT_HERE };
+void join_chaos(struct thread *thread);
+bool hold_if_chosen(struct thread *thread); /* if it did, the thread has to be settled anew */
+void begin_chaotic_steps(struct thread *thread);
+enum step_verdict judge_chaotic_step(struct thread *thread, u64 pc);
+
+/* holds.c. Until the others have had nothing to do for `rest_ns`. Returns how long it took. */
+u64 hold_thread(struct thread *thread, u64 rest_ns, u64 limit_ns);
+
 /* leave.c */
 void leave_before_call(struct thread *thread, struct call *call, enum leave_reason reason);
 NORETURN void leave_agent(struct thread *thread);

@@ -45,6 +45,9 @@ OUT_OF_LINE void settle(struct thread *thread) {
         follow_rings(thread, true);
     }
     if (UNLIKELY(LOAD(thread->group->parallel.is_on) | views.is_guarded | thread->had_company)) {
+        if (UNLIKELY(settings.chaos.is_on) && !LOAD(local.is_leaving)) {
+            return hold_if_chosen(thread) ? settle(thread) : begin_chaotic_steps(thread);
+        }
         plan_next_run(thread);
     }
     if (UNLIKELY(LOAD(local.is_leaving)) && !thread->is_guest && let_go_of_rings(thread)) {

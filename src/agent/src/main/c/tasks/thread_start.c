@@ -17,6 +17,9 @@ void hook_thread(struct thread *thread) {
     kernel(sigaltstack, &stack, 0);
     kernel(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, TEXT_START, TEXT_BYTES, &thread->dispatch_selector);
     start_ticks(thread);
+    if (UNLIKELY(settings.chaos.is_on)) {
+        join_chaos(thread);
+    }
 }
 
 /* For a thread that the recording already knows, and that counts among the runners until it is ready to wait. */

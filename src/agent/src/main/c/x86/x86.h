@@ -121,6 +121,10 @@ bool is_single_stepped(const struct registers *registers);
 void begin_single_step(struct registers *registers);
 void end_single_step(struct ucontext *context);
 
+/* step_kinds.c. An impossible one would show the program that it is stepped, or enters the kernel. */
+enum step_kind { STEP_PLAIN, STEP_ATOMIC, STEP_IMPOSSIBLE };
+enum step_kind next_step_kind(u64 pc);
+
 /* jumps.c */
 bool follow_jump(struct registers *registers);
 

@@ -5,6 +5,7 @@ import dev.forensics.cli.files.Scratch;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.cli.recording.CallersCommand;
+import dev.forensics.cli.recording.HangWatch;
 import dev.forensics.cli.recording.PathSearch;
 import dev.forensics.cli.recording.RecordWarmUp;
 import dev.forensics.cli.recording.RecordingStats;
@@ -12,6 +13,7 @@ import dev.forensics.cli.recording.RingScratch;
 import dev.forensics.cli.recording.SignalRelay;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.CommandRecording;
 import dev.forensics.record.api.RecordingMode;
@@ -22,11 +24,16 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -39,6 +46,11 @@ import picocli.CommandLine.Parameters;
 final class RecordCommand implements Callable<Integer> {
     private static final Logger LOG = Log.of(RecordCommand.class);
     private static final int SIGNAL_EXIT_BASE = 128;
+    /** As from timeout(1). */
+    private static final int HANG_EXIT = 124;
+    /** A Ctrl-C may end the command before word of it gets here. */
+    private static final long SIGNAL_LAG_MS = 100;
+
     private static final Duration SHORTEST_INTERVAL = Duration.ofMillis(1);
 
     @Option(
@@ -107,11 +119,15 @@ final class RecordCommand implements Callable<Integer> {
     @Nullable
     Path stats;
 
+    @Mixin
+    RepeatOptions repeats = new RepeatOptions();
+
     @Parameters(arity = "1..*", paramLabel = "CMD", description = "The command and its arguments.")
     List<String> words = new ArrayList<>();
 
     @Override
     public Integer call() {
+        repeats.check(mode);
         RecordingOptions options = options();
         OutputFile.requireWritable(output);
         if (stats != null) {
@@ -121,29 +137,96 @@ final class RecordCommand implements Callable<Integer> {
         SignalRelay signals = SignalRelay.open();
         String service = String.valueOf(program.getFileName());
         RingScratch.abandoned().forEach(ring -> ring.recover(output.toAbsolutePath()::equals));
+        HangWatch hangs = new HangWatch(repeats.timeout);
         RecordWarmUp warmUp = RecordWarmUp.start();
-        try (warmUp;
-                Scratch ring = RingScratch.create(service, output);
-                CommandRecording recording =
-                        new CommandRecording(service, RingScratch.ringIn(ring.path()), options, Terminal::warn)) {
-            OptionalInt early = signals.takeEarlyRequestToEnd();
-            if (early.isPresent()) {
-                return SIGNAL_EXIT_BASE + early.getAsInt();
+        try (warmUp) {
+            for (long run = 1; repeats.allows(run); run++) {
+                options.chaosSeed(repeats.seedOf(run));
+                try (Scratch ring = RingScratch.create(service, output);
+                        CommandRecording recording = new CommandRecording(
+                                service, RingScratch.ringIn(ring.path()), options, Terminal::warn)) {
+                    OptionalInt early = signals.takeEarlyRequestToEnd();
+                    if (early.isPresent()) {
+                        return SIGNAL_EXIT_BASE + early.getAsInt();
+                    }
+                    LOG.debug("recording {}, with the ring in {}", program, ring.path());
+                    OptionalInt status = repeats.isUntilFailure
+                            ? recordAttempt(run, recording, ring.path(), signals, hangs)
+                            : OptionalInt.of(recordOnce(recording, ring.path(), signals));
+                    if (status.isPresent()) {
+                        return status.getAsInt();
+                    }
+                }
             }
-            LOG.debug("recording {}, with the ring in {}", program, ring.path());
-            recording.start(CallersCommand.ofLastArguments(words.size()), signals::leaveSession);
-            signals.forwardTo(recording);
-            if (!waitsForDaemons) {
-                recording.stopWaitingForDaemons();
-            }
-            int status = recording.awaitEnd();
-            LOG.debug("it has ended with status {}; sealing {}", status, output);
+        }
+        Terminal.say("no failure in " + Words.count(Objects.requireNonNull(repeats.maxRuns), "run")
+                + (repeats.isChaotic ? " from --seed " + repeats.firstSeed : ""));
+        return 0;
+    }
+
+    private int recordOnce(CommandRecording recording, Path scratch, SignalRelay signals) {
+        if (repeats.isChaotic) {
+            Terminal.say("chaos with --seed " + repeats.firstSeed);
+        }
+        recording.start(CallersCommand.ofLastArguments(words.size()), signals::leaveSession);
+        signals.forwardTo(recording);
+        int status = awaitEnd(recording);
+        LOG.debug("it has ended with status {}; sealing {}", status, output);
+        signals.stop();
+        keep(recording, scratch);
+        return status;
+    }
+
+    /** Empty if the run has passed. The JVM stays in the caller's session, since the next run must inherit that. */
+    private OptionalInt recordAttempt(
+            long run, CommandRecording recording, Path scratch, SignalRelay signals, HangWatch hangs) {
+        recording.start(CallersCommand.ofLastArguments(words.size()));
+        signals.forwardTo(recording);
+        CompletableFuture<Integer> end = CompletableFuture.supplyAsync(() -> awaitEnd(recording), task -> {
+            Thread thread = new Thread(task, "await the command");
+            thread.setDaemon(true);
+            thread.start();
+        });
+        CompletableFuture<Boolean> hasEnded = end.handle((status, failure) -> true);
+        Optional<String> hang = hangs.await(recording, hasEnded);
+        try {
+            int status = hang.isPresent() ? HANG_EXIT : end.join();
+            OptionalInt interruption = signals.awaitRequestToEnd(status == 0 ? 0 : SIGNAL_LAG_MS);
             signals.stop();
-            summarise(seal(recording, ring.path()));
-            if (stats != null) {
-                RecordingStats.of(recording.recorder().status(), output).writeTo(stats);
+            if (interruption.isPresent()) {
+                Terminal.say("interrupted in " + repeats.nameOf(run) + ", with no failure before it");
+                return OptionalInt.of(SIGNAL_EXIT_BASE + interruption.getAsInt());
+            } else if (status == 0) {
+                return OptionalInt.empty();
             }
-            return status;
+            signals.leaveSession();
+            Terminal.say(repeats.nameOf(run) + " " + hang.orElse("has failed with status " + status));
+            if (hang.isPresent()) {
+                recording.recorder().checkpoint();
+            }
+            keep(recording, scratch);
+            return OptionalInt.of(status);
+        } finally {
+            while (!hasEnded.isDone()) {
+                recording.signal(Signals.SIGKILL);
+                hasEnded.copy()
+                        .completeOnTimeout(false, SIGNAL_LAG_MS, TimeUnit.MILLISECONDS)
+                        .join();
+            }
+        }
+    }
+
+    private int awaitEnd(CommandRecording recording) {
+        if (!waitsForDaemons) {
+            recording.stopWaitingForDaemons();
+        }
+        return recording.awaitEnd();
+    }
+
+    private void keep(CommandRecording recording, Path scratch) {
+        summarise(seal(recording, scratch));
+        if (stats != null) {
+            RecordingStats.of(recording.recorder().status(), output).writeTo(stats);
         }
     }
 

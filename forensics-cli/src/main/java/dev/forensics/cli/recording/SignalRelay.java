@@ -12,6 +12,10 @@ import dev.forensics.record.CommandRecording;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Passes on to the recorded command the signals that {@code forensics record} gets. They reach the launcher's front
@@ -26,11 +30,14 @@ public final class SignalRelay {
     private static final int MESSAGE_BYTES = 3 * Integer.BYTES;
     private static final int SI_KERNEL = 0x80;
     private static final int SIGURG = 23;
+    private static final Set<Integer> ENDING = Set.of(Signals.SIGHUP, Signals.SIGINT, Signals.SIGQUIT, Signals.SIGTERM);
 
     private final NativeLibrary libc = NativeLibrary.getInstance("c");
     private final int front = call("getppid");
     private final Descriptor messages;
-    private boolean isStopped;
+    private final CompletableFuture<Integer> requestToEnd = new CompletableFuture<>();
+    private boolean isRelaying;
+    private @Nullable CommandRecording target;
 
     private record Received(int signal, boolean isFromKernel, int sender) {}
 
@@ -52,7 +59,10 @@ public final class SignalRelay {
     }
 
     /** A signal that came before the command started, and would have ended it. */
-    public OptionalInt takeEarlyRequestToEnd() {
+    public synchronized OptionalInt takeEarlyRequestToEnd() {
+        if (isRelaying) {
+            return awaitRequestToEnd(0);
+        }
         while (messages.awaitReadable(0)) {
             int signal = receive().map(Received::signal).orElse(Signals.SIGKILL);
             if (signal != Signals.SIGWINCH && signal != SIGURG) {
@@ -62,27 +72,55 @@ public final class SignalRelay {
         return OptionalInt.empty();
     }
 
-    /** If the front process is killed, the recording ends there. */
-    public void forwardTo(CommandRecording recording) {
-        Thread thread = new Thread(
-                () -> {
-                    for (Optional<Received> next; (next = receive()).isPresent(); ) {
-                        forward(next.get(), recording);
-                    }
-                    recording.stopWaiting();
-                },
-                "signal-relay");
-        thread.setDaemon(true);
-        thread.start();
+    /** The first signal from outside that has asked for an end, whatever the command made of it. */
+    public OptionalInt awaitRequestToEnd(long timeoutMs) {
+        int signal = requestToEnd
+                .copy()
+                .completeOnTimeout(0, timeoutMs, TimeUnit.MILLISECONDS)
+                .join();
+        return signal == 0 ? OptionalInt.empty() : OptionalInt.of(signal);
     }
 
-    /** Later signals are dropped, so that a second Ctrl-C does not cost the incident. */
+    /** For each run of the command. If the front process is killed, the recording ends there. */
+    public synchronized void forwardTo(CommandRecording recording) {
+        target = recording;
+        if (requestToEnd.isDone()) {
+            recording.signal(requestToEnd.join());
+        }
+        if (!isRelaying) {
+            isRelaying = true;
+            Thread thread = new Thread(this::relay, "signal-relay");
+            thread.setDaemon(true);
+            thread.start();
+        }
+    }
+
+    private void relay() {
+        for (Optional<Received> next; (next = receive()).isPresent(); ) {
+            forward(next.get());
+        }
+        synchronized (this) {
+            requestToEnd.complete(Signals.SIGKILL);
+            if (target != null) {
+                target.stopWaiting();
+            }
+        }
+    }
+
+    /** Later signals are not passed on, so that a second Ctrl-C does not cost the incident. */
     public synchronized void stop() {
-        isStopped = true;
+        target = null;
     }
 
-    private synchronized void forward(Received received, CommandRecording recording) {
-        if (!isStopped && !recording.hasRecorded(received.sender) && !isFromTerminal(received, recording.pid())) {
+    private synchronized void forward(Received received) {
+        CommandRecording recording = target;
+        if (recording != null && recording.hasRecorded(received.sender)) {
+            return;
+        }
+        if (ENDING.contains(received.signal)) {
+            requestToEnd.complete(received.signal);
+        }
+        if (recording != null && !isFromTerminal(received, recording.pid())) {
             recording.signal(received.signal);
         }
     }

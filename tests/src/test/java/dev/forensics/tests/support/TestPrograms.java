@@ -17,7 +17,7 @@ public final class TestPrograms {
             Path.of(System.getProperty("forensics.home")).toAbsolutePath();
     public static final Path SOURCES = HOME.resolve("tests/programs");
     private static final Path BUILT = HOME.resolve("tests/target/programs");
-    private static final List<String> NOT_BEHAVIOURS = List.of("libraries", "random", "racing", "fixtures");
+    private static final List<String> NOT_BEHAVIOURS = List.of("libraries", "random", "racing", "rare", "fixtures");
 
     private TestPrograms() {}
 

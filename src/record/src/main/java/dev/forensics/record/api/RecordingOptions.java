@@ -29,6 +29,7 @@ public final class RecordingOptions {
     private boolean trapsGeneratedCode = true;
     private boolean allowsAsynchronousIo = true;
     private boolean watchesOutput;
+    private @Nullable Long chaosSeed;
 
     /** Null keeps everything. */
     public RecordingOptions window(@Nullable Duration value) {
@@ -182,6 +183,16 @@ public final class RecordingOptions {
 
     public boolean trapsGeneratedCode() {
         return trapsGeneratedCode;
+    }
+
+    /** With a seed, threads are scheduled unfairly, to bring out races. */
+    public RecordingOptions chaosSeed(@Nullable Long value) {
+        chaosSeed = value;
+        return this;
+    }
+
+    public Optional<Long> chaosSeed() {
+        return Optional.ofNullable(chaosSeed);
     }
 
     /** Whether the listener gets what the service writes to its standard output and error. */

@@ -34,6 +34,7 @@ public final class AgentImage {
                 .putInt(Abi.SETTINGS_AT_TRAPS_GENERATED_CODE, flag(options.trapsGeneratedCode()))
                 .put(Abi.SETTINGS_AT_ROWS, AgentTable.encode(options.allowsAsynchronousIo()));
         CpuSettings.write(settings, options);
+        options.chaosSeed().ifPresent(seed -> ChaosSettings.write(settings, seed));
         Descriptor file = Descriptor.memoryFile(NAME, THREADS_OFFSET + (long) Abi.MAX_THREADS * Abi.THREAD_BLOCK_BYTES);
         file.write(0, image, 0, image.length);
         file.seal(true);

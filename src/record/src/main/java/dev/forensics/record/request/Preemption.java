@@ -110,7 +110,8 @@ public final class Preemption {
             process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
             return;
         }
-        if (isPoorPlace(process, pc)) {
+        // A thread that has been stepped here has made few visits, and this very place was chosen.
+        if (request.first() == 0 && isPoorPlace(process, pc)) {
             // Another tick would not do: some CPUs take nearly every interrupt of a short loop at one instruction.
             step(process, request, code, thread.registers());
             return;
