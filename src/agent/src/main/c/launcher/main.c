@@ -1,4 +1,4 @@
-/* `run` is the user's command; `front` and `hold` are how `forensics record` starts itself and a program. */
+/* `run` is the user's command, and `unit` systemd's. By `front` and `hold`, `record` starts itself and a program. */
 #define _GNU_SOURCE
 #include "launcher/launcher.h"
 #include <errno.h>
@@ -77,6 +77,9 @@ int main(int count, char **arguments) {
     }
     if (count > 4 && strcmp(arguments[1], "front") == 0) {
         return stand_in_front(arguments + 2);
+    }
+    if (count > 1 && strcmp(arguments[1], "unit") == 0) {
+        return start_unit(arguments + 2);
     }
     int skipped = count > 1 && strcmp(arguments[1], "run") == 0 ? 2 : 1;
     return run_under_daemon(arguments + skipped);

@@ -10,7 +10,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { DAEMON_TIMEOUT_SECONDS = 5, LONGEST_NAME = 64 };
+enum { DAEMON_TIMEOUT_SECONDS = 5 };
 
 static const char usage[] = "Usage: forensics run --service NAME [--socket PATH] -- CMD...\n"
                             "Becomes CMD, under the same pid, recorded by the daemon from its first instruction.\n"
@@ -28,7 +28,7 @@ static const char *default_socket(void) {
         snprintf(path, sizeof path, "/tmp/forensics-%u/control.sock", (unsigned)geteuid());
     }
     /* A service's user has no daemon of its own, and is recorded by the system's. */
-    return geteuid() != 0 && access(path, F_OK) == 0 ? path : "/run/forensics/control.sock";
+    return geteuid() != 0 && access(path, F_OK) == 0 ? path : SYSTEM_SOCKET;
 }
 
 static int connect_to(const char *path) {
@@ -45,8 +45,11 @@ static int connect_to(const char *path) {
     return connect(connection, (struct sockaddr *)&address, sizeof address) == 0 ? connection : -1;
 }
 
-/* Returns null, or why the command will not be recorded. */
-static const char *ask_daemon(int connection, const char *service) {
+const char *request_recording(const char *socket_path, const char *service, const char *query) {
+    int connection = connect_to(socket_path);
+    if (connection < 0) {
+        return strerror(errno);
+    }
     static char text[1024];
     struct ucred daemon;
     socklen_t size = sizeof daemon;
@@ -55,9 +58,9 @@ static const char *ask_daemon(int connection, const char *service) {
         prctl(PR_SET_PTRACER, daemon.pid, 0, 0, 0);
     }
     int length = snprintf(text, sizeof text,
-                          "POST /services/%s/launch HTTP/1.1\r\nHost: localhost\r\nAccept: text/plain\r\n"
+                          "POST /services/%s/launch%s HTTP/1.1\r\nHost: localhost\r\nAccept: text/plain\r\n"
                           "Content-Length: 0\r\nConnection: close\r\n\r\n",
-                          service);
+                          service, query);
     if (send(connection, text, (size_t)length, MSG_NOSIGNAL) != length) {
         return strerror(errno);
     }
@@ -72,12 +75,12 @@ static const char *ask_daemon(int connection, const char *service) {
 }
 
 static int is_valid_name(const char *name) {
-    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
+    size_t length = strspn(name, NAME_LETTERS);
     return length > 0 && length <= LONGEST_NAME && !name[length] && name[0] != '.' && name[0] != '-';
 }
 
 /* Accepts both `--option VALUE` and `--option=VALUE`. */
-static int take_option(char ***arguments, const char *option, const char **value) {
+int take_option(char ***arguments, const char *option, const char **value) {
     char **next = *arguments;
     size_t length = strlen(option);
     if (strncmp(*next, option, length) != 0 || ((*next)[length] != '=' && ((*next)[length] || !next[1]))) {
@@ -111,8 +114,7 @@ int run_under_daemon(char **arguments) {
     if (!is_valid_name(service)) {
         return refuse("a service name has up to 64 letters, digits, dots, dashes and underscores");
     }
-    int connection = connect_to(path);
-    const char *problem = connection < 0 ? strerror(errno) : ask_daemon(connection, service);
+    const char *problem = request_recording(path, service, "");
     if (problem) {
         fprintf(stderr, "forensics: running %s unrecorded (daemon at %s: %s)\n", service, path, problem);
     }

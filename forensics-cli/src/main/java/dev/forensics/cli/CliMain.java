@@ -49,6 +49,8 @@ public final class CliMain {
             VerifyCommand.class,
             DoctorCommand.class,
             RunCommand.class,
+            EnableCommand.class,
+            DisableCommand.class,
             AttachCommand.class,
             DetachCommand.class,
             SnapshotCommand.class,

@@ -61,7 +61,9 @@ public final class ControlApi {
             if (request.response().closed()) {
                 return;
             }
-            services.launch(name(request), peer);
+            String name = name(request);
+            boolean yields = request.request().getParam("unless-selected", "").equals("true");
+            services.launch(yields ? services.selecting(peer).orElse(name) : name, peer);
             request.response().setStatusCode(204).end();
         });
         json(router.post("/services/:name/attach"), this::attach);

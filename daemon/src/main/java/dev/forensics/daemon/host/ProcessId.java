@@ -12,9 +12,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** A pid with its start time, in clock ticks since boot, which together name one process for good. */
 public record ProcessId(int pid, long startTicks) {
+    private static final int DEEPEST_TREE = 4096;
 
     /** Empty if the process has ended, even if nobody has waited for it yet. */
     public static Optional<ProcessId> of(int pid) {
@@ -48,8 +50,23 @@ public record ProcessId(int pid, long startTicks) {
         }
     }
 
+    /** The process, its parent, and so on. */
+    public static IntStream lineOf(int pid) {
+        return IntStream.iterate(pid, next -> next != 0, ProcessId::parentOf).limit(DEEPEST_TREE);
+    }
+
+    /** These lists may skip a child while another ends, and not every kernel has them. Only an empty one is sure. */
+    private static boolean isSurelyChildless(int pid) {
+        return Files.exists(Path.of("/proc/thread-self/children"))
+                && ProcFiles.threads(pid).stream()
+                        .allMatch(tid -> ProcFiles.bytes(pid, "task/" + tid + "/children").length == 0);
+    }
+
     /** Parents before their children. */
     public static List<Integer> descendantsOf(int pid) {
+        if (isSurelyChildless(pid)) {
+            return List.of();
+        }
         Map<Integer, List<Integer>> children =
                 ProcFiles.allProcesses().stream().collect(Collectors.groupingBy(ProcessId::parentOf));
         List<Integer> found = new ArrayList<>(List.of(pid));

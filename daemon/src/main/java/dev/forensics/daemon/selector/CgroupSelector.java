@@ -1,6 +1,7 @@
 package dev.forensics.daemon.selector;
 
 import dev.forensics.linux.ForensicsException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -20,6 +21,20 @@ public record CgroupSelector(String cgroup) implements ProcessSelector {
                 .filter(entry -> entry.cgroups().stream().anyMatch(path -> isInCgroup(path, cgroup)))
                 .map(ProcessTable.Entry::pid)
                 .toList();
+    }
+
+    @Override
+    public Lookout lookout() {
+        List<Path> paths =
+                CgroupFiles.roots().stream().map(root -> Path.of(root + cgroup)).toList();
+        return CgroupFiles.lookout(
+                paths.stream().filter(Files::isDirectory).toList(),
+                paths.stream().flatMap(path -> Lookout.wayTo(path).stream()).toList());
+    }
+
+    @Override
+    public boolean includesHelpers() {
+        return true;
     }
 
     @Override

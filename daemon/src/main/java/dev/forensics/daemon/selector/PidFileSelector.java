@@ -4,6 +4,7 @@ import dev.forensics.daemon.host.Posix;
 import dev.forensics.daemon.host.ProcessId;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.FileStatus;
+import dev.forensics.linux.sys.Inotify;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -12,6 +13,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** The process that a pid file names. */
 public record PidFileSelector(String path) implements ProcessSelector {
@@ -23,6 +25,11 @@ public record PidFileSelector(String path) implements ProcessSelector {
     @Override
     public List<Integer> find(List<ProcessTable.Entry> table) {
         return readPidFile(path).stream().toList();
+    }
+
+    @Override
+    public Lookout lookout() {
+        return new Lookout(Lookout.placesOfFile(Path.of(path), Inotify.MODIFIED), Set.of(), List::of);
     }
 
     @Override

@@ -7,6 +7,9 @@ public interface ProcessSelector {
     /** The pids that it means now. */
     List<Integer> find(List<ProcessTable.Entry> table);
 
+    /** Where its new processes show, as the file system is now. */
+    Lookout lookout();
+
     /** The key and the value, as {@code --check-config} shows them. */
     String describe();
 
@@ -17,6 +20,11 @@ public interface ProcessSelector {
 
     /** Whether any user can start a process that it selects. */
     default boolean isOpenToAnyUser() {
+        return false;
+    }
+
+    /** Whether it also selects the short commands that run beside a service, such as a health check. */
+    default boolean includesHelpers() {
         return false;
     }
 

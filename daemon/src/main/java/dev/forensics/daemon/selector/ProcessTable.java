@@ -2,6 +2,7 @@ package dev.forensics.daemon.selector;
 
 import dev.forensics.daemon.host.Posix;
 import dev.forensics.linux.proc.ProcFiles;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,9 +18,13 @@ public final class ProcessTable {
     /** {@code cgroups} has the path in the unified hierarchy, and in systemd's own on a machine with cgroup v1. */
     public record Entry(int pid, String executable, List<String> cgroups) {
         static Entry read(int pid) {
+            String executable = executableOf(pid);
+            if (executable.isEmpty()) {
+                return new Entry(pid, "", List.of());
+            }
             return new Entry(
                     pid,
-                    ProcFiles.link(pid, "exe").replace(" (deleted)", ""),
+                    executable,
                     ProcFiles.text(pid, "cgroup")
                             .lines()
                             .map(line -> line.split(":", 3))
@@ -52,7 +57,21 @@ public final class ProcessTable {
         seen = next;
         return next.values().stream()
                 .map(Seen::entry)
-                .filter(entry -> !entry.executable.isEmpty() && entry.pid != Posix.PID)
+                .filter(ProcessTable::maySelect)
                 .toList();
+    }
+
+    /** The same for a few processes, as they are now. */
+    public static List<Entry> read(Collection<Integer> pids) {
+        return pids.stream().map(Entry::read).filter(ProcessTable::maySelect).toList();
+    }
+
+    /** Empty for a kernel thread, and for a process that has ended or may not be looked at. */
+    public static String executableOf(int pid) {
+        return ProcFiles.link(pid, "exe").replace(" (deleted)", "");
+    }
+
+    private static boolean maySelect(Entry entry) {
+        return !entry.executable.isEmpty() && entry.pid != Posix.PID;
     }
 }

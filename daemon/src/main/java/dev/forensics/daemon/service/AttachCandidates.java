@@ -6,7 +6,6 @@ import dev.forensics.daemon.selector.ProcessSelector;
 import dev.forensics.daemon.selector.ProcessTable;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.log.Log;
-import dev.forensics.linux.proc.ProcFiles;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -16,17 +15,21 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
 
-/** Which of a service's processes to attach next, and why others could not be. Only reports come from other threads. */
+/** Which of a service's processes to attach next, and why others could not be. Other threads only read. */
 final class AttachCandidates {
     private static final Logger LOG = Log.of(AttachCandidates.class);
     private static final Duration RETRY_AFTER = Duration.ofSeconds(30);
-    /** A launcher that is about to ask is better left to do so, and a short helper is not worth attaching. */
-    private static final Duration YOUNGEST = Duration.ofMillis(300);
+    /** A process that has just started may be in the middle of an exec, or be a wrapper that leaves the recording. */
+    private static final Duration STARTING = Duration.ofSeconds(2);
+
+    private static final int EARLY_ATTEMPTS = 3;
 
     private final String service;
     private final Map<ProcessId, String> failures = new ConcurrentHashMap<>();
     /** Successes too, so that a process that keeps leaving the recording is not stopped every second. */
-    private final Map<ProcessId, Long> lastAttemptsNs = new HashMap<>();
+    private final Map<ProcessId, Long> lastAttemptsNs = new ConcurrentHashMap<>();
+
+    private final Map<ProcessId, Integer> earlyAttempts = new HashMap<>();
 
     AttachCandidates(String service) {
         this.service = service;
@@ -44,6 +47,9 @@ final class AttachCandidates {
                 .filter(pid -> !isTaken.test(pid) && (user == null || user == ProcessId.userOf(pid)))
                 .toList();
         LOG.trace("{}: {} selects {}, and {} are recorded", service, selector.describe(), found, recorded);
+        boolean mayBeHelper = selector.includesHelpers()
+                && !found.isEmpty()
+                && recorded.stream().anyMatch(pid -> ProcessId.of(pid).isPresent());
         return found.stream()
                 .flatMap(pid -> ProcessId.of(pid).stream())
                 .filter(process -> !lastAttemptsNs.containsKey(process))
@@ -53,7 +59,7 @@ final class AttachCandidates {
                             || hasFailed(parent)
                             || !(found.contains(parent) || recorded.contains(parent));
                 })
-                .filter(process -> isSettled(process) && selector.matches(process.pid()))
+                .filter(process -> YoungProcesses.isReady(process, mayBeHelper) && selector.matches(process.pid()))
                 .toList();
     }
 
@@ -61,10 +67,9 @@ final class AttachCandidates {
         return failures.keySet().stream().anyMatch(process -> process.pid() == pid);
     }
 
-    /** systemd puts parentheses around the name of a process that it is still setting up. */
-    private static boolean isSettled(ProcessId process) {
-        return process.age().compareTo(YOUNGEST) >= 0
-                && !ProcFiles.text(process.pid(), "comm").startsWith("(");
+    /** Whether it is left alone for now. */
+    boolean wasTried(ProcessId process) {
+        return lastAttemptsNs.containsKey(process);
     }
 
     /** Anyone may run an executable, and must not get into another user's arena that way. */
@@ -82,12 +87,18 @@ final class AttachCandidates {
         }
     }
 
-    void noteAttempt(ProcessId process) {
-        lastAttemptsNs.put(process, System.nanoTime());
+    /** True if the next attempt may follow at once. */
+    boolean noteAttempt(ProcessId process) {
+        boolean isEarly =
+                process.age().compareTo(STARTING) < 0 && earlyAttempts.merge(process, 1, Integer::sum) < EARLY_ATTEMPTS;
+        if (!isEarly) {
+            lastAttemptsNs.put(process, System.nanoTime());
+        }
+        return isEarly;
     }
 
     void noteFailure(ProcessId process, String reason) {
-        noteAttempt(process);
+        lastAttemptsNs.put(process, System.nanoTime());
         if (!reason.equals(failures.put(process, reason))) {
             LOG.warn("{}: cannot record process {}: {}", service, process.pid(), reason);
         }
@@ -95,6 +106,7 @@ final class AttachCandidates {
 
     void update(List<Integer> recorded) {
         failures.keySet().removeIf(process -> recorded.contains(process.pid()) || !process.stillRuns());
+        earlyAttempts.keySet().removeIf(process -> process.age().compareTo(STARTING) >= 0);
         lastAttemptsNs.values().removeIf(timeNs -> System.nanoTime() - timeNs > RETRY_AFTER.toNanos());
     }
 

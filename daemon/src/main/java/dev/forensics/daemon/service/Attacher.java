@@ -27,8 +27,10 @@ final class Attacher {
     /** Throws if the root is refused. A descendant that is refused is only noted. */
     void attachTree(ProcessId root, AttachingUser user) {
         OpenRecording open = recording.open(user.owner());
+        boolean isFirst = recording.latest().pids().stream()
+                .noneMatch(pid -> ProcessId.of(pid).isPresent());
         open.recorder().together(() -> {
-            attach(root, user);
+            open.roles().whileAttaching(root, isFirst, () -> attach(root, user));
             LOG.info("{}: attached to process {}", name, root.pid());
             attachDescendants(root, user);
         });

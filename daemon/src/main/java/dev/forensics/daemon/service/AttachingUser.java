@@ -7,12 +7,10 @@ import dev.forensics.linux.proc.Credentials;
 import dev.forensics.linux.proc.TraceAccess;
 import java.util.Optional;
 import java.util.function.IntFunction;
-import java.util.stream.IntStream;
 
 /** The user for whom processes are attached, and who will be able to read them. */
 final class AttachingUser {
     private static final String NOT_YOURS = "is not yours, or has privileges that you lack";
-    private static final int DEEPEST_TREE = 4096;
 
     private final int owner;
     private final IntFunction<Optional<String>> obstacle;
@@ -47,9 +45,7 @@ final class AttachingUser {
     }
 
     private static boolean descendsFrom(int ancestor, int pid) {
-        return IntStream.iterate(pid, next -> next != 0, ProcessId::parentOf)
-                .limit(DEEPEST_TREE)
-                .anyMatch(next -> next == ancestor);
+        return ProcessId.lineOf(pid).anyMatch(next -> next == ancestor);
     }
 
     int owner() {

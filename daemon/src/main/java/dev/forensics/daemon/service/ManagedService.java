@@ -218,6 +218,18 @@ public final class ManagedService {
                 && (selector == null || selector.find(table).stream().allMatch(isTaken));
     }
 
+    /** For a process that its selector means. It takes no lock, and is only as right as the last refresh. */
+    boolean wants(int pid) {
+        Integer user = config.user();
+        return !isDetached
+                && !isClosed
+                && (user == null || user == ProcessId.userOf(pid))
+                && ProcessId.of(pid)
+                        .filter(process -> !candidates.wasTried(process))
+                        .isPresent()
+                && ProcessId.lineOf(pid).noneMatch(this::records);
+    }
+
     /** Returns at once. A service that is slow to answer skips rounds, and delays no other. */
     void tendSoon(List<ProcessTable.Entry> table, Predicate<Integer> isTaken) {
         if (isBeingTended.compareAndSet(false, true)) {
@@ -242,14 +254,19 @@ public final class ManagedService {
 
     private void select(ProcessId process) {
         LOG.debug("{}: process {} is selected", name, process.pid());
+        boolean mayTryAgain = false;
         try {
             AttachCandidates.requireSameUser(
                     config, process.pid(), recording.latest().pids());
             takeFor(Posix.UID);
-            candidates.noteAttempt(process);
+            mayTryAgain = candidates.noteAttempt(process);
             attachTree(process, AttachingUser.absent(owner));
         } catch (ForensicsException | Refusal e) {
-            attacher.noteFailure(process, Failures.reason(e));
+            if (mayTryAgain) {
+                LOG.debug("{}: process {} cannot be attached yet: {}", name, process.pid(), Failures.reason(e));
+            } else {
+                attacher.noteFailure(process, Failures.reason(e));
+            }
         }
         refresh();
     }

@@ -23,6 +23,21 @@ final class ProcessRoles {
         standings.put(ownPid(pid), new Standing(IncidentTriggers.Role.MAIN, System.nanoTime()));
     }
 
+    /** A process that fails as it starts may be gone before the next update. */
+    void whileAttaching(ProcessId root, boolean isFirst, Runnable attach) {
+        int pid = ownPid(root.pid());
+        Standing standing = new Standing(
+                isFirst ? IncidentTriggers.Role.MAIN : IncidentTriggers.Role.SIBLING,
+                System.nanoTime() - root.age().toNanos());
+        standings.putIfAbsent(pid, standing);
+        try {
+            attach.run();
+        } catch (RuntimeException e) {
+            standings.remove(pid, standing);
+            throw e;
+        }
+    }
+
     synchronized void update(List<ProcessId> processes) {
         if (processes.equals(lastSeen)) {
             return;

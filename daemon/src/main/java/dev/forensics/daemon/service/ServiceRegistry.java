@@ -10,7 +10,9 @@ import dev.forensics.daemon.host.ProcessId;
 import dev.forensics.daemon.host.Refusal;
 import dev.forensics.daemon.incident.IncidentStore;
 import dev.forensics.daemon.metrics.Metrics;
+import dev.forensics.daemon.selector.ProcessSelector;
 import dev.forensics.daemon.selector.ProcessTable;
+import dev.forensics.daemon.watch.StartWatch;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.trace.status.StoredIncident;
@@ -32,6 +34,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +53,7 @@ public final class ServiceRegistry {
     private final ProcessTable table = new ProcessTable();
     private volatile Config config;
     private volatile boolean isGlancing;
+    private Optional<StartWatch> starts = Optional.empty();
     private long round;
 
     public ServiceRegistry(DataDirectory data, Config config, IncidentStore incidents, Metrics metrics) {
@@ -98,6 +102,32 @@ public final class ServiceRegistry {
         config.services().keySet().stream()
                 .filter(name -> !services.containsKey(name))
                 .forEach(name -> add(name, Posix.UID));
+        Set<ProcessSelector> selectors = config.services().values().stream()
+                .map(ServiceConfig::selector)
+                .filter(Objects::nonNull)
+                .collect(Collectors.toSet());
+        if (starts.isPresent()) {
+            starts.get().watchOnly(selectors);
+        } else if (!selectors.isEmpty()) {
+            starts = StartWatch.start(selectors, new NewProcesses());
+        }
+    }
+
+    private Stream<ManagedService> selectedBy(ProcessSelector selector) {
+        return services.values().stream()
+                .filter(service -> selector.equals(service.config().selector()));
+    }
+
+    private final class NewProcesses implements StartWatch.Taker {
+        @Override
+        public boolean wants(ProcessSelector selector, int pid) {
+            return recorderOf(pid).isEmpty() && selectedBy(selector).anyMatch(service -> service.wants(pid));
+        }
+
+        @Override
+        public void attachSoon(ProcessSelector selector, List<ProcessTable.Entry> processes) {
+            selectedBy(selector).forEach(service -> service.tendSoon(processes, takenFor(service)));
+        }
     }
 
     public void configure(Config next) {
@@ -236,6 +266,18 @@ public final class ServiceRegistry {
                             ? " as " + other.get().name() + ". Detach that first."
                             : "."));
         }
+    }
+
+    /** The configured service whose selector means the asking process. */
+    public Optional<String> selecting(Peer peer) {
+        return config.services().entrySet().stream()
+                .filter(entry -> {
+                    ProcessSelector selector = entry.getValue().selector();
+                    Integer user = entry.getValue().user();
+                    return selector != null && (user == null || user == peer.uid()) && selector.matches(peer.pid());
+                })
+                .map(Map.Entry::getKey)
+                .findFirst();
     }
 
     public void launch(String name, Peer peer) {

@@ -13,12 +13,17 @@ public record Installation(Path home) {
     public static Installation current() {
         String home = System.getProperty("forensics.home");
         if (home == null) {
-            throw new ForensicsException("the demo needs the other programs; start it through the forensics script");
+            throw new ForensicsException(
+                    "this command needs the other programs; start it through the forensics script");
         }
         return new Installation(Path.of(home));
     }
 
-    Path script(String name) {
+    public Path launcher() {
+        return home.resolve(isCheckout() ? "src/agent/target/native" : "lib").resolve("forensics-launch");
+    }
+
+    public Path script(String name) {
         return home.resolve("bin").resolve(name);
     }
 

@@ -8,8 +8,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.StringTokenizer;
+import java.util.stream.IntStream;
 
 /** Small files under /proc. A process may vanish at any time, and then they are all empty. */
 public final class ProcFiles {
@@ -109,6 +111,18 @@ public final class ProcFiles {
 
     public static List<Integer> allProcesses() {
         return numbersIn("/proc");
+    }
+
+    /** Those whose pids were given out last. The numbers wrap around. */
+    public static List<Integer> newestProcesses(int count) {
+        List<Integer> all = allProcesses();
+        String load = new String(read("/proc/loadavg"), StandardCharsets.UTF_8).strip();
+        String last = load.substring(load.lastIndexOf(' ') + 1);
+        int found = Collections.binarySearch(all, last.isEmpty() ? Integer.MAX_VALUE : Integer.parseInt(last));
+        int newest = found >= 0 ? found : -found - 2;
+        return IntStream.range(0, Math.min(count, all.size()))
+                .mapToObj(back -> all.get(Math.floorMod(newest - back, all.size())))
+                .toList();
     }
 
     private static List<Integer> numbersIn(String directory) {

@@ -9,9 +9,17 @@ import java.util.Optional;
  * @param cpuTicks used by its process, and by the children that it has waited for
  * @param startTicks since boot
  * @param isKernelWorker a thread that the kernel has added to a process, as for io_uring, and that runs none of its code
+ * @param isOnlyForked it has not run a program of its own since its fork
  */
 public record TaskStat(
-        char state, int parent, long cpuTicks, int threads, long startTicks, long minorFaults, boolean isKernelWorker) {
+        char state,
+        int parent,
+        long cpuTicks,
+        int threads,
+        long startTicks,
+        long minorFaults,
+        boolean isKernelWorker,
+        boolean isOnlyForked) {
     public static final int TICKS_PER_SECOND = 100;
 
     private static final int PARENT = 1;
@@ -22,6 +30,7 @@ public record TaskStat(
     private static final int THREADS = 17;
     private static final int START = 19;
     private static final long PF_IO_WORKER = 0x10;
+    private static final long PF_FORKNOEXEC = 0x40;
 
     /** Empty if the task is gone. */
     public static Optional<TaskStat> of(int tid) {
@@ -43,7 +52,8 @@ public record TaskStat(
                 Integer.parseInt(fields.get(THREADS)),
                 Long.parseLong(fields.get(START)),
                 Long.parseLong(fields.get(MINOR_FAULTS)),
-                (Long.parseLong(fields.get(FLAGS)) & PF_IO_WORKER) != 0));
+                (Long.parseLong(fields.get(FLAGS)) & PF_IO_WORKER) != 0,
+                (Long.parseLong(fields.get(FLAGS)) & PF_FORKNOEXEC) != 0));
     }
 
     public boolean hasEnded() {
