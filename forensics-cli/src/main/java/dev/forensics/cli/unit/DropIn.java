@@ -125,7 +125,8 @@ public record DropIn(
         NavigableMap<String, Path> generated = files.dropIns(names, UnitFiles.GENERATED);
         dropIns.remove(FILE_NAME);
         generated.remove(FILE_NAME);
-        List<Path> outOfReach = new ArrayList<>(dropIns.tailMap(FILE_NAME, false).values());
+        List<Path> outOfReach =
+                new ArrayList<>(dropIns.tailMap(FILE_NAME, false).values());
         outOfReach.addAll(generated.values());
         for (Path file : outOfReach) {
             if (new UnitSettings(List.of(file)).mentions(COMMAND)) {
