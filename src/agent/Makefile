@@ -7,14 +7,14 @@ ABI := $(OUT)/generated-sources/abi/dev/forensics/agent/Abi.java
 HEADERS := $(wildcard $(SOURCE)/*/*.h $(SOURCE)/*/*.inc) Makefile
 
 RECORDER := $(filter-out $(addprefix $(SOURCE)/,abi/% launcher/% replayer/%),$(sort $(wildcard $(SOURCE)/*/*.c))) \
-	$(addprefix $(SOURCE)/x86/,entry.S transfers.S routines.S)
+	$(addprefix $(SOURCE)/x86/,entry.S transfers.S routines.S judged_calls.S)
 REPLAYER := $(wildcard $(SOURCE)/replayer/*.c) $(addprefix $(SOURCE)/x86/,replayer_entry.S routines.S)
 
 COMMON := -std=gnu11 -O2 -g -Wall -Wextra -Werror -I$(SOURCE) -ffile-prefix-map=$(CURDIR)=.
 # No libc, no vector registers, and no use of the program's thread-local storage.
 FREESTANDING := $(COMMON) -ffreestanding -fpie -fvisibility=hidden -mgeneral-regs-only -fno-stack-protector \
 	-fcf-protection=none -fno-asynchronous-unwind-tables -fno-strict-aliasing -U_FORTIFY_SOURCE \
-	-mstringop-strategy=unrolled_loop
+	-mstringop-strategy=unrolled_loop -mno-red-zone
 WHOLE_AGENT := $(FREESTANDING) -flto -flto-partition=one \
 	-nostdlib -static -no-pie -Wl,-T,$(WORK)/agent.ld,--build-id=none,--no-relax
 
@@ -31,7 +31,7 @@ $(WORK)/recorder.elf: $(RECORDER) $(WORK)/agent.ld
 	$(CC) $(WHOLE_AGENT) -Wl,-e,0 $(filter %.c %.S,$^) -o $@
 
 $(WORK)/replayer.elf: $(REPLAYER) $(WORK)/agent.ld
-	$(CC) $(WHOLE_AGENT) -Wl,-e,_start $(filter %.c %.S,$^) -o $@
+	$(CC) $(WHOLE_AGENT) -DIS_REPLAYER -Wl,-e,_start $(filter %.c %.S,$^) -o $@
 
 $(WORK)/%.o: $(SOURCE)/x86/%.S $(HEADERS) | $(WORK)
 	$(CC) $(COMMON) -c $< -o $@

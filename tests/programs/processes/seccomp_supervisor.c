@@ -1,5 +1,4 @@
 // Waits in one thread for a child's seccomp notification, which only another thread can bring about.
-// unrecorded: the child installs a filter
 // differs: an attach makes the child ask again
 #include "check.h"
 

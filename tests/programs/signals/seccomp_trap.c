@@ -1,5 +1,4 @@
 // Emulates a call that its own seccomp filter turns into SIGSYS.
-// unrecorded: its filter might punish the agent
 #include "check.h"
 
 #include <linux/filter.h>

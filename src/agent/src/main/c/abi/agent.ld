@@ -8,7 +8,8 @@ PHDRS {
 
 SECTIONS {
     . = TEXT_START;
-    .text : { KEEP(*(.entries)) *(.text .text.*) } :text
+    .text : { KEEP(*(.entries)) KEEP(*(.judged)) . = ALIGN(256); *(.text .text.*) } :text
+    ASSERT(DEFINED(judged_calls_end) ? judged_calls_end <= OWN_CODE_START : 1, "the judged calls have outgrown their place")
     .rodata : { *(.rodata .rodata.*) } :text
     .windows ALIGN(8) : { windows_start = .; KEEP(*(.windows)) windows_end = .; } :text
     . = DATA_START;

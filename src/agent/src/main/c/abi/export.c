@@ -26,6 +26,7 @@ static void print_member(const char *prefix, const char *member, size_t value) {
 int main(void) {
     puts("package dev.forensics.agent;\n\n/** Generated from the agent's headers. */\npublic final class Abi {");
 #include "abi/exported.inc"
+#include "abi/exported_filters.inc"
     FIELD(event_buffer, output);
     FIELD(output_ring, claimed);
     FIELD(output_ring, pieces);

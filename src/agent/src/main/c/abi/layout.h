@@ -36,6 +36,10 @@
 #define STEP_PAD (TEXT_START + 48)
 #define STEP_PAD_BYTES 16
 #define SYSCALL_INSTRUCTION_BYTES 2
+/* From here on, the prefix of a program's seccomp filter allows some calls. */
+#define OWN_CODE_START (TEXT_START + 256)
+/* In a note of x86/call_notes.h, beside the bits for its arguments. */
+#define NOTE_IS_OF_STUB 0x100
 /* In replay: the replayer's own calls, the end and the start of a run of events, and the wait for a turn. */
 #define SYSCALL_GADGET (TEXT_START + 32)
 #define FEED_TRAP (TEXT_START + 48)
@@ -87,6 +91,7 @@
 #define THREAD_STACK 160
 #define THREAD_MASK 168
 #define THREAD_INTERRUPTED 176
+#define THREAD_FILTER 184
 
 /* What an interruptible call returns when a signal came first. Above every errno, as in the kernel. */
 #define CALL_NOT_MADE 512

@@ -26,9 +26,10 @@ enum request {
     REQUEST_FAILING_EXIT,        /* whether it has caught a crash; `value`: get a last checkpoint */
     REQUEST_BEFORE_FILE_WRITES,  /* inode */
     REQUEST_VIEWS,               /* -; refused if they cannot be guarded */
+    REQUEST_FILE_KIND,           /* descriptor; answered with an enum file_kind, and `value`: a regular file's inode */
 };
 
-enum leave_reason { LEAVE_SECCOMP = 1, LEAVE_GS_BASE = 2, LEAVE_TOO_MANY_THREADS = 3 };
+enum leave_reason { LEAVE_SECCOMP = 1, LEAVE_GS_BASE = 2, LEAVE_TOO_MANY_THREADS = 3, LEAVE_FILTERED_CALL = 4 };
 
 enum answer {
     ANSWER_NONE = 0,

@@ -4,6 +4,7 @@
 #include "abi/arena.h"
 #include "abi/buffer.h"
 #include "abi/call_table.h"
+#include "abi/filters.h"
 #include "abi/mailbox.h"
 #include "abi/observed.h"
 #include "abi/rings.h"
@@ -168,6 +169,7 @@ struct agent_data {
     struct views shared_views;
     struct rings asynchronous;
     struct known_mappings known_mappings;
+    struct filters filters;
 };
 
 enum run_mode { MODE_PARKED = 0, MODE_HOLDER, MODE_FREE, MODE_ALONE };
@@ -235,6 +237,7 @@ struct thread {
     u64 mask; /* the signals that the program believes are blocked */
     volatile u32 interrupted;
     u32 tid;
+    u32 filter;     /* its latest seccomp filter, or zero */
     u32 is_visible; /* the event stream knows it, so checkpoints include it */
     u32 is_at_call; /* its registers are those at the entry of a system call */
     u32 occupied;   /* the kernel clears it when the thread is gone */
@@ -277,6 +280,8 @@ struct thread {
     u64 probe_trampoline; /* that it is being stepped through */
     u32 quiet_ticks;
     int timer;
+    int signal_timer; /* plus one (see signals/sending.c) */
+    volatile bool expects_seccomp_trap;
 
     u64 answer_value;
     u32 ring_moves, context_moves; /* as of its last fault, and its last call on an AIO context */
@@ -314,4 +319,5 @@ _Static_assert(offsetof(struct thread, self) == THREAD_SELF, "layout.h");
 _Static_assert(offsetof(struct thread, stack_top) == THREAD_STACK, "layout.h");
 _Static_assert(offsetof(struct thread, mask) == THREAD_MASK, "layout.h");
 _Static_assert(offsetof(struct thread, interrupted) == THREAD_INTERRUPTED, "layout.h");
+_Static_assert(offsetof(struct thread, filter) == THREAD_FILTER, "layout.h");
 _Static_assert(sizeof(struct thread) <= THREAD_STACK_TOP / 2, "the agent's stack shares the space");

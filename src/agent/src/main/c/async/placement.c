@@ -37,9 +37,21 @@ static bool is_unlimited(unsigned resource) {
     return kernel(prlimit64, 0, resource, 0, &limit) == 0 && limit.soft == RLIM64_INFINITY;
 }
 
+/* A seccomp filter must not let a ring be moved aside and then bar its way back. */
+static bool may_move_rings(const struct thread *thread) {
+    const u64 page = PAGE_BYTES, data = PROT_READ | PROT_WRITE, descriptor = 3;
+    return agent_may(thread, mmap, 0, page, PROT_NONE, PLUG_FLAGS, -1UL) &&
+           agent_may(thread, mmap, page, page, PROT_NONE, PLUG_FLAGS | MAP_FIXED_NOREPLACE, -1UL) &&
+           agent_may(thread, mmap, page, page, data, PLUG_FLAGS | MAP_FIXED, -1UL) &&
+           agent_may(thread, mmap, 0, page, data, MAP_SHARED, descriptor) &&
+           agent_may(thread, mremap, page, page, page, MREMAP_MAYMOVE | MREMAP_FIXED, 2 * page) &&
+           agent_may(thread, mprotect, page, page, data) && agent_may(thread, munmap, page, page) &&
+           agent_may(thread, fstat, descriptor, page);
+}
+
 /* Ledgers and plugs would count against limits. */
 RARE bool has_room_for_rings(void) {
-    return !local.locks_future && is_unlimited(RLIMIT_AS) && is_unlimited(RLIMIT_DATA);
+    return may_move_rings(this_thread()) && !local.locks_future && is_unlimited(RLIMIT_AS) && is_unlimited(RLIMIT_DATA);
 }
 
 /* In the legacy layout the kernel takes the lowest gap. */

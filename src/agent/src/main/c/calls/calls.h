@@ -7,6 +7,13 @@
 
 #include "core/core.h"
 
+/* For a call whose arguments a seccomp filter may look at, or that it does not simply allow. */
+struct filtering {
+    u32 verdict;
+    bool is_referred;         /* the kernel must give that verdict itself, which may take any time */
+    bool needs_own_arguments; /* the call has not been made, since the agent's would get another verdict */
+};
+
 /* The call in progress. The arguments are those that the kernel gets; the program's stay in its registers. */
 struct call {
     long number;
@@ -18,9 +25,14 @@ struct call {
     bool may_write_remote_memory;
     u8 stream; /* 1 or 2 if it writes to the service's stdout or stderr */
     bool reads_clock;
+    struct filtering *filtering; /* mostly null */
     u64 output_sequence;
     u64 began_ns; /* zero unless the thread ran free then */
 };
+
+static inline bool is_referred(const struct call *call) {
+    return UNLIKELY(call->filtering) && call->filtering->is_referred;
+}
 
 static inline long pass_to_kernel(const struct call *call) {
     const u64 *a = call->arguments;

@@ -51,7 +51,7 @@ static bool looks_like_memory_file(const struct stat *status) {
 
 static RARE u8 inspect(u32 descriptor) {
     struct stat status;
-    if (kernel(fstat, descriptor, &status) != 0) {
+    if (!find_file_status(descriptor, &status)) {
         return 0;
     }
     u8 fact = IS_INSPECTED | (looks_like_memory_file(&status) ? MAY_BE_MEMORY : 0);
@@ -111,7 +111,7 @@ static RARE void announce_file_writes(struct thread *thread, u32 descriptor) {
     if (!thread->is_guest) {
         remember(descriptor, recall(descriptor) | IS_ANNOUNCED);
     }
-    if (kernel(fstat, descriptor, &status) == 0) {
+    if (find_file_status(descriptor, &status)) {
         ask_recorder(thread, REQUEST_BEFORE_FILE_WRITES, status.st_ino, 0, 0);
     }
 }
@@ -170,7 +170,7 @@ static RARE void report_file_change(struct thread *thread, const struct call *ca
         bytes = (u64)call->result;
         offset = call->arguments[3];
     }
-    if (thread->mode == MODE_HOLDER && kernel(fstat, descriptor, &status) == 0) {
+    if (thread->mode == MODE_HOLDER && find_file_status(descriptor, &status)) {
         ask_recorder(thread, REQUEST_FILE_CHANGED, status.st_ino, offset, bytes);
     }
 }

@@ -24,7 +24,7 @@ static u32 descriptor_limit;
 
 /* These are no calls of the agent's own, which a seccomp filter must allow: see `keeps_socket_calls`. */
 static ALWAYS_INLINE long socket_call(long number, u64 a, u64 b, u64 c, u64 d, u64 e) {
-    return noted_call(NOT_OWN_CALL, number, a, b, c, d, e, 0);
+    return unscreened_call(NOT_OWN_CALL, number, a, b, c, d, e, 0);
 }
 
 static bool is_non_blocking(u32 descriptor) {

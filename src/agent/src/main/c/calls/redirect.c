@@ -262,7 +262,7 @@ static bool may_discard_data(const struct call *call) {
     return (call->number == __NR_recvfrom || call->number == __NR_recvmmsg) && call->arguments[3] & MSG_TRUNC;
 }
 
-/* With MSG_TRUNC, TCP counts bytes that it does not write. What is copied back must then be what was there. */
+/* With MSG_TRUNC, TCP counts bytes that it does not write, as a supervisor may. Then what was there is copied back. */
 static RARE void preload_buffers(const struct thread *thread) {
     for (const struct piece *piece = thread->pieces; piece < thread->pieces + thread->piece_count; piece++) {
         const struct iovec whole = {piece->address, piece->capacity};
@@ -304,7 +304,7 @@ void redirect_outputs(struct thread *thread, struct call *call) {
             }
         }
     }
-    if (UNLIKELY(may_discard_data(call))) {
+    if (UNLIKELY(may_discard_data(call) || is_referred(call))) {
         preload_buffers(thread);
     }
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "filters/filters.h"
 #include "x86/x86.h"
 #include <linux/mman.h>
 
@@ -76,7 +77,7 @@ long exchange_limit(struct thread *thread, unsigned which, const struct limit *w
  */
 static ALWAYS_INLINE bool map_own_data(u64 address, u64 bytes, u64 flags, long descriptor) {
     make_room(bytes);
-    if (!local.locks_future) {
+    if (!local.locks_future || !agent_may(this_thread(), mprotect, address, bytes, PROT_READ | PROT_WRITE)) {
         return !is_error(kernel(mmap, address, bytes, PROT_READ | PROT_WRITE, flags, descriptor, 0));
     }
     return !is_error(kernel(mmap, address, bytes, PROT_NONE, flags, descriptor, 0)) &&

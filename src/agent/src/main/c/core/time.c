@@ -38,7 +38,12 @@ long call_vdso(struct thread *thread, enum vdso_function function, u64 a, u64 b,
 
 static u64 read_ns(struct thread *thread, u64 clock) {
     struct __kernel_timespec now = {0};
-    call_vdso(thread, VDSO_CLOCK_GETTIME, clock, (u64)&now, 0);
+    if (needs_verdict(thread, __NR_clock_gettime) && !always_allows(thread, __NR_clock_gettime)) {
+        /* On some hosts the vDSO makes the call, and from an address of its own. */
+        call_kernel_instead(VDSO_CLOCK_GETTIME, clock, (u64)&now, 0);
+    } else {
+        call_vdso(thread, VDSO_CLOCK_GETTIME, clock, (u64)&now, 0);
+    }
     return (u64)(now.tv_sec * SECOND_NS + now.tv_nsec);
 }
 

@@ -2,6 +2,7 @@
 #include "entry/entry.h"
 #include "async/async.h"
 #include "calls/calls.h"
+#include "entry/sandbox.h"
 #include "log/log.h"
 #include "memory/memory.h"
 #include "pages/pages.h"
@@ -62,6 +63,7 @@ static ALWAYS_INLINE void begin_call(struct thread *thread, struct call *call) {
     call->keeps_token = call->changes_mapped_file = call->may_write_remote_memory = call->reads_clock = false;
     call->stream = 0;
     call->began_ns = 0;
+    call->filtering = NULL;
     call->row = find_row(call);
     note_entry(thread);
     thread->is_in_special_call = call->row->handling == HANDLING_SPECIAL;
@@ -107,6 +109,8 @@ static OUT_OF_LINE HOT_PATH NORETURN void make_any_call(struct thread *thread, s
     /* The interrupted context of a returning handler is not in the registers yet, so its signal has to wait. */
     if (UNLIKELY(thread->interrupted) && call->number != __NR_rt_sigreturn) {
         restart_call(thread);
+    } else if (UNLIKELY(thread->filter) && is_subject_to_filter(thread, call) && make_filtered_call(thread, call)) {
+        /* It has had its verdict. */
     } else if (call->row->handling == HANDLING_SPECIAL) {
         make_special_call(thread, call);
     } else if (call->row->handling == HANDLING_REFUSED) {
@@ -123,7 +127,7 @@ static OUT_OF_LINE HOT_PATH NORETURN void make_any_call(struct thread *thread, s
 HOT_PATH NORETURN void on_system_call(struct thread *thread) {
     struct call call;
     begin_call(thread, &call);
-    if (!is_undisturbed(thread) || !make_quick_call(thread, &call)) {
+    if (!is_undisturbed(thread) || needs_verdict(thread, call.number) || !make_quick_call(thread, &call)) {
         GO_ON_IN(make_any_call, thread, &call);
     }
     end_call(thread);

@@ -103,7 +103,7 @@ static void count_tick(const struct thread *thread, bool is_in_program) {
 /* A tick or a kick. */
 static void on_own_signal(struct thread *thread, const siginfo_t *info, struct ucontext *context, bool is_in_program) {
     u64 pc = context_pc(context);
-    if (info->si_code != SI_TIMER) {
+    if (!is_tick(info)) {
         thread->had_needless_signal = true;
         interrupt_call(thread, context);
     } else if (!is_in_program && thread->is_at_call && call_number(&thread->registers) == __NR_io_uring_enter) {
@@ -137,6 +137,9 @@ void on_signal(int number, siginfo_t *info, struct ucontext *context) {
     bool is_in_program = !is_in_agent(thread, pc);
     if (number == SIGSYS && info->si_code == SYS_USER_DISPATCH) {
         return on_dispatch(thread, info, context);
+    }
+    if (number == SIGSYS && info->si_code == SYS_SECCOMP && thread->expects_seccomp_trap) {
+        return;
     }
     if (number == SIGTRAP && info->si_code == TRAP_TRACE && thread->probe_trampoline) {
         return step_through_probe(thread, context);

@@ -6,16 +6,18 @@
 #include "pages/pages.h"
 #include "signals/signals.h"
 #include "token/token.h"
+#include "x86/judged_calls.h"
 
 static ALWAYS_INLINE long call_without_token(struct thread *thread, struct call *call, bool *was_slow) {
     struct group *group = thread->group;
     u32 handovers = group->handovers;
-    bool is_quick = call->row->handling != HANDLING_BLOCKS && !descriptor_blocked_before(call);
+    bool is_quick = call->row->handling != HANDLING_BLOCKS && !descriptor_blocked_before(call) && !is_referred(call);
     if (call->number == __NR_sched_yield && LOAD(group->waiters)) {
         __atomic_or_fetch(&group->attention, ATTENTION_WAITER, __ATOMIC_SEQ_CST);
     }
     release_token(thread, is_quick ? RELEASE_QUIETLY : RELEASE_AND_WAKE);
-    long result = interruptible_call(call->number, call->arguments);
+    long result = is_referred(call) ? interruptible_judged_call(call->number, call->arguments)
+                                    : interruptible_call(call->number, call->arguments);
     *was_slow = LOAD(group->handovers) != handovers;
     acquire_token(thread);
     return result;
@@ -51,6 +53,12 @@ static RARE void let_kernel_write(struct thread *thread) {
     }
 }
 
+static RARE bool would_be_misjudged(const struct thread *thread, const struct call *call) {
+    call->filtering->needs_own_arguments =
+        verdict_on(thread, BY_PROGRAM, call->number, call->arguments) != call->filtering->verdict;
+    return call->filtering->needs_own_arguments;
+}
+
 void make_call(struct thread *thread, struct call *call) {
     const struct call_row *row = call->row;
     struct temporary_mask mask;
@@ -73,7 +81,7 @@ void make_call(struct thread *thread, struct call *call) {
     if (UNLIKELY(call->changes_mapped_file)) {
         await_lone_runners(thread);
     }
-    call->keeps_token = row->handling == HANDLING_PLAIN && !is_worth_a_handover(thread, row);
+    call->keeps_token = row->handling == HANDLING_PLAIN && !is_worth_a_handover(thread, row) && !is_referred(call);
     bool is_redirected = !settings.only_observes;
     u32 name_room = is_redirected ? 0 : room_for_name(call);
     if (is_redirected && row->outputs[0].shape != SHAPE_NONE) {
@@ -83,6 +91,9 @@ void make_call(struct thread *thread, struct call *call) {
         }
     }
     bool has_mask = row->flags & (ROW_HAS_MASK | ROW_HAS_INDIRECT_MASK) && prepare_temporary_mask(call, &mask);
+    if (UNLIKELY(call->filtering) && would_be_misjudged(thread, call)) {
+        return;
+    }
     if (has_mask && has_deferred_signal(thread, mask.asked)) {
         result = -EINTR;
     } else if (call->stream && call->number == __NR_copy_file_range) {
@@ -90,7 +101,7 @@ void make_call(struct thread *thread, struct call *call) {
         result = -EXDEV;
     } else if (UNLIKELY(thread->writes_in_place)) {
         result = call_in_place(thread, call);
-    } else if (call->keeps_token || call->changes_mapped_file || only_looks(thread, call)) {
+    } else if (call->keeps_token || call->changes_mapped_file || (!is_referred(call) && only_looks(thread, call))) {
         result = interruptible_call(call->number, call->arguments);
     } else {
         result = call_without_token(thread, call, &was_slow);

@@ -2,6 +2,7 @@
 #include "entry/entry.h"
 #include "async/async.h"
 #include "calls/calls.h"
+#include "entry/sandbox.h"
 #include "log/log.h"
 #include "memory/memory.h"
 #include "requests/requests.h"
@@ -132,9 +133,9 @@ RARE void make_special_call(struct thread *thread, struct call *call) {
         if ((u32)call->arguments[0] != PR_SET_SECCOMP) {
             return make_processor_call(thread, call);
         }
-        return leave_before_call(thread, call, LEAVE_SECCOMP);
+        return enter_seccomp_mode(thread, call);
     case __NR_seccomp:
-        return leave_before_call(thread, call, LEAVE_SECCOMP);
+        return enter_seccomp_mode(thread, call);
     case __NR_io_setup:
     case __NR_io_destroy:
     case __NR_io_submit:

@@ -49,6 +49,17 @@ RARE void map_buffer(int descriptor) {
     }
 }
 
+RARE bool offer_buffer(void) {
+    if (!lock_buffer()) {
+        return false;
+    }
+    u64 bytes = local.buffer_bytes ?: bytes_with_blocks(HOT_BLOCKS);
+    bool is_mapped = map_own_data(BUFFER_START, bytes, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1);
+    local.buffer_bytes = is_mapped ? bytes : local.buffer_bytes;
+    unlock_buffer();
+    return is_mapped;
+}
+
 /* The mapping grows only when the recorder falls behind, so that it costs little address space. */
 static bool resize_buffer(u32 blocks) {
     u64 bytes = bytes_with_blocks(blocks);

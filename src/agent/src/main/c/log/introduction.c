@@ -1,6 +1,7 @@
 /*
  * What a process and the recorder hand each other as descriptors. A userfaultfd belongs to the address space that opens
  * it, so it is opened here and the recorder takes it over. The event buffer comes the other way, over a socket pair.
+ * Where a seccomp filter forbids that, the process offers memory of its own.
  * A child must inherit none of them, so an introduction and a fork exclude each other.
  */
 #include "log/log.h"
@@ -54,6 +55,15 @@ static bool open_sockets(int sockets[2], struct limit *exceeded) {
     return result == 0;
 }
 
+static bool may_receive_buffer(const struct thread *thread) {
+    const u64 somewhere = thread->stack_top, descriptor = 3;
+    return always_allows(thread, __NR_close) &&
+           agent_may(thread, socketpair, AF_UNIX, SOCK_DGRAM | O_CLOEXEC, 0, somewhere) &&
+           agent_may(thread, recvmsg, descriptor, somewhere, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) &&
+           agent_may(thread, mmap, BUFFER_START, BLOCK_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                     descriptor);
+}
+
 RARE void introduce_process(struct thread *thread) {
     int sockets[2];
     struct limit exceeded = {0};
@@ -62,10 +72,17 @@ RARE void introduce_process(struct thread *thread) {
         return;
     }
     bool is_listed = local.slot != NO_SLOT;
-    bool wants_tracker = SWAP_IF(local.wants_tracker, 1, 0) && settings.tracks_writes && is_listed;
-    bool wants_buffer = !LOAD(local.has_buffer) && is_listed && open_sockets(sockets, &exceeded);
+    bool wants_tracker =
+        SWAP_IF(local.wants_tracker, 1, 0) && settings.tracks_writes && is_listed && always_allows(thread, __NR_close);
+    bool lacks_buffer = !LOAD(local.has_buffer) && is_listed, may_receive = may_receive_buffer(thread);
+    bool wants_buffer = lacks_buffer && may_receive && open_sockets(sockets, &exceeded);
+    bool offers_buffer = lacks_buffer && !may_receive && offer_buffer();
     long tracker = wants_tracker ? kernel(userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY) : -ENOSYS;
-    enum answer answer = ask_recorder(thread, REQUEST_HELLO, (u64)tracker, wants_buffer ? (u64)sockets[0] : -1UL, 0);
+    enum answer answer =
+        ask_recorder(thread, REQUEST_HELLO, (u64)tracker, wants_buffer ? (u64)sockets[0] : -1UL, offers_buffer);
+    if (offers_buffer && answer == ANSWER_DONE && LOAD(shared_buffer.generation)) {
+        STORE(local.has_buffer, 1);
+    }
     if (answer == ANSWER_NONE && is_listed) {
         STORE(unanswered_at, LOAD(arena.heartbeat) + 1);
         STORE(local.wants_tracker, 1);

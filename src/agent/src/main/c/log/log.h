@@ -23,6 +23,7 @@ static inline u8 *block_at(u32 number) {
 
 /* buffer.c */
 void map_buffer(int descriptor);
+bool offer_buffer(void); /* for the recorder to open, if it can */
 void drop_buffer(void);
 void begin_slice(struct group *group);
 bool leave_slice_open(struct thread *thread); /* false if the thread does not log */

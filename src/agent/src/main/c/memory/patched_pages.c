@@ -54,6 +54,9 @@ static bool drops_locked_pages(void) {
 }
 
 bool can_restore_code(void) {
+    if (!agent_may(this_thread(), madvise, PAGE_BYTES, PAGE_BYTES, MADV_DONTNEED)) {
+        return false;
+    }
     bool drops_any = drops_locked_pages();
     for (u64 *page = local.patched_pages; !drops_any && (page = find_patched_page(page, 0, ~0UL)); page++) {
         if (kernel(madvise, *page, PAGE_BYTES, MADV_COLD) != 0) {

@@ -4,6 +4,7 @@
  * checkpoint.
  */
 #include "memory/memory.h"
+#include "requests/requests.h"
 #include <asm/stat.h>
 #include <linux/fcntl.h>
 
@@ -37,7 +38,7 @@ void note_remapped_range(u64 start, u64 bytes) {
 
 RARE void note_shared_mapping(const struct thread *thread, int descriptor) {
     struct stat status;
-    if (LOAD(local.watches_shared_files) && descriptor >= 0 && kernel(fstat, descriptor, &status) == 0 &&
+    if (LOAD(local.watches_shared_files) && descriptor >= 0 && find_file_status((u32)descriptor, &status) &&
         may_be_watched(status.st_ino)) {
         STORE(local.has_lost_shared_writes, 1);
     }
@@ -46,7 +47,8 @@ RARE void note_shared_mapping(const struct thread *thread, int descriptor) {
     }
     if (descriptor < 0) {
         mark_process();
-    } else if ((kernel(fcntl, descriptor, F_GETFL) & O_ACCMODE) == O_RDWR && kernel(fstat, descriptor, &status) == 0) {
+    } else if ((kernel(fcntl, descriptor, F_GETFL) & O_ACCMODE) == O_RDWR &&
+               find_file_status((u32)descriptor, &status)) {
         share_file(thread, status.st_ino);
     }
 }

@@ -14,6 +14,15 @@ static bool has_one_thread(const struct thread *thread) {
     return local.live_threads == 1 && !thread->is_guest && !local.watched_guests;
 }
 
+/* A guard that could not be lifted again would be fatal. */
+static bool may_change_pages(const struct thread *thread) {
+    const u64 page = MIRRORS_START, data = PROT_READ | PROT_WRITE;
+    return agent_may(thread, mprotect, page, PAGE_BYTES, data) &&
+           agent_may(thread, mprotect, page, PAGE_BYTES, PROT_READ) &&
+           agent_may(thread, mprotect, page, PAGE_BYTES, PROT_NONE) &&
+           agent_may(thread, mremap, page, PAGE_BYTES, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, page);
+}
+
 /* The first page goes first, which fails where pages are huge. */
 static bool make_read_only(const struct view *view) {
     u32 protection = view->protection & PROT_READ;
@@ -27,7 +36,7 @@ RARE bool guard_views(struct thread *thread) {
     }
     /* Pending io_uring and AIO requests may use any page at any time. */
     if (LOAD(views.is_refused) || LOAD(agent_data.asynchronous.count) || !has_one_thread(thread) ||
-        (thread->is_at_call && thread->is_in_special_call) || holds_robust_lock()) {
+        (thread->is_at_call && thread->is_in_special_call) || !may_change_pages(thread) || holds_robust_lock()) {
         return false;
     }
     views.is_outdated = 0;

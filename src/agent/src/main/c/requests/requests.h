@@ -15,6 +15,10 @@ enum answer insist_on_answer(struct thread *thread, u64 deadline_ns, enum reques
 void abandon_request(const struct thread *thread); /* for one that has been killed */
 bool keeps_slot(u64 serial);
 
+/* file_status.c. Only the identity and the kind of the file may be filled in. */
+struct stat;
+bool find_file_status(u32 descriptor, struct stat *status);
+
 /* patience.c. A waiter adds to `waited_ns`, and asks before each sleep. */
 #define RECORDER_POLL_NS (2 * MILLISECOND_NS)
 struct patience {

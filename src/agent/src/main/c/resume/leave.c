@@ -49,9 +49,9 @@ void leave_before_call(struct thread *thread, struct call *call, enum leave_reas
 
 static void kick_others(void) {
     for (u32 index = 0; index < local.thread_limit; index++) {
-        const struct thread *other = thread_block(index);
+        struct thread *other = thread_block(index);
         if (other->is_visible && !other->is_guest && !other->is_at_exit_door) {
-            kick_thread(other->tid);
+            kick_thread(other);
         }
     }
 }
@@ -67,6 +67,11 @@ static bool has_guest(void) {
 
 static void restore_actions(const struct thread *thread) {
     /* Ignoring a signal discards the pending ones: no tick or kick may outlive the agent's handler. */
+    for (u32 index = 0; index < local.thread_limit; index++) {
+        if (!thread_block(index)->is_guest) {
+            drop_signal_timer(thread_block(index));
+        }
+    }
     const struct signal_action ignoring = {.handler = IGNORING_HANDLER};
     kernel(rt_sigaction, TICK_SIGNAL, &ignoring, 0, sizeof ignoring.mask);
     for (int number = 1; number <= SIGNAL_COUNT; number++) {

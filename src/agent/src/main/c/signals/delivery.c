@@ -35,22 +35,27 @@ static bool log_signal(struct thread *thread, const siginfo_t *info, enum signal
 static void stop_other_threads(const struct thread *thread) {
     SWAP_IF(local.is_dying, 0, thread->tid);
     for (u32 index = 0; index < local.thread_limit; index++) {
-        const struct thread *other = thread_block(index);
+        struct thread *other = thread_block(index);
         if (other != thread && !other->is_guest && LOAD(other->activity) == ACTIVITY_RUNS_FREE) {
-            kick_thread(other->tid);
+            kick_thread(other);
         }
     }
+}
+
+/* The caller then has the kernel end the process. */
+void record_death(struct thread *thread, const siginfo_t *info, enum signal_origin origin, bool is_crash) {
+    set_real_mask(~FAULT_SIGNALS);
+    if (!log_signal(thread, info, origin, true) && !thread->is_guest) {
+        stop_other_threads(thread);
+    }
+    end_process(thread, END_SIGNAL, (u32)info->si_signo, is_crash);
 }
 
 /* The signal is queued again and the kernel resumes the original context, so a core dump shows the real thing. */
 static NORETURN void die(struct thread *thread, const siginfo_t *info, enum signal_origin origin) {
     const struct signal_action fatal = {0};
     int number = info->si_signo;
-    set_real_mask(~FAULT_SIGNALS);
-    if (!log_signal(thread, info, origin, true) && !thread->is_guest) {
-        stop_other_threads(thread);
-    }
-    end_process(thread, END_SIGNAL, (u32)number, SIGNAL_BIT(number) & CORE_SIGNALS);
+    record_death(thread, info, origin, SIGNAL_BIT(number) & CORE_SIGNALS);
     u64 end, stack = (u64)thread + THREAD_BLOCK_BYTES;
     thread->mask = ~SIGNAL_BIT(number);
     thread->restores_mask = false;

@@ -7,17 +7,17 @@
 
 static u32 has_kicked;
 
-void kick_thread(u32 tid) {
+void kick_thread(struct thread *thread) {
     siginfo_t info = {.si_signo = TICK_SIGNAL, .si_code = SI_QUEUE};
-    info.si_ptr = (void *)AGENT_SIGNAL_VALUE;
+    info.si_ptr = (void *)KICK_VALUE;
     STORE(has_kicked, 1);
-    kernel(rt_tgsigqueueinfo, own_pid(), tid, TICK_SIGNAL, &info);
+    send_signal(thread, &info);
 }
 
 /* At RLIMIT_SIGPENDING a signal still arrives, but as if from nobody. */
 static bool describes_kick(int number, int code, u64 sender, u64 value) {
     return number == TICK_SIGNAL && LOAD(has_kicked) &&
-           (code == SI_QUEUE ? value == AGENT_SIGNAL_VALUE : code == SI_USER && sender == 0);
+           (code == SI_QUEUE || code == SI_TIMER ? value == KICK_VALUE : code == SI_USER && sender == 0);
 }
 
 bool is_kick(const siginfo_t *info) {

@@ -22,8 +22,9 @@
 #define STOP_SIGNALS (SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
 #define CORE_SIGNALS                                                                                                   \
     (FAULT_SIGNALS | SIGNAL_BIT(SIGABRT) | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGXCPU) | SIGNAL_BIT(SIGXFSZ))
-/* Marks a tick or a kick as the agent's own. */
+/* These mark a tick and a kick as the agent's own. */
 #define AGENT_SIGNAL_VALUE ARENA_MAGIC
+#define KICK_VALUE (AGENT_SIGNAL_VALUE + 1)
 
 enum { DEFAULT_HANDLER = 0, IGNORING_HANDLER = 1, ALTERNATE_STACK_DISABLED = 2, ALTERNATE_STACK_IN_USE = 1 };
 #define ALTERNATE_STACK_AUTODISARM (1U << 31)
@@ -47,15 +48,19 @@ bool was_interrupted_by_agent(struct thread *thread, u64 mask);
 bool is_held_signal_blocked(const struct thread *thread);
 bool take_deferred_signal(struct thread *thread, siginfo_t *info);
 bool has_deferred_signal(const struct thread *thread, u64 mask);
-void requeue_signal(const struct thread *thread, const siginfo_t *info);
+void requeue_signal(struct thread *thread, const siginfo_t *info);
 void requeue_deferred_signals(struct thread *thread);
+
+/* sending.c */
+void send_signal(struct thread *target, const siginfo_t *info);
+void drop_signal_timer(struct thread *thread);
 
 /* ticks.c */
 void start_ticks(struct thread *thread);
 bool is_tick(const siginfo_t *info);
 
 /* kicks.c */
-void kick_thread(u32 tid);
+void kick_thread(struct thread *thread);
 bool is_kick(const siginfo_t *info);
 long hide_kick(struct thread *thread, const struct call *call, long result);
 
@@ -63,6 +68,7 @@ long hide_kick(struct thread *thread, const struct call *call, long result);
 void deliver_waiting_signals(struct thread *thread);
 bool end_cut_call(struct thread *thread, const struct signal_action *action);
 void deliver_fault(struct thread *thread, const siginfo_t *info, enum signal_origin origin);
+void record_death(struct thread *thread, const siginfo_t *info, enum signal_origin origin, bool is_crash);
 void return_from_handler(struct thread *thread, struct call *call);
 
 /* dispositions.c */

@@ -33,8 +33,8 @@ bool take_deferred_signal(struct thread *thread, siginfo_t *info) {
     return true;
 }
 
-void requeue_signal(const struct thread *thread, const siginfo_t *info) {
-    kernel(rt_tgsigqueueinfo, own_pid(), thread->tid, info->si_signo, info);
+void requeue_signal(struct thread *thread, const siginfo_t *info) {
+    send_signal(thread, info);
 }
 
 /* Hands those that the program blocks back to the kernel, whose mask must block them too. */

@@ -13,6 +13,18 @@ void exit_process(struct thread *thread, struct call *call) {
     pass_to_kernel(call);
 }
 
+void end_thread(struct thread *thread) {
+    kernel(timer_delete, thread->timer);
+    drop_signal_timer(thread);
+    end_rseq(thread);
+    release_robust_futexes(thread, thread->tid);
+    clear_thread_id(thread, thread->clear_tid_address);
+    /* Once the token is gone, the list may be freed and its memory reused. */
+    kernel(set_robust_list, 0, sizeof(struct robust_list_head));
+    kernel(set_tid_address, &thread->occupied);
+    withdraw_thread(thread);
+}
+
 void exit_thread(struct thread *thread, struct call *call) {
     if (!apply_mask(~FAULT_SIGNALS)) {
         return restart_call(thread);
@@ -21,13 +33,6 @@ void exit_thread(struct thread *thread, struct call *call) {
         return exit_process(thread, call);
     }
     finish_call(thread, call, 0);
-    kernel(timer_delete, thread->timer);
-    end_rseq(thread);
-    release_robust_futexes(thread, thread->tid);
-    clear_thread_id(thread, thread->clear_tid_address);
-    /* Once the token is gone, the list may be freed and its memory reused. */
-    kernel(set_robust_list, 0, sizeof(struct robust_list_head));
-    kernel(set_tid_address, &thread->occupied);
-    withdraw_thread(thread);
+    end_thread(thread);
     pass_to_kernel(call);
 }

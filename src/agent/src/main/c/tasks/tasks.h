@@ -33,6 +33,7 @@ NORETURN void on_new_thread(struct thread *thread);
 void exec_program(struct thread *thread, struct call *call);
 
 /* exit.c */
+void end_thread(struct thread *thread); /* one of several, which then has the kernel end it */
 void exit_thread(struct thread *thread, struct call *call);
 void exit_process(struct thread *thread, struct call *call);
 

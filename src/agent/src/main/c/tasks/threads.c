@@ -40,6 +40,7 @@ static void prepare_child(struct thread *child, struct thread *parent, const str
     inherit_context(child, parent);
     adopt_clone_request(child, request);
     child->mask = parent->mask;
+    child->filter = parent->filter;
     child->is_guest = parent->is_guest || !(flags & CLONE_THREAD);
     child->is_vfork_child = flags & CLONE_VFORK;
     child->set_tid_address = flags & CLONE_CHILD_SETTID ? request->child_tid : 0;

@@ -13,6 +13,7 @@
     mov saved+\offset(%rip), %\register
 .endm
 
+    .set note_flags, NOTE_IS_OF_STUB
     .text
     movabs $BOOT_PAGE, %rbx
     mov %rbx, %rdi
@@ -29,7 +30,7 @@
     OWN_CALL __NR_arch_prctl
 
     ARGUMENT 0, 1, edi              /* AF_UNIX */
-    ARGUMENT 1, 0x80002, esi        /* SOCK_DGRAM | SOCK_CLOEXEC */
+    ARGUMENT 1, 0x80005, esi        /* SOCK_SEQPACKET | SOCK_CLOEXEC */
     ARGUMENT 2, 0, edx
     mov %rbx, %r10
     OWN_CALL __NR_socketpair

@@ -13,6 +13,7 @@
 #ifdef __ASSEMBLER__
 // clang-format off
 .set known_arguments, 0
+.set note_flags, 0
 
 /* Sets a register that the next OWN_CALL takes as its argument number `index`. */
 .macro ARGUMENT index, value, register
@@ -28,7 +29,7 @@
 .macro NOTED_SYSCALL number
     syscall
     .pushsection .call_notes, ""
-    .quad \number, known_arguments
+    .quad \number, known_arguments | note_flags
     .irp index, 0, 1, 2, 3, 4, 5
     .if known_arguments >> \index & 1
     .quad argument_\index

@@ -10,17 +10,28 @@
 #define NATIVE_AUDIT_ARCH AUDIT_ARCH_X86_64
 #define USER_ADDRESS_LIMIT 0x7ffffffff000UL
 
+#define RETURN_CALL_AFTER(prelude)                                                                                     \
+    register u64 r10 __asm__("r10") = d;                                                                               \
+    register u64 r8 __asm__("r8") = e;                                                                                 \
+    register u64 r9 __asm__("r9") = f;                                                                                 \
+    __asm__ volatile(prelude "syscall\n" CALL_NOTE                                                                     \
+                     : "+a"(number)                                                                                    \
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9), CALL_NOTE_OPERANDS(noted, a, b, c, d, e, f) \
+                     : "rcx", "r11", "memory");                                                                        \
+    return number
+
+/* For a call that the thread's seccomp filters are known to allow. */
+static ALWAYS_INLINE long unscreened_call(long noted, long number, u64 a, u64 b, u64 c, u64 d, u64 e, u64 f) {
+    RETURN_CALL_AFTER("");
+}
+
+/* One that they would not let through is not made, and fails with EPERM (see judged_calls.S). */
 static ALWAYS_INLINE long noted_call(long noted, long number, u64 a, u64 b, u64 c, u64 d, u64 e, u64 f) {
-    register u64 r10 __asm__("r10") = d;
-    register u64 r8 __asm__("r8") = e;
-    register u64 r9 __asm__("r9") = f;
-    long result;
-    __asm__ volatile("syscall\n" CALL_NOTE
-                     : "=a"(result)
-                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9),
-                       CALL_NOTE_OPERANDS(noted, a, b, c, d, e, f)
-                     : "rcx", "r11", "memory");
-    return result;
+#ifdef IS_REPLAYER
+    return unscreened_call(noted, number, a, b, c, d, e, f);
+#else
+    RETURN_CALL_AFTER("call screen_call\n");
+#endif
 }
 
 #define raw_call(number, ...) noted_call(NOTED_NUMBER(number), number, __VA_ARGS__)

@@ -87,7 +87,8 @@ class FailedAttachTest {
                             handle,
                             memory,
                             stopped.threads(),
-                            new Injector.Assignment(Abi.MAX_PROCESSES, new byte[0], false, Injector.Treatment.USUAL));
+                            new Injector.Assignment(
+                                    Abi.MAX_PROCESSES, new byte[0], false, Injector.Treatment.USUAL, List.of()));
         }
     }
 

@@ -75,6 +75,12 @@ final class Target implements AutoCloseable {
                                 && !ProcFiles.text(tid, "syscall").startsWith("running")));
     }
 
+    /** 128 plus the signal, if one has killed it. */
+    int awaitStatus() {
+        await("its end", () -> !keeper.isAlive());
+        return keeper.exitValue();
+    }
+
     String output() {
         try {
             return Files.readString(output);

@@ -4,18 +4,27 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.jna.Function;
 import com.sun.jna.Platform;
+import dev.forensics.linux.proc.ProcFiles;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 
 /** Capabilities belong to a thread, and the threads that it starts inherit them. */
 public final class Capabilities {
+    public static final int CAP_SYS_ADMIN = 21;
+
     private static final int VERSION = 0x20080522;
 
     private Capabilities() {}
 
     public static boolean has(int capability) {
         return (ask("capget", new int[6])[capability / Integer.SIZE * 3] & 1 << capability) != 0;
+    }
+
+    /** The kernel shows a process's seccomp filters only to an administrator who has none. */
+    public static boolean mayReadFilters() {
+        return has(CAP_SYS_ADMIN)
+                && ProcFiles.statusNumber((int) ProcessHandle.current().pid(), "Seccomp") == 0;
     }
 
     /** Runs the work on a thread that lacks these, a bit each. */

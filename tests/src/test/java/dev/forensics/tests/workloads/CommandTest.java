@@ -39,15 +39,20 @@ class CommandTest {
     @ParameterizedTest(name = "{0}", allowZeroInvocations = true)
     @MethodSource("commands")
     void behavesAsNativelyAndReplays(String name, @TempDir Path directory) throws IOException {
-        String script = SCRIPTS.resolve(name + ".sh").toString();
+        compare(name, List.of("bash", SCRIPTS.resolve(name + ".sh").toString()), directory);
+    }
+
+    static void compare(String name, List<String> command, Path directory) throws IOException {
         Path plain = Files.createDirectory(directory.resolve("native"));
-        String natively = "env -i PATH=/usr/bin:/bin LANG=C.UTF-8 HOME=\"$PWD\" bash \"$0\" >../expected";
-        Native.Result result = Native.run(plain, "sh", "-c", natively, script);
+        String natively = "env -i PATH=/usr/bin:/bin LANG=C.UTF-8 HOME=\"$PWD\" \"$@\" >../expected";
+        Native.Result result = Native.run(
+                plain,
+                Stream.concat(Stream.of("sh", "-c", natively, "sh"), command.stream())
+                        .toList());
         assertThat(result.status()).as(result.output()).isZero();
 
         Duration interval = Duration.ofMillis(300);
-        try (Recorded run =
-                new Recorded(directory, Recorded.whole().checkpointInterval(interval), List.of("bash", script))) {
+        try (Recorded run = new Recorded(directory, Recorded.whole().checkpointInterval(interval), command)) {
             Replayed replayed = Workloads.replayToEnd(name, run);
             assertThat(run.stdout()).isNotEmpty().isEqualTo(Files.readString(directory.resolve("expected")));
             assertThat(replayed.result().fromStart()).as("from the start").isTrue();

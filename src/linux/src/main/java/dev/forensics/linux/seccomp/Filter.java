@@ -23,7 +23,6 @@ public record Filter(List<Instruction> instructions) {
 
     private static final long UNKNOWN = -1;
     private static final long WORD = 0xffffffffL;
-    private static final long ARCH_X86_64 = 0xc000003eL;
     private static final int DATA_BYTES = 64;
     private static final int ADDRESS_AT = 8;
     private static final int ARGUMENTS_AT = 16;
@@ -42,6 +41,34 @@ public record Filter(List<Instruction> instructions) {
                     new Instruction(bytes.getShort(), bytes.get() & 0xff, bytes.get() & 0xff, bytes.getInt() & WORD));
         }
         return new Filter(instructions);
+    }
+
+    public byte[] encode() {
+        ByteBuffer bytes = ByteBuffer.allocate(instructions.size() * Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        for (Instruction step : instructions) {
+            bytes.putShort((short) step.code)
+                    .put((byte) step.ifTrue)
+                    .put((byte) step.ifFalse)
+                    .putInt((int) step.constant);
+        }
+        return bytes.array();
+    }
+
+    /** For a filter that does not come from the kernel: whether it can be evaluated. */
+    public boolean isWellFormed() {
+        for (int at = 0; at < instructions.size(); at++) {
+            Instruction step = instructions.get(at);
+            long skipped = step.code == 5 ? step.constant : Math.max(step.ifTrue, step.ifFalse);
+            long constantLimit = switch (step.code) {
+                case LOAD_DATA -> DATA_BYTES;
+                case 0x60, 0x61, 0x02, 0x03 -> A;
+                default -> Long.MAX_VALUE;
+            };
+            if (step.constant >= constantLimit || ((step.code & 7) != 6 && at + 1 + skipped >= instructions.size())) {
+                return false;
+            }
+        }
+        return !instructions.isEmpty();
     }
 
     /** Whether it looks at the address from which a call is made. */
@@ -89,7 +116,7 @@ public record Filter(List<Instruction> instructions) {
         long[] data = new long[DATA_BYTES / Integer.BYTES];
         Arrays.fill(data, UNKNOWN);
         data[0] = number;
-        data[1] = ARCH_X86_64;
+        data[1] = FilterWriter.NATIVE_ARCHITECTURE;
         int word = ARGUMENTS_AT / Integer.BYTES;
         for (OptionalLong argument : arguments) {
             if (argument.isPresent()) {

@@ -1,2 +1,2 @@
-/** Evaluating a seccomp filter for a call of which only some arguments are known. */
+/** Writing seccomp filters, and evaluating one for a call of which only some arguments are known. */
 package dev.forensics.linux.seccomp;

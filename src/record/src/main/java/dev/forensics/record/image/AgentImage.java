@@ -5,6 +5,7 @@ import dev.forensics.agent.Binaries;
 import dev.forensics.linux.proc.PageMap;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.record.api.RecordingOptions;
+import dev.forensics.record.filter.FilterPrefix;
 import dev.forensics.trace.syscall.AgentTable;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -35,6 +36,9 @@ public final class AgentImage {
                 .put(Abi.SETTINGS_AT_ROWS, AgentTable.encode(options.allowsAsynchronousIo()));
         CpuSettings.write(settings, options);
         options.chaosSeed().ifPresent(seed -> ChaosSettings.write(settings, seed));
+        int filtersAt = Abi.TEXT_BYTES + Abi.AGENT_DATA_AT_FILTERS;
+        FilterPrefix.write(
+                ByteBuffer.wrap(image).slice(filtersAt, Abi.FILTERS_AT_COUNT).order(ByteOrder.LITTLE_ENDIAN));
         Descriptor file = Descriptor.memoryFile(NAME, THREADS_OFFSET + (long) Abi.MAX_THREADS * Abi.THREAD_BLOCK_BYTES);
         file.write(0, image, 0, image.length);
         file.seal(true);

@@ -11,6 +11,7 @@ import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.inject.Injector.StoppedThread;
+import dev.forensics.record.sandbox.StubExemption;
 import dev.forensics.trace.syscall.SyscallNumbers;
 import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.cpu.XsaveComponents;
@@ -19,6 +20,7 @@ import dev.forensics.x86.ptrace.TraceeState;
 import dev.forensics.x86.ptrace.UserRegisters;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -35,19 +37,22 @@ final class BootStub implements AutoCloseable {
     private final byte[] overwritten;
     private final UserRegisters registersAtStop;
     private final long signalMask;
+    private final Optional<StubExemption> exemption;
 
     private boolean hasSockets;
     private boolean hasFinished;
     private boolean isThreadKept;
     private @Nullable ForensicsException failure;
 
-    BootStub(ProcessMemory memory, List<MapsEntry> maps, StoppedThread thread) {
+    BootStub(ProcessMemory memory, List<MapsEntry> maps, StoppedThread thread, boolean needsExemption) {
         this.memory = memory;
         this.thread = thread;
         address = StubSite.forBootStub(memory, maps, BYTES);
         overwritten = memory.read(address, BYTES);
         registersAtStop = thread.tracee().registers();
         signalMask = thread.tracee().signalMask();
+        // Before an exec, another process may share the descriptors, and change one that has been checked.
+        exemption = Optional.of(new StubExemption(thread.tracee())).filter(any -> needsExemption && isAtExec());
     }
 
     /** The thread's own. While the stub runs, all signals are blocked. */
@@ -64,7 +69,7 @@ final class BootStub implements AutoCloseable {
                     + " Boot with proc_mem.force_override=always.");
         }
         begin();
-        if (isAtExec()) {
+        if (isAtExec() && exemption.isEmpty()) {
             runUntil(() -> hasSockets, whenSocketsExist);
             if (!hasFinished && finishFreely() && !new AgentMemory(memory).isPresent()) {
                 // Only the calls' results tell why.
@@ -129,6 +134,9 @@ final class BootStub implements AutoCloseable {
             TraceeState.Stopped state = Stops.await(thread.tracee().resume(Tracee.Resume.TO_NEXT_CALL, signal));
             signal = state.pendingSignal();
             callStops += state instanceof TraceeState.AtCall ? 1 : 0;
+            if (state instanceof TraceeState.AtCall && exemption.isPresent()) {
+                exemption.get().atCallStop(callStops == 1);
+            }
         }
         return thread.tracee().registers();
     }

@@ -4,6 +4,7 @@ import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.seccomp.Filter;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.record.api.ObserveReason;
@@ -11,9 +12,11 @@ import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.Arena;
 import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.code.FreeGaps;
+import dev.forensics.record.filter.FilterStore;
 import dev.forensics.record.image.BootMapping;
 import dev.forensics.record.image.ObservedSettings;
 import dev.forensics.record.sandbox.SeccompCheck;
+import dev.forensics.record.sandbox.SeccompCheck.Findings;
 import dev.forensics.record.sandbox.SeccompCheck.Permits;
 import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.ptrace.StoppedTracee;
@@ -42,9 +45,12 @@ public final class Injector {
     /** A thread in a ptrace stop, with the registers that it is to go on with. */
     public record StoppedThread(StoppedTracee tracee, Registers registers, Tracee.Rseq rseq) {}
 
-    /** The agent's view of its process. {@code streams} identifies stdout and stderr as in private.h. */
+    /** The agent's view of its process. {@code streams} identifies stdout and stderr as in private.h, and
+     * {@code filters} are those that the agent before an exec knew.
+     */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    public record Assignment(int slot, byte[] streams, boolean checkpointAtExit, Treatment treatment) {}
+    public record Assignment(
+            int slot, byte[] streams, boolean checkpointAtExit, Treatment treatment, List<Filter> filters) {}
 
     /** How it is recorded. {@code onlyObserved} says why it will never be exact, if so. The mappings that
      * {@code willBeRewritten} get room for trampolines from the start.
@@ -65,9 +71,13 @@ public final class Injector {
 
     /** The threads stay stopped. After a failure they go on as if nothing had happened, once detached. */
     public void inject(PidHandle process, ProcessMemory memory, List<StoppedThread> threads, Assignment assignment) {
-        Permits permits = new Permits(assignment.treatment.mayTrackWrites, true);
+        Permits permits = new Permits(assignment.treatment.mayTrackWrites, true, true);
+        FilterStore filters = new FilterStore();
+        List<Integer> latestFilters = new ArrayList<>();
         for (StoppedThread thread : threads) {
-            permits = permits.and(seccomp.examine(thread.tracee, thread.rseq.address() != 0));
+            Findings findings = seccomp.examine(thread.tracee, thread.rseq.address() != 0, assignment.filters);
+            permits = permits.and(findings.permits());
+            latestFilters.add(filters.add(findings.filters()));
         }
         List<MapsEntry> maps = memory.maps();
         Optional<MapsEntry> vdso = maps.stream().filter(MapsEntry::isVdso).findFirst();
@@ -84,7 +94,7 @@ public final class Injector {
                         .map(MapsEntry::start)
                         .toList());
         areas.addAll(trampolines);
-        BootStub stub = new BootStub(memory, maps, threads.get(0));
+        BootStub stub = new BootStub(memory, maps, threads.get(0), !permits.opensSockets());
         try (stub) {
             stub.run(() -> handOverFiles(process, memory, threads.size(), trampolines));
             sendToAgent(memory, threads.get(0), 0, stub.signalMask());
@@ -94,6 +104,7 @@ public final class Injector {
             sendToAgent(
                     memory, threads.get(index), index, threads.get(index).tracee.signalMask());
         }
+        filters.write(memory, latestFilters);
         AgentMemory agent = new AgentMemory(memory);
         agent.setLocal(Abi.LOCAL_AT_SLOT, assignment.slot);
         agent.setLocal(Abi.LOCAL_AT_THREAD_LIMIT, threads.size());

@@ -170,7 +170,8 @@ public final class Admission implements AutoCloseable {
                     handle,
                     memory,
                     threads,
-                    new Assignment(slot.index(), origin.streams(), origin.checkpointAtExit(), treatment));
+                    new Assignment(
+                            slot.index(), origin.streams(), origin.checkpointAtExit(), treatment, origin.filters()));
             new AgentMemory(memory).setLimits(limits.encode());
             return new Injected(slot, handle, memory);
         } catch (ForensicsException e) {

@@ -5,7 +5,9 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.log.Log;
 import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.linux.seccomp.Filter;
 import dev.forensics.record.arena.Mailbox.Request;
+import dev.forensics.record.filter.FilterStore;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.inject.AddressLimits;
@@ -96,6 +98,7 @@ public final class Execs implements AutoCloseable {
         boolean isGuest = request.third() != 0;
         int ownTid = process.memory.readInt(request.threadBlock() + Abi.THREAD_AT_TID);
         String path = process.memory.readString(request.second(), LONGEST_PATH);
+        List<Filter> filters = FilterStore.stackOf(process.memory, request.threadBlock());
         ProcessOrigin origin = isGuest
                 ? new ProcessOrigin(
                         service.arena.nextSerial(),
@@ -104,7 +107,8 @@ public final class Execs implements AutoCloseable {
                         System.nanoTime(),
                         process.agent.streams(),
                         process.agent.limits(),
-                        false)
+                        false,
+                        filters)
                 : new ProcessOrigin(
                         process.info.serial(),
                         process.slot.events(),
@@ -112,7 +116,8 @@ public final class Execs implements AutoCloseable {
                         process.info.startNs(),
                         process.agent.streams(),
                         process.agent.limits(),
-                        process.agent.local(Abi.LOCAL_AT_CHECKPOINT_AT_EXIT) != 0);
+                        process.agent.local(Abi.LOCAL_AT_CHECKPOINT_AT_EXIT) != 0,
+                        filters);
         Consumer<String> onFailure = reason -> service.journal.warn(path + " ran unrecorded: " + reason, "");
         ExecWatch watch = null;
         try {

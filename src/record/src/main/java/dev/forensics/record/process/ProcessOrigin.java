@@ -2,10 +2,12 @@ package dev.forensics.record.process;
 
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
+import dev.forensics.linux.seccomp.Filter;
 import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.group.RecordedService;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Optional;
 
 /** What a process brings from before its exec, or from its parent. */
@@ -17,7 +19,8 @@ record ProcessOrigin(
         long startNs,
         byte[] streams,
         byte[] limits,
-        boolean checkpointAtExit) {
+        boolean checkpointAtExit,
+        List<Filter> filters) {
     /** For a process that the recorder was pointed at. Its stdout and stderr become the service's. */
     static ProcessOrigin ofRoot(RecordedService service, int pid) {
         ByteBuffer streams = ProcessMemory.littleEndian(4 * Long.BYTES);
@@ -35,7 +38,8 @@ record ProcessOrigin(
                     System.nanoTime(),
                     streams.array(),
                     new AgentMemory(memory).limits(),
-                    true);
+                    true,
+                    List.of());
         }
     }
 }

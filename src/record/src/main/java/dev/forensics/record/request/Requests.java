@@ -8,6 +8,7 @@ import dev.forensics.linux.sys.SocketName;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.EventBuffer;
 import dev.forensics.record.arena.Mailbox.Request;
+import dev.forensics.record.arena.OfferedBuffer;
 import dev.forensics.record.change.FileWrites;
 import dev.forensics.record.change.MappingChanges;
 import dev.forensics.record.change.RemoteWrites;
@@ -47,6 +48,7 @@ public final class Requests {
             case Abi.REQUEST_HELLO -> greet(process, request);
             case Abi.REQUEST_EXEC -> execs.expect(process, request);
             case Abi.REQUEST_EXEC_FAILED -> execs.cancel(process, request);
+            case Abi.REQUEST_FILE_KIND -> FileKinds.serve(process, request);
             case Abi.REQUEST_FAILING_EXIT -> FailingExits.serve(service, process, request);
             case Abi.REQUEST_BEFORE_FILE_WRITES -> FileWrites.beforeObservedWrites(service, request.first());
             case Abi.REQUEST_FINAL_CHECKPOINT -> {
@@ -100,6 +102,11 @@ public final class Requests {
                 process.buffer = EventBuffer.sendOver(socket, service.options.watchesOutput());
             }
         });
+        if (request.third() != 0) {
+            process.closeBuffer();
+            process.buffer = OfferedBuffer.take(process.pid, service.options.watchesOutput())
+                    .orElse(null);
+        }
     }
 
     /** Once the thread has given up waiting, the number may be that of one of the program's files. */

@@ -1,5 +1,6 @@
 package dev.forensics.record.sandbox;
 
+import dev.forensics.agent.Abi;
 import dev.forensics.agent.Binaries;
 import dev.forensics.record.image.BootMapping;
 import dev.forensics.trace.syscall.SyscallNumbers;
@@ -21,7 +22,10 @@ import java.util.stream.IntStream;
 public final class AgentCalls {
     private static final int ARGUMENTS = 6;
 
-    public static final List<Call> ALL = derive();
+    public static final List<Call> ALL = derive(false);
+
+    /** Those of the injection stub, which runs at an address of the program's. */
+    static final List<Call> OF_STUB = derive(true);
 
     /** On a busy socket the agent puts some of these in the place of others, unless a filter objects to any. */
     static final List<Call> ON_SOCKETS = IntStream.of(
@@ -98,7 +102,7 @@ public final class AgentCalls {
 
     private AgentCalls() {}
 
-    private static List<Call> derive() {
+    private static List<Call> derive(boolean isOnlyOfStub) {
         Set<Call> calls = new LinkedHashSet<>();
         LongBuffer notes = ByteBuffer.wrap(Binaries.CALL_NOTES.read())
                 .order(ByteOrder.LITTLE_ENDIAN)
@@ -111,7 +115,7 @@ public final class AgentCalls {
                 long value = notes.get();
                 arguments.add((known >> index & 1) != 0 ? OptionalLong.of(value) : OptionalLong.empty());
             }
-            if (number >= 0) {
+            if (number >= 0 && (!isOnlyOfStub || (known & Abi.NOTE_IS_OF_STUB) != 0)) {
                 calls.add(new Call((int) number, arguments));
             }
         }
@@ -121,7 +125,9 @@ public final class AgentCalls {
                     SyscallNumbers.MMAP,
                     List.of(any, any, OptionalLong.of(mapping.protection()), OptionalLong.of(mapping.flags()))));
         }
-        VdsoRewriter.CALLS_OF_TRAMPOLINES.forEach(number -> calls.add(Call.withAnyArguments(number)));
+        if (!isOnlyOfStub) {
+            VdsoRewriter.CALLS_OF_TRAMPOLINES.forEach(number -> calls.add(Call.withAnyArguments(number)));
+        }
         return List.copyOf(calls);
     }
 }

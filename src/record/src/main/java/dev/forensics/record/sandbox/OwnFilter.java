@@ -37,12 +37,12 @@ final class OwnFilter {
     }
 
     /**
-     * Filters are inherited and never removed. So a thread has exactly ours if it has as many as we have, and so has a
-     * common ancestor, or the first process of the container that we are both in.
+     * Filters are inherited and never removed. So a thread has ours, beneath some further ones, if it has as many as we
+     * have, and so has a common ancestor, or the first process of the container that we are both in.
      */
-    static boolean isSharedBy(int tid) {
+    static boolean isSharedBy(int tid, int furtherFilters) {
         int count = countOf(OWN_PID);
-        if (count == 0 || countOf(tid) != count) {
+        if (count == 0 || countOf(tid) != count + furtherFilters) {
             return false;
         }
         Set<Integer> common = lineOf(ProcFiles.statusNumber(tid, "Tgid"));

@@ -4,8 +4,11 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.seccomp.Filter;
 import dev.forensics.linux.seccomp.Verdict;
+import dev.forensics.record.filter.FilterPrefix;
+import dev.forensics.record.filter.FilterPrefix.Original;
 import dev.forensics.record.sandbox.AgentCalls.Call;
 import dev.forensics.record.sandbox.AgentCalls.Call.Need;
+import dev.forensics.trace.syscall.SyscallNumbers;
 import dev.forensics.x86.ptrace.StoppedTracee;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -13,26 +16,43 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Finds out, before anything is injected, whether a thread's seccomp filters would let the agent work. */
 public final class SeccompCheck {
     private static final int MODE_STRICT = 1;
-    private static final int MOST_REMEMBERED = 16;
+    private static final int MOST_REMEMBERED = 256;
 
     /** A service's threads and children nearly always have the same filters. */
-    private final Map<List<ByteBuffer>, Map<Call, Verdict>> remembered = new HashMap<>();
+    private final Map<ByteBuffer, Judged> remembered = new HashMap<>();
 
-    /** What the agent can do without. */
-    public record Permits(boolean tracksWrites, boolean replacesSocketCalls) {
-        public static final Permits ALL = new Permits(true, true);
+    /** What the agent can do without. Unless the stub {@code opensSockets}, it needs a {@link StubExemption}. */
+    public record Permits(boolean tracksWrites, boolean replacesSocketCalls, boolean opensSockets) {
+        public static final Permits ALL = new Permits(true, true, true);
 
         public Permits and(Permits other) {
-            return new Permits(tracksWrites && other.tracksWrites, replacesSocketCalls && other.replacesSocketCalls);
+            return new Permits(
+                    tracksWrites && other.tracksWrites,
+                    replacesSocketCalls && other.replacesSocketCalls,
+                    opensSockets && other.opensSockets);
         }
     }
+
+    /** The filters are those that could be found, from the oldest. */
+    public record Findings(Permits permits, List<Filter> filters) {}
+
+    /**
+     * One filter's objections.
+     *
+     * @param needed the calls that it must not object to
+     * @param needless those that only accompany a call which it keeps the program from making
+     */
+    private record Judged(
+            Filter filter, Map<Call, Verdict> verdicts, List<Call> needed, Set<Call> needless, boolean opensSockets) {}
 
     public SeccompCheck() {
         OwnFilter.warmUp();
@@ -47,67 +67,90 @@ public final class SeccompCheck {
     }
 
     /**
-     * Returns what the filters let the agent do.
+     * Finds the thread's filters, and what they let the agent do.
      *
+     * @param inherited what the agent before an exec knew, for a recorder that may not read filters
      * @throws ForensicsException if the stopped thread must not get the agent
      */
-    public Permits examine(StoppedTracee thread, boolean usesRseq) {
-        if (ProcFiles.statusNumber(thread.tid(), "Seccomp") == 0) {
-            return Permits.ALL;
+    public Findings examine(StoppedTracee thread, boolean usesRseq, List<Filter> inherited) {
+        int tid = thread.tid();
+        if (ProcFiles.statusNumber(tid, "Seccomp") == 0) {
+            return new Findings(Permits.ALL, List.of());
         }
-        refuseStrictMode(thread.tid());
-        boolean mayTrackWrites = true;
-        Map<Call, Verdict> verdicts = verdictsFor(thread);
-        for (Call call : AgentCalls.ALL) {
-            Verdict verdict = verdicts.getOrDefault(call, Verdict.ALLOWED);
-            if (verdict == Verdict.ALLOWED
-                    || (call.need() == Need.FOR_RSEQ && !usesRseq)
-                    || (call.need() == Need.MAY_FAIL && verdict == Verdict.FAILS)) {
-                continue;
-            }
-            if (call.need() != Need.FOR_WRITE_TRACKING) {
-                throw new ForensicsException("the seccomp filter of thread " + thread.tid()
-                        + (verdict == Verdict.FAILS ? " denies " : " would punish it for ") + call.name()
-                        + ", a call that the agent needs. Allow it; in a unit, with SystemCallFilter=" + call.name()
-                        + ".");
-            }
-            mayTrackWrites = false;
-        }
-        return new Permits(mayTrackWrites, AgentCalls.ON_SOCKETS.stream().noneMatch(verdicts::containsKey));
-    }
-
-    private Map<Call, Verdict> verdictsFor(StoppedTracee thread) {
+        refuseStrictMode(tid);
         List<ByteBuffer> programs = new ArrayList<>();
         for (Optional<byte[]> next; (next = thread.seccompFilter(programs.size())).isPresent(); ) {
             programs.add(ByteBuffer.wrap(next.get()));
         }
-        if (!programs.isEmpty() && programs.size() >= ProcFiles.statusNumber(thread.tid(), "Seccomp_filters")) {
-            if (remembered.size() > MOST_REMEMBERED) {
-                remembered.clear();
+        if (programs.isEmpty()) {
+            inherited.forEach(filter -> programs.add(ByteBuffer.wrap(filter.encode())));
+        }
+        Permits permits = Permits.ALL;
+        if (programs.isEmpty() || programs.size() < ProcFiles.statusNumber(tid, "Seccomp_filters")) {
+            if (!OwnFilter.isSharedBy(tid, programs.size())) {
+                throw new ForensicsException("thread " + tid + " has a seccomp filter that might punish the agent's"
+                        + " calls, and it cannot be read. Record as root, from a process that has no filter itself.");
             }
-            return remembered.computeIfAbsent(programs, unused -> evaluate(thread.tid(), programs));
+            Map<Call, Verdict> own = judge(OwnFilter::verdictOn, call -> OwnFilter.verdictOn(call) == Verdict.ALLOWED);
+            permits = permitsOf(tid, own, AgentCalls.ALL, usesRseq);
         }
-        if (OwnFilter.isSharedBy(thread.tid())) {
-            return judge(OwnFilter::verdictOn, prompt -> OwnFilter.verdictOn(prompt) == Verdict.ALLOWED);
+        if (remembered.size() > MOST_REMEMBERED) {
+            remembered.clear();
         }
-        throw new ForensicsException("thread " + thread.tid() + " has a seccomp filter that might punish the agent's"
-                + " calls, and it cannot be read. Record as root, from a process that has no filter itself.");
+        List<Judged> stack = programs.stream()
+                .map(program ->
+                        remembered.computeIfAbsent(program, unused -> evaluate(tid, Filter.decode(program.array()))))
+                .toList();
+        for (Judged judged : stack) {
+            Map<Call, Verdict> verdicts = new HashMap<>(judged.verdicts);
+            verdicts.keySet().removeIf(call -> stack.stream().anyMatch(any -> any.needless.contains(call)));
+            permits = permits.and(permitsOf(tid, verdicts, judged.needed, usesRseq))
+                    .and(new Permits(true, true, judged.opensSockets));
+        }
+        return new Findings(permits, stack.stream().map(Judged::filter).toList());
     }
 
-    private static Map<Call, Verdict> evaluate(int tid, List<ByteBuffer> programs) {
-        List<Filter> filters =
-                programs.stream().map(program -> Filter.decode(program.array())).toList();
-        if (filters.stream().anyMatch(Filter::readsAddress)) {
+    private static Permits permitsOf(int tid, Map<Call, Verdict> verdicts, List<Call> needed, boolean usesRseq) {
+        for (Call call : needed) {
+            Verdict verdict = verdicts.getOrDefault(call, Verdict.ALLOWED);
+            if (verdict != Verdict.ALLOWED
+                    && call.need() != Need.FOR_WRITE_TRACKING
+                    && (call.need() != Need.FOR_RSEQ || usesRseq)
+                    && (call.need() != Need.MAY_FAIL || verdict != Verdict.FAILS)) {
+                throw new ForensicsException("the seccomp filter of thread " + tid
+                        + (verdict == Verdict.FAILS ? " denies " : " would punish it for ") + call.name()
+                        + ", a call that the agent needs. Allow it; in a unit, with SystemCallFilter=" + call.name()
+                        + ".");
+            }
+        }
+        boolean tracksWrites = verdicts.keySet().stream()
+                .noneMatch(call -> call.need() == Need.FOR_WRITE_TRACKING || call.number() == SyscallNumbers.MREMAP);
+        return new Permits(tracksWrites, AgentCalls.ON_SOCKETS.stream().noneMatch(verdicts::containsKey), true);
+    }
+
+    /** Behind the agent's prefix, a filter need only allow the calls of the stub. */
+    private static Judged evaluate(int tid, Filter installed) {
+        Optional<Original> original = FilterPrefix.remove(installed);
+        Filter filter = original.map(Original::filter).orElse(installed);
+        if (filter.readsAddress()) {
             throw new ForensicsException("the seccomp filter of thread " + tid + " judges a call by its address, and"
                     + " the agent makes the program's calls from addresses of its own.");
         }
-        return judge(
-                call -> filters.stream()
-                        .flatMap(filter -> filter.evaluate(call.number(), call.arguments()).stream())
-                        .reduce(Verdict.ALLOWED, Verdict::orWorse),
-                prompt -> filters.stream()
-                        .allMatch(filter -> filter.evaluate(prompt.number(), prompt.arguments())
-                                .contains(Verdict.ALLOWED)));
+        Function<Call, Set<Verdict>> outcomes = call -> filter.evaluate(call.number(), call.arguments());
+        Predicate<Call> isPossible = prompt -> outcomes.apply(prompt).contains(Verdict.ALLOWED);
+        boolean sparesStub = original.filter(Original::sparesStub).isPresent();
+        List<Call> ofStub = AgentCalls.OF_STUB.stream()
+                .filter(call -> !sparesStub || !StubExemption.CALLS.contains(call.number()))
+                .toList();
+        return new Judged(
+                installed,
+                judge(call -> outcomes.apply(call).stream().reduce(Verdict.ALLOWED, Verdict::orWorse), isPossible),
+                original.isPresent() ? ofStub : AgentCalls.ALL,
+                AgentCalls.ALL.stream()
+                        .filter(call ->
+                                call.prompt().filter(isPossible.negate()).isPresent())
+                        .collect(Collectors.toSet()),
+                !sparesStub);
     }
 
     /** Leaves out the calls that only accompany one which the program cannot make. */

@@ -37,7 +37,8 @@ import java.util.List;
 
 /** Calls about identity, capabilities, keys and sandboxes. */
 final class CredentialCalls {
-    static final String FILTER_LIMIT = "The agent leaves first, and the process runs on unrecorded.";
+    static final String FILTER_LIMIT =
+            "The kernel gets a filter with [a prefix](../SECURITY.md#a-programs-own-sandbox).";
 
     private CredentialCalls() {}
 
