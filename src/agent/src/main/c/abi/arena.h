@@ -95,6 +95,7 @@ struct process {
     u32 started_by_checkpoint;
     u32 runs_alone;
     u32 posted_ticket; /* tells the recorder to look into the mailbox, and is the futex for its answer */
+    u32 has_held_robust_lock;
 } __attribute__((aligned(64)));
 
 /* How long the service has lately waited for a recorder that was late. See requests/stalls.c. */

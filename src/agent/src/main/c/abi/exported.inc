@@ -358,6 +358,7 @@ VALUE(MAX_VIEWS);
 VALUE(RECALL_BY_RECORDER);
 FIELD(agent_data, shared_views);
 FIELD(process, runs_alone);
+FIELD(process, has_held_robust_lock);
 FIELD(group, parallel);
 SIZE(view);
 FIELD(view, bytes);

@@ -287,6 +287,7 @@ struct thread {
     u32 ring_moves, context_moves; /* as of its last fault, and its last call on an AIO context */
     u64 mask_to_restore;
     u64 clear_tid_address, set_tid_address;
+    u64 robust_list;             /* zero until the kernel has been asked; see token/release.c */
     u32 watched_pid, has_memory; /* of a guest (see token/guests.c) */
     volatile bool had_thread_id;
     u64 step_return, step_origin;

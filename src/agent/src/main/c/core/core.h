@@ -89,6 +89,8 @@ struct robust_head {
     u64 next, futex_offset, pending;
 };
 
+enum { NEEDS_NO_LOOK = 1 }; /* in place of its address */
+
 /* Its address, zero if there is none, or an error. A `tid` of zero is this thread. */
 static inline long find_robust_list(u32 tid) {
     u64 list = 0, bytes;

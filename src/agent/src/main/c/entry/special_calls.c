@@ -111,6 +111,9 @@ RARE void make_special_call(struct thread *thread, struct call *call) {
             kernel(set_tid_address, word_for_kernel(thread));
         }
         return finish_call(thread, call, thread->tid);
+    case __NR_set_robust_list:
+        thread->robust_list = 0;
+        return finish_call(thread, call, pass_to_kernel(call));
     case __NR_rt_sigaction:
         return change_action(thread, call);
     case __NR_rt_sigprocmask:

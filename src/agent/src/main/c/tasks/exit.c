@@ -21,6 +21,7 @@ void end_thread(struct thread *thread) {
     clear_thread_id(thread, thread->clear_tid_address);
     /* Once the token is gone, the list may be freed and its memory reused. */
     kernel(set_robust_list, 0, sizeof(struct robust_list_head));
+    thread->robust_list = NEEDS_NO_LOOK;
     kernel(set_tid_address, &thread->occupied);
     withdraw_thread(thread);
 }

@@ -21,11 +21,26 @@ void stop_running_free(struct thread *thread, struct group *group, enum activity
     }
 }
 
+/* Should it be killed now, the kernel marks its robust locks while others run. The recorder must know of that. */
+static void note_robust_locks(struct thread *thread) {
+    if (UNLIKELY(!thread->robust_list)) {
+        long list = settings.only_observes ? 0 : find_robust_list(0);
+        thread->robust_list = !list || is_error(list) ? NEEDS_NO_LOOK : (u64)list;
+    }
+    struct robust_head head;
+    if (thread->robust_list != NEEDS_NO_LOOK && UNLIKELY(!read_program(&head, thread->robust_list, sizeof head) ||
+                                                         head.next != thread->robust_list || head.pending)) {
+        STORE(this_process()->has_held_robust_lock, 1);
+        thread->robust_list = NEEDS_NO_LOOK;
+    }
+}
+
 void release_token(struct thread *thread, enum release_style style) {
     struct group *group = thread->group;
     u8 mode = thread->mode;
     stop_keeping_pages_closed(group);
     save_context(thread);
+    note_robust_locks(thread);
     thread->mode = MODE_PARKED;
     if (mode == MODE_HOLDER) {
         group->last_thread_at_call = thread->is_at_call && thread->is_visible;

@@ -1,9 +1,7 @@
 package dev.forensics.tests.replay;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
-import dev.forensics.replay.engine.Divergence;
 import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
@@ -16,7 +14,6 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
@@ -123,26 +120,5 @@ class DivergenceTest {
 
         assertThat(result.status()).isEqualTo(2);
         assertThat(result.output()).containsPattern("lacks (xop|avx10)");
-    }
-
-    @Test
-    void aFileThatIsChangedFromOutsideIsNamed(@TempDir Path own) throws IOException {
-        Path watched = Files.writeString(Recorded.workIn(own).resolve("watched"), "1");
-        try (Recorded run = new Recorded(
-                own,
-                Recorded.whole(),
-                List.of(TestPrograms.build("fixtures/watches_mapping.c").toString()))) {
-            await().until(() -> run.stdout().contains("before"));
-            Files.writeString(watched, "2", StandardOpenOption.WRITE);
-            Files.createFile(watched.resolveSibling("changed"));
-            assertThat(run.awaitEnd()).isZero();
-
-            assertThat(run.seal().warnings()).extracting(Manifest.Warning::file).containsExactly(watched.toString());
-            assertThat(Replayed.of(run.incident()).result().divergences())
-                    .extracting(Divergence::detail)
-                    .singleElement()
-                    .asString()
-                    .contains(watched + " was changed from outside");
-        }
     }
 }

@@ -91,6 +91,20 @@ public record MapsEntry(
         return path.equals("/dev/zero" + DELETED);
     }
 
+    /** Memory that never had a name in a file system. */
+    public boolean isNamelessMemory() {
+        return isAnonymousShared()
+                || isSystemV()
+                || (isDeleted() && (path.startsWith("/memfd:") || path.startsWith("/anon_hugepage")));
+    }
+
+    /** What the kernel writes to at any time: the ring of a packet or XDP socket or of perf events, or a BPF map. */
+    public boolean isKernelRing() {
+        return path.startsWith("socket:[")
+                || path.equals("anon_inode:[perf_event]")
+                || path.equals("anon_inode:bpf-map");
+    }
+
     public boolean isSystemV() {
         return path.startsWith("/SYSV") && isDeleted();
     }

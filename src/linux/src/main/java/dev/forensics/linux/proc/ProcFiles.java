@@ -1,5 +1,6 @@
 package dev.forensics.linux.proc;
 
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.sys.Descriptor;
 import java.io.File;
 import java.io.IOException;
@@ -12,6 +13,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.StringTokenizer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Small files under /proc. A process may vanish at any time, and then they are all empty. */
 public final class ProcFiles {
@@ -82,6 +84,14 @@ public final class ProcFiles {
     public static int statusNumber(int pid, String key) {
         List<String> words = field(pid, "status", key);
         return words.isEmpty() ? 0 : Integer.parseInt(words.get(words.size() - 1));
+    }
+
+    /** True from before any of its threads begins to die of SIGKILL. */
+    public static boolean isBeingKilled(int pid) {
+        String status = text(pid, "status");
+        return Stream.of("ShdPnd:", "SigPnd:")
+                .flatMap(key -> wordsAfter(key, status).stream())
+                .anyMatch(mask -> (Long.parseUnsignedLong(mask, 16) >>> (Signals.SIGKILL - 1) & 1) != 0);
     }
 
     /** A size in status, such as VmSize, or zero. */

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 
 /** An open file descriptor of this JVM. */
@@ -25,6 +26,7 @@ public final class Descriptor implements AutoCloseable {
     private static final int SEEK_DATA = 3;
     private static final int SEEK_HOLE = 4;
     private static final int PUNCH_HOLE_AND_KEEP_SIZE = 3;
+    private static final List<Long> TMPFS_RAMFS_AND_HUGETLBFS = List.of(0x01021994L, 0x858458f6L, 0x958458f6L);
     private static final int READ_ALL_PART_BYTES = 16384;
     private static final int MESSAGE_BYTES = 64;
     private static final int CONTROL_HEADER_BYTES = 16;
@@ -88,6 +90,13 @@ public final class Descriptor implements AutoCloseable {
         } catch (IOException closed) {
             return false;
         }
+    }
+
+    /** Whether its file system never writes a page back. */
+    public boolean isInMemory() {
+        NativeBuffer status = NativeBuffer.arguments(0);
+        return Kernel.callToEnd(Call.FSTATFS, number, status.address()) == 0
+                && TMPFS_RAMFS_AND_HUGETLBFS.contains(status.bytes().getLong(0));
     }
 
     public boolean hasSealedSize() {

@@ -56,6 +56,7 @@ public final class Kernel {
         FTRUNCATE(77),
         PTRACE(101),
         GETEUID(107),
+        FSTATFS(138),
         PRCTL(157),
         ARCH_PRCTL(158),
         GETTID(186),

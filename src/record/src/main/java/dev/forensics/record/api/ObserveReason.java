@@ -14,13 +14,15 @@ public enum ObserveReason {
     TOKEN_STUCK,
     UNSUPPORTED,
     HOLDER_KILLED,
-    /** It uses io_uring or AIO in a way that is not followed. */
+    /** It uses io_uring or AIO in a way that is not followed, or maps a ring that the kernel fills. */
     ASYNCHRONOUS_IO,
     /** An exact checkpoint would stop it for too long. */
     LONG_PAUSE,
     /** It was forked by an observed process. */
     FORKED,
-    RECORDER_ERROR;
+    RECORDER_ERROR,
+    /** Something outside the group has changed a file that it maps, or could. */
+    OUTSIDE_WRITER;
 
     public static ObserveReason fromAgent(int code) {
         return switch (code) {

@@ -78,6 +78,11 @@ public final class ProcessSlot {
     }
 
     /** Whether it runs without the token, in an exact group. */
+    /** Whether one of its threads has ever let others run while it had one. */
+    public boolean hasHeldRobustLock() {
+        return words.getInt(Abi.PROCESS_AT_HAS_HELD_ROBUST_LOCK) != 0;
+    }
+
     public boolean runsAlone() {
         return words.getInt(Abi.PROCESS_AT_RUNS_ALONE) != 0;
     }

@@ -8,6 +8,7 @@ import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.memory.FileKey;
+import dev.forensics.record.memory.FileWatch;
 import dev.forensics.record.memory.SharedObject;
 import dev.forensics.trace.checkpoint.Mapping;
 import dev.forensics.trace.event.Event;
@@ -23,6 +24,8 @@ public final class FileWrites {
 
     public static void onFileChanged(RecordedService service, RecordedProcess writer, Request request) {
         service.files.noteOwnWrite(request.first());
+        List<FileWatch> watches = service.files.watches.noteOwnWrite(request.first());
+        watches.forEach(writer.group.outside::settleBriefly);
         long first = Kernel.pageStart(Math.max(0, request.second()));
         long last = Kernel.pageEnd(first + Kernel.PAGE_BYTES + Math.max(0, Math.min(request.third(), 1L << 60)));
         RangeSet renewed = renewViews(service, writer, request.first(), RangeSet.of(first, last));
@@ -50,10 +53,7 @@ public final class FileWrites {
                                 entry.within(lost.start(0), lost.end(0)));
                     }
                 } else if (!offsets.isEmpty()) {
-                    service.journal.warn(
-                            entry.name() + " was written by process " + writer.info.pid() + " while process "
-                                    + process.info.pid() + " had it mapped, so replay may diverge there",
-                            entry.name());
+                    watches.stream().filter(watch -> watch.isShownBy(entry)).forEach(process.group.outside::revoke);
                 }
             }
         }

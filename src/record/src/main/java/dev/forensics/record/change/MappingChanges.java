@@ -54,7 +54,10 @@ public final class MappingChanges {
         long end = request.first() + request.second();
         int descriptor = (int) request.third();
         for (MapsEntry whole : process.memory.mapsOverlapping(request.first(), end)) {
-            if (whole.isFile() && AgentMemory.PROGRAM_ADDRESSES.contains(whole.start())) {
+            if (whole.isKernelRing()) {
+                process.group.outside.noteKernelRing();
+                process.group.observe(ObserveReason.ASYNCHRONOUS_IO);
+            } else if (whole.isFile() && AgentMemory.PROGRAM_ADDRESSES.contains(whole.start())) {
                 MapsEntry entry = whole.within(request.first(), end);
                 FileKey key = service.files.keyOf(process.pid, whole, descriptor);
                 boolean isObject = isSharedObject(entry)
@@ -62,6 +65,13 @@ public final class MappingChanges {
                                 && (process.group.objects.containsKey(key) || isOpenForWriting(process, descriptor)));
                 Optional<RecordedGroup> owner =
                         entry.shared() ? service.otherOwnerOf(key, process.group) : Optional.empty();
+                service.files
+                        .watches
+                        .of(process.pid, whole, descriptor, isObject || owner.isPresent())
+                        .ifPresent(watch -> process.group.outside.watchNew(watch, entry));
+                if (!process.group.isExact()) {
+                    return;
+                }
                 if (owner.isPresent()) {
                     process.setSharesMemory(true);
                     service.merge(process.group, owner.get());
@@ -130,6 +140,7 @@ public final class MappingChanges {
                     process.mailbox.answer(request, Abi.ANSWER_DONE, 1);
                     if (process.group.stream.segment() == service.journal.segment()) {
                         service.files.planOf(process.info.executable()).learn(entry, service.arena.watchedGeneration());
+                        service.files.watches.plan(process.info.executable(), service.files.keyOf(process.pid, mapped));
                     }
                 });
     }

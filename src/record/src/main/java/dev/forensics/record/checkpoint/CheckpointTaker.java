@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
@@ -173,6 +174,10 @@ final class CheckpointTaker {
             // One was killed meanwhile. The attempt is repeated once it has been removed.
             return true;
         }
+        if (isExact && !clearEvents(mappings)) {
+            failure = group.outside.reason();
+            return false;
+        }
         String reason = group.life.checkpointReason(isExact).label();
         if (!(isExact ? release(Abi.GROUP_EXACT) : releaseObserved(true))) {
             failure = wantsExactness ? ObserveReason.RECORDER_SILENT : null;
@@ -190,6 +195,23 @@ final class CheckpointTaker {
         group.life.noteStored();
         maps.keySet().forEach(store::answer);
         service.listener.checkpointTaken(pause.lengthNs());
+        return true;
+    }
+
+    /** After the last page has been read, since an outside process does not pause. */
+    private boolean clearEvents(GroupMappings mappings) {
+        group.drain();
+        if (!group.outside.isClear()) {
+            group.stream.cut();
+            return false;
+        }
+        group.stream.noteCleared();
+        group.outside.keepOnly(
+                mappings.watches(),
+                group.life.isAtExec()
+                        ? service.files.watches.plannedFor(
+                                group.members.get(0).info.executable())
+                        : Set.of());
         return true;
     }
 

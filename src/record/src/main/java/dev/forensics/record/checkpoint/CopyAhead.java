@@ -27,6 +27,7 @@ final class CopyAhead implements AutoCloseable {
     /** Comparing this much in the pause costs less than tracking it. */
     private static final long SMALL_OBJECT_BYTES = 2 << 20;
 
+    private static final long LONGEST_SEARCH_NS = 1_000_000_000;
     private static final int WRITER_NS_PER_BYTE = 2;
     private static final int MOST_ROUNDS = 10;
     private static final int MOST_SWEEPS = 4;
@@ -34,6 +35,7 @@ final class CopyAhead implements AutoCloseable {
     private final RecordedService service;
     private final RecordedGroup group;
     private final CopyPace pace;
+    private final long startNs = System.nanoTime();
     /** Steps that come before any more copying. */
     private final Deque<Runnable> steps = new ArrayDeque<>();
 
@@ -57,12 +59,17 @@ final class CopyAhead implements AutoCloseable {
             begin();
         } else if (!steps.isEmpty()) {
             steps.remove().run();
-        } else if (!code.stream().allMatch(CodeFile::isScanned) || pace.mustWait()) {
+        } else if (!code.stream().allMatch(CodeFile::isScanned) || pace.mustWait() || awaitsSearch(mappings)) {
             return Need.THE_GROUP;
         } else if (!(rounds > 0 && pace.step(this::copySome)) && !beginRound()) {
             return Need.NOTHING;
         }
         return Need.MORE_TIME;
+    }
+
+    /** Only before the first round, and not for ever: readers that keep coming would begin one search after another. */
+    private boolean awaitsSearch(GroupMappings found) {
+        return rounds == 0 && System.nanoTime() - startNs < LONGEST_SEARCH_NS && !found.areWatchesSettled();
     }
 
     private GroupMappings lookAtMappings() {
@@ -75,6 +82,8 @@ final class CopyAhead implements AutoCloseable {
     private void begin() {
         GroupMappings found = lookAtMappings();
         code = found.codeToScan();
+        // Before any file is copied.
+        steps.add(found::watches);
         found.maps.forEach((member, entries) -> steps.add(() -> {
             // One that has logged its end since may have no memory left, before the reaper has it forgotten.
             if (found.maps.containsKey(member) && member.isActive()) {

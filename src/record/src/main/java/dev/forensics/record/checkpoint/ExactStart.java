@@ -33,6 +33,16 @@ final class ExactStart {
         if (obstacle.isPresent()) {
             return obstacle;
         }
+        if (service.options.waitsForRecorder()) {
+            mappings.watches().forEach(group.outside::settleBriefly);
+        }
+        if (!clock.await(mappings::areWatchesSettled)) {
+            return Optional.of(ObserveReason.LONG_PAUSE);
+        }
+        obstacle = group.outside.prepare(mappings.watches(), mappings.hasKernelRing());
+        if (obstacle.isPresent()) {
+            return obstacle;
+        }
         List<CodeFile> code = mappings.codeToScan();
         if (!clock.await(() -> code.stream().allMatch(CodeFile::isScanned))) {
             return Optional.of(ObserveReason.LONG_PAUSE);

@@ -8,6 +8,7 @@ import dev.forensics.record.group.RecordedGroup;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.memory.FileKey;
+import dev.forensics.record.memory.FileWatch;
 import dev.forensics.record.memory.MappedFile;
 import dev.forensics.record.memory.SharedContent;
 import dev.forensics.record.memory.SharedObject;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** What a group's members had mapped at one look, and the files and shared objects behind that. */
 final class GroupMappings implements AutoCloseable {
@@ -30,6 +32,7 @@ final class GroupMappings implements AutoCloseable {
     private final RecordedService service;
     private final RecordedGroup group;
     private final Set<MappedFile> checkedFiles = new HashSet<>();
+    private @Nullable Set<FileWatch> watches;
 
     record Shared(SharedObject object, SharedContent content, List<SharedContent.View> views) {}
 
@@ -94,6 +97,8 @@ final class GroupMappings implements AutoCloseable {
             boolean isUnmapped = !shared.containsKey(entry.getKey());
             if (isUnmapped) {
                 entry.getValue().startOver();
+                // Its last writes need not have set the time of modification.
+                service.files.noteOwnWrite(entry.getKey().inode());
             }
             return isUnmapped;
         });
@@ -136,6 +141,45 @@ final class GroupMappings implements AutoCloseable {
         });
         code.forEach(CodeFile::scanInBackground);
         return code;
+    }
+
+    /** Of all files that are mapped. The first call begins the searches for their writers. */
+    Set<FileWatch> watches() {
+        if (watches == null) {
+            Set<FileWatch> all = new HashSet<>();
+            Set<FileKey> objects = sharedKeys(MappingChanges::isSharedObject);
+            objects.addAll(group.objects.keySet());
+            maps.forEach((member, entries) -> {
+                long lastPrivateInode = 0;
+                for (MapsEntry entry : entries) {
+                    // A library has one mapping at its start, and several more after it.
+                    if (entry.shared() || entry.offset() == 0 || entry.inode() != lastPrivateInode) {
+                        boolean isObject = entry.shared() && objects.contains(keyOf(member, entry));
+                        service.files
+                                .watches
+                                .of(member.pid, entry, -1, isObject)
+                                .ifPresent(all::add);
+                    }
+                    lastPrivateInode = entry.shared() ? 0 : entry.inode();
+                }
+            });
+            group.outside.renewWriters(all);
+            watches = all;
+        }
+        return watches;
+    }
+
+    /** False until it is known who else can write to those files. */
+    boolean areWatchesSettled() {
+        boolean areSettled = group.outside.areSettled(watches(), System.nanoTime());
+        if (!areSettled) {
+            watches().forEach(watch -> watch.awaitSearch(0));
+        }
+        return areSettled;
+    }
+
+    boolean hasKernelRing() {
+        return maps.values().stream().flatMap(List::stream).anyMatch(MapsEntry::isKernelRing);
     }
 
     /** Opens the files that are new, and has them copied. The pause will see whether they have changed since. */
@@ -185,7 +229,7 @@ final class GroupMappings implements AutoCloseable {
 
     private Mapping describe(MappedFile file, MapsEntry entry) {
         if (checkedFiles.add(file)) {
-            service.files.checkUnchanged(file, entry);
+            service.files.dropOutdatedCopies(file);
         }
         return service.files.describe(file, entry, service.journal.segment());
     }

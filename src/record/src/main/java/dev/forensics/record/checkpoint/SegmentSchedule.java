@@ -100,7 +100,7 @@ public final class SegmentSchedule {
 
     /** Every group follows with a checkpoint. */
     public void beginSegment() {
-        service.files.dropUnusedBefore(service.firstOpenSegment());
+        service.dropUnusedFiles();
         service.journal.beginSegment();
         eventBytesAtSegmentStart = service.counters.eventBytes;
         blurredBytesAtSegmentStart = service.counters.blurredBytes;

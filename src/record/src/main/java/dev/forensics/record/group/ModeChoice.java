@@ -84,13 +84,14 @@ public final class ModeChoice {
         boolean isReady = group.life.isObserved()
                 ? isReturnDue(nowNs) && (isForced || contention.hasStayedWithin(share))
                 : isForced || !contention.exceeds(share);
-        return isReady && !usesAsynchronousIo();
+        return isReady && !usesAsynchronousIo() && group.outside.obstacle().isEmpty();
     }
 
     /** What rules exactness out, whatever it would cost. */
     Optional<ObserveReason> obstacle() {
         return lastingReason()
-                .or(() -> usesAsynchronousIo() ? Optional.of(ObserveReason.ASYNCHRONOUS_IO) : Optional.empty());
+                .or(() -> usesAsynchronousIo() ? Optional.of(ObserveReason.ASYNCHRONOUS_IO) : Optional.empty())
+                .or(group.outside::obstacle);
     }
 
     /** Why it cannot be exact for as long as it has these members. */

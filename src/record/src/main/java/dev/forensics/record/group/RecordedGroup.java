@@ -33,6 +33,7 @@ public final class RecordedGroup {
     final HeldEvents held;
     final SliceMerge slices;
     public final LoneRuns loneRuns;
+    public final OutsideChanges outside;
     public final List<RecordedProcess> members = new ArrayList<>();
     public final Map<FileKey, SharedObject> objects = new HashMap<>();
 
@@ -57,7 +58,8 @@ public final class RecordedGroup {
     RecordedGroup(RecordedService service, GroupSlot slot, int segment, GroupState first) {
         this.service = service;
         this.slot = slot;
-        this.stream = new EventStream(service.journal.writer(), slot.serial(), segment);
+        this.outside = new OutsideChanges(service, this);
+        this.stream = new EventStream(service.journal.writer(), slot.serial(), segment, outside::isClear);
         this.held = new HeldEvents(stream);
         this.slices = new SliceMerge(held);
         this.loneRuns = new LoneRuns(service, this);
@@ -88,9 +90,26 @@ public final class RecordedGroup {
             beginObserving(
                     result == SliceMerge.Result.NO_ROOM ? ObserveReason.BUFFER_FULL : ObserveReason.UNSUPPORTED,
                     System.nanoTime());
+        } else if (isExact() && stream.isCut()) {
+            beginObserving(outside.reason(), System.nanoTime());
         } else if ((isExact() && state != Abi.GROUP_EXACT)
                 || (life.state() instanceof GroupState.Starting && state != Abi.GROUP_GATHERING)) {
             followAgent();
+        }
+    }
+
+    /** Looks for outside changes, which end exactness as of the look before. */
+    public void clearEvents() {
+        clearEvents(System.nanoTime());
+    }
+
+    /** For events that were all drained before that time. */
+    void clearEvents(long drainedNs) {
+        if (isExact() && !stream.isCut() && outside.isClear(drainedNs)) {
+            stream.noteCleared();
+        } else if (isExact()) {
+            stream.cut();
+            beginObserving(outside.reason(), drainedNs);
         }
     }
 
@@ -108,6 +127,9 @@ public final class RecordedGroup {
 
     /** Gives the ring's writer all that is known of these members. */
     public void flush(List<RecordedProcess> wanted) {
+        if (stream.hasUnclearedEvents() || stream.isCut()) {
+            clearEvents();
+        }
         wanted.forEach(observed::drainWhole);
         stream.flush();
         observed.stream.flush();
@@ -116,13 +138,17 @@ public final class RecordedGroup {
 
     /** For a group that is removed or merged. */
     void finish() {
-        stretches.end(System.nanoTime());
         slices.closeOpenSlices();
+        if (stream.hasUnclearedEvents()) {
+            clearEvents();
+        }
+        stretches.end(System.nanoTime());
         flush(members);
     }
 
     /** A member has begun to crash, and waits for a checkpoint. */
     public void noteEnding(RecordedProcess member) {
+        clearEvents();
         if (life.isAttaching() || (isExact() && !member.slot.hasExactEnd())) {
             observe(ObserveReason.UNSUPPORTED);
         }
@@ -200,6 +226,26 @@ public final class RecordedGroup {
 
     private void beginObserving(ObserveReason reason, long sinceNs) {
         letRunFree();
+        if (isExact() && stream.isCut()) {
+            observeAfterCut();
+        } else {
+            changeToObserving(reason, sinceNs);
+        }
+    }
+
+    /** The stream ends earlier than its agents know, and may lack a fork or the end of a member. */
+    private void observeAfterCut() {
+        long lost = outside.unclearedEvents();
+        changeToObserving(outside.reason(), outside.clearedNs());
+        stretches.noteLoss(lost);
+        service.ledger.lostEvents += lost;
+        members.stream()
+                .filter(member -> member.stateAtEnd != null)
+                .forEach(member -> member.stateAtEnd = life.state());
+        LostForks.observeOffspring(service, this);
+    }
+
+    private void changeToObserving(ObserveReason reason, long sinceNs) {
         GroupState before = life.state();
         LOG.debug("group {} is observed because of {} while {}", stream.id(), reason.label(), before);
         if (life.observe(reason, System.nanoTime())) {
@@ -297,6 +343,7 @@ public final class RecordedGroup {
             service.recountBudgetedBlocks();
         }
         slices.restart();
+        stream.mend();
         slot.startAfresh(service.journal.segment());
     }
 

@@ -102,6 +102,9 @@ public final class RecordedProcess implements AutoCloseable {
     /** As far as they have been counted. */
     long lostEvents;
 
+    /** Its count of events at the last look for {@link OutsideChanges}. */
+    long clearedEvents;
+
     /** Since {@link Contention} last looked. */
     long observedEvents;
 
@@ -137,6 +140,7 @@ public final class RecordedProcess implements AutoCloseable {
         this.probedCode = new ProbedCode(pid, memory);
         memory.editPagesWith(probedCode::hideProbes);
         this.eventsAtStart = slot.events();
+        this.clearedEvents = eventsAtStart;
         this.lostEvents = slot.lostEvents();
         this.onlyObserved = ObservedSettings.reasonOf(memory);
         this.credentials = Credentials.of(pid);

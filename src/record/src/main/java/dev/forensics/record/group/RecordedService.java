@@ -19,11 +19,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 
 /** The processes and groups of one service, and where they are recorded to. Only the service's own thread touches it. */
 public final class RecordedService implements AutoCloseable {
     private static final Logger LOG = Log.of(RecordedService.class);
+    /** An outside change loses the events of at most about this long. */
+    private static final long CLEARING_INTERVAL_NS = 100_000_000;
+
+    private static final int TIME_PER_CLEARING = 200;
+
     public final RecordingOptions options;
     public final RecorderListener listener;
     public final Journal journal;
@@ -42,6 +48,8 @@ public final class RecordedService implements AutoCloseable {
 
     /** Until then groups in a gap stay there. */
     public long suspendedUntilNs = System.nanoTime();
+
+    private long nextClearingNs = System.nanoTime();
 
     public RecordedService(RecordingOptions options, RecorderListener listener, Journal journal, Arena arena) {
         this.options = options;
@@ -92,9 +100,31 @@ public final class RecordedService implements AutoCloseable {
         arena.draining(() -> allGroups().forEach(RecordedGroup::drain));
         long nowNs = System.nanoTime();
         groups.values().forEach(group -> group.loneRuns.tend(nowNs));
+        if (nowNs - nextClearingNs >= 0) {
+            clearEvents(nowNs);
+        }
         if (options.watchesOutput()) {
             processes.values().forEach(process -> passOutputOn(process, false));
         }
+    }
+
+    private void clearEvents(long drainedNs) {
+        for (RecordedGroup group : allGroups()) {
+            if (group.stream.hasUnclearedEvents() && group.outside.areSettled(group.outside.watches(), drainedNs)) {
+                group.clearEvents(drainedNs);
+            }
+        }
+        long workNs = System.nanoTime() - drainedNs;
+        nextClearingNs = drainedNs
+                + Math.max(CLEARING_INTERVAL_NS, Math.min(TIME_PER_CLEARING * workNs, 5 * CLEARING_INTERVAL_NS));
+    }
+
+    /** At the start of a segment. */
+    public void dropUnusedFiles() {
+        files.dropUnusedBefore(firstOpenSegment());
+        files.watches.retain(groups.values().stream()
+                .flatMap(group -> group.outside.watches().stream())
+                .collect(Collectors.toSet()));
     }
 
     private void passOutputOn(RecordedProcess process, boolean hasEnded) {
@@ -179,6 +209,9 @@ public final class RecordedService implements AutoCloseable {
         RecordedGroup group = process.group;
         group.beforeMemberGoes.accept(process);
         group.drain();
+        if (group.stream.hasUnclearedEvents()) {
+            group.clearEvents();
+        }
         group.observed.drainWhole(process);
         passOutputOn(process, true);
         group.slot.freeTokenOf(process.slot);

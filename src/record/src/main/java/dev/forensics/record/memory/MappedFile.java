@@ -37,7 +37,6 @@ public final class MappedFile implements AutoCloseable {
     private boolean wasFresh;
     private boolean wasWrittenByService;
     private boolean isWritableByService;
-    private boolean hasUnreportedWrites;
     private int lastUsedSegment = -1;
 
     /** {@code start} is the offset in the file at which the stored copy begins. */
@@ -80,6 +79,10 @@ public final class MappedFile implements AutoCloseable {
         return isElf ? CodeFile.of(file, status) : Optional.empty();
     }
 
+    Descriptor descriptor() {
+        return file;
+    }
+
     int lastUsedSegment() {
         return lastUsedSegment;
     }
@@ -87,12 +90,6 @@ public final class MappedFile implements AutoCloseable {
     void noteOwnWrite() {
         wasWrittenByService = true;
         expectOwnWrites();
-    }
-
-    /** From now on a change cannot be told to come from outside. */
-    void expectUnreportedWrites() {
-        hasUnreportedWrites = true;
-        noteOwnWrite();
     }
 
     public void expectOwnWrites() {
@@ -118,9 +115,9 @@ public final class MappedFile implements AutoCloseable {
         copies.clear();
     }
 
-    /** Drops copies that are out of date. Returns whether someone other than the service has changed the file. */
-    boolean refresh() {
-        return refresh(file.status().orElse(status));
+    /** Drops copies that are out of date. */
+    void refresh() {
+        refresh(file.status().orElse(status));
     }
 
     /**
@@ -139,16 +136,14 @@ public final class MappedFile implements AutoCloseable {
         }
     }
 
-    private boolean refresh(FileStatus now) {
+    private void refresh(FileStatus now) {
         boolean hasChanged = !now.hasSameContentAs(status);
-        boolean isForeign = hasChanged && !wasWrittenByService && !hasUnreportedWrites;
         if (hasChanged || wasWrittenByService || wasFresh) {
             copies.clear();
         }
         status = hasChanged ? now : status;
         wasWrittenByService = false;
         wasFresh = false;
-        return isForeign;
     }
 
     /** A copy that covers the mapping, and that the ring keeps for as long as {@code segment}. */

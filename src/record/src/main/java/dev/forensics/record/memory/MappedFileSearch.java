@@ -5,6 +5,7 @@ import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.MapsQuery;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.sys.Descriptor;
+import dev.forensics.linux.sys.FileEvents;
 import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
@@ -75,7 +76,12 @@ final class MappedFileSearch {
                 return place.status()
                         .filter(status -> status.isRegular() && status.inode() == entry.inode())
                         .filter(isAllowed)
-                        .flatMap(status -> Descriptor.open(place.path().toString(), Descriptor.READ_ONLY));
+                        .flatMap(status -> {
+                            Optional<Descriptor> file =
+                                    Descriptor.open(place.path().toString(), Descriptor.READ_ONLY);
+                            file.ifPresent(unused -> FileEvents.noteOwnReader(status));
+                            return file;
+                        });
             }
         });
     }

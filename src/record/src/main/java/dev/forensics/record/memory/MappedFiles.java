@@ -15,6 +15,8 @@ public final class MappedFiles implements AutoCloseable {
     /** Each holds a descriptor. Beyond this many, the pages of further files are stored like any others. */
     private static final int MOST_OPEN_FILES = 4000;
 
+    public final FileWatches watches = new FileWatches(this);
+
     private final Journal journal;
     private final Map<FileKey, MappedFile> files = new HashMap<>();
     private final FileKeys keys = new FileKeys();
@@ -65,12 +67,8 @@ public final class MappedFiles implements AutoCloseable {
     }
 
     /** For a mapping that has been there since the last look. */
-    public void checkUnchanged(MappedFile file, MapsEntry entry) {
-        if (file.refresh()) {
-            journal.warn(
-                    entry.name() + " was changed from outside while it was mapped, so replay may diverge there",
-                    entry.name());
-        }
+    public void dropOutdatedCopies(MappedFile file) {
+        file.refresh();
     }
 
     public Mapping describe(MappedFile file, MapsEntry entry, int segment) {
@@ -95,11 +93,7 @@ public final class MappedFiles implements AutoCloseable {
 
     public void expectUnreportedWrites(long inode) {
         hasNewDataFile = true;
-        files.forEach((key, file) -> {
-            if (key.inode() == inode) {
-                file.expectUnreportedWrites();
-            }
-        });
+        noteOwnWrite(inode);
     }
 
     /** Whether the agents need {@link #dataFileInodes} anew: it has grown, or they must announce their writes again. */
@@ -139,6 +133,7 @@ public final class MappedFiles implements AutoCloseable {
 
     @Override
     public void close() {
+        watches.close();
         dropUnusedBefore(Integer.MAX_VALUE);
     }
 }

@@ -86,6 +86,10 @@ public final class ForkDiscovery {
                     groupSlot,
                     segment,
                     isAdopting || slot.startsByCheckpoint() ? new GroupState.Starting() : new GroupState.Exact(true));
+            RecordedProcess forker = service.processes.get(slot.parentIndex());
+            if (forker != null) {
+                group.outside.inherit(forker.group.outside);
+            }
         }
         Optional<RecordedProcess> found = open(slot, group);
         if (found.isEmpty()) {

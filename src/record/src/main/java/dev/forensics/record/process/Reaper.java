@@ -87,6 +87,7 @@ public final class Reaper {
 
     private static End endOf(RecordedProcess process, long nowNs) {
         process.group.drain();
+        process.group.clearEvents();
         if (process.slot.endKind() == Abi.END_NONE) {
             // The agent sees every other way to die, unless an exec has wiped it out.
             return process.slot.endTid() != 0

@@ -5,6 +5,7 @@ import dev.forensics.trace.frame.ChunkKind;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Collects one group's events into chunks. The agent's bytes are copied, never parsed. */
@@ -15,13 +16,18 @@ public final class EventStream {
 
     private final RingWriter writer;
     private final long id;
+    private final BooleanSupplier isClear;
     private final AtomicReference<byte @Nullable []> spare = new AtomicReference<>();
     private byte[] buffer = new byte[0];
     private int size;
+    private int clearedSize;
+    private boolean isCut;
     private long heldSinceNs;
     private int segment;
 
-    public EventStream(RingWriter writer, long id, int segment) {
+    /** No event reaches the ring before {@code isClear} has said that it can be replayed. */
+    public EventStream(RingWriter writer, long id, int segment, BooleanSupplier isClear) {
+        this.isClear = isClear;
         this.writer = writer;
         this.id = id;
         this.segment = segment;
@@ -63,7 +69,7 @@ public final class EventStream {
     }
 
     private void grow(int bytes) {
-        size += bytes;
+        size += isCut ? 0 : bytes;
         if (size >= CHUNK_BYTES) {
             flush();
         }
@@ -75,7 +81,32 @@ public final class EventStream {
         }
     }
 
+    public boolean hasUnclearedEvents() {
+        return size > clearedSize;
+    }
+
+    public void noteCleared() {
+        clearedSize = size;
+    }
+
+    /** Drops the events that have not been cleared, and all that follow until {@link #mend}. */
+    public void cut() {
+        size = clearedSize;
+        isCut = true;
+    }
+
+    public boolean isCut() {
+        return isCut;
+    }
+
+    public void mend() {
+        isCut = false;
+    }
+
     public void flush() {
+        if (hasUnclearedEvents() && !isClear.getAsBoolean()) {
+            cut();
+        }
         if (size == CHUNK_BYTES && buffer.length == CHUNK_BYTES) {
             // A busy stream alternates between two buffers, and so copies and allocates nothing.
             byte[] full = buffer;
@@ -85,6 +116,7 @@ public final class EventStream {
             write(ChunkKind.EVENTS, Arrays.copyOf(buffer, size), () -> {});
         }
         size = 0;
+        clearedSize = 0;
     }
 
     /** Flushes, and lets go of its buffers. */

@@ -40,7 +40,7 @@ final class FutexCalls {
                         .partial(NUMA_LIMIT),
                 plain(FUTEX_REQUEUE, "futex_requeue(pointer waiters, flags, int wake, int requeue)")
                         .partial(NUMA_LIMIT),
-                plain(SET_ROBUST_LIST, "set_robust_list(pointer head, size)"),
+                special(SET_ROBUST_LIST, "set_robust_list(pointer head, size)"),
                 plain(GET_ROBUST_LIST, "get_robust_list(pid, out head, out size)")
                         .fixed("head", Layout.LONG)
                         .fixed("size", Layout.LONG));

@@ -48,10 +48,10 @@ final class SocketOptionCommands {
 
     /** Not refused, since libpcap has no other way to capture. */
     private static List<Row> packetRings() {
-        String limit = "What the kernel writes into the mapped ring is not recorded.";
+        String note = "The process is observed while it has the ring mapped.";
         return List.of(
-                plain(5, "PACKET_RX_RING").partial(limit),
-                plain(13, "PACKET_TX_RING").partial(limit));
+                plain(5, "PACKET_RX_RING").note(note),
+                plain(13, "PACKET_TX_RING").note(note));
     }
 
     private static List<Row> socketOptions() {

@@ -1,0 +1,216 @@
+package dev.forensics.linux.sys;
+
+import dev.forensics.linux.sys.Kernel.Call;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What inotify tells of one file. It does not say who opened a file, nor for what, until the file is closed again. So opens
+ * are counted until something explains them. All watches share one instance, since a user may have only 128. Thread-safe.
+ */
+public final class FileEvents implements AutoCloseable {
+    private static final int MODIFIED = 2;
+    private static final int CLOSED_BY_WRITER = 8;
+    private static final int CLOSED_BY_READER = 0x10;
+    private static final int OPENED = 0x20;
+    private static final int OVERFLOW = 0x4000;
+    private static final int WATCH_REMOVED = 0x8000;
+    private static final int NO_BLOCKING = 0x800;
+    private static final int EVENT_BYTES = 16;
+    private static final long DRAIN_INTERVAL_NS = 20_000_000;
+
+    private static final Object LOCK = new Object();
+    private static final Map<Integer, List<FileEvents>> BY_WATCH = new HashMap<>();
+    private static final Map<Long, List<FileEvents>> BY_INODE = new HashMap<>();
+    private static @Nullable Descriptor queue;
+
+    private final int watch;
+    private final FileStatus file;
+    private long opens;
+    private int unexplainedOpens;
+    private int ownReaders;
+    private boolean wasModified;
+    private boolean hasWriterLeft;
+    private boolean mayVisitorHaveLeft;
+    private boolean isIncomplete;
+    private boolean isGone;
+
+    /**
+     * What has happened since the last look.
+     *
+     * @param opens counts all so far
+     * @param hadWritingVisitor a writer has closed the file after an open that nothing explains, or events were lost
+     */
+    public record News(
+            long opens,
+            boolean hasUnexplainedOpen,
+            boolean wasModified,
+            boolean hasWriterLeft,
+            boolean hadWritingVisitor) {}
+
+    private FileEvents(int watch, FileStatus file) {
+        this.watch = watch;
+        this.file = file;
+    }
+
+    /** Empty if the kernel has no watch to spare. The watch does not keep the file from being deleted. */
+    public static Optional<FileEvents> of(Descriptor file) {
+        Optional<FileStatus> status = file.status();
+        synchronized (LOCK) {
+            Descriptor instance = queue != null ? queue : start();
+            if (instance == null || status.isEmpty()) {
+                return Optional.empty();
+            }
+            drain();
+            long watch = Kernel.call(
+                    Call.INOTIFY_ADD_WATCH,
+                    instance.number(),
+                    NativeBuffer.string(file.path().toString()),
+                    MODIFIED | OPENED | CLOSED_BY_READER | CLOSED_BY_WRITER);
+            if (watch < 0) {
+                return Optional.empty();
+            }
+            FileEvents events = new FileEvents((int) watch, status.get());
+            BY_WATCH.computeIfAbsent(events.watch, unused -> new ArrayList<>()).add(events);
+            BY_INODE.computeIfAbsent(events.file.inode(), unused -> new ArrayList<>())
+                    .add(events);
+            return Optional.of(events);
+        }
+    }
+
+    /** The thread keeps one busy file, at which nobody looks, from filling the queue. */
+    private static @Nullable Descriptor start() {
+        Descriptor instance = Descriptor.of(Kernel.call(Call.INOTIFY_INIT1, Descriptor.CLOSE_ON_EXEC | NO_BLOCKING))
+                .orElse(null);
+        if (instance != null) {
+            Thread thread = new Thread(
+                    () -> {
+                        while (instance.awaitReadable(-1)) {
+                            synchronized (LOCK) {
+                                drain();
+                            }
+                            LockSupport.parkNanos(DRAIN_INTERVAL_NS);
+                        }
+                    },
+                    "forensics-file-events");
+            thread.setDaemon(true);
+            thread.start();
+        }
+        queue = instance;
+        return instance;
+    }
+
+    private static void drain() {
+        NativeBuffer buffer = NativeBuffer.arguments(0);
+        ByteBuffer bytes = buffer.bytes();
+        for (long got = bytes.capacity(); queue != null && got > bytes.capacity() / 2; ) {
+            got = Kernel.callToEnd(Call.READ, queue.number(), buffer.address(), bytes.capacity());
+            for (int at = 0; at < got; at += EVENT_BYTES + bytes.getInt(at + 12)) {
+                int mask = bytes.getInt(at + 4);
+                if ((mask & OVERFLOW) != 0) {
+                    BY_WATCH.values().forEach(all -> all.forEach(events -> events.isIncomplete = true));
+                }
+                BY_WATCH.getOrDefault(bytes.getInt(at), List.of()).forEach(events -> events.note(mask));
+            }
+        }
+    }
+
+    private void note(int mask) {
+        wasModified |= (mask & MODIFIED) != 0;
+        isGone |= (mask & WATCH_REMOVED) != 0;
+        if ((mask & OPENED) != 0) {
+            opens++;
+            unexplainedOpens++;
+        } else if ((mask & CLOSED_BY_WRITER) != 0) {
+            hasWriterLeft = true;
+            mayVisitorHaveLeft |= unexplainedOpens > 0;
+        } else if ((mask & CLOSED_BY_READER) != 0 && ownReaders > 0) {
+            ownReaders--;
+        } else if ((mask & CLOSED_BY_READER) != 0) {
+            dropOpen();
+        }
+    }
+
+    private void dropOpen() {
+        unexplainedOpens = Math.max(0, unexplainedOpens - 1);
+        mayVisitorHaveLeft &= unexplainedOpens > 0;
+    }
+
+    /** This process has just opened a file for reading, which may be a watched one. */
+    public static void noteOwnReader(FileStatus opened) {
+        synchronized (LOCK) {
+            for (FileEvents events : BY_INODE.getOrDefault(opened.inode(), List.of())) {
+                if (events.file.device() == opened.device()) {
+                    events.explainOneOpen();
+                    events.ownReaders++;
+                }
+            }
+        }
+    }
+
+    public void explainOneOpen() {
+        synchronized (LOCK) {
+            drain();
+            dropOpen();
+        }
+    }
+
+    /** Has no effect if there have been more than {@code opensSoFar}. */
+    public void explainAllOpens(long opensSoFar) {
+        synchronized (LOCK) {
+            if (opens == opensSoFar && !mayVisitorHaveLeft) {
+                unexplainedOpens = 0;
+            }
+        }
+    }
+
+    public void explainModifications() {
+        synchronized (LOCK) {
+            drain();
+            wasModified = false;
+        }
+    }
+
+    public News take() {
+        synchronized (LOCK) {
+            drain();
+            News news = new News(
+                    opens,
+                    unexplainedOpens > 0 || isIncomplete,
+                    wasModified,
+                    hasWriterLeft,
+                    mayVisitorHaveLeft || isIncomplete);
+            wasModified = hasWriterLeft = mayVisitorHaveLeft = isIncomplete = false;
+            return news;
+        }
+    }
+
+    /** Whether the file no longer exists, so that another may have its number. */
+    public boolean isGone() {
+        synchronized (LOCK) {
+            drain();
+            return isGone;
+        }
+    }
+
+    @Override
+    public void close() {
+        synchronized (LOCK) {
+            BY_INODE.computeIfPresent(file.inode(), (inode, all) -> without(all));
+            if (BY_WATCH.computeIfPresent(watch, (number, all) -> without(all)) == null && queue != null && !isGone) {
+                Kernel.call(Call.INOTIFY_RM_WATCH, queue.number(), watch);
+            }
+        }
+    }
+
+    private @Nullable List<FileEvents> without(List<FileEvents> all) {
+        all.remove(this);
+        return all.isEmpty() ? null : all;
+    }
+}
