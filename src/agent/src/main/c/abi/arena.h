@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "abi/chaos.h"
 #include "abi/events.h"
 #include "abi/parallel.h"
 
@@ -95,6 +96,7 @@ struct process {
     u32 runs_alone;
     u32 counts_as_lone; /* among its group's lone runners, which it does until it has rejoined */
     u32 posted_ticket;  /* tells the recorder to look into the mailbox, and is the futex for its answer */
+    u32 has_held_robust_lock;
 } __attribute__((aligned(64)));
 
 /* How long the service has lately waited for a recorder that was late. See requests/stalls.c. */
@@ -131,6 +133,7 @@ struct arena {
     u32 may_mix_modes;            /* one group may be exact while another is observed */
     u8 watched[WATCHED_BITS / 8]; /* inode numbers of mapped data files, modulo the size */
     u32 unknown_calls[COUNTED_CALLS];
+    struct chaos_account chaos;
     struct process processes[MAX_PROCESSES];
     struct group groups[MAX_GROUPS];
 } __attribute__((aligned(PAGE_BYTES)));

@@ -26,6 +26,7 @@ static void print_member(const char *prefix, const char *member, size_t value) {
 int main(void) {
     puts("package dev.forensics.agent;\n\n/** Generated from the agent's headers. */\npublic final class Abi {");
 #include "abi/exported.inc"
+#include "abi/exported_filters.inc"
     FIELD(event_buffer, output);
     FIELD(output_ring, claimed);
     FIELD(output_ring, pieces);
@@ -38,6 +39,17 @@ int main(void) {
     VALUE(OUTPUT_TEXT_BYTES);
     VALUE(OUTPUT_ALIGNMENT);
     FIELD(event_buffer, wants_output);
+#include "abi/exported_rings.inc"
+    FIELD(settings, chaos);
+    FIELD(chaos_settings, seed);
+    FIELD(chaos_settings, longest_hold_ns);
+    FIELD(chaos_settings, is_on);
+    FIELD(chaos_settings, event_odds);
+    FIELD(chaos_settings, program_odds);
+    FIELD(chaos_settings, library_odds);
+    FIELD(chaos_settings, burst_steps);
+    SIZE(signal_action);
+    FIELD(local, actions);
     puts("    private Abi() {}\n}");
     return 0;
 }

@@ -8,6 +8,7 @@
  *   BUFFER_START  the process's event buffer
  *   THREADS_START one block per thread (recording), the event feed (replay)
  *   BOOT_PAGE     used by the injection stub only
+ *   RINGS_START   what is known of each io_uring and AIO context
  *   MIRRORS_START shared pages that have a private copy in their place
  *   TEXT_START    code, then data
  *
@@ -20,11 +21,12 @@
 #define BUFFER_START 0x6a0080000000
 #define THREADS_START 0x6a0100000000
 #define BOOT_PAGE 0x6a0180000000
+#define RINGS_START 0x6a01a0000000
 #define MIRRORS_START 0x6a01c0000000
 #define TEXT_START 0x6a0200000000
-#define TEXT_BYTES 0x20000
+#define TEXT_BYTES 0x30000
 #define DATA_START (TEXT_START + TEXT_BYTES)
-#define DATA_BYTES 0x50000
+#define DATA_BYTES 0x70000
 #define AGENT_END (DATA_START + DATA_BYTES)
 
 /* Incidents contain the first two addresses, so they never change. */
@@ -34,6 +36,10 @@
 #define STEP_PAD (TEXT_START + 48)
 #define STEP_PAD_BYTES 16
 #define SYSCALL_INSTRUCTION_BYTES 2
+/* From here on, the prefix of a program's seccomp filter allows some calls. */
+#define OWN_CODE_START (TEXT_START + 256)
+/* In a note of x86/call_notes.h, beside the bits for its arguments. */
+#define NOTE_IS_OF_STUB 0x100
 /* In replay: the replayer's own calls, the end and the start of a run of events, and the wait for a turn. */
 #define SYSCALL_GADGET (TEXT_START + 32)
 #define FEED_TRAP (TEXT_START + 48)
@@ -85,6 +91,7 @@
 #define THREAD_STACK 160
 #define THREAD_MASK 168
 #define THREAD_INTERRUPTED 176
+#define THREAD_FILTER 184
 
 /* What an interruptible call returns when a signal came first. Above every errno, as in the kernel. */
 #define CALL_NOT_MADE 512

@@ -4,8 +4,10 @@
 #include "abi/arena.h"
 #include "abi/buffer.h"
 #include "abi/call_table.h"
+#include "abi/filters.h"
 #include "abi/mailbox.h"
 #include "abi/observed.h"
+#include "abi/rings.h"
 
 enum { MAX_CPUID_MASKS = 16, XSAVE_COMPONENTS = 32, MAX_XSAVE_BYTES = 4096, MAX_TRAMPOLINE_AREAS = 64 };
 enum { SIGNAL_COUNT = 64, SIGINFO_BYTES = 128, RESERVED_SIGNAL_COUNT = 7, MAX_PIECES = 400 };
@@ -46,6 +48,7 @@ struct settings {
     u32 component_sizes[XSAVE_COMPONENTS];
     struct cpuid_mask cpuid_masks[MAX_CPUID_MASKS];
     struct call_row rows[MAX_ROWS];
+    struct chaos_settings chaos;
 };
 
 struct signal_action {
@@ -71,7 +74,7 @@ struct local {
     u32 uses_fork_advice;
     u32 has_unscanned_code;
     u32 has_guard_regions;
-    u32 asynchronous_users; /* see entry/asynchronous_calls.c */
+    u32 asynchronous_users; /* see async/async.h */
     u32 lasting_reason;     /* for the recorder: why it was injected only to be observed */
     u32 has_left;
     u32 must_leave;                  /* not in the arena: leaving while the code is still rewritten would be fatal */
@@ -164,7 +167,9 @@ struct agent_data {
     struct settings settings;
     struct tracked_ranges tracked;
     struct views shared_views;
+    struct rings asynchronous;
     struct known_mappings known_mappings;
+    struct filters filters;
 };
 
 enum run_mode { MODE_PARKED = 0, MODE_HOLDER, MODE_FREE, MODE_ALONE };
@@ -232,6 +237,7 @@ struct thread {
     u64 mask; /* the signals that the program believes are blocked */
     volatile u32 interrupted;
     u32 tid;
+    u32 filter;     /* its latest seccomp filter, or zero */
     u32 is_visible; /* the event stream knows it, so checkpoints include it */
     u32 is_at_call; /* its registers are those at the entry of a system call */
     u32 occupied;   /* the kernel clears it when the thread is gone */
@@ -260,7 +266,7 @@ struct thread {
     bool is_in_special_call;
     bool is_rejoining; /* after a lone run, with its pages still closed */
     bool had_company;  /* another process had work while this one ran or waited */
-    bool is_stepping;  /* over the instruction of `touch` */
+    bool is_stepping;  /* over the instruction of `touch`, or for chaos */
     u8 last_run_end;
     u64 run_began_ns; /* zero unless its group's runs are being timed */
     struct touch touch;
@@ -274,10 +280,14 @@ struct thread {
     u64 probe_trampoline; /* that it is being stepped through */
     u32 quiet_ticks;
     int timer;
+    int signal_timer; /* plus one (see signals/sending.c) */
+    volatile bool expects_seccomp_trap;
 
     u64 answer_value;
+    u32 ring_moves, context_moves; /* as of its last fault, and its last call on an AIO context */
     u64 mask_to_restore;
     u64 clear_tid_address, set_tid_address;
+    u64 robust_list;             /* zero until the kernel has been asked; see token/release.c */
     u32 watched_pid, has_memory; /* of a guest (see token/guests.c) */
     volatile bool had_thread_id;
     u64 step_return, step_origin;
@@ -294,6 +304,7 @@ struct thread {
     bool writes_in_place;
     bool has_bad_pointer;
     u8 log_sink[64];
+    struct chaos_thread chaos;
 
     u8 xsave[MAX_XSAVE_BYTES] __attribute__((aligned(64)));
     struct observed_log observed_log; /* goes to the block's next thread */
@@ -309,4 +320,5 @@ _Static_assert(offsetof(struct thread, self) == THREAD_SELF, "layout.h");
 _Static_assert(offsetof(struct thread, stack_top) == THREAD_STACK, "layout.h");
 _Static_assert(offsetof(struct thread, mask) == THREAD_MASK, "layout.h");
 _Static_assert(offsetof(struct thread, interrupted) == THREAD_INTERRUPTED, "layout.h");
+_Static_assert(offsetof(struct thread, filter) == THREAD_FILTER, "layout.h");
 _Static_assert(sizeof(struct thread) <= THREAD_STACK_TOP / 2, "the agent's stack shares the space");

@@ -1,6 +1,8 @@
 /* The hot path: a system call or a vDSO call of the program, from its row in the table to its return. */
 #include "entry/entry.h"
+#include "async/async.h"
 #include "calls/calls.h"
+#include "entry/sandbox.h"
 #include "log/log.h"
 #include "memory/memory.h"
 #include "pages/pages.h"
@@ -61,6 +63,7 @@ static ALWAYS_INLINE void begin_call(struct thread *thread, struct call *call) {
     call->keeps_token = call->changes_mapped_file = call->may_write_remote_memory = call->reads_clock = false;
     call->stream = 0;
     call->began_ns = 0;
+    call->filtering = NULL;
     call->row = find_row(call);
     note_entry(thread);
     thread->is_in_special_call = call->row->handling == HANDLING_SPECIAL;
@@ -81,7 +84,7 @@ static ALWAYS_INLINE void end_call(struct thread *thread) {
 /* It holds the token, and none of the steps that make_any_call begins with applies. */
 static ALWAYS_INLINE bool is_undisturbed(const struct thread *thread) {
     return !((thread->mode ^ MODE_HOLDER) | thread->run_began_ns | views.is_guarded | thread->probed_line_count |
-             thread->was_trapped | thread->interrupted);
+             thread->was_trapped | thread->interrupted | rings.count);
 }
 
 /* A function of its own, so that the quick calls keep their registers and lie in few cache lines. */
@@ -99,10 +102,15 @@ static OUT_OF_LINE HOT_PATH NORETURN void make_any_call(struct thread *thread, s
     if (UNLIKELY(thread->was_trapped)) {
         note_trapped_call(thread);
     }
+    if (UNLIKELY(LOAD(rings.count))) {
+        prepare_rings_for(thread, call);
+    }
     call->began_ns = thread->mode == MODE_FREE ? monotonic_ns(thread) : 0;
     /* The interrupted context of a returning handler is not in the registers yet, so its signal has to wait. */
     if (UNLIKELY(thread->interrupted) && call->number != __NR_rt_sigreturn) {
         restart_call(thread);
+    } else if (UNLIKELY(thread->filter) && is_subject_to_filter(thread, call) && make_filtered_call(thread, call)) {
+        /* It has had its verdict. */
     } else if (call->row->handling == HANDLING_SPECIAL) {
         make_special_call(thread, call);
     } else if (call->row->handling == HANDLING_REFUSED) {
@@ -119,7 +127,7 @@ static OUT_OF_LINE HOT_PATH NORETURN void make_any_call(struct thread *thread, s
 HOT_PATH NORETURN void on_system_call(struct thread *thread) {
     struct call call;
     begin_call(thread, &call);
-    if (!is_undisturbed(thread) || !make_quick_call(thread, &call)) {
+    if (!is_undisturbed(thread) || needs_verdict(thread, call.number) || !make_quick_call(thread, &call)) {
         GO_ON_IN(make_any_call, thread, &call);
     }
     end_call(thread);

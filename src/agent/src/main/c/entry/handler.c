@@ -1,5 +1,6 @@
 /* The one signal handler that the kernel knows. */
 #include "entry/entry.h"
+#include "async/async.h"
 #include "log/log.h"
 #include "resume/resume.h"
 #include "signals/signals.h"
@@ -102,7 +103,7 @@ static void count_tick(const struct thread *thread, bool is_in_program) {
 /* A tick or a kick. */
 static void on_own_signal(struct thread *thread, const siginfo_t *info, struct ucontext *context, bool is_in_program) {
     u64 pc = context_pc(context);
-    if (info->si_code != SI_TIMER) {
+    if (!is_tick(info)) {
         thread->had_needless_signal = true;
         interrupt_call(thread, context);
     } else if (!is_in_program && thread->is_at_call && call_number(&thread->registers) == __NR_io_uring_enter) {
@@ -137,17 +138,24 @@ void on_signal(int number, siginfo_t *info, struct ucontext *context) {
     if (number == SIGSYS && info->si_code == SYS_USER_DISPATCH) {
         return on_dispatch(thread, info, context);
     }
+    if (number == SIGSYS && info->si_code == SYS_SECCOMP && thread->expects_seccomp_trap) {
+        return;
+    }
     if (number == SIGTRAP && info->si_code == TRAP_TRACE && thread->probe_trampoline) {
         return step_through_probe(thread, context);
     }
     if (number == SIGTRAP && info->si_code == TRAP_TRACE && thread->is_stepping) {
-        return end_step(thread, context, is_in_program);
+        return (settings.chaos.is_on ? on_chaotic_step : end_step)(thread, context, is_in_program);
     }
     if (is_guard_fault(info, context) && !(thread->mode == MODE_ALONE && (is_in_program || is_in_pad))) {
         return let_access_through(thread, (u64)info->si_addr);
     }
     if (is_kick(info) || is_tick(info)) {
         return on_own_signal(thread, info, context, is_in_program);
+    }
+    if (number == SIGSEGV && is_in_program && (info->si_code == SEGV_MAPERR || info->si_code == SEGV_ACCERR) &&
+        was_ring_moving(thread)) {
+        return;
     }
     /* A seccomp trap answers a call that the agent made for the program, so it comes after that call's event. */
     if (SIGNAL_BIT(number) & FAULT_SIGNALS && info->si_code > 0 && number != SIGSYS) {

@@ -1,6 +1,8 @@
 /* The calls that need code of their own, those that are refused, and those that have no row. */
 #include "entry/entry.h"
+#include "async/async.h"
 #include "calls/calls.h"
+#include "entry/sandbox.h"
 #include "log/log.h"
 #include "memory/memory.h"
 #include "requests/requests.h"
@@ -71,6 +73,18 @@ static void splice_memory(struct thread *thread, struct call *call) {
     call->row = own;
 }
 
+static void change_mappings(struct thread *thread, struct call *call) {
+    bool is_locked = lock_address_space();
+    begin_mapping_call(thread);
+    change_memory(thread, call);
+    end_mapping_call(thread);
+    unlock_address_space(is_locked);
+    update_patched_pages(call);
+    if (LOAD(rings.count)) {
+        note_ring_mapping(thread, call);
+    }
+}
+
 RARE void make_special_call(struct thread *thread, struct call *call) {
     switch (call->number) {
     case __NR_clock_gettime:
@@ -97,6 +111,9 @@ RARE void make_special_call(struct thread *thread, struct call *call) {
             kernel(set_tid_address, word_for_kernel(thread));
         }
         return finish_call(thread, call, thread->tid);
+    case __NR_set_robust_list:
+        thread->robust_list = 0;
+        return finish_call(thread, call, pass_to_kernel(call));
     case __NR_rt_sigaction:
         return change_action(thread, call);
     case __NR_rt_sigprocmask:
@@ -119,9 +136,9 @@ RARE void make_special_call(struct thread *thread, struct call *call) {
         if ((u32)call->arguments[0] != PR_SET_SECCOMP) {
             return make_processor_call(thread, call);
         }
-        return leave_before_call(thread, call, LEAVE_SECCOMP);
+        return enter_seccomp_mode(thread, call);
     case __NR_seccomp:
-        return leave_before_call(thread, call, LEAVE_SECCOMP);
+        return enter_seccomp_mode(thread, call);
     case __NR_io_setup:
     case __NR_io_destroy:
     case __NR_io_submit:
@@ -153,9 +170,6 @@ RARE void make_special_call(struct thread *thread, struct call *call) {
     case __NR_futex:
         return special_futex(thread, call);
     default:
-        begin_mapping_call(thread);
-        change_memory(thread, call);
-        end_mapping_call(thread);
-        return update_patched_pages(call);
+        return change_mappings(thread, call);
     }
 }

@@ -1,5 +1,6 @@
 package dev.forensics.linux.proc;
 
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.sys.Descriptor;
 import java.io.File;
 import java.io.IOException;
@@ -8,8 +9,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.StringTokenizer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Small files under /proc. A process may vanish at any time, and then they are all empty. */
 public final class ProcFiles {
@@ -82,6 +86,14 @@ public final class ProcFiles {
         return words.isEmpty() ? 0 : Integer.parseInt(words.get(words.size() - 1));
     }
 
+    /** True from before any of its threads begins to die of SIGKILL. */
+    public static boolean isBeingKilled(int pid) {
+        String status = text(pid, "status");
+        return Stream.of("ShdPnd:", "SigPnd:")
+                .flatMap(key -> wordsAfter(key, status).stream())
+                .anyMatch(mask -> (Long.parseUnsignedLong(mask, 16) >>> (Signals.SIGKILL - 1) & 1) != 0);
+    }
+
     /** A size in status, such as VmSize, or zero. */
     public static long statusBytes(int pid, String key) {
         List<String> words = field(pid, "status", key);
@@ -109,6 +121,18 @@ public final class ProcFiles {
 
     public static List<Integer> allProcesses() {
         return numbersIn("/proc");
+    }
+
+    /** Those whose pids were given out last. The numbers wrap around. */
+    public static List<Integer> newestProcesses(int count) {
+        List<Integer> all = allProcesses();
+        String load = new String(read("/proc/loadavg"), StandardCharsets.UTF_8).strip();
+        String last = load.substring(load.lastIndexOf(' ') + 1);
+        int found = Collections.binarySearch(all, last.isEmpty() ? Integer.MAX_VALUE : Integer.parseInt(last));
+        int newest = found >= 0 ? found : -found - 2;
+        return IntStream.range(0, Math.min(count, all.size()))
+                .mapToObj(back -> all.get(Math.floorMod(newest - back, all.size())))
+                .toList();
     }
 
     private static List<Integer> numbersIn(String directory) {

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 
 /** An open file descriptor of this JVM. */
@@ -22,6 +23,10 @@ public final class Descriptor implements AutoCloseable {
     private static final int GET_SEALS = 1034;
     private static final int SEAL_SIZE_AND_SEALS = 7;
     private static final int SEAL_WRITE = 8;
+    private static final int SEEK_DATA = 3;
+    private static final int SEEK_HOLE = 4;
+    private static final int PUNCH_HOLE_AND_KEEP_SIZE = 3;
+    private static final List<Long> TMPFS_RAMFS_AND_HUGETLBFS = List.of(0x01021994L, 0x858458f6L, 0x958458f6L);
     private static final int READ_ALL_PART_BYTES = 16384;
     private static final int MESSAGE_BYTES = 64;
     private static final int CONTROL_HEADER_BYTES = 16;
@@ -87,6 +92,13 @@ public final class Descriptor implements AutoCloseable {
         }
     }
 
+    /** Whether its file system never writes a page back. */
+    public boolean isInMemory() {
+        NativeBuffer status = NativeBuffer.arguments(0);
+        return Kernel.callToEnd(Call.FSTATFS, number, status.address()) == 0
+                && TMPFS_RAMFS_AND_HUGETLBFS.contains(status.bytes().getLong(0));
+    }
+
     public boolean hasSealedSize() {
         long seals = Kernel.call(Call.FCNTL, number, GET_SEALS);
         return seals >= 0 && (seals & SEAL_SIZE_AND_SEALS) == SEAL_SIZE_AND_SEALS;
@@ -121,6 +133,26 @@ public final class Descriptor implements AutoCloseable {
             done += written;
         }
         return true;
+    }
+
+    /** The pages between two offsets that are no holes. A file system that cannot tell has none before the end. */
+    public RangeSet dataWithin(long start, long end) {
+        RangeSet.Builder data = new RangeSet.Builder();
+        for (long at = start; at < end; ) {
+            long first = Kernel.call(Call.LSEEK, number, at, SEEK_DATA);
+            if (first == -Errno.ENXIO || first >= end) {
+                break;
+            }
+            first = Math.max(first, at);
+            long hole = Kernel.call(Call.LSEEK, number, first, SEEK_HOLE);
+            at = hole < 0 && hole != -Errno.ENXIO ? end : Kernel.pageEnd(Math.max(hole, first + 1));
+            data.add(Kernel.pageStart(first), Math.min(at, end));
+        }
+        return data.build();
+    }
+
+    public void punchHole(long start, long bytes) {
+        Kernel.callToEnd(Call.FALLOCATE, number, PUNCH_HOLE_AND_KEEP_SIZE, start, bytes);
     }
 
     public byte[] readAll() {

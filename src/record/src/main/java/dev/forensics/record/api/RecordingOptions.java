@@ -27,8 +27,9 @@ public final class RecordingOptions {
     private boolean tracksWrites = true;
     private boolean usesCpuidFaulting = true;
     private boolean trapsGeneratedCode = true;
-    private boolean allowsAsynchronousIo;
+    private boolean allowsAsynchronousIo = true;
     private boolean watchesOutput;
+    private @Nullable Long chaosSeed;
 
     /** Null keeps everything. */
     public RecordingOptions window(@Nullable Duration value) {
@@ -184,6 +185,16 @@ public final class RecordingOptions {
         return trapsGeneratedCode;
     }
 
+    /** With a seed, threads are scheduled unfairly, to bring out races. */
+    public RecordingOptions chaosSeed(@Nullable Long value) {
+        chaosSeed = value;
+        return this;
+    }
+
+    public Optional<Long> chaosSeed() {
+        return Optional.ofNullable(chaosSeed);
+    }
+
     /** Whether the listener gets what the service writes to its standard output and error. */
     public RecordingOptions watchesOutput(boolean value) {
         watchesOutput = value;
@@ -194,7 +205,7 @@ public final class RecordingOptions {
         return watchesOutput;
     }
 
-    /** Lets io_uring and AIO through. A process that uses them is no longer recorded. */
+    /** Without it, io_uring and AIO answer ENOSYS in a process that may be exact. */
     public RecordingOptions allowsAsynchronousIo(boolean value) {
         allowsAsynchronousIo = value;
         return this;

@@ -7,6 +7,7 @@ import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.KnownMappings;
 import dev.forensics.record.arena.Mailbox.Request;
@@ -36,7 +37,7 @@ public final class MappingChanges {
     public static boolean isSharedObject(MapsEntry entry) {
         return entry.shared()
                 && (entry.isWritable()
-                        || entry.path().equals("/dev/zero (deleted)")
+                        || entry.isAnonymousShared()
                         || FileKey.of(entry).isSystemV());
     }
 
@@ -53,7 +54,10 @@ public final class MappingChanges {
         long end = request.first() + request.second();
         int descriptor = (int) request.third();
         for (MapsEntry whole : process.memory.mapsOverlapping(request.first(), end)) {
-            if (whole.isFile() && AgentMemory.PROGRAM_ADDRESSES.contains(whole.start())) {
+            if (whole.isKernelRing()) {
+                process.group.outside.noteKernelRing();
+                process.group.observe(ObserveReason.ASYNCHRONOUS_IO);
+            } else if (whole.isFile() && AgentMemory.PROGRAM_ADDRESSES.contains(whole.start())) {
                 MapsEntry entry = whole.within(request.first(), end);
                 FileKey key = service.files.keyOf(process.pid, whole, descriptor);
                 boolean isObject = isSharedObject(entry)
@@ -61,6 +65,13 @@ public final class MappingChanges {
                                 && (process.group.objects.containsKey(key) || isOpenForWriting(process, descriptor)));
                 Optional<RecordedGroup> owner =
                         entry.shared() ? service.otherOwnerOf(key, process.group) : Optional.empty();
+                service.files
+                        .watches
+                        .of(process.pid, whole, descriptor, isObject || owner.isPresent())
+                        .ifPresent(watch -> process.group.outside.watchNew(watch, entry));
+                if (!process.group.isExact()) {
+                    return;
+                }
                 if (owner.isPresent()) {
                     process.setSharesMemory(true);
                     service.merge(process.group, owner.get());
@@ -129,6 +140,7 @@ public final class MappingChanges {
                     process.mailbox.answer(request, Abi.ANSWER_DONE, 1);
                     if (process.group.stream.segment() == service.journal.segment()) {
                         service.files.planOf(process.info.executable()).learn(entry, service.arena.watchedGeneration());
+                        service.files.watches.plan(process.info.executable(), service.files.keyOf(process.pid, mapped));
                     }
                 });
     }
@@ -141,15 +153,8 @@ public final class MappingChanges {
         process.setSharesMemory(true);
         process.views.markOutdated();
         group.append(EventCodec.encode(new Event.Mapped(object.describe(entry), true)));
-        long distance = entry.start() - entry.offset();
-        try (SharedContent content =
-                new SharedContent(List.of(new SharedContent.View(process.pid, process.memory, whole)))) {
-            content.forEachPage(
-                    RangeSet.of(entry.start(), entry.end()).shifted(-distance),
-                    (offset, pages, at) -> group.append(EventCodec.encodePatch(
-                            process.info.serial(),
-                            offset + distance,
-                            Arrays.copyOfRange(pages, at, at + Kernel.PAGE_BYTES))));
+        if (!(isNew && entry.isAnonymousShared())) {
+            logData(process, whole, entry);
         }
         if (isNew) {
             service.watchFiles();
@@ -161,9 +166,26 @@ public final class MappingChanges {
         }
     }
 
+    /** For a part of a shared mapping in which replay has zeros. It leaves the holes alone. */
+    static void logData(RecordedProcess process, MapsEntry whole, MapsEntry part) {
+        long distance = part.start() - part.offset();
+        try (SharedContent content =
+                new SharedContent(List.of(new SharedContent.View(process.pid, process.memory, whole)))) {
+            content.forEachPage(
+                    RangeSet.of(part.start(), part.end()).shifted(-distance),
+                    (offset, pages, at) -> process.group.append(EventCodec.encodePatch(
+                            process.info.serial(),
+                            offset + distance,
+                            Arrays.copyOfRange(pages, at, at + Kernel.PAGE_BYTES))));
+            if (content.isPartial()) {
+                process.group.observe(ObserveReason.LONG_PAUSE);
+            }
+        }
+    }
+
     private static boolean hasOtherViews(RecordedService service, RecordedProcess mapper, MapsEntry mapped) {
         FileKey key = service.files.keyOf(mapper.pid, mapped);
-        return !mapped.path().equals("/dev/zero (deleted)")
+        return !mapped.isAnonymousShared()
                 && mapper.group.activeMembers().stream()
                         .anyMatch(member -> member.maps().stream()
                                 .anyMatch(entry -> entry.shared()

@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
@@ -147,11 +148,14 @@ final class CheckpointTaker {
         if (!isExact && !isSmall) {
             return false;
         }
-        boolean isContinuous = isExact && group.life.isContinuous();
-        if (!survey(mappings) || !copy(mappings, isExact)) {
+        if (!survey(mappings)
+                || (isExact && mappings.lacksSomeShared())
+                || !copy(mappings, isExact)
+                || (isExact && !copyLentMemory())) {
             failure = isExact ? ObserveReason.LONG_PAUSE : failure;
             return false;
         }
+        boolean isContinuous = isExact && group.life.isContinuous();
         CheckpointStore store = new CheckpointStore(service, group, labels);
         surveyed.forEach((member, layout) -> {
             member.setSharesMemory(mappings.sharesMemory(layout));
@@ -170,6 +174,10 @@ final class CheckpointTaker {
             // One was killed meanwhile. The attempt is repeated once it has been removed.
             return true;
         }
+        if (isExact && !clearEvents(mappings)) {
+            failure = group.outside.reason();
+            return false;
+        }
         String reason = group.life.checkpointReason(isExact).label();
         if (!(isExact ? release(Abi.GROUP_EXACT) : releaseObserved(true))) {
             failure = wantsExactness ? ObserveReason.RECORDER_SILENT : null;
@@ -187,6 +195,23 @@ final class CheckpointTaker {
         group.life.noteStored();
         maps.keySet().forEach(store::answer);
         service.listener.checkpointTaken(pause.lengthNs());
+        return true;
+    }
+
+    /** After the last page has been read, since an outside process does not pause. */
+    private boolean clearEvents(GroupMappings mappings) {
+        group.drain();
+        if (!group.outside.isClear()) {
+            group.stream.cut();
+            return false;
+        }
+        group.stream.noteCleared();
+        group.outside.keepOnly(
+                mappings.watches(),
+                group.life.isAtExec()
+                        ? service.files.watches.plannedFor(
+                                group.members.get(0).info.executable())
+                        : Set.of());
         return true;
     }
 
@@ -234,6 +259,25 @@ final class CheckpointTaker {
                 if (!awaitRoom()) {
                     return false;
                 }
+            }
+        }
+        return true;
+    }
+
+    /** Where the stream cannot be given what the kernel has written, replay goes on from the checkpoint. */
+    private boolean copyLentMemory() {
+        for (Map.Entry<RecordedProcess, List<MapsEntry>> entry : maps.entrySet()) {
+            RecordedProcess member = entry.getKey();
+            if (!member.rings.exist()) {
+                continue;
+            }
+            LentMemory lent = new LentMemory(member, entry.getValue());
+            boolean isLogged = group.life.isContinuous() && lent.canBeLogged(clock);
+            if (!(isLogged ? lent.copyAndLog(this::awaitRoom) : lent.copy(this::awaitRoom))) {
+                return false;
+            }
+            if (!isLogged || member.rings.mayHaveUnknownChanges()) {
+                group.life.fallOutOfStep();
             }
         }
         return true;

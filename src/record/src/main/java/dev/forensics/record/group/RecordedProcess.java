@@ -12,6 +12,7 @@ import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.EventBuffer;
+import dev.forensics.record.arena.FollowedRings;
 import dev.forensics.record.arena.Gate;
 import dev.forensics.record.arena.GuardedViews;
 import dev.forensics.record.arena.Mailbox;
@@ -31,6 +32,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One address space with the agent in it. An exec ends it, and begins another with the same serial. */
@@ -48,6 +50,7 @@ public final class RecordedProcess implements AutoCloseable {
     public final Mailbox mailbox;
     public final Gate gate;
     public final GuardedViews views;
+    public final FollowedRings rings;
     public final PrivatePages pages;
     public final ProbedCode probedCode;
     public final long eventsAtStart;
@@ -99,6 +102,9 @@ public final class RecordedProcess implements AutoCloseable {
     /** As far as they have been counted. */
     long lostEvents;
 
+    /** Its count of events at the last look for {@link OutsideChanges}. */
+    long clearedEvents;
+
     /** Since {@link Contention} last looked. */
     long observedEvents;
 
@@ -129,10 +135,12 @@ public final class RecordedProcess implements AutoCloseable {
         this.mailbox = new Mailbox(memory, slot);
         this.gate = new Gate(agent);
         this.views = new GuardedViews(memory);
+        this.rings = new FollowedRings(memory);
         this.pages = new PrivatePages(pid, handle, memory, journal);
         this.probedCode = new ProbedCode(pid, memory);
         memory.editPagesWith(probedCode::hideProbes);
         this.eventsAtStart = slot.events();
+        this.clearedEvents = eventsAtStart;
         this.lostEvents = slot.lostEvents();
         this.onlyObserved = ObservedSettings.reasonOf(memory);
         this.credentials = Credentials.of(pid);
@@ -215,8 +223,10 @@ public final class RecordedProcess implements AutoCloseable {
     public List<MapsEntry> maps() {
         List<MapsEntry> all = GuardedViews.hideGuard(memory.maps(), views.read());
         probeMappings = all.stream().filter(MapsEntry::isForProbes).toList();
+        Set<Long> ownRings = rings.ownMappings();
         return all.stream()
                 .filter(entry -> AgentMemory.PROGRAM_ADDRESSES.contains(entry.start()) && !entry.isForProbes())
+                .filter(entry -> !ownRings.contains(entry.start()))
                 .toList();
     }
 

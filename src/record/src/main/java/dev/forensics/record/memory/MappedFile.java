@@ -4,6 +4,7 @@ import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.code.CodeFile;
 import dev.forensics.record.ring.Journal;
 import java.io.IOException;
@@ -38,7 +39,6 @@ public final class MappedFile implements AutoCloseable {
     private boolean wasFresh;
     private boolean wasWrittenByService;
     private boolean isWritableByService;
-    private boolean hasUnreportedWrites;
     private int lastUsedSegment = -1;
 
     /** {@code start} is the offset in the file at which the stored copy begins. */
@@ -81,6 +81,10 @@ public final class MappedFile implements AutoCloseable {
         return isElf ? CodeFile.of(file, status) : Optional.empty();
     }
 
+    Descriptor descriptor() {
+        return file;
+    }
+
     int lastUsedSegment() {
         return lastUsedSegment;
     }
@@ -88,12 +92,6 @@ public final class MappedFile implements AutoCloseable {
     void noteOwnWrite() {
         wasWrittenByService = true;
         expectOwnWrites();
-    }
-
-    /** From now on a change cannot be told to come from outside. */
-    void expectUnreportedWrites() {
-        hasUnreportedWrites = true;
-        noteOwnWrite();
     }
 
     public void expectOwnWrites() {
@@ -119,9 +117,9 @@ public final class MappedFile implements AutoCloseable {
         copies.clear();
     }
 
-    /** Drops copies that are out of date. Returns whether someone other than the service has changed the file. */
-    boolean refresh() {
-        return refresh(file.status().orElse(status));
+    /** Drops copies that are out of date. */
+    void refresh() {
+        refresh(file.status().orElse(status));
     }
 
     /**
@@ -140,16 +138,14 @@ public final class MappedFile implements AutoCloseable {
         }
     }
 
-    private boolean refresh(FileStatus now) {
+    private void refresh(FileStatus now) {
         boolean hasChanged = !now.hasSameContentAs(status);
-        boolean isForeign = hasChanged && !wasWrittenByService && !hasUnreportedWrites;
         if (hasChanged || wasWrittenByService || wasFresh) {
             copies.clear();
         }
         status = hasChanged ? now : status;
         wasWrittenByService = false;
         wasFresh = false;
-        return isForeign;
     }
 
     /** A copy that covers the mapping, and that the ring keeps for as long as {@code segment}. */
@@ -192,10 +188,11 @@ public final class MappedFile implements AutoCloseable {
         try {
             FileChannel source = isImmediate ? snapshot(copy.start, length) : FileChannel.open(file.path());
             long offset = isImmediate ? 0 : copy.start;
+            RangeSet data = isImmediate || isElf ? RangeSet.of(0, length) : file.dataWithin(offset, offset + length);
             journal.writer()
                     .submit(
                             isImmediate ? (int) length : 0,
-                            ring -> ring.addFile(segment, copy.id, source, offset, length),
+                            ring -> ring.addFile(segment, copy.id, source, offset, length, data),
                             () -> closeQuietly(source));
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -5,6 +5,7 @@ import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.MapsQuery;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.sys.Descriptor;
+import dev.forensics.linux.sys.FileEvents;
 import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
@@ -41,6 +42,10 @@ final class MappedFileSearch {
         List<String> names = new ArrayList<>(List.of(process + "/root" + entry.path(), process + "/exe"));
         if (descriptor >= 0) {
             names.add(0, process + "/fd/" + descriptor);
+        } else if (entry.shared() && entry.isDeleted() && !entry.isAnonymousShared() && !entry.isSystemV()) {
+            ProcFiles.descriptors(pid).stream()
+                    .filter(number -> ProcFiles.link(pid, "fd/" + number).equals(entry.path()))
+                    .forEach(number -> names.add(process + "/fd/" + number));
         }
         for (String name : names) {
             Optional<Descriptor> file =
@@ -71,7 +76,12 @@ final class MappedFileSearch {
                 return place.status()
                         .filter(status -> status.isRegular() && status.inode() == entry.inode())
                         .filter(isAllowed)
-                        .flatMap(status -> Descriptor.open(place.path().toString(), Descriptor.READ_ONLY));
+                        .flatMap(status -> {
+                            Optional<Descriptor> file =
+                                    Descriptor.open(place.path().toString(), Descriptor.READ_ONLY);
+                            file.ifPresent(unused -> FileEvents.noteOwnReader(status));
+                            return file;
+                        });
             }
         });
     }
