@@ -280,7 +280,7 @@ struct thread {
     u64 probe_trampoline; /* that it is being stepped through */
     u32 quiet_ticks;
     int timer;
-    int signal_timer; /* plus one (see signals/sending.c) */
+    int signal_timers[SIGNAL_COUNT]; /* plus one (see signals/sending.c) */
     volatile bool expects_seccomp_trap;
 
     u64 answer_value;

@@ -99,6 +99,7 @@ void read_submissions(struct thread *thread, struct ring *ring, u32 count);
 bool read_aio_request(struct thread *thread, struct ring *ring, u64 address); /* false if it is not in the ledger */
 
 /* placement.c. False if the program's mapping is as before. */
+bool may_move_rings(const struct thread *thread);
 bool has_room_for_rings(void);
 bool is_placement_possible(void);
 bool map_real_ring(const struct ring *ring, struct ring_view *view);

@@ -38,7 +38,7 @@ static bool is_unlimited(unsigned resource) {
 }
 
 /* A seccomp filter must not let a ring be moved aside and then bar its way back. */
-static bool may_move_rings(const struct thread *thread) {
+RARE bool may_move_rings(const struct thread *thread) {
     const u64 page = PAGE_BYTES, data = PROT_READ | PROT_WRITE, descriptor = 3;
     return agent_may(thread, mmap, 0, page, PROT_NONE, PLUG_FLAGS, -1UL) &&
            agent_may(thread, mmap, page, page, PROT_NONE, PLUG_FLAGS | MAP_FIXED_NOREPLACE, -1UL) &&

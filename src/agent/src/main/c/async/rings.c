@@ -39,10 +39,11 @@ RARE void forget_ring(struct ring *ring) {
     }
 }
 
-/* A guest has descriptors of its own, so it can neither map a ring nor put it back. */
+/* A guest has descriptors of its own, so it cannot put a ring back. Nor may every filtered thread. */
 RARE void expose_rings(const struct thread *thread) {
     static u64 retry_at_ns;
-    if (thread->is_guest || (retry_at_ns && kernel_monotonic_ns() < retry_at_ns && !LOAD(local.is_leaving))) {
+    if (thread->is_guest || (LOAD(rings.shadows) && !may_move_rings(thread)) ||
+        (retry_at_ns && kernel_monotonic_ns() < retry_at_ns && !LOAD(local.is_leaving))) {
         return;
     }
     spin_lock(&rings.lock);

@@ -4,6 +4,7 @@
  * own state.
  */
 #include "resume/resume.h"
+#include "async/async.h"
 #include "calls/calls.h"
 #include "log/log.h"
 #include "memory/memory.h"
@@ -25,7 +26,7 @@ static void leave_alone(struct thread *thread) {
 }
 
 void leave_before_call(struct thread *thread, struct call *call, enum leave_reason reason) {
-    if (!thread->is_guest) {
+    if (!thread->is_guest && (!LOAD(local.is_leaving) || let_go_of_rings(thread))) {
         restart_call(thread);
         release_token(thread, RELEASE_AND_WAKE);
         enum answer answer = ask_recorder(thread, REQUEST_LEAVE, reason, 0, 0);
@@ -38,7 +39,7 @@ void leave_before_call(struct thread *thread, struct call *call, enum leave_reas
         }
         set_pc(&thread->registers, pc_of(&thread->registers) + SYSCALL_INSTRUCTION_BYTES);
     }
-    /* With the code still rewritten the agent has to stay. It can pass on a filter, and must refuse the rest. */
+    /* With rewritten code or a shadow left, the agent has to stay. It can pass on a filter, and must refuse the rest. */
     leave_exact(thread->group, REASON_UNSUPPORTED);
     settings.keeps_socket_calls |= reason == LEAVE_SECCOMP;
     finish_call(thread, call,
@@ -69,7 +70,7 @@ static void restore_actions(const struct thread *thread) {
     /* Ignoring a signal discards the pending ones: no tick or kick may outlive the agent's handler. */
     for (u32 index = 0; index < local.thread_limit; index++) {
         if (!thread_block(index)->is_guest) {
-            drop_signal_timer(thread_block(index));
+            drop_signal_timer(thread_block(index), TICK_SIGNAL);
         }
     }
     const struct signal_action ignoring = {.handler = IGNORING_HANDLER};

@@ -10,16 +10,16 @@
 /* Since Linux 6.15. */
 enum { OWN_THREAD_DESCRIPTOR = -10000 };
 
-/* Deleting a timer may withdraw its signal, so it stays until the next. */
-static void replace_signal_timer(struct thread *target, int timer) {
-    int previous = __atomic_exchange_n(&target->signal_timer, timer + 1, __ATOMIC_SEQ_CST) - 1;
+/* Deleting a timer may withdraw its signal, so it stays until the next of that number. */
+static void replace_signal_timer(struct thread *target, int number, int timer) {
+    int previous = __atomic_exchange_n(&target->signal_timers[number - 1], timer + 1, __ATOMIC_SEQ_CST) - 1;
     if (previous >= 0) {
         kernel(timer_delete, previous);
     }
 }
 
-void drop_signal_timer(struct thread *thread) {
-    replace_signal_timer(thread, -1);
+void drop_signal_timer(struct thread *thread, int number) {
+    replace_signal_timer(thread, number, -1);
 }
 
 /* Of the signal's details, only its value arrives. */
@@ -31,7 +31,7 @@ static void send_by_timer(struct thread *target, const siginfo_t *info) {
     int timer;
     if (kernel(timer_create, CLOCK_MONOTONIC, &event, &timer) == 0) {
         kernel(timer_settime, timer, 0, &at_once, 0);
-        replace_signal_timer(target, timer);
+        replace_signal_timer(target, info->si_signo, timer);
     }
 }
 

@@ -53,7 +53,7 @@ void requeue_deferred_signals(struct thread *thread);
 
 /* sending.c */
 void send_signal(struct thread *target, const siginfo_t *info);
-void drop_signal_timer(struct thread *thread);
+void drop_signal_timer(struct thread *thread, int number);
 
 /* ticks.c */
 void start_ticks(struct thread *thread);

@@ -15,7 +15,9 @@ void exit_process(struct thread *thread, struct call *call) {
 
 void end_thread(struct thread *thread) {
     kernel(timer_delete, thread->timer);
-    drop_signal_timer(thread);
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        drop_signal_timer(thread, number);
+    }
     end_rseq(thread);
     release_robust_futexes(thread, thread->tid);
     clear_thread_id(thread, thread->clear_tid_address);

@@ -121,7 +121,7 @@ static NORETURN void become_child(struct thread *thread, u32 slot, u64 serial, c
     if (thread->clears_handlers) {
         clear_handlers(thread);
     }
-    thread->signal_timer = 0;
+    memset(thread->signal_timers, 0, sizeof thread->signal_timers);
     hook_thread(thread);
     forget_rings_of_parent(thread);
     SWAP_IF(this_process()->state, PROCESS_FORKING, PROCESS_LIVE);

@@ -11,6 +11,7 @@ import dev.forensics.tests.support.TestPrograms;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -65,6 +66,22 @@ class LiveRingsTest {
             target.work();
             assertThat(ringsOf(pid)).isNotEmpty().isEqualTo(before);
             assertThat(attached.warnings).isEmpty();
+        }
+    }
+
+    @Test
+    void stayInPlaceIfAChildSharesThem() throws IOException {
+        try (Target target = new Target(directory, Target.fixture("busy_ring"), "enter");
+                Attached attached = new Attached(directory)) {
+            assumeFalse(target.nextLine().contains("unavailable"), target.output());
+            int pid = target.pidOf("busy_ring");
+            target.ask('k');
+            List<MapsEntry> before = ringsOf(pid);
+            attached.recorder.attach(pid);
+            attached.recorder.checkpoint();
+            target.work();
+            assertThat(Window.of(attached.recorder, directory).stretches()).isNotEmpty().noneMatch(stretch -> stretch.startsWith("exact"));
+            assertThat(ringsOf(pid)).isEqualTo(before);
         }
     }
 

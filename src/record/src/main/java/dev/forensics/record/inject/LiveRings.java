@@ -8,13 +8,16 @@ import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.RangeSet;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Describes the io_urings and AIO contexts of a stopped process as its agent would have, had it seen them set up.
@@ -54,6 +57,25 @@ public final class LiveRings {
                     .describeAll(descriptors, maps)
                     .orElse(List.of());
         }
+    }
+
+    /** Whether its parent, a sibling or a child maps one of its io_urings. Each would follow a head of its own. */
+    public static boolean areSharedWithRelative(int pid) {
+        Set<Long> own = uringsMappedBy(pid);
+        return !own.isEmpty()
+                && ProcessHandle.of(pid).stream()
+                        .flatMap(self -> Stream.concat(
+                                self.children(),
+                                self.parent().stream().flatMap(parent -> Stream.concat(Stream.of(parent), parent.children()))))
+                        .filter(relative -> relative.pid() != pid)
+                        .anyMatch(relative -> !Collections.disjoint(own, uringsMappedBy((int) relative.pid())));
+    }
+
+    private static Set<Long> uringsMappedBy(int pid) {
+        return MapsEntry.parse(ProcFiles.bytes(pid, "maps")).stream()
+                .filter(AsynchronousUse::isUring)
+                .map(MapsEntry::inode)
+                .collect(Collectors.toSet());
     }
 
     private Optional<List<ByteBuffer>> describeAll(List<Integer> descriptors, List<MapsEntry> maps) {

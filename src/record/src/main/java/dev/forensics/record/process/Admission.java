@@ -75,13 +75,14 @@ public final class Admission implements AutoCloseable {
                 .collect(Collectors.toSet());
         RestartableSequences sequences = RestartableSequences.findIn(pid, service.files);
         AsynchronousUse asynchronous = AsynchronousUse.of(pid);
+        boolean mayFollowRings = service.options.allowsAsynchronousIo() && !LiveRings.areSharedWithRelative(pid);
         ProcessOrigin origin = ProcessOrigin.ofRoot(service, pid);
         RecordedGroup group = groupForAttach(shared);
         Injected injected;
         try (StoppedProcess stopped = new StoppedProcess(pid)) {
             requireAllowed(pid, isAllowed);
             AsynchronousUse use = asynchronous.completed(pid, stopped.maps());
-            List<ByteBuffer> rings = use.hasRings() && service.options.allowsAsynchronousIo()
+            List<ByteBuffer> rings = use.hasRings() && mayFollowRings
                     ? LiveRings.describe(pid, use.urings(), stopped.maps(), forkAdvice)
                     : List.of();
             Treatment treatment = treatment(use, !rings.isEmpty(), sequences.areUsedBy(stopped.threads()));

@@ -137,11 +137,14 @@ public final class Requests {
         if (request.kind() == Abi.REQUEST_LEAVE) {
             process.leavesBecause = Departure.describe((int) request.first());
         } else {
+            if (service.journal.writer().failure() == null) {
+                // Noting the end may wait for a search of /proc.
+                process.agent.extendFinalWait(0);
+            }
             process.group.noteEnding(process);
             if (service.journal.writer().failure() != null) {
                 return;
             }
-            process.agent.extendFinalWait(0);
         }
         process.parkedRequest = request;
         process.parkedSinceNs = System.nanoTime();
