@@ -58,7 +58,9 @@ class RedisCrashTest {
             Process record = start(
                     "redis.log",
                     "forensics record -o redis.incident --window 3s --checkpoint-interval 1s --"
-                            + " redis-server --bind 127.0.0.1 --enable-debug-command yes --port " + port + " --save ");
+                            + " redis-server --bind 127.0.0.1 --enable-debug-command yes"
+                            // That thread would run into the memory that Redis's crash report overwrites.
+                            + " --jemalloc-bg-thread no --port " + port + " --save ");
             await().atMost(Duration.ofMinutes(3))
                     .until(() -> Native.run(directory, "redis-cli", "-p", port, "ping")
                             .output()

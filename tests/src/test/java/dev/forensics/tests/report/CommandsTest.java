@@ -63,7 +63,7 @@ class CommandsTest {
         assertThat(String.join(" ", BashSession.fields(report.at("/trail/1"))))
                 .isEqualTo("kind text pid tid event moment time_ns seconds_before instruction at stack inferred");
         assertThat(String.join(" ", BashSession.fields(report.at("/trail/1/at"))))
-                .isEqualTo("pc function file line module offset is_signal_frame");
+                .isEqualTo("pc function file line module offset is_signal_frame language");
         assertThat(String.join(" ", BashSession.fields(report.at("/threads/0"))))
                 .isEqualTo("tid name crashed stack last_calls");
     }
