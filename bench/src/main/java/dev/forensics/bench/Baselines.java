@@ -7,8 +7,7 @@ import java.util.List;
 
 /** The other tools that a workload runs under: strace, and rr where that is installed and starts. */
 final class Baselines {
-    static final String STRACE_COLUMN = "under strace -f";
-    static final String COLUMNS = STRACE_COLUMN + " | under rr";
+    static final String COLUMNS = "under strace -f | under rr";
 
     /** One run under a wrapper, as a ratio to the native one. */
     interface Run {

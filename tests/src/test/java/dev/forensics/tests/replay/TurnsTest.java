@@ -41,7 +41,7 @@ class TurnsTest {
         }
     }
 
-    /** Each stop of a replayed process makes this thread wait. */
+    /** Each stop of a replayed process makes this thread wait, unless it comes first. */
     private static long waitsOfThisThread() {
         return ProcFiles.statusNumber((int) Kernel.call(Kernel.Call.GETTID), "voluntary_ctxt_switches");
     }
@@ -60,7 +60,8 @@ class TurnsTest {
             timeline.seekEvent(timeline.lastEvent());
 
             assertThat(timeline.lastEvent()).isGreaterThan(TURNS);
-            assertThat(waitsOfThisThread() - before).isBetween(1L, (long) SIGNALS);
+            // A handler returns by a call that is not rewritten, which is one stop. Its delivery would be a second.
+            assertThat(waitsOfThisThread() - before).isBetween(1L, SIGNALS * 3L / 2);
         }
     }
 
