@@ -1,4 +1,7 @@
 // Punches thousands of holes into one mapping and fills them again, and stays far from the limit on mappings.
+// harmed when attached: on an overloaded machine the daemon answers too late, and mappings stay apart
+// harmed when detached: the same
+// harmed when killed: the same
 #include "check.h"
 
 enum { HOLES = 4000, STRIDE = 6 * PAGE };

@@ -86,7 +86,7 @@ class ProgramHarmTest {
         List<Scenario> all = Stream.of(Scenario.values())
                 .filter(scenario -> Selection.isLong() || !subject.isKnownToBeHarmed(scenario))
                 .toList();
-        return Selection.isLong()
+        return Selection.isLong() || all.isEmpty()
                 ? all
                 : List.of(all.get(Selection.random(seed, subject.name()).nextInt(all.size())));
     }
