@@ -193,7 +193,7 @@ final class Examination {
             states.waits().explainCycle(explanation, states::stackOf);
         } else if (first != null && AbortCause.isIn(scene.stack(first.tid()))) {
             new AbortCause(scene, explanation, first.tid()).explain();
-        } else if (end != null && end.kind().equals(Manifest.End.SIGNAL) && end.code() == Signals.SIGKILL) {
+        } else if (end != null && end.wasKilled()) {
             explanation.end =
                     "SIGKILL cannot be caught, so its sender is unknown; the kernel's log says if memory ran out."
                             + (isEndUnseen ? "" : " The threads are shown at their last events.");

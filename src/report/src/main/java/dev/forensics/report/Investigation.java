@@ -2,7 +2,6 @@ package dev.forensics.report;
 
 import dev.forensics.debug.events.DecodedEvent;
 import dev.forensics.linux.ForensicsException;
-import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.stream.IncidentStreams;
 import dev.forensics.report.cause.FailureCause;
 import dev.forensics.report.runtime.LanguageRuntimes;
@@ -103,11 +102,7 @@ public final class Investigation {
     /** Without this, a missing section would read as if the memory had not grown. */
     private void noteUnknownGrowth() {
         Manifest.End end = process.end();
-        if (found.state == null
-                && end != null
-                && end.kind().equals(Manifest.End.SIGNAL)
-                && end.code() == Signals.SIGKILL
-                && !end.isExact()) {
+        if (found.state == null && end != null && end.wasKilled() && !end.isExact()) {
             explanation.end = (explanation.end == null ? "" : explanation.end + " ")
                     + "Where the memory went is unknown: that takes a replay, and the end was not recorded exactly.";
         }
@@ -160,7 +155,7 @@ public final class Investigation {
                         return LoopProfile.of(scene.timeline(), symbols);
                     })
                     .orElse(null);
-        } else if (end.kind().equals(Manifest.End.SIGNAL) && end.code() == Signals.SIGKILL && end.isExact()) {
+        } else if (end.wasKilled() && end.isExact()) {
             options.progress.accept("looking for what made the memory grow");
             scene.seekEnd();
             memoryGrowth = MemoryGrowth.of(recording, scene.timeline(), symbols, deadlineNs)

@@ -48,11 +48,6 @@ public record InstalledProbe(ReplayProcess process, Probe probe) implements Auto
         return probe.contains(address);
     }
 
-    /** The address in the program that one in the probe stands for. */
-    long originOf(long address) {
-        return probe.origins().getOrDefault(address, probe.patch().position());
-    }
-
     /** A punned jump also relies on the bytes after its instruction, and the copy of a loop on all of that. */
     private List<Mapping> writableCode() {
         LongSummaryStatistics used = LongStream.concat(

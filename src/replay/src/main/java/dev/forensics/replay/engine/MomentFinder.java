@@ -156,7 +156,9 @@ final class MomentFinder {
         }
         allVisits -= current.contains(registers.pc()) ? 1 : 0;
         thread.moveTo(
-                current.contains(registers.pc()) ? registers.setPc(current.originOf(registers.pc())) : registers,
+                current.contains(registers.pc())
+                        ? registers.setPc(current.probe().originOf(registers.pc()))
+                        : registers,
                 false);
         removeProbe();
     }

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.abi.Signals;
 import dev.forensics.trace.Decoder;
 import dev.forensics.x86.cpu.CpuFeature;
 import dev.forensics.x86.cpu.HostCpu;
@@ -139,6 +140,10 @@ public record Manifest(
 
         public End asInGap() {
             return new End(kind, code, tid, pc, timeNs, true, false, site, askedToStop, printed);
+        }
+
+        public boolean wasKilled() {
+            return kind.equals(SIGNAL) && code == Signals.SIGKILL;
         }
 
         /** Whether the stream leads up to it. */

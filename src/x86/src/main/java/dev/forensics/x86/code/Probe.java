@@ -37,10 +37,13 @@ public record Probe(
         return pc >= regionAddress && pc < dataAddress();
     }
 
+    /** The address in the program that one in the probe stands for. */
+    public long originOf(long pc) {
+        return origins.getOrDefault(pc, patch.position());
+    }
+
     /** The place in the program whose stack a thread has there. Empty where the instruction may have changed it. */
     public OptionalLong placeOfStackAt(long pc) {
-        return pc <= continuePc || origins.containsKey(pc)
-                ? OptionalLong.of(origins.getOrDefault(pc, patch.position()))
-                : OptionalLong.empty();
+        return pc <= continuePc || origins.containsKey(pc) ? OptionalLong.of(originOf(pc)) : OptionalLong.empty();
     }
 }
