@@ -1,18 +1,16 @@
-// Points GS at its own data, and reads through it after calls.
-// unrecorded: it takes GS from the agent
+// Reads the base of GS, which it has not set, in both ways.
+// differs: in `mode: observe`, RDGSBASE has no trap and shows the agent's base
 #include "check.h"
 
 #include <asm/prctl.h>
 
 int main(void) {
-    static long data;
-    unsigned long base = 0;
-    long seen;
-    data = getpid();
-    CHECK(syscall(SYS_arch_prctl, ARCH_SET_GS, &data) == 0);
+    unsigned long base = 1;
+    CHECK(syscall(SYS_arch_prctl, ARCH_GET_GS, &base) == 0 && base == 0);
+    CHECK_FAILS(syscall(SYS_arch_prctl, ARCH_SET_GS, -1L), EPERM);
+    __asm__ volatile("wrgsbase %0" ::"r"(0L));
     midpoint();
-    CHECK(syscall(SYS_arch_prctl, ARCH_GET_GS, &base) == 0 && base == (uintptr_t)&data);
-    __asm__ volatile("mov %%gs:0, %0" : "=r"(seen)::"memory");
-    CHECK(seen == data);
-    show("seen", seen);
+    show("pid", getpid());
+    __asm__ volatile("rdgsbase %0" : "=r"(base));
+    show("base", base);
 }

@@ -12,7 +12,8 @@
 
 #include "abi/output.h"
 
-enum { BLOCK_BYTES = 32 * 1024, MAX_BLOCKS = 2048 + 2 * MAX_THREADS };
+/* Enough for the stream, and for 4,096 observed threads that have two each. */
+enum { BLOCK_BYTES = 32 * 1024, MAX_BLOCKS = 2048 + 2 * 4096 };
 /* So many blocks are mapped at first, and so many stay resident between uses. The lowest are used first. */
 enum { HOT_BLOCKS = 16, RESIDENT_BLOCKS = 64 };
 

@@ -34,8 +34,9 @@ enum { EFFECT_KIND_MASK = 24, EFFECT_SOURCE_MASK = 7, EFFECT_EXPLICIT_ADDRESS = 
 /* More output than this goes into memory events, so that no event outgrows a buffer. */
 enum { MAX_INLINE_BYTES = 256 * 1024 };
 
-/* The kind of an instruction event at which a function returns to the trampoline of a uprobe. */
-enum { INSTRUCTION_PROBE_RETURN = 16 };
+/* Kinds of instruction events beside those of x86/decoding.h: a return to the trampoline of a uprobe, and `int 0x80`.
+ */
+enum { INSTRUCTION_PROBE_RETURN = 16, INSTRUCTION_FOREIGN_CALL = 18 };
 
 enum signal_origin { SIGNAL_HERE = 0, SIGNAL_FAULT = 1, SIGNAL_EMULATED_FAULT = 2 };
 enum end_kind { END_NONE = 0, END_EXIT = 1, END_SIGNAL = 2 };

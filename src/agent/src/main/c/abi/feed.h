@@ -6,7 +6,6 @@
 
 #include "abi/events.h"
 
-#define FEED_START THREADS_START
 #define FEED_EVENT_BYTES 0x400000
 #define FEED_OUTPUT_BYTES 0x100000
 #define FEED_VECTOR_BYTES 3840

@@ -4,9 +4,10 @@
  * executables and the mmap area, clear of AddressSanitizer's shadow and allocator.
  *
  *   AGENT_START   large scratch buffers (recording), shared objects (replay)
+ *   THREADS_START one block per thread. x86/entry.S knows such a block by the top 24 bits of its address.
  *   ARENA_START   the service's arena
  *   BUFFER_START  the process's event buffer
- *   THREADS_START one block per thread (recording), the event feed (replay)
+ *   FEED_START    the event feed (replay)
  *   BOOT_PAGE     used by the injection stub only
  *   RINGS_START   what is known of each io_uring and AIO context
  *   MIRRORS_START shared pages that have a private copy in their place
@@ -17,9 +18,10 @@
 #pragma once
 
 #define AGENT_START 0x690000000000
+#define THREADS_START 0x69f000000000
 #define ARENA_START 0x6a0000000000
 #define BUFFER_START 0x6a0080000000
-#define THREADS_START 0x6a0100000000
+#define FEED_START 0x6a0100000000
 #define BOOT_PAGE 0x6a0180000000
 #define RINGS_START 0x6a01a0000000
 #define MIRRORS_START 0x6a01c0000000
@@ -47,12 +49,15 @@
 #define TURN_GADGET (TEXT_START + 80)
 
 #define PAGE_BYTES 4096
-#define MAX_THREADS 4096
+#define MAX_THREADS 32768
 #define THREAD_BLOCK_BYTES 0x50000
 #define THREAD_STACK_TOP 0x10000
 #define THREAD_SIGNAL_STACK_BYTES 0x10000
 #define THREAD_SCRATCH_OFFSET (THREAD_STACK_TOP + THREAD_SIGNAL_STACK_BYTES)
+/* Later threads have less room, and the kernel writes in place what does not fit. */
 #define LARGE_SCRATCH_BYTES 0x10000000
+#define THREADS_WITH_LARGE_SCRATCH 2048
+#define LATER_SCRATCH_BYTES 0x800000
 #define TRAMPOLINE_AREA_BYTES 0x10000
 
 /* The boot page, which the recorder fills while the stub runs. */

@@ -15,6 +15,7 @@ enum request {
     REQUEST_EXEC,                /* directory descriptor, path */
     REQUEST_EXEC_FAILED,         /* - */
     REQUEST_FINAL_CHECKPOINT,    /* - */
+    REQUEST_MAY_INSPECT,         /* address, length; refused unless that is private, anonymous memory */
     REQUEST_UNTRACK,             /* address, length */
     REQUEST_TRACKED_GROWTH,      /* address, length */
     REQUEST_COMPARE_MAPPINGS,    /* address, length; `value`: they differ in nothing but their tracking */
@@ -29,7 +30,7 @@ enum request {
     REQUEST_FILE_KIND,           /* descriptor; answered with an enum file_kind, and `value`: a regular file's inode */
 };
 
-enum leave_reason { LEAVE_SECCOMP = 1, LEAVE_GS_BASE = 2, LEAVE_TOO_MANY_THREADS = 3, LEAVE_FILTERED_CALL = 4 };
+enum leave_reason { LEAVE_SECCOMP = 1, LEAVE_TOO_MANY_THREADS = 3, LEAVE_FILTERED_CALL = 4 };
 
 enum answer {
     ANSWER_NONE = 0,

@@ -5,6 +5,7 @@
 #include "abi/buffer.h"
 #include "abi/call_table.h"
 #include "abi/filters.h"
+#include "abi/inspection.h"
 #include "abi/mailbox.h"
 #include "abi/observed.h"
 #include "abi/rings.h"
@@ -15,6 +16,7 @@ enum { LAST_WORDS_BYTES = 8192 };
 
 enum { MAX_REPLACED_RETURNS = 64, MAX_PROBED_LINES = 64 };
 enum { MAX_PATCHED_PAGES = 1024, MAX_KNOWN_MAPPINGS = 128, MAX_KNOWN_MAPPING_BYTES = 220 };
+enum { VSYSCALL_COUNT = 3 };
 enum vdso_function { VDSO_CLOCK_GETTIME, VDSO_GETTIMEOFDAY, VDSO_TIME, VDSO_GETCPU, VDSO_CLOCK_GETRES, VDSO_COUNT };
 
 /* Clears feature bits from what CPUID tells the program. A subleaf of -1 matches all. */
@@ -73,6 +75,7 @@ struct local {
     u32 checkpoint_at_exit;
     u32 uses_fork_advice;
     u32 has_unscanned_code;
+    u32 has_program_gs; /* some thread has had one, so the process is observed */
     u32 has_guard_regions;
     u32 asynchronous_users; /* see async/async.h */
     u32 lasting_reason;     /* for the recorder: why it was injected only to be observed */
@@ -80,6 +83,7 @@ struct local {
     u32 must_leave;                  /* not in the arena: leaving while the code is still rewritten would be fatal */
     struct file_identity streams[2]; /* the service's stdout and stderr */
     u64 vdso[VDSO_COUNT];
+    u64 vsyscall_stand_ins[VSYSCALL_COUNT]; /* the entries of the vDSO, once some code needs them */
     u64 trampoline_areas[MAX_TRAMPOLINE_AREAS];
     u64 native_vdso, native_vdso_bytes; /* until its entries are rewritten */
     u32 handlers_installed;
@@ -166,6 +170,7 @@ struct agent_data {
     struct local local;
     struct settings settings;
     struct tracked_ranges tracked;
+    struct inspection inspection;
     struct views shared_views;
     struct rings asynchronous;
     struct known_mappings known_mappings;
@@ -290,6 +295,9 @@ struct thread {
     u32 watched_pid, has_memory; /* of a guest (see token/guests.c) */
     volatile bool had_thread_id;
     u64 step_return, step_origin;
+    struct inspected_step inspected_step;
+    u64 program_gs;           /* see x86/program_gs.c */
+    volatile u32 agent_fault; /* the signal with which a guarded routine has last failed */
     struct signal_action *actions;
     struct alternate_stack alternate_stack;
     u64 fault_error, fault_number, fault_address;

@@ -24,7 +24,7 @@ void reset_scratch(struct thread *thread) {
 
 static RARE void *allocate_large(struct thread *thread, u64 bytes) {
     u64 start = thread->large_scratch_used, mapped = thread->large_scratch_mapped;
-    if (bytes > LARGE_SCRATCH_BYTES - start) {
+    if (bytes > large_scratch_bytes_of(thread->index) - start) {
         return NULL;
     }
     u64 end = ALIGN_UP(start + bytes, PAGE_BYTES);
@@ -42,7 +42,7 @@ static RARE void *allocate_large(struct thread *thread, u64 bytes) {
 
 /* The byte after these faults. No more large space can be had in this call, since it would fill the hole. */
 RARE void *allocate_scratch_before_hole(struct thread *thread, u64 bytes) {
-    if (!allocate_large(thread, bytes) || thread->large_scratch_used == LARGE_SCRATCH_BYTES) {
+    if (!allocate_large(thread, bytes) || thread->large_scratch_used == large_scratch_bytes_of(thread->index)) {
         return NULL;
     }
     u64 end = thread->large_scratch_used;
@@ -50,7 +50,7 @@ RARE void *allocate_scratch_before_hole(struct thread *thread, u64 bytes) {
         kernel(munmap, large_scratch_of(thread->index) + end, thread->large_scratch_mapped - end);
     }
     thread->large_scratch_mapped = end;
-    thread->large_scratch_used = LARGE_SCRATCH_BYTES;
+    thread->large_scratch_used = large_scratch_bytes_of(thread->index);
     return (void *)(large_scratch_of(thread->index) + end - bytes);
 }
 

@@ -4,6 +4,7 @@
 #include "calls/calls.h"
 #include "entry/sandbox.h"
 #include "log/log.h"
+#include "memory/inspection.h"
 #include "memory/memory.h"
 #include "pages/pages.h"
 #include "resume/resume.h"
@@ -84,7 +85,7 @@ static ALWAYS_INLINE void end_call(struct thread *thread) {
 /* It holds the token, and none of the steps that make_any_call begins with applies. */
 static ALWAYS_INLINE bool is_undisturbed(const struct thread *thread) {
     return !((thread->mode ^ MODE_HOLDER) | thread->run_began_ns | views.is_guarded | thread->probed_line_count |
-             thread->was_trapped | thread->interrupted | rings.count);
+             thread->was_trapped | thread->interrupted | rings.count | inspected.hides_write_access);
 }
 
 /* A function of its own, so that the quick calls keep their registers and lie in few cache lines. */
@@ -101,6 +102,9 @@ static OUT_OF_LINE HOT_PATH NORETURN void make_any_call(struct thread *thread, s
     }
     if (UNLIKELY(thread->was_trapped)) {
         note_trapped_call(thread);
+    }
+    if (UNLIKELY(inspected.count | inspected.offer_count)) {
+        prepare_code_for_call(thread, call);
     }
     if (UNLIKELY(LOAD(rings.count))) {
         prepare_rings_for(thread, call);

@@ -19,6 +19,11 @@ NORETURN void on_injected_thread(struct thread *thread);
 
 /* handler.c, from the kernel */
 void on_signal(int number, siginfo_t *info, struct ucontext *context);
+void observe_for_gs(struct thread *thread);
+
+/* inspected_code.c. Each is false if the signal has another cause. Any signal in the program ends a step. */
+bool on_inspection_fault(struct thread *thread, u64 address, struct ucontext *context);
+bool end_inspected_step(struct thread *thread, const siginfo_t *info, struct ucontext *context);
 
 /* ordinary_calls.c */
 long call_in_place(struct thread *thread, const struct call *call);

@@ -2,6 +2,7 @@
 #include "entry/entry.h"
 #include "async/async.h"
 #include "log/log.h"
+#include "memory/inspection.h"
 #include "resume/resume.h"
 #include "signals/signals.h"
 #include "token/token.h"
@@ -15,19 +16,34 @@ static bool is_in_agent(const struct thread *thread, u64 pc) {
     return (pc >= TEXT_START && pc < DATA_START) || thread->dispatch_selector == SYSCALL_DISPATCH_FILTER_ALLOW;
 }
 
-/* The call works, and no event shows it. It may block, and must not keep its group from checkpoints meanwhile. */
+/*
+ * One that only asks is logged like an instruction, and the recorder finds what it has written. Any other works, and no
+ * event shows it. It may block, and must not keep its group from checkpoints meanwhile.
+ */
 static NORETURN void on_foreign_call(struct thread *thread, struct ucontext *context) {
-    if (thread->mode != MODE_FREE) {
+    struct instruction_event event;
+    capture_context(thread, context);
+    bool is_recorded = thread->mode == MODE_HOLDER && only_asks_kernel(&thread->registers);
+    if (!is_recorded && thread->mode != MODE_FREE) {
         leave_exact(thread->group, REASON_UNSUPPORTED);
     }
-    capture_context(thread, context);
     if (thread->mode == MODE_ALONE) {
         rejoin(thread);
     }
+    release_all_code();
     open_shared_memory(thread);
+    if (is_recorded) {
+        thread->entries++;
+        note_run_end(thread, RUN_ENDS_AT_CALL);
+        ask_recorder(thread, REQUEST_BEFORE_UNKNOWN, 0, 0, 0);
+    }
     begin_unknown_call(thread);
-    make_foreign_call(&thread->registers);
+    make_foreign_call(&thread->registers, &event);
     end_unknown_call(thread);
+    if (is_recorded) {
+        log_instruction(thread, event.words, event.word_count);
+        ask_recorder(thread, REQUEST_AFTER_UNKNOWN, 0, 0, 0);
+    }
     resume_program(thread);
 }
 
@@ -73,17 +89,20 @@ static NORETURN void on_fault(struct thread *thread, siginfo_t *info, struct uco
     struct instruction_event event;
     enum emulation emulation = emulate_instruction(thread, info, &event);
     if (emulation == EMULATED) {
-        log_instruction(thread, event.words, event.word_count);
-        log_memory(thread, event.written_address, event.written_bytes);
-    } else {
-        bool recurs = emulation != EMULATED_FAULT && !is_fault_of_kernel_setting(info);
-        deliver_fault(thread, info, recurs ? SIGNAL_FAULT : SIGNAL_EMULATED_FAULT);
+        finish_instruction(thread, &event);
     }
+    if (emulation == EMULATED_ILLEGAL) {
+        *info = (siginfo_t){.si_signo = SIGILL, .si_code = ILL_ILLOPN};
+        info->si_addr = (void *)pc_of(&thread->registers);
+    }
+    bool recurs = emulation == NOT_EMULATED && !is_fault_of_kernel_setting(info);
+    deliver_fault(thread, info, recurs ? SIGNAL_FAULT : SIGNAL_EMULATED_FAULT);
     resume_program(thread);
 }
 
-static void on_fault_in_agent(int number, struct ucontext *context) {
+static void on_fault_in_agent(struct thread *thread, int number, struct ucontext *context) {
     if (is_between(context_pc(context), guarded_start, guarded_end)) {
+        thread->agent_fault = (u32)number;
         set_context_pc(context, (u64)guarded_failure);
         return;
     }
@@ -127,14 +146,13 @@ static void on_own_signal(struct thread *thread, const siginfo_t *info, struct u
     }
 }
 
-void on_signal(int number, siginfo_t *info, struct ucontext *context) {
-    struct thread *thread = this_thread();
-    if (!thread) {
-        return;
-    }
+static void handle_signal(struct thread *thread, int number, siginfo_t *info, struct ucontext *context) {
     u64 pc = context_pc(context);
     bool is_in_pad = pc >= STEP_PAD && pc <= STEP_PAD + STEP_PAD_BYTES;
     bool is_in_program = !is_in_agent(thread, pc);
+    if (UNLIKELY(thread->inspected_step.pc) && is_in_program && end_inspected_step(thread, info, context)) {
+        return;
+    }
     if (number == SIGSYS && info->si_code == SYS_USER_DISPATCH) {
         return on_dispatch(thread, info, context);
     }
@@ -150,6 +168,10 @@ void on_signal(int number, siginfo_t *info, struct ucontext *context) {
     if (is_guard_fault(info, context) && !(thread->mode == MODE_ALONE && (is_in_program || is_in_pad))) {
         return let_access_through(thread, (u64)info->si_addr);
     }
+    if (number == SIGSEGV && info->si_code == SEGV_ACCERR && (LOAD(inspected.count) || LOAD(inspected.releases)) &&
+        on_inspection_fault(thread, (u64)info->si_addr, context)) {
+        return;
+    }
     if (is_kick(info) || is_tick(info)) {
         return on_own_signal(thread, info, context, is_in_program);
     }
@@ -162,11 +184,42 @@ void on_signal(int number, siginfo_t *info, struct ucontext *context) {
         if (is_in_program || is_in_pad) {
             on_fault(thread, info, context);
         }
-        return on_fault_in_agent(number, context);
+        return on_fault_in_agent(thread, number, context);
     }
     hold_signal(thread, info, context);
     if (is_in_program && thread->mode == MODE_FREE) {
         capture_context(thread, context);
         resume_program(thread);
+    }
+}
+
+/* Replay has no GS. No event has been logged since the program set it, so the stream ends before that. */
+RARE void observe_for_gs(struct thread *thread) {
+    if (!LOAD(local.has_program_gs)) {
+        STORE(local.has_program_gs, 1);
+    }
+    leave_exact(thread->group, REASON_UNSUPPORTED);
+}
+
+static RARE void handle_signal_under_program_gs(struct thread *thread, siginfo_t *info, struct ucontext *context) {
+    u64 base = take_gs_from_program(thread);
+    if (base) {
+        observe_for_gs(thread);
+    }
+    if (info->si_signo == SIGILL && info->si_code > 0 && pass_gs_check(context)) {
+        return;
+    }
+    handle_signal(thread, info->si_signo, info, context);
+    if (base && context_pc(context) != SYSCALL_ENTRY) {
+        set_gs(base);
+    }
+}
+
+void on_signal(int number, siginfo_t *info, struct ucontext *context) {
+    struct thread *thread = thread_of_signal(context);
+    if (UNLIKELY(thread != this_thread())) {
+        handle_signal_under_program_gs(thread, info, context);
+    } else if (thread && !(number == SIGILL && info->si_code > 0 && pass_gs_check(context))) {
+        handle_signal(thread, number, info, context);
     }
 }

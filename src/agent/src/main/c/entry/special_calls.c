@@ -4,6 +4,7 @@
 #include "calls/calls.h"
 #include "entry/sandbox.h"
 #include "log/log.h"
+#include "memory/inspection.h"
 #include "memory/memory.h"
 #include "requests/requests.h"
 #include "resume/resume.h"
@@ -40,8 +41,8 @@ RARE void refuse_call(struct thread *thread, struct call *call) {
 
 static void make_processor_call(struct thread *thread, struct call *call) {
     struct control_answer answer = control_processor(thread, call->number, call->arguments);
-    if (answer.displaces_agent) {
-        return leave_before_call(thread, call, LEAVE_GS_BASE);
+    if (answer.sets_gs) {
+        observe_for_gs(thread);
     }
     if (answer.output_bytes) {
         return finish_with_output(thread, call, call->arguments[1], &answer.output, answer.output_bytes);
@@ -86,6 +87,9 @@ static void change_mappings(struct thread *thread, struct call *call) {
 }
 
 RARE void make_special_call(struct thread *thread, struct call *call) {
+    if (call->number == __NR_seccomp || (call->number == __NR_prctl && (u32)call->arguments[0] == PR_SET_SECCOMP)) {
+        forbid_inspection();
+    }
     switch (call->number) {
     case __NR_clock_gettime:
     case __NR_gettimeofday:

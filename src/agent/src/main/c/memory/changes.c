@@ -2,6 +2,7 @@
 #include "memory/memory.h"
 #include "calls/calls.h"
 #include "log/log.h"
+#include "memory/inspection.h"
 #include "requests/requests.h"
 #include "token/token.h"
 #include <linux/mman.h>
@@ -60,6 +61,9 @@ static void map(struct thread *thread, struct call *call) {
     log_change(thread, SPACE_MAP, (u64)call->result, a[1], a[2], a[3] & MAP_GROWSDOWN, 0);
     if (is_anonymous) {
         note_generated_code(a[2]);
+        if ((a[3] & MAP_TYPE) == MAP_PRIVATE && !(a[3] & (MAP_GROWSDOWN | MAP_STACK | MAP_HUGETLB))) {
+            inspect_new_code(thread, (u64)call->result, a[1], (u32)a[2]);
+        }
     } else if (a[2] & PROT_WRITE && !(a[3] & MAP_DENYWRITE)) {
         /* The dynamic linker sets that flag, and maps nothing beyond the end of a file. */
         note_writable_file();
@@ -205,6 +209,9 @@ static void make_change(struct thread *thread, struct call *call) {
     } else if (call->result == 0 || call->result == -ENOMEM) {
         log_change(thread, SPACE_PROTECT, a[0], a[1], a[2], (u64)-call->result, 0);
         note_generated_code(a[2]);
+        if (call->result == 0 && call->number == __NR_mprotect) {
+            inspect_if_anonymous(thread, a[0], a[1], (u32)a[2]);
+        }
     }
 }
 

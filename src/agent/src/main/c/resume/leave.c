@@ -6,6 +6,7 @@
 #include "resume/resume.h"
 #include "calls/calls.h"
 #include "log/log.h"
+#include "memory/inspection.h"
 #include "memory/memory.h"
 #include "requests/requests.h"
 #include "signals/signals.h"
@@ -131,6 +132,7 @@ RARE void leave_agent(struct thread *thread) {
     if (thread->held_signal) {
         requeue_signal(thread, (const siginfo_t *)thread->held_info);
     }
+    release_all_code();
     kernel(timer_delete, thread->timer);
     release_token(thread, RELEASE_AND_WAKE);
     drop_large_scratch(thread);

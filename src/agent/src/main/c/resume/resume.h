@@ -10,6 +10,7 @@
 bool is_settled(const struct thread *thread); /* if so, the holder may leave out settle */
 void settle(struct thread *thread);
 NORETURN void resume_program(struct thread *thread);
+NORETURN void finish_instruction(struct thread *thread, const struct instruction_event *event);
 
 /* next_run.c */
 void plan_next_run(struct thread *thread);

@@ -2,6 +2,7 @@
 #include "resume/resume.h"
 #include "async/async.h"
 #include "log/log.h"
+#include "memory/inspection.h"
 #include "pages/pages.h"
 #include "signals/signals.h"
 #include "token/token.h"
@@ -10,9 +11,9 @@
 bool is_settled(const struct thread *thread) {
     const struct group *group = thread->group;
     u32 of_thread = (thread->mode ^ MODE_HOLDER) | thread->probed_line_count | thread->interrupted |
-                    thread->mask_is_stale | thread->restores_mask | thread->had_company;
+                    thread->mask_is_stale | thread->restores_mask | thread->had_company | !!thread->program_gs;
     u32 of_process = (local.has_unscanned_code ^ thread->traps_unscanned_code) | local.wants_tracker |
-                     LOAD(local.is_leaving) | views.is_guarded | rings.count;
+                     LOAD(local.is_leaving) | views.is_guarded | rings.count | inspected.offer_count;
     u32 of_group = LOAD(group->attention) | (LOAD(group->state) ^ GROUP_EXACT) | LOAD(group->parallel.is_on);
     return !(of_thread | of_process | of_group) && group == this_group();
 }
@@ -33,6 +34,15 @@ OUT_OF_LINE void settle(struct thread *thread) {
     }
     if (UNLIKELY(local.wants_tracker)) {
         introduce_process(thread);
+    }
+    if (UNLIKELY(inspected.offer_count)) {
+        take_offered_code(thread);
+    }
+    if (UNLIKELY(inspected.count) && thread->mode != MODE_HOLDER) {
+        release_all_code();
+    }
+    if (UNLIKELY(thread->program_gs)) {
+        take_vectors(thread);
     }
     bool needs_traps = local.has_unscanned_code && thread->mode == MODE_HOLDER;
     if (UNLIKELY(needs_traps != thread->traps_unscanned_code)) {
@@ -59,4 +69,10 @@ void resume_program(struct thread *thread) {
     settle(thread);
     load_vectors(thread);
     resume_registers(&thread->registers);
+}
+
+void finish_instruction(struct thread *thread, const struct instruction_event *event) {
+    log_instruction(thread, event->words, event->word_count);
+    log_memory(thread, event->written_address, event->written_bytes);
+    resume_program(thread);
 }

@@ -45,5 +45,10 @@ static inline struct thread *thread_block(u32 index) {
 }
 
 static inline u64 large_scratch_of(u32 index) {
-    return AGENT_START + (u64)index * LARGE_SCRATCH_BYTES;
+    u64 earlier = MIN(index, (u32)THREADS_WITH_LARGE_SCRATCH);
+    return AGENT_START + earlier * LARGE_SCRATCH_BYTES + (index - earlier) * LATER_SCRATCH_BYTES;
+}
+
+static inline u64 large_scratch_bytes_of(u32 index) {
+    return index < THREADS_WITH_LARGE_SCRATCH ? LARGE_SCRATCH_BYTES : LATER_SCRATCH_BYTES;
 }

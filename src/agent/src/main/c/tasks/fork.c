@@ -88,10 +88,10 @@ static void forget_parent(struct thread *thread) {
         thread->actions = memcpy(local.actions, thread->actions, sizeof local.actions);
     }
     drop_buffer();
-    kernel(munmap, AGENT_START, ARENA_START - AGENT_START);
+    kernel(munmap, AGENT_START, THREADS_START - AGENT_START);
     thread->large_scratch_mapped = 0;
     /* Another thread may have been adding a block, which would keep the mapping from growing. */
-    kernel(munmap, thread_block(local.thread_limit), BOOT_PAGE - (u64)thread_block(local.thread_limit));
+    kernel(munmap, thread_block(local.thread_limit), THREAD_BLOCK_BYTES);
     discard(THREADS_START, (u64)thread);
     discard(thread->stack_top, (u64)thread_block(local.thread_limit));
     forget_actions_lock();
@@ -101,6 +101,7 @@ static void forget_parent(struct thread *thread) {
     local.limits_lock = local.buffer_lock = local.seam_lock = local.mailbox_lock = local.mailbox_waiters = 0;
     local.watched_shared_end = local.watches_shared_files = 0;
     local.locks_future = local.gate_is_closed = local.gate_is_forced = 0;
+    agent_data.inspection.lock = 0;
     agent_data.tracked.mapping_calls = agent_data.tracked.is_growing = 0;
     local.runners = local.wants_tracker = 1;
 }

@@ -29,9 +29,13 @@ void take_vectors(struct thread *thread) {
     thread->vectors = VECTORS_IN_BLOCK;
 }
 
+/* The last step before resume_registers, since the agent may have no GS after it. */
 void load_vectors(struct thread *thread) {
     __asm__ volatile("xrstor64 %0" ::"m"(thread->xsave), "a"((u32)settings.xsave_mask),
                      "d"((u32)(settings.xsave_mask >> 32)));
+    if (UNLIKELY(thread->program_gs)) {
+        set_gs(thread->program_gs);
+    }
 }
 
 /* What a new task has from the processor state of the thread that makes it. */
@@ -40,5 +44,6 @@ void inherit_context(struct thread *child, struct thread *parent) {
     child->registers = parent->registers;
     memcpy(child->xsave, parent->xsave, settings.xsave_bytes);
     child->traps_unscanned_code = parent->traps_unscanned_code;
+    child->program_gs = parent->program_gs;
     child->program_traps_tsc = parent->program_traps_tsc;
 }

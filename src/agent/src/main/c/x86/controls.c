@@ -47,7 +47,7 @@ static struct control_answer report_components(long number, const u64 a[6]) {
     return (struct control_answer){.output = components & ~settings.hidden_components, .output_bytes = sizeof(u64)};
 }
 
-/* GS is the agent's, and the program believes it is zero. */
+/* GS is the agent's here, and the program's own base is in the thread's block. */
 static struct control_answer control_segments(struct thread *thread, long number, const u64 a[6]) {
     if ((u32)a[0] == ARCH_SET_FS) {
         long result = raw_call(number, a[0], a[1], a[2], a[3], a[4], a[5]);
@@ -56,9 +56,13 @@ static struct control_answer control_segments(struct thread *thread, long number
         return (struct control_answer){.result = result, .changes_registers = true};
     }
     if ((u32)a[0] == ARCH_GET_GS) {
-        return (struct control_answer){.output = 0, .output_bytes = sizeof(u64)};
+        return (struct control_answer){.output = thread->program_gs, .output_bytes = sizeof(u64)};
     }
-    return (struct control_answer){.displaces_agent = a[1] != 0};
+    if (a[1] >= USER_ADDRESS_LIMIT) {
+        return (struct control_answer){.result = -EPERM};
+    }
+    thread->program_gs = a[1];
+    return (struct control_answer){.sets_gs = a[1] != 0};
 }
 
 struct control_answer control_processor(struct thread *thread, long number, const u64 arguments[6]) {

@@ -5,6 +5,20 @@
 #include "x86/thread_block.inc"
 #include <asm/unistd.h>
 
+/* Faults unless GS points among the thread blocks (see program_gs.c). It keeps the flags, and clobbers only r11. */
+.macro REQUIRE_AGENT_GS
+    mov %rcx, %r11
+    rdgsbase %rcx
+    bswap %rcx
+    lea -(THREADS_START >> 40 << 16)(%rcx), %ecx
+    lea (, %rcx, 8), %ecx /* a shift by a byte that keeps the flags */
+    lea (, %rcx, 8), %ecx
+    lea (, %rcx, 4), %ecx
+    jrcxz 1f
+    ud1 %eax, %eax
+1:  mov %r11, %rcx
+.endm
+
     .section .entries, "ax"
     jmp syscall_entry
     .org VDSO_ENTRY - TEXT_START, 0xcc
@@ -17,12 +31,14 @@
 
 /* Jumps rather than calls: the kernel spoils the CPU's predictions of returns that span a system call. */
 syscall_entry:
+    REQUIRE_AGENT_GS
     ENTER_AGENT
     mov %gs:THREAD_SELF, %rdi
     sub $8, %rsp
     jmp on_system_call
 
 vdso_entry:
+    REQUIRE_AGENT_GS
     POP_RETURN_ADDRESS
     ENTER_AGENT
     mov %gs:THREAD_SELF, %rdi

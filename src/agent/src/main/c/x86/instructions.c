@@ -1,68 +1,13 @@
 /*
  * Instructions that read the outside world. The recorder replaces those in mapped files with `int imm8`, where the
- * immediate says what stood there (see dev.forensics.x86.code.InstructionScanner). In generated code the CPU traps
- * RDTSC, and CPUID where it can. Either way the agent executes the instruction, and its result is an event.
+ * immediate says what stood there (see dev.forensics.x86.code.OutsideInstruction). In generated code the CPU traps
+ * RDTSC, and CPUID where it can, and the agent looks for the others (memory/inspection.h). Either way the agent
+ * executes the instruction, and its result is an event.
  */
-#include "x86/internal.h"
+#include "x86/decoding.h"
 #include <asm/prctl.h>
 
-enum kind { RDTSC, RDTSCP, CPUID, XGETBV, RDRAND, RDSEED, RDPID, XSAVE, XSAVEOPT, XSAVEC, KIND_COUNT };
-enum { TRAP_OPCODE = 0xcd, TRAP_BASE = 0xc0, HAS_REX = 0x10, HAS_OPERAND_SIZE = 0x20, KIND_MASK = 0x0f };
-enum { REX_W = 8, REX_X = 2, REX_B = 1, CARRY_FLAG = 1, ARITHMETIC_FLAGS = 0x8d5, XSAVE_LEAF = 0xd };
-
-struct instruction {
-    u8 bytes[12];
-    u8 kind, rex, length;
-    bool is_16_bit;
-};
-
-static bool decode(struct instruction *instruction, u64 pc) {
-    u8 *bytes = instruction->bytes;
-    for (unsigned i = 0; i < sizeof instruction->bytes && read_program(&bytes[i], pc + i, 1); i++) {
-    }
-    if (bytes[0] == TRAP_OPCODE && bytes[1] >= TRAP_BASE && (bytes[1] & KIND_MASK) < KIND_COUNT) {
-        instruction->kind = bytes[1] & KIND_MASK;
-        instruction->is_16_bit = bytes[1] & HAS_OPERAND_SIZE;
-        instruction->length = (u8)(2 + !!(bytes[1] & HAS_REX) + (instruction->is_16_bit || instruction->kind == RDPID));
-        instruction->rex = bytes[1] & HAS_REX ? bytes[instruction->length - 1] : 0;
-    } else if (bytes[0] == 0x0f && (bytes[1] == 0x31 || bytes[1] == 0xa2 || (bytes[1] == 1 && bytes[2] == 0xf9))) {
-        instruction->kind = bytes[1] == 0x31 ? RDTSC : bytes[1] == 0xa2 ? CPUID : RDTSCP;
-        instruction->length = 2;
-    } else {
-        return false;
-    }
-    instruction->length += instruction->kind == RDTSCP || instruction->kind == XGETBV;
-    return true;
-}
-
-static u64 *register_operand(struct registers *registers, struct instruction *instruction) {
-    return &registers->general[(instruction->bytes[instruction->length++] & 7) | (instruction->rex & REX_B ? 8 : 0)];
-}
-
-static u64 memory_operand(const struct registers *registers, struct instruction *instruction) {
-    const u8 *bytes = instruction->bytes;
-    u8 modrm = bytes[instruction->length++], mode = modrm >> 6, base = modrm & 7;
-    bool has_index_byte = base == 4;
-    u64 address = 0;
-    if (has_index_byte) {
-        u8 sib = bytes[instruction->length++], index = (sib >> 3 & 7) | (instruction->rex & REX_X ? 8 : 0);
-        address = index == 4 ? 0 : registers->general[index] << (sib >> 6);
-        base = sib & 7;
-    }
-    bool has_no_base = mode == 0 && base == 5;
-    if (mode == 1) {
-        address += (u64)(s64)(int8_t)bytes[instruction->length++];
-    } else if (mode == 2 || has_no_base) {
-        int32_t displacement;
-        memcpy(&displacement, bytes + instruction->length, sizeof displacement);
-        address += (u64)(s64)displacement;
-        instruction->length += sizeof displacement;
-    }
-    if (has_no_base) {
-        return has_index_byte ? address : address + registers->rip + instruction->length;
-    }
-    return address + registers->general[base | (instruction->rex & REX_B ? 8 : 0)];
-}
+enum { CARRY_FLAG = 1, ZERO_FLAG = 0x40, ARITHMETIC_FLAGS = 0x8d5, XSAVE_LEAF = 0xd, TABLE_REGISTER_BYTES = 10 };
 
 static void read_time_stamp(struct thread *thread, bool with_processor) {
     struct registers *registers = &thread->registers;
@@ -109,23 +54,72 @@ static void read_control_register(struct thread *thread) {
     registers->rdx = components >> 32;
 }
 
-static void read_random(struct registers *registers, struct instruction *instruction) {
-    u64 *target = register_operand(registers, instruction), value;
-    bool is_valid;
-    if (instruction->kind == RDRAND) {
-        __asm__ volatile("rdrand %0" : "=r"(value), "=@ccc"(is_valid));
-    } else {
-        __asm__ volatile("rdseed %0" : "=r"(value), "=@ccc"(is_valid));
-    }
+static void set_result(u64 *target, const struct instruction *instruction, u64 value) {
     *target = instruction->rex & REX_W ? value
               : instruction->is_16_bit ? (*target & ~0xffffUL) | (u16)value
                                        : (u32)value;
-    registers->flags = (registers->flags & ~(u64)ARITHMETIC_FLAGS) | (is_valid ? CARRY_FLAG : 0);
 }
 
-static void describe_changes(struct instruction_event *event, const struct instruction *instruction,
-                             const struct registers *before, const struct registers *after) {
-    event->words[0] = instruction->kind | (u64)instruction->length << 8;
+static enum emulation read_random(struct registers *registers, struct instruction *instruction) {
+    u64 value;
+    long is_valid = (instruction->kind == RDRAND ? guarded_rdrand : guarded_rdseed)(&value);
+    if (is_valid == GUARD_FAULTED) {
+        return EMULATED_ILLEGAL;
+    }
+    set_result(register_operand(registers, instruction), instruction, value);
+    registers->flags = (registers->flags & ~(u64)ARITHMETIC_FLAGS) | (is_valid ? CARRY_FLAG : 0);
+    return EMULATED;
+}
+
+/* Linux keeps the number of the core in the limit of a segment. */
+static void read_segment_limit(struct registers *registers, struct instruction *instruction) {
+    u64 *target =
+        &registers->general[(instruction->bytes[instruction->length] >> 3 & 7) | (instruction->rex & REX_R ? 8 : 0)];
+    u32 selector = (u16)*register_operand(registers, instruction), limit = 0;
+    bool is_valid;
+    __asm__ volatile("lsl %2, %0" : "+r"(limit), "=@ccz"(is_valid) : "r"(selector));
+    if (is_valid) {
+        set_result(target, instruction, limit);
+    }
+    registers->flags = (registers->flags & ~(u64)ZERO_FLAG) | (is_valid ? ZERO_FLAG : 0);
+}
+
+/* Without UMIP, each core has a table of its own. */
+static u64 store_table_register(u64 address, enum kind kind) {
+    u8 value[TABLE_REGISTER_BYTES];
+    return (kind == SGDT ? guarded_sgdt : guarded_sidt)(value) == 0 && write_program(address, value, sizeof value)
+               ? sizeof value
+               : 0;
+}
+
+/* Whether these are allowed depends on the machine and on the kernel's settings. */
+static enum emulation read_counter(struct thread *thread, enum kind kind) {
+    struct registers *registers = &thread->registers;
+    u32 result[3];
+    if ((kind == RDPMC ? guarded_rdpmc : guarded_rdpru)((u32)registers->rcx, result) != 0) {
+        return thread->agent_fault == SIGILL ? EMULATED_ILLEGAL : EMULATED_FAULT;
+    }
+    registers->rax = result[0];
+    registers->rdx = result[1];
+    if (kind == RDPRU) {
+        registers->flags = (registers->flags & ~(u64)ARITHMETIC_FLAGS) | (result[2] & CARRY_FLAG);
+    }
+    return EMULATED;
+}
+
+/* Nothing can intercept a call to the vsyscall page, so the program gets the vDSO's function in its place. */
+static void load_vsyscall_address(struct registers *registers, struct instruction *instruction) {
+    enum { ENTRY_BYTES = 1024 };
+    u64 *target = register_operand(registers, instruction);
+    int32_t address;
+    memcpy(&address, instruction->bytes + instruction->length, sizeof address);
+    instruction->length += sizeof address;
+    *target = local.vsyscall_stand_ins[(u32)address % PAGE_BYTES / ENTRY_BYTES % VSYSCALL_COUNT] ?: (u64)(s64)address;
+}
+
+void describe_changes(struct instruction_event *event, u8 kind, u8 length, const struct registers *before,
+                      const struct registers *after) {
+    event->words[0] = kind | (u64)length << 8;
     event->words[1] = before->rip;
     event->words[2] = after->flags ^ before->flags;
     event->words[3] = 0;
@@ -138,43 +132,75 @@ static void describe_changes(struct instruction_event *event, const struct instr
     }
 }
 
-enum emulation emulate_instruction(struct thread *thread, const siginfo_t *fault, struct instruction_event *event) {
-    struct registers *registers = &thread->registers, before = *registers;
-    struct instruction instruction = {0};
-    if (settings.only_observes || fault->si_signo != SIGSEGV || fault->si_code != SI_KERNEL ||
-        !decode(&instruction, registers->rip)) {
-        return NOT_EMULATED;
-    }
-    event->written_address = event->written_bytes = 0;
-    switch (instruction.kind) {
+static enum emulation execute(struct thread *thread, struct instruction *instruction, struct instruction_event *event) {
+    struct registers *registers = &thread->registers;
+    switch (instruction->kind) {
     case RDTSC:
     case RDTSCP:
         if (thread->program_traps_tsc) {
             return EMULATED_FAULT;
         }
-        read_time_stamp(thread, instruction.kind == RDTSCP);
-        break;
+        read_time_stamp(thread, instruction->kind == RDTSCP);
+        return EMULATED;
     case CPUID:
         identify_cpu(thread);
-        break;
+        return EMULATED;
     case XGETBV:
         read_control_register(thread);
-        break;
+        return EMULATED;
     case RDRAND:
     case RDSEED:
-        read_random(registers, &instruction);
-        break;
+        return read_random(registers, instruction);
     case RDPID:
-        __asm__ volatile("rdpid %0" : "=r"(*register_operand(registers, &instruction)));
-        break;
+        return guarded_rdpid(register_operand(registers, instruction)) == 0 ? EMULATED : EMULATED_ILLEGAL;
+    case RDPMC:
+    case RDPRU:
+        return read_counter(thread, instruction->kind);
+    case LSL:
+        read_segment_limit(registers, instruction);
+        return EMULATED;
+    case RDGSBASE:
+        set_result(register_operand(registers, instruction), instruction, thread->program_gs);
+        return EMULATED;
+    case VSYSCALL:
+        load_vsyscall_address(registers, instruction);
+        return EMULATED;
+    case SGDT:
+    case SIDT:
+        event->written_address = memory_operand(registers, instruction);
+        event->written_bytes = store_table_register(event->written_address, instruction->kind);
+        return event->written_bytes ? EMULATED : NOT_EMULATED;
     default:
-        event->written_address = memory_operand(registers, &instruction);
-        event->written_bytes = write_xsave_area(thread, event->written_address, instruction.kind == XSAVEC);
-        if (!event->written_bytes) {
-            return NOT_EMULATED;
-        }
+        event->written_address = memory_operand(registers, instruction);
+        event->written_bytes = write_xsave_area(thread, event->written_address, instruction->kind == XSAVEC);
+        return event->written_bytes ? EMULATED : NOT_EMULATED;
     }
-    describe_changes(event, &instruction, &before, registers);
-    registers->rip += instruction.length;
-    return EMULATED;
+}
+
+static enum emulation emulate(struct thread *thread, struct instruction *instruction, struct instruction_event *event) {
+    const struct registers before = thread->registers;
+    event->written_address = event->written_bytes = 0;
+    enum emulation emulation = execute(thread, instruction, event);
+    if (emulation == EMULATED) {
+        describe_changes(event, instruction->kind, instruction->length, &before, &thread->registers);
+        thread->registers.rip += instruction->length;
+    }
+    return emulation;
+}
+
+enum emulation emulate_instruction(struct thread *thread, const siginfo_t *fault, struct instruction_event *event) {
+    struct instruction instruction;
+    u64 pc = thread->registers.rip;
+    if (settings.only_observes || fault->si_signo != SIGSEGV || fault->si_code != SI_KERNEL) {
+        return NOT_EMULATED;
+    }
+    if (decode_trap(&instruction, pc) || (decode_unchanged(&instruction, pc) && instruction.kind <= CPUID)) {
+        return emulate(thread, &instruction, event);
+    }
+    return NOT_EMULATED;
+}
+
+bool emulate_unchanged_instruction(struct thread *thread, struct instruction_event *event) {
+    struct instruction instruction;
+    return decode_unchanged(&instruction, thread->registers.rip) && emulate(thread, &instruction, event) == EMULATED;
 }

@@ -33,6 +33,15 @@ static inline void save_thread_pointer(struct thread *thread) {
 /* controls.c */
 void trap_tsc(bool traps);
 
+/* routines.S. These return GUARD_FAULTED where the machine refuses the instruction. A counter is eax, edx and flags. */
+long guarded_rdpmc(u32 counter, u32 result[3]);
+long guarded_rdpru(u32 counter, u32 result[3]);
+long guarded_rdrand(u64 *result); /* 1 if the number is valid */
+long guarded_rdseed(u64 *result);
+long guarded_rdpid(u64 *result);
+long guarded_sgdt(void *result);
+long guarded_sidt(void *result);
+
 /* transfers.S */
 NORETURN void run_on_agent_stack(struct thread *thread, void (*function)(struct thread *));
 

@@ -78,6 +78,46 @@ guarded_touch:
     xor %eax, %eax
     ret
 
+    .globl guarded_rdpmc, guarded_rdpru, guarded_rdrand, guarded_rdseed, guarded_rdpid, guarded_sgdt, guarded_sidt
+guarded_rdpmc:
+    mov %edi, %ecx
+    rdpmc
+    jmp 1f
+guarded_rdpru:
+    mov %edi, %ecx
+    rdpru
+    setc 8(%rsi)
+1:  mov %eax, (%rsi)
+    mov %edx, 4(%rsi)
+    xor %eax, %eax
+    ret
+
+guarded_rdrand:
+    rdrand %rcx
+    jmp 1f
+guarded_rdseed:
+    rdseed %rcx
+1:  mov %rcx, (%rdi)
+    setc %al
+    movzbl %al, %eax
+    ret
+
+guarded_rdpid:
+    rdpid %rax
+    mov %rax, (%rdi)
+    xor %eax, %eax
+    ret
+
+guarded_sgdt:
+    sgdt (%rdi)
+    xor %eax, %eax
+    ret
+
+guarded_sidt:
+    sidt (%rdi)
+    xor %eax, %eax
+    ret
+
 guarded_exchange:
     mov %esi, %eax
     lock cmpxchg %edx, (%rdi)

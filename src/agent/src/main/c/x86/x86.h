@@ -19,8 +19,12 @@ static inline struct thread *this_thread(void) {
     return thread;
 }
 
+static inline void set_gs(u64 base) {
+    __asm__ volatile("wrgsbase %0" ::"r"(base) : "memory");
+}
+
 static inline void forget_this_thread(void) {
-    __asm__ volatile("wrgsbase %0" ::"r"(0UL));
+    set_gs(this_thread()->program_gs);
 }
 
 static inline void pause_in_spin(void) {
@@ -75,7 +79,7 @@ struct control_answer {
     u64 output; /* for the address in the call's second argument */
     u8 output_bytes;
     bool changes_registers;
-    bool displaces_agent; /* the program wants the agent's own register, so the call has not been made */
+    bool sets_gs;
 };
 /* For arch_prctl, and those options of prctl that concern the processor. */
 struct control_answer control_processor(struct thread *thread, long number, const u64 arguments[6]);
@@ -106,14 +110,38 @@ void begin_handler(struct thread *thread, u64 frame, u64 handler, int number);
 bool pop_frame(struct thread *thread, struct ucontext *context);
 NORETURN void unhook_thread(struct thread *thread);
 
+/* program_gs.c. The second returns the base that it has replaced. The third is false unless an entry has faulted. */
+struct thread *thread_of_signal(const struct ucontext *context);
+u64 take_gs_from_program(struct thread *thread);
+bool pass_gs_check(struct ucontext *context);
+
 /* instructions.c */
-enum emulation { NOT_EMULATED, EMULATED, EMULATED_FAULT };
+enum emulation { NOT_EMULATED, EMULATED, EMULATED_FAULT, EMULATED_ILLEGAL };
 struct instruction_event {
     u64 words[4 + COUNT_OF(((struct registers *)0)->general)]; /* of EVENT_INSTRUCTION */
     unsigned word_count;
     u64 written_address, written_bytes;
 };
 enum emulation emulate_instruction(struct thread *thread, const siginfo_t *fault, struct instruction_event *event);
+bool emulate_unchanged_instruction(struct thread *thread, struct instruction_event *event);
+void describe_changes(struct instruction_event *event, u8 kind, u8 length, const struct registers *before,
+                      const struct registers *after);
+
+/* decoding.c. The second looks only at bytes, and only for instructions that the processor would not trap. */
+enum { LONGEST_INSTRUCTION_BYTES = 15 };
+bool is_outside_instruction(u64 pc);
+bool may_read_outside_world(u64 page);
+
+/* hidden_steps.c. A step `is_done` if its trap has come, and not another signal first. */
+enum hidden_step {
+    HIDDEN_STEP_PLAIN,
+    HIDDEN_STEP_PUSHES_FLAGS,
+    HIDDEN_STEP_POPS_FLAGS,
+    HIDDEN_STEP_TRAPS_ITSELF,
+    HIDDEN_STEP_IMPOSSIBLE,
+};
+enum hidden_step begin_hidden_step(struct ucontext *context);
+void end_hidden_step(struct ucontext *context, enum hidden_step manner, bool is_done);
 
 /* stepping.c */
 u32 faulting_access(const struct ucontext *context); /* PROT_READ, PROT_WRITE or PROT_EXEC */
@@ -130,7 +158,8 @@ bool follow_jump(struct registers *registers);
 
 /* traps.c */
 void miss_window(struct ucontext *context);
-void make_foreign_call(struct registers *registers);
+bool only_asks_kernel(const struct registers *registers); /* of a foreign call */
+void make_foreign_call(struct registers *registers, struct instruction_event *event);
 
 /* uprobes.c */
 struct probe_hit {

@@ -36,12 +36,11 @@ public final class HostChecks {
     }
 
     private static Finding cpuidFaulting() {
-        return HostCpu.get().hasCpuidFaulting()
-                ? Finding.ok("cpuid-faulting", "available")
-                : Finding.warning(
-                        "cpuid-faulting",
-                        "not available, so CPUID in generated code, such as a JVM's, cannot be trapped",
-                        "to record such a program, use a CPU or hypervisor that offers it");
+        return Finding.ok(
+                "cpuid-faulting",
+                HostCpu.get().hasCpuidFaulting()
+                        ? "available"
+                        : "not available, so the agent looks for CPUID in generated code itself");
     }
 
     /** No fix exists, so this is never a warning. */

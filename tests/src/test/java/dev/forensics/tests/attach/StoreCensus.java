@@ -126,7 +126,7 @@ final class StoreCensus {
         }
         long blocks = Abi.BUFFER_START + Abi.EVENT_BUFFER_AT_BLOCKS;
         long block = address - Math.floorMod(address - blocks, Abi.BLOCK_BYTES);
-        if (address >= blocks && address < Abi.THREADS_START && memory.readInt(block + FIRST_TID_AT) == tracee.tid()) {
+        if (address >= blocks && address < Abi.FEED_START && memory.readInt(block + FIRST_TID_AT) == tracee.tid()) {
             logBlocks.add(block);
             return Region.OWN_LOG_BLOCK;
         }

@@ -6,7 +6,6 @@ import static dev.forensics.tests.daemon.Workbench.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.forensics.x86.cpu.HostCpu;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -81,10 +80,7 @@ class FailuresTest {
                         .get(end.startsWith("SIG") ? "signal" : "exit_code")
                         .asText())
                 .isEqualTo(end);
-        // HotSpot's start runs CPUID from generated code.
-        if (!service.equals("java") || HostCpu.get().hasCpuidFaulting()) {
-            replayFaithfully(stored.get(0));
-        }
+        replayFaithfully(stored.get(0));
     }
 
     @Test

@@ -92,11 +92,6 @@ abstract class DigestServer extends LoadedServer {
             run(List.of(TOOLS + "/javac", "-J-XX:TieredStopAtLevel=1", "-d", ".", source("Server.java")));
             return List.of(TOOLS + "/java", "-XX:+UseG1GC", "-Xmx32m", "-Xlog:gc", "Server", String.valueOf(port));
         }
-
-        @Override
-        public boolean generatesCpuid() {
-            return true;
-        }
     }
 
     /** Static and stripped, so only Go's own table says where its functions are. */

@@ -37,11 +37,6 @@ public abstract class LoadedServer {
         return Signals.SIGTERM;
     }
 
-    /** Whether its start runs CPUID from generated code, which only CPUID faulting can record. */
-    public boolean generatesCpuid() {
-        return false;
-    }
-
     public void awaitReady() {
         Awaitility.await("port " + port).atMost(PATIENCE).ignoreExceptions().until(this::isReady);
     }

@@ -1,13 +1,11 @@
 package dev.forensics.tests.workloads;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.replay.ReplayResult;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
-import dev.forensics.x86.cpu.HostCpu;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -50,7 +48,6 @@ class LoadedServerTest {
     @MethodSource("services")
     void replaysFromItsStart(KnownServers kind) throws IOException {
         LoadedServer service = kind.in(Recorded.workIn(directory));
-        assumeTrue(!service.generatesCpuid() || HostCpu.get().hasCpuidFaulting(), "needs CPUID faulting");
         try (Recorded run = new Recorded(directory, Recorded.whole().checkpointInterval(SECOND), service.prepare())) {
             Replayed replayed =
                     serveAndReplay(service, run, SECOND, any -> run.status().checkpoints() > 1);

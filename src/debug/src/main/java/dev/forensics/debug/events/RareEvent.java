@@ -82,7 +82,10 @@ record RareEvent(String kind, String name, String text) {
                 .filter(kind -> kind.code() == instruction.kind())
                 .map(OutsideInstruction::label)
                 .findFirst()
-                .orElse(instruction.isProbeReturn() ? "uretprobe" : "instruction");
+                .orElse(
+                        instruction.isProbeReturn()
+                                ? "uretprobe"
+                                : instruction.isForeignCall() ? "int80" : "instruction");
         return new RareEvent(
                 "instruction", name, name + " at pc " + Quoting.hex(instruction.pc()) + " = [" + values + "]");
     }

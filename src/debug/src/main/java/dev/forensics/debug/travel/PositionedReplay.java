@@ -5,6 +5,7 @@ import dev.forensics.replay.engine.ClosedPage;
 import dev.forensics.replay.engine.GroupReplay;
 import dev.forensics.replay.engine.RunSpan;
 import dev.forensics.replay.engine.TrapHandler;
+import dev.forensics.replay.engine.UntrappedInstruction;
 import dev.forensics.replay.process.Diverged;
 import dev.forensics.replay.process.ReplayProcess;
 import dev.forensics.replay.process.ReplayThread;
@@ -152,9 +153,7 @@ final class PositionedReplay implements AutoCloseable {
                 && (signal.origin() == Event.SignalOrigin.EMULATED_FAULT || signal.number() == Signals.SIGBUS)) {
             return OptionalLong.of(signal.registers().pc());
         }
-        return event instanceof Event.Instruction instruction
-                        && !instruction.isProbeReturn()
-                        && !process().hasTrapAt(instruction.pc())
+        return event instanceof Event.Instruction instruction && UntrappedInstruction.isOne(process(), instruction)
                 ? OptionalLong.of(instruction.pc())
                 : OptionalLong.empty();
     }
@@ -184,13 +183,21 @@ final class PositionedReplay implements AutoCloseable {
                     .filter(thread().registers()::hasSamePcAndGeneral)
                     .isEmpty();
         }
-        if (tag() != EventTag.INSTRUCTION && tag() != EventTag.STEP && !history.visitsToEnd.containsKey(place())) {
+        if ((tag() != EventTag.INSTRUCTION || awaitsItsInstruction())
+                && tag() != EventTag.STEP
+                && !history.visitsToEnd.containsKey(place())) {
             try (PositionedReplay scout = copy()) {
                 scout.play(1, RunSpan.THREAD, TrapHandler.NONE, true);
             }
         }
         visitsLeft = history.visitsToEnd.getOrDefault(place(), 1L) - (pc() == endPc.getAsLong() ? 1 : 0);
         return visitsLeft > 0;
+    }
+
+    /** Other code may run at its address first. */
+    private boolean awaitsItsInstruction() {
+        return event() instanceof Event.Instruction instruction
+                && !new UntrappedInstruction(process(), instruction).isInPlace();
     }
 
     void make(Move move) {
@@ -219,10 +226,11 @@ final class PositionedReplay implements AutoCloseable {
             return;
         }
         int tag = tag();
-        boolean findsMoment = (tag == EventTag.PREEMPT || tag == EventTag.SIGNAL)
-                && isLeg()
-                && position.moves.isEmpty()
-                && (mustCount || !endsInGeneratedCode());
+        boolean findsMoment =
+                (tag == EventTag.PREEMPT || tag == EventTag.SIGNAL || (tag == EventTag.INSTRUCTION && mustCount))
+                        && isLeg()
+                        && position.moves.isEmpty()
+                        && (mustCount || !endsInGeneratedCode());
         group.countVisits(findsMoment);
         group.play(Math.min(mostRecords, stretch().index().length() - place().record()), span, trapHandler);
         if (findsMoment) {

@@ -164,8 +164,9 @@ public final class Arena implements AutoCloseable {
 
     /** The seconds a second for which a group may be delayed and stay exact. */
     public void setDelayBudget(double budget) {
-        int scaled =
-                Double.isInfinite(budget) ? 0 : (int) Math.max(1, Math.min(budget, Abi.MAX_THREADS) * Abi.WHOLE_BUDGET);
+        int scaled = Double.isInfinite(budget)
+                ? 0
+                : (int) Math.max(1, Math.min(budget * Abi.WHOLE_BUDGET, Integer.MAX_VALUE / 8.0));
         words.setInt(Abi.ARENA_AT_DELAY_BUDGET, scaled);
     }
 

@@ -3,6 +3,7 @@ package dev.forensics.record.change;
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.RangeSet;
+import dev.forensics.record.arena.InspectedCode;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.code.CodeWriter;
@@ -131,7 +132,9 @@ public final class CodeChanges {
                     patcher.setTraps(mapped);
                     patcher.rewriteCalls(routes, mapped);
                 }));
+        boolean hasDoubts = offerDoubts(process, code);
         return noteIfUnscanned(service, process, code)
+                || hasDoubts
                 || !routes.isEmpty()
                 || code.filter(mapped -> !mapped.traps().isEmpty()).isPresent();
     }
@@ -143,6 +146,12 @@ public final class CodeChanges {
                         .find(process.pid, entry, -1)
                         .flatMap(MappedFile::code)
                         .map(file -> new MappedCode(entry, file));
+    }
+
+    private static boolean offerDoubts(RecordedProcess process, Optional<MappedCode> code) {
+        RangeSet pages = code.map(MappedCode::doubtfulPages).orElse(RangeSet.EMPTY);
+        code.ifPresent(mapped -> new InspectedCode(process.memory).offerSuspect(mapped.mapping(), pages));
+        return !pages.isEmpty();
     }
 
     private static boolean noteIfUnscanned(
@@ -194,6 +203,10 @@ public final class CodeChanges {
                             service.files.planOf(process.info.executable()).routesIn(mapped), mapped));
                 }
                 noteIfUnscanned(service, process, code);
+                offerDoubts(process, code);
+                new InspectedCode(process.memory)
+                        .offerGenerated(
+                                entry, RangeSet.of(entry.start(), entry.end()).minus(trampolines));
             }
         }
         process.needsPatching = !setsTraps;

@@ -5,6 +5,7 @@ import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.linux.sys.NativeBuffer;
 import dev.forensics.x86.code.InstructionScanner;
+import dev.forensics.x86.code.InstructionScanner.Findings;
 import dev.forensics.x86.code.Patch;
 import java.io.IOException;
 import java.nio.MappedByteBuffer;
@@ -45,7 +46,7 @@ public final class CodeFile {
     private final ElfImage elf;
     private final FileStatus status;
     private final AtomicBoolean isQueued = new AtomicBoolean();
-    private volatile @Nullable List<Patch> traps;
+    private volatile @Nullable Findings findings;
 
     private CodeFile(MappedByteBuffer mapping, ElfImage elf, FileStatus status) {
         this.mapping = mapping;
@@ -62,16 +63,20 @@ public final class CodeFile {
         return elf;
     }
 
+    public List<Patch> traps() {
+        return findings().patches();
+    }
+
     /** Only exactness needs them, so the file is not scanned before. */
-    public synchronized List<Patch> traps() {
-        List<Patch> found = traps;
+    synchronized Findings findings() {
+        Findings found = findings;
         if (found == null) {
             try {
-                found = InstructionScanner.scan(elf);
+                found = InstructionScanner.examine(elf);
             } catch (InternalError truncatedMeanwhile) {
-                found = List.of();
+                found = Findings.NONE;
             }
-            traps = found;
+            findings = found;
             NativeBuffer.dropPagesOf(mapping);
         }
         return found;
@@ -79,11 +84,11 @@ public final class CodeFile {
 
     /** False while {@link #scanInBackground} is at work. */
     public boolean isScanned() {
-        return traps != null || !isQueued.get();
+        return findings != null || !isQueued.get();
     }
 
     public void scanInBackground() {
-        if (traps == null && isQueued.compareAndSet(false, true)) {
+        if (findings == null && isQueued.compareAndSet(false, true)) {
             SCANNER.execute(() -> {
                 try {
                     traps();

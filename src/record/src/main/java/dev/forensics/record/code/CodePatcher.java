@@ -7,6 +7,7 @@ import dev.forensics.linux.sys.Kernel;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.x86.code.CallRoute;
 import dev.forensics.x86.code.Encodings;
+import dev.forensics.x86.code.OutsideInstruction;
 import dev.forensics.x86.code.Patch;
 import dev.forensics.x86.code.Rewrite;
 import dev.forensics.x86.code.SyscallRewriter;
@@ -50,6 +51,9 @@ public final class CodePatcher {
         List<Patch> traps = code.traps();
         if (traps.isEmpty() || !(mayAnyBeDue(traps.subList(0, 1)) || mayAnyBeDue(traps))) {
             return;
+        }
+        if (traps.stream().anyMatch(OutsideInstruction::isVsyscallTrap)) {
+            VsyscallStandIns.announce(memory);
         }
         CodePages pages = new CodePages(memory);
         new PatchedPages(memory).add(traps, page -> code.canDrop(pages, page)).publish();

@@ -2,6 +2,7 @@ package dev.forensics.record.code;
 
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.sys.Kernel;
+import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.x86.code.CodeReader;
 import dev.forensics.x86.code.Patch;
 import java.nio.ByteBuffer;
@@ -31,6 +32,16 @@ public record MappedCode(MapsEntry mapping, CodeFile file) {
             }
         }
         return traps;
+    }
+
+    /** The pages that may hold an instruction which has got no trap, since it may be data as well. */
+    public RangeSet doubtfulPages() {
+        return file.findings().doubts().stream()
+                .filter(this::containsOffset)
+                .map(offset -> Kernel.pageStart(addressOf(offset)))
+                .distinct()
+                .map(page -> RangeSet.of(page, page + Kernel.PAGE_BYTES))
+                .reduce(RangeSet.EMPTY, RangeSet::union);
     }
 
     /** Bytes beyond the end of the file do not count. */

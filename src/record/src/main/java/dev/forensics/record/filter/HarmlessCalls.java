@@ -140,7 +140,7 @@ final class HarmlessCalls {
             allow(SyscallNumbers.MREMAP, longIs(0, start), isAgentRange(), highHalf(2, 0, 0), longIs(3, 0));
         }
         allow(SyscallNumbers.MUNMAP, isAgentRange());
-        allow(SyscallNumbers.MUNMAP, longIs(0, Abi.AGENT_START), longIs(1, Abi.ARENA_START - Abi.AGENT_START));
+        allow(SyscallNumbers.MUNMAP, longIs(0, Abi.AGENT_START), longIs(1, Abi.THREADS_START - Abi.AGENT_START));
         allow(SyscallNumbers.MADVISE, isAgentRange(), intIs(2, MADV_DONTNEED));
         allow(SyscallNumbers.MUNLOCK, isAgentRange());
     }

@@ -84,13 +84,18 @@ public final class ModeChoice {
         boolean isReady = group.life.isObserved()
                 ? isReturnDue(nowNs) && (isForced || contention.hasStayedWithin(share))
                 : isForced || !contention.exceeds(share);
-        return isReady && !usesAsynchronousIo();
+        return isReady && obstacle().isEmpty();
     }
 
     /** What rules exactness out, whatever it would cost. */
     Optional<ObserveReason> obstacle() {
         return lastingReason()
+                .or(() -> usesGs() ? Optional.of(ObserveReason.UNSUPPORTED) : Optional.empty())
                 .or(() -> usesAsynchronousIo() ? Optional.of(ObserveReason.ASYNCHRONOUS_IO) : Optional.empty());
+    }
+
+    private boolean usesGs() {
+        return group.activeMembers().stream().anyMatch(member -> member.agent.local(Abi.LOCAL_AT_HAS_PROGRAM_GS) != 0);
     }
 
     /** Why it cannot be exact for as long as it has these members. */

@@ -15,6 +15,7 @@ import dev.forensics.record.arena.EventBuffer;
 import dev.forensics.record.arena.FollowedRings;
 import dev.forensics.record.arena.Gate;
 import dev.forensics.record.arena.GuardedViews;
+import dev.forensics.record.arena.InspectedCode;
 import dev.forensics.record.arena.Mailbox;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.arena.ProcessSlot;
@@ -217,7 +218,7 @@ public final class RecordedProcess implements AutoCloseable {
 
     /** The program's mappings, without the agent's, its guard and the kernel's probes. */
     public List<MapsEntry> maps() {
-        List<MapsEntry> all = GuardedViews.hideGuard(memory.maps(), views.read());
+        List<MapsEntry> all = GuardedViews.hideGuard(new InspectedCode(memory).hideIn(memory::maps), views.read());
         probeMappings = all.stream().filter(MapsEntry::isForProbes).toList();
         Set<Long> ownRings = rings.ownMappings();
         return all.stream()

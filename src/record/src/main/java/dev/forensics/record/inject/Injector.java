@@ -10,11 +10,13 @@ import dev.forensics.linux.sys.Kernel;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.AgentMemory;
 import dev.forensics.record.arena.Arena;
+import dev.forensics.record.arena.InspectedCode;
 import dev.forensics.record.code.CodePatcher;
 import dev.forensics.record.code.FreeGaps;
 import dev.forensics.record.filter.FilterStore;
 import dev.forensics.record.image.BootMapping;
 import dev.forensics.record.image.ObservedSettings;
+import dev.forensics.record.sandbox.InspectionPermit;
 import dev.forensics.record.sandbox.SeccompCheck;
 import dev.forensics.record.sandbox.SeccompCheck.Findings;
 import dev.forensics.record.sandbox.SeccompCheck.Permits;
@@ -130,6 +132,9 @@ public final class Injector {
         }
         if (!permits.tracksWrites()) {
             memory.writeInt(Abi.DATA_START + Abi.AGENT_DATA_AT_SETTINGS + Abi.SETTINGS_AT_TRACKS_WRITES, 0);
+        }
+        if (!threads.stream().allMatch(thread -> InspectionPermit.isGivenTo(thread.tracee))) {
+            new InspectedCode(memory).forbid();
         }
         agent.setLocal(Abi.LOCAL_AT_MAY_START, 1);
     }

@@ -31,7 +31,6 @@ public final class Departure {
         return switch (reason) {
             case Abi.LEAVE_SECCOMP -> "installed a seccomp filter that judges calls by their address, or is too large";
             case Abi.LEAVE_FILTERED_CALL -> "made a call for which the agent cannot stand in under its seccomp filter";
-            case Abi.LEAVE_GS_BASE -> "uses the GS register, which the agent needs";
             default -> "has more than " + Abi.MAX_THREADS + " threads";
         };
     }

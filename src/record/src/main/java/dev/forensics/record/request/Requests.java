@@ -7,6 +7,7 @@ import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.linux.sys.SocketName;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.EventBuffer;
+import dev.forensics.record.arena.InspectedCode;
 import dev.forensics.record.arena.Mailbox.Request;
 import dev.forensics.record.arena.OfferedBuffer;
 import dev.forensics.record.change.FileWrites;
@@ -62,6 +63,12 @@ public final class Requests {
             case Abi.REQUEST_LEAVE -> park(process, request);
             case Abi.REQUEST_UNTRACK ->
                 process.pages.tracker().untrack(request.first(), request.first() + request.second());
+            case Abi.REQUEST_MAY_INSPECT -> {
+                if (!new InspectedCode(process.memory)
+                        .canInspect(request.first(), request.first() + request.second())) {
+                    process.mailbox.answer(request, Abi.ANSWER_REFUSED, 0);
+                }
+            }
             case Abi.REQUEST_TRACKED_GROWTH ->
                 process.pages.tracker().noteGrowth(request.first(), request.first() + request.second());
             case Abi.REQUEST_COMPARE_MAPPINGS -> {

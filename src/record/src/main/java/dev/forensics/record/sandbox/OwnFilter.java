@@ -67,6 +67,7 @@ final class OwnFilter {
         if (countOf(OWN_PID) > 0) {
             verdictOn(AgentCalls.ALL.get(0));
             AgentCalls.ON_SOCKETS.forEach(OwnFilter::verdictOn);
+            InspectionPermit.CALLS.forEach(OwnFilter::verdictOn);
         }
     }
 

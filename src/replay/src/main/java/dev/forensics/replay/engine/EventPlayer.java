@@ -153,7 +153,7 @@ record EventPlayer(GroupReplay group) {
     private void emulate(ReplayProcess process, ReplayThread thread, Event.Instruction instruction) {
         requireRunnable(thread);
         long pc = instruction.pc();
-        if (instruction.isProbeReturn() || process.hasTrapAt(pc)) {
+        if (!UntrappedInstruction.isOne(process, instruction)) {
             Arrival arrival = process.run(thread, thread.registers());
             thread.moveTo(arrival.registers(), false);
             if (!(arrival.stop() instanceof Stop.Signalled)
@@ -165,8 +165,7 @@ record EventPlayer(GroupReplay group) {
                                 pc, arrival.stop().describe()));
             }
         } else {
-            // In generated code it was the recording CPU that trapped.
-            MomentFinder.runTo(process, thread, pc);
+            group.countedVisits = new UntrappedInstruction(process, instruction).reach(thread, group.countsVisits());
         }
         Registers registers = thread.registers();
         registers.change(instruction.changed(), instruction.values(), instruction.flippedFlags());

@@ -47,19 +47,7 @@ final class MomentFinder {
         this.deadlineNs = System.nanoTime() + process.tracee().longestRunNs();
     }
 
-    /** Runs to the next visit of an address. */
-    static void runTo(ReplayProcess process, ReplayThread thread, long pc) {
-        process.tracee().debugRegisters().watchExecution(0, pc);
-        try {
-            Arrival arrival = process.run(thread, thread.registers());
-            thread.moveTo(arrival.registers(), false);
-            requireBreakpoint(arrival, pc);
-        } finally {
-            process.tracee().unwatchAll();
-        }
-    }
-
-    private static void requireBreakpoint(Arrival arrival, long pc) {
+    static void requireBreakpoint(Arrival arrival, long pc) {
         if (!(arrival.stop() instanceof Stop.Signalled stop && stop.isHardwareBreakpoint())) {
             throw new Diverged(
                     arrival.registers().pc(),

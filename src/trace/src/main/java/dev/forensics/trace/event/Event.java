@@ -35,6 +35,12 @@ public sealed interface Event {
     record Instruction(int kind, int length, long pc, long flippedFlags, int changed, List<Long> values)
             implements Event {
         public static final int PROBE_RETURN = 16;
+        /** {@code int 0x80}. */
+        public static final int FOREIGN_CALL = 18;
+
+        public boolean isForeignCall() {
+            return kind == FOREIGN_CALL;
+        }
 
         /** A function has returned to the trampoline of a uprobe, where replay has nothing mapped. */
         public boolean isProbeReturn() {

@@ -4,6 +4,7 @@ import dev.forensics.linux.elf.ElfImage;
 import dev.forensics.linux.elf.LoadSegment;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 
@@ -17,6 +18,11 @@ final class CodeSearch {
 
     private static final int LOOKAHEAD_BYTES = 8;
 
+    /** Of the 32-bit operand with which a {@code mov} loads an address in the vsyscall page. */
+    private static final int VSYSCALL_HIGH_HALF = 0xFF60;
+
+    private static final int MOVE_BYTES_BEFORE_HIGH_HALF = 4;
+
     /** What may be a direct branch, with the file offsets of its last opcode byte and of its target. */
     record Branch(long source, long target) {}
 
@@ -26,21 +32,30 @@ final class CodeSearch {
 
     private CodeSearch() {}
 
-    /** The file offsets of each 0F byte that may start the opcode of an {@link OutsideInstruction}. */
+    /** The file offsets of each byte that may start the opcode of an {@link OutsideInstruction}. */
     static List<Long> outsideOpcodes(ElfImage elf) {
         List<Long> hits = new ArrayList<>();
-        byte[] secondBytes = new byte[256];
-        for (int opcode : new int[] {0x01, 0x31, 0xA2, 0xAE, 0xC7}) {
-            secondBytes[opcode] = 0x0F;
+        int[] firstBytes = new int[256];
+        Arrays.fill(firstBytes, Integer.MIN_VALUE);
+        for (int opcode : new int[] {0x01, 0x03, 0x31, 0x33, 0xA2, 0xAE, 0xC7}) {
+            firstBytes[opcode] = 0x0F;
         }
+        firstBytes[VSYSCALL_HIGH_HALF >> 8] = VSYSCALL_HIGH_HALF & 0xFF;
+        ByteBuffer bytes = elf.bytes();
         forEachChunk(elf, new ChunkVisitor() {
             @Override
             public void visit(byte[] chunk, int length, int fileOffset) {
                 for (int i = 0; i < length; i++) {
                     // One rarely taken branch: 0F alone is too common to predict.
-                    if (((chunk[i] ^ 0x0F) | (secondBytes[chunk[i + 1] & 0xFF] ^ 0x0F)) == 0
-                            && isOutside(chunk[i + 1] & 0xFF, chunk[i + 2] & 0xFF)) {
-                        hits.add((long) fileOffset + i);
+                    if (chunk[i] == firstBytes[chunk[i + 1] & 0xFF]) {
+                        if (chunk[i] != 0x0F) {
+                            int move = fileOffset + i - MOVE_BYTES_BEFORE_HIGH_HALF;
+                            if (move >= 0 && bytes.get(move) == (byte) 0xC7) {
+                                hits.add((long) move);
+                            }
+                        } else if (isOutside(chunk[i + 1] & 0xFF, chunk[i + 2] & 0xFF, chunk[i + 3])) {
+                            hits.add((long) fileOffset + i);
+                        }
                     }
                 }
             }
@@ -95,12 +110,17 @@ final class CodeSearch {
         return (opcode & 0xFE) == 0xE8 || (previous == 0x0F && (opcode & 0xF0) == 0x80);
     }
 
-    private static boolean isOutside(int opcode, int modRm) {
+    private static boolean isOutside(int opcode, int modRm, byte next) {
         int extension = (modRm >> 3) & 7;
         boolean hasMemoryOperand = modRm < 0xC0;
         return switch (opcode) {
-            case 0x01 -> modRm == 0xF9 || modRm == 0xD0;
-            case 0xAE -> hasMemoryOperand && (extension == 4 || extension == 6);
+            // Most 0F 01 00 00 are the number 0x10f.
+            case 0x01 ->
+                hasMemoryOperand
+                        ? extension <= 1 && (modRm | next) != 0
+                        : modRm == 0xF9 || modRm == 0xD0 || modRm == 0xFD;
+            case 0x03 -> !hasMemoryOperand;
+            case 0xAE -> hasMemoryOperand ? extension == 4 || extension == 6 : extension == 1;
             case 0xC7 -> hasMemoryOperand ? extension == 4 : extension >= 6;
             default -> true;
         };

@@ -39,6 +39,12 @@ final class ControlFlow {
         return offset >= start && offset < end && reached.get((int) (offset - start));
     }
 
+    /** Whether the byte belongs to an instruction that is reached. */
+    boolean covers(long offset) {
+        int last = offset >= start && offset < end ? reached.previousSetBit((int) (offset - start)) : -1;
+        return last >= 0 && code.decode(start + last).getNextIP() > offset;
+    }
+
     /**
      * Follows instructions up to a call or to the end of the line. A run from a call to junk counts for nothing,
      * because what follows a call that never returns may be data.

@@ -1,6 +1,11 @@
 package dev.forensics.x86.code;
 
+import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
+import com.github.icedland.iced.x86.OpKind;
+import com.github.icedland.iced.x86.Register;
+import com.github.icedland.iced.x86.info.InstructionInfoFactory;
+import com.github.icedland.iced.x86.info.UsedRegister;
 import dev.forensics.linux.elf.ElfImage;
 import dev.forensics.linux.elf.FunctionRange;
 import java.nio.ByteBuffer;
@@ -21,6 +26,7 @@ import java.util.function.LongPredicate;
 public final class InstructionScanner {
     private static final int MAX_PREFIX_BYTES = 2;
     private static final int LEAD_IN_BYTES = 48;
+    private static final int MOST_INSTRUCTIONS_BEFORE_CALL = 8;
 
     private final FileCode file;
     private final Disassembler code;
@@ -31,10 +37,22 @@ public final class InstructionScanner {
         code = file.disassembler;
     }
 
-    /** The patches, in the order of their positions, which are file offsets. */
+    /**
+     * Both in the order of their positions, which are file offsets.
+     *
+     * @param doubts candidates in what looks like code, to which no way is known. Only running them can tell.
+     */
+    public record Findings(List<Patch> patches, List<Long> doubts) {
+        public static final Findings NONE = new Findings(List.of(), List.of());
+    }
+
     public static List<Patch> scan(ElfImage elf) {
+        return examine(elf).patches;
+    }
+
+    public static Findings examine(ElfImage elf) {
         List<Long> candidates = CodeSearch.outsideOpcodes(elf);
-        return candidates.isEmpty() ? List.of() : new InstructionScanner(elf).confirm(candidates);
+        return candidates.isEmpty() ? Findings.NONE : new InstructionScanner(elf).confirm(candidates);
     }
 
     /** Loads the decoder's tables, the larger part of a first scan. Call it before a process has to wait for one. */
@@ -44,7 +62,8 @@ public final class InstructionScanner {
         OutsideInstruction.of(code.decode(0));
     }
 
-    private List<Patch> confirm(List<Long> candidates) {
+    private Findings confirm(List<Long> candidates) {
+        List<Long> doubts = new ArrayList<>();
         List<Long> uncovered = new ArrayList<>();
         for (long opcode : candidates) {
             Optional<FunctionRange> range = file.elf.functionAt(opcode);
@@ -60,9 +79,12 @@ public final class InstructionScanner {
             ControlFlow flow = UncoveredCode.near(file, uncovered);
             for (long opcode : uncovered) {
                 patchIfConfirmed(opcode, flow::reaches);
+                if (!flow.covers(opcode) && UncoveredCode.readsAsInstruction(file, opcode)) {
+                    doubts.add(opcode);
+                }
             }
         }
-        return List.copyOf(patches.values());
+        return new Findings(List.copyOf(patches.values()), List.copyOf(doubts));
     }
 
     /**
@@ -98,11 +120,37 @@ public final class InstructionScanner {
             Optional<OutsideInstruction> kind = OutsideInstruction.of(instruction);
             if (kind.isPresent() && instruction.getNextIP() > opcode && startsInstruction.test(start)) {
                 Optional<Patch> patch = kind.get().patch(start, code.copy(start, instruction.getLength()));
-                if (patch.isPresent()) {
+                if (patch.isPresent() && (kind.get() != OutsideInstruction.VSYSCALL || isOnlyCalled(instruction))) {
                     patches.put(start, patch.get());
                 }
                 return;
             }
         }
+    }
+
+    /** Whether the next use of the loaded register is to go there. The agent gives it another value. */
+    private boolean isOnlyCalled(Instruction load) {
+        int register = load.getOp0Register();
+        Instruction next = load;
+        for (int i = 0; i < MOST_INSTRUCTIONS_BEFORE_CALL; i++) {
+            next = code.decode(next.getNextIP());
+            if (next.isCallNearIndirect() || next.isJmpNearIndirect()) {
+                return next.getOp0Kind() == OpKind.REGISTER && next.getOp0Register() == register;
+            }
+            if (next.getFlowControl() != FlowControl.NEXT || uses(next, register)) {
+                return false;
+            }
+        }
+        return false;
+    }
+
+    private static boolean uses(Instruction instruction, int register) {
+        for (UsedRegister used :
+                new InstructionInfoFactory().getInfo(instruction).getUsedRegisters()) {
+            if (Register.getFullRegister(used.getRegister()) == register) {
+                return true;
+            }
+        }
+        return false;
     }
 }

@@ -18,7 +18,7 @@ public record OutOfLineStep(byte[] code, long distance) {
     private static final byte[] DROP_RETURN_ADDRESS = {0x48, (byte) 0x8D, 0x64, 0x24, 0x08}; // lea rsp, [rsp + 8]
 
     /**
-     * Empty for calls, indirect jumps, and instructions that use or keep their own address.
+     * Empty for calls, indirect jumps, and instructions that use or keep their own address or read the outside world.
      *
      * @param returnAddress the word on top of the stack, if it points to code
      */
@@ -34,8 +34,10 @@ public record OutOfLineStep(byte[] code, long distance) {
             return returnAddress.get().map(address -> of(DROP_RETURN_ADDRESS, address - registers.pc()));
         }
         boolean isX87 = instruction.getCode() >= Code.FADD_M32FP && instruction.getCode() < Code.LOOPNE_REL8_16_CX;
-        boolean runsAnywhere =
-                instruction.getFlowControl() == FlowControl.NEXT && !instruction.isIPRelativeMemoryOperand() && !isX87;
+        boolean runsAnywhere = instruction.getFlowControl() == FlowControl.NEXT
+                && !instruction.isIPRelativeMemoryOperand()
+                && !isX87
+                && OutsideInstruction.of(instruction).isEmpty();
         return runsAnywhere ? Optional.of(of(Arrays.copyOf(codeAtPc, length), length)) : Optional.empty();
     }
 

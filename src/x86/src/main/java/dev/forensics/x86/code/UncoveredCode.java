@@ -2,6 +2,7 @@ package dev.forensics.x86.code;
 
 import com.github.icedland.iced.x86.Instruction;
 import dev.forensics.linux.elf.ElfImage;
+import dev.forensics.linux.elf.LoadSegment;
 import dev.forensics.x86.code.CodeSearch.Branch;
 import java.util.BitSet;
 import java.util.List;
@@ -9,7 +10,7 @@ import java.util.List;
 /**
  * Finds code that no function range covers: hand-written assembly without unwind tables, which often lies between
  * tables of data. It follows control flow from the entry point, from symbols, and from branches of known functions.
- * Code that is entered only through a pointer cannot be told from data, and stays unknown.
+ * Code that is entered only through a pointer cannot be told from data, and is left to the agent's inspection.
  */
 final class UncoveredCode {
     /** How far from an offset of interest a way into its code is looked for. */
@@ -18,6 +19,7 @@ final class UncoveredCode {
     private static final int BYTES_AFTER = 512;
 
     private static final int INSTRUCTIONS_AHEAD = 32;
+    private static final long CLEAN_BYTES_BEFORE = 64;
 
     private UncoveredCode() {}
 
@@ -43,6 +45,30 @@ final class UncoveredCode {
             }
         }
         return true;
+    }
+
+    /**
+     * Whether decoding in a straight line meets an outside instruction there, with no sign of data just before it. Such
+     * decoding falls into step within a few instructions, wherever it begins.
+     */
+    static boolean readsAsInstruction(FileCode file, long opcode) {
+        long at = Math.max(
+                opcode - 2 * CLEAN_BYTES_BEFORE,
+                file.elf.codeSegmentAt(opcode).map(LoadSegment::fileOffset).orElse(opcode));
+        while (true) {
+            Instruction instruction = file.disassembler.decode(at);
+            boolean isJunk = file.disassembler.isJunk(instruction);
+            if (!isJunk && instruction.getNextIP() > opcode) {
+                return OutsideInstruction.of(instruction)
+                        .filter(kind -> kind != OutsideInstruction.VSYSCALL)
+                        .isPresent();
+            }
+            boolean isPadding = file.elf.bytes().get((int) at) == 0;
+            if (at >= opcode || (isJunk && !isPadding && at > opcode - CLEAN_BYTES_BEFORE)) {
+                return false;
+            }
+            at = isJunk ? at + 1 : instruction.getNextIP();
+        }
     }
 
     static ControlFlow near(FileCode file, List<Long> offsets) {

@@ -40,7 +40,14 @@ class InstructionScannerTest {
         "rdpid r8, cdd60f41f8",
         "xsave [rsp + 64], cdc7642440",
         "xsaveopt64 [rdi], cdd84837",
-        "xsavec [r8], cdd94120"
+        "xsavec [r8], cdd94120",
+        "rdpmc, cdca",
+        "rdpru, cdcbfd",
+        "'lsl r9d, eax', cddf44c8",
+        "sgdt [rdi], cdcd07",
+        "sidt [r8], cdde4108",
+        "rdgsbase rax, cdfc0f48c8",
+        "'mov r8, 0xffffffffff600400; xor edi, edi; call r8', cdbfc0000460ff"
     })
     void writesAReplacementThatDescribesTheInstruction(String instruction, String replacement) throws Exception {
         assertThat(scan("func _start; " + instruction + "; ret; endfunc"))
@@ -59,6 +66,8 @@ class InstructionScannerTest {
                 "func _start; call rbx; cpuid; .byte 6; endfunc",
                 "func _start; lea rax, [rip + 1f]; ret; endfunc; 1: cpuid; ret",
                 "func _start; .byte 0x2E; rdtsc; xsave fs:[rax]; .byte 0x48; cpuid; ret; endfunc",
+                "func _start; mov rax, 0xffffffffff600000; cmp rax, rdi; call rax; ret; endfunc",
+                "func _start; mov rax, 0xffffffffff600000; ret; endfunc",
                 "func _start; ret; endfunc; .data; rdtsc"
             })
     void ignoresDataAndOtherPrefixes(String assembly) throws Exception {
@@ -83,6 +92,18 @@ class InstructionScannerTest {
     void agreesWithObjdump(String library) throws Exception {
         Path file = Toolchain.LIBRARIES.resolve(library);
         assertThat(positions(Toolchain.load(file))).isEqualTo(Toolchain.instructions(file, MNEMONICS));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "'func _start; lea rax, [rip + 1f]; ret; endfunc; 1: cpuid; ret', 1",
+        "'func _start; call 1f; ret; endfunc; 1: cpuid; ret', 0",
+        "'func _start; call 1f; ret; endfunc; 1: mov eax, 0x9090a20f; ret', 0",
+        "'func _start; ret; endfunc; cpuid; .byte 6', 0"
+    })
+    void doubtsOnlyWhatMayBeCodeAndIsNotReached(String assembly, int doubts) throws Exception {
+        ElfImage elf = Toolchain.load(Toolchain.assemble(folder, assembly, "-static"));
+        assertThat(InstructionScanner.examine(elf).doubts()).hasSize(doubts);
     }
 
     @Test
