@@ -75,9 +75,10 @@ class ObservedCrashTest {
                 .anySatisfy(ticker -> {
                     assertThat(ticker.name()).isEqualTo("ticker");
                     assertThat(ticker.lastCalls())
-                            .isNotEmpty()
+                            .allMatch(call -> call.tid() == ticker.tid())
                             .extracting(DecodedEvent::name)
-                            .isSubsetOf("getpgid", "clock_nanosleep", "prctl");
+                            .contains("getpgid")
+                            .doesNotContain("access", "read");
                 })
                 .anySatisfy(idler -> assertThat(idler.waitsFor()).matches("in read on descriptor \\d+<tcp .*>"))
                 .anySatisfy(main -> assertThat(main.waitsFor())
