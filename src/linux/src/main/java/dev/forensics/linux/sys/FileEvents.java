@@ -1,7 +1,5 @@
 package dev.forensics.linux.sys;
 
-import dev.forensics.linux.sys.Kernel.Call;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -15,20 +13,14 @@ import org.jspecify.annotations.Nullable;
  * are counted until something explains them. All watches share one instance, since a user may have only 128. Thread-safe.
  */
 public final class FileEvents implements AutoCloseable {
-    private static final int MODIFIED = 2;
-    private static final int CLOSED_BY_WRITER = 8;
-    private static final int CLOSED_BY_READER = 0x10;
-    private static final int OPENED = 0x20;
-    private static final int OVERFLOW = 0x4000;
-    private static final int WATCH_REMOVED = 0x8000;
-    private static final int NO_BLOCKING = 0x800;
-    private static final int EVENT_BYTES = 16;
     private static final long DRAIN_INTERVAL_NS = 20_000_000;
+    /** Fewer than fill one read, so the queue was empty then. A busy file must not keep its reader here. */
+    private static final int FEW_CHANGES = 512;
 
     private static final Object LOCK = new Object();
     private static final Map<Integer, List<FileEvents>> BY_WATCH = new HashMap<>();
     private static final Map<Long, List<FileEvents>> BY_INODE = new HashMap<>();
-    private static @Nullable Descriptor queue;
+    private static @Nullable Inotify queue;
 
     private final int watch;
     private final FileStatus file;
@@ -63,20 +55,18 @@ public final class FileEvents implements AutoCloseable {
     public static Optional<FileEvents> of(Descriptor file) {
         Optional<FileStatus> status = file.status();
         synchronized (LOCK) {
-            Descriptor instance = queue != null ? queue : start();
+            Inotify instance = queue != null ? queue : start();
             if (instance == null || status.isEmpty()) {
                 return Optional.empty();
             }
             drain();
-            long watch = Kernel.call(
-                    Call.INOTIFY_ADD_WATCH,
-                    instance.number(),
-                    NativeBuffer.string(file.path().toString()),
-                    MODIFIED | OPENED | CLOSED_BY_READER | CLOSED_BY_WRITER);
+            int watch = instance.watch(
+                    file.path(),
+                    Inotify.MODIFIED | Inotify.OPENED | Inotify.CLOSED_BY_READER | Inotify.CLOSED_BY_WRITER);
             if (watch < 0) {
                 return Optional.empty();
             }
-            FileEvents events = new FileEvents((int) watch, status.get());
+            FileEvents events = new FileEvents(watch, status.get());
             BY_WATCH.computeIfAbsent(events.watch, unused -> new ArrayList<>()).add(events);
             BY_INODE.computeIfAbsent(events.file.inode(), unused -> new ArrayList<>())
                     .add(events);
@@ -85,13 +75,12 @@ public final class FileEvents implements AutoCloseable {
     }
 
     /** The thread keeps one busy file, at which nobody looks, from filling the queue. */
-    private static @Nullable Descriptor start() {
-        Descriptor instance = Descriptor.of(Kernel.call(Call.INOTIFY_INIT1, Descriptor.CLOSE_ON_EXEC | NO_BLOCKING))
-                .orElse(null);
+    private static @Nullable Inotify start() {
+        Inotify instance = Inotify.tryOpen().orElse(null);
         if (instance != null) {
             Thread thread = new Thread(
                     () -> {
-                        while (instance.awaitReadable(-1)) {
+                        while (instance.descriptor().awaitReadable(-1)) {
                             synchronized (LOCK) {
                                 drain();
                             }
@@ -107,32 +96,31 @@ public final class FileEvents implements AutoCloseable {
     }
 
     private static void drain() {
-        NativeBuffer buffer = NativeBuffer.arguments(0);
-        ByteBuffer bytes = buffer.bytes();
-        for (long got = bytes.capacity(); queue != null && got > bytes.capacity() / 2; ) {
-            got = Kernel.callToEnd(Call.READ, queue.number(), buffer.address(), bytes.capacity());
-            for (int at = 0; at < got; at += EVENT_BYTES + bytes.getInt(at + 12)) {
-                int mask = bytes.getInt(at + 4);
-                if ((mask & OVERFLOW) != 0) {
+        for (List<Inotify.Change> changes; queue != null && !(changes = queue.read()).isEmpty(); ) {
+            for (Inotify.Change change : changes) {
+                if ((change.mask() & Inotify.OVERFLOWED) != 0) {
                     BY_WATCH.values().forEach(all -> all.forEach(events -> events.isIncomplete = true));
                 }
-                BY_WATCH.getOrDefault(bytes.getInt(at), List.of()).forEach(events -> events.note(mask));
+                BY_WATCH.getOrDefault(change.watch(), List.of()).forEach(events -> events.note(change.mask()));
+            }
+            if (changes.size() < FEW_CHANGES) {
+                return;
             }
         }
     }
 
     private void note(int mask) {
-        wasModified |= (mask & MODIFIED) != 0;
-        isGone |= (mask & WATCH_REMOVED) != 0;
-        if ((mask & OPENED) != 0) {
+        wasModified |= (mask & Inotify.MODIFIED) != 0;
+        isGone |= (mask & Inotify.WATCH_ENDED) != 0;
+        if ((mask & Inotify.OPENED) != 0) {
             opens++;
             unexplainedOpens++;
-        } else if ((mask & CLOSED_BY_WRITER) != 0) {
+        } else if ((mask & Inotify.CLOSED_BY_WRITER) != 0) {
             hasWriterLeft = true;
             mayVisitorHaveLeft |= unexplainedOpens > 0;
-        } else if ((mask & CLOSED_BY_READER) != 0 && ownReaders > 0) {
+        } else if ((mask & Inotify.CLOSED_BY_READER) != 0 && ownReaders > 0) {
             ownReaders--;
-        } else if ((mask & CLOSED_BY_READER) != 0) {
+        } else if ((mask & Inotify.CLOSED_BY_READER) != 0) {
             dropOpen();
         }
     }
@@ -204,7 +192,7 @@ public final class FileEvents implements AutoCloseable {
         synchronized (LOCK) {
             BY_INODE.computeIfPresent(file.inode(), (inode, all) -> without(all));
             if (BY_WATCH.computeIfPresent(watch, (number, all) -> without(all)) == null && queue != null && !isGone) {
-                Kernel.call(Call.INOTIFY_RM_WATCH, queue.number(), watch);
+                queue.forget(watch);
             }
         }
     }

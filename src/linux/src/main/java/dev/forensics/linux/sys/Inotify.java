@@ -6,6 +6,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** Changes to files. Java's own WatchService takes only directories, and does not tell when a file is opened. */
 public final class Inotify implements AutoCloseable {
@@ -13,11 +14,14 @@ public final class Inotify implements AutoCloseable {
     /** Its attributes have changed. That is the only sign that a file which is in use has lost its name. */
     public static final int RELINKED = 0x4;
 
+    public static final int CLOSED_BY_WRITER = 0x8;
+    public static final int CLOSED_BY_READER = 0x10;
     public static final int OPENED = 0x20;
+    public static final int WATCH_ENDED = 0x8000;
     /** An entry was made in the directory, or moved there. */
     public static final int GOT_ENTRY = 0x100 | 0x80;
     /** The watched file was deleted or moved, or its watch has ended. */
-    public static final int GONE = 0x400 | 0x800 | 0x8000;
+    public static final int GONE = 0x400 | 0x800 | WATCH_ENDED;
 
     public static final int OVERFLOWED = 0x4000;
     /** Keeps the events that the watch already has. */
@@ -30,9 +34,23 @@ public final class Inotify implements AutoCloseable {
     /** {@code name} is empty for an event of the watched file itself. */
     public record Change(int watch, int mask, String name) {}
 
-    private final Descriptor descriptor = Descriptor.require(
-            Kernel.call(Call.INOTIFY_INIT1, NO_BLOCKING | Descriptor.CLOSE_ON_EXEC),
-            "watch files (check fs.inotify.max_user_instances)");
+    private final Descriptor descriptor;
+
+    public Inotify() {
+        this(Descriptor.require(open(), "watch files (check fs.inotify.max_user_instances)"));
+    }
+
+    private Inotify(Descriptor descriptor) {
+        this.descriptor = descriptor;
+    }
+
+    static Optional<Inotify> tryOpen() {
+        return Descriptor.of(open()).map(Inotify::new);
+    }
+
+    private static long open() {
+        return Kernel.call(Call.INOTIFY_INIT1, NO_BLOCKING | Descriptor.CLOSE_ON_EXEC);
+    }
 
     /** Returns the watch, or an error. All names of a file share one watch. */
     public int watch(Path path, int mask) {
