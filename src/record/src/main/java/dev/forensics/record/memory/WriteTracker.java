@@ -7,6 +7,7 @@ import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.arena.AgentMemory;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,12 +61,8 @@ public final class WriteTracker implements AutoCloseable {
         RangeSet empty = maps.stream().anyMatch(entry -> entry.length() > LARGE_MAPPING_BYTES)
                 ? Smaps.mappingsWithoutPrivatePages(pid)
                 : RangeSet.EMPTY;
-        RangeSet.Builder mapped = new RangeSet.Builder();
-        maps.stream()
-                .filter(entry -> !entry.shared() && !entry.isKernelData())
-                .forEach(entry -> mapped.add(entry.start(), entry.end()));
         return memory.pageMap()
-                .privatePages(mapped.build()
+                .privatePages(addresses(maps, entry -> !entry.shared() && !entry.isKernelData())
                         .intersection(AgentMemory.PROGRAM_ADDRESSES)
                         .minus(empty));
     }
@@ -119,7 +116,8 @@ public final class WriteTracker implements AutoCloseable {
         RangeSet unregistered = tracking.mappings.registerNew(AgentMemory.PROGRAM_ADDRESSES, NOT_PRIVATE);
         // Asking whether a page is a file's costs the kernel a cache miss for each, so the bulk is spared the question.
         RangeSet bulk = anonymous(maps, BULK_BYTES);
-        RangeSet rest = AgentMemory.PROGRAM_ADDRESSES.minus(bulk);
+        // A protected shared page that is punched or evicted leaves a marker, which looks like a private page in swap.
+        RangeSet rest = AgentMemory.PROGRAM_ADDRESSES.minus(bulk).minus(addresses(maps, MapsEntry::shared));
         PageMap pageMap = memory.pageMap();
         RangeSet unchanged = UnchangedPages.among(known.intersection(bulk), pageMap);
         return PageMap.Survey.allWritten(unregistered.union(pageMap.scan(spared, 0, NOT_PRIVATE)))
@@ -129,10 +127,12 @@ public final class WriteTracker implements AutoCloseable {
     }
 
     private static RangeSet anonymous(List<MapsEntry> maps, long leastBytes) {
+        return addresses(maps, entry -> entry.length() >= leastBytes && !entry.isFile() && !entry.shared());
+    }
+
+    private static RangeSet addresses(List<MapsEntry> maps, Predicate<MapsEntry> test) {
         RangeSet.Builder ranges = new RangeSet.Builder();
-        maps.stream()
-                .filter(entry -> entry.length() >= leastBytes && !entry.isFile() && !entry.shared())
-                .forEach(entry -> ranges.add(entry.start(), entry.end()));
+        maps.stream().filter(test).forEach(entry -> ranges.add(entry.start(), entry.end()));
         return ranges.build();
     }
 
