@@ -40,7 +40,8 @@ void leave_before_call(struct thread *thread, struct call *call, enum leave_reas
         }
         set_pc(&thread->registers, pc_of(&thread->registers) + SYSCALL_INSTRUCTION_BYTES);
     }
-    /* With rewritten code or a shadow left, the agent has to stay. It can pass on a filter, and must refuse the rest. */
+    /* With rewritten code or a shadow left, the agent has to stay. It can pass on a filter, and must refuse the rest.
+     */
     leave_exact(thread->group, REASON_UNSUPPORTED);
     settings.keeps_socket_calls |= reason == LEAVE_SECCOMP;
     finish_call(thread, call,

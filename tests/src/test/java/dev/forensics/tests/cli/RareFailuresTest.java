@@ -3,6 +3,7 @@ package dev.forensics.tests.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.Replayed;
 import dev.forensics.tests.support.TestPrograms;
@@ -127,7 +128,9 @@ class RareFailuresTest {
 
         assertThat(result.status()).isEqualTo(124);
         assertThat(result.err()).isEqualTo("forensics: run 1 has not ended after 600ms\n");
-        assertThat(Path.of("/proc", result.out().strip(), "exe")).doesNotExist();
+        assertThat(ProcFiles.link(Integer.parseInt(result.out().strip()), "exe"))
+                .as("at most a zombie")
+                .isEmpty();
         Replayed.of(directory.resolve("out")).assertFaithful();
     }
 

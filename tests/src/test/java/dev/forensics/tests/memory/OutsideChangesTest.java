@@ -14,8 +14,10 @@ import dev.forensics.trace.manifest.Manifest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -146,6 +148,25 @@ class OutsideChangesTest {
                     .startsWith("before 1")
                     .endsWith("last 2\n");
             assertThat(run.warnings()).isNotEmpty().allMatch(warning -> warning.startsWith(file));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"touch watched, true", "printf '1 ' 1<>watched, false"})
+    void onlyATouchLeavesAFileWithItsOldContentExact(String change, boolean staysExact) throws IOException {
+        try (Recorded run =
+                record(fixture("watches_mapping", watchedFile("disk").toString(), "private"))) {
+            awaitOutput(run, "before 1");
+            // A read sets the time of access, which is coarse.
+            until(() -> Files.readAttributes(work.resolve("watched"), BasicFileAttributes.class)
+                    .lastAccessTime()
+                    .toInstant()
+                    .isBefore(Instant.now().minusMillis(20)));
+            runOutsider(List.of("sh", "-c", change));
+            run.recording().recorder().checkpoint();
+
+            assertThat(run.status().modes().switches().getOrDefault(ObserveReason.OUTSIDE_WRITER, 0L) == 0)
+                    .isEqualTo(staysExact);
         }
     }
 

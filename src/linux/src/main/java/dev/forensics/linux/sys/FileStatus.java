@@ -6,7 +6,15 @@ import java.util.Optional;
 
 /** The parts of {@code struct stat} that matter here. */
 public record FileStatus(
-        long device, long inode, int mode, int owner, int group, long size, long modifiedNs, long changedNs) {
+        long device,
+        long inode,
+        int mode,
+        int owner,
+        int group,
+        long size,
+        long accessedNs,
+        long modifiedNs,
+        long changedNs) {
     private static final int TYPE_MASK = 0xf000;
     private static final int REGULAR = 0x8000;
 
@@ -31,6 +39,7 @@ public record FileStatus(
                 stat.getInt(28),
                 stat.getInt(32),
                 stat.getLong(48),
+                stat.getLong(72) * 1_000_000_000L + stat.getLong(80),
                 stat.getLong(88) * 1_000_000_000L + stat.getLong(96),
                 stat.getLong(104) * 1_000_000_000L + stat.getLong(112)));
     }

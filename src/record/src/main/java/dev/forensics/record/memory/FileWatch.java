@@ -180,7 +180,17 @@ public final class FileWatch implements AutoCloseable {
         FileStatus before = seen;
         seen = held == null ? seen : held.descriptor().status().orElse(seen);
         boolean heedsTime = events == null && !isWrittenThroughMapping;
-        return heedsTime ? !seen.hasSameContentAs(before) : seen.size() != before.size();
+        if (!heedsTime || seen.hasSameContentAs(before)) {
+            return seen.size() != before.size();
+        }
+        if (held == null || isCode || !held.wasOnlyTouched(before, seen)) {
+            return true;
+        }
+        // A write through a mapping sets the time before it changes a byte.
+        if (search == null) {
+            beginSearch();
+        }
+        return false;
     }
 
     /** False if the time is up first. */

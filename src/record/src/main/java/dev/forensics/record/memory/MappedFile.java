@@ -17,6 +17,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
 
 /** A file that the service has mapped, held open so that a deploy cannot take it away, and its copies in the ring. */
 public final class MappedFile implements AutoCloseable {
@@ -40,6 +42,10 @@ public final class MappedFile implements AutoCloseable {
     private boolean wasWrittenByService;
     private boolean isWritableByService;
     private int lastUsedSegment = -1;
+    private @Nullable Content copied;
+
+    /** What the whole file held while it had that status. */
+    private record Content(FileStatus status, long checksum) {}
 
     /** {@code start} is the offset in the file at which the stored copy begins. */
     public static final class Copy {
@@ -201,12 +207,37 @@ public final class MappedFile implements AutoCloseable {
 
     private FileChannel snapshot(long start, long length) throws IOException {
         try (Descriptor copy = Descriptor.memoryFile("forensics-copy", length)) {
-            byte[] part = new byte[(int) Math.min(Kernel.pageEnd(length), 1 << 20)];
-            for (long at = 0; at < length; at += part.length) {
-                copy.write(at, part, 0, file.read(start + at, part, 0, part.length));
-            }
+            long checksum = read(start, length, copy);
+            copied = length == status.size() ? new Content(status, checksum) : null;
             return FileChannel.open(copy.path(), StandardOpenOption.READ);
         }
+    }
+
+    /** Returns the checksum. */
+    private long read(long start, long length, @Nullable Descriptor copy) {
+        CRC32C checksum = new CRC32C();
+        byte[] part = new byte[(int) Math.min(Kernel.pageEnd(length), 1 << 20)];
+        for (long at = 0; at < length; at += part.length) {
+            int got = file.read(start + at, part, 0, part.length);
+            checksum.update(part, 0, got);
+            if (copy != null) {
+                copy.write(at, part, 0, got);
+            }
+        }
+        return checksum.getValue();
+    }
+
+    /** Whether only its times were set, as git does with an object that it finds stored. A write sets no time of access. */
+    boolean wasOnlyTouched(FileStatus before, FileStatus now) {
+        if (copied == null
+                || !copied.status.hasSameContentAs(before)
+                || now.size() != before.size()
+                || now.accessedNs() < now.modifiedNs()
+                || read(0, now.size(), null) != copied.checksum) {
+            return false;
+        }
+        copied = new Content(now, copied.checksum);
+        return true;
     }
 
     private static void closeQuietly(FileChannel channel) {

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 /** This JVM stands in for the process that asks. */
 class KnownMappingsTest {
     private static final long ASKED = Abi.DATA_START + Abi.AGENT_DATA_AT_KNOWN_MAPPINGS + Abi.KNOWN_MAPPINGS_AT_ASKED;
-    private static final FileStatus FILE = new FileStatus(1, 2, 0, 0, 0, 3, 4, 5);
+    private static final FileStatus FILE = new FileStatus(1, 2, 0, 0, 0, 3, 0, 4, 5);
     private static final MapsEntry MAPPING = new MapsEntry(0x10000, 0x12000, Kernel.PROT_READ, false, 0x7000, 1, 2, "");
 
     @Test
