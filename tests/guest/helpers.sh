@@ -44,6 +44,16 @@ is_recorded() {
         '.services[] | select(.name == $name) | .state == "recording" and .window_seconds > 0 and any(.pids[]; . == $pid)'
 }
 
+knows_service() {
+    ask GET /status | jq -e --arg name "$1" 'any(.services[]; .name == $name)'
+}
+
+# select_service 'NAME: SELECTOR', beside the first
+select_service() {
+    sed -i "s|^services: {|&$1, |" /etc/forensics/forensics.yaml
+    systemctl reload forensicsd
+}
+
 incident_count() {
     ask GET /incidents | jq '.incidents | length'
 }
