@@ -121,7 +121,7 @@ public final class ScriptWatch implements ProcessWatch {
             code.takeOut();
             return process.tracee().run(from, true);
         }
-        Arrival arrival = runOn(start);
+        Arrival arrival = runPastOwnStops(process, start, false);
         code.withCopyAt(arrival.registers().pc()).ifPresent(detour -> {
             interrupted.addLast(
                     arrival.registers().setPc(detour.patch().position()).copy());
@@ -135,16 +135,8 @@ public final class ScriptWatch implements ProcessWatch {
 
     private void runUpToCopy(Registers from, Detour detour) {
         memory.write(detour.copy(), Encodings.breakpoint());
-        runOn(from.copy().setPc(detour.pad()));
+        runPastOwnStops(process, from.copy().setPc(detour.pad()), false);
         memory.write(detour.pad(), detour.code());
-    }
-
-    private Arrival runOn(Registers from) {
-        Arrival arrival = process.tracee().run(from, false);
-        while (absorbs(arrival)) {
-            arrival = process.tracee().run(arrival.registers(), false);
-        }
-        return arrival;
     }
 
     @Override

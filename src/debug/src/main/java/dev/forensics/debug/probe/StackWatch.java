@@ -38,10 +38,6 @@ public abstract class StackWatch implements ProcessWatch {
 
     @Override
     public Arrival run(Registers from, boolean isOneStep) {
-        Arrival arrival = process.tracee().run(from, isOneStep);
-        while (absorbs(arrival)) {
-            arrival = process.tracee().run(arrival.registers(), isOneStep);
-        }
-        return arrival;
+        return runPastOwnStops(process, from, isOneStep);
     }
 }
