@@ -54,7 +54,15 @@ public record CutCall(int number, Registers program, Registers inKernel, long wa
 
     /** Whether it has ended with nothing done. An interrupted close has still closed its descriptor. */
     public boolean isInterrupted() {
-        return isRestartedByKernel() || (result() == -Errno.EINTR && number != SyscallNumbers.CLOSE);
+        return isRestartedByKernel()
+                || (result() == -Errno.EINTR && number != SyscallNumbers.CLOSE)
+                || hasFaultedSleep();
+    }
+
+    /** The stop has made the kernel write the time left, to a constant perhaps. If the fault has another cause, it recurs. */
+    boolean hasFaultedSleep() {
+        return result() == -Errno.EFAULT
+                && (number == SyscallNumbers.NANOSLEEP || number == SyscallNumbers.CLOCK_NANOSLEEP);
     }
 
     boolean hasRelativeFutexTimeout() {

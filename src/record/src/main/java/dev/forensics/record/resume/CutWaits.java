@@ -1,6 +1,7 @@
 package dev.forensics.record.resume;
 
 import dev.forensics.linux.abi.Errno;
+import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.trace.syscall.SyscallNumbers;
@@ -60,9 +61,15 @@ record CutWaits(int pid, ProcessMemory memory, CutCall call, Remainder rest) {
 
     /** The kernel has written the time left, but the agent may have given it a copy. */
     private void takeOverTimeLeft(int index) {
-        if (call.argument(index) != call.inKernel().callArgument(index)) {
+        if (call.argument(index) != call.inKernel().callArgument(index) && isWritable(call.argument(index))) {
             memory.write(call.argument(index), memory.read(call.inKernel().callArgument(index), TIMESPEC_BYTES));
         }
+    }
+
+    /** A write from outside would also change a constant. */
+    private boolean isWritable(long address) {
+        return memory.mapsOverlapping(address, address + TIMESPEC_BYTES).stream()
+                .allMatch(MapsEntry::isWritable);
     }
 
     private long millisecondsLeft(long timeoutNs) {
@@ -104,11 +111,11 @@ record CutWaits(int pid, ProcessMemory memory, CutCall call, Remainder rest) {
     /** If the next argument is a pointer, the kernel has written the time left there. It may be the first one again. */
     private void shortenSleep(int index, boolean isOnWallClock) {
         long timeLeft = call.inKernel().callArgument(index + 1);
-        if (timeLeft == 0) {
-            if (isOnWallClock) {
+        if (timeLeft == 0 || call.hasFaultedSleep()) {
+            if (isOnWallClock && memory.read(call.argument(index), TIMESPEC_BYTES).length == TIMESPEC_BYTES) {
                 shortenTimespec(index);
             }
-        } else if (call.argument(index) == call.argument(index + 1)) {
+        } else if (call.argument(index) == call.argument(index + 1) && isWritable(call.argument(index))) {
             takeOverTimeLeft(index + 1);
         } else {
             rest.add(0).with(index, rest.store(memory.readLong(timeLeft), memory.readLong(timeLeft + Long.BYTES)));
