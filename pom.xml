@@ -36,6 +36,8 @@
     <forensics.home>${maven.multiModuleProjectDirectory}</forensics.home>
     <junit.version>5.14.5</junit.version>
     <quarkus.version>3.33.2</quarkus.version>
+    <!-- Tests end before the optimising compiler would pay off. -->
+    <test.jit.flags>-XX:TieredStopAtLevel=1</test.jit.flags>
     <chronicle.jvm.flags>
       --add-opens=java.base/java.lang.reflect=ALL-UNNAMED
       --add-opens=java.base/sun.nio.ch=ALL-UNNAMED
@@ -233,7 +235,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <argLine>${chronicle.jvm.flags}</argLine>
+            <argLine>${chronicle.jvm.flags} -XX:+UseSerialGC -XX:-UsePerfData ${test.jit.flags}</argLine>
             <!-- Many tests mostly wait for processes. -->
             <forkCount>2</forkCount>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>

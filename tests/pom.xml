@@ -46,4 +46,19 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- The same order on every machine. It ends with short classes, so neither fork idles for long. -->
+          <runOrder>reversealphabetical</runOrder>
+          <environmentVariables>
+            <FORENSICS_JAVA_OPTS>${test.jit.flags}</FORENSICS_JAVA_OPTS>
+          </environmentVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

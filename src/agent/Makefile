@@ -68,10 +68,10 @@ $(ABI): $(SOURCE)/abi/export.c $(HEADERS) | $(WORK) $(dir $(ABI))
 	$(CC) $(COMMON) $< -o $(WORK)/export-abi
 	$(WORK)/export-abi > $@
 
-# Without LTO, so that each object's symbols show what its file calls.
+# Without LTO, so that each object's symbols show what its file calls. Nothing else is wanted of these objects.
 $(WORK)/apart/%.o: $(SOURCE)/% $(HEADERS)
 	mkdir -p $(@D)
-	$(CC) $(FREESTANDING) -c $< -o $@
+	$(CC) $(FREESTANDING) -O1 -g0 -w -c $< -o $@
 
 check: $(RECORDER:$(SOURCE)/%=$(WORK)/apart/%.o)
 	./check-layers $(SOURCE) $(WORK)/apart $(RECORDER:$(SOURCE)/%=%)

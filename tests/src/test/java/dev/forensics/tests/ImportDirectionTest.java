@@ -1,5 +1,10 @@
 package dev.forensics.tests;
 
+import org.junit.jupiter.api.TestInstance;
+import dev.forensics.x86.ptrace.StoppedTracee;
+import dev.forensics.x86.cpu.VectorState;
+import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.code.Comparison;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,9 +18,13 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+/** Imports point one way, what knows the processor stays in its module, and replay needs no knowledge of the C library. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class ImportDirectionTest {
+    private static final String[] READERS = {"dev.forensics.replay..", "dev.forensics.debug..", "dev.forensics.report.."};
+
     /** Read from the modules' folders, because the daemon is not on this module's class path. */
-    private static final JavaClasses PRODUCT = new ClassFileImporter()
+    private final JavaClasses product = new ClassFileImporter()
             .importPaths(Stream.of(
                             "src/linux",
                             "src/x86",
@@ -33,7 +42,7 @@ class ImportDirectionTest {
 
     @Test
     void theRulesSeeTheProduct() {
-        assertThat(PRODUCT).extracting(JavaClass::getName).contains("dev.forensics.linux.ForensicsException");
+        assertThat(product).extracting(JavaClass::getName).contains("dev.forensics.linux.ForensicsException");
     }
 
     @Test
@@ -54,12 +63,12 @@ class ImportDirectionTest {
         layers = layers.whereLayer("report").mayOnlyAccessLayers("linux", "x86", "trace", "replay", "debug");
         layers = layers.whereLayer("cli").mayNotBeAccessedByAnyLayer();
         layers = layers.whereLayer("daemon").mayNotBeAccessedByAnyLayer();
-        layers.ensureAllClassesAreContainedInArchitecture().check(PRODUCT);
+        layers.ensureAllClassesAreContainedInArchitecture().check(product);
     }
 
     @Test
     void noPackagesFormACycle() {
-        slices().matching("dev.forensics.(**)").should().beFreeOfCycles().check(PRODUCT);
+        slices().matching("dev.forensics.(**)").should().beFreeOfCycles().check(product);
     }
 
     @Test
@@ -71,6 +80,55 @@ class ImportDirectionTest {
                 .dependOnClassesThat()
                 .resideInAnyPackage(
                         "io.quarkus..", "io.smallrye..", "io.vertx..", "jakarta..", "org.eclipse.microprofile..")
-                .check(PRODUCT);
+                .check(product);
+    }
+
+    @Test
+    void onlyTheX86ModuleDecodesInstructions() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.forensics.x86..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("com.github.icedland..")
+                .check(product);
+    }
+
+    /** The compiler inlines the registers' numbers, so the rule is about the methods that take one. */
+    @Test
+    void replayAndItsUsersNameRegistersByTheirRole() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(READERS)
+                .should()
+                .callMethod(Registers.class, "get", int.class)
+                .orShould()
+                .callMethod(Registers.class, "set", int.class, long.class)
+                .orShould()
+                .callMethod(Registers.class, "name", int.class)
+                .orShould()
+                .callMethod(VectorState.class, "word", int.class)
+                .orShould()
+                .callMethod(VectorState.class, "toBytes")
+                .orShould()
+                .callMethod(StoppedTracee.class, "setDebugRegister", int.class, long.class)
+                .orShould()
+                .dependOnClassesThat(JavaClass.Predicates.belongToAnyOf(
+                        Comparison.Register.class,
+                        Comparison.VectorLane.class,
+                        Comparison.MaskRegister.class,
+                        Comparison.X87Mantissa.class))
+                .check(product);
+    }
+
+    @Test
+    void replayAndTimeTravelWorkWithAnyCLibrary() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("dev.forensics.trace..", "dev.forensics.replay..", "dev.forensics.debug.travel..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("dev.forensics.linux.glibc..")
+                .check(product);
     }
 }

@@ -78,7 +78,10 @@ public final class BashSession {
         Files.createDirectories(directory.resolve("streams"));
         // A stale checkout is built now, so that no test sees the build's messages. The archive saves time.
         if (!Built.isDone) {
-            run("forensics --version && '" + HOME + "/bin/lib/share-classes'").succeeded();
+            run("""
+                    forensics --version && cd '%s' || exit
+                    [[ forensics-cli/target/forensics-cli.jsa -nt forensics-cli/target/forensics-cli.jar ]] || bin/lib/share-classes
+                    """.formatted(HOME)).succeeded();
             Built.isDone = true;
         }
     }

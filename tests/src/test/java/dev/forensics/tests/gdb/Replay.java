@@ -45,8 +45,6 @@ final class Replay implements AutoCloseable {
                 .redirectOutput(output.toFile());
         builder.environment().put("TMPDIR", temporary.toString());
         builder.environment().remove("DEBUGINFOD_URLS");
-        // These runs end before the optimising compiler would pay off.
-        builder.environment().put("FORENSICS_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
         process = builder.start();
     }
 

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Every program under tests/programs is attached at a seeded moment, and compared with its native runs.
+ * The programs under tests/programs are attached at seeded moments, and compared with their native runs.
  *
  * <p>Native runs that agree may do so by chance, so a difference counts once the same plan has shown it three times. In
  * the long form a different ending counts at once. A plan that misses is replaced, until the program has really been
@@ -61,7 +61,7 @@ class ProgramHarmTest {
         assumeTrue(DefaultDaemon.mayAttach(), "attaching under Yama takes root");
         Recorded.workIn(directory);
         List<String> names =
-                TestPrograms.behaviours().stream().filter(Selection::includes).toList();
+                TestPrograms.behaviours().stream().filter(Selection::includesProgram).toList();
         TestPrograms.build("fixtures/moments.c");
         TestPrograms.build("fixtures/keeper.c");
         for (Subject subject : Workers.map(names, WORKERS, name -> Subject.survey(name, directory))) {
@@ -76,7 +76,7 @@ class ProgramHarmTest {
                 "seed %d: %d programs, %d runs, of which %d missed their plan and %d met a blocked thread%n",
                 seed, names.size(), played, missed, metBlockedThreads);
         assertThat(failures).isEmpty();
-        if (names.equals(TestPrograms.behaviours())) {
+        if (!Selection.isByName()) {
             assertThat(metBlockedThreads).as("attaches to blocked threads").isPositive();
             assertThat(missed).as("runs that missed their plan").isLessThan(played / 2);
         }

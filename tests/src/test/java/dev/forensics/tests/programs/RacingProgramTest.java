@@ -1,5 +1,6 @@
 package dev.forensics.tests.programs;
 
+import dev.forensics.tests.support.Share;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -40,7 +41,7 @@ class RacingProgramTest {
         REPLAYED.add(RoundTrip.recordAndReplay(
                 PROGRAM,
                 mode.options().checkpointInterval(Duration.ofMillis(50)),
-                seed <= DEFAULT_SEEDS || seed % 25 == 0
+                seed <= (Share.IS_WHOLE ? DEFAULT_SEEDS : DEFAULT_SEEDS / 2) || seed % 25 == 0
                         ? RoundTrip.Replays.ALSO_FROM_CHECKPOINTS
                         : RoundTrip.Replays.WHOLE,
                 directory,

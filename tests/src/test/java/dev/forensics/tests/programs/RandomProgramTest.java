@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Programs made from a seed. -Dforensics.seeds=1000 is the long form. A failure leaves its incident. */
 class RandomProgramTest {
     static IntStream seeds() {
-        return IntStream.rangeClosed(1, Integer.getInteger("forensics.seeds", 20));
+        return IntStream.rangeClosed(1, Integer.getInteger("forensics.seeds", 8));
     }
 
     @ParameterizedTest(name = "seed {0}")

@@ -1,5 +1,6 @@
 package dev.forensics.tests.replay;
 
+import dev.forensics.tests.support.Share;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -31,11 +32,11 @@ class RedisCrashTest {
     private final String port = String.valueOf(Native.freePort());
     private final List<Process> started = new ArrayList<>();
 
-    /** The crash, as often as asked, and then one kill. */
+    /** The crash, as often as asked, and then one kill, which DaemonTest has too. */
     static IntStream signals() {
         return IntStream.concat(
                 IntStream.range(0, Integer.getInteger("forensics.runs", 1)).map(run -> Signals.SIGSEGV),
-                IntStream.of(Signals.SIGKILL));
+                Share.IS_WHOLE ? IntStream.of(Signals.SIGKILL) : IntStream.empty());
     }
 
     private Process start(String log, String line) throws IOException {

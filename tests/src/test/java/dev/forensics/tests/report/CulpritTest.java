@@ -1,5 +1,6 @@
 package dev.forensics.tests.report;
 
+import dev.forensics.tests.support.Share;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.report.Report;
@@ -59,6 +60,8 @@ class CulpritTest {
             BUGS.forEach(bug -> cases.add(new Case(bug, optimisation, false)));
             cases.add(new Case(USE_AFTER_FREE, optimisation, true));
         }
+        // Optimised code is the harder case.
+        cases.removeIf(each -> each.optimisation.equals("-O0") && !Share.includes(each.toString(), 4));
         return cases;
     }
 

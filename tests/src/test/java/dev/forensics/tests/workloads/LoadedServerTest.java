@@ -1,5 +1,6 @@
 package dev.forensics.tests.workloads;
 
+import dev.forensics.tests.support.Share;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.record.api.RecordingOptions;
@@ -30,6 +31,11 @@ class LoadedServerTest {
         return Workloads.chosen(KnownServers.ofThisRun());
     }
 
+    /** A master with workers, and threads. Redis and the languages' runtimes start under the recorder in other tests. */
+    static Stream<KnownServers> servicesFromTheStart() {
+        return services().filter(kind -> Share.IS_WHOLE || kind == KnownServers.NGINX || kind == KnownServers.MEMCACHED);
+    }
+
     @ParameterizedTest(name = "{0}", allowZeroInvocations = true)
     @MethodSource("services")
     void replaysAWindowUnderLoad(KnownServers kind) throws IOException {
@@ -45,7 +51,7 @@ class LoadedServerTest {
     }
 
     @ParameterizedTest(name = "{0}", allowZeroInvocations = true)
-    @MethodSource("services")
+    @MethodSource("servicesFromTheStart")
     void replaysFromItsStart(KnownServers kind) throws IOException {
         LoadedServer service = kind.in(Recorded.workIn(directory));
         try (Recorded run = new Recorded(directory, Recorded.whole().checkpointInterval(SECOND), service.prepare())) {
