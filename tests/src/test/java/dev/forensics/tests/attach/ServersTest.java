@@ -91,7 +91,10 @@ class ServersTest {
                 assertThat(service.load(SHORT_LOAD)).isPositive();
                 try (Attached attached = new Attached(directory)) {
                     attached.attach(server.pidOf(name));
-                    assertThat(service.load(SHORT_LOAD)).isPositive();
+                    // Each reply takes a read and a write.
+                    for (long answered = 0; answered <= 50; ) {
+                        answered += service.load(SHORT_LOAD);
+                    }
                     assertThat(attached.snapshotAndReplay().result().events()).isGreaterThan(100);
                 }
             }

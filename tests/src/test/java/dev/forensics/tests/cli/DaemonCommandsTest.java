@@ -27,17 +27,13 @@ class DaemonCommandsTest {
     @BeforeAll
     static void startDaemon() throws Exception {
         shell = new BashSession(directory);
-        int port;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = free.getLocalPort();
-        }
         Files.writeString(directory.resolve("forensics.yml"), """
                 data-dir: %s/data
                 socket: %1$s/socket
-                listen: 127.0.0.1:%d
-                defaults: {mode: exact, stall-limit: 2s}
+                listen: 127.0.0.1:0
+                defaults: {mode: exact, stall-limit: 20s}
                 services: {watched: {mode: observe}}
-                """.formatted(directory, port));
+                """.formatted(directory));
         daemon = shell.start("exec forensicsd --config forensics.yml");
         Awaitility.await()
                 .atMost(BashSession.DEADLINE)

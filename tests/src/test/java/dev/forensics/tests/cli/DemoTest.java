@@ -1,5 +1,7 @@
 package dev.forensics.tests.cli;
 
+import java.time.Duration;
+import org.awaitility.Awaitility;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.abi.Signals;
@@ -13,6 +15,14 @@ class DemoTest {
     @TempDir
     Path directory;
 
+    /** A killed process takes a moment to go. An orphan that nobody reaps counts as alive, but has no command. */
+    private static void awaitEndOf(List<ProcessHandle> children) {
+        assertThat(children).hasSizeGreaterThanOrEqualTo(2);
+        Awaitility.await()
+                .atMost(Duration.ofSeconds(30))
+                .untilAsserted(() -> assertThat(children).allMatch(child -> child.info().command().isEmpty()));
+    }
+
     @Test
     void theDemoCrashesReplaysAndLeavesOnlyItsIncident() throws Exception {
         BashSession shell = new BashSession(directory);
@@ -25,7 +35,7 @@ class DemoTest {
             assertThat(out).contains("died of SIGSEGV", "session 5 expired", "faithful replay");
             assertThat(out)
                     .containsSubsequence("Culprit: expire_session (server.c:", "| session->value = NULL;", "Try next");
-            assertThat(children).hasSizeGreaterThanOrEqualTo(2).noneMatch(ProcessHandle::isAlive);
+            awaitEndOf(children);
         }
         assertThat(shell.temporaryFiles()).isEmptyDirectory();
         shell.run("forensics verify forensics-demo.incident").succeeded();
@@ -59,7 +69,7 @@ class DemoTest {
             BashSession.Result result = demo.finish();
             assertThat(result.status()).isEqualTo(128 + Signals.SIGINT);
             assertThat(result.err()).doesNotContain("doctor");
-            assertThat(children).hasSizeGreaterThanOrEqualTo(2).noneMatch(ProcessHandle::isAlive);
+            awaitEndOf(children);
         }
         assertThat(shell.temporaryFiles()).isEmptyDirectory();
     }

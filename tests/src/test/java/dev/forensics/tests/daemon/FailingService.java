@@ -47,7 +47,7 @@ public final class FailingService {
             throws Exception {
         try (Workbench bench = new Workbench(directory)) {
             RunningDaemon daemon = new RunningDaemon(bench, List.of(), "");
-            int port = Workbench.freePort();
+            int port = Native.freePort();
             Path output = directory.resolve("service.log");
             Process service = bench.start(
                     Workbench.join(daemon.launcher("shop"), command.apply(port).toArray(String[]::new)), output);
@@ -58,7 +58,7 @@ public final class FailingService {
             Path incident = Path.of(stored.get("path").asText());
             long reportNs = System.nanoTime();
             Native.Result report =
-                    Native.run(directory, Workbench.HOME + "/bin/forensics", "report", "--json", incident.toString());
+                    Native.run(directory, Workbench.HOME + "/bin/forensics", "report", "--json", "--time-limit", "10m", incident.toString());
             double seconds = (System.nanoTime() - reportNs) / 1e9;
             assertThat(report.status()).as(report.output()).isZero();
             String json = report.output().substring(report.output().indexOf("{\"service\""));

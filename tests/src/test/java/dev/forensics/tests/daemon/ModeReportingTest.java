@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** What the status, the metrics and the dashboard say of exact and observed recording. */
 class ModeReportingTest {
     private static final String CONFIGURATION = """
-            defaults: {stall-limit: 2s}
+            defaults: {stall-limit: 20s}
             services: {throttled: {mode: exact}, reloaded: {mode: %s}}
             """;
     private static final String TICK = "import os, time\nwhile True: os.getppid(); time.sleep(0.01)";

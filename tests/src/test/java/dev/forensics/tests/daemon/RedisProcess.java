@@ -1,5 +1,6 @@
 package dev.forensics.tests.daemon;
 
+import dev.forensics.tests.support.Native;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -13,7 +14,7 @@ final class RedisProcess {
 
     RedisProcess(Workbench bench, List<String> prefix) throws IOException {
         this.bench = bench;
-        this.port = String.valueOf(Workbench.freePort());
+        this.port = String.valueOf(Native.freePort());
         this.process = bench.start(Workbench.join(
                 prefix,
                 "redis-server",

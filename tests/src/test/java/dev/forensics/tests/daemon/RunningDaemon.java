@@ -23,7 +23,7 @@ import java.util.stream.StreamSupport;
 /** The real bin/forensicsd, spoken to with curl. */
 final class RunningDaemon {
     /** Settings under which a busy machine cannot turn a recording into an observed one. */
-    static final String EXACT = "mode: exact, stall-limit: 2s";
+    static final String EXACT = "mode: exact, stall-limit: 20s";
 
     private static final Duration BUILD_AND_START = Duration.ofMinutes(10);
 

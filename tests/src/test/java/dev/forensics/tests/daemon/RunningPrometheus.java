@@ -1,5 +1,6 @@
 package dev.forensics.tests.daemon;
 
+import dev.forensics.tests.support.Native;
 import java.nio.file.Files;
 import java.util.List;
 
@@ -11,7 +12,7 @@ final class RunningPrometheus {
 
     RunningPrometheus(Workbench bench, RunningDaemon daemon) throws Exception {
         this.bench = bench;
-        this.address = "127.0.0.1:" + Workbench.freePort();
+        this.address = "127.0.0.1:" + Native.freePort();
         Files.writeString(
                 bench.directory.resolve("prometheus.yml"),
                 "scrape_configs: [{job_name: forensics, scrape_interval: 1s, static_configs: [{targets: ['"

@@ -1,5 +1,9 @@
 package dev.forensics.tests.daemon;
 
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.Order;
+import java.util.regex.Pattern;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -24,9 +28,12 @@ import org.junit.jupiter.api.io.TempDir;
  * Selected processes that fail as they start. A busy machine delays an attach, so only {@code bin/test-long starts}
  * holds it to 50 ms. The short form sees in the log that the watch has found the process.
  */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class StartUpCrashTest {
     private static final boolean IS_LONG_FORM =
             System.getProperty("forensics.workloads", "").contains("starts");
+    private static final int MOST_CRASHES = 10;
+    private static final Pattern FOUND_BY_WATCH = Pattern.compile("StartWatch: .* has \\[\\d+");
     private static final String OWN =
             "forensics-test-" + ProcessHandle.current().pid() + "-" + System.nanoTime();
     private static final String UNIT = OWN + ".service";
@@ -103,7 +110,9 @@ class StartUpCrashTest {
     private static void crashInALoop(String service, Crash crash) throws Exception {
         List<Integer> delays = new ArrayList<>();
         int logged = daemon.log().length();
-        while (delays.size() < (IS_LONG_FORM ? 10 : 2)) {
+        // The daemon's scan may come before a watch that is resting, or that gets no CPU.
+        while (delays.size() < (IS_LONG_FORM ? MOST_CRASHES : 2)
+                || (delays.size() < MOST_CRASHES && !FOUND_BY_WATCH.matcher(daemon.log().substring(logged)).find())) {
             delays.add(crash.run());
             Workbench.until(
                     "an incident for each crash",
@@ -112,7 +121,7 @@ class StartUpCrashTest {
         assertThat(daemon.incidents(service))
                 .allSatisfy(
                         incident -> assertThat(incident.get("signal").asText()).isEqualTo("SIGSEGV"));
-        assertThat(daemon.log().substring(logged)).containsPattern("StartWatch: .* has \\[\\d+");
+        assertThat(daemon.log().substring(logged)).containsPattern(FOUND_BY_WATCH);
         assertPrompt(service, delays);
     }
 
@@ -146,7 +155,9 @@ class StartUpCrashTest {
         });
     }
 
+    /** First, because the watch stops heeding the connector once other tests' execs have used up its budget. */
     @Test
+    @Order(1)
     void theSamePathInAnotherMountNamespaceIsNoticed() throws Exception {
         Optional<ExecEvents> connector = ExecEvents.open();
         connector.ifPresent(ExecEvents::close);

@@ -42,12 +42,6 @@ final class Workbench implements AutoCloseable {
                 .until(condition);
     }
 
-    static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        }
-    }
-
     Process start(List<String> command) throws IOException {
         return start(command, Files.createTempFile(directory, "output", ""));
     }

@@ -42,7 +42,7 @@ class ObservingTest {
 
     @Test
     void stoppedTokenHolder() throws IOException {
-        try (Stage stage = new Stage(directory, new RecordingOptions())) {
+        try (Stage stage = new Stage(directory, Stage.brieflyPatient())) {
             int holder = (int) stage.puppet.ask("holder", 0);
             stage.awaitRecording(stage.puppet.pid, holder);
             Waiting.until(
@@ -104,7 +104,7 @@ class ObservingTest {
 
     @Test
     void fullArena() throws IOException {
-        try (Stage stage = new Stage(directory, new RecordingOptions().arenaBytes(1 << 20))) {
+        try (Stage stage = new Stage(directory, Stage.brieflyPatient().arenaBytes(1 << 20))) {
             stage.puppet.check("read", 0);
             stage.freezeRecorder();
             stage.puppet.check("read", 2);
@@ -216,7 +216,7 @@ class ObservingTest {
 
     @Test
     void anObservedCrashHasItsRegistersAndMemoryAndTheWindowMovesOn() throws IOException {
-        RecordingOptions options = auto().window(Duration.ofSeconds(1)).checkpointInterval(Duration.ofMillis(300));
+        RecordingOptions options = auto().stallLimit(Duration.ofSeconds(5)).window(Duration.ofSeconds(1)).checkpointInterval(Duration.ofMillis(300));
         try (Stage stage = new Stage(directory, options)) {
             stage.puppet.check("contend", 3);
             stage.awaitObserving(ObserveReason.TOKEN_BUDGET);

@@ -53,7 +53,7 @@ class DebuginfodTest {
                     sleep 0.1
                 done
                 %s
-                forensics report crash
+                forensics report crash --time-limit 10m
                 forensics probe crash --at half
                 forensics replay crash --gdb --at crash -- -batch -ex 'info args'
                 """.formatted(asking(8002));

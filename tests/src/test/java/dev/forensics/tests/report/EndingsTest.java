@@ -191,7 +191,7 @@ class EndingsTest {
 
     @Test
     void showsTheLastStacksOfACrashAfterExactnessHasEnded() throws IOException {
-        try (Recorded recorded = start("contended", new RecordingOptions().mode(RecordingMode.AUTO))) {
+        try (Recorded recorded = start("contended", new RecordingOptions().mode(RecordingMode.AUTO).stallLimit(Duration.ofSeconds(5)))) {
             until(() -> recorded.status().modes().observedGroups() > 0);
             Report report = reportAfterGo(recorded.allowObserving());
             assertThat(report.signal()).isEqualTo("SIGILL");

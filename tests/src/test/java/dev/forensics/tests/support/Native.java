@@ -1,5 +1,8 @@
 package dev.forensics.tests.support;
 
+import java.util.ArrayList;
+import java.net.BindException;
+import java.net.DatagramSocket;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -14,6 +17,9 @@ import java.util.concurrent.TimeUnit;
 /** Runs programs without the recorder, each with a deadline. */
 public final class Native {
     private static final int DEADLINE_SECONDS = 600;
+    private static final int END_OF_PORTS = 32_000;
+    private static final List<DatagramSocket> RESERVATIONS = new ArrayList<>();
+    private static int nextPort = 20_000;
 
     /** {@code output} holds stdout and stderr together. */
     public record Result(int status, String output) {}
@@ -50,11 +56,24 @@ public final class Native {
         }
     }
 
-    public static int freePort() {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+    /**
+     * A TCP port that stays free. The kernel picks no port this low by itself, and this JVM holds the UDP port of the same
+     * number, which keeps it from the tests in other JVMs.
+     */
+    public static synchronized int freePort() {
+        InetAddress loopback = InetAddress.getLoopbackAddress();
+        while (nextPort < END_OF_PORTS) {
+            int port = nextPort++;
+            try {
+                RESERVATIONS.add(new DatagramSocket(port, loopback));
+                new ServerSocket(port, 1, loopback).close();
+                return port;
+            } catch (BindException taken) {
+                continue;
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
         }
+        throw new AssertionError("no port is free");
     }
 }
