@@ -1,10 +1,5 @@
 package dev.forensics.tests;
 
-import org.junit.jupiter.api.TestInstance;
-import dev.forensics.x86.ptrace.StoppedTracee;
-import dev.forensics.x86.cpu.VectorState;
-import dev.forensics.x86.cpu.Registers;
-import dev.forensics.x86.code.Comparison;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,15 +8,21 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.library.Architectures;
+import dev.forensics.x86.code.Comparison;
+import dev.forensics.x86.cpu.Registers;
+import dev.forensics.x86.cpu.VectorState;
+import dev.forensics.x86.ptrace.StoppedTracee;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
 
 /** Imports point one way, what knows the processor stays in its module, and replay needs no knowledge of the C library. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class ImportDirectionTest {
-    private static final String[] READERS = {"dev.forensics.replay..", "dev.forensics.debug..", "dev.forensics.report.."};
+    private static final String[] READERS = {"dev.forensics.replay..", "dev.forensics.debug..", "dev.forensics.report.."
+    };
 
     /** Read from the modules' folders, because the daemon is not on this module's class path. */
     private final JavaClasses product = new ClassFileImporter()

@@ -1,13 +1,13 @@
 package dev.forensics.tests.cli;
 
-import java.time.Duration;
-import org.awaitility.Awaitility;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.tests.cli.BashSession.Running;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -20,7 +20,8 @@ class DemoTest {
         assertThat(children).hasSizeGreaterThanOrEqualTo(2);
         Awaitility.await()
                 .atMost(Duration.ofSeconds(30))
-                .untilAsserted(() -> assertThat(children).allMatch(child -> child.info().command().isEmpty()));
+                .untilAsserted(() -> assertThat(children)
+                        .allMatch(child -> child.info().command().isEmpty()));
     }
 
     @Test

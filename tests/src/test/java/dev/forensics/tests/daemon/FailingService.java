@@ -57,8 +57,14 @@ public final class FailingService {
             JsonNode stored = daemon.awaitIncident("shop");
             Path incident = Path.of(stored.get("path").asText());
             long reportNs = System.nanoTime();
-            Native.Result report =
-                    Native.run(directory, Workbench.HOME + "/bin/forensics", "report", "--json", "--time-limit", "10m", incident.toString());
+            Native.Result report = Native.run(
+                    directory,
+                    Workbench.HOME + "/bin/forensics",
+                    "report",
+                    "--json",
+                    "--time-limit",
+                    "10m",
+                    incident.toString());
             double seconds = (System.nanoTime() - reportNs) / 1e9;
             assertThat(report.status()).as(report.output()).isZero();
             String json = report.output().substring(report.output().indexOf("{\"service\""));

@@ -1,8 +1,8 @@
 package dev.forensics.tests.daemon;
 
-import dev.forensics.tests.support.Native;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forensics.tests.support.Native;
 import java.io.IOException;
 import java.util.List;
 

@@ -1,9 +1,5 @@
 package dev.forensics.tests.daemon;
 
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.TestMethodOrder;
-import org.junit.jupiter.api.Order;
-import java.util.regex.Pattern;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -17,11 +13,15 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
@@ -112,7 +112,10 @@ class StartUpCrashTest {
         int logged = daemon.log().length();
         // The daemon's scan may come before a watch that is resting, or that gets no CPU.
         while (delays.size() < (IS_LONG_FORM ? MOST_CRASHES : 2)
-                || (delays.size() < MOST_CRASHES && !FOUND_BY_WATCH.matcher(daemon.log().substring(logged)).find())) {
+                || (delays.size() < MOST_CRASHES
+                        && !FOUND_BY_WATCH
+                                .matcher(daemon.log().substring(logged))
+                                .find())) {
             delays.add(crash.run());
             Workbench.until(
                     "an incident for each crash",

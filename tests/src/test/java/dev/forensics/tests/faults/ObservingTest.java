@@ -216,7 +216,9 @@ class ObservingTest {
 
     @Test
     void anObservedCrashHasItsRegistersAndMemoryAndTheWindowMovesOn() throws IOException {
-        RecordingOptions options = auto().stallLimit(Duration.ofSeconds(5)).window(Duration.ofSeconds(1)).checkpointInterval(Duration.ofMillis(300));
+        RecordingOptions options = auto().stallLimit(Duration.ofSeconds(5))
+                .window(Duration.ofSeconds(1))
+                .checkpointInterval(Duration.ofMillis(300));
         try (Stage stage = new Stage(directory, options)) {
             stage.puppet.check("contend", 3);
             stage.awaitObserving(ObserveReason.TOKEN_BUDGET);

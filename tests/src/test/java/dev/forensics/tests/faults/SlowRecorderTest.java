@@ -80,7 +80,8 @@ class SlowRecorderTest {
                 LockSupport.parkNanos(300_000);
             }
             assertThat(request.get()).isEqualTo(100);
-            // Five use up the deadline, and a busy machine needs more for the remaining forks. Without it, each takes one.
+            // Five use up the deadline, and a busy machine needs more for the remaining forks. Without it, each takes
+            // one.
             assertThat(stops).isLessThan(60);
             stage.assertResumes(stage.puppet.pid);
         }

@@ -60,8 +60,9 @@ class ProgramHarmTest {
     void programsBehaveAsTheyDoNatively(long seed) throws IOException {
         assumeTrue(DefaultDaemon.mayAttach(), "attaching under Yama takes root");
         Recorded.workIn(directory);
-        List<String> names =
-                TestPrograms.behaviours().stream().filter(Selection::includesProgram).toList();
+        List<String> names = TestPrograms.behaviours().stream()
+                .filter(Selection::includesProgram)
+                .toList();
         TestPrograms.build("fixtures/moments.c");
         TestPrograms.build("fixtures/keeper.c");
         for (Subject subject : Workers.map(names, WORKERS, name -> Subject.survey(name, directory))) {
@@ -77,8 +78,11 @@ class ProgramHarmTest {
                 seed, names.size(), played, missed, metBlockedThreads);
         assertThat(failures).isEmpty();
         if (!Selection.isByName()) {
-            assertThat(metBlockedThreads).as("attaches to blocked threads").isPositive();
             assertThat(missed).as("runs that missed their plan").isLessThan(played / 2);
+        }
+        // Among a share of the programs, only a few can meet one, and the schedule decides.
+        if (names.equals(TestPrograms.behaviours())) {
+            assertThat(metBlockedThreads).as("attaches to blocked threads").isPositive();
         }
     }
 

@@ -31,8 +31,7 @@ final class Selection {
     }
 
     static boolean includes(String name) {
-        return List.of(NAMES.split(",", -1)).stream()
-                .anyMatch(name::contains);
+        return List.of(NAMES.split(",", -1)).stream().anyMatch(name::contains);
     }
 
     /** A quarter are observed. The rest get the daemon's default. */

@@ -20,8 +20,7 @@ class ProgramSuiteTest {
     Path directory;
 
     static Stream<String> programs() throws IOException {
-        return TestPrograms.behaviours().stream()
-                .filter(name -> name.contains(CHOSEN));
+        return TestPrograms.behaviours().stream().filter(name -> name.contains(CHOSEN));
     }
 
     private static Stream<String> programsOfVariant(int variant) throws IOException {

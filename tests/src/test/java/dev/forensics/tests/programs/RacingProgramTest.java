@@ -1,8 +1,8 @@
 package dev.forensics.tests.programs;
 
-import dev.forensics.tests.support.Share;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forensics.tests.support.Share;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

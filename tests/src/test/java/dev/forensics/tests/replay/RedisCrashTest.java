@@ -1,6 +1,5 @@
 package dev.forensics.tests.replay;
 
-import dev.forensics.tests.support.Share;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -8,6 +7,7 @@ import dev.forensics.linux.abi.Signals;
 import dev.forensics.replay.ReplayResult;
 import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.Replayed;
+import dev.forensics.tests.support.Share;
 import dev.forensics.tests.support.TestPrograms;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

@@ -1,10 +1,10 @@
 package dev.forensics.tests.report;
 
-import dev.forensics.tests.support.Share;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.report.Report;
 import dev.forensics.report.scene.TrailLink;
+import dev.forensics.tests.support.Share;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -191,7 +191,8 @@ class EndingsTest {
 
     @Test
     void showsTheLastStacksOfACrashAfterExactnessHasEnded() throws IOException {
-        try (Recorded recorded = start("contended", new RecordingOptions().mode(RecordingMode.AUTO).stallLimit(Duration.ofSeconds(5)))) {
+        try (Recorded recorded = start(
+                "contended", new RecordingOptions().mode(RecordingMode.AUTO).stallLimit(Duration.ofSeconds(5)))) {
             until(() -> recorded.status().modes().observedGroups() > 0);
             Report report = reportAfterGo(recorded.allowObserving());
             assertThat(report.signal()).isEqualTo("SIGILL");

@@ -1,12 +1,12 @@
 package dev.forensics.tests.workloads;
 
-import dev.forensics.tests.support.Share;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.replay.ReplayResult;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.Replayed;
+import dev.forensics.tests.support.Share;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -33,7 +33,8 @@ class LoadedServerTest {
 
     /** A master with workers, and threads. Redis and the languages' runtimes start under the recorder in other tests. */
     static Stream<KnownServers> servicesFromTheStart() {
-        return services().filter(kind -> Share.IS_WHOLE || kind == KnownServers.NGINX || kind == KnownServers.MEMCACHED);
+        return services()
+                .filter(kind -> Share.IS_WHOLE || kind == KnownServers.NGINX || kind == KnownServers.MEMCACHED);
     }
 
     @ParameterizedTest(name = "{0}", allowZeroInvocations = true)
