@@ -48,6 +48,19 @@ class SandboxedServiceTest {
         }
     }
 
+    /** The attach stops a thread that sleeps, and its filter kills for the call with which the kernel would resume it. */
+    @Test
+    void aRefusedAttachMakesNoCallThatTheFilterPunishes() throws IOException {
+        try (Target target = start()) {
+            int pid = target.pidOf("sandboxed");
+            assertThat(target.ask('s')).isEqualTo("worked");
+            target.awaitRest(pid);
+            RefusalTest.assertRefused(directory, target, pid, "seccomp filter");
+            target.awaitRest(pid);
+            target.work();
+        }
+    }
+
     @Test
     void aJumpIntoTheAgentGainsNoCallThatReachesOutside() throws IOException {
         try (Target target = start();

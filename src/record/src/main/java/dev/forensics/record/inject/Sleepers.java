@@ -91,6 +91,12 @@ public final class Sleepers {
     /** Each write leaves a thread that would be fine if the recorder died before the next. */
     private void endCall(StoppedTracee tracee) {
         UserRegisters stopped = tracee.registers();
+        if (!StoppedProcess.isInAgent(stopped)) {
+            // It has woken by itself and left meanwhile.
+            ResumePoint.callOf(tracee.tid(), stopped, times, memory)
+                    .ifPresent(call -> NativeCalls.resume(tracee, call, stub));
+            return;
+        }
         Long missed = WINDOWS.get(stopped.program().pc());
         if (missed == null || stopped.callNumber() < 0) {
             return;

@@ -14,7 +14,6 @@ import dev.forensics.record.code.ResidentCode;
 import dev.forensics.record.inject.Injector.StoppedThread;
 import dev.forensics.record.resume.CutCall;
 import dev.forensics.record.resume.ResumeStub;
-import dev.forensics.x86.cpu.Registers;
 import dev.forensics.x86.ptrace.StoppedTracee;
 import dev.forensics.x86.ptrace.Tracee;
 import dev.forensics.x86.ptrace.TraceeState;
@@ -125,7 +124,7 @@ public final class StoppedProcess implements AutoCloseable {
         return TaskStat.of(tid).map(TaskStat::hasEnded).orElse(true);
     }
 
-    private static boolean isInAgent(UserRegisters registers) {
+    static boolean isInAgent(UserRegisters registers) {
         return !AgentMemory.PROGRAM_ADDRESSES.contains(registers.program().pc())
                 || (registers.gsBase() >= Abi.AGENT_START && registers.gsBase() < Abi.AGENT_END);
     }
@@ -187,15 +186,8 @@ public final class StoppedProcess implements AutoCloseable {
                         isInAgent(now) ? Optional.empty() : ResumePoint.callOf(tracee.tid(), now, sleepTimes, memory));
         if (now.program().pc() == Abi.THREAD_ENTRY) {
             call.ifPresent(cut -> cut.leaveTo(memory, now.gsBase(), resumeStub.resume(cut)));
-        } else if (call.isPresent()
-                && call.get().program().equals(now.program())
-                && !call.get().isRestartedByKernel()) {
-            Optional<Registers> rest = resumeStub.resume(call.get());
-            if (rest.isPresent()) {
-                tracee.setRegisters(rest.get(), now.gsBase());
-            } else if (call.get().isInterrupted()) {
-                tracee.setRegisters(now.withResult(CutCall.RESTART_WITHOUT_HANDLER));
-            }
+        } else if (call.isPresent() && call.get().program().equals(now.program())) {
+            NativeCalls.resume(tracee, call.get(), resumeStub);
         }
     }
 

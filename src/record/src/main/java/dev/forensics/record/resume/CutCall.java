@@ -22,12 +22,13 @@ public record CutCall(int number, Registers program, Registers inKernel, long wa
     /** ERESTARTNOHAND: the kernel makes the call again, unless a handler runs first. */
     public static final long RESTART_WITHOUT_HANDLER = -514;
 
+    /** ERESTART_RESTARTBLOCK: the same through restart_syscall, with what is left of the timeout. */
+    public static final long RESTART_REST = -516;
+
     /** ERESTARTSYS: also after a handler with SA_RESTART. */
     private static final long RESTART_WITH_FLAG = -512;
     /** ERESTARTNOINTR. */
     private static final long RESTART_ALWAYS = -513;
-    /** ERESTART_RESTARTBLOCK: like the first, with what is left of the timeout. */
-    private static final long RESTART_REST = -516;
 
     private static final Set<Long> RESTART_RESULTS =
             Set.of(RESTART_WITH_FLAG, RESTART_ALWAYS, RESTART_WITHOUT_HANDLER, RESTART_REST);

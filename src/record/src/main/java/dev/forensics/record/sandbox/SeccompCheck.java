@@ -66,6 +66,31 @@ public final class SeccompCheck {
         }
     }
 
+    /** Whether a call that the program's own code makes might be denied or punished. */
+    public static boolean mayObjectTo(StoppedTracee thread, int number) {
+        if (ProcFiles.statusNumber(thread.tid(), "Seccomp") == 0) {
+            return false;
+        }
+        List<ByteBuffer> programs = programsOf(thread);
+        return programs.isEmpty()
+                ? !OwnFilter.isSharedBy(thread.tid(), 0)
+                : programs.stream()
+                        .map(program -> Filter.decode(program.array()))
+                        .map(filter -> FilterPrefix.remove(filter)
+                                .map(Original::filter)
+                                .orElse(filter))
+                        .anyMatch(filter -> !filter.evaluate(number, List.of()).equals(Set.of(Verdict.ALLOWED)));
+    }
+
+    /** Empty if they cannot be read. */
+    private static List<ByteBuffer> programsOf(StoppedTracee thread) {
+        List<ByteBuffer> programs = new ArrayList<>();
+        for (Optional<byte[]> next; (next = thread.seccompFilter(programs.size())).isPresent(); ) {
+            programs.add(ByteBuffer.wrap(next.get()));
+        }
+        return programs;
+    }
+
     /**
      * Finds the thread's filters, and what they let the agent do.
      *
@@ -78,10 +103,7 @@ public final class SeccompCheck {
             return new Findings(Permits.ALL, List.of());
         }
         refuseStrictMode(tid);
-        List<ByteBuffer> programs = new ArrayList<>();
-        for (Optional<byte[]> next; (next = thread.seccompFilter(programs.size())).isPresent(); ) {
-            programs.add(ByteBuffer.wrap(next.get()));
-        }
+        List<ByteBuffer> programs = programsOf(thread);
         if (programs.isEmpty()) {
             inherited.forEach(filter -> programs.add(ByteBuffer.wrap(filter.encode())));
         }
