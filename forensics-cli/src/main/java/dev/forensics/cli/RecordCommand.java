@@ -5,7 +5,6 @@ import dev.forensics.cli.files.Scratch;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.cli.recording.CallersCommand;
-import dev.forensics.cli.recording.HangWatch;
 import dev.forensics.cli.recording.PathSearch;
 import dev.forensics.cli.recording.RecordWarmUp;
 import dev.forensics.cli.recording.RecordingStats;
@@ -13,7 +12,6 @@ import dev.forensics.cli.recording.RingScratch;
 import dev.forensics.cli.recording.SignalRelay;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
-import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.CommandRecording;
 import dev.forensics.record.api.RecordingMode;
@@ -25,11 +23,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import picocli.CommandLine.Command;
@@ -45,12 +40,6 @@ import picocli.CommandLine.Parameters;
         showEndOfOptionsDelimiterInUsageHelp = true)
 final class RecordCommand implements Callable<Integer> {
     private static final Logger LOG = Log.of(RecordCommand.class);
-    private static final int SIGNAL_EXIT_BASE = 128;
-    /** As from timeout(1). */
-    private static final int HANG_EXIT = 124;
-    /** A Ctrl-C may end the command before word of it gets here. */
-    private static final long SIGNAL_LAG_MS = 100;
-
     private static final Duration SHORTEST_INTERVAL = Duration.ofMillis(1);
 
     @Option(
@@ -137,7 +126,7 @@ final class RecordCommand implements Callable<Integer> {
         SignalRelay signals = SignalRelay.open();
         String service = String.valueOf(program.getFileName());
         RingScratch.abandoned().forEach(ring -> ring.recover(output.toAbsolutePath()::equals));
-        HangWatch hangs = new HangWatch(repeats.timeout);
+        Attempts attempts = new Attempts(repeats, signals, CallersCommand.ofLastArguments(words.size()));
         RecordWarmUp warmUp = RecordWarmUp.start();
         try (warmUp) {
             for (long run = 1; repeats.allows(run); run++) {
@@ -147,11 +136,12 @@ final class RecordCommand implements Callable<Integer> {
                                 service, RingScratch.ringIn(ring.path()), options, Terminal::warn)) {
                     OptionalInt early = signals.takeEarlyRequestToEnd();
                     if (early.isPresent()) {
-                        return SIGNAL_EXIT_BASE + early.getAsInt();
+                        return Attempts.SIGNAL_EXIT_BASE + early.getAsInt();
                     }
                     LOG.debug("recording {}, with the ring in {}", program, ring.path());
                     OptionalInt status = repeats.isUntilFailure
-                            ? recordAttempt(run, recording, ring.path(), signals, hangs)
+                            ? attempts.make(
+                                    run, recording, () -> awaitEnd(recording), () -> keep(recording, ring.path()))
                             : OptionalInt.of(recordOnce(recording, ring.path(), signals));
                     if (status.isPresent()) {
                         return status.getAsInt();
@@ -175,45 +165,6 @@ final class RecordCommand implements Callable<Integer> {
         signals.stop();
         keep(recording, scratch);
         return status;
-    }
-
-    /** Empty if the run has passed. The JVM stays in the caller's session, since the next run must inherit that. */
-    private OptionalInt recordAttempt(
-            long run, CommandRecording recording, Path scratch, SignalRelay signals, HangWatch hangs) {
-        recording.start(CallersCommand.ofLastArguments(words.size()));
-        signals.forwardTo(recording);
-        CompletableFuture<Integer> end = CompletableFuture.supplyAsync(() -> awaitEnd(recording), task -> {
-            Thread thread = new Thread(task, "await the command");
-            thread.setDaemon(true);
-            thread.start();
-        });
-        CompletableFuture<Boolean> hasEnded = end.handle((status, failure) -> true);
-        Optional<String> hang = hangs.await(recording, hasEnded);
-        try {
-            int status = hang.isPresent() ? HANG_EXIT : end.join();
-            OptionalInt interruption = signals.awaitRequestToEnd(status == 0 ? 0 : SIGNAL_LAG_MS);
-            signals.stop();
-            if (interruption.isPresent()) {
-                Terminal.say("interrupted in " + repeats.nameOf(run) + ", with no failure before it");
-                return OptionalInt.of(SIGNAL_EXIT_BASE + interruption.getAsInt());
-            } else if (status == 0) {
-                return OptionalInt.empty();
-            }
-            signals.leaveSession();
-            Terminal.say(repeats.nameOf(run) + " " + hang.orElse("has failed with status " + status));
-            if (hang.isPresent()) {
-                recording.recorder().checkpoint();
-            }
-            keep(recording, scratch);
-            return OptionalInt.of(status);
-        } finally {
-            while (!hasEnded.isDone()) {
-                recording.signal(Signals.SIGKILL);
-                hasEnded.copy()
-                        .completeOnTimeout(false, SIGNAL_LAG_MS, TimeUnit.MILLISECONDS)
-                        .join();
-            }
-        }
     }
 
     private int awaitEnd(CommandRecording recording) {

@@ -135,6 +135,16 @@ class RareFailuresTest {
     }
 
     @Test
+    void eachRunReadsAnInputFileFromWhereTheFirstBegan() throws Exception {
+        Files.writeString(directory.resolve("input"), "skipped\nline\n");
+        Files.writeString(directory.resolve("out"), "earlier");
+
+        assertThat(shell.run("{ read; forensics record --until-failure --max-runs 2 -o out -- grep .; } < input"))
+                .isEqualTo(new BashSession.Result(0, "line\nline\n", "forensics: no failure in 2 runs\n"));
+        assertThat(directory.resolve("out")).hasContent("earlier");
+    }
+
+    @Test
     void anInterruptionIsNoFailure() throws Exception {
         try (BashSession.Running running = shell.start("exec forensics record --until-failure -o out --"
                 + " sh -c 'test -e again || exec touch again; echo second; exec sleep 60'")) {
