@@ -1,5 +1,6 @@
-// redis_load PORT set|get PIPELINE SECONDS: the requests of redis-benchmark from 50 connections, which it serves in
-// turn. That takes less time than the server needs, so one core of it saturates Redis, which redis-benchmark does not.
+// redis_load PORT set|get|echo PIPELINE SECONDS: the requests of redis-benchmark from 50 connections, which it serves
+// in turn. That takes less time than the server needs, so one core of it saturates Redis, which redis-benchmark does
+// not. With "echo", a SET must come back as it was sent.
 #include "load.h"
 
 enum { CONNECTIONS = 50, LONGEST_PIPELINE = 64 };
@@ -9,7 +10,7 @@ static const char GET[] = "*2\r\n$3\r\nGET\r\n$16\r\nkey:__rand_int__\r\n", GET_
 
 // It spins, so that the server never pays for waking it.
 static void expect(int connection, const char *text) {
-    char reply[LONGEST_PIPELINE * sizeof GET_REPLY];
+    char reply[LONGEST_PIPELINE * sizeof SET];
     long length = strlen(text);
     for (long done = 0, got; done<length; done += got> 0 ? got : 0) {
         got = recv(connection, reply + done, length - done, MSG_DONTWAIT);
@@ -20,15 +21,16 @@ static void expect(int connection, const char *text) {
 
 int main(int count, char **arguments) {
     require(count == 5 && atoi(arguments[3]) > 0 && atoi(arguments[3]) <= LONGEST_PIPELINE, "use these arguments");
-    int is_set = strcmp(arguments[2], "set") == 0, pipeline = atoi(arguments[3]), connections[CONNECTIONS];
-    static char requests[LONGEST_PIPELINE * sizeof SET], replies[LONGEST_PIPELINE * sizeof GET_REPLY];
+    int is_set = strcmp(arguments[2], "get") != 0, pipeline = atoi(arguments[3]), connections[CONNECTIONS];
+    static char requests[LONGEST_PIPELINE * sizeof SET], replies[LONGEST_PIPELINE * sizeof SET];
+    const char *set_reply = strcmp(arguments[2], "echo") == 0 ? SET : SET_REPLY;
     for (int i = 0; i < pipeline; i++) {
         strcat(requests, is_set ? SET : GET);
-        strcat(replies, is_set ? SET_REPLY : GET_REPLY);
+        strcat(replies, is_set ? set_reply : GET_REPLY);
     }
     for (int i = 0; i < CONNECTIONS; i++) {
         send_text(connections[i] = connect_to(atoi(arguments[1])), SET);
-        expect(connections[i], SET_REPLY);
+        expect(connections[i], set_reply);
     }
     double *latencies = room_for_latencies(), start = now_ms(), end = start + atof(arguments[4]) * 1e3;
     long batches = MOST_LATENCIES;

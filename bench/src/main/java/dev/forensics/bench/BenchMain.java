@@ -42,6 +42,7 @@ public final class BenchMain {
             new ServerBenchmark("redis-pipelined", new RedisWorkload("set", 16)),
             new ServerBenchmark("nginx-1", new NginxWorkload(1)),
             new ServerBenchmark("nginx-2", new NginxWorkload(2)),
+            new ServerBenchmark("echo-uring", new EchoWorkload()),
             new ServerBenchmark("memcached", new MemcachedWorkload()),
             new ServerBenchmark("postgres", POSTGRES),
             new ServerBenchmark("node", NODE),
@@ -99,7 +100,7 @@ public final class BenchMain {
 
     /** What the name {@code targets} stands for. */
     private static final List<String> TARGETS = Workspace.words(
-            "native-against-native redis- nginx-1 make"
+            "native-against-native redis- nginx-1 echo-uring make"
                     + " clock-read-with-generated-code system-call pause-1GiB pause-8GiB twenty-idle replay- gdb-memcached gdb-jvm");
 
     private BenchMain() {}

@@ -129,9 +129,12 @@ final class Workspace implements AutoCloseable {
 
     /** Returns the executable. */
     String compile(String program) throws IOException, InterruptedException {
-        String source = program(program + ".c");
+        return compile(program, program(program + ".c"), "-lm");
+    }
+
+    String compile(String program, String source, String library) throws IOException, InterruptedException {
         if (!Files.exists(directory.resolve(program))) {
-            run(join(words("gcc -O2 -Wall -Wextra -Werror -pthread -o " + program), List.of(source, "-lm")));
+            run(join(words("gcc -O2 -Wall -Wextra -Werror -pthread -o " + program), List.of(source, library)));
         }
         return "./" + program;
     }
