@@ -90,7 +90,7 @@ struct loan {
     u32 kind;
 };
 
-/* A ring of provided buffers. */
+/* A ring of provided buffers. With no entries, a group that gets its buffers from requests. */
 struct buffer_group {
     u64 address;
     u32 entries;

@@ -107,6 +107,12 @@ bool copy_aside(const struct ring *ring, u64 address, u64 bytes);
 bool move_copy_to(const struct ring *ring, u64 address, u64 bytes);
 bool put_uring_back(const struct ring *ring, const struct ring_view *view);
 
+/* polling.c */
+void note_completion_withheld(void);
+void note_completions_shown(void);
+void note_completion_taken(void);
+void poll_for_program(const struct thread *thread); /* after a submission; it locks for itself */
+
 /* shadows.c. Those that move something also want `rings.lock`. */
 void pass_on_writes(struct ring *ring);
 void publish(struct thread *thread, struct ring *ring);

@@ -28,7 +28,7 @@ void read_provided_buffers(const struct thread *thread, struct ring *ring) {
     struct ledger *ledger = ledger_of(ring);
     for (struct buffer_group *group = ledger->groups; group < ledger->groups + ledger->group_count; group++) {
         struct provided_buffer buffer;
-        if (!read_program(&buffer, group->address, sizeof buffer)) {
+        if (!group->entries || !read_program(&buffer, group->address, sizeof buffer)) {
             continue;
         }
         u16 tail = buffer.tail;
@@ -88,7 +88,7 @@ static RARE void note_unknown_write(struct thread *thread, long result, bool may
 }
 
 static void complete(struct thread *thread, struct ring *ring, u64 key, long result, u32 flags) {
-    bool is_known = false, is_opaque = false, lacks_buffer = flags & HAS_BUFFER;
+    bool is_known = false, is_opaque = false, may_be_direct = false, lacks_buffer = flags & HAS_BUFFER;
     for (const struct loan *loan = NULL; (loan = next_loan(ring, key, loan)); is_known = true) {
         if (loan->kind == LOAN_DATA || loan->kind == LOAN_SECTORS) {
             log_data(thread, loan, result, loan->kind == LOAN_SECTORS);
@@ -96,15 +96,17 @@ static void complete(struct thread *thread, struct ring *ring, u64 key, long res
             log_written(thread, loan->address, loan->bytes);
         } else if (loan->kind == LOAN_CHOICE && flags & HAS_BUFFER) {
             lacks_buffer &= !take_buffer(thread, ring, loan, result, flags >> BUFFER_ID_SHIFT);
+            may_be_direct |= loan->bytes;
         }
         is_opaque |= loan->kind == LOAN_UNKNOWN;
     }
     if (UNLIKELY(!is_known || is_opaque || lacks_buffer)) {
-        note_unknown_write(thread, result, !is_opaque && !(flags & HAS_MORE));
+        note_unknown_write(thread, result, (!is_known || may_be_direct) && !is_opaque && !(flags & HAS_MORE));
     }
     if (!(flags & HAS_MORE)) {
         end_request(ring, key);
-    } else if (UNLIKELY(!is_known)) {
+    } else if (UNLIKELY(!is_known) && flags & HAS_BUFFER) {
+        /* An old receive would end each return to exactness at once. An old accept or poll may be rare. */
         add_request(thread, ring, key);
         add_loan(thread, ring, (struct loan){.key = key, .kind = LOAN_UNKNOWN}, false);
     }

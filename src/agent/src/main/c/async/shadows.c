@@ -8,14 +8,6 @@
 #include "log/log.h"
 #include <linux/mman.h>
 
-/* A program that takes a completion so soon after a preemption has shown it was waiting for it. */
-#define PROMPT_NS MILLISECOND_NS
-
-static struct {
-    u64 noticed_ns; /* by a tick, that the program has not been shown something */
-    u64 shown_ns, waited_ns;
-} polling;
-
 static u32 *shadow_words(const struct ring_view *view) {
     return (u32 *)view->address;
 }
@@ -27,22 +19,11 @@ static void pass_on_order(const struct ring *ring, const struct ring_view *view,
     }
 }
 
-/* What a program that polls loses by the shadow is a cost of exactness. */
-static RARE void charge_for_polling(void) {
-    u64 now_ns = kernel_monotonic_ns();
-    if (now_ns - polling.shown_ns < PROMPT_NS) {
-        charge_delay(this_group(), polling.waited_ns, now_ns);
-    }
-    polling.shown_ns = 0;
-}
-
 static void pass_on_view(const struct ring *ring, struct ring_view *view) {
     u32 head = LOAD(shadow_words(view)[RING_HEAD]), submit_tail = LOAD(shadow_words(view)[RING_SUBMIT_TAIL]);
     if (head != view->head) {
         STORE(real_words(view)[RING_HEAD], view->head = head);
-        if (UNLIKELY(polling.shown_ns)) {
-            charge_for_polling();
-        }
+        note_completion_taken();
     }
     if (ring->kind == RING_URING && submit_tail != view->submit_tail) {
         pass_on_order(ring, view, view->submit_tail, submit_tail - view->submit_tail);
@@ -119,11 +100,7 @@ void publish(struct thread *thread, struct ring *ring) {
             log_memory(thread, view->address + first * sizeof(u32), (end - first) * sizeof(u32));
         }
     }
-    if (UNLIKELY(polling.noticed_ns)) {
-        polling.shown_ns = kernel_monotonic_ns();
-        polling.waited_ns = polling.shown_ns - polling.noticed_ns;
-        polling.noticed_ns = 0;
-    }
+    note_completions_shown();
 }
 
 bool has_news(struct ring *ring) {
@@ -132,8 +109,8 @@ bool has_news(struct ring *ring) {
                (LOAD(real_words(view)[RING_TAIL]) != ring->seen ||
                 (ring->kind == RING_URING &&
                  LOAD(real_words(view)[RING_SUBMIT_FLAGS]) != shadow_words(view)[RING_SUBMIT_FLAGS]));
-    if (has && !polling.noticed_ns) {
-        polling.noticed_ns = kernel_monotonic_ns();
+    if (has) {
+        note_completion_withheld();
     }
     return has;
 }

@@ -142,8 +142,13 @@ static void note_choice(const struct entry *entry, const struct uring_request *r
     note(entry, is_known ? LOAN_CHOICE : LOAN_UNKNOWN, request->group, may_be_direct, 0);
 }
 
+/* The kernel hands out a group's buffers in turn, so those that are older than the agent are soon used up. */
 static void provide_buffers(const struct entry *entry, const struct uring_request *request) {
     enum { BUFFER_IDS = 65536 };
+    struct ledger *ledger = ledger_of(entry->ring);
+    if (!knows_buffers(entry->ring, request->group) && ledger->group_count < MAX_BUFFER_GROUPS) {
+        ledger->groups[ledger->group_count++] = (struct buffer_group){.id = request->group};
+    }
     for (u64 i = 0; i < request->descriptor && request->offset + i < BUFFER_IDS; i++) {
         provide_buffer(entry->thread, entry->ring, request->group, (u32)(request->offset + i),
                        request->address + i * request->length, request->length);

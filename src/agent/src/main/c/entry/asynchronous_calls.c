@@ -108,6 +108,9 @@ static void enter_uring(struct thread *thread, struct call *call) {
         return call_unfollowed_ring(thread, call);
     }
     make_call(thread, call);
+    if (call->result > 0) {
+        poll_for_program(thread);
+    }
 }
 
 /* None of those that answer can block, so they keep the token. */
@@ -170,6 +173,8 @@ static void call_context(struct thread *thread, struct call *call) {
     u64 accepted = (u64)MAX(call->result, 0L);
     if (UNLIKELY(accepted < expected)) {
         withdraw_aio_requests(call, id, accepted, expected);
+    } else if (expected) {
+        poll_for_program(thread);
     }
 }
 

@@ -51,7 +51,7 @@ class LiveRingsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"enter", "epoll", "poll", "aio"})
+    @ValueSource(strings = {"enter", "epoll", "poll", "aio", "provided"})
     void replayAfterAnAttachAndAreBackInPlaceAfterADetach(String kind) throws IOException {
         try (Target target = new Target(directory, Target.fixture("busy_ring"), kind);
                 Attached attached = new Attached(directory)) {
@@ -100,6 +100,19 @@ class LiveRingsTest {
             }
             target.await("the ring", () -> ringsOf(pid).equals(before));
             target.work();
+        }
+    }
+
+    /** Any other round costs a preemption. */
+    @Test
+    void showAProgramThatPollsMostCompletionsAtItsFirstLook() throws IOException {
+        try (Recorded run = new Recorded(directory, Recorded.whole(), List.of(Target.fixture("polls_ring")))) {
+            int status = run.awaitEnd();
+            assumeFalse(run.stdout().contains("unavailable"), run.stdout());
+            assertThat(status).isZero();
+            assertThat(Integer.parseInt(run.stdout().strip())).isGreaterThan(50);
+            run.seal();
+            Replayed.of(run.incident()).assertFaithful();
         }
     }
 

@@ -6,8 +6,10 @@ import dev.forensics.linux.sys.RangeSet;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -16,6 +18,10 @@ import java.util.stream.IntStream;
 public record FollowedRings(ProcessMemory memory) {
     private static final long RINGS = Abi.DATA_START + Abi.AGENT_DATA_AT_ASYNCHRONOUS;
     private static final int AIO_KEY_OFFSET = Long.BYTES;
+    private static final int URING_FLAGS_OFFSET = 12;
+    private static final int HAS_BUFFER = 1;
+
+    private record Completion(long key, int flags) {}
 
     private record Loan(int kind, long key, long address, long bytes) {
         boolean isMemory() {
@@ -113,33 +119,48 @@ public record FollowedRings(ProcessMemory memory) {
 
     /**
      * Whether the kernel may have changed more than the lent bytes since the last event: a ring that has yet to get its
-     * shadow, or anything at all for a request that is older than the agent. Ask after reading the memory.
+     * shadow, or anything at all for a request or buffer that is older than the agent. Ask after reading the memory.
      */
     public boolean mayHaveUnknownChanges() {
         for (Entry entry : entries()) {
             if (IntStream.range(0, Abi.MAX_RING_VIEWS).anyMatch(entry::lacksShadow)) {
                 return true;
             }
-            Set<Long> keys = keysOfNewCompletions(entry);
-            if (!keys.isEmpty()) {
-                loansOf(entry).stream()
-                        .filter(loan -> loan.kind == Abi.LOAN_REQUEST)
-                        .forEach(loan -> keys.remove(loan.key));
-            }
-            if (!keys.isEmpty()) {
+            List<Completion> completions = newCompletions(entry);
+            if (!completions.isEmpty() && !areKnown(completions, loansOf(entry))) {
                 return true;
             }
         }
         return false;
     }
 
-    private Set<Long> keysOfNewCompletions(Entry entry) {
-        Set<Long> keys = new HashSet<>();
+    private static boolean areKnown(List<Completion> completions, List<Loan> loans) {
+        Set<Long> requests = new HashSet<>();
+        Set<Long> buffers = new HashSet<>();
+        Map<Long, Long> groupOfRequest = new HashMap<>();
+        for (Loan loan : loans) {
+            if (loan.kind == Abi.LOAN_REQUEST) {
+                requests.add(loan.key);
+            } else if (loan.kind == Abi.LOAN_CHOICE) {
+                groupOfRequest.put(loan.key, loan.address);
+            } else if (loan.kind >= Abi.LOAN_PROVIDED) {
+                buffers.add(loan.key);
+            }
+        }
+        return completions.stream()
+                .allMatch(one -> requests.contains(one.key)
+                        && ((one.flags & HAS_BUFFER) == 0
+                                || buffers.contains(groupOfRequest.getOrDefault(one.key, -1L) << Short.SIZE
+                                        | one.flags >>> Short.SIZE)));
+    }
+
+    private List<Completion> newCompletions(Entry entry) {
+        List<Completion> completions = new ArrayList<>();
         int view = entry.bytesOf(1) > entry.bytesOf(0) ? 1 : 0;
         long ring = entry.realOf(view);
         int slots = entry.field(Abi.RING_AT_SLOTS);
         if (ring == 0 || slots <= 0 || slots > Abi.MAX_RING_VIEW_BYTES || entry.field(Abi.RING_AT_IS_CLOSING) != 0) {
-            return keys;
+            return completions;
         }
         boolean isAio = entry.field(Abi.RING_AT_KIND) == Abi.RING_AIO;
         int seen = entry.field(Abi.RING_AT_SEEN);
@@ -148,8 +169,9 @@ public record FollowedRings(ProcessMemory memory) {
         long first = ring + (isAio ? Abi.AIO_HEADER_BYTES + AIO_KEY_OFFSET : Abi.URING_HEADER_BYTES);
         for (int i = 0; i < count; i++) {
             long slot = Integer.remainderUnsigned(seen + i, slots);
-            keys.add(memory.readLong(first + slot * entry.field(Abi.RING_AT_SLOT_BYTES)));
+            ByteBuffer fields = memory.readBuffer(first + slot * entry.field(Abi.RING_AT_SLOT_BYTES), 2 * Long.BYTES);
+            completions.add(new Completion(fields.getLong(0), isAio ? 0 : fields.getInt(URING_FLAGS_OFFSET)));
         }
-        return keys;
+        return completions;
     }
 }
