@@ -331,6 +331,7 @@ FIELD(thread, index);
 FIELD(thread, activity);
 FIELD(thread, mode);
 FIELD(thread, cut_call);
+FIELD(thread, program_gs);
 FIELD(thread, replaced_return_count);
 FIELD(thread, replaced_returns);
 FIELD(thread, xsave);

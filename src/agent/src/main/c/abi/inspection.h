@@ -3,7 +3,7 @@
 
 #include "abi/types.h"
 
-enum { MAX_INSPECTED_RANGES = 32, MAX_OFFERED_RANGES = 16 };
+enum { MAX_INSPECTED_RANGES = 32, MAX_OFFERED_RANGES = 32 };
 
 struct code_range {
     u64 start, end;
@@ -16,11 +16,12 @@ struct inspection {
     u32 count, offer_count;
     struct code_range ranges[MAX_INSPECTED_RANGES];
     struct code_range offers[MAX_OFFERED_RANGES]; /* from the recorder, while no thread runs */
-    u32 is_forbidden;                             /* a seccomp filter might not let a page be opened again */
+    u32 is_forbidden;                             /* a sandbox might not let a page be opened again */
     /* The recorder has no use for the rest. */
     u32 lock;
     u32 releases;
     u32 hides_write_access;
+    u32 maps_descriptor; /* plus one */
     u32 debt;
     u64 repaid_ns;
 };

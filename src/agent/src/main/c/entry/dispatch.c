@@ -103,8 +103,12 @@ static OUT_OF_LINE HOT_PATH NORETURN void make_any_call(struct thread *thread, s
     if (UNLIKELY(thread->was_trapped)) {
         note_trapped_call(thread);
     }
+    bool opens_maps = false;
     if (UNLIKELY(inspected.count | inspected.offer_count)) {
         prepare_code_for_call(thread, call);
+        prepare_own_maps_for(call);
+        opens_maps = opens_own_maps(call);
+        call->result = -CALL_NOT_MADE;
     }
     if (UNLIKELY(LOAD(rings.count))) {
         prepare_rings_for(thread, call);
@@ -123,6 +127,9 @@ static OUT_OF_LINE HOT_PATH NORETURN void make_any_call(struct thread *thread, s
         make_unknown_call(thread, call);
     } else {
         make_call(thread, call);
+        if (UNLIKELY(opens_maps)) {
+            note_own_maps(call->result);
+        }
     }
     end_call(thread);
     return_from_system_call();

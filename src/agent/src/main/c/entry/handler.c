@@ -150,7 +150,9 @@ static void handle_signal(struct thread *thread, int number, siginfo_t *info, st
     u64 pc = context_pc(context);
     bool is_in_pad = pc >= STEP_PAD && pc <= STEP_PAD + STEP_PAD_BYTES;
     bool is_in_program = !is_in_agent(thread, pc);
-    if (UNLIKELY(thread->inspected_step.pc) && is_in_program && end_inspected_step(thread, info, context)) {
+    /* A step may lead into the agent, from a trampoline that an earlier one has left. */
+    if (UNLIKELY(thread->inspected_step.pc) && (is_in_program || (number == SIGTRAP && info->si_code == TRAP_TRACE)) &&
+        end_inspected_step(thread, info, context)) {
         return;
     }
     if (number == SIGSYS && info->si_code == SYS_USER_DISPATCH) {
@@ -216,6 +218,7 @@ static RARE void handle_signal_under_program_gs(struct thread *thread, siginfo_t
 }
 
 void on_signal(int number, siginfo_t *info, struct ucontext *context) {
+    end_alignment_checks();
     struct thread *thread = thread_of_signal(context);
     if (UNLIKELY(thread != this_thread())) {
         handle_signal_under_program_gs(thread, info, context);

@@ -1,6 +1,7 @@
 /* The faults and single steps by which generated code is inspected (see memory/inspection.h). */
 #include "entry/entry.h"
 #include "memory/inspection.h"
+#include "pages/pages.h"
 #include "resume/resume.h"
 
 /* Returns if the instruction would fault, and leaves that to the processor. */
@@ -24,6 +25,13 @@ static void release_stepped_code(struct thread *thread) {
 /* The thread's trap flag is the program's own here. */
 static void take_step(struct thread *thread, struct ucontext *context) {
     struct inspected_step *step = &thread->inspected_step;
+    /* A touch of a guarded page must be the program's own. */
+    if (step->goes_on && context_pc(context) >= step->start && thread->mode == MODE_HOLDER && !views.is_guarded) {
+        execute_plain_moves(context, step->start, step->end);
+        if (context_pc(context) < step->start || context_pc(context) >= step->end) {
+            return close_stepped_pages(thread);
+        }
+    }
     step->pc = context_pc(context);
     if (is_outside_instruction(step->pc)) {
         emulate_find(thread, context);

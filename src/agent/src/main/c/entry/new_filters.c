@@ -1,6 +1,7 @@
 /* The program installs a seccomp filter, or enters strict mode. The kernel gets a filter with the agent's prefix. */
 #include "entry/sandbox.h"
 
+#include "memory/inspection.h"
 #include "memory/memory.h"
 #include "resume/resume.h"
 #include "token/token.h"
@@ -114,6 +115,14 @@ static bool is_readable(struct filter_program program) {
            guarded_checksum(program.steps, program.length * sizeof *program.steps) != GUARD_FAULTED;
 }
 
+/* Whatever the pages and their protection. The prefix has no say in these calls. */
+static bool allows_inspection(struct filter_program program) {
+    struct hearing protecting = {.call = {__NR_mprotect, NATIVE_AUDIT_ARCH}};
+    struct hearing asking = {.call = {__NR_prctl, NATIVE_AUDIT_ARCH, 0, {PR_GET_MDWE}}};
+    return run_filter(program.steps, program.length, &protecting) == SECCOMP_RET_ALLOW && !protecting.read_arguments &&
+           run_filter(program.steps, program.length, &asking) == SECCOMP_RET_ALLOW;
+}
+
 static void install_filter(struct thread *thread, struct call *call) {
     struct filter_program asked;
     if (!read_program(&asked, call->arguments[2], sizeof asked) || !is_readable(asked)) {
@@ -121,6 +130,9 @@ static void install_filter(struct thread *thread, struct call *call) {
         return finish_rare_call(thread, call, pass_to_kernel(call));
     }
     u32 filter = add_with_prefix(thread, asked, false);
+    if (!filter || !allows_inspection(program_of(filter))) {
+        forbid_inspection();
+    }
     long result = filter ? submit_filter(thread, call, filter) : -ENOMEM;
     if (result == -CALL_NOT_MADE) {
         return restart_call(thread);
@@ -142,6 +154,7 @@ static long control(u64 option, u64 first, const void *second) {
 
 /* That mode would kill the agent, so a filter stands for it. No thread in it can exec, and so miss new privileges. */
 static void enter_strict_mode(struct thread *thread, struct call *call) {
+    forbid_inspection();
     bool has_stray_arguments = call->number == __NR_seccomp && ((u32)call->arguments[1] || call->arguments[2]);
     if (has_stray_arguments || thread->filter || control(PR_GET_SECCOMP, 0, NULL) != 0) {
         return finish_rare_call(thread, call, pass_to_kernel(call));

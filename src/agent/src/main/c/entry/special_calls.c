@@ -87,9 +87,6 @@ static void change_mappings(struct thread *thread, struct call *call) {
 }
 
 RARE void make_special_call(struct thread *thread, struct call *call) {
-    if (call->number == __NR_seccomp || (call->number == __NR_prctl && (u32)call->arguments[0] == PR_SET_SECCOMP)) {
-        forbid_inspection();
-    }
     switch (call->number) {
     case __NR_clock_gettime:
     case __NR_gettimeofday:
@@ -136,6 +133,10 @@ RARE void make_special_call(struct thread *thread, struct call *call) {
     case __NR_prctl:
         if ((u32)call->arguments[0] == PR_GET_TID_ADDRESS) {
             return report_tid_address(thread, call);
+        }
+        if ((u32)call->arguments[0] == PR_SET_MDWE) {
+            forbid_inspection();
+            return finish_call(thread, call, pass_to_kernel(call));
         }
         if ((u32)call->arguments[0] != PR_SET_SECCOMP) {
             return make_processor_call(thread, call);

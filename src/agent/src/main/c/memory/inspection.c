@@ -1,18 +1,11 @@
 /* The ranges of code that are inspected, the protection of their pages, and what that may cost. */
 #include "memory/inspection.h"
 #include "requests/requests.h"
-#include <linux/prctl.h>
 
-#ifndef PR_SET_MDWE
-#define PR_SET_MDWE 65
-#define PR_GET_MDWE 66
-#endif
-
-/* In faults or steps, which take about 10 µs each. So inspection costs 10 ms at once, and 0.1% of the time after that.
- */
-enum { MOST_DEBT = 1024, RESERVE_FOR_NEW_CODE = 64, PRICE_OF_QUESTION = 8, REWARD_FOR_FIND = 64 };
-/* A file's page may be hot for other code, and must leave most of the budget to generated code. */
-enum { RESERVE_AGAINST_FILES = MOST_DEBT * 3 / 4 };
+/* In steps. HotSpot takes a third of the budget to get to its first CPUID. */
+enum { MOST_DEBT = 512, RESERVE_FOR_NEW_CODE = 64, PRICE_OF_FAULT = 2, PRICE_OF_QUESTION = 8, REWARD_FOR_FIND = 64 };
+/* A file's page may be hot for other code, and must leave some of the budget to generated code. */
+enum { RESERVE_AGAINST_FILES = MOST_DEBT / 2 };
 enum { BYTES_CLOSED_FOR_A_FAULT = 1 << 19 };
 #define REPAYMENT_NS (10 * MILLISECOND_NS)
 
@@ -108,46 +101,69 @@ RARE void release_code(u64 start, u64 bytes) {
     release_overlapping(start, bytes, true);
 }
 
-/* A page that could not be opened again would be fatal. The kernel's MDWE allows no writable code in the first place.
- */
-static bool can_reopen(u32 protection) {
-    if (protection & PROT_WRITE) {
-        return true;
+/* Whichever thread next goes to the program takes the offers. */
+RARE void release_code_for_one_call(void) {
+    spin_lock(&inspected.lock);
+    u32 offers = LOAD(inspected.offer_count);
+    for (; inspected.count; release_range(inspected.ranges)) {
+        if (offers < MAX_OFFERED_RANGES) {
+            const struct code_range *range = inspected.ranges;
+            inspected.offers[offers++] = (struct code_range){.start = range->start,
+                                                             .end = range->end,
+                                                             .protection = range->protection,
+                                                             .is_suspect = range->is_suspect};
+            STORE(inspected.offer_count, offers);
+        }
     }
+    STORE(inspected.lock, 0);
+}
+
+/* A page that could not be opened again would be fatal. Code from before the kernel's MDWE may even be writable. */
+static bool can_reopen(void) {
     long flags = noted_call(NOT_OWN_CALL, __NR_prctl, PR_GET_MDWE, 0, 0, 0, 0, 0);
     return flags == 0 || flags == -EINVAL;
 }
 
 static bool is_inspectable(const struct thread *thread, u64 bytes, u32 protection) {
     return (protection & ~(u32)PROT_WRITE) == (PROT_READ | PROT_EXEC) && bytes && settings.traps_generated_code &&
-           !inspected.is_forbidden && may_inspect(thread);
+           !LOAD(inspected.is_forbidden) && may_inspect(thread);
 }
 
 static u32 price_of_closing(u64 bytes) {
     return (u32)MIN(bytes / BYTES_CLOSED_FOR_A_FAULT, (u64)MOST_DEBT / 4);
 }
 
+static void join_last_range(void) {
+    const struct code_range *last = &inspected.ranges[inspected.count - 1];
+    struct code_range *neighbour = range_at(last->start - 1) ?: range_at(last->end);
+    if (neighbour && neighbour->protection == last->protection && neighbour->is_suspect == last->is_suspect) {
+        neighbour->start = MIN(neighbour->start, last->start);
+        neighbour->end = MAX(neighbour->end, last->end);
+        STORE(inspected.count, inspected.count - 1);
+    }
+}
+
 static void inspect(struct thread *thread, u64 start, u64 bytes, u32 protection, bool is_suspect) {
     if (!is_inspectable(thread, bytes, protection) || !pay(1 + price_of_closing(bytes), RESERVE_FOR_NEW_CODE) ||
-        !can_reopen(protection)) {
+        !can_reopen()) {
         return;
     }
     u64 end = start + ALIGN_UP(bytes, PAGE_BYTES);
     release_overlapping(start, bytes, false);
     spin_lock(&inspected.lock);
-    struct code_range *range = range_at(start - 1) ?: range_at(end);
-    if (range && range->protection == protection && range->is_suspect == is_suspect) {
-        range->start = MIN(range->start, start);
-        range->end = MAX(range->end, end);
-    } else {
-        if (inspected.count == MAX_INSPECTED_RANGES) {
-            release_range(&inspected.ranges[inspected.releases % MAX_INSPECTED_RANGES]);
-        }
-        range = &inspected.ranges[inspected.count];
-        add_range((struct code_range){.start = start, .end = end, .protection = protection, .is_suspect = is_suspect});
+    if (inspected.count == MAX_INSPECTED_RANGES) {
+        release_range(&inspected.ranges[inspected.releases % MAX_INSPECTED_RANGES]);
     }
-    if (!close_pages(range, start, end)) {
+    struct code_range *range = &inspected.ranges[inspected.count];
+    add_range((struct code_range){.start = start, .end = end, .protection = protection, .is_suspect = is_suspect});
+    /* If exactness ends now, a thread that runs free either sees the range before its call, or is seen here. */
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    if (!is_inspectable(thread, bytes, protection)) {
+        STORE(inspected.count, inspected.count - 1);
+    } else if (!close_pages(range, start, end)) {
         release_range(range);
+    } else {
+        join_last_range();
     }
     STORE(inspected.lock, 0);
 }
@@ -200,8 +216,7 @@ RARE void prepare_code_for_call(struct thread *thread, const struct call *call) 
     if (inspected.offer_count) {
         take_offered_code(thread);
     }
-    if (!may_inspect(thread) || (call->number == __NR_prctl && (u32)a[0] == PR_SET_MDWE) ||
-        row->handling == HANDLING_FALLBACK) {
+    if (!may_inspect(thread) || row->handling == HANDLING_FALLBACK) {
         return release_all_code();
     }
     switch (call->number) {
@@ -269,7 +284,7 @@ RARE enum code_access allow_code_access(struct thread *thread, u64 address, u32 
     /* Another thread may have released it since the fault. If not, the fault comes again. */
     bool is_allowed = range ? range->protection & access : step->seen_releases != inspected.releases;
     if (range && is_allowed &&
-        !(may_inspect(thread) && pay(1, reserve_against(range)) &&
+        !(may_inspect(thread) && pay(PRICE_OF_FAULT, reserve_against(range)) &&
           change_page(thread, range, PAGE_START(address), access, pc))) {
         release_range(range);
     }

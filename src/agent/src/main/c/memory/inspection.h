@@ -13,6 +13,12 @@
 #pragma once
 
 #include "calls/calls.h"
+#include <linux/prctl.h>
+
+#ifndef PR_SET_MDWE
+#define PR_SET_MDWE 65
+#define PR_GET_MDWE 66
+#endif
 
 #define inspected (agent_data.inspection)
 
@@ -22,9 +28,15 @@ void inspect_if_anonymous(struct thread *thread, u64 start, u64 bytes, u32 prote
 
 void take_offered_code(struct thread *thread);
 
-void forbid_inspection(void); /* before the program installs a seccomp filter */
+void forbid_inspection(void); /* before the program takes on a sandbox that might keep a page closed */
 void release_code(u64 start, u64 bytes);
 void prepare_code_for_call(struct thread *thread, const struct call *call);
+void release_code_for_one_call(void);
+
+/* own_maps.c: a program that reads its list of mappings finds its own protection there. */
+bool opens_own_maps(const struct call *call);
+void note_own_maps(long descriptor);
+void prepare_own_maps_for(const struct call *call);
 
 static inline void release_all_code(void) {
     release_code(0, ~0UL);

@@ -51,8 +51,10 @@ void expect_clone_outputs(struct thread *thread, const struct clone_request *req
     if (request->flags & CLONE_PARENT_SETTID && read_program(&word, request->parent_tid, sizeof word)) {
         add_piece_in_place(thread, request->parent_tid, sizeof word);
     }
-    if (request->flags & CLONE_PIDFD) {
+    if (request->flags & CLONE_PIDFD && read_program(&word, request->pidfd, sizeof word)) {
+        /* The kernel writes it before it asks the cgroup. */
         add_piece_in_place(thread, request->pidfd, sizeof word);
+        thread->pieces[thread->piece_count - 1].also_on_failure = true;
     }
 }
 

@@ -4,7 +4,8 @@
 
 enum { TRAP_OPCODE = 0xcd, VSYSCALL_TRAP = 0xbe, TRAP_BASE = 0xc0 };
 enum { HAS_REX = 0x10, HAS_OPERAND_SIZE = 0x20, KIND_MASK = 0x0f };
-enum { ESCAPE = 0x0f, OPERAND_SIZE_PREFIX = 0x66, REPEAT_PREFIX = 0xf3, TELLING_BYTES = 4 };
+enum { ESCAPE = 0x0f, OPERAND_SIZE_PREFIX = 0x66, REPEAT_PREFIX = 0xf3, LOCK_PREFIX = 0xf0 };
+enum { TELLING_BYTES = 4, MOST_PREFIXES = 12 };
 
 /* Zeros stand for what cannot be read. */
 static void read_bytes(u8 *bytes, u64 address, unsigned count) {
@@ -18,10 +19,6 @@ static void read_bytes(u8 *bytes, u64 address, unsigned count) {
 
 static bool has_third_opcode_byte(enum kind kind) {
     return kind == RDTSCP || kind == XGETBV || kind == RDPRU;
-}
-
-static bool has_operands(enum kind kind) {
-    return kind >= RDRAND && kind != RDPMC && kind != RDPRU;
 }
 
 static bool has_repeat_prefix(enum kind kind) {
@@ -83,18 +80,37 @@ bool decode_trap(struct instruction *instruction, u64 pc) {
     return true;
 }
 
-/* With the same prefixes as a trap can describe. */
+/* 64-bit code ignores the segments but for FS and GS. */
+static bool is_idle_segment(u8 prefix) {
+    return (prefix & 0xe7) == 0x26;
+}
+
+static bool ignores_prefixes(enum kind kind) {
+    return kind == RDTSC || kind == RDTSCP || kind == CPUID || kind == RDPMC;
+}
+
+/* Also with prefixes that change nothing, which no trap can describe. */
 bool decode_unchanged(struct instruction *instruction, u64 pc) {
     const u8 *bytes = instruction->bytes;
     read_bytes(instruction->bytes, pc, sizeof instruction->bytes);
-    bool repeats = bytes[0] == REPEAT_PREFIX;
-    instruction->is_16_bit = bytes[0] == OPERAND_SIZE_PREFIX;
-    u8 escape = repeats || instruction->is_16_bit;
-    instruction->rex = (bytes[escape] & 0xf0) == 0x40 ? bytes[escape++] : 0;
+    bool repeats = false, has_other_prefix = false;
+    u8 escape = instruction->rex = 0;
+    instruction->is_16_bit = false;
+    for (; escape < MOST_PREFIXES && is_prefix(bytes[escape]) && bytes[escape] != LOCK_PREFIX; escape++) {
+        u8 prefix = bytes[escape];
+        instruction->rex = (prefix & 0xf0) == 0x40 ? prefix : 0;
+        if (prefix == REPEAT_PREFIX) {
+            repeats = true;
+        } else if (prefix == OPERAND_SIZE_PREFIX) {
+            instruction->is_16_bit = true;
+        } else {
+            has_other_prefix |= !instruction->rex && !is_idle_segment(prefix);
+        }
+    }
     enum kind kind = instruction->kind = kind_of(bytes + escape, repeats);
     instruction->length = (u8)(escape + 2 + has_third_opcode_byte(kind));
-    return kind != NO_KIND && repeats == has_repeat_prefix(kind) && (has_operands(kind) || !escape) &&
-           (!instruction->is_16_bit || kind == RDRAND || kind == RDSEED || kind == LSL);
+    return ignores_prefixes(kind) || (kind != NO_KIND && !has_other_prefix && repeats == has_repeat_prefix(kind) &&
+                                      (!instruction->is_16_bit || kind == RDRAND || kind == RDSEED || kind == LSL));
 }
 
 bool is_outside_instruction(u64 pc) {

@@ -1,13 +1,8 @@
 /* Single steps of which the program sees nothing, even if it pushes or pops its flags. */
-#include "x86/internal.h"
+#include "x86/decoding.h"
 
 enum { PUSH_FLAGS = 0x9c, POP_FLAGS = 0x9d, MOVE_TO_SEGMENT = 0x8e, INTERRUPT_RETURN = 0xcf };
 enum { BREAKPOINT = 0xcc, INTERRUPT = 0xcd, DEBUG_INTERRUPT = 0xf1, ESCAPE = 0x0f, SYSCALL = 0x05, SYSENTER = 0x34 };
-
-static bool is_prefix(u8 byte) {
-    return (byte & 0xf0) == 0x40 || (byte & 0xe7) == 0x26 || (byte & 0xfc) == 0x64 || byte == 0xf0 ||
-           (byte & 0xfe) == 0xf2;
-}
 
 static enum hidden_step manner_at(u64 pc) {
     u8 byte = 0, next = 0;

@@ -41,6 +41,9 @@ long guarded_rdseed(u64 *result);
 long guarded_rdpid(u64 *result);
 long guarded_sgdt(void *result);
 long guarded_sidt(void *result);
+/* These return it for a bad address. A word has 64 bits if it is wide, and else 32. */
+long guarded_load(u64 address, u64 *value, u32 is_wide);
+long guarded_store(u64 address, u64 value, u32 is_wide);
 
 /* transfers.S */
 NORETURN void run_on_agent_stack(struct thread *thread, void (*function)(struct thread *));

@@ -118,6 +118,26 @@ guarded_sidt:
     xor %eax, %eax
     ret
 
+    .globl guarded_load, guarded_store
+guarded_load:
+    test %edx, %edx
+    jnz 1f
+    mov (%rdi), %eax
+    jmp 2f
+1:  mov (%rdi), %rax
+2:  mov %rax, (%rsi)
+    xor %eax, %eax
+    ret
+
+guarded_store:
+    test %edx, %edx
+    jnz 1f
+    mov %esi, (%rdi)
+    jmp 2f
+1:  mov %rsi, (%rdi)
+2:  xor %eax, %eax
+    ret
+
 guarded_exchange:
     mov %esi, %eax
     lock cmpxchg %edx, (%rdi)

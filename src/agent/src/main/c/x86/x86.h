@@ -27,6 +27,11 @@ static inline void forget_this_thread(void) {
     set_gs(this_thread()->program_gs);
 }
 
+/* The kernel leaves that flag to a signal's handler, and HotSpot sets it for a moment to tell processors apart. */
+static inline void end_alignment_checks(void) {
+    __asm__ volatile("pushfq; andl $~0x40000, (%%rsp); popfq" ::: "cc", "memory");
+}
+
 static inline void pause_in_spin(void) {
     __builtin_ia32_pause();
 }
@@ -142,6 +147,9 @@ enum hidden_step {
 };
 enum hidden_step begin_hidden_step(struct ucontext *context);
 void end_hidden_step(struct ucontext *context, enum hidden_step manner, bool is_done);
+
+/* plain_moves.c. As far as such instructions go on between these addresses, which must be executable. */
+void execute_plain_moves(struct ucontext *context, u64 start, u64 end);
 
 /* stepping.c */
 u32 faulting_access(const struct ucontext *context); /* PROT_READ, PROT_WRITE or PROT_EXEC */

@@ -49,7 +49,7 @@ class CutCallTest {
     }
 
     private void attachInVain() {
-        assertThatThrownBy(() -> attached.recorder.attach(pid)).hasMessageContaining("GS register");
+        assertThatThrownBy(() -> attached.recorder.attach(pid)).hasMessageContaining("shares its address space");
     }
 
     private void attachOrDetach(int round) {

@@ -34,7 +34,7 @@ class LeavingAloneTest {
     }
 
     @ParameterizedTest
-    @ValueSource(chars = {'s', 'g'})
+    @ValueSource(chars = {'s', 'l'})
     void theAgentRestoresTheCodeAndLeaves(char command) throws IOException {
         try (Target target = new Target(directory, Target.fixture("takes_over"))) {
             List<String> caught = recordAndAbandon(target);
@@ -47,9 +47,10 @@ class LeavingAloneTest {
     @Test
     void itNeverUndoesTheProgramsOwnChanges() throws IOException {
         try (Target target = new Target(directory, Target.fixture("takes_over"))) {
-            recordAndAbandon(target);
+            List<String> caught = recordAndAbandon(target);
             assertThat(target.ask('p')).isEqualTo("worked");
-            assertThat(target.ask('g')).contains("GS is unavailable");
+            assertThat(target.ask('l')).isEqualTo("worked");
+            assertThat(caughtSignals(target)).isNotEqualTo(caught);
         }
     }
 }

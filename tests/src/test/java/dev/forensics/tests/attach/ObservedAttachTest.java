@@ -42,7 +42,8 @@ class ObservedAttachTest {
     @CsvSource({
         "ring_server, io_uring, asynchronous_io, io_uring_enter, true",
         "ring_server, aio, asynchronous_io, io_getevents, false",
-        "sequences, -, unsupported, read, true"
+        "sequences, -, unsupported, read, true",
+        "own_gs, serve, unsupported, getppid, true"
     })
     void goesOnThroughAnAttachCheckpointsAndADetach(
             String name, String kind, String reason, String call, boolean allowsRings) throws IOException {

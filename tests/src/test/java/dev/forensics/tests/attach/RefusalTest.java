@@ -30,7 +30,6 @@ class RefusalTest {
     @ParameterizedTest
     @CsvSource({
         "strict, strict mode",
-        "gs, GS register",
         "amx, may use AMX",
         "address, where the agent goes",
         "headless, lost its first thread"

@@ -15,6 +15,6 @@ class CrowdTest {
                 RoundTrip.Mode.REWRITTEN_AND_TRACKED.options(),
                 RoundTrip.Replays.WHOLE,
                 directory,
-                "4200");
+                "6700");
     }
 }

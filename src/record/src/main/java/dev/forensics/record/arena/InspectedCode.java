@@ -5,8 +5,6 @@ import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.sys.RangeSet;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -19,8 +17,6 @@ public record InspectedCode(ProcessMemory memory) {
     private static final long LIST = Abi.DATA_START + Abi.AGENT_DATA_AT_INSPECTION;
     private static final int LIST_BYTES = Abi.INSPECTION_AT_RANGES + Abi.MAX_INSPECTED_RANGES * Abi.CODE_RANGE_SIZE;
     private static final int ANY_ACCESS = 7;
-    /** Its usual policies do not let a changed mapping of a file become executable again. */
-    private static final boolean HAS_SELINUX = Files.exists(Path.of("/sys/fs/selinux"));
 
     /** With the protection that the program gave it. */
     record Range(long start, long end, int protection) {}
@@ -50,9 +46,7 @@ public record InspectedCode(ProcessMemory memory) {
 
     /** For pages of a file. No thread may run meanwhile. */
     public void offerSuspect(MapsEntry entry, RangeSet pages) {
-        if (!HAS_SELINUX) {
-            offer(pages, entry.protection(), true);
-        }
+        offer(pages, entry.protection(), true);
     }
 
     private void offer(RangeSet pages, int protection, boolean isSuspect) {

@@ -12,6 +12,7 @@ import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
 import dev.forensics.record.inject.ThawTimer;
 import dev.forensics.record.memory.MappedFile;
+import dev.forensics.record.sandbox.InspectionPermit;
 import dev.forensics.trace.event.EventCodec;
 import dev.forensics.x86.code.CallRoute;
 import dev.forensics.x86.code.Encodings;
@@ -150,7 +151,9 @@ public final class CodeChanges {
 
     private static boolean offerDoubts(RecordedProcess process, Optional<MappedCode> code) {
         RangeSet pages = code.map(MappedCode::doubtfulPages).orElse(RangeSet.EMPTY);
-        code.ifPresent(mapped -> new InspectedCode(process.memory).offerSuspect(mapped.mapping(), pages));
+        if (!pages.isEmpty() && InspectionPermit.coversFilesOf(process.pid)) {
+            new InspectedCode(process.memory).offerSuspect(code.orElseThrow().mapping(), pages);
+        }
         return !pages.isEmpty();
     }
 

@@ -36,6 +36,8 @@ final class HarmlessCalls {
     private static final int SEEK_CUR = 1;
     private static final int MS_ASYNC = 1;
     private static final int MADV_DONTNEED = 4;
+    private static final long HIGH_HALF_OF_ALL_BLOCKS =
+            ((long) Abi.MAX_THREADS * Abi.THREAD_BLOCK_BYTES) >>> Integer.SIZE;
 
     private final List<Rule> rules = new ArrayList<>();
 
@@ -68,6 +70,12 @@ final class HarmlessCalls {
         return highHalf(0, Abi.AGENT_START >>> Integer.SIZE, (Abi.TEXT_START >>> Integer.SIZE) - 1)
                 .and(highHalf(1, 0, 0))
                 .and(lowHalf(1, 0, Integer.MAX_VALUE));
+    }
+
+    /** The blocks of many threads take more than that. Their room is over twice as large as they can be. */
+    private static Condition isAmongThreadBlocks() {
+        long first = Abi.THREADS_START >>> Integer.SIZE;
+        return highHalf(0, first, first + HIGH_HALF_OF_ALL_BLOCKS).and(highHalf(1, 0, HIGH_HALF_OF_ALL_BLOCKS));
     }
 
     private void allowWaiting() {
@@ -136,12 +144,13 @@ final class HarmlessCalls {
                 longIs(1, Abi.TRAMPOLINE_AREA_BYTES),
                 longIs(2, Kernel.PROT_READ | Kernel.PROT_EXEC),
                 longIs(3, Kernel.MAP_PRIVATE | Kernel.MAP_ANONYMOUS | Kernel.MAP_FIXED_NOREPLACE));
-        for (long start : List.of(Abi.BUFFER_START, Abi.THREADS_START)) {
-            allow(SyscallNumbers.MREMAP, longIs(0, start), isAgentRange(), highHalf(2, 0, 0), longIs(3, 0));
-        }
+        allow(SyscallNumbers.MREMAP, longIs(0, Abi.BUFFER_START), isAgentRange(), highHalf(2, 0, 0), longIs(3, 0));
+        allow(SyscallNumbers.MREMAP, isAmongThreadBlocks(), highHalf(2, 0, HIGH_HALF_OF_ALL_BLOCKS), longIs(3, 0));
         allow(SyscallNumbers.MUNMAP, isAgentRange());
         allow(SyscallNumbers.MUNMAP, longIs(0, Abi.AGENT_START), longIs(1, Abi.THREADS_START - Abi.AGENT_START));
-        allow(SyscallNumbers.MADVISE, isAgentRange(), intIs(2, MADV_DONTNEED));
-        allow(SyscallNumbers.MUNLOCK, isAgentRange());
+        for (Condition range : List.of(isAgentRange(), isAmongThreadBlocks())) {
+            allow(SyscallNumbers.MADVISE, range, intIs(2, MADV_DONTNEED));
+            allow(SyscallNumbers.MUNLOCK, range);
+        }
     }
 }

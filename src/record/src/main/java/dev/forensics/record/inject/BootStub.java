@@ -83,7 +83,7 @@ final class BootStub implements AutoCloseable {
     }
 
     private void begin() {
-        thread.tracee().setRegisters(thread.registers().copy().setPc(address), 0);
+        thread.tracee().setRegisters(thread.registers().copy().setPc(address), thread.gsBase());
         thread.tracee().setSignalMask(-1);
         hasFinished = false;
     }
@@ -183,7 +183,7 @@ final class BootStub implements AutoCloseable {
             if (registersAtStop.callNumber() >= 0) {
                 thread.tracee().setRegisters(registersAtStop);
             } else {
-                thread.tracee().setRegisters(thread.registers(), 0);
+                thread.tracee().setRegisters(thread.registers(), thread.gsBase());
             }
         }
         memory.write(address, overwritten);

@@ -16,7 +16,6 @@ import dev.forensics.record.code.FreeGaps;
 import dev.forensics.record.filter.FilterStore;
 import dev.forensics.record.image.BootMapping;
 import dev.forensics.record.image.ObservedSettings;
-import dev.forensics.record.sandbox.InspectionPermit;
 import dev.forensics.record.sandbox.SeccompCheck;
 import dev.forensics.record.sandbox.SeccompCheck.Findings;
 import dev.forensics.record.sandbox.SeccompCheck.Permits;
@@ -45,7 +44,11 @@ public final class Injector {
     private final SeccompCheck seccomp = new SeccompCheck();
 
     /** A thread in a ptrace stop, with the registers that it is to go on with. */
-    public record StoppedThread(StoppedTracee tracee, Registers registers, Tracee.Rseq rseq) {}
+    public record StoppedThread(StoppedTracee tracee, Registers registers, Tracee.Rseq rseq, long gsBase) {
+        public StoppedThread(StoppedTracee tracee, Registers registers, Tracee.Rseq rseq) {
+            this(tracee, registers, rseq, 0);
+        }
+    }
 
     /** The agent's view of its process. {@code streams} identifies stdout and stderr as in private.h, and
      * {@code filters} are those that the agent before an exec knew.
@@ -73,7 +76,7 @@ public final class Injector {
 
     /** The threads stay stopped. After a failure they go on as if nothing had happened, once detached. */
     public void inject(PidHandle process, ProcessMemory memory, List<StoppedThread> threads, Assignment assignment) {
-        Permits permits = new Permits(assignment.treatment.mayTrackWrites, true, true);
+        Permits permits = new Permits(assignment.treatment.mayTrackWrites, true, true, true);
         FilterStore filters = new FilterStore();
         List<Integer> latestFilters = new ArrayList<>();
         for (StoppedThread thread : threads) {
@@ -133,7 +136,7 @@ public final class Injector {
         if (!permits.tracksWrites()) {
             memory.writeInt(Abi.DATA_START + Abi.AGENT_DATA_AT_SETTINGS + Abi.SETTINGS_AT_TRACKS_WRITES, 0);
         }
-        if (!threads.stream().allMatch(thread -> InspectionPermit.isGivenTo(thread.tracee))) {
+        if (!permits.inspectsCode()) {
             new InspectedCode(memory).forbid();
         }
         agent.setLocal(Abi.LOCAL_AT_MAY_START, 1);
@@ -166,6 +169,10 @@ public final class Injector {
                 .putInt(Abi.THREAD_AT_RSEQ_BYTES, thread.rseq.length())
                 .putInt(Abi.THREAD_AT_RSEQ_SIGNATURE, thread.rseq.signature());
         memory.write(block, header.array());
+        if (thread.gsBase != 0) {
+            memory.writeLong(block + Abi.THREAD_AT_PROGRAM_GS, thread.gsBase);
+            new AgentMemory(memory).setLocal(Abi.LOCAL_AT_HAS_PROGRAM_GS, 1);
+        }
         thread.tracee.setRegisters(
                 thread.registers.copy().setPc(Abi.THREAD_ENTRY).setCallArgument(4, signalMask), block);
         thread.tracee.setSignalMask(ALL_SIGNALS);

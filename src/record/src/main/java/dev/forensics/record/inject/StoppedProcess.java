@@ -154,14 +154,12 @@ public final class StoppedProcess implements AutoCloseable {
         if (!registers.is64Bit()) {
             throw new ForensicsException("thread " + tracee.tid() + " runs 32-bit code, which cannot be recorded.");
         }
-        if (registers.gsBase() != 0) {
-            throw new ForensicsException("thread " + tracee.tid() + " uses the GS register, which the agent needs.");
-        }
         Tracee.Rseq rseq = stop.thread()
                 .rseq()
                 .orElseThrow(() -> new ForensicsException(
                         "attaching needs Linux 5.13 or later. Start the service with `forensics run` instead."));
-        threads.add(new StoppedThread(stop.thread(), ResumePoint.of(registers, call, rseq, memory), rseq));
+        threads.add(new StoppedThread(
+                stop.thread(), ResumePoint.of(registers, call, rseq, memory), rseq, registers.gsBase()));
     }
 
     public List<MapsEntry> maps() {

@@ -31,14 +31,16 @@ public final class SeccompCheck {
     private final Map<ByteBuffer, Judged> remembered = new HashMap<>();
 
     /** What the agent can do without. Unless the stub {@code opensSockets}, it needs a {@link StubExemption}. */
-    public record Permits(boolean tracksWrites, boolean replacesSocketCalls, boolean opensSockets) {
-        public static final Permits ALL = new Permits(true, true, true);
+    public record Permits(
+            boolean tracksWrites, boolean replacesSocketCalls, boolean opensSockets, boolean inspectsCode) {
+        public static final Permits ALL = new Permits(true, true, true, true);
 
         public Permits and(Permits other) {
             return new Permits(
                     tracksWrites && other.tracksWrites,
                     replacesSocketCalls && other.replacesSocketCalls,
-                    opensSockets && other.opensSockets);
+                    opensSockets && other.opensSockets,
+                    inspectsCode && other.inspectsCode);
         }
     }
 
@@ -52,7 +54,7 @@ public final class SeccompCheck {
      * @param needless those that only accompany a call which it keeps the program from making
      */
     private record Judged(
-            Filter filter, Map<Call, Verdict> verdicts, List<Call> needed, Set<Call> needless, boolean opensSockets) {}
+            Filter filter, Map<Call, Verdict> verdicts, List<Call> needed, Set<Call> needless, Permits permits) {}
 
     public SeccompCheck() {
         OwnFilter.warmUp();
@@ -114,7 +116,9 @@ public final class SeccompCheck {
                         + " calls, and it cannot be read. Record as root, from a process that has no filter itself.");
             }
             Map<Call, Verdict> own = judge(OwnFilter::verdictOn, call -> OwnFilter.verdictOn(call) == Verdict.ALLOWED);
-            permits = permitsOf(tid, own, AgentCalls.ALL, usesRseq);
+            boolean inspectsCode =
+                    InspectionPermit.CALLS.stream().allMatch(call -> OwnFilter.verdictOn(call) == Verdict.ALLOWED);
+            permits = permitsOf(tid, own, AgentCalls.ALL, usesRseq).and(new Permits(true, true, true, inspectsCode));
         }
         if (remembered.size() > MOST_REMEMBERED) {
             remembered.clear();
@@ -127,7 +131,7 @@ public final class SeccompCheck {
             Map<Call, Verdict> verdicts = new HashMap<>(judged.verdicts);
             verdicts.keySet().removeIf(call -> stack.stream().anyMatch(any -> any.needless.contains(call)));
             permits = permits.and(permitsOf(tid, verdicts, judged.needed, usesRseq))
-                    .and(new Permits(true, true, judged.opensSockets));
+                    .and(judged.permits);
         }
         return new Findings(permits, stack.stream().map(Judged::filter).toList());
     }
@@ -147,7 +151,7 @@ public final class SeccompCheck {
         }
         boolean tracksWrites = verdicts.keySet().stream()
                 .noneMatch(call -> call.need() == Need.FOR_WRITE_TRACKING || call.number() == SyscallNumbers.MREMAP);
-        return new Permits(tracksWrites, AgentCalls.ON_SOCKETS.stream().noneMatch(verdicts::containsKey), true);
+        return new Permits(tracksWrites, AgentCalls.ON_SOCKETS.stream().noneMatch(verdicts::containsKey), true, true);
     }
 
     /** Behind the agent's prefix, a filter need only allow the calls of the stub. */
@@ -164,6 +168,7 @@ public final class SeccompCheck {
         List<Call> ofStub = AgentCalls.OF_STUB.stream()
                 .filter(call -> !sparesStub || !StubExemption.CALLS.contains(call.number()))
                 .toList();
+        boolean inspectsCode = InspectionPermit.CALLS.stream().map(outcomes).allMatch(Set.of(Verdict.ALLOWED)::equals);
         return new Judged(
                 installed,
                 judge(call -> outcomes.apply(call).stream().reduce(Verdict.ALLOWED, Verdict::orWorse), isPossible),
@@ -172,7 +177,7 @@ public final class SeccompCheck {
                         .filter(call ->
                                 call.prompt().filter(isPossible.negate()).isPresent())
                         .collect(Collectors.toSet()),
-                !sparesStub);
+                new Permits(true, true, !sparesStub, inspectsCode));
     }
 
     /** Leaves out the calls that only accompany one which the program cannot make. */

@@ -51,7 +51,7 @@ final class ProcessCommands {
                 plain(58, "PR_GET_IO_FLUSHER()"),
                 refused(59, "PR_SET_SYSCALL_USER_DISPATCH", Errno.EINVAL)
                         .note("Would hide system calls from the recorder."),
-                plain(65, "PR_SET_MDWE(flags)"),
+                special(65, "PR_SET_MDWE(flags)"),
                 plain(66, "PR_GET_MDWE()"),
                 plain(67, "PR_SET_MEMORY_MERGE(long enable)"),
                 plain(68, "PR_GET_MEMORY_MERGE()"),

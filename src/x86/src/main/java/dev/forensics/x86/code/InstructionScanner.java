@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.LongPredicate;
 
 /**
@@ -31,6 +32,7 @@ public final class InstructionScanner {
     private final FileCode file;
     private final Disassembler code;
     private final TreeMap<Long, Patch> patches = new TreeMap<>();
+    private final TreeSet<Long> doubts = new TreeSet<>();
 
     private InstructionScanner(ElfImage elf) {
         file = new FileCode(elf);
@@ -41,6 +43,7 @@ public final class InstructionScanner {
      * Both in the order of their positions, which are file offsets.
      *
      * @param doubts candidates in what looks like code, to which no way is known. Only running them can tell.
+     *     Also those with a prefix that no trap can describe.
      */
     public record Findings(List<Patch> patches, List<Long> doubts) {
         public static final Findings NONE = new Findings(List.of(), List.of());
@@ -63,7 +66,6 @@ public final class InstructionScanner {
     }
 
     private Findings confirm(List<Long> candidates) {
-        List<Long> doubts = new ArrayList<>();
         List<Long> uncovered = new ArrayList<>();
         for (long opcode : candidates) {
             Optional<FunctionRange> range = file.elf.functionAt(opcode);
@@ -122,6 +124,8 @@ public final class InstructionScanner {
                 Optional<Patch> patch = kind.get().patch(start, code.copy(start, instruction.getLength()));
                 if (patch.isPresent() && (kind.get() != OutsideInstruction.VSYSCALL || isOnlyCalled(instruction))) {
                     patches.put(start, patch.get());
+                } else if (kind.get() != OutsideInstruction.VSYSCALL) {
+                    doubts.add(opcode);
                 }
                 return;
             }
