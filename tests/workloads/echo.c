@@ -15,6 +15,7 @@ static struct io_uring ring;
 static struct io_uring_buf pool_memory[BUFFERS] __attribute__((aligned(4096)));
 static struct io_uring_buf_ring *const pool = (struct io_uring_buf_ring *)pool_memory;
 static char buffers[BUFFERS][BUFFER_BYTES];
+static int listener;
 
 static void require(int holds, const char *what) {
     if (!holds) {
@@ -84,7 +85,9 @@ static void handle(const struct io_uring_cqe *completion) {
     }
 }
 
+// The kernel takes its time to end the pending accept, and the socket would go on listening until then.
 static void stop(int number) {
+    shutdown(listener, SHUT_RDWR);
     _exit(number != SIGTERM);
 }
 
@@ -93,7 +96,8 @@ int main(int count, char **arguments) {
     struct sockaddr_in address = {
         .sin_family = AF_INET, .sin_port = htons(atoi(arguments[1])), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     struct io_uring_buf_reg registration = {.ring_addr = (__u64)pool, .ring_entries = BUFFERS, .bgid = GROUP};
-    int listener = socket(AF_INET, SOCK_STREAM, 0), on = 1;
+    int on = 1;
+    listener = socket(AF_INET, SOCK_STREAM, 0);
     signal(SIGTERM, stop);
     setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
     setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
