@@ -5,7 +5,7 @@
 static const unsigned char CORE[] = {0x53, 0xb8, 1, 0, 0, 0, 0x0f, 0xa2, 0x89, 0xd8, 0x5b, 0xc3};
 static const unsigned char RETURN = 0xc3;
 
-static void check_listed(const char *code, size_t size, const char *wanted) {
+static bool is_listed(const char *code, size_t size, const char *wanted) {
     char line[512], rights[5];
     uintptr_t start, end;
     int matches = 0;
@@ -13,7 +13,15 @@ static void check_listed(const char *code, size_t size, const char *wanted) {
     while (fgets(line, sizeof line, maps) && sscanf(line, "%lx-%lx %4s", &start, &end, rights) == 3) {
         matches += start <= (uintptr_t)code && (uintptr_t)code + size <= end && !strcmp(rights, wanted);
     }
-    CHECK(fclose(maps) == 0 && matches == 1);
+    CHECK(fclose(maps) == 0);
+    return matches == 1;
+}
+
+// Again if inspection has begun only after the list was opened, as at an attach.
+static void check_listed(const char *code, size_t size, const char *wanted) {
+    for (int tries = 1; !is_listed(code, size, wanted); tries++) {
+        CHECK(tries < 4);
+    }
 }
 
 int main(void) {

@@ -1,5 +1,6 @@
 // Runs RDTSC, CPUID and RDRAND with prefixes that change nothing, in its file and in generated code.
 #include "check.h"
+#include "unconfined.h"
 
 #include <cpuid.h>
 
@@ -20,6 +21,7 @@ static unsigned generated(const void *code, size_t size) {
 }
 
 int main(void) {
+    require_inspection_of_files();
     unsigned a, b, c, d;
     __cpuid(1, a, b, c, d);
     for (int round = 0; round < 2; round++) {

@@ -1,5 +1,6 @@
 // Reads the time-stamp counter in code that has no symbol or unwind data and is reached only through a pointer.
 #include "check.h"
+#include "unconfined.h"
 
 // The table after the code is the same bytes, and must stay so.
 __asm__(".text; .balign 4096; .Lcode: rdtsc; ret; .Ltable: .byte 0x0f, 0x31, 0xc3; .balign 4096\n"
@@ -8,7 +9,7 @@ extern unsigned (*volatile counter)(void);
 extern const unsigned char *volatile table;
 
 int main(void) {
-    require(access("/sys/fs/selinux", F_OK) != 0, "a kernel without SELinux");
+    require_inspection_of_files();
     unsigned first = counter();
     midpoint();
     unsigned second = counter();

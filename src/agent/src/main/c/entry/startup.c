@@ -30,6 +30,7 @@ static void take_over_signals(struct thread *thread) {
 }
 
 NORETURN void on_injected_thread(struct thread *thread) {
+    end_alignment_checks();
     if (!LOAD(local.may_start)) {
         /* The recorder died half-way. */
         forget_this_thread();
