@@ -10,6 +10,7 @@ import dev.forensics.cli.report.Sources;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.report.Findings;
 import dev.forensics.report.Investigation;
+import dev.forensics.report.Report;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -62,6 +63,12 @@ final class ReportCommand implements Callable<Integer> {
             description = "Stop following the trail after this long (default 40s).")
     Duration timeLimit = Investigation.DEFAULT_TIME_LIMIT;
 
+    @Option(
+            names = "--redact",
+            description =
+                    "Give the stacks and the trail's places, and no data from the program's memory, calls or output.")
+    boolean redact;
+
     @Mixin
     JsonOption json;
 
@@ -80,11 +87,16 @@ final class ReportCommand implements Callable<Integer> {
             OutputFile.requireWritable(html);
         }
         Findings findings = Reports.investigate(incident.path(), pid, at, debugDirectories, timeLimit);
-        Sources sources = new Sources(sourceDirectory, findings.sources());
+        Report report = redact ? findings.redacted() : findings.report();
+        Sources sources = redact ? new Sources(sourceDirectory) : new Sources(sourceDirectory, findings.sources());
         GdbCommand gdb = new GdbCommand(incident.name(), findings.report().pid());
-        json.print(findings.report(), () -> new ReportText(findings.report(), sources, gdb).print());
+        json.print(report, () -> new ReportText(report, sources, gdb).print());
         if (html != null) {
-            OutputFile.write(html, ReportPage.render(findings, sources, gdb));
+            OutputFile.write(
+                    html,
+                    redact
+                            ? ReportPage.renderRedacted(findings, sources, gdb)
+                            : ReportPage.render(findings, sources, gdb));
             Terminal.say("wrote " + html);
         }
         return 0;

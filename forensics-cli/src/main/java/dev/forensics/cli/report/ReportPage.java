@@ -56,28 +56,20 @@ public final class ReportPage {
     private ReportPage() {}
 
     public static String render(Findings findings, Sources sources, GdbCommand gdb) {
-        Manifest manifest = findings.manifest();
+        Report report = findings.report();
         List<Lane> lanes = lanes(findings);
-        Page page = new Page(
-                findings.report(),
-                findings.report().trail().stream()
-                        .map(link -> sources.line(link.at()).orElse(""))
-                        .toList(),
-                ReportText.noteOnInference(findings.report()),
+        return render(new Page(
+                report,
+                sourceLines(report, sources),
+                ReportText.noteOnInference(report),
                 gdb.prefix(),
-                findings.report().trail().stream()
-                        .map(link -> gdb.prefix(link.pid()) + link.moment())
-                        .toList(),
-                manifest.host().name(),
-                Instant.ofEpochSecond(
-                                Math.floorDiv(manifest.endNs() + manifest.host().wallClockOffsetNs(), 1_000_000_000L))
-                        .toString(),
-                Math.max(1, manifest.endNs() - manifest.startNs()),
+                linkCommands(report, gdb),
+                findings.manifest().host().name(),
+                ended(findings.manifest()),
+                durationNs(findings.manifest()),
                 EventOverview.BUCKETS,
                 lanes,
-                (int) findings.overview().lanes().keySet().stream()
-                        .filter(tid -> lanes.stream().noneMatch(lane -> lane.tid == tid))
-                        .count(),
+                omittedLanes(findings, lanes),
                 marks(findings),
                 findings.events().stream()
                         .map(event -> new Row(
@@ -86,7 +78,62 @@ public final class ReportPage {
                                 event.tid(),
                                 event.text(),
                                 event.error() != null || event.kind().equals("signal")))
-                        .toList());
+                        .toList()));
+    }
+
+    /** It fills a page of its own, so that what is added to the full one does not appear here unasked. */
+    public static String renderRedacted(Findings findings, Sources sources, GdbCommand gdb) {
+        Report report = findings.redacted();
+        List<Lane> lanes = lanes(findings).stream()
+                .map(lane -> new Lane(lane.tid, /* name= */ "", lane.buckets))
+                .toList();
+        return render(new Page(
+                report,
+                sourceLines(report, sources),
+                ReportText.noteOnInference(report),
+                gdb.prefix(),
+                linkCommands(report, gdb),
+                findings.manifest().host().name(),
+                ended(findings.manifest()),
+                durationNs(findings.manifest()),
+                EventOverview.BUCKETS,
+                lanes,
+                omittedLanes(findings, lanes),
+                marks(findings).stream()
+                        .map(mark -> new Mark(mark.kind, mark.tid, mark.startNs, mark.endNs, /* text= */ mark.kind))
+                        .toList(),
+                /* events= */ List.of()));
+    }
+
+    private static List<String> sourceLines(Report report, Sources sources) {
+        return report.trail().stream()
+                .map(link -> sources.line(link.at()).orElse(""))
+                .toList();
+    }
+
+    private static List<String> linkCommands(Report report, GdbCommand gdb) {
+        return report.trail().stream()
+                .map(link -> gdb.prefix(link.pid()) + link.moment())
+                .toList();
+    }
+
+    private static String ended(Manifest manifest) {
+        return Instant.ofEpochSecond(
+                        Math.floorDiv(manifest.endNs() + manifest.host().wallClockOffsetNs(), 1_000_000_000L))
+                .toString();
+    }
+
+    private static long durationNs(Manifest manifest) {
+        return Math.max(1, manifest.endNs() - manifest.startNs());
+    }
+
+    private static int omittedLanes(Findings findings, List<Lane> lanes) {
+        return (int) findings.overview().lanes().keySet().stream()
+                .filter(tid -> lanes.stream().noneMatch(lane -> lane.tid == tid))
+                .count();
+    }
+
+    private static String render(Page page) {
         String style = resource("report.css");
         String script = resource("report.js");
         return resource("report.html")

@@ -23,7 +23,10 @@ public record ReportText(Report report, Sources sources, GdbCommand gdb) {
 
     /** The page says the same. */
     static String noteOnInference(Report report) {
-        return (report.mode().equals(Manifest.Stretch.OBSERVED)
+        return (report.redacted()
+                        ? "Redacted: values, messages, calls, output and the command line are left out. "
+                        : "")
+                + (report.mode().equals(Manifest.Stretch.OBSERVED)
                         ? "The process was only observed at the end, so that cannot be replayed. "
                         : "")
                 + (report.trail().stream().anyMatch(TrailLink::inferred)

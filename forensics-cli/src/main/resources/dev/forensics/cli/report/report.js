@@ -100,7 +100,7 @@ function showFailure() {
     return details;
   });
   byId('failure').append(element('h2', '', 'Failure'), element('code', 'call', titleOf(failure)),
-      element('p', 'quiet', report.failure_note ?? 'The stack and its values are those at the throw.'), ...frames,
+      element('p', 'quiet', report.failure_note ?? (report.redacted ? 'The stack is that at the throw.' : 'The stack and its values are those at the throw.')), ...frames,
       ...failure.causes.flatMap((cause) => [element('code', 'call', `Caused by ${titleOf(cause)}`), stackOf(cause.stack)]));
 }
 
@@ -229,7 +229,7 @@ function drawActivity(pen) {
   pen.fillStyle = colour('activity');
   for (const lane of page.lanes) {
     for (const [bucket, count] of lane.buckets) {
-      if (bucketWidth > 2 && bucket * bucketNs >= report.recent_from_ns) break;
+      if (!report.redacted && bucketWidth > 2 && bucket * bucketNs >= report.recent_from_ns) break;
       const height = 6 + (14 * Math.log(count)) / Math.log(busiest + 1);
       pen.fillRect(xOf(bucket * bucketNs), yOf(lane.tid) - height / 2, Math.max(1, bucketWidth), height);
     }
@@ -398,6 +398,7 @@ showLegend();
 showThreads();
 showTasks();
 showRecent();
-showEvents();
+if (report.redacted) byId('events').closest('section').hidden = true;
+else showEvents();
 listen();
 draw();

@@ -10,11 +10,13 @@ import java.util.Map;
 /**
  * A report, with what a page shows beside it.
  *
+ * @param redacted the same report without the program's data. All else here holds such data.
  * @param events the last calls, and those that the report names
  * @param sources copies from debuginfod of the trail's source files, by the paths that its frames have
  */
 public record Findings(
         Report report,
+        Report redacted,
         Manifest manifest,
         EventOverview overview,
         List<DecodedEvent> events,

@@ -211,8 +211,10 @@ public final class Investigation {
                 recent.lastInputs(),
                 last.output(),
                 recent.lastFailures(),
-                explanation.warnings.stream().distinct().toList());
-        return new Findings(report, recording.manifest(), overview, recent.all(), sources);
+                explanation.warnings.stream().distinct().toList(),
+                /* redacted= */ false);
+        Report redacted = new Redaction(report, found.failure).report(headline);
+        return new Findings(report, redacted, recording.manifest(), overview, recent.all(), sources);
     }
 
     private @Nullable DecodedEvent callOf(TrailLink link, RecentEvents recent) {

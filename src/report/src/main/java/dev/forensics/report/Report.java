@@ -22,11 +22,13 @@ import org.jspecify.annotations.Nullable;
  * @param trail from the crash backwards
  * @param trailEnd why the trail goes no further
  * @param lastInputOfThread what the crashing thread last read before the crash
- * @param threadsNote when the stacks were taken, if that is not the crash or the end
+ * @param threadsNote when the stacks were taken, if that is not the crash or the end. A redacted report has it too, so
+ *     it must quote nothing of the program.
  * @param deadlock threads of which each waits for a mutex that the next holds, and the last for the first's
  * @param profile where a busy process that still ran spent its time
  * @param memoryGrowth what made the memory of a killed process grow
  * @param recentFromEvent the last inputs and failures are those from this event on, which is at {@code recentFromNs}
+ * @param redacted whether it has only what {@link Redaction} allows
  */
 public record Report(
         String service,
@@ -53,7 +55,8 @@ public record Report(
         List<DecodedEvent> lastInputs,
         List<DecodedEvent> lastOutput,
         List<DecodedEvent> lastFailures,
-        List<String> warnings) {
+        List<String> warnings,
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean redacted) {
 
     /** The guilty line. {@code link} is its index in the trail. It is {@code inferred} if a step on the way there is. */
     public record Culprit(
