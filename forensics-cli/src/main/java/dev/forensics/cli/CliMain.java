@@ -47,6 +47,7 @@ public final class CliMain {
             CoreCommand.class,
             InfoCommand.class,
             VerifyCommand.class,
+            TrimCommand.class,
             DoctorCommand.class,
             RunCommand.class,
             EnableCommand.class,

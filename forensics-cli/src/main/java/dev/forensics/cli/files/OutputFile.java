@@ -9,12 +9,14 @@ import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Objects;
+import java.util.function.Function;
 
 /** A file that a command writes: private to its owner, and under its name only once it is complete. */
 public final class OutputFile {
@@ -34,6 +36,31 @@ public final class OutputFile {
         try {
             if (Files.exists(file) && Files.exists(input) && Files.isSameFile(file, input)) {
                 throw new ForensicsException(file + " is the incident itself; choose another name for the output");
+            }
+        } catch (IOException e) {
+            throw unwritable(file, e);
+        }
+    }
+
+    /** For a command that has {@code --force}. */
+    public static void requireAbsent(Path file) {
+        if (Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
+            throw new ForensicsException(file + " exists; choose another name, or replace it with --force");
+        }
+    }
+
+    /** For a writer that replaces the path that it is given. A file that has appeared meanwhile stays as it is. */
+    public static <T> T writeNew(Path file, Function<Path, T> writer) {
+        try {
+            Path partial = createBeside(file);
+            partial.toFile().deleteOnExit();
+            try {
+                T result = writer.apply(partial);
+                requireAbsent(file);
+                Files.move(partial, file);
+                return result;
+            } finally {
+                Files.deleteIfExists(partial);
             }
         } catch (IOException e) {
             throw unwritable(file, e);

@@ -8,6 +8,8 @@ import dev.forensics.trace.page.PageTable;
 import dev.forensics.trace.page.PageVisitor;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /** A page image whose table says, for each page, which chunk holds it and where. */
@@ -54,6 +56,16 @@ final class ChunkImage implements PageImage {
         } catch (IOException e) {
             throw source.failure(e);
         }
+    }
+
+    /** Sets the bit of each page inside the ranges, in the set of the chunk that holds it. */
+    void mark(long[] ranges, Map<Integer, BitSet> pagesByChunk) throws IOException {
+        table.forEach(ranges, (address, value) -> {
+            int place = (int) (value - 1);
+            pagesByChunk
+                    .computeIfAbsent(place / PER_CHUNK, chunk -> new BitSet())
+                    .set(place % PER_CHUNK);
+        });
     }
 
     private void visit(int[] places, PageVisitor visitor) throws IOException {

@@ -130,6 +130,11 @@ public final class IncidentFile implements AutoCloseable {
         }
     }
 
+    /** An empty one, which is of use while this file is open. */
+    public IncidentExcerpt excerpt() {
+        return new IncidentExcerpt(source, catalog, history);
+    }
+
     public Set<Long> fileIds() {
         return Collections.unmodifiableSet(catalog.files.keySet());
     }

@@ -4,7 +4,6 @@ import dev.forensics.trace.disk.DamageException;
 import dev.forensics.trace.frame.ChunkKind;
 import dev.forensics.trace.frame.ChunkRef;
 import dev.forensics.trace.frame.FormatLimits;
-import dev.forensics.trace.page.PageImage;
 import dev.forensics.trace.page.PageTable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -37,7 +36,7 @@ final class PageHistory {
         }
     }
 
-    synchronized PageImage image(long space, int beforeChunkIndex) throws IOException {
+    synchronized ChunkImage image(long space, int beforeChunkIndex) throws IOException {
         List<ChunkRef> changes = changesBySpace.getOrDefault(space, List.of());
         Version version = latest.get(space);
         if (version == null

@@ -38,9 +38,9 @@ public final class ObservedChunk {
     }
 
     /** The times of a chunk's first and last events. */
-    record Span(long firstNs, long lastNs) {}
+    public record Span(long firstNs, long lastNs) {}
 
-    static Span span(byte[] payload) {
+    public static Span span(byte[] payload) {
         long[] bounds = {Long.MAX_VALUE, Long.MIN_VALUE};
         visit(payload, (process, records, at, bytes) -> {
             bounds[0] = Math.min(bounds[0], records.getLong(at + TIME_AT));
