@@ -8,6 +8,7 @@ enum Layout {
     LONG(8, "long"),
     INT_PAIR(8, "int[2]"),
     TASK_NAME(16, "char[16]"),
+    ARPREQ(68, "struct arpreq"),
     CAPABILITIES(24, "struct __user_cap_data_struct[2]"),
     EPOLL_EVENT(12, "struct epoll_event"),
     FLOCK(32, "struct flock"),

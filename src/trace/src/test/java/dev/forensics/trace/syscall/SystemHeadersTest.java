@@ -60,9 +60,9 @@ class SystemHeadersTest {
         List<String> kernel = new ArrayList<>();
         for (Layout layout : Layout.values()) {
             String check = equal("sizeof(" + layout.kernelType() + ")", layout.size());
-            if (layout == Layout.IFREQ) {
+            if (layout == Layout.IFREQ || layout == Layout.ARPREQ) {
                 // Its header pulls in the C library's types, which clash with the kernel's.
-                compile("linux/if.h", List.of(check));
+                compile("sys/socket.h linux/if_arp.h", List.of(check));
             } else {
                 kernel.add(check);
             }
