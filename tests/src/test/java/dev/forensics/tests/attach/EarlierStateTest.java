@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,6 +25,33 @@ class EarlierStateTest {
             attached.attach(target.pidOf("guarded"));
             assertThat(target.ask('x')).isEqualTo(expected);
             assertThat(attached.snapshotAndReplay().stdout()).isEqualTo(expected + "\n");
+        }
+    }
+
+    @Test
+    void writesToAMappedFileAfterTheDetachAreNoOutsideChange() throws IOException {
+        try (Target target = new Target(directory, Target.fixture("writes_own_mapping"));
+                Attached attached = new Attached(directory)) {
+            assertThat(target.nextLine()).isEqualTo("ready");
+            attached.attach(target.pidOf("writes_own_mapp"));
+            target.await("writes", () -> attached.recorder.status().events() > 10);
+            attached.snapshotAndReplay();
+        }
+    }
+
+    @Test
+    void anEarlierRecordingMakesNoGroupOfSeparateProcesses() throws IOException {
+        try (Target one = new Target(directory, Target.fixture("steady"));
+                Target other = new Target(directory, Target.fixture("steady"));
+                Attached attached = new Attached(directory)) {
+            assertThat(List.of(one.nextLine(), other.nextLine())).containsOnly("ready");
+            List<Integer> pids = List.of(one.pidOf("steady"), other.pidOf("steady"));
+            for (int round = 0; round < 2; round++) {
+                attached.recorder.together(() -> pids.forEach(attached.recorder::attach));
+                attached.awaitRecording();
+                assertThat(attached.recorder.status().modes().exactGroups()).isEqualTo(2);
+                attached.recorder.detach();
+            }
         }
     }
 

@@ -18,7 +18,7 @@ public record Namespace(long inode, long owner) {
      * A process's namespace of that kind, then its ancestors as far as this process may see them. Empty if the process
      * is out of reach. A kernel without that kind has one for all.
      */
-    static List<Namespace> chainOf(int pid, String kind) {
+    public static List<Namespace> chainOf(int pid, String kind) {
         List<Namespace> chain = new ArrayList<>();
         Optional<Descriptor> next = Descriptor.open("/proc/" + pid + "/ns/" + kind, Descriptor.READ_ONLY);
         while (next.isPresent()) {

@@ -137,6 +137,14 @@ public final class OutsideChanges {
                 .forEach(watch -> files.putIfAbsent(watch, watch.count()));
     }
 
+    /** For a group at rest whose members all leave. They will not report their writes any more. */
+    public void takeLastLook() {
+        if (areSettled(files.keySet(), System.nanoTime())) {
+            group.clearEvents();
+            files.clear();
+        }
+    }
+
     /** Whether nothing has changed up to now. If so, all events that have been drained are cleared. */
     public boolean isClear() {
         return isClear(System.nanoTime());

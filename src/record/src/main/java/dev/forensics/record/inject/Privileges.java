@@ -1,14 +1,21 @@
 package dev.forensics.record.inject;
 
 import dev.forensics.linux.proc.Credentials;
+import dev.forensics.linux.proc.Namespace;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.TraceAccess;
 import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.sys.NativeBuffer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.LongBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * Whether an exec would raise a process's privileges. Tracing it would either take them away, or share the arena between
@@ -19,6 +26,9 @@ public final class Privileges {
     private static final int SET_GROUP_AND_EXECUTABLE = 0x408;
     private static final int EFFECTIVE = 1;
     private static final int CURRENT_DIRECTORY = -100;
+    private static final long AT_UID = 11;
+    private static final long AT_EUID = 12;
+    private static final long AT_SECURE = 23;
 
     private Privileges() {}
 
@@ -37,6 +47,20 @@ public final class Privileges {
     /** After the exec, for a launcher's program, whose path is not known before. */
     public static boolean wereRaisedIn(int pid) {
         return Credentials.of(pid).filter(TraceAccess::isHiddenFromItsUser).isPresent();
+    }
+
+    /** Whether its program began as the root of that user namespace, and so has whatever ids it has by its own choice. */
+    public static boolean beganAsRoot(int pid, List<Namespace> userNamespaces) {
+        LongBuffer entries = ByteBuffer.wrap(ProcFiles.bytes(pid, "auxv"))
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .asLongBuffer();
+        Map<Long, Long> atExec = new HashMap<>();
+        while (entries.remaining() >= 2) {
+            atExec.put(entries.get(), entries.get());
+        }
+        return Stream.of(AT_UID, AT_EUID, AT_SECURE).allMatch(key -> atExec.getOrDefault(key, -1L) == 0)
+                && !userNamespaces.isEmpty()
+                && userNamespaces.equals(Namespace.chainOf(pid, "user"));
     }
 
     private static int effective(int tid, String key) {

@@ -70,6 +70,8 @@ public final class Admission implements AutoCloseable {
         EarlierAgent.requireNone(pid);
         RangeSet forkAdvice = Smaps.withForkAdvice(pid);
         Set<FileKey> shared = MapsEntry.parse(ProcFiles.bytes(pid, "maps")).stream()
+                // An earlier recording has left its arena in all of the service's processes.
+                .filter(entry -> AgentMemory.PROGRAM_ADDRESSES.contains(entry.start()))
                 .filter(MappingChanges::isSharedObject)
                 .map(FileKey::of)
                 .collect(Collectors.toSet());

@@ -67,6 +67,7 @@ public final class Departure {
             // Without its agent it could not have write protection lifted, as MADV_COLLAPSE needs.
             member.pages.tracker().close();
         }
+        group.outside.takeLastLook();
         for (RecordedProcess member : members) {
             Request parked = member.parkedRequest;
             member.parkedRequest = null;

@@ -8,6 +8,7 @@ import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.TraceAccess;
 import dev.forensics.record.group.RecordedProcess;
 import dev.forensics.record.group.RecordedService;
+import dev.forensics.record.inject.Privileges;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -88,14 +89,19 @@ public final class UnseenExecs {
         return !maps.isEmpty() && maps.stream().noneMatch(entry -> entry.start() == Abi.ARENA_START);
     }
 
+    /** A program that has given up root is hidden from its user just as a setuid one is. */
+    private static boolean hasGainedNothing(Credentials origin, int pid) {
+        return Credentials.of(pid)
+                        .filter(now -> TraceAccess.hasGainedNothing(origin, now))
+                        .isPresent()
+                || (origin.isOnly(0, 0) && Privileges.beganAsRoot(pid, origin.userNamespaces()));
+    }
+
     /** Nobody saw what the exec did to its privileges, so it is only taken back if it has no more than {@code origin}. */
     Optional<RecordedProcess> takeIn(int pid, Optional<Credentials> origin) {
         try {
-            return Optional.of(admission.attach(
-                    pid,
-                    stopped -> origin.flatMap(before ->
-                                    Credentials.of(stopped).filter(now -> TraceAccess.hasGainedNothing(before, now)))
-                            .isPresent()));
+            return Optional.of(
+                    admission.attach(pid, stopped -> origin.isPresent() && hasGainedNothing(origin.get(), stopped)));
         } catch (ForensicsException e) {
             if (!ProcFiles.link(pid, "exe").isEmpty()) {
                 service.journal.warn("process " + pid + " ran on unrecorded: " + e.getMessage(), "");
