@@ -141,6 +141,10 @@ public final class Requests {
 
     /** The answer comes with the group's next checkpoint. */
     private void park(RecordedProcess process, Request request) {
+        if (process.hasLeaveOrder) {
+            // It was at rest, and about to ask, when it got that order. No checkpoint will come.
+            return;
+        }
         if (request.kind() == Abi.REQUEST_LEAVE) {
             process.leavesBecause = Departure.describe((int) request.first());
         } else {
