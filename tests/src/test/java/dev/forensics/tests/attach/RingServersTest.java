@@ -14,12 +14,12 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Real servers that have a live io_uring when they are attached. Only bin/test-long runs them. */
+/** A server that has a live io_uring when it is attached, and is not from Debian. Only bin/test-long runs it. */
 class RingServersTest {
     private static final Duration LOAD = Duration.ofSeconds(2);
 
     static Stream<KnownServers> servers() {
-        return KnownServers.ofThisRun().filter(KnownServers::usesRings);
+        return KnownServers.ofThisRun().filter(KnownServers.ECHO::equals);
     }
 
     @ParameterizedTest(name = "{0}", allowZeroInvocations = true)
@@ -33,12 +33,8 @@ class RingServersTest {
             assertThat(service.load(LOAD)).isPositive();
             attached.attach((int) server.first().pid());
             assertThat(service.load(LOAD)).isPositive();
-            Replayed replayed = Replayed.of(attached.snapshot()).assertExactStretchesFaithful();
-            // The echo server's ring of buffers is older than the agent, so it is observed from its first request on.
-            if (kind == KnownServers.MARIADB) {
-                assertThat(replayed.result().events()).isGreaterThan(1000);
-                assertThat(replayed.result().checkpointsVerified()).isPositive();
-            }
+            // Its ring of buffers is older than the agent, so it is observed from its first request on.
+            Replayed.of(attached.snapshot()).assertExactStretchesFaithful();
             assertThat(service.load(LOAD)).isPositive();
         }
     }

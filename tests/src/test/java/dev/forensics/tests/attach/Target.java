@@ -49,9 +49,13 @@ final class Target implements AutoCloseable {
         return pidsOf(name).get(0);
     }
 
+    /** Parents come before their children. */
+    List<Integer> pids() {
+        return keeper.descendants().map(process -> (int) process.pid()).toList();
+    }
+
     List<Integer> pidsOf(String name) {
-        return keeper.descendants()
-                .map(process -> (int) process.pid())
+        return pids().stream()
                 .filter(pid -> ProcFiles.text(pid, "comm").strip().equals(name))
                 .toList();
     }

@@ -6,6 +6,7 @@ import java.io.UncheckedIOException;
 import java.net.BindException;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -58,14 +59,14 @@ public final class Native {
 
     /**
      * A TCP port that stays free. The kernel picks no port this low by itself, and this JVM holds the UDP port of the same
-     * number, which keeps it from the tests in other JVMs.
+     * number, which keeps it from the tests in other JVMs. It does so on another address, since name servers need UDP too.
      */
     public static synchronized int freePort() {
         InetAddress loopback = InetAddress.getLoopbackAddress();
         while (nextPort < END_OF_PORTS) {
             int port = nextPort++;
             try {
-                RESERVATIONS.add(new DatagramSocket(port, loopback));
+                RESERVATIONS.add(new DatagramSocket(new InetSocketAddress("127.0.0.2", port)));
                 new ServerSocket(port, 1, loopback).close();
                 return port;
             } catch (BindException taken) {

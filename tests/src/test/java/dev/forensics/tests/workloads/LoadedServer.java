@@ -14,7 +14,7 @@ import java.util.List;
 import org.awaitility.Awaitility;
 
 /** A real server on a loopback port, and its load. The caller runs the command, with or without the recorder. */
-public abstract class LoadedServer {
+public abstract class LoadedServer implements AutoCloseable {
     static final Path SOURCES = TestPrograms.HOME.resolve("tests/workloads");
     static final Path POOLS = SOURCES.resolve("pools");
     static final Duration PATIENCE = Duration.ofSeconds(60);
@@ -46,6 +46,10 @@ public abstract class LoadedServer {
             return socket.isConnected();
         }
     }
+
+    /** Ends what {@link #prepare} has started beside the server. */
+    @Override
+    public void close() {}
 
     /** Runs a tool in the working directory, unrecorded, and returns its output. */
     String run(List<String> command) {

@@ -57,6 +57,23 @@ final class TextConnection implements AutoCloseable {
         }
     }
 
+    /** Returns the rest of the next line, which must start so. */
+    String expectStart(String start) throws IOException {
+        String line = line();
+        assertThat(line).startsWith(start);
+        return line.substring(start.length());
+    }
+
+    String ask(String request, String startOfAnswer) throws IOException {
+        send(request);
+        return expectStart(startOfAnswer);
+    }
+
+    /** All that comes until the server closes the connection. */
+    String rest() throws IOException {
+        return new String(in.readAllBytes(), ISO_8859_1);
+    }
+
     String text(int bytes) throws IOException {
         return new String(in.readNBytes(bytes), ISO_8859_1);
     }

@@ -24,8 +24,11 @@ final class Workloads {
     /** Those that -Dforensics.workloads=NAME,NAME picks, else all, each -Dforensics.repeats times. */
     static <T> Stream<T> chosen(Stream<T> all) {
         String names = System.getProperty("forensics.workloads", "");
-        return all.filter(one -> names.isEmpty() || List.of(names.split(",")).contains(one.toString()))
-                .flatMap(one -> Collections.nCopies(Integer.getInteger("forensics.repeats", 1), one).stream());
+        return repeated(all.filter(one -> names.isEmpty() || isNamed(one.toString())));
+    }
+
+    static <T> Stream<T> repeated(Stream<T> all) {
+        return all.flatMap(one -> Collections.nCopies(Integer.getInteger("forensics.repeats", 1), one).stream());
     }
 
     /** Waits for a clean end, and replays a recording that has no gaps and hardly any unknown calls. */
