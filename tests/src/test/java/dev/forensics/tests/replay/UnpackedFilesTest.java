@@ -2,13 +2,17 @@ package dev.forensics.tests.replay;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.debug.travel.Timeline;
+import dev.forensics.replay.ReplayOptions;
+import dev.forensics.replay.Replayer;
 import dev.forensics.tests.support.Native;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.tests.support.TestPrograms;
 import dev.forensics.trace.incident.IncidentFile;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -35,13 +39,24 @@ class UnpackedFilesTest {
             assertThat(run.awaitEnd()).isZero();
             run.seal();
             assertThat(run.stdout()).endsWith("file-11\nfile-0 file-1\n");
-            try (IncidentFile file = IncidentFile.open(run.incident());
-                    Timeline timeline = Timeline.open(file, 0)) {
-                // On the way, it checks all that the program prints.
-                timeline.seekEvent(timeline.lastEvent());
-
-                assertThat(heldMebibytes(directory)).isBetween(64L, 352L);
+            long before = heldMebibytes(directory);
+            List<Long> held = new ArrayList<>();
+            // It prints once, as it ends. Time travel would hold more, as its snapshots happen to fall.
+            ByteArrayOutputStream out = new ByteArrayOutputStream() {
+                @Override
+                public synchronized void write(byte[] bytes, int offset, int length) {
+                    held.add(heldMebibytes(directory) - before);
+                    super.write(bytes, offset, length);
+                }
+            };
+            try (IncidentFile file = IncidentFile.open(run.incident())) {
+                assertThat(Replayer.replay(file, new ReplayOptions(0, 0, out, out, warning -> {}))
+                                .divergences())
+                        .isEmpty();
             }
+
+            assertThat(out.toString(StandardCharsets.US_ASCII)).isEqualTo(run.stdout());
+            assertThat(held).isNotEmpty().allSatisfy(each -> assertThat(each).isBetween(64L, 352L));
         }
     }
 }
