@@ -1,8 +1,8 @@
 // Keeps a blocked SIGTRAP pending while the agent leaves, as it does at a detach.
-// unrecorded: it takes GS from the agent
+// unrecorded: its filter judges calls by their address
 #include "check.h"
 
-#include <asm/prctl.h>
+#include "sandbox.h"
 
 static volatile int deliveries;
 
@@ -16,7 +16,10 @@ int main(void) {
     mask_signal(SIG_BLOCK, SIGTRAP);
     raise(SIGTRAP);
     midpoint();
-    CHECK(syscall(SYS_arch_prctl, ARCH_SET_GS, &deliveries) == 0 && deliveries == 0);
+    prepare_for_filters();
+    INSTALL(BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, instruction_pointer)),
+            ANSWER(SECCOMP_RET_ALLOW));
+    CHECK(deliveries == 0);
     mask_signal(SIG_UNBLOCK, SIGTRAP);
     CHECK(deliveries == 1);
 }
