@@ -19,6 +19,7 @@
     <module>src/linux</module>
     <module>src/x86</module>
     <module>src/trace</module>
+    <module>src/store</module>
     <module>src/agent</module>
     <module>src/record</module>
     <module>src/replay</module>
@@ -74,6 +75,11 @@
       <dependency>
         <groupId>dev.forensics</groupId>
         <artifactId>forensics-trace</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.forensics</groupId>
+        <artifactId>forensics-store</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -239,6 +245,10 @@
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <!-- No test may ask a public server for symbols. -->
             <excludedEnvironmentVariables>DEBUGINFOD_URLS</excludedEnvironmentVariables>
+            <!-- Nor a cloud's metadata service for credentials. -->
+            <environmentVariables>
+              <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+            </environmentVariables>
             <systemPropertyVariables>
               <forensics.home>${forensics.home}</forensics.home>
             </systemPropertyVariables>

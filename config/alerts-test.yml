@@ -181,3 +181,18 @@ tests:
             exp_annotations:
               summary: "The data directory on a has less than 2 GiB free"
               description: Delete incidents, or lower max-total-size.
+
+  - interval: 1m
+    input_series:
+      - series: 'forensics_upload_lag_seconds{instance="a"}'
+        values: 0+60x30 0x10
+    alert_rule_test:
+      - {eval_time: 18m, alertname: ForensicsUploadsLag}
+      - eval_time: 25m
+        alertname: ForensicsUploadsLag
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: "An incident on a has not reached the store for over 15 minutes"
+              description: It would be lost with the host. forensics status gives the reason.
+      - {eval_time: 35m, alertname: ForensicsUploadsLag}

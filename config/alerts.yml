@@ -79,6 +79,14 @@ groups:
           summary: "{{ $labels.service }} makes a call that the recorder does not know: {{ $labels.call }}"
           description: The call works, but is slow to record.
 
+      - alert: ForensicsUploadsLag
+        expr: forensics_upload_lag_seconds > 15 * 60
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "An incident on {{ $labels.instance }} has not reached the store for over 15 minutes"
+          description: It would be lost with the host. forensics status gives the reason.
+
       - alert: ForensicsDiskLow
         expr: forensics_disk_free_bytes < 2 * 2^30
         for: 10m

@@ -31,6 +31,8 @@ incidents:
   max-per-signature: 3
   max-per-service: 10
   # on-incident: [/usr/local/bin/upload-incident, "{path}", "{id}"]
+  # encrypt-to: [age1...]         # public keys from age-keygen; see fleet.md
+  # upload: {url: 's3://bucket/prefix', endpoint: 'https://store.example:9000', max-rate: 20MiB}
 
 services:
   # cache: {unit: redis-server.service}

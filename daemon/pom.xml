@@ -39,6 +39,10 @@
       <artifactId>forensics-record</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.forensics</groupId>
+      <artifactId>forensics-store</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.quarkus</groupId>
       <artifactId>quarkus-vertx-http</artifactId>
     </dependency>

@@ -44,6 +44,11 @@
       <artifactId>slf4j-nop</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <!-- Last, since a class is looked for in each jar in turn, and few commands need these. -->
+    <dependency>
+      <groupId>dev.forensics</groupId>
+      <artifactId>forensics-store</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

@@ -94,12 +94,12 @@ ensure_launcher() {
 ensure_cli() {
     local forensics_was_built=
     [[ ! -d ${forensics_cli_jar%/*} ]] || forensics_was_built=yes
-    ensure "the command line" build_cli "$forensics_cli_jar" src/{linux,x86,trace,agent,record,replay,debug,report} \
-        forensics-cli
+    ensure "the command line" build_cli "$forensics_cli_jar" \
+        src/{linux,x86,trace,store,agent,record,replay,debug,report} forensics-cli
     # A user builds once. A developer should not wait for the archive after every edit.
     [[ -n $forensics_was_built ]] || "$forensics_root/bin/lib/share-classes" || true
 }
 
 ensure_daemon() {
-    ensure "the daemon" build_daemon "$forensics_daemon_jar" src/{linux,x86,trace,agent,record,replay} daemon
+    ensure "the daemon" build_daemon "$forensics_daemon_jar" src/{linux,x86,trace,store,agent,record,replay} daemon
 }

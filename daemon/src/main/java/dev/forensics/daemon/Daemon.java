@@ -117,6 +117,7 @@ final class Daemon {
 
     String scrape() {
         List<ServiceReport> reports = services.reports(service -> !service.isTrial());
+        metrics.uploadsAre(incidents.uploadStatus());
         return metrics.scrape(
                 reports.stream().map(ServiceReport::sample).toList(),
                 new Metrics.Disk(

@@ -3,6 +3,7 @@ package dev.forensics.cli;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import dev.forensics.record.api.RecordingMode;
+import dev.forensics.store.age.Recipients;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.function.Function;
@@ -27,6 +28,13 @@ public final class Converters {
         @Override
         public Integer convert(String text) {
             return Converters.convert(Units::parseCpuBaseline, text);
+        }
+    }
+
+    public static final class PublicKey implements ITypeConverter<String> {
+        @Override
+        public String convert(String text) {
+            return Converters.convert(Recipients::parseKey, text);
         }
     }
 

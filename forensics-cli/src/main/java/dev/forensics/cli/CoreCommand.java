@@ -54,7 +54,7 @@ final class CoreCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        OutputFile.requireOtherThan(output, incident.path());
+        OutputFile.requireOtherThan(output, incident.source());
         OutputFile.requireWritable(output);
         if (sysroot != null && Files.exists(sysroot)) {
             throw new ForensicsException(sysroot + " exists; give --sysroot the name of a new directory");

@@ -2,6 +2,8 @@ package dev.forensics.cli;
 
 import dev.forensics.cli.client.DaemonClient;
 import dev.forensics.cli.output.Terminal;
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.store.s3.S3Url;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -25,6 +27,9 @@ final class PinCommand implements Runnable {
 
     @Override
     public void run() {
+        if (S3Url.isOne(id)) {
+            throw new ForensicsException("only the daemon's incidents have pins; a bucket has its own lifecycle rules");
+        }
         DaemonClient daemon = socket.daemon();
         String resolved = daemon.incident(id).id();
         daemon.pin(resolved, !remove);

@@ -63,7 +63,7 @@ final class ReplayCommand implements Callable<Integer> {
         if (debug.isDebugging() && (from != null || json.isSet())) {
             throw new ForensicsException("--from and --json are not for a debugger; choose where it starts with --at");
         }
-        try (IncidentFile file = salvage ? IncidentFile.salvage(incident.path()) : incident.open()) {
+        try (IncidentFile file = salvage ? incident.salvage() : incident.open()) {
             file.damage().forEach(Terminal::warn);
             requireChoicesExist(file);
             return debug.isDebugging() ? Debugging.run(file, pid == null ? 0 : pid, debug, gdbArguments) : replay(file);

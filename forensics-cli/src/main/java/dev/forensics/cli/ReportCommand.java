@@ -1,6 +1,7 @@
 package dev.forensics.cli;
 
 import dev.forensics.cli.files.OutputFile;
+import dev.forensics.cli.fleet.PendingReports;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.report.GdbCommand;
 import dev.forensics.cli.report.ReportPage;
@@ -11,6 +12,9 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.report.Findings;
 import dev.forensics.report.Investigation;
 import dev.forensics.report.Report;
+import dev.forensics.store.fleet.RemoteIncident.ReportKind;
+import dev.forensics.store.s3.S3Url;
+import dev.forensics.trace.incident.IncidentFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -70,26 +74,36 @@ final class ReportCommand implements Callable<Integer> {
     boolean redact;
 
     @Mixin
+    PendingOptions pending;
+
+    @Mixin
     JsonOption json;
 
     @Mixin
     IncidentArgument incident;
 
     @Override
-    public Integer call() {
+    public Integer call() throws InterruptedException {
         Stream.concat(debugDirectories.stream(), Stream.ofNullable(sourceDirectory))
                 .filter(path -> !Files.isDirectory(path))
                 .forEach(path -> {
                     throw new ForensicsException(path + " is not a directory");
                 });
+        pending.requireConsistent();
+        if (pending.isSet) {
+            return writePending();
+        }
         if (html != null) {
-            OutputFile.requireOtherThan(html, incident.path());
+            OutputFile.requireOtherThan(html, incident.source());
             OutputFile.requireWritable(html);
         }
-        Findings findings = Reports.investigate(incident.path(), pid, at, debugDirectories, timeLimit);
+        Findings findings;
+        try (IncidentFile file = incident.open()) {
+            findings = Reports.investigate(file, pid, at, debugDirectories, timeLimit);
+        }
         Report report = redact ? findings.redacted() : findings.report();
         Sources sources = redact ? new Sources(sourceDirectory) : new Sources(sourceDirectory, findings.sources());
-        GdbCommand gdb = new GdbCommand(incident.name(), findings.report().pid());
+        GdbCommand gdb = new GdbCommand(incident.name(), findings.report().pid(), incident.identity.asArguments());
         json.print(report, () -> new ReportText(report, sources, gdb).print());
         if (html != null) {
             OutputFile.write(
@@ -100,5 +114,23 @@ final class ReportCommand implements Callable<Integer> {
             Terminal.say("wrote " + html);
         }
         return 0;
+    }
+
+    private int writePending() throws InterruptedException {
+        if (pid != 0 || at != null || html != null || sourceDirectory != null) {
+            throw new ForensicsException("--pid, --at, --html and --source-dir are for one incident, not for --pending");
+        }
+        List<String> options = new ArrayList<>(List.of("--time-limit=" + timeLimit.toMillis() + "ms"));
+        debugDirectories.forEach(directory -> options.add("--debug-dir=" + directory));
+        if (redact) {
+            options.add("--redact");
+        }
+        ReportKind kind = redact ? ReportKind.REDACTED : ReportKind.FULL;
+        PendingReports.Request request =
+                new PendingReports.Request(kind, options, timeLimit, pending.recipients(), pending.retries);
+        PendingReports.Outcome outcome =
+                new PendingReports(S3Url.parse(incident.name()), incident.identity.keys(), request).run();
+        json.print(outcome, () -> Terminal.print(outcome.describe()));
+        return outcome.failed().isEmpty() ? 0 : 1;
     }
 }

@@ -9,6 +9,7 @@ import dev.forensics.linux.Units;
 import dev.forensics.trace.manifest.Manifest.Stretch;
 import dev.forensics.trace.status.DaemonStatus;
 import dev.forensics.trace.status.ServiceStatus;
+import dev.forensics.trace.status.UploadStatus;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -30,10 +31,24 @@ final class StatusCommand implements Runnable {
         return service.mode() != null && !Stretch.OBSERVED.equals(service.mode());
     }
 
+    private static void printUploads(UploadStatus upload) {
+        Terminal.print("Uploads to " + upload.url() + ": "
+                + (upload.pending() == 0
+                        ? "none pending"
+                        : upload.pending() + " pending with " + Units.formatBytes(upload.pendingBytes())
+                                + " left, the oldest for " + Words.seconds(upload.lagSeconds())));
+        if (upload.problem() != null) {
+            Terminal.print("The last try failed: " + upload.problem());
+        }
+    }
+
     private static void print(DaemonStatus status) {
         Terminal.print("forensicsd " + status.version() + ", pid " + status.pid() + ", "
                 + Units.formatBytes(status.diskBytes()) + " in " + status.dataDir()
                 + (status.listen() == null ? "" : ", metrics on " + status.listen()));
+        if (status.upload() != null) {
+            printUploads(status.upload());
+        }
         if (status.services().isEmpty()) {
             Terminal.print("No services. Name one in the configuration, or use 'forensics run' or 'forensics attach'.");
             return;

@@ -6,6 +6,8 @@ import dev.forensics.cli.output.Words;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import dev.forensics.replay.Replayer;
+import dev.forensics.store.age.AgeException;
+import dev.forensics.store.s3.StoreException;
 import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest;
 import java.nio.file.Files;
@@ -33,15 +35,17 @@ final class VerifyCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Path path = incident.path();
+        Path path;
+        try {
+            path = incident.path();
+        } catch (AgeException | StoreException e) {
+            throw refusal(e, e instanceof AgeException age && age.isDamage());
+        }
         Intact result;
         try {
-            result = check(path);
+            result = check();
         } catch (ForensicsException e) {
-            if (json.isSet()) {
-                JsonOutput.print(new Damaged(Files.isReadable(path) ? "damaged" : "unreadable", e.getMessage()));
-            }
-            throw e;
+            throw refusal(e, Files.isReadable(path));
         }
         json.print(
                 result,
@@ -52,8 +56,15 @@ final class VerifyCommand implements Callable<Integer> {
         return 0;
     }
 
-    private static Intact check(Path path) {
-        try (IncidentFile file = IncidentFile.open(path)) {
+    private ForensicsException refusal(ForensicsException problem, boolean isDamage) {
+        if (json.isSet()) {
+            JsonOutput.print(new Damaged(isDamage ? "damaged" : "unreadable", problem.getMessage()));
+        }
+        return problem;
+    }
+
+    private Intact check() {
+        try (IncidentFile file = incident.open()) {
             file.verify();
             Replayer.check(file);
             int checkpoints = Manifest.decode(file.manifest()).checkpoints().size();

@@ -20,7 +20,8 @@ class ImportDirectionTest {
                             "src/linux",
                             "src/x86",
                             "src/trace",
-                            "src/agent",
+                            "src/store",
+"src/agent",
                             "src/record",
                             "src/replay",
                             "src/debug",
@@ -40,7 +41,7 @@ class ImportDirectionTest {
     void importsPointOneWay() {
         var layers = Architectures.layeredArchitecture().consideringOnlyDependenciesInLayers();
         for (String layer :
-                new String[] {"linux", "x86", "trace", "agent", "record", "replay", "debug", "report", "cli", "daemon"
+                new String[] {"linux", "x86", "trace", "store", "agent", "record", "replay", "debug", "report", "cli", "daemon"
                 }) {
             layers = layers.optionalLayer(layer).definedBy("dev.forensics." + layer + "..");
         }
@@ -48,6 +49,7 @@ class ImportDirectionTest {
         layers = layers.whereLayer("agent").mayNotAccessAnyLayer();
         layers = layers.whereLayer("x86").mayOnlyAccessLayers("linux");
         layers = layers.whereLayer("trace").mayOnlyAccessLayers("linux", "x86");
+        layers = layers.whereLayer("store").mayOnlyAccessLayers("linux", "trace");
         layers = layers.whereLayer("record").mayOnlyAccessLayers("linux", "x86", "trace", "agent");
         layers = layers.whereLayer("replay").mayOnlyAccessLayers("linux", "x86", "trace", "agent");
         layers = layers.whereLayer("debug").mayOnlyAccessLayers("linux", "x86", "trace", "agent", "replay");

@@ -6,6 +6,9 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import dev.forensics.linux.log.LogLevels;
 import dev.forensics.record.api.RecordingMode;
+import dev.forensics.store.age.Recipients;
+import dev.forensics.store.s3.S3Url;
+import dev.forensics.store.s3.StoreAccess;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -54,7 +57,10 @@ public final class ConfigReader {
             "max-per-signature",
             "max-per-service",
             "on-incident",
-            "on-incident-timeout");
+            "on-incident-timeout",
+            "encrypt-to",
+            "upload");
+    private static final List<String> UPLOAD_KEYS = List.of("url", "endpoint", "region", "max-rate");
 
     private ConfigReader() {}
 
@@ -150,7 +156,29 @@ public final class ConfigReader {
                 section.value("max-per-service", Values::count).orElse(10),
                 command,
                 section.value("on-incident-timeout", Values.durationFrom(SHORTEST))
-                        .orElse(Duration.ofMinutes(10)));
+                        .orElse(Duration.ofMinutes(10)),
+                recipients(section),
+                section.has("upload") ? upload(section) : null);
+    }
+
+    private static Recipients recipients(Section incidents) {
+        List<String> keys = incidents.list("encrypt-to", Recipients::parseKey).orElse(List.of());
+        try {
+            return new Recipients(keys);
+        } catch (ForensicsException e) {
+            throw incidents.error("encrypt-to", String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static UploadPolicy upload(Section incidents) {
+        Section section = incidents.section("upload").allowing(UPLOAD_KEYS);
+        return new UploadPolicy(
+                section.value("url", S3Url::parse)
+                        .orElseThrow(() -> incidents.error("upload", "it needs a url, such as s3://bucket/prefix.")),
+                new StoreAccess(
+                        section.value("endpoint", StoreAccess::parseEndpoint).orElse(null),
+                        section.value("region", StoreAccess::parseRegion).orElse(null),
+                        section.value("max-rate", Values::bytesPerSecond).orElse(20 * MIB)));
     }
 
     private static Map<String, ServiceConfig> services(Section all, Settings defaults) {

@@ -1,6 +1,7 @@
 package dev.forensics.daemon.config;
 
 import dev.forensics.linux.Units;
+import dev.forensics.store.age.Recipients;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +21,9 @@ public record IncidentPolicy(
         int maxPerSignature,
         int maxPerService,
         List<String> onIncident,
-        Duration onIncidentTimeout) {
+        Duration onIncidentTimeout,
+        Recipients encryptTo,
+        @Nullable UploadPolicy upload) {
 
     public long freeBytesToKeep(long capacityBytes) {
         return minFreeBytes != null ? minFreeBytes : Math.min(1L << 30, capacityBytes / 20);
@@ -32,6 +35,8 @@ public record IncidentPolicy(
                 + (minFreeBytes == null ? "" : ", min-free-space " + Units.formatBytes(minFreeBytes))
                 + ", " + maxPerSignature + " per signature and " + maxPerService + " per service in "
                 + Units.formatDuration(ratePeriod)
-                + (onIncident.isEmpty() ? "" : ", on-incident " + onIncident);
+                + (onIncident.isEmpty() ? "" : ", on-incident " + onIncident)
+                + (encryptTo.isEmpty() ? "" : ", encrypt-to " + encryptTo.keys())
+                + (upload == null ? "" : ", " + upload.describe());
     }
 }

@@ -3,6 +3,7 @@ package dev.forensics.daemon.config;
 import dev.forensics.daemon.host.Posix;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
+import dev.forensics.store.s3.StoreAccess;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Locale;
@@ -42,6 +43,12 @@ final class Values {
             }
             return value;
         };
+    }
+
+    static long bytesPerSecond(String text) {
+        return isOff(text)
+                ? StoreAccess.UNLIMITED
+                : bytesFrom(64 << 10, 1L << 40).apply(text.strip().replaceFirst("(?i)\\s*/s$", ""));
     }
 
     static boolean flag(String text) {

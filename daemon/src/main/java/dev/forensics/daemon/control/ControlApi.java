@@ -107,6 +107,7 @@ public final class ControlApi {
                 data.root().toString(),
                 listen,
                 diskBytes,
+                incidents.uploadStatus(peer),
                 reports.stream().map(ServiceReport::summary).toList());
     }
 

@@ -17,9 +17,10 @@ import java.util.UUID;
  * The daemon's files, locked against a second daemon.
  *
  * <pre>
- * incidents/ID.incident
+ * incidents/ID.incident[.age]
  * catalog/ID.json      an incident's owner, pin, signature and repeats
  * outbox/ID            on-incident has yet to succeed for it
+ * uploads/ID.json      it has yet to reach the store, and how far it has got
  * rings/NAME/
  * lost/                rings that are waiting to be sealed
  * services/NAME.json   the processes to look for after a restart
@@ -54,6 +55,7 @@ public final class DataDirectory {
                     data.incidents(),
                     data.catalog(),
                     data.outbox(),
+                    data.uploads(),
                     data.rings(),
                     data.lost(),
                     data.services(),
@@ -93,6 +95,10 @@ public final class DataDirectory {
 
     public Path outbox() {
         return root.resolve("outbox");
+    }
+
+    public Path uploads() {
+        return root.resolve("uploads");
     }
 
     public Path lost() {

@@ -7,10 +7,13 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
@@ -19,7 +22,10 @@ import java.util.stream.Collectors;
  * <p>A follow-up, which is a crash soon after another of the same service, takes room only from its own service, and
  * not from the crash that began the series or the first with its signature. Anything else takes room from follow-ups
  * first, and then from the oldest incidents of whoever holds the most. A match of the output takes none from a snapshot or a first
- * crash. Every list here is oldest first.
+ * crash.
+ *
+ * <p>Before all that, anything may take room from an incident that is safe in the store, and one that has yet to get
+ * there goes last. Every list here is oldest first.
  */
 final class Eviction {
     private Eviction() {}
@@ -31,7 +37,7 @@ final class Eviction {
             candidates.removeIf(other -> !isOutput(other) && !other.followUp());
         }
         List<StoredIncident> victims =
-                choose(newcomer.followUp() ? withinReachOf(newcomer, candidates) : candidates, bytes);
+                choose(andUploaded(newcomer.followUp() ? withinReachOf(newcomer, candidates) : candidates, stored), bytes);
         return size(victims) >= bytes ? Optional.of(victims) : Optional.empty();
     }
 
@@ -39,7 +45,20 @@ final class Eviction {
     static List<StoredIncident> toFreeDisk(List<StoredIncident> stored, long bytes) {
         List<StoredIncident> candidates = new ArrayList<>(stored);
         candidates.removeAll(seriesStarts(stored));
-        return choose(candidates, bytes);
+        return choose(andUploaded(candidates, stored), bytes);
+    }
+
+    private static List<StoredIncident> andUploaded(List<StoredIncident> candidates, List<StoredIncident> stored) {
+        Set<StoredIncident> chosen = new HashSet<>(candidates);
+        return stored.stream()
+                .filter(incident -> incident.wasUploaded() || chosen.contains(incident))
+                .toList();
+    }
+
+    /** Those that pass, or all if none does. */
+    private static List<StoredIncident> preferring(List<StoredIncident> all, Predicate<StoredIncident> test) {
+        List<StoredIncident> preferred = all.stream().filter(test).toList();
+        return preferred.isEmpty() ? all : preferred;
     }
 
     /** As many as there are, if they do not add up to that much. */
@@ -48,9 +67,9 @@ final class Eviction {
         left.removeIf(StoredIncident::pinned);
         List<StoredIncident> victims = new ArrayList<>();
         for (long freed = 0; freed < bytes && !left.isEmpty(); ) {
-            List<StoredIncident> followUps =
-                    left.stream().filter(StoredIncident::followUp).toList();
-            StoredIncident victim = oldestOfLargestHolder(followUps.isEmpty() ? left : followUps);
+            List<StoredIncident> cheapest =
+                    preferring(preferring(left, incident -> !incident.awaitsUpload()), StoredIncident::wasUploaded);
+            StoredIncident victim = oldestOfLargestHolder(preferring(cheapest, StoredIncident::followUp));
             left.remove(victim);
             victims.add(victim);
             freed += victim.bytes();

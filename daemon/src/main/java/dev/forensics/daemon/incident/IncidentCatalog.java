@@ -6,6 +6,7 @@ import dev.forensics.daemon.host.Failures;
 import dev.forensics.daemon.host.Posix;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.log.Log;
+import dev.forensics.store.fleet.IncidentKey;
 import dev.forensics.trace.incident.IncidentFile;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.status.StoredIncident;
@@ -14,22 +15,18 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Instant;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 
 /** The stored incidents and the facts about them. The files are the truth: one that is deleted by hand is forgotten. */
 final class IncidentCatalog {
     private static final Logger LOG = Log.of(IncidentCatalog.class);
-    private static final String INCIDENT = ".incident";
     private static final String FACTS = ".json";
-    private static final DateTimeFormatter ID_TIME =
-            DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss").withZone(ZoneOffset.UTC);
 
     private final DataDirectory data;
     private final Map<String, StoredIncident> incidents = new ConcurrentHashMap<>();
@@ -39,30 +36,45 @@ final class IncidentCatalog {
     }
 
     void load() {
-        for (String id : DataDirectory.names(data.incidents(), INCIDENT)) {
-            DaemonJson.read(factsOf(id), StoredIncident.class, "failure")
-                    .filter(known -> id.equals(known.id()))
-                    .map(known -> known.with(fileOf(id), known.pinned(), known.repeats()))
-                    .or(() -> describeAgain(id))
-                    .ifPresent(incident -> incidents.put(id, incident));
-        }
+        // The encrypted come last, so that a copy which somebody has decrypted beside one does not take its place.
+        load(false);
+        load(true);
         DataDirectory.names(data.catalog(), FACTS).stream()
                 .filter(id -> !incidents.containsKey(id))
                 .forEach(id -> DataDirectory.delete(factsOf(id)));
     }
 
-    private Optional<StoredIncident> describeAgain(String id) {
-        try (IncidentFile file = IncidentFile.open(fileOf(id))) {
-            return Optional.of(IncidentFacts.describe(
-                    id, fileOf(id), file.size(), Manifest.decode(file.manifest()), Posix.UID, false));
+    private void load(boolean isEncrypted) {
+        for (String id : DataDirectory.names(data.incidents(), suffix(isEncrypted))) {
+            Path file = fileOf(id, isEncrypted);
+            DaemonJson.read(factsOf(id), StoredIncident.class, "failure", "upload", "url")
+                    .filter(known -> id.equals(known.id()))
+                    .map(known -> known.with(file, known.pinned(), known.repeats()))
+                    .or(() -> isEncrypted ? Optional.of(IncidentFacts.guess(id, file)) : describeAgain(id, file))
+                    .ifPresent(incident -> incidents.put(id, incident));
+        }
+    }
+
+    private static Optional<StoredIncident> describeAgain(String id, Path path) {
+        try (IncidentFile file = IncidentFile.open(path)) {
+            return Optional.of(
+                    IncidentFacts.describe(id, path, file.size(), Manifest.decode(file.manifest()), Posix.UID, false));
         } catch (ForensicsException e) {
-            LOG.warn("ignoring {}: {}", fileOf(id), Failures.reason(e));
+            LOG.warn("ignoring {}: {}", path, Failures.reason(e));
             return Optional.empty();
         }
     }
 
-    Path fileOf(String id) {
-        return data.incidents().resolve(id + INCIDENT);
+    private static String suffix(boolean isEncrypted) {
+        return isEncrypted ? IncidentKey.ENCRYPTED_INCIDENT : IncidentKey.INCIDENT;
+    }
+
+    Path fileOf(String id, boolean isEncrypted) {
+        return data.incidents().resolve(id + suffix(isEncrypted));
+    }
+
+    static Path fileOf(StoredIncident incident) {
+        return Path.of(incident.path());
     }
 
     private Path factsOf(String id) {
@@ -72,44 +84,54 @@ final class IncidentCatalog {
     /** Oldest first. */
     List<StoredIncident> all() {
         return incidents.values().stream()
-                .filter(incident -> Files.exists(fileOf(incident.id())))
+                .filter(incident -> Files.exists(fileOf(incident)))
                 .sorted(Comparator.comparing(StoredIncident::instant).thenComparing(StoredIncident::id))
                 .toList();
     }
 
     Optional<StoredIncident> find(String id) {
-        return Optional.ofNullable(incidents.get(id)).filter(incident -> Files.exists(fileOf(id)));
+        return Optional.ofNullable(incidents.get(id)).filter(incident -> Files.exists(fileOf(incident)));
     }
 
     void forgetMissing() {
         incidents.values().stream()
-                .filter(incident -> !Files.exists(fileOf(incident.id())))
+                .filter(incident -> !Files.exists(fileOf(incident)))
                 .forEach(this::remove);
     }
 
-    String newId(String service, Instant time) {
-        String stem = service + "-" + ID_TIME.format(time);
+    /** {@code isReserved} tells the ids of deleted incidents that something still refers to. */
+    String newId(String service, Instant time, Predicate<String> isReserved) {
+        String stem = StoredIncident.idOf(service, time);
         String id = stem;
-        for (int number = 2; incidents.containsKey(id) || Files.exists(fileOf(id)); number++) {
+        for (int number = 2; isTaken(id) || isReserved.test(id); number++) {
             id = stem + "-" + number;
         }
         return id;
     }
 
+    private boolean isTaken(String id) {
+        return incidents.containsKey(id) || Files.exists(fileOf(id, false)) || Files.exists(fileOf(id, true));
+    }
+
     /** The file is already synced. Its facts go first, so that it never appears without its owner. */
     void add(StoredIncident incident, Path sealed) {
+        note(incident);
+        try {
+            Files.move(sealed, fileOf(incident), StandardCopyOption.ATOMIC_MOVE);
+            DataDirectory.sync(data.catalog());
+            DataDirectory.sync(data.incidents());
+        } catch (IOException e) {
+            throw Failures.cannot("store " + incident.path(), e);
+        }
+    }
+
+    /** Like {@link #update}, but the facts hold for this daemon even if they cannot be written. */
+    void note(StoredIncident incident) {
         try {
             update(incident);
         } catch (ForensicsException e) {
             LOG.warn("{}", Failures.reason(e));
             incidents.put(incident.id(), incident);
-        }
-        try {
-            Files.move(sealed, fileOf(incident.id()), StandardCopyOption.ATOMIC_MOVE);
-            DataDirectory.sync(data.catalog());
-            DataDirectory.sync(data.incidents());
-        } catch (IOException e) {
-            throw Failures.cannot("store " + incident.path(), e);
         }
     }
 
@@ -120,7 +142,7 @@ final class IncidentCatalog {
     }
 
     void remove(StoredIncident incident) {
-        DataDirectory.delete(fileOf(incident.id()));
+        DataDirectory.delete(fileOf(incident));
         DataDirectory.delete(factsOf(incident.id()));
         incidents.remove(incident.id());
     }

@@ -1,6 +1,8 @@
 package dev.forensics.daemon.incident;
 
+import dev.forensics.daemon.host.Posix;
 import dev.forensics.linux.abi.Signals;
+import dev.forensics.store.fleet.IncidentKey;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
@@ -31,6 +33,8 @@ final class IncidentFacts {
                         .orElse(null),
                 end.filter(how -> how.kind().equals(End.EXIT)).map(End::code).orElse(null),
                 CrashSignature.printedFor(manifest.trigger(), cause.orElse(null))
+                        // These facts lie in the clear, and a message tends to quote the request.
+                        .filter(printed -> !file.toString().endsWith(IncidentKey.ENCRYPTED_INCIDENT))
                         .map(Manifest.Printed::headline)
                         .orElse(null),
                 manifest.mainProcess().map(ProcessInfo::pid).orElse(0),
@@ -39,8 +43,35 @@ final class IncidentFacts {
                 false,
                 CrashSignature.of(manifest.service(), manifest.trigger(), cause.orElse(null)),
                 0,
+                null,
+                null,
                 owner,
                 isFollowUp);
+    }
+
+    /** For an encrypted incident whose facts are lost. It must still count against the limits. */
+    static StoredIncident guess(String id, Path file) {
+        Instant time = StoredIncident.timeInId(id)
+                .orElseGet(() -> Instant.ofEpochMilli(file.toFile().lastModified()));
+        return new StoredIncident(
+                id,
+                StoredIncident.serviceInId(id),
+                file.toString(),
+                time.toString(),
+                IncidentKey.UNKNOWN,
+                null,
+                null,
+                null,
+                0,
+                file.toFile().length(),
+                0,
+                false,
+                IncidentKey.UNKNOWN,
+                0,
+                null,
+                null,
+                Posix.UID,
+                false);
     }
 
     static Instant timeOf(Manifest manifest) {

@@ -9,16 +9,21 @@ import dev.forensics.daemon.host.Refusal;
 import dev.forensics.daemon.metrics.Metrics;
 import dev.forensics.linux.Units;
 import dev.forensics.linux.log.Log;
+import dev.forensics.store.age.Recipients;
+import dev.forensics.store.s3.S3Url;
+import dev.forensics.trace.incident.IncidentTarget;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.manifest.Manifest.Trigger;
 import dev.forensics.trace.status.StoredIncident;
+import dev.forensics.trace.status.UploadStatus;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,6 +36,8 @@ public final class IncidentStore {
     private final Metrics metrics;
     private final IncidentCatalog catalog;
     private final Outbox outbox;
+    private final UploadQueue uploads;
+    private final Uploader uploader;
     private final RateLimit rateLimit = new RateLimit();
     private volatile IncidentPolicy policy;
 
@@ -40,6 +47,24 @@ public final class IncidentStore {
         this.metrics = metrics;
         this.catalog = new IncidentCatalog(data);
         this.outbox = new Outbox(data.outbox(), catalog, metrics, () -> this.policy);
+        this.uploads = new UploadQueue(data.uploads());
+        this.uploader = new Uploader(uploads, new LockedShelf(), metrics);
+    }
+
+    private final class LockedShelf implements Uploader.Shelf {
+        @Override
+        public Optional<StoredIncident> stored(String id) {
+            synchronized (IncidentStore.this) {
+                return catalog.find(id);
+            }
+        }
+
+        @Override
+        public void noteUploaded(String id, S3Url url) {
+            synchronized (IncidentStore.this) {
+                catalog.find(id).ifPresent(incident -> catalog.note(incident.uploadedTo(url.toString())));
+            }
+        }
     }
 
     public synchronized void load() {
@@ -51,6 +76,8 @@ public final class IncidentStore {
             }
         }
         outbox.resume();
+        uploads.load(catalog);
+        uploader.configure(policy.upload());
     }
 
     private static String accountOf(StoredIncident incident) {
@@ -59,17 +86,22 @@ public final class IncidentStore {
 
     public void configure(IncidentPolicy next) {
         policy = next;
+        uploader.configure(next.upload());
         sweep();
     }
 
-    /** {@code writer} seals the ring into the path that it gets. */
-    public StoredIncident storeSnapshot(String service, int owner, Function<Path, Manifest> writer) {
+    public boolean encrypts() {
+        return !policy.encryptTo().isEmpty();
+    }
+
+    /** {@code writer} seals the ring into the target that it gets. */
+    public StoredIncident storeSnapshot(String service, int owner, Function<IncidentTarget, Manifest> writer) {
         return store(service, owner, false, writer);
     }
 
     /** Nobody is waiting for a crash, so whatever keeps it from being stored goes to the log. Returns whether it was. */
     public boolean storeCrash(
-            String service, int owner, Trigger trigger, @Nullable ProcessInfo cause, Function<Path, Manifest> writer) {
+            String service, int owner, Trigger trigger, @Nullable ProcessInfo cause, Function<IncidentTarget, Manifest> writer) {
         String source = StoredIncident.source(service, owner);
         String signature = CrashSignature.of(service, trigger, cause);
         String account = RateLimit.account(source, trigger.kind());
@@ -111,13 +143,18 @@ public final class IncidentStore {
                         incident.source().equals(source) && incident.signature().equals(signature))
                 .reduce((older, newer) -> newer)
                 .ifPresent(last -> Background.logFailureOf(
-                        () -> catalog.update(last.with(catalog.fileOf(last.id()), last.pinned(), last.repeats() + 1))));
+                        () -> catalog.update(last.with(IncidentCatalog.fileOf(last), last.pinned(), last.repeats() + 1))));
     }
 
-    private StoredIncident store(String service, int owner, boolean isFollowUp, Function<Path, Manifest> writer) {
+    private StoredIncident store(String service, int owner, boolean isFollowUp, Function<IncidentTarget, Manifest> writer) {
         Path sealed = data.newScratchPath();
+        Recipients recipients = policy.encryptTo();
         try {
-            StoredIncident incident = admit(sealed, writer.apply(sealed), owner, isFollowUp);
+            Manifest manifest = writer.apply(
+                    recipients.isEmpty()
+                            ? IncidentTarget.plain(sealed)
+                            : new IncidentTarget(sealed, recipients::encrypting));
+            StoredIncident incident = admit(sealed, !recipients.isEmpty(), manifest, owner, isFollowUp);
             metrics.incidentStored(service, incident.trigger());
             LOG.info(
                     "{}: sealed {} ({}, {})",
@@ -126,6 +163,7 @@ public final class IncidentStore {
                     Objects.toString(incident.signal(), incident.trigger()),
                     Units.formatBytes(incident.bytes()));
             outbox.send(incident.id());
+            uploader.wake();
             return incident;
         } catch (RuntimeException | OutOfMemoryError e) {
             metrics.incidentDropped(service, e instanceof Refusal ? Metrics.Drop.NO_ROOM : Metrics.Drop.ERROR);
@@ -135,11 +173,11 @@ public final class IncidentStore {
         }
     }
 
-    private synchronized StoredIncident admit(Path sealed, Manifest manifest, int owner, boolean isFollowUp) {
+    private synchronized StoredIncident admit(Path sealed, boolean isEncrypted, Manifest manifest, int owner, boolean isFollowUp) {
         deleteExpired();
-        String id = catalog.newId(manifest.service(), IncidentFacts.timeOf(manifest));
+        String id = catalog.newId(manifest.service(), IncidentFacts.timeOf(manifest), uploads::has);
         StoredIncident incident =
-                IncidentFacts.describe(id, catalog.fileOf(id), sealed.toFile().length(), manifest, owner, isFollowUp);
+                IncidentFacts.describe(id, catalog.fileOf(id, isEncrypted), sealed.toFile().length(), manifest, owner, isFollowUp);
         long overTotal = totalBytes() + incident.bytes() - policy.maxTotalBytes();
         long underFree = missingFreeBytes();
         LOG.debug(
@@ -155,6 +193,11 @@ public final class IncidentStore {
                                 + " leaves no room. Change that, or delete or unpin incidents."))
                 .forEach(victim -> evict(victim, limit));
         outbox.expect(id);
+        if (policy.upload() != null) {
+            incident = incident.awaitingUpload();
+            String version = manifest.mainProcess().map(ProcessInfo::buildId).orElse(null);
+            uploads.save(PendingUpload.of(incident, manifest.host().name(), version));
+        }
         catalog.add(incident, sealed);
         return incident;
     }
@@ -175,6 +218,7 @@ public final class IncidentStore {
         Instant oldest = Instant.now().minus(policy.maxAge());
         catalog.all().stream()
                 .filter(incident -> !incident.pinned() && incident.instant().isBefore(oldest))
+                .filter(incident -> !incident.awaitsUpload() || policy.upload() == null)
                 .forEach(incident -> evict(incident, "max-age"));
     }
 
@@ -185,6 +229,16 @@ public final class IncidentStore {
 
     public long totalBytes() {
         return Eviction.size(catalog.all());
+    }
+
+    /** Of all incidents. Null if there is no {@code upload}. */
+    public @Nullable UploadStatus uploadStatus() {
+        return uploader.status(id -> catalog.find(id).isPresent());
+    }
+
+    /** The store is the administrator's, and so is what is wrong with it. */
+    public @Nullable UploadStatus uploadStatus(Peer peer) {
+        return peer.isAdministrator() ? uploadStatus() : null;
     }
 
     /** Newest first. */
@@ -217,7 +271,7 @@ public final class IncidentStore {
             throw Refusal.conflict("your pins would take more than a quarter of max-total-size. Unpin or export some.");
         }
         StoredIncident changed =
-                catalog.update(incident.with(catalog.fileOf(incident.id()), isPinned, incident.repeats()));
+                catalog.update(incident.with(IncidentCatalog.fileOf(incident), isPinned, incident.repeats()));
         LOG.info("{} {} {}", peer, isPinned ? "pinned" : "unpinned", incident.id());
         return changed;
     }
@@ -234,6 +288,7 @@ public final class IncidentStore {
     }
 
     public void awaitCommands() {
+        uploader.configure(null);
         outbox.close();
     }
 }

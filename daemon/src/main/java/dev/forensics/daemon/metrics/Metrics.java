@@ -5,6 +5,7 @@ import dev.forensics.record.api.GapCause;
 import dev.forensics.record.api.ModeStatus;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecorderStatus;
+import dev.forensics.trace.status.UploadStatus;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -20,6 +21,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The daemon's meters. Labels come from closed sets, or are service names, whose number is limited. */
 public final class Metrics {
@@ -49,6 +51,9 @@ public final class Metrics {
     private final PrometheusMeterRegistry registry;
     private final TokenWaitHistogram tokenWaits = new TokenWaitHistogram();
     private final Counter commandFailures;
+    private final Counter uploads;
+    private final Counter uploadedBytes;
+    private final Counter uploadFailures;
     /** What the recorders count themselves, as of the last scrape. */
     private final Map<Series, Double> values = new ConcurrentHashMap<>();
 
@@ -56,6 +61,9 @@ public final class Metrics {
         this.registry = registry;
         registry.getPrometheusRegistry().register(tokenWaits);
         commandFailures = counter("on_incident.failures", "Runs of the on-incident command that failed.", Tags.empty());
+        uploads = counter("uploads", "Incidents that have reached the store.", Tags.empty());
+        uploadedBytes = counter("uploaded.bytes", "The size of those incidents.", Tags.empty());
+        uploadFailures = counter("upload.failures", "Tries to upload that failed.", Tags.empty());
         FunctionCounter.builder("forensics.internal_errors", this, metrics -> (double) Log.internalErrors())
                 .description("Errors in Forensics itself. The log has the stack trace of each kind.")
                 .register(registry);
@@ -98,6 +106,22 @@ public final class Metrics {
 
     public void commandFailed() {
         commandFailures.increment();
+    }
+
+    public void uploaded(long bytes) {
+        uploads.increment();
+        uploadedBytes.increment((double) bytes);
+    }
+
+    public void uploadFailed() {
+        uploadFailures.increment();
+    }
+
+    public void uploadsAre(@Nullable UploadStatus status) {
+        UploadStatus now = status == null ? new UploadStatus("", 0, 0, 0, null) : status;
+        gauge("upload.pending", "Incidents that have yet to reach the store.", Tags.empty(), now.pending());
+        gauge("upload.pending.bytes", "What is left to send of them.", Tags.empty(), now.pendingBytes());
+        gauge("upload.lag.seconds", "How long the oldest of them has waited.", Tags.empty(), now.lagSeconds());
     }
 
     public void reloaded(boolean isGood) {

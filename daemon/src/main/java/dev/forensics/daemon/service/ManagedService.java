@@ -14,6 +14,7 @@ import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.trace.status.StoredIncident;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -245,10 +246,25 @@ public final class ManagedService {
 
     private synchronized void tend(List<ProcessTable.Entry> table, Predicate<Integer> isTaken) {
         refresh();
+        eraseStaleRing();
         if (!isDetached && !isClosed) {
             candidates.due(config, table, isTaken, recording.latest().pids()).stream()
                     .filter(process -> !roster.isLaunching(process))
                     .forEach(this::select);
+        }
+    }
+
+    /** A ring is not encrypted, and with no process to push it out, a crash would stay in it for good. */
+    private void eraseStaleRing() {
+        if (shared.incidents().encrypts()
+                && !isTrial
+                && !isClosed
+                && isIdle()
+                && roster.processes().isEmpty()
+                && idleTime().compareTo(config.settings().recorder().window()) > 0
+                && Files.exists(recording.ring())) {
+            LOG.debug("{}: erasing its ring, since nothing has run for a whole window", name);
+            recording.erase(true);
         }
     }
 

@@ -12,6 +12,7 @@ import dev.forensics.record.api.GapCause;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.OutputPiece;
 import dev.forensics.record.api.RecorderListener;
+import dev.forensics.trace.incident.IncidentTarget;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
@@ -284,7 +285,7 @@ final class OpenRecording implements RecorderListener {
         }
     }
 
-    private Manifest sealRunning(Path file, Trigger trigger) {
+    private Manifest sealRunning(IncidentTarget file, Trigger trigger) {
         if (!recorder.status().pids().isEmpty()) {
             recorder.checkpoint();
         }

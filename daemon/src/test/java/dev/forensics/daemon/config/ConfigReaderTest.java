@@ -8,11 +8,15 @@ import dev.forensics.daemon.selector.UnitSelector;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
+import dev.forensics.store.s3.S3Url;
+import dev.forensics.store.s3.StoreAccess;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Locale;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -71,6 +75,41 @@ class ConfigReaderTest {
         RecordingOptions b = config.service("b").settings().recorder().options();
         assertThat(b.mode()).isEqualTo(RecordingMode.EXACT);
         assertThat(b.stallLimit()).hasMillis(10);
+    }
+
+    @Test
+    void encryptionAndUploadAreRead() throws IOException {
+        String key = "age1wdz005dqd98kdchz7l6du70ah5ryw730yvxf8rwk04pp7ujwqvzq6p0rr4";
+        IncidentPolicy policy = read("""
+                        incidents:
+                          encrypt-to: [%s, %s]
+                          upload: {url: 's3://bucket/a/b/', endpoint: 'http://127.0.0.1:9000/', max-rate: 2MiB/s}
+                        """.formatted(key, key.toUpperCase(Locale.ROOT))).incidents();
+
+        assertThat(policy.encryptTo().keys()).containsExactly(key);
+        assertThat(policy.upload())
+                .isEqualTo(new UploadPolicy(
+                        new S3Url("bucket", "a/b"),
+                        new StoreAccess(URI.create("http://127.0.0.1:9000"), null, 2 << 20)));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            encrypt-to: AGE-SECRET-KEY-1HUSH                               | this is a secret key
+            encrypt-to: ssh-ed25519 HUSH                                   | SSH and plugin keys are not supported
+            encrypt-to: age1wdz005dqd98kdchz7l6du70ah5ryw730yvxf8rwk04pp7ujwqvzq6p0rrq | a wrong character
+            encrypt-to:                                                    | it has no value
+            upload: {}                                                     | it needs a url
+            upload: {url: bucket/prefix}                                   | expected a URL such as s3://
+            upload: {url: s3://me:HUSH@bucket}                             | expected a URL such as s3://
+            upload: {url: s3://bucket, endpoint: 127.0.0.1:9000}           | expected an endpoint such as https://
+            upload: {url: s3://bucket, endpoint: http://me:HUSH@127.0.0.1} | holds no credentials
+            upload: {url: s3://bucket, max-rate: 1KiB}                     | too small
+            """)
+    void aWrongKeyOrStoreIsRefusedAndNoSecretRepeated(String entry, String advice) {
+        assertThatThrownBy(() -> read("incidents:\n  " + entry))
+                .hasMessageContainingAll("f.yaml:2: incidents.", advice)
+                .hasMessageNotContaining("HUSH");
     }
 
     @Test

@@ -31,6 +31,8 @@ class EvictionTest {
                 isPinned,
                 signature,
                 0,
+                null,
+                null,
                 0,
                 isFollowUp);
     }
@@ -38,6 +40,26 @@ class EvictionTest {
     private StoredIncident store(String id, String signature, long bytes, boolean isFollowUp) {
         stored.add(crash(id, signature, bytes, isFollowUp, false));
         return stored.get(stored.size() - 1);
+    }
+
+    @Test
+    void whatHasYetToBeUploadedGoesLast() {
+        stored.add(crash("a1", "x", 100, true, false).awaitingUpload());
+        stored.add(crash("a2", "x", 100, false, false));
+        stored.add(crash("a3", "x", 100, false, false).uploadedTo("s3://bucket/a3"));
+
+        assertThat(Eviction.choose(stored, 300)).extracting(StoredIncident::id).containsExactly("a3", "a2", "a1");
+    }
+
+    @Test
+    void anUploadedIncidentMakesRoomForAnyOther() {
+        stored.add(crash("a1", "x", 100, false, false).awaitingUpload());
+        stored.add(crash("a2", "x", 100, true, false).awaitingUpload());
+        stored.add(crash("b1", "y", 100, false, false).uploadedTo("s3://bucket/b1"));
+
+        assertThat(Eviction.toAdmit(crash("a3", "x", 100, true, false), stored, 100))
+                .contains(List.of(stored.get(2)));
+        assertThat(Eviction.toFreeDisk(stored, 100)).containsExactly(stored.get(2));
     }
 
     @Test

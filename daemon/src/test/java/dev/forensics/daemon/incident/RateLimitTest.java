@@ -3,6 +3,7 @@ package dev.forensics.daemon.incident;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.daemon.config.IncidentPolicy;
+import dev.forensics.store.age.Recipients;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -11,7 +12,7 @@ import org.junit.jupiter.api.Test;
 
 class RateLimitTest {
     private static final IncidentPolicy POLICY =
-            new IncidentPolicy(1, Duration.ZERO, null, Duration.ofSeconds(60), 2, 3, List.of(), Duration.ZERO);
+            new IncidentPolicy(1, Duration.ZERO, null, Duration.ofSeconds(60), 2, 3, List.of(), Duration.ZERO, Recipients.NONE, null);
 
     private final RateLimit limit = new RateLimit();
 

@@ -9,6 +9,7 @@ import dev.forensics.trace.status.DaemonStatus;
 import dev.forensics.trace.status.ServiceStatus;
 import dev.forensics.trace.status.StoredIncident;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -81,6 +82,10 @@ public final class DaemonClient {
 
     public void export(String id, Path file) {
         download("GET", ofIncident(id) + "/content", file);
+    }
+
+    public InputStream content(String id) {
+        return HttpExchange.send(socket, "GET", ofIncident(id) + "/content", PATIENT);
     }
 
     public void pin(String id, boolean isPinned) {

@@ -5,17 +5,46 @@ import dev.forensics.cli.output.Words;
 import dev.forensics.linux.ForensicsException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A private temporary directory: under TMPDIR, else /var/tmp, which unlike /tmp is rarely held in memory. */
 public final class Scratch implements AutoCloseable {
-    private final Path path;
+    /** Waits until this process lets go of its input, however that happens. Children may write for a moment longer. */
+    private static final String JANITOR =
+            "trap '' HUP INT TERM; read -r _; rm -rf -- \"$0\" \"$0.deleted\" || { sleep 1; rm -rf -- \"$0\"; }";
 
-    private Scratch(Path path) {
+    private static volatile boolean needsJanitor;
+
+    private final Path path;
+    private final @Nullable Process janitor;
+
+    private Scratch(Path path) throws IOException {
         this.path = path;
+        this.janitor = needsJanitor ? startJanitor(path) : null;
+    }
+
+    /** From now on, directories may hold what was decrypted, so they are deleted after SIGKILL too. */
+    public static void removeEvenAfterKill() {
+        needsJanitor = true;
+    }
+
+    /** In a session of its own if that can be had, so that a kill of the whole group spares it. */
+    private static Process startJanitor(Path directory) throws IOException {
+        List<String> command = new ArrayList<>(List.of("/bin/sh", "-c", JANITOR, directory.toString()));
+        if (Files.isExecutable(Path.of("/usr/bin/setsid"))) {
+            command.add(0, "/usr/bin/setsid");
+        }
+        return new ProcessBuilder(command)
+                .redirectOutput(Redirect.DISCARD)
+                .redirectError(Redirect.DISCARD)
+                .start();
     }
 
     public static Path parent() {
@@ -58,6 +87,9 @@ public final class Scratch implements AutoCloseable {
             }
         } catch (IOException | UncheckedIOException e) {
             Terminal.warn("could not delete " + (Files.exists(doomed) ? doomed : path) + "; delete it by hand");
+        }
+        if (janitor != null) {
+            janitor.destroyForcibly();
         }
     }
 }

@@ -20,8 +20,14 @@ public final class Reports {
 
     public static Findings investigate(
             Path incident, int pid, @Nullable String at, List<Path> debugDirectories, Duration timeLimit) {
-        try (IncidentFile file = IncidentFile.open(incident);
-                Scratch scratch = Scratch.untilExit("report");
+        try (IncidentFile file = IncidentFile.open(incident)) {
+            return investigate(file, pid, at, debugDirectories, timeLimit);
+        }
+    }
+
+    public static Findings investigate(
+            IncidentFile file, int pid, @Nullable String at, List<Path> debugDirectories, Duration timeLimit) {
+        try (Scratch scratch = Scratch.untilExit("report");
                 Progress progress = new Progress(true)) {
             return Investigation.run(
                     file,

@@ -14,6 +14,7 @@ import dev.forensics.record.process.EarlierAgent;
 import dev.forensics.record.ring.Futures;
 import dev.forensics.record.ring.Journal;
 import dev.forensics.record.ring.RingWriter;
+import dev.forensics.trace.incident.IncidentTarget;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Note;
 import dev.forensics.trace.ring.Ring;
@@ -213,6 +214,10 @@ public final class ServiceRecorder implements AutoCloseable {
 
     /** Writes the window as an incident. Recording goes on meanwhile. For a snapshot, call {@link #checkpoint} first. */
     public Manifest seal(Path incident, Manifest.Trigger trigger) {
+        return seal(IncidentTarget.plain(incident), trigger);
+    }
+
+    public Manifest seal(IncidentTarget incident, Manifest.Trigger trigger) {
         thread.await(RECALL_DEADLINE, ServiceRecorder::recallLoneRunners);
         return write(name, incident, trigger, Futures.await(thread.call(loop -> {
             loop.reaper.reap(System.nanoTime(), true);
@@ -238,13 +243,13 @@ public final class ServiceRecorder implements AutoCloseable {
     }
 
     /** Seals a ring that no recorder has open, such as one that was left by a recorder that died. */
-    public static Manifest sealLeftRing(String name, Path ringDirectory, Path incident, Manifest.Trigger trigger) {
+    public static Manifest sealLeftRing(String name, Path ringDirectory, IncidentTarget incident, Manifest.Trigger trigger) {
         try (Ring ring = Ring.open(ringDirectory, new RingLimits(Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE))) {
             return write(name, incident, trigger, new RingWriter.Contents(ring.snapshot(), List.of()));
         }
     }
 
-    private static Manifest write(String name, Path incident, Manifest.Trigger trigger, RingWriter.Contents contents) {
+    private static Manifest write(String name, IncidentTarget incident, Manifest.Trigger trigger, RingWriter.Contents contents) {
         try (RingSnapshot snapshot = contents.ring()) {
             List<byte[]> notes = new ArrayList<>(snapshot.notes());
             notes.addAll(contents.droppedNotes());

@@ -8,6 +8,7 @@ import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.record.ServiceRecorder;
 import dev.forensics.tests.support.Replayed;
+import dev.forensics.trace.incident.IncidentTarget;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.manifest.Manifest.Trigger;
@@ -90,7 +91,7 @@ class AbsentRecorderTest {
             stage.puppet.tell("crash", 0);
             assertThat(stage.puppet.process.waitFor()).isEqualTo(128 + Signals.SIGSEGV);
             Path incident = directory.resolve("left.incident");
-            ServiceRecorder.sealLeftRing(Stage.NAME, stage.ring(), incident, Trigger.SNAPSHOT);
+            ServiceRecorder.sealLeftRing(Stage.NAME, stage.ring(), IncidentTarget.plain(incident), Trigger.SNAPSHOT);
             Replayed replayed = Replayed.of(incident);
             assertThat(replayed.result().divergences()).isEmpty();
             assertThat(replayed.stdout()).contains("4242\n");

@@ -1,6 +1,7 @@
 package dev.forensics.record.group;
 
 import dev.forensics.agent.Abi;
+import dev.forensics.linux.elf.BuildNotes;
 import dev.forensics.linux.proc.Credentials;
 import dev.forensics.linux.proc.MapsEntry;
 import dev.forensics.linux.proc.PidHandle;
@@ -8,6 +9,7 @@ import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.linux.proc.TaskStat;
 import dev.forensics.linux.sys.CpuClock;
+import dev.forensics.linux.sys.Descriptor;
 import dev.forensics.linux.sys.RangeSet;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.arena.AgentMemory;
@@ -161,9 +163,20 @@ public final class RecordedProcess implements AutoCloseable {
                 ProcFiles.statusNumber(pid, "NSpid"),
                 parentPid,
                 ProcFiles.link(pid, "exe"),
+                buildIdOf(pid),
                 command,
                 startNs,
                 null);
+    }
+
+    private static @Nullable String buildIdOf(int pid) {
+        byte[] start = new byte[BuildNotes.START_BYTES];
+        Descriptor.open("/proc/" + pid + "/exe", Descriptor.READ_ONLY).ifPresent(file -> {
+            try (file) {
+                file.read(0, start, 0, start.length);
+            }
+        });
+        return BuildNotes.buildId(start).orElse(null);
     }
 
     /** Whether its threads may still run as part of the group. */

@@ -136,6 +136,7 @@ public final class ForkDiscovery {
                     slot.ownPid(),
                     parent.info.pid(),
                     parent.info.executable(),
+                    parent.info.buildId(),
                     parent.info.command(),
                     nowNs,
                     new End(End.SIGNAL, slot.endCode(), slot.endTid(), slot.endPc(), nowNs, true));

@@ -3,6 +3,7 @@ package dev.forensics.trace.disk;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.RandomAccessFile;
 import java.nio.file.Path;
 
@@ -40,6 +41,21 @@ public final class DataFile implements Closeable {
     public synchronized void write(long position, byte[] bytes, int offset, int length) throws IOException {
         file.seek(position);
         file.write(bytes, offset, length);
+    }
+
+    /** Closing it leaves the file open. */
+    public OutputStream appending() {
+        return new OutputStream() {
+            @Override
+            public void write(int value) throws IOException {
+                write(new byte[] {(byte) value}, 0, 1);
+            }
+
+            @Override
+            public void write(byte[] bytes, int offset, int length) throws IOException {
+                DataFile.this.write(size(), bytes, offset, length);
+            }
+        };
     }
 
     public synchronized long size() throws IOException {

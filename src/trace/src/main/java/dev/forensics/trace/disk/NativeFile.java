@@ -4,6 +4,7 @@ import com.sun.jna.Native;
 import com.sun.jna.Platform;
 import dev.forensics.linux.abi.Errno;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** A file descriptor, for the few calls on files that Java does not offer. */
@@ -61,7 +62,21 @@ public final class NativeFile implements AutoCloseable {
         return new NativeFile(directory, O_TMPFILE);
     }
 
-    Path path() {
+    /** Like {@link #unnamedIn}, on any file system. It is not for linking. */
+    public static NativeFile temporaryIn(Path directory) throws IOException {
+        try {
+            return unnamedIn(directory);
+        } catch (IOException lacksUnnamedFiles) {
+            Path named = Files.createTempFile(directory, "forensics-", "");
+            try {
+                return openOrCreate(named);
+            } finally {
+                Files.delete(named);
+            }
+        }
+    }
+
+    public Path path() {
         return Path.of("/proc/self/fd/" + fd);
     }
 

@@ -34,7 +34,7 @@ final class BlockFile implements StoredFile {
     @Override
     public void read(long position, byte[] into, int offset, int length) {
         if (position < 0) {
-            throw new ForensicsException(source.path + " refers to a negative position in a mapped file");
+            throw new ForensicsException(source.name + " refers to a negative position in a mapped file");
         }
         int inside = (int) Math.max(0, Math.min(length, size - position));
         int done = 0;

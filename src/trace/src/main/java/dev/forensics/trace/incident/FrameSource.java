@@ -5,7 +5,6 @@ import dev.forensics.trace.disk.DamageException;
 import dev.forensics.trace.disk.DataFile;
 import dev.forensics.trace.disk.Disk;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -16,28 +15,28 @@ final class FrameSource {
     private static final long CACHE_BYTES =
             Math.min(128 << 20, Runtime.getRuntime().maxMemory() / 8);
 
-    final Path path;
+    final String name;
     final DataFile file;
 
     private final Map<Long, byte[]> cache = new LinkedHashMap<>(16, 0.75f, true);
     private long cachedBytes;
 
-    FrameSource(Path path, DataFile file) {
-        this.path = path;
+    FrameSource(String name, DataFile file) {
+        this.name = name;
         this.file = file;
     }
 
-    static ForensicsException failure(Path path, IOException cause) {
+    static ForensicsException failure(String name, IOException cause) {
         return cause instanceof DamageException
                 ? new ForensicsException(
-                        path + " is damaged: " + cause.getMessage()
+                        name + " is damaged: " + cause.getMessage()
                                 + "; fetch it again, or try `forensics replay --salvage`",
                         cause)
-                : new ForensicsException("cannot read " + path + ": " + Disk.reason(cause), cause);
+                : new ForensicsException("cannot read " + name + ": " + Disk.reason(cause), cause);
     }
 
     ForensicsException failure(IOException cause) {
-        return failure(path, cause);
+        return failure(name, cause);
     }
 
     byte[] payload(FrameLocation location) {

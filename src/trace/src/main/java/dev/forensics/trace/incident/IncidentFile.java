@@ -45,12 +45,21 @@ public final class IncidentFile implements AutoCloseable {
 
     /** Reads only the header, the index, the manifest and the file table. */
     public static IncidentFile open(Path path) {
-        return load(path, false);
+        return open(path, path.toString());
+    }
+
+    /** For a copy: messages name the original. */
+    public static IncidentFile open(Path path, String name) {
+        return load(path, name, false);
     }
 
     /** Reads the whole file, and keeps what comes before the first damaged frame. See {@link #damage()}. */
     public static IncidentFile salvage(Path path) {
-        return load(path, true);
+        return salvage(path, path.toString());
+    }
+
+    public static IncidentFile salvage(Path path, String name) {
+        return load(path, name, true);
     }
 
     /** Copies an incident with changes and valid checksums. */
@@ -60,7 +69,7 @@ public final class IncidentFile implements AutoCloseable {
         }
     }
 
-    private static IncidentFile load(Path path, boolean scan) {
+    private static IncidentFile load(Path path, String name, boolean scan) {
         // Opening a FIFO would hang.
         if (!Files.isRegularFile(path)) {
             throw new ForensicsException(
@@ -74,14 +83,14 @@ public final class IncidentFile implements AutoCloseable {
         try {
             DataFile file = DataFile.forReading(path);
             try {
-                IncidentIndexReader reader = new IncidentIndexReader(path, file);
-                return new IncidentFile(new FrameSource(path, file), scan ? reader.byScanning() : reader.fromIndex());
+                IncidentIndexReader reader = new IncidentIndexReader(name, file);
+                return new IncidentFile(new FrameSource(name, file), scan ? reader.byScanning() : reader.fromIndex());
             } catch (IOException | RuntimeException e) {
                 file.close();
                 throw e;
             }
         } catch (IOException e) {
-            throw FrameSource.failure(path, e);
+            throw FrameSource.failure(name, e);
         }
     }
 
@@ -142,7 +151,7 @@ public final class IncidentFile implements AutoCloseable {
     public StoredFile file(long fileId) {
         FileEntry entry = catalog.files.get(fileId);
         if (entry == null) {
-            throw new ForensicsException(source.path + " lacks mapped file " + fileId + ", which its recording needs");
+            throw new ForensicsException(source.name + " lacks mapped file " + fileId + ", which its recording needs");
         }
         return new BlockFile(source, catalog.blocks(entry), entry.size());
     }
@@ -150,7 +159,7 @@ public final class IncidentFile implements AutoCloseable {
     /** Checks every frame. Opening has checked all other bytes. */
     public void verify() {
         if (!catalog.damage.isEmpty()) {
-            throw new ForensicsException(source.path + " is damaged: " + catalog.damage.get(0));
+            throw new ForensicsException(source.name + " is damaged: " + catalog.damage.get(0));
         }
         try {
             for (FrameLocation frame : catalog.frames) {

@@ -9,7 +9,6 @@ import dev.forensics.trace.frame.FormatLimits;
 import dev.forensics.trace.frame.Frame;
 import dev.forensics.trace.frame.FrameHeader;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalInt;
 
@@ -17,12 +16,12 @@ import java.util.OptionalInt;
 final class IncidentIndexReader {
     private static final int INDEX_ROWS_PER_READ = 4096;
 
-    private final Path path;
+    private final String name;
     private final DataFile file;
     private final long size;
 
-    IncidentIndexReader(Path path, DataFile file) throws IOException {
-        this.path = path;
+    IncidentIndexReader(String name, DataFile file) throws IOException {
+        this.name = name;
         this.file = file;
         this.size = file.size();
     }
@@ -72,7 +71,7 @@ final class IncidentIndexReader {
         } catch (DamageException e) {
             if (catalog.frames.isEmpty()) {
                 throw new ForensicsException(
-                        "nothing can be salvaged from " + path + ": its manifest is lost; fetch the file again", e);
+                        "nothing can be salvaged from " + name + ": its manifest is lost; fetch the file again", e);
             }
             catalog.damage.add("everything from byte " + catalog.end() + " on is lost (" + e.getMessage() + "); "
                     + catalog.chunks.size() + " chunks before it are intact");
@@ -99,18 +98,18 @@ final class IncidentIndexReader {
     /** Empty if the header is damaged. Refuses a file that is no incident of a known version. */
     private OptionalInt versionInHeader() throws IOException {
         if (size == 0) {
-            throw new ForensicsException(path + " is empty, not an incident; fetch or record it again");
+            throw new ForensicsException(name + " is empty, not an incident; fetch or record it again");
         }
         byte[] header = file.read(0, (int) Math.min(size, IncidentLayout.MARK_BYTES));
         if (!IncidentLayout.startsLike(header, IncidentLayout.HEADER_MAGIC) && !hasFirstFrame()) {
-            throw new ForensicsException(path + " is not a Forensics incident; name a file that Forensics recorded");
+            throw new ForensicsException(name + " is not a Forensics incident; name a file that Forensics recorded");
         }
         if (!IncidentLayout.isIntact(header, IncidentLayout.HEADER_MAGIC)) {
             return OptionalInt.empty();
         }
         long version = IncidentLayout.value(header);
         if (version < IncidentLayout.OLDEST_VERSION || version > IncidentLayout.VERSION) {
-            throw new ForensicsException(path + " has incident format version " + Long.toUnsignedString(version)
+            throw new ForensicsException(name + " has incident format version " + Long.toUnsignedString(version)
                     + ", but this Forensics reads up to version " + IncidentLayout.VERSION + "; use a newer Forensics");
         }
         return OptionalInt.of((int) version);

@@ -4,25 +4,37 @@ import dev.forensics.trace.disk.AtomicFile;
 import dev.forensics.trace.frame.FormatLimits;
 import dev.forensics.trace.frame.Frame;
 import dev.forensics.trace.frame.FrameEncoder;
-import dev.forensics.trace.frame.FrameHeader;
 import dev.forensics.trace.frame.FrameSink;
 import dev.forensics.trace.frame.FrameType;
+import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Path;
 
 /** Writes the frames that it is given, in constant memory, and adds the header, the index and the trailer. */
 public final class IncidentWriter implements FrameSink, Closeable {
+    private static final int BUFFER_BYTES = 256 << 10;
+
     private final AtomicFile file;
-    private final byte[] buffer = new byte[256 << 10];
-    private int buffered;
-    private long flushed;
+    private final OutputStream out;
+    private final IndexSpool index;
     private int frameCount;
 
     public IncidentWriter(Path path) throws IOException {
-        file = new AtomicFile(path);
-        byte[] header = IncidentLayout.mark(IncidentLayout.HEADER_MAGIC, IncidentLayout.VERSION);
-        write(header, header.length);
+        this(IncidentTarget.plain(path));
+    }
+
+    public IncidentWriter(IncidentTarget target) throws IOException {
+        index = new IndexSpool(target.path());
+        file = new AtomicFile(target.path());
+        try {
+            out = new BufferedOutputStream(target.filter().before(file.data().appending()), BUFFER_BYTES);
+            out.write(IncidentLayout.mark(IncidentLayout.HEADER_MAGIC, IncidentLayout.VERSION));
+        } catch (IOException | RuntimeException e) {
+            file.close();
+            throw e;
+        }
     }
 
     @Override
@@ -32,45 +44,22 @@ public final class IncidentWriter implements FrameSink, Closeable {
                     "the recording has more than " + FormatLimits.MAX_FRAMES + " chunks and needs a shorter window");
         }
         frame.verifyChecksums();
-        write(frame.bytes, frame.length());
+        out.write(frame.bytes, 0, frame.length());
+        index.add(frame.bytes);
     }
 
     public void commit(FrameEncoder encoder) throws IOException {
         accept(encoder.encode(FrameType.END, 0, 0, new byte[0]));
-        flush();
-        byte[] header = new byte[FrameHeader.BYTES];
-        long position = IncidentLayout.MARK_BYTES;
-        for (int i = 0; i < frameCount; i++) {
-            file.data().read(position, header, 0, header.length);
-            write(header, header.length);
-            position += FrameHeader.parse(header, 0).frameLength();
-        }
-        write(IncidentLayout.mark(IncidentLayout.TRAILER_MAGIC, frameCount), IncidentLayout.MARK_BYTES);
-        flush();
+        index.copyTo(out);
+        out.write(IncidentLayout.mark(IncidentLayout.TRAILER_MAGIC, frameCount));
+        out.close();
         file.commit();
-    }
-
-    private void write(byte[] bytes, int length) throws IOException {
-        int done = 0;
-        while (done < length) {
-            int count = Math.min(length - done, buffer.length - buffered);
-            System.arraycopy(bytes, done, buffer, buffered, count);
-            buffered += count;
-            done += count;
-            if (buffered == buffer.length) {
-                flush();
-            }
-        }
-    }
-
-    private void flush() throws IOException {
-        file.data().write(flushed, buffer, 0, buffered);
-        flushed += buffered;
-        buffered = 0;
     }
 
     @Override
     public void close() throws IOException {
-        file.close();
+        try (file) {
+            index.close();
+        }
     }
 }

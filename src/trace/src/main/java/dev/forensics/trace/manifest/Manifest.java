@@ -81,17 +81,18 @@ public record Manifest(
         }
     }
 
-    /** The executable and the command are those of its last exec. Pids are as the process saw them. */
+    /** The executable, its build id and the command are those of its last exec. Pids are as the process saw them. */
     public record ProcessInfo(
             long serial,
             int pid,
             int parentPid,
             String executable,
+            @JsonSetter(nulls = Nulls.SET) @Nullable String buildId,
             List<String> command,
             long startNs,
             @Nullable End end) {
         public ProcessInfo ended(End how) {
-            return new ProcessInfo(serial, pid, parentPid, executable, command, startNs, how);
+            return new ProcessInfo(serial, pid, parentPid, executable, buildId, command, startNs, how);
         }
     }
 

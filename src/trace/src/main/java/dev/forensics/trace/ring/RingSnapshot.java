@@ -5,6 +5,7 @@ import dev.forensics.trace.disk.DamageException;
 import dev.forensics.trace.disk.Disk;
 import dev.forensics.trace.frame.FrameEncoder;
 import dev.forensics.trace.frame.FrameType;
+import dev.forensics.trace.incident.IncidentTarget;
 import dev.forensics.trace.incident.IncidentWriter;
 import dev.forensics.trace.ring.queue.QueuePart;
 import java.io.IOException;
@@ -48,9 +49,14 @@ public final class RingSnapshot implements AutoCloseable {
 
     /** Creates or replaces {@code file} atomically, synced and with mode 0600. */
     public void writeIncident(Path file, byte[] manifest) {
+        writeIncident(IncidentTarget.plain(file), manifest);
+    }
+
+    public void writeIncident(IncidentTarget target, byte[] manifest) {
+        Path file = target.path();
         requireOpen();
         try (FrameEncoder encoder = new FrameEncoder();
-                IncidentWriter out = new IncidentWriter(file)) {
+                IncidentWriter out = new IncidentWriter(target)) {
             out.accept(encoder.encode(FrameType.MANIFEST, 0, 0, manifest));
             files.copyTo(out, encoder);
             base.copyTo(out, encoder);

@@ -11,6 +11,7 @@ public record DaemonStatus(
         String dataDir,
         @Nullable String listen,
         long diskBytes,
+        @Nullable UploadStatus upload,
         List<ServiceStatus> services) {
     public Optional<ServiceStatus> service(String name) {
         return services.stream().filter(service -> service.name().equals(name)).findFirst();

@@ -13,7 +13,7 @@ class ManifestTest {
     private static final End CRASH = new End(End.SIGNAL, 11, 0, 0, 0, false);
 
     private static ProcessInfo process(int number, End end) {
-        return new ProcessInfo(number, number, 0, "/server", List.of(), 0, end);
+        return new ProcessInfo(number, number, 0, "/server", null, List.of(), 0, end);
     }
 
     private static int mainPid(Trigger trigger, ProcessInfo... processes) {
