@@ -118,7 +118,8 @@ final class ExceptionsCommand implements Runnable {
             printTable(
                     "Thrown in libraries and the runtime",
                     groups.stream().filter(ExceptionList.Group::inLibrary).toList());
-            Terminal.print("To explain one: forensics report " + Words.quoted(incident.name()) + incident.identity.asArguments() + " --pid PID --at AT");
+            Terminal.print("To explain one: forensics report " + Words.quoted(incident.name())
+                    + incident.identity.asArguments() + " --pid PID --at AT");
         }
     }
 

@@ -26,7 +26,7 @@ import picocli.CommandLine.Parameters;
         name = "export",
         header = "Copy a stored incident to a file of your own.",
         description = "The copy holds the service's memory, secrets included. The daemon logs each export."
- + " An encrypted incident stays so, unless --identity is given.")
+                + " An encrypted incident stays so, unless --identity is given.")
 final class ExportCommand implements Runnable {
     @Parameters(paramLabel = "ID", description = "An id from 'list', 'latest', or an s3:// URL.")
     String id = "";

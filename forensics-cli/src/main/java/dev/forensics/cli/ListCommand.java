@@ -25,11 +25,17 @@ import picocli.CommandLine.Parameters;
 final class ListCommand implements Runnable {
     private static final int LONGEST_FAILURE = 60;
 
-    @Parameters(arity = "0..1", paramLabel = "URL", description = "s3://BUCKET/PREFIX. Default: the daemon's incidents.")
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "URL",
+            description = "s3://BUCKET/PREFIX. Default: the daemon's incidents.")
     @Nullable
     String url;
 
-    @Option(names = "--signature", paramLabel = "SIGNATURE", description = "Only those with this signature, one by one.")
+    @Option(
+            names = "--signature",
+            paramLabel = "SIGNATURE",
+            description = "Only those with this signature, one by one.")
     @Nullable
     String signature;
 
@@ -82,7 +88,18 @@ final class ListCommand implements Runnable {
         }
         boolean hasUploads = incidents.stream().anyMatch(incident -> incident.upload() != null);
         Table table = new Table()
-                .row(cells(hasUploads ? "UPLOAD" : null, "ID", "SERVICE", "TIME", "TRIGGER", "PID", "WINDOW", "SIZE", "REPEATS", "PINNED", "FAILURE"));
+                .row(cells(
+                        hasUploads ? "UPLOAD" : null,
+                        "ID",
+                        "SERVICE",
+                        "TIME",
+                        "TRIGGER",
+                        "PID",
+                        "WINDOW",
+                        "SIZE",
+                        "REPEATS",
+                        "PINNED",
+                        "FAILURE"));
         for (StoredIncident incident : incidents) {
             table.row(cells(
                     hasUploads ? Objects.requireNonNullElse(incident.upload(), "no") : null,

@@ -118,7 +118,8 @@ final class ReportCommand implements Callable<Integer> {
 
     private int writePending() throws InterruptedException {
         if (pid != 0 || at != null || html != null || sourceDirectory != null) {
-            throw new ForensicsException("--pid, --at, --html and --source-dir are for one incident, not for --pending");
+            throw new ForensicsException(
+                    "--pid, --at, --html and --source-dir are for one incident, not for --pending");
         }
         List<String> options = new ArrayList<>(List.of("--time-limit=" + timeLimit.toMillis() + "ms"));
         debugDirectories.forEach(directory -> options.add("--debug-dir=" + directory));

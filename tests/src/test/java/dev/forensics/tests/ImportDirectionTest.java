@@ -21,7 +21,7 @@ class ImportDirectionTest {
                             "src/x86",
                             "src/trace",
                             "src/store",
-"src/agent",
+                            "src/agent",
                             "src/record",
                             "src/replay",
                             "src/debug",
@@ -40,9 +40,9 @@ class ImportDirectionTest {
     @Test
     void importsPointOneWay() {
         var layers = Architectures.layeredArchitecture().consideringOnlyDependenciesInLayers();
-        for (String layer :
-                new String[] {"linux", "x86", "trace", "store", "agent", "record", "replay", "debug", "report", "cli", "daemon"
-                }) {
+        for (String layer : new String[] {
+            "linux", "x86", "trace", "store", "agent", "record", "replay", "debug", "report", "cli", "daemon"
+        }) {
             layers = layers.optionalLayer(layer).definedBy("dev.forensics." + layer + "..");
         }
         layers = layers.whereLayer("linux").mayNotAccessAnyLayer();

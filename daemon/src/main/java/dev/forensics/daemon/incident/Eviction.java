@@ -36,8 +36,8 @@ final class Eviction {
         if (isOutput(newcomer)) {
             candidates.removeIf(other -> !isOutput(other) && !other.followUp());
         }
-        List<StoredIncident> victims =
-                choose(andUploaded(newcomer.followUp() ? withinReachOf(newcomer, candidates) : candidates, stored), bytes);
+        List<StoredIncident> victims = choose(
+                andUploaded(newcomer.followUp() ? withinReachOf(newcomer, candidates) : candidates, stored), bytes);
         return size(victims) >= bytes ? Optional.of(victims) : Optional.empty();
     }
 

@@ -101,7 +101,11 @@ public final class IncidentStore {
 
     /** Nobody is waiting for a crash, so whatever keeps it from being stored goes to the log. Returns whether it was. */
     public boolean storeCrash(
-            String service, int owner, Trigger trigger, @Nullable ProcessInfo cause, Function<IncidentTarget, Manifest> writer) {
+            String service,
+            int owner,
+            Trigger trigger,
+            @Nullable ProcessInfo cause,
+            Function<IncidentTarget, Manifest> writer) {
         String source = StoredIncident.source(service, owner);
         String signature = CrashSignature.of(service, trigger, cause);
         String account = RateLimit.account(source, trigger.kind());
@@ -142,11 +146,12 @@ public final class IncidentStore {
                 .filter(incident ->
                         incident.source().equals(source) && incident.signature().equals(signature))
                 .reduce((older, newer) -> newer)
-                .ifPresent(last -> Background.logFailureOf(
-                        () -> catalog.update(last.with(IncidentCatalog.fileOf(last), last.pinned(), last.repeats() + 1))));
+                .ifPresent(last -> Background.logFailureOf(() ->
+                        catalog.update(last.with(IncidentCatalog.fileOf(last), last.pinned(), last.repeats() + 1))));
     }
 
-    private StoredIncident store(String service, int owner, boolean isFollowUp, Function<IncidentTarget, Manifest> writer) {
+    private StoredIncident store(
+            String service, int owner, boolean isFollowUp, Function<IncidentTarget, Manifest> writer) {
         Path sealed = data.newScratchPath();
         Recipients recipients = policy.encryptTo();
         try {
@@ -173,11 +178,12 @@ public final class IncidentStore {
         }
     }
 
-    private synchronized StoredIncident admit(Path sealed, boolean isEncrypted, Manifest manifest, int owner, boolean isFollowUp) {
+    private synchronized StoredIncident admit(
+            Path sealed, boolean isEncrypted, Manifest manifest, int owner, boolean isFollowUp) {
         deleteExpired();
         String id = catalog.newId(manifest.service(), IncidentFacts.timeOf(manifest), uploads::has);
-        StoredIncident incident =
-                IncidentFacts.describe(id, catalog.fileOf(id, isEncrypted), sealed.toFile().length(), manifest, owner, isFollowUp);
+        StoredIncident incident = IncidentFacts.describe(
+                id, catalog.fileOf(id, isEncrypted), sealed.toFile().length(), manifest, owner, isFollowUp);
         long overTotal = totalBytes() + incident.bytes() - policy.maxTotalBytes();
         long underFree = missingFreeBytes();
         LOG.debug(
@@ -193,13 +199,13 @@ public final class IncidentStore {
                                 + " leaves no room. Change that, or delete or unpin incidents."))
                 .forEach(victim -> evict(victim, limit));
         outbox.expect(id);
-        if (policy.upload() != null) {
-            incident = incident.awaitingUpload();
+        StoredIncident admitted = policy.upload() == null ? incident : incident.awaitingUpload();
+        if (admitted.awaitsUpload()) {
             String version = manifest.mainProcess().map(ProcessInfo::buildId).orElse(null);
             uploads.save(PendingUpload.of(incident, manifest.host().name(), version));
         }
-        catalog.add(incident, sealed);
-        return incident;
+        catalog.add(admitted, sealed);
+        return admitted;
     }
 
     public synchronized void sweep() {

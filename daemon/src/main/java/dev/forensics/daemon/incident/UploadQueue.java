@@ -38,8 +38,8 @@ final class UploadQueue {
                 remove(incident.id());
             } else if (isSaved || incident.awaitsUpload()) {
                 keep(read(incident.id())
-                        .orElseGet(() -> PendingUpload.of(
-                                incident, ProcFiles.kernelSetting("hostname"), IncidentKey.UNKNOWN)));
+                        .orElseGet(() ->
+                                PendingUpload.of(incident, ProcFiles.kernelSetting("hostname"), IncidentKey.UNKNOWN)));
                 catalog.note(incident.awaitingUpload());
             }
         }
@@ -49,7 +49,8 @@ final class UploadQueue {
 
     private Optional<PendingUpload> read(String id) {
         return DaemonJson.read(fileOf(id), PendingUpload.class)
-                .filter(upload -> upload.summary() != null && id.equals(upload.summary().id()));
+                .filter(upload ->
+                        upload.summary() != null && id.equals(upload.summary().id()));
     }
 
     private Path fileOf(String id) {

@@ -183,7 +183,8 @@ final class Uploader {
                 .filter(upload -> counts.test(upload.summary().id()))
                 .toList();
         long lagMillis = pending.stream()
-                .mapToLong(upload -> Duration.between(Instant.parse(upload.summary().time()), Instant.now())
+                .mapToLong(upload -> Duration.between(
+                                Instant.parse(upload.summary().time()), Instant.now())
                         .toMillis())
                 .reduce(0, Math::max);
         return new UploadStatus(

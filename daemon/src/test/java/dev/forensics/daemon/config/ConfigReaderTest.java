@@ -80,7 +80,8 @@ class ConfigReaderTest {
     @Test
     void encryptionAndUploadAreRead() throws IOException {
         String key = "age1wdz005dqd98kdchz7l6du70ah5ryw730yvxf8rwk04pp7ujwqvzq6p0rr4";
-        IncidentPolicy policy = read("""
+        IncidentPolicy policy =
+                read("""
                         incidents:
                           encrypt-to: [%s, %s]
                           upload: {url: 's3://bucket/a/b/', endpoint: 'http://127.0.0.1:9000/', max-rate: 2MiB/s}

@@ -11,8 +11,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class RateLimitTest {
-    private static final IncidentPolicy POLICY =
-            new IncidentPolicy(1, Duration.ZERO, null, Duration.ofSeconds(60), 2, 3, List.of(), Duration.ZERO, Recipients.NONE, null);
+    private static final IncidentPolicy POLICY = new IncidentPolicy(
+            1, Duration.ZERO, null, Duration.ofSeconds(60), 2, 3, List.of(), Duration.ZERO, Recipients.NONE, null);
 
     private final RateLimit limit = new RateLimit();
 

@@ -68,7 +68,8 @@ public final class IncidentCopy implements AutoCloseable {
 
     /** It works for this user's other processes too. */
     public Path path() {
-        return Path.of("/proc/" + ProcessHandle.current().pid() + "/fd/" + file.path().getFileName());
+        return Path.of(
+                "/proc/" + ProcessHandle.current().pid() + "/fd/" + file.path().getFileName());
     }
 
     /** The public key of the identity that opened it, or none if it was not encrypted. */

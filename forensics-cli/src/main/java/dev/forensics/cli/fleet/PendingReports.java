@@ -90,8 +90,7 @@ public final class PendingReports {
     }
 
     private State stateOf(RemoteIncident incident) {
-        return ReportClaim.stateOf(
-                incident, request.kind(), process.deadline().plus(FOR_DOWNLOAD), Instant.now());
+        return ReportClaim.stateOf(incident, request.kind(), process.deadline().plus(FOR_DOWNLOAD), Instant.now());
     }
 
     private void consider(Bucket bucket, RemoteIncident incident) throws InterruptedException {
@@ -147,7 +146,8 @@ public final class PendingReports {
         } catch (ForensicsException e) {
             // Also the store's failures count: if it is the store that is down, this fails too, and ends the run.
             claim.fail();
-            noteFailure(name, e.getMessage() + " (attempt " + claim.number() + " of " + ReportClaim.MOST_ATTEMPTS + ")");
+            noteFailure(
+                    name, e.getMessage() + " (attempt " + claim.number() + " of " + ReportClaim.MOST_ATTEMPTS + ")");
             return;
         }
         String key = claim.finish(readers.isEmpty() ? report : readers.encrypt(report), !readers.isEmpty());

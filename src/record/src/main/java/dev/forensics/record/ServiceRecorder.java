@@ -243,13 +243,15 @@ public final class ServiceRecorder implements AutoCloseable {
     }
 
     /** Seals a ring that no recorder has open, such as one that was left by a recorder that died. */
-    public static Manifest sealLeftRing(String name, Path ringDirectory, IncidentTarget incident, Manifest.Trigger trigger) {
+    public static Manifest sealLeftRing(
+            String name, Path ringDirectory, IncidentTarget incident, Manifest.Trigger trigger) {
         try (Ring ring = Ring.open(ringDirectory, new RingLimits(Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE))) {
             return write(name, incident, trigger, new RingWriter.Contents(ring.snapshot(), List.of()));
         }
     }
 
-    private static Manifest write(String name, IncidentTarget incident, Manifest.Trigger trigger, RingWriter.Contents contents) {
+    private static Manifest write(
+            String name, IncidentTarget incident, Manifest.Trigger trigger, RingWriter.Contents contents) {
         try (RingSnapshot snapshot = contents.ring()) {
             List<byte[]> notes = new ArrayList<>(snapshot.notes());
             notes.addAll(contents.droppedNotes());

@@ -102,7 +102,7 @@ final class Redaction {
                 process.serial(),
                 process.pid(),
                 process.parentPid(),
-                process.executable(),
+                process.executable(), process.buildId(),
                 /* command= */ List.of(),
                 process.startNs(),
                 process.end());

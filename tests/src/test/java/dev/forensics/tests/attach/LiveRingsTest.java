@@ -80,7 +80,9 @@ class LiveRingsTest {
             attached.recorder.attach(pid);
             attached.recorder.checkpoint();
             target.work();
-            assertThat(Window.of(attached.recorder, directory).stretches()).isNotEmpty().noneMatch(stretch -> stretch.startsWith("exact"));
+            assertThat(Window.of(attached.recorder, directory).stretches())
+                    .isNotEmpty()
+                    .noneMatch(stretch -> stretch.startsWith("exact"));
             assertThat(ringsOf(pid)).isEqualTo(before);
         }
     }

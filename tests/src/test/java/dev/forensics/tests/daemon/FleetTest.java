@@ -152,7 +152,9 @@ class FleetTest {
             assertThat(relay.sent.get() - before - other).isBetween(bytes - 16 * MIB, bytes - 12 * MIB);
 
             String key = url.substring(ROOT.length());
-            assertThat(Arrays.mismatch(store.get(key), Files.readAllBytes(Path.of(incident.get("path").asText()))))
+            assertThat(Arrays.mismatch(
+                            store.get(key),
+                            Files.readAllBytes(Path.of(incident.get("path").asText()))))
                     .isEqualTo(-1);
             byte[] summary = store.get(key.replace(".incident.age", ".summary.json"));
             assertThat(new String(summary, StandardCharsets.UTF_8)).doesNotContain("hunter2", "random");
@@ -171,6 +173,10 @@ class FleetTest {
                             .succeeded()
                             .out())
                     .contains("KeyError", "hunter2");
+            analyst("report --pending --redact --identity key " + url).succeeded();
+            assertThat(new String(store.get(key.replace(".incident.age", ".redacted.json")), StandardCharsets.UTF_8))
+                    .contains("KeyError")
+                    .doesNotContain("hunter2");
         }
         assertThat(shell.temporaryFiles()).isEmptyDirectory();
     }
@@ -185,7 +191,9 @@ class FleetTest {
             crashLarge(first);
             until("the second part hangs", () -> relay.sent.get() > 13 * MIB);
             first.process.destroyForcibly().waitFor();
-            assertThat(store.admin.listMultipartUploads(list -> list.bucket(BUCKET)).uploads())
+            assertThat(store.admin
+                            .listMultipartUploads(list -> list.bucket(BUCKET))
+                            .uploads())
                     .isNotEmpty()
                     .allSatisfy(upload -> store.admin.abortMultipartUpload(
                             abort -> abort.bucket(BUCKET).key(upload.key()).uploadId(upload.uploadId())));

@@ -66,7 +66,8 @@ public final class LiveRings {
                 && ProcessHandle.of(pid).stream()
                         .flatMap(self -> Stream.concat(
                                 self.children(),
-                                self.parent().stream().flatMap(parent -> Stream.concat(Stream.of(parent), parent.children()))))
+                                self.parent().stream()
+                                        .flatMap(parent -> Stream.concat(Stream.of(parent), parent.children()))))
                         .filter(relative -> relative.pid() != pid)
                         .anyMatch(relative -> !Collections.disjoint(own, uringsMappedBy((int) relative.pid())));
     }

@@ -51,7 +51,8 @@ public final class Identities {
                     "the identity " + file + " is itself encrypted; use --identity <(age --decrypt FILE)");
         }
         int before = keys.size();
-        List<String> lines = text.replace("\uFEFF", "").lines().map(String::strip).toList();
+        List<String> lines =
+                text.replace("\uFEFF", "").lines().map(String::strip).toList();
         for (int i = 0; i < lines.size(); i++) {
             if (!lines.get(i).isEmpty() && !lines.get(i).startsWith("#")) {
                 keys.add(parse(lines.get(i), file + ":" + (i + 1)));
@@ -88,7 +89,8 @@ public final class Identities {
             throw fromTheStream;
         } catch (GeneralSecurityException | IOException | RuntimeException e) {
             throw search.hasFailed
-                    ? new AgeException(name + " was not encrypted to this identity; name another with --identity", false)
+                    ? new AgeException(
+                            name + " was not encrypted to this identity; name another with --identity", false)
                     : new AgeException(name + " is damaged: its age header is not valid; fetch it again", true);
         }
     }

@@ -41,7 +41,9 @@ public final class FleetListing {
     public static List<Item> items(S3Url bucket, List<RemoteIncident> incidents) {
         return incidents.stream()
                 .map(incident -> itemOf(bucket, incident))
-                .sorted(Comparator.comparing(Item::time).thenComparing(Item::url).reversed())
+                .sorted(Comparator.comparing(Item::time)
+                        .thenComparing(Item::url)
+                        .reversed())
                 .toList();
     }
 

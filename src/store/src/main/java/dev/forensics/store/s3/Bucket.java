@@ -156,7 +156,10 @@ public final class Bucket implements AutoCloseable {
     }
 
     public void abortUpload(String key, String uploadId) {
-        call(key, s3 -> s3.abortMultipartUpload(abort -> abort.bucket(name).key(key).uploadId(uploadId)));
+        call(
+                key,
+                s3 -> s3.abortMultipartUpload(
+                        abort -> abort.bucket(name).key(key).uploadId(uploadId)));
     }
 
     private static RequestBody bodyOf(FileSlice content) {

@@ -21,9 +21,11 @@ final class ObjectDownload extends InputStream {
     ObjectDownload(Bucket bucket, String key) {
         this.bucket = bucket;
         this.key = key;
-        this.body = bucket.call(key, s3 -> s3.getObject(get -> get.bucket(bucket.name()).key(key)));
+        this.body = bucket.call(
+                key, s3 -> s3.getObject(get -> get.bucket(bucket.name()).key(key)));
         this.etag = body.response().eTag();
-        this.size = body.response().contentLength() == null ? -1 : body.response().contentLength();
+        this.size =
+                body.response().contentLength() == null ? -1 : body.response().contentLength();
     }
 
     @Override

@@ -33,30 +33,27 @@ final class StoreFailures {
                         ? null
                         : refusal.awsErrorDetails().errorCode(),
                 "HTTP " + status);
-        Kind kind =
-                switch (code) {
-                    case "NoSuchKey" -> Kind.NO_OBJECT;
-                    case "NoSuchUpload", "InvalidPart", "InvalidPartOrder", "EntityTooSmall" -> Kind.UPLOAD_LOST;
-                    case "ConditionalRequestConflict" -> Kind.EXISTS;
-                    default -> status == 412 ? Kind.EXISTS : status == 501 ? Kind.NOT_IMPLEMENTED : Kind.OTHER;
-                };
-        String line =
-                switch (code) {
-                    case "NoSuchKey" -> "there is no object " + object + "; 'forensics list' shows what a prefix holds";
-                    case "NoSuchBucket" ->
-                        store + " has no bucket " + object.bucket() + "; create it, or correct the URL";
-                    case "InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken" ->
-                        store + " rejects the credentials (" + code
-                                + "); check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or the profile";
-                    case "RequestTimeTooSkewed" -> store + " finds this machine's clock wrong; set the time";
-                    case "AuthorizationHeaderMalformed", "PermanentRedirect" ->
-                        store + " has the bucket " + object.bucket() + " in another region; set the region";
-                    default ->
-                        status == 401 || status == 403
-                                ? store + " denies access to the bucket " + object.bucket() + " (" + code
-                                        + "); check the credentials, their permissions and the bucket's name"
-                                : store + " has failed a request for the bucket " + object.bucket() + " (" + code + ")";
-                };
+        Kind kind = switch (code) {
+            case "NoSuchKey" -> Kind.NO_OBJECT;
+            case "NoSuchUpload", "InvalidPart", "InvalidPartOrder", "EntityTooSmall" -> Kind.UPLOAD_LOST;
+            case "ConditionalRequestConflict" -> Kind.EXISTS;
+            default -> status == 412 ? Kind.EXISTS : status == 501 ? Kind.NOT_IMPLEMENTED : Kind.OTHER;
+        };
+        String line = switch (code) {
+            case "NoSuchKey" -> "there is no object " + object + "; 'forensics list' shows what a prefix holds";
+            case "NoSuchBucket" -> store + " has no bucket " + object.bucket() + "; create it, or correct the URL";
+            case "InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken" ->
+                store + " rejects the credentials (" + code
+                        + "); check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or the profile";
+            case "RequestTimeTooSkewed" -> store + " finds this machine's clock wrong; set the time";
+            case "AuthorizationHeaderMalformed", "PermanentRedirect" ->
+                store + " has the bucket " + object.bucket() + " in another region; set the region";
+            default ->
+                status == 401 || status == 403
+                        ? store + " denies access to the bucket " + object.bucket() + " (" + code
+                                + "); check the credentials, their permissions and the bucket's name"
+                        : store + " has failed a request for the bucket " + object.bucket() + " (" + code + ")";
+        };
         return new StoreException(kind, line, refusal);
     }
 }

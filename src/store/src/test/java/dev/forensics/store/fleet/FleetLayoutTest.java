@@ -21,7 +21,24 @@ class FleetLayoutTest {
 
     private static String key(String id, String signature, String host, String version) {
         StoredIncident incident = new StoredIncident(
-                id, "a.b-1", id + ".incident.age", "", "exit", null, 3, null, 1, 1, 1, false, signature, 0, null, null, 0, false);
+                id,
+                "a.b-1",
+                id + ".incident.age",
+                "",
+                "exit",
+                null,
+                3,
+                null,
+                1,
+                1,
+                1,
+                false,
+                signature,
+                0,
+                null,
+                null,
+                0,
+                false);
         return "any/prefix/" + IncidentKey.of(incident, UploadSummary.of(incident, host, version), "00ff00");
     }
 

@@ -186,7 +186,7 @@ class IncidentFileTest {
 
     private List<FrameLocation> frames() throws IOException {
         try (DataFile file = DataFile.forReading(original)) {
-            return new IncidentIndexReader(original, file).fromIndex().frames;
+            return new IncidentIndexReader(original.toString(), file).fromIndex().frames;
         }
     }
 }
