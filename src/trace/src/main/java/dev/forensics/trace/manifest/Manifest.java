@@ -107,6 +107,12 @@ public record Manifest(
         public String headline() {
             return message.isEmpty() ? type : type + ": " + message;
         }
+
+        /** Ends are logged, and a log must not quote the program. */
+        @Override
+        public String toString() {
+            return "a traceback";
+        }
     }
 
     /**
