@@ -7,10 +7,13 @@ import dev.forensics.cli.output.Words;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.Units;
 import dev.forensics.replay.trim.IncidentTrimmer;
+import dev.forensics.store.age.Recipients;
 import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.trace.incident.IncidentTarget;
 import dev.forensics.trace.manifest.Manifest;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -44,6 +47,13 @@ final class TrimCommand implements Runnable {
     @Option(names = "--force", description = "Replace FILE if it exists.")
     boolean force;
 
+    @Option(
+            names = "--encrypt-to",
+            paramLabel = "KEY",
+            converter = Converters.PublicKey.class,
+            description = "Encrypt it to this public key, besides the identity that opened INCIDENT. May be repeated.")
+    List<String> keys = new ArrayList<>();
+
     @Mixin
     JsonOption json;
 
@@ -74,7 +84,7 @@ final class TrimCommand implements Runnable {
         } else if (pid != null && pid <= 0) {
             throw new ForensicsException(pid + " is not a process id; 'forensics info' lists them");
         }
-        OutputFile.requireOtherThan(output, incident.path());
+        OutputFile.requireOtherThan(output, incident.source());
         OutputFile.requireWritable(output);
         if (!force) {
             OutputFile.requireAbsent(output);
@@ -95,12 +105,21 @@ final class TrimCommand implements Runnable {
     private IncidentTrimmer.Result trim(IncidentFile file, Path target) {
         try (Progress progress = new Progress(true)) {
             progress.show("trimming");
-            return IncidentTrimmer.trim(file, last, pid == null ? 0 : pid, target);
+            return IncidentTrimmer.trim(file, last, pid == null ? 0 : pid,
+                    readers().isEmpty() ? IncidentTarget.plain(target) : new IncidentTarget(target, readers()::encrypting));
         }
+    }
+
+    /** What was encrypted stays so. */
+    private Recipients readers() {
+        return incident.reader().and(new Recipients(keys));
     }
 
     private void print(Trimmed trimmed, IncidentTrimmer.Result result) {
         Terminal.print("Wrote " + output + ": " + trimmed.after.describe() + ".");
+        if (!readers().isEmpty()) {
+            Terminal.print("It is encrypted to " + Words.joined(readers().keys()) + ".");
+        }
         Terminal.print("The input has " + trimmed.before.describe() + ".");
         Duration kept = Duration.ofNanos(result.endNs() - result.manifest().startNs());
         if (last != null && kept.compareTo(last) > 0) {

@@ -24,7 +24,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** {@code report --pending}: writes the report beside each incident that lacks one, the newest first. */
 public final class PendingReports {
@@ -32,6 +31,8 @@ public final class PendingReports {
     private static final Duration FOR_DOWNLOAD = Duration.ofMinutes(20);
 
     /**
+     * What a run is to do.
+     *
      * @param reportOptions for each {@code forensics report}
      * @param alsoFor who may read a report, besides the identity that has opened its incident
      * @param retries whether earlier attempts are forgotten
@@ -42,6 +43,8 @@ public final class PendingReports {
     public record Problem(String incident, String problem) {}
 
     /**
+     * What a run has done.
+     *
      * @param written the reports' URLs
      * @param busy how many other workers have taken
      * @param givenUp the incidents that had no attempts left
@@ -160,8 +163,7 @@ public final class PendingReports {
         if (request.kind() == ReportKind.REDACTED && request.alsoFor().isEmpty()) {
             return Recipients.NONE;
         }
-        return new Recipients(Stream.concat(copy.reader().keys().stream(), request.alsoFor().keys().stream())
-                .toList());
+        return copy.reader().and(request.alsoFor());
     }
 
     private void noteFailure(String name, String problem) {

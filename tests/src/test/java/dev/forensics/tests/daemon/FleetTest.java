@@ -92,13 +92,16 @@ class FleetTest {
     }
 
     private JsonNode crashLarge(RunningDaemon daemon) throws Exception {
+        shell.run("head -c 24M /dev/urandom >random").succeeded();
         bench.run(join(
                 daemon.launcher("shop"),
                 "/usr/bin/python3",
                 "-IS",
                 "-c",
-                "import random; kept = random.randbytes(40 << 20); " + EncryptionTest.CRASH[3]));
-        return daemon.awaitIncident("shop");
+                "import mmap; f = open('random', 'rb'); kept = mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE); " + EncryptionTest.CRASH[3]));
+        JsonNode incident = daemon.awaitIncident("shop");
+        assertThat(incident.get("bytes").asLong()).isGreaterThan(24 * MIB);
+        return incident;
     }
 
     private static JsonNode uploads(RunningDaemon daemon) throws Exception {
@@ -272,6 +275,9 @@ class FleetTest {
         assertThat(bench.directory.resolve("a.incident")).hasSameBinaryContentAs(FIXTURE);
         analyst("export " + url).succeeded();
         shell.run("cmp a.incident.age fixture.age").succeeded();
+        analyst("trim --last 1s -o small.incident.age --identity key " + url).succeeded();
+        shell.run("age -d -i key -o small.incident small.incident.age && forensics replay small.incident")
+                .succeeded();
         analyst("delete " + url).succeeded();
         assertThat(store.keys("commands/")).containsExactly("commands/a.b.summary.json");
     }

@@ -19,6 +19,7 @@ import dev.forensics.tests.support.Replayed;
 import dev.forensics.tests.support.TestPrograms;
 import dev.forensics.trace.frame.ChunkKind;
 import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.trace.incident.IncidentTarget;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.io.IOException;
@@ -61,7 +62,7 @@ class TrimTest {
         Path target = directory.resolve(++copies + ".incident");
         IncidentTrimmer.Result result;
         try (IncidentFile file = IncidentFile.open(incident)) {
-            result = IncidentTrimmer.trim(file, last, pid, target);
+            result = IncidentTrimmer.trim(file, last, pid, IncidentTarget.plain(target));
         }
         try (IncidentFile file = IncidentFile.open(target)) {
             file.verify();

@@ -7,10 +7,10 @@ import dev.forensics.trace.checkpoint.ProcessImage;
 import dev.forensics.trace.frame.ChunkRef;
 import dev.forensics.trace.incident.IncidentExcerpt;
 import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.trace.incident.IncidentTarget;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.manifest.OutputMatch;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -51,11 +51,11 @@ public final class IncidentTrimmer {
      * @param last how much to keep at least, or null for all
      * @param pid zero for all processes
      */
-    public static Result trim(IncidentFile incident, @Nullable Duration last, int pid, Path target) {
+    public static Result trim(IncidentFile incident, @Nullable Duration last, int pid, IncidentTarget target) {
         return new IncidentTrimmer(incident, pid).write(last, target);
     }
 
-    private Result write(@Nullable Duration last, Path target) {
+    private Result write(@Nullable Duration last, IncidentTarget target) {
         List<GroupInterval> wanted = chosen == null ? intervals.all().toList() : intervals.ofProcess(chosen.serial());
         long endNs = endOfInterest();
         if (last != null && last.compareTo(Duration.ofNanos(endNs - manifest.startNs())) < 0) {

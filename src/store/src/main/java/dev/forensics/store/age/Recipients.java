@@ -13,6 +13,7 @@ import java.security.GeneralSecurityException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /** The public keys that a file is encrypted to. Any one of their identities opens it. */
 public record Recipients(List<String> keys) {
@@ -46,6 +47,10 @@ public record Recipients(List<String> keys) {
         }
         throw new ForensicsException("expected one public key as age-keygen prints it: age1 and 58 more characters."
                 + " SSH and plugin keys are not supported.");
+    }
+
+    public Recipients and(Recipients others) {
+        return new Recipients(Stream.concat(keys.stream(), others.keys.stream()).toList());
     }
 
     public boolean isEmpty() {

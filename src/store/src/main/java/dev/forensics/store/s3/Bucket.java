@@ -100,19 +100,6 @@ public final class Bucket implements AutoCloseable {
                         RequestBody.fromBytes(content)));
     }
 
-    void put(String key, FileSlice content) throws IOException {
-        String md5 = FileSlice.md5(content.open());
-        call(
-                key,
-                s3 -> s3.putObject(
-                        put -> put.bucket(name)
-                                .key(key)
-                                .contentMD5(md5)
-                                .overrideConfiguration(
-                                        limits -> limits.apiCallAttemptTimeout(timeFor(content.length()))),
-                        bodyOf(content)));
-    }
-
     public void delete(String key) {
         call(key, s3 -> s3.deleteObject(delete -> delete.bucket(name).key(key)));
     }

@@ -9,8 +9,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends a file that does not change, in parts if it is large. The caller keeps the progress, so going on after a
- * restart takes no permission but to write.
+ * Sends a file that does not change, in parts. The caller keeps the progress, so going on after a restart takes no
+ * permission but to write.
+ *
+ * <p>A small file goes the same way: the store's reason is lost when it refuses a large body, and the first request has none.
  */
 public final class FileUpload {
     private static final long SMALLEST_PART = 8 << 20;
@@ -44,9 +46,7 @@ public final class FileUpload {
     public void send(Path path, @Nullable PartsSent earlier) throws IOException {
         try (DataFile file = DataFile.forReading(path)) {
             long size = file.size();
-            if (size <= SMALLEST_PART) {
-                bucket.put(key, new FileSlice(file, 0, size));
-            } else if (earlier == null || !resume(file, earlier)) {
+            if (earlier == null || !resume(file, earlier)) {
                 long partBytes = Math.max(SMALLEST_PART, size / MOST_PARTS + 1);
                 PartsSent none = new PartsSent(bucket.beginUpload(key), partBytes, List.of());
                 onProgress.accept(none);

@@ -36,7 +36,9 @@ final class StoreFailures {
         Kind kind = switch (code) {
             case "NoSuchKey" -> Kind.NO_OBJECT;
             case "NoSuchUpload", "InvalidPart", "InvalidPartOrder", "EntityTooSmall" -> Kind.UPLOAD_LOST;
-            case "ConditionalRequestConflict" -> Kind.EXISTS;
+            // A part is refused before it is sent, and so without a reason. Starting over gives one.
+case "HTTP 404" -> Kind.UPLOAD_LOST;
+case "ConditionalRequestConflict" -> Kind.EXISTS;
             default -> status == 412 ? Kind.EXISTS : status == 501 ? Kind.NOT_IMPLEMENTED : Kind.OTHER;
         };
         String line = switch (code) {

@@ -14,7 +14,6 @@ import dev.forensics.trace.frame.FrameEncoder;
 import dev.forensics.trace.frame.FrameSink;
 import dev.forensics.trace.frame.FrameType;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -59,7 +58,7 @@ public final class IncidentExcerpt {
     }
 
     /** Creates or replaces {@code target} atomically, synced and with mode 0600. */
-    public void writeTo(Path target, byte[] manifest) {
+    public void writeTo(IncidentTarget target, byte[] manifest) {
         try (FrameEncoder encoder = new FrameEncoder();
                 IncidentWriter out = new IncidentWriter(target)) {
             out.accept(encoder.encode(FrameType.MANIFEST, 0, 0, manifest));
@@ -69,7 +68,7 @@ public final class IncidentExcerpt {
         } catch (DamageException e) {
             throw source.failure(e);
         } catch (IOException e) {
-            throw new ForensicsException("cannot write " + target + ": " + Disk.reason(e), e);
+            throw new ForensicsException("cannot write " + target.path() + ": " + Disk.reason(e), e);
         }
     }
 
