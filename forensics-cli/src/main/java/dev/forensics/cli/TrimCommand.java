@@ -105,8 +105,13 @@ final class TrimCommand implements Runnable {
     private IncidentTrimmer.Result trim(IncidentFile file, Path target) {
         try (Progress progress = new Progress(true)) {
             progress.show("trimming");
-            return IncidentTrimmer.trim(file, last, pid == null ? 0 : pid,
-                    readers().isEmpty() ? IncidentTarget.plain(target) : new IncidentTarget(target, readers()::encrypting));
+            return IncidentTrimmer.trim(
+                    file,
+                    last,
+                    pid == null ? 0 : pid,
+                    readers().isEmpty()
+                            ? IncidentTarget.plain(target)
+                            : new IncidentTarget(target, readers()::encrypting));
         }
     }
 

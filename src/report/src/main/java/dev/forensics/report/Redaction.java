@@ -102,7 +102,8 @@ final class Redaction {
                 process.serial(),
                 process.pid(),
                 process.parentPid(),
-                process.executable(), process.buildId(),
+                process.executable(),
+                process.buildId(),
                 /* command= */ List.of(),
                 process.startNs(),
                 process.end());

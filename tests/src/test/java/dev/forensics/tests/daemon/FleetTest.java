@@ -98,7 +98,8 @@ class FleetTest {
                 "/usr/bin/python3",
                 "-IS",
                 "-c",
-                "import mmap; f = open('random', 'rb'); kept = mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE); " + EncryptionTest.CRASH[3]));
+                "import mmap; f = open('random', 'rb'); kept = mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE); "
+                        + EncryptionTest.CRASH[3]));
         JsonNode incident = daemon.awaitIncident("shop");
         assertThat(incident.get("bytes").asLong()).isGreaterThan(24 * MIB);
         return incident;

@@ -37,8 +37,8 @@ final class StoreFailures {
             case "NoSuchKey" -> Kind.NO_OBJECT;
             case "NoSuchUpload", "InvalidPart", "InvalidPartOrder", "EntityTooSmall" -> Kind.UPLOAD_LOST;
             // A part is refused before it is sent, and so without a reason. Starting over gives one.
-case "HTTP 404" -> Kind.UPLOAD_LOST;
-case "ConditionalRequestConflict" -> Kind.EXISTS;
+            case "HTTP 404" -> Kind.UPLOAD_LOST;
+            case "ConditionalRequestConflict" -> Kind.EXISTS;
             default -> status == 412 ? Kind.EXISTS : status == 501 ? Kind.NOT_IMPLEMENTED : Kind.OTHER;
         };
         String line = switch (code) {
