@@ -103,6 +103,7 @@ final class Redaction {
                 process.pid(),
                 process.parentPid(),
                 process.executable(),
+                process.buildId(),
                 /* command= */ List.of(),
                 process.startNs(),
                 process.end());
