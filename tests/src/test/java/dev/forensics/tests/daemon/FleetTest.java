@@ -10,6 +10,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.forensics.tests.cli.BashSession;
 import dev.forensics.tests.cli.BashSession.Result;
+import dev.forensics.tests.support.Native;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -127,7 +128,7 @@ class FleetTest {
 
     @Test
     void anIncidentArrivesAlthoughTheStoreIsDownAndTheDaemonIsKilled() throws Exception {
-        int port = Workbench.freePort();
+        int port = Native.freePort();
         String configuration = configuration(ROOT + "killed", port, "");
         RunningDaemon first = node(port, configuration);
         JsonNode incident = crashLarge(first);
@@ -187,7 +188,7 @@ class FleetTest {
 
     @Test
     void anUploadThatTheStoreHasForgottenStartsOver() throws Exception {
-        int port = Workbench.freePort();
+        int port = Native.freePort();
         try (StoreRelay relay = new StoreRelay(port, store.port)) {
             relay.stallsAt.set(12 * MIB);
             String configuration = configuration(ROOT + "forgotten", port, "");
@@ -252,7 +253,7 @@ class FleetTest {
         shell.run(command(store.port, "analyst", "wrong", "info " + url)).refusedWith("rejects the credentials");
         shell.run(command(store.port, "node", "node-secret", "info " + url)).refusedWith("denies access");
         shell.run(command(store.port, "", "", "info " + url)).refusedWith("found no credentials");
-        shell.run(command(Workbench.freePort(), "analyst", "analyst-secret", "list " + ROOT))
+        shell.run(command(Native.freePort(), "analyst", "analyst-secret", "list " + ROOT))
                 .refusedWith("cannot reach the store", "Connection refused");
         analyst("list s3://missing/p").refusedWith("has no bucket missing");
         analyst("info " + ROOT + "lines/none.incident").refusedWith("there is no object " + ROOT + "lines/none");

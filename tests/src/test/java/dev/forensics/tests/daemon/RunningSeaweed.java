@@ -3,6 +3,7 @@ package dev.forensics.tests.daemon;
 import static org.awaitility.Awaitility.await;
 
 import dev.forensics.tests.language.LanguageSetup;
+import dev.forensics.tests.support.Native;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -21,7 +22,7 @@ import software.amazon.awssdk.services.s3.model.S3Object;
 final class RunningSeaweed {
     static final String BUCKET = "fleet";
 
-    final int port = Workbench.freePort();
+    final int port = Native.freePort();
     final S3Client admin;
 
     RunningSeaweed(Workbench bench) throws IOException {
@@ -53,10 +54,10 @@ final class RunningSeaweed {
                 "-s3.config=" + home.resolve("users.json"),
                 "-s3.port.iceberg=0",
                 "-s3.port=" + port,
-                "-s3.port.grpc=" + Workbench.freePort()));
+                "-s3.port.grpc=" + Native.freePort()));
         for (String server : List.of("master", "volume", "filer")) {
-            command.add("-" + server + ".port=" + Workbench.freePort());
-            command.add("-" + server + ".port.grpc=" + Workbench.freePort());
+            command.add("-" + server + ".port=" + Native.freePort());
+            command.add("-" + server + ".port.grpc=" + Native.freePort());
         }
         bench.start(command, home.resolve("log"));
         admin = S3Client.builder()
