@@ -1,8 +1,10 @@
 package dev.forensics.daemon.selector;
 
 import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.sys.Inotify;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 
 /** The processes in a cgroup and in those below it. */
@@ -25,11 +27,20 @@ public record CgroupSelector(String cgroup) implements ProcessSelector {
 
     @Override
     public Lookout lookout() {
-        List<Path> paths =
-                CgroupFiles.roots().stream().map(root -> Path.of(root + cgroup)).toList();
-        return CgroupFiles.lookout(
-                paths.stream().filter(Files::isDirectory).toList(),
-                paths.stream().flatMap(path -> Lookout.wayTo(path).stream()).toList());
+        List<Path> found = new ArrayList<>();
+        List<Lookout.Place> ways = new ArrayList<>();
+        for (Path root : CgroupFiles.roots()) {
+            // A cgroup does not report its own removal, so each level is awaited in its parent.
+            Path reached = root;
+            for (Path part : Path.of(cgroup)) {
+                ways.add(new Lookout.Place(reached, Inotify.GOT_ENTRY, part.toString()::equals));
+                reached = reached.resolve(part);
+            }
+            if (Files.isDirectory(reached)) {
+                found.add(reached);
+            }
+        }
+        return CgroupFiles.lookout(found, ways);
     }
 
     @Override

@@ -28,13 +28,13 @@ public record Lookout(List<Place> places, Set<String> programs, Supplier<List<In
      * Where the path can come to mean another file. A directory may be very busy, so its new entries are only watched
      * where the next part is missing or a link. A part that exists reports its own removal.
      */
-    static List<Place> wayTo(Path path) {
+    private static List<Place> wayTo(Path path) {
         List<Place> places = new ArrayList<>();
         Path directory = Path.of("/");
         for (Path part : path) {
             Path next = directory.resolve(part);
             boolean isMissing = !Files.exists(next);
-            // The removal of a cgroup, or of a directory that is in use, shows only in its parent.
+            // The removal of a directory that is in use shows only in its parent.
             boolean isLastDirectory = next.equals(path) && !Files.isRegularFile(next, LinkOption.NOFOLLOW_LINKS);
             places.add(
                     isMissing || isLastDirectory || Files.isSymbolicLink(next)
