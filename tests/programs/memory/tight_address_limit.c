@@ -1,6 +1,7 @@
 // Sets a limit on its address space, and uses all of it: with threads, a large read, a child and a new program.
 // differs: /proc shows the limit with the agent's memory added
 // harmed when detached: so does getrlimit then
+// harmed when killed: and after an exec that no recorder follows
 #include "check.h"
 #include <sys/resource.h>
 
