@@ -53,6 +53,7 @@ final class ExportCommand implements Runnable {
     public void run() {
         if (S3Url.isOne(id)) {
             S3Url url = S3Url.parse(id);
+            Buckets.requireKey(url);
             export(url.fileName(), () -> Buckets.read(url));
         } else {
             DaemonClient daemon = socket.daemon();

@@ -129,9 +129,12 @@ final class ReportCommand implements Callable<Integer> {
         ReportKind kind = redact ? ReportKind.REDACTED : ReportKind.FULL;
         PendingReports.Request request =
                 new PendingReports.Request(kind, options, timeLimit, pending.recipients(), pending.retries);
-        PendingReports.Outcome outcome =
-                new PendingReports(S3Url.parse(incident.name()), incident.identity.keys(), request).run();
+        PendingReports reports = new PendingReports(S3Url.parse(incident.name()), incident.identity.keys(), request);
+        PendingReports.Outcome outcome = reports.run();
         json.print(outcome, () -> Terminal.print(outcome.describe()));
+        if (reports.hasFailedLocally()) {
+            return CliMain.FAILED;
+        }
         return outcome.failed().isEmpty() ? 0 : 1;
     }
 }

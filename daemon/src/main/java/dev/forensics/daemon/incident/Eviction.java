@@ -24,8 +24,8 @@ import java.util.stream.Collectors;
  * first, and then from the oldest incidents of whoever holds the most. A match of the output takes none from a snapshot or a first
  * crash.
  *
- * <p>Before all that, anything may take room from an incident that is safe in the store, and one that has yet to get
- * there goes last. Every list here is oldest first.
+ * <p>Before all that, anything may take room from an incident that is safe in the store. One that has yet to get
+ * there goes last among those of its holder, but never at another holder's cost. Every list here is oldest first.
  */
 final class Eviction {
     private Eviction() {}
@@ -67,9 +67,11 @@ final class Eviction {
         left.removeIf(StoredIncident::pinned);
         List<StoredIncident> victims = new ArrayList<>();
         for (long freed = 0; freed < bytes && !left.isEmpty(); ) {
-            List<StoredIncident> cheapest =
-                    preferring(preferring(left, incident -> !incident.awaitsUpload()), StoredIncident::wasUploaded);
-            StoredIncident victim = oldestOfLargestHolder(preferring(cheapest, StoredIncident::followUp));
+            List<StoredIncident> cheapest = preferring(
+                    preferring(left, StoredIncident::wasUploaded),
+                    incident -> incident.followUp() && !incident.awaitsUpload());
+            List<StoredIncident> held = preferring(ofLargestHolder(cheapest), incident -> !incident.awaitsUpload());
+            StoredIncident victim = preferring(held, StoredIncident::followUp).get(0);
             left.remove(victim);
             victims.add(victim);
             freed += victim.bytes();
@@ -108,7 +110,7 @@ final class Eviction {
     }
 
     /** An ordinary user is one holder, however many names their services have. */
-    private static StoredIncident oldestOfLargestHolder(List<StoredIncident> incidents) {
+    private static List<StoredIncident> ofLargestHolder(List<StoredIncident> incidents) {
         Map<String, List<StoredIncident>> holders = incidents.stream()
                 .collect(Collectors.groupingBy(
                         incident -> Peer.isAdministrator(incident.owner())
@@ -116,7 +118,6 @@ final class Eviction {
                                 : String.valueOf(incident.owner()),
                         LinkedHashMap::new,
                         Collectors.toList()));
-        return Collections.max(holders.values(), Comparator.comparingLong(Eviction::size))
-                .get(0);
+        return Collections.max(holders.values(), Comparator.comparingLong(Eviction::size));
     }
 }

@@ -15,10 +15,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
@@ -30,6 +32,7 @@ final class IncidentCatalog {
 
     private final DataDirectory data;
     private final Map<String, StoredIncident> incidents = new ConcurrentHashMap<>();
+    private final Set<String> unwritten = ConcurrentHashMap.newKeySet();
 
     IncidentCatalog(DataDirectory data) {
         this.data = data;
@@ -132,11 +135,30 @@ final class IncidentCatalog {
         } catch (ForensicsException e) {
             LOG.warn("{}", Failures.reason(e));
             incidents.put(incident.id(), incident);
+            unwritten.add(incident.id());
         }
+    }
+
+    boolean isWritten(String id) {
+        return !unwritten.contains(id);
+    }
+
+    /** Tries again what {@link #note} could not write, and returns what is written now. */
+    List<StoredIncident> writeUnwritten() {
+        List<StoredIncident> written = new ArrayList<>();
+        for (String id : List.copyOf(unwritten)) {
+            try {
+                find(id).map(this::update).ifPresent(written::add);
+            } catch (ForensicsException e) {
+                LOG.debug("{}", Failures.reason(e));
+            }
+        }
+        return written;
     }
 
     StoredIncident update(StoredIncident incident) {
         DaemonJson.write(factsOf(incident.id()), incident, true);
+        unwritten.remove(incident.id());
         incidents.put(incident.id(), incident);
         return incident;
     }
@@ -145,5 +167,6 @@ final class IncidentCatalog {
         DataDirectory.delete(fileOf(incident));
         DataDirectory.delete(factsOf(incident.id()));
         incidents.remove(incident.id());
+        unwritten.remove(incident.id());
     }
 }

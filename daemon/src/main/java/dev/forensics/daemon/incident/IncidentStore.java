@@ -60,9 +60,10 @@ public final class IncidentStore {
         }
 
         @Override
-        public void noteUploaded(String id, S3Url url) {
+        public boolean noteUploaded(String id, S3Url url) {
             synchronized (IncidentStore.this) {
                 catalog.find(id).ifPresent(incident -> catalog.note(incident.uploadedTo(url.toString())));
+                return catalog.isWritten(id);
             }
         }
     }
@@ -96,11 +97,11 @@ public final class IncidentStore {
 
     /** {@code writer} seals the ring into the target that it gets. */
     public StoredIncident storeSnapshot(String service, int owner, Function<IncidentTarget, Manifest> writer) {
-        return store(service, owner, false, writer);
+        return storeOrCountDrop(service, owner, false, writer);
     }
 
-    /** Nobody is waiting for a crash, so whatever keeps it from being stored goes to the log. Returns whether it was. */
-    public boolean storeCrash(
+    /** Nobody is waiting for a crash, so whatever keeps it from being stored goes to the log. */
+    public CrashOutcome storeCrash(
             String service,
             int owner,
             Trigger trigger,
@@ -114,7 +115,7 @@ public final class IncidentStore {
             isFollowUp = rateLimit.noteCrash(account, Instant.now(), policy);
             if (!rateLimit.tryTake(account, signature, Instant.now(), policy)) {
                 if (trigger.output() != null && !rateLimit.isNewRefusal(account, signature, Instant.now())) {
-                    return false;
+                    return CrashOutcome.RATE_LIMITED;
                 }
                 metrics.incidentDropped(service, Metrics.Drop.RATE_LIMIT);
                 LOG.warn(
@@ -123,12 +124,12 @@ public final class IncidentStore {
                         trigger.output() == null ? "a crash" : "output",
                         signature);
                 countRepeat(source, signature);
-                return false;
+                return CrashOutcome.RATE_LIMITED;
             }
         }
         try {
-            store(service, owner, isFollowUp, writer);
-            return true;
+            storeOrCountDrop(service, owner, isFollowUp, writer);
+            return CrashOutcome.STORED;
         } catch (Refusal noRoom) {
             LOG.error("{}: {}", service, Failures.reason(noRoom));
             countRepeat(source, signature);
@@ -138,7 +139,23 @@ public final class IncidentStore {
                 rateLimit.giveBack(account, signature);
             }
         }
-        return false;
+        Instant time = Instant.now();
+        return new CrashOutcome(false, again -> storeAgain(service, owner, isFollowUp, time, again));
+    }
+
+    private boolean storeAgain(
+            String service, int owner, boolean isFollowUp, Instant time, Function<IncidentTarget, Manifest> writer) {
+        if (time.isBefore(Instant.now().minus(policy.maxAge()))) {
+            LOG.warn("{}: giving up a crash that could not be stored, because of max-age", service);
+            return true;
+        }
+        try {
+            store(service, owner, isFollowUp, writer);
+            return true;
+        } catch (RuntimeException | OutOfMemoryError e) {
+            LOG.warn("{}: keeping the ring of a crash that still cannot be stored: {}", service, Failures.reason(e));
+            return false;
+        }
     }
 
     private synchronized void countRepeat(String source, String signature) {
@@ -148,6 +165,16 @@ public final class IncidentStore {
                 .reduce((older, newer) -> newer)
                 .ifPresent(last -> Background.logFailureOf(() ->
                         catalog.update(last.with(IncidentCatalog.fileOf(last), last.pinned(), last.repeats() + 1))));
+    }
+
+    private StoredIncident storeOrCountDrop(
+            String service, int owner, boolean isFollowUp, Function<IncidentTarget, Manifest> writer) {
+        try {
+            return store(service, owner, isFollowUp, writer);
+        } catch (RuntimeException | OutOfMemoryError e) {
+            metrics.incidentDropped(service, e instanceof Refusal ? Metrics.Drop.NO_ROOM : Metrics.Drop.ERROR);
+            throw e;
+        }
     }
 
     private StoredIncident store(
@@ -170,9 +197,6 @@ public final class IncidentStore {
             outbox.send(incident.id());
             uploader.wake();
             return incident;
-        } catch (RuntimeException | OutOfMemoryError e) {
-            metrics.incidentDropped(service, e instanceof Refusal ? Metrics.Drop.NO_ROOM : Metrics.Drop.ERROR);
-            throw e;
         } finally {
             DataDirectory.delete(sealed);
         }
@@ -214,10 +238,19 @@ public final class IncidentStore {
         Eviction.choose(catalog.all(), totalBytes() - policy.maxTotalBytes())
                 .forEach(victim -> evict(victim, "max-total-size"));
         Eviction.toFreeDisk(catalog.all(), missingFreeBytes()).forEach(victim -> evict(victim, "min-free-space"));
+        writeUnwritten();
+    }
+
+    /** What a full disk has kept from being written. */
+    private synchronized void writeUnwritten() {
+        catalog.writeUnwritten().stream()
+                .filter(StoredIncident::wasUploaded)
+                .forEach(done -> uploads.remove(done.id()));
+        uploads.writeUnwritten();
     }
 
     private long missingFreeBytes() {
-        return policy.freeBytesToKeep(data.capacityBytes()) - data.freeBytes();
+        return policy.freeBytesToKeep(data.capacityBytes()) - data.freeBytes() - uploader.evictedBytes();
     }
 
     private void deleteExpired() {
@@ -229,6 +262,7 @@ public final class IncidentStore {
     }
 
     private void evict(StoredIncident incident, String limit) {
+        uploader.noteEviction(incident);
         catalog.remove(incident);
         LOG.info("deleted {} because of {}", incident.id(), limit);
     }
@@ -295,6 +329,7 @@ public final class IncidentStore {
 
     public void awaitCommands() {
         uploader.configure(null);
+        writeUnwritten();
         outbox.close();
     }
 }

@@ -9,6 +9,7 @@ import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.store.fleet.IncidentKey;
 import dev.forensics.trace.status.StoredIncident;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,6 +25,9 @@ final class UploadQueue {
 
     private final Path folder;
     private final Map<String, PendingUpload> pending = new LinkedHashMap<>();
+
+    /** Its lock is held while a file changes, so that a status need not wait for the disk. */
+    private final Map<String, PendingUpload> unwritten = new HashMap<>();
 
     UploadQueue(Path folder) {
         this.folder = folder;
@@ -64,10 +68,25 @@ final class UploadQueue {
     /** A full disk does not stop an upload, which is what would free it. */
     void save(PendingUpload upload) {
         keep(upload);
-        try {
-            DaemonJson.write(fileOf(upload.summary().id()), upload, true);
-        } catch (ForensicsException e) {
-            LOG.debug("a restart would lose an upload's progress: {}", Failures.reason(e));
+        write(upload);
+    }
+
+    private void write(PendingUpload upload) {
+        String id = upload.summary().id();
+        synchronized (unwritten) {
+            try {
+                DaemonJson.write(fileOf(id), upload, true);
+                unwritten.remove(id);
+            } catch (ForensicsException e) {
+                LOG.debug("a restart would lose an upload's progress: {}", Failures.reason(e));
+                unwritten.put(id, upload);
+            }
+        }
+    }
+
+    void writeUnwritten() {
+        synchronized (unwritten) {
+            List.copyOf(unwritten.values()).forEach(this::write);
         }
     }
 
@@ -88,10 +107,16 @@ final class UploadQueue {
         Optional.ofNullable(pending.remove(id)).ifPresent(this::keep);
     }
 
+    /** While an incident's facts still say that it is pending, the file keeps the next daemon from sending a copy. */
+    synchronized void removeButKeepFile(String id) {
+        pending.remove(id);
+    }
+
     void remove(String id) {
-        synchronized (this) {
-            pending.remove(id);
+        removeButKeepFile(id);
+        synchronized (unwritten) {
+            unwritten.remove(id);
+            DataDirectory.delete(fileOf(id));
         }
-        DataDirectory.delete(fileOf(id));
     }
 }

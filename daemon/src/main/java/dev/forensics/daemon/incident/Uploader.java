@@ -43,7 +43,8 @@ final class Uploader {
     interface Shelf {
         Optional<StoredIncident> stored(String id);
 
-        void noteUploaded(String id, S3Url url);
+        /** Returns whether the next daemon will know it too. */
+        boolean noteUploaded(String id, S3Url url);
     }
 
     private final UploadQueue queue;
@@ -54,6 +55,8 @@ final class Uploader {
     private volatile @Nullable UploadPolicy policy;
     private volatile @Nullable String problem;
     private boolean isWorking;
+    private @Nullable String sending;
+    private @Nullable StoredIncident evictedWhileSending;
 
     Uploader(UploadQueue queue, Shelf shelf, Metrics metrics) {
         this.queue = queue;
@@ -109,6 +112,7 @@ final class Uploader {
         String id = queued.summary().id();
         PendingUpload upload = queued.towards(now);
         S3Url url = now.url().withKey(now.url().folder() + upload.key());
+        noteSending(id);
         try (Bucket bucket = new Bucket(url.bucket(), now.access())) {
             Optional<StoredIncident> incident = shelf.stored(id);
             if (incident.isEmpty() && !upload.isObjectWhole()) {
@@ -125,8 +129,11 @@ final class Uploader {
                     DaemonJson.encode(upload.summary()).getBytes(StandardCharsets.UTF_8));
             problem = null;
             metrics.uploaded(upload.summary().bytes());
-            shelf.noteUploaded(id, url);
-            queue.remove(id);
+            if (shelf.noteUploaded(id, url)) {
+                queue.remove(id);
+            } else {
+                queue.removeButKeepFile(id);
+            }
             LOG.info("uploaded {} to {}", id, url);
             return true;
         } catch (CancellationException overtaken) {
@@ -135,13 +142,36 @@ final class Uploader {
             queue.postpone(id);
             noteFailure(id, e);
             return false;
+        } finally {
+            noteSending(null);
         }
+    }
+
+    private synchronized void noteSending(@Nullable String id) {
+        sending = id;
+        evictedWhileSending = null;
+    }
+
+    /**
+     * Comes before retention deletes the file. A try that is under way goes on from the open file: otherwise nothing
+     * would arrive while crashes come faster than uploads.
+     */
+    synchronized void noteEviction(StoredIncident incident) {
+        if (incident.id().equals(sending)) {
+            evictedWhileSending = incident;
+        }
+    }
+
+    /** The size of a deleted file whose room comes free when this try ends, or zero. */
+    synchronized long evictedBytes() {
+        return evictedWhileSending == null ? 0 : evictedWhileSending.bytes();
     }
 
     private void noteProgress(PendingUpload upload, UploadPolicy begunUnder) {
         queue.save(upload);
         problem = null;
-        if (!begunUnder.equals(policy) || shelf.stored(upload.summary().id()).isEmpty()) {
+        boolean isDeletedOnPurpose = shelf.stored(upload.summary().id()).isEmpty() && evictedBytes() == 0;
+        if (!begunUnder.equals(policy) || isDeletedOnPurpose) {
             throw new CancellationException();
         }
     }

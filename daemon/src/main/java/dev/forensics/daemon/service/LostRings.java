@@ -1,13 +1,19 @@
 package dev.forensics.daemon.service;
 
+import dev.forensics.daemon.host.Background;
 import dev.forensics.daemon.host.DataDirectory;
+import dev.forensics.daemon.incident.CrashOutcome;
 import dev.forensics.daemon.incident.IncidentStore;
 import dev.forensics.record.ServiceRecorder;
+import dev.forensics.trace.incident.IncidentTarget;
+import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.Trigger;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -26,7 +32,8 @@ final class LostRings {
         this.incidents = incidents;
     }
 
-    void setAside(String service, int owner) {
+    /** {@code unstored} is told if the ring can be neither moved nor sealed. */
+    void setAside(String service, int owner, UnstoredCrash unstored) {
         Path ring = data.rings().resolve(service);
         try {
             if (Files.exists(ring)) {
@@ -35,7 +42,7 @@ final class LostRings {
             }
         } catch (IOException e) {
             // A full disk may have no room for the name. The ring must not be written to before it is sealed.
-            seal(service, owner, ring);
+            unstored.note(Trigger.LOST, seal(service, owner, ring), System.nanoTime());
         }
     }
 
@@ -44,19 +51,33 @@ final class LostRings {
         for (String name : DataDirectory.names(data.lost(), "")) {
             Path ring = data.lost().resolve(name);
             Matcher parts = NAME.matcher(name);
-            if (parts.matches()) {
-                seal(parts.group("service"), (int) Long.parseLong(parts.group("owner")), ring);
+            CrashOutcome.Retry retry = parts.matches()
+                    ? seal(parts.group("service"), (int) Long.parseLong(parts.group("owner")), ring)
+                            .retry()
+                    : null;
+            if (retry == null) {
+                DataDirectory.delete(ring);
+            } else {
+                sealLater(parts.group("service"), ring, retry, UnstoredCrash.FIRST_PAUSE);
             }
-            DataDirectory.delete(ring);
         }
     }
 
-    private void seal(String service, int owner, Path ring) {
-        incidents.storeCrash(
-                service,
-                owner,
-                Trigger.LOST,
-                null,
-                file -> ServiceRecorder.sealLeftRing(service, ring, file, Trigger.LOST));
+    private static void sealLater(String service, Path ring, CrashOutcome.Retry retry, Duration pause) {
+        Background.after(pause, () -> {
+            if (!Files.exists(ring) || retry.settle(writerOf(service, ring))) {
+                DataDirectory.delete(ring);
+            } else {
+                sealLater(service, ring, retry, UnstoredCrash.after(pause));
+            }
+        });
+    }
+
+    private CrashOutcome seal(String service, int owner, Path ring) {
+        return incidents.storeCrash(service, owner, Trigger.LOST, null, writerOf(service, ring));
+    }
+
+    private static Function<IncidentTarget, Manifest> writerOf(String service, Path ring) {
+        return file -> ServiceRecorder.sealLeftRing(service, ring, file, Trigger.LOST);
     }
 }

@@ -100,7 +100,7 @@ public final class ManagedService {
     synchronized void recover(SavedService left) {
         LOG.debug("{}: the last daemon left {}", name, left);
         if (left.deservesIncident()) {
-            shared.lostRings().setAside(name, left.owner());
+            shared.lostRings().setAside(name, left.owner(), recording.unstored());
         }
         if (!left.bootId().equals(SavedService.THIS_BOOT)) {
             // Its times are on a clock that has started again.
@@ -159,8 +159,8 @@ public final class ManagedService {
     private void attachTree(ProcessId root, AttachingUser user) {
         if (!isTrial && roster.processes().isEmpty()) {
             // If the daemon dies during the attach, the next one must know whose agent it finds.
-            savedFile.write(new SavedService(
-                    SavedService.THIS_BOOT, owner, List.of(root), recording.hasUnsealedCrash(), false));
+            savedFile.write(
+                    new SavedService(SavedService.THIS_BOOT, owner, List.of(root), recording.holdsCrash(), false));
         }
         try {
             attacher.attachTree(root, user);
@@ -187,7 +187,9 @@ public final class ManagedService {
             return;
         }
         refresh();
-        if (!roster.processes().isEmpty() || (config.selector() != null && newOwner != Posix.UID)) {
+        boolean isReserved =
+                config.selector() != null || recording.unstored().held().isPresent();
+        if (!roster.processes().isEmpty() || (isReserved && newOwner != Posix.UID)) {
             throw Refusal.forbidden("the service " + name + " belongs to another user. Choose another name.");
         }
         LOG.debug("{}: passes from uid {} to uid {}, with an empty ring", name, owner, newOwner);
@@ -262,7 +264,8 @@ public final class ManagedService {
                 && isIdle()
                 && roster.processes().isEmpty()
                 && idleTime().compareTo(config.settings().recorder().window()) > 0
-                && Files.exists(recording.ring())) {
+                && Files.exists(recording.ring())
+                && !recording.staysForCrash(owner)) {
             LOG.debug("{}: erasing its ring, since nothing has run for a whole window", name);
             recording.erase(true);
         }
@@ -299,13 +302,16 @@ public final class ManagedService {
             roster.forgetLaunches();
         }
         roster.update(pids);
+        recording
+                .unstored()
+                .noteRunning(!pids.isEmpty(), config.settings().recorder().window(), System.nanoTime());
         if (open != null) {
             open.roles().update(roster.processes());
         }
         if (!isTrial) {
             lastUsedNs = roster.processes().isEmpty() ? lastUsedNs : System.nanoTime();
-            savedFile.write(new SavedService(
-                    SavedService.THIS_BOOT, owner, roster.processes(), recording.hasUnsealedCrash(), false));
+            savedFile.write(
+                    new SavedService(SavedService.THIS_BOOT, owner, roster.processes(), recording.holdsCrash(), false));
         }
     }
 
@@ -415,7 +421,7 @@ public final class ManagedService {
                     SavedService.THIS_BOOT,
                     owner,
                     roster.processes().stream().filter(ProcessId::stillRuns).toList(),
-                    false,
+                    recording.holdsCrash(),
                     true));
         }
     }
@@ -430,9 +436,10 @@ public final class ManagedService {
         }
     }
 
-    synchronized boolean discardIfIdle() {
+    /** Unless its place {@code isNeeded}, it stays for a crash that could not be stored. */
+    synchronized boolean discardIfIdle(boolean isNeeded) {
         refresh();
-        if (roster.processes().isEmpty() && isIdle()) {
+        if (roster.processes().isEmpty() && isIdle() && (isNeeded || isClosed || !recording.staysForCrash(owner))) {
             discard();
         }
         return isClosed;

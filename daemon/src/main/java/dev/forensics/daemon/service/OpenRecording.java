@@ -5,6 +5,7 @@ import dev.forensics.daemon.host.Background;
 import dev.forensics.daemon.host.DaemonLog;
 import dev.forensics.daemon.host.Failures;
 import dev.forensics.daemon.host.ProcessId;
+import dev.forensics.daemon.incident.CrashOutcome;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.log.Log;
 import dev.forensics.record.ServiceRecorder;
@@ -31,6 +32,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -58,6 +60,7 @@ final class OpenRecording implements RecorderListener {
     private final ServiceDependencies shared;
     private final Supplier<Settings> settings;
     private final Runnable onChange;
+    private final UnstoredCrash unstored;
     private final Settings.Recorder openedWith;
     private final OutputWatch output;
     private final ServiceRecorder recorder;
@@ -82,11 +85,13 @@ final class OpenRecording implements RecorderListener {
             ServiceDependencies shared,
             Supplier<Settings> settings,
             Runnable onChange,
+            UnstoredCrash unstored,
             List<ProcessId> leftWithAgents) {
         this.identity = identity;
         this.shared = shared;
         this.settings = settings;
         this.onChange = onChange;
+        this.unstored = unstored;
         this.openedWith = settings.get().recorder();
         this.output = new OutputWatch(openedWith.onOutput(), this::sealOutputSoon);
         LOG.debug("opening a recorder for {} with {}; agents are left in {}", identity, openedWith, leftWithAgents);
@@ -192,12 +197,25 @@ final class OpenRecording implements RecorderListener {
         recorder.collectOutput();
         for (Trigger trigger : output.takeMatches()) {
             if (!recentCrashes.contains(trigger.process())
-                    && shared.incidents()
-                            .storeCrash(
-                                    identity.name, identity.owner, trigger, null, file -> sealRunning(file, trigger))) {
+                    && store(trigger, null, file -> sealRunning(file, trigger))) {
                 return;
             }
         }
+    }
+
+    private boolean store(Trigger trigger, @Nullable ProcessInfo cause, Function<IncidentTarget, Manifest> writer) {
+        CrashOutcome outcome = shared.incidents().storeCrash(identity.name, identity.owner, trigger, cause, writer);
+        unstored.note(trigger, outcome, System.nanoTime());
+        return outcome.isStored();
+    }
+
+    /** Tries again to store the crash whose seal failed. */
+    void sealUnstored() {
+        withoutSealing(() -> unstored.held().ifPresent(crash -> {
+            if (!isClosed && crash.retry().settle(file -> recorder.seal(file, crash.trigger()))) {
+                unstored.forget();
+            }
+        }));
     }
 
     @Override
@@ -260,13 +278,7 @@ final class OpenRecording implements RecorderListener {
             try {
                 if (!isClosed && crashed.compareAndSet(process, null)) {
                     Trigger trigger = triggerOf(process);
-                    shared.incidents()
-                            .storeCrash(
-                                    identity.name,
-                                    identity.owner,
-                                    trigger,
-                                    process,
-                                    file -> recorder.seal(file, trigger));
+                    store(trigger, process, file -> recorder.seal(file, trigger));
                 }
             } finally {
                 isSealingCrash = false;

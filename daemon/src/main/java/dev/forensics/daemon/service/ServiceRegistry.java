@@ -208,7 +208,11 @@ public final class ServiceRegistry {
     }
 
     private void forgetIfIdle(ManagedService service) {
-        if (service.discardIfIdle()) {
+        forgetIfIdle(service, false);
+    }
+
+    private void forgetIfIdle(ManagedService service, boolean isPlaceNeeded) {
+        if (service.discardIfIdle(isPlaceNeeded)) {
             synchronized (this) {
                 if (services.remove(service.name(), service)) {
                     shared.metrics().remove(service.name());
@@ -232,11 +236,12 @@ public final class ServiceRegistry {
         int limit = peer.isAdministrator() ? MOST_UNCONFIGURED : MOST_PER_USER;
         boolean isFull = all().filter(service -> !isConfigured(service)).count() >= MOST_UNCONFIGURED;
         if (rivals.size() >= limit || isFull) {
-            forgetIfIdle(rivals.stream()
+            ManagedService longestIdle = rivals.stream()
                     .filter(service -> !service.isTrial() && service.isIdle())
                     .max(Comparator.comparing(ManagedService::idleTime))
                     .orElseThrow(() -> Refusal.conflict(
-                            "too many services are recorded. Detach one, or name this one in the configuration.")));
+                            "too many services are recorded. Detach one, or name this one in the configuration."));
+            forgetIfIdle(longestIdle, true);
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.forensics.daemon.service;
 
 import dev.forensics.daemon.config.Settings;
+import dev.forensics.daemon.host.Background;
 import dev.forensics.daemon.host.DataDirectory;
 import dev.forensics.daemon.host.ProcessId;
 import dev.forensics.linux.ForensicsException;
@@ -21,6 +22,7 @@ final class ServiceRing {
     private final Supplier<Settings> settings;
     private final Runnable onChange;
     private final Path ring;
+    private final UnstoredCrash unstored = new UnstoredCrash();
 
     private volatile @Nullable OpenRecording recording;
     private volatile RecorderStatus earlier = ServiceReport.NOTHING;
@@ -54,7 +56,12 @@ final class ServiceRing {
         OpenRecording open = recording;
         if (open == null) {
             open = new OpenRecording(
-                    new OpenRecording.Identity(name, ring, owner, isTrial), shared, settings, onChange, leftWithAgents);
+                    new OpenRecording.Identity(name, ring, owner, isTrial),
+                    shared,
+                    settings,
+                    onChange,
+                    unstored,
+                    leftWithAgents);
             recording = open;
         }
         return open;
@@ -63,6 +70,23 @@ final class ServiceRing {
     boolean hasUnsealedCrash() {
         OpenRecording open = recording;
         return open != null && open.hasUnsealedCrash();
+    }
+
+    UnstoredCrash unstored() {
+        return unstored;
+    }
+
+    /** Whether the ring has a crash that no incident has: its seal is to come, or has failed. */
+    boolean holdsCrash() {
+        return hasUnsealedCrash() || unstored.held().isPresent();
+    }
+
+    /** For a ring that is due to be erased. If it must stay for a crash, another seal begins when that is due. */
+    boolean staysForCrash(int owner) {
+        if (unstored.takeTurn(System.nanoTime())) {
+            Background.run(open(owner)::sealUnstored);
+        }
+        return holdsCrash();
     }
 
     /** Asks the recorder's thread, and so may take as long as that is busy. */
@@ -98,6 +122,7 @@ final class ServiceRing {
     /** Closes, and deletes the ring. */
     void erase(boolean sealsPendingCrash) {
         close(sealsPendingCrash);
+        unstored.forget();
         DataDirectory.delete(ring);
     }
 }

@@ -52,6 +52,17 @@ class EvictionTest {
     }
 
     @Test
+    void pendingIncidentsAreSparedAtNoOtherHoldersCost() {
+        store("a1", "x", 100, false);
+        stored.add(crash("a2", "x", 10, true, false).awaitingUpload());
+        stored.add(incident("snapshot", "b1", "y", 200, false, false).awaitingUpload());
+        stored.add(incident("snapshot", "b2", "y", 200, false, false).awaitingUpload());
+        stored.add(incident("snapshot", "b3", "y", 10, false, false));
+
+        assertThat(Eviction.choose(stored, 410)).extracting(StoredIncident::id).containsExactly("b3", "b1", "b2");
+    }
+
+    @Test
     void anUploadedIncidentMakesRoomForAnyOther() {
         stored.add(crash("a1", "x", 100, false, false).awaitingUpload());
         stored.add(crash("a2", "x", 100, true, false).awaitingUpload());

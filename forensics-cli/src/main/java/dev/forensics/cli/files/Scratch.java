@@ -24,6 +24,7 @@ public final class Scratch implements AutoCloseable {
 
     private final Path path;
     private final @Nullable Process janitor;
+    private final Thread atExit = new Thread(this::delete);
 
     private Scratch(Path path) throws IOException {
         this.path = path;
@@ -47,6 +48,12 @@ public final class Scratch implements AutoCloseable {
                 .start();
     }
 
+    /** Whoever sets TMPDIR may have chosen an encrypted volume, so what is decrypted must go nowhere else. */
+    public static boolean ignoresTmpdir() {
+        String chosen = System.getenv("TMPDIR");
+        return chosen != null && !chosen.isEmpty() && !Files.isWritable(Path.of(chosen));
+    }
+
     public static Path parent() {
         String chosen = System.getenv("TMPDIR");
         Path parent = Path.of(chosen == null || chosen.isEmpty() ? "/var/tmp" : chosen);
@@ -54,6 +61,10 @@ public final class Scratch implements AutoCloseable {
     }
 
     public static Scratch create(String purpose) {
+        if (needsJanitor && ignoresTmpdir()) {
+            throw new ForensicsException(
+                    "cannot write to " + System.getenv("TMPDIR") + "; set TMPDIR to another directory");
+        }
         Path parent = parent();
         try {
             return new Scratch(Files.createTempDirectory(parent.toAbsolutePath(), "forensics-" + purpose + "-"));
@@ -66,7 +77,7 @@ public final class Scratch implements AutoCloseable {
     /** Deleted when the JVM ends, also by Ctrl-C. */
     public static Scratch untilExit(String purpose) {
         Scratch scratch = create(purpose);
-        Runtime.getRuntime().addShutdownHook(new Thread(scratch::close));
+        Runtime.getRuntime().addShutdownHook(scratch.atExit);
         return scratch;
     }
 
@@ -75,7 +86,16 @@ public final class Scratch implements AutoCloseable {
     }
 
     @Override
-    public synchronized void close() {
+    public void close() {
+        delete();
+        try {
+            Runtime.getRuntime().removeShutdownHook(atExit);
+        } catch (IllegalStateException ignored) {
+            // The JVM is ending, and the hook finds nothing left.
+        }
+    }
+
+    private synchronized void delete() {
         if (!Files.exists(path)) {
             return;
         }

@@ -18,10 +18,14 @@ public final class Buckets {
         return new Bucket(url.bucket(), StoreAccess.FROM_ENVIRONMENT);
     }
 
-    public static InputStream read(S3Url url) {
+    public static void requireKey(S3Url url) {
         if (url.key().isEmpty()) {
             throw new ForensicsException(url + " is a bucket, not an incident; 'forensics list' shows what it holds");
         }
+    }
+
+    public static InputStream read(S3Url url) {
+        requireKey(url);
         Bucket bucket = open(url);
         return new BufferedInputStream(bucket.read(url.key())) {
             @Override

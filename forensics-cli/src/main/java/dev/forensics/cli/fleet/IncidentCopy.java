@@ -3,7 +3,6 @@ package dev.forensics.cli.fleet;
 import dev.forensics.cli.files.Scratch;
 import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
-import dev.forensics.linux.ForensicsException;
 import dev.forensics.store.age.AgeException;
 import dev.forensics.store.age.AgeHeader;
 import dev.forensics.store.age.Identities;
@@ -34,6 +33,10 @@ public final class IncidentCopy implements AutoCloseable {
     public static IncidentCopy of(InputStream source, String name, Supplier<Identities> keys, boolean salvages) {
         try (InputStream in = new BufferedInputStream(source)) {
             Identities.Opened encrypted = AgeHeader.begins(in) ? keys.get().open(in, name) : null;
+            if (encrypted != null && Scratch.ignoresTmpdir()) {
+                throw new LocalFailure("cannot decrypt " + name + " to " + System.getenv("TMPDIR")
+                        + ": it is missing or not writable; set TMPDIR to another directory");
+            }
             NativeFile file = NativeFile.temporaryIn(Scratch.parent());
             try (OutputStream out = new FileOutputStream(file.path().toFile())) {
                 if (encrypted == null) {
@@ -48,7 +51,7 @@ public final class IncidentCopy implements AutoCloseable {
             }
             return new IncidentCopy(file, encrypted == null ? Recipients.NONE : encrypted.reader());
         } catch (IOException e) {
-            throw new ForensicsException(
+            throw new LocalFailure(
                     "cannot copy " + name + " to " + Scratch.parent() + ": " + Words.reason(e)
                             + "; set TMPDIR to another directory",
                     e);

@@ -66,6 +66,8 @@ public final class PendingReports {
     private final List<Problem> failed = new ArrayList<>();
     private final List<String> givenUp = new ArrayList<>();
     private int busy;
+    private boolean isReady;
+    private boolean hasFailedLocally;
 
     public PendingReports(S3Url url, Identities keys, Request request) {
         this.url = url;
@@ -92,6 +94,11 @@ public final class PendingReports {
         return new Outcome(written, failed, busy, givenUp);
     }
 
+    /** Whether a failure of the run was this machine's, and not an incident's. */
+    public boolean hasFailedLocally() {
+        return hasFailedLocally;
+    }
+
     private State stateOf(RemoteIncident incident) {
         return ReportClaim.stateOf(incident, request.kind(), process.deadline().plus(FOR_DOWNLOAD), Instant.now());
     }
@@ -104,6 +111,10 @@ public final class PendingReports {
             case GIVEN_UP -> givenUp.add(name);
             case FREE -> {
                 if (isWorthClaiming(bucket, incident, name)) {
+                    if (!isReady) {
+                        process.requireReady();
+                        isReady = true;
+                    }
                     Optional<ReportClaim> claim = ReportClaim.take(bucket, incident, request.kind());
                     if (claim.isPresent()) {
                         attempt(bucket, incident, claim.get(), name);
@@ -128,11 +139,7 @@ public final class PendingReports {
             }
             return e.isDamage();
         } catch (StoreException e) {
-            switch (e.kind()) {
-                case UNREACHABLE -> throw e;
-                case NO_OBJECT -> {}
-                default -> noteFailure(name, name + ": " + e.getMessage());
-            }
+            noteUnreadable(name, e);
             return false;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -146,14 +153,30 @@ public final class PendingReports {
         try (IncidentCopy copy = IncidentCopy.of(bucket.read(incident.key()), name, () -> keys, false)) {
             report = process.run(copy.path(), name);
             readers = readersOf(copy);
+        } catch (LocalFailure e) {
+            // The run goes on if the machine passes its check again, since a smaller incident may fit.
+            claim.release();
+            noteFailure(name, String.valueOf(e.getMessage()));
+            hasFailedLocally = true;
+            isReady = false;
+            return;
+        } catch (StoreException e) {
+            claim.release();
+            noteUnreadable(name, e);
+            return;
         } catch (ForensicsException e) {
-            // Also the store's failures count: if it is the store that is down, this fails too, and ends the run.
             claim.fail();
             noteFailure(
                     name, e.getMessage() + " (attempt " + claim.number() + " of " + ReportClaim.MOST_ATTEMPTS + ")");
             return;
         }
-        String key = claim.finish(readers.isEmpty() ? report : readers.encrypt(report), !readers.isEmpty());
+        String key;
+        try {
+            key = claim.finish(readers.isEmpty() ? report : readers.encrypt(report), !readers.isEmpty());
+        } catch (StoreException e) {
+            claim.release();
+            throw e;
+        }
         written.add(url.withKey(key).toString());
         Terminal.say("wrote " + url.withKey(key));
     }
@@ -164,6 +187,14 @@ public final class PendingReports {
             return Recipients.NONE;
         }
         return copy.reader().and(request.alsoFor());
+    }
+
+    private void noteUnreadable(String name, StoreException failure) {
+        switch (failure.kind()) {
+            case UNREACHABLE -> throw failure;
+            case NO_OBJECT -> {}
+            default -> noteFailure(name, name + ": " + failure.getMessage());
+        }
     }
 
     private void noteFailure(String name, String problem) {

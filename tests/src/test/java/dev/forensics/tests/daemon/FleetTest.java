@@ -231,6 +231,53 @@ class FleetTest {
         assertThat(uploads(daemon).get("problem").isNull()).isTrue();
     }
 
+    @Test
+    void retentionLetsTheUploadUnderWayFinish() throws Exception {
+        int port = Native.freePort();
+        try (StoreRelay relay = new StoreRelay(port, store.port)) {
+            relay.gate.acquire();
+            RunningDaemon daemon = node(port, configuration(ROOT + "evicted", port, ""));
+            crashLarge(daemon);
+            until("the upload begins", relay.gate::hasQueuedThreads);
+            daemon.reload(configuration(ROOT + "evicted", port, "max-total-size: 1MiB"));
+            until("it is deleted", () -> daemon.log().contains("because of max-total-size"));
+            relay.gate.release();
+
+            until("the upload ends", () -> daemon.log().matches("(?s).*(uploaded shop|had been uploaded).*"));
+            assertThat(store.keys("evicted/")).hasSize(2);
+            analyst("verify --identity key " + ROOT + store.keys("evicted/").get(0))
+                    .succeeded();
+        }
+    }
+
+    @Test
+    void aCrashThatCannotBeStoredKeepsItsRingUntilItCan() throws Exception {
+        String roomy = configuration(ROOT + "kept", store.port, "").replace("defaults: {", "defaults: {window: 2s, ");
+        String full = roomy + "  min-free-space: 1000T\n";
+        RunningDaemon first = node(store.port, full);
+        bench.run(join(first.launcher("cart"), EncryptionTest.CRASH));
+        until("a second try", () -> first.log().contains("cart: keeping the ring"));
+        first.process.destroy();
+        first.process.waitFor();
+
+        RunningDaemon second = node(store.port, full);
+        bench.run(join(second.launcher("shop"), EncryptionTest.CRASH));
+        for (String service : List.of("shop", "cart")) {
+            until("a second try", () -> second.log().contains(service + ": keeping the ring"));
+        }
+        second.reload(roomy);
+
+        assertThat(second.awaitIncident("shop").get("trigger").asText()).isEqualTo("exit");
+        for (String service : List.of("shop", "cart")) {
+            String path = second.awaitIncident(service).get("path").asText();
+            assertThat(analyst("replay --identity key " + path).succeeded().err())
+                    .contains("KeyError: 'hunter2'");
+        }
+        until(
+                "the rings are erased",
+                () -> shell.run("find data/rings data/lost -type f").out().isEmpty());
+    }
+
     private byte[] encryptedFixture() throws Exception {
         shell.run("age -r " + publicKey + " -o fixture.age " + FIXTURE).succeeded();
         return Files.readAllBytes(bench.directory.resolve("fixture.age"));
@@ -255,6 +302,9 @@ class FleetTest {
         shell.run(command(store.port, "", "", "info " + url)).refusedWith("found no credentials");
         shell.run(command(Native.freePort(), "analyst", "analyst-secret", "list " + ROOT))
                 .refusedWith("cannot reach the store", "Connection refused");
+        analyst("export " + ROOT).refusedWith("is a bucket, not an incident");
+        shell.run("TMPDIR=missing " + command(store.port, "analyst", "analyst-secret", "info --identity key " + url))
+                .refusedWith("cannot decrypt " + url + " to missing");
         analyst("list s3://missing/p").refusedWith("has no bucket missing");
         analyst("info " + ROOT + "lines/none.incident").refusedWith("there is no object " + ROOT + "lines/none");
         analyst("info --identity other " + url).refusedWith(url + " was not encrypted to this identity");
@@ -337,6 +387,43 @@ class FleetTest {
 
         store.put("bad/damaged.incident.age", encrypted);
         assertThat(analyst(pending + "key --retry").json().get("written")).hasSize(1);
+    }
+
+    /** Puts a script before the real gdb, for a command that begins with what this returns. */
+    private String withGdb(String script) throws Exception {
+        Files.writeString(bench.directory.resolve("gdb"), "#!/bin/sh\n" + script + "\n");
+        shell.run("chmod +x gdb").succeeded();
+        return "PATH=$PWD:$PATH ";
+    }
+
+    @Test
+    void aBrokenWorkerUsesUpNoAttempt() throws Exception {
+        store.put("broken/a.incident.age", encryptedFixture());
+        String pending =
+                command(store.port, "analyst", "analyst-secret", "report --pending --identity key " + ROOT + "broken");
+
+        shell.run(withGdb("exit 1") + pending).refusedWith("cannot write reports here", "install the gdb package");
+        Result nowhere = shell.run("TMPDIR=missing " + pending);
+        store.put("broken-large/a.incident", new byte[8 * MIB]);
+        Result noRoom = shell.run("ulimit -f 4096; " + pending + "-large");
+        assertThat(List.of(nowhere, noRoom)).allSatisfy(run -> {
+            assertThat(run.status()).as(run.err()).isEqualTo(2);
+            assertThat(run.err()).contains("a.incident", "set TMPDIR");
+        });
+        assertThat(store.keys("broken-large/")).hasSize(1);
+        // The options are good for the worker, and gone when its child starts.
+        Files.writeString(bench.directory.resolve("options"), "-Xss1m");
+        String options = bench.directory.resolve("options").toString();
+        shell.run(withGdb("rm " + options + "; exec /usr/bin/gdb \"$@\"") + "FORENSICS_JAVA_OPTS=@" + options + " "
+                        + pending)
+                .refusedWith("a new forensics process ends with status 1");
+        assertThat(store.keys("broken/")).hasSize(1);
+
+        Path outputs = bench.directory.resolve("outputs");
+        shell.run(withGdb("readlink /proc/$PPID/fd/1 >" + outputs + "; exec /usr/bin/gdb \"$@\"") + pending)
+                .succeeded();
+        assertThat(outputs).as("where the report's process writes").content().startsWith("pipe:");
+        assertThat(store.keys("broken/")).contains("broken/a.report.json.age").hasSize(2);
     }
 
     /** It prints the time, and holds only the result. */

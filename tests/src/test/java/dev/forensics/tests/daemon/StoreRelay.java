@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** The network before a store. It counts what is sent, and fails at a chosen byte. */
@@ -13,6 +14,9 @@ final class StoreRelay implements AutoCloseable {
     final AtomicLong stallsAt = new AtomicLong(Long.MAX_VALUE);
     /** A connection breaks once it has received so much. */
     final AtomicLong breaksAt = new AtomicLong(Long.MAX_VALUE);
+
+    /** While it has no permit, what is sent waits. */
+    final Semaphore gate = new Semaphore(1);
 
     private final ServerSocket listener;
 
@@ -51,6 +55,8 @@ final class StoreRelay implements AutoCloseable {
             long total = 0;
             for (int count; (count = from.getInputStream().read(buffer)) > 0; ) {
                 total += count;
+                gate.acquireUninterruptibly();
+                gate.release();
                 if (!isToStore && total > breaksAt.get()) {
                     return;
                 } else if (!isToStore || sent.addAndGet(count) <= stallsAt.get()) {

@@ -75,6 +75,11 @@ public final class Symbolizer implements AutoCloseable {
         return new Symbolizer(incident, directory);
     }
 
+    /** Fails, and says what to install, unless a gdb with Python starts. It leaves files in the directory. */
+    public static void requireUnwinder(Path directory) {
+        BatchGdb.start(directory, List.of()).close();
+    }
+
     public Optional<String> missingUnwinder() {
         return Optional.ofNullable(whyNoGdb);
     }
