@@ -7,6 +7,7 @@ import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.linux.Units;
 import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -31,9 +32,13 @@ final class InfoCommand implements Runnable {
 
     private static void print(IncidentSummary summary) {
         IncidentSummary.Machine host = summary.host();
-        Table facts = new Table()
-                .row("Service", summary.service())
-                .row(
+        Table facts = new Table().row("Service", summary.service());
+        ContainerIdentity container = summary.container();
+        if (container != null) {
+            facts.row("Container", container.path() + ", under " + container.runtime())
+                    .row("Image", container.image() + " " + container.digest());
+        }
+        facts.row(
                         "Trigger",
                         summary.trigger()
                                 + (summary.pid() == null

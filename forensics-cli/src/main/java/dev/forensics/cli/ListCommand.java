@@ -5,6 +5,7 @@ import dev.forensics.cli.output.Terminal;
 import dev.forensics.cli.output.Words;
 import dev.forensics.linux.Units;
 import dev.forensics.report.unwind.ProgramText;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import dev.forensics.trace.status.StoredIncident;
 import java.util.List;
 import java.util.Objects;
@@ -40,9 +41,23 @@ final class ListCommand implements Runnable {
             Terminal.say("no incidents");
             return;
         }
+        boolean hasContainers = incidents.stream().anyMatch(incident -> incident.container() != null);
         Table table = new Table()
-                .row("ID", "SERVICE", "TIME", "TRIGGER", "PID", "WINDOW", "SIZE", "REPEATS", "PINNED", "FAILURE");
+                .row(
+                        "ID",
+                        "SERVICE",
+                        "TIME",
+                        "TRIGGER",
+                        "PID",
+                        "WINDOW",
+                        "SIZE",
+                        "REPEATS",
+                        "PINNED",
+                        "FAILURE",
+                        hasContainers ? "CONTAINER" : "",
+                        hasContainers ? "IMAGE" : "");
         for (StoredIncident incident : incidents) {
+            ContainerIdentity container = incident.container();
             table.row(
                     incident.id(),
                     incident.service(),
@@ -53,7 +68,9 @@ final class ListCommand implements Runnable {
                     Units.formatBytes(incident.bytes()),
                     incident.repeats(),
                     incident.pinned() ? "yes" : "no",
-                    ProgramText.cut(Objects.requireNonNullElse(incident.failure(), ""), LONGEST_FAILURE));
+                    ProgramText.cut(Objects.requireNonNullElse(incident.failure(), ""), LONGEST_FAILURE),
+                    container == null ? "" : container.path(),
+                    container == null ? "" : container.image());
         }
         table.print();
     }

@@ -1,6 +1,7 @@
 package dev.forensics.daemon.config;
 
 import dev.forensics.daemon.selector.ProcessSelector;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,4 +11,8 @@ import org.jspecify.annotations.Nullable;
  * @param user the uid that its main process must have, if any
  */
 public record ServiceConfig(
-        @Nullable ProcessSelector selector, @Nullable Integer user, Settings settings) {}
+        @Nullable ProcessSelector selector, @Nullable Integer user, Settings settings) {
+    public @Nullable ContainerIdentity container() {
+        return selector == null ? null : selector.container().orElse(null);
+    }
+}

@@ -40,7 +40,7 @@ final class IncidentCatalog {
 
     void load() {
         for (String id : DataDirectory.names(data.incidents(), INCIDENT)) {
-            DaemonJson.read(factsOf(id), StoredIncident.class, "failure")
+            DaemonJson.read(factsOf(id), StoredIncident.class, "failure", "container")
                     .filter(known -> id.equals(known.id()))
                     .map(known -> known.with(fileOf(id), known.pinned(), known.repeats()))
                     .or(() -> describeAgain(id))

@@ -23,6 +23,7 @@ final class IncidentFacts {
         return new StoredIncident(
                 id,
                 manifest.service(),
+                manifest.container(),
                 file.toString(),
                 timeOf(manifest).toString(),
                 manifest.trigger().kind(),

@@ -1,6 +1,8 @@
 package dev.forensics.daemon.selector;
 
+import dev.forensics.trace.manifest.ContainerIdentity;
 import java.util.List;
+import java.util.Optional;
 
 /** How the daemon finds a service's processes. Selectors that mean the same are equal. */
 public interface ProcessSelector {
@@ -26,6 +28,11 @@ public interface ProcessSelector {
     /** Whether it also selects the short commands that run beside a service, such as a health check. */
     default boolean includesHelpers() {
         return false;
+    }
+
+    /** The one container that it means, if it does. */
+    default Optional<ContainerIdentity> container() {
+        return Optional.empty();
     }
 
     /** Looks at the process as it is now. */

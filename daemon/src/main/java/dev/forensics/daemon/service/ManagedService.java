@@ -58,8 +58,7 @@ public final class ManagedService {
         this.owner = owner;
         this.isTrial = isTrial;
         this.shared = shared;
-        this.recording =
-                new ServiceRing(name, isTrial, shared, () -> config().settings(), new CoalescedTask(this::refresh));
+        this.recording = new ServiceRing(name, isTrial, shared, this::config, new CoalescedTask(this::refresh));
         this.savedFile = new SavedServiceFile(shared.data(), name);
         this.candidates = new AttachCandidates(name);
         this.attacher = new Attacher(name, recording, candidates);
@@ -320,6 +319,7 @@ public final class ManagedService {
         }
         return new ServiceReport(
                 name,
+                config.container(),
                 state,
                 status,
                 open == null ? 0 : open.longestPauseNs(),

@@ -12,6 +12,8 @@ import dev.forensics.record.api.GapCause;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.OutputPiece;
 import dev.forensics.record.api.RecorderListener;
+import dev.forensics.record.api.RecordingOptions;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
@@ -51,7 +53,12 @@ final class OpenRecording implements RecorderListener {
     private static final int CRASHES_REMEMBERED = 100;
 
     /** What does not change while the recorder is open. A trial stores and counts nothing. */
-    record Identity(String name, Path ring, int owner, boolean isTrial) {}
+    record Identity(
+            String name,
+            Path ring,
+            int owner,
+            boolean isTrial,
+            @Nullable ContainerIdentity container) {}
 
     private final Identity identity;
     private final ServiceDependencies shared;
@@ -92,12 +99,16 @@ final class OpenRecording implements RecorderListener {
         this.recorder = leftWithAgents.stream()
                 .flatMap(process -> adopt(process.pid()).stream())
                 .findFirst()
-                .orElseGet(() -> ServiceRecorder.open(identity.name, identity.ring, openedWith.options(), this));
+                .orElseGet(() -> ServiceRecorder.open(identity.name, identity.ring, options(), this));
+    }
+
+    private RecordingOptions options() {
+        return openedWith.options().container(identity.container);
     }
 
     private Optional<ServiceRecorder> adopt(int pid) {
         try {
-            return ServiceRecorder.adopt(identity.name, identity.ring, openedWith.options(), this, pid);
+            return ServiceRecorder.adopt(identity.name, identity.ring, options(), this, pid);
         } catch (ForensicsException e) {
             warned("cannot take over process " + pid + ": " + Failures.reason(e));
             return Optional.empty();

@@ -3,6 +3,7 @@ package dev.forensics.daemon.service;
 import dev.forensics.daemon.metrics.Metrics;
 import dev.forensics.record.api.ModeStatus;
 import dev.forensics.record.api.RecorderStatus;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import dev.forensics.trace.ring.RingUsage;
 import dev.forensics.trace.status.ServiceStatus;
 import java.util.List;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** A service at one moment. */
 public record ServiceReport(
         String name,
+        @Nullable ContainerIdentity container,
         State state,
         RecorderStatus status,
         long longestPauseNs,
@@ -43,6 +45,7 @@ public record ServiceReport(
         reasons.values().removeIf(count -> count == 0);
         return new ServiceStatus(
                 name,
+                container,
                 state.name().toLowerCase(Locale.ROOT),
                 status.pids(),
                 status.windowNs() / 1e9,

@@ -1,6 +1,6 @@
 package dev.forensics.daemon.service;
 
-import dev.forensics.daemon.config.Settings;
+import dev.forensics.daemon.config.ServiceConfig;
 import dev.forensics.daemon.host.DataDirectory;
 import dev.forensics.daemon.host.ProcessId;
 import dev.forensics.linux.ForensicsException;
@@ -18,7 +18,7 @@ final class ServiceRing {
     private final String name;
     private final boolean isTrial;
     private final ServiceDependencies shared;
-    private final Supplier<Settings> settings;
+    private final Supplier<ServiceConfig> config;
     private final Runnable onChange;
     private final Path ring;
 
@@ -27,11 +27,15 @@ final class ServiceRing {
     private volatile RecorderStatus latest = ServiceReport.NOTHING;
 
     ServiceRing(
-            String name, boolean isTrial, ServiceDependencies shared, Supplier<Settings> settings, Runnable onChange) {
+            String name,
+            boolean isTrial,
+            ServiceDependencies shared,
+            Supplier<ServiceConfig> config,
+            Runnable onChange) {
         this.name = name;
         this.isTrial = isTrial;
         this.shared = shared;
-        this.settings = settings;
+        this.config = config;
         this.onChange = onChange;
         this.ring =
                 isTrial ? shared.data().newScratchPath() : shared.data().rings().resolve(name);
@@ -54,7 +58,12 @@ final class ServiceRing {
         OpenRecording open = recording;
         if (open == null) {
             open = new OpenRecording(
-                    new OpenRecording.Identity(name, ring, owner, isTrial), shared, settings, onChange, leftWithAgents);
+                    new OpenRecording.Identity(
+                            name, ring, owner, isTrial, config.get().container()),
+                    shared,
+                    () -> config.get().settings(),
+                    onChange,
+                    leftWithAgents);
             recording = open;
         }
         return open;

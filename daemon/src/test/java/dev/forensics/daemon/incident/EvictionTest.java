@@ -19,6 +19,7 @@ class EvictionTest {
         return new StoredIncident(
                 id,
                 id.substring(0, 1),
+                null,
                 "",
                 "",
                 trigger,

@@ -2,6 +2,7 @@ package dev.forensics.cli.output;
 
 import dev.forensics.replay.stream.StretchTimes;
 import dev.forensics.trace.incident.IncidentFile;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.CheckpointInfo;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record IncidentSummary(
         String service,
+        @Nullable ContainerIdentity container,
         String trigger,
         @Nullable Match output,
         @Nullable Integer pid,
@@ -84,6 +86,7 @@ public record IncidentSummary(
         Optional<ProcessInfo> main = manifest.mainProcess();
         return new IncidentSummary(
                 manifest.service(),
+                manifest.container(),
                 manifest.trigger().kind(),
                 match(manifest),
                 main.map(ProcessInfo::pid).orElse(null),

@@ -66,7 +66,7 @@ public final class ServiceRecorder implements AutoCloseable {
             // An empty ring starts at zero, so the service need not wait for it to open.
             int firstSegment =
                     leftOver == null || leftOver.length == 0 ? 0 : Futures.await(writer.query(Ring::nextSegment));
-            Journal journal = new Journal(writer, listener, firstSegment, options.cpuLevel());
+            Journal journal = new Journal(writer, listener, firstSegment, options);
             opened = opened != null ? opened : Arena.create(journal.firstId() >> Byte.SIZE);
             service = new RecordedService(options, listener, journal, opened);
             this.arena = opened;

@@ -1,5 +1,6 @@
 package dev.forensics.record.api;
 
+import dev.forensics.trace.manifest.ContainerIdentity;
 import dev.forensics.x86.cpu.CpuFeature;
 import java.time.Duration;
 import java.util.Optional;
@@ -30,6 +31,7 @@ public final class RecordingOptions {
     private boolean allowsAsynchronousIo = true;
     private boolean watchesOutput;
     private @Nullable Long chaosSeed;
+    private @Nullable ContainerIdentity container;
 
     /** Null keeps everything. */
     public RecordingOptions window(@Nullable Duration value) {
@@ -193,6 +195,16 @@ public final class RecordingOptions {
 
     public Optional<Long> chaosSeed() {
         return Optional.ofNullable(chaosSeed);
+    }
+
+    /** What the incidents say that the service is. */
+    public RecordingOptions container(@Nullable ContainerIdentity value) {
+        container = value;
+        return this;
+    }
+
+    public Optional<ContainerIdentity> container() {
+        return Optional.ofNullable(container);
     }
 
     /** Whether the listener gets what the service writes to its standard output and error. */

@@ -2,6 +2,8 @@ package dev.forensics.record.ring;
 
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.record.api.RecorderListener;
+import dev.forensics.record.api.RecordingOptions;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import dev.forensics.trace.manifest.Manifest.Host;
 import dev.forensics.trace.manifest.Manifest.Warning;
 import dev.forensics.trace.manifest.Note;
@@ -13,6 +15,7 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** The ring's current segment, the ids in it, and the notes from which a manifest is made. */
 public final class Journal {
@@ -23,6 +26,7 @@ public final class Journal {
     private final Set<Warning> warnings = new HashSet<>();
     private final SortedMap<Integer, Long> checkpointDelaysNs = new TreeMap<>();
     private final long firstId;
+    private final @Nullable ContainerIdentity container;
     private int cpuLevel;
     private int segment;
     private long segmentStartNs;
@@ -30,10 +34,11 @@ public final class Journal {
     private boolean isFirst = true;
 
     /** Ids depend on the first segment, so that none repeats one that an earlier recorder left in the ring. */
-    public Journal(RingWriter writer, RecorderListener listener, int firstSegment, int cpuLevel) {
+    public Journal(RingWriter writer, RecorderListener listener, int firstSegment, RecordingOptions options) {
         this.writer = writer;
         this.listener = listener;
-        this.cpuLevel = cpuLevel;
+        this.cpuLevel = options.cpuLevel();
+        this.container = options.container().orElse(null);
         this.segment = firstSegment - 1;
         this.firstId = (long) firstSegment << Integer.SIZE;
         this.lastId = firstId;
@@ -82,7 +87,7 @@ public final class Journal {
         segmentStartNs = startNs;
         warnings.clear();
         writer.submit(0, ring -> ring.beginSegment(number, startNs));
-        note(Note.of(new Note.Segment(describeHost(), isFirst)));
+        note(Note.of(new Note.Segment(describeHost(), isFirst, container)));
         writer.repeatDroppedNotes(number);
         if (isFirst) {
             releaseAllPages();

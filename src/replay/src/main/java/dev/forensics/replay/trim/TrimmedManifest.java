@@ -45,7 +45,8 @@ record TrimmedManifest(
                 whole.warnings(),
                 whole.stretches().stream()
                         .flatMap(stretch -> cut(stretch, startNs, pids))
-                        .toList());
+                        .toList(),
+                whole.container());
     }
 
     /** Commands choose the trigger's process by default, so that must be the chosen one. */

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param fromStart false if the window begins in mid-run
  * @param stretches in the order of their starts, and within the window
+ * @param container null unless the daemon selected the service as a container
  */
 public record Manifest(
         String service,
@@ -32,11 +33,40 @@ public record Manifest(
         List<CheckpointInfo> checkpoints,
         List<Gap> gaps,
         List<Warning> warnings,
-        @JsonSetter(nulls = Nulls.AS_EMPTY) List<Stretch> stretches) {
+        @JsonSetter(nulls = Nulls.AS_EMPTY) List<Stretch> stretches,
+        @Nullable ContainerIdentity container) {
     public Manifest {
         if (stretches.isEmpty()) {
             stretches = Stretches.implied(checkpoints, processes, gaps, endNs);
         }
+    }
+
+    /** For a service that is no container. */
+    public Manifest(
+            String service,
+            Trigger trigger,
+            Host host,
+            long startNs,
+            long endNs,
+            boolean fromStart,
+            List<ProcessInfo> processes,
+            List<CheckpointInfo> checkpoints,
+            List<Gap> gaps,
+            List<Warning> warnings,
+            List<Stretch> stretches) {
+        this(
+                service,
+                trigger,
+                host,
+                startNs,
+                endNs,
+                fromStart,
+                processes,
+                checkpoints,
+                gaps,
+                warnings,
+                stretches,
+                null);
     }
 
     /**

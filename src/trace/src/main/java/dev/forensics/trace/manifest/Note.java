@@ -34,7 +34,8 @@ public record Note(
         @Nullable Stretch stretch) {
 
     /** Opens every segment. */
-    public record Segment(Host host, boolean fromStart) {}
+    public record Segment(
+            Host host, boolean fromStart, @Nullable ContainerIdentity container) {}
 
     public static Note of(Segment segment) {
         return new Note(System.nanoTime(), segment, null, null, null, null, null);
@@ -133,6 +134,7 @@ public record Note(
                                 .toList(),
                         List.copyOf(gaps.values()),
                         startNs.getAsLong(),
-                        endNs));
+                        endNs),
+                first.container);
     }
 }

@@ -2,6 +2,7 @@ package dev.forensics.trace.status;
 
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import dev.forensics.trace.manifest.Manifest.Stretch;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record ServiceStatus(
         String name,
+        @Nullable ContainerIdentity container,
         String state,
         List<Integer> pids,
         double windowSeconds,

@@ -1,5 +1,6 @@
 package dev.forensics.trace.status;
 
+import dev.forensics.trace.manifest.ContainerIdentity;
 import dev.forensics.trace.manifest.Manifest.Trigger;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 public record StoredIncident(
         String id,
         String service,
+        @Nullable ContainerIdentity container,
         String path,
         String time,
         String trigger,
@@ -68,6 +70,7 @@ public record StoredIncident(
         return new StoredIncident(
                 id,
                 service,
+                container,
                 file.toString(),
                 time,
                 trigger,
