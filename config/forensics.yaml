@@ -32,8 +32,12 @@ incidents:
   max-per-service: 10
   # on-incident: [/usr/local/bin/upload-incident, "{path}", "{id}"]
 
+# opt-in: {enabled: true}          # containers with the annotation forensics.dev/record; see containers.md
+
 services:
   # cache: {unit: redis-server.service}
   # api: {executable: /opt/api/server, user: api, window: 5m}
   # worker: {pid-file: /run/worker.pid}
   # jobs: {cgroup: /batch.slice/jobs.scope}
+  # shop: {container: {image: example/shop}}
+  # cart: {pod: {namespace: prod, labels: {app: cart}}}

@@ -72,7 +72,7 @@ final class Daemon {
         incidents.load();
         ringIsWarm.join();
         Rehearsal.run(start.data().newScratchPath());
-        services.recover();
+        services.recover(vertx);
         lastRoundNs = System.nanoTime();
         isRunning = true;
         Path socket = start.config().socket();

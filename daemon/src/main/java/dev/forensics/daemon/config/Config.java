@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param listen null if TCP is off
  * @param defaults also for services that the file does not name
+ * @param services without the entries that select containers
  */
 public record Config(
         Path dataDir,
@@ -24,7 +25,8 @@ public record Config(
         LogLevels log,
         Settings defaults,
         IncidentPolicy incidents,
-        Map<String, ServiceConfig> services) {
+        Map<String, ServiceConfig> services,
+        ContainerPolicy containers) {
     public static final String NAME_RULE =
             "a service name has up to 64 letters, digits, dots, dashes and underscores, and begins with no dot or dash";
 
@@ -63,6 +65,7 @@ public record Config(
                 + (service.settings().equals(defaults)
                         ? ""
                         : ", " + service.settings().describe())));
+        lines.addAll(containers.describe());
         return lines;
     }
 }

@@ -26,7 +26,7 @@ public final class ConfigReader {
     private static final Duration SHORTEST_STALL_LIMIT = Duration.ofMillis(10);
 
     private static final List<String> TOP_KEYS =
-            List.of("data-dir", "socket", "listen", "log", "defaults", "incidents", "services");
+            List.of("data-dir", "socket", "listen", "log", "defaults", "incidents", "services", ContainerKeys.OPT_IN);
     private static final List<String> SETTING_KEYS = List.of(
             "window",
             "checkpoint-interval",
@@ -44,7 +44,7 @@ public final class ConfigReader {
             "record-after-trigger");
     private static final List<String> SERVICE_KEYS = Stream.concat(
                     Stream.of(SelectorKey.values()).map(SelectorKey::key),
-                    Stream.concat(Stream.of("user"), SETTING_KEYS.stream()))
+                    Stream.concat(Stream.of(ContainerKeys.CONTAINER, ContainerKeys.POD, "user"), SETTING_KEYS.stream()))
             .toList();
     private static final List<String> INCIDENT_KEYS = List.of(
             "max-total-size",
@@ -78,7 +78,8 @@ public final class ConfigReader {
                 log(top),
                 defaults,
                 incidents(top.section("incidents").allowing(INCIDENT_KEYS)),
-                services(top.section("services"), defaults));
+                services(top.section("services"), defaults),
+                ContainerKeys.read(top, defaults, service -> settings(service, defaults)));
     }
 
     /** Each entry of a list is checked alone first, so that an error names its line. */
@@ -160,6 +161,9 @@ public final class ConfigReader {
                 throw all.error(name, Config.NAME_RULE + ".");
             }
             Section section = all.section(name).allowing(SERVICE_KEYS);
+            if (ContainerKeys.selectsContainers(section)) {
+                continue;
+            }
             ServiceConfig service = new ServiceConfig(
                     selector(section), section.value("user", Values::user).orElse(null), settings(section, defaults));
             services.forEach((otherName, other) -> {

@@ -85,6 +85,11 @@ final class Section {
         return entry != null && entry.getValueNode() instanceof SequenceNode;
     }
 
+    boolean isSection(String key) {
+        NodeTuple entry = entries.get(key);
+        return entry != null && entry.getValueNode() instanceof MappingNode;
+    }
+
     /** A single value counts as a list of one. */
     <T> Optional<List<T>> list(String key, Function<String, T> parser) {
         return Optional.ofNullable(entries.get(key))

@@ -1,5 +1,6 @@
 package dev.forensics.daemon.config;
 
+import dev.forensics.daemon.selector.ContainerSelector;
 import dev.forensics.daemon.selector.ProcessSelector;
 import dev.forensics.trace.manifest.ContainerIdentity;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record ServiceConfig(
         @Nullable ProcessSelector selector, @Nullable Integer user, Settings settings) {
+    public boolean isContainerEnding() {
+        return selector instanceof ContainerSelector container && container.isEnding();
+    }
+
     public @Nullable ContainerIdentity container() {
         return selector == null ? null : selector.container().orElse(null);
     }

@@ -71,6 +71,26 @@ public record Settings(Recorder recorder, ExitCodes exitCodes, Duration recordAf
         }
     }
 
+    /** With what a container's annotations and its memory limit may change. */
+    Settings with(Duration window, RecordingMode mode, long arenaBytes) {
+        return new Settings(
+                new Recorder(
+                        window,
+                        recorder.checkpointInterval,
+                        recorder.maxRingBytes,
+                        recorder.maxBaseBytes,
+                        arenaBytes,
+                        recorder.cpuLevel,
+                        mode,
+                        recorder.tokenWaitBudget,
+                        recorder.stallLimit,
+                        recorder.allowsAsyncIo,
+                        recorder.trapsGeneratedCode,
+                        recorder.onOutput),
+                exitCodes,
+                recordAfterTrigger);
+    }
+
     String describe() {
         return "window " + Units.formatDuration(recorder.window)
                 + ", checkpoint-interval " + Units.formatDuration(recorder.checkpointInterval)

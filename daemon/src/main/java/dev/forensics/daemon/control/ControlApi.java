@@ -1,6 +1,7 @@
 package dev.forensics.daemon.control;
 
 import dev.forensics.daemon.config.Config;
+import dev.forensics.daemon.container.ContainerNames;
 import dev.forensics.daemon.host.Background;
 import dev.forensics.daemon.host.DaemonJson;
 import dev.forensics.daemon.host.DataDirectory;
@@ -124,7 +125,7 @@ public final class ControlApi {
 
     private static String name(RoutingContext request) {
         String name = request.pathParam("name");
-        if (!Config.isServiceName(name)) {
+        if (!Config.isServiceName(name) && !ContainerNames.isOne(name)) {
             throw Refusal.malformed(Config.NAME_RULE + ".");
         }
         return name;

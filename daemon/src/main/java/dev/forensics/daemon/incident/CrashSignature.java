@@ -1,5 +1,6 @@
 package dev.forensics.daemon.incident;
 
+import dev.forensics.daemon.container.ContainerNames;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.record.crash.Traceback;
 import dev.forensics.trace.manifest.Manifest;
@@ -22,7 +23,7 @@ final class CrashSignature {
     private CrashSignature() {}
 
     static String of(String service, Trigger trigger, @Nullable ProcessInfo process) {
-        String text = service + "\0" + trigger.kind() + detailsOf(trigger.output(), process)
+        String text = ContainerNames.kindOf(service) + "\0" + trigger.kind() + detailsOf(trigger.output(), process)
                 + printedFor(trigger, process)
                         .map(printed -> "\0" + printed.type())
                         .orElse("");

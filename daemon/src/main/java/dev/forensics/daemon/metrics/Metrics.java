@@ -5,6 +5,7 @@ import dev.forensics.record.api.GapCause;
 import dev.forensics.record.api.ModeStatus;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecorderStatus;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -20,6 +21,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The daemon's meters. Labels come from closed sets, or are service names, whose number is limited. */
 public final class Metrics {
@@ -40,7 +42,8 @@ public final class Metrics {
     }
 
     /** A service at the time of a scrape. */
-    public record Sample(String service, boolean isRecording, RecorderStatus status) {}
+    public record Sample(
+            String service, @Nullable ContainerIdentity container, boolean isRecording, RecorderStatus status) {}
 
     public record Disk(long ringBytes, long incidentBytes, long freeBytes) {}
 
@@ -48,6 +51,7 @@ public final class Metrics {
 
     private final PrometheusMeterRegistry registry;
     private final TokenWaitHistogram tokenWaits = new TokenWaitHistogram();
+    private final ContainerInfoMetric containers = new ContainerInfoMetric();
     private final Counter commandFailures;
     /** What the recorders count themselves, as of the last scrape. */
     private final Map<Series, Double> values = new ConcurrentHashMap<>();
@@ -55,6 +59,7 @@ public final class Metrics {
     public Metrics(PrometheusMeterRegistry registry) {
         this.registry = registry;
         registry.getPrometheusRegistry().register(tokenWaits);
+        registry.getPrometheusRegistry().register(containers);
         commandFailures = counter("on_incident.failures", "Runs of the on-incident command that failed.", Tags.empty());
         FunctionCounter.builder("forensics.internal_errors", this, metrics -> (double) Log.internalErrors())
                 .description("Errors in Forensics itself. The log has the stack trace of each kind.")
@@ -111,6 +116,7 @@ public final class Metrics {
     public synchronized String scrape(List<Sample> samples, Disk disk) {
         samples.forEach(this::update);
         tokenWaits.update(samples);
+        containers.update(samples);
         gauge("disk.bytes", "Disk space in use.", Tags.of("kind", "rings"), disk.ringBytes);
         gauge("disk.bytes", "Disk space in use.", Tags.of("kind", "incidents"), disk.incidentBytes);
         gauge("disk.free.bytes", "Free space on the data directory's file system.", Tags.empty(), disk.freeBytes);

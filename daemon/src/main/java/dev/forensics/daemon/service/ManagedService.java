@@ -1,6 +1,7 @@
 package dev.forensics.daemon.service;
 
 import dev.forensics.daemon.config.ServiceConfig;
+import dev.forensics.daemon.container.ContainerNames;
 import dev.forensics.daemon.host.Background;
 import dev.forensics.daemon.host.CoalescedTask;
 import dev.forensics.daemon.host.Failures;
@@ -18,8 +19,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 
 /**
@@ -100,11 +103,11 @@ public final class ManagedService {
         if (left.deservesIncident()) {
             shared.lostRings().setAside(name, left.owner());
         }
-        if (!left.bootId().equals(SavedService.THIS_BOOT)) {
-            // Its times are on a clock that has started again.
+        List<ProcessId> survivors = left.survivors();
+        if (!left.bootId().equals(SavedService.THIS_BOOT) || (survivors.isEmpty() && ContainerNames.isOne(name))) {
+            // Its times are on a clock that has started again, or another container may have the name by now.
             recording.erase(false);
         }
-        List<ProcessId> survivors = left.survivors();
         if (!survivors.isEmpty()) {
             attacher.resume(survivors, owner);
             LOG.info(
@@ -257,6 +260,8 @@ public final class ManagedService {
         try {
             AttachCandidates.requireSameUser(
                     config, process.pid(), recording.latest().pids());
+            Objects.requireNonNull(config.selector())
+                    .requireRoom(process.pid(), config.settings().recorder().arenaBytes());
             takeFor(Posix.UID);
             mayTryAgain = candidates.noteAttempt(process);
             attachTree(process, AttachingUser.absent(owner));
@@ -369,6 +374,10 @@ public final class ManagedService {
 
     /** A recorder's settings are fixed, so new ones take a detach and an attach. The ring stays. */
     synchronized void configure(ServiceConfig next) {
+        if (!isClosed && !Objects.equals(config.container(), next.container())) {
+            // An incident says which container it is of, and must hold nothing of another.
+            recording.erase(true);
+        }
         boolean hasLostItsProcesses = config.selector() != null
                 && (!config.selector().equals(next.selector()) || !Objects.equals(config.user(), next.user()));
         config = next;
@@ -385,6 +394,11 @@ public final class ManagedService {
             }
             refresh();
         }
+    }
+
+    /** Asks under the lock, so that of two changes the later one stays. */
+    synchronized void follow(Supplier<Optional<ServiceConfig>> latest) {
+        latest.get().filter(next -> !next.equals(config)).ifPresent(this::configure);
     }
 
     /** For the daemon's stop. The next daemon attaches the same processes again. */

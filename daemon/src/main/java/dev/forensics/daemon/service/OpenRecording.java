@@ -32,6 +32,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -66,6 +67,7 @@ final class OpenRecording implements RecorderListener {
     private final Runnable onChange;
     private final Settings.Recorder openedWith;
     private final OutputWatch output;
+    private final ContainerEnd containerEnd;
     private final ServiceRecorder recorder;
     private final ReentrantLock sealing = new ReentrantLock();
     private final AtomicReference<ProcessInfo> crashed = new AtomicReference<>();
@@ -88,11 +90,13 @@ final class OpenRecording implements RecorderListener {
             ServiceDependencies shared,
             Supplier<Settings> settings,
             Runnable onChange,
+            BooleanSupplier isContainerEnding,
             List<ProcessId> leftWithAgents) {
         this.identity = identity;
         this.shared = shared;
         this.settings = settings;
         this.onChange = onChange;
+        this.containerEnd = new ContainerEnd(isContainerEnding);
         this.openedWith = settings.get().recorder();
         this.output = new OutputWatch(openedWith.onOutput(), this::sealOutputSoon);
         LOG.debug("opening a recorder for {} with {}; agents are left in {}", identity, openedWith, leftWithAgents);
@@ -145,7 +149,8 @@ final class OpenRecording implements RecorderListener {
         End end = process.end();
         Settings now = settings.get();
         ProcessRoles.Standing standing = roles.takeOut(process);
-        boolean fires = end != null
+        boolean fires = !containerEnd.note(process, standing.role())
+                && end != null
                 && IncidentTriggers.fires(
                         end,
                         process.executable(),
@@ -269,13 +274,14 @@ final class OpenRecording implements RecorderListener {
             isSealingCrash = true;
             try {
                 if (!isClosed && crashed.compareAndSet(process, null)) {
-                    Trigger trigger = triggerOf(process);
+                    ProcessInfo cause = containerEnd.causeOf(process).orElse(process);
+                    Trigger trigger = triggerOf(cause);
                     shared.incidents()
                             .storeCrash(
                                     identity.name,
                                     identity.owner,
                                     trigger,
-                                    process,
+                                    cause,
                                     file -> recorder.seal(file, trigger));
                 }
             } finally {

@@ -1,6 +1,7 @@
 package dev.forensics.daemon.service;
 
 import dev.forensics.daemon.config.Config;
+import dev.forensics.daemon.container.ContainerNames;
 import dev.forensics.daemon.host.DaemonJson;
 import dev.forensics.daemon.host.DataDirectory;
 import dev.forensics.daemon.host.Failures;
@@ -27,7 +28,7 @@ final class SavedServiceFile {
 
     static List<String> services(DataDirectory data) {
         return DataDirectory.names(data.services(), SUFFIX).stream()
-                .filter(Config::isServiceName)
+                .filter(name -> Config.isServiceName(name) || ContainerNames.isOne(name))
                 .toList();
     }
 

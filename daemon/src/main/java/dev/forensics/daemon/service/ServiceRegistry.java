@@ -2,6 +2,9 @@ package dev.forensics.daemon.service;
 
 import dev.forensics.daemon.config.Config;
 import dev.forensics.daemon.config.ServiceConfig;
+import dev.forensics.daemon.container.ContainerNames;
+import dev.forensics.daemon.container.ContainerWatch;
+import dev.forensics.daemon.container.RunningContainer;
 import dev.forensics.daemon.host.Background;
 import dev.forensics.daemon.host.DataDirectory;
 import dev.forensics.daemon.host.Peer;
@@ -16,6 +19,7 @@ import dev.forensics.daemon.watch.StartWatch;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.record.api.RecorderStatus;
 import dev.forensics.trace.status.StoredIncident;
+import io.vertx.core.Vertx;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -45,12 +49,19 @@ public final class ServiceRegistry {
     private static final int ROUNDS_BETWEEN_LOOKS = 5;
     private static final Duration FORGET_AFTER = Duration.ofHours(1);
     private static final Duration STATUS_DEADLINE = Duration.ofSeconds(2);
+    /** A process that has just begun its exec is not ready at the first look. */
+    private static final List<Duration> LOOKS_AFTER_START =
+            List.of(Duration.ofMillis(20), Duration.ofMillis(100), Duration.ofMillis(400));
 
     private final ServiceDependencies shared;
     private final Map<String, ManagedService> services = new ConcurrentHashMap<>();
     private final Map<String, ManagedService> trials = new ConcurrentHashMap<>();
     private final Map<ManagedService, CompletableFuture<RecorderStatus>> questions = new ConcurrentHashMap<>();
     private final ProcessTable table = new ProcessTable();
+    private final ContainerServices containers = new ContainerServices();
+    private final Set<ManagedService> leaving = ConcurrentHashMap.newKeySet();
+    private Optional<ContainerWatch> containerWatch = Optional.empty();
+    private volatile boolean takesContainers;
     private volatile Config config;
     private volatile boolean isGlancing;
     private Optional<StartWatch> starts = Optional.empty();
@@ -62,7 +73,9 @@ public final class ServiceRegistry {
     }
 
     /** Picks up where the last daemon ended. */
-    public void recover() {
+    public void recover(Vertx vertx) {
+        containerWatch = Optional.of(new ContainerWatch(vertx, this::takeContainers));
+        watchContainers();
         DataDirectory data = shared.data();
         Map<ManagedService, SavedService> left = new HashMap<>();
         for (String name : SavedServiceFile.services(data)) {
@@ -76,6 +89,53 @@ public final class ServiceRegistry {
                 .forEach(name -> DataDirectory.delete(data.rings().resolve(name)));
         inParallel(left.keySet(), service -> service.recover(Objects.requireNonNull(left.get(service))));
         addConfigured();
+        takesContainers = true;
+    }
+
+    private void watchContainers() {
+        containerWatch.ifPresent(watch -> watch.configure(
+                config.containers().wantsContainers(), config.containers().needsLabels()));
+    }
+
+    private void takeContainers(List<RunningContainer> running) {
+        for (String name : containers.update(running, config.containers(), System.nanoTime())) {
+            containerService(name)
+                    .ifPresent(service -> Background.run(() -> {
+                        service.follow(() -> containers.configOf(name));
+                        Runnable look = () -> service.tendSoon(List.of(), takenFor(service));
+                        look.run();
+                        LOOKS_AFTER_START.forEach(delay -> Background.after(delay, look));
+                    }));
+        }
+    }
+
+    /** Empty before the last daemon's services are recovered, and once this one stops. */
+    private synchronized Optional<ManagedService> containerService(String name) {
+        if (!takesContainers) {
+            return Optional.empty();
+        }
+        return Optional.of(services.containsKey(name) ? services.get(name) : add(name, Posix.UID));
+    }
+
+    /** Makes the services agree with the containers. One whose name is still being given up gets its turn later. */
+    private void tendContainers() {
+        containers.forgetEnded(System.nanoTime());
+        containers.names().forEach(this::containerService);
+        for (ManagedService service : services.values()) {
+            if (ContainerNames.isOne(service.name())
+                    && containers.configOf(service.name()).isEmpty()
+                    && leaving.add(service)) {
+                Background.run(() -> {
+                    Background.logFailureOf(service::discard);
+                    remove(service);
+                    leaving.remove(service);
+                });
+            }
+        }
+    }
+
+    private ServiceConfig configOf(String name) {
+        return containers.configOf(name).orElseGet(() -> config.service(name));
     }
 
     /** Takes as long as writing the incidents does. */
@@ -92,7 +152,7 @@ public final class ServiceRegistry {
     }
 
     private ManagedService add(String name, int owner) {
-        ManagedService service = new ManagedService(name, config.service(name), owner, false, shared);
+        ManagedService service = new ManagedService(name, configOf(name), owner, false, shared);
         shared.metrics().add(name);
         services.put(name, service);
         return service;
@@ -135,12 +195,15 @@ public final class ServiceRegistry {
         removed.removeAll(next.services().keySet());
         config = next;
         inParallel(List.copyOf(services.values()), service -> {
-            service.configure(next.service(service.name()));
+            if (!ContainerNames.isOne(service.name())) {
+                service.configure(next.service(service.name()));
+            }
             if (removed.contains(service.name())) {
                 forgetIfIdle(service);
             }
         });
         addConfigured();
+        watchContainers();
     }
 
     private Stream<ManagedService> all() {
@@ -149,6 +212,7 @@ public final class ServiceRegistry {
 
     public void tend() {
         round++;
+        tendContainers();
         boolean needsTable = config.services().values().stream()
                 .anyMatch(service ->
                         service.selector() != null && service.selector().needsTable());
@@ -200,7 +264,8 @@ public final class ServiceRegistry {
     }
 
     private boolean isConfigured(ManagedService service) {
-        return !service.isTrial() && config.services().containsKey(service.name());
+        return !service.isTrial()
+                && (config.services().containsKey(service.name()) || ContainerNames.isOne(service.name()));
     }
 
     private Optional<ManagedService> recorderOf(int pid) {
@@ -209,13 +274,15 @@ public final class ServiceRegistry {
 
     private void forgetIfIdle(ManagedService service) {
         if (service.discardIfIdle()) {
-            synchronized (this) {
-                if (services.remove(service.name(), service)) {
-                    shared.metrics().remove(service.name());
-                }
-            }
-            questions.remove(service);
+            remove(service);
         }
+    }
+
+    private synchronized void remove(ManagedService service) {
+        if (services.remove(service.name(), service)) {
+            shared.metrics().remove(service.name());
+        }
+        questions.remove(service);
     }
 
     private void endTrial(ManagedService trial) {
@@ -226,7 +293,10 @@ public final class ServiceRegistry {
     }
 
     /** Keeps the number of rings, threads and label values bounded. The longest idle service makes way. */
-    private void makeRoom(Peer peer) {
+    private void makeRoom(String name, Peer peer) {
+        if (!Config.isServiceName(name)) {
+            throw Refusal.malformed(Config.NAME_RULE + ".");
+        }
         List<ManagedService> rivals = all().filter(service -> !isConfigured(service) && peer.mayReach(service.owner()))
                 .toList();
         int limit = peer.isAdministrator() ? MOST_UNCONFIGURED : MOST_PER_USER;
@@ -243,7 +313,7 @@ public final class ServiceRegistry {
     private synchronized ManagedService findOrAdd(String name, Peer peer) {
         ManagedService service = services.get(name);
         if (service == null) {
-            makeRoom(peer);
+            makeRoom(name, peer);
             return add(name, peer.asOwner());
         }
         return service;
@@ -324,7 +394,7 @@ public final class ServiceRegistry {
             if (trials.containsKey(name) || (real != null && (!real.isIdle() || !peer.mayReach(real.owner())))) {
                 throw Refusal.conflict("the name " + name + " is in use. Choose another for the trial.");
             }
-            makeRoom(peer);
+            makeRoom(name, peer);
             trials.put(name, trial);
         }
         try {
@@ -385,6 +455,9 @@ public final class ServiceRegistry {
     }
 
     public void stop() {
+        synchronized (this) {
+            takesContainers = false;
+        }
         inParallel(all().toList(), ManagedService::leave);
     }
 }

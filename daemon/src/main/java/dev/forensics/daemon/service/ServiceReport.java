@@ -73,6 +73,6 @@ public record ServiceReport(
     }
 
     public Metrics.Sample sample() {
-        return new Metrics.Sample(name, state == State.RECORDING || state == State.GAP, status);
+        return new Metrics.Sample(name, container, state == State.RECORDING || state == State.GAP, status);
     }
 }

@@ -63,6 +63,7 @@ final class ServiceRing {
                     shared,
                     () -> config.get().settings(),
                     onChange,
+                    () -> config.get().isContainerEnding(),
                     leftWithAgents);
             recording = open;
         }

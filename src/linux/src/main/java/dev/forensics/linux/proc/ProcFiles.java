@@ -123,12 +123,17 @@ public final class ProcFiles {
         return numbersIn("/proc");
     }
 
+    /** The one that was given out last, to a process or a thread. */
+    public static int lastPid() {
+        String load = new String(read("/proc/loadavg"), StandardCharsets.UTF_8).strip();
+        String last = load.substring(load.lastIndexOf(' ') + 1);
+        return last.isEmpty() ? Integer.MAX_VALUE : Integer.parseInt(last);
+    }
+
     /** Those whose pids were given out last. The numbers wrap around. */
     public static List<Integer> newestProcesses(int count) {
         List<Integer> all = allProcesses();
-        String load = new String(read("/proc/loadavg"), StandardCharsets.UTF_8).strip();
-        String last = load.substring(load.lastIndexOf(' ') + 1);
-        int found = Collections.binarySearch(all, last.isEmpty() ? Integer.MAX_VALUE : Integer.parseInt(last));
+        int found = Collections.binarySearch(all, lastPid());
         int newest = found >= 0 ? found : -found - 2;
         return IntStream.range(0, Math.min(count, all.size()))
                 .mapToObj(back -> all.get(Math.floorMod(newest - back, all.size())))

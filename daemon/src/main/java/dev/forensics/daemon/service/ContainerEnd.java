@@ -1,0 +1,52 @@
+package dev.forensics.daemon.service;
+
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.trace.manifest.Manifest.End;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * When a container's first process ends, the others are killed, which is no crash of theirs. But a shell or tini also
+ * ends because its child was killed, and says so with its exit code. The recorder sees these ends in either order.
+ */
+final class ContainerEnd {
+    private static final int CHILD_WAS_KILLED = 128 + Signals.SIGKILL;
+    private static final long SAME_MOMENT_NS = 1_000_000_000;
+
+    private final BooleanSupplier isEnding;
+    private @Nullable ProcessInfo killed;
+    private @Nullable ProcessInfo wrapper;
+
+    ContainerEnd(BooleanSupplier isEnding) {
+        this.isEnding = isEnding;
+    }
+
+    /** For each end. True if the process was killed while its container ended. */
+    synchronized boolean note(ProcessInfo process, IncidentTriggers.Role role) {
+        End end = process.end();
+        if (end == null) {
+            return false;
+        }
+        killed = ifRecent(killed, end);
+        wrapper = ifRecent(wrapper, end);
+        if (role == IncidentTriggers.Role.MAIN) {
+            wrapper = end.kind().equals(End.EXIT) && end.code() == CHILD_WAS_KILLED ? process : wrapper;
+            return false;
+        }
+        boolean wentWithIt = end.wasKilled() && isEnding.getAsBoolean();
+        killed = wentWithIt && killed == null ? process : killed;
+        return wentWithIt;
+    }
+
+    /** The killed child, if the process only passed its end on. */
+    synchronized Optional<ProcessInfo> causeOf(ProcessInfo process) {
+        return process.equals(wrapper) ? Optional.ofNullable(killed) : Optional.empty();
+    }
+
+    private static @Nullable ProcessInfo ifRecent(@Nullable ProcessInfo process, End now) {
+        End end = process == null ? null : process.end();
+        return end != null && now.timeNs() - end.timeNs() < SAME_MOMENT_NS ? process : null;
+    }
+}
