@@ -25,6 +25,9 @@ final class ContainerScan {
     /** For so long a process that has only forked may still pass from runc to the monitor. */
     private static final Duration BEING_CREATED = Duration.ofSeconds(10);
 
+    /** A runtime that hangs must not hold up the daemon's start once for each of its containers. */
+    private static final Duration LONGEST_TURN = Duration.ofSeconds(10);
+
     private static final int FIRST_WARNED_FAILURE = 3;
 
     private record Due(long atNs, int failures) {}
@@ -68,8 +71,9 @@ final class ContainerScan {
 
     /** Returns whether {@link #running} has changed since the last call. */
     boolean lookAtDue() {
+        long beganNs = System.nanoTime();
         Map.copyOf(undecided).forEach((pid, due) -> {
-            if (System.nanoTime() - due.atNs >= 0) {
+            if (beganNs - due.atNs >= 0 && System.nanoTime() - beganNs < LONGEST_TURN.toNanos()) {
                 undecided.remove(pid);
                 TaskStat.of(pid)
                         .filter(stat -> !stat.hasProcessEnded())

@@ -14,6 +14,7 @@ import java.util.function.Consumer;
  */
 public final class ContainerWatch {
     private static final long POLL_NS = 100_000_000;
+    private static final long SHORTEST_SLEEP_NS = 1_000_000;
     private static final long LONGEST_BETWEEN_LISTS_NS = 2_000_000_000;
     /** So that listing takes a hundredth of a core on a machine that has many processes and forks all the time. */
     private static final int REST_PER_WORK = 100;
@@ -66,7 +67,7 @@ public final class ContainerWatch {
     }
 
     private synchronized long timeToNextTurnNs() {
-        return Math.min(POLL_NS, scan.timeToNextLookNs());
+        return Math.max(SHORTEST_SLEEP_NS, Math.min(POLL_NS, scan.timeToNextLookNs()));
     }
 
     private synchronized void turn(CpuClock work) {

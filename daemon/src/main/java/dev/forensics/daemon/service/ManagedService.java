@@ -108,7 +108,8 @@ public final class ManagedService {
             // Its times are on a clock that has started again, or another container may have the name by now.
             recording.erase(false);
         }
-        if (!survivors.isEmpty()) {
+        // A container without an agent is left to its selector, which first looks at its memory.
+        if (!survivors.isEmpty() && !(left.wasLeftInOrder() && ContainerNames.isOne(name))) {
             attacher.resume(survivors, owner);
             LOG.info(
                     "{}: resumed recording {} of {} processes",
