@@ -10,6 +10,7 @@ import dev.forensics.daemon.host.HeapTrimmer;
 import dev.forensics.daemon.host.Posix;
 import dev.forensics.daemon.host.SystemdNotifier;
 import dev.forensics.daemon.incident.IncidentStore;
+import dev.forensics.daemon.kubernetes.PodEvents;
 import dev.forensics.daemon.metrics.Metrics;
 import dev.forensics.daemon.service.ServiceRegistry;
 import dev.forensics.daemon.service.ServiceReport;
@@ -28,6 +29,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -38,12 +40,14 @@ final class Daemon {
     private static final Duration ROUND = Duration.ofSeconds(1);
     private static final Duration SWEEP = Duration.ofSeconds(30);
     private static final Duration LONGEST_SILENCE = Duration.ofSeconds(15);
+    private static final Duration LAST_EVENTS = Duration.ofSeconds(5);
 
     private final DaemonMain.Start start;
     private final Metrics metrics;
     private final IncidentStore incidents;
     private final ServiceRegistry services;
     private final SystemdNotifier systemd = new SystemdNotifier(System.getenv());
+    private final Optional<PodEvents> podEvents = PodEvents.askedForBy(System.getenv());
 
     private @Nullable ControlServer control;
     private volatile boolean isRunning;
@@ -53,6 +57,7 @@ final class Daemon {
         this.start = start;
         this.metrics = metrics;
         this.incidents = new IncidentStore(start.data(), start.config().incidents(), metrics);
+        podEvents.ifPresent(events -> incidents.onCrash(events::announce));
         this.services = new ServiceRegistry(start.data(), start.config(), incidents, metrics);
     }
 
@@ -158,6 +163,7 @@ final class Daemon {
             }
             services.stop();
             incidents.awaitCommands();
+            podEvents.ifPresent(events -> events.close(LAST_EVENTS));
             DaemonLog.flush();
             LOG.info("stopped");
         }

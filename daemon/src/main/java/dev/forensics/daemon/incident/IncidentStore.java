@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -33,6 +34,7 @@ public final class IncidentStore {
     private final Outbox outbox;
     private final RateLimit rateLimit = new RateLimit();
     private volatile IncidentPolicy policy;
+    private volatile Consumer<StoredIncident> crashListener = incident -> {};
 
     public IncidentStore(DataDirectory data, IncidentPolicy policy, Metrics metrics) {
         this.data = data;
@@ -91,7 +93,7 @@ public final class IncidentStore {
             }
         }
         try {
-            store(service, owner, isFollowUp, writer);
+            crashListener.accept(store(service, owner, isFollowUp, writer));
             return true;
         } catch (Refusal noRoom) {
             LOG.error("{}: {}", service, Failures.reason(noRoom));
@@ -103,6 +105,11 @@ public final class IncidentStore {
             }
         }
         return false;
+    }
+
+    /** The listener gets each incident that {@link #storeCrash} keeps, and must not block. */
+    public void onCrash(Consumer<StoredIncident> listener) {
+        crashListener = listener;
     }
 
     private synchronized void countRepeat(String source, String signature) {
