@@ -34,8 +34,12 @@ incidents:
   # encrypt-to: [age1...]         # public keys from age-keygen; see fleet.md
   # upload: {url: 's3://bucket/prefix', endpoint: 'https://store.example:9000', max-rate: 20MiB}
 
+# opt-in: {enabled: true}          # containers with the annotation forensics.dev/record; see containers.md
+
 services:
   # cache: {unit: redis-server.service}
   # api: {executable: /opt/api/server, user: api, window: 5m}
   # worker: {pid-file: /run/worker.pid}
   # jobs: {cgroup: /batch.slice/jobs.scope}
+  # shop: {container: {image: example/shop}}
+  # cart: {pod: {namespace: prod, labels: {app: cart}}}

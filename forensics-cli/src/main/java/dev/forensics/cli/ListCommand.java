@@ -11,6 +11,7 @@ import dev.forensics.store.fleet.FleetListing;
 import dev.forensics.store.fleet.FleetListing.Item;
 import dev.forensics.store.fleet.FleetListing.SignatureGroup;
 import dev.forensics.store.s3.S3Url;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import dev.forensics.trace.status.StoredIncident;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,6 +24,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(name = "list", header = "List the stored incidents, or a fleet's crashes by signature.")
 final class ListCommand implements Runnable {
+    private static final int COLUMNS_BEFORE_UPLOAD = 9;
     private static final int LONGEST_FAILURE = 60;
 
     @Parameters(
@@ -86,6 +88,7 @@ final class ListCommand implements Runnable {
             Terminal.say("no incidents");
             return;
         }
+        boolean hasContainers = incidents.stream().anyMatch(incident -> incident.container() != null);
         boolean hasUploads = incidents.stream().anyMatch(incident -> incident.upload() != null);
         Table table = new Table()
                 .row(cells(
@@ -99,8 +102,11 @@ final class ListCommand implements Runnable {
                         "SIZE",
                         "REPEATS",
                         "PINNED",
-                        "FAILURE"));
+                        "FAILURE",
+                        hasContainers ? "CONTAINER" : "",
+                        hasContainers ? "IMAGE" : ""));
         for (StoredIncident incident : incidents) {
+            ContainerIdentity container = incident.container();
             table.row(cells(
                     hasUploads ? Objects.requireNonNullElse(incident.upload(), "no") : null,
                     incident.id(),
@@ -112,7 +118,9 @@ final class ListCommand implements Runnable {
                     Units.formatBytes(incident.bytes()),
                     incident.repeats(),
                     incident.pinned() ? "yes" : "no",
-                    ProgramText.cut(Objects.requireNonNullElse(incident.failure(), ""), LONGEST_FAILURE)));
+                    ProgramText.cut(Objects.requireNonNullElse(incident.failure(), ""), LONGEST_FAILURE),
+                    container == null ? "" : container.path(),
+                    container == null ? "" : container.image()));
         }
         table.print();
     }
@@ -121,7 +129,7 @@ final class ListCommand implements Runnable {
     private static Object[] cells(@Nullable String upload, Object... usual) {
         List<Object> cells = new ArrayList<>(List.of(usual));
         if (upload != null) {
-            cells.add(cells.size() - 1, upload);
+            cells.add(COLUMNS_BEFORE_UPLOAD, upload);
         }
         return cells.toArray();
     }

@@ -2,6 +2,7 @@ package dev.forensics.daemon.incident;
 
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.record.crash.Traceback;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
@@ -22,7 +23,7 @@ final class CrashSignature {
     private CrashSignature() {}
 
     static String of(String service, Trigger trigger, @Nullable ProcessInfo process) {
-        String text = service + "\0" + trigger.kind() + detailsOf(trigger.output(), process)
+        String text = ContainerIdentity.kindOf(service) + "\0" + trigger.kind() + detailsOf(trigger.output(), process)
                 + printedFor(trigger, process)
                         .map(printed -> "\0" + printed.type())
                         .orElse("");

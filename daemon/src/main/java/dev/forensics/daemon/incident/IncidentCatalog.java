@@ -50,7 +50,7 @@ final class IncidentCatalog {
     private void load(boolean isEncrypted) {
         for (String id : DataDirectory.names(data.incidents(), suffix(isEncrypted))) {
             Path file = fileOf(id, isEncrypted);
-            DaemonJson.read(factsOf(id), StoredIncident.class, "failure", "upload", "url")
+            DaemonJson.read(factsOf(id), StoredIncident.class, "failure", "upload", "url", "container")
                     .filter(known -> id.equals(known.id()))
                     .map(known -> known.with(file, known.pinned(), known.repeats()))
                     .or(() -> isEncrypted ? Optional.of(IncidentFacts.guess(id, file)) : describeAgain(id, file))

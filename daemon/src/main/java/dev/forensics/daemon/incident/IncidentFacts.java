@@ -25,6 +25,7 @@ final class IncidentFacts {
         return new StoredIncident(
                 id,
                 manifest.service(),
+                manifest.container(),
                 file.toString(),
                 timeOf(manifest).toString(),
                 manifest.trigger().kind(),
@@ -56,6 +57,7 @@ final class IncidentFacts {
         return new StoredIncident(
                 id,
                 StoredIncident.serviceInId(id),
+                null,
                 file.toString(),
                 time.toString(),
                 IncidentKey.UNKNOWN,

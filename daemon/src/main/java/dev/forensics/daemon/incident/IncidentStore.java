@@ -24,6 +24,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -40,6 +41,7 @@ public final class IncidentStore {
     private final Uploader uploader;
     private final RateLimit rateLimit = new RateLimit();
     private volatile IncidentPolicy policy;
+    private volatile Consumer<StoredIncident> crashListener = incident -> {};
 
     public IncidentStore(DataDirectory data, IncidentPolicy policy, Metrics metrics) {
         this.data = data;
@@ -128,7 +130,7 @@ public final class IncidentStore {
             }
         }
         try {
-            storeOrCountDrop(service, owner, isFollowUp, writer);
+            crashListener.accept(storeOrCountDrop(service, owner, isFollowUp, writer));
             return CrashOutcome.STORED;
         } catch (Refusal noRoom) {
             LOG.error("{}: {}", service, Failures.reason(noRoom));
@@ -150,12 +152,17 @@ public final class IncidentStore {
             return true;
         }
         try {
-            store(service, owner, isFollowUp, writer);
+            crashListener.accept(store(service, owner, isFollowUp, writer));
             return true;
         } catch (RuntimeException | OutOfMemoryError e) {
             LOG.warn("{}: keeping the ring of a crash that still cannot be stored: {}", service, Failures.reason(e));
             return false;
         }
+    }
+
+    /** The listener gets each incident that {@link #storeCrash} keeps, and must not block. */
+    public void onCrash(Consumer<StoredIncident> listener) {
+        crashListener = listener;
     }
 
     private synchronized void countRepeat(String source, String signature) {

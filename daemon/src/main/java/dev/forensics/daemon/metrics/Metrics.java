@@ -5,6 +5,7 @@ import dev.forensics.record.api.GapCause;
 import dev.forensics.record.api.ModeStatus;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecorderStatus;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import dev.forensics.trace.status.UploadStatus;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -42,7 +43,8 @@ public final class Metrics {
     }
 
     /** A service at the time of a scrape. */
-    public record Sample(String service, boolean isRecording, RecorderStatus status) {}
+    public record Sample(
+            String service, @Nullable ContainerIdentity container, boolean isRecording, RecorderStatus status) {}
 
     public record Disk(long ringBytes, long incidentBytes, long freeBytes) {}
 
@@ -50,6 +52,7 @@ public final class Metrics {
 
     private final PrometheusMeterRegistry registry;
     private final TokenWaitHistogram tokenWaits = new TokenWaitHistogram();
+    private final ContainerInfoMetric containers = new ContainerInfoMetric();
     private final Counter commandFailures;
     private final Counter uploads;
     private final Counter uploadedBytes;
@@ -60,6 +63,7 @@ public final class Metrics {
     public Metrics(PrometheusMeterRegistry registry) {
         this.registry = registry;
         registry.getPrometheusRegistry().register(tokenWaits);
+        registry.getPrometheusRegistry().register(containers);
         commandFailures = counter("on_incident.failures", "Runs of the on-incident command that failed.", Tags.empty());
         uploads = counter("uploads", "Incidents that have reached the store.", Tags.empty());
         uploadedBytes = counter("uploaded.bytes", "The size of those incidents.", Tags.empty());
@@ -135,6 +139,7 @@ public final class Metrics {
     public synchronized String scrape(List<Sample> samples, Disk disk) {
         samples.forEach(this::update);
         tokenWaits.update(samples);
+        containers.update(samples);
         gauge("disk.bytes", "Disk space in use.", Tags.of("kind", "rings"), disk.ringBytes);
         gauge("disk.bytes", "Disk space in use.", Tags.of("kind", "incidents"), disk.incidentBytes);
         gauge("disk.free.bytes", "Free space on the data directory's file system.", Tags.empty(), disk.freeBytes);

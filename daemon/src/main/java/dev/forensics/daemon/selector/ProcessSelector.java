@@ -1,6 +1,8 @@
 package dev.forensics.daemon.selector;
 
+import dev.forensics.trace.manifest.ContainerIdentity;
 import java.util.List;
+import java.util.Optional;
 
 /** How the daemon finds a service's processes. Selectors that mean the same are equal. */
 public interface ProcessSelector {
@@ -27,6 +29,14 @@ public interface ProcessSelector {
     default boolean includesHelpers() {
         return false;
     }
+
+    /** The one container that it means, if it does. */
+    default Optional<ContainerIdentity> container() {
+        return Optional.empty();
+    }
+
+    /** Throws a ForensicsException if recording the process would endanger it. */
+    default void requireRoom(int pid, long arenaBytes) {}
 
     /** Looks at the process as it is now. */
     default boolean matches(int pid) {

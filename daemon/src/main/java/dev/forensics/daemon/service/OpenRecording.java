@@ -13,7 +13,9 @@ import dev.forensics.record.api.GapCause;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.OutputPiece;
 import dev.forensics.record.api.RecorderListener;
+import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.trace.incident.IncidentTarget;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
@@ -32,6 +34,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +57,12 @@ final class OpenRecording implements RecorderListener {
     private static final int CRASHES_REMEMBERED = 100;
 
     /** What does not change while the recorder is open. A trial stores and counts nothing. */
-    record Identity(String name, Path ring, int owner, boolean isTrial) {}
+    record Identity(
+            String name,
+            Path ring,
+            int owner,
+            boolean isTrial,
+            @Nullable ContainerIdentity container) {}
 
     private final Identity identity;
     private final ServiceDependencies shared;
@@ -63,6 +71,7 @@ final class OpenRecording implements RecorderListener {
     private final UnstoredCrash unstored;
     private final Settings.Recorder openedWith;
     private final OutputWatch output;
+    private final ContainerEnd containerEnd;
     private final ServiceRecorder recorder;
     private final ReentrantLock sealing = new ReentrantLock();
     private final AtomicReference<ProcessInfo> crashed = new AtomicReference<>();
@@ -86,24 +95,30 @@ final class OpenRecording implements RecorderListener {
             Supplier<Settings> settings,
             Runnable onChange,
             UnstoredCrash unstored,
+            BooleanSupplier isContainerEnding,
             List<ProcessId> leftWithAgents) {
         this.identity = identity;
         this.shared = shared;
         this.settings = settings;
         this.onChange = onChange;
         this.unstored = unstored;
+        this.containerEnd = new ContainerEnd(isContainerEnding);
         this.openedWith = settings.get().recorder();
         this.output = new OutputWatch(openedWith.onOutput(), this::sealOutputSoon);
         LOG.debug("opening a recorder for {} with {}; agents are left in {}", identity, openedWith, leftWithAgents);
         this.recorder = leftWithAgents.stream()
                 .flatMap(process -> adopt(process.pid()).stream())
                 .findFirst()
-                .orElseGet(() -> ServiceRecorder.open(identity.name, identity.ring, openedWith.options(), this));
+                .orElseGet(() -> ServiceRecorder.open(identity.name, identity.ring, options(), this));
+    }
+
+    private RecordingOptions options() {
+        return openedWith.options().container(identity.container);
     }
 
     private Optional<ServiceRecorder> adopt(int pid) {
         try {
-            return ServiceRecorder.adopt(identity.name, identity.ring, openedWith.options(), this, pid);
+            return ServiceRecorder.adopt(identity.name, identity.ring, options(), this, pid);
         } catch (ForensicsException e) {
             warned("cannot take over process " + pid + ": " + Failures.reason(e));
             return Optional.empty();
@@ -140,7 +155,8 @@ final class OpenRecording implements RecorderListener {
         End end = process.end();
         Settings now = settings.get();
         ProcessRoles.Standing standing = roles.takeOut(process);
-        boolean fires = end != null
+        boolean fires = !containerEnd.note(process, standing.role())
+                && end != null
                 && IncidentTriggers.fires(
                         end,
                         process.executable(),
@@ -277,8 +293,9 @@ final class OpenRecording implements RecorderListener {
             isSealingCrash = true;
             try {
                 if (!isClosed && crashed.compareAndSet(process, null)) {
-                    Trigger trigger = triggerOf(process);
-                    store(trigger, process, file -> recorder.seal(file, trigger));
+                    ProcessInfo cause = containerEnd.causeOf(process).orElse(process);
+                    Trigger trigger = triggerOf(cause);
+                    store(trigger, cause, file -> recorder.seal(file, trigger));
                 }
             } finally {
                 isSealingCrash = false;

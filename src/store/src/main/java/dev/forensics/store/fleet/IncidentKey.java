@@ -1,6 +1,7 @@
 package dev.forensics.store.fleet;
 
 import dev.forensics.store.age.AgeHeader;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import dev.forensics.trace.status.StoredIncident;
 import java.time.Instant;
 import java.util.Objects;
@@ -26,7 +27,7 @@ public record IncidentKey(String service, String cause, String signature, String
         String version = Objects.requireNonNullElse(summary.version(), UNKNOWN);
         return String.join(
                 "/",
-                plain(incident.service()),
+                plain(ContainerIdentity.kindOf(incident.service())),
                 plain(incident.cause()) + "-" + incident.signature(),
                 plain(version.substring(0, Math.min(version.length(), VERSION_CHARACTERS))),
                 plain(summary.host()) + "_" + tag,

@@ -22,7 +22,8 @@ class FleetLayoutTest {
     private static String key(String id, String signature, String host, String version) {
         StoredIncident incident = new StoredIncident(
                 id,
-                "a.b-1",
+                "a.b-1@prod.cart-0.app",
+                null,
                 id + ".incident.age",
                 "",
                 "exit",
