@@ -31,7 +31,7 @@ import picocli.CommandLine.Parameters;
  */
 public final class IncidentArgument {
     private static final Logger LOG = Log.of(IncidentArgument.class);
-    private static final Pattern ID = Pattern.compile("\\w[\\w.:@+-]*");
+    private static final Pattern ID = Pattern.compile("\\w[\\w.:@~+-]*");
 
     @Parameters(
             index = "0",

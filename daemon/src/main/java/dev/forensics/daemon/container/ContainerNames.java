@@ -12,7 +12,8 @@ import java.util.regex.Pattern;
 public final class ContainerNames {
     private static final int LONGEST_KIND = 64;
     private static final int LONGEST_INSTANCE = 110;
-    private static final Pattern NAME = Pattern.compile("\\w[\\w.-]{0,63}@[\\w.-]{1,128}");
+    private static final int LONGEST_TOGETHER = LONGEST_KIND + LONGEST_INSTANCE;
+    private static final Pattern NAME = Pattern.compile("\\w[\\w.-]{0,63}(~[\\w.-]{1,64})?@[\\w.-]{1,128}");
 
     private ContainerNames() {}
 
@@ -22,14 +23,19 @@ public final class ContainerNames {
 
     /** For a container that the configuration's {@code entry} selects. */
     public static String selected(String entry, ContainerIdentity container) {
-        return of(entry, container.path().replace('/', '.'));
+        return of(plain(entry, LONGEST_KIND), container.path().replace('/', '.'));
     }
 
+    /** No entry's name has a tilde, so the kind is neither the operator's nor another namespace's. */
     public static String optedIn(ContainerIdentity container) {
         String repository = ImageName.parse(container.image()).repository();
         return container.isInPod()
-                ? of(container.name(), container.namespace() + "." + container.pod())
-                : of(repository.substring(repository.lastIndexOf('/') + 1), container.name());
+                ? of(kindIn(container.namespace(), container.name()), container.pod())
+                : of(kindIn("", repository.substring(repository.lastIndexOf('/') + 1)), container.name());
+    }
+
+    private static String kindIn(String namespace, String name) {
+        return plain(namespace, LONGEST_KIND) + "~" + plain(name, LONGEST_KIND);
     }
 
     /** For the later of two running containers that would have the same name. */
@@ -38,9 +44,8 @@ public final class ContainerNames {
     }
 
     private static String of(String kind, String instance) {
-        String plainInstance = plain(instance, LONGEST_INSTANCE);
-        return plain(kind, LONGEST_KIND) + "@"
-                + (plainInstance.equals(instance) ? instance : plainInstance + "-" + hash(instance));
+        String plainInstance = plain(instance, Math.min(LONGEST_INSTANCE, LONGEST_TOGETHER - kind.length()));
+        return kind + "@" + (plainInstance.equals(instance) ? instance : plainInstance + "-" + hash(instance));
     }
 
     private static String plain(String text, int longest) {

@@ -98,9 +98,13 @@ final class ContainerScan {
         Optional<Monitor> monitor = Monitor.of(stat.parent());
         if (stat.isOnlyForked()) {
             awaitExec(process, stat.parent(), monitor.isPresent());
-        } else if (monitor.isPresent() && !hasJoinedAnother(pid)) {
+        } else if (monitor.isPresent() && !hasJoinedAnother(pid) && !isDaemonsOwn(pid)) {
             identify(monitor.get(), process, failures);
         }
+    }
+
+    private static boolean isDaemonsOwn(int pid) {
+        return ProcessId.lineOf((int) ProcessHandle.current().pid()).anyMatch(own -> own == pid);
     }
 
     /** A health check does, every few seconds, and is not worth a search among the bundles. */

@@ -15,6 +15,8 @@ import java.util.Optional;
  * @param directory its working directory, likewise
  */
 record Monitor(boolean isConmon, List<String> arguments, Path root, Path directory) {
+    private static final int CAP_SYS_ADMIN = 21;
+
     static Optional<Monitor> of(int pid) {
         String executable = ProcFiles.link(pid, "exe").replace(" (deleted)", "");
         String name = executable.substring(executable.lastIndexOf('/') + 1);
@@ -31,7 +33,16 @@ record Monitor(boolean isConmon, List<String> arguments, Path root, Path directo
     /** Anyone can give a program such a name, and so can root in a container. */
     private static boolean isTrusted(int pid) {
         return ProcessId.userOf(pid) == Posix.UID
-                && ProcFiles.field(pid, "status", "NSpid").size() == 1;
+                && ProcFiles.field(pid, "status", "NSpid").size() == 1
+                && (Posix.UID != 0 || mayMakeContainers(pid));
+    }
+
+    /** Root in a pod with the host's pids may not. Capabilities in a user namespace of its own do not count. */
+    private static boolean mayMakeContainers(int pid) {
+        return ProcFiles.field(pid, "status", "CapEff").stream()
+                        .anyMatch(mask -> (Long.parseUnsignedLong(mask, 16) >>> CAP_SYS_ADMIN & 1) != 0)
+                && ProcFiles.link(pid, "ns/user")
+                        .equals(ProcFiles.link((int) ProcessHandle.current().pid(), "ns/user"));
     }
 
     String option(String flag) {

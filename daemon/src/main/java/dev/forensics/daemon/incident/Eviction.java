@@ -1,6 +1,7 @@
 package dev.forensics.daemon.incident;
 
 import dev.forensics.daemon.host.Peer;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import dev.forensics.trace.manifest.Manifest.Trigger;
 import dev.forensics.trace.status.StoredIncident;
 import java.util.ArrayList;
@@ -109,15 +110,18 @@ final class Eviction {
                 .values();
     }
 
-    /** An ordinary user is one holder, however many names their services have. */
+    /** An ordinary user is one holder, however many names their services have, and so is a namespace of pods. */
+    private static String holderOf(StoredIncident incident) {
+        ContainerIdentity container = incident.container();
+        if (container != null && container.isInPod()) {
+            return "namespace " + container.namespace();
+        }
+        return Peer.isAdministrator(incident.owner()) ? incident.source() : String.valueOf(incident.owner());
+    }
+
     private static List<StoredIncident> ofLargestHolder(List<StoredIncident> incidents) {
         Map<String, List<StoredIncident>> holders = incidents.stream()
-                .collect(Collectors.groupingBy(
-                        incident -> Peer.isAdministrator(incident.owner())
-                                ? incident.source()
-                                : String.valueOf(incident.owner()),
-                        LinkedHashMap::new,
-                        Collectors.toList()));
+                .collect(Collectors.groupingBy(Eviction::holderOf, LinkedHashMap::new, Collectors.toList()));
         return Collections.max(holders.values(), Comparator.comparingLong(Eviction::size));
     }
 }

@@ -12,6 +12,7 @@ import dev.forensics.linux.log.Log;
 import dev.forensics.store.age.Recipients;
 import dev.forensics.store.s3.S3Url;
 import dev.forensics.trace.incident.IncidentTarget;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import dev.forensics.trace.manifest.Manifest.Trigger;
@@ -106,10 +107,11 @@ public final class IncidentStore {
     public CrashOutcome storeCrash(
             String service,
             int owner,
+            @Nullable ContainerIdentity container,
             Trigger trigger,
             @Nullable ProcessInfo cause,
             Function<IncidentTarget, Manifest> writer) {
-        String source = StoredIncident.source(service, owner);
+        String source = StoredIncident.source(service, owner, container);
         String signature = CrashSignature.of(service, trigger, cause);
         String account = RateLimit.account(source, trigger.kind());
         boolean isFollowUp;

@@ -45,6 +45,13 @@ final class ContainerEnd {
         return process.equals(wrapper) ? Optional.ofNullable(killed) : Optional.empty();
     }
 
+    /** The killed child, if noting that process has shown that it did not just go with its container. */
+    synchronized Optional<ProcessInfo> crashShownBy(ProcessInfo process) {
+        return wrapper != null && (process.equals(wrapper) || process.equals(killed))
+                ? Optional.ofNullable(killed)
+                : Optional.empty();
+    }
+
     private static @Nullable ProcessInfo ifRecent(@Nullable ProcessInfo process, End now) {
         End end = process == null ? null : process.end();
         return end != null && now.timeNs() - end.timeNs() < SAME_MOMENT_NS ? process : null;

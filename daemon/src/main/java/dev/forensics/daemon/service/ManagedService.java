@@ -399,6 +399,8 @@ public final class ManagedService {
     synchronized void configure(ServiceConfig next) {
         if (!isClosed && !Objects.equals(config.container(), next.container())) {
             // An incident says which container it is of, and must hold nothing of another.
+            recording.close(true);
+            recording.unstored().held().ifPresent(crash -> shared.lostRings().takeOver(name, owner, crash));
             recording.erase(true);
         }
         boolean hasLostItsProcesses = config.selector() != null

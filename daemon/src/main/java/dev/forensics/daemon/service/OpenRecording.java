@@ -170,11 +170,12 @@ final class OpenRecording implements RecorderListener {
                 standing.role(),
                 end,
                 fires);
-        if (fires && recentCrashes.add(process.serial()) && recentCrashes.size() > CRASHES_REMEMBERED) {
+        ProcessInfo crash = fires ? process : containerEnd.crashShownBy(process).orElse(null);
+        if (crash != null && recentCrashes.add(crash.serial()) && recentCrashes.size() > CRASHES_REMEMBERED) {
             recentCrashes.remove();
         }
-        if (fires && crashed.compareAndSet(null, process) && !identity.isTrial) {
-            Background.after(now.recordAfterTrigger().plus(SETTLING_TIME), () -> sealCrash(process));
+        if (crash != null && crashed.compareAndSet(null, crash) && !identity.isTrial) {
+            Background.after(now.recordAfterTrigger().plus(SETTLING_TIME), () -> sealCrash(crash));
             onChange.run();
         } else if (standing.role() != IncidentTriggers.Role.CHILD) {
             onChange.run();
@@ -220,7 +221,8 @@ final class OpenRecording implements RecorderListener {
     }
 
     private boolean store(Trigger trigger, @Nullable ProcessInfo cause, Function<IncidentTarget, Manifest> writer) {
-        CrashOutcome outcome = shared.incidents().storeCrash(identity.name, identity.owner, trigger, cause, writer);
+        CrashOutcome outcome = shared.incidents()
+                .storeCrash(identity.name, identity.owner, identity.container, trigger, cause, writer);
         unstored.note(trigger, outcome, System.nanoTime());
         return outcome.isStored();
     }

@@ -38,6 +38,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -60,6 +61,7 @@ public final class ServiceRegistry {
     private final ProcessTable table = new ProcessTable();
     private final ContainerServices containers = new ContainerServices();
     private final Set<ManagedService> leaving = ConcurrentHashMap.newKeySet();
+    private final Set<ManagedService> catchingUp = ConcurrentHashMap.newKeySet();
     private Optional<ContainerWatch> containerWatch = Optional.empty();
     private volatile boolean takesContainers;
     private volatile Config config;
@@ -120,7 +122,7 @@ public final class ServiceRegistry {
     /** Makes the services agree with the containers. One whose name is still being given up gets its turn later. */
     private void tendContainers() {
         containers.forgetEnded(System.nanoTime());
-        containers.names().forEach(this::containerService);
+        containers.names().forEach(name -> containerService(name).ifPresent(this::catchUp));
         for (ManagedService service : services.values()) {
             if (ContainerNames.isOne(service.name())
                     && containers.configOf(service.name()).isEmpty()
@@ -134,6 +136,17 @@ public final class ServiceRegistry {
                     leaving.remove(service);
                 });
             }
+        }
+    }
+
+    /** A container that was found while the last daemon's services were recovered has reached none of them. */
+    private void catchUp(ManagedService service) {
+        Supplier<Optional<ServiceConfig>> latest = () -> containers.configOf(service.name());
+        if (latest.get().filter(next -> !next.equals(service.config())).isPresent() && catchingUp.add(service)) {
+            Background.run(() -> {
+                Background.logFailureOf(() -> service.follow(latest));
+                catchingUp.remove(service);
+            });
         }
     }
 

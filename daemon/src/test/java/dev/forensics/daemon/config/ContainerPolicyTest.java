@@ -76,7 +76,7 @@ class ContainerPolicyTest {
         assertThat(policy(folder, "opt-in: {enabled: true, namespaces: ['dev-*']}")
                         .choose(pod)
                         .map(ContainerPolicy.Choice::service))
-                .contains("app@dev-1.cart-0");
+                .contains("dev-1~app@cart-0");
     }
 
     @ParameterizedTest

@@ -40,6 +40,15 @@ class RuntimeDataTest {
     }
 
     @Test
+    void onlySmallRegularFilesAreRead(@TempDir Path folder) throws IOException {
+        assertThatThrownBy(() -> RuntimeFiles.json(Path.of("/dev/null"))).isInstanceOf(ForensicsException.class);
+        Path file = folder.resolve("init.pid");
+        assertThat(RuntimeFiles.holdsPid(Files.writeString(file, "7\n"), 7)).isTrue();
+        assertThat(RuntimeFiles.holdsPid(Files.writeString(file, "7" + " ".repeat(64)), 7))
+                .isFalse();
+    }
+
+    @Test
     void aLongStringIsReadBack() {
         String text = "x".repeat(300);
         assertThat(ProtoMessage.parse(ProtoMessage.ofFirstField(text)).text(1)).isEqualTo(text);

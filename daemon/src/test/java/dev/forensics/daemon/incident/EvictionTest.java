@@ -2,9 +2,12 @@ package dev.forensics.daemon.incident;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forensics.daemon.container.ContainerNames;
+import dev.forensics.trace.manifest.ContainerIdentity;
 import dev.forensics.trace.status.StoredIncident;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
 class EvictionTest {
@@ -16,10 +19,27 @@ class EvictionTest {
 
     private static StoredIncident incident(
             String trigger, String id, String signature, long bytes, boolean isFollowUp, boolean isPinned) {
+        return incident(id.substring(0, 1), null, trigger, id, signature, bytes, isFollowUp, isPinned);
+    }
+
+    private static StoredIncident ofPod(String namespace, String name, String pod) {
+        ContainerIdentity container = new ContainerIdentity("containerd", namespace, pod, pod, name, "", "");
+        return incident(ContainerNames.optedIn(container), container, "signal", pod, "x", 60, false, false);
+    }
+
+    private static StoredIncident incident(
+            String service,
+            @Nullable ContainerIdentity container,
+            String trigger,
+            String id,
+            String signature,
+            long bytes,
+            boolean isFollowUp,
+            boolean isPinned) {
         return new StoredIncident(
                 id,
-                id.substring(0, 1),
-                null,
+                service,
+                container,
                 "",
                 "",
                 trigger,
@@ -41,6 +61,23 @@ class EvictionTest {
     private StoredIncident store(String id, String signature, long bytes, boolean isFollowUp) {
         stored.add(crash(id, signature, bytes, isFollowUp, false));
         return stored.get(stored.size() - 1);
+    }
+
+    @Test
+    void aNamespaceIsOneHolder() {
+        store("a1", "x", 100, false);
+        stored.add(ofPod("dev", "one", "job-1"));
+        stored.add(ofPod("dev", "two", "job-2"));
+
+        assertThat(Eviction.choose(stored, 1)).extracting(StoredIncident::id).containsExactly("job-1");
+    }
+
+    @Test
+    void podsOfOneKindInANamespaceAreOneSource() {
+        assertThat(ofPod("dev", "app", "job-1").source())
+                .isEqualTo(ofPod("dev", "app", "job-2").source())
+                .isNotEqualTo(ofPod("prod", "app", "job-1").source())
+                .isNotEqualTo(ofPod("dev", "proxy", "job-1").source());
     }
 
     @Test

@@ -72,7 +72,7 @@ class ContainerServicesTest {
     @Test
     void oneNamespaceCannotTakeAllPlaces() {
         assertThat(see(inPod(1, "dev", "a", ASKS), inPod(2, "dev", "b", ASKS), inPod(3, "prod", "c", ASKS)))
-                .containsExactly("app@dev.a", "app@prod.c");
-        assertThat(see(inPod(2, "dev", "b", ASKS), inPod(3, "prod", "c", ASKS))).containsExactly("app@dev.b");
+                .containsExactly("dev~app@a", "prod~app@c");
+        assertThat(see(inPod(2, "dev", "b", ASKS), inPod(3, "prod", "c", ASKS))).containsExactly("dev~app@b");
     }
 }

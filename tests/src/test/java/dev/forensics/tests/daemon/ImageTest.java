@@ -173,7 +173,7 @@ class ImageTest {
         assertThat(cluster.get("-n shop events").get("items")).hasSize(1);
         assertThat(cluster.kubectl("describe pod -n shop cart-0").succeeded().out())
                 .containsPattern(
-                        "Warning +IncidentRecorded .* Container app \\(SIGSEGV\\) left the incident app@shop.cart-0-\\S+ on node-a");
+                        "Warning +IncidentRecorded .* Container app \\(SIGSEGV\\) left the incident shop~app@cart-0-\\S+ on node-a");
     }
 
     @Test

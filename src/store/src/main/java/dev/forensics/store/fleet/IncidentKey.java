@@ -36,7 +36,7 @@ public record IncidentKey(String service, String cause, String signature, String
 
     /** What needs no escaping in a key, a URL or a shell. */
     private static String plain(String text) {
-        return text.isEmpty() ? UNKNOWN : text.replaceAll("[^\\w.-]|^\\.", "-");
+        return text.isEmpty() ? UNKNOWN : text.replaceAll("[^\\w.~-]|^[.~]", "-");
     }
 
     /** Empty for an incident that something else has put there. */

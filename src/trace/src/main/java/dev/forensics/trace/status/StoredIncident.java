@@ -90,13 +90,15 @@ public record StoredIncident(
         return trigger.equals(Trigger.SNAPSHOT.kind());
     }
 
-    /** Two users may have used one name in turn. */
+    /** Two users may have used one name in turn. Pods of one kind in a namespace are one source, whatever their names. */
     public String source() {
-        return source(service, owner);
+        return source(service, owner, container);
     }
 
-    public static String source(String service, int owner) {
-        return owner + "/" + service;
+    public static String source(String service, int owner, @Nullable ContainerIdentity container) {
+        return container != null && container.isInPod()
+                ? owner + "/" + ContainerIdentity.kindOf(service) + ":" + container.namespace()
+                : owner + "/" + service;
     }
 
     public boolean awaitsUpload() {

@@ -1,0 +1,29 @@
+package dev.forensics.daemon.service;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forensics.daemon.service.IncidentTriggers.Role;
+import dev.forensics.linux.abi.Signals;
+import dev.forensics.trace.manifest.Manifest.End;
+import dev.forensics.trace.manifest.Manifest.ProcessInfo;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ContainerEndTest {
+    private static ProcessInfo ended(int pid, String kind, int code, long timeNs) {
+        return new ProcessInfo(pid, pid, 0, "app", null, List.of(), 0, new End(kind, code, pid, 0, timeNs, false));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"137, 10, true", "137, 30, true", "0, 10, false", "0, 30, false"})
+    void aKillCountsIfTheFirstProcessPassesItOn(int exitCode, long killedNs, boolean counts) {
+        ProcessInfo wrapper = ended(1, End.EXIT, exitCode, 20);
+        ProcessInfo child = ended(2, End.SIGNAL, Signals.SIGKILL, killedNs);
+        for (List<ProcessInfo> order : List.of(List.of(wrapper, child), List.of(child, wrapper))) {
+            ContainerEnd end = new ContainerEnd(() -> true);
+            order.forEach(process -> end.note(process, process.equals(wrapper) ? Role.MAIN : Role.CHILD));
+            assertThat(end.crashShownBy(order.get(1)).stream()).isEqualTo(counts ? List.of(child) : List.of());
+        }
+    }
+}
