@@ -73,18 +73,18 @@ final class TrackedMappings {
         return unregistered;
     }
 
-    /** {@code seenPages} are where to look for a mapping's pages, though it may have been replaced since. */
+    /** {@code seenPages} are where to look first for a mapping's pages, though it may have been replaced since. */
     private void registerAll(RangeSet wanted, RangeSet seenPages) {
-        RangeSet likelyPages = seenPages.union(edges);
         edges = RangeSet.EMPTY;
         List<MapsEntry> entries = overlapping(memory.maps(), wanted);
         // First, so that a mapping which is made meanwhile either merges or is noticed.
         publish(listed.union(mergeable(entries)));
         List<MapsEntry> empty = new ArrayList<>();
         for (MapsEntry entry : entries) {
+            // One that is tracked already may have grown over an edge, and none of its pages has been seen.
             if (!canMerge(entry)
                     || hasPage(seenPages.within(entry.start(), entry.end()).first(Kernel.PAGE_BYTES))
-                    || hasPage(likelyPages.within(entry.start(), entry.end()))) {
+                    || hasPage(RangeSet.of(entry.start(), entry.end()))) {
                 register(entry);
             } else {
                 empty.add(entry);
