@@ -1,6 +1,7 @@
 package dev.forensics.daemon.container;
 
 import dev.forensics.daemon.host.Failures;
+import dev.forensics.daemon.host.Posix;
 import dev.forensics.daemon.host.ProcessId;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.log.Log;
@@ -104,7 +105,7 @@ final class ContainerScan {
     }
 
     private static boolean isDaemonsOwn(int pid) {
-        return ProcessId.lineOf((int) ProcessHandle.current().pid()).anyMatch(own -> own == pid);
+        return ProcessId.lineOf(Posix.PID).anyMatch(own -> own == pid);
     }
 
     /** A health check does, every few seconds, and is not worth a search among the bundles. */

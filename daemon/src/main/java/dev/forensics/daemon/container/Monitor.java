@@ -41,8 +41,7 @@ record Monitor(boolean isConmon, List<String> arguments, Path root, Path directo
     private static boolean mayMakeContainers(int pid) {
         return ProcFiles.field(pid, "status", "CapEff").stream()
                         .anyMatch(mask -> (Long.parseUnsignedLong(mask, 16) >>> CAP_SYS_ADMIN & 1) != 0)
-                && ProcFiles.link(pid, "ns/user")
-                        .equals(ProcFiles.link((int) ProcessHandle.current().pid(), "ns/user"));
+                && ProcFiles.link(pid, "ns/user").equals(ProcFiles.link(Posix.PID, "ns/user"));
     }
 
     String option(String flag) {

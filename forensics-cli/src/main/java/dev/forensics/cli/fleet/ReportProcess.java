@@ -30,15 +30,6 @@ record ReportProcess(List<String> options, Duration deadline) {
     private static final int DRAIN_SECONDS = 60;
     private static final Pattern NO_ROOM = Pattern.compile("(?i)no space left|quota exceeded|set TMPDIR");
 
-    /** The incident has no report to give. */
-    static final class Failure extends ForensicsException {
-        private static final long serialVersionUID = 1L;
-
-        Failure(String message) {
-            super(message);
-        }
-    }
-
     private record Ending(int status, String out, List<String> errors) {}
 
     /** Fails unless this machine can write reports, and with stacks: a report is never written again. */
@@ -78,7 +69,7 @@ record ReportProcess(List<String> options, Duration deadline) {
         }
         // The machine may have broken since the run began.
         requireReady();
-        throw new Failure(message);
+        throw new ForensicsException(message);
     }
 
     private Ending execute(List<String> arguments, String name) throws InterruptedException {
@@ -132,7 +123,8 @@ record ReportProcess(List<String> options, Duration deadline) {
     private int await(Process process, String name) throws InterruptedException {
         try {
             if (!process.waitFor(deadline.toMillis(), TimeUnit.MILLISECONDS)) {
-                throw new Failure(name + ": its report was not done after " + Units.formatDuration(deadline));
+                throw new ForensicsException(
+                        name + ": its report was not done after " + Units.formatDuration(deadline));
             }
             return process.exitValue();
         } finally {

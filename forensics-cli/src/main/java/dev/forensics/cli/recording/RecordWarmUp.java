@@ -26,7 +26,8 @@ public final class RecordWarmUp implements AutoCloseable {
                             List.of(),
                             List.of(),
                             List.of(),
-                            List.of())
+                            List.of(),
+                            null)
                     .encode();
         });
         unused = inBackground(ServiceRecorder::warmUp);

@@ -41,34 +41,6 @@ public record Manifest(
         }
     }
 
-    /** For a service that is no container. */
-    public Manifest(
-            String service,
-            Trigger trigger,
-            Host host,
-            long startNs,
-            long endNs,
-            boolean fromStart,
-            List<ProcessInfo> processes,
-            List<CheckpointInfo> checkpoints,
-            List<Gap> gaps,
-            List<Warning> warnings,
-            List<Stretch> stretches) {
-        this(
-                service,
-                trigger,
-                host,
-                startNs,
-                endNs,
-                fromStart,
-                processes,
-                checkpoints,
-                gaps,
-                warnings,
-                stretches,
-                null);
-    }
-
     /**
      * Why the incident was sealed.
      *

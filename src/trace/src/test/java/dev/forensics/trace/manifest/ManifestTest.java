@@ -19,7 +19,18 @@ class ManifestTest {
     private static int mainPid(Trigger trigger, ProcessInfo... processes) {
         Host host = new Host("", "", "", List.of(), List.of(), 0);
         return new Manifest(
-                        "", trigger, host, 0, 0, false, List.of(processes), List.of(), List.of(), List.of(), List.of())
+                        "",
+                        trigger,
+                        host,
+                        0,
+                        0,
+                        false,
+                        List.of(processes),
+                        List.of(),
+                        List.of(),
+                        List.of(),
+                        List.of(),
+                        null)
                 .chosenProcess(0)
                 .pid();
     }

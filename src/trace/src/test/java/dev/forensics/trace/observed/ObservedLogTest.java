@@ -110,7 +110,8 @@ class ObservedLogTest {
                                         List.of(),
                                         List.of(),
                                         List.of(),
-                                        List.of())
+                                        List.of(),
+                                        null)
                                 .encode());
             }
         }
