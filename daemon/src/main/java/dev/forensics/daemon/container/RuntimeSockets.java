@@ -1,31 +1,30 @@
 package dev.forensics.daemon.container;
 
 import dev.forensics.linux.ForensicsException;
-import io.vertx.core.MultiMap;
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClient;
-import io.vertx.core.http.HttpClientOptions;
-import io.vertx.core.http.HttpMethod;
-import io.vertx.core.http.HttpVersion;
+import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.RequestOptions;
 import io.vertx.core.net.SocketAddress;
+import io.vertx.grpc.client.GrpcClient;
+import io.vertx.grpc.client.GrpcClientOptions;
+import io.vertx.grpc.client.GrpcClientResponse;
+import io.vertx.grpc.common.GrpcStatus;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 
 /** Single questions on a runtime's Unix socket. No connection outlives its answer. */
 final class RuntimeSockets {
     private static final int DEADLINE_SECONDS = 3;
-    private static final int GRPC_PREFIX_BYTES = 5;
-    private static final String GRPC_OK = "0";
-    private static final String GRPC_NOT_FOUND = "5";
-
-    /** {@code fields} are the headers and the trailers. */
-    private record Answer(int status, MultiMap fields, Buffer body) {}
+    /** As much as containerd sends. A pod's annotations alone may reach the client's default. */
+    private static final int LARGEST_MESSAGE = 16 << 20;
 
     private final Vertx vertx;
 
@@ -34,51 +33,52 @@ final class RuntimeSockets {
     }
 
     byte[] get(Path socket, String uri) {
-        Answer answer = exchange(socket, HttpVersion.HTTP_1_1, new RequestOptions().setURI(uri), Buffer.buffer());
-        if (answer.status != 200) {
-            throw new ForensicsException(socket + " answers with status " + answer.status + ".");
+        HttpClient client = vertx.createHttpClient();
+        try {
+            return ask(
+                    socket,
+                    address -> client.request(new RequestOptions()
+                                    .setServer(address)
+                                    .setHost("localhost")
+                                    .setPort(80)
+                                    .setURI(uri))
+                            .compose(HttpClientRequest::send)
+                            .compose(response -> response.statusCode() == 200
+                                    ? response.body().map(Buffer::getBytes)
+                                    : Future.failedFuture("it gives status " + response.statusCode() + ".")));
+        } finally {
+            client.close();
         }
-        return answer.body.getBytes();
     }
 
     /** A gRPC call in one of containerd's namespaces. Empty if the answer is "not found". */
     Optional<byte[]> call(Path socket, String namespace, String method, byte[] message) {
-        Answer answer = exchange(
-                socket,
-                HttpVersion.HTTP_2,
-                new RequestOptions()
-                        .setMethod(HttpMethod.POST)
-                        .setURI("/" + method)
-                        .putHeader("content-type", "application/grpc")
-                        .putHeader("te", "trailers")
-                        .putHeader("containerd-namespace", namespace),
-                Buffer.buffer().appendByte((byte) 0).appendInt(message.length).appendBytes(message));
-        String status = answer.fields.get("grpc-status");
-        if (GRPC_NOT_FOUND.equals(status)) {
-            return Optional.empty();
-        } else if (!GRPC_OK.equals(status) || answer.body.length() < GRPC_PREFIX_BYTES) {
-            throw new ForensicsException(socket + " refuses " + method + ": " + answer.fields.get("grpc-message"));
+        GrpcClient client = GrpcClient.client(vertx, new GrpcClientOptions().setMaxMessageSize(LARGEST_MESSAGE));
+        try {
+            return ask(
+                    socket,
+                    address -> client.request(address).compose(request -> {
+                        request.fullMethodName(method).headers().set("containerd-namespace", namespace);
+                        return request.send(Buffer.buffer(message)).compose(response -> messageOf(response, method));
+                    }));
+        } finally {
+            client.close();
         }
-        return Optional.of(answer.body.getBytes(GRPC_PREFIX_BYTES, answer.body.length()));
     }
 
-    private Answer exchange(Path socket, HttpVersion version, RequestOptions request, Buffer body) {
-        HttpClient client = vertx.createHttpClient(
-                new HttpClientOptions().setProtocolVersion(version).setHttp2ClearTextUpgrade(false));
-        request.setServer(SocketAddress.domainSocketAddress(socket.toString()))
-                .setHost("localhost")
-                .setPort(80);
-        CompletableFuture<Answer> answer = new CompletableFuture<>();
+    private static Future<Optional<byte[]>> messageOf(GrpcClientResponse<Buffer, Buffer> response, String method) {
+        return response.last()
+                .map(message -> Optional.of(message.getBytes()))
+                .recover(failure -> response.status() == GrpcStatus.NOT_FOUND
+                        ? Future.succeededFuture(Optional.empty())
+                        : Future.failedFuture(method + " fails: "
+                                + Objects.requireNonNullElse(response.statusMessage(), failure.toString())));
+    }
+
+    private <T> T ask(Path socket, Function<SocketAddress, Future<T>> question) {
+        CompletableFuture<T> answer = new CompletableFuture<>();
         // Only on the event loop is each handler sure to be set before its event.
-        vertx.runOnContext(unused -> client.request(request)
-                .compose(opened -> opened.send(body)
-                        .compose(response -> response.body()
-                                .map(bytes -> new Answer(
-                                        response.statusCode(),
-                                        MultiMap.caseInsensitiveMultiMap()
-                                                .addAll(response.headers())
-                                                .addAll(response.trailers()),
-                                        bytes))))
+        vertx.runOnContext(unused -> question.apply(SocketAddress.domainSocketAddress(socket.toString()))
                 .onSuccess(answer::complete)
                 .onFailure(answer::completeExceptionally));
         try {
@@ -87,8 +87,6 @@ final class RuntimeSockets {
             Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
             throw new ForensicsException(
                     socket + " does not answer" + (cause.getMessage() == null ? "." : ": " + cause.getMessage()));
-        } finally {
-            client.close();
         }
     }
 }
