@@ -4,6 +4,9 @@ import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.sys.Descriptor;
 import java.io.File;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.LongBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -109,6 +112,14 @@ public final class ProcFiles {
     public static List<String> splitAtZeros(String text) {
         List<String> parts = List.of(text.split("\0", -1));
         return text.isEmpty() || text.endsWith("\0") ? parts.subList(0, parts.size() - 1) : parts;
+    }
+
+    /** What the kernel told the program at its exec: keys and values in turn. */
+    public static List<Long> auxiliaryVector(int pid) {
+        LongBuffer words = ByteBuffer.wrap(bytes(pid, "auxv"))
+                .order(ByteOrder.nativeOrder())
+                .asLongBuffer();
+        return IntStream.range(0, words.limit()).mapToObj(words::get).toList();
     }
 
     public static List<Integer> threads(int pid) {

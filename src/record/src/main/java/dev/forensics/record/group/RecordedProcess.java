@@ -28,9 +28,6 @@ import dev.forensics.record.ring.Journal;
 import dev.forensics.trace.manifest.Manifest;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,7 +58,7 @@ public final class RecordedProcess implements AutoCloseable {
     /** Why it can never be exact, if it was injected so. */
     public final Optional<ObserveReason> onlyObserved;
 
-    public final List<Long> auxiliaryVector = new ArrayList<>();
+    public final List<Long> auxiliaryVector;
     /** Socket names by the link in /proc/PID/fd, which holds the socket's inode. */
     public final Map<String, String> socketNames = new HashMap<>();
 
@@ -147,10 +144,7 @@ public final class RecordedProcess implements AutoCloseable {
         this.lostEvents = slot.lostEvents();
         this.onlyObserved = ObservedSettings.reasonOf(memory);
         this.credentials = Credentials.of(pid);
-        ByteBuffer auxv = ByteBuffer.wrap(ProcFiles.bytes(pid, "auxv")).order(ByteOrder.LITTLE_ENDIAN);
-        while (auxv.remaining() >= Long.BYTES) {
-            auxiliaryVector.add(auxv.getLong());
-        }
+        this.auxiliaryVector = ProcFiles.auxiliaryVector(pid);
     }
 
     public static ProcessInfo describe(int pid, long serial, int parentPid, long startNs) {

@@ -8,9 +8,6 @@ import dev.forensics.linux.sys.FileStatus;
 import dev.forensics.linux.sys.Kernel;
 import dev.forensics.linux.sys.Kernel.Call;
 import dev.forensics.linux.sys.NativeBuffer;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.LongBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.List;
@@ -51,12 +48,10 @@ public final class Privileges {
 
     /** Whether its program began as the root of that user namespace, and so has whatever ids it has by its own choice. */
     public static boolean beganAsRoot(int pid, List<Namespace> userNamespaces) {
-        LongBuffer entries = ByteBuffer.wrap(ProcFiles.bytes(pid, "auxv"))
-                .order(ByteOrder.LITTLE_ENDIAN)
-                .asLongBuffer();
+        List<Long> words = ProcFiles.auxiliaryVector(pid);
         Map<Long, Long> atExec = new HashMap<>();
-        while (entries.remaining() >= 2) {
-            atExec.put(entries.get(), entries.get());
+        for (int key = 0; key + 1 < words.size(); key += 2) {
+            atExec.put(words.get(key), words.get(key + 1));
         }
         return Stream.of(AT_UID, AT_EUID, AT_SECURE).allMatch(key -> atExec.getOrDefault(key, -1L) == 0)
                 && !userNamespaces.isEmpty()
