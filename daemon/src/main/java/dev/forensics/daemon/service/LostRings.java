@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -29,10 +30,16 @@ final class LostRings {
 
     private final DataDirectory data;
     private final IncidentStore incidents;
+    private final BiConsumer<Duration, Runnable> timer;
 
     LostRings(DataDirectory data, IncidentStore incidents) {
+        this(data, incidents, Background::after);
+    }
+
+    LostRings(DataDirectory data, IncidentStore incidents, BiConsumer<Duration, Runnable> timer) {
         this.data = data;
         this.incidents = incidents;
+        this.timer = timer;
     }
 
     /** {@code unstored} is told if the ring can be neither moved nor sealed. */
@@ -86,8 +93,8 @@ final class LostRings {
         }
     }
 
-    private static void sealLater(String service, Path ring, UnstoredCrash.Crash crash, Duration pause) {
-        Background.after(pause, () -> {
+    private void sealLater(String service, Path ring, UnstoredCrash.Crash crash, Duration pause) {
+        timer.accept(pause, () -> {
             if (!Files.exists(ring) || crash.retry().settle(writerOf(service, ring, crash.trigger()))) {
                 DataDirectory.delete(ring);
             } else {

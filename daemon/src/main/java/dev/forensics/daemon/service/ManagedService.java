@@ -23,7 +23,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.slf4j.Logger;
 
 /**
@@ -41,6 +40,7 @@ public final class ManagedService {
     private final String name;
     private final boolean isTrial;
     private final ServiceDependencies shared;
+    private final ContainerServices containers;
     private final ServiceRing recording;
     private final Attacher attacher;
     private final SavedServiceFile savedFile;
@@ -56,12 +56,19 @@ public final class ManagedService {
     /** The recorder's spell of dormancy in which the last refresh began, or zero. */
     private volatile long refreshedInSpell;
 
-    ManagedService(String name, ServiceConfig config, int owner, boolean isTrial, ServiceDependencies shared) {
+    ManagedService(
+            String name,
+            ServiceConfig config,
+            int owner,
+            boolean isTrial,
+            ServiceDependencies shared,
+            ContainerServices containers) {
         this.name = name;
         this.config = config;
         this.owner = owner;
         this.isTrial = isTrial;
         this.shared = shared;
+        this.containers = containers;
         this.recording = new ServiceRing(name, isTrial, shared, this::config, new CoalescedTask(this::refresh));
         this.savedFile = new SavedServiceFile(shared.data(), name);
         this.candidates = new AttachCandidates(name);
@@ -249,7 +256,13 @@ public final class ManagedService {
         }
     }
 
+    /** What its container asks for, if it does not have that yet. */
+    Optional<ServiceConfig> newerConfig() {
+        return containers.configOf(name).filter(next -> !next.equals(config));
+    }
+
     private synchronized void tend(List<ProcessTable.Entry> table, Predicate<Integer> isTaken) {
+        newerConfig().ifPresent(this::configure);
         refresh();
         eraseStaleRing();
         if (!isDetached && !isClosed) {
@@ -419,11 +432,6 @@ public final class ManagedService {
             }
             refresh();
         }
-    }
-
-    /** Asks under the lock, so that of two changes the later one stays. */
-    synchronized void follow(Supplier<Optional<ServiceConfig>> latest) {
-        latest.get().filter(next -> !next.equals(config)).ifPresent(this::configure);
     }
 
     /** For the daemon's stop. The next daemon attaches the same processes again. */

@@ -38,7 +38,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -59,9 +58,8 @@ public final class ServiceRegistry {
     private final Map<String, ManagedService> trials = new ConcurrentHashMap<>();
     private final Map<ManagedService, CompletableFuture<RecorderStatus>> questions = new ConcurrentHashMap<>();
     private final ProcessTable table = new ProcessTable();
-    private final ContainerServices containers = new ContainerServices();
+    final ContainerServices containers = new ContainerServices();
     private final Set<ManagedService> leaving = ConcurrentHashMap.newKeySet();
-    private final Set<ManagedService> catchingUp = ConcurrentHashMap.newKeySet();
     private Optional<ContainerWatch> containerWatch = Optional.empty();
     private volatile boolean takesContainers;
     private volatile Config config;
@@ -78,6 +76,10 @@ public final class ServiceRegistry {
     public void recover(Vertx vertx) {
         containerWatch = Optional.of(new ContainerWatch(vertx, this::takeContainers));
         watchContainers();
+        recoverServices();
+    }
+
+    void recoverServices() {
         DataDirectory data = shared.data();
         Map<ManagedService, SavedService> left = new HashMap<>();
         for (String name : SavedServiceFile.services(data)) {
@@ -101,13 +103,11 @@ public final class ServiceRegistry {
 
     private void takeContainers(List<RunningContainer> running) {
         for (String name : containers.update(running, config.containers(), System.nanoTime())) {
-            containerService(name)
-                    .ifPresent(service -> Background.run(() -> {
-                        service.follow(() -> containers.configOf(name));
-                        Runnable look = () -> service.tendSoon(List.of(), takenFor(service));
-                        look.run();
-                        LOOKS_AFTER_START.forEach(delay -> Background.after(delay, look));
-                    }));
+            containerService(name).ifPresent(service -> {
+                Runnable look = () -> service.tendSoon(List.of(), takenFor(service));
+                look.run();
+                LOOKS_AFTER_START.forEach(delay -> Background.after(delay, look));
+            });
         }
     }
 
@@ -122,7 +122,7 @@ public final class ServiceRegistry {
     /** Makes the services agree with the containers. One whose name is still being given up gets its turn later. */
     private void tendContainers() {
         containers.forgetEnded(System.nanoTime());
-        containers.names().forEach(name -> containerService(name).ifPresent(this::catchUp));
+        containers.names().forEach(this::containerService);
         for (ManagedService service : services.values()) {
             if (ContainerNames.isOne(service.name())
                     && containers.configOf(service.name()).isEmpty()
@@ -136,17 +136,6 @@ public final class ServiceRegistry {
                     leaving.remove(service);
                 });
             }
-        }
-    }
-
-    /** A container that was found while the last daemon's services were recovered has reached none of them. */
-    private void catchUp(ManagedService service) {
-        Supplier<Optional<ServiceConfig>> latest = () -> containers.configOf(service.name());
-        if (latest.get().filter(next -> !next.equals(service.config())).isPresent() && catchingUp.add(service)) {
-            Background.run(() -> {
-                Background.logFailureOf(() -> service.follow(latest));
-                catchingUp.remove(service);
-            });
         }
     }
 
@@ -168,7 +157,7 @@ public final class ServiceRegistry {
     }
 
     private ManagedService add(String name, int owner) {
-        ManagedService service = new ManagedService(name, configOf(name), owner, false, shared);
+        ManagedService service = new ManagedService(name, configOf(name), owner, false, shared, containers);
         shared.metrics().add(name);
         services.put(name, service);
         return service;
@@ -236,8 +225,9 @@ public final class ServiceRegistry {
         List<ManagedService> dormant = new ArrayList<>();
         all().forEach(service -> {
             // A recorder reports the ends of its processes by itself, so the service seldom needs a look.
-            boolean isDue = service.isIdle() || round % ROUNDS_BETWEEN_LOOKS == 0;
-            if (isDue && !service.isIdle() && service.isDormant() && !isGlancing) {
+            boolean isUrgent = service.isIdle() || service.newerConfig().isPresent();
+            boolean isDue = isUrgent || round % ROUNDS_BETWEEN_LOOKS == 0;
+            if (isDue && !isUrgent && service.isDormant() && !isGlancing) {
                 dormant.add(service);
             } else if (isDue) {
                 service.tendSoon(processes, takenFor(service));
@@ -409,7 +399,12 @@ public final class ServiceRegistry {
     public ServiceReport beginTrial(String name, int pid, Peer peer) {
         requireAttachable(pid, null, peer);
         ManagedService trial = new ManagedService(
-                name, new ServiceConfig(null, null, config.service(name).settings()), peer.asOwner(), true, shared);
+                name,
+                new ServiceConfig(null, null, config.service(name).settings()),
+                peer.asOwner(),
+                true,
+                shared,
+                containers);
         synchronized (this) {
             ManagedService real = services.get(name);
             if (trials.containsKey(name) || (real != null && (!real.isIdle() || !peer.mayReach(real.owner())))) {
