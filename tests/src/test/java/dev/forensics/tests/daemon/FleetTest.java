@@ -278,6 +278,49 @@ class FleetTest {
                 () -> shell.run("find data/rings data/lost -type f").out().isEmpty());
     }
 
+    /** Only a container gets such a name, so a ring is left under it for the daemon to seal. */
+    @Test
+    void aContainersIncidentIsUploadedListedAndFetched() throws Exception {
+        RunningDaemon first = node(store.port, "defaults: {" + RunningDaemon.EXACT + "}");
+        bench.run(join(first.launcher("shop"), EncryptionTest.CRASH));
+        first.awaitIncident("shop");
+        first.process.destroy();
+        first.process.waitFor();
+        String service = "dev~app@web-0";
+        shell.run("mv data/rings/shop 'data/lost/1-0-" + service + "'").succeeded();
+
+        RunningDaemon second = node(store.port, configuration(ROOT + "pods", store.port, ""));
+        String id = second.awaitIncident(service).get("id").asText();
+        until("the upload", () -> second.incidents(service).get(0).get("url").isTextual());
+        String url = second.incidents(service).get(0).get("url").asText();
+        assertThat(url)
+                .startsWith(ROOT + "pods/dev~app/")
+                .endsWith("/" + id + ".incident.age")
+                .contains(service);
+        assertThat(store.keys("pods/")).hasSize(2).contains(url.substring(ROOT.length()));
+
+        JsonNode group = analyst("list --json --service dev~app " + ROOT + "pods")
+                .succeeded()
+                .json()
+                .at("/signatures/0");
+        assertThat(group.path("service").asText()).isEqualTo("dev~app");
+        assertThat(group.path("latest").asText()).isEqualTo(url);
+        assertThat(analyst("replay --identity key " + url).succeeded().err()).contains("KeyError: 'hunter2'");
+        analyst("export " + url).succeeded();
+        shell.run("cmp " + id + ".incident.age data/incidents/" + id + ".incident.age")
+                .succeeded();
+
+        analyst("report --pending --identity key " + ROOT + "pods/dev~app").succeeded();
+        JsonNode listed = analyst(
+                        "list --json --signature " + group.get("signature").asText() + " " + ROOT + "pods")
+                .succeeded()
+                .json()
+                .at("/incidents/0");
+        assertThat(listed.path("report").asText()).isEqualTo(url.replace(".incident.age", ".report.json.age"));
+        analyst("delete " + url).succeeded();
+        assertThat(store.keys("pods/")).isEmpty();
+    }
+
     private byte[] encryptedFixture() throws Exception {
         shell.run("age -r " + publicKey + " -o fixture.age " + FIXTURE).succeeded();
         return Files.readAllBytes(bench.directory.resolve("fixture.age"));
