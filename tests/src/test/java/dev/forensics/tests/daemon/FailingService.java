@@ -32,7 +32,32 @@ public final class FailingService {
             Duration.ofSeconds(Long.getLong("forensics.load", LanguageSetup.IS_FULL ? 60 : 0));
 
     /** {@code stored} is the incident as the daemon lists it, and {@code report} what {@code report --json} printed. */
-    public record Outcome(Path incident, JsonNode stored, JsonNode report) {}
+    public record Outcome(Path incident, JsonNode stored, JsonNode report) {
+        /** The report, which must have all of this data. The full form also finds none in what {@code --redact} gives. */
+        public JsonNode reportRedacting(String... data) throws IOException {
+            assertThat(report.toString()).contains(data);
+            if (LanguageSetup.IS_FULL) {
+                Path page = incident.resolveSibling("redacted.html");
+                Native.Result redacted = Native.run(
+                        page.getParent(),
+                        Workbench.HOME + "/bin/forensics",
+                        "report",
+                        "--redact",
+                        "--json",
+                        "--html",
+                        page.toString(),
+                        "--time-limit",
+                        "10m",
+                        incident.toString());
+                assertThat(redacted.status()).as(redacted.output()).isZero();
+                assertThat(List.of(redacted.output(), Files.readString(page)))
+                        .allSatisfy(text -> assertThat(text)
+                                .contains(report.at("/failure/stack/0/function").asText())
+                                .doesNotContain(data));
+            }
+            return report;
+        }
+    }
 
     private FailingService() {}
 

@@ -2,12 +2,15 @@ package dev.forensics.tests.language;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.forensics.cli.files.Scratch;
+import dev.forensics.cli.output.JsonOutput;
 import dev.forensics.cli.report.Reports;
 import dev.forensics.debug.travel.Direction;
 import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
 import dev.forensics.replay.stream.IncidentStreams;
+import dev.forensics.report.Findings;
 import dev.forensics.report.Report;
 import dev.forensics.report.runtime.Inspection;
 import dev.forensics.report.scene.ProcessEvents;
@@ -57,8 +60,29 @@ public record LanguageRun(Path incident, int status, String stdout, String stder
     }
 
     public Report report() {
-        return Reports.investigate(incident, 0, List.of(), Duration.ofMinutes(10))
-                .report();
+        return investigate().report();
+    }
+
+    private Findings investigate() {
+        return Reports.investigate(incident, 0, List.of(), Duration.ofMinutes(10));
+    }
+
+    /** The full report, which must have all of this data. The redacted one must have the same stack, and none of it. */
+    public Report reportRedacting(String... data) throws IOException {
+        Findings findings = investigate();
+        assertThat(unescapedJson(findings.report())).contains(data);
+        assertThat(unescapedJson(findings.redacted())).doesNotContain(data);
+        assertThat(findings.redacted().failure().stack())
+                .isNotEmpty()
+                .map(StackFrame::function)
+                .isEqualTo(findings.report().failure().stack().stream()
+                        .map(StackFrame::function)
+                        .toList());
+        return findings.report();
+    }
+
+    private static String unescapedJson(Report report) throws IOException {
+        return new ObjectMapper().readTree(JsonOutput.text(report)).toString();
     }
 
     /** It starts at the window's start, and has no gdb. */

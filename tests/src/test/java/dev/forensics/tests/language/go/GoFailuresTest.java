@@ -45,7 +45,9 @@ class GoFailuresTest {
     @ParameterizedTest
     @MethodSource(COMPILERS)
     void showsAPanicWithItsInlinedCallAndValues(GoCompiler go) throws IOException {
-        Failure failure = failureOf(cases.exact(go.plain(), "index"));
+        Failure failure = cases.exact(go.plain(), "index")
+                .reportRedacting("out of range", "first try", "ID: 7")
+                .failure();
         assertThat(failure.describe())
                 .isEqualTo("runtime.boundsError: runtime error: index out of range [7] with length 3");
         assertThat(failure.stack())
@@ -73,7 +75,7 @@ class GoFailuresTest {
     void findsTheFirstThrowOfAWrappedErrorInAStrippedBinary(GoCompiler go) throws IOException {
         String atoi = "strconv.Atoi: parsing \"seven\": invalid syntax";
         for (LanguageRun run : List.of(cases.exact(go.stripped(), "again"), cases.observed(go.stripped(), "again"))) {
-            Failure failure = failureOf(run);
+            Failure failure = run.reportRedacting("3 left", "invalid syntax").failure();
             assertThat(failure.describe()).isEqualTo("*main.quotaError: 3 left: plan: " + atoi);
             assertThat(failure.causes())
                     .map(Failure::describe)

@@ -23,7 +23,7 @@ class GoServiceTest {
                         port -> List.of(shop, String.valueOf(port)),
                         number -> "/price?user=u" + number + "&plan=" + number % 3,
                         "/price?user=mallory&plan=7")
-                .report();
+                .reportRedacting("mallory", "with length 3", "/price?");
         JsonNode frame = report.at("/failure/stack/0");
         assertThat(report.at("/failure/message").asText()).endsWith("index out of range [7] with length 3");
         assertThat(frame.path("line").asInt())

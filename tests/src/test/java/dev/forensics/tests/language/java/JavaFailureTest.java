@@ -52,8 +52,10 @@ class JavaFailureTest {
         return JavaPrograms.jvmsWith(1, "-XX:-TieredCompilation", "-XX:TieredStopAtLevel=1", "-Xint");
     }
 
-    private static Failure fatalOf(LanguageRun run) throws IOException {
-        Report report = run.report();
+    private static Failure fatalOf(LanguageRun run, String... values) throws IOException {
+        Report report = run.reportRedacting(
+                Stream.concat(Stream.of("no price for", "For input string", "seven€"), Stream.of(values))
+                        .toArray(String[]::new));
         Failure failure = Objects.requireNonNull(report.failure());
         assertThat(report.culprit().inferred()).isFalse();
         assertThat(failure.describe()).isEqualTo("java.lang.IllegalStateException: " + MESSAGE);
@@ -79,8 +81,10 @@ class JavaFailureTest {
     @MethodSource("heaps")
     void whatLeavesMainIsShownAtItsThrowWithNamedVariables(String jvm, String options) throws IOException {
         JavaPrograms.compile(directory, "Orders", "-g");
-        Failure failure =
-                fatalOf(LanguageRun.exact(directory, JavaPrograms.command(jvm, directory, options + " Orders main")));
+        Failure failure = fatalOf(
+                LanguageRun.exact(directory, JavaPrograms.command(jvm, directory, options + " Orders main")),
+                "1099511627776",
+                "plan=GOLD");
         assertThat(localsOf(failure.stack().get(0)))
                 .containsExactly(
                         "order = Orders$Order{id=7, item=\"tea\", plan=GOLD}",

@@ -51,7 +51,7 @@ class JavaServiceTest {
                         port -> List.of(jvm, options, "-cp", directory + ":" + libraries, "Shop", String.valueOf(port)),
                         number -> "/price?plan=gold&user=" + number,
                         "/price?plan=platinum&user=0")
-                .report();
+                .reportRedacting("platinum", "no such plan", "/price?");
 
         System.out.println("the end was " + report.get("mode").asText());
         assertThat(report.at("/failure/type").asText())

@@ -78,7 +78,8 @@ class NodeFailureTest {
     @ParameterizedTest
     @MethodSource("waysToDie")
     void theReportShowsTheFirstThrowWithItsArguments(String node, String way) throws IOException {
-        Report report = LanguageRun.exact(directory, command(node, way)).report();
+        Report report = LanguageRun.exact(directory, command(node, way))
+                .reportRedacting("cannot price", "gøld€", "forged.js", "id: 7");
 
         assertIsFailureOfPrice(report.failure());
         assertThat(report.failure().causes().get(0).type()).isEqualTo("PlanError");

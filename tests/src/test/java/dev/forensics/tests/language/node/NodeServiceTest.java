@@ -38,7 +38,7 @@ class NodeServiceTest {
                         port -> List.of("env", DEBIANS_MODULES, node, SHOP.toString(), "" + port),
                         number -> "/quote?plan=" + (number % 2 == 0 ? "basic" : "pro") + "&seats=" + (1 + number % 6),
                         badPath)
-                .report();
+                .reportRedacting("'gold'", "reading 'cents'", "/quote?", "seats=9");
 
         JsonNode failure = report.get("failure");
         System.out.println(node + ": the crash was " + report.get("mode").asText());

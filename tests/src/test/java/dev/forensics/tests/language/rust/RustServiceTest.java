@@ -30,7 +30,7 @@ class RustServiceTest {
                         port -> List.of(shop, String.valueOf(port)),
                         number -> "/price?user=u" + number + "&plan=" + number % 3,
                         "/price?user=mallory&plan=7")
-                .report();
+                .reportRedacting("mallory", "the len is 3", "/price?");
         JsonNode frame = report.at("/failure/stack/0");
         assertThat(report.at("/failure/message").asText()).endsWith("the len is 3 but the index is 7");
         assertThat(frame.path("line").asInt()).isEqualTo(LanguageSetup.lineOf(SHOP.resolve("src/main.rs"), "// fails"));

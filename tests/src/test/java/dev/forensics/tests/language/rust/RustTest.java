@@ -43,7 +43,8 @@ class RustTest {
     @MethodSource(COMPILERS)
     void showsAnUnwoundPanicWithValuesAsDebugPrintsThem(RustCompiler rust) throws IOException {
         LanguageRun run = cases.exact(rust.debug(), "index");
-        Failure failure = failureOf(run);
+        Failure failure =
+                run.reportRedacting("the len is 3", "[10, 20, 30]", "id: 7").failure();
         assertThat(failure.describe()).isEqualTo(OUT_OF_BOUNDS);
         assertThat(failure.stack().get(0).describe()).isEqualTo(cases.place("cases::price", "index"));
         assertThat(locals(failure.stack().get(0)))
