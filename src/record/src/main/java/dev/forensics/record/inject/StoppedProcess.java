@@ -137,11 +137,12 @@ public final class StoppedProcess implements AutoCloseable {
         long longestSleepNs = seized.size() > 1 ? LONGEST_STALL_NS : Long.MAX_VALUE;
         TraceeState.Stopped stop = Stops.awaitInterrupt(tracee, longestSleepNs);
         UserRegisters registers = stop.thread().registers();
-        while (!Stops.isGroupStop(stop)
-                && (isInAgent(registers) || (vdso.contains(registers.program().pc()) && registers.callNumber() < 0))
-                && System.nanoTime() - startedNs < LONGEST_NUDGING_NS) {
+        long stoppedNs = System.nanoTime();
+        while (!Stops.isGroupStop(stop) && isWorthANudge(registers, stoppedNs)) {
+            // On a busy machine, a thread gets no core during a short nudge.
+            long nudgeNs = isInAgent(registers) ? Math.max(NUDGE_NS, System.nanoTime() - stoppedNs) : NUDGE_NS;
             stop.thread().resume(Tracee.Resume.FREELY, 0);
-            LockSupport.parkNanos(NUDGE_NS);
+            LockSupport.parkNanos(nudgeNs);
             tracee.interrupt();
             stop = Stops.awaitInterrupt(tracee, longestSleepNs);
             registers = stop.thread().registers();
@@ -160,6 +161,16 @@ public final class StoppedProcess implements AutoCloseable {
                         "attaching needs Linux 5.13 or later. Start the service with `forensics run` instead."));
         threads.add(new StoppedThread(
                 stop.thread(), ResumePoint.of(registers, call, rseq, memory), rseq, registers.gsBase()));
+    }
+
+    /** A thread that stays in its agent costs the attach, so it gets longer, however long the others have taken. */
+    private boolean isWorthANudge(UserRegisters registers, long stoppedNs) {
+        if (isInAgent(registers)) {
+            return System.nanoTime() - stoppedNs < LONGEST_STALL_NS / 2;
+        }
+        return vdso.contains(registers.program().pc())
+                && registers.callNumber() < 0
+                && System.nanoTime() - startedNs < LONGEST_NUDGING_NS;
     }
 
     public List<MapsEntry> maps() {
