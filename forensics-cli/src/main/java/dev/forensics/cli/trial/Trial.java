@@ -24,6 +24,7 @@ import java.util.Optional;
 /** Measures a process, records it for a while, detaches, and replays what was recorded. */
 public final class Trial {
     private static final Duration LONGEST_BASELINE = Duration.ofSeconds(5);
+    private static final Duration LONGEST_START = Duration.ofSeconds(30);
     private static final long POLL_MS = 100;
     private static final int POLLS_PER_SAMPLE = 10;
 
@@ -50,6 +51,7 @@ public final class Trial {
         Path incident = Scratch.untilExit("trial").path().resolve("trial.incident");
         Runtime.getRuntime().addShutdownHook(new Thread(this::abandon));
         attach();
+        awaitRecording();
         // The daemon's estimate is of the last seconds only.
         DoubleSummaryStatistics slowdowns = new DoubleSummaryStatistics();
         Usage during = measure(length, () -> slowdowns.accept(status().estimatedSlowdown()));
@@ -92,6 +94,18 @@ public final class Trial {
                 replay != null && replay.divergences().isEmpty(),
                 replay,
                 problem);
+    }
+
+    /** The first checkpoint may take longer than a short trial. */
+    private void awaitRecording() throws InterruptedException {
+        long startNs = System.nanoTime();
+        while (isOnItsWay(status()) && System.nanoTime() - startNs < LONGEST_START.toNanos()) {
+            Thread.sleep(POLL_MS);
+        }
+    }
+
+    private static boolean isOnItsWay(ServiceStatus status) {
+        return !status.pids().isEmpty() && status.gaps() == 0 && status.exactSeconds() + status.observedSeconds() == 0;
     }
 
     private ServiceStatus status() {
