@@ -8,8 +8,6 @@ import dev.forensics.linux.Units;
 import dev.forensics.trace.status.StoredIncident;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -77,10 +75,10 @@ public final class Demo {
         Path configuration = Files.writeString(children.directory().resolve("forensics.yml"), """
                 data-dir: %s
                 socket: %s
-                listen: 127.0.0.1:%s
-                defaults: {mode: exact, stall-limit: 2s, window: 60s, checkpoint-interval: 2s}
+                listen: 127.0.0.1:0
+                defaults: {mode: exact, stall-limit: 20s, window: 60s, checkpoint-interval: 2s}
                 """.formatted(
-                        yaml(children.directory().resolve("data")), yaml(daemon.socket()), freePort()));
+                        yaml(children.directory().resolve("data")), yaml(daemon.socket())));
         ProcessBuilder builder =
                 new ProcessBuilder(installation.script("forensicsd").toString(), "--config", configuration.toString());
         // Inside a unit, the daemon would otherwise report to systemd in that unit's name.
@@ -144,11 +142,5 @@ public final class Demo {
 
     private static String yaml(Path path) {
         return "'" + path.toString().replace("'", "''") + "'";
-    }
-
-    private static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        }
     }
 }
