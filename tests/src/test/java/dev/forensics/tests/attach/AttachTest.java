@@ -26,7 +26,7 @@ class AttachTest {
                 answers.append(target.ask(command)).append('\n');
             }
             assertThat(answers).doesNotContain("failed");
-            assertThat(attached.snapshotAndReplay().stdout()).isEqualTo(answers.toString());
+            assertThat(attached.replayAnswers(target, pid)).isEqualTo(answers.toString());
         }
     }
 
@@ -75,13 +75,16 @@ class AttachTest {
             try (PidHandle process = PidHandle.open(pid)) {
                 process.signal(Signals.SIGSTOP);
                 target.await("the stop", () -> isStopped(pid));
-                attached.recorder.attach(pid);
-                target.await("the stop to be back", () -> isStopped(pid));
-                process.signal(Signals.SIGCONT);
+                // A process that is still stopped at its first checkpoint would begin observed.
+                attached.recorder.together(() -> {
+                    attached.recorder.attach(pid);
+                    target.await("the stop to be back", () -> isStopped(pid));
+                    process.signal(Signals.SIGCONT);
+                });
             }
             attached.awaitRecording();
             String answer = target.work();
-            assertThat(attached.snapshotAndReplay().stdout()).isEqualTo(answer + "\n");
+            assertThat(attached.replayAnswers(target, pid)).isEqualTo(answer + "\n");
         }
     }
 

@@ -83,6 +83,12 @@ final class Attached implements AutoCloseable, RecorderListener {
         return replayed;
     }
 
+    /** An answer is in the file before its write is an event, so the process must first be back at its input. */
+    String replayAnswers(Target target, int pid) {
+        target.awaitInput(pid);
+        return snapshotAndReplay().stdout();
+    }
+
     @Override
     public void close() {
         recorder.close();

@@ -120,7 +120,7 @@ class CutCallTest {
         attached = new Attached(directory);
         attached.attach(pid);
         assertThat(target.ask('f')).isEqualTo("finished");
-        assertThat(attached.snapshotAndReplay().stdout()).isEqualTo("finished\n");
+        assertThat(attached.replayAnswers(target, pid)).isEqualTo("finished\n");
     }
 
     /** Stopping the process holds the moment in which the attach has it out of its call. */
@@ -129,7 +129,7 @@ class CutCallTest {
         start("signal");
         try (PidHandle process = PidHandle.open(pid)) {
             for (Runnable change : List.<Runnable>of(() -> attached.recorder.attach(pid), attached.recorder::detach)) {
-                target.awaitRest(pid);
+                target.awaitInput(pid);
                 process.signal(Signals.SIGSTOP);
                 target.await("the stop", () -> TaskStat.of(pid).orElseThrow().isStopped());
                 process.signal(Signals.SIGUSR1);

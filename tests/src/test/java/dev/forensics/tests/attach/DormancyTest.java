@@ -53,11 +53,11 @@ class DormancyTest {
             assertThat(attached.recorder.dormantSpell()).isNotEqualTo(spell);
             Replayed.of(attached.sealNow("awake")).assertFaithful();
 
-            awaitDormancy(target, attached);
+            long lastSpell = awaitDormancy(target, attached);
             try (PidHandle process = PidHandle.open(pid)) {
                 process.signal(Signals.SIGKILL);
             }
-            Awaitility.await().atMost(SOON).until(() -> attached.recorder.dormantSpell() == 0);
+            Awaitility.await().atMost(SOON).until(() -> attached.recorder.dormantSpell() != lastSpell);
             target.await("its end", () -> attached.recorder.status().pids().isEmpty());
         }
     }

@@ -22,9 +22,10 @@ class EarlierStateTest {
         try (Target target = new Target(directory, Target.fixture("guarded"), kind);
                 Attached attached = new Attached(directory)) {
             assumeTrue(target.nextLine().equals("ready"), "this host has no " + kind + " pages");
-            attached.attach(target.pidOf("guarded"));
+            int pid = target.pidOf("guarded");
+            attached.attach(pid);
             assertThat(target.ask('x')).isEqualTo(expected);
-            assertThat(attached.snapshotAndReplay().stdout()).isEqualTo(expected + "\n");
+            assertThat(attached.replayAnswers(target, pid)).isEqualTo(expected + "\n");
         }
     }
 

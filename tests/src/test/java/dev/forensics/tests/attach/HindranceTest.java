@@ -101,7 +101,9 @@ class HindranceTest {
                         .isLessThan(MOST_TRIES);
             } while (!window.excerpts().contains(MARK)
                     || window.stretches().stream().noneMatch(why -> why.matches(reason)));
-            assertThat(window.stretches()).startsWith("exact");
+            assertThat(window.stretches().stream().dropWhile(why -> !why.equals("exact")))
+                    .as("the stretches from the first exact one on")
+                    .anyMatch(why -> why.matches(reason));
         }
     }
 

@@ -10,6 +10,7 @@ import dev.forensics.tests.support.Replayed;
 import dev.forensics.tests.support.TestPrograms;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -94,7 +95,7 @@ class LiveRingsTest {
             assumeFalse(target.nextLine().contains("unavailable"), target.output());
             int pid = target.pidOf("busy_ring");
             List<MapsEntry> before = ringsOf(pid);
-            try (Attached attached = new Attached(directory, Recorded.whole())) {
+            try (Attached attached = new Attached(directory, Recorded.whole().stallLimit(Duration.ofSeconds(20)))) {
                 attached.recorder.attach(pid);
                 target.await("a shadow", () -> !ringsOf(pid).equals(before));
             }

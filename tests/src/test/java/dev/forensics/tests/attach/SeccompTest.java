@@ -179,10 +179,11 @@ class SeccompTest {
                         new Target(directory, Target.fixture("filtered"), rule, "--", Target.fixture("busy_socket"));
                 Attached attached = new Attached(directory)) {
             assertThat(target.nextLine()).isEqualTo("ready");
-            attached.attach(target.pidOf("busy_socket"));
+            int pid = target.pidOf("busy_socket");
+            attached.attach(pid);
             String answers = target.work() + "\n" + target.work() + "\n";
             assertThat(answers).endsWith("worked with " + calls + "\n");
-            assertThat(attached.snapshotAndReplay().stdout()).isEqualTo(answers);
+            assertThat(attached.replayAnswers(target, pid)).isEqualTo(answers);
         }
     }
 

@@ -55,7 +55,7 @@ class SharedLockTest {
         attached.recorder.together(() -> pids.forEach(attached.recorder::attach));
         attached.awaitRecording();
         ask("wdw");
-        assertThat(attached.snapshotAndReplay().stdout()).isEqualTo("worked\n".repeat(3));
+        assertThat(attached.replayAnswers(target, pids.get(0))).isEqualTo("worked\n".repeat(3));
         ask("wd");
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.forensics.agent.Abi;
+import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
@@ -14,6 +15,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -40,15 +42,18 @@ class SharedWritesTest {
             attached.recorder.checkpoint();
             String answer = target.ask('w');
             assumeFalse(answer.contains("unavailable"), answer);
-            target.awaitRest(pid);
+            int tid = Integer.parseInt(answer.replace("thread ", ""));
+            warmUp(target, attached, pid, tid);
             // Sealing drains the thread's blocks, as the recorder does whenever it comes by.
             Window.of(attached.recorder, directory);
             try (ProcessMemory memory = ProcessMemory.open(pid)) {
-                StoreCensus census = new StoreCensus(memory, Integer.parseInt(answer.replace("thread ", "")));
+                StoreCensus census = new StoreCensus(memory, tid);
                 try {
                     target.send((char) (rounds + 1));
                     for (int round = 0; round <= rounds; round++) {
                         census.stepTo(SyscallNumbers.GETPPID, round > 0);
+                        // The answer takes a turn of the recorder, which therefore cannot fall behind.
+                        attached.recorder.status();
                     }
                     census.classify();
                 } finally {
@@ -67,6 +72,20 @@ class SharedWritesTest {
                 return census;
             }
         }
+    }
+
+    /** A rewrite is put off if the other thread is slow to stop for it, so this goes on until no call traps. */
+    private static void warmUp(Target target, Attached attached, int pid, int tid) {
+        target.await(
+                "the other thread's pause",
+                () -> ProcFiles.threads(pid).stream()
+                        .anyMatch(each -> ProcFiles.text(each, "syscall").startsWith(SyscallNumbers.PAUSE + " ")));
+        Awaitility.await("a round with no trap").atMost(Duration.ofMinutes(2)).until(() -> {
+            long trapped = attached.recorder.status().trappedCalls();
+            target.ask((char) 1);
+            target.awaitInput(tid);
+            return attached.recorder.status().trappedCalls() == trapped;
+        });
     }
 
     private static void assertWritesOnlyItsOwn(StoreCensus census) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.tests.support.TestPrograms;
+import dev.forensics.trace.syscall.SyscallNumbers;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -77,6 +78,11 @@ final class Target implements AutoCloseable {
                 () -> ProcFiles.threads(pid).stream()
                         .allMatch(tid -> ProcFiles.field(tid, "status", "State").contains("S")
                                 && !ProcFiles.text(tid, "syscall").startsWith("running")));
+    }
+
+    /** Returns once that thread sleeps in a read of stdin, and not merely somewhere in the agent. */
+    void awaitInput(int tid) {
+        await("its read of stdin", () -> ProcFiles.text(tid, "syscall").startsWith(SyscallNumbers.READ + " 0x0 "));
     }
 
     /** 128 plus the signal, if one has killed it. */

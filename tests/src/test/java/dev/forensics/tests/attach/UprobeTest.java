@@ -39,7 +39,7 @@ class UprobeTest {
                 assertThat(target.ask(command)).isEqualTo("worked");
             }
             assertThat(attached.recorder.status().gaps()).isZero();
-            assertThat(attached.snapshotAndReplay().stdout()).isEqualTo("worked\n".repeat(6));
+            assertThat(attached.replayAnswers(target, pid)).isEqualTo("worked\n".repeat(6));
             target.work();
         }
     }
@@ -50,11 +50,13 @@ class UprobeTest {
         try (Target target = new Target(directory, Target.fixture("probed"), kinds);
                 Attached attached = new Attached(directory)) {
             assertThat(target.nextLine()).isEqualTo("ready");
-            attached.attach(target.pidOf("probed"));
+            int pid = target.pidOf("probed");
+            attached.attach(pid);
             setProbes(target);
             assertThat(target.ask('s')).isEqualTo("worked");
             attached.awaitRecording();
             String answer = target.work();
+            target.awaitInput(pid);
             Replayed replayed = Replayed.of(attached.snapshot());
             assertThat(replayed.result().divergences()).isEmpty();
             assertThat(replayed.result().gaps() + replayed.result().observedStretches())

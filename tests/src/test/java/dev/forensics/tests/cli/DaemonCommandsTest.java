@@ -50,8 +50,11 @@ class DaemonCommandsTest {
             ticker.awaitOutput("tick");
             shell.run("forensics attach --service ticker " + ticker.process().pid())
                     .succeeded();
-            assertThat(shell.run("forensics status").succeeded().out())
-                    .containsPattern("ticker +recording +exact +\\S+ +100% ");
+            Awaitility.await()
+                    .atMost(BashSession.DEADLINE)
+                    .untilAsserted(() -> assertThat(
+                                    shell.run("forensics status").succeeded().out())
+                            .containsPattern("ticker +recording +exact +\\S+ +100% "));
             Path stored = Path.of(
                     shell.run("forensics snapshot ticker").succeeded().out().strip());
             JsonNode detached =

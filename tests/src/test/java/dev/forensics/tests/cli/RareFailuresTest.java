@@ -27,6 +27,9 @@ class RareFailuresTest {
     private static final Pattern VERDICT = Pattern.compile("forensics: run (\\d+) \\(--seed (\\d+)\\) (.*)");
     private static final long FIRST_SEED = Long.getLong("forensics.firstSeed", 1);
 
+    /** A seed does not fix the schedule, so a test that must find its race needs room for bad luck. */
+    private static final int MOST_RUNS = IS_LONG_FORM ? 100 : 500;
+
     @TempDir
     Path directory;
 
@@ -41,8 +44,8 @@ class RareFailuresTest {
     private OptionalInt hunt(String program) throws Exception {
         Path incident = directory.resolve(Path.of(program).getFileName() + ".incident");
         BashSession.Result result =
-                shell.run("forensics record --until-failure --chaos --seed %d --max-runs 100 -o %s -- %s"
-                        .formatted(FIRST_SEED, incident, TestPrograms.build(program)));
+                shell.run("forensics record --until-failure --chaos --seed %d --max-runs %d -o %s -- %s"
+                        .formatted(FIRST_SEED, MOST_RUNS, incident, TestPrograms.build(program)));
         if (result.status() == 0) {
             assertThat(incident).doesNotExist();
             return OptionalInt.empty();
@@ -128,9 +131,11 @@ class RareFailuresTest {
 
         assertThat(result.status()).isEqualTo(124);
         assertThat(result.err()).isEqualTo("forensics: run 1 has not ended after 600ms\n");
-        assertThat(ProcFiles.link(Integer.parseInt(result.out().strip()), "exe"))
+        // A busy machine may not get as far as the child.
+        assertThat(result.out().lines())
                 .as("at most a zombie")
-                .isEmpty();
+                .allMatch(
+                        child -> ProcFiles.link(Integer.parseInt(child), "exe").isEmpty());
         Replayed.of(directory.resolve("out")).assertFaithful();
     }
 

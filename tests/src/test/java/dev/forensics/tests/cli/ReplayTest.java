@@ -156,10 +156,10 @@ class ReplayTest {
                 directory.resolve("crash.incident"), directory.resolve("forged.incident"), new IncidentFile.Editor() {
                     @Override
                     public void page(long space, long address, byte[] bytes) {
-                        int at = new String(bytes, StandardCharsets.ISO_8859_1).indexOf("echo oops");
-                        if (at >= 0) {
-                            bytes[at + "echo ".length()] ^= 1;
-                        }
+                        String text = new String(bytes, StandardCharsets.ISO_8859_1);
+                        // The environment's size decides where a page ends, which may be within one of these.
+                        String changed = text.replace("; echo o", "; echo n").replace("ps >&2", "qs >&2");
+                        System.arraycopy(changed.getBytes(StandardCharsets.ISO_8859_1), 0, bytes, 0, bytes.length);
                     }
                 });
 

@@ -2,6 +2,8 @@ package dev.forensics.tests.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forensics.agent.Abi;
+import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.record.api.ModeStatus;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecordingMode;
@@ -27,8 +29,11 @@ import org.awaitility.Awaitility;
  * recorded exactly, at O until it is observed, and at C for a checkpoint.
  */
 public record PhasedRun(Path incident, Manifest manifest, String stdout) {
-    /** Two spinning threads exceed it, and a recorder that is merely slow does not. */
+    /** Two spinning threads exceed it. */
     private static final double BUDGET = 0.5;
+
+    /** The agent takes this for no limit. */
+    private static final double NO_BUDGET = 0;
 
     private static final int MOST_ATTEMPTS = 8;
 
@@ -56,9 +61,17 @@ public record PhasedRun(Path incident, Manifest manifest, String stdout) {
         List<String> command = List.of(TestPrograms.build("fixtures/phases.c").toString(), script);
         try (Recorded run = new Recorded(Files.createDirectories(directory), options, command)) {
             Modes awaited = null;
-            for (char step : script.replaceAll("[^A-Z]", "").toCharArray()) {
+            for (int at = 0; at < script.length(); at++) {
+                char step = script.charAt(at);
+                if (!Character.isUpperCase(step)) {
+                    continue;
+                }
                 Path request = Recorded.workIn(directory).resolve(String.valueOf(step));
                 until(run, () -> Files.exists(request));
+                // Only the spinning threads may end exactness, and no answer that the recorder is slow to give.
+                if (mode == RecordingMode.AUTO && (step == 'X' || script.startsWith("S(", at))) {
+                    setBudget(run, step == 'X' ? NO_BUDGET : BUDGET);
+                }
                 if (step == 'C') {
                     run.recording().recorder().checkpoint();
                 } else if (step != 'S') {
@@ -72,8 +85,24 @@ public record PhasedRun(Path incident, Manifest manifest, String stdout) {
             run.awaitEnd();
             assertThat(run.stderr()).isEmpty();
             Manifest manifest = run.seal();
+            if (script.contains("f") && mode == RecordingMode.AUTO && hasExactChild(manifest)) {
+                return Optional.empty();
+            }
             return Optional.of(new PhasedRun(Files.move(run.incident(), incident), manifest, run.stdout()));
         }
+    }
+
+    private static void setBudget(Recorded run, double budget) {
+        try (ProcessMemory memory = ProcessMemory.open(run.recording().pid())) {
+            assertThat(memory.writeInt(Abi.ARENA_START + Abi.ARENA_AT_DELAY_BUDGET, (int) (budget * Abi.WHOLE_BUDGET)))
+                    .isTrue();
+        }
+    }
+
+    /** A child that is forked observed becomes exact by itself, if it is slow enough to end. */
+    private static boolean hasExactChild(Manifest manifest) {
+        long parent = manifest.checkpoints().get(0).stream();
+        return manifest.stretches().stream().anyMatch(stretch -> stretch.isExact() && stretch.stream() != parent);
     }
 
     private record Modes(boolean isExact, Map<ObserveReason, Long> switches) {
