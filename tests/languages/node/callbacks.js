@@ -1,8 +1,13 @@
 // Asks itself two things, and fails in the timer of the first request once the second has been read.
+// With --expose-gc, the collector moves the error once before it is printed.
 'use strict';
 const http = require('http');
 
 function lookUp(key) {
+  if (global.gc) {
+    global.gc({ type: 'minor' });
+    process.on('exit', () => global.gc({ type: 'minor' }));
+  }
   return JSON.parse(key);
 }
 

@@ -12,6 +12,7 @@ import dev.forensics.tests.support.Native;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -70,10 +71,19 @@ class NodeServiceTest {
     @ParameterizedTest
     @MethodSource("nodes")
     void anObservedTimerIsTracedToItsRequest(String node) throws IOException {
-        Report report = LanguageRun.observed(
-                        directory,
-                        List.of(node, Nodes.SOURCES.resolve("callbacks.js").toString()))
-                .report();
+        assertTimerIsTraced(node, "--no-expose-gc");
+    }
+
+    @Test
+    void thatHoldsIfTheErrorIsMovedBeforeItIsPrinted() throws IOException {
+        assertTimerIsTraced(nodes().get(0), "--expose-gc");
+    }
+
+    private void assertTimerIsTraced(String node, String option) throws IOException {
+        String program = Nodes.SOURCES.resolve("callbacks.js").toString();
+
+        Report report =
+                LanguageRun.observed(directory, List.of(node, option, program)).report();
 
         assertThat(report.failure().type()).isEqualTo("SyntaxError");
         assertThat(report.request().summary()).isEqualTo("GET /first");

@@ -55,11 +55,14 @@ final class ErrorRemains {
                 .toList();
     }
 
+    /** A collection before the printing parts them from their error, and only their new copies show the printing. */
     private List<JsFrame> discardedSites(List<Long> copies) {
         return copies.stream()
                 .flatMap(copy -> LongStream.range(0, NEARBY_BYTES / WORD)
                         .mapToObj(word -> copy + word * WORD)
-                        .filter(array -> heap.is(array, "FixedArray") && wasFormatted(array))
+                        .filter(array -> heap.is(array, "FixedArray"))
+                        .map(heap::laterCopy)
+                        .filter(this::wasFormatted)
                         .map(array -> JsErrors.callSites(heap, array)))
                 .filter(this::werePrinted)
                 .findFirst()

@@ -65,9 +65,13 @@ final class V8Heap {
     }
 
     /** While the collector moves an object, the old copy has the new one's address for a map, and is otherwise whole. */
-    long map(long object) {
+    long laterCopy(long object) {
         long word = field(object, 0);
-        return word != 0 && word % WORD == 0 ? field(word + 1, 0) : word;
+        return word != 0 && word % WORD == 0 ? word + 1 : object;
+    }
+
+    long map(long object) {
+        return field(laterCopy(object), 0);
     }
 
     int type(long object) {
