@@ -54,7 +54,7 @@ class NodeFailureTest {
     private static List<String> command(String node, String way) {
         return way.equals("abort")
                 ? List.of(node, "--abort-on-uncaught-exception", PROGRAM.toString(), way)
-                : List.of(node, PROGRAM.toString(), way);
+                : List.of(node, Nodes.COMPILATION, PROGRAM.toString(), way);
     }
 
     private static String place(String function, String mark) throws IOException {

@@ -55,8 +55,8 @@ class NodeStacksTest {
     @MethodSource("runs")
     void stacksAgreeWithErrorStackAndAreNeverWrongInBetween(String node, String thread, @TempDir Path directory)
             throws IOException {
-        LanguageRun run =
-                LanguageRun.exact(directory, List.of(node, PROGRAM.toString(), "" + LanguageSetup.SEED, thread));
+        LanguageRun run = LanguageRun.exact(
+                directory, List.of(node, Nodes.COMPILATION, PROGRAM.toString(), "" + LanguageSetup.SEED, thread));
         assertThat(run.status()).as(run.stderr()).isZero();
         Random random = new Random(LanguageSetup.SEED);
 

@@ -8,6 +8,10 @@ import java.util.List;
 final class Nodes {
     static final Path SOURCES = LanguageSetup.SOURCES.resolve("node");
 
+    /** In the short form, what is optimised when must not depend on how quick another thread is. */
+    static final String COMPILATION =
+            LanguageSetup.IS_FULL ? "--concurrent-recompilation" : "--no-concurrent-recompilation";
+
     private Nodes() {}
 
     /** {@code -Dforensics.node=PATH} names one in their place. */
