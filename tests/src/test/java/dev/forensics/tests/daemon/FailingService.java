@@ -22,7 +22,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
-/** An HTTP service under the real daemon with its defaults, which dies from one bad request among thousands. */
+/** An HTTP service under the real daemon in its default mode, which dies from one bad request among thousands. */
 public final class FailingService {
     private static final int REQUESTS = LanguageSetup.IS_FULL ? 5000 : 1000;
     /** Without a pace, more than one would saturate the service, which is then observed. */
@@ -30,6 +30,9 @@ public final class FailingService {
 
     private static final Duration LOAD =
             Duration.ofSeconds(Long.getLong("forensics.load", LanguageSetup.IS_FULL ? 60 : 0));
+
+    /** By default a crash does not wait for a daemon that is short of CPU time, and then has no last checkpoint. */
+    private static final String CONFIGURATION = LanguageSetup.IS_FULL ? "" : "defaults: {stall-limit: 20s}\n";
 
     /** {@code stored} is the incident as the daemon lists it, and {@code report} what {@code report --json} printed. */
     public record Outcome(Path incident, JsonNode stored, JsonNode report) {
@@ -71,7 +74,7 @@ public final class FailingService {
             Path directory, IntFunction<List<String>> command, IntFunction<String> goodPath, String badPath)
             throws Exception {
         try (Workbench bench = new Workbench(directory)) {
-            RunningDaemon daemon = new RunningDaemon(bench, List.of(), "");
+            RunningDaemon daemon = new RunningDaemon(bench, List.of(), CONFIGURATION);
             int port = Native.freePort();
             Path output = directory.resolve("service.log");
             Process service = bench.start(

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** A service on Jetty, under the daemon's defaults. */
+/** A service on Jetty, in the daemon's default mode. */
 class JavaServiceTest {
     @TempDir
     Path directory;

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Flask under the daemon, with no setting of either changed. */
+/** Flask with no setting changed, in the daemon's default mode. */
 class PythonServiceTest {
     @ParameterizedTest
     @MethodSource(Pythons.ALL)
