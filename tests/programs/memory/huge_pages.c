@@ -34,7 +34,8 @@ static void collapse_by_hand(void) {
     char *first = memset(map_aligned(HUGE), 1, HUGE), *second = memset(map_aligned(HUGE), 2, HUGE);
     bool can_collapse = madvise(first, HUGE, COLLAPSE) == 0;
     midpoint();
-    CHECK(!can_collapse || madvise(second, HUGE, COLLAPSE) == 0);
+    // Write tracking would cause EINVAL. The kernel may also find a page busy, or no huge one free.
+    CHECK(!can_collapse || madvise(second, HUGE, COLLAPSE) == 0 || errno == EAGAIN || errno == ENOMEM);
 }
 
 int main(int count, char **arguments) {
