@@ -43,7 +43,8 @@ class ListenTest {
     void aPlainGdbGetsTheFilesOverLoopbackAndMayComeBack() throws IOException {
         try (Replay replay = new Replay(directory, incident, List.of("--listen", "localhost:0", "--at", "crash"))) {
             replay.awaitOutput("connect with");
-            String connect = "target remote "
+            // By default gdb waits only two seconds for an answer.
+            String connect = "set remotetimeout 300\ntarget remote "
                     + Pattern.compile("127\\.0\\.0\\.1:\\d+")
                             .matcher(replay.output())
                             .results()

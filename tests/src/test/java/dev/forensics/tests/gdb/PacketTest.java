@@ -171,7 +171,8 @@ class PacketTest {
         try (Wire wire = new Wire()) {
             String registers = wire.ask("g");
             List<String> numbers = new ArrayList<>(NUMBERS);
-            numbers.add(wire.ask("qC").substring(2));
+            // The damage depends on a packet's length, which must not depend on the thread's number.
+            numbers.add("%06x".formatted(Integer.parseInt(wire.ask("qC").substring(2), 16)));
             for (String register : List.of("p7", "p10")) {
                 numbers.add(Long.toHexString(Long.reverseBytes(HexFormat.fromHexDigitsToLong(wire.ask(register)))));
             }
