@@ -66,6 +66,8 @@ class LoneRunsTest {
             await().atMost(PATIENCE)
                     .until(() -> run.status().pids().size() == 3
                             && ForcedSwitches.force(run.status().pids().get(0)));
+            // Each stall of the machine would end exactness again, and put off the return for longer.
+            ForcedSwitches.setBudget(run.recording().pid(), ForcedSwitches.NO_BUDGET);
             long runsBefore = run.status().modes().parallelRuns();
 
             await().atMost(PATIENCE).until(() -> run.status().modes().parallelRuns() > runsBefore + 100);

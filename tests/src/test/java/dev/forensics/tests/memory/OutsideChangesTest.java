@@ -139,7 +139,7 @@ class OutsideChangesTest {
     void aChangeIsObservedAndExactnessReturns(String place, String mapping, String change) throws IOException {
         String file = watchedFile(place).toString();
         try (Recorded run = record(fixture("watches_mapping", file, mapping))) {
-            awaitOutput(run, "before 1");
+            awaitOutput(run, "before 1\nwatching");
             run.recording().recorder().checkpoint();
             runOutsider(fixture("changes_file", file, change));
             awaitOutput(run, "after 2");
@@ -151,8 +151,9 @@ class OutsideChangesTest {
         }
     }
 
+    /** Without -c, touch opens the file for writing, and a search may find it doing so. */
     @ParameterizedTest
-    @CsvSource({"touch watched, true", "printf '1 ' 1<>watched, false"})
+    @CsvSource({"touch -c watched, true", "printf '1 ' 1<>watched, false"})
     void onlyATouchLeavesAFileWithItsOldContentExact(String change, boolean staysExact) throws IOException {
         try (Recorded run =
                 record(fixture("watches_mapping", watchedFile("disk").toString(), "private"))) {
@@ -203,7 +204,7 @@ class OutsideChangesTest {
     @CsvSource({"sqlite, write", "lmdb, write", "sqlite, stay", "lmdb, stay"})
     void aDatabaseWithAnUnrecordedWriterIsObserved(String database, String writer) throws Exception {
         try (Recorded run = record(fixture("database_user", database, "read"))) {
-            awaitOutput(run, "before 0");
+            awaitOutput(run, "before 0\nwatching");
             run.recording().recorder().checkpoint();
             Process outsider = startOutsider(fixture("database_user", database, writer));
             awaitOutput(run, "after 1");

@@ -1,5 +1,7 @@
 package dev.forensics.tests.support;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.forensics.agent.Abi;
 import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.proc.ProcessMemory;
@@ -12,6 +14,9 @@ import java.util.function.Supplier;
 
 /** Ends the exactness of groups at seeded moments, by the write with which any of their threads can end it. */
 public final class ForcedSwitches implements AutoCloseable {
+    /** The agent takes this for no limit. */
+    public static final double NO_BUDGET = 0;
+
     private final AtomicInteger count = new AtomicInteger();
     private final Thread thread;
     private volatile boolean isClosed;
@@ -45,6 +50,14 @@ public final class ForcedSwitches implements AutoCloseable {
                     && memory.writeInt(group + Abi.GROUP_AT_STATE, Abi.GROUP_OBSERVED);
         } catch (ForensicsException gone) {
             return false;
+        }
+    }
+
+    /** Changes the budget by which a service's threads end exactness, and not that by which the recorder restores it. */
+    public static void setBudget(int pid, double budget) {
+        try (ProcessMemory memory = ProcessMemory.open(pid)) {
+            assertThat(memory.writeInt(Abi.ARENA_START + Abi.ARENA_AT_DELAY_BUDGET, (int) (budget * Abi.WHOLE_BUDGET)))
+                    .isTrue();
         }
     }
 
