@@ -51,9 +51,15 @@ public final class Browser implements AutoCloseable {
         for (String domain : List.of("Page", "Runtime", "Log", "Network")) {
             call(domain + ".enable", Map.of());
         }
+        call("Page.setLifecycleEventsEnabled", Map.of("enabled", true));
         events.clear();
-        call("Page.navigate", Map.of("url", page.toUri().toString()));
-        while (events("Page.loadEventFired").isEmpty()) {
+        // The blank page may report its own load as late as this.
+        JsonNode loader =
+                call("Page.navigate", Map.of("url", page.toUri().toString())).path("loaderId");
+        while (events("Page.lifecycleEvent").stream()
+                .map(event -> event.path("params"))
+                .noneMatch(step -> step.path("name").asText().equals("load")
+                        && step.path("loaderId").equals(loader))) {
             events.add(receive());
         }
     }

@@ -82,8 +82,11 @@ class CommandsTest {
 
     @Test
     void aTerminalShowsProgress() throws Exception {
-        String slowGdb = replaceGdb("slow", "sleep 1.5; exec /usr/bin/gdb \"$@\"");
-        assertThat(shell.run(slowGdb + "script -qec 'forensics report run.incident' /dev/null")
+        String slowGdb = replaceGdb("slow", """
+                timeout 120 sh -c 'until grep -q "going to the end" "$TMPDIR/../screen"; do sleep 0.1; done'
+                exec /usr/bin/gdb "$@"
+                """);
+        assertThat(shell.run(slowGdb + "script -fqec 'forensics report run.incident' screen")
                         .succeeded()
                         .out())
                 .containsPattern("going to the end\\.\\.\\. \\d+ s\r")

@@ -135,7 +135,9 @@ class EndingsTest {
                                 recorded.seal();
                                 return Cases.report(recorded.incident());
                             },
-                            found -> found.threads().stream().allMatch(thread -> thread.waitsFor() != null));
+                            found -> !found.deadlock().isEmpty()
+                                    && found.threads().stream()
+                                            .anyMatch(thread -> (thread.waitsFor() + "").startsWith("in read")));
             Cases.assertBlames(report, SOURCE, "CULPRIT hang");
             assertThat(report.summary()).contains("was still running", "waits for a mutex that it holds");
             assertThat(report.deadlock()).containsExactly(report.pid());
@@ -193,6 +195,8 @@ class EndingsTest {
     void showsTheLastStacksOfACrashAfterExactnessHasEnded() throws IOException {
         try (Recorded recorded = start(
                 "contended", new RecordingOptions().mode(RecordingMode.AUTO).stallLimit(Duration.ofSeconds(5)))) {
+            // A slow start may be observed too, but that would not last.
+            until(() -> recorded.stdout().contains("ready"));
             until(() -> recorded.status().modes().observedGroups() > 0);
             Report report = reportAfterGo(recorded.allowObserving());
             assertThat(report.signal()).isEqualTo("SIGILL");

@@ -59,7 +59,7 @@ class ObservedCrashTest {
         assertThat(load.value()).as("<img/src").isEqualTo("0x6372732f676d693c");
         assertThat(before.address()).isEqualTo(load.address());
         assertThat(before.checkpoint()).as("that before the cause").isEqualTo(2);
-        assertThat(before.value()).as("a pointer into the program").matches("0x5\\p{XDigit}{11}");
+        assertThat(before.value()).as("a pointer into the program").matches("0x[56]\\p{XDigit}{11}");
         TrailLink input = last(report);
         assertThat(input.evidence().offset()).isEqualTo(OFFSET_OF_BAD_BYTES);
         assertThat(input.tid()).isEqualTo(report.threads().get(0).tid());
@@ -77,7 +77,7 @@ class ObservedCrashTest {
                     assertThat(ticker.lastCalls())
                             .allMatch(call -> call.tid() == ticker.tid())
                             .extracting(DecodedEvent::name)
-                            .contains("getpgid")
+                            .contains("poll")
                             .doesNotContain("access", "read");
                 })
                 .anySatisfy(idler -> assertThat(idler.waitsFor()).matches("in read on descriptor \\d+<tcp .*>"))

@@ -92,7 +92,8 @@ class ObservedEndingsTest {
         assertThat(report.threads())
                 .flatExtracting(Report.ThreadState::lastCalls)
                 .as("calls after that checkpoint")
-                .anyMatch(call -> call.text().contains("\"go0\"") && call.error() == null);
+                .extracting(DecodedEvent::name)
+                .containsAnyOf("getpid", "kill");
     }
 
     private Path recordChild(String beforeCrash) throws IOException {

@@ -90,7 +90,7 @@ class ObservedFormsTest {
                         "GET /rename?name=</script>\\x1b[2J",
                         "(ticker)",
                         "Last calls:",
-                        "observed getpgid(0)",
+                        "observed poll(",
                         "(<b>\\x1b[2Jidler), waits in read")
                 .doesNotContain("#-1", "event -1");
 

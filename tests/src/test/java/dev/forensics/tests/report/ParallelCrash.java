@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.forensics.record.api.ModeStatus;
 import dev.forensics.record.api.RecordingMode;
 import dev.forensics.record.api.RecordingOptions;
+import dev.forensics.tests.support.ForcedSwitches;
 import dev.forensics.tests.support.Recorded;
 import dev.forensics.trace.manifest.Manifest;
 import java.io.IOException;
@@ -20,6 +21,7 @@ record ParallelCrash(Path program, String bug, String beforeCause, String before
     static final String SOURCE = "crashes/parallel.c";
 
     private static final int ATTEMPTS = 5;
+    private static final double BUDGET = 0.3;
     private static final Duration DEADLINE = Duration.ofMinutes(3);
 
     /** The program ran on from one step to the next in this time. */
@@ -32,7 +34,7 @@ record ParallelCrash(Path program, String bug, String beforeCause, String before
                 .mode(isMixed ? RecordingMode.AUTO : RecordingMode.OBSERVE)
                 .checkpointInterval(DEADLINE)
                 .stallLimit(Duration.ofSeconds(5))
-                .tokenWaitBudget(0.3);
+                .tokenWaitBudget(BUDGET);
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
             Path home = Files.createTempDirectory(directory, bug);
             try (Recorded recorded =
@@ -73,6 +75,8 @@ record ParallelCrash(Path program, String bug, String beforeCause, String before
                 recorded.recording().recorder().checkpoint();
             } else {
                 isExact = step == 'e';
+                // Only the spinning threads may end exactness, and no stall of the machine.
+                ForcedSwitches.setBudget(recorded.recording().pid(), isExact ? ForcedSwitches.NO_BUDGET : BUDGET);
                 for (ModeStatus modes;
                         ((modes = recorded.status().modes()).exactGroups() > 0) != isExact
                                 || modes.exactGroups() + modes.observedGroups() == 0; ) {
