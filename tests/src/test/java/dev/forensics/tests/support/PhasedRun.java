@@ -2,8 +2,6 @@ package dev.forensics.tests.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.agent.Abi;
-import dev.forensics.linux.proc.ProcessMemory;
 import dev.forensics.record.api.ModeStatus;
 import dev.forensics.record.api.ObserveReason;
 import dev.forensics.record.api.RecordingMode;
@@ -31,9 +29,6 @@ import org.awaitility.Awaitility;
 public record PhasedRun(Path incident, Manifest manifest, String stdout) {
     /** Two spinning threads exceed it. */
     private static final double BUDGET = 0.5;
-
-    /** The agent takes this for no limit. */
-    private static final double NO_BUDGET = 0;
 
     private static final int MOST_ATTEMPTS = 8;
 
@@ -70,7 +65,7 @@ public record PhasedRun(Path incident, Manifest manifest, String stdout) {
                 until(run, () -> Files.exists(request));
                 // Only the spinning threads may end exactness, and no answer that the recorder is slow to give.
                 if (mode == RecordingMode.AUTO && (step == 'X' || script.startsWith("S(", at))) {
-                    setBudget(run, step == 'X' ? NO_BUDGET : BUDGET);
+                    ForcedSwitches.setBudget(run.recording().pid(), step == 'X' ? ForcedSwitches.NO_BUDGET : BUDGET);
                 }
                 if (step == 'C') {
                     run.recording().recorder().checkpoint();
@@ -89,13 +84,6 @@ public record PhasedRun(Path incident, Manifest manifest, String stdout) {
                 return Optional.empty();
             }
             return Optional.of(new PhasedRun(Files.move(run.incident(), incident), manifest, run.stdout()));
-        }
-    }
-
-    private static void setBudget(Recorded run, double budget) {
-        try (ProcessMemory memory = ProcessMemory.open(run.recording().pid())) {
-            assertThat(memory.writeInt(Abi.ARENA_START + Abi.ARENA_AT_DELAY_BUDGET, (int) (budget * Abi.WHOLE_BUDGET)))
-                    .isTrue();
         }
     }
 
