@@ -28,7 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** One daemon for all of these. Each test has service names of its own. */
 class DaemonTest {
     private static final String DEFAULTS =
-            "defaults: {window: 3s, checkpoint-interval: 1s, " + RunningDaemon.EXACT + "}\n";
+            "defaults: {window: 60s, checkpoint-interval: 1s, " + RunningDaemon.EXACT + "}\n";
     private static final List<String> NOBODY = List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups");
     private static final String COUNT_TOGETHER = """
             import mmap, os, time
@@ -83,6 +83,7 @@ class DaemonTest {
 
     @Test
     void redisIsReplayedFromMidRunAfterASegfaultAndAfterAKill() throws Exception {
+        daemon.reload(DEFAULTS + "services: {crashing: {window: 3s}, killed: {window: 3s}}");
         RedisProcess crashing = new RedisProcess(bench, daemon.launcher("crashing"));
         RedisProcess killed = new RedisProcess(bench, daemon.launcher("killed"));
         crashing.startLoad();
@@ -150,7 +151,7 @@ class DaemonTest {
     void crashesAndChosenExitCodesAreIncidentsAndStopsAreNot() throws Exception {
         daemon.reload(
                 DEFAULTS
-                        + "services: {picky: {exit-codes: [7]}, unmoved: {exit-codes: []}, parent: {window: 60s, record-after-trigger: 30s}}");
+                        + "services: {picky: {exit-codes: [7]}, unmoved: {exit-codes: []}, parent: {record-after-trigger: 30s}}");
         runScript("calm", "grep -q absent /dev/null; exit 143");
         runScript("unmoved", "exit 7");
         runScript("calm", "kill -TERM $$");
@@ -221,7 +222,9 @@ class DaemonTest {
     void anotherUserReachesOnlyWhatIsTheirs() throws Exception {
         assumeTrue(Kernel.call(Kernel.Call.GETEUID) == 0, "becoming another user takes root");
         Process ours = bench.start(join(daemon.launcher("ours"), "sh", "-c", "read never"));
-        Process theirs = bench.start(join(NOBODY, "sh", "-c", "read never"));
+        Path output = bench.directory.resolve("theirs.out");
+        Process theirs = bench.start(join(NOBODY, "sh", "-c", "echo; read never"), output);
+        until("it has changed its user", () -> Files.size(output) > 0);
         daemon.awaitRecording("ours", ours.pid());
         JsonNode secret = daemon.snapshot("ours");
 
@@ -334,6 +337,8 @@ class DaemonTest {
             daemon.reload(DEFAULTS + "incidents: {max-age: 1s}");
             return daemon.incidents("kept").size() == 1;
         });
+        // Or a sweep could take it as soon as it is unpinned.
+        daemon.reload(DEFAULTS);
         assertThat(daemon.ask("DELETE", "/incidents/" + pinned).body()).contains("is pinned");
         daemon.ask("DELETE", "/incidents/" + pinned + "/pin").json();
         daemon.ask("DELETE", "/incidents/" + pinned).json();

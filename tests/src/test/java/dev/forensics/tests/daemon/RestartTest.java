@@ -62,6 +62,7 @@ class RestartTest {
             assertRecorded(stopped, redis);
             stopped.process.destroy();
             assertThat(awaitEnd(stopped.process)).isZero();
+            until("the last notification", () -> Files.readString(notifications).contains("STOPPING=1"));
             assertThat(Files.readAllLines(notifications)).contains("READY=1", "WATCHDOG=1", "STOPPING=1");
             redis.increment(1000);
 

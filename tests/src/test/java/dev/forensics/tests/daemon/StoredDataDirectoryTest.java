@@ -34,7 +34,8 @@ class StoredDataDirectoryTest {
                         .<ObjectNode>readValue(facts, ObjectNode.class)
                         .without("path"));
             }
-            RunningDaemon daemon = new RunningDaemon(bench, List.of(), "incidents: {max-age: 36500d}");
+            RunningDaemon daemon = new RunningDaemon(
+                    bench, List.of(), "defaults: {" + RunningDaemon.EXACT + "}\nincidents: {max-age: 36500d}");
 
             assertThat(before)
                     .hasSize(2)

@@ -3,6 +3,7 @@ package dev.forensics.tests.daemon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.forensics.linux.proc.ProcFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,6 +19,7 @@ import java.util.stream.Stream;
 final class Workbench implements AutoCloseable {
     static final Path HOME = Path.of(System.getProperty("forensics.home"));
     static final Duration DEADLINE = Duration.ofSeconds(60);
+    private static final Duration GRACE = Duration.ofSeconds(10);
 
     record Result(int status, String output) {}
 
@@ -74,11 +76,20 @@ final class Workbench implements AutoCloseable {
                 List<ProcessHandle> children = process.descendants().toList();
                 process.destroy();
                 children.forEach(ProcessHandle::destroy);
-                process.waitFor(10, TimeUnit.SECONDS);
+                long endNs = System.nanoTime() + GRACE.toNanos();
+                process.waitFor(GRACE.toSeconds(), TimeUnit.SECONDS);
+                while (children.stream().anyMatch(Workbench::stillRuns) && System.nanoTime() < endNs) {
+                    Thread.sleep(5);
+                }
                 children.forEach(ProcessHandle::destroyForcibly);
                 process.destroyForcibly().waitFor();
             }
         }
+    }
+
+    /** An orphan may stay a zombie, which is alive and has no program. */
+    private static boolean stillRuns(ProcessHandle process) {
+        return process.isAlive() && !ProcFiles.link((int) process.pid(), "exe").isEmpty();
     }
 
     @Override

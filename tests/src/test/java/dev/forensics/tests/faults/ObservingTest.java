@@ -54,8 +54,10 @@ class ObservingTest {
                         stage.puppet.check("echo", 1);
                         return stage.recorder.status();
                     },
-                    status -> status.modes().observedGroups() > 0);
-            stage.awaitObserving(ObserveReason.TOKEN_STUCK);
+                    status ->
+                            status.modes().observedGroups() > 0 && stage.switches.contains(ObserveReason.TOKEN_STUCK));
+            // The wait that ended exactness is counted by the time of the next answer.
+            stage.puppet.check("echo", 1);
             long waitedNs = stage.recorder.status().tokenWaitNs();
             for (int i = 0; i < 30; i++) {
                 stage.puppet.check("echo", i);
@@ -73,8 +75,7 @@ class ObservingTest {
     @Test
     void aCheckpointSaysThatItLacksAThreadWhichDidNotStop() throws IOException {
         try (Stage stage = new Stage(
-                directory,
-                Stage.brieflyPatient().mode(RecordingMode.OBSERVE).checkpointInterval(Duration.ofHours(1)))) {
+                directory, Stage.unhurried().mode(RecordingMode.OBSERVE).checkpointInterval(Duration.ofHours(1)))) {
             int spinner = (int) stage.puppet.ask("holder", 0);
             stage.awaitRecording(stage.puppet.pid, spinner);
             Path incident = directory.resolve("lacking.incident");
@@ -185,6 +186,14 @@ class ObservingTest {
         RecordingOptions options =
                 new RecordingOptions().mode(RecordingMode.OBSERVE).arenaBytes(1 << 20);
         try (Stage stage = new Stage(directory, options)) {
+            // A process that got no buffer from a late recorder logs nothing until it has asked again.
+            Waiting.until(
+                    "the first events",
+                    () -> {
+                        stage.puppet.check("echo", 0);
+                        return stage.recorder.status().modes().observedEvents();
+                    },
+                    events -> events > 0);
             stage.freezeRecorder();
             for (int number = 1; number <= 5000; number++) {
                 stage.puppet.check("echo", number);

@@ -52,7 +52,7 @@ class SharedCheckpointTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void writesThatLeaveNoMarkAreNotMissed(boolean returnsOften) throws IOException {
-        RecordingOptions options = new RecordingOptions().checkpointInterval(Duration.ofHours(1));
+        RecordingOptions options = Stage.unhurried().checkpointInterval(Duration.ofHours(1));
         try (Writers writers = new Writers(directory, options, returnsOften ? "race-files" : "race", SEED)) {
             while (!writers.hasOutput()) {
                 if (returnsOften && ForcedSwitches.force(writers.pid)) {

@@ -42,6 +42,13 @@ class ShortPauseTest {
     private static final long LARGE_START = 0x3000_0000_0000L;
     private static final long MEBIBYTES = 128;
 
+    /** On a busy machine, a thread or the ring's writer may be late before a pause has become too long. */
+    private static final List<ObserveReason> STALLS = List.of(
+            ObserveReason.LONG_PAUSE,
+            ObserveReason.RECORDER_SILENT,
+            ObserveReason.TOKEN_STUCK,
+            ObserveReason.BUFFER_FULL);
+
     @TempDir
     Path directory;
 
@@ -51,6 +58,11 @@ class ShortPauseTest {
                 .mode(RecordingMode.AUTO)
                 .tokenWaitBudget(1000)
                 .checkpointInterval(Duration.ofHours(1));
+    }
+
+    /** Under a short limit, a crash would not wait for a recorder that is short of CPU time. */
+    private static RecordingOptions observing() {
+        return Stage.unhurried().mode(RecordingMode.OBSERVE).checkpointInterval(Duration.ofHours(1));
     }
 
     /** One process in the last checkpoint that has it. */
@@ -93,7 +105,7 @@ class ShortPauseTest {
             writers.goOn();
             long onStack = writers.next("stamp");
             Waiting.until("a blurred checkpoint", () -> isBlurredTruthfully(writers, onStack), is -> is);
-            assertThat(writers.switches).containsAnyOf(ObserveReason.LONG_PAUSE, ObserveReason.RECORDER_SILENT);
+            assertThat(writers.switches).containsAnyElementsOf(STALLS);
             Replayed.of(writers.seal(Trigger.SNAPSHOT)).assertExactStretchesFaithful();
         }
     }
@@ -119,7 +131,7 @@ class ShortPauseTest {
 
     @Test
     void anObservedCrashIsOfOneInstant() throws IOException {
-        try (Writers writers = new Writers(directory, auto().mode(RecordingMode.OBSERVE), "stamp", MEBIBYTES)) {
+        try (Writers writers = new Writers(directory, observing(), "stamp", MEBIBYTES)) {
             writers.next("filled");
             writers.goOn();
             long onStack = writers.next("stamp");
@@ -140,7 +152,7 @@ class ShortPauseTest {
 
     @Test
     void aCrashThatIsKilledDuringTheCopyKeepsItsThreadsAndShowsNoPageThatWasNotRead() throws IOException {
-        try (Writers writers = new Writers(directory, auto().mode(RecordingMode.OBSERVE), "stamp", MEBIBYTES);
+        try (Writers writers = new Writers(directory, observing(), "stamp", MEBIBYTES);
                 ProcessMemory memory = ProcessMemory.open(writers.pid)) {
             writers.next("filled");
             writers.goOn();
@@ -167,11 +179,13 @@ class ShortPauseTest {
         }
     }
 
-    /** A busy machine may end exactness before the crash, and then the scene is played again. */
+    /** A busy machine may end exactness before the crash, or cost it its checkpoint, and then the scene is played again. */
     @Test
     void anExactCrashStaysExactThoughItsCheckpointIsBlurred() throws IOException {
         for (int attempt = 0; !crashesExactly(Files.createDirectory(directory.resolve("run" + attempt))); attempt++) {
-            assertThat(attempt).as("crashes that were observed").isLessThan(20);
+            assertThat(attempt)
+                    .as("crashes that were observed, or had no checkpoint")
+                    .isLessThan(20);
         }
     }
 
@@ -183,6 +197,12 @@ class ShortPauseTest {
             ProcessInfo crashed = writers.awaitEnd();
             Path incident = writers.seal(new Trigger(End.SIGNAL, crashed.serial()));
             try (IncidentFile file = IncidentFile.open(incident)) {
+                if (Manifest.decode(file.manifest()).checkpoints().stream()
+                        .filter(info -> info.reason().equals("final"))
+                        .flatMap(info -> info.processes().stream())
+                        .noneMatch(position -> position.pid() == child)) {
+                    return false;
+                }
                 Last last = Last.in(file, child);
                 assertThat(Manifest.decode(file.manifest()).checkpoints())
                         .filteredOn(info -> info.reason().equals("final"))
@@ -195,7 +215,7 @@ class ShortPauseTest {
             if (!crashed.end().isExact()) {
                 return false;
             }
-            assertThat(writers.switches).containsAnyOf(ObserveReason.LONG_PAUSE, ObserveReason.RECORDER_SILENT);
+            assertThat(writers.switches).containsAnyElementsOf(STALLS);
             assertThat(Replayed.of(incident)
                             .assertExactStretchesFaithful()
                             .result()

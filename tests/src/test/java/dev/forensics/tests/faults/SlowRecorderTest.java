@@ -32,10 +32,15 @@ class SlowRecorderTest {
                 Waiting.until("the recording", () -> daemon.status("puppet"), status -> status.checkpoints() > 0);
                 doAllChores(puppet);
                 assertThat(puppet.unseenExecs()).isZero();
-                Waiting.stop(daemon.pid());
-                doAllChores(puppet);
-                int unseen = puppet.unseenExecs();
-                assertThat(unseen).isPositive();
+                // A timer that is left from its last exec may wake the daemon once more.
+                Waiting.until(
+                        "an exec that is not followed",
+                        () -> {
+                            Waiting.stop(daemon.pid());
+                            doAllChores(puppet);
+                            return puppet.unseenExecs();
+                        },
+                        unseen -> unseen > 0);
                 daemon.signal(Signals.SIGCONT);
                 Waiting.until(
                         "an exec that is followed again",

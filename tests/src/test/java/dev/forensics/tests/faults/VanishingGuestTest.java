@@ -21,7 +21,7 @@ class VanishingGuestTest {
                 List.of(TestPrograms.build("fixtures/vanishing_guest.c").toString(), how, waitsOn);
         try (Recorded run = new Recorded(directory, Recorded.whole(), command)) {
             Waiting.until("the parent waits", run::stdout, text -> text.contains("gone"));
-            Waiting.until("the recording", run::status, status -> status.modes().observedGroups() == 0);
+            Waiting.forExactness(run.recording().recorder());
             run.recording().recorder().checkpoint();
             Files.createFile(Recorded.workIn(directory).resolve("go"));
             assertThat(run.awaitEnd()).as(run.stderr()).isZero();

@@ -3,6 +3,7 @@ package dev.forensics.tests.faults;
 import dev.forensics.linux.abi.Signals;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.proc.ProcFiles;
+import dev.forensics.record.ServiceRecorder;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -25,6 +26,12 @@ final class Waiting {
                 .until(state, condition);
     }
 
+    /** A status tells of the recorder's last look, so this has it look at what the agents have done since. */
+    static void forExactness(ServiceRecorder recorder) {
+        recorder.collectOutput();
+        until("exactness", recorder::status, status -> status.modes().observedGroups() == 0);
+    }
+
     static Thread threadNamed(String name) {
         return Thread.getAllStackTraces().keySet().stream()
                 .filter(thread -> thread.getName().equals(name))
@@ -39,8 +46,14 @@ final class Waiting {
     }
 
     static void stop(int pid) {
-        signal(pid, Signals.SIGSTOP);
-        until("the stop", () -> ProcFiles.field(pid, "status", "State"), state -> state.contains("T"));
+        until(
+                "the stop",
+                () -> {
+                    // A daemon that has just traced a process wakes itself.
+                    signal(pid, Signals.SIGSTOP);
+                    return ProcFiles.field(pid, "status", "State");
+                },
+                state -> state.contains("T"));
     }
 
     /** With its descendants. */

@@ -53,7 +53,7 @@ final class Writers extends Notices implements AutoCloseable {
     }
 
     void awaitExactness() {
-        Waiting.until("exactness", recorder::status, status -> status.modes().observedGroups() == 0);
+        Waiting.forExactness(recorder);
     }
 
     ProcessInfo awaitEnd() {
