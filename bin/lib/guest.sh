@@ -8,10 +8,10 @@ require_guest_tools() {
     require_commands qemu-system-x86_64:qemu-system-x86 mmdebstrap:mmdebstrap mke2fs:e2fsprogs gcc:build-essential
 }
 
-# ensure_image KERNEL-PACKAGE
+# ensure_image PACKAGE,...
 ensure_image() {
     local builder=$forensics_root/tests/guest/build-image
-    image=${XDG_CACHE_HOME:-$HOME/.cache}/forensics/guest-$(sha256sum <"$builder" | cut -c 1-12)-$1
+    image=${XDG_CACHE_HOME:-$HOME/.cache}/forensics/guest-$(cat "$builder" - <<<"$1" | sha256sum | cut -c 1-12)
     if [[ ! -d $image ]]; then
         say "building the guest's image in $image"
         mkdir -p "${image%/*}"
@@ -38,7 +38,8 @@ choose_machine() {
     fi
 }
 
-# run_guest LIMIT MEMORY KERNEL-ARGUMENTS: gives the guest $work/payload, and unpacks its answer into $work/results.
+# run_guest LIMIT MEMORY KERNEL-ARGUMENTS [QEMU-ARGUMENT...]
+# Gives the guest $work/payload, and unpacks its answer into $work/results.
 run_guest() {
     tar cf "$work/payload.tar" -C "$work/payload" .
     truncate --size 2G "$work/results.tar"
@@ -46,7 +47,7 @@ run_guest() {
     boot "$1" "$arguments $3" -m "$2" "${machine[@]}" -initrd "$image/initrd.img" -serial stdio -device virtio-rng-pci \
         -drive "file=$image/root.img,format=raw,if=virtio,snapshot=on" \
         -drive "file=$work/payload.tar,format=raw,if=virtio" \
-        -drive "file=$work/results.tar,format=raw,if=virtio" || die "qemu failed, or the guest did not finish within $1"
+        -drive "file=$work/results.tar,format=raw,if=virtio" "${@:4}" || die "qemu failed, or the guest did not finish within $1"
     tar xf "$work/results.tar" -C "$work/results"
     rm "$work"/{payload,results}.tar
 }

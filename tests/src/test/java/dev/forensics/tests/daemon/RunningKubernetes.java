@@ -14,13 +14,16 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.Stream;
 
-/** A real kube-apiserver and etcd on loopback, with RBAC and Pod Security. No controller or kubelet acts on them. */
+/** A real kube-apiserver and etcd on loopback, with RBAC and Pod Security. */
 final class RunningKubernetes {
     static final Path CHART = Workbench.HOME.resolve("charts/forensics");
 
     final int port = Native.freePort();
     final Path authority;
+    final String adminToken = UUID.randomUUID().toString();
+    private final Workbench bench;
     private final Path home;
     private final Path programs = LanguageSetup.install(
                     "kubernetes-server=1.34 kubernetes-client=1.34 kubernetes-helm=4")
@@ -28,12 +31,12 @@ final class RunningKubernetes {
     private final BashSession shell;
 
     RunningKubernetes(Workbench bench) throws Exception {
+        this.bench = bench;
         home = bench.directory;
         authority = home.resolve("certificates/apiserver.crt");
         shell = new BashSession(home);
-        String token = UUID.randomUUID().toString();
-        Files.writeString(home.resolve("tokens"), token + ",admin,admin,system:masters\n");
-        writeKubeconfig("admin", token);
+        Files.writeString(home.resolve("tokens"), adminToken + ",admin,admin,system:masters\n");
+        writeKubeconfig("admin", adminToken);
         shell.run("openssl genrsa -out accounts.key 2048").succeeded();
 
         String clients = "http://127.0.0.1:" + Native.freePort();
@@ -57,6 +60,8 @@ final class RunningKubernetes {
                         "--endpoint-reconciler-type=none",
                         "--cert-dir=certificates",
                         "--authorization-mode=RBAC",
+                        // No controller watches the nodes, so none would take the taint away.
+                        "--disable-admission-plugins=TaintNodesByCondition",
                         "--token-auth-file=tokens",
                         "--service-account-issuer=https://127.0.0.1:" + port,
                         "--service-account-key-file=accounts.key",
@@ -69,15 +74,34 @@ final class RunningKubernetes {
         assertThat(server.isAlive()).as(Files.readString(log)).isTrue();
     }
 
+    /** The scheduler, and the controllers of the chart's workloads. */
+    void startControllers() throws Exception {
+        List<String> common = List.of("--kubeconfig=admin.kubeconfig", "--leader-elect=false", "--secure-port=0");
+        bench.start(Stream.concat(Stream.of(programs.resolve("kube-scheduler").toString()), common.stream())
+                .toList());
+        bench.start(Stream.concat(
+                        Stream.of(
+                                programs.resolve("kube-controller-manager").toString(),
+                                "--controllers=daemonset,job,cronjob,root-ca-cert-publisher",
+                                "--flex-volume-plugin-dir=" + home.resolve("plugins"),
+                                "--root-ca-file=" + authority),
+                        common.stream())
+                .toList());
+    }
+
     private void writeKubeconfig(String user, String token) throws Exception {
-        Files.writeString(home.resolve(user + ".kubeconfig"), """
+        Files.writeString(home.resolve(user + ".kubeconfig"), kubeconfig("127.0.0.1:" + port, authority, token));
+    }
+
+    static String kubeconfig(String server, Path authority, String token) {
+        return """
                 apiVersion: v1
                 kind: Config
                 current-context: test
                 contexts: [{name: test, context: {cluster: test, user: test}}]
-                clusters: [{name: test, cluster: {server: 'https://127.0.0.1:%d', certificate-authority: '%s'}}]
+                clusters: [{name: test, cluster: {server: 'https://%s', certificate-authority: '%s'}}]
                 users: [{name: test, user: {token: '%s'}}]
-                """.formatted(port, authority, token));
+                """.formatted(server, authority, token);
     }
 
     private Result run(String program, String user, String arguments) throws Exception {
