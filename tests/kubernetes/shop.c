@@ -4,7 +4,8 @@
  *     crash MIB   faults, with that much random memory
  *     peak MIB    takes that much memory, reads a lot in two threads, and exits
  *     leak        takes memory until it is killed
- *     wrap        lets a child leak, and exits with 0 when that has ended, as a shell's pipeline can
+ *     wrap        leaves all that to a child, which leaks, and exits with 0 when that has ended, as a shell's pipeline
+ * can
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -48,6 +49,9 @@ static void *read_much(void *buffer) {
 int main(int argc, char **argv) {
     const char *task = argc > 1 ? argv[1] : "";
     size_t mebibytes = argc > 2 ? atoi(argv[2]) : 0;
+    if (strcmp(task, "wrap") == 0 && fork() > 0) {
+        return wait(NULL) < 0;
+    }
     signal(SIGUSR1, note);
     signal(SIGTERM, note);
     while (!caught) {
@@ -65,8 +69,6 @@ int main(int argc, char **argv) {
         pthread_create(&reader, NULL, read_much, memory + MIB / 2);
         read_much(memory);
         return pthread_join(reader, NULL);
-    } else if (strcmp(task, "wrap") == 0 && fork() > 0) {
-        return wait(NULL) < 0;
     }
     while (true) {
         take(1);

@@ -44,7 +44,8 @@ public final class ConfigReader {
             "trap-generated-code",
             "exit-codes",
             "on-output",
-            "record-after-trigger");
+            "record-after-trigger",
+            "raise-memory-limit");
     private static final List<String> SERVICE_KEYS = Stream.concat(
                     Stream.of(SelectorKey.values()).map(SelectorKey::key),
                     Stream.concat(Stream.of(ContainerKeys.CONTAINER, ContainerKeys.POD, "user"), SETTING_KEYS.stream()))
@@ -134,7 +135,8 @@ public final class ConfigReader {
         ExitCodes exitCodes = section.list("exit-codes", ExitCodes::parse)
                 .map(ExitCodes::union)
                 .orElse(inherited.exitCodes());
-        return new Settings(recorder, exitCodes, after);
+        boolean raises = section.value("raise-memory-limit", Values::flag).orElse(inherited.raisesMemoryLimit());
+        return new Settings(recorder, exitCodes, after, raises);
     }
 
     private static IncidentPolicy incidents(Section section) {

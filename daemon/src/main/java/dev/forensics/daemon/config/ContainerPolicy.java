@@ -41,7 +41,7 @@ public record ContainerPolicy(List<Rule> rules, OptIn optIn) {
     private static Choice within(Choice choice, long memoryLimit) {
         Settings.Recorder asked = choice.settings.recorder();
         Settings settings = choice.settings.with(
-                asked.window(), asked.mode(), MemoryRoom.arenaBytes(memoryLimit, asked.arenaBytes()));
+                asked.window(), asked.mode(), MemoryRoom.arenaWithin(memoryLimit, asked.arenaBytes()));
         return new Choice(choice.service, settings, choice.hasOptedIn, choice.complaints);
     }
 

@@ -1,8 +1,10 @@
 package dev.forensics.daemon.config;
 
+import dev.forensics.daemon.container.MemoryRoom;
 import dev.forensics.daemon.selector.ContainerSelector;
 import dev.forensics.daemon.selector.ProcessSelector;
 import dev.forensics.trace.manifest.ContainerIdentity;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +17,15 @@ public record ServiceConfig(
         @Nullable ProcessSelector selector, @Nullable Integer user, Settings settings) {
     public boolean isContainerEnding() {
         return selector instanceof ContainerSelector container && container.isEnding();
+    }
+
+    /** Only for a container with a memory limit. */
+    public Optional<MemoryRoom> memoryRoom() {
+        return selector instanceof ContainerSelector container
+                        && container.latest().memoryLimit() > 0
+                ? Optional.of(new MemoryRoom(
+                        container.latest(), settings.recorder().arenaBytes(), settings.raisesMemoryLimit()))
+                : Optional.empty();
     }
 
     public @Nullable ContainerIdentity container() {

@@ -9,11 +9,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code defaults} and each service may set. */
-public record Settings(Recorder recorder, ExitCodes exitCodes, Duration recordAfterTrigger) {
+public record Settings(Recorder recorder, ExitCodes exitCodes, Duration recordAfterTrigger, boolean raisesMemoryLimit) {
     private static final Duration LONGEST_QUIET_INTERVAL = Duration.ofMinutes(1);
 
-    static final Settings BUILT_IN =
-            new Settings(Recorder.of(new RecordingOptions().mode(RecordingMode.AUTO)), ExitCodes.AUTO, Duration.ZERO);
+    static final Settings BUILT_IN = new Settings(
+            Recorder.of(new RecordingOptions().mode(RecordingMode.AUTO)), ExitCodes.AUTO, Duration.ZERO, true);
 
     /** The part that a running recorder cannot change. */
     public record Recorder(
@@ -88,7 +88,8 @@ public record Settings(Recorder recorder, ExitCodes exitCodes, Duration recordAf
                         recorder.trapsGeneratedCode,
                         recorder.onOutput),
                 exitCodes,
-                recordAfterTrigger);
+                recordAfterTrigger,
+                raisesMemoryLimit);
     }
 
     String describe() {
@@ -107,6 +108,7 @@ public record Settings(Recorder recorder, ExitCodes exitCodes, Duration recordAf
                 + ", trap-generated-code " + recorder.trapsGeneratedCode
                 + ", exit-codes " + exitCodes.describe()
                 + ", record-after-trigger " + Units.formatDuration(recordAfterTrigger)
+                + (raisesMemoryLimit ? "" : ", raise-memory-limit false")
                 + (recorder.onOutput.isEmpty() ? "" : ", on-output " + recorder.onOutput);
     }
 }

@@ -27,6 +27,7 @@ record Bundle(String id, ProcessId init, JsonNode spec) {
         annotations.putAll(RuntimeFiles.strings(spec.path("annotations")));
         return new RunningContainer(
                 new ContainerIdentity(runtime, "", "", "", name, image, digest),
+                id,
                 init,
                 labels,
                 Map.of(),

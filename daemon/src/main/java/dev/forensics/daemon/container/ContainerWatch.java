@@ -21,6 +21,7 @@ public final class ContainerWatch {
 
     private final Vertx vertx;
     private final Consumer<List<RunningContainer>> taker;
+    private final OomKills oomKills;
     private ContainerScan scan;
     private boolean isWanted;
     private boolean hasThread;
@@ -29,8 +30,9 @@ public final class ContainerWatch {
     private long restNs;
 
     /** {@code taker} gets all running containers after each change, the oldest first. */
-    public ContainerWatch(Vertx vertx, Consumer<List<RunningContainer>> taker) {
+    public ContainerWatch(Vertx vertx, OomKills oomKills, Consumer<List<RunningContainer>> taker) {
         this.vertx = vertx;
+        this.oomKills = oomKills;
         this.taker = taker;
         this.scan = new ContainerScan(vertx);
     }
@@ -78,6 +80,7 @@ public final class ContainerWatch {
             lastPid = newest;
             listedNs = System.nanoTime();
             scan.listProcesses();
+            oomKills.look();
             restNs = (work.nowNs() - beganNs) * REST_PER_WORK;
         }
         if (scan.lookAtDue()) {

@@ -61,6 +61,7 @@ final class ContainerdLookup {
                         status.message(2).text(1),
                         bundle.annotation(CRI + "image-name").isEmpty() ? image : bundle.annotation(CRI + "image-name"),
                         imageRef.substring(imageRef.indexOf('@') + 1)),
+                bundle.id(),
                 bundle.init(),
                 status.map(12),
                 pod.map(7),

@@ -8,40 +8,52 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** What recording may take of a container's memory limit, to which the kernel charges the agent and its buffers. */
-public final class MemoryRoom {
-    private static final long SMALLEST_ARENA = 1 << 20;
+public record MemoryRoom(RunningContainer container, long arenaBytes, boolean mayRaiseLimit) {
+    private static final long MIB = 1 << 20;
     private static final int LIMIT_PER_ARENA = 32;
+    private static final int LIMIT_PER_LOAN = 8;
+    private static final long LARGEST_SMALL_LOAN = 32 * MIB;
     /** The agent's data, and the blocks that stay resident between uses. */
     private static final long BYTES_PER_PROCESS = 4 << 20;
 
     private static final long BYTES_PER_THREAD = 128 << 10;
 
-    private MemoryRoom() {}
-
     /** A {@code limit} of zero is none. */
-    public static long arenaBytes(long limit, long configured) {
-        return limit == 0
-                ? configured
-                : Math.min(configured, Math.max(1, limit / LIMIT_PER_ARENA / SMALLEST_ARENA) * SMALLEST_ARENA);
+    public static long arenaWithin(long limit, long configured) {
+        return limit == 0 ? configured : Math.min(configured, Math.max(1, limit / LIMIT_PER_ARENA / MIB) * MIB);
     }
 
-    /** Throws unless the limit has room for recording the process and its descendants. */
-    public static void require(int init, long limit, long arenaBytes) {
-        if (limit == 0) {
-            return;
-        }
+    /** Throws unless there is room, or it can be made, for recording all the container's processes. */
+    public void require() {
+        int init = container.init().pid();
         List<Integer> pids = Stream.concat(Stream.of(init), ProcessId.descendantsOf(init).stream())
                 .toList();
-        long needed = arenaBytes
-                + pids.stream()
-                        .mapToLong(pid -> BYTES_PER_PROCESS
-                                + BYTES_PER_THREAD * ProcFiles.threads(pid).size())
-                        .sum();
-        if (pids.stream().mapToLong(MemoryRoom::unreclaimableBytes).sum() + needed > limit) {
+        long needed = neededFor(pids);
+        long limit = container.memoryLimit();
+        long lent = makeFor(pids);
+        if (lent < needed
+                && pids.stream().mapToLong(MemoryRoom::unreclaimableBytes).sum() + needed > limit + lent) {
             throw new ForensicsException("recording may take " + Units.formatBytes(needed)
                     + ", and less is left of the container's memory limit of " + Units.formatBytes(limit)
                     + ". Raise the limit.");
         }
+    }
+
+    /** Returns by how much the limit is raised. That is bounded, or a container could gain memory by forking. */
+    public long makeFor(List<Integer> pids) {
+        if (!mayRaiseLimit || pids.isEmpty()) {
+            return 0;
+        }
+        long most = Math.max(LARGEST_SMALL_LOAN, container.memoryLimit() / LIMIT_PER_LOAN);
+        return MemoryLoan.lend(container, (Math.min(neededFor(pids), most) + MIB - 1) / MIB * MIB);
+    }
+
+    private long neededFor(List<Integer> pids) {
+        return arenaBytes
+                + pids.stream()
+                        .mapToLong(pid -> BYTES_PER_PROCESS
+                                + BYTES_PER_THREAD * ProcFiles.threads(pid).size())
+                        .sum();
     }
 
     /** Its share, so that the pages which workers have in common count once. */

@@ -7,6 +7,7 @@ import java.util.Map;
 /**
  * One start of a container.
  *
+ * @param id the runtime's
  * @param init its first process
  * @param annotations its pod's. Without a pod they are its own and its labels, since Docker long had only labels.
  * @param memoryLimit in bytes, or zero for none
@@ -14,6 +15,7 @@ import java.util.Map;
  */
 public record RunningContainer(
         ContainerIdentity identity,
+        String id,
         ProcessId init,
         Map<String, String> labels,
         Map<String, String> podLabels,

@@ -1,6 +1,5 @@
 package dev.forensics.daemon.selector;
 
-import dev.forensics.daemon.container.MemoryRoom;
 import dev.forensics.daemon.container.RunningContainer;
 import dev.forensics.daemon.host.ProcessId;
 import dev.forensics.linux.proc.ProcFiles;
@@ -60,10 +59,5 @@ public final class ContainerSelector implements ProcessSelector {
     @Override
     public Optional<ContainerIdentity> container() {
         return Optional.of(latest.identity());
-    }
-
-    @Override
-    public void requireRoom(int pid, long arenaBytes) {
-        MemoryRoom.require(pid, latest.memoryLimit(), arenaBytes);
     }
 }

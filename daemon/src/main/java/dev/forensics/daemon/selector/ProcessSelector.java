@@ -35,9 +35,6 @@ public interface ProcessSelector {
         return Optional.empty();
     }
 
-    /** Throws a ForensicsException if recording the process would endanger it. */
-    default void requireRoom(int pid, long arenaBytes) {}
-
     /** Looks at the process as it is now. */
     default boolean matches(int pid) {
         return find(List.of(ProcessTable.Entry.read(pid))).contains(pid);

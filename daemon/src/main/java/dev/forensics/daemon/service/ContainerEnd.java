@@ -9,18 +9,21 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * When a container's first process ends, the others are killed, which is no crash of theirs. But a shell or tini also
- * ends because its child was killed, and says so with its exit code. The recorder sees these ends in either order.
+ * ends because its child was killed, and says so with its exit code. A pipeline does not, and is known by ending unasked
+ * just after an OOM kill. The recorder sees these ends in either order.
  */
 final class ContainerEnd {
     private static final int CHILD_WAS_KILLED = 128 + Signals.SIGKILL;
     private static final long SAME_MOMENT_NS = 1_000_000_000;
 
     private final BooleanSupplier isEnding;
+    private final BooleanSupplier isAfterOomKill;
     private @Nullable ProcessInfo killed;
     private @Nullable ProcessInfo wrapper;
 
-    ContainerEnd(BooleanSupplier isEnding) {
+    ContainerEnd(BooleanSupplier isEnding, BooleanSupplier isAfterOomKill) {
         this.isEnding = isEnding;
+        this.isAfterOomKill = isAfterOomKill;
     }
 
     /** For each end. True if the process was killed while its container ended. */
@@ -32,12 +35,18 @@ final class ContainerEnd {
         killed = ifRecent(killed, end);
         wrapper = ifRecent(wrapper, end);
         if (role == IncidentTriggers.Role.MAIN) {
-            wrapper = end.kind().equals(End.EXIT) && end.code() == CHILD_WAS_KILLED ? process : wrapper;
+            wrapper = mayFollowAKill(end) ? process : wrapper;
             return false;
         }
         boolean wentWithIt = end.wasKilled() && isEnding.getAsBoolean();
         killed = wentWithIt && killed == null ? process : killed;
         return wentWithIt;
+    }
+
+    private boolean mayFollowAKill(End end) {
+        return end.kind().equals(End.EXIT)
+                && (end.code() == CHILD_WAS_KILLED
+                        || (end.code() == 0 && !end.askedToStop() && isAfterOomKill.getAsBoolean()));
     }
 
     /** The killed child, if the process only passed its end on. */

@@ -2,6 +2,7 @@ package dev.forensics.daemon.service;
 
 import dev.forensics.daemon.config.ServiceConfig;
 import dev.forensics.daemon.container.ContainerNames;
+import dev.forensics.daemon.container.MemoryRoom;
 import dev.forensics.daemon.host.Background;
 import dev.forensics.daemon.host.CoalescedTask;
 import dev.forensics.daemon.host.Failures;
@@ -266,6 +267,8 @@ public final class ManagedService {
         refresh();
         eraseStaleRing();
         if (!isDetached && !isClosed) {
+            config.memoryRoom()
+                    .ifPresent(room -> room.makeFor(recording.latest().pids()));
             candidates.due(config, table, isTaken, recording.latest().pids()).stream()
                     .filter(process -> !roster.isLaunching(process))
                     .forEach(this::select);
@@ -293,8 +296,7 @@ public final class ManagedService {
         try {
             AttachCandidates.requireSameUser(
                     config, process.pid(), recording.latest().pids());
-            Objects.requireNonNull(config.selector())
-                    .requireRoom(process.pid(), config.settings().recorder().arenaBytes());
+            config.memoryRoom().ifPresent(MemoryRoom::require);
             takeFor(Posix.UID);
             mayTryAgain = candidates.noteAttempt(process);
             attachTree(process, AttachingUser.absent(owner));

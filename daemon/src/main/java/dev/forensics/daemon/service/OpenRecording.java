@@ -102,7 +102,7 @@ final class OpenRecording implements RecorderListener {
         this.settings = settings;
         this.onChange = onChange;
         this.unstored = unstored;
-        this.containerEnd = new ContainerEnd(isContainerEnding);
+        this.containerEnd = new ContainerEnd(isContainerEnding, shared.oomKills()::isRecent);
         this.openedWith = settings.get().recorder();
         this.output = new OutputWatch(openedWith.onOutput(), this::sealOutputSoon);
         LOG.debug("opening a recorder for {} with {}; agents are left in {}", identity, openedWith, leftWithAgents);

@@ -4,6 +4,7 @@ import dev.forensics.daemon.config.Config;
 import dev.forensics.daemon.config.ServiceConfig;
 import dev.forensics.daemon.container.ContainerNames;
 import dev.forensics.daemon.container.ContainerWatch;
+import dev.forensics.daemon.container.OomKills;
 import dev.forensics.daemon.container.RunningContainer;
 import dev.forensics.daemon.host.Background;
 import dev.forensics.daemon.host.DataDirectory;
@@ -68,13 +69,13 @@ public final class ServiceRegistry {
     private long round;
 
     public ServiceRegistry(DataDirectory data, Config config, IncidentStore incidents, Metrics metrics) {
-        this.shared = new ServiceDependencies(data, incidents, new LostRings(data, incidents), metrics);
+        this.shared = new ServiceDependencies(data, incidents, new LostRings(data, incidents), metrics, new OomKills());
         this.config = config;
     }
 
     /** Picks up where the last daemon ended. */
     public void recover(Vertx vertx) {
-        containerWatch = Optional.of(new ContainerWatch(vertx, this::takeContainers));
+        containerWatch = Optional.of(new ContainerWatch(vertx, shared.oomKills(), this::takeContainers));
         watchContainers();
         recoverServices();
     }

@@ -16,6 +16,7 @@ public final class Containers {
     public static RunningContainer inPod(int pid, String namespace, String pod, Map<String, String> annotations) {
         return new RunningContainer(
                 new ContainerIdentity("containerd", namespace, pod, "uid", "app", "example/cart:1", "sha256:01"),
+                "id-" + pid,
                 new ProcessId(pid, pid),
                 Map.of(),
                 Map.of("app", "cart"),
@@ -27,6 +28,7 @@ public final class Containers {
     public static RunningContainer alone(int pid, String name, String image, long memoryLimit) {
         return new RunningContainer(
                 new ContainerIdentity("docker", "", "", "", name, image, "sha256:01"),
+                "id-" + pid,
                 new ProcessId(pid, pid),
                 Map.of("tier", "paid"),
                 Map.of(),

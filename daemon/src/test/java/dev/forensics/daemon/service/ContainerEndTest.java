@@ -16,12 +16,19 @@ class ContainerEndTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"137, 10, true", "137, 30, true", "0, 10, false", "0, 30, false"})
-    void aKillCountsIfTheFirstProcessPassesItOn(int exitCode, long killedNs, boolean counts) {
+    @CsvSource({
+        "137, 10, false, true",
+        "137, 30, false, true",
+        "0, 10, false, false",
+        "0, 30, false, false",
+        "0, 10, true, true",
+        "0, 30, true, true"
+    })
+    void aKillCountsIfTheFirstProcessEndsBecauseOfIt(int exitCode, long killedNs, boolean wasOom, boolean counts) {
         ProcessInfo wrapper = ended(1, End.EXIT, exitCode, 20);
         ProcessInfo child = ended(2, End.SIGNAL, Signals.SIGKILL, killedNs);
         for (List<ProcessInfo> order : List.of(List.of(wrapper, child), List.of(child, wrapper))) {
-            ContainerEnd end = new ContainerEnd(() -> true);
+            ContainerEnd end = new ContainerEnd(() -> true, () -> wasOom);
             order.forEach(process -> end.note(process, process.equals(wrapper) ? Role.MAIN : Role.CHILD));
             assertThat(end.crashShownBy(order.get(1)).stream()).isEqualTo(counts ? List.of(child) : List.of());
         }

@@ -90,10 +90,19 @@ class NodeTest {
         cluster.kubectl("create secret generic -n forensics " + arguments).succeeded();
     }
 
+    private static JsonNode daemonStatus() throws Exception {
+        return cluster.get("-n forensics pods -l app.kubernetes.io/component=daemon")
+                .at("/items/0/status/containerStatuses/0");
+    }
+
+    private static void signalDaemon(String signal) throws Exception {
+        String id = daemonStatus().get("containerID").asText().replace("containerd://", "");
+        node.output("ctr --namespace k8s.io task kill --signal SIG" + signal + " " + id);
+    }
+
     private static void awaitDaemon(int restarts) {
         node.until("the daemon's probes", () -> {
-            JsonNode status = cluster.get("-n forensics pods -l app.kubernetes.io/component=daemon")
-                    .at("/items/0/status/containerStatuses/0");
+            JsonNode status = daemonStatus();
             return status.path("ready").asBoolean()
                     && status.path("restartCount").asInt() == restarts;
         });
@@ -146,7 +155,8 @@ class NodeTest {
     private static String awaitEndOf(String pod) throws Exception {
         String reason = "/status/containerStatuses/0/state/terminated/reason";
         node.until(
-                pod + "'s end", () -> cluster.get("-n prod pod " + pod).at(reason).isTextual());
+                pod + "'s end",
+                () -> cluster.get("-n prod pod " + pod).at(reason).isTextual());
         return cluster.get("-n prod pod " + pod).at(reason).asText();
     }
 
@@ -178,18 +188,16 @@ class NodeTest {
         relay = new StoreRelay(STORE_PORT, store.port);
         relay.stallsAt.set(10 * MIB);
         node.until("the second part hangs", () -> relay.sent.get() > 11 * MIB);
-        node.output("kill -KILL $(ctr -n k8s.io task ls | awk '$1 == \"%s\" {print $2}')"
-                .formatted(cluster.get("-n forensics pods")
-                        .at("/items/0/status/containerStatuses/0/containerID")
-                        .asText()
-                        .replace("containerd://", "")));
+        signalDaemon("KILL");
         assertThat(store.keys("prod")).isEmpty();
         long before = relay.sent.get();
         relay.stallsAt.set(Long.MAX_VALUE);
         awaitDaemon(1);
         String url = awaitUpload("prod~app@cart");
         assertThat(url).endsWith(".incident.age");
-        assertThat(relay.sent.get() - before).as("the first part is not sent again").isLessThan(12L * MIB);
+        assertThat(relay.sent.get() - before)
+                .as("the first part is not sent again")
+                .isLessThan(12L * MIB);
 
         assertThat(analyst("report " + url).out()).contains("SIGSEGV", "take_order", "missing");
         analyst("replay " + url);
@@ -207,9 +215,9 @@ class NodeTest {
         node.setClock();
         cluster.kubectl("create job -n forensics now --from cronjob/forensics-reports")
                 .succeeded();
-        node.until("the job", () -> cluster.get("-n forensics job now")
-                .at("/status")
-                .has("conditions"));
+        node.until(
+                "the job",
+                () -> cluster.get("-n forensics job now").at("/status").has("conditions"));
         assertThat(cluster.get("-n forensics job now").at("/status/succeeded").asInt())
                 .as(node.output("cat /var/log/pods/forensics_now-*/*/*"))
                 .isOne();
@@ -233,7 +241,11 @@ class NodeTest {
     @Test
     void aPeakThatFitsItsLimitFitsWhileItIsRecorded() throws Exception {
         startPod("peak", "Never", "peak, '63'", true);
-        node.output("kill -USR1 " + awaitRecording("prod~app@peak"));
+        String pid = awaitRecording("prod~app@peak");
+        assertThat(node.output("cat /sys/fs/cgroup$(cut -d: -f3 /proc/" + pid + "/cgroup)/{.,..}/memory.max"))
+                .as("the container's limit and the pod's")
+                .isEqualTo(71 * MIB + "\n" + 71 * MIB);
+        node.output("kill -USR1 " + pid);
         assertThat(awaitEndOf("peak")).isEqualTo("Completed");
     }
 
@@ -259,8 +271,11 @@ class NodeTest {
     @Test
     void aChildsOomKillIsKeptAlthoughTheFirstProcessExitsCleanly() throws Exception {
         String pid = startInDocker("boxed-pipe", "wrap");
-        node.output("kill -USR1 " + pid);
-        assertThat(node.output("docker wait boxed-pipe")).isEqualTo("0");
+        awaitAnswer("/status", ".services[] | select(.name == \"boxed@boxed-pipe\") | .pids[1]");
+        signalDaemon("STOP");
+        String exitCode = node.output("pkill -USR1 --parent " + pid + " && docker wait boxed-pipe");
+        signalDaemon("CONT");
+        assertThat(exitCode).isEqualTo("0");
         assertThat(awaitAnswer("/incidents", ".incidents[] | select(.service == \"boxed@boxed-pipe\") | .signal"))
                 .isEqualTo("SIGKILL");
     }
