@@ -1,7 +1,7 @@
 /*
  * A container's first process. It waits for SIGUSR1, and then does what its arguments say:
  *
- *     crash MIB   faults, with that much random memory
+ *     crash MIB   faults, with that much memory that does not compress
  *     peak MIB    takes that much memory, reads a lot in two threads, and exits
  *     leak        takes memory until it is killed
  *     wrap        leaves all that to a child, which leaks, and exits with 0 when that has ended, as a shell's pipeline
@@ -12,10 +12,10 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,6 +34,14 @@ __attribute__((noinline)) static void take_order(void) {
 
 static char *take(size_t mebibytes) {
     return mmap(NULL, mebibytes * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+}
+
+static void fill_with_noise(uint64_t *words, size_t count) {
+    uint64_t state = 1;
+    for (size_t i = 0; i < count; i++) {
+        state = state * 6364136223846793005 + 1;
+        words[i] = state ^ state >> 32;
+    }
 }
 
 static void *read_much(void *buffer) {
@@ -60,9 +68,8 @@ int main(int argc, char **argv) {
     if (caught == SIGTERM) {
         return 0;
     } else if (strcmp(task, "crash") == 0) {
-        if (getrandom(take(mebibytes), mebibytes * MIB, 0) > 0) {
-            take_order();
-        }
+        fill_with_noise((uint64_t *)take(mebibytes), mebibytes * MIB / sizeof(uint64_t));
+        take_order();
     } else if (strcmp(task, "peak") == 0) {
         char *memory = take(mebibytes);
         pthread_t reader;

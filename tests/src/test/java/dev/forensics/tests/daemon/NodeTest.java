@@ -29,7 +29,7 @@ class NodeTest {
     private static final int MIB = 1 << 20;
     private static final String ROOT = "s3://" + BUCKET + "/prod";
     private static final String SHOP = "localhost/example/shop:1";
-    private static final String SOCKET = "/var/lib/kubelet/pods/*/volumes/kubernetes.io~empty-dir/socket/control.sock";
+    private static final String SOCKET_VOLUME = "/var/lib/kubelet/pods/*/volumes/kubernetes.io~empty-dir/socket";
     private static final int STORE_PORT = Native.freePort();
 
     private static Workbench bench;
@@ -110,7 +110,7 @@ class NodeTest {
 
     /** Waits until jq's filter finds something in the daemon's answer. */
     private static String awaitAnswer(String route, String filter) throws Exception {
-        String command = "curl -sS --unix-socket %s localhost%s | jq -er '%s'".formatted(SOCKET, route, filter);
+        String command = "cd %s && curl -sS --unix-socket control.sock localhost%s | jq -er '%s'".formatted(SOCKET_VOLUME, route, filter);
         node.until(filter, () -> node.run(command + " | grep .").status() == 0);
         return node.output(command);
     }
