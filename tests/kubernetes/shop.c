@@ -33,7 +33,8 @@ __attribute__((noinline)) static void take_order(void) {
 }
 
 static char *take(size_t mebibytes) {
-    return mmap(NULL, mebibytes * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    char *memory = mmap(NULL, mebibytes * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return memset(memory, 1, mebibytes * MIB);
 }
 
 static void fill_with_noise(uint64_t *words, size_t count) {

@@ -62,7 +62,9 @@ class NodeTest {
         cluster.install("forensics", """
                 config:
                   defaults: {%s}
-                  services: {boxed: {container: {name: 'boxed-*'}}}
+                  services:
+                    boxed: {container: {name: 'boxed-*'}}
+                    strict: {pod: {labels: {name: strict}}, raise-memory-limit: false}
                   incidents:
                     encrypt-to: [%s]
                     upload: {url: '%s', endpoint: '%s'}
@@ -133,7 +135,7 @@ class NodeTest {
         Path pod = cluster.file("""
                 apiVersion: v1
                 kind: Pod
-                metadata: {name: %s, namespace: prod, annotations: {forensics.dev/record: '%s'}}
+                metadata: {name: %s, namespace: prod, labels: {name: %1$s}, annotations: {forensics.dev/record: '%s'}}
                 spec:
                   restartPolicy: %s
                   containers:
@@ -235,18 +237,24 @@ class NodeTest {
         assertThat(awaitEndOf("leak")).isEqualTo("OOMKilled");
         String url = awaitUpload("prod~app@leak");
         analyst("replay " + url);
-        assertThat(analyst("report " + url).out()).contains("SIGKILL", "take");
+        assertThat(analyst("report " + url).out()).contains("SIGKILL", "Where the memory went", "take");
     }
 
     @Test
     void aPeakThatFitsItsLimitFitsWhileItIsRecorded() throws Exception {
-        startPod("peak", "Never", "peak, '63'", true);
+        startPod("native", "Never", "peak, '62'", false);
+        startPod("strict", "Never", "peak, '62'", true);
+        startPod("peak", "Never", "peak, '62'", true);
+        awaitRecording("strict@prod.strict.app");
+        node.until("all three", () -> node.run("pgrep --count --exact --full '/shop peak 62'").out().equals("3\n"));
         String pid = awaitRecording("prod~app@peak");
         assertThat(node.output("cat /sys/fs/cgroup$(cut -d: -f3 /proc/" + pid + "/cgroup)/{.,..}/memory.max"))
                 .as("the container's limit and the pod's")
                 .isEqualTo(71 * MIB + "\n" + 71 * MIB);
-        node.output("kill -USR1 " + pid);
+        node.output("pkill -USR1 --exact --full '/shop peak 62'");
+        assertThat(awaitEndOf("native")).isEqualTo("Completed");
         assertThat(awaitEndOf("peak")).isEqualTo("Completed");
+        assertThat(awaitEndOf("strict")).as("with its limit left alone").isEqualTo("OOMKilled");
     }
 
     private static String startInDocker(String name, String arguments) throws Exception {
