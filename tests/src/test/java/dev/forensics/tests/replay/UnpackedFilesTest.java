@@ -20,7 +20,8 @@ import org.junit.jupiter.api.io.TempDir;
 class UnpackedFilesTest {
     /** The MiB that the replays of this JVM hold of mapped files. */
     private static long heldMebibytes(Path directory) {
-        String script = "find /proc/$0/fd -lname '/memfd:forensics-files*' -exec stat -L -c %b {} +";
+        // Other descriptors close meanwhile, and find complains of them.
+        String script = "find /proc/$0/fd -lname '/memfd:forensics-files*' -exec stat -L -c %b {} + 2>/dev/null";
         String blocks = Native.run(
                         directory,
                         "sh",
