@@ -138,9 +138,9 @@ public final class StoppedProcess implements AutoCloseable {
         TraceeState.Stopped stop = Stops.awaitInterrupt(tracee, longestSleepNs);
         UserRegisters registers = stop.thread().registers();
         long stoppedNs = System.nanoTime();
-        while (!Stops.isGroupStop(stop) && isWorthANudge(registers, stoppedNs)) {
+        while (!Stops.isGroupStop(stop) && isWorthANudge(registers)) {
             // On a busy machine, a thread gets no core during a short nudge.
-            long nudgeNs = isInAgent(registers) ? Math.max(NUDGE_NS, System.nanoTime() - stoppedNs) : NUDGE_NS;
+            long nudgeNs = Math.max(NUDGE_NS, isInAgent(registers) ? (System.nanoTime() - stoppedNs) / 4 : 0);
             stop.thread().resume(Tracee.Resume.FREELY, 0);
             LockSupport.parkNanos(nudgeNs);
             tracee.interrupt();
@@ -163,10 +163,10 @@ public final class StoppedProcess implements AutoCloseable {
                 stop.thread(), ResumePoint.of(registers, call, rseq, memory), rseq, registers.gsBase()));
     }
 
-    /** A thread that stays in its agent costs the attach, so it gets longer, however long the others have taken. */
-    private boolean isWorthANudge(UserRegisters registers, long stoppedNs) {
+    /** A thread that stays in its agent costs the attach, so it gets longer. Both limits are for all threads together. */
+    private boolean isWorthANudge(UserRegisters registers) {
         if (isInAgent(registers)) {
-            return System.nanoTime() - stoppedNs < LONGEST_STALL_NS / 2;
+            return System.nanoTime() - startedNs < LONGEST_STALL_NS;
         }
         return vdso.contains(registers.program().pc())
                 && registers.callNumber() < 0
