@@ -1,14 +1,18 @@
 package dev.forensics.daemon.container;
 
+import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.log.Log;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.TaskStat;
+import dev.forensics.linux.sys.ExtendedAttribute;
+import dev.forensics.linux.sys.Kernel;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.function.LongUnaryOperator;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
 
@@ -21,7 +25,11 @@ import org.slf4j.Logger;
 final class MemoryLoan {
     private static final Logger LOG = Log.of(MemoryLoan.class);
     private static final String LIMIT = "memory.max";
-    private static final String NOTE = "user:forensics.loan";
+    /** A container with a writable cgroup could forge one in {@code user}. */
+    private static final ExtendedAttribute NOTE = new ExtendedAttribute("trusted.forensics.loan");
+
+    private static final int LIMIT_PER_LOAN = 8;
+    private static final long LARGEST_SMALL_LOAN = 32 << 20;
 
     private record Note(long raisedTo, long lent) {}
 
@@ -48,7 +56,7 @@ final class MemoryLoan {
                     container.id(),
                     container.identity().podUid(),
                     bytes);
-        } catch (IOException | IllegalArgumentException e) {
+        } catch (IOException | IllegalArgumentException | ForensicsException e) {
             LOG.debug("cannot raise the memory limit of {}: {}", container.identity(), e.toString());
             return 0;
         }
@@ -66,15 +74,21 @@ final class MemoryLoan {
             cgroup = cgroup.resolve(name);
             isInside |= own.matcher(name.toString()).matches();
             if (isInside) {
-                lent = Math.max(lent, raise(cgroup, bytes));
+                lent = Math.max(lent, raise(cgroup, base -> Math.min(bytes, largestLoan(base))));
             } else if (!podUid.isEmpty() && name.toString().replace('_', '-').contains("pod" + podUid)) {
                 pod = cgroup;
             }
         }
         if (pod != null && lent > 0) {
-            raise(pod, lentBelow(pod));
+            long ofAll = lentBelow(pod);
+            raise(pod, base -> ofAll);
         }
         return lent;
+    }
+
+    /** Without a bound, a container could gain any amount of memory by forking. */
+    private static long largestLoan(long limit) {
+        return Math.max(LARGEST_SMALL_LOAN, Kernel.pageStart(limit / LIMIT_PER_LOAN));
     }
 
     private static long lentBelow(Path pod) throws IOException {
@@ -87,7 +101,7 @@ final class MemoryLoan {
         return lent;
     }
 
-    private static long raise(Path cgroup, long bytes) throws IOException {
+    private static long raise(Path cgroup, LongUnaryOperator loanForBase) throws IOException {
         Path file = cgroup.resolve(LIMIT);
         String text = Files.exists(file) ? Files.readString(file).strip() : "max";
         if (text.equals("max")) {
@@ -96,21 +110,19 @@ final class MemoryLoan {
         long limit = Long.parseLong(text);
         Note note = noteOf(cgroup);
         long lent = limit == note.raisedTo ? note.lent : 0;
+        long bytes = loanForBase.applyAsLong(limit - lent);
         if (bytes > lent) {
             long raised = limit - lent + bytes;
-            Files.setAttribute(cgroup, NOTE, (raised + " " + bytes).getBytes(StandardCharsets.US_ASCII));
+            NOTE.set(cgroup.toString(), (raised + " " + bytes).getBytes(StandardCharsets.US_ASCII));
             Files.writeString(file, Long.toString(raised));
         }
         return Math.max(bytes, lent);
     }
 
     private static Note noteOf(Path cgroup) {
-        try {
-            String[] words =
-                    new String((byte[]) Files.getAttribute(cgroup, NOTE), StandardCharsets.US_ASCII).split(" ", 2);
-            return new Note(Long.parseLong(words[0]), Long.parseLong(words[words.length - 1]));
-        } catch (IOException | NumberFormatException none) {
-            return new Note(0, 0);
-        }
+        return NOTE.of(cgroup.toString())
+                .map(value -> new String(value, StandardCharsets.US_ASCII).split(" ", 2))
+                .map(words -> new Note(Long.parseLong(words[0]), Long.parseLong(words[words.length - 1])))
+                .orElse(new Note(0, 0));
     }
 }

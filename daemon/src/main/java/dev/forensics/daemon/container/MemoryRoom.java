@@ -11,8 +11,6 @@ import java.util.stream.Stream;
 public record MemoryRoom(RunningContainer container, long arenaBytes, boolean mayRaiseLimit) {
     private static final long MIB = 1 << 20;
     private static final int LIMIT_PER_ARENA = 32;
-    private static final int LIMIT_PER_LOAN = 8;
-    private static final long LARGEST_SMALL_LOAN = 32 * MIB;
     /** The agent's data, and the blocks that stay resident between uses. */
     private static final long BYTES_PER_PROCESS = 4 << 20;
 
@@ -39,13 +37,11 @@ public record MemoryRoom(RunningContainer container, long arenaBytes, boolean ma
         }
     }
 
-    /** Returns by how much the limit is raised. That is bounded, or a container could gain memory by forking. */
+    /** Returns by how much the limit is raised. */
     public long makeFor(List<Integer> pids) {
-        if (!mayRaiseLimit || pids.isEmpty()) {
-            return 0;
-        }
-        long most = Math.max(LARGEST_SMALL_LOAN, container.memoryLimit() / LIMIT_PER_LOAN);
-        return MemoryLoan.lend(container, (Math.min(neededFor(pids), most) + MIB - 1) / MIB * MIB);
+        return mayRaiseLimit && !pids.isEmpty()
+                ? MemoryLoan.lend(container, (neededFor(pids) + MIB - 1) / MIB * MIB)
+                : 0;
     }
 
     private long neededFor(List<Integer> pids) {

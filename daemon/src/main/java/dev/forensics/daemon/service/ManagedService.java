@@ -227,6 +227,7 @@ public final class ManagedService {
     /** In place of a round, for a dormant service that has processes. False if it needs the round after all. */
     boolean glance(List<ProcessTable.Entry> table, Predicate<Integer> isTaken) {
         lastUsedNs = isTrial ? lastUsedNs : System.nanoTime();
+        keepMemoryRoom();
         ProcessSelector selector = config.selector();
         return candidates.problem().isEmpty()
                 && (selector == null || selector.find(table).stream().allMatch(isTaken));
@@ -267,12 +268,15 @@ public final class ManagedService {
         refresh();
         eraseStaleRing();
         if (!isDetached && !isClosed) {
-            config.memoryRoom()
-                    .ifPresent(room -> room.makeFor(recording.latest().pids()));
+            keepMemoryRoom();
             candidates.due(config, table, isTaken, recording.latest().pids()).stream()
                     .filter(process -> !roster.isLaunching(process))
                     .forEach(this::select);
         }
+    }
+
+    private void keepMemoryRoom() {
+        config.memoryRoom().ifPresent(room -> room.makeFor(recording.latest().pids()));
     }
 
     /** A ring is not encrypted, and with no process to push it out, a crash would stay in it for good. */

@@ -2,8 +2,10 @@ package dev.forensics.daemon.container;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.contentOf;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.Assumptions.abort;
 
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.sys.ExtendedAttribute;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,9 +25,9 @@ class MemoryLoanTest {
     void makeCgroups(@TempDir Path directory) throws IOException {
         node = limited(directory.resolve("kubepods.slice"), "9000");
         try {
-            Files.setAttribute(node, "user:trial", new byte[1]);
-        } catch (IOException e) {
-            assumeTrue(false, "the temporary directory has no extended attributes");
+            new ExtendedAttribute("trusted.trial").set(node.toString(), new byte[1]);
+        } catch (ForensicsException e) {
+            abort("it needs to set trusted attributes in the temporary directory");
         }
         pod = limited(node.resolve("kubepods-poda_b.slice"), "300");
         app = limited(pod.resolve("cri-containerd-first.scope"), "100");
@@ -53,6 +55,15 @@ class MemoryLoanTest {
         }
         assertThat(lend(app, "first", "a-b", 20)).isEqualTo(30);
         assertThat(limits()).containsExactly("130", "330", "9000");
+    }
+
+    @Test
+    void aLoanIsAtMostAnEighthOfThePresentLimit() throws IOException {
+        assertThat(lend(limited(app, String.valueOf(1 << 30)), "first", "", 1 << 30))
+                .isEqualTo(128 << 20);
+        assertThat(lend(app, "first", "", 1 << 30)).isEqualTo(128 << 20);
+        assertThat(lend(limited(app, String.valueOf(64 << 20)), "first", "", 1 << 30))
+                .isEqualTo(32 << 20);
     }
 
     @Test

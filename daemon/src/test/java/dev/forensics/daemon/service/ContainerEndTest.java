@@ -7,12 +7,23 @@ import dev.forensics.linux.abi.Signals;
 import dev.forensics.trace.manifest.Manifest.End;
 import dev.forensics.trace.manifest.Manifest.ProcessInfo;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ContainerEndTest {
     private static ProcessInfo ended(int pid, String kind, int code, long timeNs) {
         return new ProcessInfo(pid, pid, 0, "app", null, List.of(), 0, new End(kind, code, pid, 0, timeNs, false));
+    }
+
+    @Test
+    void aStopThatWasAskedForIsNoOomKill() {
+        End stop = new End(End.EXIT, 0, 1, 0, 20, false, false, null, true, null);
+        ProcessInfo child = ended(2, End.SIGNAL, Signals.SIGKILL, 30);
+        ContainerEnd end = new ContainerEnd(() -> true, () -> true);
+        end.note(new ProcessInfo(1, 1, 0, "app", null, List.of(), 0, stop), Role.MAIN);
+        assertThat(end.note(child, Role.CHILD)).isTrue();
+        assertThat(end.crashShownBy(child)).isEmpty();
     }
 
     @ParameterizedTest

@@ -112,7 +112,8 @@ class NodeTest {
 
     /** Waits until jq's filter finds something in the daemon's answer. */
     private static String awaitAnswer(String route, String filter) throws Exception {
-        String command = "cd %s && curl -sS --unix-socket control.sock localhost%s | jq -er '%s'".formatted(SOCKET_VOLUME, route, filter);
+        String command = "cd %s && curl -sS --unix-socket control.sock localhost%s | jq -er '%s'"
+                .formatted(SOCKET_VOLUME, route, filter);
         node.until(filter, () -> node.run(command + " | grep .").status() == 0);
         return node.output(command);
     }
@@ -246,11 +247,19 @@ class NodeTest {
         startPod("strict", "Never", "peak, '62'", true);
         startPod("peak", "Never", "peak, '62'", true);
         awaitRecording("strict@prod.strict.app");
-        node.until("all three", () -> node.run("pgrep --count --exact --full '/shop peak 62'").out().equals("3\n"));
+        node.until(
+                "all three",
+                () -> node.run("pgrep --count --exact --full '/shop peak 62'")
+                        .out()
+                        .equals("3\n"));
         String pid = awaitRecording("prod~app@peak");
-        assertThat(node.output("cat /sys/fs/cgroup$(cut -d: -f3 /proc/" + pid + "/cgroup)/{.,..}/memory.max"))
+        String readLimits = "cat /sys/fs/cgroup$(cut -d: -f3 /proc/" + pid + "/cgroup)/{.,..}/memory.max";
+        String raised = 71 * MIB + "\n" + 71 * MIB;
+        assertThat(node.output(readLimits))
                 .as("the container's limit and the pod's")
-                .isEqualTo(71 * MIB + "\n" + 71 * MIB);
+                .isEqualTo(raised);
+        node.output("systemctl daemon-reload");
+        node.until("both are raised again", () -> node.output(readLimits).equals(raised));
         node.output("pkill -USR1 --exact --full '/shop peak 62'");
         assertThat(awaitEndOf("native")).isEqualTo("Completed");
         assertThat(awaitEndOf("peak")).isEqualTo("Completed");

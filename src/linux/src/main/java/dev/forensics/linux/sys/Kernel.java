@@ -60,6 +60,7 @@ public final class Kernel {
         PRCTL(157),
         ARCH_PRCTL(158),
         GETTID(186),
+        SETXATTR(188),
         GETXATTR(191),
         FUTEX(202),
         SCHED_SETAFFINITY(203),

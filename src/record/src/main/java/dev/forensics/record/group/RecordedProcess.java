@@ -205,7 +205,7 @@ public final class RecordedProcess implements AutoCloseable {
         boolean isInGap = state instanceof GroupState.InGap;
         boolean isExact = state instanceof GroupState.Exact && (slot.endKind() == Abi.END_NONE || slot.hasExactEnd());
         long sinceStopNs = slot.endAfterStopNs();
-        boolean wasAskedToStop = kind.equals(End.EXIT) && code != 0 && sinceStopNs > 0 && sinceStopNs < LONGEST_STOP_NS;
+        boolean wasAskedToStop = kind.equals(End.EXIT) && sinceStopNs > 0 && sinceStopNs < LONGEST_STOP_NS;
         return new End(kind, code, tid, pc, timeNs, isInGap, !isInGap && !isExact, crashSite, wasAskedToStop, printed);
     }
 

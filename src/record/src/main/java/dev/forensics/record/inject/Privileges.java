@@ -4,11 +4,8 @@ import dev.forensics.linux.proc.Credentials;
 import dev.forensics.linux.proc.Namespace;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.linux.proc.TraceAccess;
+import dev.forensics.linux.sys.ExtendedAttribute;
 import dev.forensics.linux.sys.FileStatus;
-import dev.forensics.linux.sys.Kernel;
-import dev.forensics.linux.sys.Kernel.Call;
-import dev.forensics.linux.sys.NativeBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -64,8 +61,6 @@ public final class Privileges {
     }
 
     private static boolean hasCapabilities(String file) {
-        NativeBuffer name = NativeBuffer.arguments(32);
-        name.bytes().put(0, "security.capability".getBytes(StandardCharsets.US_ASCII));
-        return Kernel.call(Call.GETXATTR, NativeBuffer.string(file), name.address(), 0, 0) > 0;
+        return new ExtendedAttribute("security.capability").of(file).isPresent();
     }
 }

@@ -125,7 +125,7 @@ public record Manifest(
      * @param pc zero if it is not known, as after SIGKILL
      * @param isObserved whether it ended in an observed stretch
      * @param site where it went wrong, innermost first: places in its traceback, or files and offsets. Null if unknown.
-     * @param askedToStop whether it exited with a failure soon after it had handled SIGTERM
+     * @param askedToStop whether it exited soon after it had handled SIGTERM
      * @param printed the last traceback on its standard error, if it failed and there was one
      */
     public record End(
