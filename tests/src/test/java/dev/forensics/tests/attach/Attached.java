@@ -2,6 +2,8 @@ package dev.forensics.tests.attach;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forensics.linux.ForensicsException;
+import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.record.ServiceRecorder;
 import dev.forensics.record.api.RecorderListener;
 import dev.forensics.record.api.RecordingMode;
@@ -47,6 +49,18 @@ final class Attached implements AutoCloseable, RecorderListener {
     void attach(int pid) {
         recorder.attach(pid);
         awaitRecording();
+    }
+
+    /** A server's process may end meanwhile, or be a new child, which has an agent before the recorder knows it. */
+    void attachUnlessPassing(Target server, int pid) {
+        try {
+            recorder.attach(pid);
+        } catch (ForensicsException refusal) {
+            server.await(
+                    "the end of a refused process: " + refusal.getMessage(),
+                    () -> ProcFiles.link(pid, "exe").isEmpty()
+                            || recorder.status().pids().contains(pid));
+        }
     }
 
     /** The first checkpoint is put off while a thread is half-way through a clock read. */

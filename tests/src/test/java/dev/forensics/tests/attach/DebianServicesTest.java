@@ -3,7 +3,6 @@ package dev.forensics.tests.attach;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.record.api.ModeStatus;
 import dev.forensics.record.api.RecordingMode;
@@ -132,21 +131,9 @@ class DebianServicesTest {
     private static void attachFamily(Attached attached, Target server) {
         attached.recorder.together(() -> {
             for (int pass = 0; pass < 2; pass++) {
-                server.pids().forEach(pid -> attachUnlessPassing(attached, server, pid));
+                server.pids().forEach(pid -> attached.attachUnlessPassing(server, pid));
             }
         });
-    }
-
-    /** A session from before the attach may end meanwhile, or be in its sandbox already. A new child has an agent. */
-    private static void attachUnlessPassing(Attached attached, Target server, int pid) {
-        try {
-            attached.recorder.attach(pid);
-        } catch (ForensicsException refusal) {
-            server.await(
-                    "the end of a refused process: " + refusal.getMessage(),
-                    () -> ProcFiles.link(pid, "exe").isEmpty()
-                            || attached.recorder.status().pids().contains(pid));
-        }
     }
 
     private static boolean recordsASandbox(Attached attached) {

@@ -44,6 +44,8 @@ class FailedAttachTest {
         assertThat(target.nextLine()).isEqualTo("ready");
         pid = target.pidOf("steady");
         target.ask('s');
+        // One of its threads opens a descriptor as it starts.
+        target.awaitRest(pid);
     }
 
     @AfterEach

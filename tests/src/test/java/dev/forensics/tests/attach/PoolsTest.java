@@ -2,7 +2,6 @@ package dev.forensics.tests.attach;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.forensics.linux.ForensicsException;
 import dev.forensics.linux.proc.ProcFiles;
 import dev.forensics.record.api.ModeStatus;
 import dev.forensics.record.api.ObserveReason;
@@ -54,7 +53,7 @@ class PoolsTest {
             pool.awaitReady();
             ProcessHandle master = server.first();
             try (Attached attached = new Attached(directory, Attached.patient().checkpointInterval(LOAD))) {
-                underLoad(() -> attachFamily(attached, master));
+                underLoad(() -> attachFamily(attached, server, master));
                 // A worker that retires in mid-attach makes the beginning observed.
                 ModeStatus atFirst = attached.recorder.status().modes();
                 ModeStatus modes = loadUntilParallel(attached);
@@ -89,20 +88,12 @@ class PoolsTest {
         assertThat(result.checkpointsVerified()).isPositive();
     }
 
-    private static void attachFamily(Attached attached, ProcessHandle master) {
+    private static void attachFamily(Attached attached, Target server, ProcessHandle master) {
         attached.recorder.together(() -> {
             attached.recorder.attach((int) master.pid());
-            master.children().forEach(worker -> attachUnlessEnded(attached, (int) worker.pid()));
+            master.children().forEach(worker -> attached.attachUnlessPassing(server, (int) worker.pid()));
         });
         attached.awaitRecording();
-    }
-
-    private static void attachUnlessEnded(Attached attached, int pid) {
-        try {
-            attached.recorder.attach(pid);
-        } catch (ForensicsException refusal) {
-            assertThat(ProcFiles.link(pid, "exe")).as("%s", refusal).isEmpty();
-        }
     }
 
     private static List<ObserveReason> reasonsForObserving(Attached attached, ModeStatus since) {
