@@ -109,11 +109,13 @@ def extension():
         libc.usleep(300_000)
         libc.strlen(None)  # the bad pointer
 
-    def spin():
+    def tick():
         while True:
-            pass
+            time.sleep(0.01)
 
-    threading.Thread(target=spin, daemon=True).start()
+    # The other thread then stays in one wait, and gets no turn between the sleep and the fault.
+    sys.setswitchinterval(600)
+    threading.Thread(target=tick, daemon=True).start()
     try:
         price({})
     except KeyError:

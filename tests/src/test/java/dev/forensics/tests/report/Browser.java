@@ -1,6 +1,7 @@
 package dev.forensics.tests.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -8,6 +9,7 @@ import com.sun.security.auth.module.UnixSystem;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -136,8 +138,15 @@ public final class Browser implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        // It ends in good order when its pipe does, and then no longer writes to its profile.
+        List<ProcessHandle> helpers = process.descendants().toList();
+        // It ends in good order when its pipe does, but its helpers may outlive it and write to its profile.
         process.getOutputStream().close();
         process.onExit().join();
+        helpers.forEach(ProcessHandle::destroyForcibly);
+        // An orphan that nobody has reaped yet has no command.
+        await().pollDelay(Duration.ZERO)
+                .atMost(Duration.ofMinutes(DEADLINE_MINUTES))
+                .until(() -> helpers.stream()
+                        .allMatch(helper -> helper.info().command().isEmpty()));
     }
 }

@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.BeforeAll;
@@ -242,8 +243,10 @@ class EndingsTest {
     @Test
     void showsTheFaultAndTheCommandThatCrashedRedis() throws IOException {
         String port = String.valueOf(Native.freePort());
-        List<String> command = List.of(
-                "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--enable-debug-command", "yes");
+        List<String> command = new ArrayList<>(List.of(
+                "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--enable-debug-command", "yes"));
+        // That thread would crash too, in the memory that Redis's crash report overwrites.
+        command.addAll(List.of("--jemalloc-bg-thread", "no"));
         try (Recorded recorded = new Recorded(directory, Recorded.whole(), command)) {
             until(() -> recorded.stdout().contains("Ready to accept"));
             Native.run(directory, "redis-benchmark", "-p", port, "-n", "2000", "-c", "5", "-t", "set");
