@@ -86,7 +86,7 @@ public final class TestPrograms {
     }
 
     private static Path compile(Path source, Path output, List<String> flags) throws IOException {
-        if (Files.exists(output) && Files.getLastModifiedTime(output).toMillis() > newestInput(source)) {
+        if (isUpToDate(output, source)) {
             return output;
         }
         Files.createDirectories(output.getParent());
@@ -99,7 +99,16 @@ public final class TestPrograms {
         command.addAll(flags);
         Native.Result result = Native.run(output.getParent(), command);
         assertThat(result.status()).as(result.output()).isZero();
+        if (isUpToDate(output, source)) {
+            // Replacing it would delete the file of a program that has just started.
+            Files.delete(partial);
+            return output;
+        }
         return Files.move(partial, output, StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    private static boolean isUpToDate(Path output, Path source) throws IOException {
+        return Files.exists(output) && Files.getLastModifiedTime(output).toMillis() > newestInput(source);
     }
 
     private static long newestInput(Path source) throws IOException {
