@@ -66,6 +66,7 @@ class StartUpCrashTest {
                   unit: {unit: %s}
                   cgroup: {cgroup: /%s/jobs}
                   written: {pid-file: server.pid}
+                  launched: {pid-file: launched.pid}
                 %s""".formatted(RunningDaemon.EXACT, UNIT, OWN, services));
     }
 
@@ -238,9 +239,9 @@ class StartUpCrashTest {
         assertThat(RunningDaemon.replayFaithfully(incident).fromStart()).isTrue();
 
         // A selector that means the process gives the name, and with it the settings.
-        List<String> selected = List.of("sh", "-c", "echo $$ > server.pid; exec \"$@\"", "sh");
+        List<String> selected = List.of("sh", "-c", "echo $$ > launched.pid; exec \"$@\"", "sh");
         Process process = bench.start(
                 Workbench.join(Stream.concat(selected.stream(), launch.stream()).toList(), "sleep", "60"));
-        daemon.awaitRecording("written", process.pid());
+        daemon.awaitRecording("launched", process.pid());
     }
 }

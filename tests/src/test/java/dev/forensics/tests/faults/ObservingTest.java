@@ -76,7 +76,7 @@ class ObservingTest {
     void aCheckpointSaysThatItLacksAThreadWhichDidNotStop() throws IOException {
         try (Stage stage = new Stage(
                 directory, Stage.unhurried().mode(RecordingMode.OBSERVE).checkpointInterval(Duration.ofHours(1)))) {
-            int spinner = (int) stage.puppet.ask("holder", 0);
+            int spinner = (int) stage.puppet.ask("spinner", 0);
             stage.awaitRecording(stage.puppet.pid, spinner);
             Path incident = directory.resolve("lacking.incident");
             Waiting.until(
@@ -147,7 +147,7 @@ class ObservingTest {
             stage.puppet.check("contend", 3);
             stage.awaitObserving(ObserveReason.TOKEN_BUDGET);
             int switches = stage.switches.size();
-            stage.puppet.printForTheRecord(31_337);
+            stage.puppet.printForTheRecord(7_031_337);
             stage.recorder.checkpoint();
             stage.recorder.checkpoint();
             assertThat(stage.recorder.status().modes().exactGroups()).isZero();
@@ -160,10 +160,10 @@ class ObservingTest {
             assertThat(sealed.manifest().checkpoints())
                     .filteredOn(Manifest.CheckpointInfo::observed)
                     .hasSizeGreaterThanOrEqualTo(2);
-            assertThat(sealed.replayed().stdout()).doesNotContain("31337");
+            assertThat(sealed.replayed().stdout()).doesNotContain("7031337");
             List<ObservedEvent.Call> calls = callsIn(sealed.file());
-            assertThat(texts(calls, ObservedEvent.Use.WRITTEN)).contains("echo 31337\n");
-            assertThat(texts(calls, ObservedEvent.Use.SENT)).contains("31337\n");
+            assertThat(texts(calls, ObservedEvent.Use.WRITTEN)).contains("echo 7031337\n");
+            assertThat(texts(calls, ObservedEvent.Use.SENT)).contains("7031337\n");
             assertThat(stage.recorder.status().modes().exactShare()).isStrictlyBetween(0.0, 1.0);
         }
     }
