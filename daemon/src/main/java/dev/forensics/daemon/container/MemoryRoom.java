@@ -28,7 +28,7 @@ public record MemoryRoom(RunningContainer container, long arenaBytes, boolean ma
                 .toList();
         long needed = neededFor(pids);
         long limit = container.memoryLimit();
-        long lent = makeFor(pids);
+        long lent = mayRaiseLimit ? lend(needed) : 0;
         if (lent < needed
                 && pids.stream().mapToLong(MemoryRoom::unreclaimableBytes).sum() + needed > limit + lent) {
             throw new ForensicsException("recording may take " + Units.formatBytes(needed)
@@ -37,11 +37,15 @@ public record MemoryRoom(RunningContainer container, long arenaBytes, boolean ma
         }
     }
 
+    public void makeFor(List<Integer> pids) {
+        if (mayRaiseLimit && !pids.isEmpty()) {
+            lend(neededFor(pids));
+        }
+    }
+
     /** Returns by how much the limit is raised. */
-    public long makeFor(List<Integer> pids) {
-        return mayRaiseLimit && !pids.isEmpty()
-                ? MemoryLoan.lend(container, (neededFor(pids) + MIB - 1) / MIB * MIB)
-                : 0;
+    private long lend(long needed) {
+        return MemoryLoan.lend(container, (needed + MIB - 1) / MIB * MIB);
     }
 
     private long neededFor(List<Integer> pids) {

@@ -40,13 +40,6 @@ public final class ProcFiles {
                 .sum();
     }
 
-    /** Since the machine started, those for a cgroup's limit too. */
-    public static long oomKills() {
-        return wordsAfter("oom_kill ", new String(read("/proc/vmstat"), StandardCharsets.UTF_8)).stream()
-                .mapToLong(Long::parseLong)
-                .sum();
-    }
-
     private static byte[] read(String path) {
         return Descriptor.open(path, Descriptor.READ_ONLY)
                 .map(file -> {

@@ -1,13 +1,9 @@
 package dev.forensics.record.memory;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import dev.forensics.linux.proc.MemoryCounters;
 
 /** Whether the kernel may have taken shared pages out of page tables, and with them the marks of their writes. */
 public final class PageEvictions {
-    private static final Path STATISTICS = Path.of("/proc/vmstat");
-
     private final boolean countsFiles;
     private final long before;
 
@@ -23,23 +19,12 @@ public final class PageEvictions {
 
     /** Negative if it cannot be told. */
     private long count() {
-        try {
-            String statistics = Files.readString(STATISTICS);
-            long anonymous = valueOf("pgscan_anon", statistics);
-            return anonymous < 0
-                    ? anonymous
-                    : anonymous
-                            + (countsFiles ? valueOf("pgscan_file", statistics) : 0)
-                            + Math.max(0, valueOf("thp_split_page", statistics));
-        } catch (IOException | NumberFormatException hidden) {
-            return -1;
-        }
-    }
-
-    private static long valueOf(String name, String statistics) {
-        int line = statistics.indexOf("\n" + name + " ");
-        return line < 0
-                ? -1
-                : Long.parseLong(statistics, line + name.length() + 2, statistics.indexOf('\n', line + 1), 10);
+        MemoryCounters counters = MemoryCounters.read();
+        long anonymous = counters.valueOf("pgscan_anon");
+        return anonymous < 0
+                ? anonymous
+                : anonymous
+                        + (countsFiles ? counters.valueOf("pgscan_file") : 0)
+                        + Math.max(0, counters.valueOf("thp_split_page"));
     }
 }
