@@ -9,12 +9,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Divides the last input of one connection into requests, and tells which of them was being served. */
 final class Conversation {
     private static final int LONGEST_INPUT = 32 << 20;
+    private static final Pattern TLS_RECORD = Pattern.compile("[\\x16\\x17]\\x03[\\x01-\\x04]");
     private static final List<Supplier<WireProtocol>> PROTOCOLS =
             List.of(HttpRequests::new, RespRequests::new, PostgresRequests::new);
 
@@ -29,6 +31,7 @@ final class Conversation {
     private record Placed(int start, RequestText text) {}
 
     private final String input;
+    private final boolean isEncrypted;
     private final NavigableMap<Integer, Transfer> reads = new TreeMap<>();
     private final List<Transfer> lastSends = new ArrayList<>();
     /** Where the input begins that came after the last answer before it. */
@@ -50,10 +53,20 @@ final class Conversation {
                     .append(String.valueOf(RequestText.UNKNOWN).repeat((int) Math.max(0, missing)));
         }
         input = text.toString();
+        isEncrypted = transfers.stream()
+                .anyMatch(transfer -> TLS_RECORD.matcher(transfer.start()).lookingAt());
+    }
+
+    boolean isEncrypted() {
+        return isEncrypted;
     }
 
     /** {@code evidence} is what the failure itself says, such as its message and its variables. */
     Optional<Served> served(String evidence) {
+        if (isEncrypted) {
+            // Cipher text is random, so now and then it would pass for a request.
+            return Optional.empty();
+        }
         // The known part may begin inside a request. One that reaches into the last input is the surest start.
         for (int start : reads.keySet()) {
             for (Supplier<WireProtocol> each : PROTOCOLS) {

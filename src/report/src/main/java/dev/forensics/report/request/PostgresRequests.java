@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /**
  * PostgreSQL's protocol. A message is a letter, a length that counts itself, and fields. A request is a query, or the
@@ -19,8 +20,17 @@ final class PostgresRequests implements WireProtocol {
     private static final int MOST_PARAMETERS = 32;
     private static final String FROM_CLIENTS = "QPBDESHCFXpdcf";
 
+    // A letter and a small length also begin other binary input, so the fields must look right too.
+    private static final String NAME = "[ -~]{0,63}+\\x00";
+    private static final String SQL = "[\\s -~]{3}[^\\x00]*+";
+    private static final Pattern QUERY = Pattern.compile(SQL + "(\\x00|(?<=\uffff))");
+    private static final Pattern PARSE = Pattern.compile(NAME + SQL);
+    private static final Pattern BIND = Pattern.compile(NAME + NAME);
+
     /** Their SQL, by name. */
     private final Map<String, String> statements = new HashMap<>();
+
+    private boolean hasStartup;
 
     @Override
     public String name() {
@@ -42,7 +52,9 @@ final class PostgresRequests implements WireProtocol {
     @Override
     public Optional<RequestText> requestAt(String input, int start) {
         if (number(input, start, 2) == 0) {
-            return startup(input, start);
+            Optional<RequestText> startup = startup(input, start);
+            hasStartup |= startup.isPresent();
+            return startup;
         }
         String summary = null;
         long at = start;
@@ -56,7 +68,9 @@ final class PostgresRequests implements WireProtocol {
                 break;
             }
             String fields = RequestText.part(input, (int) at + HEADER_BYTES, length - Integer.BYTES);
-            summary = describe(kind, fields).orElse(summary);
+            // Credentials have no form to check, but the client sends nothing more until they are answered.
+            boolean isLogin = kind == 'p' && (hasStartup || at + 1 + length == input.length());
+            summary = isLogin ? "authenticate" : describe(kind, fields).orElse(summary);
             isRun |= "QESp".indexOf(kind) >= 0;
             at += 1 + length;
         }
@@ -93,17 +107,17 @@ final class PostgresRequests implements WireProtocol {
 
     private Optional<String> describe(char kind, String content) {
         String[] fields = content.split("\0", 3);
-        if (kind == 'Q' && !fields[0].isBlank() && (fields.length > 1 || content.indexOf(RequestText.UNKNOWN) >= 0)) {
+        if (kind == 'Q' && QUERY.matcher(content).matches() && !fields[0].isBlank()) {
             return Optional.of(statement(fields[0]));
-        } else if (kind == 'P' && fields.length > 1 && !fields[1].isBlank()) {
+        } else if (kind == 'P' && PARSE.matcher(content).lookingAt() && !fields[1].isBlank()) {
             statements.put(fields[0], statement(fields[1]));
             return Optional.of(statement(fields[1]));
-        } else if (kind == 'B' && fields.length > 2) {
+        } else if (kind == 'B' && BIND.matcher(content).lookingAt()) {
             return Optional.of(
                     statements.getOrDefault(fields[1], "bind the prepared statement " + RequestText.quoted(fields[1]))
                             + parameters(fields[2]));
         }
-        return kind == 'p' ? Optional.of("authenticate") : Optional.empty();
+        return Optional.empty();
     }
 
     private static String statement(String sql) {

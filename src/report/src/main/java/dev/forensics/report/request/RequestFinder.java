@@ -57,12 +57,13 @@ public record RequestFinder(
         return ConnectionCalls.lastInput(given.calls, given.inputs, given.descriptor)
                 .map(input -> {
                     List<DecodedEvent> calls = ConnectionCalls.around(input, given.calls);
-                    List<Transfer> transfers = WholeInputs.of(recording, process.serial(), calls);
+                    Conversation onWire = new Conversation(WholeInputs.of(recording, process.serial(), calls));
                     String evidence = evidenceOf(given.failure);
-                    Optional<Conversation.Served> plain = new Conversation(transfers).served(evidence);
-                    if (plain.isPresent() || !TlsPlainText.isAmong(transfers)) {
+                    if (!onWire.isEncrypted()) {
                         return describe(
-                                plain.orElseGet(() -> unknown(input, Objects.requireNonNull(input.data()))), false);
+                                onWire.served(evidence)
+                                        .orElseGet(() -> unknown(input, Objects.requireNonNull(input.data()))),
+                                false);
                     }
                     List<Transfer> decrypted = decrypt(calls, given.event);
                     Optional<Transfer> last =

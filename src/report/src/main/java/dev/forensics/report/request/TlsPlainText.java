@@ -51,12 +51,6 @@ final class TlsPlainText {
         this.deadlineNs = deadlineNs;
     }
 
-    /** Whether any of them begins like a record of TLS. */
-    static boolean isAmong(List<Transfer> transfers) {
-        return transfers.stream()
-                .anyMatch(transfer -> transfer.start().matches("(?s)[\\x16\\x17]\\x03[\\x01-\\x04].*"));
-    }
-
     /** For a connection's last calls, up to an event. Empty if they were observed, or OpenSSL was not used. */
     List<Transfer> of(List<DecodedEvent> calls, long untilEvent) {
         List<DecodedEvent> reads = lastReads(calls);

@@ -3,6 +3,7 @@ package dev.forensics.report.request;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forensics.debug.events.DecodedEvent;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -141,6 +142,11 @@ class ConversationTest {
         assertThat(summary(in(STARTUP))).isEqualTo("postgresql: startup user=ann database=shop");
         assertThat(summary(in(STARTUP), out("R"), in(PARSE), out("1"), in(BIND)))
                 .isEqualTo("postgresql: SELECT $1, $2 with $1=\"ann\", $2=NULL");
+        String password = message('p', "s3\0");
+        assertThat(summary(in(password))).isEqualTo("postgresql: authenticate");
+        assertThat(summary(in(STARTUP), out("R"), in(password.substring(0, 6)))).isEqualTo("postgresql: authenticate");
+        assertThat(summary(in(STARTUP), out("R"), in(password), out("R"), in(QUERY)))
+                .isEqualTo("postgresql: SELECT \"a\" FROM t");
         assertThat(summary(in(BIND))).startsWith("postgresql: bind the prepared statement \"s1\" with $1=");
         assertThat(text(in(message('Q', "SELECT 1 /*traceparent='" + TRACE + "'*/\0")))
                         .traceparent())
@@ -151,6 +157,31 @@ class ConversationTest {
     void whatOnlyResemblesAProtocolIsNone() {
         assertThat(Stream.of("", "GET key\r\n", "GET /key", "PUT 5 23\n", "QUIT now\r\n", "*2\r\n:1\r\n:2\r\n"))
                 .allSatisfy(input -> assertThat(summary(in(input))).isEqualTo("none"));
+    }
+
+    @Test
+    void cipherTextIsNoRequestWhateverItResembles() {
+        for (String resembling : List.of(GET, RESP, QUERY, message('p', "s3\0"))) {
+            Transfer header = in("\27\3\3\0" + (char) resembling.length());
+            assertThat(new Conversation(List.of(header, in(resembling))).isEncrypted())
+                    .isTrue();
+            assertThat(summary(header, in(resembling))).isEqualTo("none");
+        }
+    }
+
+    @Test
+    void binaryInputThatBeginsWithALetterAndALengthIsNone() {
+        Random random = new Random(1);
+        byte[] noise = new byte[1000];
+        for (char kind : "QPBp".toCharArray()) {
+            for (int round = 0; round < 200; round++) {
+                random.nextBytes(noise);
+                assertThat(summary(in(kind + "\0" + new String(noise, StandardCharsets.ISO_8859_1))))
+                        .isEqualTo("none");
+            }
+        }
+        String mysqlPrepare = "p\0\0\0\26SELECT " + "a".repeat(104);
+        assertThat(summary(in(mysqlPrepare.substring(0, 30)))).isEqualTo("none");
     }
 
     @Test
