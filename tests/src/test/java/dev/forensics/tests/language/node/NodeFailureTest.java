@@ -109,6 +109,18 @@ class NodeFailureTest {
     }
 
     @ParameterizedTest
+    @MethodSource("nodes")
+    @EnabledIfSystemProperty(named = "forensics.languages.full", matches = "true", disabledReason = "a long test")
+    void anObservedErrorAtTheEndOfAHeapPageKeepsItsValues(String node) throws IOException {
+        String program = Nodes.SOURCES.resolve("page_end.js").toString();
+        Report report = LanguageRun.observed(
+                        directory, List.of(node, "--allow-natives-syntax", program, directory + "/printed"))
+                .report();
+
+        assertThat(report.failure().stack().get(0).locals()).contains(new Local("plan", "'gold'"));
+    }
+
+    @ParameterizedTest
     @MethodSource("oddFailures")
     void unusualFailuresAreFoundToo(String node, String way) throws IOException {
         Failure failure =

@@ -24,6 +24,7 @@ final class ErrorRemains {
     private static final int NEARBY_BYTES = 1 << 15;
 
     private static final int HEAP_PAGE = 1 << 18;
+    private static final int PAGE_END_BYTES = 1 << 10;
     private static final int MOST_PAGES = 1024;
     private static final int MOST_PLACES = 256;
     private static final int MOST_COPIES = 4;
@@ -57,13 +58,16 @@ final class ErrorRemains {
 
     /** A collection before the printing parts them from their error, and only their new copies show the printing. */
     private List<JsFrame> discardedSites(List<Long> copies) {
-        return copies.stream()
-                .flatMap(copy -> LongStream.range(0, NEARBY_BYTES / WORD)
-                        .mapToObj(word -> copy + word * WORD)
-                        .filter(array -> heap.is(array, "FixedArray"))
-                        .map(heap::laterCopy)
-                        .filter(this::wasFormatted)
-                        .map(array -> JsErrors.callSites(heap, array)))
+        // If the error ends its page, they begin another.
+        Stream<Long> otherPages = copies.stream()
+                .filter(copy -> HEAP_PAGE - copy % HEAP_PAGE < PAGE_END_BYTES)
+                .flatMap(copy -> pagesFrom(copy).map(page -> page + 1));
+        return Stream.concat(copies.stream(), otherPages)
+                .flatMap(start -> LongStream.range(0, NEARBY_BYTES / WORD).mapToObj(word -> start + word * WORD))
+                .filter(array -> heap.is(array, "FixedArray"))
+                .map(heap::laterCopy)
+                .filter(this::wasFormatted)
+                .map(array -> JsErrors.callSites(heap, array))
                 .filter(this::werePrinted)
                 .findFirst()
                 .orElse(List.of());
@@ -107,8 +111,13 @@ final class ErrorRemains {
                 Stream.of(object), placesOf(object - 1).limit(MOST_COPIES).map(place -> place + 1));
     }
 
-    /** Where the heap has a word, beginning with the page that the word points into. */
+    /** Where the heap has a word. */
     private Stream<Long> placesOf(long word) {
+        return pagesFrom(word).flatMap(page -> placesIn(page, word).stream()).limit(MOST_PLACES);
+    }
+
+    /** The heap's pages, beginning with the one that a word points into. */
+    private Stream<Long> pagesFrom(long word) {
         LongStream others = heap.view.mappings().stream()
                 .filter(mapping -> mapping.kind() == Mapping.Kind.ANONYMOUS
                         && mapping.isWritable()
@@ -119,9 +128,7 @@ final class ErrorRemains {
         return LongStream.concat(LongStream.of(word & -HEAP_PAGE), others)
                 .distinct()
                 .limit(MOST_PAGES)
-                .boxed()
-                .flatMap(page -> placesIn(page, word).stream())
-                .limit(MOST_PLACES);
+                .boxed();
     }
 
     private List<Long> placesIn(long page, long word) {
