@@ -22,7 +22,7 @@ final class PostgresRequests implements WireProtocol {
 
     // A letter and a small length also begin other binary input, so the fields must look right too.
     private static final String NAME = "[ -~]{0,63}+\\x00";
-    private static final String SQL = "[\\s -~]{3}[^\\x00]*+";
+    private static final String SQL = "([\\s -~]{6}[^\\x00]*+|[\\s -~]++(\uffff++|(?=\\x00)))";
     private static final Pattern QUERY = Pattern.compile(SQL + "(\\x00|(?<=\uffff))");
     private static final Pattern PARSE = Pattern.compile(NAME + SQL);
     private static final Pattern BIND = Pattern.compile(NAME + NAME);

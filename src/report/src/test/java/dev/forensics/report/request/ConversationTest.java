@@ -138,6 +138,8 @@ class ConversationTest {
     @Test
     void postgresql() {
         assertThat(summary(in(QUERY))).isEqualTo("postgresql: SELECT \"a\" FROM t");
+        assertThat(summary(in(message('Q', "END\0")))).isEqualTo("postgresql: END");
+        assertThat(summary(cut(QUERY, 8))).isEqualTo("postgresql: SEL...");
         assertThat(summary(cut(QUERY, 11))).isEqualTo("postgresql: SELECT...");
         assertThat(summary(in(STARTUP))).isEqualTo("postgresql: startup user=ann database=shop");
         assertThat(summary(in(STARTUP), out("R"), in(PARSE), out("1"), in(BIND)))
