@@ -5,9 +5,24 @@
 #include "token/token.h"
 #include <linux/mman.h>
 
-enum { SITE_COUNTERS = 1024 };
+enum { SITE_COUNTERS = 1024, SLOTS_TRIED = 8 };
 
-static struct { u32 site, traps; } counters[SITE_COUNTERS];
+static struct site_counter { u32 site, traps; } counters[SITE_COUNTERS];
+
+/* Two hot sites that took turns in one slot would never be rewritten, so a site is displaced only from a full stretch.
+ */
+static struct site_counter *counter_of(u64 site) {
+    u64 first = site * 0x9e3779b97f4a7c15 >> 40;
+    struct site_counter *counter = &counters[first % SITE_COUNTERS];
+    for (unsigned i = 1; i < SLOTS_TRIED && counter->site && counter->site != (u32)site; i++) {
+        counter = &counters[(first + i) % SITE_COUNTERS];
+    }
+    if (counter->site != (u32)site) {
+        counter->site = (u32)site;
+        counter->traps = 0;
+    }
+    return counter;
+}
 
 static void enter_area(u64 area) {
     for (unsigned i = 0; i < MAX_TRAMPOLINE_AREAS; i++) {
@@ -59,11 +74,7 @@ RARE void note_trapped_call(struct thread *thread) {
     u64 site = call_site(&thread->registers);
     thread->was_trapped = false;
     ADD(this_process()->trapped_calls, 1);
-    __auto_type counter = &counters[(site * 0x9e3779b97f4a7c15 >> 40) % SITE_COUNTERS];
-    if (counter->site != (u32)site) {
-        counter->site = (u32)site;
-        counter->traps = 0;
-    }
+    struct site_counter *counter = counter_of(site);
     if (settings.rewrite_after_traps && ADD(counter->traps, 1) == settings.rewrite_after_traps && may_observe() &&
         !rewrite(thread, site)) {
         STORE(counter->traps, -RETRY_DELAY * settings.rewrite_after_traps);

@@ -13,14 +13,17 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What a program's later runs gain from its earlier ones. */
+/** Which calls are rewritten, and what a program's later runs gain from its earlier ones. */
 class ProgramPlanTest {
     @TempDir
     Path directory;
 
     private List<String> runs(RecordingOptions options) throws IOException {
-        List<String> command =
-                List.of(TestPrograms.build("fixtures/planned_runs.c").toString());
+        return linesOf("fixtures/planned_runs.c", options);
+    }
+
+    private List<String> linesOf(String program, RecordingOptions options) throws IOException {
+        List<String> command = List.of(TestPrograms.build(program).toString());
         try (Recorded run = new Recorded(directory, options.checkpointInterval(Duration.ofHours(1)), command)) {
             assertThat(run.awaitEnd()).as(run.stderr()).isZero();
             run.seal();
@@ -35,6 +38,11 @@ class ProgramPlanTest {
         assertThat(runs.get(0)).endsWith(" plain");
         // Asking the recorder would make it sleep a hundred times.
         assertThat(runs.get(5)).matches("[0-9] rewritten");
+    }
+
+    @Test
+    void hotCallsThatTakeTurnsAreAllRewritten() throws IOException {
+        assertThat(linesOf("fixtures/many_sites.c", Recorded.whole())).containsExactly("0 plain");
     }
 
     @Test
