@@ -22,7 +22,7 @@ defaults:
   exit-codes: auto                # failures of a main process or a long-lived worker; or [1, 70], nonzero, []
   on-output: []                   # regular expressions, such as ['panic:', 'Traceback \(most recent']
   record-after-trigger: 0s
-  raise-memory-limit: true        # a container's, by what recording takes of it
+  raise-memory-limit: true        # a unit's or a container's, by what recording takes of it
 
 incidents:
   max-total-size: 20GiB

@@ -4,8 +4,7 @@
  *     crash MIB   faults, with that much memory that does not compress
  *     peak MIB    takes that much memory, reads a lot in two threads, and exits
  *     leak        takes memory until it is killed
- *     wrap        leaves all that to a child, which leaks, and exits with 0 when that has ended, as a shell's pipeline
- * can
+ *     wrap        leaves all that to a child, which leaks, and then exits with 0, as a shell's pipeline can
  */
 #include <fcntl.h>
 #include <poll.h>

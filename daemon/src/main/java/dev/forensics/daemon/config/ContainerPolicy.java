@@ -2,8 +2,8 @@ package dev.forensics.daemon.config;
 
 import dev.forensics.daemon.container.ContainerMatch;
 import dev.forensics.daemon.container.ContainerNames;
-import dev.forensics.daemon.container.MemoryRoom;
 import dev.forensics.daemon.container.RunningContainer;
+import dev.forensics.daemon.memory.ContainerRoom;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -41,7 +41,7 @@ public record ContainerPolicy(List<Rule> rules, OptIn optIn) {
     private static Choice within(Choice choice, long memoryLimit) {
         Settings.Recorder asked = choice.settings.recorder();
         Settings settings = choice.settings.with(
-                asked.window(), asked.mode(), MemoryRoom.arenaWithin(memoryLimit, asked.arenaBytes()));
+                asked.window(), asked.mode(), ContainerRoom.arenaWithin(memoryLimit, asked.arenaBytes()));
         return new Choice(choice.service, settings, choice.hasOptedIn, choice.complaints);
     }
 

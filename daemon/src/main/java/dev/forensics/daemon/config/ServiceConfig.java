@@ -1,6 +1,8 @@
 package dev.forensics.daemon.config;
 
-import dev.forensics.daemon.container.MemoryRoom;
+import dev.forensics.daemon.memory.ContainerRoom;
+import dev.forensics.daemon.memory.MemoryRoom;
+import dev.forensics.daemon.memory.UnitRoom;
 import dev.forensics.daemon.selector.ContainerSelector;
 import dev.forensics.daemon.selector.ProcessSelector;
 import dev.forensics.trace.manifest.ContainerIdentity;
@@ -19,13 +21,14 @@ public record ServiceConfig(
         return selector instanceof ContainerSelector container && container.isEnding();
     }
 
-    /** Only for a container with a memory limit. */
     public Optional<MemoryRoom> memoryRoom() {
-        return selector instanceof ContainerSelector container
-                        && container.latest().memoryLimit() > 0
-                ? Optional.of(new MemoryRoom(
-                        container.latest(), settings.recorder().arenaBytes(), settings.raisesMemoryLimit()))
-                : Optional.empty();
+        long arenaBytes = settings.recorder().arenaBytes();
+        if (selector instanceof ContainerSelector container) {
+            return container.latest().memoryLimit() > 0
+                    ? Optional.of(new ContainerRoom(container.latest(), arenaBytes, settings.raisesMemoryLimit()))
+                    : Optional.empty();
+        }
+        return settings.raisesMemoryLimit() ? Optional.of(new UnitRoom(arenaBytes)) : Optional.empty();
     }
 
     public @Nullable ContainerIdentity container() {

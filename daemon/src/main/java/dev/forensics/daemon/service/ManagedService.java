@@ -2,7 +2,6 @@ package dev.forensics.daemon.service;
 
 import dev.forensics.daemon.config.ServiceConfig;
 import dev.forensics.daemon.container.ContainerNames;
-import dev.forensics.daemon.container.MemoryRoom;
 import dev.forensics.daemon.host.Background;
 import dev.forensics.daemon.host.CoalescedTask;
 import dev.forensics.daemon.host.Failures;
@@ -148,6 +147,7 @@ public final class ManagedService {
         boolean isExpected = selector != null && (config.user() != null || selector.matches(peer.pid()));
         requireConfiguredUser(peer);
         takeFor(isExpected ? Posix.UID : peer.asOwner());
+        requireMemoryRoom(peer.pid());
         OpenRecording open = recording.open(owner);
         open.roles().noteLaunch(peer.pid());
         open.recorder().recordAtExec(peer.pid());
@@ -163,6 +163,7 @@ public final class ManagedService {
         user.require(pid);
         requireConfiguredUser(peer);
         takeFor(peer.asOwner());
+        requireMemoryRoom(pid);
         attachTree(process, user);
         began();
     }
@@ -275,6 +276,10 @@ public final class ManagedService {
         }
     }
 
+    private void requireMemoryRoom(int pid) {
+        config.memoryRoom().ifPresent(room -> room.require(pid));
+    }
+
     private void keepMemoryRoom() {
         config.memoryRoom().ifPresent(room -> room.makeFor(recording.latest().pids()));
     }
@@ -300,7 +305,7 @@ public final class ManagedService {
         try {
             AttachCandidates.requireSameUser(
                     config, process.pid(), recording.latest().pids());
-            config.memoryRoom().ifPresent(MemoryRoom::require);
+            requireMemoryRoom(process.pid());
             takeFor(Posix.UID);
             mayTryAgain = candidates.noteAttempt(process);
             attachTree(process, AttachingUser.absent(owner));

@@ -1,4 +1,4 @@
-package dev.forensics.daemon.container;
+package dev.forensics.daemon.memory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.contentOf;
@@ -9,13 +9,14 @@ import dev.forensics.linux.sys.ExtendedAttribute;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** On plain files. bin/test-node has the kernel's. */
+/** On plain files. bin/test-node and bin/test-guest have the kernel's. */
 class MemoryLoanTest {
     private Path node = Path.of("");
     private Path pod = Path.of("");
@@ -39,7 +40,7 @@ class MemoryLoanTest {
     }
 
     private long lend(Path cgroup, String id, String podUid, long bytes) throws IOException {
-        return MemoryLoan.lend(node.getParent(), node.getParent().relativize(cgroup), id, podUid, bytes);
+        return ContainerLoan.lend(node.getParent(), node.getParent().relativize(cgroup), id, podUid, bytes);
     }
 
     private List<String> limits() {
@@ -80,6 +81,28 @@ class MemoryLoanTest {
         limited(pod, "max");
         lend(app, "first", "a-b", 10);
         assertThat(limits()).containsExactly("60", "max", "9000");
+    }
+
+    @Test
+    void bothLimitsOfAUnitGetTheWholeArenaAndABoundedRest() throws IOException {
+        Files.writeString(limited(app, String.valueOf(64 << 20)).resolve("memory.high"), (48 << 20) + "\n");
+        List<Integer> many =
+                Collections.nCopies(100, (int) ProcessHandle.current().pid());
+        new UnitRoom(64 << 20).lend(app, many);
+        new UnitRoom(64 << 20).lend(app, many);
+        assertThat(limits()).containsExactly(String.valueOf(160 << 20), "300", "9000");
+        assertThat(app.resolve("memory.high")).hasContent(String.valueOf(144 << 20));
+    }
+
+    @Test
+    void aUnitIsTheFirstCgroupBelowTheSlicesAndNoUsers() {
+        assertThat(UnitRoom.unitAround(Path.of("a.slice/a-b.slice/api.service/inner.service")))
+                .contains(Path.of("a.slice/a-b.slice/api.service"));
+        assertThat(UnitRoom.unitAround(Path.of("job.scope"))).contains(Path.of("job.scope"));
+        assertThat(Stream.of(
+                        "", "a.slice", "docker/1/system.slice/api.service", "user.slice/user@7.service/api.service"))
+                .allSatisfy(cgroup ->
+                        assertThat(UnitRoom.unitAround(Path.of(cgroup))).isEmpty());
     }
 
     @Test
