@@ -1,5 +1,6 @@
 package dev.forensics.record.memory;
 
+import dev.forensics.linux.abi.Errno;
 import dev.forensics.linux.proc.PageMap;
 import dev.forensics.linux.proc.PidHandle;
 import dev.forensics.linux.sys.Kernel;
@@ -31,6 +32,9 @@ final class HugePages {
     /** Comparing is much quicker than storing, so this many times as much adds little to a pause. */
     private static final int COMPARED_FOR_EACH_STORED = 4;
 
+    /** The kernel holds a page for a moment now and then, but a pinned one for good. */
+    private static final int MOST_TIMES_BUSY = 5;
+
     private static final long QUIET_NS = 200_000_000;
     private static final long STEP_NS = 2_000_000;
 
@@ -40,6 +44,7 @@ final class HugePages {
     /** By huge page. Zero stands for a page that has not been stored. */
     private final Map<Long, long[]> hashes = new HashMap<>();
 
+    private final Map<Long, Integer> timesBusy = new HashMap<>();
     private final PageHash hasher = new PageHash();
 
     private RangeSet kept = RangeSet.EMPTY;
@@ -152,20 +157,26 @@ final class HugePages {
         while (!split.isEmpty() && System.nanoTime() - startNs < STEP_NS) {
             RangeSet page = around(split.start(0));
             split = split.minus(page);
-            if (!collapse(page)) {
+            if (!collapseOrPostpone(page)) {
                 kept = kept.minus(page);
                 hashes.remove(page.start(0));
+                timesBusy.remove(page.start(0));
             }
         }
         return !split.isEmpty();
     }
 
     /** If the program has dropped a part, or shares it with a child, it was split anyway and would grow by a copy. */
-    private boolean collapse(RangeSet page) {
+    private boolean collapseOrPostpone(RangeSet page) {
         if (!pageMap.ownsAll(page.start(0), SMALL_PAGES)) {
             return false;
         }
         tracker.unprotect(page);
-        return process.advise(page.start(0), BYTES, MADV_COLLAPSE) == BYTES;
+        long result = process.advise(page.start(0), BYTES, MADV_COLLAPSE);
+        if (result == -Errno.EAGAIN) {
+            return timesBusy.merge(page.start(0), 1, Integer::sum) < MOST_TIMES_BUSY;
+        }
+        timesBusy.remove(page.start(0));
+        return result == BYTES;
     }
 }
