@@ -9,8 +9,7 @@ enum { SITE_COUNTERS = 1024, SLOTS_TRIED = 8 };
 
 static struct site_counter { u32 site, traps; } counters[SITE_COUNTERS];
 
-/* Two hot sites that took turns in one slot would never be rewritten, so a site is displaced only from a full stretch.
- */
+/* Two hot sites that took turns in one slot would never be rewritten, so the next slots are tried too. */
 static struct site_counter *counter_of(u64 site) {
     u64 first = site * 0x9e3779b97f4a7c15 >> 40;
     struct site_counter *counter = &counters[first % SITE_COUNTERS];
