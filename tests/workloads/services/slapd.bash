@@ -7,6 +7,8 @@ moduleload back_mdb
 loglevel 0
 allow update_anon
 database mdb
+# The default of 10 MiB is full after some thousand entries.
+maxsize 134217728
 suffix o=test
 directory $PWD/data
 access to * by * write
