@@ -299,6 +299,7 @@ struct thread {
     struct inspected_step inspected_step;
     u64 program_gs;           /* see x86/program_gs.c */
     volatile u32 agent_fault; /* the signal with which a guarded routine has last failed */
+    volatile u32 is_peeking;  /* a read that meets a closed page is to fail, and leave it closed */
     struct signal_action *actions;
     struct alternate_stack alternate_stack;
     u64 fault_error, fault_number, fault_address;

@@ -167,7 +167,8 @@ static void handle_signal(struct thread *thread, int number, siginfo_t *info, st
     if (number == SIGTRAP && info->si_code == TRAP_TRACE && thread->is_stepping) {
         return (settings.chaos.is_on ? on_chaotic_step : end_step)(thread, context, is_in_program);
     }
-    if (is_guard_fault(info, context) && !(thread->mode == MODE_ALONE && (is_in_program || is_in_pad))) {
+    if (is_guard_fault(info, context) && !thread->is_peeking &&
+        !(thread->mode == MODE_ALONE && (is_in_program || is_in_pad))) {
         return let_access_through(thread, (u64)info->si_addr);
     }
     if (number == SIGSEGV && info->si_code == SEGV_ACCERR && (LOAD(inspected.count) || LOAD(inspected.releases)) &&

@@ -7,14 +7,16 @@ enum { HAS_REX = 0x10, HAS_OPERAND_SIZE = 0x20, KIND_MASK = 0x0f };
 enum { ESCAPE = 0x0f, OPERAND_SIZE_PREFIX = 0x66, REPEAT_PREFIX = 0xf3, LOCK_PREFIX = 0xf0 };
 enum { TELLING_BYTES = 4, MOST_PREFIXES = 12 };
 
-/* Zeros stand for what cannot be read. */
+/* Zeros stand for what cannot be read. So they do for a closed shared page beside the code, which is never code. */
 static void read_bytes(u8 *bytes, u64 address, unsigned count) {
+    this_thread()->is_peeking = true;
     if (!read_program(bytes, address, count)) {
         memset(bytes, 0, count);
         for (unsigned i = 0; i < count; i++) {
             read_program(&bytes[i], address + i, 1);
         }
     }
+    this_thread()->is_peeking = false;
 }
 
 static bool has_third_opcode_byte(enum kind kind) {
