@@ -298,6 +298,7 @@ FIELD(local, watched_shared_start);
 FIELD(local, watched_shared_end);
 FIELD(local, watches_shared_files);
 FIELD(local, has_lost_shared_writes);
+FIELD(local, reported_inode);
 FIELD(local, mailbox);
 FIELD(local, last_words_end);
 FIELD(local, last_words);

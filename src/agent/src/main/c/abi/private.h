@@ -98,6 +98,7 @@ struct local {
     /* While a checkpoint relies on page tables to tell what is written to shared memory (see sharing.c). */
     u64 watched_shared_start, watched_shared_end;
     u32 watches_shared_files, has_lost_shared_writes;
+    u32 reported_inode; /* its low half, while the holder's report of a write may be waiting for the mailbox */
     struct mailbox mailbox;
     u32 last_words_end;
     u8 last_words[LAST_WORDS_BYTES];          /* a ring */

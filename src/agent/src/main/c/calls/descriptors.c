@@ -171,7 +171,9 @@ static RARE void report_file_change(struct thread *thread, const struct call *ca
         offset = call->arguments[3];
     }
     if (thread->mode == MODE_HOLDER && find_file_status(descriptor, &status)) {
+        STORE(local.reported_inode, (u32)status.st_ino);
         ask_recorder(thread, REQUEST_FILE_CHANGED, status.st_ino, offset, bytes);
+        STORE(local.reported_inode, 0);
     }
 }
 

@@ -304,4 +304,13 @@ class OutsideChangesTest {
             assertThat(assertReturnsAfter(ObserveReason.ASYNCHRONOUS_IO, run)).isEqualTo("before 1\nlast 32\n");
         }
     }
+
+    @Test
+    void aWriteWhoseReportWaitsBehindAnotherThreadsRequestIsNoOutsiders() throws IOException {
+        try (Recorded run = record(fixture("mapped_file_written_beside_spawns"))) {
+            assertThat(run.awaitEnd()).as(run.stderr()).isZero();
+            assertThat(run.seal().stretches()).allMatch(Manifest.Stretch::isExact);
+            assertThat(run.warnings()).isEmpty();
+        }
+    }
 }

@@ -161,6 +161,11 @@ public final class RecordedService implements AutoCloseable {
     public void watchFiles() {
         List<Long> inodes = new ArrayList<>(files.dataFileInodes());
         groups.values().forEach(group -> group.objects.keySet().forEach(key -> inodes.add(key.inode())));
+        // An unmapped file is watched until a group's next checkpoint, and an unreported write would be an outsider's.
+        groups.values().stream()
+                .flatMap(group -> group.outside.watches().stream())
+                .filter(watch -> !watch.isCode())
+                .forEach(watch -> inodes.add(watch.inode()));
         arena.watchFiles(inodes);
     }
 

@@ -60,15 +60,20 @@ final class ServiceInsiders implements FileWatch.Insiders {
             for (RecordedProcess process : List.copyOf(holders)) {
                 boolean isHolder = process.group.slot.isHeldBy(process.slot) && process.agent.isPresent();
                 Request request = isHolder ? process.mailbox.request() : null;
-                if (request != null && request.kind() == Abi.REQUEST_FILE_CHANGED && request.first() == inode) {
+                // The request may be another thread's, behind which the holder's has to wait.
+                if (request != null && process.agent.local(Abi.LOCAL_AT_REPORTED_INODE) == (int) inode) {
                     return true;
                 }
-                if (!isHolder || request != null) {
+                if (!isHolder || (request != null && isFromHolder(process, request))) {
                     holders.remove(process);
                 }
             }
             LockSupport.parkNanos(POLL_NS);
         }
         return false;
+    }
+
+    private static boolean isFromHolder(RecordedProcess process, Request request) {
+        return (byte) process.memory.readInt(request.threadBlock() + Abi.THREAD_AT_MODE) == Abi.MODE_HOLDER;
     }
 }

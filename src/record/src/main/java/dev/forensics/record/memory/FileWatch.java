@@ -62,6 +62,10 @@ public final class FileWatch implements AutoCloseable {
         return listed.name();
     }
 
+    public long inode() {
+        return listed.inode();
+    }
+
     public boolean isCode() {
         return isCode;
     }
