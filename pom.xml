@@ -46,6 +46,7 @@
       -Dchronicle.analytics.disable=true
       -Dchronicle.announcer.disable=true
     </chronicle.jvm.flags>
+    <test.forks>2</test.forks>
   </properties>
 
   <dependencyManagement>
@@ -243,7 +244,7 @@
           <configuration>
             <argLine>${chronicle.jvm.flags} -XX:+UseSerialGC -XX:-UsePerfData ${test.jit.flags}</argLine>
             <!-- Many tests mostly wait for processes. -->
-            <forkCount>2</forkCount>
+            <forkCount>${test.forks}</forkCount>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <!-- No test may ask a public server for symbols. -->
             <excludedEnvironmentVariables>DEBUGINFOD_URLS</excludedEnvironmentVariables>
